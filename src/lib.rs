@@ -1,0 +1,1 @@
+//! Reads, analyses, transforms and runs NIR and TGSI.
