@@ -1,0 +1,84 @@
+//! Constant values: bit patterns that can be read as any type of their size.
+
+use half::f16;
+use smallvec::SmallVec;
+
+/// One component of a constant. Bits above its size are zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scalar {
+    bits: u64,
+    bit_size: u8,
+}
+
+impl Scalar {
+    /// Keeps the low `bit_size` bits.
+    pub fn from_uint(value: u64, bit_size: u8) -> Self {
+        let bit_size = bit_size.clamp(1, 64);
+        Self { bits: value & (u64::MAX >> (64 - bit_size)), bit_size }
+    }
+
+    pub fn from_int(value: i64, bit_size: u8) -> Self {
+        Self::from_uint(value as u64, bit_size)
+    }
+
+    /// True is all ones at every size.
+    pub fn from_bool(value: bool, bit_size: u8) -> Self {
+        Self::from_int(-i64::from(value), bit_size)
+    }
+
+    /// Rounds to nearest even.
+    pub fn from_float(value: f64, bit_size: u8) -> Self {
+        let bits = match bit_size {
+            16 => f16::from_f64(value).to_bits().into(),
+            64 => value.to_bits(),
+            _ => (value as f32).to_bits().into(),
+        };
+        Self::from_uint(bits, bit_size)
+    }
+
+    pub fn bit_size(self) -> u8 {
+        self.bit_size
+    }
+
+    pub fn as_uint(self) -> u64 {
+        self.bits
+    }
+
+    /// Sign-extends, so a 1-bit true is -1.
+    pub fn as_int(self) -> i64 {
+        let unused = 64 - self.bit_size;
+        (self.bits << unused) as i64 >> unused
+    }
+
+    pub fn as_bool(self) -> bool {
+        self.bits != 0
+    }
+
+    /// NaN at a size that has no float type.
+    pub fn as_float(self) -> f64 {
+        match self.bit_size {
+            16 => f16::from_bits(self.bits as u16).to_f64(),
+            32 => f32::from_bits(self.bits as u32).into(),
+            64 => f64::from_bits(self.bits),
+            _ => f64::NAN,
+        }
+    }
+}
+
+/// The components of a constant vector, all of one bit size.
+pub type Constant = SmallVec<[Scalar; 1]>;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn readings_follow_the_bit_size() {
+        assert_eq!(Scalar::from_int(-2, 8).as_uint(), 0xfe);
+        assert_eq!(Scalar::from_uint(0x1fe, 8).as_int(), -2);
+        assert_eq!(Scalar::from_bool(true, 1).as_int(), -1);
+        assert_eq!(Scalar::from_bool(true, 32).as_uint(), 0xffff_ffff);
+        assert_eq!(Scalar::from_float(1.5, 16).as_uint(), 0x3e00);
+        assert_eq!(Scalar::from_uint(0x4020_0000, 32).as_float(), 2.5);
+    }
+}

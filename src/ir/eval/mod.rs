@@ -1,0 +1,1 @@
+//! The arithmetic of ALU opcodes, shared by constant folding and the interpreter.

@@ -1,0 +1,280 @@
+//! Instructions and the values that they define.
+
+use std::fmt;
+use std::sync::Arc;
+
+use cranelift_entity::entity_impl;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::{AluOp, BlockId, Constant, Deref, Indices, Intrinsic, IntrinsicOp, Origin, Src, Tex};
+
+/// An instruction of a [`Body`](super::Body).
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstrId(u32);
+entity_impl!(InstrId, "instr");
+
+/// An instruction defines at most one value, so it stands for that value.
+pub type DefId = InstrId;
+
+/// The size of a value. Zero means that the text does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub num_components: u8,
+    pub bit_size: u8,
+}
+
+impl Shape {
+    pub const UNKNOWN: Self = Self::new(0, 0);
+
+    pub const fn new(num_components: u8, bit_size: u8) -> Self {
+        Self { num_components, bit_size }
+    }
+
+    pub const fn scalar(bit_size: u8) -> Self {
+        Self::new(1, bit_size)
+    }
+
+    pub fn is_known(self) -> bool {
+        self.num_components != 0 && self.bit_size != 0
+    }
+}
+
+/// As Mesa prints it: `32` or `32x4`.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.num_components {
+            1 => write!(f, "{}", self.bit_size),
+            count => write!(f, "{}x{count}", self.bit_size),
+        }
+    }
+}
+
+/// A `div` or `con` as the dump has it. It may be stale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+pub enum Mark {
+    #[strum(serialize = "div")]
+    Divergent,
+    #[strum(serialize = "con")]
+    Uniform,
+}
+
+/// An SSA value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Def {
+    pub shape: Shape,
+    /// The 7 of `%7`.
+    pub number: u32,
+    pub mark: Option<Mark>,
+}
+
+/// An ALU opcode with its flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Alu {
+    pub op: AluOp,
+    pub exact: bool,
+    pub no_signed_wrap: bool,
+    pub no_unsigned_wrap: bool,
+    /// Old syntax has no line for this instruction: a negation or absolute value is written on its
+    /// uses, and an `fsat` on the instruction that it reads.
+    pub as_modifier: bool,
+}
+
+impl From<AluOp> for Alu {
+    fn from(op: AluOp) -> Self {
+        Self {
+            op,
+            exact: false,
+            no_signed_wrap: false,
+            no_unsigned_wrap: false,
+            as_modifier: false,
+        }
+    }
+}
+
+/// The last instruction of a block that does not fall through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Jump {
+    Break,
+    Continue,
+    Return,
+    Halt,
+    Abort,
+    Goto(BlockId),
+    /// The condition is the only source.
+    GotoIf {
+        then: BlockId,
+        otherwise: BlockId,
+    },
+}
+
+/// A call. The sources are the arguments, after the callee's address if it is indirect.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub callee: SmolStr,
+    pub indirect: bool,
+}
+
+/// One entry of a parallel copy. It reads source 0 and defines a value or, with no def, writes the
+/// register that is source 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ParallelCopy {
+    pub src_is_reg: bool,
+    /// It happens together with the entry before it.
+    pub joins_previous: bool,
+}
+
+/// Why an instruction is [`Opaque`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OpaqueKind {
+    UnknownAlu,
+    UnknownIntrinsic,
+    /// The line is broken or elided. The name holds the text after the `=`.
+    Unreadable,
+}
+
+/// An instruction whose meaning is not known. It is kept, and printed back.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Opaque {
+    pub kind: OpaqueKind,
+    /// The opcode as written, with its suffixes.
+    pub name: SmolStr,
+    pub indices: Indices,
+}
+
+/// What an instruction does. Its operands are in [`Instr::srcs`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum InstrKind {
+    Alu(Alu),
+    Intrinsic(Intrinsic),
+    Const(Constant),
+    Undef,
+    /// The predecessor for each source.
+    Phi(SmallVec<[BlockId; 4]>),
+    Deref(Box<Deref>),
+    Tex(Box<Tex>),
+    Call(Box<Call>),
+    Jump(Jump),
+    ParallelCopy(ParallelCopy),
+    Opaque(Box<Opaque>),
+    /// A value that the text uses and does not define. It is in no block. A constant that only its
+    /// uses reveal is a [`Const`](Self::Const) in no block instead.
+    External,
+}
+
+/// Text that belongs to an instruction and means nothing to passes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Notes {
+    /// The `normal` of `%7.normal`.
+    pub label: Option<SmolStr>,
+    /// The comment at the end of the line, without its delimiters.
+    pub comment: Option<SmolStr>,
+}
+
+/// An instruction. Its sources change only through the [`Body`](super::Body), which tracks uses.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instr {
+    pub kind: InstrKind,
+    pub def: Option<Def>,
+    pub origin: Origin,
+    pub notes: Option<Arc<Notes>>,
+    pub(super) srcs: SmallVec<[Src; 2]>,
+}
+
+impl Instr {
+    pub fn new(
+        kind: InstrKind,
+        srcs: impl IntoIterator<Item = Src>,
+        def: Option<Def>,
+        origin: Origin,
+    ) -> Self {
+        Self { kind, def, origin, notes: None, srcs: srcs.into_iter().collect() }
+    }
+
+    pub fn srcs(&self) -> &[Src] {
+        &self.srcs
+    }
+
+    /// The value that source `index` reads.
+    pub fn src(&self, index: usize) -> DefId {
+        self.srcs[index].def
+    }
+
+    /// The size of the def; unknown if there is none.
+    pub fn shape(&self) -> Shape {
+        self.def.map_or(Shape::UNKNOWN, |def| def.shape)
+    }
+
+    pub fn as_alu(&self) -> Option<Alu> {
+        if let InstrKind::Alu(alu) = self.kind { Some(alu) } else { None }
+    }
+
+    pub fn alu_op(&self) -> Option<AluOp> {
+        self.as_alu().map(|alu| alu.op)
+    }
+
+    pub fn as_intrinsic(&self) -> Option<&Intrinsic> {
+        if let InstrKind::Intrinsic(intrinsic) = &self.kind { Some(intrinsic) } else { None }
+    }
+
+    pub fn as_intrinsic_mut(&mut self) -> Option<&mut Intrinsic> {
+        if let InstrKind::Intrinsic(intrinsic) = &mut self.kind { Some(intrinsic) } else { None }
+    }
+
+    pub fn intrinsic_op(&self) -> Option<IntrinsicOp> {
+        self.as_intrinsic().map(|intrinsic| intrinsic.op)
+    }
+
+    pub fn as_const(&self) -> Option<&Constant> {
+        if let InstrKind::Const(constant) = &self.kind { Some(constant) } else { None }
+    }
+
+    pub fn as_deref(&self) -> Option<&Deref> {
+        if let InstrKind::Deref(deref) = &self.kind { Some(deref) } else { None }
+    }
+
+    pub fn as_tex(&self) -> Option<&Tex> {
+        if let InstrKind::Tex(tex) = &self.kind { Some(tex) } else { None }
+    }
+
+    pub fn as_tex_mut(&mut self) -> Option<&mut Tex> {
+        if let InstrKind::Tex(tex) = &mut self.kind { Some(tex) } else { None }
+    }
+
+    pub fn as_jump(&self) -> Option<Jump> {
+        if let InstrKind::Jump(jump) = self.kind { Some(jump) } else { None }
+    }
+
+    pub fn is_phi(&self) -> bool {
+        matches!(self.kind, InstrKind::Phi(_))
+    }
+
+    pub fn is_undef(&self) -> bool {
+        self.kind == InstrKind::Undef
+    }
+
+    /// A phi's predecessors with their values; nothing for other instructions.
+    pub fn phi_srcs(&self) -> impl Iterator<Item = (BlockId, DefId)> {
+        let preds: &[BlockId] = if let InstrKind::Phi(preds) = &self.kind { preds } else { &[] };
+        preds.iter().zip(&self.srcs).map(|(&pred, src)| (pred, src.def))
+    }
+
+    /// The opcode as printed, without `@` or suffixes.
+    pub fn opcode_name(&self) -> &str {
+        match &self.kind {
+            InstrKind::Alu(alu) => alu.op.name(),
+            InstrKind::Intrinsic(intrinsic) => intrinsic.op.name(),
+            InstrKind::Const(_) => "load_const",
+            InstrKind::Undef => "undefined",
+            InstrKind::Phi(_) => "phi",
+            InstrKind::Deref(deref) => deref.kind.opcode_name(),
+            InstrKind::Tex(tex) => tex.op.as_ref(),
+            InstrKind::Call(_) => "call",
+            InstrKind::Jump(jump) => jump.into(),
+            InstrKind::ParallelCopy(_) => "parallel_copy",
+            InstrKind::Opaque(opaque) => &opaque.name,
+            InstrKind::External => "external",
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Build script: one enum variant for each name in the opcode tables, so that passes can `match`.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use heck::ToUpperCamelCase;
+
+fn main() {
+    let source = enumeration("AluOp", "src/ir/op/alu.tsv")
+        + &enumeration("IntrinsicOp", "src/ir/op/intrinsics.tsv");
+    let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&folder).join("opcodes.rs"), source).expect("OUT_DIR is writable");
+}
+
+fn enumeration(name: &str, table: &str) -> String {
+    println!("cargo::rerun-if-changed={table}");
+    let rows = fs::read_to_string(table).expect("the table ships with the crate");
+    let mut opcodes: Vec<&str> =
+        rows.lines().skip(1).filter_map(|row| row.split('\t').next()).collect();
+    opcodes.dedup();
+
+    let (mut variants, mut all) = (String::new(), String::new());
+    for opcode in opcodes {
+        let variant = opcode.to_upper_camel_case();
+        writeln!(variants, "#[doc = \"`{opcode}`\"] {variant},").unwrap();
+        write!(all, "Self::{variant},").unwrap();
+    }
+    format!(
+        "/// An opcode of `{table}`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum {name} {{ {variants} }}
+        impl {name} {{
+            /// Every opcode of every release, in the table's order.
+            pub const ALL: &[Self] = &[{all}];
+        }}"
+    )
+}

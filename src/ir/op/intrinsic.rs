@@ -1,0 +1,84 @@
+//! Signatures of intrinsics.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use super::IntrinsicOp;
+use super::table::Table;
+use crate::ir::Release;
+
+static TABLE: LazyLock<Table<IntrinsicInfo>> =
+    LazyLock::new(|| Table::new(include_str!("intrinsics.tsv"), IntrinsicInfo::parse));
+
+/// How many components an intrinsic's result or source has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Fixed(u8),
+    /// The instruction's own count, which all such operands share.
+    Shared,
+    Any,
+}
+
+/// One signature of an intrinsic.
+#[derive(Debug)]
+pub struct IntrinsicInfo {
+    pub releases: RangeInclusive<Release>,
+    pub result: Option<Width>,
+    /// Empty if the result may have any bit size.
+    pub result_bit_sizes: Vec<u8>,
+    pub srcs: Vec<Width>,
+    /// Keys of the indices, in printed order.
+    pub indices: Vec<&'static str>,
+    pub can_eliminate: bool,
+    pub can_reorder: bool,
+}
+
+impl IntrinsicInfo {
+    fn parse(releases: RangeInclusive<Release>, columns: &[&'static str]) -> Self {
+        let number = |text: &str| text.parse().expect("a number");
+        let width = |text: &str| match text {
+            "0" => Width::Shared,
+            "-1" => Width::Any,
+            count => Width::Fixed(number(count)),
+        };
+        Self {
+            releases,
+            result: (columns[0] != "-").then(|| width(columns[0])),
+            result_bit_sizes: columns[1].split_whitespace().map(number).collect(),
+            srcs: columns[2].split_whitespace().map(width).collect(),
+            indices: columns[3]
+                .split_whitespace()
+                .map(|key| if key == "wrmask" { "write_mask" } else { key })
+                .collect(),
+            can_eliminate: columns[4].contains("can_eliminate"),
+            can_reorder: columns[4].contains("can_reorder"),
+        }
+    }
+}
+
+impl IntrinsicOp {
+    pub fn from_name(name: &str) -> Option<Self> {
+        TABLE.position(name).map(|index| Self::ALL[index])
+    }
+
+    pub fn name(self) -> &'static str {
+        TABLE.entry(self as usize).name
+    }
+
+    /// The signature in Mesa 25.0, or else the latest.
+    pub fn info(self) -> &'static IntrinsicInfo {
+        TABLE.entry(self as usize).info()
+    }
+
+    /// Every signature that the name has had.
+    pub fn signatures(self) -> &'static [IntrinsicInfo] {
+        &TABLE.entry(self as usize).signatures
+    }
+}
+
+impl fmt::Display for IntrinsicOp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

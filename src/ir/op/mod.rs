@@ -1,0 +1,11 @@
+//! The opcode tables. `alu.tsv` and `intrinsics.tsv` have a row for each signature that a name has
+//! had; a name's rows are adjacent.
+
+mod alu;
+mod intrinsic;
+mod table;
+
+pub use alu::{AluInfo, AluOperand};
+pub use intrinsic::{IntrinsicInfo, Width};
+
+include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));

@@ -1,0 +1,67 @@
+//! What the ALU and intrinsic tables share: rows grouped by name and dated by release.
+
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::ir::Release;
+
+pub(super) struct Table<Info> {
+    entries: Vec<Entry<Info>>,
+    by_name: FxHashMap<&'static str, usize>,
+}
+
+pub(super) struct Entry<Info> {
+    pub name: &'static str,
+    pub signatures: Vec<Info>,
+    reference: usize,
+}
+
+impl<Info> Entry<Info> {
+    /// The signature in the reference release, or else the latest.
+    pub(super) fn info(&self) -> &Info {
+        &self.signatures[self.reference]
+    }
+}
+
+impl<Info> Table<Info> {
+    /// `parse` gets a row's releases and the columns after them.
+    pub(super) fn new(
+        text: &'static str,
+        parse: fn(RangeInclusive<Release>, &[&'static str]) -> Info,
+    ) -> Self {
+        let rows: Vec<Vec<&str>> =
+            text.lines().skip(1).map(|row| row.split('\t').collect()).collect();
+        let entries = rows
+            .chunk_by(|a, b| a[0] == b[0])
+            .map(|rows| Entry {
+                name: rows[0][0],
+                signatures: rows.iter().map(|row| parse(releases(row[1]), &row[2..])).collect(),
+                reference: rows
+                    .iter()
+                    .position(|row| releases(row[1]).contains(&Release::REFERENCE))
+                    .unwrap_or(rows.len() - 1),
+            })
+            .collect_vec();
+        let by_name = entries.iter().enumerate().map(|(i, entry)| (entry.name, i)).collect();
+        Self { entries, by_name }
+    }
+
+    pub(super) fn entry(&self, index: usize) -> &Entry<Info> {
+        &self.entries[index]
+    }
+
+    pub(super) fn position(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+}
+
+fn releases(column: &str) -> RangeInclusive<Release> {
+    let release = |text: &str| {
+        let (year, minor) = text.split_once('.')?;
+        Some(Release(year.parse().ok()?, minor.parse().ok()?))
+    };
+    let (first, last) = column.split_once('-').unwrap_or((column, column));
+    release(first).expect("a release")..=release(last).expect("a release")
+}

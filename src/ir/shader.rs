@@ -1,0 +1,182 @@
+//! Shaders and their functions.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use smol_str::SmolStr;
+
+use super::{Body, Header, Origin, Shape, VarId, VarMode, Variable, Variables};
+
+/// A Mesa release: `Release(25, 0)` is 25.0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Release(pub u8, pub u8);
+
+impl Release {
+    pub const OLDEST: Self = Self(18, 0);
+    /// The release whose behaviour decides.
+    pub const REFERENCE: Self = Self(25, 0);
+    /// Stands for any release to come.
+    pub const FUTURE: Self = Self(u8::MAX, 0);
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+/// A shader stage, in Mesa's order. It displays as `TESS_CTRL`.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::FromRepr,
+)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Stage {
+    Vertex,
+    TessCtrl,
+    TessEval,
+    Geometry,
+    Fragment,
+    Compute,
+    Task,
+    Mesh,
+    Raygen,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Intersection,
+    Callable,
+    Kernel,
+}
+
+impl Stage {
+    /// Reads `MESA_SHADER_VERTEX`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        name.strip_prefix("MESA_SHADER_")?.parse().ok()
+    }
+
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Kernel | Self::Task | Self::Mesh)
+    }
+
+    pub fn is_ray_tracing(self) -> bool {
+        (Self::Raygen..=Self::Callable).contains(&self)
+    }
+}
+
+/// A function's parameter.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Param {
+    pub shape: Shape,
+    /// `return` for the nameless return value.
+    pub name: Option<SmolStr>,
+}
+
+/// A `decl_function` and its `impl`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Function {
+    pub name: SmolStr,
+    pub params: Vec<Param>,
+    /// The groups after the parameters, without parentheses: `entrypoint`, `inline`, `8x8x1`.
+    pub attributes: Vec<SmolStr>,
+    pub body: Option<Body>,
+    pub origin: Origin,
+}
+
+/// One dump.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shader {
+    /// `None` in an excerpt with no header.
+    pub stage: Option<Stage>,
+    pub header: Header,
+    pub variables: Variables,
+    /// The variables declared outside functions, in order.
+    pub globals: Vec<VarId>,
+    pub functions: Vec<Function>,
+    /// The releases that could have printed the text.
+    pub releases: RangeInclusive<Release>,
+    /// Lines are missing, so a value may have uses and definitions that are not here.
+    pub is_excerpt: bool,
+    /// Print in the syntax of 23.2, which can show [`Alu::as_modifier`](super::Alu::as_modifier).
+    pub shows_modifiers: bool,
+}
+
+impl Shader {
+    /// A shader with no variables or functions.
+    pub fn new(stage: Option<Stage>) -> Self {
+        Self {
+            stage,
+            header: Header::default(),
+            variables: Variables::new(),
+            globals: Vec::new(),
+            functions: Vec::new(),
+            releases: Release::REFERENCE..=Release::REFERENCE,
+            is_excerpt: false,
+            shows_modifiers: false,
+        }
+    }
+
+    /// The index of the function marked as the entry point, else of `main`, else of the first with
+    /// a body.
+    pub fn entry_index(&self) -> Option<usize> {
+        let find = |wanted: fn(&Function) -> bool| {
+            self.functions.iter().position(|function| function.body.is_some() && wanted(function))
+        };
+        find(|function| function.attributes.iter().any(|attribute| attribute == "entrypoint"))
+            .or_else(|| find(|function| function.name == "main"))
+            .or_else(|| find(|_| true))
+    }
+
+    pub fn entry(&self) -> Option<&Body> {
+        self.functions[self.entry_index()?].body.as_ref()
+    }
+
+    pub fn entry_mut(&mut self) -> Option<&mut Body> {
+        let index = self.entry_index()?;
+        self.functions[index].body.as_mut()
+    }
+
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
+        self.functions.iter().filter_map(|function| function.body.as_ref())
+    }
+
+    /// Runs `pass` on every body, and tells whether any run made progress.
+    pub fn transform(&mut self, mut pass: impl FnMut(&mut Body) -> bool) -> bool {
+        self.transform_with_variables(|body, _| pass(body))
+    }
+
+    /// Like [`Shader::transform`], for a pass that looks at variables.
+    pub fn transform_with_variables(
+        &mut self,
+        mut pass: impl FnMut(&mut Body, &mut Variables) -> bool,
+    ) -> bool {
+        let bodies = self.functions.iter_mut().filter_map(|function| function.body.as_mut());
+        bodies.fold(false, |progress, body| pass(body, &mut self.variables) | progress)
+    }
+
+    /// The declared variables of one mode.
+    pub fn globals_of(&self, mode: VarMode) -> impl Iterator<Item = (VarId, &Variable)> {
+        self.globals
+            .iter()
+            .map(|&id| (id, &self.variables[id]))
+            .filter(move |(_, var)| var.mode == mode)
+    }
+
+    /// Declares a variable after the others of its mode.
+    pub fn add_global(&mut self, variable: Variable) -> VarId {
+        let previous =
+            self.globals.iter().rposition(|&id| self.variables[id].mode <= variable.mode);
+        let id = self.variables.push(variable);
+        self.globals.insert(previous.map_or(0, |position| position + 1), id);
+        id
+    }
+}
