@@ -1,0 +1,1 @@
+//! AMD hardware arguments: their layouts, and the lowering of intrinsics to them.

@@ -1,0 +1,3 @@
+//! Facts about a shader, in side tables.
+
+pub mod loops;

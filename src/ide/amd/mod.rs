@@ -1,0 +1,1 @@
+//! What AMD's argument lowering makes of an intrinsic.

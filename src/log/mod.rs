@@ -1,0 +1,1 @@
+//! Finding dumps in raw text.

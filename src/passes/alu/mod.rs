@@ -1,0 +1,5 @@
+//! Passes that rewrite arithmetic.
+
+use super::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

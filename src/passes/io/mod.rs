@@ -1,0 +1,5 @@
+//! Passes on inputs, outputs and uniforms.
+
+use super::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

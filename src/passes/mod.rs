@@ -1,0 +1,24 @@
+//! Transformations of a shader, by Mesa's names.
+//!
+//! A pass is a plain function that tells whether it made progress. Its file also holds a [`Pass`],
+//! which describes it to users; the registry lists them all.
+
+pub(crate) mod alu;
+pub(crate) mod io;
+pub(crate) mod opt;
+pub mod pipeline;
+pub(crate) mod regs;
+pub(crate) mod tex;
+pub(crate) mod types;
+pub(crate) mod vars;
+
+mod invocation;
+mod registry;
+mod runner;
+
+pub use invocation::{Invocation, InvocationError};
+pub use registry::{Param, ParamKind, Pass, all, find};
+pub use runner::{Failure, Runner};
+
+pub(crate) use invocation::Context;
+pub(crate) use registry::{Action, Outcome};

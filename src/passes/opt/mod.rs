@@ -1,0 +1,5 @@
+//! Optimisations.
+
+use super::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

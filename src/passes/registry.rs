@@ -1,0 +1,73 @@
+//! The list of passes, with what users need to know to call them.
+
+use super::{Context, alu, io, opt, pipeline, regs, tex, types, vars};
+use crate::ir::{Problem, Shader};
+
+/// Whether a pass made progress, or what kept it from running.
+pub(crate) type Outcome = Result<bool, Vec<Problem>>;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    Shader(fn(&mut Shader, &Context) -> Outcome),
+    /// Takes a producer, then its consumer.
+    Link(fn(&mut Shader, &mut Shader, &Context) -> Outcome),
+}
+
+/// A pass that users can name.
+#[derive(Debug)]
+pub struct Pass {
+    pub name: &'static str,
+    /// One sentence.
+    pub summary: &'static str,
+    pub params: &'static [Param],
+    pub(crate) action: Action,
+}
+
+impl Pass {
+    /// Whether it works on two stages at once.
+    pub fn links_stages(&self) -> bool {
+        matches!(self.action, Action::Link(_))
+    }
+}
+
+/// A parameter, given as `key:value`.
+#[derive(Debug)]
+pub struct Param {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub kind: ParamKind,
+    /// As a user would write it.
+    pub default: &'static str,
+}
+
+/// The values that a parameter takes.
+#[derive(Clone, Copy, Debug)]
+pub enum ParamKind {
+    Flag,
+    /// Decimal or `0x` hexadecimal, up to this much.
+    Number(u64),
+    /// One of these words.
+    Choice(&'static [&'static str]),
+    /// Any of these words, joined by `+`.
+    Set(&'static [&'static str]),
+}
+
+const FAMILIES: [&[Pass]; 8] = [
+    vars::PASSES,
+    io::PASSES,
+    tex::PASSES,
+    types::PASSES,
+    alu::PASSES,
+    opt::PASSES,
+    regs::PASSES,
+    pipeline::PASSES,
+];
+
+/// Every pass, family by family.
+pub fn all() -> impl Iterator<Item = &'static Pass> {
+    FAMILIES.into_iter().flatten()
+}
+
+pub fn find(name: &str) -> Option<&'static Pass> {
+    all().find(|pass| pass.name == name)
+}

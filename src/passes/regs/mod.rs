@@ -1,0 +1,5 @@
+//! Passes that leave SSA form for registers.
+
+use super::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

@@ -1,0 +1,114 @@
+//! Running passes one after another: `NIR_PASS`.
+
+use std::fmt;
+
+use super::{Action, Context, Invocation};
+use crate::cancel::{Cancel, Cancelled};
+use crate::ir::{Origin, Problem, Shader};
+use crate::settings::Settings;
+
+/// Why there is no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    Cancelled,
+    Problems(Vec<Problem>),
+}
+
+impl From<Cancelled> for Failure {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+impl From<Vec<Problem>> for Failure {
+    fn from(problems: Vec<Problem>) -> Self {
+        Self::Problems(problems)
+    }
+}
+
+type Observer<'a> = &'a mut dyn FnMut(&str, Option<&Shader>);
+
+/// Runs passes on valid shaders. It stops between passes when cancelled, and in debug builds
+/// validates after each.
+pub struct Runner<'a> {
+    pub settings: &'a Settings,
+    cancel: Cancel,
+    observer: Option<Observer<'a>>,
+}
+
+impl fmt::Debug for Runner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runner").field("settings", self.settings).finish_non_exhaustive()
+    }
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(settings: &'a Settings, cancel: &Cancel) -> Self {
+        Self { settings, cancel: cancel.clone(), observer: None }
+    }
+
+    /// Tells `observer` each pass's name, with the shader if the pass changed it.
+    pub fn observed(self, observer: Observer<'a>) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
+    /// Runs a pass that a user named, and tells whether it made progress.
+    pub fn invoke(
+        &mut self,
+        invocation: &Invocation,
+        shader: &mut Shader,
+    ) -> Result<bool, Failure> {
+        let (name, context) =
+            (invocation.pass.name, Context { settings: self.settings, invocation });
+        match invocation.pass.action {
+            Action::Shader(run) => self.try_step(name, shader, |shader| run(shader, &context)),
+            Action::Link(_) => {
+                let message =
+                    format!("{name} links two stages, so it needs a producer and a consumer");
+                Err(vec![Problem::error("needs-two-stages", Origin::NONE, message)].into())
+            }
+        }
+    }
+
+    /// Runs a linking pass on the pair, and any other pass on each.
+    pub fn invoke_linked(
+        &mut self,
+        invocation: &Invocation,
+        producer: &mut Shader,
+        consumer: &mut Shader,
+    ) -> Result<bool, Failure> {
+        let Action::Link(run) = invocation.pass.action else {
+            return Ok(self.invoke(invocation, producer)? | self.invoke(invocation, consumer)?);
+        };
+        let (name, context) =
+            (invocation.pass.name, Context { settings: self.settings, invocation });
+        let progress =
+            self.try_step(name, producer, |producer| run(producer, consumer, &context))?;
+        self.step(name, consumer, |_| progress)
+    }
+
+    /// Runs one step of a pipeline.
+    pub(crate) fn step(
+        &mut self,
+        name: &str,
+        shader: &mut Shader,
+        pass: impl FnOnce(&mut Shader) -> bool,
+    ) -> Result<bool, Failure> {
+        self.try_step(name, shader, |shader| Ok(pass(shader)))
+    }
+
+    /// Runs a step that may refuse the shader.
+    pub(crate) fn try_step(
+        &mut self,
+        name: &str,
+        shader: &mut Shader,
+        pass: impl FnOnce(&mut Shader) -> super::Outcome,
+    ) -> Result<bool, Failure> {
+        self.cancel.check()?;
+        let progress = pass(shader)?;
+        if let Some(observer) = &mut self.observer {
+            observer(name, progress.then_some(shader));
+        }
+        Ok(progress)
+    }
+}

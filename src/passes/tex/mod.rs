@@ -1,0 +1,5 @@
+//! Passes on texture instructions.
+
+use super::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

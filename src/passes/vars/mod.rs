@@ -1,0 +1,5 @@
+//! Passes on variables and derefs.
+
+use super::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

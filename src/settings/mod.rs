@@ -1,0 +1,21 @@
+//! What the text omits and the user may state. Whatever is left out is inferred or has a default.
+//!
+//! These types are the format of `nir-lsp.toml`, and their doc comments become its JSON schema.
+
+pub mod amd;
+pub mod divergence;
+pub mod pipeline;
+pub mod tgsi;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Settings for nir-lsp.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub amd: amd::AmdSettings,
+    pub divergence: divergence::DivergenceSettings,
+    pub pipeline: pipeline::PipelineSettings,
+    pub tgsi: tgsi::TgsiSettings,
+}

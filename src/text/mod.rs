@@ -1,0 +1,6 @@
+//! NIR as text. This is the only layer that knows how each release prints it.
+
+pub mod dialect;
+pub mod document;
+pub mod print;
+pub mod read;

@@ -1,0 +1,1 @@
+//! From NIR to TGSI.

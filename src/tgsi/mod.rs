@@ -1,0 +1,3 @@
+//! TGSI.
+
+pub mod emit;
