@@ -3,3 +3,14 @@
 pub mod amd;
 pub mod debug;
 pub mod tgsi;
+
+mod markdown;
+mod preview_kind;
+mod results;
+
+pub use markdown::Markdown;
+pub use preview_kind::PreviewKind;
+pub use results::{
+    Access, Action, Completion, CompletionKind, Fold, Hint, Hover, Lens, Reference, Signature,
+    Symbol, SymbolKind, TextEdit, Token, TokenKind,
+};
