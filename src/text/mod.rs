@@ -4,3 +4,5 @@ pub mod dialect;
 pub mod document;
 pub mod print;
 pub mod read;
+
+mod layout;

@@ -5,7 +5,7 @@ use std::iter::successors;
 use super::{BlockId, Body, CfList, CfNode, IfId, LoopId, Parent};
 
 /// One step of a walk: a block, or a line of control flow as Mesa prints it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CfEvent {
     Block(BlockId),
     If(IfId),

@@ -1,1 +1,78 @@
-//! From IR to text.
+//! From IR to text, as Mesa 25.0 prints it.
+
+mod body;
+mod constant;
+mod declaration;
+mod deref;
+mod index;
+mod instr;
+
+pub use constant::float;
+pub use declaration::variable;
+pub use index::index;
+
+use crate::ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
+
+/// What a printed line stands for. It is the same before and after a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Item {
+    Stage,
+    HeaderField,
+    Variable(VarId),
+    /// The `decl_function` with this index.
+    Function(usize),
+    /// A line of the body of the function with this index.
+    Body(usize, BodyItem),
+    Blank,
+}
+
+/// What a line of a body stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BodyItem {
+    Open,
+    Preamble,
+    /// A block's header, or a line of control flow.
+    Cf(CfEvent),
+    Instr(InstrId),
+    Successors(BlockId),
+    Close,
+}
+
+/// A printed line, without its line break.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    pub item: Item,
+    pub origin: Origin,
+    pub text: String,
+}
+
+/// The whole dump.
+pub fn shader(shader: &Shader) -> String {
+    join(&lines(shader))
+}
+
+/// The whole dump, line by line. If any def has a mark all get one, and `div?` is for those that
+/// have none.
+pub fn lines(shader: &Shader) -> Vec<Line> {
+    let mut lines = Vec::new();
+    declaration::header(shader, &mut lines);
+    for &id in &shader.globals {
+        lines.push(declaration::variable_line(shader, id, ""));
+    }
+    for (index, function) in shader.functions.iter().enumerate() {
+        let text = declaration::function(function);
+        lines.push(Line { item: Item::Function(index), origin: function.origin, text });
+        if let Some(body) = &function.body {
+            let blank = Line { item: Item::Blank, origin: Origin::NONE, text: String::new() };
+            lines.push(blank.clone());
+            body::print(shader, index, body, &mut lines);
+            lines.push(blank);
+        }
+    }
+    lines
+}
+
+/// The lines as one text.
+pub fn join(lines: &[Line]) -> String {
+    lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
+}

@@ -1,0 +1,87 @@
+//! The header, variables and function declarations.
+
+use itertools::Itertools;
+
+use super::{Item, Line};
+use crate::ir::{
+    ComponentMask, Element, Function, Origin, Placement, Shader, VarId, VarMode, Variable,
+};
+
+pub(super) fn header(shader: &Shader, lines: &mut Vec<Line>) {
+    if let Some(stage) = shader.stage {
+        lines.push(Line {
+            item: Item::Stage,
+            origin: Origin::NONE,
+            text: format!("shader: MESA_SHADER_{stage}"),
+        });
+    }
+    for field in &shader.header.fields {
+        let text = match &field.value {
+            Some(value) => format!("{}: {value}", field.key),
+            None => field.key.to_string(),
+        };
+        lines.push(Line { item: Item::HeaderField, origin: field.origin, text });
+    }
+}
+
+pub(super) fn variable_line(shader: &Shader, id: VarId, indent: &str) -> Line {
+    let declared = &shader.variables[id];
+    Line {
+        item: Item::Variable(id),
+        origin: declared.origin,
+        text: format!("{indent}{}", variable(declared)),
+    }
+}
+
+/// A `decl_var` line.
+pub fn variable(variable: &Variable) -> String {
+    let mut words = vec!["decl_var".to_owned()];
+    words.extend(variable.qualifiers.iter().map(ToString::to_string));
+    words.push(if variable.mode.is_temp() { String::new() } else { variable.mode.to_string() });
+    words.push(variable.interpolation.to_string());
+    words.push(if variable.access.is_empty() {
+        "none".to_owned()
+    } else {
+        variable.access.join(" ")
+    });
+    words.extend(variable.image_format.iter().chain(&variable.precision).map(ToString::to_string));
+    words.extend([variable.ty.to_string(), variable.name.to_string()]);
+    words.extend(variable.placement.as_ref().map(|at| placement(variable, at)));
+    words.extend(variable.compact.then(|| "compact".to_owned()));
+    words
+        .extend(variable.initializer.as_ref().map(|initializer| format!("= {}", initializer.text)));
+    words.join(" ")
+}
+
+fn placement(variable: &Variable, placement: &Placement) -> String {
+    let Placement { location, component, driver_location, binding } = placement;
+    let count = match (&variable.mode, variable.ty.element) {
+        (VarMode::System, _) => return format!("({location})"),
+        (VarMode::ShaderIn | VarMode::ShaderOut, Element::Numeric { rows, columns, .. }) => {
+            rows.saturating_mul(columns)
+        }
+        (VarMode::ShaderIn | VarMode::ShaderOut, Element::Image(_)) => 1,
+        _ => 0,
+    };
+    let components = match count {
+        1..16 => {
+            let mask: ComponentMask =
+                (*component..component.saturating_add(count).min(16)).collect();
+            format!(".{}", mask.letters(count))
+        }
+        _ => String::new(),
+    };
+    format!("({location}{components}, {driver_location}, {binding})")
+}
+
+pub(super) fn function(function: &Function) -> String {
+    let mut params = function.params.iter().map(|param| match &param.name {
+        Some(name) => format!("{} {name}", param.shape),
+        None => param.shape.to_string(),
+    });
+    let attributes = function
+        .attributes
+        .iter()
+        .format_with("", |attribute, f| f(&format_args!(" ({attribute})")));
+    format!("decl_function {} ({}){attributes}", function.name, params.join(", "))
+}

@@ -1,0 +1,65 @@
+//! Derefs, which Mesa writes as C expressions.
+
+use itertools::Itertools;
+
+use super::instr::InstrPrinter;
+use crate::ir::{ArrayIndex, DefId, Deref, DerefKind, InstrId};
+
+impl InstrPrinter<'_> {
+    pub(super) fn deref(&self, instr: InstrId, deref: &Deref) -> String {
+        let (opcode, ty) = (deref.kind.opcode_name(), &deref.ty);
+        let pointee = format!("({} {ty})", deref.modes.iter().format("|"));
+        let parent = self.src(instr, 0);
+        match &deref.kind {
+            DerefKind::Var(var) => {
+                format!("{opcode} &{} {pointee}", self.shader.variables[*var].name)
+            }
+            DerefKind::Cast { ptr_stride, align_mul, align_offset } => format!(
+                "{opcode} ({ty} *){parent} {pointee}  (ptr_stride={ptr_stride}, align_mul={align_mul}, align_offset={align_offset})"
+            ),
+            _ => format!(
+                "{opcode} &{} {pointee}  // &{}",
+                self.deref_step(instr, parent, true),
+                self.deref_chain(instr)
+            ),
+        }
+    }
+
+    /// An array or struct step, written after its parent.
+    fn deref_step(&self, step: DefId, parent: String, parent_is_pointer: bool) -> String {
+        let subscript = match (
+            self.body[step].as_deref().map(|deref| &deref.kind),
+            self.body.deref_index(step),
+        ) {
+            (Some(DerefKind::Struct(member)), _) => {
+                return parent + if parent_is_pointer { "->" } else { "." } + member.as_str();
+            }
+            (_, Some(ArrayIndex::Const(index))) => index.to_string(),
+            (_, Some(ArrayIndex::Dynamic(index))) => self.name(index),
+            (_, None) => "*".to_owned(),
+        };
+        if parent_is_pointer {
+            format!("(*{parent})[{subscript}]")
+        } else {
+            parent + "[" + &subscript + "]"
+        }
+    }
+
+    /// The whole path from the variable or the last cast, as a C expression.
+    fn deref_chain(&self, instr: InstrId) -> String {
+        let (mut text, mut is_pointer) = (String::new(), true);
+        for step in self.body.deref_path(instr) {
+            let Some(deref) = self.body[step].as_deref() else { continue };
+            (text, is_pointer) = match &deref.kind {
+                DerefKind::Var(var) => (self.shader.variables[*var].name.to_string(), false),
+                DerefKind::Cast { .. } => (format!("({} *){}", deref.ty, self.src(step, 0)), true),
+                _ if text.is_empty() => (self.deref_step(step, self.src(step, 0), true), false),
+                DerefKind::Struct(_) if is_pointer => {
+                    (self.deref_step(step, format!("({text})"), true), false)
+                }
+                _ => (self.deref_step(step, text, is_pointer), false),
+            };
+        }
+        text
+    }
+}
