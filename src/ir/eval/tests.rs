@@ -1,0 +1,96 @@
+use super::*;
+
+/// Every opcode gives a value of its shape for edge values at each bit size, or is known to have none.
+#[test]
+fn no_opcode_is_missing() {
+    for &op in AluOp::ALL.iter() {
+        let has_no_value = op.name().starts_with("fdd") || op.name().starts_with("fnoise");
+        for size in [1, 8, 16, 32, 64] {
+            let info = op.info();
+            let count = info.result.num_components.unwrap_or(2);
+            let shape = Shape::new(count, info.result.ty.bit_size.unwrap_or(size));
+            for bits in [0, 1, 0x7f, 1 << (size - 1), u64::MAX >> 1, u64::MAX] {
+                let src = |size| [Scalar::from_uint(bits, size); 16];
+                let srcs: Vec<_> =
+                    info.srcs.iter().map(|own| src(own.ty.bit_size.unwrap_or(size))).collect();
+                let result =
+                    evaluate(op, shape, &srcs.iter().map(|src| &src[..]).collect::<Vec<_>>());
+                let result = result.map(|value| Shape::new(value.len() as u8, value[0].bit_size()));
+                assert_eq!(result.ok(), (!has_no_value).then_some(shape), "{op} at {size} bits");
+            }
+        }
+    }
+}
+
+#[test]
+fn integer_results() {
+    use AluOp::*;
+    let cases: &[(AluOp, u8, &[i64], i64)] = &[
+        (IaddSat, 8, &[100, 100], 127),
+        (UaddSat, 8, &[200, 100], -1),
+        (Idiv, 32, &[i32::MIN as i64, -1], i32::MIN as i64),
+        (Udiv, 32, &[7, 0], 0),
+        (Imod, 32, &[-7, 3], 2),
+        (Imod, 32, &[7, -3], -2),
+        (Irem, 32, &[-7, 3], -1),
+        (UmulHigh, 64, &[-1, -1], -2),
+        (ImulHigh, 64, &[i64::MIN, 2], -1),
+        (Ishl, 32, &[1, 33], 2),
+        (Ishr, 32, &[-8, 1], -4),
+        (Ushr, 32, &[-8, 28], 15),
+        (Urol, 32, &[0x8000_0001, 1], 3),
+        (IfindMsb, 32, &[-2], 0),
+        (IfindMsb, 32, &[-1], -1),
+        (FindLsb, 32, &[0], -1),
+        (FindLsb, 32, &[-8], 3),
+        (Uclz, 32, &[0], 32),
+        (Ibfe, 32, &[0xf0, 4, 4], -1),
+        (Ubfe, 32, &[-1, 28, 8], 15),
+        (BitfieldInsert, 32, &[0xffff, 0, 4, 8], 0xf00f),
+        (Bfi, 32, &[0xf0, 5, 0xfff], 0xf5f),
+        (Sdot4x8Iadd, 32, &[0xff02, 0x0304, 10], 15),
+        (Ult32, 32, &[1, -1], -1),
+    ];
+    for &(op, size, srcs, expected) in cases {
+        let srcs: Vec<_> = srcs.iter().map(|&value| Scalar::from_int(value, size)).collect();
+        assert_eq!(evaluate_scalar(op, size, &srcs).unwrap().as_int(), expected, "{op}");
+    }
+}
+
+#[test]
+fn float_results() {
+    use AluOp::*;
+    let cases: &[(AluOp, u8, &[f64], f64)] = &[
+        (Fmin, 32, &[0.0, -0.0], -0.0),
+        (Fmax, 32, &[f64::NAN, 2.0], 2.0),
+        (Fsat, 32, &[f64::NAN], 0.0),
+        (Fmulz, 32, &[0.0, f64::INFINITY], 0.0),
+        (Fmod, 32, &[-1.0, 3.0], 2.0),
+        (FroundEven, 32, &[2.5], 2.0),
+        (FrexpSig, 32, &[-12.0], -0.75),
+        (F2f16Rtz, 16, &[1e6], 65504.0),
+        (F2f16, 16, &[1e6], f64::INFINITY),
+        (Flrp, 32, &[2.0, 4.0, 0.25], 2.5),
+    ];
+    for &(op, size, srcs, expected) in cases {
+        let srcs: Vec<_> = srcs.iter().map(|&value| Scalar::from_float(value, 32)).collect();
+        assert_eq!(
+            evaluate_scalar(op, size, &srcs),
+            Ok(Scalar::from_float(expected, size)),
+            "{op}"
+        );
+    }
+}
+
+#[test]
+fn packing_round_trips() {
+    let floats = [-1.0, 1.0].map(|value| Scalar::from_float(value, 32));
+    for (pack, unpack, word) in [
+        (AluOp::PackSnorm2x16, AluOp::UnpackSnorm2x16, 0x7fff_8001),
+        (AluOp::PackHalf2x16, AluOp::UnpackHalf2x16, 0x3c00_bc00),
+    ] {
+        let packed = evaluate(pack, Shape::scalar(32), &[&floats]).unwrap();
+        assert_eq!(packed[0].as_uint(), word);
+        assert_eq!(evaluate(unpack, Shape::new(2, 32), &[&packed]).unwrap()[..], floats);
+    }
+}
