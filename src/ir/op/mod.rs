@@ -7,5 +7,6 @@ mod table;
 
 pub use alu::{AluInfo, AluOperand};
 pub use intrinsic::{IntrinsicInfo, Width};
+pub use table::could_apply;
 
 include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));

@@ -65,3 +65,21 @@ fn releases(column: &str) -> RangeInclusive<Release> {
     let (first, last) = column.split_once('-').unwrap_or((column, column));
     release(first).expect("a release")..=release(last).expect("a release")
 }
+
+/// The releases whose opcodes the tables list. A signature may have changed anywhere between two.
+const SURVEYED: [Release; 6] = [
+    Release(19, 0),
+    Release(20, 3),
+    Release(21, 3),
+    Release(22, 3),
+    Release(24, 0),
+    Release(25, 0),
+];
+
+/// Whether one of `releases` may have had a signature that the table dates to `listed`.
+pub fn could_apply(listed: &RangeInclusive<Release>, releases: &RangeInclusive<Release>) -> bool {
+    let before = SURVEYED.iter().rfind(|&surveyed| surveyed < listed.start());
+    let after = SURVEYED.iter().find(|&surveyed| surveyed > listed.end());
+    before.map_or(releases.end() >= listed.start(), |before| releases.end() > before)
+        && after.map_or(releases.start() <= listed.end(), |after| releases.start() < after)
+}

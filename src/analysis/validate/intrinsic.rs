@@ -1,0 +1,241 @@
+//! Rules for intrinsics: signatures, indices and registers.
+
+use super::{Validator, counted};
+use crate::ir::op::{IntrinsicInfo, Width};
+use crate::ir::{
+    ComponentMask, InstrId, InstrKind, Intrinsic, IntrinsicOp, Part, SamplerDim, Shape, Stage,
+};
+use crate::limits;
+
+const BYTE_SIZES: &[u8] = &[8, 16, 32, 64];
+
+fn index(key: &'static str) -> Part {
+    Part::Index(smol_str::SmolStr::new_static(key))
+}
+
+impl Validator<'_> {
+    pub(super) fn check_intrinsic(&mut self, id: InstrId, intrinsic: &Intrinsic) {
+        use IntrinsicOp::*;
+        let op = intrinsic.op;
+        let check = |validator: &mut Self, info: &IntrinsicInfo| {
+            validator.check_intrinsic_signature(id, intrinsic, info)
+        };
+        if !self.check_signature(op.info(), op.signatures(), |info| &info.releases, check) {
+            return;
+        }
+        match op {
+            DeclReg => self.check_reg_decl(id),
+            LoadReg | LoadRegIndirect | StoreReg | StoreRegIndirect => self.check_reg_access(id),
+            LoadDeref | StoreDeref | CopyDeref => self.check_deref_access(id, op),
+            LoadParam => self.check_param(id, intrinsic),
+            _ if self.may_be_reference() => {
+                self.check_io(id, intrinsic);
+                self.check_image(id, intrinsic);
+            }
+            _ => {}
+        }
+    }
+
+    fn check_intrinsic_signature(&mut self, id: InstrId, call: &Intrinsic, info: &IntrinsicInfo) {
+        if info.result.is_some() != self.body[id].def.is_some() {
+            let fault = if info.result.is_some() { "needs a def for its" } else { "has no" };
+            self.error("result", id, Part::Opcode, format!("`{}` {fault} result", call.op));
+            return;
+        }
+        if !self.expect_src_count(id, info.srcs.len()) {
+            return;
+        }
+        let mut shared = match info.result {
+            Some(Width::Shared) => self.shape(id).num_components,
+            Some(Width::Fixed(width)) => {
+                self.expect_def(id, Shape::new(width, 0));
+                0
+            }
+            _ => 0,
+        };
+        if !info.result_bit_sizes.is_empty() && self.may_be_reference() {
+            self.expect_bit_sizes(id, Part::Def, &info.result_bit_sizes);
+        }
+        for (index, width) in info.srcs.iter().enumerate() {
+            match *width {
+                Width::Fixed(width) => self.expect_src(id, index, Shape::new(width, 0)),
+                Width::Shared if shared == 0 => shared = self.src_shape(id, index).num_components,
+                Width::Shared => self.expect_src(id, index, Shape::new(shared, 0)),
+                Width::Any => {}
+            }
+        }
+        if info.result.is_none() && shared != 0 && self.may_be_reference() {
+            self.check_write_mask(id, call.write_mask().unwrap_or_default(), shared);
+        }
+    }
+
+    fn check_write_mask(&mut self, id: InstrId, mask: ComponentMask, width: u8) {
+        if mask.end() > width {
+            let (mask, width) = (mask.letters(width), counted(width, "component"));
+            let message = format!("the write mask is {mask}, but the value has only {width}");
+            self.error("write-mask", id, index("write_mask"), message);
+        }
+    }
+
+    fn check_reg_decl(&mut self, id: InstrId) {
+        let is_in_start = self.body.block_of(id) == Some(self.body.start_block());
+        let message = match self.body.reg_decl(id) {
+            _ if !is_in_start && !self.shader.is_excerpt => {
+                "a register must be declared in the function's first block".into()
+            }
+            Some(decl) if decl.num_array_elems > limits::ARRAY_ELEMENTS => {
+                format!("a register array is limited to {} elements", limits::ARRAY_ELEMENTS)
+            }
+            Some(decl)
+                if super::WIDTHS.contains(&decl.shape.num_components)
+                    && super::BIT_SIZES.contains(&decl.shape.bit_size) =>
+            {
+                return;
+            }
+            _ if self.shader.is_excerpt => return,
+            _ => "`decl_reg` needs a valid num_components, num_array_elems and bit_size".into(),
+        };
+        self.error("register", id, Part::Opcode, message);
+    }
+
+    fn check_reg_access(&mut self, id: InstrId) {
+        let Some(access) = self.body.reg_access(id) else { return };
+        let handle = &self.body[access.reg];
+        match (self.body.reg_decl(access.reg), access.value) {
+            (Some(decl), Some(_)) => self.expect_src(id, 0, decl.shape),
+            (Some(decl), None) => self.expect_def(id, decl.shape),
+            _ if handle.intrinsic_op() == Some(IntrinsicOp::DeclReg) => {}
+            _ if matches!(handle.kind, InstrKind::Opaque(_) | InstrKind::External) => {}
+            _ => {
+                let message =
+                    format!("{} is no register: it must be a `decl_reg`", self.name(access.reg));
+                self.error("register", id, Part::Src(usize::from(access.value.is_some())), message);
+            }
+        }
+    }
+
+    fn check_param(&mut self, id: InstrId, intrinsic: &Intrinsic) {
+        let function = &self.shader.functions[self.function_index];
+        let Some(number) = intrinsic.int("param_idx") else { return };
+        match usize::try_from(number).ok().and_then(|number| function.params.get(number)) {
+            Some(param) => self.expect_def(id, param.shape),
+            None if self.shader.is_excerpt => {}
+            None => {
+                let params = counted(function.params.len(), "parameter");
+                let message =
+                    format!("`{}` has {params}, so none has index {number}", function.name);
+                self.error("index", id, index("param_idx"), message);
+            }
+        }
+    }
+
+    /// Inputs, outputs and memory.
+    fn check_io(&mut self, id: InstrId, intrinsic: &Intrinsic) {
+        use IntrinsicOp::*;
+        match intrinsic.op {
+            LoadUbo | LoadSsbo | LoadShared | LoadGlobal | LoadGlobalConstant | LoadScratch
+            | LoadConstant | StoreSsbo | StoreShared | StoreGlobal | StoreScratch => {
+                let value = if self.body[id].def.is_some() { Part::Def } else { Part::Src(0) };
+                self.expect_bit_sizes(id, value, BYTE_SIZES);
+                if let Some(mul) = intrinsic.int("align_mul") {
+                    self.check_alignment(id, mul, intrinsic.int("align_offset").unwrap_or(0));
+                }
+                if intrinsic.op == LoadUbo && intrinsic.int("range") == Some(0) {
+                    let message = "the range cannot be 0; -1 means that it is unknown";
+                    self.error("index", id, index("range"), message.into());
+                }
+            }
+            LoadUniform
+            | LoadInput
+            | LoadPerPrimitiveInput
+            | LoadPerVertexInput
+            | LoadInterpolatedInput
+            | LoadOutput
+            | LoadPerVertexOutput
+            | LoadPerViewOutput
+            | LoadPerPrimitiveOutput
+            | LoadPushConstant => {
+                self.expect_bit_sizes(id, Part::Def, BYTE_SIZES);
+            }
+            LoadUboVec4 => {
+                let Shape { num_components, bit_size } = self.shape(id);
+                let end = u32::from(intrinsic.component()) + u32::from(num_components);
+                if end * u32::from(bit_size) > 128 {
+                    let message = format!("{} reaches past its 16-byte slot", self.name(id));
+                    self.error("index", id, index("component"), message);
+                }
+            }
+            StoreOutput | StorePerVertexOutput | StorePerViewOutput => {
+                let is_fragment = self.shader.stage.is_none_or(|stage| stage == Stage::Fragment);
+                match intrinsic.ty("src_type").and_then(|ty| ty.bit_size) {
+                    Some(bit_size @ 16..) => self.expect_src(id, 0, Shape::new(0, bit_size)),
+                    _ if is_fragment => self.expect_bit_sizes(id, Part::Src(0), BYTE_SIZES),
+                    _ => self.expect_bit_sizes(id, Part::Src(0), &BYTE_SIZES[1..]),
+                }
+            }
+            ConvertAluTypes => {
+                let sized =
+                    |key| Shape::new(0, intrinsic.ty(key).and_then(|ty| ty.bit_size).unwrap_or(0));
+                self.expect_src(id, 0, sized("src_type"));
+                self.expect_def(id, sized("dest_type"));
+            }
+            LoadBarycentricPixel
+            | LoadBarycentricCentroid
+            | LoadBarycentricSample
+            | LoadBarycentricAtOffset
+            | LoadBarycentricAtSample => {
+                if let Some(mode @ ("INTERP_MODE_FLAT" | "INTERP_MODE_EXPLICIT")) =
+                    intrinsic.text("interp_mode")
+                {
+                    let message = format!("{mode} has no barycentric coordinates");
+                    self.error("index", id, index("interp_mode"), message);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn check_alignment(&mut self, id: InstrId, mul: i64, offset: i64) {
+        // Indices are printed as signed numbers.
+        let (mul, offset) = (mul as u32, offset as u32);
+        if !mul.is_power_of_two() {
+            let message = format!("align_mul must be a power of two, not {mul}");
+            self.error("alignment", id, index("align_mul"), message);
+        } else if offset >= mul {
+            let message = format!("align_offset {offset} must be less than align_mul {mul}");
+            self.error("alignment", id, index("align_offset"), message);
+        }
+    }
+
+    fn check_image(&mut self, id: InstrId, intrinsic: &Intrinsic) {
+        let Some(dim) = intrinsic.text("image_dim") else { return };
+        let is_array = intrinsic.flag("image_array");
+        match dim.parse() {
+            Err(_) => {
+                let message = format!("`{dim}` is no image dimension");
+                self.error("index", id, index("image_dim"), message);
+            }
+            Ok(SamplerDim::Buf | SamplerDim::Rect) if is_array => {
+                let message = format!("there are no arrays of {dim} images");
+                self.error("index", id, index("image_array"), message);
+            }
+            Ok(_) => {}
+        }
+        let (Some(op), Some(format)) = (intrinsic.text("atomic_op"), intrinsic.text("format"))
+        else {
+            return;
+        };
+        let is_float_op = op.starts_with('f');
+        let allowed = match format {
+            "none" => true,
+            "r32_float" => is_float_op || op == "xchg",
+            "r16_float" | "r64_float" => matches!(op, "fmin" | "fmax"),
+            "r32_uint" | "r32_sint" | "r64_uint" | "r64_sint" => !is_float_op,
+            _ => false,
+        };
+        if !allowed {
+            let message = format!("the atomic operation {op} cannot work on the format {format}");
+            self.error("index", id, index("format"), message);
+        }
+    }
+}

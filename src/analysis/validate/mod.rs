@@ -1,0 +1,266 @@
+//! The validator: the rules of `nir_validate` that a dump's text can break.
+//!
+//! One mistake gets one error, so nothing is concluded from what the text does not say: a size of
+//! zero, an opaque instruction, an external value, or the control flow of an excerpt.
+
+mod alu;
+mod deref;
+mod flow;
+mod intrinsic;
+mod tex;
+
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+
+use super::Names;
+use crate::ir::op::could_apply;
+use crate::ir::{
+    Body, Call, Cfg, DefId, Function, InstrId, InstrKind, Part, Problem, Release, Shader, Shape,
+};
+
+const WIDTHS: [u8; 7] = [1, 2, 3, 4, 5, 8, 16];
+const BIT_SIZES: [u8; 5] = [1, 8, 16, 32, 64];
+
+/// Every error, in the order of the text. Undefined names are for the reader to report.
+pub fn validate(shader: &Shader) -> Vec<Problem> {
+    let callees = shader.functions.iter().map(|function| (&*function.name, function)).collect();
+    let owners = deref::owners_of_locals(shader);
+    let mut problems = Vec::new();
+    for (index, function) in shader.functions.iter().enumerate() {
+        let Some(body) = &function.body else { continue };
+        let mut validator = Validator {
+            shader,
+            function_index: index,
+            body,
+            cfg: &Cfg::new(body),
+            callees: &callees,
+            owners: &owners,
+            names: Names::of(shader),
+            problems: &mut problems,
+        };
+        validator.check_flow();
+        body.instrs().for_each(|id| validator.check_instr(id));
+    }
+    problems.sort_by_key(|problem| problem.site.origin);
+    problems.dedup();
+    problems
+}
+
+struct Validator<'a> {
+    shader: &'a Shader,
+    function_index: usize,
+    body: &'a Body,
+    cfg: &'a Cfg,
+    callees: &'a rustc_hash::FxHashMap<&'a str, &'a Function>,
+    owners: &'a deref::Owners,
+    names: Names,
+    problems: &'a mut Vec<Problem>,
+}
+
+impl Validator<'_> {
+    fn check_instr(&mut self, id: InstrId) {
+        if !self.check_def(id) {
+            return;
+        }
+        match &self.body[id].kind {
+            InstrKind::Alu(alu) => self.check_alu(id, alu.op),
+            InstrKind::Intrinsic(intrinsic) => self.check_intrinsic(id, intrinsic),
+            InstrKind::Deref(deref) => self.check_deref(id, deref),
+            InstrKind::Tex(tex) => self.check_tex(id, tex),
+            InstrKind::Call(call) => self.check_call(id, call),
+            InstrKind::Const(values) => {
+                let bit_size = values.first().map_or(0, |value| value.bit_size());
+                self.expect_def(id, Shape::new(values.len() as u8, bit_size));
+            }
+            InstrKind::Phi(_) => (0..self.body[id].srcs().len())
+                .for_each(|index| self.expect_src(id, index, self.shape(id))),
+            _ => {}
+        }
+    }
+
+    /// Tells whether the def is sound enough for the other rules.
+    fn check_def(&mut self, id: InstrId) -> bool {
+        use InstrKind::*;
+        let instr = &self.body[id];
+        let Shape { num_components, bit_size } = instr.shape();
+        let (code, message) = match (&instr.kind, instr.def) {
+            (Alu(_) | Const(_) | Undef | Phi(_) | Deref(_) | Tex(_), None) => {
+                ("result", format!("`{}` needs a def for its result", instr.opcode_name()))
+            }
+            (Jump(_) | Call(_), Some(_)) => {
+                ("result", format!("`{}` has no result", instr.opcode_name()))
+            }
+            _ if num_components != 0 && !WIDTHS.contains(&num_components) => (
+                "width",
+                format!("a value has {} components, not {num_components}", one_of(&WIDTHS)),
+            ),
+            _ if bit_size != 0 && !BIT_SIZES.contains(&bit_size) => {
+                ("bit-size", format!("a value has {} bits, not {bit_size}", one_of(&BIT_SIZES)))
+            }
+            _ => return true,
+        };
+        self.error(code, id, Part::Def, message);
+        false
+    }
+
+    fn check_call(&mut self, id: InstrId, call: &Call) {
+        let Some(callee) = self.callees.get(&*call.callee) else {
+            if !self.shader.is_excerpt {
+                let message = format!("no function `{}` is declared", call.callee);
+                self.error("unknown-function", id, Part::Whole, message);
+            }
+            return;
+        };
+        // An excerpt may have the body without the declaration, and 18.1 passes variables.
+        let is_declared = !self.shader.is_excerpt && *self.shader.releases.end() >= Release(18, 2);
+        let first = usize::from(call.indirect);
+        if is_declared && self.expect_src_count(id, first + callee.params.len()) {
+            for (index, param) in callee.params.iter().enumerate() {
+                self.expect_src(id, first + index, param.shape);
+            }
+        }
+    }
+
+    /// Checks against Mesa 25.0's signature, unless another that the dump's releases had fits.
+    fn check_signature<Info>(
+        &mut self,
+        reference: &Info,
+        all: &[Info],
+        releases_of: fn(&Info) -> &RangeInclusive<Release>,
+        check: impl Fn(&mut Self, &Info),
+    ) -> bool {
+        let start = self.problems.len();
+        check(self, reference);
+        if self.problems.len() == start {
+            return true;
+        }
+        let mut errors = self.problems.split_off(start);
+        let releases = &self.shader.releases;
+        let mut is_known = false;
+        for info in all.iter().filter(|info| could_apply(releases_of(info), releases)) {
+            check(self, info);
+            let own = self.problems.split_off(start);
+            if own.is_empty() {
+                return false;
+            }
+            if !is_known && !self.may_be_reference() {
+                errors = own;
+            }
+            is_known = true;
+        }
+        if is_known || self.may_be_reference() {
+            self.problems.append(&mut errors);
+        }
+        false
+    }
+
+    /// Whether the rules apply that other releases than 25.0 may not have.
+    fn may_be_reference(&self) -> bool {
+        self.shader.releases.contains(&Release::REFERENCE)
+    }
+
+    /// The size of a value, with zero for what is unknown or has been reported at its def.
+    fn shape(&self, def: DefId) -> Shape {
+        let Shape { num_components, bit_size } = self.body.shape(def);
+        Shape::new(
+            if matches!(num_components, 1..=5 | 8 | 16) { num_components } else { 0 },
+            if matches!(bit_size, 1 | 8 | 16 | 32 | 64) { bit_size } else { 0 },
+        )
+    }
+
+    fn src_shape(&self, id: InstrId, index: usize) -> Shape {
+        self.shape(self.body[id].src(index))
+    }
+
+    fn name(&self, def: DefId) -> String {
+        self.names.value(self.body, def)
+    }
+
+    fn opcode(&self, id: InstrId) -> &str {
+        self.body[id].opcode_name()
+    }
+
+    #[cold]
+    fn error(&mut self, code: &'static str, id: InstrId, part: Part, message: String) {
+        self.problems.push(Problem::error(code, self.body[id].origin.site(part), message));
+    }
+
+    fn expect_src_count(&mut self, id: InstrId, expected: usize) -> bool {
+        let found = self.body[id].srcs().len();
+        if found != expected {
+            let (opcode, sources) = (self.opcode(id), counted(expected, "source"));
+            let message = format!("`{opcode}` takes {sources}, not {found}");
+            self.error("source-count", id, Part::Opcode, message);
+        }
+        found == expected
+    }
+
+    /// A zero in `expected` allows anything.
+    fn expect_src(&mut self, id: InstrId, index: usize, expected: Shape) {
+        if let Some((code, found, wanted)) = mismatch(self.src_shape(id, index), expected) {
+            let (name, opcode) = (self.name(self.body[id].src(index)), self.opcode(id));
+            let message = format!("{name} has {found}, but this `{opcode}` needs {wanted} here");
+            self.error(code, id, Part::Src(index), message);
+        }
+    }
+
+    /// A zero in `expected` allows anything.
+    fn expect_def(&mut self, id: InstrId, expected: Shape) {
+        if let Some((code, found, wanted)) = mismatch(self.shape(id), expected) {
+            let (name, opcode) = (self.name(id), self.opcode(id));
+            let message = format!("{name} has {found}, but this `{opcode}` gives {wanted}");
+            self.error(code, id, Part::Def, message);
+        }
+    }
+
+    /// `part` is the def or a source.
+    fn expect_bit_sizes(&mut self, id: InstrId, part: Part, allowed: &[u8]) {
+        let (value, verb) = match part {
+            Part::Src(index) => (self.body[id].src(index), "takes"),
+            _ => (id, "gives"),
+        };
+        let found = self.shape(value).bit_size;
+        if found != 0 && !allowed.contains(&found) {
+            let message = format!(
+                "{} has {}, but this `{}` {verb} {}-bit values",
+                self.name(value),
+                counted(found, "bit"),
+                self.opcode(id),
+                one_of(allowed),
+            );
+            self.error("bit-size", id, part, message);
+        }
+    }
+}
+
+/// The code of the error, what was found and what was expected.
+#[inline]
+fn mismatch(found: Shape, expected: Shape) -> Option<(&'static str, String, String)> {
+    let differ = |found: u8, expected: u8| found != expected && found != 0 && expected != 0;
+    let (code, unit, found, expected) = if differ(found.num_components, expected.num_components) {
+        ("width", "component", found.num_components, expected.num_components)
+    } else if differ(found.bit_size, expected.bit_size) {
+        ("bit-size", "bit", found.bit_size, expected.bit_size)
+    } else {
+        return None;
+    };
+    Some((code, counted(found, unit), counted(expected, unit)))
+}
+
+fn counted(count: impl Into<usize>, unit: &str) -> String {
+    match count.into() {
+        1 => format!("1 {unit}"),
+        count => format!("{count} {unit}s"),
+    }
+}
+
+/// `16, 32 or 64`.
+fn one_of(numbers: &[u8]) -> String {
+    match numbers {
+        [others @ .., last] if !others.is_empty() => {
+            format!("{} or {last}", others.iter().join(", "))
+        }
+        _ => numbers.iter().join(""),
+    }
+}
