@@ -4,10 +4,12 @@ pub mod amd;
 pub mod debug;
 pub mod tgsi;
 
+mod features;
 mod markdown;
 mod preview_kind;
 mod results;
 
+pub use features::Features;
 pub use markdown::Markdown;
 pub use preview_kind::PreviewKind;
 pub use results::{
