@@ -1,3 +1,20 @@
-//! TGSI.
+//! TGSI: its model, reader and printer, the emitter that makes it from NIR, and an optimizer.
 
 pub mod emit;
+
+mod instruction;
+mod names;
+mod opcode;
+mod operand;
+mod print;
+mod program;
+
+pub use instruction::Instruction;
+pub use names::{
+    File, ImmediateType, Interpolation, Location, MemoryType, PROPERTY_NAMES, Qualifier,
+    ReturnType, STAGE_NAMES, SemanticName, TextureTarget, stage_name,
+};
+pub use opcode::{Kind, Opcode, OpcodeInfo, Type};
+pub use operand::{CHANNEL_NAMES, Dst, Index, Indirect, Register, Src, Swizzle, WriteMask};
+pub use print::Floats;
+pub use program::{Declaration, Immediate, Program, Property, Resource, Semantic};
