@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const GRAMMARS: &[&str] = &["nir"];
+const GRAMMARS: &[&str] = &["nir", "tgsi"];
 
 fn main() {
     for grammar in GRAMMARS {

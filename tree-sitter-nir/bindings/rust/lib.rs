@@ -11,6 +11,7 @@ use tree_sitter_language::LanguageFn;
 
 unsafe extern "C" {
     fn tree_sitter_nir() -> *const ();
+    fn tree_sitter_tgsi() -> *const ();
 }
 
 /// The grammar of NIR, as Mesa 18.0 and later print it.
@@ -19,3 +20,10 @@ pub const LANGUAGE_NIR: LanguageFn = unsafe { LanguageFn::from_raw(tree_sitter_n
 
 /// The query that colours NIR.
 pub const HIGHLIGHTS_QUERY_NIR: &str = include_str!("../../nir/queries/highlights.scm");
+
+/// The grammar of TGSI, as `tgsi_dump` prints it and `tgsi_text` accepts it.
+// SAFETY: the function is the one that the tree-sitter CLI generated.
+pub const LANGUAGE_TGSI: LanguageFn = unsafe { LanguageFn::from_raw(tree_sitter_tgsi) };
+
+/// The query that colours TGSI.
+pub const HIGHLIGHTS_QUERY_TGSI: &str = include_str!("../../tgsi/queries/highlights.scm");
