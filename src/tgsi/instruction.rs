@@ -78,6 +78,11 @@ impl Instruction {
         operands.map(|(n, src)| (src, src.swizzle.sources_of(self.used_channels(n))))
     }
 
+    /// The channels that the nth of [`Self::operands`] reads of its register.
+    pub fn channels_read(&self, n: usize) -> Option<WriteMask> {
+        Some(self.operands().nth(n)?.swizzle.sources_of(self.used_channels(n)))
+    }
+
     /// The channels of the nth of [`Self::operands`] that matter, before its swizzle.
     pub fn used_channels(&self, n: usize) -> WriteMask {
         let written = self.dst().map_or(WriteMask::XYZW, |dst| dst.mask);

@@ -85,6 +85,16 @@ impl Opcode {
         matches!(self, ABS | SUB | CLAMP | DP2A | DPH | XPD | SCS | BREAKC | DFRACEXP)
     }
 
+    /// Whether Mesa 25.0 has it.
+    pub fn is_current(self) -> bool {
+        self != Self::UNKNOWN && !self.is_retired()
+    }
+
+    /// Whether texel offsets can follow its sources with no target between.
+    pub fn takes_offsets(self) -> bool {
+        self.info().kind == Kind::Sample
+    }
+
     /// Whether writing its destination is all that it does.
     pub fn is_pure(self) -> bool {
         use Kind::*;

@@ -9,11 +9,20 @@ use super::Type::{
 
 macro_rules! opcodes {
     ($($name:ident $kind:expr, [$($dst:ident)*] [$($src:ident)*] $meaning:literal)*) => {
-        /// An opcode, spelt as in the text. It parses in any case.
+        /// An opcode, spelt as in the text.
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantArray)]
-        #[strum(ascii_case_insensitive)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
         pub enum Opcode { $($name),* }
+
+        impl Opcode {
+            /// The opcode with this name, in upper case and without suffixes.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $(stringify!($name) => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+        }
 
         static TABLE: &[OpcodeInfo] = &[$(OpcodeInfo {
             name: stringify!($name),

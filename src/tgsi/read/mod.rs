@@ -1,0 +1,235 @@
+//! Reads what `tgsi_dump` prints and `tgsi_text` accepts.
+//!
+//! Reading is total. As in Mesa, statements may share a line or span several, and the opcode says
+//! whether operands follow. A statement that breaks keeps what was read of it and costs the rest of
+//! its first line.
+
+mod cursor;
+mod declaration;
+mod instruction;
+mod source;
+
+#[allow(unused_imports)]
+pub(crate) use instruction::Spelling;
+pub use source::Source;
+pub(crate) use source::{Mention, Role, Statement, StatementKind, Use, Word};
+
+use super::{Immediate, ImmediateType, PROPERTY_NAMES, Property, STAGE_NAMES, check};
+use crate::diagnostic::{Diagnostic, Severity, Span};
+use crate::limits;
+use cursor::{Cursor, Expected, Parsed};
+
+/// Reads and checks one program, or a fragment of one.
+pub fn read(text: &str) -> Source {
+    let mut reader =
+        Reader { cursor: Cursor::new(text), source: Source::default(), line: 0, counted: 0 };
+    if let Some(refusal) = exceeded_limit(text) {
+        return Source { diagnostics: vec![refusal], ..reader.source };
+    }
+    while reader.cursor.skip_gap() {
+        reader.statement();
+    }
+    let mut source = Source { words: reader.cursor.words, ..reader.source };
+    check::check(&mut source);
+    source
+}
+
+fn exceeded_limit(text: &str) -> Option<Diagnostic> {
+    let mut start = 0;
+    for (number, line) in text.split_inclusive('\n').enumerate() {
+        let message = match number < limits::SHADER_LINES {
+            true if line.len() <= limits::LINE_BYTES => {
+                start += line.len();
+                continue;
+            }
+            true => format!("this line is longer than the limit of {} bytes", limits::LINE_BYTES),
+            false => {
+                format!("this shader is longer than the limit of {} lines", limits::SHADER_LINES)
+            }
+        };
+        return Some(Diagnostic::error("limit", start..start, message));
+    }
+    None
+}
+
+struct Reader<'a> {
+    cursor: Cursor<'a>,
+    source: Source,
+    /// The line of the current statement, and the offset up to which lines are counted.
+    line: u32,
+    counted: usize,
+}
+
+impl Reader<'_> {
+    fn statement(&mut self) {
+        let (start, first_word) = (self.cursor.at, self.cursor.words.len());
+        self.line += self.cursor.text[self.counted..start].matches('\n').count() as u32;
+        self.counted = start;
+        let mut statement = Statement::new(start, self.line);
+        let outcome = self.dispatch(&mut statement);
+        if let Err(expected) = outcome {
+            self.recover(&mut statement, expected);
+        }
+        statement.span.end = self.cursor.at;
+        statement.words = first_word..self.cursor.words.len();
+        self.source.add(statement);
+    }
+
+    fn dispatch(&mut self, statement: &mut Statement) -> Parsed {
+        let word = self.cursor.peek_word();
+        let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
+        if let Some(&(stage, _)) = STAGE_NAMES
+            .iter()
+            .find(|(_, name)| is(name))
+            .filter(|_| self.source.program.stage.is_none())
+        {
+            statement.kind = StatementKind::Stage;
+            statement.head = self.cursor.word(Role::Keyword, "a stage")?.1;
+            self.source.program.stage = Some(stage);
+            Ok(())
+        } else if is("PROPERTY") {
+            self.property(statement)
+        } else if is("DCL") {
+            self.declaration(statement)
+        } else if is("IMM") {
+            self.immediate(statement)
+        } else {
+            self.instruction(statement)
+        }
+    }
+
+    /// Reports a broken statement, and goes on after its first line.
+    fn recover(&mut self, statement: &mut Statement, Expected(what): Expected) {
+        let (text, start) = (self.cursor.text, statement.span.start);
+        let line = text[start..].lines().next().unwrap_or_default().trim_end();
+        let end = start + line.len();
+        self.cursor.skip_gap();
+        let found = self.cursor.at.min(end)..end;
+        self.cursor.rewind_to(end);
+        while self.source.mentions.pop_if(|mention| mention.span.end > end).is_some() {}
+        statement
+            .operands
+            .iter_mut()
+            .for_each(|span| *span = span.start.min(end)..span.end.min(end));
+        statement.head = statement.head.start.min(end)..statement.head.end.min(end);
+        statement.is_broken = true;
+        if line.contains("...") || line.contains('…') {
+            self.source.has_gaps = true;
+        } else if statement.kind == StatementKind::Other {
+            self.report(
+                Severity::Warning,
+                "unknown-text",
+                start..end,
+                "this is not TGSI, and is skipped",
+            );
+        } else {
+            self.report(Severity::Error, "syntax", found, format!("expected {what}"));
+        }
+    }
+
+    fn report(
+        &mut self,
+        severity: Severity,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+    ) {
+        self.source.diagnostics.push(Diagnostic::new(severity, code, span, message));
+    }
+
+    /// A word from another release, or the number that Mesa prints for a value without a name.
+    fn report_unknown(&mut self, what: &str, span: Span) {
+        let word = &self.cursor.text[span.clone()];
+        self.report(
+            Severity::Hint,
+            "unknown-word",
+            span,
+            format!("`{word}` is not {what} of Mesa 25.0"),
+        );
+    }
+
+    fn property(&mut self, statement: &mut Statement) -> Parsed {
+        statement.kind = StatementKind::Property;
+        statement.head = self.cursor.word(Role::Keyword, "`PROPERTY`")?.1;
+        let (name, span) = self.cursor.word(Role::Name, "a property's name")?;
+        let name = name.to_ascii_uppercase();
+        if !PROPERTY_NAMES.contains(&name.as_str()) {
+            self.report_unknown("a property", span);
+        }
+        let mut values = Vec::new();
+        while values.is_empty() || self.cursor.eat(b',') {
+            if self.cursor.is_at_label() {
+                return Err(Expected("a value"));
+            }
+            let sign = if self.cursor.eat(b'-') { "-" } else { "" };
+            values.push(format!("{sign}{}", self.cursor.word(Role::Name, "a value")?.0));
+        }
+        self.source
+            .program
+            .properties
+            .push(Property::new(&name, values.join(", ").to_ascii_uppercase()));
+        Ok(())
+    }
+
+    fn immediate(&mut self, statement: &mut Statement) -> Parsed {
+        let position = self.source.program.immediates.len();
+        statement.kind = StatementKind::Immediate(position);
+        self.source.program.immediates.push(Immediate { ty: ImmediateType::Uint32, words: [0; 4] });
+        statement.head = self.cursor.word(Role::File, "`IMM`")?.1;
+        let mut mention =
+            Mention::new(super::File::Imm, position as i32, statement.head.start, Use::Declare);
+        if self.cursor.eat(b'[') {
+            (mention.first, mention.number) = self.cursor.signed()?;
+            mention.last = mention.first;
+            self.cursor.expect(b']', "`]`")?;
+        }
+        self.mention(mention);
+        let ty = self.cursor.keyword(Role::Name).ok_or(Expected("a type such as `FLT32`"))?;
+        let words = self.values(ty, statement)?;
+        self.source.program.immediates[position] = Immediate { ty, words };
+        Ok(())
+    }
+
+    fn values(&mut self, ty: ImmediateType, statement: &mut Statement) -> Parsed<[u32; 4]> {
+        let mut words = [0; 4];
+        self.cursor.expect(b'{', "`{`")?;
+        for (n, value) in words.chunks_mut(if ty.is_64_bit() { 2 } else { 1 }).enumerate() {
+            if n > 0 {
+                self.cursor
+                    .expect(b',', if ty.is_64_bit() { "two values" } else { "four values" })?;
+            }
+            let (bits, span) =
+                self.cursor.number("a value of this type", |text| parse_value(ty, text))?;
+            value.iter_mut().zip([bits, bits >> 32]).for_each(|(word, bits)| *word = bits as u32);
+            statement.operands.push(span);
+        }
+        self.cursor.expect(b'}', "`}`")?;
+        Ok(words)
+    }
+
+    /// Records a register that ends at the cursor.
+    fn mention(&mut self, mut mention: Mention) {
+        mention.span.end = self.cursor.at;
+        mention.statement = self.source.statements.len();
+        self.source.mentions.push(mention);
+    }
+}
+
+/// The bits of a value. In a float, `0x` and all its digits is a bit pattern.
+fn parse_value(ty: ImmediateType, text: &str) -> Option<u64> {
+    let digits = if ty.is_64_bit() { 16 } else { 8 };
+    let hex = text.strip_prefix("0x").or(text.strip_prefix("0X"));
+    let is_float = matches!(ty, ImmediateType::Flt32 | ImmediateType::Flt64);
+    if let Some(hex) = hex {
+        let fits = hex.len() == digits || hex.len() < digits && !is_float;
+        return u64::from_str_radix(hex, 16).ok().filter(|_| fits);
+    }
+    match ty {
+        ImmediateType::Flt32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
+        ImmediateType::Flt64 => text.parse::<f64>().ok().map(f64::to_bits),
+        ImmediateType::Uint32 => text.parse::<u32>().ok().map(u64::from),
+        ImmediateType::Int32 => text.parse::<i32>().ok().map(|value| value as u64),
+        ImmediateType::Uint64 => text.parse().ok(),
+        ImmediateType::Int64 => text.parse::<i64>().ok().map(|value| value as u64),
+    }
+}

@@ -1,0 +1,203 @@
+//! A program together with the places of its parts in the text.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::tgsi::flow::Flow;
+use crate::tgsi::{Declaration, File, Program, WriteMask};
+
+/// What [`read`](super::read) makes of a text.
+#[derive(Debug, Default)]
+pub struct Source {
+    pub program: Program,
+    /// In the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+    pub(crate) statements: Vec<Statement>,
+    /// The statement of each instruction.
+    pub(crate) instructions: Vec<usize>,
+    pub(crate) words: Vec<Word>,
+    /// In the order of their ends, so an address register comes before the register that it indexes.
+    pub(crate) mentions: Vec<Mention>,
+    /// The mention that declares each range, by its file, its buffer and its first index.
+    pub(crate) declared: BTreeMap<(File, i32, i32), usize>,
+    pub(crate) flow: Flow,
+    /// Whether something was left out with `...`.
+    pub(crate) has_gaps: bool,
+}
+
+impl Source {
+    /// Whether it is only a part of a program, so that what is missing is no error.
+    pub fn is_fragment(&self) -> bool {
+        let declares =
+            |statement: &Statement| matches!(statement.kind, StatementKind::Declaration(_));
+        self.program.stage.is_none() || self.has_gaps || !self.statements.iter().any(declares)
+    }
+
+    pub(super) fn add(&mut self, statement: Statement) {
+        if let StatementKind::Instruction(_) = statement.kind {
+            self.instructions.push(self.statements.len());
+        }
+        self.statements.push(statement);
+    }
+
+    pub(crate) fn instruction_statement(&self, at: usize) -> &Statement {
+        &self.statements[self.instructions[at]]
+    }
+
+    /// The mention in the `DCL` or `IMM` line that covers a register.
+    pub(crate) fn declaring(&self, mention: &Mention) -> Option<&Mention> {
+        let (file, buffer) = (mention.file, mention.buffer?);
+        let last_from = |index| {
+            let (_, &at) = self
+                .declared
+                .range((file, buffer, i32::MIN)..=(file, buffer, index))
+                .next_back()?;
+            Some(&self.mentions[at])
+        };
+        let covering = last_from(mention.first).filter(|declaring| mention.first <= declaring.last);
+        // Mesa declares shared memory as `MEMORY[1]` and then uses `MEMORY[0]`.
+        covering.or_else(|| last_from(i32::MAX).filter(|_| file == File::Memory))
+    }
+
+    /// The instruction in which a mention is read, and the channels that it reads.
+    pub(crate) fn channels_read(&self, mention: &Mention) -> Option<(usize, WriteMask)> {
+        let StatementKind::Instruction(at) = self.statements[mention.statement].kind else {
+            return None;
+        };
+        match mention.usage {
+            Use::Read(n) => Some((at, self.program.instructions[at].channels_read(n)?)),
+            Use::Address(channel) => Some((at, WriteMask::of(channel))),
+            Use::Declare | Use::Write(_) => None,
+        }
+    }
+
+    /// The `DCL` line that covers a register.
+    pub(crate) fn declaration_of(&self, mention: &Mention) -> Option<&Declaration> {
+        match self.statements[self.declaring(mention)?.statement].kind {
+            StatementKind::Declaration(Some(at)) => Some(&self.program.declarations[at]),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Statement {
+    pub(crate) kind: StatementKind,
+    pub(crate) span: Span,
+    pub(crate) line: u32,
+    /// The keyword, or the opcode with its suffixes.
+    pub(crate) head: Span,
+    /// An instruction's destinations, sources and offsets, or an immediate's values.
+    pub(crate) operands: SmallVec<[Span; 4]>,
+    pub(crate) words: Range<usize>,
+    /// Whether only its start could be read.
+    pub(crate) is_broken: bool,
+}
+
+impl Statement {
+    pub(super) fn new(start: usize, line: u32) -> Self {
+        Self {
+            kind: StatementKind::Other,
+            span: start..start,
+            line,
+            head: start..start,
+            operands: SmallVec::new(),
+            words: 0..0,
+            is_broken: false,
+        }
+    }
+}
+
+/// What a statement is, with its position in the program's list of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StatementKind {
+    Stage,
+    Property,
+    /// It has no position if it breaks before the end of its range.
+    Declaration(Option<usize>),
+    Immediate(usize),
+    Instruction(usize),
+    Other,
+}
+
+/// A word, a number or a sign.
+#[derive(Clone, Debug)]
+pub(crate) struct Word {
+    pub(crate) span: Span,
+    pub(crate) role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Keyword,
+    Opcode,
+    File,
+    Channels,
+    /// A semantic, a target, a type or the like.
+    Name,
+    Number,
+    /// The number before an instruction, or its branch target.
+    Label,
+    Sign,
+}
+
+/// A register, or a range of them, in the text.
+#[derive(Clone, Debug)]
+pub(crate) struct Mention {
+    /// From the file's name to the last bracket.
+    pub(crate) span: Span,
+    /// The first index, or an empty span if none is written.
+    pub(crate) number: Span,
+    pub(crate) file: File,
+    /// The constant buffer: 0 where there is none, and `None` if it is chosen at run time.
+    pub(crate) buffer: Option<i32>,
+    pub(crate) first: i32,
+    pub(crate) last: i32,
+    /// Whether an address is added to `first`.
+    pub(crate) is_indirect: bool,
+    pub(crate) usage: Use,
+    pub(crate) statement: usize,
+}
+
+impl Mention {
+    pub(super) fn new(file: File, index: i32, start: usize, usage: Use) -> Self {
+        Self {
+            span: start..start,
+            number: start..start,
+            file,
+            buffer: Some(0),
+            first: index,
+            last: index,
+            is_indirect: false,
+            usage,
+            statement: 0,
+        }
+    }
+
+    /// Whether its last bracket alone says which register it is.
+    pub(crate) fn is_exact(&self) -> bool {
+        self.buffer.is_some() && !self.is_indirect
+    }
+
+    /// Whether the two can name the same register by their text.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        (self.file, self.buffer) == (other.file, other.buffer)
+            && self.first <= other.last
+            && other.first <= self.last
+    }
+}
+
+/// What a statement does with a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Use {
+    Declare,
+    /// As its nth destination.
+    Write(usize),
+    /// As the nth of its sources and offsets.
+    Read(usize),
+    /// It takes an index from this channel.
+    Address(u8),
+}
