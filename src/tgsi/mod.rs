@@ -2,10 +2,15 @@
 
 pub mod emit;
 
+pub(crate) mod read;
+
+mod check;
+mod flow;
 mod instruction;
 mod names;
 mod opcode;
 mod operand;
+mod optimize;
 mod print;
 mod program;
 
@@ -16,5 +21,7 @@ pub use names::{
 };
 pub use opcode::{Kind, Opcode, OpcodeInfo, Type};
 pub use operand::{CHANNEL_NAMES, Dst, Index, Indirect, Register, Src, Swizzle, WriteMask};
+pub use optimize::{Skipped, optimize};
 pub use print::Floats;
 pub use program::{Declaration, Immediate, Program, Property, Resource, Semantic};
+pub use read::{Source, read};

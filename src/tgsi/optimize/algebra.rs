@@ -1,0 +1,160 @@
+//! Rules that make one float op out of several. They change rounding, so `_PRECISE` ops are
+//! left alone.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::body::{Op, Operand, Value};
+use super::simplify::Context;
+use crate::tgsi::Opcode::{self, ADD, DIV, DP2, DP3, DP4, LRP, MAD, MOV, MUL};
+
+/// How large a bias may grow when a scale is multiplied into it. A larger one could cancel
+/// against the scaled value and lose the digits that the original kept.
+const MAX_SCALED_BIAS: f32 = 4.0;
+
+pub(super) fn rewrite(context: &Context, op: &Op) -> Option<Op> {
+    if op.precise || !matches!(op.opcode, ADD | MUL | MAD | LRP) {
+        return None;
+    }
+    compose_affine(context, op).or_else(|| dot_product(context, op)).or_else(|| fuse(context, op))
+}
+
+/// The op that gives the negative of this one's result, exactly.
+pub(super) fn negated(mut op: Op) -> Option<Op> {
+    let flipped: &[usize] = match op.opcode {
+        _ if op.saturate => return None,
+        MOV | MUL | DIV => &[0],
+        // A sum that cancels is +0 either way, which only a precise op must care about.
+        _ if op.precise => return None,
+        DP2 | DP3 | DP4 => &[0],
+        ADD => &[0, 1],
+        MAD => &[0, 2],
+        LRP => &[1, 2],
+        _ => return None,
+    };
+    flipped.iter().for_each(|&n| op.srcs[n] = op.srcs[n].negated_if(true));
+    Some(op)
+}
+
+/// The op that computes an operand with its sign, if it can be merged into its reader.
+fn term(context: &Context, operand: &Operand) -> Option<Op> {
+    let op =
+        context.producer(operand).filter(|op| !op.precise && !op.saturate && !operand.absolute)?;
+    if operand.negate { negated(op) } else { Some(op) }
+}
+
+fn rewritten(op: &Op, opcode: Opcode, srcs: &[Operand]) -> Op {
+    let mut op = op.clone();
+    op.become_op(opcode, srcs);
+    op
+}
+
+/// `a * b + c` becomes a `MAD`.
+fn fuse(context: &Context, op: &Op) -> Option<Op> {
+    [(0, 1), (1, 0)].into_iter().filter(|_| op.opcode == ADD).find_map(|(product, addend)| {
+        let product = term(context, &op.srcs[product]).filter(|product| product.opcode == MUL)?;
+        Some(rewritten(op, MAD, &[product.srcs[0], product.srcs[1], op.srcs[addend]]))
+    })
+}
+
+/// `x * scale + bias`, with constants for each lane.
+struct Affine {
+    x: Operand,
+    scale: [f32; 4],
+    bias: [f32; 4],
+}
+
+impl Affine {
+    fn of(op: &Op) -> Option<Self> {
+        let floats = |n: usize| {
+            let float =
+                |lane: Option<Value>| lane.and_then(Value::bits).map_or(0.0, f32::from_bits);
+            op.srcs[n].is_const().then(|| op.srcs[n].lanes.map(float))
+        };
+        let variable = op.srcs.iter().position(|src| !src.is_const())?;
+        let (scale, bias) = match (op.opcode, variable) {
+            (MUL, n) => (floats(1 - n)?, [0.0; 4]),
+            (ADD, n) => ([1.0; 4], floats(1 - n)?),
+            (MAD, n @ (0 | 1)) => (floats(1 - n)?, floats(2)?),
+            (LRP, 0) => {
+                let (to, from) = (floats(1)?, floats(2)?);
+                (std::array::from_fn(|lane| to[lane] - from[lane]), from)
+            }
+            _ => return None,
+        };
+        Some(Self { x: op.srcs[variable], scale, bias })
+    }
+}
+
+/// Two steps of scaling and shifting by constants become one.
+fn compose_affine(context: &Context, op: &Op) -> Option<Op> {
+    let outer = Affine::of(op)?;
+    let inner = Affine::of(&term(context, &outer.x)?)?;
+    let scale = |lane: usize| inner.scale[lane] * outer.scale[lane];
+    let scaled_bias = |lane: usize| inner.bias[lane] * outer.scale[lane];
+    let bias = |lane: usize| scaled_bias(lane) + outer.bias[lane];
+    let is_safe = |(lane, _)| {
+        scale(lane).is_normal()
+            && bias(lane).is_finite()
+            && scaled_bias(lane).abs() <= MAX_SCALED_BIAS
+    };
+    let (x, scale, bias) = (inner.x, inner.x.filled(scale), inner.x.filled(bias));
+    x.used().all(is_safe).then(|| match bias.is(0) {
+        true => rewritten(op, MUL, &[x, scale]),
+        false => rewritten(op, MAD, &[x, scale, bias]),
+    })
+}
+
+/// Factors, each an operand of one lane.
+type Products = SmallVec<[[Operand; 2]; 4]>;
+
+/// A scalar sum of up to four products becomes a dot product, if two operands can hold them.
+fn dot_product(context: &Context, op: &Op) -> Option<Op> {
+    let (lane, _) = op.dst.used().next().filter(|_| op.dst.width() == 1)?;
+    let scalar = |operand: &Operand, lane| operand.picked([Some(lane), None, None, None]);
+    let (mut products, addends): (Products, _) = match op.opcode {
+        ADD => (smallvec![], &op.srcs[..]),
+        MAD => (smallvec![[scalar(&op.srcs[0], lane), scalar(&op.srcs[1], lane)]], &op.srcs[2..]),
+        _ => return None,
+    };
+    let mut saves = false;
+    for addend in addends.iter().map(|addend| scalar(addend, lane)) {
+        let times_one = |x: Operand| [x, x.filled(|_| 1.0)];
+        let inner =
+            term(context, &addend).filter(|inner| matches!(inner.opcode, MUL | DP2 | DP3 | ADD));
+        match inner.filter(|_| context.is_sole_reader(&addend)) {
+            Some(inner) if inner.opcode == ADD => {
+                products.extend(inner.srcs.iter().map(|&src| times_one(src)));
+                saves = true;
+            }
+            Some(inner) => {
+                let [a, b] = [inner.srcs[0], inner.srcs[1]];
+                products.extend(a.used().map(|(n, _)| [scalar(&a, n), scalar(&b, n)]));
+                saves = true;
+            }
+            None => products.push(times_one(addend)),
+        }
+    }
+    let opcode = *[DP2, DP3, DP4].get(products.len() - 2).filter(|_| saves)?;
+    Some(rewritten(op, opcode, &gather_factors(context, &products)?))
+}
+
+/// The two operands whose lanes are the factors. A product may swap its factors or their signs.
+fn gather_factors(context: &Context, products: &Products) -> Option<[Operand; 2]> {
+    let mut gathered = products[0];
+    for (lane, &[a, b]) in products.iter().enumerate().skip(1) {
+        let fits = |factor: &Operand, into: &Operand| {
+            (factor.negate, factor.absolute) == (into.negate, into.absolute)
+                && factor
+                    .first()
+                    .zip(into.first())
+                    .is_some_and(|(a, b)| context.body.in_one_register(a, b))
+        };
+        let flip = |pair: [Operand; 2]| pair.map(|factor| factor.negated_if(true));
+        let mut forms = [[a, b], [b, a], flip([a, b]), flip([b, a])].into_iter();
+        let form =
+            forms.find(|form| fits(&form[0], &gathered[0]) && fits(&form[1], &gathered[1]))?;
+        gathered[0].lanes[lane] = form[0].first();
+        gathered[1].lanes[lane] = form[1].first();
+    }
+    Some(gathered)
+}

@@ -1,0 +1,83 @@
+//! Splits an op whose operand is gathered from several places, so that each part can read its own.
+//!
+//! Two moves that build a vector for one `ADD` are three instructions; two `ADD`s are two. In the
+//! same way, a `MOV` of a vector that several ops wrote is split so that each of them can take its
+//! place. This pass only splits, and `simplify` does the rest.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::body::{Body, Op, Value};
+use super::dataflow::{Dataflow, Readers};
+use super::simplify::can_absorb;
+use crate::tgsi::{Kind, Opcode};
+
+pub(super) fn scatter(body: &mut Body, dataflow: &Dataflow) {
+    let readers = dataflow.readers(body);
+    let scatterer = Scatterer { body, dataflow, readers: &readers };
+    let mut ops = Vec::with_capacity(body.ops.len());
+    for (at, op) in body.ops.iter().enumerate() {
+        match scatterer.parts(at, op) {
+            Some(parts) => ops.extend(parts),
+            None => ops.push(op.clone()),
+        }
+    }
+    body.ops = ops;
+}
+
+struct Scatterer<'a> {
+    body: &'a Body,
+    dataflow: &'a Dataflow,
+    readers: &'a [Readers],
+}
+
+impl Scatterer<'_> {
+    fn parts(&self, at: usize, op: &Op) -> Option<Vec<Op>> {
+        if op.kind() != Kind::PerChannel || op.dst.width() < 2 {
+            return None;
+        }
+        // For each lane, the op behind each of its sources that a split would save.
+        let saved: [SmallVec<[Option<usize>; 3]>; 4] = std::array::from_fn(|lane| {
+            (0..op.srcs.len()).map(|n| self.saved_op(at, op, n, lane)).collect()
+        });
+        let classes = op.dst.used().map(|(lane, _)| &saved[lane]).sorted().dedup().collect_vec();
+        let savings = classes.iter().copied().flatten().flatten().sorted().dedup().count();
+        if classes.len() < 2 || savings < classes.len() {
+            return None;
+        }
+        let parts =
+            classes.iter().map(|&class| op.narrowed(|lane| saved[lane] == *class)).collect_vec();
+        let feeds = |[first, second]: [&Op; 2]| {
+            self.body.inputs(second).any(|input| self.body.storage(&first.dst).contains(&input))
+        };
+        (!parts.iter().array_combinations().any(feeds)).then_some(parts)
+    }
+
+    fn saved_op(&self, at: usize, op: &Op, n: usize, lane: usize) -> Option<usize> {
+        let src = &op.srcs[n];
+        let value: Value = src.lanes[lane]?;
+        let (from, written) =
+            self.dataflow.writer(value).filter(|&(from, _)| self.readers[from].is_sole())?;
+        let writer = &self.body.ops[from];
+        let picks = std::array::from_fn(|n| (n == lane).then_some(written));
+        let folds = writer.opcode == Opcode::MOV
+            && !writer.saturate
+            && (writer.srcs[0].is_plain() || op.src_type(n)?.has_float_modifiers());
+        let takes_over = || {
+            op.opcode == Opcode::MOV
+                && src.is_plain()
+                && writer.opcode.is_pure()
+                && self.dataflow.flow.block_of(from) == self.dataflow.flow.block_of(at)
+                && can_absorb(
+                    self.body,
+                    &op.narrowed(|n| n == lane),
+                    writer,
+                    self.readers[from],
+                    picks,
+                )
+        };
+        let is_stable =
+            || writer.srcs.iter().all(|src| self.dataflow.is_stable(self.body, src, from, at));
+        ((folds || takes_over()) && is_stable()).then_some(from)
+    }
+}

@@ -1,0 +1,227 @@
+//! Rewrites each op in terms of what the ops before it read.
+//!
+//! One sweep folds moves into their readers, moves an op into the `MOV` that is its only reader,
+//! applies the rules of `algebra.rs` and `conditions.rs`, and reuses earlier results. No write
+//! changes its place, so one dataflow analysis serves the whole sweep. What loses its last reader
+//! is left for dead code removal.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::body::{Body, Op, Operand, Value};
+use super::dataflow::{Dataflow, Readers};
+use super::{Target, algebra, conditions};
+use crate::tgsi::{File, Kind, Opcode};
+
+/// How many rules may follow each other on one op.
+const MAX_STEPS: usize = 6;
+
+/// What a rule may ask about the op at `at`.
+pub(super) struct Context<'a> {
+    pub(super) body: &'a Body,
+    pub(super) target: &'a Target,
+    dataflow: &'a Dataflow,
+    readers: &'a [Readers],
+    /// For each op so far, whether its lanes are all 0 or all ones.
+    booleans: &'a [bool],
+    at: usize,
+}
+
+pub(super) fn simplify(body: &mut Body, dataflow: &Dataflow, target: &Target) {
+    let readers = dataflow.readers(body);
+    let mut booleans = Vec::with_capacity(body.ops.len());
+    let mut computed = Computed::default();
+    for at in 0..body.ops.len() {
+        let context =
+            Context { body, target, dataflow, readers: &readers, booleans: &booleans, at };
+        let mut op = body.ops[at].clone();
+        context.fold_moves(&mut op);
+        for _ in 0..MAX_STEPS {
+            let rewritten = context.absorb_into_move(&op);
+            let rewritten = rewritten.or_else(|| algebra::rewrite(&context, &op));
+            let Some(better) = rewritten.or_else(|| conditions::rewrite(&context, &op)) else {
+                break;
+            };
+            op = better;
+        }
+        let is_boolean = conditions::gives_boolean(&context, &op);
+        computed.reuse(&context, &mut op);
+        booleans.push(is_boolean);
+        body.ops[at] = op;
+    }
+}
+
+impl Context<'_> {
+    /// The op that wrote all lanes of an operand, and which of its lanes they are.
+    fn writer(&self, operand: &Operand) -> Option<(usize, [Option<usize>; 4])> {
+        let (at, _) = self.dataflow.writer(operand.first()?)?;
+        let mut picks = [None; 4];
+        for (lane, value) in operand.used() {
+            picks[lane] = Some(self.dataflow.writer(value).filter(|writer| writer.0 == at)?.1);
+        }
+        Some((at, picks))
+    }
+
+    /// The op that computes an operand, before its modifiers, with its lanes in the operand's
+    /// order. `None` unless it could be computed here just as well.
+    pub(super) fn producer(&self, operand: &Operand) -> Option<Op> {
+        let (from, picks) = self.writer(operand)?;
+        let (flow, original) = (&self.dataflow.flow, &self.body.ops[from]);
+        let may_move = match original.is_alu() {
+            true => flow.block_at(from).in_loop == flow.block_at(self.at).in_loop,
+            false => original.opcode.is_pure() && flow.block_of(from) == flow.block_of(self.at),
+        };
+        let op = may_move.then(|| original.picked(picks))?;
+        op.srcs
+            .iter()
+            .all(|src| self.dataflow.is_stable(self.body, src, from, self.at))
+            .then_some(op)
+    }
+
+    /// Whether this op is the only reader of the op that wrote the operand.
+    pub(super) fn is_sole_reader(&self, operand: &Operand) -> bool {
+        self.writer(operand).is_some_and(|(from, _)| self.readers[from].is_sole())
+    }
+
+    /// Whether each lane is known to be 0 or all ones.
+    pub(super) fn is_boolean(&self, operand: &Operand) -> bool {
+        let is_boolean = |value| match value {
+            Value::Const(bits) => bits == 0 || bits == !0,
+            _ => self.dataflow.writer(value).is_some_and(|(at, _)| self.booleans[at]),
+        };
+        operand.is_plain() && operand.values().all(is_boolean)
+    }
+
+    fn fold_moves(&self, op: &mut Op) {
+        for n in 0..op.srcs.len() {
+            let Some(ty) = op.src_type(n).filter(|_| !op.is_src_pinned(n)) else { continue };
+            let is_arithmetic =
+                op.has_free_dst() || matches!(op.opcode, Opcode::IF | Opcode::KILL_IF);
+            let takes_modifiers = is_arithmetic && ty.has_float_modifiers();
+            let src = op.srcs[n];
+            match self.through_moves(&src) {
+                Some(source) if takes_modifiers => {
+                    op.srcs[n] = source.modified(src.negate, src.absolute)
+                }
+                Some(source) if source.is_plain() => op.srcs[n].lanes = source.lanes,
+                _ => {}
+            }
+        }
+    }
+
+    /// The operand that reads what the moves behind this one read, if one operand can.
+    fn through_moves(&self, operand: &Operand) -> Option<Operand> {
+        let mut result: Option<Operand> = None;
+        for (lane, value) in operand.used() {
+            let mut own = Operand::default();
+            own.lanes[lane] = Some(value);
+            let source = self.moved_from(value, lane).unwrap_or(own);
+            let result = result.get_or_insert(source);
+            let agrees = (result.negate, result.absolute) == (source.negate, source.absolute);
+            if !agrees || !self.body.in_one_register(result.first()?, source.first()?) {
+                return None;
+            }
+            result.lanes[lane] = source.lanes[lane];
+        }
+        result
+    }
+
+    /// What the `MOV` that wrote a value read, as lane `lane` of an operand.
+    fn moved_from(&self, value: Value, lane: usize) -> Option<Operand> {
+        let (from, written) = self.dataflow.writer(value)?;
+        let mov =
+            Some(&self.body.ops[from]).filter(|op| op.opcode == Opcode::MOV && !op.saturate)?;
+        let source = mov.srcs[0].picked(std::array::from_fn(|n| (n == lane).then_some(written)));
+        let is_readable = !self.body.is_in_file(&source, File::Addr);
+        (is_readable && self.dataflow.is_stable(self.body, &source, from, self.at))
+            .then_some(source)
+    }
+
+    /// `MOV d, t` becomes the op that computed `t`, if only moves read that.
+    fn absorb_into_move(&self, mov: &Op) -> Option<Op> {
+        let src = mov.srcs.first().filter(|src| mov.opcode == Opcode::MOV && !src.absolute)?;
+        let (from, picks) = self.writer(src)?;
+        let mut op = self.producer(src)?;
+        if !can_absorb(self.body, mov, &op, self.readers[from], picks) {
+            return None;
+        }
+        if src.negate {
+            op = algebra::negated(op)?;
+        }
+        op.saturate |= mov.saturate;
+        op.precise |= mov.precise;
+        op.dst = mov.dst;
+        Some(op)
+    }
+}
+
+/// Whether `op` can write the destination of `mov`, whose lanes read its lanes `picks`.
+pub(super) fn can_absorb(
+    body: &Body,
+    mov: &Op,
+    op: &Op,
+    readers: Readers,
+    picks: [Option<usize>; 4],
+) -> bool {
+    use crate::tgsi::Type;
+    let stays_in_channel =
+        |(lane, value)| matches!(value, Value::Fixed(_, c) if picks[lane] == Some(c.into()));
+    let can_write = match op.has_free_dst() {
+        true => true,
+        false => {
+            op.kind() != Kind::Pairs
+                && mov
+                    .dst
+                    .used()
+                    .all(|used| stays_in_channel(used) && picks[used.0] == Some(used.0))
+        }
+    };
+    // Only lanes that are computed one by one cost no more when the op is split among its readers.
+    let is_worthwhile =
+        readers.is_sole() || op.kind() == Kind::PerChannel && !readers.computes && !readers.merges;
+    let can_saturate = op.is_alu() && op.opcode.info().dsts == [Type::Float];
+    can_write
+        && is_worthwhile
+        && (!mov.saturate || can_saturate)
+        && !body.is_in_file(&mov.dst, File::Addr)
+}
+
+/// The latest op for each computation.
+#[derive(Default)]
+struct Computed(FxHashMap<(Opcode, bool, SmallVec<[Operand; 3]>), usize>);
+
+impl Computed {
+    /// Turns an op that repeats an earlier one into a move, or into nothing.
+    fn reuse(&mut self, context: &Context, op: &mut Op) {
+        if !op.is_alu() || op.opcode == Opcode::MOV {
+            return;
+        }
+        let key = (op.opcode, op.saturate, op.srcs.clone());
+        match self.0.get(&key).and_then(|&from| Self::replacement(context, op, from)) {
+            Some(replacement) => *op = replacement,
+            None => drop(self.0.insert(key, context.at)),
+        }
+    }
+
+    fn replacement(context: &Context, op: &Op, from: usize) -> Option<Op> {
+        let Context { body, dataflow, at, .. } = *context;
+        let earlier = &body.ops[from];
+        let body_end =
+            dataflow.flow.block_at(from).in_body.and_then(|opener| dataflow.flow.closer(opener));
+        let is_available = body_end.is_none_or(|end| at < end)
+            && earlier.precise == op.precise
+            && op.srcs.iter().all(|src| dataflow.is_stable(body, src, from, at))
+            && dataflow.is_stable(body, &earlier.dst, from + 1, at);
+        let mut replacement = is_available.then(|| op.clone())?;
+        if body.is_in_file(&op.dst, File::Addr) {
+            replacement.opcode = Opcode::NOP;
+            return (earlier.dst == op.dst).then_some(replacement);
+        }
+        let (first, _) = earlier.dst.used().next().filter(|(_, value)| value.var().is_some())?;
+        let pick =
+            |lane: usize| op.dst.lanes[lane].map(|_| if op.is_per_lane() { lane } else { first });
+        replacement.saturate = false;
+        replacement.become_op(Opcode::MOV, &[earlier.dst.picked(std::array::from_fn(pick))]);
+        Some(replacement)
+    }
+}
