@@ -1,11 +1,21 @@
 //! Facts about a shader, in side tables.
 
+pub mod divergence;
 pub mod dominance;
 pub mod loops;
 
 mod names;
 mod validate;
 
+pub use divergence::Divergence;
 pub use dominance::Dominance;
 pub(crate) use names::Names;
 pub use validate::validate;
+
+use crate::ir::VarMode;
+
+/// Whether the shader cannot write memory of this mode.
+fn is_read_only(mode: &VarMode) -> bool {
+    use VarMode::*;
+    matches!(mode, ShaderIn | Uniform | System | Constant | Ubo)
+}

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Validator;
 use crate::ir::{
     BaseType, Deref, DerefKind, Element, GlslType, InstrId, InstrKind, IntrinsicOp, Part, Shader,
-    Shape, VarId, VarMode,
+    Shape, VarId,
 };
 
 /// The index of the function that declares each local variable.
@@ -130,8 +130,8 @@ impl<'a> Validator<'a> {
                 }
             }
         }
-        use VarMode::*;
-        if let [mode @ (ShaderIn | Uniform | System | Constant | Ubo)] = &target.modes[..]
+        if let [mode] = &target.modes[..]
+            && crate::analysis::is_read_only(mode)
             && self.may_be_reference()
         {
             let name = self.name(self.body[id].src(0));

@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use super::IntrinsicOp;
 use super::table::Table;
+use super::{DivergenceRule, IntrinsicOp};
 use crate::ir::Release;
 
 static TABLE: LazyLock<Table<IntrinsicInfo>> =
@@ -32,6 +32,7 @@ pub struct IntrinsicInfo {
     pub indices: Vec<&'static str>,
     pub can_eliminate: bool,
     pub can_reorder: bool,
+    pub divergence: DivergenceRule,
 }
 
 impl IntrinsicInfo {
@@ -53,6 +54,7 @@ impl IntrinsicInfo {
                 .collect(),
             can_eliminate: columns[4].contains("can_eliminate"),
             can_reorder: columns[4].contains("can_reorder"),
+            divergence: DivergenceRule::parse(columns[5]),
         }
     }
 }

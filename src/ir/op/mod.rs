@@ -2,10 +2,12 @@
 //! had; a name's rows are adjacent.
 
 mod alu;
+mod divergence;
 mod intrinsic;
 mod table;
 
 pub use alu::{AluInfo, AluOperand};
+pub use divergence::{DivergenceRule, Variation};
 pub use intrinsic::{IntrinsicInfo, Width};
 pub use table::could_apply;
 

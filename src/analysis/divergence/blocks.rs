@@ -1,0 +1,79 @@
+//! The marks of blocks and loops, as Mesa's last visit of each leaves them.
+
+use super::build::Flow;
+use super::sweep::Timeline;
+use super::{BodyDivergence, Level};
+use crate::ir::{Body, CfEvent, Jump};
+
+/// What has happened since the innermost loop's header.
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Some lanes that are still in the loop are elsewhere.
+    split: Level,
+    continued: Level,
+    broke: Level,
+    /// When the last visit of this code began.
+    visit_time: u32,
+}
+
+impl BodyDivergence {
+    pub(super) fn mark_control_flow(&mut self, body: &Body, flow: &Flow, timeline: &Timeline) {
+        let mut state = State::default();
+        if flow.has_gotos {
+            state.split = Level::Unknown;
+        }
+        let (mut outer, mut after_then) = (Vec::new(), Vec::new());
+        for event in body.walk() {
+            match event {
+                CfEvent::Block(id) => {
+                    match body.jump(id) {
+                        Some(Jump::Break) => state.broke = state.broke.max(state.split),
+                        Some(Jump::Continue) => state.continued = state.continued.max(state.split),
+                        _ => {}
+                    }
+                    self.blocks[id] = state.split.max(state.continued).max(state.broke);
+                }
+                CfEvent::If(id) => {
+                    self.conditions[id] = self.solution.level(flow.branches[&id]);
+                    outer.push(state);
+                    state.split = state.split.max(self.conditions[id]);
+                    after_then.push(state);
+                }
+                CfEvent::Else(_) => {
+                    after_then
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|own| std::mem::swap(own, &mut state));
+                }
+                CfEvent::EndIf(_) => {
+                    let (before, then) = outer.pop().zip(after_then.pop()).unwrap_or_default();
+                    state.continued = state.continued.max(then.continued);
+                    state.broke = state.broke.max(then.broke);
+                    state.split = before.split.max(state.continued);
+                }
+                CfEvent::Loop(id) => {
+                    outer.push(state);
+                    let repeat = timeline.last_repeat[id];
+                    let carried = |node| match self.solution.level(node) {
+                        Level::Unknown => Level::Unknown,
+                        _ if repeat > state.visit_time && timeline.reached_before(node, repeat) => {
+                            Level::Divergent
+                        }
+                        _ => Level::Uniform,
+                    };
+                    state = State {
+                        split: Level::Uniform,
+                        continued: carried(flow.loops[&id].continues),
+                        broke: carried(flow.loops[&id].breaks),
+                        visit_time: repeat.max(state.visit_time),
+                    };
+                }
+                CfEvent::Continue(_) => {}
+                CfEvent::EndLoop(id) => {
+                    self.loops[id] = state.broke;
+                    state = outer.pop().unwrap_or_default();
+                }
+            }
+        }
+    }
+}

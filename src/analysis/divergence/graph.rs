@@ -1,0 +1,188 @@
+//! The graph along which divergence spreads, and the search over it.
+
+use std::collections::VecDeque;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+
+use super::Level;
+use super::sources::Reason;
+use crate::ir::{DefId, IfId, InstrId, LoopId};
+
+/// Something that may be divergent. The first nodes are the instructions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Node(u32);
+entity_impl!(Node, "node");
+
+impl Node {
+    pub(super) fn of(instr: InstrId) -> Self {
+        Self(instr.as_u32())
+    }
+}
+
+/// What a node stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fact {
+    /// A def, or a jump that only some lanes take.
+    Instr(DefId),
+    Branch(IfId),
+    /// Any of its inputs.
+    Any,
+    /// Both of its two inputs.
+    Both,
+    /// Its input, but only if Mesa iterates over the loop again afterwards.
+    Carried,
+}
+
+/// Edges order as Mesa comes to them in one visit of the body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Edge {
+    pub position: u32,
+    pub to: Node,
+    /// It leads back to a phi in this loop's header.
+    pub closes: PackedOption<LoopId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct EdgeId(u32);
+entity_impl!(EdgeId);
+
+pub(super) struct Graph {
+    facts: PrimaryMap<Node, Fact>,
+    last_edges: PrimaryMap<Node, PackedOption<EdgeId>>,
+    /// Each with the previous edge from the same node.
+    edges: PrimaryMap<EdgeId, (Edge, PackedOption<EdgeId>)>,
+    pub sources: Vec<(Edge, Reason)>,
+    /// Given to new edges.
+    pub position: u32,
+}
+
+impl Graph {
+    pub(super) fn new(num_instrs: usize) -> Self {
+        Self {
+            facts: (0..num_instrs).map(|index| Fact::Instr(InstrId::new(index))).collect(),
+            last_edges: vec![None.into(); num_instrs].into(),
+            edges: PrimaryMap::with_capacity(2 * num_instrs),
+            sources: Vec::new(),
+            position: 0,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.facts.len()
+    }
+
+    pub(super) fn fact(&self, node: Node) -> Fact {
+        self.facts[node]
+    }
+
+    pub(super) fn add(&mut self, fact: Fact) -> Node {
+        self.last_edges.push(None.into());
+        self.facts.push(fact)
+    }
+
+    /// An edge to `to` at the current position.
+    pub(super) fn edge(&self, to: Node) -> Edge {
+        Edge { position: self.position, to, closes: None.into() }
+    }
+
+    pub(super) fn add_edge(&mut self, from: Node, edge: Edge) {
+        self.last_edges[from] = self.edges.push((edge, self.last_edges[from])).into();
+    }
+
+    pub(super) fn link(&mut self, from: impl Into<Option<Node>>, to: Node) {
+        if let Some(from) = from.into() {
+            self.add_edge(from, self.edge(to));
+        }
+    }
+
+    pub(super) fn add_source(&mut self, node: Node, reason: Reason) {
+        self.sources.push((self.edge(node), reason));
+    }
+
+    /// `None` stands for what is never divergent.
+    pub(super) fn any(&mut self, a: Option<Node>, b: Option<Node>) -> Option<Node> {
+        if a.is_none() || b.is_none() || a == b {
+            return a.or(b);
+        }
+        let node = self.add(Fact::Any);
+        self.link(a, node);
+        self.link(b, node);
+        Some(node)
+    }
+
+    pub(super) fn edges_from(&self, node: Node) -> impl Iterator<Item = Edge> {
+        let ids =
+            std::iter::successors(self.last_edges[node].expand(), |&id| self.edges[id].1.expand());
+        ids.map(|id| self.edges[id].0)
+    }
+
+    /// Notes that one input has arrived, and tells whether that is enough.
+    pub(super) fn is_satisfied(&self, node: Node, has_one_input: &mut [bool]) -> bool {
+        self.facts[node] != Fact::Both || std::mem::replace(&mut has_one_input[node.index()], true)
+    }
+
+    /// Searches from the divergent sources, then from the unknown ones.
+    pub(super) fn solve(self, is_carried: impl Fn(Node) -> bool) -> Solution {
+        let mut causes = vec![None; self.len()];
+        let mut has_one_input = vec![false; self.len()];
+        let mut queue = VecDeque::new();
+        for level in [Level::Divergent, Level::Unknown] {
+            for &(edge, reason) in self.sources.iter().filter(|(_, own)| own.level() == level) {
+                if causes[edge.to.index()].is_none() {
+                    causes[edge.to.index()] = Some(Cause { reason, from: None.into() });
+                    queue.push_back((edge.to, reason));
+                }
+            }
+            while let Some((node, reason)) = queue.pop_front() {
+                for Edge { to, .. } in self.edges_from(node) {
+                    let fact = self.facts[to];
+                    if causes[to.index()].is_some()
+                        || fact == Fact::Carried && level == Level::Divergent && !is_carried(to)
+                        || !self.is_satisfied(to, &mut has_one_input)
+                    {
+                        continue;
+                    }
+                    causes[to.index()] = Some(Cause { reason, from: node.into() });
+                    // Only instructions and branches count as steps of a chain.
+                    match fact {
+                        Fact::Instr(_) | Fact::Branch(_) => queue.push_back((to, reason)),
+                        _ => queue.push_front((to, reason)),
+                    }
+                }
+            }
+        }
+        Solution { facts: self.facts, causes }
+    }
+}
+
+/// Why a node is not uniform.
+#[derive(Clone, Copy, Debug)]
+struct Cause {
+    /// That of the source where the chain starts.
+    reason: Reason,
+    from: PackedOption<Node>,
+}
+
+/// The result for every node.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Solution {
+    facts: PrimaryMap<Node, Fact>,
+    causes: Vec<Option<Cause>>,
+}
+
+impl Solution {
+    pub(super) fn reason(&self, node: Node) -> Option<Reason> {
+        self.causes[node.index()].map(|cause| cause.reason)
+    }
+
+    pub(super) fn level(&self, node: Node) -> Level {
+        self.reason(node).map_or(Level::Uniform, Reason::level)
+    }
+
+    /// From `node` back to its source.
+    pub(super) fn chain(&self, node: Node) -> impl Iterator<Item = Fact> {
+        std::iter::successors(Some(node), |node| self.causes[node.index()]?.from.expand())
+            .map(|node| self.facts[node])
+    }
+}

@@ -1,0 +1,117 @@
+//! Values that are the same in every iteration of a loop, and values that are used after one.
+//!
+//! Lanes that leave a loop in different iterations take different values with them, even of a def
+//! that is uniform within each iteration. Only an invariant def is safe from that.
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+
+use super::graph::{Graph, Node};
+use super::sources::system_value_intrinsic;
+use crate::ir::{Body, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Shader, VarMode};
+
+#[derive(Clone, Copy, Default)]
+struct Value {
+    position: u32,
+    innermost_loop: PackedOption<LoopId>,
+    is_invariant: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    position: u32,
+    parent: Option<LoopId>,
+    /// Once the loop has ended: whether it, or a loop around it short of `beyond`, has a
+    /// divergent break.
+    exit: Option<Node>,
+    beyond: Option<LoopId>,
+}
+
+/// What a walk in program order has seen of loops and their defs.
+#[derive(Default)]
+pub(super) struct LoopScopes {
+    pub current: Option<LoopId>,
+    values: SecondaryMap<DefId, Value>,
+    scopes: SecondaryMap<LoopId, Scope>,
+}
+
+impl LoopScopes {
+    pub(super) fn enter(&mut self, id: LoopId, position: u32) {
+        let parent = self.current.replace(id);
+        self.scopes[id] = Scope { position, parent, exit: None, beyond: parent };
+    }
+
+    pub(super) fn leave(&mut self, id: LoopId, breaks: Node) {
+        self.scopes[id].exit = Some(breaks);
+        self.current = self.scopes[id].parent;
+    }
+
+    pub(super) fn define(&mut self, def: DefId, position: u32, is_invariant: bool) {
+        if self.current.is_some() {
+            self.values[def] =
+                Value { position, innermost_loop: self.current.into(), is_invariant };
+        }
+    }
+
+    /// Whether `def` is the same in every iteration of the current loop.
+    pub(super) fn is_invariant(&self, def: DefId) -> bool {
+        let value = self.values[def];
+        self.current.is_some_and(|id| {
+            value.position < self.scopes[id].position
+                || value.is_invariant && value.innermost_loop == id.into()
+        })
+    }
+
+    pub(super) fn has_invariant_srcs(&self, body: &Body, id: InstrId) -> bool {
+        body[id].srcs().iter().all(|src| self.is_invariant(src.def))
+    }
+
+    pub(super) fn computes_invariant(&self, shader: &Shader, body: &Body, id: InstrId) -> bool {
+        self.current.is_some()
+            && self.has_invariant_srcs(body, id)
+            && match &body[id].kind {
+                InstrKind::Intrinsic(intrinsic) => can_reorder(shader, body, id, intrinsic),
+                InstrKind::Opaque(_) => false,
+                _ => true,
+            }
+    }
+
+    /// A node for the divergent breaks that lie between `def` and a use here.
+    pub(super) fn exits_since(&mut self, def: DefId, graph: &mut Graph) -> Option<Node> {
+        let value = self.values[def];
+        let home = value.innermost_loop.expand()?;
+        let first = if value.is_invariant { self.scopes[home].parent? } else { home };
+        self.scopes[first].exit?;
+
+        // Shortening the path keeps many uses after deep nests linear.
+        let ended = |id: &LoopId| self.scopes[*id].exit.is_some();
+        let path: smallvec::SmallVec<[LoopId; 4]> =
+            std::iter::successors(Some(first), |&id| self.scopes[id].beyond.filter(ended))
+                .collect();
+        for pair in path.windows(2).rev() {
+            let (outer, inner) = (self.scopes[pair[1]], &mut self.scopes[pair[0]]);
+            (inner.exit, inner.beyond) = (graph.any(inner.exit, outer.exit), outer.beyond);
+        }
+        self.scopes[first].exit
+    }
+}
+
+fn can_reorder(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) -> bool {
+    let is_pure = |op: IntrinsicOp| op.info().can_eliminate && op.info().can_reorder;
+    if intrinsic.has("access", "volatile") {
+        return false;
+    }
+    if intrinsic.has("access", "reorderable") {
+        return true;
+    }
+    let pointer = body[id].srcs().first().filter(|_| intrinsic.op == IntrinsicOp::LoadDeref);
+    let Some((pointer, deref)) = pointer.and_then(|src| Some((src.def, body[src.def].as_deref()?)))
+    else {
+        return is_pure(intrinsic.op);
+    };
+    if deref.mode_is(&VarMode::System) {
+        let name = body.deref_var(pointer).and_then(|var| shader.variables[var].location()?.name());
+        return name.is_some_and(|name| system_value_intrinsic(name).is_none_or(is_pure));
+    }
+    deref.modes.iter().all(crate::analysis::is_read_only)
+}
