@@ -80,6 +80,11 @@ impl Dominance {
         &self.preorder
     }
 
+    /// The positions in [`preorder`](Self::preorder) of all that `block` dominates, itself first.
+    pub fn subtree(&self, block: BlockId) -> Option<Range<u32>> {
+        self.is_reachable(block).then(|| self.nodes[block].subtree.clone())
+    }
+
     /// Takes time in the size of the result.
     pub fn frontiers(&self, cfg: &Cfg) -> Frontiers {
         let mut frontiers = Frontiers::new();
