@@ -90,7 +90,7 @@ export default grammar({
       $._ending,
     ),
 
-    _ending: $ => seq(optional($.unparsed), '\n'),
+    _ending: $ => seq(optional($.unparsed), /\n/),
 
     // It starts with a short token, which cannot outrun a keyword in the lexer.
     unparsed: $ => partial(choice($._word, $._character), $._rest),
@@ -180,7 +180,7 @@ export default grammar({
         optional(seq(field('callee', $.name), any($._source, ',', '(indirect', ')', $.word))),
       ),
     ),
-    jump: _ => choice('break', 'continue', 'return', 'halt', 'abort'),
+    jump: _ => /break|continue|return|halt|abort/,
     call: _ => /call|cmat_call_\w+/,
 
     // Before 20.2, only the roles of its sources show that an instruction is a texture one.
@@ -249,7 +249,8 @@ export default grammar({
     constant: _ => /\([^()\n]*\)?/,
     number: _ => /-?(0x)?\d[\da-f]*(\.\d*)?|[a-f][\da-f]*/,
 
-    mark: _ => choice('div', 'con'),
+    // Mesa has no `div?`: it is what nir-lsp prints where divergence is unknown.
+    mark: _ => /div\??|con/,
     size: _ => /vec\d+([ \t]+\d+)?|error[ \t]+\d+|\d+(x(\d+|\?\?))?/,
     elision: _ => token(prec(1, /\.\.\.+|…|\[ *(\.\.\.+|…) *\]|\( *(\.\.\.+|…) *\)/)),
     word: _ => /[A-Za-z_\d@#][^\s,()\[\]]*/,

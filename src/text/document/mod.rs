@@ -1,1 +1,176 @@
-//! A text that is being edited.
+//! A text that is being edited, and the dumps in it.
+//!
+//! An edit scans again from the header before it to the first header after it. The dumps that it
+//! leaves alone keep what was read of them, and a changed one is read when it is next asked for.
+
+mod dump;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ropey::Rope;
+
+pub use dump::Dump;
+
+use super::read::is_opcode;
+use crate::log::{Region, Scanner};
+
+/// The regions of a whole text, in order.
+pub fn regions(text: &[u8]) -> impl Iterator<Item = Region> {
+    let mut scanner = Some(Scanner::new(is_opcode));
+    let mut rest = text;
+    let batches = std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return Some(scanner.take()?.finish().into_iter().collect());
+        }
+        let least = rest.len().min(1 << 16);
+        let piece;
+        (piece, rest) = rest.split_at(
+            memchr::memchr(b'\n', &rest[least..]).map_or(rest.len(), |end| least + end + 1),
+        );
+        Some(scanner.as_mut()?.feed(piece).collect::<Vec<_>>())
+    });
+    batches.flatten()
+}
+
+/// A text with its dumps. A clone is a cheap snapshot, which later edits do not change.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    rope: Rope,
+    dumps: Arc<Vec<Dump>>,
+}
+
+impl Document {
+    pub fn new(text: &str) -> Self {
+        let (rope, dumps) = std::thread::scope(|scope| {
+            let scan = || regions(text.as_bytes()).map(Dump::new).collect();
+            // Only a large log repays a thread.
+            if text.len() < 1 << 20 {
+                return (Rope::from_str(text), scan());
+            }
+            let rope = scope.spawn(|| Rope::from_str(text));
+            let dumps = scan();
+            (rope.join().expect("building a rope does not panic"), dumps)
+        });
+        Self { rope, dumps: Arc::new(dumps) }
+    }
+
+    pub fn rope(&self) -> &Rope {
+        &self.rope
+    }
+
+    /// In order.
+    pub fn dumps(&self) -> &[Dump] {
+        &self.dumps
+    }
+
+    /// The index of the dump that holds `offset`, or that ends the text there.
+    pub fn dump_at(&self, offset: usize) -> Option<usize> {
+        let index =
+            self.dumps.partition_point(|dump| dump.region.span.start <= offset).checked_sub(1)?;
+        let end = self.dumps[index].region.span.end;
+        (offset < end || offset == end && end == self.rope.len_bytes()).then_some(index)
+    }
+
+    /// Replaces a range of bytes. A bound inside a character or past the end moves back to where
+    /// one starts.
+    pub fn edit(&mut self, range: Range<usize>, text: &str) {
+        let old_len = self.rope.len_bytes();
+        let [start, end] = [range.start, range.end.max(range.start)]
+            .map(|byte| self.rope.byte_to_char(byte.min(old_len)));
+        let range = self.rope.char_to_byte(start)..self.rope.char_to_byte(end);
+        let old_lines = self.rope.len_lines();
+        self.rope.remove(start..end);
+        self.rope.insert(start, text);
+        let shift = Shift {
+            bytes: self.rope.len_bytes().wrapping_sub(old_len),
+            lines: self.rope.len_lines().wrapping_sub(old_lines),
+        };
+        self.rescan(range, shift);
+    }
+
+    fn rescan(&mut self, edited: Range<usize>, shift: Shift) {
+        // The two lines that make a header of TGSI one must both lie before the edit.
+        let edited_line = self.rope.byte_to_line(edited.start);
+        let is_anchor = |dump: &Dump| {
+            dump.region.has_header && dump.is_confirmed_before(edited_line, edited.start)
+        };
+        let before = self.dumps.partition_point(|dump| dump.region.span.start <= edited.start);
+        let anchor = self.dumps[..before].iter().rposition(is_anchor);
+        let first = anchor.unwrap_or(0);
+        let (offset, line) = anchor.map_or((0, 0), |index| {
+            (self.dumps[index].region.span.start, self.dumps[index].region.line)
+        });
+
+        let (mut found, mut resumed) = (Vec::new(), None);
+        for region in self.regions_from(offset, line) {
+            let old_start = region.span.start.wrapping_sub(shift.bytes);
+            let is_past_edit =
+                region.has_header && region.span.start > edited.end.wrapping_add(shift.bytes);
+            let same =
+                self.dumps.binary_search_by_key(&old_start, |dump| dump.region.span.start).ok();
+            resumed = same.filter(|&index| is_past_edit && self.dumps[index].region.has_header);
+            found.push(region);
+            if resumed.is_some() {
+                break;
+            }
+        }
+        if let (Some(old), Some(new)) =
+            (anchor.map(|index| &self.dumps[index].region), found.first_mut())
+        {
+            (new.title, new.pass) = (old.title.clone(), old.pass.clone());
+        }
+
+        let replaced = first..resumed.map_or(self.dumps.len(), |index| index + 1);
+        let count = found.len();
+        let successors: Vec<Dump> = found
+            .into_iter()
+            .map(|region| Dump::succeeding(&self.dumps[replaced.clone()], region, &edited, shift))
+            .collect();
+        let dumps = Arc::make_mut(&mut self.dumps);
+        dumps.splice(replaced, successors);
+        for dump in &mut dumps[first + count..] {
+            dump.region.span = shift.span(&dump.region.span);
+            dump.region.line = dump.region.line.wrapping_add(shift.lines);
+        }
+    }
+
+    /// Scans lazily, from the start of a line.
+    fn regions_from(&self, offset: usize, line: usize) -> impl Iterator<Item = Region> {
+        let mut scanner = Some(Scanner::starting_at(offset, line, is_opcode));
+        let mut chunks = self.rope.byte_slice(offset..).chunks();
+        let mut pending = Vec::new();
+        let batches = std::iter::from_fn(move || {
+            let Some(chunk) = chunks.next() else {
+                let mut scanner = scanner.take()?;
+                let ended: Vec<Region> = scanner.feed(&pending).collect();
+                return Some(ended.into_iter().chain(scanner.finish()).collect());
+            };
+            let (lines, rest) = chunk
+                .as_bytes()
+                .split_at(memchr::memrchr(b'\n', chunk.as_bytes()).map_or(0, |end| end + 1));
+            let mut ended = Vec::new();
+            if !lines.is_empty() {
+                pending.extend_from_slice(lines);
+                ended.extend(scanner.as_mut()?.feed(&pending));
+                pending.clear();
+            }
+            pending.extend_from_slice(rest);
+            Some(ended)
+        });
+        batches.flatten()
+    }
+}
+
+/// How far an edit moves what follows it. The numbers wrap, to move back.
+#[derive(Clone, Copy)]
+struct Shift {
+    bytes: usize,
+    lines: usize,
+}
+
+impl Shift {
+    fn span(self, span: &Range<usize>) -> Range<usize> {
+        span.start.wrapping_add(self.bytes)..span.end.wrapping_add(self.bytes)
+    }
+}

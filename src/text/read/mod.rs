@@ -1,1 +1,122 @@
-//! From text to IR.
+//! Reads NIR of any release into the IR.
+//!
+//! Reading is total and has three steps. Tree-sitter splits lines into tokens (`syntax`). Each
+//! line is decoded alone into a statement (`decode`). The statements are then linked into a shader
+//! (`link`). After an edit, only the changed lines go through the first two steps again.
+
+mod decode;
+mod link;
+mod map;
+mod releases;
+mod report;
+mod statement;
+mod symbols;
+mod syntax;
+
+use std::sync::Arc;
+
+pub use decode::names::{closest_opcode, is_opcode};
+pub use map::{Entity, SourceMap, Token};
+pub use symbols::{Occurrence, Symbol};
+pub use syntax::{LineKind, TokenKind};
+
+use self::link::Linked;
+use self::statement::{Dest, Statement};
+use super::dialect::Era;
+use crate::diagnostic::Diagnostic;
+use crate::ir::Shader;
+use crate::limits;
+use crate::log::{self, Language, Masked};
+
+/// One dump, read.
+#[derive(Debug)]
+pub struct Reading {
+    pub shader: Shader,
+    /// What the reader found. [`Reading::report`] adds what the validator finds.
+    pub diagnostics: Vec<Diagnostic>,
+    pub map: SourceMap,
+    /// The latest era that could have printed the text.
+    pub era: Era,
+    is_whole: bool,
+    is_misnested: bool,
+}
+
+/// Reads the text of one dump or fragment, which may have a prefix on its lines.
+pub fn read_shader(text: &str) -> Reading {
+    read_dump(text, None, None)
+}
+
+/// Reads the text of a [`Region`](log::Region). `pass` is the one that its title names. The lines
+/// that `earlier` has too are not parsed again; the result is the same with any `earlier`.
+pub fn read_dump(text: &str, pass: Option<&str>, earlier: Option<&Reading>) -> Reading {
+    let Masked { text: mut masked, is_elided, ignored } = log::mask(text, Language::Nir);
+    if !masked.is_empty() && !masked.ends_with('\n') {
+        masked.push('\n');
+    }
+    let refusal = past_limit(&masked);
+    let statements = if refusal.is_some() {
+        Vec::new()
+    } else {
+        statements(&masked, earlier.map(|earlier| &earlier.map))
+    };
+    let mut map = SourceMap::new(masked, text.len(), statements);
+    let mut linked =
+        if refusal.is_some() { Linked::refused(refusal) } else { link::link(&mut map, is_elided) };
+    let diagnostics = report::gather(&map, &mut linked, ignored, pass);
+    let Linked { shader, releases, is_whole, is_misnested, .. } = linked;
+    Reading { shader, diagnostics, map, era: releases.era(), is_whole, is_misnested }
+}
+
+impl Reading {
+    /// How many SSA values the text defines. Old registers and modifiers do not count.
+    pub fn def_count(&self) -> usize {
+        let operations = self.map.statements.iter().flat_map(|statement| statement.operations());
+        operations.filter(|operation| matches!(operation.dest, Dest::Value(_))).count()
+    }
+}
+
+fn past_limit(text: &str) -> Option<Diagnostic> {
+    if text.len() <= limits::SHADER_LINES.min(limits::LINE_BYTES) {
+        return None;
+    }
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text.as_bytes()).enumerate().find_map(|(line, end)| {
+        let start = std::mem::replace(&mut start, end + 1);
+        let message = if line == limits::SHADER_LINES {
+            format!("the shader is longer than the limit of {} lines", limits::SHADER_LINES)
+        } else if end - start > limits::LINE_BYTES {
+            format!("this line is longer than the limit of {} MiB", limits::LINE_BYTES >> 20)
+        } else {
+            return None;
+        };
+        Some(Diagnostic::error("limit", start..start, message))
+    })
+}
+
+/// Takes the lines at the start and at the end that `earlier` has too, and parses those between.
+fn statements(text: &str, earlier: Option<&SourceMap>) -> Vec<Arc<Statement>> {
+    let Some(old) = earlier.filter(|old| !old.statements.is_empty()) else {
+        return syntax::parse(text);
+    };
+    let (new_bytes, old_bytes) = (text.as_bytes(), old.text.as_bytes());
+    let head = common_length(new_bytes.chunks(64), old_bytes.chunks(64));
+    let head_lines = old.starts.partition_point(|&start| start <= head) - 1;
+    let head = old.starts[head_lines];
+    let tail = common_length(new_bytes[head..].rchunks(64), old_bytes[head..].rchunks(64));
+    // The line end before a line must be shared too, or the new text may start that line elsewhere.
+    let tail_line = old
+        .starts
+        .partition_point(|&start| start <= old_bytes.len() - tail)
+        .min(old.statements.len());
+    let tail = old_bytes.len() - old.starts[tail_line];
+    let middle = syntax::parse(&text[head..text.len() - tail]);
+    [&old.statements[..head_lines], &middle, &old.statements[tail_line..]].concat()
+}
+
+/// The bytes in the leading chunks that are equal.
+fn common_length<'a>(
+    new: impl Iterator<Item = &'a [u8]>,
+    old: impl Iterator<Item = &'a [u8]>,
+) -> usize {
+    new.zip(old).take_while(|(new, old)| new == old).map(|(chunk, _)| chunk.len()).sum()
+}

@@ -15,11 +15,11 @@
 #endif
 
 #define LANGUAGE_VERSION 15
-#define STATE_COUNT 196
+#define STATE_COUNT 189
 #define LARGE_STATE_COUNT 2
-#define SYMBOL_COUNT 127
+#define SYMBOL_COUNT 121
 #define ALIAS_COUNT 4
-#define TOKEN_COUNT 81
+#define TOKEN_COUNT 77
 #define EXTERNAL_TOKEN_COUNT 0
 #define FIELD_COUNT 4
 #define MAX_ALIAS_SEQUENCE_LENGTH 6
@@ -28,7 +28,7 @@
 #define SUPERTYPE_COUNT 0
 
 enum ts_symbol_identifiers {
-  anon_sym_LF = 1,
+  aux_sym__ending_token1 = 1,
   sym__character = 2,
   sym__rest = 3,
   sym_key = 4,
@@ -69,100 +69,94 @@ enum ts_symbol_identifiers {
   anon_sym_SEMI = 39,
   anon_sym_goto = 40,
   anon_sym_LPARENindirect = 41,
-  anon_sym_break = 42,
-  anon_sym_return = 43,
-  anon_sym_halt = 44,
-  anon_sym_abort = 45,
-  sym_call = 46,
-  anon_sym_DASH = 47,
-  anon_sym_abs_LPAREN = 48,
-  sym_result_type = 49,
-  sym_opcode = 50,
-  sym_offsets = 51,
-  anon_sym_intrinsic = 52,
-  sym_intrinsic_name = 53,
-  sym_index = 54,
-  anon_sym_deref_var = 55,
-  anon_sym_AMP = 56,
-  anon_sym_LPAREN_STAR = 57,
-  sym_deref_kind = 58,
-  sym_variable_name = 59,
-  sym_field = 60,
-  sym_cast = 61,
-  sym_deref_detail = 62,
-  sym_deref_type = 63,
-  anon_sym_PLUS = 64,
-  sym_value = 65,
-  sym_register = 66,
-  sym_suffix = 67,
-  sym_inline_constant = 68,
-  sym_role = 69,
-  sym_constant = 70,
-  sym_number = 71,
-  anon_sym_div = 72,
-  anon_sym_con = 73,
-  sym_size = 74,
-  sym_elision = 75,
-  sym_word = 76,
-  sym__word = 77,
-  sym_comment = 78,
-  sym_pass_flags = 79,
-  sym_note = 80,
-  sym_source_file = 81,
-  sym_block = 82,
-  sym__body_line = 83,
-  sym__outer_line = 84,
-  sym_unparsed = 85,
-  sym_header_field = 86,
-  sym_variable = 87,
-  sym_register_declaration = 88,
-  sym_function = 89,
-  sym_impl = 90,
-  sym_preamble = 91,
-  sym_block_header = 92,
-  sym_if = 93,
-  sym_loop = 94,
-  sym_else = 95,
-  sym_continue_construct = 96,
-  sym_end = 97,
-  sym_instruction = 98,
-  sym__result_type = 99,
-  sym__destination = 100,
-  sym_jump = 101,
-  sym__alu_or_texture = 102,
-  sym__intrinsic = 103,
-  sym__group = 104,
-  sym__deref = 105,
-  sym__parallel_copy = 106,
-  sym_mark = 107,
-  aux_sym_source_file_repeat1 = 108,
-  aux_sym_block_repeat1 = 109,
-  aux_sym_variable_repeat1 = 110,
-  aux_sym_variable_repeat2 = 111,
-  aux_sym_register_declaration_repeat1 = 112,
-  aux_sym_if_repeat1 = 113,
-  aux_sym__destination_repeat1 = 114,
-  aux_sym__operation_repeat1 = 115,
-  aux_sym__operation_repeat2 = 116,
-  aux_sym__effect_repeat1 = 117,
-  aux_sym__effect_repeat2 = 118,
-  aux_sym__alu_or_texture_repeat1 = 119,
-  aux_sym__intrinsic_repeat1 = 120,
-  aux_sym__group_repeat1 = 121,
-  aux_sym__group_repeat2 = 122,
-  aux_sym__deref_repeat1 = 123,
-  aux_sym__parallel_copy_repeat1 = 124,
-  aux_sym__parallel_copy_repeat2 = 125,
-  aux_sym__parallel_copy_repeat3 = 126,
-  alias_sym_def = 127,
-  alias_sym_initializer = 128,
-  alias_sym_signature = 129,
-  alias_sym_written_register = 130,
+  sym_jump = 42,
+  sym_call = 43,
+  anon_sym_DASH = 44,
+  anon_sym_abs_LPAREN = 45,
+  sym_result_type = 46,
+  sym_opcode = 47,
+  sym_offsets = 48,
+  anon_sym_intrinsic = 49,
+  sym_intrinsic_name = 50,
+  sym_index = 51,
+  anon_sym_deref_var = 52,
+  anon_sym_AMP = 53,
+  anon_sym_LPAREN_STAR = 54,
+  sym_deref_kind = 55,
+  sym_variable_name = 56,
+  sym_field = 57,
+  sym_cast = 58,
+  sym_deref_detail = 59,
+  sym_deref_type = 60,
+  anon_sym_PLUS = 61,
+  sym_value = 62,
+  sym_register = 63,
+  sym_suffix = 64,
+  sym_inline_constant = 65,
+  sym_role = 66,
+  sym_constant = 67,
+  sym_number = 68,
+  sym_mark = 69,
+  sym_size = 70,
+  sym_elision = 71,
+  sym_word = 72,
+  sym__word = 73,
+  sym_comment = 74,
+  sym_pass_flags = 75,
+  sym_note = 76,
+  sym_source_file = 77,
+  sym_block = 78,
+  sym__body_line = 79,
+  sym__outer_line = 80,
+  sym_unparsed = 81,
+  sym_header_field = 82,
+  sym_variable = 83,
+  sym_register_declaration = 84,
+  sym_function = 85,
+  sym_impl = 86,
+  sym_preamble = 87,
+  sym_block_header = 88,
+  sym_if = 89,
+  sym_loop = 90,
+  sym_else = 91,
+  sym_continue_construct = 92,
+  sym_end = 93,
+  sym_instruction = 94,
+  sym__result_type = 95,
+  sym__destination = 96,
+  sym__alu_or_texture = 97,
+  sym__intrinsic = 98,
+  sym__group = 99,
+  sym__deref = 100,
+  sym__parallel_copy = 101,
+  aux_sym_source_file_repeat1 = 102,
+  aux_sym_block_repeat1 = 103,
+  aux_sym_variable_repeat1 = 104,
+  aux_sym_variable_repeat2 = 105,
+  aux_sym_register_declaration_repeat1 = 106,
+  aux_sym_if_repeat1 = 107,
+  aux_sym__destination_repeat1 = 108,
+  aux_sym__operation_repeat1 = 109,
+  aux_sym__operation_repeat2 = 110,
+  aux_sym__effect_repeat1 = 111,
+  aux_sym__effect_repeat2 = 112,
+  aux_sym__alu_or_texture_repeat1 = 113,
+  aux_sym__intrinsic_repeat1 = 114,
+  aux_sym__group_repeat1 = 115,
+  aux_sym__group_repeat2 = 116,
+  aux_sym__deref_repeat1 = 117,
+  aux_sym__parallel_copy_repeat1 = 118,
+  aux_sym__parallel_copy_repeat2 = 119,
+  aux_sym__parallel_copy_repeat3 = 120,
+  alias_sym_def = 121,
+  alias_sym_initializer = 122,
+  alias_sym_signature = 123,
+  alias_sym_written_register = 124,
 };
 
 static const char * const ts_symbol_names[] = {
   [ts_builtin_sym_end] = "end",
-  [anon_sym_LF] = "\n",
+  [aux_sym__ending_token1] = "_ending_token1",
   [sym__character] = "_character",
   [sym__rest] = "_rest",
   [sym_key] = "key",
@@ -203,10 +197,7 @@ static const char * const ts_symbol_names[] = {
   [anon_sym_SEMI] = ";",
   [anon_sym_goto] = "goto",
   [anon_sym_LPARENindirect] = "(indirect",
-  [anon_sym_break] = "break",
-  [anon_sym_return] = "return",
-  [anon_sym_halt] = "halt",
-  [anon_sym_abort] = "abort",
+  [sym_jump] = "jump",
   [sym_call] = "call",
   [anon_sym_DASH] = "-",
   [anon_sym_abs_LPAREN] = "abs(",
@@ -233,8 +224,7 @@ static const char * const ts_symbol_names[] = {
   [sym_role] = "role",
   [sym_constant] = "constant",
   [sym_number] = "number",
-  [anon_sym_div] = "div",
-  [anon_sym_con] = "con",
+  [sym_mark] = "mark",
   [sym_size] = "size",
   [sym_elision] = "elision",
   [sym_word] = "word",
@@ -262,13 +252,11 @@ static const char * const ts_symbol_names[] = {
   [sym_instruction] = "instruction",
   [sym__result_type] = "_result_type",
   [sym__destination] = "_destination",
-  [sym_jump] = "jump",
   [sym__alu_or_texture] = "_alu_or_texture",
   [sym__intrinsic] = "_intrinsic",
   [sym__group] = "_group",
   [sym__deref] = "_deref",
   [sym__parallel_copy] = "_parallel_copy",
-  [sym_mark] = "mark",
   [aux_sym_source_file_repeat1] = "source_file_repeat1",
   [aux_sym_block_repeat1] = "block_repeat1",
   [aux_sym_variable_repeat1] = "variable_repeat1",
@@ -296,7 +284,7 @@ static const char * const ts_symbol_names[] = {
 
 static const TSSymbol ts_symbol_map[] = {
   [ts_builtin_sym_end] = ts_builtin_sym_end,
-  [anon_sym_LF] = anon_sym_LF,
+  [aux_sym__ending_token1] = aux_sym__ending_token1,
   [sym__character] = sym__character,
   [sym__rest] = sym__rest,
   [sym_key] = sym_key,
@@ -337,10 +325,7 @@ static const TSSymbol ts_symbol_map[] = {
   [anon_sym_SEMI] = anon_sym_SEMI,
   [anon_sym_goto] = anon_sym_goto,
   [anon_sym_LPARENindirect] = anon_sym_LPARENindirect,
-  [anon_sym_break] = anon_sym_break,
-  [anon_sym_return] = anon_sym_return,
-  [anon_sym_halt] = anon_sym_halt,
-  [anon_sym_abort] = anon_sym_abort,
+  [sym_jump] = sym_jump,
   [sym_call] = sym_call,
   [anon_sym_DASH] = anon_sym_DASH,
   [anon_sym_abs_LPAREN] = anon_sym_abs_LPAREN,
@@ -367,8 +352,7 @@ static const TSSymbol ts_symbol_map[] = {
   [sym_role] = sym_role,
   [sym_constant] = sym_constant,
   [sym_number] = sym_number,
-  [anon_sym_div] = anon_sym_div,
-  [anon_sym_con] = anon_sym_con,
+  [sym_mark] = sym_mark,
   [sym_size] = sym_size,
   [sym_elision] = sym_elision,
   [sym_word] = sym_word,
@@ -396,13 +380,11 @@ static const TSSymbol ts_symbol_map[] = {
   [sym_instruction] = sym_instruction,
   [sym__result_type] = sym__result_type,
   [sym__destination] = sym__destination,
-  [sym_jump] = sym_jump,
   [sym__alu_or_texture] = sym__alu_or_texture,
   [sym__intrinsic] = sym__intrinsic,
   [sym__group] = sym__group,
   [sym__deref] = sym__deref,
   [sym__parallel_copy] = sym__parallel_copy,
-  [sym_mark] = sym_mark,
   [aux_sym_source_file_repeat1] = aux_sym_source_file_repeat1,
   [aux_sym_block_repeat1] = aux_sym_block_repeat1,
   [aux_sym_variable_repeat1] = aux_sym_variable_repeat1,
@@ -433,8 +415,8 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = false,
     .named = true,
   },
-  [anon_sym_LF] = {
-    .visible = true,
+  [aux_sym__ending_token1] = {
+    .visible = false,
     .named = false,
   },
   [sym__character] = {
@@ -597,21 +579,9 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = true,
     .named = false,
   },
-  [anon_sym_break] = {
+  [sym_jump] = {
     .visible = true,
-    .named = false,
-  },
-  [anon_sym_return] = {
-    .visible = true,
-    .named = false,
-  },
-  [anon_sym_halt] = {
-    .visible = true,
-    .named = false,
-  },
-  [anon_sym_abort] = {
-    .visible = true,
-    .named = false,
+    .named = true,
   },
   [sym_call] = {
     .visible = true,
@@ -717,13 +687,9 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = true,
     .named = true,
   },
-  [anon_sym_div] = {
+  [sym_mark] = {
     .visible = true,
-    .named = false,
-  },
-  [anon_sym_con] = {
-    .visible = true,
-    .named = false,
+    .named = true,
   },
   [sym_size] = {
     .visible = true,
@@ -833,10 +799,6 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = false,
     .named = true,
   },
-  [sym_jump] = {
-    .visible = true,
-    .named = true,
-  },
   [sym__alu_or_texture] = {
     .visible = false,
     .named = true,
@@ -855,10 +817,6 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
   },
   [sym__parallel_copy] = {
     .visible = false,
-    .named = true,
-  },
-  [sym_mark] = {
-    .visible = true,
     .named = true,
   },
   [aux_sym_source_file_repeat1] = {
@@ -1091,61 +1049,61 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [56] = 56,
   [57] = 57,
   [58] = 58,
-  [59] = 59,
-  [60] = 59,
-  [61] = 56,
-  [62] = 58,
+  [59] = 58,
+  [60] = 57,
+  [61] = 55,
+  [62] = 62,
   [63] = 63,
   [64] = 64,
-  [65] = 63,
+  [65] = 65,
   [66] = 66,
   [67] = 67,
   [68] = 68,
   [69] = 69,
   [70] = 70,
-  [71] = 71,
+  [71] = 69,
   [72] = 72,
   [73] = 73,
   [74] = 74,
   [75] = 75,
-  [76] = 69,
+  [76] = 76,
   [77] = 77,
   [78] = 78,
   [79] = 79,
   [80] = 80,
-  [81] = 81,
+  [81] = 68,
   [82] = 82,
-  [83] = 69,
-  [84] = 69,
-  [85] = 75,
+  [83] = 83,
+  [84] = 84,
+  [85] = 82,
   [86] = 86,
-  [87] = 69,
+  [87] = 87,
   [88] = 88,
   [89] = 89,
   [90] = 90,
-  [91] = 86,
+  [91] = 91,
   [92] = 92,
   [93] = 93,
-  [94] = 69,
+  [94] = 94,
   [95] = 95,
   [96] = 96,
   [97] = 97,
   [98] = 98,
   [99] = 99,
-  [100] = 100,
+  [100] = 97,
   [101] = 101,
   [102] = 102,
   [103] = 103,
   [104] = 104,
   [105] = 105,
-  [106] = 106,
+  [106] = 89,
   [107] = 107,
-  [108] = 104,
+  [108] = 108,
   [109] = 109,
-  [110] = 95,
+  [110] = 110,
   [111] = 111,
   [112] = 112,
-  [113] = 103,
+  [113] = 99,
   [114] = 114,
   [115] = 115,
   [116] = 116,
@@ -1155,7 +1113,7 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [120] = 120,
   [121] = 121,
   [122] = 122,
-  [123] = 119,
+  [123] = 123,
   [124] = 124,
   [125] = 125,
   [126] = 126,
@@ -1170,7 +1128,7 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [135] = 135,
   [136] = 136,
   [137] = 137,
-  [138] = 138,
+  [138] = 112,
   [139] = 139,
   [140] = 140,
   [141] = 141,
@@ -1184,8 +1142,8 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [149] = 149,
   [150] = 150,
   [151] = 151,
-  [152] = 152,
-  [153] = 120,
+  [152] = 114,
+  [153] = 153,
   [154] = 154,
   [155] = 155,
   [156] = 156,
@@ -1221,13 +1179,6 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [186] = 186,
   [187] = 187,
   [188] = 188,
-  [189] = 189,
-  [190] = 190,
-  [191] = 191,
-  [192] = 192,
-  [193] = 193,
-  [194] = 194,
-  [195] = 195,
 };
 
 static const TSCharacterRange sym_suffix_character_set_1[] = {
@@ -1250,53 +1201,52 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '!', 466,
         '%', 278,
-        '&', 783,
+        '&', 772,
         '(', 461,
         ')', 465,
-        '*', 476,
-        '+', 792,
-        ',', 483,
-        '-', 503,
+        '*', 474,
+        '+', 781,
+        ',', 481,
+        '-', 493,
         '.', 266,
         '/', 268,
-        '0', 819,
+        '0', 808,
         ':', 457,
-        ';', 484,
+        ';', 482,
         '=', 333,
         '@', 279,
-        'I', 960,
+        'I', 949,
         '[', 401,
         ']', 402,
-        'a', 823,
-        'b', 825,
-        'e', 826,
-        'g', 1018,
-        'h', 970,
-        'i', 991,
-        'l', 1019,
-        'p', 994,
-        'r', 988,
-        's', 1041,
-        'u', 1010,
+        'a', 812,
+        'b', 814,
+        'e', 815,
+        'g', 1003,
+        'i', 978,
+        'l', 1004,
+        'p', 981,
+        'r', 1037,
+        's', 1025,
+        'u', 996,
         '{', 406,
         '}', 470,
-        0x2026, 844,
+        0x2026, 834,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(0);
-      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('j' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 1:
       if (lookahead == '\t') ADVANCE(245);
       if (lookahead == ' ') ADVANCE(1);
       if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(843);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(60);
       END_STATE();
@@ -1307,57 +1257,57 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '%', 278,
         '(', 463,
         ')', 465,
-        '+', 792,
+        '+', 781,
         '-', 272,
         '.', 267,
         '/', 268,
-        '0', 819,
+        '0', 808,
         '[', 400,
         ']', 402,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
         '{', 406,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(2);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 3:
       ADVANCE_MAP(
         '\n', 257,
         '%', 278,
-        '&', 783,
+        '&', 772,
         '(', 263,
         ')', 465,
-        '*', 476,
-        '+', 792,
+        '*', 474,
+        '+', 781,
         '-', 271,
         '.', 267,
         '/', 269,
-        '0', 819,
+        '0', 808,
         '[', 400,
         ']', 402,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(3);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 4:
@@ -1366,28 +1316,28 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '%', 278,
         '(', 461,
         ')', 465,
-        '+', 792,
-        ',', 483,
+        '+', 781,
+        ',', 481,
         '-', 272,
         '.', 266,
         '/', 269,
-        '0', 819,
+        '0', 808,
         '[', 401,
         ']', 402,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
-        0x2026, 844,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
+        0x2026, 834,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(4);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 5:
@@ -1395,32 +1345,32 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 261,
-        '*', 476,
+        '*', 474,
         '.', 270,
         '/', 269,
         '@', 279,
         '[', 265,
-        'a', 529,
-        'b', 579,
-        'c', 514,
-        'd', 546,
-        'e', 580,
-        'g', 571,
-        'h', 518,
-        'i', 566,
-        'l', 573,
-        'p', 549,
-        'r', 543,
-        's', 594,
-        'u', 563,
-        0x2026, 844,
+        'a', 519,
+        'b', 569,
+        'c', 504,
+        'd', 536,
+        'e', 570,
+        'g', 561,
+        'h', 508,
+        'i', 556,
+        'l', 563,
+        'p', 539,
+        'r', 533,
+        's', 584,
+        'u', 553,
+        0x2026, 834,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(5);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 6:
@@ -1429,32 +1379,32 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '%', 278,
         '(', 260,
         ')', 465,
-        '+', 792,
-        ',', 483,
-        '-', 503,
+        '+', 781,
+        ',', 481,
+        '-', 493,
         '.', 266,
         '/', 269,
-        '0', 821,
+        '0', 810,
         '[', 401,
         ']', 402,
-        'a', 824,
-        'e', 828,
-        'g', 852,
-        'r', 857,
-        's', 855,
+        'a', 813,
+        'e', 817,
+        'g', 842,
+        'r', 847,
+        's', 845,
         '{', 277,
-        0x2026, 844,
-        '#', 860,
-        '@', 860,
+        0x2026, 834,
+        '#', 850,
+        '@', 850,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(6);
-      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(834);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(822);
+      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(823);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(811);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 7:
@@ -1463,29 +1413,29 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '%', 278,
         '(', 274,
         ')', 465,
-        '+', 792,
-        ',', 483,
+        '+', 781,
+        ',', 481,
         '-', 272,
         '.', 267,
         '/', 269,
-        '0', 821,
+        '0', 810,
         '[', 400,
         ']', 402,
-        'e', 828,
-        'g', 852,
-        'r', 857,
-        's', 855,
-        '#', 860,
-        '@', 860,
+        'e', 817,
+        'g', 842,
+        'r', 847,
+        's', 845,
+        '#', 850,
+        '@', 850,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(7);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(834);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(822);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(823);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(811);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 8:
@@ -1493,30 +1443,30 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 259,
-        '+', 792,
-        ',', 483,
+        '+', 781,
+        ',', 481,
         '-', 272,
         '.', 266,
         '/', 269,
-        '0', 819,
+        '0', 808,
         ':', 457,
         '[', 401,
         ']', 402,
-        'b', 825,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
-        0x2026, 844,
+        'b', 814,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
+        0x2026, 834,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(8);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 9:
@@ -1524,23 +1474,23 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
-        ';', 484,
+        ';', 482,
         '=', 333,
-        'c', 1024,
-        'd', 996,
-        'e', 1032,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'c', 1009,
+        'd', 983,
+        'e', 1018,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(9);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 10:
@@ -1548,23 +1498,23 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
-        ';', 484,
+        ';', 482,
         '=', 333,
-        'e', 1040,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
-        'v', 990,
+        'e', 1024,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
+        'v', 977,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(10);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 11:
@@ -1572,21 +1522,21 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
-        ';', 484,
+        ';', 482,
         '=', 333,
-        'e', 1032,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 1018,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(11);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 12:
@@ -1594,24 +1544,24 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
-        ';', 484,
-        'c', 1024,
-        'd', 996,
-        'e', 1040,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
-        'v', 990,
+        ';', 482,
+        'c', 1009,
+        'd', 983,
+        'e', 1024,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
+        'v', 977,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(12);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 13:
@@ -1619,24 +1569,24 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
         '=', 333,
-        'b', 1008,
-        'e', 1040,
-        'g', 1033,
-        'l', 1027,
-        'r', 1056,
-        's', 1041,
-        'v', 990,
+        'b', 994,
+        'e', 1024,
+        'g', 1017,
+        'l', 1012,
+        'r', 1037,
+        's', 1025,
+        'v', 977,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(13);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 14:
@@ -1644,22 +1594,22 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
         '=', 333,
-        'c', 1024,
-        'd', 996,
-        'e', 1032,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'c', 1009,
+        'd', 983,
+        'e', 1018,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(14);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 15:
@@ -1667,22 +1617,22 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
         '=', 333,
-        'e', 1040,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
-        'v', 990,
+        'e', 1024,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
+        'v', 977,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(15);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 16:
@@ -1690,20 +1640,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '*', 476,
+        '*', 474,
         '/', 269,
         '=', 333,
-        'e', 1032,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 1018,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(16);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 17:
@@ -1711,28 +1661,28 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '+', 792,
+        '+', 781,
         '-', 272,
         '.', 267,
         '/', 269,
-        '0', 819,
-        ';', 484,
+        '0', 808,
+        ';', 482,
         '=', 333,
         '[', 400,
         ']', 402,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(17);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 18:
@@ -1740,27 +1690,27 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 275,
-        '+', 792,
+        '+', 781,
         '-', 272,
         '.', 267,
         '/', 269,
-        '0', 819,
+        '0', 808,
         '=', 333,
         '[', 400,
         ']', 402,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(18);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 19:
@@ -1769,17 +1719,17 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '%', 278,
         '(', 275,
         '/', 269,
-        ';', 484,
+        ';', 482,
         '=', 333,
-        'e', 1032,
-        's', 1041,
+        'e', 1018,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(19);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 20:
@@ -1788,14 +1738,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
       if (lookahead == '=') ADVANCE(333);
-      if (lookahead == 'e') ADVANCE(1032);
-      if (lookahead == 's') ADVANCE(1041);
+      if (lookahead == 'e') ADVANCE(1018);
+      if (lookahead == 's') ADVANCE(1025);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(20);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 21:
@@ -1803,28 +1753,28 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 273,
-        '*', 476,
-        '+', 792,
+        '*', 474,
+        '+', 781,
         '-', 272,
         '.', 267,
         '/', 269,
-        '0', 819,
-        ';', 484,
+        '0', 808,
+        ';', 482,
         '[', 400,
         ']', 402,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(21);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 22:
@@ -1832,27 +1782,27 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 273,
-        '+', 792,
+        '+', 781,
         '-', 272,
         '.', 267,
         '/', 269,
-        '0', 819,
-        ';', 484,
+        '0', 808,
+        ';', 482,
         '[', 400,
         ']', 402,
-        'e', 827,
-        'g', 1033,
-        'r', 1056,
-        's', 1041,
+        'e', 816,
+        'g', 1017,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(22);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 23:
@@ -1860,44 +1810,44 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 273,
-        '+', 792,
+        '+', 781,
         '-', 272,
         '.', 267,
         '/', 269,
-        '0', 819,
+        '0', 808,
         '[', 400,
         ']', 402,
-        'b', 825,
-        'e', 826,
-        'g', 1033,
-        'i', 992,
-        'r', 1056,
-        's', 1041,
+        'b', 814,
+        'e', 815,
+        'g', 1017,
+        'i', 979,
+        'r', 1037,
+        's', 1025,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(23);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 24:
       ADVANCE_MAP(
         '\n', 257,
-        '%', 642,
+        '%', 631,
         '(', 462,
         ')', 465,
-        '.', 628,
+        '.', 617,
         '/', 269,
-        '[', 658,
-        'e', 651,
-        'g', 650,
-        'r', 656,
-        's', 653,
-        0x2026, 844,
+        '[', 647,
+        'e', 640,
+        'g', 638,
+        'r', 645,
+        's', 642,
+        0x2026, 834,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
@@ -1907,21 +1857,21 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == ',') ADVANCE(258);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
-      if (lookahead != 0) ADVANCE(643);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
+      if (lookahead != 0) ADVANCE(632);
       END_STATE();
     case 25:
       if (lookahead == '\n') ADVANCE(257);
-      if (lookahead == '&') ADVANCE(787);
+      if (lookahead == '&') ADVANCE(776);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(25);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 26:
@@ -1929,16 +1879,16 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '-') ADVANCE(272);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == '0') ADVANCE(819);
-      if (lookahead == 'e') ADVANCE(827);
+      if (lookahead == '0') ADVANCE(808);
+      if (lookahead == 'e') ADVANCE(816);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(26);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 27:
@@ -1946,15 +1896,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '.') ADVANCE(267);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == ';') ADVANCE(484);
+      if (lookahead == ';') ADVANCE(482);
       if (lookahead == '=') ADVANCE(333);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(27);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 28:
@@ -1963,27 +1913,27 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '.') ADVANCE(267);
       if (lookahead == '/') ADVANCE(269);
       if (lookahead == '=') ADVANCE(333);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(28);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 29:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(268);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '{') ADVANCE(406);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(29);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 30:
@@ -1991,42 +1941,42 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
       if (lookahead == ':') ADVANCE(457);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(30);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 31:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == ';') ADVANCE(484);
+      if (lookahead == ';') ADVANCE(482);
       if (lookahead == '=') ADVANCE(333);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(31);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 32:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == ';') ADVANCE(484);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == ';') ADVANCE(482);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(32);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 33:
@@ -2034,25 +1984,25 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
       if (lookahead == '=') ADVANCE(333);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(33);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 34:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'I') ADVANCE(960);
+      if (lookahead == 'I') ADVANCE(949);
       if (lookahead == 'e') ADVANCE(339);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(34);
-      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(1058);
+      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(1039);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(340);
       if (lookahead != 0) ADVANCE(258);
@@ -2062,13 +2012,13 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
       if (lookahead == '[') ADVANCE(400);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(35);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 36:
@@ -2076,81 +2026,81 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
       if (lookahead == ']') ADVANCE(402);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(36);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 37:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'b') ADVANCE(1004);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'b') ADVANCE(991);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(37);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 38:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'c') ADVANCE(1025);
-      if (lookahead == 'e') ADVANCE(1005);
+      if (lookahead == 'c') ADVANCE(1010);
+      if (lookahead == 'e') ADVANCE(992);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(38);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 39:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'e') ADVANCE(580);
+      if (lookahead == 'e') ADVANCE(570);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(39);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 40:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '{') ADVANCE(406);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(40);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 41:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(275);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(41);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 42:
@@ -2158,12 +2108,12 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '(', 462,
         ')', 465,
-        ',', 483,
-        '.', 628,
+        ',', 481,
+        '.', 617,
         '/', 269,
-        '[', 658,
-        'e', 651,
-        0x2026, 844,
+        '[', 647,
+        'e', 640,
+        0x2026, 834,
         0x0b, 258,
         '\f', 258,
       );
@@ -2171,30 +2121,30 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == ' ') SKIP(42);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
-      if (lookahead != 0) ADVANCE(643);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
+      if (lookahead != 0) ADVANCE(632);
       END_STATE();
     case 43:
       ADVANCE_MAP(
         '\n', 257,
-        '(', 800,
+        '(', 789,
         '-', 272,
         '.', 270,
         '/', 269,
-        '0', 819,
+        '0', 808,
         '=', 333,
         '[', 265,
-        'e', 827,
-        0x2026, 844,
+        'e', 816,
+        0x2026, 834,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(43);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 44:
@@ -2217,20 +2167,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(464);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(45);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 46:
       if (lookahead == '\n') ADVANCE(257);
-      if (lookahead == '(') ADVANCE(419);
-      if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'e') ADVANCE(422);
+      if (lookahead == '(') ADVANCE(445);
+      if (lookahead == '/') ADVANCE(433);
+      if (lookahead == 'e') ADVANCE(448);
       if (lookahead == '{') ADVANCE(406);
       if (lookahead == 0x0b ||
           lookahead == '\f') ADVANCE(258);
@@ -2238,32 +2188,17 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == ' ') SKIP(46);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(426);
-      if (lookahead != 0) ADVANCE(427);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(453);
+      if (lookahead != 0) ADVANCE(454);
       END_STATE();
     case 47:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(445);
       if (lookahead == '/') ADVANCE(433);
       if (lookahead == 'e') ADVANCE(448);
-      if (lookahead == '{') ADVANCE(406);
-      if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(258);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(47);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(453);
-      if (lookahead != 0) ADVANCE(454);
-      END_STATE();
-    case 48:
-      if (lookahead == '\n') ADVANCE(257);
-      if (lookahead == '(') ADVANCE(445);
-      if (lookahead == '/') ADVANCE(433);
-      if (lookahead == 'e') ADVANCE(448);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(48);
+          lookahead == ' ') SKIP(47);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
           lookahead == '{') ADVANCE(258);
@@ -2272,17 +2207,32 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(453);
       if (lookahead != 0) ADVANCE(454);
       END_STATE();
+    case 48:
+      if (lookahead == '\n') ADVANCE(257);
+      if (lookahead == '(') ADVANCE(419);
+      if (lookahead == '/') ADVANCE(269);
+      if (lookahead == 'e') ADVANCE(422);
+      if (lookahead == '{') ADVANCE(406);
+      if (lookahead == 0x0b ||
+          lookahead == '\f') ADVANCE(258);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(48);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(426);
+      if (lookahead != 0) ADVANCE(427);
+      END_STATE();
     case 49:
       if (lookahead == '\n') ADVANCE(257);
       if (lookahead == '(') ADVANCE(264);
       if (lookahead == '/') ADVANCE(269);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 'e') ADVANCE(1018);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(49);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 50:
@@ -2313,20 +2263,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '(', 276,
         '/', 269,
-        'c', 1024,
-        'd', 996,
-        'e', 1040,
-        'g', 1033,
-        'r', 1056,
-        'v', 990,
+        'c', 1009,
+        'd', 983,
+        'e', 1024,
+        'g', 1017,
+        'r', 1037,
+        'v', 977,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(52);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 53:
@@ -2336,24 +2286,24 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 54:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(844);
+      if (lookahead == ')') ADVANCE(834);
       END_STATE();
     case 55:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(844);
+      if (lookahead == ')') ADVANCE(834);
       if (lookahead == '.') ADVANCE(55);
       END_STATE();
     case 56:
       if (lookahead == ' ') ADVANCE(57);
       if (lookahead == '.') ADVANCE(56);
-      if (lookahead == ']') ADVANCE(844);
+      if (lookahead == ']') ADVANCE(834);
       END_STATE();
     case 57:
       if (lookahead == ' ') ADVANCE(57);
-      if (lookahead == ']') ADVANCE(844);
+      if (lookahead == ']') ADVANCE(834);
       END_STATE();
     case 58:
-      if (lookahead == ' ') ADVANCE(1213);
+      if (lookahead == ' ') ADVANCE(1194);
       END_STATE();
     case 59:
       if (lookahead == ' ') ADVANCE(59);
@@ -2696,7 +2646,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 91:
       if (lookahead == ' ') ADVANCE(91);
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead == 'b') ADVANCE(156);
       if (lookahead != 0 &&
@@ -2728,77 +2678,77 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 94:
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 95:
       if (lookahead == ' ') ADVANCE(95);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '.') ADVANCE(629);
-      if (lookahead == 'c') ADVANCE(639);
-      if (lookahead == 0x2026) ADVANCE(660);
+      if (lookahead == '.') ADVANCE(618);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead == 0x2026) ADVANCE(649);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 96:
       if (lookahead == ' ') ADVANCE(96);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ']') ADVANCE(844);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == ']') ADVANCE(834);
+      if (lookahead == 'c') ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 97:
       if (lookahead == ' ') ADVANCE(97);
       if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 98:
       if (lookahead == ' ') ADVANCE(98);
       if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(663);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 99:
       if (lookahead == ' ') ADVANCE(99);
       if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 100:
       if (lookahead == ' ') ADVANCE(100);
@@ -2901,26 +2851,26 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ' ') ADVANCE(114);
       if (lookahead == '(') ADVANCE(132);
       if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == 'c') ADVANCE(679);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 115:
       if (lookahead == ' ') ADVANCE(115);
       if (lookahead == '(') ADVANCE(134);
       if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 116:
       if (lookahead == ' ') ADVANCE(116);
@@ -2929,7 +2879,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 117:
       if (lookahead == ' ') ADVANCE(160);
-      if (lookahead == ')') ADVANCE(797);
+      if (lookahead == ')') ADVANCE(786);
       if (lookahead == '*') ADVANCE(163);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2942,126 +2892,126 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ' ') ADVANCE(118);
       if (lookahead == '(') ADVANCE(131);
       if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == 'c') ADVANCE(695);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 119:
       if (lookahead == ' ') ADVANCE(119);
       if (lookahead == '(') ADVANCE(133);
       if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 120:
       if (lookahead == ' ') ADVANCE(120);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(711);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 121:
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 122:
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(727);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 123:
       if (lookahead == ' ') ADVANCE(123);
       if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 124:
       if (lookahead == ' ') ADVANCE(124);
       if (lookahead == '(') ADVANCE(132);
       if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == 'c') ADVANCE(743);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 125:
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(134);
       if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 126:
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(759);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 127:
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 128:
       if (lookahead == '(') ADVANCE(191);
@@ -3073,54 +3023,54 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 129:
       if (lookahead == '(') ADVANCE(206);
       if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(698);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(129);
       END_STATE();
     case 130:
       if (lookahead == '(') ADVANCE(128);
-      if (lookahead == ')') ADVANCE(796);
+      if (lookahead == ')') ADVANCE(785);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(130);
       END_STATE();
     case 131:
       if (lookahead == '(') ADVANCE(137);
-      if (lookahead == ')') ADVANCE(643);
+      if (lookahead == ')') ADVANCE(632);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(131);
       END_STATE();
     case 132:
       if (lookahead == '(') ADVANCE(137);
-      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == ')') ADVANCE(682);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(132);
       END_STATE();
     case 133:
       if (lookahead == '(') ADVANCE(135);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(133);
       END_STATE();
     case 134:
       if (lookahead == '(') ADVANCE(135);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(134);
       END_STATE();
     case 135:
       if (lookahead == '(') ADVANCE(129);
       if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(682);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(135);
       END_STATE();
     case 136:
       if (lookahead == '(') ADVANCE(129);
       if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
+      if (lookahead == '>') ADVANCE(746);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(136);
       END_STATE();
@@ -3138,39 +3088,39 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 139:
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == ')') ADVANCE(666);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(139);
       END_STATE();
     case 140:
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(725);
+      if (lookahead == ')') ADVANCE(714);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(140);
       END_STATE();
     case 141:
       if (lookahead == '(') ADVANCE(136);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(141);
       END_STATE();
     case 142:
       if (lookahead == '(') ADVANCE(136);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(142);
       END_STATE();
     case 143:
-      if (lookahead == ')') ADVANCE(797);
+      if (lookahead == ')') ADVANCE(786);
       if (lookahead == '*') ADVANCE(163);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(143);
       END_STATE();
     case 144:
-      if (lookahead == ')') ADVANCE(797);
+      if (lookahead == ')') ADVANCE(786);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -3182,14 +3132,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')') ADVANCE(145);
       END_STATE();
     case 145:
-      if (lookahead == ')') ADVANCE(797);
+      if (lookahead == ')') ADVANCE(786);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(145);
       END_STATE();
     case 146:
-      if (lookahead == ')') ADVANCE(1067);
+      if (lookahead == ')') ADVANCE(1048);
       if (lookahead == '*') ADVANCE(162);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -3200,47 +3150,47 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(198);
       END_STATE();
     case 147:
-      if (lookahead == ')') ADVANCE(1067);
+      if (lookahead == ')') ADVANCE(1048);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(147);
       END_STATE();
     case 148:
-      if (lookahead == ')') ADVANCE(505);
+      if (lookahead == ')') ADVANCE(495);
       if (lookahead == '_') ADVANCE(226);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(153);
       END_STATE();
     case 149:
-      if (lookahead == ')') ADVANCE(505);
+      if (lookahead == ')') ADVANCE(495);
       if (lookahead == 'a') ADVANCE(151);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
       if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(153);
       END_STATE();
     case 150:
-      if (lookahead == ')') ADVANCE(505);
+      if (lookahead == ')') ADVANCE(495);
       if (lookahead == 's') ADVANCE(148);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(153);
       END_STATE();
     case 151:
-      if (lookahead == ')') ADVANCE(505);
+      if (lookahead == ')') ADVANCE(495);
       if (lookahead == 's') ADVANCE(150);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(153);
       END_STATE();
     case 152:
-      if (lookahead == ')') ADVANCE(505);
+      if (lookahead == ')') ADVANCE(495);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
       END_STATE();
     case 153:
-      if (lookahead == ')') ADVANCE(505);
+      if (lookahead == ')') ADVANCE(495);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(153);
       END_STATE();
     case 154:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead == 'd') ADVANCE(157);
       if (lookahead != 0 &&
@@ -3248,7 +3198,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(159);
       END_STATE();
     case 155:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead == 'n') ADVANCE(154);
       if (lookahead != 0 &&
@@ -3256,7 +3206,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(159);
       END_STATE();
     case 156:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead == 'o') ADVANCE(158);
       if (lookahead != 0 &&
@@ -3264,7 +3214,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(159);
       END_STATE();
     case 157:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead == 's') ADVANCE(165);
       if (lookahead != 0 &&
@@ -3272,7 +3222,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(159);
       END_STATE();
     case 158:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead == 'u') ADVANCE(155);
       if (lookahead != 0 &&
@@ -3280,65 +3230,65 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(159);
       END_STATE();
     case 159:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(159);
       END_STATE();
     case 160:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead == '*') ADVANCE(163);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(160);
       END_STATE();
     case 161:
-      if (lookahead == ')') ADVANCE(791);
+      if (lookahead == ')') ADVANCE(780);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
       END_STATE();
     case 162:
-      if (lookahead == ')') ADVANCE(789);
+      if (lookahead == ')') ADVANCE(778);
       END_STATE();
     case 163:
-      if (lookahead == ')') ADVANCE(789);
+      if (lookahead == ')') ADVANCE(778);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(145);
       END_STATE();
     case 164:
-      if (lookahead == ')') ADVANCE(789);
+      if (lookahead == ')') ADVANCE(778);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(167);
       END_STATE();
     case 165:
-      if (lookahead == ')') ADVANCE(790);
+      if (lookahead == ')') ADVANCE(779);
       if (lookahead == '*') ADVANCE(162);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(159);
       END_STATE();
     case 166:
-      if (lookahead == ')') ADVANCE(790);
+      if (lookahead == ')') ADVANCE(779);
       if (lookahead == '*') ADVANCE(164);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
       END_STATE();
     case 167:
-      if (lookahead == ')') ADVANCE(790);
+      if (lookahead == ')') ADVANCE(779);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(167);
       END_STATE();
     case 168:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == ':') ADVANCE(59);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3347,7 +3297,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 169:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == '_') ADVANCE(176);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3355,7 +3305,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 170:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'a') ADVANCE(178);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3364,7 +3314,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 171:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'a') ADVANCE(186);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3373,7 +3323,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 172:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'a') ADVANCE(177);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3382,7 +3332,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 173:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'a') ADVANCE(181);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3391,7 +3341,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 174:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'e') ADVANCE(144);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3400,7 +3350,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 175:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'f') ADVANCE(144);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3409,7 +3359,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 176:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'f') ADVANCE(179);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3418,7 +3368,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 177:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'g') ADVANCE(185);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3427,7 +3377,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 178:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'l') ADVANCE(183);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3436,7 +3386,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 179:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'l') ADVANCE(172);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3445,7 +3395,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 180:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'n') ADVANCE(175);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3454,7 +3404,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 181:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'n') ADVANCE(144);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3463,7 +3413,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 182:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'r') ADVANCE(187);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3472,7 +3422,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 183:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 's') ADVANCE(174);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3481,7 +3431,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 184:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 's') ADVANCE(169);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3490,7 +3440,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 185:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 's') ADVANCE(168);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3499,7 +3449,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 186:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 's') ADVANCE(184);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3508,7 +3458,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 187:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == 'u') ADVANCE(174);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3517,7 +3467,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
       END_STATE();
     case 188:
-      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == ')') ADVANCE(787);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -3594,7 +3544,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(199);
       END_STATE();
     case 200:
-      if (lookahead == '.') ADVANCE(845);
+      if (lookahead == '.') ADVANCE(835);
       END_STATE();
     case 201:
       if (lookahead == '.') ADVANCE(55);
@@ -3612,7 +3562,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ':') ADVANCE(59);
       END_STATE();
     case 206:
-      if (lookahead == '>') ADVANCE(643);
+      if (lookahead == '>') ADVANCE(632);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(206);
       END_STATE();
@@ -3623,14 +3573,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 208:
       if (lookahead == '?') ADVANCE(209);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(843);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
       END_STATE();
     case 209:
-      if (lookahead == '?') ADVANCE(839);
+      if (lookahead == '?') ADVANCE(829);
       END_STATE();
     case 210:
       if (lookahead == '[') ADVANCE(211);
-      if (lookahead == ']') ADVANCE(796);
+      if (lookahead == ']') ADVANCE(785);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(210);
@@ -3737,13 +3687,13 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 's') ADVANCE(239);
       END_STATE();
     case 242:
-      if (lookahead == 't') ADVANCE(488);
+      if (lookahead == 't') ADVANCE(486);
       END_STATE();
     case 243:
       if (lookahead == 'u') ADVANCE(222);
       END_STATE();
     case 244:
-      if (lookahead == '}') ADVANCE(621);
+      if (lookahead == '}') ADVANCE(610);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(244);
@@ -3751,14 +3701,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 245:
       if (lookahead == '\t' ||
           lookahead == ' ') ADVANCE(245);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(843);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
       END_STATE();
     case 246:
       if (lookahead == 'r' ||
           lookahead == 's') ADVANCE(252);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(796);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(785);
       END_STATE();
     case 247:
       if (lookahead == '\t' ||
@@ -3769,7 +3719,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '\n') ADVANCE(329);
       END_STATE();
     case 248:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(809);
       END_STATE();
     case 249:
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(199);
@@ -3778,7 +3728,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(190);
       END_STATE();
     case 251:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(620);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(609);
       END_STATE();
     case 252:
       if (lookahead != 0 &&
@@ -3788,17 +3738,17 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < '0' || '9' < lookahead) &&
-          lookahead != 's') ADVANCE(796);
+          lookahead != 's') ADVANCE(785);
       END_STATE();
     case 253:
-      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(796);
+      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(785);
       END_STATE();
     case 254:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != '/') ADVANCE(787);
+          lookahead != '/') ADVANCE(776);
       END_STATE();
     case 255:
       if (eof) ADVANCE(256);
@@ -3806,41 +3756,41 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '\n', 257,
         '%', 278,
         '(', 262,
-        '*', 476,
+        '*', 474,
         '.', 270,
         '/', 269,
         '@', 279,
         '[', 265,
-        'a', 874,
-        'b', 903,
-        'c', 866,
-        'd', 882,
-        'e', 902,
-        'g', 917,
-        'h', 869,
-        'i', 891,
-        'l', 922,
-        'p', 933,
-        'r', 888,
-        's', 935,
-        'v', 887,
+        'a', 864,
+        'b', 893,
+        'c', 856,
+        'd', 872,
+        'e', 892,
+        'g', 907,
+        'h', 859,
+        'i', 881,
+        'l', 912,
+        'p', 923,
+        'r', 878,
+        's', 925,
+        'v', 877,
         '}', 470,
-        0x2026, 844,
+        0x2026, 834,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(255);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       if (lookahead != 0) ADVANCE(258);
       END_STATE();
     case 256:
       ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
     case 257:
-      ACCEPT_TOKEN(anon_sym_LF);
+      ACCEPT_TOKEN(aux_sym__ending_token1);
       END_STATE();
     case 258:
       ACCEPT_TOKEN(sym__character);
@@ -3898,7 +3848,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
         ' ', 159,
-        '*', 784,
+        '*', 773,
         'f', 66,
         'i', 78,
         'n', 69,
@@ -3934,9 +3884,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '(') ADVANCE(130);
       if (lookahead == ',') ADVANCE(246);
       if (lookahead == '-') ADVANCE(253);
-      if (lookahead == '.') ADVANCE(795);
+      if (lookahead == '.') ADVANCE(784);
       if (lookahead == '[') ADVANCE(210);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(796);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(785);
       END_STATE();
     case 267:
       ACCEPT_TOKEN(sym__character);
@@ -3944,17 +3894,17 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ',') ADVANCE(246);
       if (lookahead == '-') ADVANCE(253);
       if (lookahead == '[') ADVANCE(210);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(796);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(785);
       END_STATE();
     case 268:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(1062);
-      if (lookahead == '/') ADVANCE(1064);
+      if (lookahead == '*') ADVANCE(1043);
+      if (lookahead == '/') ADVANCE(1045);
       END_STATE();
     case 269:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(1062);
-      if (lookahead == '/') ADVANCE(1066);
+      if (lookahead == '*') ADVANCE(1043);
+      if (lookahead == '/') ADVANCE(1047);
       END_STATE();
     case 270:
       ACCEPT_TOKEN(sym__character);
@@ -3962,14 +3912,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 271:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(819);
-      if (lookahead == '>') ADVANCE(788);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (lookahead == '0') ADVANCE(808);
+      if (lookahead == '>') ADVANCE(777);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       END_STATE();
     case 272:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(819);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
+      if (lookahead == '0') ADVANCE(808);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       END_STATE();
     case 273:
       ACCEPT_TOKEN(sym__character);
@@ -4003,21 +3953,21 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 277:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '}') ADVANCE(621);
+      if (lookahead == '}') ADVANCE(610);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(244);
       END_STATE();
     case 278:
       ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
       END_STATE();
     case 279:
       ACCEPT_TOKEN(sym__character);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(614);
       END_STATE();
     case 280:
       ACCEPT_TOKEN(sym__rest);
@@ -4183,11 +4133,11 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 305:
       ACCEPT_TOKEN(sym_key);
-      if (lookahead == ' ') ADVANCE(1213);
+      if (lookahead == ' ') ADVANCE(1194);
       END_STATE();
     case 306:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(1212);
+      if (lookahead == ' ') ADVANCE(1193);
       if (lookahead == '\t' ||
           lookahead == '\r') ADVANCE(247);
       if (lookahead != 0 &&
@@ -4238,7 +4188,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '/') ADVANCE(329);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1063);
+          lookahead == ' ') ADVANCE(1044);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(311);
@@ -4248,7 +4198,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '*') ADVANCE(310);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1063);
+          lookahead == ' ') ADVANCE(1044);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(311);
@@ -4459,7 +4409,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1065);
+          lookahead == ' ') ADVANCE(1046);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(330);
@@ -4468,7 +4418,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1212);
+          lookahead == ' ') ADVANCE(1193);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(331);
@@ -4481,7 +4431,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 333:
       ACCEPT_TOKEN(anon_sym_EQ);
@@ -4551,7 +4501,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 343:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(1213);
+      if (lookahead == ' ') ADVANCE(1194);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(397);
       END_STATE();
@@ -4583,7 +4533,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 347:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(1067);
+      if (lookahead == ')') ADVANCE(1048);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
@@ -4642,7 +4592,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '/') ADVANCE(397);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1062);
+          lookahead == ' ') ADVANCE(1043);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(353);
       END_STATE();
@@ -4651,7 +4601,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '*') ADVANCE(352);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1062);
+          lookahead == ' ') ADVANCE(1043);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(353);
       END_STATE();
@@ -5154,7 +5104,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1066);
+          lookahead == ' ') ADVANCE(1047);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(393);
       END_STATE();
@@ -5196,7 +5146,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 399:
       ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
@@ -5221,7 +5171,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 404:
       ACCEPT_TOKEN(anon_sym_impl);
@@ -5231,21 +5181,21 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 405:
       ACCEPT_TOKEN(anon_sym_impl);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 406:
       ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
     case 407:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(1211);
+      if (lookahead == ' ') ADVANCE(1192);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(427);
@@ -5263,7 +5213,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 409:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ')') ADVANCE(1067);
+      if (lookahead == ')') ADVANCE(1048);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
@@ -5428,18 +5378,18 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 429:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 430:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ' ') ADVANCE(1213);
+      if (lookahead == ' ') ADVANCE(1194);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '{') ADVANCE(454);
@@ -5457,7 +5407,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 432:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ')') ADVANCE(1067);
+      if (lookahead == ')') ADVANCE(1048);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
@@ -5483,7 +5433,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1062);
+          lookahead == '{') ADVANCE(1043);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(435);
       END_STATE();
@@ -5493,7 +5443,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1062);
+          lookahead == '{') ADVANCE(1043);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(435);
       END_STATE();
@@ -5650,7 +5600,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1066);
+          lookahead == '{') ADVANCE(1047);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(452);
       END_STATE();
@@ -5680,14 +5630,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 456:
       ACCEPT_TOKEN(anon_sym_block);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 457:
       ACCEPT_TOKEN(anon_sym_COLON);
@@ -5704,14 +5654,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 460:
       ACCEPT_TOKEN(anon_sym_if);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 461:
       ACCEPT_TOKEN(anon_sym_LPAREN);
@@ -5765,14 +5715,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 468:
       ACCEPT_TOKEN(anon_sym_loop);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 469:
       ACCEPT_TOKEN(sym_hint);
@@ -5788,1405 +5738,1305 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 472:
       ACCEPT_TOKEN(anon_sym_else);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 473:
       ACCEPT_TOKEN(anon_sym_continue);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 474:
+      ACCEPT_TOKEN(anon_sym_STAR);
+      END_STATE();
+    case 475:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 476:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 477:
+      ACCEPT_TOKEN(anon_sym_load_const);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 478:
+      ACCEPT_TOKEN(anon_sym_load_const);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 479:
+      ACCEPT_TOKEN(anon_sym_phi);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 480:
+      ACCEPT_TOKEN(anon_sym_phi);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 481:
+      ACCEPT_TOKEN(anon_sym_COMMA);
+      END_STATE();
+    case 482:
+      ACCEPT_TOKEN(anon_sym_SEMI);
+      END_STATE();
+    case 483:
+      ACCEPT_TOKEN(anon_sym_goto);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 474:
-      ACCEPT_TOKEN(anon_sym_continue);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 475:
-      ACCEPT_TOKEN(anon_sym_continue);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 476:
-      ACCEPT_TOKEN(anon_sym_STAR);
-      END_STATE();
-    case 477:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 478:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 479:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 480:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 481:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 482:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 483:
-      ACCEPT_TOKEN(anon_sym_COMMA);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 484:
-      ACCEPT_TOKEN(anon_sym_SEMI);
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 485:
       ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 486:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 487:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 488:
       ACCEPT_TOKEN(anon_sym_LPARENindirect);
       END_STATE();
-    case 489:
-      ACCEPT_TOKEN(anon_sym_break);
+    case 487:
+      ACCEPT_TOKEN(sym_jump);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 488:
+      ACCEPT_TOKEN(sym_jump);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 489:
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 490:
-      ACCEPT_TOKEN(anon_sym_break);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(490);
       END_STATE();
     case 491:
-      ACCEPT_TOKEN(anon_sym_return);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 492:
-      ACCEPT_TOKEN(anon_sym_return);
-      if (lookahead == '!') ADVANCE(619);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(492);
       END_STATE();
     case 493:
-      ACCEPT_TOKEN(anon_sym_return);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+      ACCEPT_TOKEN(anon_sym_DASH);
+      if (lookahead == '0') ADVANCE(808);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(809);
       END_STATE();
     case 494:
-      ACCEPT_TOKEN(anon_sym_halt);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 495:
-      ACCEPT_TOKEN(anon_sym_halt);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 496:
-      ACCEPT_TOKEN(anon_sym_halt);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 497:
-      ACCEPT_TOKEN(anon_sym_abort);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 498:
-      ACCEPT_TOKEN(anon_sym_abort);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 499:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 500:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(500);
-      END_STATE();
-    case 501:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 502:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(502);
-      END_STATE();
-    case 503:
-      ACCEPT_TOKEN(anon_sym_DASH);
-      if (lookahead == '0') ADVANCE(819);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(820);
-      END_STATE();
-    case 504:
       ACCEPT_TOKEN(anon_sym_abs_LPAREN);
       END_STATE();
-    case 505:
+    case 495:
       ACCEPT_TOKEN(sym_result_type);
       END_STATE();
-    case 506:
+    case 496:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
       if (lookahead == ':') ADVANCE(58);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 497:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == '_') ADVANCE(523);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 498:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == '_') ADVANCE(517);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 499:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == '_') ADVANCE(607);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 500:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == '_') ADVANCE(604);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 501:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == '_') ADVANCE(521);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 502:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == '_') ADVANCE(512);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 503:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == '_') ADVANCE(518);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 504:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'a') ADVANCE(548);
+      if (lookahead == 'm') ADVANCE(513);
+      if (lookahead == 'o') ADVANCE(558);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 505:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'a') ADVANCE(500);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 506:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'a') ADVANCE(546);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 507:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == '_') ADVANCE(533);
+      if (lookahead == 'a') ADVANCE(603);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 508:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == '_') ADVANCE(527);
+      if (lookahead == 'a') ADVANCE(552);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 509:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == '_') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(527);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 510:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == '_') ADVANCE(615);
+      if (lookahead == 'a') ADVANCE(602);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 511:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == '_') ADVANCE(531);
+      if (lookahead == 'a') ADVANCE(585);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 512:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == '_') ADVANCE(522);
+      if (lookahead == 'a') ADVANCE(587);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 513:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == '_') ADVANCE(528);
+      if (lookahead == 'a') ADVANCE(593);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 514:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(558);
-      if (lookahead == 'm') ADVANCE(523);
-      if (lookahead == 'o') ADVANCE(568);
+      if (lookahead == 'a') ADVANCE(568);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 515:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(510);
+      if (lookahead == 'a') ADVANCE(574);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 516:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(556);
+      if (lookahead == 'a') ADVANCE(549);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 517:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(614);
+      if (lookahead == 'a') ADVANCE(577);
+      if (lookahead == 'c') ADVANCE(511);
+      if (lookahead == 'p') ADVANCE(596);
+      if (lookahead == 's') ADVANCE(597);
+      if (lookahead == 'v') ADVANCE(514);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 518:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(562);
+      if (lookahead == 'a') ADVANCE(582);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 519:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(537);
+      if (lookahead == 'b') ADVANCE(564);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 520:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(613);
+      if (lookahead == 'c') ADVANCE(612);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 521:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(595);
+      if (lookahead == 'c') ADVANCE(566);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 522:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(597);
+      if (lookahead == 'c') ADVANCE(590);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 523:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(604);
+      if (lookahead == 'c') ADVANCE(516);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 524:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(578);
+      if (lookahead == 'c') ADVANCE(515);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 525:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(584);
+      if (lookahead == 'd') ADVANCE(475);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 526:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(559);
+      if (lookahead == 'd') ADVANCE(774);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 527:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(587);
-      if (lookahead == 'c') ADVANCE(521);
-      if (lookahead == 'p') ADVANCE(607);
-      if (lookahead == 's') ADVANCE(608);
-      if (lookahead == 'v') ADVANCE(524);
+      if (lookahead == 'd') ADVANCE(501);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 528:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'a') ADVANCE(592);
+      if (lookahead == 'd') ADVANCE(532);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 529:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'b') ADVANCE(574);
+      if (lookahead == 'd') ADVANCE(524);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 530:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'c') ADVANCE(623);
+      if (lookahead == 'e') ADVANCE(537);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 531:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'c') ADVANCE(576);
+      if (lookahead == 'e') ADVANCE(488);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 532:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'c') ADVANCE(601);
+      if (lookahead == 'e') ADVANCE(538);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 533:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'c') ADVANCE(526);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'e') ADVANCE(588);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 534:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'c') ADVANCE(525);
+      if (lookahead == 'e') ADVANCE(525);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 535:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'd') ADVANCE(477);
+      if (lookahead == 'e') ADVANCE(506);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 536:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'd') ADVANCE(785);
+      if (lookahead == 'e') ADVANCE(571);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 537:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'd') ADVANCE(511);
+      if (lookahead == 'f') ADVANCE(498);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 538:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'd') ADVANCE(542);
+      if (lookahead == 'f') ADVANCE(545);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 539:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'd') ADVANCE(534);
+      if (lookahead == 'h') ADVANCE(540);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 540:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'e') ADVANCE(547);
+      if (lookahead == 'i') ADVANCE(479);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 541:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'e') ADVANCE(474);
+      if (lookahead == 'i') ADVANCE(557);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 542:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'e') ADVANCE(548);
+      if (lookahead == 'i') ADVANCE(520);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 543:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'e') ADVANCE(598);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'i') ADVANCE(555);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 544:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'e') ADVANCE(535);
+      if (lookahead == 'i') ADVANCE(550);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 545:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'e') ADVANCE(516);
+      if (lookahead == 'i') ADVANCE(559);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 546:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'e') ADVANCE(581);
+      if (lookahead == 'k') ADVANCE(488);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 547:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'f') ADVANCE(508);
+      if (lookahead == 'l') ADVANCE(491);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 548:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'f') ADVANCE(555);
+      if (lookahead == 'l') ADVANCE(547);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 549:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'h') ADVANCE(550);
+      if (lookahead == 'l') ADVANCE(551);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 550:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'i') ADVANCE(481);
+      if (lookahead == 'l') ADVANCE(529);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 551:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'i') ADVANCE(567);
+      if (lookahead == 'l') ADVANCE(499);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 552:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'i') ADVANCE(530);
+      if (lookahead == 'l') ADVANCE(589);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 553:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'i') ADVANCE(565);
+      if (lookahead == 'n') ADVANCE(528);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 554:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'i') ADVANCE(560);
+      if (lookahead == 'n') ADVANCE(488);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 555:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'i') ADVANCE(569);
+      if (lookahead == 'n') ADVANCE(583);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 556:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'k') ADVANCE(490);
+      if (lookahead == 'n') ADVANCE(595);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 557:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'l') ADVANCE(501);
+      if (lookahead == 'n') ADVANCE(599);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 558:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'l') ADVANCE(557);
+      if (lookahead == 'n') ADVANCE(592);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 559:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'l') ADVANCE(561);
+      if (lookahead == 'n') ADVANCE(534);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 560:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'l') ADVANCE(539);
+      if (lookahead == 'n') ADVANCE(586);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 561:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'l') ADVANCE(509);
+      if (lookahead == 'o') ADVANCE(594);
+      if (lookahead == 'r') ADVANCE(605);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 562:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'l') ADVANCE(599);
+      if (lookahead == 'o') ADVANCE(484);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 563:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(538);
+      if (lookahead == 'o') ADVANCE(509);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 564:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(492);
+      if (lookahead == 'o') ADVANCE(575);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 565:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(593);
+      if (lookahead == 'o') ADVANCE(567);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 566:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(606);
+      if (lookahead == 'o') ADVANCE(560);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 567:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(610);
+      if (lookahead == 'r') ADVANCE(496);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 568:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(603);
+      if (lookahead == 'r') ADVANCE(771);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 569:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(544);
+      if (lookahead == 'r') ADVANCE(535);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 570:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'n') ADVANCE(596);
+      if (lookahead == 'r') ADVANCE(580);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 571:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'o') ADVANCE(605);
-      if (lookahead == 'r') ADVANCE(616);
+      if (lookahead == 'r') ADVANCE(530);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 572:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'o') ADVANCE(486);
+      if (lookahead == 'r') ADVANCE(598);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 573:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'o') ADVANCE(519);
+      if (lookahead == 'r') ADVANCE(554);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 574:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'o') ADVANCE(586);
+      if (lookahead == 'r') ADVANCE(526);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 575:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'o') ADVANCE(577);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 576:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'o') ADVANCE(570);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 577:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(506);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 578:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(782);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 579:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(545);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 580:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(590);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 581:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(540);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 582:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(609);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 583:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(564);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 584:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(536);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 585:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(512);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 586:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(600);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 587:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(588);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 588:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(517);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 589:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(520);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 590:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(575);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 591:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'r') ADVANCE(553);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 592:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
       if (lookahead == 'r') ADVANCE(589);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 576:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'r') ADVANCE(502);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 577:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'r') ADVANCE(578);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 578:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'r') ADVANCE(507);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 579:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'r') ADVANCE(510);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 580:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'r') ADVANCE(565);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 581:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'r') ADVANCE(543);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 582:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'r') ADVANCE(579);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 583:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 's') ADVANCE(542);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 584:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 's') ADVANCE(505);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 585:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 's') ADVANCE(590);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 586:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 's') ADVANCE(591);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 587:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 's') ADVANCE(503);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 588:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 't') ADVANCE(600);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 589:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 't') ADVANCE(488);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 590:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 't') ADVANCE(774);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 591:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 't') ADVANCE(477);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 592:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 't') ADVANCE(541);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 593:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 's') ADVANCE(552);
+      if (lookahead == 't') ADVANCE(497);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 594:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 's') ADVANCE(515);
+      if (lookahead == 't') ADVANCE(562);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 595:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 's') ADVANCE(601);
+      if (lookahead == 't') ADVANCE(581);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 596:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 's') ADVANCE(602);
+      if (lookahead == 't') ADVANCE(576);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 597:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 's') ADVANCE(513);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 598:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(611);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 599:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(495);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 600:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(498);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 601:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(785);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 602:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(479);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 603:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(551);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 604:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(507);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 605:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
       if (lookahead == 't') ADVANCE(572);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 598:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'u') ADVANCE(522);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 599:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'u') ADVANCE(531);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 600:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'u') ADVANCE(573);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 601:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'w') ADVANCE(544);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 602:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'y') ADVANCE(774);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 603:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (lookahead == 'y') ADVANCE(775);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 604:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
+      END_STATE();
+    case 605:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(608);
+      if (lookahead == '.') ADVANCE(251);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 606:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(591);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
     case 607:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(585);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(492);
       END_STATE();
     case 608:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 't') ADVANCE(582);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
       END_STATE();
     case 609:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
       if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'u') ADVANCE(532);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(609);
       END_STATE();
     case 610:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'u') ADVANCE(541);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 611:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'u') ADVANCE(583);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 612:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'w') ADVANCE(554);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 613:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'y') ADVANCE(785);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 614:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (lookahead == 'y') ADVANCE(786);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 615:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 616:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 617:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
-      END_STATE();
-    case 618:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(619);
-      if (lookahead == '.') ADVANCE(251);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(502);
-      END_STATE();
-    case 619:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(251);
-      END_STATE();
-    case 620:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(251);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(620);
-      END_STATE();
-    case 621:
       ACCEPT_TOKEN(sym_offsets);
       END_STATE();
-    case 622:
+    case 611:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -7194,2588 +7044,2588 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 623:
+    case 612:
       ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
-    case 624:
+    case 613:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 625:
+    case 614:
       ACCEPT_TOKEN(sym_intrinsic_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(614);
+      END_STATE();
+    case 615:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == '.') ADVANCE(835);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(632);
+      END_STATE();
+    case 616:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == '.') ADVANCE(648);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(632);
+      END_STATE();
+    case 617:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == '.') ADVANCE(615);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(632);
+      END_STATE();
+    case 618:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == '.') ADVANCE(616);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(632);
+      END_STATE();
+    case 619:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ':') ADVANCE(650);
+      if (lookahead == 'c') ADVANCE(635);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || ':' < lookahead)) ADVANCE(632);
+      END_STATE();
+    case 620:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == '<') ADVANCE(658);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(632);
+      END_STATE();
+    case 621:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == '<') ADVANCE(658);
+      if (lookahead == 'c') ADVANCE(635);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
+      END_STATE();
+    case 622:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == '_') ADVANCE(644);
+      if (lookahead == 'c') ADVANCE(635);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
+      END_STATE();
+    case 623:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == 'a') ADVANCE(622);
+      if (lookahead == 'c') ADVANCE(635);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(646);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
+      END_STATE();
+    case 624:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == 'a') ADVANCE(630);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(632);
+      END_STATE();
+    case 625:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == 'a') ADVANCE(643);
+      if (lookahead == 'c') ADVANCE(635);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(646);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 626:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '.') ADVANCE(845);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead == 'm') ADVANCE(624);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 627:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '.') ADVANCE(659);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead == 'o') ADVANCE(629);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 628:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '.') ADVANCE(626);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead == 'o') ADVANCE(627);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 629:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '.') ADVANCE(627);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead == 'p') ADVANCE(626);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 630:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ':') ADVANCE(661);
-      if (lookahead == 'c') ADVANCE(646);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead == 't') ADVANCE(620);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || ':' < lookahead)) ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 631:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '<') ADVANCE(669);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(628);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 632:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '<') ADVANCE(669);
-      if (lookahead == 'c') ADVANCE(646);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == 'c') ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 633:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '_') ADVANCE(655);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'm') ADVANCE(625);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 634:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'a') ADVANCE(641);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'o') ADVANCE(637);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 635:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'a') ADVANCE(654);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'o') ADVANCE(634);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 636:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'a') ADVANCE(633);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'o') ADVANCE(639);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 637:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
-      if (lookahead == 'm') ADVANCE(634);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'p') ADVANCE(633);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 638:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
-      if (lookahead == 'o') ADVANCE(640);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'r') ADVANCE(645);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 639:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
-      if (lookahead == 'o') ADVANCE(638);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'r') ADVANCE(619);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 640:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
-      if (lookahead == 'p') ADVANCE(637);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'r') ADVANCE(641);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 641:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
-      if (lookahead == 't') ADVANCE(631);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 'r') ADVANCE(636);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 642:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 's') ADVANCE(623);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 643:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(635);
+      if (lookahead == 't') ADVANCE(621);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 644:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'm') ADVANCE(635);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'c') ADVANCE(635);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 645:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'o') ADVANCE(648);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'c') ADVANCE(635);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 646:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(94);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'o') ADVANCE(645);
+      if (lookahead == 'c') ADVANCE(635);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(632);
       END_STATE();
     case 647:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == ' ') ADVANCE(95);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'o') ADVANCE(649);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == '.') ADVANCE(618);
+      if (lookahead == 'c') ADVANCE(628);
+      if (lookahead == 0x2026) ADVANCE(649);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 648:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == ' ') ADVANCE(96);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'p') ADVANCE(644);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == '.') ADVANCE(648);
+      if (lookahead == ']') ADVANCE(834);
+      if (lookahead == 'c') ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 649:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == ' ') ADVANCE(96);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'r') ADVANCE(630);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ']') ADVANCE(834);
+      if (lookahead == 'c') ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 650:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
+      if (lookahead == ' ') ADVANCE(1056);
       if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'r') ADVANCE(656);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == 'c') ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
     case 651:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'r') ADVANCE(652);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 652:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'r') ADVANCE(647);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'a') ADVANCE(657);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 653:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 's') ADVANCE(636);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == 'm') ADVANCE(652);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 654:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 't') ADVANCE(632);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == 'o') ADVANCE(656);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 655:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == 'o') ADVANCE(654);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 656:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == 'p') ADVANCE(653);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 657:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(94);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(646);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(657);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == 't') ADVANCE(651);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 658:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(95);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '.') ADVANCE(629);
-      if (lookahead == 'c') ADVANCE(639);
-      if (lookahead == 0x2026) ADVANCE(660);
+      if (lookahead == ' ') ADVANCE(97);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(655);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(206);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(658);
       END_STATE();
     case 659:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(96);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == '.') ADVANCE(659);
-      if (lookahead == ']') ADVANCE(844);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == '<') ADVANCE(674);
+      if (lookahead == 'c') ADVANCE(663);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 660:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(96);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ']') ADVANCE(844);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'a') ADVANCE(665);
+      if (lookahead == 'c') ADVANCE(663);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 661:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(639);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(663);
+      if (lookahead == 'm') ADVANCE(660);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(643);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 662:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '<') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(663);
+      if (lookahead == 'o') ADVANCE(664);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 663:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'a') ADVANCE(668);
-      if (lookahead == 'c') ADVANCE(666);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(663);
+      if (lookahead == 'o') ADVANCE(662);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 664:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
-      if (lookahead == 'm') ADVANCE(663);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(663);
+      if (lookahead == 'p') ADVANCE(661);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 665:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
-      if (lookahead == 'o') ADVANCE(667);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(663);
+      if (lookahead == 't') ADVANCE(659);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 666:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
-      if (lookahead == 'o') ADVANCE(665);
+      if (lookahead == ' ') ADVANCE(98);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(632);
+      if (lookahead == 'c') ADVANCE(663);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(131);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(666);
       END_STATE();
     case 667:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
-      if (lookahead == 'p') ADVANCE(664);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '<') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 668:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
-      if (lookahead == 't') ADVANCE(662);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'a') ADVANCE(673);
+      if (lookahead == 'c') ADVANCE(671);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 669:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(97);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(666);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
+      if (lookahead == 'm') ADVANCE(668);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(206);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(669);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 670:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == '<') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
+      if (lookahead == 'o') ADVANCE(672);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 671:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'a') ADVANCE(676);
-      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
+      if (lookahead == 'o') ADVANCE(670);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 672:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'm') ADVANCE(671);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
+      if (lookahead == 'p') ADVANCE(669);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 673:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'o') ADVANCE(675);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
+      if (lookahead == 't') ADVANCE(667);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 674:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'o') ADVANCE(673);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '>') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(671);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(133);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(674);
       END_STATE();
     case 675:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'p') ADVANCE(672);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == '<') ADVANCE(690);
+      if (lookahead == 'c') ADVANCE(679);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 676:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 't') ADVANCE(670);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == 'a') ADVANCE(681);
+      if (lookahead == 'c') ADVANCE(679);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 677:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(643);
-      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == 'c') ADVANCE(679);
+      if (lookahead == 'm') ADVANCE(676);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(131);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 678:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '<') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == 'c') ADVANCE(679);
+      if (lookahead == 'o') ADVANCE(680);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 679:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'a') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == 'c') ADVANCE(679);
+      if (lookahead == 'o') ADVANCE(678);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 680:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'm') ADVANCE(679);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == 'c') ADVANCE(679);
+      if (lookahead == 'p') ADVANCE(677);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 681:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'o') ADVANCE(683);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == 'c') ADVANCE(679);
+      if (lookahead == 't') ADVANCE(675);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 682:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'o') ADVANCE(681);
+      if (lookahead == ' ') ADVANCE(114);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(131);
+      if (lookahead == 'c') ADVANCE(679);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(137);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(682);
       END_STATE();
     case 683:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'p') ADVANCE(680);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 684:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 't') ADVANCE(678);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'a') ADVANCE(689);
+      if (lookahead == 'c') ADVANCE(687);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 685:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(669);
-      if (lookahead == '>') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
+      if (lookahead == 'm') ADVANCE(684);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(133);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 686:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == '<') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
+      if (lookahead == 'o') ADVANCE(688);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 687:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'a') ADVANCE(692);
-      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
+      if (lookahead == 'o') ADVANCE(686);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 688:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'm') ADVANCE(687);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
+      if (lookahead == 'p') ADVANCE(685);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 689:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'o') ADVANCE(691);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
+      if (lookahead == 't') ADVANCE(683);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 690:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'o') ADVANCE(689);
+      if (lookahead == ' ') ADVANCE(115);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(133);
+      if (lookahead == '>') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(687);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(135);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(690);
       END_STATE();
     case 691:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'p') ADVANCE(688);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == '<') ADVANCE(706);
+      if (lookahead == 'c') ADVANCE(695);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 692:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 't') ADVANCE(686);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == 'a') ADVANCE(697);
+      if (lookahead == 'c') ADVANCE(695);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 693:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(114);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(131);
-      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == 'c') ADVANCE(695);
+      if (lookahead == 'm') ADVANCE(692);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(137);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 694:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '<') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == 'c') ADVANCE(695);
+      if (lookahead == 'o') ADVANCE(696);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 695:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'a') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == 'c') ADVANCE(695);
+      if (lookahead == 'o') ADVANCE(694);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 696:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'm') ADVANCE(695);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == 'c') ADVANCE(695);
+      if (lookahead == 'p') ADVANCE(693);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 697:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'o') ADVANCE(699);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == 'c') ADVANCE(695);
+      if (lookahead == 't') ADVANCE(691);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 698:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'o') ADVANCE(697);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '(') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(137);
+      if (lookahead == 'c') ADVANCE(695);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(698);
       END_STATE();
     case 699:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'p') ADVANCE(696);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '<') ADVANCE(706);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 700:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 't') ADVANCE(694);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'a') ADVANCE(705);
+      if (lookahead == 'c') ADVANCE(703);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 701:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
+      if (lookahead == 'm') ADVANCE(700);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(135);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 702:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == '<') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
+      if (lookahead == 'o') ADVANCE(704);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 703:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'a') ADVANCE(708);
-      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
+      if (lookahead == 'o') ADVANCE(702);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 704:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'm') ADVANCE(703);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
+      if (lookahead == 'p') ADVANCE(701);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 705:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'o') ADVANCE(707);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
+      if (lookahead == 't') ADVANCE(699);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 706:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'o') ADVANCE(705);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '(') ADVANCE(133);
+      if (lookahead == ')') ADVANCE(135);
+      if (lookahead == '>') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(703);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(129);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(706);
       END_STATE();
     case 707:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'p') ADVANCE(704);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == '<') ADVANCE(722);
+      if (lookahead == 'c') ADVANCE(711);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 708:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 't') ADVANCE(702);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'a') ADVANCE(713);
+      if (lookahead == 'c') ADVANCE(711);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 709:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '(') ADVANCE(131);
-      if (lookahead == ')') ADVANCE(137);
-      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(711);
+      if (lookahead == 'm') ADVANCE(708);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(192);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 710:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '<') ADVANCE(717);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(711);
+      if (lookahead == 'o') ADVANCE(712);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 711:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'a') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(711);
+      if (lookahead == 'o') ADVANCE(710);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 712:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'm') ADVANCE(711);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(711);
+      if (lookahead == 'p') ADVANCE(709);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 713:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'o') ADVANCE(715);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(711);
+      if (lookahead == 't') ADVANCE(707);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 714:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'o') ADVANCE(713);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(666);
+      if (lookahead == 'c') ADVANCE(711);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(714);
       END_STATE();
     case 715:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'p') ADVANCE(712);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '<') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 716:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 't') ADVANCE(710);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'a') ADVANCE(721);
+      if (lookahead == 'c') ADVANCE(719);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 717:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '(') ADVANCE(133);
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead == '>') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
+      if (lookahead == 'm') ADVANCE(716);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(129);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 718:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '<') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
+      if (lookahead == 'o') ADVANCE(720);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 719:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'a') ADVANCE(724);
-      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
+      if (lookahead == 'o') ADVANCE(718);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 720:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'm') ADVANCE(719);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
+      if (lookahead == 'p') ADVANCE(717);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 721:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'o') ADVANCE(723);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
+      if (lookahead == 't') ADVANCE(715);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 722:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'o') ADVANCE(721);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(719);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(722);
       END_STATE();
     case 723:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'p') ADVANCE(720);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == '<') ADVANCE(738);
+      if (lookahead == 'c') ADVANCE(727);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 724:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 't') ADVANCE(718);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'a') ADVANCE(729);
+      if (lookahead == 'c') ADVANCE(727);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 725:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(727);
+      if (lookahead == 'm') ADVANCE(724);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 726:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '<') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(727);
+      if (lookahead == 'o') ADVANCE(728);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 727:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'a') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(727);
+      if (lookahead == 'o') ADVANCE(726);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 728:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'm') ADVANCE(727);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(727);
+      if (lookahead == 'p') ADVANCE(725);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 729:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'o') ADVANCE(731);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(727);
+      if (lookahead == 't') ADVANCE(723);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 730:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'o') ADVANCE(729);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(682);
+      if (lookahead == 'c') ADVANCE(727);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(132);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(730);
       END_STATE();
     case 731:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'p') ADVANCE(728);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '<') ADVANCE(738);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 732:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 't') ADVANCE(726);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'a') ADVANCE(737);
+      if (lookahead == 'c') ADVANCE(735);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 733:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '>') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
+      if (lookahead == 'm') ADVANCE(732);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 734:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '<') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
+      if (lookahead == 'o') ADVANCE(736);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 735:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'a') ADVANCE(740);
-      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
+      if (lookahead == 'o') ADVANCE(734);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 736:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'm') ADVANCE(735);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
+      if (lookahead == 'p') ADVANCE(733);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 737:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'o') ADVANCE(739);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
+      if (lookahead == 't') ADVANCE(731);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 738:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'o') ADVANCE(737);
+      if (lookahead == ' ') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(690);
+      if (lookahead == '>') ADVANCE(730);
+      if (lookahead == 'c') ADVANCE(735);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(134);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(738);
       END_STATE();
     case 739:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'p') ADVANCE(736);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == '<') ADVANCE(754);
+      if (lookahead == 'c') ADVANCE(743);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 740:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 't') ADVANCE(734);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == 'a') ADVANCE(745);
+      if (lookahead == 'c') ADVANCE(743);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 741:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == 'c') ADVANCE(743);
+      if (lookahead == 'm') ADVANCE(740);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(132);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 742:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '<') ADVANCE(749);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == 'c') ADVANCE(743);
+      if (lookahead == 'o') ADVANCE(744);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 743:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'a') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == 'c') ADVANCE(743);
+      if (lookahead == 'o') ADVANCE(742);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 744:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'm') ADVANCE(743);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == 'c') ADVANCE(743);
+      if (lookahead == 'p') ADVANCE(741);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 745:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'o') ADVANCE(747);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == 'c') ADVANCE(743);
+      if (lookahead == 't') ADVANCE(739);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 746:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'o') ADVANCE(745);
+      if (lookahead == ' ') ADVANCE(124);
+      if (lookahead == '(') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(139);
+      if (lookahead == 'c') ADVANCE(743);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(746);
       END_STATE();
     case 747:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'p') ADVANCE(744);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '<') ADVANCE(754);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 748:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 't') ADVANCE(742);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'a') ADVANCE(753);
+      if (lookahead == 'c') ADVANCE(751);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 749:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '>') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
+      if (lookahead == 'm') ADVANCE(748);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(134);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 750:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == '<') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
+      if (lookahead == 'o') ADVANCE(752);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 751:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'a') ADVANCE(756);
-      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
+      if (lookahead == 'o') ADVANCE(750);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 752:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'm') ADVANCE(751);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
+      if (lookahead == 'p') ADVANCE(749);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 753:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'o') ADVANCE(755);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
+      if (lookahead == 't') ADVANCE(747);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 754:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'o') ADVANCE(753);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(134);
+      if (lookahead == ')') ADVANCE(141);
+      if (lookahead == '>') ADVANCE(746);
+      if (lookahead == 'c') ADVANCE(751);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(754);
       END_STATE();
     case 755:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'p') ADVANCE(752);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == '<') ADVANCE(770);
+      if (lookahead == 'c') ADVANCE(759);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 756:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 't') ADVANCE(750);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'a') ADVANCE(761);
+      if (lookahead == 'c') ADVANCE(759);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 757:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(124);
-      if (lookahead == '(') ADVANCE(132);
-      if (lookahead == ')') ADVANCE(139);
-      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(759);
+      if (lookahead == 'm') ADVANCE(756);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 758:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '<') ADVANCE(765);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(759);
+      if (lookahead == 'o') ADVANCE(760);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 759:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'a') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(759);
+      if (lookahead == 'o') ADVANCE(758);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 760:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'm') ADVANCE(759);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(759);
+      if (lookahead == 'p') ADVANCE(757);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 761:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'o') ADVANCE(763);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(759);
+      if (lookahead == 't') ADVANCE(755);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 762:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'o') ADVANCE(761);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(759);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(762);
       END_STATE();
     case 763:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'p') ADVANCE(760);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '<') ADVANCE(770);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 764:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 't') ADVANCE(758);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'a') ADVANCE(769);
+      if (lookahead == 'c') ADVANCE(767);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 765:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(134);
-      if (lookahead == ')') ADVANCE(141);
-      if (lookahead == '>') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
+      if (lookahead == 'm') ADVANCE(764);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 766:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == '<') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
+      if (lookahead == 'o') ADVANCE(768);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 767:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'a') ADVANCE(772);
-      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
+      if (lookahead == 'o') ADVANCE(766);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 768:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'm') ADVANCE(767);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
+      if (lookahead == 'p') ADVANCE(765);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 769:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'o') ADVANCE(771);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
+      if (lookahead == 't') ADVANCE(763);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 770:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'o') ADVANCE(769);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(767);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(770);
       END_STATE();
     case 771:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'p') ADVANCE(768);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 772:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 't') ADVANCE(766);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 773:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 774:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '<') ADVANCE(781);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 775:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'a') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 776:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'm') ADVANCE(775);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 777:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'o') ADVANCE(779);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 778:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'o') ADVANCE(777);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 779:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'p') ADVANCE(776);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 780:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 't') ADVANCE(774);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 781:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '>') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 782:
       ACCEPT_TOKEN(anon_sym_deref_var);
-      if (lookahead == '!') ADVANCE(619);
+      if (lookahead == '!') ADVANCE(608);
       if (lookahead == '.') ADVANCE(251);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(617);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(606);
       END_STATE();
-    case 783:
+    case 772:
       ACCEPT_TOKEN(anon_sym_AMP);
       END_STATE();
-    case 784:
+    case 773:
       ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
       END_STATE();
-    case 785:
+    case 774:
       ACCEPT_TOKEN(sym_deref_kind);
       END_STATE();
-    case 786:
+    case 775:
       ACCEPT_TOKEN(sym_deref_kind);
-      if (lookahead == '_') ADVANCE(612);
+      if (lookahead == '_') ADVANCE(601);
       END_STATE();
-    case 787:
+    case 776:
       ACCEPT_TOKEN(sym_variable_name);
       if (lookahead == ' ') ADVANCE(254);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(787);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(776);
       END_STATE();
-    case 788:
+    case 777:
       ACCEPT_TOKEN(sym_field);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(788);
+          lookahead != ' ') ADVANCE(777);
       END_STATE();
-    case 789:
+    case 778:
       ACCEPT_TOKEN(sym_cast);
       END_STATE();
-    case 790:
+    case 779:
       ACCEPT_TOKEN(sym_deref_detail);
       END_STATE();
-    case 791:
+    case 780:
       ACCEPT_TOKEN(sym_deref_type);
       END_STATE();
-    case 792:
+    case 781:
       ACCEPT_TOKEN(anon_sym_PLUS);
       END_STATE();
-    case 793:
+    case 782:
       ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
       END_STATE();
-    case 794:
+    case 783:
       ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
       END_STATE();
-    case 795:
+    case 784:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(130);
       if (lookahead == ',') ADVANCE(246);
       if (lookahead == '-') ADVANCE(253);
-      if (lookahead == '.') ADVANCE(845);
+      if (lookahead == '.') ADVANCE(835);
       if (lookahead == '[') ADVANCE(210);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(796);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(785);
       END_STATE();
-    case 796:
+    case 785:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(130);
       if (lookahead == ',') ADVANCE(246);
       if (lookahead == '-') ADVANCE(253);
       if (lookahead == '[') ADVANCE(210);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(796);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(785);
       END_STATE();
-    case 797:
+    case 786:
       ACCEPT_TOKEN(sym_inline_constant);
       END_STATE();
-    case 798:
+    case 787:
       ACCEPT_TOKEN(sym_role);
+      END_STATE();
+    case 788:
+      ACCEPT_TOKEN(sym_constant);
+      END_STATE();
+    case 789:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(790);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == '.') ADVANCE(796);
+      if (lookahead == 'p') ADVANCE(799);
+      if (lookahead == 0x2026) ADVANCE(792);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 790:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(790);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == '.') ADVANCE(796);
+      if (lookahead == 0x2026) ADVANCE(792);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 791:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(792);
+      if (lookahead == ')') ADVANCE(834);
+      if (lookahead == '.') ADVANCE(791);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 792:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(792);
+      if (lookahead == ')') ADVANCE(834);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 793:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(793);
+      if (lookahead == ')') ADVANCE(788);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(794);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 794:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(1048);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(794);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 795:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == '.') ADVANCE(791);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 796:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == '.') ADVANCE(795);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 797:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == ':') ADVANCE(793);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
+      END_STATE();
+    case 798:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == '_') ADVANCE(801);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 799:
       ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 'a') ADVANCE(806);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 800:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(801);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '.') ADVANCE(807);
-      if (lookahead == 'p') ADVANCE(810);
-      if (lookahead == 0x2026) ADVANCE(803);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 'a') ADVANCE(802);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 801:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(801);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '.') ADVANCE(807);
-      if (lookahead == 0x2026) ADVANCE(803);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 'f') ADVANCE(803);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 802:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(803);
-      if (lookahead == ')') ADVANCE(844);
-      if (lookahead == '.') ADVANCE(802);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 'g') ADVANCE(805);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 803:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(803);
-      if (lookahead == ')') ADVANCE(844);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 'l') ADVANCE(800);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 804:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(804);
-      if (lookahead == ')') ADVANCE(799);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(805);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 's') ADVANCE(798);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 805:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(1067);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(805);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 's') ADVANCE(797);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 806:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '.') ADVANCE(802);
+      if (lookahead == ')') ADVANCE(788);
+      if (lookahead == 's') ADVANCE(804);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 807:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '.') ADVANCE(806);
+      if (lookahead == ')') ADVANCE(788);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
+          lookahead != ')') ADVANCE(807);
       END_STATE();
     case 808:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == ':') ADVANCE(804);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 809:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '_') ADVANCE(812);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 810:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 'a') ADVANCE(817);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 811:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 'a') ADVANCE(813);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 812:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 'f') ADVANCE(814);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 813:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 'g') ADVANCE(816);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 814:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 'l') ADVANCE(811);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 815:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 's') ADVANCE(809);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 816:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 's') ADVANCE(808);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 817:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == 's') ADVANCE(815);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 818:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(818);
-      END_STATE();
-    case 819:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(831);
+      if (lookahead == '.') ADVANCE(820);
       if (lookahead == 'x') ADVANCE(248);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(820);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(809);
       END_STATE();
-    case 820:
+    case 809:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(831);
+      if (lookahead == '.') ADVANCE(820);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(820);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(809);
       END_STATE();
-    case 821:
+    case 810:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(832);
-      if (lookahead == 'x') ADVANCE(858);
+      if (lookahead == '.') ADVANCE(821);
+      if (lookahead == 'x') ADVANCE(848);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(811);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9783,13 +9633,13 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
-    case 822:
+    case 811:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(832);
+      if (lookahead == '.') ADVANCE(821);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(811);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9797,25 +9647,25 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
-    case 823:
+    case 812:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(829);
+      if (lookahead == 'b') ADVANCE(818);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 824:
+    case 813:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(830);
+      if (lookahead == 'b') ADVANCE(819);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(834);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(823);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9823,44 +9673,44 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
-    case 825:
+    case 814:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(1020);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
+      if (lookahead == 'l') ADVANCE(1005);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(458);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 826:
+    case 815:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(1042);
-      if (lookahead == 'r') ADVANCE(1037);
+      if (lookahead == 'l') ADVANCE(1026);
+      if (lookahead == 'r') ADVANCE(1022);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 827:
+    case 816:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(1037);
+      if (lookahead == 'r') ADVANCE(1022);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 828:
+    case 817:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(853);
+      if (lookahead == 'r') ADVANCE(843);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(834);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(823);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9868,25 +9718,25 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
-    case 829:
+    case 818:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(953);
+      if (lookahead == 's') ADVANCE(942);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 830:
+    case 819:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(847);
+      if (lookahead == 's') ADVANCE(837);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(834);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(823);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9894,15 +9744,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
-    case 831:
+    case 820:
       ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(820);
       END_STATE();
-    case 832:
+    case 821:
       ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(832);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(821);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9910,23 +9760,23 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
-    case 833:
+    case 822:
       ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(833);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(822);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 834:
+    case 823:
       ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(834);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(823);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9934,100 +9784,262 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
-    case 835:
-      ACCEPT_TOKEN(anon_sym_div);
+    case 824:
+      ACCEPT_TOKEN(sym_mark);
+      END_STATE();
+    case 825:
+      ACCEPT_TOKEN(sym_mark);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
+      if (lookahead == '?') ADVANCE(824);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 836:
-      ACCEPT_TOKEN(anon_sym_div);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 837:
-      ACCEPT_TOKEN(anon_sym_con);
+    case 826:
+      ACCEPT_TOKEN(sym_mark);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(894);
+      if (lookahead == 't') ADVANCE(884);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 838:
-      ACCEPT_TOKEN(anon_sym_con);
+    case 827:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '?') ADVANCE(824);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 839:
+    case 828:
+      ACCEPT_TOKEN(sym_mark);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 829:
       ACCEPT_TOKEN(sym_size);
       END_STATE();
-    case 840:
+    case 830:
       ACCEPT_TOKEN(sym_size);
       if (lookahead == '\t') ADVANCE(245);
       if (lookahead == ' ') ADVANCE(1);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(830);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 841:
+    case 831:
       ACCEPT_TOKEN(sym_size);
       if (lookahead == 'x') ADVANCE(208);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
       END_STATE();
-    case 842:
+    case 832:
       ACCEPT_TOKEN(sym_size);
       if (lookahead == '\t' ||
           lookahead == ' ') ADVANCE(245);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(832);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 833:
+      ACCEPT_TOKEN(sym_size);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
+      END_STATE();
+    case 834:
+      ACCEPT_TOKEN(sym_elision);
+      END_STATE();
+    case 835:
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == '.') ADVANCE(835);
+      END_STATE();
+    case 836:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ' ') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(850);
+      END_STATE();
+    case 837:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '(') ADVANCE(494);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
+      END_STATE();
+    case 838:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ':') ADVANCE(836);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
+      END_STATE();
+    case 839:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '_') ADVANCE(846);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
+      END_STATE();
+    case 840:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'a') ADVANCE(839);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
+      END_STATE();
+    case 841:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'o') ADVANCE(844);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
+      END_STATE();
+    case 842:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(847);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 843:
-      ACCEPT_TOKEN(sym_size);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(843);
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 844:
-      ACCEPT_TOKEN(sym_elision);
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(838);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 845:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == '.') ADVANCE(845);
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 's') ADVANCE(840);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 846:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(1213);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(860);
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 847:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '(') ADVANCE(504);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10035,30 +10047,26 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 848:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ':') ADVANCE(846);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(811);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 849:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '_') ADVANCE(856);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(849);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10066,173 +10074,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 850:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'a') ADVANCE(849);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(859);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(850);
       END_STATE();
     case 851:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'o') ADVANCE(854);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 852:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(857);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 853:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(851);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 854:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(848);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 855:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 's') ADVANCE(850);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 856:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 857:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 858:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(822);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 859:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 860:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(860);
-      END_STATE();
-    case 861:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == '\t') ADVANCE(245);
       if (lookahead == ' ') ADVANCE(1);
@@ -10241,95 +10096,128 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 852:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == '_') ADVANCE(882);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 853:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == '_') ADVANCE(941);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 854:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == '_') ADVANCE(937);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 855:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == '_') ADVANCE(871);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 856:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'a') ADVANCE(894);
+      if (lookahead == 'm') ADVANCE(861);
+      if (lookahead == 'o') ADVANCE(901);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 857:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'a') ADVANCE(854);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 858:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'a') ADVANCE(900);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 859:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'a') ADVANCE(897);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 860:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'a') ADVANCE(888);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 861:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'a') ADVANCE(929);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 862:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == '_') ADVANCE(892);
+      if (lookahead == 'a') ADVANCE(918);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 863:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == '_') ADVANCE(952);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 864:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == '_') ADVANCE(948);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 865:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == '_') ADVANCE(881);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 866:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'a') ADVANCE(904);
-      if (lookahead == 'm') ADVANCE(871);
-      if (lookahead == 'o') ADVANCE(911);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 867:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'a') ADVANCE(864);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 868:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'a') ADVANCE(910);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 869:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'a') ADVANCE(907);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 870:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10338,142 +10226,109 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 864:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'b') ADVANCE(910);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 865:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'b') ADVANCE(898);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 866:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'c') ADVANCE(889);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 867:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'c') ADVANCE(611);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 868:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'c') ADVANCE(939);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 869:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'c') ADVANCE(895);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 870:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'c') ADVANCE(930);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 871:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'a') ADVANCE(940);
+      if (lookahead == 'c') ADVANCE(863);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 872:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'a') ADVANCE(928);
+      if (lookahead == 'e') ADVANCE(869);
+      if (lookahead == 'i') ADVANCE(936);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 873:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'a') ADVANCE(909);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 874:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'b') ADVANCE(920);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 875:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'b') ADVANCE(908);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 876:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'c') ADVANCE(898);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 877:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'c') ADVANCE(622);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 878:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'c') ADVANCE(950);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 879:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'c') ADVANCE(905);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 880:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'c') ADVANCE(941);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 881:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'c') ADVANCE(873);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 882:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'e') ADVANCE(879);
-      if (lookahead == 'i') ADVANCE(947);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 883:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10482,31 +10337,31 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 884:
+    case 874:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'e') ADVANCE(893);
+      if (lookahead == 'e') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 885:
+    case 875:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'e') ADVANCE(473);
+      if (lookahead == 'e') ADVANCE(883);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 886:
+    case 876:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10515,42 +10370,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 887:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'e') ADVANCE(878);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 888:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'e') ADVANCE(937);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 889:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'e') ADVANCE(870);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 890:
+    case 877:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10559,35 +10381,68 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 891:
+    case 878:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'e') ADVANCE(927);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 879:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'e') ADVANCE(860);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 880:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'e') ADVANCE(858);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 881:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
       if (lookahead == 'f') ADVANCE(459);
-      if (lookahead == 'm') ADVANCE(926);
-      if (lookahead == 'n') ADVANCE(942);
+      if (lookahead == 'm') ADVANCE(916);
+      if (lookahead == 'n') ADVANCE(931);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 892:
+    case 882:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'f') ADVANCE(945);
-      if (lookahead == 'r') ADVANCE(884);
-      if (lookahead == 'v') ADVANCE(872);
+      if (lookahead == 'f') ADVANCE(934);
+      if (lookahead == 'r') ADVANCE(875);
+      if (lookahead == 'v') ADVANCE(862);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 893:
+    case 883:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10596,9 +10451,31 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 894:
+    case 884:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'i') ADVANCE(904);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 885:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'i') ADVANCE(905);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 886:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10607,42 +10484,31 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 895:
+    case 887:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'i') ADVANCE(915);
+      if (lookahead == 'i') ADVANCE(867);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 896:
+    case 888:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'i') ADVANCE(924);
+      if (lookahead == 'k') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 897:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'i') ADVANCE(877);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 898:
+    case 889:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10651,31 +10517,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 899:
+    case 890:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'k') ADVANCE(489);
+      if (lookahead == 'l') ADVANCE(489);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 900:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(499);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 901:
+    case 891:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10684,132 +10539,132 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 892:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(926);
+      if (lookahead == 'r') ADVANCE(922);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 893:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(911);
+      if (lookahead == 'r') ADVANCE(879);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 894:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(890);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 895:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(852);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 896:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(853);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 897:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(928);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 898:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(876);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 899:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'l') ADVANCE(896);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 900:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'm') ADVANCE(865);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 901:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'n') ADVANCE(826);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 902:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(936);
-      if (lookahead == 'r') ADVANCE(932);
+      if (lookahead == 'n') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 903:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(921);
-      if (lookahead == 'r') ADVANCE(889);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 904:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(900);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 905:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(862);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 906:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(863);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 907:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(938);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 908:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(886);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 909:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'l') ADVANCE(906);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 910:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'm') ADVANCE(875);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 911:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'n') ADVANCE(837);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 912:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'n') ADVANCE(491);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 913:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10818,131 +10673,131 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 904:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'n') ADVANCE(933);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 905:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'n') ADVANCE(924);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 906:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'n') ADVANCE(870);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 907:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'o') ADVANCE(932);
+      if (lookahead == 'r') ADVANCE(938);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 908:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'o') ADVANCE(483);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 909:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'o') ADVANCE(915);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 910:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'o') ADVANCE(920);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 911:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'o') ADVANCE(866);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 912:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'o') ADVANCE(909);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 913:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'o') ADVANCE(917);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 914:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'n') ADVANCE(944);
+      if (lookahead == 'o') ADVANCE(903);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 915:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'n') ADVANCE(934);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 916:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'n') ADVANCE(880);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 917:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(943);
-      if (lookahead == 'r') ADVANCE(949);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 918:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(485);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 919:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(925);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 920:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(930);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 921:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(876);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 922:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(919);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 923:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(927);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 924:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'o') ADVANCE(913);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 925:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10951,31 +10806,31 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 926:
+    case 916:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'p') ADVANCE(901);
+      if (lookahead == 'p') ADVANCE(891);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 927:
+    case 917:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'r') ADVANCE(861);
+      if (lookahead == 'r') ADVANCE(851);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
-    case 928:
+    case 918:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
@@ -10984,276 +10839,265 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 919:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'r') ADVANCE(902);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 920:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'r') ADVANCE(928);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 921:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'r') ADVANCE(885);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 922:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'r') ADVANCE(913);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 923:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 'r') ADVANCE(880);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 924:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 's') ADVANCE(887);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 925:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 's') ADVANCE(857);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 926:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 's') ADVANCE(873);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 927:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 't') ADVANCE(935);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
+      END_STATE();
+    case 928:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(60);
+      if (lookahead == '-') ADVANCE(61);
+      if (lookahead == ':') ADVANCE(304);
+      if (lookahead == 't') ADVANCE(487);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 929:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'r') ADVANCE(912);
+      if (lookahead == 't') ADVANCE(855);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 930:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'r') ADVANCE(939);
+      if (lookahead == 't') ADVANCE(886);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 931:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'r') ADVANCE(895);
+      if (lookahead == 't') ADVANCE(921);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 932:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'r') ADVANCE(923);
+      if (lookahead == 't') ADVANCE(908);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 933:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'r') ADVANCE(890);
+      if (lookahead == 'u') ADVANCE(874);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 934:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 's') ADVANCE(897);
+      if (lookahead == 'u') ADVANCE(906);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 935:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 's') ADVANCE(867);
+      if (lookahead == 'u') ADVANCE(919);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 936:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 's') ADVANCE(883);
+      if (lookahead == 'v') ADVANCE(825);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 937:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(946);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 938:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(494);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 939:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(497);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(830);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 940:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(865);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(940);
       END_STATE();
     case 941:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(60);
       if (lookahead == '-') ADVANCE(61);
       if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(896);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(490);
       END_STATE();
     case 942:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(931);
+      if (lookahead == '(') ADVANCE(494);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 943:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 't') ADVANCE(918);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 944:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'u') ADVANCE(885);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 945:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'u') ADVANCE(916);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 946:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'u') ADVANCE(929);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 947:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (lookahead == 'v') ADVANCE(835);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 948:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 949:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 950:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 951:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(951);
-      END_STATE();
-    case 952:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(60);
-      if (lookahead == '-') ADVANCE(61);
-      if (lookahead == ':') ADVANCE(304);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(500);
-      END_STATE();
-    case 953:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '(') ADVANCE(504);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 954:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ':') ADVANCE(58);
       if (lookahead == '\t' ||
@@ -11261,2862 +11105,2798 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 955:
+    case 944:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ':') ADVANCE(58);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 945:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'D') ADVANCE(947);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 946:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'E') ADVANCE(952);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 947:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'E') ADVANCE(956);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 948:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'M') ADVANCE(950);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 949:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'N') ADVANCE(953);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 950:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'O') ADVANCE(945);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 951:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'P') ADVANCE(954);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 952:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'R') ADVANCE(951);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 953:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'T') ADVANCE(946);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 954:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(948);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 955:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(1035);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 956:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'D') ADVANCE(958);
+      if (lookahead == '_') ADVANCE(1040);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 957:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(963);
+      if (lookahead == '_') ADVANCE(967);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 958:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(966);
+      if (lookahead == '_') ADVANCE(1036);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 959:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'M') ADVANCE(961);
+      if (lookahead == 'a') ADVANCE(955);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 960:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'N') ADVANCE(964);
+      if (lookahead == 'a') ADVANCE(995);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 961:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'O') ADVANCE(956);
+      if (lookahead == 'a') ADVANCE(969);
+      if (lookahead == 'o') ADVANCE(1016);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 962:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'P') ADVANCE(965);
+      if (lookahead == 'b') ADVANCE(993);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 963:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'R') ADVANCE(962);
+      if (lookahead == 'c') ADVANCE(989);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 964:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'T') ADVANCE(957);
+      if (lookahead == 'c') ADVANCE(613);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 965:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(959);
+      if (lookahead == 'c') ADVANCE(988);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 966:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1059);
+      if (lookahead == 'c') ADVANCE(1038);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 967:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1054);
+      if (lookahead == 'c') ADVANCE(1014);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 968:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(979);
+      if (lookahead == 'd') ADVANCE(476);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 969:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1055);
+      if (lookahead == 'd') ADVANCE(957);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 970:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(1006);
+      if (lookahead == 'd') ADVANCE(972);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 971:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(967);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 972:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(1009);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 973:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(981);
-      if (lookahead == 'o') ADVANCE(1030);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 974:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'b') ADVANCE(1007);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 975:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1002);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 976:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(624);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 977:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1001);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 978:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1057);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 979:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1029);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 980:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(478);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 981:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(968);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 982:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(984);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 983:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'e') ADVANCE(472);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 984:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(993);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 985:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(429);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 986:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(475);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 987:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(972);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 988:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(1045);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 989:
+    case 972:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'e') ADVANCE(980);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 990:
+    case 973:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(978);
+      if (lookahead == 'e') ADVANCE(429);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 991:
+    case 974:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(473);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 975:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(960);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 976:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(968);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 977:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(966);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 978:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'f') ADVANCE(460);
-      if (lookahead == 'm') ADVANCE(1031);
-      if (lookahead == 'n') ADVANCE(1048);
+      if (lookahead == 'm') ADVANCE(1015);
+      if (lookahead == 'n') ADVANCE(1030);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 992:
+    case 979:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'f') ADVANCE(460);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 993:
+    case 980:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(999);
+      if (lookahead == 'f') ADVANCE(985);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 994:
+    case 981:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'h') ADVANCE(995);
-      if (lookahead == 'r') ADVANCE(987);
+      if (lookahead == 'h') ADVANCE(982);
+      if (lookahead == 'r') ADVANCE(975);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 995:
+    case 982:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(482);
+      if (lookahead == 'i') ADVANCE(480);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 996:
+    case 983:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1053);
+      if (lookahead == 'i') ADVANCE(1034);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 997:
+    case 984:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1014);
+      if (lookahead == 'i') ADVANCE(999);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 998:
+    case 985:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(976);
+      if (lookahead == 'i') ADVANCE(1002);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 999:
+    case 986:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1016);
+      if (lookahead == 'i') ADVANCE(964);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1000:
+    case 987:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1013);
+      if (lookahead == 'i') ADVANCE(998);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1001:
+    case 988:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'k') ADVANCE(456);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1002:
+    case 989:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'k') ADVANCE(969);
+      if (lookahead == 'k') ADVANCE(958);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1003:
+    case 990:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'l') ADVANCE(405);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1004:
+    case 991:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1020);
+      if (lookahead == 'l') ADVANCE(1005);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(458);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1005:
+    case 992:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1042);
+      if (lookahead == 'l') ADVANCE(1026);
+      if (lookahead == 'r') ADVANCE(1022);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 993:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'l') ADVANCE(973);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 994:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'l') ADVANCE(1013);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 995:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'm') ADVANCE(962);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 996:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(970);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 997:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(828);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 998:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(1033);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 999:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(1028);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 1000:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(1027);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 1001:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(1032);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 1002:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(976);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 1003:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(1031);
       if (lookahead == 'r') ADVANCE(1037);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 1004:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(961);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
+      END_STATE();
+    case 1005:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(963);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1006:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1046);
+      if (lookahead == 'o') ADVANCE(485);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1007:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(985);
+      if (lookahead == 'o') ADVANCE(1016);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1008:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1028);
+      if (lookahead == 'o') ADVANCE(1019);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1009:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'm') ADVANCE(974);
+      if (lookahead == 'o') ADVANCE(997);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1010:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(982);
+      if (lookahead == 'o') ADVANCE(1001);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1011:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(493);
+      if (lookahead == 'o') ADVANCE(1020);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1012:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(838);
+      if (lookahead == 'o') ADVANCE(1007);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1013:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1052);
+      if (lookahead == 'o') ADVANCE(965);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1014:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1043);
+      if (lookahead == 'o') ADVANCE(1000);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1015:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1044);
+      if (lookahead == 'p') ADVANCE(990);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
     case 1016:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(989);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1017:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1050);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1018:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1049);
-      if (lookahead == 'r') ADVANCE(1056);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1019:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(973);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1020:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(975);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1021:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(487);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1022:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1030);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1023:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1034);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1024:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1012);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1025:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1017);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1026:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1035);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1027:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1022);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1028:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(977);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1029:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1015);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1030:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'p') ADVANCE(468);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1031:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(1003);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1032:
+    case 1017:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'r') ADVANCE(1037);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1033:
+    case 1018:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1056);
+      if (lookahead == 'r') ADVANCE(1022);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1034:
+    case 1019:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(955);
+      if (lookahead == 'r') ADVANCE(944);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1035:
+    case 1020:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(954);
+      if (lookahead == 'r') ADVANCE(943);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1036:
+    case 1021:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(997);
+      if (lookahead == 'r') ADVANCE(984);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1037:
+    case 1022:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1023);
+      if (lookahead == 'r') ADVANCE(1008);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1038:
+    case 1023:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'r') ADVANCE(1011);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1039:
+    case 1024:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1026);
+      if (lookahead == 'r') ADVANCE(1023);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1040:
+    case 1025:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1039);
+      if (lookahead == 's') ADVANCE(959);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1041:
+    case 1026:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 's') ADVANCE(971);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1042:
+    case 1027:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(983);
+      if (lookahead == 's') ADVANCE(1029);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1043:
+    case 1028:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(998);
+      if (lookahead == 's') ADVANCE(986);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1044:
+    case 1029:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(1047);
+      if (lookahead == 't') ADVANCE(478);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1045:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1051);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1046:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(496);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1047:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(480);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1048:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1036);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
-      END_STATE();
-    case 1049:
+    case 1030:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 't') ADVANCE(1021);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1050:
+    case 1031:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1000);
+      if (lookahead == 't') ADVANCE(1006);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1051:
+    case 1032:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'u') ADVANCE(1038);
+      if (lookahead == 't') ADVANCE(987);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1052:
+    case 1033:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'u') ADVANCE(986);
+      if (lookahead == 'u') ADVANCE(974);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1053:
+    case 1034:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'v') ADVANCE(836);
+      if (lookahead == 'v') ADVANCE(827);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1054:
+    case 1035:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(793);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(782);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1055:
+    case 1036:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(458);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1056:
+    case 1037:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(794);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(783);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1057:
+    case 1038:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(832);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1058:
+    case 1039:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1058);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1039);
       END_STATE();
-    case 1059:
+    case 1040:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(341);
       END_STATE();
-    case 1060:
+    case 1041:
       ACCEPT_TOKEN(sym_comment);
       END_STATE();
-    case 1061:
+    case 1042:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(1061);
-      if (lookahead == '/') ADVANCE(1060);
+      if (lookahead == '*') ADVANCE(1042);
+      if (lookahead == '/') ADVANCE(1041);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1062);
+          lookahead != '\n') ADVANCE(1043);
       END_STATE();
-    case 1062:
+    case 1043:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(1061);
+      if (lookahead == '*') ADVANCE(1042);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1062);
+          lookahead != '\n') ADVANCE(1043);
       END_STATE();
-    case 1063:
+    case 1044:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead == '*') ADVANCE(310);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1063);
+          lookahead == ' ') ADVANCE(1044);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(311);
       END_STATE();
-    case 1064:
+    case 1045:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead == '{') ADVANCE(469);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1064);
+          lookahead != '\n') ADVANCE(1045);
       END_STATE();
-    case 1065:
+    case 1046:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1065);
+          lookahead == ' ') ADVANCE(1046);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(330);
       END_STATE();
-    case 1066:
+    case 1047:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1066);
+          lookahead != '\n') ADVANCE(1047);
+      END_STATE();
+    case 1048:
+      ACCEPT_TOKEN(sym_pass_flags);
+      END_STATE();
+    case 1049:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == '<') ADVANCE(1064);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1050:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == 'a') ADVANCE(1055);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1051:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == 'm') ADVANCE(1050);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1052:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == 'o') ADVANCE(1054);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1053:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == 'o') ADVANCE(1052);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1054:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == 'p') ADVANCE(1051);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1055:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == 't') ADVANCE(1049);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1056:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1056);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1053);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1056);
+      END_STATE();
+    case 1057:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '<') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1058:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'a') ADVANCE(1063);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1059:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == 'm') ADVANCE(1058);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1060:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == 'o') ADVANCE(1062);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1061:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == 'o') ADVANCE(1060);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1062:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == 'p') ADVANCE(1059);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1063:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == 't') ADVANCE(1057);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1064:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1064);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1061);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1064);
+      END_STATE();
+    case 1065:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == '<') ADVANCE(1080);
+      if (lookahead == 'c') ADVANCE(1069);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1179);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
+      END_STATE();
+    case 1066:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == 'a') ADVANCE(1071);
+      if (lookahead == 'c') ADVANCE(1069);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1179);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
       END_STATE();
     case 1067:
-      ACCEPT_TOKEN(sym_pass_flags);
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1069);
+      if (lookahead == 'm') ADVANCE(1066);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1179);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
       END_STATE();
     case 1068:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == '<') ADVANCE(1083);
-      if (lookahead == 'c') ADVANCE(1072);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1069);
+      if (lookahead == 'o') ADVANCE(1070);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1179);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
       END_STATE();
     case 1069:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == 'a') ADVANCE(1074);
-      if (lookahead == 'c') ADVANCE(1072);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1069);
+      if (lookahead == 'o') ADVANCE(1068);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1179);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
       END_STATE();
     case 1070:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1072);
-      if (lookahead == 'm') ADVANCE(1069);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1069);
+      if (lookahead == 'p') ADVANCE(1067);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1179);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
       END_STATE();
     case 1071:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1072);
-      if (lookahead == 'o') ADVANCE(1073);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1069);
+      if (lookahead == 't') ADVANCE(1065);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1179);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
       END_STATE();
     case 1072:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1072);
-      if (lookahead == 'o') ADVANCE(1071);
+      if (lookahead == ' ') ADVANCE(1072);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1056);
+      if (lookahead == 'c') ADVANCE(1069);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1179);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1072);
       END_STATE();
     case 1073:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1072);
-      if (lookahead == 'p') ADVANCE(1070);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '<') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1077);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1074:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1072);
-      if (lookahead == 't') ADVANCE(1068);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'a') ADVANCE(1079);
+      if (lookahead == 'c') ADVANCE(1077);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1075:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1075);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1072);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1077);
+      if (lookahead == 'm') ADVANCE(1074);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1213);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1075);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1076:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '<') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1080);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1077);
+      if (lookahead == 'o') ADVANCE(1078);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1077:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'a') ADVANCE(1082);
-      if (lookahead == 'c') ADVANCE(1080);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1077);
+      if (lookahead == 'o') ADVANCE(1076);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1078:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1080);
-      if (lookahead == 'm') ADVANCE(1077);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1077);
+      if (lookahead == 'p') ADVANCE(1075);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1079:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1080);
-      if (lookahead == 'o') ADVANCE(1081);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1077);
+      if (lookahead == 't') ADVANCE(1073);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1080:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1080);
-      if (lookahead == 'o') ADVANCE(1079);
+      if (lookahead == ' ') ADVANCE(1080);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1077);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1080);
       END_STATE();
     case 1081:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1080);
-      if (lookahead == 'p') ADVANCE(1078);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == '<') ADVANCE(1096);
+      if (lookahead == 'c') ADVANCE(1085);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1082:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1080);
-      if (lookahead == 't') ADVANCE(1076);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == 'a') ADVANCE(1087);
+      if (lookahead == 'c') ADVANCE(1085);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1083:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1083);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1080);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1085);
+      if (lookahead == 'm') ADVANCE(1082);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1210);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1083);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1084:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == '<') ADVANCE(1099);
-      if (lookahead == 'c') ADVANCE(1088);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1085);
+      if (lookahead == 'o') ADVANCE(1086);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1085:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == 'a') ADVANCE(1090);
-      if (lookahead == 'c') ADVANCE(1088);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1085);
+      if (lookahead == 'o') ADVANCE(1084);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1086:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1088);
-      if (lookahead == 'm') ADVANCE(1085);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1085);
+      if (lookahead == 'p') ADVANCE(1083);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1087:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1088);
-      if (lookahead == 'o') ADVANCE(1089);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1085);
+      if (lookahead == 't') ADVANCE(1081);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1088:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1088);
-      if (lookahead == 'o') ADVANCE(1087);
+      if (lookahead == ' ') ADVANCE(1088);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1179);
+      if (lookahead == 'c') ADVANCE(1085);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1088);
       END_STATE();
     case 1089:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1088);
-      if (lookahead == 'p') ADVANCE(1086);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '<') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1093);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1090:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1088);
-      if (lookahead == 't') ADVANCE(1084);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'a') ADVANCE(1095);
+      if (lookahead == 'c') ADVANCE(1093);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1091:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1091);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1088);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1093);
+      if (lookahead == 'm') ADVANCE(1090);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1091);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1092:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '<') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1096);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1093);
+      if (lookahead == 'o') ADVANCE(1094);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1093:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'a') ADVANCE(1098);
-      if (lookahead == 'c') ADVANCE(1096);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1093);
+      if (lookahead == 'o') ADVANCE(1092);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1094:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1096);
-      if (lookahead == 'm') ADVANCE(1093);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1093);
+      if (lookahead == 'p') ADVANCE(1091);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1095:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1096);
-      if (lookahead == 'o') ADVANCE(1097);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1093);
+      if (lookahead == 't') ADVANCE(1089);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1096:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1096);
-      if (lookahead == 'o') ADVANCE(1095);
+      if (lookahead == ' ') ADVANCE(1096);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1093);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1096);
       END_STATE();
     case 1097:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1096);
-      if (lookahead == 'p') ADVANCE(1094);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == '<') ADVANCE(1112);
+      if (lookahead == 'c') ADVANCE(1101);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1098:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1096);
-      if (lookahead == 't') ADVANCE(1092);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == 'a') ADVANCE(1103);
+      if (lookahead == 'c') ADVANCE(1101);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1099:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1099);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1096);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == 'c') ADVANCE(1101);
+      if (lookahead == 'm') ADVANCE(1098);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1099);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1100:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '<') ADVANCE(1115);
-      if (lookahead == 'c') ADVANCE(1104);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == 'c') ADVANCE(1101);
+      if (lookahead == 'o') ADVANCE(1102);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1101:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == 'a') ADVANCE(1106);
-      if (lookahead == 'c') ADVANCE(1104);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == 'c') ADVANCE(1101);
+      if (lookahead == 'o') ADVANCE(1100);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1102:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1104);
-      if (lookahead == 'm') ADVANCE(1101);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == 'c') ADVANCE(1101);
+      if (lookahead == 'p') ADVANCE(1099);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1103:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1104);
-      if (lookahead == 'o') ADVANCE(1105);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == 'c') ADVANCE(1101);
+      if (lookahead == 't') ADVANCE(1097);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1104:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1104);
-      if (lookahead == 'o') ADVANCE(1103);
+      if (lookahead == ' ') ADVANCE(1104);
+      if (lookahead == '(') ADVANCE(1179);
+      if (lookahead == ')') ADVANCE(1183);
+      if (lookahead == 'c') ADVANCE(1101);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1177);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1104);
       END_STATE();
     case 1105:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1104);
-      if (lookahead == 'p') ADVANCE(1102);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '<') ADVANCE(1112);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'c') ADVANCE(1109);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1106:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1104);
-      if (lookahead == 't') ADVANCE(1100);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'a') ADVANCE(1111);
+      if (lookahead == 'c') ADVANCE(1109);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1107:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1107);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == 'c') ADVANCE(1104);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'c') ADVANCE(1109);
+      if (lookahead == 'm') ADVANCE(1106);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1107);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1108:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '<') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1112);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'c') ADVANCE(1109);
+      if (lookahead == 'o') ADVANCE(1110);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1109:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'a') ADVANCE(1114);
-      if (lookahead == 'c') ADVANCE(1112);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'c') ADVANCE(1109);
+      if (lookahead == 'o') ADVANCE(1108);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1110:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1112);
-      if (lookahead == 'm') ADVANCE(1109);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'c') ADVANCE(1109);
+      if (lookahead == 'p') ADVANCE(1107);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1111:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1112);
-      if (lookahead == 'o') ADVANCE(1113);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'c') ADVANCE(1109);
+      if (lookahead == 't') ADVANCE(1105);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1112:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1112);
-      if (lookahead == 'o') ADVANCE(1111);
+      if (lookahead == ' ') ADVANCE(1112);
+      if (lookahead == '(') ADVANCE(1181);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
+      if (lookahead == 'c') ADVANCE(1109);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1178);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1112);
       END_STATE();
     case 1113:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1112);
-      if (lookahead == 'p') ADVANCE(1110);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == '<') ADVANCE(1128);
+      if (lookahead == 'c') ADVANCE(1117);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1114:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1112);
-      if (lookahead == 't') ADVANCE(1108);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == 'a') ADVANCE(1119);
+      if (lookahead == 'c') ADVANCE(1117);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1115:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1115);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1112);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1117);
+      if (lookahead == 'm') ADVANCE(1114);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1115);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1116:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '<') ADVANCE(1131);
-      if (lookahead == 'c') ADVANCE(1120);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1117);
+      if (lookahead == 'o') ADVANCE(1118);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1117:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == 'a') ADVANCE(1122);
-      if (lookahead == 'c') ADVANCE(1120);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1117);
+      if (lookahead == 'o') ADVANCE(1116);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1118:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == 'c') ADVANCE(1120);
-      if (lookahead == 'm') ADVANCE(1117);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1117);
+      if (lookahead == 'p') ADVANCE(1115);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1119:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == 'c') ADVANCE(1120);
-      if (lookahead == 'o') ADVANCE(1121);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1117);
+      if (lookahead == 't') ADVANCE(1113);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1120:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == 'c') ADVANCE(1120);
-      if (lookahead == 'o') ADVANCE(1119);
+      if (lookahead == ' ') ADVANCE(1120);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1072);
+      if (lookahead == 'c') ADVANCE(1117);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
       END_STATE();
     case 1121:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == 'c') ADVANCE(1120);
-      if (lookahead == 'p') ADVANCE(1118);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '<') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1125);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1122:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == 'c') ADVANCE(1120);
-      if (lookahead == 't') ADVANCE(1116);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'a') ADVANCE(1127);
+      if (lookahead == 'c') ADVANCE(1125);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1123:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1123);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == 'c') ADVANCE(1120);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1125);
+      if (lookahead == 'm') ADVANCE(1122);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1123);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1124:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '<') ADVANCE(1131);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'c') ADVANCE(1128);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1125);
+      if (lookahead == 'o') ADVANCE(1126);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1125:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'a') ADVANCE(1130);
-      if (lookahead == 'c') ADVANCE(1128);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1125);
+      if (lookahead == 'o') ADVANCE(1124);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1126:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'c') ADVANCE(1128);
-      if (lookahead == 'm') ADVANCE(1125);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1125);
+      if (lookahead == 'p') ADVANCE(1123);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1127:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'c') ADVANCE(1128);
-      if (lookahead == 'o') ADVANCE(1129);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1125);
+      if (lookahead == 't') ADVANCE(1121);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1128:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'c') ADVANCE(1128);
-      if (lookahead == 'o') ADVANCE(1127);
+      if (lookahead == ' ') ADVANCE(1128);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1125);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1128);
       END_STATE();
     case 1129:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'c') ADVANCE(1128);
-      if (lookahead == 'p') ADVANCE(1126);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == '<') ADVANCE(1144);
+      if (lookahead == 'c') ADVANCE(1133);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1130:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'c') ADVANCE(1128);
-      if (lookahead == 't') ADVANCE(1124);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == 'a') ADVANCE(1135);
+      if (lookahead == 'c') ADVANCE(1133);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1131:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1131);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead == 'c') ADVANCE(1128);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1133);
+      if (lookahead == 'm') ADVANCE(1130);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1131);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1132:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == '<') ADVANCE(1147);
-      if (lookahead == 'c') ADVANCE(1136);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1133);
+      if (lookahead == 'o') ADVANCE(1134);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1133:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == 'a') ADVANCE(1138);
-      if (lookahead == 'c') ADVANCE(1136);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1133);
+      if (lookahead == 'o') ADVANCE(1132);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1134:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1136);
-      if (lookahead == 'm') ADVANCE(1133);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1133);
+      if (lookahead == 'p') ADVANCE(1131);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1135:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1136);
-      if (lookahead == 'o') ADVANCE(1137);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1133);
+      if (lookahead == 't') ADVANCE(1129);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1136:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1136);
-      if (lookahead == 'o') ADVANCE(1135);
+      if (lookahead == ' ') ADVANCE(1136);
+      if (lookahead == '(') ADVANCE(1187);
+      if (lookahead == ')') ADVANCE(1088);
+      if (lookahead == 'c') ADVANCE(1133);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1180);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1136);
       END_STATE();
     case 1137:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1136);
-      if (lookahead == 'p') ADVANCE(1134);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '<') ADVANCE(1144);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'c') ADVANCE(1141);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1138:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1136);
-      if (lookahead == 't') ADVANCE(1132);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'a') ADVANCE(1143);
+      if (lookahead == 'c') ADVANCE(1141);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1139:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1139);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead == 'c') ADVANCE(1136);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'c') ADVANCE(1141);
+      if (lookahead == 'm') ADVANCE(1138);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1206);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1139);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1140:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '<') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1144);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'c') ADVANCE(1141);
+      if (lookahead == 'o') ADVANCE(1142);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1141:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'a') ADVANCE(1146);
-      if (lookahead == 'c') ADVANCE(1144);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'c') ADVANCE(1141);
+      if (lookahead == 'o') ADVANCE(1140);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1142:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1144);
-      if (lookahead == 'm') ADVANCE(1141);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'c') ADVANCE(1141);
+      if (lookahead == 'p') ADVANCE(1139);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1143:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1144);
-      if (lookahead == 'o') ADVANCE(1145);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'c') ADVANCE(1141);
+      if (lookahead == 't') ADVANCE(1137);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1144:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1144);
-      if (lookahead == 'o') ADVANCE(1143);
+      if (lookahead == ' ') ADVANCE(1144);
+      if (lookahead == '(') ADVANCE(1189);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
+      if (lookahead == 'c') ADVANCE(1141);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1144);
       END_STATE();
     case 1145:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1144);
-      if (lookahead == 'p') ADVANCE(1142);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == '<') ADVANCE(1160);
+      if (lookahead == 'c') ADVANCE(1149);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1146:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1144);
-      if (lookahead == 't') ADVANCE(1140);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == 'a') ADVANCE(1151);
+      if (lookahead == 'c') ADVANCE(1149);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1147:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1147);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1144);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == 'c') ADVANCE(1149);
+      if (lookahead == 'm') ADVANCE(1146);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1147);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1148:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == '<') ADVANCE(1163);
-      if (lookahead == 'c') ADVANCE(1152);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == 'c') ADVANCE(1149);
+      if (lookahead == 'o') ADVANCE(1150);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1149:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == 'a') ADVANCE(1154);
-      if (lookahead == 'c') ADVANCE(1152);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == 'c') ADVANCE(1149);
+      if (lookahead == 'o') ADVANCE(1148);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1150:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1152);
-      if (lookahead == 'm') ADVANCE(1149);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == 'c') ADVANCE(1149);
+      if (lookahead == 'p') ADVANCE(1147);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1151:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1152);
-      if (lookahead == 'o') ADVANCE(1153);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == 'c') ADVANCE(1149);
+      if (lookahead == 't') ADVANCE(1145);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1152:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1152);
-      if (lookahead == 'o') ADVANCE(1151);
+      if (lookahead == ' ') ADVANCE(1152);
+      if (lookahead == '(') ADVANCE(1180);
+      if (lookahead == ')') ADVANCE(1187);
+      if (lookahead == 'c') ADVANCE(1149);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1184);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
       END_STATE();
     case 1153:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1152);
-      if (lookahead == 'p') ADVANCE(1150);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '<') ADVANCE(1160);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'c') ADVANCE(1157);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1154:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1152);
-      if (lookahead == 't') ADVANCE(1148);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'a') ADVANCE(1159);
+      if (lookahead == 'c') ADVANCE(1157);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1155:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1155);
-      if (lookahead == '(') ADVANCE(1206);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead == 'c') ADVANCE(1152);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'c') ADVANCE(1157);
+      if (lookahead == 'm') ADVANCE(1154);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1156:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '<') ADVANCE(1163);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'c') ADVANCE(1160);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'c') ADVANCE(1157);
+      if (lookahead == 'o') ADVANCE(1158);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1157:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'a') ADVANCE(1162);
-      if (lookahead == 'c') ADVANCE(1160);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'c') ADVANCE(1157);
+      if (lookahead == 'o') ADVANCE(1156);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1158:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'c') ADVANCE(1160);
-      if (lookahead == 'm') ADVANCE(1157);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'c') ADVANCE(1157);
+      if (lookahead == 'p') ADVANCE(1155);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1159:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'c') ADVANCE(1160);
-      if (lookahead == 'o') ADVANCE(1161);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'c') ADVANCE(1157);
+      if (lookahead == 't') ADVANCE(1153);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1160:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'c') ADVANCE(1160);
-      if (lookahead == 'o') ADVANCE(1159);
+      if (lookahead == ' ') ADVANCE(1160);
+      if (lookahead == '(') ADVANCE(1182);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
+      if (lookahead == 'c') ADVANCE(1157);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1186);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1160);
       END_STATE();
     case 1161:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'c') ADVANCE(1160);
-      if (lookahead == 'p') ADVANCE(1158);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == '<') ADVANCE(1176);
+      if (lookahead == 'c') ADVANCE(1165);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1162:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'c') ADVANCE(1160);
-      if (lookahead == 't') ADVANCE(1156);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == 'a') ADVANCE(1167);
+      if (lookahead == 'c') ADVANCE(1165);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1163:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1163);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead == 'c') ADVANCE(1160);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1165);
+      if (lookahead == 'm') ADVANCE(1162);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1163);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1164:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == '<') ADVANCE(1179);
-      if (lookahead == 'c') ADVANCE(1168);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1165);
+      if (lookahead == 'o') ADVANCE(1166);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1165:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == 'a') ADVANCE(1170);
-      if (lookahead == 'c') ADVANCE(1168);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1165);
+      if (lookahead == 'o') ADVANCE(1164);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1166:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == 'c') ADVANCE(1168);
-      if (lookahead == 'm') ADVANCE(1165);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1165);
+      if (lookahead == 'p') ADVANCE(1163);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1167:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == 'c') ADVANCE(1168);
-      if (lookahead == 'o') ADVANCE(1169);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1165);
+      if (lookahead == 't') ADVANCE(1161);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1168:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == 'c') ADVANCE(1168);
-      if (lookahead == 'o') ADVANCE(1167);
+      if (lookahead == ' ') ADVANCE(1168);
+      if (lookahead == '(') ADVANCE(1188);
+      if (lookahead == ')') ADVANCE(1120);
+      if (lookahead == 'c') ADVANCE(1165);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1168);
       END_STATE();
     case 1169:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == 'c') ADVANCE(1168);
-      if (lookahead == 'p') ADVANCE(1166);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '<') ADVANCE(1176);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'c') ADVANCE(1173);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1170:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == 'c') ADVANCE(1168);
-      if (lookahead == 't') ADVANCE(1164);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'a') ADVANCE(1175);
+      if (lookahead == 'c') ADVANCE(1173);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1171:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1171);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead == 'c') ADVANCE(1168);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'c') ADVANCE(1173);
+      if (lookahead == 'm') ADVANCE(1170);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1171);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1172:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '<') ADVANCE(1179);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'c') ADVANCE(1176);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'c') ADVANCE(1173);
+      if (lookahead == 'o') ADVANCE(1174);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1173:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'a') ADVANCE(1178);
-      if (lookahead == 'c') ADVANCE(1176);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'c') ADVANCE(1173);
+      if (lookahead == 'o') ADVANCE(1172);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1174:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'c') ADVANCE(1176);
-      if (lookahead == 'm') ADVANCE(1173);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'c') ADVANCE(1173);
+      if (lookahead == 'p') ADVANCE(1171);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1175:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'c') ADVANCE(1176);
-      if (lookahead == 'o') ADVANCE(1177);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'c') ADVANCE(1173);
+      if (lookahead == 't') ADVANCE(1169);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1176:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'c') ADVANCE(1176);
-      if (lookahead == 'o') ADVANCE(1175);
+      if (lookahead == ' ') ADVANCE(1176);
+      if (lookahead == '(') ADVANCE(1190);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
+      if (lookahead == 'c') ADVANCE(1173);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+          lookahead == '/') ADVANCE(1190);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1176);
       END_STATE();
     case 1177:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'c') ADVANCE(1176);
-      if (lookahead == 'p') ADVANCE(1174);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1183);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          lookahead != '\n') ADVANCE(1177);
       END_STATE();
     case 1178:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'c') ADVANCE(1176);
-      if (lookahead == 't') ADVANCE(1172);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+      if (lookahead == '(') ADVANCE(1191);
+      if (lookahead == ')') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1104);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          lookahead != '\n') ADVANCE(1178);
       END_STATE();
     case 1179:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1179);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead == 'c') ADVANCE(1176);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
+      if (lookahead == '(') ADVANCE(1183);
+      if (lookahead == ')') ADVANCE(1056);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1179);
+          lookahead != '\n') ADVANCE(1179);
       END_STATE();
     case 1180:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == '<') ADVANCE(1195);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1183);
+      if (lookahead == ')') ADVANCE(1088);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1180);
       END_STATE();
     case 1181:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == 'a') ADVANCE(1186);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1185);
+      if (lookahead == ')') ADVANCE(1064);
+      if (lookahead == '>') ADVANCE(1072);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1181);
       END_STATE();
     case 1182:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == 'm') ADVANCE(1181);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1185);
+      if (lookahead == ')') ADVANCE(1096);
+      if (lookahead == '>') ADVANCE(1136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1182);
       END_STATE();
     case 1183:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == 'o') ADVANCE(1185);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1177);
+      if (lookahead == ')') ADVANCE(1179);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1183);
       END_STATE();
     case 1184:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == 'o') ADVANCE(1183);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1177);
+      if (lookahead == ')') ADVANCE(1187);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1184);
       END_STATE();
     case 1185:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == 'p') ADVANCE(1182);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1178);
+      if (lookahead == ')') ADVANCE(1181);
+      if (lookahead == '>') ADVANCE(1088);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1185);
       END_STATE();
     case 1186:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == 't') ADVANCE(1180);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1178);
+      if (lookahead == ')') ADVANCE(1189);
+      if (lookahead == '>') ADVANCE(1152);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1186);
       END_STATE();
     case 1187:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1187);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead == 'c') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+      if (lookahead == '(') ADVANCE(1184);
+      if (lookahead == ')') ADVANCE(1072);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1187);
+          lookahead != '\n') ADVANCE(1187);
       END_STATE();
     case 1188:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '<') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
+      if (lookahead == '(') ADVANCE(1184);
+      if (lookahead == ')') ADVANCE(1120);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
+          lookahead != '\n') ADVANCE(1188);
       END_STATE();
     case 1189:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'a') ADVANCE(1194);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
+      if (lookahead == '(') ADVANCE(1186);
+      if (lookahead == ')') ADVANCE(1080);
+      if (lookahead == '>') ADVANCE(1120);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
+          lookahead != '\n') ADVANCE(1189);
       END_STATE();
     case 1190:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == 'm') ADVANCE(1189);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
+      if (lookahead == '(') ADVANCE(1186);
+      if (lookahead == ')') ADVANCE(1128);
+      if (lookahead == '>') ADVANCE(1168);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
+          lookahead != '\n') ADVANCE(1190);
       END_STATE();
     case 1191:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == 'o') ADVANCE(1193);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
+      if (lookahead == '>') ADVANCE(1056);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
+          lookahead != '\n') ADVANCE(1191);
       END_STATE();
     case 1192:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == 'o') ADVANCE(1191);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
+      if (lookahead == '{') ADVANCE(1194);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
+          lookahead != '\n') ADVANCE(1192);
       END_STATE();
     case 1193:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == 'p') ADVANCE(1190);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
-      END_STATE();
-    case 1194:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == 't') ADVANCE(1188);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
-      END_STATE();
-    case 1195:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1195);
-      if (lookahead == '(') ADVANCE(1209);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead == 'c') ADVANCE(1192);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1209);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1195);
-      END_STATE();
-    case 1196:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1213);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1196);
-      END_STATE();
-    case 1197:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1210);
-      if (lookahead == ')') ADVANCE(1204);
-      if (lookahead == '>') ADVANCE(1123);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1197);
-      END_STATE();
-    case 1198:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1075);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1198);
-      END_STATE();
-    case 1199:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1107);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1199);
-      END_STATE();
-    case 1200:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1083);
-      if (lookahead == '>') ADVANCE(1091);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1200);
-      END_STATE();
-    case 1201:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1115);
-      if (lookahead == '>') ADVANCE(1155);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1201);
-      END_STATE();
-    case 1202:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1202);
-      END_STATE();
-    case 1203:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1206);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1203);
-      END_STATE();
-    case 1204:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1197);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '>') ADVANCE(1107);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1204);
-      END_STATE();
-    case 1205:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1197);
-      if (lookahead == ')') ADVANCE(1208);
-      if (lookahead == '>') ADVANCE(1171);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1205);
-      END_STATE();
-    case 1206:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1091);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1206);
-      END_STATE();
-    case 1207:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1139);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1207);
-      END_STATE();
-    case 1208:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1205);
-      if (lookahead == ')') ADVANCE(1099);
-      if (lookahead == '>') ADVANCE(1139);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1208);
-      END_STATE();
-    case 1209:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1205);
-      if (lookahead == ')') ADVANCE(1147);
-      if (lookahead == '>') ADVANCE(1187);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1209);
-      END_STATE();
-    case 1210:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '>') ADVANCE(1075);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1210);
-      END_STATE();
-    case 1211:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '{') ADVANCE(1213);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1211);
-      END_STATE();
-    case 1212:
-      ACCEPT_TOKEN(sym_note);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1212);
+          lookahead == ' ') ADVANCE(1193);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(331);
       END_STATE();
-    case 1213:
+    case 1194:
       ACCEPT_TOKEN(sym_note);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1213);
+          lookahead != '\n') ADVANCE(1194);
       END_STATE();
     default:
       return false;
@@ -14140,8 +13920,8 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [13] = {.lex_state = 5},
   [14] = {.lex_state = 5},
   [15] = {.lex_state = 3},
-  [16] = {.lex_state = 3},
-  [17] = {.lex_state = 6},
+  [16] = {.lex_state = 6},
+  [17] = {.lex_state = 3},
   [18] = {.lex_state = 6},
   [19] = {.lex_state = 6},
   [20] = {.lex_state = 3},
@@ -14151,20 +13931,20 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [24] = {.lex_state = 2},
   [25] = {.lex_state = 2},
   [26] = {.lex_state = 7},
-  [27] = {.lex_state = 7},
+  [27] = {.lex_state = 4},
   [28] = {.lex_state = 4},
-  [29] = {.lex_state = 7},
-  [30] = {.lex_state = 4},
+  [29] = {.lex_state = 8},
+  [30] = {.lex_state = 7},
   [31] = {.lex_state = 8},
   [32] = {.lex_state = 8},
-  [33] = {.lex_state = 8},
+  [33] = {.lex_state = 4},
   [34] = {.lex_state = 7},
-  [35] = {.lex_state = 8},
-  [36] = {.lex_state = 7},
-  [37] = {.lex_state = 4},
+  [35] = {.lex_state = 7},
+  [36] = {.lex_state = 8},
+  [37] = {.lex_state = 8},
   [38] = {.lex_state = 7},
   [39] = {.lex_state = 7},
-  [40] = {.lex_state = 8},
+  [40] = {.lex_state = 7},
   [41] = {.lex_state = 23},
   [42] = {.lex_state = 23},
   [43] = {.lex_state = 23},
@@ -14172,121 +13952,121 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [45] = {.lex_state = 23},
   [46] = {.lex_state = 23},
   [47] = {.lex_state = 23},
-  [48] = {.lex_state = 22},
-  [49] = {.lex_state = 22},
-  [50] = {.lex_state = 21},
-  [51] = {.lex_state = 21},
+  [48] = {.lex_state = 21},
+  [49] = {.lex_state = 21},
+  [50] = {.lex_state = 22},
+  [51] = {.lex_state = 22},
   [52] = {.lex_state = 21},
   [53] = {.lex_state = 21},
   [54] = {.lex_state = 21},
-  [55] = {.lex_state = 12},
-  [56] = {.lex_state = 17},
-  [57] = {.lex_state = 22},
+  [55] = {.lex_state = 17},
+  [56] = {.lex_state = 22},
+  [57] = {.lex_state = 17},
   [58] = {.lex_state = 17},
-  [59] = {.lex_state = 17},
+  [59] = {.lex_state = 18},
   [60] = {.lex_state = 18},
   [61] = {.lex_state = 18},
-  [62] = {.lex_state = 18},
-  [63] = {.lex_state = 9},
-  [64] = {.lex_state = 52},
-  [65] = {.lex_state = 14},
-  [66] = {.lex_state = 52},
-  [67] = {.lex_state = 52},
-  [68] = {.lex_state = 13},
-  [69] = {.lex_state = 13},
+  [62] = {.lex_state = 12},
+  [63] = {.lex_state = 13},
+  [64] = {.lex_state = 24},
+  [65] = {.lex_state = 42},
+  [66] = {.lex_state = 42},
+  [67] = {.lex_state = 11},
+  [68] = {.lex_state = 9},
+  [69] = {.lex_state = 10},
   [70] = {.lex_state = 42},
-  [71] = {.lex_state = 24},
-  [72] = {.lex_state = 42},
-  [73] = {.lex_state = 11},
-  [74] = {.lex_state = 42},
-  [75] = {.lex_state = 10},
-  [76] = {.lex_state = 10},
-  [77] = {.lex_state = 43},
+  [71] = {.lex_state = 15},
+  [72] = {.lex_state = 43},
+  [73] = {.lex_state = 16},
+  [74] = {.lex_state = 43},
+  [75] = {.lex_state = 52},
+  [76] = {.lex_state = 43},
+  [77] = {.lex_state = 52},
   [78] = {.lex_state = 43},
-  [79] = {.lex_state = 16},
+  [79] = {.lex_state = 52},
   [80] = {.lex_state = 43},
-  [81] = {.lex_state = 43},
-  [82] = {.lex_state = 43},
-  [83] = {.lex_state = 15},
-  [84] = {.lex_state = 52},
-  [85] = {.lex_state = 15},
-  [86] = {.lex_state = 11},
-  [87] = {.lex_state = 11},
+  [81] = {.lex_state = 14},
+  [82] = {.lex_state = 11},
+  [83] = {.lex_state = 44},
+  [84] = {.lex_state = 44},
+  [85] = {.lex_state = 16},
+  [86] = {.lex_state = 44},
+  [87] = {.lex_state = 44},
   [88] = {.lex_state = 44},
-  [89] = {.lex_state = 44},
-  [90] = {.lex_state = 44},
-  [91] = {.lex_state = 16},
-  [92] = {.lex_state = 44},
-  [93] = {.lex_state = 44},
-  [94] = {.lex_state = 16},
-  [95] = {.lex_state = 19},
-  [96] = {.lex_state = 45},
-  [97] = {.lex_state = 34},
+  [89] = {.lex_state = 27},
+  [90] = {.lex_state = 45},
+  [91] = {.lex_state = 45},
+  [92] = {.lex_state = 45},
+  [93] = {.lex_state = 34},
+  [94] = {.lex_state = 45},
+  [95] = {.lex_state = 34},
+  [96] = {.lex_state = 34},
+  [97] = {.lex_state = 27},
   [98] = {.lex_state = 45},
-  [99] = {.lex_state = 34},
-  [100] = {.lex_state = 45},
-  [101] = {.lex_state = 45},
-  [102] = {.lex_state = 34},
-  [103] = {.lex_state = 27},
-  [104] = {.lex_state = 27},
-  [105] = {.lex_state = 45},
-  [106] = {.lex_state = 31},
-  [107] = {.lex_state = 46},
-  [108] = {.lex_state = 28},
-  [109] = {.lex_state = 32},
-  [110] = {.lex_state = 20},
-  [111] = {.lex_state = 29},
-  [112] = {.lex_state = 38},
-  [113] = {.lex_state = 28},
-  [114] = {.lex_state = 32},
-  [115] = {.lex_state = 32},
-  [116] = {.lex_state = 29},
-  [117] = {.lex_state = 47},
-  [118] = {.lex_state = 31},
-  [119] = {.lex_state = 31},
-  [120] = {.lex_state = 31},
-  [121] = {.lex_state = 37},
-  [122] = {.lex_state = 40},
+  [99] = {.lex_state = 19},
+  [100] = {.lex_state = 28},
+  [101] = {.lex_state = 29},
+  [102] = {.lex_state = 46},
+  [103] = {.lex_state = 29},
+  [104] = {.lex_state = 38},
+  [105] = {.lex_state = 32},
+  [106] = {.lex_state = 28},
+  [107] = {.lex_state = 32},
+  [108] = {.lex_state = 32},
+  [109] = {.lex_state = 31},
+  [110] = {.lex_state = 48},
+  [111] = {.lex_state = 31},
+  [112] = {.lex_state = 31},
+  [113] = {.lex_state = 20},
+  [114] = {.lex_state = 31},
+  [115] = {.lex_state = 49},
+  [116] = {.lex_state = 45},
+  [117] = {.lex_state = 36},
+  [118] = {.lex_state = 26},
+  [119] = {.lex_state = 45},
+  [120] = {.lex_state = 41},
+  [121] = {.lex_state = 41},
+  [122] = {.lex_state = 47},
   [123] = {.lex_state = 33},
-  [124] = {.lex_state = 48},
-  [125] = {.lex_state = 49},
-  [126] = {.lex_state = 39},
-  [127] = {.lex_state = 50},
-  [128] = {.lex_state = 45},
-  [129] = {.lex_state = 48},
-  [130] = {.lex_state = 32},
-  [131] = {.lex_state = 50},
-  [132] = {.lex_state = 36},
-  [133] = {.lex_state = 45},
+  [124] = {.lex_state = 39},
+  [125] = {.lex_state = 37},
+  [126] = {.lex_state = 50},
+  [127] = {.lex_state = 33},
+  [128] = {.lex_state = 32},
+  [129] = {.lex_state = 30},
+  [130] = {.lex_state = 47},
+  [131] = {.lex_state = 35},
+  [132] = {.lex_state = 32},
+  [133] = {.lex_state = 47},
   [134] = {.lex_state = 50},
-  [135] = {.lex_state = 48},
-  [136] = {.lex_state = 40},
-  [137] = {.lex_state = 40},
+  [135] = {.lex_state = 36},
+  [136] = {.lex_state = 45},
+  [137] = {.lex_state = 26},
   [138] = {.lex_state = 33},
-  [139] = {.lex_state = 37},
-  [140] = {.lex_state = 50},
-  [141] = {.lex_state = 30},
+  [139] = {.lex_state = 47},
+  [140] = {.lex_state = 32},
+  [141] = {.lex_state = 47},
   [142] = {.lex_state = 50},
-  [143] = {.lex_state = 41},
-  [144] = {.lex_state = 48},
-  [145] = {.lex_state = 26},
-  [146] = {.lex_state = 35},
-  [147] = {.lex_state = 30},
+  [143] = {.lex_state = 39},
+  [144] = {.lex_state = 30},
+  [145] = {.lex_state = 40},
+  [146] = {.lex_state = 37},
+  [147] = {.lex_state = 40},
   [148] = {.lex_state = 40},
-  [149] = {.lex_state = 39},
-  [150] = {.lex_state = 41},
-  [151] = {.lex_state = 25},
-  [152] = {.lex_state = 36},
-  [153] = {.lex_state = 33},
-  [154] = {.lex_state = 41},
-  [155] = {.lex_state = 26},
-  [156] = {.lex_state = 48},
-  [157] = {.lex_state = 35},
-  [158] = {.lex_state = 45},
-  [159] = {.lex_state = 33},
-  [160] = {.lex_state = 32},
-  [161] = {.lex_state = 32},
-  [162] = {.lex_state = 32},
+  [149] = {.lex_state = 40},
+  [150] = {.lex_state = 25},
+  [151] = {.lex_state = 41},
+  [152] = {.lex_state = 33},
+  [153] = {.lex_state = 50},
+  [154] = {.lex_state = 50},
+  [155] = {.lex_state = 35},
+  [156] = {.lex_state = 41},
+  [157] = {.lex_state = 41},
+  [158] = {.lex_state = 41},
+  [159] = {.lex_state = 41},
+  [160] = {.lex_state = 41},
+  [161] = {.lex_state = 41},
+  [162] = {.lex_state = 41},
   [163] = {.lex_state = 41},
   [164] = {.lex_state = 41},
   [165] = {.lex_state = 41},
@@ -14306,26 +14086,19 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [179] = {.lex_state = 41},
   [180] = {.lex_state = 41},
   [181] = {.lex_state = 41},
-  [182] = {.lex_state = 41},
-  [183] = {.lex_state = 41},
-  [184] = {.lex_state = 41},
-  [185] = {.lex_state = 41},
-  [186] = {.lex_state = 41},
-  [187] = {.lex_state = 41},
-  [188] = {.lex_state = 41},
-  [189] = {.lex_state = 51},
-  [190] = {.lex_state = 255},
-  [191] = {.lex_state = 255},
-  [192] = {.lex_state = 255},
-  [193] = {.lex_state = 255},
-  [194] = {.lex_state = 255},
-  [195] = {.lex_state = 255},
+  [182] = {.lex_state = 51},
+  [183] = {.lex_state = 255},
+  [184] = {.lex_state = 255},
+  [185] = {.lex_state = 255},
+  [186] = {.lex_state = 255},
+  [187] = {.lex_state = 255},
+  [188] = {.lex_state = 255},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
   [STATE(0)] = {
     [ts_builtin_sym_end] = ACTIONS(1),
-    [anon_sym_LF] = ACTIONS(1),
+    [aux_sym__ending_token1] = ACTIONS(1),
     [sym__character] = ACTIONS(1),
     [anon_sym_EQ] = ACTIONS(1),
     [sym_interpolation] = ACTIONS(1),
@@ -14351,8 +14124,6 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_COMMA] = ACTIONS(1),
     [anon_sym_SEMI] = ACTIONS(1),
     [anon_sym_goto] = ACTIONS(1),
-    [anon_sym_return] = ACTIONS(1),
-    [anon_sym_halt] = ACTIONS(1),
     [anon_sym_DASH] = ACTIONS(1),
     [anon_sym_abs_LPAREN] = ACTIONS(1),
     [anon_sym_intrinsic] = ACTIONS(1),
@@ -14371,32 +14142,30 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_note] = ACTIONS(5),
   },
   [STATE(1)] = {
-    [sym_source_file] = STATE(190),
-    [sym_block] = STATE(2),
-    [sym__body_line] = STATE(2),
-    [sym__outer_line] = STATE(2),
-    [sym_unparsed] = STATE(191),
-    [sym_header_field] = STATE(150),
-    [sym_variable] = STATE(150),
-    [sym_register_declaration] = STATE(150),
-    [sym_function] = STATE(150),
-    [sym_impl] = STATE(150),
-    [sym_preamble] = STATE(150),
-    [sym_block_header] = STATE(154),
-    [sym_if] = STATE(150),
-    [sym_loop] = STATE(150),
-    [sym_else] = STATE(150),
-    [sym_continue_construct] = STATE(150),
-    [sym_end] = STATE(150),
-    [sym_instruction] = STATE(143),
-    [sym__result_type] = STATE(79),
-    [sym__destination] = STATE(159),
-    [sym_jump] = STATE(160),
-    [sym__intrinsic] = STATE(182),
-    [sym_mark] = STATE(68),
-    [aux_sym_source_file_repeat1] = STATE(2),
+    [sym_source_file] = STATE(184),
+    [sym_block] = STATE(3),
+    [sym__body_line] = STATE(3),
+    [sym__outer_line] = STATE(3),
+    [sym_unparsed] = STATE(188),
+    [sym_header_field] = STATE(120),
+    [sym_variable] = STATE(120),
+    [sym_register_declaration] = STATE(120),
+    [sym_function] = STATE(120),
+    [sym_impl] = STATE(120),
+    [sym_preamble] = STATE(120),
+    [sym_block_header] = STATE(121),
+    [sym_if] = STATE(120),
+    [sym_loop] = STATE(120),
+    [sym_else] = STATE(120),
+    [sym_continue_construct] = STATE(120),
+    [sym_end] = STATE(120),
+    [sym_instruction] = STATE(151),
+    [sym__result_type] = STATE(73),
+    [sym__destination] = STATE(127),
+    [sym__intrinsic] = STATE(158),
+    [aux_sym_source_file_repeat1] = STATE(3),
     [ts_builtin_sym_end] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(9),
+    [aux_sym__ending_token1] = ACTIONS(9),
     [sym__character] = ACTIONS(11),
     [sym_key] = ACTIONS(13),
     [anon_sym_decl_var] = ACTIONS(15),
@@ -14409,20 +14178,15 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_loop] = ACTIONS(29),
     [anon_sym_RBRACE] = ACTIONS(31),
     [anon_sym_else] = ACTIONS(33),
-    [anon_sym_continue] = ACTIONS(35),
-    [anon_sym_STAR] = ACTIONS(37),
-    [anon_sym_goto] = ACTIONS(39),
-    [anon_sym_break] = ACTIONS(35),
-    [anon_sym_return] = ACTIONS(35),
-    [anon_sym_halt] = ACTIONS(35),
-    [anon_sym_abort] = ACTIONS(35),
+    [anon_sym_STAR] = ACTIONS(35),
+    [anon_sym_goto] = ACTIONS(37),
+    [sym_jump] = ACTIONS(39),
     [sym_call] = ACTIONS(41),
     [anon_sym_intrinsic] = ACTIONS(43),
     [sym_intrinsic_name] = ACTIONS(45),
     [sym_value] = ACTIONS(47),
     [sym_register] = ACTIONS(49),
-    [anon_sym_div] = ACTIONS(51),
-    [anon_sym_con] = ACTIONS(51),
+    [sym_mark] = ACTIONS(51),
     [sym_size] = ACTIONS(53),
     [sym_elision] = ACTIONS(55),
     [sym__word] = ACTIONS(11),
@@ -14433,7 +14197,92 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
 };
 
 static const uint16_t ts_small_parse_table[] = {
-  [0] = 36,
+  [0] = 34,
+    ACTIONS(57), 1,
+      ts_builtin_sym_end,
+    ACTIONS(59), 1,
+      aux_sym__ending_token1,
+    ACTIONS(65), 1,
+      sym_key,
+    ACTIONS(68), 1,
+      anon_sym_decl_var,
+    ACTIONS(71), 1,
+      anon_sym_decl_reg,
+    ACTIONS(74), 1,
+      anon_sym_decl_function,
+    ACTIONS(77), 1,
+      anon_sym_impl,
+    ACTIONS(80), 1,
+      anon_sym_preamble,
+    ACTIONS(83), 1,
+      anon_sym_block,
+    ACTIONS(86), 1,
+      anon_sym_if,
+    ACTIONS(89), 1,
+      anon_sym_loop,
+    ACTIONS(92), 1,
+      anon_sym_RBRACE,
+    ACTIONS(95), 1,
+      anon_sym_else,
+    ACTIONS(98), 1,
+      anon_sym_STAR,
+    ACTIONS(101), 1,
+      anon_sym_goto,
+    ACTIONS(104), 1,
+      sym_jump,
+    ACTIONS(107), 1,
+      sym_call,
+    ACTIONS(110), 1,
+      anon_sym_intrinsic,
+    ACTIONS(113), 1,
+      sym_intrinsic_name,
+    ACTIONS(116), 1,
+      sym_value,
+    ACTIONS(119), 1,
+      sym_register,
+    ACTIONS(122), 1,
+      sym_mark,
+    ACTIONS(125), 1,
+      sym_size,
+    ACTIONS(128), 1,
+      sym_elision,
+    STATE(73), 1,
+      sym__result_type,
+    STATE(121), 1,
+      sym_block_header,
+    STATE(127), 1,
+      sym__destination,
+    STATE(151), 1,
+      sym_instruction,
+    STATE(158), 1,
+      sym__intrinsic,
+    STATE(188), 1,
+      sym_unparsed,
+    ACTIONS(62), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    STATE(2), 4,
+      sym_block,
+      sym__body_line,
+      sym__outer_line,
+      aux_sym_source_file_repeat1,
+    STATE(120), 11,
+      sym_header_field,
+      sym_variable,
+      sym_register_declaration,
+      sym_function,
+      sym_impl,
+      sym_preamble,
+      sym_if,
+      sym_loop,
+      sym_else,
+      sym_continue_construct,
+      sym_end,
+  [119] = 34,
     ACTIONS(13), 1,
       sym_key,
     ACTIONS(15), 1,
@@ -14456,10 +14305,12 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_RBRACE,
     ACTIONS(33), 1,
       anon_sym_else,
-    ACTIONS(37), 1,
+    ACTIONS(35), 1,
       anon_sym_STAR,
-    ACTIONS(39), 1,
+    ACTIONS(37), 1,
       anon_sym_goto,
+    ACTIONS(39), 1,
+      sym_jump,
     ACTIONS(41), 1,
       sym_call,
     ACTIONS(43), 1,
@@ -14470,52 +14321,41 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
     ACTIONS(49), 1,
       sym_register,
+    ACTIONS(51), 1,
+      sym_mark,
     ACTIONS(53), 1,
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(57), 1,
+    ACTIONS(131), 1,
       ts_builtin_sym_end,
-    ACTIONS(59), 1,
-      anon_sym_LF,
-    STATE(68), 1,
-      sym_mark,
-    STATE(79), 1,
+    ACTIONS(133), 1,
+      aux_sym__ending_token1,
+    STATE(73), 1,
       sym__result_type,
-    STATE(143), 1,
-      sym_instruction,
-    STATE(154), 1,
+    STATE(121), 1,
       sym_block_header,
-    STATE(159), 1,
+    STATE(127), 1,
       sym__destination,
-    STATE(160), 1,
-      sym_jump,
-    STATE(182), 1,
+    STATE(151), 1,
+      sym_instruction,
+    STATE(158), 1,
       sym__intrinsic,
-    STATE(191), 1,
+    STATE(188), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(51), 2,
-      anon_sym_div,
-      anon_sym_con,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    STATE(3), 4,
+    STATE(2), 4,
       sym_block,
       sym__body_line,
       sym__outer_line,
       aux_sym_source_file_repeat1,
-    ACTIONS(35), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
-    STATE(150), 11,
+    STATE(120), 11,
       sym_header_field,
       sym_variable,
       sym_register_declaration,
@@ -14527,105 +14367,13 @@ static const uint16_t ts_small_parse_table[] = {
       sym_else,
       sym_continue_construct,
       sym_end,
-  [130] = 36,
-    ACTIONS(61), 1,
-      ts_builtin_sym_end,
-    ACTIONS(63), 1,
-      anon_sym_LF,
-    ACTIONS(69), 1,
-      sym_key,
-    ACTIONS(72), 1,
-      anon_sym_decl_var,
-    ACTIONS(75), 1,
-      anon_sym_decl_reg,
-    ACTIONS(78), 1,
-      anon_sym_decl_function,
-    ACTIONS(81), 1,
-      anon_sym_impl,
-    ACTIONS(84), 1,
-      anon_sym_preamble,
-    ACTIONS(87), 1,
-      anon_sym_block,
-    ACTIONS(90), 1,
-      anon_sym_if,
-    ACTIONS(93), 1,
-      anon_sym_loop,
-    ACTIONS(96), 1,
-      anon_sym_RBRACE,
-    ACTIONS(99), 1,
-      anon_sym_else,
-    ACTIONS(105), 1,
+  [238] = 22,
+    ACTIONS(35), 1,
       anon_sym_STAR,
-    ACTIONS(108), 1,
-      anon_sym_goto,
-    ACTIONS(111), 1,
-      sym_call,
-    ACTIONS(114), 1,
-      anon_sym_intrinsic,
-    ACTIONS(117), 1,
-      sym_intrinsic_name,
-    ACTIONS(120), 1,
-      sym_value,
-    ACTIONS(123), 1,
-      sym_register,
-    ACTIONS(129), 1,
-      sym_size,
-    ACTIONS(132), 1,
-      sym_elision,
-    STATE(68), 1,
-      sym_mark,
-    STATE(79), 1,
-      sym__result_type,
-    STATE(143), 1,
-      sym_instruction,
-    STATE(154), 1,
-      sym_block_header,
-    STATE(159), 1,
-      sym__destination,
-    STATE(160), 1,
-      sym_jump,
-    STATE(182), 1,
-      sym__intrinsic,
-    STATE(191), 1,
-      sym_unparsed,
-    ACTIONS(66), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(126), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    STATE(3), 4,
-      sym_block,
-      sym__body_line,
-      sym__outer_line,
-      aux_sym_source_file_repeat1,
-    ACTIONS(102), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
-    STATE(150), 11,
-      sym_header_field,
-      sym_variable,
-      sym_register_declaration,
-      sym_function,
-      sym_impl,
-      sym_preamble,
-      sym_if,
-      sym_loop,
-      sym_else,
-      sym_continue_construct,
-      sym_end,
-  [260] = 24,
     ACTIONS(37), 1,
-      anon_sym_STAR,
-    ACTIONS(39), 1,
       anon_sym_goto,
+    ACTIONS(39), 1,
+      sym_jump,
     ACTIONS(41), 1,
       sym_call,
     ACTIONS(43), 1,
@@ -14641,20 +14389,18 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(55), 1,
       sym_elision,
     ACTIONS(137), 1,
-      anon_sym_LF,
-    STATE(79), 1,
-      sym__result_type,
-    STATE(85), 1,
+      aux_sym__ending_token1,
+    ACTIONS(141), 1,
       sym_mark,
-    STATE(143), 1,
-      sym_instruction,
-    STATE(159), 1,
+    STATE(73), 1,
+      sym__result_type,
+    STATE(127), 1,
       sym__destination,
-    STATE(160), 1,
-      sym_jump,
-    STATE(182), 1,
+    STATE(151), 1,
+      sym_instruction,
+    STATE(158), 1,
       sym__intrinsic,
-    STATE(191), 1,
+    STATE(188), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -14662,22 +14408,13 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(135), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    ACTIONS(141), 2,
-      anon_sym_div,
-      anon_sym_con,
-    STATE(5), 2,
+    STATE(8), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(35), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
     ACTIONS(139), 10,
       sym_key,
       anon_sym_decl_var,
@@ -14689,11 +14426,13 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-  [352] = 24,
-    ACTIONS(37), 1,
+  [319] = 22,
+    ACTIONS(35), 1,
       anon_sym_STAR,
-    ACTIONS(39), 1,
+    ACTIONS(37), 1,
       anon_sym_goto,
+    ACTIONS(39), 1,
+      sym_jump,
     ACTIONS(41), 1,
       sym_call,
     ACTIONS(43), 1,
@@ -14708,45 +14447,34 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(145), 1,
-      anon_sym_LF,
-    STATE(79), 1,
-      sym__result_type,
-    STATE(85), 1,
+    ACTIONS(141), 1,
       sym_mark,
-    STATE(143), 1,
-      sym_instruction,
-    STATE(159), 1,
+    ACTIONS(143), 1,
+      aux_sym__ending_token1,
+    STATE(73), 1,
+      sym__result_type,
+    STATE(127), 1,
       sym__destination,
-    STATE(160), 1,
-      sym_jump,
-    STATE(182), 1,
+    STATE(151), 1,
+      sym_instruction,
+    STATE(158), 1,
       sym__intrinsic,
-    STATE(191), 1,
+    STATE(188), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(141), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(143), 2,
+    ACTIONS(135), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(7), 2,
+    STATE(6), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(35), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
-    ACTIONS(147), 10,
+    ACTIONS(139), 10,
       sym_key,
       anon_sym_decl_var,
       anon_sym_decl_reg,
@@ -14757,11 +14485,13 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-  [444] = 24,
-    ACTIONS(37), 1,
+  [400] = 22,
+    ACTIONS(35), 1,
       anon_sym_STAR,
-    ACTIONS(39), 1,
+    ACTIONS(37), 1,
       anon_sym_goto,
+    ACTIONS(39), 1,
+      sym_jump,
     ACTIONS(41), 1,
       sym_call,
     ACTIONS(43), 1,
@@ -14776,29 +14506,24 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(149), 1,
-      anon_sym_LF,
-    STATE(79), 1,
-      sym__result_type,
-    STATE(85), 1,
+    ACTIONS(137), 1,
+      aux_sym__ending_token1,
+    ACTIONS(141), 1,
       sym_mark,
-    STATE(143), 1,
-      sym_instruction,
-    STATE(159), 1,
+    STATE(73), 1,
+      sym__result_type,
+    STATE(127), 1,
       sym__destination,
-    STATE(160), 1,
-      sym_jump,
-    STATE(182), 1,
+    STATE(151), 1,
+      sym_instruction,
+    STATE(158), 1,
       sym__intrinsic,
-    STATE(191), 1,
+    STATE(188), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(141), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(143), 2,
+    ACTIONS(145), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
     STATE(8), 2,
@@ -14808,12 +14533,6 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(35), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
     ACTIONS(147), 10,
       sym_key,
       anon_sym_decl_var,
@@ -14825,79 +14544,13 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-  [536] = 24,
-    ACTIONS(153), 1,
-      anon_sym_LF,
-    ACTIONS(164), 1,
+  [481] = 22,
+    ACTIONS(35), 1,
       anon_sym_STAR,
-    ACTIONS(167), 1,
-      anon_sym_goto,
-    ACTIONS(170), 1,
-      sym_call,
-    ACTIONS(173), 1,
-      anon_sym_intrinsic,
-    ACTIONS(176), 1,
-      sym_intrinsic_name,
-    ACTIONS(179), 1,
-      sym_value,
-    ACTIONS(182), 1,
-      sym_register,
-    ACTIONS(188), 1,
-      sym_size,
-    ACTIONS(191), 1,
-      sym_elision,
-    STATE(79), 1,
-      sym__result_type,
-    STATE(85), 1,
-      sym_mark,
-    STATE(143), 1,
-      sym_instruction,
-    STATE(159), 1,
-      sym__destination,
-    STATE(160), 1,
-      sym_jump,
-    STATE(182), 1,
-      sym__intrinsic,
-    STATE(191), 1,
-      sym_unparsed,
-    ACTIONS(151), 2,
-      ts_builtin_sym_end,
-      anon_sym_RBRACE,
-    ACTIONS(156), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(185), 2,
-      anon_sym_div,
-      anon_sym_con,
-    STATE(7), 2,
-      sym__body_line,
-      aux_sym_block_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(161), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
-    ACTIONS(159), 10,
-      sym_key,
-      anon_sym_decl_var,
-      anon_sym_decl_reg,
-      anon_sym_decl_function,
-      anon_sym_impl,
-      anon_sym_preamble,
-      anon_sym_block,
-      anon_sym_if,
-      anon_sym_loop,
-      anon_sym_else,
-  [628] = 24,
     ACTIONS(37), 1,
-      anon_sym_STAR,
-    ACTIONS(39), 1,
       anon_sym_goto,
+    ACTIONS(39), 1,
+      sym_jump,
     ACTIONS(41), 1,
       sym_call,
     ACTIONS(43), 1,
@@ -14912,45 +14565,34 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(145), 1,
-      anon_sym_LF,
-    STATE(79), 1,
-      sym__result_type,
-    STATE(85), 1,
+    ACTIONS(141), 1,
       sym_mark,
-    STATE(143), 1,
-      sym_instruction,
-    STATE(159), 1,
+    ACTIONS(151), 1,
+      aux_sym__ending_token1,
+    STATE(73), 1,
+      sym__result_type,
+    STATE(127), 1,
       sym__destination,
-    STATE(160), 1,
-      sym_jump,
-    STATE(182), 1,
+    STATE(151), 1,
+      sym_instruction,
+    STATE(158), 1,
       sym__intrinsic,
-    STATE(191), 1,
+    STATE(188), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(141), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(194), 2,
+    ACTIONS(149), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(7), 2,
+    STATE(4), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(35), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
-    ACTIONS(196), 10,
+    ACTIONS(153), 10,
       sym_key,
       anon_sym_decl_var,
       anon_sym_decl_reg,
@@ -14961,21 +14603,80 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-  [720] = 3,
+  [562] = 22,
+    ACTIONS(157), 1,
+      aux_sym__ending_token1,
+    ACTIONS(165), 1,
+      anon_sym_STAR,
+    ACTIONS(168), 1,
+      anon_sym_goto,
+    ACTIONS(171), 1,
+      sym_jump,
+    ACTIONS(174), 1,
+      sym_call,
+    ACTIONS(177), 1,
+      anon_sym_intrinsic,
+    ACTIONS(180), 1,
+      sym_intrinsic_name,
+    ACTIONS(183), 1,
+      sym_value,
+    ACTIONS(186), 1,
+      sym_register,
+    ACTIONS(189), 1,
+      sym_mark,
+    ACTIONS(192), 1,
+      sym_size,
+    ACTIONS(195), 1,
+      sym_elision,
+    STATE(73), 1,
+      sym__result_type,
+    STATE(127), 1,
+      sym__destination,
+    STATE(151), 1,
+      sym_instruction,
+    STATE(158), 1,
+      sym__intrinsic,
+    STATE(188), 1,
+      sym_unparsed,
+    ACTIONS(155), 2,
+      ts_builtin_sym_end,
+      anon_sym_RBRACE,
+    ACTIONS(160), 2,
+      sym__character,
+      sym__word,
+    STATE(8), 2,
+      sym__body_line,
+      aux_sym_block_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(163), 10,
+      sym_key,
+      anon_sym_decl_var,
+      anon_sym_decl_reg,
+      anon_sym_decl_function,
+      anon_sym_impl,
+      anon_sym_preamble,
+      anon_sym_block,
+      anon_sym_if,
+      anon_sym_loop,
+      anon_sym_else,
+  [643] = 3,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
     ACTIONS(198), 8,
       ts_builtin_sym_end,
-      anon_sym_LF,
+      aux_sym__ending_token1,
       anon_sym_RBRACE,
       anon_sym_STAR,
       sym_intrinsic_name,
       sym_value,
       sym_register,
       sym_elision,
-    ACTIONS(200), 23,
+    ACTIONS(200), 18,
       sym__character,
       sym_key,
       anon_sym_decl_var,
@@ -14987,33 +14688,28 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-      anon_sym_continue,
       anon_sym_goto,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
+      sym_jump,
       sym_call,
       anon_sym_intrinsic,
-      anon_sym_div,
-      anon_sym_con,
+      sym_mark,
       sym_size,
       sym__word,
-  [761] = 3,
+  [679] = 3,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
     ACTIONS(202), 8,
       ts_builtin_sym_end,
-      anon_sym_LF,
+      aux_sym__ending_token1,
       anon_sym_RBRACE,
       anon_sym_STAR,
       sym_intrinsic_name,
       sym_value,
       sym_register,
       sym_elision,
-    ACTIONS(204), 23,
+    ACTIONS(204), 18,
       sym__character,
       sym_key,
       anon_sym_decl_var,
@@ -15025,33 +14721,28 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-      anon_sym_continue,
       anon_sym_goto,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
+      sym_jump,
       sym_call,
       anon_sym_intrinsic,
-      anon_sym_div,
-      anon_sym_con,
+      sym_mark,
       sym_size,
       sym__word,
-  [802] = 3,
+  [715] = 3,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
     ACTIONS(206), 8,
       ts_builtin_sym_end,
-      anon_sym_LF,
+      aux_sym__ending_token1,
       anon_sym_RBRACE,
       anon_sym_STAR,
       sym_intrinsic_name,
       sym_value,
       sym_register,
       sym_elision,
-    ACTIONS(208), 23,
+    ACTIONS(208), 18,
       sym__character,
       sym_key,
       anon_sym_decl_var,
@@ -15063,33 +14754,28 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-      anon_sym_continue,
       anon_sym_goto,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
+      sym_jump,
       sym_call,
       anon_sym_intrinsic,
-      anon_sym_div,
-      anon_sym_con,
+      sym_mark,
       sym_size,
       sym__word,
-  [843] = 3,
+  [751] = 3,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
     ACTIONS(210), 8,
       ts_builtin_sym_end,
-      anon_sym_LF,
+      aux_sym__ending_token1,
       anon_sym_RBRACE,
       anon_sym_STAR,
       sym_intrinsic_name,
       sym_value,
       sym_register,
       sym_elision,
-    ACTIONS(212), 23,
+    ACTIONS(212), 18,
       sym__character,
       sym_key,
       anon_sym_decl_var,
@@ -15101,25 +14787,20 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_if,
       anon_sym_loop,
       anon_sym_else,
-      anon_sym_continue,
       anon_sym_goto,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
+      sym_jump,
       sym_call,
       anon_sym_intrinsic,
-      anon_sym_div,
-      anon_sym_con,
+      sym_mark,
       sym_size,
       sym__word,
-  [884] = 19,
+  [787] = 18,
     ACTIONS(43), 1,
       anon_sym_intrinsic,
     ACTIONS(45), 1,
       sym_intrinsic_name,
     ACTIONS(214), 1,
-      anon_sym_LF,
+      aux_sym__ending_token1,
     ACTIONS(220), 1,
       anon_sym_undefined,
     ACTIONS(222), 1,
@@ -15129,19 +14810,19 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(226), 1,
       anon_sym_goto,
     ACTIONS(228), 1,
-      sym_call,
-    ACTIONS(230), 1,
-      sym_result_type,
-    ACTIONS(232), 1,
-      sym_opcode,
-    ACTIONS(234), 1,
-      anon_sym_deref_var,
-    ACTIONS(236), 1,
-      sym_deref_kind,
-    ACTIONS(238), 1,
-      sym_elision,
-    STATE(161), 1,
       sym_jump,
+    ACTIONS(230), 1,
+      sym_call,
+    ACTIONS(232), 1,
+      sym_result_type,
+    ACTIONS(234), 1,
+      sym_opcode,
+    ACTIONS(236), 1,
+      anon_sym_deref_var,
+    ACTIONS(238), 1,
+      sym_deref_kind,
+    ACTIONS(240), 1,
+      sym_elision,
     ACTIONS(216), 2,
       sym__character,
       sym__word,
@@ -15153,47 +14834,41 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-    STATE(180), 4,
+    STATE(160), 4,
       sym__alu_or_texture,
       sym__intrinsic,
       sym__deref,
       sym__parallel_copy,
-    ACTIONS(35), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
-  [954] = 19,
+  [850] = 18,
     ACTIONS(43), 1,
       anon_sym_intrinsic,
     ACTIONS(45), 1,
       sym_intrinsic_name,
-    ACTIONS(230), 1,
-      sym_result_type,
     ACTIONS(232), 1,
-      sym_opcode,
+      sym_result_type,
     ACTIONS(234), 1,
-      anon_sym_deref_var,
+      sym_opcode,
     ACTIONS(236), 1,
+      anon_sym_deref_var,
+    ACTIONS(238), 1,
       sym_deref_kind,
-    ACTIONS(240), 1,
-      anon_sym_LF,
-    ACTIONS(244), 1,
-      anon_sym_undefined,
+    ACTIONS(242), 1,
+      aux_sym__ending_token1,
     ACTIONS(246), 1,
-      anon_sym_load_const,
+      anon_sym_undefined,
     ACTIONS(248), 1,
-      anon_sym_phi,
+      anon_sym_load_const,
     ACTIONS(250), 1,
-      anon_sym_goto,
+      anon_sym_phi,
     ACTIONS(252), 1,
-      sym_call,
+      anon_sym_goto,
     ACTIONS(254), 1,
-      sym_elision,
-    STATE(130), 1,
       sym_jump,
-    ACTIONS(242), 2,
+    ACTIONS(256), 1,
+      sym_call,
+    ACTIONS(258), 1,
+      sym_elision,
+    ACTIONS(244), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -15204,35 +14879,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-    STATE(183), 4,
+    STATE(181), 4,
       sym__alu_or_texture,
       sym__intrinsic,
       sym__deref,
       sym__parallel_copy,
-    ACTIONS(35), 5,
-      anon_sym_continue,
-      anon_sym_break,
-      anon_sym_return,
-      anon_sym_halt,
-      anon_sym_abort,
-  [1024] = 6,
-    ACTIONS(256), 1,
-      anon_sym_LF,
-    STATE(20), 1,
+  [913] = 6,
+    ACTIONS(260), 1,
+      aux_sym__ending_token1,
+    STATE(15), 1,
       aux_sym__deref_repeat1,
-    ACTIONS(258), 2,
+    ACTIONS(262), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(262), 4,
+    ACTIONS(267), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
       sym_number,
-    ACTIONS(260), 12,
+    ACTIONS(264), 12,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15245,56 +14914,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [1060] = 6,
-    ACTIONS(264), 1,
-      anon_sym_LF,
-    STATE(16), 1,
-      aux_sym__deref_repeat1,
-    ACTIONS(266), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(271), 4,
-      sym_deref_detail,
-      sym_deref_type,
-      sym_inline_constant,
-      sym_number,
-    ACTIONS(268), 12,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_STAR,
-      anon_sym_AMP,
-      anon_sym_LPAREN_STAR,
-      sym_field,
-      sym_cast,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-  [1096] = 6,
-    ACTIONS(274), 1,
-      anon_sym_LF,
+  [949] = 6,
+    ACTIONS(270), 1,
+      aux_sym__ending_token1,
     STATE(19), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(276), 2,
+    ACTIONS(272), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(278), 6,
+    ACTIONS(274), 6,
       anon_sym_LBRACK,
       anon_sym_DASH,
       sym_suffix,
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(280), 10,
+    ACTIONS(276), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -15305,84 +14944,24 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1132] = 6,
-    ACTIONS(282), 1,
-      anon_sym_LF,
-    STATE(21), 1,
-      aux_sym__alu_or_texture_repeat1,
-    ACTIONS(284), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(286), 6,
-      anon_sym_LBRACK,
-      anon_sym_DASH,
-      sym_suffix,
-      sym_role,
-      sym_number,
-      sym_word,
-    ACTIONS(288), 10,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_abs_LPAREN,
-      sym_offsets,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1168] = 6,
-    ACTIONS(282), 1,
-      anon_sym_LF,
-    STATE(22), 1,
-      aux_sym__alu_or_texture_repeat1,
-    ACTIONS(284), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(290), 6,
-      anon_sym_LBRACK,
-      anon_sym_DASH,
-      sym_suffix,
-      sym_role,
-      sym_number,
-      sym_word,
-    ACTIONS(292), 10,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_abs_LPAREN,
-      sym_offsets,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1204] = 6,
-    ACTIONS(294), 1,
-      anon_sym_LF,
-    STATE(16), 1,
+  [985] = 6,
+    ACTIONS(278), 1,
+      aux_sym__ending_token1,
+    STATE(20), 1,
       aux_sym__deref_repeat1,
-    ACTIONS(296), 2,
+    ACTIONS(280), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(300), 4,
+    ACTIONS(284), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
       sym_number,
-    ACTIONS(298), 12,
+    ACTIONS(282), 12,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15395,12 +14974,12 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [1240] = 6,
-    ACTIONS(302), 1,
-      anon_sym_LF,
-    STATE(22), 1,
+  [1021] = 6,
+    ACTIONS(286), 1,
+      aux_sym__ending_token1,
+    STATE(21), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(304), 2,
+    ACTIONS(288), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -15425,9 +15004,69 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1276] = 6,
+  [1057] = 6,
+    ACTIONS(286), 1,
+      aux_sym__ending_token1,
+    STATE(22), 1,
+      aux_sym__alu_or_texture_repeat1,
+    ACTIONS(288), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(294), 6,
+      anon_sym_LBRACK,
+      anon_sym_DASH,
+      sym_suffix,
+      sym_role,
+      sym_number,
+      sym_word,
+    ACTIONS(296), 10,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_abs_LPAREN,
+      sym_offsets,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1093] = 6,
+    ACTIONS(298), 1,
+      aux_sym__ending_token1,
+    STATE(15), 1,
+      aux_sym__deref_repeat1,
+    ACTIONS(300), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(304), 4,
+      sym_deref_detail,
+      sym_deref_type,
+      sym_inline_constant,
+      sym_number,
+    ACTIONS(302), 12,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_AMP,
+      anon_sym_LPAREN_STAR,
+      sym_field,
+      sym_cast,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [1129] = 6,
     ACTIONS(306), 1,
-      anon_sym_LF,
+      aux_sym__ending_token1,
     STATE(22), 1,
       aux_sym__alu_or_texture_repeat1,
     ACTIONS(308), 2,
@@ -15437,14 +15076,14 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(310), 6,
+    ACTIONS(294), 6,
       anon_sym_LBRACK,
       anon_sym_DASH,
       sym_suffix,
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(313), 10,
+    ACTIONS(296), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -15455,55 +15094,84 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1312] = 8,
+  [1165] = 6,
+    ACTIONS(310), 1,
+      aux_sym__ending_token1,
+    STATE(22), 1,
+      aux_sym__alu_or_texture_repeat1,
+    ACTIONS(312), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(314), 6,
+      anon_sym_LBRACK,
+      anon_sym_DASH,
+      sym_suffix,
+      sym_role,
+      sym_number,
+      sym_word,
+    ACTIONS(317), 10,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_abs_LPAREN,
+      sym_offsets,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1201] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(316), 1,
-      anon_sym_LF,
+    ACTIONS(320), 1,
+      aux_sym__ending_token1,
+    STATE(25), 1,
+      aux_sym_if_repeat1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(322), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(326), 2,
+      anon_sym_LBRACE,
+      sym_hint,
+    ACTIONS(328), 2,
+      anon_sym_LPAREN,
+      sym_number,
+    ACTIONS(324), 9,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_BANG,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1238] = 7,
+    ACTIONS(3), 1,
+      sym_comment,
     STATE(24), 1,
       aux_sym_if_repeat1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(318), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(322), 2,
-      anon_sym_LBRACE,
-      sym_hint,
-    ACTIONS(324), 2,
-      anon_sym_LPAREN,
-      sym_number,
-    ACTIONS(320), 9,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_BANG,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1349] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(326), 1,
-      anon_sym_LF,
-    STATE(25), 1,
-      aux_sym_if_repeat1,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(328), 2,
-      sym__character,
-      sym__word,
     ACTIONS(332), 2,
-      anon_sym_LBRACE,
-      sym_hint,
-    ACTIONS(334), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(337), 2,
       anon_sym_LPAREN,
       sym_number,
-    ACTIONS(330), 9,
+    ACTIONS(330), 3,
+      aux_sym__ending_token1,
+      anon_sym_LBRACE,
+      sym_hint,
+    ACTIONS(334), 9,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15513,25 +15181,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1386] = 7,
+  [1273] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    STATE(25), 1,
+    ACTIONS(340), 1,
+      aux_sym__ending_token1,
+    STATE(24), 1,
       aux_sym_if_repeat1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(338), 2,
+    ACTIONS(342), 2,
       sym__character,
       sym__word,
-    ACTIONS(343), 2,
-      anon_sym_LPAREN,
-      sym_number,
-    ACTIONS(336), 3,
-      anon_sym_LF,
+    ACTIONS(346), 2,
       anon_sym_LBRACE,
       sym_hint,
-    ACTIONS(340), 9,
+    ACTIONS(348), 2,
+      anon_sym_LPAREN,
+      sym_number,
+    ACTIONS(344), 9,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15541,48 +15210,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1421] = 6,
-    ACTIONS(346), 1,
-      anon_sym_LF,
-    STATE(27), 1,
+  [1310] = 6,
+    ACTIONS(350), 1,
+      aux_sym__ending_token1,
+    STATE(26), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(348), 2,
-      sym__character,
-      sym__word,
     ACTIONS(352), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(350), 10,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1453] = 6,
-    ACTIONS(354), 1,
-      anon_sym_LF,
-    STATE(27), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(356), 2,
       sym__character,
       sym__word,
-    ACTIONS(361), 2,
+    ACTIONS(357), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(358), 10,
+    ACTIONS(354), 10,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15593,26 +15236,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1485] = 7,
-    ACTIONS(364), 1,
-      anon_sym_LF,
-    ACTIONS(372), 1,
+  [1342] = 7,
+    ACTIONS(360), 1,
+      aux_sym__ending_token1,
+    ACTIONS(368), 1,
       anon_sym_RPAREN,
-    STATE(37), 1,
+    STATE(33), 1,
       aux_sym__group_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(366), 3,
+    ACTIONS(362), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-    ACTIONS(368), 3,
+    ACTIONS(364), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(370), 7,
+    ACTIONS(366), 7,
       anon_sym_RBRACK,
       anon_sym_COMMA,
       anon_sym_PLUS,
@@ -15620,65 +15263,91 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1519] = 6,
-    ACTIONS(374), 1,
-      anon_sym_LF,
-    STATE(36), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(376), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(380), 2,
-      sym_number,
-      sym_word,
+  [1376] = 7,
+    ACTIONS(370), 1,
+      aux_sym__ending_token1,
+    ACTIONS(378), 1,
+      anon_sym_RPAREN,
+    STATE(27), 1,
+      aux_sym__group_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(378), 10,
+    ACTIONS(372), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+    ACTIONS(374), 3,
       anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(376), 7,
       anon_sym_RBRACK,
-      anon_sym_RPAREN,
       anon_sym_COMMA,
-      anon_sym_LPARENindirect,
       anon_sym_PLUS,
       sym_value,
       sym_register,
-      sym_suffix,
       sym_inline_constant,
-  [1551] = 7,
-    ACTIONS(382), 1,
-      anon_sym_LF,
-    ACTIONS(390), 1,
-      anon_sym_RPAREN,
-    STATE(28), 1,
-      aux_sym__group_repeat1,
+      sym_elision,
+  [1410] = 6,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    STATE(36), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(382), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
     ACTIONS(384), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-    ACTIONS(386), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(388), 7,
+    ACTIONS(386), 9,
       anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
       anon_sym_COMMA,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1585] = 6,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    STATE(35), 1,
-      aux_sym__operation_repeat2,
+  [1442] = 6,
+    ACTIONS(388), 1,
+      aux_sym__ending_token1,
+    STATE(34), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(390), 2,
+      sym__character,
+      sym__word,
     ACTIONS(394), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(392), 10,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1474] = 6,
+    ACTIONS(214), 1,
+      aux_sym__ending_token1,
+    STATE(29), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(216), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -15699,12 +15368,12 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1617] = 6,
-    ACTIONS(240), 1,
-      anon_sym_LF,
-    STATE(31), 1,
+  [1506] = 6,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    STATE(37), 1,
       aux_sym__operation_repeat2,
-    ACTIONS(242), 2,
+    ACTIONS(382), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -15725,129 +15394,25 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1649] = 6,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    STATE(40), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(394), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(404), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(406), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1681] = 6,
-    ACTIONS(408), 1,
-      anon_sym_LF,
-    STATE(27), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(352), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(410), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(350), 10,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1713] = 6,
-    ACTIONS(412), 1,
-      anon_sym_LF,
-    STATE(35), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(414), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(416), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(419), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1745] = 6,
-    ACTIONS(422), 1,
-      anon_sym_LF,
-    STATE(27), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(352), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(424), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(350), 10,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1777] = 6,
-    STATE(37), 1,
+  [1538] = 6,
+    STATE(33), 1,
       aux_sym__group_repeat1,
-    ACTIONS(426), 2,
-      anon_sym_LF,
+    ACTIONS(404), 2,
+      aux_sym__ending_token1,
       anon_sym_RPAREN,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(428), 3,
+    ACTIONS(406), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-    ACTIONS(430), 3,
+    ACTIONS(408), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(433), 7,
+    ACTIONS(411), 7,
       anon_sym_RBRACK,
       anon_sym_COMMA,
       anon_sym_PLUS,
@@ -15855,22 +15420,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1809] = 6,
-    ACTIONS(436), 1,
-      anon_sym_LF,
+  [1570] = 6,
+    ACTIONS(414), 1,
+      aux_sym__ending_token1,
     STATE(26), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(438), 2,
+    ACTIONS(416), 2,
       sym__character,
       sym__word,
-    ACTIONS(442), 2,
+    ACTIONS(420), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(440), 10,
+    ACTIONS(418), 10,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15881,10 +15446,88 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1841] = 6,
+  [1602] = 6,
+    ACTIONS(422), 1,
+      aux_sym__ending_token1,
+    STATE(40), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(424), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(428), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(426), 10,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1634] = 6,
+    ACTIONS(430), 1,
+      aux_sym__ending_token1,
+    STATE(36), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(432), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(434), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(437), 9,
+      anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1666] = 6,
+    ACTIONS(440), 1,
+      aux_sym__ending_token1,
+    STATE(36), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(442), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(384), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(386), 9,
+      anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1698] = 6,
     ACTIONS(444), 1,
-      anon_sym_LF,
-    STATE(34), 1,
+      aux_sym__ending_token1,
+    STATE(39), 1,
       aux_sym__effect_repeat2,
     ACTIONS(446), 2,
       sym__character,
@@ -15907,11 +15550,14 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1873] = 6,
+  [1730] = 6,
     ACTIONS(452), 1,
-      anon_sym_LF,
-    STATE(35), 1,
-      aux_sym__operation_repeat2,
+      aux_sym__ending_token1,
+    STATE(26), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(420), 2,
+      sym_number,
+      sym_word,
     ACTIONS(454), 2,
       sym__character,
       sym__word,
@@ -15919,37 +15565,60 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(396), 3,
+    ACTIONS(418), 10,
       anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(398), 9,
       anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
+      anon_sym_RPAREN,
       anon_sym_COMMA,
+      anon_sym_LPARENindirect,
       anon_sym_PLUS,
       sym_value,
       sym_register,
+      sym_suffix,
       sym_inline_constant,
-      sym_elision,
-  [1905] = 6,
-    ACTIONS(214), 1,
-      anon_sym_LF,
-    STATE(43), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(216), 2,
+  [1762] = 6,
+    ACTIONS(456), 1,
+      aux_sym__ending_token1,
+    STATE(26), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(420), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(458), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(458), 3,
+    ACTIONS(418), 10,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1794] = 6,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    STATE(42), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(382), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(462), 3,
       anon_sym_if,
       anon_sym_else,
       sym_number,
-    ACTIONS(456), 8,
+    ACTIONS(460), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       sym_block_name,
@@ -15958,23 +15627,23 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1936] = 6,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    STATE(43), 1,
+  [1825] = 6,
+    ACTIONS(464), 1,
+      aux_sym__ending_token1,
+    STATE(42), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(394), 2,
+    ACTIONS(466), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(458), 3,
+    ACTIONS(471), 3,
       anon_sym_if,
       anon_sym_else,
       sym_number,
-    ACTIONS(456), 8,
+    ACTIONS(468), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       sym_block_name,
@@ -15983,87 +15652,12 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1967] = 6,
-    ACTIONS(460), 1,
-      anon_sym_LF,
-    STATE(43), 1,
+  [1856] = 6,
+    ACTIONS(474), 1,
+      aux_sym__ending_token1,
+    STATE(46), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(462), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(467), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(464), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1998] = 6,
-    ACTIONS(470), 1,
-      anon_sym_LF,
-    STATE(41), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(472), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(476), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(474), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2029] = 6,
-    ACTIONS(452), 1,
-      anon_sym_LF,
-    STATE(43), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(454), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(458), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(456), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2060] = 6,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    STATE(45), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(394), 2,
+    ACTIONS(476), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -16083,12 +15677,12 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2091] = 6,
-    ACTIONS(240), 1,
-      anon_sym_LF,
-    STATE(42), 1,
+  [1887] = 6,
+    ACTIONS(214), 1,
+      aux_sym__ending_token1,
+    STATE(41), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(242), 2,
+    ACTIONS(216), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -16108,74 +15702,97 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2122] = 8,
-    ACTIONS(486), 1,
-      anon_sym_LF,
-    ACTIONS(492), 1,
-      anon_sym_SEMI,
-    ACTIONS(494), 1,
-      sym_number,
-    STATE(57), 1,
-      aux_sym__parallel_copy_repeat1,
-    STATE(114), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(488), 2,
+  [1918] = 6,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    STATE(47), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(382), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(490), 7,
+    ACTIONS(488), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(486), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
+      sym_block_name,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2156] = 8,
-    ACTIONS(492), 1,
-      anon_sym_SEMI,
+  [1949] = 6,
+    ACTIONS(242), 1,
+      aux_sym__ending_token1,
+    STATE(42), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(244), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(462), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(460), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      sym_block_name,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1980] = 6,
+    ACTIONS(440), 1,
+      aux_sym__ending_token1,
+    STATE(42), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(442), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(462), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(460), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      sym_block_name,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2011] = 6,
     ACTIONS(496), 1,
-      anon_sym_LF,
-    ACTIONS(502), 1,
       sym_number,
-    STATE(48), 1,
-      aux_sym__parallel_copy_repeat1,
-    STATE(109), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(498), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(500), 7,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2190] = 6,
-    ACTIONS(510), 1,
-      sym_number,
-    STATE(51), 1,
+    STATE(49), 1,
       aux_sym__parallel_copy_repeat2,
-    ACTIONS(504), 2,
-      anon_sym_LF,
+    ACTIONS(490), 2,
+      aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(506), 2,
+    ACTIONS(492), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(508), 8,
+    ACTIONS(494), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_STAR,
@@ -16184,46 +15801,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2220] = 6,
-    ACTIONS(518), 1,
-      sym_number,
-    STATE(53), 1,
-      aux_sym__parallel_copy_repeat2,
-    ACTIONS(512), 2,
-      anon_sym_LF,
-      anon_sym_SEMI,
-    ACTIONS(514), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(516), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_STAR,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2250] = 6,
-    ACTIONS(522), 1,
+  [2041] = 6,
+    ACTIONS(504), 1,
       sym_number,
     STATE(54), 1,
       aux_sym__parallel_copy_repeat2,
-    ACTIONS(512), 2,
-      anon_sym_LF,
+    ACTIONS(498), 2,
+      aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(514), 2,
+    ACTIONS(500), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(520), 8,
+    ACTIONS(502), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_STAR,
@@ -16232,13 +15825,65 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2280] = 6,
-    ACTIONS(531), 1,
+  [2071] = 8,
+    ACTIONS(506), 1,
+      aux_sym__ending_token1,
+    ACTIONS(512), 1,
+      anon_sym_SEMI,
+    ACTIONS(514), 1,
+      sym_number,
+    STATE(51), 1,
+      aux_sym__parallel_copy_repeat1,
+    STATE(105), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(508), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(510), 7,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2105] = 8,
+    ACTIONS(512), 1,
+      anon_sym_SEMI,
+    ACTIONS(516), 1,
+      aux_sym__ending_token1,
+    ACTIONS(522), 1,
+      sym_number,
+    STATE(56), 1,
+      aux_sym__parallel_copy_repeat1,
+    STATE(108), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(518), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(520), 7,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2139] = 6,
+    ACTIONS(530), 1,
       sym_number,
     STATE(53), 1,
       aux_sym__parallel_copy_repeat2,
     ACTIONS(524), 2,
-      anon_sym_LF,
+      aux_sym__ending_token1,
       anon_sym_SEMI,
     ACTIONS(526), 2,
       sym__character,
@@ -16256,22 +15901,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2310] = 6,
-    ACTIONS(518), 1,
+  [2169] = 6,
+    ACTIONS(504), 1,
       sym_number,
-    STATE(53), 1,
+    STATE(54), 1,
       aux_sym__parallel_copy_repeat2,
-    ACTIONS(534), 2,
-      anon_sym_LF,
+    ACTIONS(490), 2,
+      aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(536), 2,
+    ACTIONS(492), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(516), 8,
+    ACTIONS(502), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_STAR,
@@ -16280,73 +15925,69 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2340] = 11,
-    ACTIONS(542), 1,
-      anon_sym_STAR,
-    ACTIONS(544), 1,
-      sym_value,
-    ACTIONS(546), 1,
-      sym_register,
-    ACTIONS(550), 1,
-      sym_size,
-    STATE(73), 1,
-      sym__result_type,
-    STATE(75), 1,
-      sym_mark,
-    STATE(106), 1,
-      sym__destination,
-    ACTIONS(538), 2,
-      anon_sym_LF,
-      anon_sym_SEMI,
-    ACTIONS(540), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(548), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2379] = 6,
-    ACTIONS(559), 1,
+  [2199] = 6,
+    ACTIONS(539), 1,
       sym_number,
-    STATE(56), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(554), 2,
+    STATE(54), 1,
+      aux_sym__parallel_copy_repeat2,
+    ACTIONS(532), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(534), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(552), 3,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-    ACTIONS(556), 6,
+    ACTIONS(536), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
+      anon_sym_STAR,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
-  [2408] = 6,
-    ACTIONS(569), 1,
+      sym_inline_constant,
+  [2229] = 6,
+    ACTIONS(548), 1,
       sym_number,
     STATE(57), 1,
-      aux_sym__parallel_copy_repeat1,
-    ACTIONS(562), 2,
-      anon_sym_LF,
-      anon_sym_SEMI,
-    ACTIONS(564), 2,
+      aux_sym__destination_repeat1,
+    ACTIONS(544), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(566), 7,
+    ACTIONS(542), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+    ACTIONS(546), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [2258] = 6,
+    ACTIONS(557), 1,
+      sym_number,
+    STATE(56), 1,
+      aux_sym__parallel_copy_repeat1,
+    ACTIONS(550), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(552), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(554), 7,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_PLUS,
@@ -16354,45 +15995,89 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2437] = 6,
-    ACTIONS(578), 1,
+  [2287] = 6,
+    ACTIONS(566), 1,
+      sym_number,
+    STATE(58), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(562), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(560), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+    ACTIONS(564), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [2316] = 6,
+    ACTIONS(575), 1,
+      sym_number,
+    STATE(58), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(570), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(568), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+    ACTIONS(572), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [2345] = 6,
+    ACTIONS(581), 1,
       sym_number,
     STATE(59), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(574), 2,
+    ACTIONS(568), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(570), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(572), 3,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-    ACTIONS(576), 6,
+    ACTIONS(578), 6,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
-  [2466] = 6,
+  [2373] = 6,
     ACTIONS(586), 1,
       sym_number,
-    STATE(56), 1,
+    STATE(59), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(582), 2,
+    ACTIONS(560), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(562), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(580), 3,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_SEMI,
     ACTIONS(584), 6,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
@@ -16400,15 +16085,15 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2495] = 6,
+  [2401] = 6,
     ACTIONS(590), 1,
       sym_number,
-    STATE(61), 1,
+    STATE(60), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(580), 2,
-      anon_sym_LF,
+    ACTIONS(542), 2,
+      aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(582), 2,
+    ACTIONS(544), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -16422,425 +16107,321 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2523] = 6,
-    ACTIONS(595), 1,
-      sym_number,
-    STATE(61), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(552), 2,
-      anon_sym_LF,
-      anon_sym_EQ,
-    ACTIONS(554), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(592), 6,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
+  [2429] = 10,
+    ACTIONS(596), 1,
+      anon_sym_STAR,
+    ACTIONS(598), 1,
       sym_value,
-      sym_register,
-      sym_suffix,
-  [2551] = 6,
     ACTIONS(600), 1,
-      sym_number,
-    STATE(60), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(572), 2,
-      anon_sym_LF,
-      anon_sym_EQ,
-    ACTIONS(574), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(598), 6,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
       sym_register,
-      sym_suffix,
-  [2579] = 5,
-    STATE(86), 1,
+    ACTIONS(602), 1,
       sym_mark,
-    ACTIONS(604), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(606), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(602), 6,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      anon_sym_SEMI,
-      sym_value,
-      sym_register,
-  [2604] = 8,
-    ACTIONS(608), 1,
-      anon_sym_LF,
-    ACTIONS(612), 1,
-      anon_sym_LPARENpacked_RPAREN,
-    ACTIONS(614), 1,
-      sym_register,
-    ACTIONS(618), 1,
+    ACTIONS(604), 1,
       sym_size,
-    ACTIONS(610), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(616), 2,
-      anon_sym_div,
-      anon_sym_con,
-    STATE(66), 2,
-      sym_mark,
-      aux_sym_register_declaration_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2634] = 5,
-    STATE(91), 1,
-      sym_mark,
-    ACTIONS(604), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(620), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(602), 5,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-  [2658] = 8,
-    ACTIONS(622), 1,
-      anon_sym_LF,
-    ACTIONS(626), 1,
-      anon_sym_LPARENpacked_RPAREN,
-    ACTIONS(628), 1,
-      sym_register,
-    ACTIONS(630), 1,
-      sym_size,
-    ACTIONS(616), 2,
-      anon_sym_div,
-      anon_sym_con,
-    ACTIONS(624), 2,
-      sym__character,
-      sym__word,
-    STATE(67), 2,
-      sym_mark,
-      aux_sym_register_declaration_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2688] = 7,
-    ACTIONS(636), 1,
-      anon_sym_LPARENpacked_RPAREN,
-    ACTIONS(642), 1,
-      sym_size,
-    ACTIONS(632), 2,
-      anon_sym_LF,
-      sym_register,
-    ACTIONS(634), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(639), 2,
-      anon_sym_div,
-      anon_sym_con,
-    STATE(67), 2,
-      sym_mark,
-      aux_sym_register_declaration_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2716] = 6,
-    ACTIONS(645), 1,
-      anon_sym_block,
-    ACTIONS(647), 1,
-      anon_sym_loop,
-    ACTIONS(649), 1,
-      sym_size,
-    ACTIONS(604), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(602), 5,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-  [2742] = 3,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(651), 5,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-    ACTIONS(653), 5,
-      sym__character,
-      anon_sym_block,
-      anon_sym_loop,
-      sym_size,
-      sym__word,
-  [2762] = 7,
-    ACTIONS(364), 1,
-      anon_sym_LF,
-    ACTIONS(372), 1,
-      anon_sym_RPAREN,
-    ACTIONS(657), 1,
-      sym_index,
-    STATE(74), 1,
-      aux_sym__group_repeat2,
-    ACTIONS(655), 2,
-      anon_sym_COMMA,
-      sym_elision,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(366), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [2789] = 7,
-    ACTIONS(659), 1,
-      anon_sym_LF,
-    ACTIONS(663), 1,
-      anon_sym_RPAREN,
-    ACTIONS(665), 1,
-      sym_index,
-    ACTIONS(669), 1,
-      sym_elision,
-    ACTIONS(667), 2,
-      sym_value,
-      sym_register,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(661), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [2816] = 7,
-    ACTIONS(382), 1,
-      anon_sym_LF,
-    ACTIONS(390), 1,
-      anon_sym_RPAREN,
-    ACTIONS(673), 1,
-      sym_index,
-    STATE(70), 1,
-      aux_sym__group_repeat2,
-    ACTIONS(671), 2,
-      anon_sym_COMMA,
-      sym_elision,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(384), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [2843] = 8,
-    ACTIONS(542), 1,
-      anon_sym_STAR,
-    ACTIONS(544), 1,
-      sym_value,
-    ACTIONS(546), 1,
-      sym_register,
-    ACTIONS(679), 1,
-      anon_sym_EQ,
-    STATE(118), 1,
+    STATE(67), 1,
+      sym__result_type,
+    STATE(111), 1,
       sym__destination,
-    ACTIONS(675), 2,
-      anon_sym_LF,
+    ACTIONS(592), 2,
+      aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(677), 2,
+    ACTIONS(594), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2872] = 6,
-    ACTIONS(688), 1,
-      sym_index,
-    STATE(74), 1,
-      aux_sym__group_repeat2,
-    ACTIONS(681), 2,
-      anon_sym_LF,
+  [2464] = 6,
+    ACTIONS(610), 1,
+      anon_sym_block,
+    ACTIONS(612), 1,
+      anon_sym_loop,
+    ACTIONS(614), 1,
+      sym_size,
+    ACTIONS(608), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(606), 5,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      sym_value,
+      sym_register,
+  [2490] = 7,
+    ACTIONS(616), 1,
+      aux_sym__ending_token1,
+    ACTIONS(620), 1,
       anon_sym_RPAREN,
-    ACTIONS(685), 2,
+    ACTIONS(622), 1,
+      sym_index,
+    ACTIONS(626), 1,
+      sym_elision,
+    ACTIONS(624), 2,
+      sym_value,
+      sym_register,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(618), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [2517] = 6,
+    ACTIONS(635), 1,
+      sym_index,
+    STATE(65), 1,
+      aux_sym__group_repeat2,
+    ACTIONS(628), 2,
+      aux_sym__ending_token1,
+      anon_sym_RPAREN,
+    ACTIONS(632), 2,
       anon_sym_COMMA,
       sym_elision,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(683), 3,
+    ACTIONS(630), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2897] = 4,
-    ACTIONS(691), 1,
-      sym_size,
-    ACTIONS(604), 2,
+  [2542] = 7,
+    ACTIONS(360), 1,
+      aux_sym__ending_token1,
+    ACTIONS(368), 1,
+      anon_sym_RPAREN,
+    ACTIONS(640), 1,
+      sym_index,
+    STATE(65), 1,
+      aux_sym__group_repeat2,
+    ACTIONS(638), 2,
+      anon_sym_COMMA,
+      sym_elision,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(362), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [2569] = 8,
+    ACTIONS(596), 1,
+      anon_sym_STAR,
+    ACTIONS(598), 1,
+      sym_value,
+    ACTIONS(600), 1,
+      sym_register,
+    ACTIONS(646), 1,
+      anon_sym_EQ,
+    STATE(109), 1,
+      sym__destination,
+    ACTIONS(642), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(644), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(602), 6,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      anon_sym_SEMI,
-      sym_value,
-      sym_register,
-  [2918] = 3,
+  [2598] = 4,
+    ACTIONS(648), 1,
+      sym_mark,
+    ACTIONS(608), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(653), 3,
-      sym__character,
-      sym_size,
-      sym__word,
-    ACTIONS(651), 6,
-      anon_sym_LF,
+    ACTIONS(606), 6,
+      aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       anon_sym_SEMI,
       sym_value,
       sym_register,
-  [2937] = 6,
-    ACTIONS(452), 1,
-      anon_sym_LF,
-    STATE(80), 1,
+  [2619] = 4,
+    ACTIONS(648), 1,
+      sym_size,
+    ACTIONS(608), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(606), 6,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      anon_sym_SEMI,
+      sym_value,
+      sym_register,
+  [2640] = 7,
+    ACTIONS(370), 1,
+      aux_sym__ending_token1,
+    ACTIONS(378), 1,
+      anon_sym_RPAREN,
+    ACTIONS(652), 1,
+      sym_index,
+    STATE(66), 1,
+      aux_sym__group_repeat2,
+    ACTIONS(650), 2,
+      anon_sym_COMMA,
+      sym_elision,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(372), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [2667] = 4,
+    ACTIONS(614), 1,
+      sym_size,
+    ACTIONS(608), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(606), 5,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      sym_value,
+      sym_register,
+  [2687] = 6,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    STATE(78), 1,
       aux_sym__operation_repeat1,
-    ACTIONS(454), 2,
+    ACTIONS(382), 2,
       sym__character,
       sym__word,
-    ACTIONS(693), 2,
+    ACTIONS(654), 2,
       anon_sym_EQ,
       sym_elision,
-    ACTIONS(695), 2,
+    ACTIONS(656), 2,
       sym_constant,
       sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2961] = 6,
-    ACTIONS(240), 1,
-      anon_sym_LF,
-    STATE(82), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(242), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(697), 2,
-      anon_sym_EQ,
-      sym_elision,
-    ACTIONS(699), 2,
-      sym_constant,
-      sym_number,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2985] = 8,
-    ACTIONS(37), 1,
+  [2711] = 8,
+    ACTIONS(35), 1,
       anon_sym_STAR,
     ACTIONS(47), 1,
       sym_value,
     ACTIONS(49), 1,
       sym_register,
-    ACTIONS(470), 1,
-      anon_sym_LF,
-    ACTIONS(701), 1,
+    ACTIONS(474), 1,
+      aux_sym__ending_token1,
+    ACTIONS(658), 1,
       anon_sym_EQ,
-    STATE(138), 1,
+    STATE(123), 1,
       sym__destination,
-    ACTIONS(472), 2,
+    ACTIONS(476), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3013] = 6,
-    ACTIONS(703), 1,
-      anon_sym_LF,
+  [2739] = 6,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
     STATE(80), 1,
       aux_sym__operation_repeat1,
-    ACTIONS(705), 2,
+    ACTIONS(382), 2,
       sym__character,
       sym__word,
-    ACTIONS(707), 2,
+    ACTIONS(660), 2,
       anon_sym_EQ,
       sym_elision,
-    ACTIONS(710), 2,
+    ACTIONS(662), 2,
       sym_constant,
       sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3037] = 6,
-    ACTIONS(392), 1,
-      anon_sym_LF,
+  [2763] = 7,
+    ACTIONS(664), 1,
+      aux_sym__ending_token1,
+    ACTIONS(668), 1,
+      anon_sym_LPARENpacked_RPAREN,
+    ACTIONS(670), 1,
+      sym_register,
     STATE(77), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(394), 2,
+      aux_sym_register_declaration_repeat1,
+    ACTIONS(666), 2,
       sym__character,
       sym__word,
-    ACTIONS(713), 2,
+    ACTIONS(672), 2,
+      sym_mark,
+      sym_size,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [2789] = 6,
+    ACTIONS(214), 1,
+      aux_sym__ending_token1,
+    STATE(72), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(216), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(674), 2,
       anon_sym_EQ,
       sym_elision,
-    ACTIONS(715), 2,
+    ACTIONS(676), 2,
       sym_constant,
       sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3061] = 6,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    STATE(80), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(394), 2,
+  [2813] = 6,
+    ACTIONS(682), 1,
+      anon_sym_LPARENpacked_RPAREN,
+    STATE(77), 1,
+      aux_sym_register_declaration_repeat1,
+    ACTIONS(678), 2,
+      aux_sym__ending_token1,
+      sym_register,
+    ACTIONS(680), 2,
       sym__character,
       sym__word,
-    ACTIONS(693), 2,
+    ACTIONS(685), 2,
+      sym_mark,
+      sym_size,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [2837] = 6,
+    ACTIONS(688), 1,
+      aux_sym__ending_token1,
+    STATE(78), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(690), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(692), 2,
       anon_sym_EQ,
       sym_elision,
     ACTIONS(695), 2,
@@ -16850,1316 +16431,853 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3085] = 3,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(653), 3,
-      sym__character,
-      sym_size,
-      sym__word,
-    ACTIONS(651), 5,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-  [3103] = 3,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(651), 3,
-      anon_sym_LF,
+  [2861] = 7,
+    ACTIONS(698), 1,
+      aux_sym__ending_token1,
+    ACTIONS(702), 1,
       anon_sym_LPARENpacked_RPAREN,
+    ACTIONS(704), 1,
       sym_register,
-    ACTIONS(653), 5,
+    STATE(75), 1,
+      aux_sym_register_declaration_repeat1,
+    ACTIONS(700), 2,
       sym__character,
-      anon_sym_div,
-      anon_sym_con,
-      sym_size,
       sym__word,
-  [3121] = 4,
-    ACTIONS(649), 1,
+    ACTIONS(706), 2,
+      sym_mark,
       sym_size,
-    ACTIONS(604), 2,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [2887] = 6,
+    ACTIONS(440), 1,
+      aux_sym__ending_token1,
+    STATE(78), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(442), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(654), 2,
+      anon_sym_EQ,
+      sym_elision,
+    ACTIONS(656), 2,
+      sym_constant,
+      sym_number,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [2911] = 4,
+    ACTIONS(614), 1,
+      sym_mark,
+    ACTIONS(608), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(602), 5,
-      anon_sym_LF,
+    ACTIONS(606), 5,
+      aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [3141] = 3,
-    ACTIONS(719), 2,
+  [2931] = 3,
+    ACTIONS(710), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(717), 6,
-      anon_sym_LF,
+    ACTIONS(708), 6,
+      aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       anon_sym_SEMI,
       sym_value,
       sym_register,
-  [3159] = 3,
-    ACTIONS(653), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(651), 6,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      anon_sym_SEMI,
-      sym_value,
-      sym_register,
-  [3177] = 8,
+  [2949] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(721), 1,
-      anon_sym_LF,
-    ACTIONS(725), 1,
+    ACTIONS(712), 1,
+      aux_sym__ending_token1,
+    ACTIONS(716), 1,
       anon_sym_EQ,
-    ACTIONS(727), 1,
+    ACTIONS(718), 1,
       sym_location,
-    ACTIONS(729), 1,
-      sym_declarator,
-    STATE(89), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(723), 2,
-      sym__character,
-      sym__word,
-  [3204] = 7,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(731), 1,
-      anon_sym_LF,
-    ACTIONS(735), 1,
-      sym_location,
-    ACTIONS(738), 1,
-      sym_declarator,
-    STATE(89), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(733), 3,
-      sym__character,
-      anon_sym_EQ,
-      sym__word,
-  [3229] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(741), 1,
-      anon_sym_LF,
-    ACTIONS(745), 1,
-      anon_sym_EQ,
-    ACTIONS(747), 1,
-      sym_location,
-    ACTIONS(749), 1,
-      sym_declarator,
-    STATE(93), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(743), 2,
-      sym__character,
-      sym__word,
-  [3256] = 3,
-    ACTIONS(719), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(717), 5,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-  [3273] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(751), 1,
-      anon_sym_LF,
-    ACTIONS(755), 1,
-      anon_sym_EQ,
-    ACTIONS(757), 1,
-      sym_location,
-    ACTIONS(759), 1,
+    ACTIONS(720), 1,
       sym_declarator,
     STATE(88), 1,
       aux_sym_variable_repeat2,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(753), 2,
+    ACTIONS(714), 2,
       sym__character,
       sym__word,
-  [3300] = 8,
+  [2976] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(727), 1,
-      sym_location,
-    ACTIONS(729), 1,
-      sym_declarator,
-    ACTIONS(751), 1,
-      anon_sym_LF,
-    ACTIONS(755), 1,
+    ACTIONS(722), 1,
+      aux_sym__ending_token1,
+    ACTIONS(726), 1,
       anon_sym_EQ,
-    STATE(89), 1,
+    ACTIONS(728), 1,
+      sym_location,
+    ACTIONS(730), 1,
+      sym_declarator,
+    STATE(86), 1,
       aux_sym_variable_repeat2,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(753), 2,
+    ACTIONS(724), 2,
       sym__character,
       sym__word,
-  [3327] = 3,
-    ACTIONS(653), 2,
+  [3003] = 3,
+    ACTIONS(710), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(651), 5,
-      anon_sym_LF,
+    ACTIONS(708), 5,
+      aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [3344] = 4,
-    ACTIONS(765), 1,
-      sym_value,
-    ACTIONS(763), 2,
+  [3020] = 8,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(718), 1,
+      sym_location,
+    ACTIONS(720), 1,
+      sym_declarator,
+    ACTIONS(732), 1,
+      aux_sym__ending_token1,
+    ACTIONS(736), 1,
+      anon_sym_EQ,
+    STATE(88), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(734), 2,
+      sym__character,
+      sym__word,
+  [3047] = 8,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(732), 1,
+      aux_sym__ending_token1,
+    ACTIONS(736), 1,
+      anon_sym_EQ,
+    ACTIONS(738), 1,
+      sym_location,
+    ACTIONS(740), 1,
+      sym_declarator,
+    STATE(83), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(734), 2,
+      sym__character,
+      sym__word,
+  [3074] = 7,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(742), 1,
+      aux_sym__ending_token1,
+    ACTIONS(746), 1,
+      sym_location,
+    ACTIONS(749), 1,
+      sym_declarator,
+    STATE(88), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(744), 3,
+      sym__character,
+      anon_sym_EQ,
+      sym__word,
+  [3099] = 4,
+    ACTIONS(756), 1,
+      sym_suffix,
+    ACTIONS(754), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(761), 3,
-      anon_sym_LF,
+    ACTIONS(752), 3,
+      aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3362] = 5,
-    ACTIONS(767), 1,
-      anon_sym_LF,
+  [3117] = 5,
+    ACTIONS(758), 1,
+      aux_sym__ending_token1,
+    ACTIONS(762), 1,
+      anon_sym_LPAREN,
+    ACTIONS(760), 2,
+      sym__character,
+      sym__word,
+    STATE(91), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3137] = 5,
+    ACTIONS(764), 1,
+      aux_sym__ending_token1,
+    ACTIONS(768), 1,
+      anon_sym_LPAREN,
+    ACTIONS(766), 2,
+      sym__character,
+      sym__word,
+    STATE(91), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3157] = 5,
+    ACTIONS(762), 1,
+      anon_sym_LPAREN,
     ACTIONS(771), 1,
-      anon_sym_LPAREN,
-    ACTIONS(769), 2,
+      aux_sym__ending_token1,
+    ACTIONS(773), 2,
       sym__character,
       sym__word,
-    STATE(96), 2,
+    STATE(98), 2,
       sym__group,
       aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3382] = 6,
-    ACTIONS(741), 1,
-      anon_sym_LF,
-    ACTIONS(774), 1,
+  [3177] = 6,
+    ACTIONS(775), 1,
+      aux_sym__ending_token1,
+    ACTIONS(779), 1,
       sym_qualifier,
-    ACTIONS(776), 1,
+    ACTIONS(781), 1,
       sym_interpolation,
-    STATE(102), 1,
+    STATE(95), 1,
       aux_sym_variable_repeat1,
-    ACTIONS(743), 2,
+    ACTIONS(777), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3404] = 5,
-    ACTIONS(778), 1,
-      anon_sym_LF,
-    ACTIONS(782), 1,
+  [3199] = 5,
+    ACTIONS(762), 1,
       anon_sym_LPAREN,
-    ACTIONS(780), 2,
+    ACTIONS(783), 1,
+      aux_sym__ending_token1,
+    ACTIONS(785), 2,
       sym__character,
       sym__word,
-    STATE(105), 2,
+    STATE(90), 2,
       sym__group,
       aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3424] = 6,
-    ACTIONS(784), 1,
-      anon_sym_LF,
-    ACTIONS(788), 1,
+  [3219] = 6,
+    ACTIONS(722), 1,
+      aux_sym__ending_token1,
+    ACTIONS(787), 1,
       sym_qualifier,
-    ACTIONS(790), 1,
+    ACTIONS(789), 1,
       sym_interpolation,
-    STATE(97), 1,
+    STATE(96), 1,
       aux_sym_variable_repeat1,
-    ACTIONS(786), 2,
+    ACTIONS(724), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3446] = 5,
-    ACTIONS(782), 1,
-      anon_sym_LPAREN,
-    ACTIONS(792), 1,
-      anon_sym_LF,
-    ACTIONS(794), 2,
-      sym__character,
-      sym__word,
-    STATE(96), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3466] = 5,
-    ACTIONS(782), 1,
-      anon_sym_LPAREN,
-    ACTIONS(796), 1,
-      anon_sym_LF,
-    ACTIONS(798), 2,
-      sym__character,
-      sym__word,
-    STATE(100), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3486] = 5,
-    ACTIONS(804), 1,
+  [3241] = 5,
+    ACTIONS(795), 1,
       sym_qualifier,
-    STATE(102), 1,
+    STATE(96), 1,
       aux_sym_variable_repeat1,
+    ACTIONS(791), 2,
+      aux_sym__ending_token1,
+      sym_interpolation,
+    ACTIONS(793), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3261] = 4,
+    ACTIONS(802), 1,
+      sym_suffix,
     ACTIONS(800), 2,
-      anon_sym_LF,
-      sym_interpolation,
-    ACTIONS(802), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3506] = 4,
-    ACTIONS(811), 1,
-      sym_suffix,
-    ACTIONS(809), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(807), 3,
-      anon_sym_LF,
+    ACTIONS(798), 3,
+      aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3524] = 4,
-    ACTIONS(817), 1,
-      sym_suffix,
-    ACTIONS(815), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(813), 3,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3542] = 5,
-    ACTIONS(782), 1,
+  [3279] = 5,
+    ACTIONS(762), 1,
       anon_sym_LPAREN,
-    ACTIONS(819), 1,
-      anon_sym_LF,
-    ACTIONS(821), 2,
+    ACTIONS(804), 1,
+      aux_sym__ending_token1,
+    ACTIONS(806), 2,
       sym__character,
       sym__word,
-    STATE(96), 2,
+    STATE(91), 2,
       sym__group,
       aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3562] = 4,
-    ACTIONS(679), 1,
-      anon_sym_EQ,
-    ACTIONS(675), 2,
-      anon_sym_LF,
-      anon_sym_SEMI,
-    ACTIONS(677), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3579] = 5,
-    ACTIONS(823), 1,
-      anon_sym_LF,
-    ACTIONS(827), 1,
-      anon_sym_LBRACE,
-    ACTIONS(829), 1,
-      sym_parameters,
-    ACTIONS(825), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3598] = 4,
-    ACTIONS(831), 1,
-      sym_suffix,
-    ACTIONS(813), 2,
-      anon_sym_LF,
-      anon_sym_EQ,
-    ACTIONS(815), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3615] = 5,
-    ACTIONS(486), 1,
-      anon_sym_LF,
-    ACTIONS(492), 1,
-      anon_sym_SEMI,
-    STATE(115), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(488), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3634] = 4,
-    ACTIONS(833), 1,
+  [3299] = 4,
+    ACTIONS(812), 1,
       sym_value,
-    ACTIONS(761), 2,
-      anon_sym_LF,
+    ACTIONS(810), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(808), 3,
+      aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(763), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3651] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(835), 1,
-      anon_sym_LF,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(837), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(839), 2,
-      anon_sym_LBRACE,
-      sym_hint,
-  [3670] = 5,
-    ACTIONS(841), 1,
-      anon_sym_LF,
-    ACTIONS(845), 1,
-      anon_sym_else,
-    ACTIONS(847), 1,
-      anon_sym_continue,
-    ACTIONS(843), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3689] = 4,
-    ACTIONS(849), 1,
+      anon_sym_SEMI,
+  [3317] = 4,
+    ACTIONS(814), 1,
       sym_suffix,
-    ACTIONS(807), 2,
-      anon_sym_LF,
+    ACTIONS(798), 2,
+      aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(809), 2,
+    ACTIONS(800), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3706] = 5,
-    ACTIONS(492), 1,
-      anon_sym_SEMI,
-    ACTIONS(851), 1,
-      anon_sym_LF,
-    STATE(115), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(853), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3725] = 5,
-    ACTIONS(675), 1,
-      anon_sym_LF,
-    ACTIONS(855), 1,
-      anon_sym_SEMI,
-    STATE(115), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(677), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3744] = 5,
+  [3334] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(858), 1,
-      anon_sym_LF,
+    ACTIONS(816), 1,
+      aux_sym__ending_token1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(860), 2,
+    ACTIONS(818), 2,
       sym__character,
       sym__word,
-    ACTIONS(862), 2,
+    ACTIONS(820), 2,
       anon_sym_LBRACE,
       sym_hint,
-  [3763] = 6,
+  [3353] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(864), 1,
-      anon_sym_LF,
-    ACTIONS(868), 1,
+    ACTIONS(822), 1,
+      aux_sym__ending_token1,
+    ACTIONS(826), 1,
       anon_sym_LBRACE,
-    ACTIONS(870), 1,
+    ACTIONS(828), 1,
       sym_name,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(866), 2,
+    ACTIONS(824), 2,
       sym__character,
       sym__word,
-  [3784] = 4,
-    ACTIONS(872), 1,
-      anon_sym_EQ,
-    ACTIONS(504), 2,
-      anon_sym_LF,
-      anon_sym_SEMI,
-    ACTIONS(506), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3801] = 3,
-    ACTIONS(876), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(874), 3,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3816] = 3,
-    ACTIONS(880), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(878), 3,
-      anon_sym_LF,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3831] = 4,
-    ACTIONS(882), 1,
-      anon_sym_LF,
-    ACTIONS(886), 1,
-      sym_block_name,
-    ACTIONS(884), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3847] = 4,
-    ACTIONS(888), 1,
-      anon_sym_LF,
-    ACTIONS(892), 1,
-      anon_sym_LBRACE,
-    ACTIONS(890), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3863] = 3,
-    ACTIONS(874), 2,
-      anon_sym_LF,
-      anon_sym_EQ,
-    ACTIONS(876), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3877] = 5,
+  [3374] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(470), 1,
-      anon_sym_LF,
-    ACTIONS(894), 1,
-      sym_name,
+    ACTIONS(830), 1,
+      aux_sym__ending_token1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(472), 2,
+    ACTIONS(832), 2,
       sym__character,
       sym__word,
-  [3895] = 4,
-    ACTIONS(294), 1,
-      anon_sym_LF,
-    ACTIONS(896), 1,
+    ACTIONS(834), 2,
+      anon_sym_LBRACE,
+      sym_hint,
+  [3393] = 5,
+    ACTIONS(836), 1,
+      aux_sym__ending_token1,
+    ACTIONS(840), 1,
+      anon_sym_else,
+    ACTIONS(842), 1,
+      anon_sym_continue,
+    ACTIONS(838), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3412] = 5,
+    ACTIONS(512), 1,
+      anon_sym_SEMI,
+    ACTIONS(516), 1,
+      aux_sym__ending_token1,
+    STATE(107), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(518), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3431] = 4,
+    ACTIONS(844), 1,
+      sym_suffix,
+    ACTIONS(752), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(754), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3448] = 5,
+    ACTIONS(642), 1,
+      aux_sym__ending_token1,
+    ACTIONS(846), 1,
+      anon_sym_SEMI,
+    STATE(107), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(644), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3467] = 5,
+    ACTIONS(512), 1,
+      anon_sym_SEMI,
+    ACTIONS(849), 1,
+      aux_sym__ending_token1,
+    STATE(107), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(851), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3486] = 4,
+    ACTIONS(853), 1,
+      anon_sym_EQ,
+    ACTIONS(524), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(526), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3503] = 5,
+    ACTIONS(855), 1,
+      aux_sym__ending_token1,
+    ACTIONS(859), 1,
+      anon_sym_LBRACE,
+    ACTIONS(861), 1,
+      sym_parameters,
+    ACTIONS(857), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3522] = 4,
+    ACTIONS(646), 1,
+      anon_sym_EQ,
+    ACTIONS(642), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(644), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3539] = 3,
+    ACTIONS(865), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(863), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+  [3554] = 4,
+    ACTIONS(867), 1,
+      sym_value,
+    ACTIONS(808), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(810), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3571] = 3,
+    ACTIONS(871), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(869), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+  [3586] = 4,
+    ACTIONS(298), 1,
+      aux_sym__ending_token1,
+    ACTIONS(873), 1,
       sym_deref_type,
-    ACTIONS(296), 2,
+    ACTIONS(300), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3911] = 4,
-    ACTIONS(796), 1,
-      anon_sym_LF,
-    ACTIONS(898), 1,
-      sym_opcode,
-    ACTIONS(798), 2,
-      sym__character,
-      sym__word,
+  [3602] = 3,
+    ACTIONS(370), 1,
+      aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3927] = 4,
-    ACTIONS(900), 1,
-      anon_sym_LF,
-    ACTIONS(904), 1,
-      sym_text,
-    ACTIONS(902), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(3), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3943] = 3,
-    ACTIONS(364), 1,
-      anon_sym_LF,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(366), 3,
+    ACTIONS(372), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [3957] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    ACTIONS(906), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(394), 2,
-      sym__character,
-      sym__word,
-  [3975] = 4,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    ACTIONS(908), 1,
-      anon_sym_SEMI,
-    ACTIONS(394), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3991] = 4,
-    ACTIONS(910), 1,
-      anon_sym_LF,
-    ACTIONS(914), 1,
-      sym_text,
-    ACTIONS(912), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(3), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4007] = 4,
-    ACTIONS(916), 1,
-      anon_sym_LF,
-    ACTIONS(920), 1,
+  [3616] = 4,
+    ACTIONS(875), 1,
+      aux_sym__ending_token1,
+    ACTIONS(879), 1,
       anon_sym_RBRACK,
-    ACTIONS(918), 2,
+    ACTIONS(877), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4023] = 3,
-    ACTIONS(922), 1,
-      anon_sym_LF,
+  [3632] = 4,
+    ACTIONS(875), 1,
+      aux_sym__ending_token1,
+    ACTIONS(881), 1,
+      sym_number,
+    ACTIONS(877), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(924), 3,
+  [3648] = 3,
+    ACTIONS(360), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(362), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [4037] = 4,
-    ACTIONS(926), 1,
-      anon_sym_LF,
-    ACTIONS(930), 1,
-      sym_text,
-    ACTIONS(928), 2,
+  [3662] = 4,
+    ACTIONS(883), 1,
+      aux_sym__ending_token1,
+    STATE(187), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(3), 3,
+    ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4053] = 5,
+  [3678] = 4,
+    ACTIONS(885), 1,
+      aux_sym__ending_token1,
+    STATE(185), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3694] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(932), 1,
-      anon_sym_LF,
-    ACTIONS(936), 1,
+    ACTIONS(474), 1,
+      aux_sym__ending_token1,
+    ACTIONS(887), 1,
       sym_name,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(934), 2,
+    ACTIONS(476), 2,
       sym__character,
       sym__word,
-  [4071] = 4,
-    ACTIONS(938), 1,
-      anon_sym_LF,
-    ACTIONS(942), 1,
-      anon_sym_LBRACE,
-    ACTIONS(940), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4087] = 4,
-    ACTIONS(944), 1,
-      anon_sym_LF,
-    ACTIONS(948), 1,
-      anon_sym_LBRACE,
-    ACTIONS(946), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4103] = 4,
-    ACTIONS(214), 1,
-      anon_sym_LF,
-    ACTIONS(950), 1,
+  [3712] = 4,
+    ACTIONS(242), 1,
+      aux_sym__ending_token1,
+    ACTIONS(889), 1,
       anon_sym_EQ,
-    ACTIONS(216), 2,
+    ACTIONS(244), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4119] = 4,
-    ACTIONS(952), 1,
-      anon_sym_LF,
-    ACTIONS(956), 1,
+  [3728] = 4,
+    ACTIONS(771), 1,
+      aux_sym__ending_token1,
+    ACTIONS(891), 1,
+      sym_opcode,
+    ACTIONS(773), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3744] = 4,
+    ACTIONS(893), 1,
+      aux_sym__ending_token1,
+    ACTIONS(897), 1,
       sym_block_name,
-    ACTIONS(954), 2,
+    ACTIONS(895), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4135] = 4,
-    ACTIONS(721), 1,
-      anon_sym_LF,
-    ACTIONS(958), 1,
+  [3760] = 4,
+    ACTIONS(732), 1,
+      aux_sym__ending_token1,
+    ACTIONS(899), 1,
       sym_text,
-    ACTIONS(723), 2,
+    ACTIONS(734), 2,
       sym__character,
       sym__word,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4151] = 4,
-    ACTIONS(960), 1,
-      anon_sym_LF,
-    ACTIONS(964), 1,
-      anon_sym_COLON,
-    ACTIONS(962), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4167] = 4,
-    ACTIONS(751), 1,
-      anon_sym_LF,
-    ACTIONS(966), 1,
-      sym_text,
-    ACTIONS(753), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(3), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4183] = 4,
-    ACTIONS(968), 1,
-      anon_sym_LF,
-    STATE(195), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4199] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(240), 1,
-      anon_sym_LF,
-    ACTIONS(970), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(242), 2,
-      sym__character,
-      sym__word,
-  [4217] = 4,
-    ACTIONS(972), 1,
-      anon_sym_LF,
-    ACTIONS(976), 1,
-      sym_number,
-    ACTIONS(974), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4233] = 4,
-    ACTIONS(972), 1,
-      anon_sym_LF,
-    ACTIONS(978), 1,
-      anon_sym_LBRACK,
-    ACTIONS(974), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4249] = 4,
-    ACTIONS(980), 1,
-      anon_sym_LF,
-    ACTIONS(984), 1,
-      anon_sym_COLON,
-    ACTIONS(982), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4265] = 4,
-    ACTIONS(986), 1,
-      anon_sym_LF,
-    ACTIONS(990), 1,
-      anon_sym_LBRACE,
-    ACTIONS(988), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4281] = 4,
-    ACTIONS(274), 1,
-      anon_sym_LF,
-    ACTIONS(992), 1,
-      sym_opcode,
-    ACTIONS(276), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4297] = 4,
-    ACTIONS(994), 1,
-      anon_sym_LF,
-    STATE(192), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4313] = 4,
-    ACTIONS(256), 1,
-      anon_sym_LF,
-    ACTIONS(996), 1,
-      sym_variable_name,
-    ACTIONS(258), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4329] = 4,
-    ACTIONS(998), 1,
-      anon_sym_LF,
-    ACTIONS(1002), 1,
-      anon_sym_RBRACK,
-    ACTIONS(1000), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4345] = 3,
-    ACTIONS(878), 2,
-      anon_sym_LF,
+  [3776] = 4,
+    ACTIONS(474), 1,
+      aux_sym__ending_token1,
+    ACTIONS(658), 1,
       anon_sym_EQ,
-    ACTIONS(880), 2,
+    ACTIONS(476), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4359] = 4,
-    ACTIONS(1004), 1,
-      anon_sym_LF,
-    STATE(193), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
+  [3792] = 4,
+    ACTIONS(474), 1,
+      aux_sym__ending_token1,
+    ACTIONS(901), 1,
+      anon_sym_SEMI,
+    ACTIONS(476), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4375] = 4,
-    ACTIONS(998), 1,
-      anon_sym_LF,
-    ACTIONS(1006), 1,
-      sym_number,
-    ACTIONS(1000), 2,
+  [3808] = 4,
+    ACTIONS(903), 1,
+      aux_sym__ending_token1,
+    ACTIONS(907), 1,
+      anon_sym_COLON,
+    ACTIONS(905), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4391] = 5,
+  [3824] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(1008), 1,
-      anon_sym_LF,
-    ACTIONS(1012), 1,
+    ACTIONS(909), 1,
+      aux_sym__ending_token1,
+    ACTIONS(913), 1,
       sym_name,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(1010), 2,
+    ACTIONS(911), 2,
       sym__character,
       sym__word,
-  [4409] = 4,
-    ACTIONS(622), 1,
-      anon_sym_LF,
-    ACTIONS(1014), 1,
+  [3842] = 4,
+    ACTIONS(664), 1,
+      aux_sym__ending_token1,
+    ACTIONS(915), 1,
       anon_sym_LBRACK,
-    ACTIONS(624), 2,
+    ACTIONS(666), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4425] = 3,
-    ACTIONS(382), 1,
-      anon_sym_LF,
+  [3858] = 4,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    ACTIONS(917), 1,
+      anon_sym_SEMI,
+    ACTIONS(382), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(384), 3,
+  [3874] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    ACTIONS(919), 1,
+      sym_name,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(382), 2,
+      sym__character,
+      sym__word,
+  [3892] = 4,
+    ACTIONS(921), 1,
+      aux_sym__ending_token1,
+    ACTIONS(925), 1,
+      sym_text,
+    ACTIONS(923), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(3), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3908] = 4,
+    ACTIONS(927), 1,
+      aux_sym__ending_token1,
+    ACTIONS(931), 1,
+      anon_sym_RBRACK,
+    ACTIONS(929), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3924] = 3,
+    ACTIONS(933), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(935), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [4439] = 4,
-    ACTIONS(470), 1,
-      anon_sym_LF,
-    ACTIONS(701), 1,
+  [3938] = 4,
+    ACTIONS(937), 1,
+      aux_sym__ending_token1,
+    ACTIONS(941), 1,
+      sym_number,
+    ACTIONS(939), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3954] = 3,
+    ACTIONS(863), 2,
+      aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(472), 2,
+    ACTIONS(865), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4455] = 4,
-    ACTIONS(470), 1,
-      anon_sym_LF,
-    ACTIONS(1016), 1,
-      anon_sym_SEMI,
-    ACTIONS(472), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
+  [3968] = 5,
+    ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(943), 1,
+      aux_sym__ending_token1,
+    ACTIONS(947), 1,
+      sym_name,
+    ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-  [4471] = 4,
-    ACTIONS(240), 1,
-      anon_sym_LF,
-    ACTIONS(254), 1,
-      anon_sym_SEMI,
-    ACTIONS(242), 2,
+    ACTIONS(945), 2,
       sym__character,
       sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4487] = 3,
-    ACTIONS(1018), 2,
-      anon_sym_LF,
-      anon_sym_SEMI,
-    ACTIONS(1020), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4501] = 3,
-    ACTIONS(1022), 1,
-      anon_sym_LF,
-    ACTIONS(1024), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4514] = 3,
-    ACTIONS(1026), 1,
-      anon_sym_LF,
-    ACTIONS(1028), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4527] = 3,
-    ACTIONS(1030), 1,
-      anon_sym_LF,
-    ACTIONS(1032), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4540] = 3,
-    ACTIONS(1034), 1,
-      anon_sym_LF,
-    ACTIONS(1036), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4553] = 3,
-    ACTIONS(1038), 1,
-      anon_sym_LF,
-    ACTIONS(1040), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4566] = 3,
-    ACTIONS(1042), 1,
-      anon_sym_LF,
-    ACTIONS(1044), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4579] = 3,
-    ACTIONS(1046), 1,
-      anon_sym_LF,
-    ACTIONS(1048), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4592] = 3,
-    ACTIONS(452), 1,
-      anon_sym_LF,
-    ACTIONS(454), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4605] = 3,
-    ACTIONS(1050), 1,
-      anon_sym_LF,
-    ACTIONS(1052), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4618] = 3,
-    ACTIONS(1054), 1,
-      anon_sym_LF,
-    ACTIONS(1056), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4631] = 3,
-    ACTIONS(916), 1,
-      anon_sym_LF,
-    ACTIONS(918), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4644] = 3,
-    ACTIONS(1058), 1,
-      anon_sym_LF,
-    ACTIONS(1060), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4657] = 3,
-    ACTIONS(986), 1,
-      anon_sym_LF,
-    ACTIONS(988), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4670] = 3,
-    ACTIONS(1062), 1,
-      anon_sym_LF,
-    ACTIONS(1064), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4683] = 3,
-    ACTIONS(1066), 1,
-      anon_sym_LF,
-    ACTIONS(1068), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4696] = 3,
-    ACTIONS(1070), 1,
-      anon_sym_LF,
-    ACTIONS(1072), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4709] = 3,
-    ACTIONS(1074), 1,
-      anon_sym_LF,
-    ACTIONS(1076), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4722] = 3,
-    ACTIONS(240), 1,
-      anon_sym_LF,
-    ACTIONS(242), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4735] = 3,
-    ACTIONS(1078), 1,
-      anon_sym_LF,
-    ACTIONS(1080), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4748] = 3,
-    ACTIONS(470), 1,
-      anon_sym_LF,
-    ACTIONS(472), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4761] = 3,
-    ACTIONS(392), 1,
-      anon_sym_LF,
-    ACTIONS(394), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4774] = 3,
-    ACTIONS(1082), 1,
-      anon_sym_LF,
-    ACTIONS(1084), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4787] = 3,
-    ACTIONS(858), 1,
-      anon_sym_LF,
-    ACTIONS(860), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4800] = 3,
-    ACTIONS(938), 1,
-      anon_sym_LF,
-    ACTIONS(940), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4813] = 3,
+  [3986] = 4,
     ACTIONS(214), 1,
-      anon_sym_LF,
+      aux_sym__ending_token1,
+    ACTIONS(240), 1,
+      anon_sym_SEMI,
     ACTIONS(216), 2,
       sym__character,
       sym__word,
@@ -18167,63 +17285,493 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4826] = 3,
-    ACTIONS(326), 1,
-      anon_sym_LF,
-    ACTIONS(328), 2,
+  [4002] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(214), 1,
+      aux_sym__ending_token1,
+    ACTIONS(949), 1,
+      sym_name,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(216), 2,
+      sym__character,
+      sym__word,
+  [4020] = 4,
+    ACTIONS(951), 1,
+      aux_sym__ending_token1,
+    ACTIONS(955), 1,
+      sym_text,
+    ACTIONS(953), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(3), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4036] = 4,
+    ACTIONS(270), 1,
+      aux_sym__ending_token1,
+    ACTIONS(957), 1,
+      sym_opcode,
+    ACTIONS(272), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4839] = 3,
-    ACTIONS(1086), 1,
-      anon_sym_LF,
-    ACTIONS(1088), 1,
+  [4052] = 4,
+    ACTIONS(959), 1,
+      aux_sym__ending_token1,
+    ACTIONS(963), 1,
+      anon_sym_COLON,
+    ACTIONS(961), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4068] = 4,
+    ACTIONS(965), 1,
+      aux_sym__ending_token1,
+    ACTIONS(969), 1,
+      anon_sym_LBRACE,
+    ACTIONS(967), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4084] = 4,
+    ACTIONS(971), 1,
+      aux_sym__ending_token1,
+    ACTIONS(975), 1,
+      sym_block_name,
+    ACTIONS(973), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4100] = 4,
+    ACTIONS(977), 1,
+      aux_sym__ending_token1,
+    ACTIONS(981), 1,
+      anon_sym_LBRACE,
+    ACTIONS(979), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4116] = 4,
+    ACTIONS(983), 1,
+      aux_sym__ending_token1,
+    ACTIONS(987), 1,
+      anon_sym_LBRACE,
+    ACTIONS(985), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4132] = 4,
+    ACTIONS(989), 1,
+      aux_sym__ending_token1,
+    ACTIONS(993), 1,
+      anon_sym_LBRACE,
+    ACTIONS(991), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4148] = 4,
+    ACTIONS(278), 1,
+      aux_sym__ending_token1,
+    ACTIONS(995), 1,
+      sym_variable_name,
+    ACTIONS(280), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4164] = 4,
+    ACTIONS(997), 1,
+      aux_sym__ending_token1,
+    STATE(186), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4180] = 3,
+    ACTIONS(869), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(871), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4194] = 4,
+    ACTIONS(999), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1003), 1,
+      sym_text,
+    ACTIONS(1001), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(3), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4210] = 4,
+    ACTIONS(712), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1005), 1,
+      sym_text,
+    ACTIONS(714), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(3), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4226] = 4,
+    ACTIONS(937), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1007), 1,
+      anon_sym_LBRACK,
+    ACTIONS(939), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4242] = 3,
+    ACTIONS(927), 1,
+      aux_sym__ending_token1,
+    ACTIONS(929), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4255] = 3,
+    ACTIONS(1009), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1011), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4268] = 3,
+    ACTIONS(474), 1,
+      aux_sym__ending_token1,
+    ACTIONS(476), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4281] = 3,
+    ACTIONS(1013), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1015), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4294] = 3,
+    ACTIONS(380), 1,
+      aux_sym__ending_token1,
+    ACTIONS(382), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4307] = 3,
+    ACTIONS(1017), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1019), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4320] = 3,
+    ACTIONS(1021), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1023), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4333] = 3,
+    ACTIONS(1025), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1027), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4346] = 3,
+    ACTIONS(965), 1,
+      aux_sym__ending_token1,
+    ACTIONS(967), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4359] = 3,
+    ACTIONS(340), 1,
+      aux_sym__ending_token1,
+    ACTIONS(342), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4372] = 3,
+    ACTIONS(1029), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1031), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4385] = 3,
+    ACTIONS(440), 1,
+      aux_sym__ending_token1,
+    ACTIONS(442), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4398] = 3,
+    ACTIONS(816), 1,
+      aux_sym__ending_token1,
+    ACTIONS(818), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4411] = 3,
+    ACTIONS(1033), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1035), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4424] = 3,
+    ACTIONS(1037), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1039), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4437] = 3,
+    ACTIONS(1041), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1043), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4450] = 3,
+    ACTIONS(1045), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1047), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4463] = 3,
+    ACTIONS(1049), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1051), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4476] = 3,
+    ACTIONS(1053), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1055), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4489] = 3,
+    ACTIONS(1057), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1059), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4502] = 3,
+    ACTIONS(1061), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1063), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4515] = 3,
+    ACTIONS(242), 1,
+      aux_sym__ending_token1,
+    ACTIONS(244), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4528] = 3,
+    ACTIONS(977), 1,
+      aux_sym__ending_token1,
+    ACTIONS(979), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4541] = 3,
+    ACTIONS(1065), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1067), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4554] = 3,
+    ACTIONS(1069), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1071), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4567] = 3,
+    ACTIONS(214), 1,
+      aux_sym__ending_token1,
+    ACTIONS(216), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4580] = 3,
+    ACTIONS(1073), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1075), 1,
       sym__rest,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4851] = 2,
-    ACTIONS(1090), 1,
+  [4592] = 2,
+    ACTIONS(1077), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4601] = 2,
+    ACTIONS(1079), 1,
       ts_builtin_sym_end,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4860] = 2,
-    ACTIONS(968), 1,
-      anon_sym_LF,
+  [4610] = 2,
+    ACTIONS(1081), 1,
+      aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4869] = 2,
-    ACTIONS(1092), 1,
-      anon_sym_LF,
+  [4619] = 2,
+    ACTIONS(1083), 1,
+      aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4878] = 2,
-    ACTIONS(1094), 1,
-      anon_sym_LF,
+  [4628] = 2,
+    ACTIONS(1085), 1,
+      aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4887] = 2,
-    ACTIONS(1096), 1,
-      anon_sym_LF,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4896] = 2,
-    ACTIONS(1098), 1,
-      anon_sym_LF,
+  [4637] = 2,
+    ACTIONS(997), 1,
+      aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
@@ -18232,199 +17780,192 @@ static const uint16_t ts_small_parse_table[] = {
 
 static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(2)] = 0,
-  [SMALL_STATE(3)] = 130,
-  [SMALL_STATE(4)] = 260,
-  [SMALL_STATE(5)] = 352,
-  [SMALL_STATE(6)] = 444,
-  [SMALL_STATE(7)] = 536,
-  [SMALL_STATE(8)] = 628,
-  [SMALL_STATE(9)] = 720,
-  [SMALL_STATE(10)] = 761,
-  [SMALL_STATE(11)] = 802,
-  [SMALL_STATE(12)] = 843,
-  [SMALL_STATE(13)] = 884,
-  [SMALL_STATE(14)] = 954,
-  [SMALL_STATE(15)] = 1024,
-  [SMALL_STATE(16)] = 1060,
-  [SMALL_STATE(17)] = 1096,
-  [SMALL_STATE(18)] = 1132,
-  [SMALL_STATE(19)] = 1168,
-  [SMALL_STATE(20)] = 1204,
-  [SMALL_STATE(21)] = 1240,
-  [SMALL_STATE(22)] = 1276,
-  [SMALL_STATE(23)] = 1312,
-  [SMALL_STATE(24)] = 1349,
-  [SMALL_STATE(25)] = 1386,
-  [SMALL_STATE(26)] = 1421,
-  [SMALL_STATE(27)] = 1453,
-  [SMALL_STATE(28)] = 1485,
-  [SMALL_STATE(29)] = 1519,
-  [SMALL_STATE(30)] = 1551,
-  [SMALL_STATE(31)] = 1585,
-  [SMALL_STATE(32)] = 1617,
-  [SMALL_STATE(33)] = 1649,
-  [SMALL_STATE(34)] = 1681,
-  [SMALL_STATE(35)] = 1713,
-  [SMALL_STATE(36)] = 1745,
-  [SMALL_STATE(37)] = 1777,
-  [SMALL_STATE(38)] = 1809,
-  [SMALL_STATE(39)] = 1841,
-  [SMALL_STATE(40)] = 1873,
-  [SMALL_STATE(41)] = 1905,
-  [SMALL_STATE(42)] = 1936,
-  [SMALL_STATE(43)] = 1967,
-  [SMALL_STATE(44)] = 1998,
-  [SMALL_STATE(45)] = 2029,
-  [SMALL_STATE(46)] = 2060,
-  [SMALL_STATE(47)] = 2091,
-  [SMALL_STATE(48)] = 2122,
-  [SMALL_STATE(49)] = 2156,
-  [SMALL_STATE(50)] = 2190,
-  [SMALL_STATE(51)] = 2220,
-  [SMALL_STATE(52)] = 2250,
-  [SMALL_STATE(53)] = 2280,
-  [SMALL_STATE(54)] = 2310,
-  [SMALL_STATE(55)] = 2340,
-  [SMALL_STATE(56)] = 2379,
-  [SMALL_STATE(57)] = 2408,
-  [SMALL_STATE(58)] = 2437,
-  [SMALL_STATE(59)] = 2466,
-  [SMALL_STATE(60)] = 2495,
-  [SMALL_STATE(61)] = 2523,
-  [SMALL_STATE(62)] = 2551,
-  [SMALL_STATE(63)] = 2579,
-  [SMALL_STATE(64)] = 2604,
-  [SMALL_STATE(65)] = 2634,
-  [SMALL_STATE(66)] = 2658,
-  [SMALL_STATE(67)] = 2688,
-  [SMALL_STATE(68)] = 2716,
-  [SMALL_STATE(69)] = 2742,
-  [SMALL_STATE(70)] = 2762,
-  [SMALL_STATE(71)] = 2789,
-  [SMALL_STATE(72)] = 2816,
-  [SMALL_STATE(73)] = 2843,
-  [SMALL_STATE(74)] = 2872,
-  [SMALL_STATE(75)] = 2897,
-  [SMALL_STATE(76)] = 2918,
-  [SMALL_STATE(77)] = 2937,
-  [SMALL_STATE(78)] = 2961,
-  [SMALL_STATE(79)] = 2985,
-  [SMALL_STATE(80)] = 3013,
-  [SMALL_STATE(81)] = 3037,
-  [SMALL_STATE(82)] = 3061,
-  [SMALL_STATE(83)] = 3085,
-  [SMALL_STATE(84)] = 3103,
-  [SMALL_STATE(85)] = 3121,
-  [SMALL_STATE(86)] = 3141,
-  [SMALL_STATE(87)] = 3159,
-  [SMALL_STATE(88)] = 3177,
-  [SMALL_STATE(89)] = 3204,
-  [SMALL_STATE(90)] = 3229,
-  [SMALL_STATE(91)] = 3256,
-  [SMALL_STATE(92)] = 3273,
-  [SMALL_STATE(93)] = 3300,
-  [SMALL_STATE(94)] = 3327,
-  [SMALL_STATE(95)] = 3344,
-  [SMALL_STATE(96)] = 3362,
-  [SMALL_STATE(97)] = 3382,
-  [SMALL_STATE(98)] = 3404,
-  [SMALL_STATE(99)] = 3424,
-  [SMALL_STATE(100)] = 3446,
-  [SMALL_STATE(101)] = 3466,
-  [SMALL_STATE(102)] = 3486,
-  [SMALL_STATE(103)] = 3506,
-  [SMALL_STATE(104)] = 3524,
-  [SMALL_STATE(105)] = 3542,
-  [SMALL_STATE(106)] = 3562,
-  [SMALL_STATE(107)] = 3579,
-  [SMALL_STATE(108)] = 3598,
-  [SMALL_STATE(109)] = 3615,
-  [SMALL_STATE(110)] = 3634,
-  [SMALL_STATE(111)] = 3651,
-  [SMALL_STATE(112)] = 3670,
-  [SMALL_STATE(113)] = 3689,
-  [SMALL_STATE(114)] = 3706,
-  [SMALL_STATE(115)] = 3725,
-  [SMALL_STATE(116)] = 3744,
-  [SMALL_STATE(117)] = 3763,
-  [SMALL_STATE(118)] = 3784,
-  [SMALL_STATE(119)] = 3801,
-  [SMALL_STATE(120)] = 3816,
-  [SMALL_STATE(121)] = 3831,
-  [SMALL_STATE(122)] = 3847,
-  [SMALL_STATE(123)] = 3863,
-  [SMALL_STATE(124)] = 3877,
-  [SMALL_STATE(125)] = 3895,
-  [SMALL_STATE(126)] = 3911,
-  [SMALL_STATE(127)] = 3927,
-  [SMALL_STATE(128)] = 3943,
-  [SMALL_STATE(129)] = 3957,
-  [SMALL_STATE(130)] = 3975,
-  [SMALL_STATE(131)] = 3991,
-  [SMALL_STATE(132)] = 4007,
-  [SMALL_STATE(133)] = 4023,
-  [SMALL_STATE(134)] = 4037,
-  [SMALL_STATE(135)] = 4053,
-  [SMALL_STATE(136)] = 4071,
-  [SMALL_STATE(137)] = 4087,
-  [SMALL_STATE(138)] = 4103,
-  [SMALL_STATE(139)] = 4119,
-  [SMALL_STATE(140)] = 4135,
-  [SMALL_STATE(141)] = 4151,
-  [SMALL_STATE(142)] = 4167,
-  [SMALL_STATE(143)] = 4183,
-  [SMALL_STATE(144)] = 4199,
-  [SMALL_STATE(145)] = 4217,
-  [SMALL_STATE(146)] = 4233,
-  [SMALL_STATE(147)] = 4249,
-  [SMALL_STATE(148)] = 4265,
-  [SMALL_STATE(149)] = 4281,
-  [SMALL_STATE(150)] = 4297,
-  [SMALL_STATE(151)] = 4313,
-  [SMALL_STATE(152)] = 4329,
-  [SMALL_STATE(153)] = 4345,
-  [SMALL_STATE(154)] = 4359,
-  [SMALL_STATE(155)] = 4375,
-  [SMALL_STATE(156)] = 4391,
-  [SMALL_STATE(157)] = 4409,
-  [SMALL_STATE(158)] = 4425,
-  [SMALL_STATE(159)] = 4439,
-  [SMALL_STATE(160)] = 4455,
-  [SMALL_STATE(161)] = 4471,
-  [SMALL_STATE(162)] = 4487,
-  [SMALL_STATE(163)] = 4501,
-  [SMALL_STATE(164)] = 4514,
-  [SMALL_STATE(165)] = 4527,
-  [SMALL_STATE(166)] = 4540,
-  [SMALL_STATE(167)] = 4553,
-  [SMALL_STATE(168)] = 4566,
-  [SMALL_STATE(169)] = 4579,
-  [SMALL_STATE(170)] = 4592,
-  [SMALL_STATE(171)] = 4605,
-  [SMALL_STATE(172)] = 4618,
-  [SMALL_STATE(173)] = 4631,
-  [SMALL_STATE(174)] = 4644,
-  [SMALL_STATE(175)] = 4657,
-  [SMALL_STATE(176)] = 4670,
-  [SMALL_STATE(177)] = 4683,
-  [SMALL_STATE(178)] = 4696,
-  [SMALL_STATE(179)] = 4709,
-  [SMALL_STATE(180)] = 4722,
-  [SMALL_STATE(181)] = 4735,
-  [SMALL_STATE(182)] = 4748,
-  [SMALL_STATE(183)] = 4761,
-  [SMALL_STATE(184)] = 4774,
-  [SMALL_STATE(185)] = 4787,
-  [SMALL_STATE(186)] = 4800,
-  [SMALL_STATE(187)] = 4813,
-  [SMALL_STATE(188)] = 4826,
-  [SMALL_STATE(189)] = 4839,
-  [SMALL_STATE(190)] = 4851,
-  [SMALL_STATE(191)] = 4860,
-  [SMALL_STATE(192)] = 4869,
-  [SMALL_STATE(193)] = 4878,
-  [SMALL_STATE(194)] = 4887,
-  [SMALL_STATE(195)] = 4896,
+  [SMALL_STATE(3)] = 119,
+  [SMALL_STATE(4)] = 238,
+  [SMALL_STATE(5)] = 319,
+  [SMALL_STATE(6)] = 400,
+  [SMALL_STATE(7)] = 481,
+  [SMALL_STATE(8)] = 562,
+  [SMALL_STATE(9)] = 643,
+  [SMALL_STATE(10)] = 679,
+  [SMALL_STATE(11)] = 715,
+  [SMALL_STATE(12)] = 751,
+  [SMALL_STATE(13)] = 787,
+  [SMALL_STATE(14)] = 850,
+  [SMALL_STATE(15)] = 913,
+  [SMALL_STATE(16)] = 949,
+  [SMALL_STATE(17)] = 985,
+  [SMALL_STATE(18)] = 1021,
+  [SMALL_STATE(19)] = 1057,
+  [SMALL_STATE(20)] = 1093,
+  [SMALL_STATE(21)] = 1129,
+  [SMALL_STATE(22)] = 1165,
+  [SMALL_STATE(23)] = 1201,
+  [SMALL_STATE(24)] = 1238,
+  [SMALL_STATE(25)] = 1273,
+  [SMALL_STATE(26)] = 1310,
+  [SMALL_STATE(27)] = 1342,
+  [SMALL_STATE(28)] = 1376,
+  [SMALL_STATE(29)] = 1410,
+  [SMALL_STATE(30)] = 1442,
+  [SMALL_STATE(31)] = 1474,
+  [SMALL_STATE(32)] = 1506,
+  [SMALL_STATE(33)] = 1538,
+  [SMALL_STATE(34)] = 1570,
+  [SMALL_STATE(35)] = 1602,
+  [SMALL_STATE(36)] = 1634,
+  [SMALL_STATE(37)] = 1666,
+  [SMALL_STATE(38)] = 1698,
+  [SMALL_STATE(39)] = 1730,
+  [SMALL_STATE(40)] = 1762,
+  [SMALL_STATE(41)] = 1794,
+  [SMALL_STATE(42)] = 1825,
+  [SMALL_STATE(43)] = 1856,
+  [SMALL_STATE(44)] = 1887,
+  [SMALL_STATE(45)] = 1918,
+  [SMALL_STATE(46)] = 1949,
+  [SMALL_STATE(47)] = 1980,
+  [SMALL_STATE(48)] = 2011,
+  [SMALL_STATE(49)] = 2041,
+  [SMALL_STATE(50)] = 2071,
+  [SMALL_STATE(51)] = 2105,
+  [SMALL_STATE(52)] = 2139,
+  [SMALL_STATE(53)] = 2169,
+  [SMALL_STATE(54)] = 2199,
+  [SMALL_STATE(55)] = 2229,
+  [SMALL_STATE(56)] = 2258,
+  [SMALL_STATE(57)] = 2287,
+  [SMALL_STATE(58)] = 2316,
+  [SMALL_STATE(59)] = 2345,
+  [SMALL_STATE(60)] = 2373,
+  [SMALL_STATE(61)] = 2401,
+  [SMALL_STATE(62)] = 2429,
+  [SMALL_STATE(63)] = 2464,
+  [SMALL_STATE(64)] = 2490,
+  [SMALL_STATE(65)] = 2517,
+  [SMALL_STATE(66)] = 2542,
+  [SMALL_STATE(67)] = 2569,
+  [SMALL_STATE(68)] = 2598,
+  [SMALL_STATE(69)] = 2619,
+  [SMALL_STATE(70)] = 2640,
+  [SMALL_STATE(71)] = 2667,
+  [SMALL_STATE(72)] = 2687,
+  [SMALL_STATE(73)] = 2711,
+  [SMALL_STATE(74)] = 2739,
+  [SMALL_STATE(75)] = 2763,
+  [SMALL_STATE(76)] = 2789,
+  [SMALL_STATE(77)] = 2813,
+  [SMALL_STATE(78)] = 2837,
+  [SMALL_STATE(79)] = 2861,
+  [SMALL_STATE(80)] = 2887,
+  [SMALL_STATE(81)] = 2911,
+  [SMALL_STATE(82)] = 2931,
+  [SMALL_STATE(83)] = 2949,
+  [SMALL_STATE(84)] = 2976,
+  [SMALL_STATE(85)] = 3003,
+  [SMALL_STATE(86)] = 3020,
+  [SMALL_STATE(87)] = 3047,
+  [SMALL_STATE(88)] = 3074,
+  [SMALL_STATE(89)] = 3099,
+  [SMALL_STATE(90)] = 3117,
+  [SMALL_STATE(91)] = 3137,
+  [SMALL_STATE(92)] = 3157,
+  [SMALL_STATE(93)] = 3177,
+  [SMALL_STATE(94)] = 3199,
+  [SMALL_STATE(95)] = 3219,
+  [SMALL_STATE(96)] = 3241,
+  [SMALL_STATE(97)] = 3261,
+  [SMALL_STATE(98)] = 3279,
+  [SMALL_STATE(99)] = 3299,
+  [SMALL_STATE(100)] = 3317,
+  [SMALL_STATE(101)] = 3334,
+  [SMALL_STATE(102)] = 3353,
+  [SMALL_STATE(103)] = 3374,
+  [SMALL_STATE(104)] = 3393,
+  [SMALL_STATE(105)] = 3412,
+  [SMALL_STATE(106)] = 3431,
+  [SMALL_STATE(107)] = 3448,
+  [SMALL_STATE(108)] = 3467,
+  [SMALL_STATE(109)] = 3486,
+  [SMALL_STATE(110)] = 3503,
+  [SMALL_STATE(111)] = 3522,
+  [SMALL_STATE(112)] = 3539,
+  [SMALL_STATE(113)] = 3554,
+  [SMALL_STATE(114)] = 3571,
+  [SMALL_STATE(115)] = 3586,
+  [SMALL_STATE(116)] = 3602,
+  [SMALL_STATE(117)] = 3616,
+  [SMALL_STATE(118)] = 3632,
+  [SMALL_STATE(119)] = 3648,
+  [SMALL_STATE(120)] = 3662,
+  [SMALL_STATE(121)] = 3678,
+  [SMALL_STATE(122)] = 3694,
+  [SMALL_STATE(123)] = 3712,
+  [SMALL_STATE(124)] = 3728,
+  [SMALL_STATE(125)] = 3744,
+  [SMALL_STATE(126)] = 3760,
+  [SMALL_STATE(127)] = 3776,
+  [SMALL_STATE(128)] = 3792,
+  [SMALL_STATE(129)] = 3808,
+  [SMALL_STATE(130)] = 3824,
+  [SMALL_STATE(131)] = 3842,
+  [SMALL_STATE(132)] = 3858,
+  [SMALL_STATE(133)] = 3874,
+  [SMALL_STATE(134)] = 3892,
+  [SMALL_STATE(135)] = 3908,
+  [SMALL_STATE(136)] = 3924,
+  [SMALL_STATE(137)] = 3938,
+  [SMALL_STATE(138)] = 3954,
+  [SMALL_STATE(139)] = 3968,
+  [SMALL_STATE(140)] = 3986,
+  [SMALL_STATE(141)] = 4002,
+  [SMALL_STATE(142)] = 4020,
+  [SMALL_STATE(143)] = 4036,
+  [SMALL_STATE(144)] = 4052,
+  [SMALL_STATE(145)] = 4068,
+  [SMALL_STATE(146)] = 4084,
+  [SMALL_STATE(147)] = 4100,
+  [SMALL_STATE(148)] = 4116,
+  [SMALL_STATE(149)] = 4132,
+  [SMALL_STATE(150)] = 4148,
+  [SMALL_STATE(151)] = 4164,
+  [SMALL_STATE(152)] = 4180,
+  [SMALL_STATE(153)] = 4194,
+  [SMALL_STATE(154)] = 4210,
+  [SMALL_STATE(155)] = 4226,
+  [SMALL_STATE(156)] = 4242,
+  [SMALL_STATE(157)] = 4255,
+  [SMALL_STATE(158)] = 4268,
+  [SMALL_STATE(159)] = 4281,
+  [SMALL_STATE(160)] = 4294,
+  [SMALL_STATE(161)] = 4307,
+  [SMALL_STATE(162)] = 4320,
+  [SMALL_STATE(163)] = 4333,
+  [SMALL_STATE(164)] = 4346,
+  [SMALL_STATE(165)] = 4359,
+  [SMALL_STATE(166)] = 4372,
+  [SMALL_STATE(167)] = 4385,
+  [SMALL_STATE(168)] = 4398,
+  [SMALL_STATE(169)] = 4411,
+  [SMALL_STATE(170)] = 4424,
+  [SMALL_STATE(171)] = 4437,
+  [SMALL_STATE(172)] = 4450,
+  [SMALL_STATE(173)] = 4463,
+  [SMALL_STATE(174)] = 4476,
+  [SMALL_STATE(175)] = 4489,
+  [SMALL_STATE(176)] = 4502,
+  [SMALL_STATE(177)] = 4515,
+  [SMALL_STATE(178)] = 4528,
+  [SMALL_STATE(179)] = 4541,
+  [SMALL_STATE(180)] = 4554,
+  [SMALL_STATE(181)] = 4567,
+  [SMALL_STATE(182)] = 4580,
+  [SMALL_STATE(183)] = 4592,
+  [SMALL_STATE(184)] = 4601,
+  [SMALL_STATE(185)] = 4610,
+  [SMALL_STATE(186)] = 4619,
+  [SMALL_STATE(187)] = 4628,
+  [SMALL_STATE(188)] = 4637,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
@@ -18433,516 +17974,510 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [3] = {.entry = {.count = 1, .reusable = false}}, SHIFT_EXTRA(),
   [5] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
   [7] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 0, 0, 0),
-  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
-  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(189),
-  [13] = {.entry = {.count = 1, .reusable = false}}, SHIFT(134),
-  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(99),
-  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(64),
-  [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(135),
-  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(117),
-  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(156),
-  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(121),
+  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
+  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(182),
+  [13] = {.entry = {.count = 1, .reusable = false}}, SHIFT(153),
+  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(93),
+  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(79),
+  [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(130),
+  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(102),
+  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(139),
+  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(146),
   [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
-  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(111),
-  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
-  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(122),
-  [35] = {.entry = {.count = 1, .reusable = false}}, SHIFT(162),
-  [37] = {.entry = {.count = 1, .reusable = true}}, SHIFT(110),
-  [39] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
-  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(124),
-  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(126),
-  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
-  [47] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
-  [49] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
-  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
-  [53] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
-  [55] = {.entry = {.count = 1, .reusable = true}}, SHIFT(143),
-  [57] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 1, 0, 0),
-  [59] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
-  [61] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0),
-  [63] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(3),
-  [66] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(189),
-  [69] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(134),
-  [72] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(99),
-  [75] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(64),
-  [78] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(135),
-  [81] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(117),
-  [84] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(156),
-  [87] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(121),
-  [90] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(23),
-  [93] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(111),
-  [96] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(112),
-  [99] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(122),
-  [102] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(162),
-  [105] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(110),
-  [108] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(44),
-  [111] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(124),
-  [114] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(126),
-  [117] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(101),
-  [120] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(113),
-  [123] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(62),
-  [126] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(69),
-  [129] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
-  [132] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(143),
-  [135] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
-  [137] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
-  [139] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 2, 0, 0),
-  [141] = {.entry = {.count = 1, .reusable = false}}, SHIFT(83),
-  [143] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
-  [145] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
-  [147] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
-  [149] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
-  [151] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [153] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(7),
-  [156] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(189),
-  [159] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [161] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(162),
-  [164] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(110),
-  [167] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(44),
-  [170] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(124),
-  [173] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(126),
-  [176] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(101),
-  [179] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(113),
-  [182] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(62),
-  [185] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(83),
-  [188] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
-  [191] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(143),
-  [194] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
-  [196] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 4, 0, 0),
+  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(103),
+  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
+  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(149),
+  [35] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
+  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
+  [39] = {.entry = {.count = 1, .reusable = false}}, SHIFT(128),
+  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(122),
+  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(124),
+  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
+  [47] = {.entry = {.count = 1, .reusable = true}}, SHIFT(100),
+  [49] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
+  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(63),
+  [53] = {.entry = {.count = 1, .reusable = false}}, SHIFT(81),
+  [55] = {.entry = {.count = 1, .reusable = true}}, SHIFT(151),
+  [57] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0),
+  [59] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(2),
+  [62] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(182),
+  [65] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(153),
+  [68] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(93),
+  [71] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(79),
+  [74] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(130),
+  [77] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(102),
+  [80] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(139),
+  [83] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(146),
+  [86] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(23),
+  [89] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(103),
+  [92] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(104),
+  [95] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(149),
+  [98] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(113),
+  [101] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
+  [104] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(128),
+  [107] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(122),
+  [110] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(124),
+  [113] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(92),
+  [116] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(100),
+  [119] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
+  [122] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(63),
+  [125] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(81),
+  [128] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(151),
+  [131] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 1, 0, 0),
+  [133] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
+  [135] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
+  [137] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [139] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
+  [141] = {.entry = {.count = 1, .reusable = false}}, SHIFT(71),
+  [143] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
+  [145] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
+  [147] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 4, 0, 0),
+  [149] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
+  [151] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
+  [153] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 2, 0, 0),
+  [155] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [157] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(8),
+  [160] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(182),
+  [163] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [165] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(113),
+  [168] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
+  [171] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(128),
+  [174] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(122),
+  [177] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(124),
+  [180] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(92),
+  [183] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(100),
+  [186] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
+  [189] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(71),
+  [192] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(81),
+  [195] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(151),
   [198] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 2, 0, 0),
   [200] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 2, 0, 0),
-  [202] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 3, 0, 0),
-  [204] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 3, 0, 0),
-  [206] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 2, 0, 0),
-  [208] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 2, 0, 0),
-  [210] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 3, 0, 0),
-  [212] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 3, 0, 0),
-  [214] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
-  [216] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 0),
-  [218] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
-  [220] = {.entry = {.count = 1, .reusable = false}}, SHIFT(180),
-  [222] = {.entry = {.count = 1, .reusable = false}}, SHIFT(78),
+  [202] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 2, 0, 0),
+  [204] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 2, 0, 0),
+  [206] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 3, 0, 0),
+  [208] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 3, 0, 0),
+  [210] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 3, 0, 0),
+  [212] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 3, 0, 0),
+  [214] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
+  [216] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 0),
+  [218] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
+  [220] = {.entry = {.count = 1, .reusable = false}}, SHIFT(160),
+  [222] = {.entry = {.count = 1, .reusable = false}}, SHIFT(74),
   [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
-  [226] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
-  [228] = {.entry = {.count = 1, .reusable = false}}, SHIFT(144),
-  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(149),
-  [232] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
-  [234] = {.entry = {.count = 1, .reusable = false}}, SHIFT(151),
-  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
-  [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(180),
-  [240] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
-  [242] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 0),
-  [244] = {.entry = {.count = 1, .reusable = false}}, SHIFT(183),
-  [246] = {.entry = {.count = 1, .reusable = false}}, SHIFT(81),
-  [248] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
-  [250] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
-  [252] = {.entry = {.count = 1, .reusable = false}}, SHIFT(129),
-  [254] = {.entry = {.count = 1, .reusable = true}}, SHIFT(183),
-  [256] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
-  [258] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
-  [260] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
-  [262] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
-  [264] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [266] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [268] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
-  [271] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
-  [274] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
-  [276] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
-  [278] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
-  [280] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
-  [282] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [284] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [286] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
-  [288] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
-  [290] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
-  [292] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
-  [294] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
-  [296] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
-  [298] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
-  [300] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
-  [302] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [304] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [306] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [308] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [310] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
-  [313] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
-  [316] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 1, 0, 0),
-  [318] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 1, 0, 0),
-  [320] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
-  [322] = {.entry = {.count = 1, .reusable = true}}, SHIFT(188),
-  [324] = {.entry = {.count = 1, .reusable = false}}, SHIFT(24),
-  [326] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 2, 0, 0),
-  [328] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 2, 0, 0),
-  [330] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
-  [332] = {.entry = {.count = 1, .reusable = true}}, SHIFT(178),
-  [334] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
-  [336] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
-  [338] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
-  [340] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(25),
-  [343] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(25),
-  [346] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 7),
-  [348] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 7),
-  [350] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
-  [352] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
-  [354] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
-  [356] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
-  [358] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(27),
-  [361] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(27),
-  [364] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 3, 0, 0),
-  [366] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 3, 0, 0),
-  [368] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
-  [370] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
-  [372] = {.entry = {.count = 1, .reusable = true}}, SHIFT(133),
-  [374] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 12),
-  [376] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 12),
-  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
-  [380] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
-  [382] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 2, 0, 0),
-  [384] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 2, 0, 0),
-  [386] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
-  [388] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
-  [390] = {.entry = {.count = 1, .reusable = true}}, SHIFT(128),
-  [392] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
-  [394] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 0),
-  [396] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
-  [398] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
-  [400] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
-  [402] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
-  [404] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
-  [406] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
-  [408] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 14),
-  [410] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 6, 0, 14),
-  [412] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
-  [414] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
-  [416] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(35),
-  [419] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(35),
-  [422] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 12),
-  [424] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 12),
-  [426] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
-  [428] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
-  [430] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(37),
-  [433] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(37),
-  [436] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 7),
-  [438] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 7),
-  [440] = {.entry = {.count = 1, .reusable = true}}, SHIFT(26),
-  [442] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
+  [226] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
+  [228] = {.entry = {.count = 1, .reusable = false}}, SHIFT(132),
+  [230] = {.entry = {.count = 1, .reusable = false}}, SHIFT(133),
+  [232] = {.entry = {.count = 1, .reusable = true}}, SHIFT(143),
+  [234] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
+  [236] = {.entry = {.count = 1, .reusable = false}}, SHIFT(150),
+  [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [240] = {.entry = {.count = 1, .reusable = true}}, SHIFT(160),
+  [242] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
+  [244] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 0),
+  [246] = {.entry = {.count = 1, .reusable = false}}, SHIFT(181),
+  [248] = {.entry = {.count = 1, .reusable = false}}, SHIFT(76),
+  [250] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
+  [252] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
+  [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(140),
+  [256] = {.entry = {.count = 1, .reusable = false}}, SHIFT(141),
+  [258] = {.entry = {.count = 1, .reusable = true}}, SHIFT(181),
+  [260] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [262] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [264] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(15),
+  [267] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(15),
+  [270] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
+  [272] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
+  [274] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
+  [276] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
+  [278] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
+  [280] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
+  [282] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [284] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
+  [286] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [288] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [290] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
+  [292] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
+  [294] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
+  [296] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [298] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
+  [300] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
+  [302] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
+  [304] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
+  [306] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [308] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [310] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [312] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [314] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
+  [317] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
+  [320] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 1, 0, 0),
+  [322] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 1, 0, 0),
+  [324] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
+  [326] = {.entry = {.count = 1, .reusable = true}}, SHIFT(165),
+  [328] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
+  [330] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
+  [332] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
+  [334] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(24),
+  [337] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(24),
+  [340] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 2, 0, 0),
+  [342] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 2, 0, 0),
+  [344] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
+  [346] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
+  [348] = {.entry = {.count = 1, .reusable = false}}, SHIFT(24),
+  [350] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
+  [352] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
+  [354] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(26),
+  [357] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(26),
+  [360] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 3, 0, 0),
+  [362] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 3, 0, 0),
+  [364] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
+  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
+  [368] = {.entry = {.count = 1, .reusable = true}}, SHIFT(136),
+  [370] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 2, 0, 0),
+  [372] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 2, 0, 0),
+  [374] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
+  [376] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
+  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(119),
+  [380] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
+  [382] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 0),
+  [384] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
+  [386] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
+  [388] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 12),
+  [390] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 12),
+  [392] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
+  [394] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
+  [396] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
+  [398] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
+  [400] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
+  [402] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
+  [404] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
+  [406] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
+  [408] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(33),
+  [411] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(33),
+  [414] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 12),
+  [416] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 12),
+  [418] = {.entry = {.count = 1, .reusable = true}}, SHIFT(26),
+  [420] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
+  [422] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 7),
+  [424] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 7),
+  [426] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
+  [428] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
+  [430] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
+  [432] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
+  [434] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(36),
+  [437] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(36),
+  [440] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 0),
+  [442] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 0),
   [444] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 14),
   [446] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 14),
-  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
-  [450] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
-  [452] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 0),
-  [454] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 0),
-  [456] = {.entry = {.count = 1, .reusable = true}}, SHIFT(43),
-  [458] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
-  [460] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
-  [462] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
-  [464] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
-  [467] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
-  [470] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
-  [472] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 1, 0, 0),
-  [474] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
-  [476] = {.entry = {.count = 1, .reusable = false}}, SHIFT(41),
-  [478] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
-  [480] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
-  [482] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
-  [484] = {.entry = {.count = 1, .reusable = false}}, SHIFT(42),
-  [486] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 2, 0, 0),
-  [488] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 2, 0, 0),
-  [490] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
-  [492] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
-  [494] = {.entry = {.count = 1, .reusable = false}}, SHIFT(57),
-  [496] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 1, 0, 0),
-  [498] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 1, 0, 0),
-  [500] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
-  [502] = {.entry = {.count = 1, .reusable = false}}, SHIFT(48),
-  [504] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
-  [506] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
-  [508] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
-  [510] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
-  [512] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
-  [514] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
-  [516] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
-  [518] = {.entry = {.count = 1, .reusable = false}}, SHIFT(53),
-  [520] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
-  [522] = {.entry = {.count = 1, .reusable = false}}, SHIFT(54),
-  [524] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
-  [526] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
-  [528] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(53),
-  [531] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(53),
-  [534] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
-  [536] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
-  [538] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
-  [540] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
-  [542] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
-  [544] = {.entry = {.count = 1, .reusable = true}}, SHIFT(103),
-  [546] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
-  [548] = {.entry = {.count = 1, .reusable = false}}, SHIFT(76),
-  [550] = {.entry = {.count = 1, .reusable = false}}, SHIFT(63),
-  [552] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
-  [554] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
-  [556] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(56),
-  [559] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(56),
-  [562] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
-  [564] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
-  [566] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
-  [569] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
-  [572] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 3),
-  [574] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 3),
-  [576] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
-  [578] = {.entry = {.count = 1, .reusable = false}}, SHIFT(59),
-  [580] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 3),
-  [582] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 3),
-  [584] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
-  [586] = {.entry = {.count = 1, .reusable = false}}, SHIFT(56),
-  [588] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
-  [590] = {.entry = {.count = 1, .reusable = false}}, SHIFT(61),
-  [592] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
-  [595] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
-  [598] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
-  [600] = {.entry = {.count = 1, .reusable = false}}, SHIFT(60),
-  [602] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 1, 0, 0),
-  [604] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 1, 0, 0),
-  [606] = {.entry = {.count = 1, .reusable = false}}, SHIFT(87),
-  [608] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 1, 0, 0),
-  [610] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 1, 0, 0),
-  [612] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
-  [614] = {.entry = {.count = 1, .reusable = true}}, SHIFT(157),
-  [616] = {.entry = {.count = 1, .reusable = false}}, SHIFT(84),
-  [618] = {.entry = {.count = 1, .reusable = false}}, SHIFT(66),
-  [620] = {.entry = {.count = 1, .reusable = false}}, SHIFT(94),
-  [622] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 2, 0, 0),
-  [624] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 2, 0, 0),
-  [626] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
-  [628] = {.entry = {.count = 1, .reusable = true}}, SHIFT(146),
-  [630] = {.entry = {.count = 1, .reusable = false}}, SHIFT(67),
-  [632] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
-  [634] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
-  [636] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(67),
-  [639] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(84),
-  [642] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(67),
-  [645] = {.entry = {.count = 1, .reusable = false}}, SHIFT(139),
-  [647] = {.entry = {.count = 1, .reusable = false}}, SHIFT(116),
-  [649] = {.entry = {.count = 1, .reusable = false}}, SHIFT(91),
-  [651] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_mark, 1, 0, 0),
-  [653] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_mark, 1, 0, 0),
-  [655] = {.entry = {.count = 1, .reusable = true}}, SHIFT(74),
-  [657] = {.entry = {.count = 1, .reusable = false}}, SHIFT(74),
-  [659] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 1, 0, 0),
-  [661] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 1, 0, 0),
-  [663] = {.entry = {.count = 1, .reusable = true}}, SHIFT(158),
-  [665] = {.entry = {.count = 1, .reusable = false}}, SHIFT(72),
-  [667] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
-  [669] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
-  [671] = {.entry = {.count = 1, .reusable = true}}, SHIFT(70),
-  [673] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
-  [675] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
-  [677] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
-  [679] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
-  [681] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
-  [683] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
-  [685] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(74),
-  [688] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(74),
-  [691] = {.entry = {.count = 1, .reusable = false}}, SHIFT(86),
-  [693] = {.entry = {.count = 1, .reusable = true}}, SHIFT(80),
-  [695] = {.entry = {.count = 1, .reusable = false}}, SHIFT(80),
-  [697] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
-  [699] = {.entry = {.count = 1, .reusable = false}}, SHIFT(82),
-  [701] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
-  [703] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
-  [705] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
-  [707] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(80),
-  [710] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(80),
-  [713] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
-  [715] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
-  [717] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 2, 0, 0),
-  [719] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 2, 0, 0),
-  [721] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 0),
-  [723] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 0),
-  [725] = {.entry = {.count = 1, .reusable = false}}, SHIFT(131),
-  [727] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
-  [729] = {.entry = {.count = 1, .reusable = false}}, SHIFT(89),
-  [731] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
-  [733] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
-  [735] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(89),
-  [738] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(89),
-  [741] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 2, 0, 0),
-  [743] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 2, 0, 0),
-  [745] = {.entry = {.count = 1, .reusable = false}}, SHIFT(142),
-  [747] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
-  [749] = {.entry = {.count = 1, .reusable = false}}, SHIFT(93),
-  [751] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 3, 0, 0),
-  [753] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 3, 0, 0),
-  [755] = {.entry = {.count = 1, .reusable = false}}, SHIFT(140),
-  [757] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
-  [759] = {.entry = {.count = 1, .reusable = false}}, SHIFT(88),
-  [761] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 0),
-  [763] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 0),
-  [765] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
-  [767] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
-  [769] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
-  [771] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0), SHIFT_REPEAT(71),
-  [774] = {.entry = {.count = 1, .reusable = false}}, SHIFT(102),
-  [776] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
-  [778] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 8),
-  [780] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 8),
-  [782] = {.entry = {.count = 1, .reusable = false}}, SHIFT(71),
-  [784] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 1, 0, 0),
-  [786] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 1, 0, 0),
-  [788] = {.entry = {.count = 1, .reusable = false}}, SHIFT(97),
-  [790] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
-  [792] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 0),
-  [794] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 0),
-  [796] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 1, 0, 0),
-  [798] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 1, 0, 0),
-  [800] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
-  [802] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
-  [804] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0), SHIFT_REPEAT(102),
-  [807] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 2),
-  [809] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 2),
-  [811] = {.entry = {.count = 1, .reusable = true}}, SHIFT(119),
-  [813] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 6),
-  [815] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 6),
-  [817] = {.entry = {.count = 1, .reusable = true}}, SHIFT(120),
-  [819] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 3, 0, 8),
-  [821] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 3, 0, 8),
-  [823] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 5),
-  [825] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 5),
-  [827] = {.entry = {.count = 1, .reusable = true}}, SHIFT(175),
-  [829] = {.entry = {.count = 1, .reusable = false}}, SHIFT(148),
-  [831] = {.entry = {.count = 1, .reusable = true}}, SHIFT(153),
-  [833] = {.entry = {.count = 1, .reusable = true}}, SHIFT(108),
-  [835] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 1, 0, 0),
-  [837] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 1, 0, 0),
-  [839] = {.entry = {.count = 1, .reusable = true}}, SHIFT(185),
-  [841] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_end, 1, 0, 0),
-  [843] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_end, 1, 0, 0),
-  [845] = {.entry = {.count = 1, .reusable = false}}, SHIFT(136),
-  [847] = {.entry = {.count = 1, .reusable = false}}, SHIFT(137),
-  [849] = {.entry = {.count = 1, .reusable = true}}, SHIFT(123),
-  [851] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 3, 0, 0),
-  [853] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 3, 0, 0),
-  [855] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0), SHIFT_REPEAT(55),
-  [858] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 2, 0, 0),
-  [860] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 2, 0, 0),
-  [862] = {.entry = {.count = 1, .reusable = true}}, SHIFT(179),
-  [864] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 1, 0, 0),
-  [866] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 1, 0, 0),
-  [868] = {.entry = {.count = 1, .reusable = true}}, SHIFT(176),
-  [870] = {.entry = {.count = 1, .reusable = false}}, SHIFT(107),
-  [872] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
-  [874] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 2),
-  [876] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 2),
-  [878] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 3, 0, 6),
-  [880] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 3, 0, 6),
-  [882] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 1, 0, 0),
-  [884] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 1, 0, 0),
-  [886] = {.entry = {.count = 1, .reusable = true}}, SHIFT(147),
-  [888] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 1, 0, 0),
-  [890] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 1, 0, 0),
-  [892] = {.entry = {.count = 1, .reusable = true}}, SHIFT(186),
-  [894] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
-  [896] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
-  [898] = {.entry = {.count = 1, .reusable = false}}, SHIFT(98),
-  [900] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 2, 0, 5),
-  [902] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 2, 0, 5),
-  [904] = {.entry = {.count = 1, .reusable = true}}, SHIFT(174),
-  [906] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
-  [908] = {.entry = {.count = 1, .reusable = true}}, SHIFT(170),
-  [910] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 0),
-  [912] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 0),
-  [914] = {.entry = {.count = 1, .reusable = true}}, SHIFT(167),
-  [916] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 5, 0, 0),
-  [918] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 5, 0, 0),
-  [920] = {.entry = {.count = 1, .reusable = true}}, SHIFT(172),
-  [922] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 4, 0, 0),
-  [924] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 4, 0, 0),
-  [926] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 1, 0, 1),
-  [928] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 1, 0, 1),
-  [930] = {.entry = {.count = 1, .reusable = true}}, SHIFT(165),
-  [932] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 1, 0, 0),
-  [934] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 1, 0, 0),
-  [936] = {.entry = {.count = 1, .reusable = false}}, SHIFT(127),
-  [938] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 2, 0, 0),
-  [940] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 2, 0, 0),
-  [942] = {.entry = {.count = 1, .reusable = true}}, SHIFT(181),
-  [944] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 2, 0, 0),
-  [946] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 2, 0, 0),
-  [948] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
-  [950] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
-  [952] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 0),
-  [954] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 0),
-  [956] = {.entry = {.count = 1, .reusable = true}}, SHIFT(141),
-  [958] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
-  [960] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 10),
-  [962] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 10),
-  [964] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
-  [966] = {.entry = {.count = 1, .reusable = true}}, SHIFT(184),
-  [968] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
-  [970] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
-  [972] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 3, 0, 0),
-  [974] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 3, 0, 0),
-  [976] = {.entry = {.count = 1, .reusable = false}}, SHIFT(152),
-  [978] = {.entry = {.count = 1, .reusable = true}}, SHIFT(155),
-  [980] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 5),
-  [982] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 5),
-  [984] = {.entry = {.count = 1, .reusable = true}}, SHIFT(177),
-  [986] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 3, 0, 5),
-  [988] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 3, 0, 5),
-  [990] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
-  [992] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
-  [994] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
-  [996] = {.entry = {.count = 1, .reusable = true}}, SHIFT(125),
-  [998] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 4, 0, 0),
-  [1000] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 4, 0, 0),
-  [1002] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
-  [1004] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
-  [1006] = {.entry = {.count = 1, .reusable = false}}, SHIFT(132),
-  [1008] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 1, 0, 0),
-  [1010] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 1, 0, 0),
-  [1012] = {.entry = {.count = 1, .reusable = false}}, SHIFT(166),
-  [1014] = {.entry = {.count = 1, .reusable = true}}, SHIFT(145),
-  [1016] = {.entry = {.count = 1, .reusable = true}}, SHIFT(187),
-  [1018] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_jump, 1, 0, 0),
-  [1020] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_jump, 1, 0, 0),
-  [1022] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 3, 0, 0),
-  [1024] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 3, 0, 0),
-  [1026] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 3, 0, 0),
-  [1028] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 3, 0, 0),
-  [1030] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 2, 0, 4),
-  [1032] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 2, 0, 4),
-  [1034] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 2, 0, 5),
-  [1036] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 2, 0, 5),
-  [1038] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 6, 0, 15),
-  [1040] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 6, 0, 15),
-  [1042] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 4, 0, 10),
-  [1044] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 4, 0, 10),
-  [1046] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 13),
-  [1048] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 13),
-  [1050] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 4, 0, 5),
-  [1052] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 4, 0, 5),
-  [1054] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 6, 0, 0),
-  [1056] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 6, 0, 0),
-  [1058] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 9),
-  [1060] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 9),
-  [1062] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 0),
-  [1064] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 0),
-  [1066] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 5),
-  [1068] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 5),
-  [1070] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 3, 0, 0),
-  [1072] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 3, 0, 0),
-  [1074] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 3, 0, 0),
-  [1076] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 3, 0, 0),
-  [1078] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 3, 0, 0),
-  [1080] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 3, 0, 0),
-  [1082] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 11),
-  [1084] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 11),
-  [1086] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_unparsed, 1, 0, 0),
-  [1088] = {.entry = {.count = 1, .reusable = true}}, SHIFT(194),
-  [1090] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [1092] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
-  [1094] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
-  [1096] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_unparsed, 2, 0, 0),
-  [1098] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(39),
+  [450] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
+  [452] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 14),
+  [454] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 6, 0, 14),
+  [456] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 7),
+  [458] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 7),
+  [460] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
+  [462] = {.entry = {.count = 1, .reusable = false}}, SHIFT(42),
+  [464] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
+  [466] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
+  [468] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(42),
+  [471] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(42),
+  [474] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
+  [476] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 1, 0, 0),
+  [478] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
+  [480] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
+  [482] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
+  [484] = {.entry = {.count = 1, .reusable = false}}, SHIFT(41),
+  [486] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
+  [488] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
+  [490] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
+  [492] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
+  [494] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
+  [496] = {.entry = {.count = 1, .reusable = false}}, SHIFT(49),
+  [498] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
+  [500] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
+  [502] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
+  [504] = {.entry = {.count = 1, .reusable = false}}, SHIFT(54),
+  [506] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 1, 0, 0),
+  [508] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 1, 0, 0),
+  [510] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
+  [512] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
+  [514] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
+  [516] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 2, 0, 0),
+  [518] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 2, 0, 0),
+  [520] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
+  [522] = {.entry = {.count = 1, .reusable = false}}, SHIFT(56),
+  [524] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
+  [526] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
+  [528] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
+  [530] = {.entry = {.count = 1, .reusable = false}}, SHIFT(53),
+  [532] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
+  [534] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
+  [536] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(54),
+  [539] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(54),
+  [542] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 3),
+  [544] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 3),
+  [546] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
+  [548] = {.entry = {.count = 1, .reusable = false}}, SHIFT(57),
+  [550] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
+  [552] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
+  [554] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(56),
+  [557] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(56),
+  [560] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 3),
+  [562] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 3),
+  [564] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
+  [566] = {.entry = {.count = 1, .reusable = false}}, SHIFT(58),
+  [568] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
+  [570] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
+  [572] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
+  [575] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
+  [578] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(59),
+  [581] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(59),
+  [584] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
+  [586] = {.entry = {.count = 1, .reusable = false}}, SHIFT(59),
+  [588] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
+  [590] = {.entry = {.count = 1, .reusable = false}}, SHIFT(60),
+  [592] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
+  [594] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
+  [596] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
+  [598] = {.entry = {.count = 1, .reusable = true}}, SHIFT(97),
+  [600] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
+  [602] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
+  [604] = {.entry = {.count = 1, .reusable = false}}, SHIFT(68),
+  [606] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 1, 0, 0),
+  [608] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 1, 0, 0),
+  [610] = {.entry = {.count = 1, .reusable = false}}, SHIFT(125),
+  [612] = {.entry = {.count = 1, .reusable = false}}, SHIFT(101),
+  [614] = {.entry = {.count = 1, .reusable = false}}, SHIFT(85),
+  [616] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 1, 0, 0),
+  [618] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 1, 0, 0),
+  [620] = {.entry = {.count = 1, .reusable = true}}, SHIFT(116),
+  [622] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
+  [624] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
+  [626] = {.entry = {.count = 1, .reusable = true}}, SHIFT(70),
+  [628] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
+  [630] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
+  [632] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(65),
+  [635] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(65),
+  [638] = {.entry = {.count = 1, .reusable = true}}, SHIFT(65),
+  [640] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
+  [642] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
+  [644] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
+  [646] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
+  [648] = {.entry = {.count = 1, .reusable = false}}, SHIFT(82),
+  [650] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
+  [652] = {.entry = {.count = 1, .reusable = false}}, SHIFT(66),
+  [654] = {.entry = {.count = 1, .reusable = true}}, SHIFT(78),
+  [656] = {.entry = {.count = 1, .reusable = false}}, SHIFT(78),
+  [658] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [660] = {.entry = {.count = 1, .reusable = true}}, SHIFT(80),
+  [662] = {.entry = {.count = 1, .reusable = false}}, SHIFT(80),
+  [664] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 2, 0, 0),
+  [666] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 2, 0, 0),
+  [668] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
+  [670] = {.entry = {.count = 1, .reusable = true}}, SHIFT(155),
+  [672] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
+  [674] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
+  [676] = {.entry = {.count = 1, .reusable = false}}, SHIFT(72),
+  [678] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
+  [680] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
+  [682] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
+  [685] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
+  [688] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
+  [690] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
+  [692] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(78),
+  [695] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(78),
+  [698] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 1, 0, 0),
+  [700] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 1, 0, 0),
+  [702] = {.entry = {.count = 1, .reusable = true}}, SHIFT(75),
+  [704] = {.entry = {.count = 1, .reusable = true}}, SHIFT(131),
+  [706] = {.entry = {.count = 1, .reusable = false}}, SHIFT(75),
+  [708] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 2, 0, 0),
+  [710] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 2, 0, 0),
+  [712] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 0),
+  [714] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 0),
+  [716] = {.entry = {.count = 1, .reusable = false}}, SHIFT(134),
+  [718] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
+  [720] = {.entry = {.count = 1, .reusable = false}}, SHIFT(88),
+  [722] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 2, 0, 0),
+  [724] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 2, 0, 0),
+  [726] = {.entry = {.count = 1, .reusable = false}}, SHIFT(126),
+  [728] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
+  [730] = {.entry = {.count = 1, .reusable = false}}, SHIFT(86),
+  [732] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 3, 0, 0),
+  [734] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 3, 0, 0),
+  [736] = {.entry = {.count = 1, .reusable = false}}, SHIFT(154),
+  [738] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
+  [740] = {.entry = {.count = 1, .reusable = false}}, SHIFT(83),
+  [742] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
+  [744] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
+  [746] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(88),
+  [749] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(88),
+  [752] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 6),
+  [754] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 6),
+  [756] = {.entry = {.count = 1, .reusable = true}}, SHIFT(114),
+  [758] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 3, 0, 8),
+  [760] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 3, 0, 8),
+  [762] = {.entry = {.count = 1, .reusable = false}}, SHIFT(64),
+  [764] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
+  [766] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
+  [768] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0), SHIFT_REPEAT(64),
+  [771] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 1, 0, 0),
+  [773] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 1, 0, 0),
+  [775] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 1, 0, 0),
+  [777] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 1, 0, 0),
+  [779] = {.entry = {.count = 1, .reusable = false}}, SHIFT(95),
+  [781] = {.entry = {.count = 1, .reusable = true}}, SHIFT(84),
+  [783] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 8),
+  [785] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 8),
+  [787] = {.entry = {.count = 1, .reusable = false}}, SHIFT(96),
+  [789] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
+  [791] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
+  [793] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
+  [795] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0), SHIFT_REPEAT(96),
+  [798] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 2),
+  [800] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 2),
+  [802] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
+  [804] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 0),
+  [806] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 0),
+  [808] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 0),
+  [810] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 0),
+  [812] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
+  [814] = {.entry = {.count = 1, .reusable = true}}, SHIFT(138),
+  [816] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 2, 0, 0),
+  [818] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 2, 0, 0),
+  [820] = {.entry = {.count = 1, .reusable = true}}, SHIFT(175),
+  [822] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 1, 0, 0),
+  [824] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 1, 0, 0),
+  [826] = {.entry = {.count = 1, .reusable = true}}, SHIFT(159),
+  [828] = {.entry = {.count = 1, .reusable = false}}, SHIFT(110),
+  [830] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 1, 0, 0),
+  [832] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 1, 0, 0),
+  [834] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
+  [836] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_end, 1, 0, 0),
+  [838] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_end, 1, 0, 0),
+  [840] = {.entry = {.count = 1, .reusable = false}}, SHIFT(147),
+  [842] = {.entry = {.count = 1, .reusable = false}}, SHIFT(148),
+  [844] = {.entry = {.count = 1, .reusable = true}}, SHIFT(152),
+  [846] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0), SHIFT_REPEAT(62),
+  [849] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 3, 0, 0),
+  [851] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 3, 0, 0),
+  [853] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
+  [855] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 5),
+  [857] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 5),
+  [859] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
+  [861] = {.entry = {.count = 1, .reusable = false}}, SHIFT(145),
+  [863] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 2),
+  [865] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 2),
+  [867] = {.entry = {.count = 1, .reusable = true}}, SHIFT(106),
+  [869] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 3, 0, 6),
+  [871] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 3, 0, 6),
+  [873] = {.entry = {.count = 1, .reusable = true}}, SHIFT(162),
+  [875] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 4, 0, 0),
+  [877] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 4, 0, 0),
+  [879] = {.entry = {.count = 1, .reusable = true}}, SHIFT(156),
+  [881] = {.entry = {.count = 1, .reusable = false}}, SHIFT(135),
+  [883] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
+  [885] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
+  [887] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
+  [889] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
+  [891] = {.entry = {.count = 1, .reusable = false}}, SHIFT(94),
+  [893] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 0),
+  [895] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 0),
+  [897] = {.entry = {.count = 1, .reusable = true}}, SHIFT(129),
+  [899] = {.entry = {.count = 1, .reusable = true}}, SHIFT(180),
+  [901] = {.entry = {.count = 1, .reusable = true}}, SHIFT(177),
+  [903] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 10),
+  [905] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 10),
+  [907] = {.entry = {.count = 1, .reusable = true}}, SHIFT(166),
+  [909] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 1, 0, 0),
+  [911] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 1, 0, 0),
+  [913] = {.entry = {.count = 1, .reusable = false}}, SHIFT(142),
+  [915] = {.entry = {.count = 1, .reusable = true}}, SHIFT(137),
+  [917] = {.entry = {.count = 1, .reusable = true}}, SHIFT(167),
+  [919] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
+  [921] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 0),
+  [923] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 0),
+  [925] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
+  [927] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 5, 0, 0),
+  [929] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 5, 0, 0),
+  [931] = {.entry = {.count = 1, .reusable = true}}, SHIFT(170),
+  [933] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 4, 0, 0),
+  [935] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 4, 0, 0),
+  [937] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 3, 0, 0),
+  [939] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 3, 0, 0),
+  [941] = {.entry = {.count = 1, .reusable = false}}, SHIFT(117),
+  [943] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 1, 0, 0),
+  [945] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 1, 0, 0),
+  [947] = {.entry = {.count = 1, .reusable = false}}, SHIFT(161),
+  [949] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
+  [951] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 2, 0, 5),
+  [953] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 2, 0, 5),
+  [955] = {.entry = {.count = 1, .reusable = true}}, SHIFT(157),
+  [957] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
+  [959] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 5),
+  [961] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 5),
+  [963] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
+  [965] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 3, 0, 5),
+  [967] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 3, 0, 5),
+  [969] = {.entry = {.count = 1, .reusable = true}}, SHIFT(176),
+  [971] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 1, 0, 0),
+  [973] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 1, 0, 0),
+  [975] = {.entry = {.count = 1, .reusable = true}}, SHIFT(144),
+  [977] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 2, 0, 0),
+  [979] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 2, 0, 0),
+  [981] = {.entry = {.count = 1, .reusable = true}}, SHIFT(172),
+  [983] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 2, 0, 0),
+  [985] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 2, 0, 0),
+  [987] = {.entry = {.count = 1, .reusable = true}}, SHIFT(179),
+  [989] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 1, 0, 0),
+  [991] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 1, 0, 0),
+  [993] = {.entry = {.count = 1, .reusable = true}}, SHIFT(178),
+  [995] = {.entry = {.count = 1, .reusable = true}}, SHIFT(115),
+  [997] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [999] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 1, 0, 1),
+  [1001] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 1, 0, 1),
+  [1003] = {.entry = {.count = 1, .reusable = true}}, SHIFT(174),
+  [1005] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
+  [1007] = {.entry = {.count = 1, .reusable = true}}, SHIFT(118),
+  [1009] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 9),
+  [1011] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 9),
+  [1013] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 0),
+  [1015] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 0),
+  [1017] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 2, 0, 5),
+  [1019] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 2, 0, 5),
+  [1021] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 3, 0, 0),
+  [1023] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 3, 0, 0),
+  [1025] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 13),
+  [1027] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 13),
+  [1029] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 4, 0, 10),
+  [1031] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 4, 0, 10),
+  [1033] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 6, 0, 15),
+  [1035] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 6, 0, 15),
+  [1037] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 6, 0, 0),
+  [1039] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 6, 0, 0),
+  [1041] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 5),
+  [1043] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 5),
+  [1045] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 3, 0, 0),
+  [1047] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 3, 0, 0),
+  [1049] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 3, 0, 0),
+  [1051] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 3, 0, 0),
+  [1053] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 2, 0, 4),
+  [1055] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 2, 0, 4),
+  [1057] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 3, 0, 0),
+  [1059] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 3, 0, 0),
+  [1061] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 4, 0, 5),
+  [1063] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 4, 0, 5),
+  [1065] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 3, 0, 0),
+  [1067] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 3, 0, 0),
+  [1069] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 11),
+  [1071] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 11),
+  [1073] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_unparsed, 1, 0, 0),
+  [1075] = {.entry = {.count = 1, .reusable = true}}, SHIFT(183),
+  [1077] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_unparsed, 2, 0, 0),
+  [1079] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
+  [1081] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [1083] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
+  [1085] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
 };
 
 #ifdef __cplusplus

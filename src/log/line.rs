@@ -1,0 +1,284 @@
+//! Splits a line into prefix and content, and says what the content is.
+//!
+//! The content is first looked for after a prefix like that of the dump's previous line, and then
+//! at the start of every word. The less a construct stands out from prose, the more is asked of
+//! the text before it: see [`Evidence`].
+
+use std::ops::Range;
+
+use super::cursor::{Cursor, contains, is_word_byte};
+use super::prefix::{self, Shape};
+use super::{Language, nir, tgsi};
+
+/// Past this column only the header of a dump is looked for.
+const LONGEST_PREFIX: usize = 200;
+
+/// No mailer wraps a line that is shorter.
+const NARROWEST_WRAP: usize = 60;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Blank,
+    Prose,
+    /// `...` and the like: lines were left out here.
+    Elision,
+    /// The rest of the previous line, wrapped by a mailer.
+    Wrapped,
+    Header,
+    Field,
+    Declaration,
+    Impl,
+    Block,
+    If,
+    Loop,
+    Else,
+    End,
+    Def(u32),
+    /// An instruction that defines no value.
+    Instruction,
+    Comment,
+    Note,
+    ErrorCount,
+    /// The first line of TGSI, unless it is the last word of a sentence.
+    TgsiStage,
+    /// A stage's name with statements after it.
+    TgsiShader,
+    Tgsi,
+    TgsiEnd,
+}
+
+impl Kind {
+    pub(super) fn language(self) -> Option<Language> {
+        match self {
+            Self::Blank | Self::Prose | Self::Elision => None,
+            Self::TgsiStage | Self::TgsiShader | Self::Tgsi | Self::TgsiEnd => Some(Language::Tgsi),
+            _ => Some(Language::Nir),
+        }
+    }
+}
+
+/// How surely a construct belongs to a dump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Evidence {
+    /// Only inside a dump, after a usual prefix: `}`, `break`.
+    Weak,
+    /// After a usual prefix, if NIR has the opcode: `ssa_2 = fadd ssa_0, ssa_1`.
+    Opcode,
+    /// After a usual prefix: `impl main {`.
+    Clear,
+    /// After any text: `vec1 32 ssa_2 =`.
+    Strong,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Line {
+    pub(super) kind: Kind,
+    pub(super) evidence: Evidence,
+    pub(super) content: Range<usize>,
+    /// The prefix differs from that of the dump's previous line.
+    pub(super) has_new_prefix: bool,
+}
+
+/// What earlier lines say about the next one.
+#[derive(Debug, Default)]
+pub(super) struct Recognizer {
+    /// The language of the dump that is being read.
+    pub(super) language: Option<Language>,
+    prefix: Shape,
+    in_header: bool,
+    /// The previous line, if it was an instruction.
+    instruction: Vec<u8>,
+}
+
+impl Recognizer {
+    pub(super) fn recognize(&self, line: &[u8]) -> Line {
+        let line = line.trim_ascii_end();
+        let expected = self.prefix.length_in(line).map(|length| content(line, length));
+        let found = |(kind, evidence), content, has_new_prefix| Line {
+            kind,
+            evidence,
+            content,
+            has_new_prefix,
+        };
+        if let Some(content) = expected.clone() {
+            if let Some(class) = self.classify(&line[content.clone()]) {
+                return found(class, content, false);
+            }
+            if self.continues_instruction(line, &content) {
+                return found((Kind::Wrapped, Evidence::Weak), content, false);
+            }
+        }
+        if let Some((class, content)) = self.search(line) {
+            return found(class, content, true);
+        }
+        let has_new_prefix = expected.is_none();
+        let content = expected.unwrap_or_else(|| content(line, 0));
+        let kind = if self.language.is_some() && tells_of_lost_lines(line) {
+            Kind::Elision
+        } else if line.len() < LONGEST_PREFIX
+            && !line.last().is_some_and(|&byte| is_word_byte(byte))
+            && self.language.is_some()
+            && prefix::is_usual(line)
+        {
+            Kind::Blank
+        } else {
+            Kind::Prose
+        };
+        found((kind, Evidence::Weak), content, has_new_prefix)
+    }
+
+    /// Takes note of a line that belongs to the dump.
+    pub(super) fn accept(&mut self, text: &[u8], line: &Line) {
+        if line.has_new_prefix {
+            self.prefix = Shape::of(&text[..line.content.start]);
+        }
+        self.language = line.kind.language().or(self.language);
+        self.in_header = match line.kind {
+            Kind::Header => true,
+            Kind::Field | Kind::Elision | Kind::Comment => self.in_header,
+            _ => false,
+        };
+        if line.kind != Kind::Wrapped {
+            self.instruction.clear();
+        }
+        if matches!(line.kind, Kind::Def(_) | Kind::Instruction | Kind::Wrapped) {
+            self.instruction.extend_from_slice(&text[..line.content.end]);
+        }
+    }
+
+    /// Takes note of a line that does not belong to the dump.
+    pub(super) fn pass_over(&mut self) {
+        self.instruction.clear();
+    }
+
+    fn classify(&self, text: &[u8]) -> Option<(Kind, Evidence)> {
+        let Some(&first) = text.first() else {
+            return Some((Kind::Blank, Evidence::Weak));
+        };
+        if let Some(class) = nir::classify(text) {
+            let is_commented_out = class.0 == Kind::Comment && self.language.is_none();
+            let is_rest_of_indices =
+                class.0 == Kind::Comment && !self.instruction.is_empty() && is_index_comment(text);
+            return (!is_commented_out && !is_rest_of_indices).then_some(class);
+        }
+        if self.in_header && nir::is_field(text) {
+            return Some((Kind::Field, Evidence::Weak));
+        }
+        if !first.is_ascii_alphanumeric() && is_elision(text) {
+            return Some((Kind::Elision, Evidence::Weak));
+        }
+        let in_tgsi = self.language == Some(Language::Tgsi);
+        let may_be_tgsi = in_tgsi || !first.is_ascii_lowercase() || text.len() <= "tess_ctrl".len();
+        may_be_tgsi
+            .then(|| tgsi::classify(text))?
+            .filter(|class| in_tgsi || class.1 > Evidence::Weak)
+    }
+
+    /// The first construct that stands out enough for the text before it.
+    fn search(&self, line: &[u8]) -> Option<((Kind, Evidence), Range<usize>)> {
+        let near = (0..line.len().min(LONGEST_PREFIX)).filter(|&start| {
+            !line[start].is_ascii_whitespace() && (start == 0 || may_end_prefix(line[start - 1]))
+        });
+        let far = (line.len() > LONGEST_PREFIX).then(|| far_header(line)).flatten();
+        near.chain(far).find_map(|start| {
+            let content = content(line, start);
+            let class = self.classify(&line[content.clone()])?;
+            let is_credible = match class.1 {
+                Evidence::Strong => true,
+                Evidence::Weak if self.language.is_none() && class.0 != Kind::Loop => false,
+                _ => class.0 != Kind::Blank && prefix::is_usual(&line[..start]),
+            };
+            is_credible.then_some((class, content))
+        })
+    }
+
+    /// Whether a mailer clearly broke the previous instruction, and `content` is its rest.
+    fn continues_instruction(&self, line: &[u8], content: &Range<usize>) -> bool {
+        let (previous, rest) = (self.instruction.as_slice(), &line[content.clone()]);
+        if previous.is_empty() || is_indented(line, content) {
+            return false;
+        }
+        let count = |text: &[u8], part: &str| memchr::memmem::find_iter(text, part).count();
+        let closes =
+            |open, close| count(previous, open) > count(previous, close) && contains(rest, close);
+        let mut at = Cursor(rest);
+        at.eat("-");
+        let starts_like_code = at.is_at("(") && !nir::is_sentence(&rest[1..])
+            || at.is_at("abs(")
+            || at.is_at("/*")
+            || nir::operand(&mut at).is_some()
+            || rest
+                .split(u8::is_ascii_whitespace)
+                .next()
+                .is_some_and(|word| word.contains(&b'=') || word.starts_with(b"block_"))
+            || contains(rest, " (") && rest[0].is_ascii_digit();
+        let is_unfinished = previous.ends_with(b",") || previous.ends_with(b"=");
+        let first_word = rest.iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
+        let overflows = previous.len() + first_word >= NARROWEST_WRAP;
+        previous.len() < LONGEST_PREFIX * 8
+            && (closes("/*", "*/")
+                || closes("(", ")") && !nir::is_sentence(rest)
+                || (is_unfinished || overflows) && starts_like_code && !nir::is_sentence(rest))
+    }
+
+    /// Whether the dump's lines have a prefix.
+    pub(super) fn has_prefix(&self) -> bool {
+        !self.prefix.is_empty()
+    }
+}
+
+/// Whether more space precedes the content than a prefix ends with.
+pub(super) fn is_indented(line: &[u8], content: &Range<usize>) -> bool {
+    let before = &line[..content.start];
+    before.ends_with(b"  ") || before.ends_with(b"\t")
+}
+
+fn may_end_prefix(byte: u8) -> bool {
+    !is_word_byte(byte) && !b"%@.=&".contains(&byte)
+}
+
+/// What follows the prefix that ends at `start`, less the end of a quotation that the prefix opens.
+fn content(line: &[u8], start: usize) -> Range<usize> {
+    let mut text = line[start..].trim_ascii_start();
+    let prefix = line[..start].trim_ascii_end();
+    let start = line.len() - text.len();
+    if let Some(&quote @ (b'"' | b'\'' | b'`')) = prefix.last() {
+        text = &text[..memchr::memrchr(quote, text).unwrap_or(text.len())];
+        text = text.strip_suffix(b"\\n").unwrap_or(text).trim_ascii_end();
+    } else if prefix.ends_with(b"<string>") {
+        text = &text[..memchr::memchr(b'<', text).unwrap_or(text.len())];
+    }
+    start..start + text.len()
+}
+
+/// Where a dump starts in a long line of a trace.
+fn far_header(line: &[u8]) -> Option<usize> {
+    let nir = memchr::memmem::find(line, b"shader: MESA_SHADER_");
+    nir.or_else(|| {
+        let end = memchr::memmem::find(line, b"&#10;")?;
+        Some(line[..end].iter().rposition(|&byte| !is_word_byte(byte))? + 1)
+    })
+}
+
+fn is_index_comment(text: &[u8]) -> bool {
+    text.starts_with(b"/*") && text.contains(&b'=')
+}
+
+fn is_elision(text: &[u8]) -> bool {
+    let mut at = Cursor(text);
+    let bracketed = at.run(|byte| b"[(<".contains(&byte)).is_some();
+    at.skip();
+    at.is_at("...")
+        || at.is_at("…")
+        || at.is_at("⋮")
+        || at.is_at("@@ ")
+        || bracketed && at.is_at("snip")
+        || text == b"--"
+}
+
+/// What logcat, the journal and people say where lines are missing.
+fn tells_of_lost_lines(line: &[u8]) -> bool {
+    ["chatty", "uppressed", "omitted", "truncated", "dropped"]
+        .iter()
+        .any(|word| contains(line, word))
+}

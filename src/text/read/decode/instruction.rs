@@ -1,0 +1,309 @@
+//! Instruction lines: what they all share, and the kinds that need little code.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::super::releases::{since, until};
+use super::super::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
+use super::super::syntax::TokenKind;
+use super::{Decoded, Decoder, constant, fault, names, single_spaced};
+use crate::ir::{
+    Alu, Call, Def, Indices, InstrKind, Jump, Notes, Opaque, OpaqueKind, ParallelCopy, Shape,
+};
+
+impl Operation {
+    pub(super) fn new(action: Action, operands: impl IntoIterator<Item = Operand>) -> Self {
+        Self {
+            dest: Dest::None,
+            action,
+            operands: operands.into_iter().collect(),
+            saturate: false,
+            notes: None,
+        }
+    }
+
+    pub(super) fn plain(kind: InstrKind, operands: impl IntoIterator<Item = Operand>) -> Self {
+        Self::new(Action::Plain(kind), operands)
+    }
+}
+
+pub(super) fn opaque(kind: OpaqueKind, name: &str, indices: Indices) -> InstrKind {
+    InstrKind::Opaque(Box::new(Opaque { kind, name: single_spaced(name), indices }))
+}
+
+impl Decoder<'_> {
+    pub(super) fn instruction(&mut self) -> Meaning {
+        use TokenKind::*;
+        if self.is_parallel_copy() {
+            let start = self.next;
+            match self.parallel_copy() {
+                Ok(entries) => return Meaning::ParallelCopy(entries),
+                Err(_) => self.next = start,
+            }
+        }
+        let has_dest = matches!(self.peek_kind(), Some(Mark | Size | Def | WrittenRegister | Star));
+        let (mut dest, label) =
+            has_dest.then(|| self.recover(Self::dest)).flatten().unwrap_or((Dest::None, None));
+        if has_dest {
+            self.recover(|line| line.expect(Equals, "`=`"));
+        }
+        let start = self.next;
+        let whole = |line: &mut Self| {
+            let operation = line.operation(&mut dest)?;
+            line.end().map(|()| operation)
+        };
+        let read = self.fault.is_none().then(|| self.recover(whole)).flatten();
+        let mut operation = read.unwrap_or_else(|| self.unreadable(start));
+        if has_dest && matches!(dest, Dest::None) {
+            dest = self.lost_dest();
+        }
+        operation.dest = dest;
+        self.annotate(&mut operation, label);
+        Meaning::Instruction(operation)
+    }
+
+    fn operation(&mut self, dest: &mut Dest) -> Decoded<Operation> {
+        let has_dest = !matches!(dest, Dest::None);
+        match self.peek_kind() {
+            Some(TokenKind::Opcode | TokenKind::ResultType) if self.is_texture() => self.texture(),
+            Some(TokenKind::Opcode) => self.alu(),
+            Some(TokenKind::IntrinsicName | TokenKind::Keyword) => self.intrinsic(),
+            Some(TokenKind::LoadConst) => self.load_const(dest),
+            Some(TokenKind::DerefKind) => self.deref(),
+            Some(TokenKind::Phi) => self.phi(),
+            Some(TokenKind::Undefined) => Ok(self.keyword(InstrKind::Undef)),
+            Some(TokenKind::Jump) if !has_dest => Ok(self.jump()),
+            Some(TokenKind::Goto) if !has_dest => self.goto(),
+            Some(TokenKind::Call) if !has_dest => self.call(),
+            _ => self.missing("an opcode"),
+        }
+    }
+
+    /// Keeps the text from token `start` on, and the values that it names.
+    fn unreadable(&mut self, start: usize) -> Operation {
+        self.next = self.tokens.len();
+        let tokens = &self.tokens[start..];
+        let values = tokens.iter().filter(|token| token.kind == TokenKind::Value);
+        let operands = values.filter_map(|&token| {
+            Some(Operand::plain(
+                Name::Value(number_of(self.text_of(token))?),
+                token.start..token.end,
+            ))
+        });
+        let text = tokens.first().map_or("", |first| self.text[first.start as usize..].trim_end());
+        Operation::plain(opaque(OpaqueKind::Unreadable, text, Indices::default()), operands)
+    }
+
+    /// The value before the `=` of a line whose start is broken.
+    fn lost_dest(&self) -> Dest {
+        let name =
+            self.text.split_once('=').and_then(|(before, _)| before.split_whitespace().next_back());
+        let number = name.filter(|name| name.contains('%') || name.contains("ssa_"));
+        let number = number.and_then(|name| number_of(name.rsplit(['%', '_']).next()?));
+        number.map_or(Dest::None, |number| {
+            Dest::Value(Def { shape: Shape::UNKNOWN, number, mark: None })
+        })
+    }
+
+    /// Keeps the label and the closing comment, unless the printer would make that comment itself.
+    fn annotate(&mut self, operation: &mut Operation, label: Option<&str>) {
+        let last = self.tokens.iter().rposition(|token| {
+            token.kind != TokenKind::Note && !self.text_of(*token).starts_with("(pass_")
+        });
+        let comment = self
+            .comments()
+            .last()
+            .filter(|&(position, _)| Some(position) == last)
+            .map(|(_, text)| text);
+        let is_derived =
+            |text: &&str| text.starts_with(['&', '(']) || text.starts_with("ptr_stride=");
+        let comment = comment.filter(|text| !is_derived(text));
+        if let (Action::Plain(InstrKind::Alu(alu)), Some(controls)) =
+            (&mut operation.action, comment)
+            && (controls == "exact"
+                || controls.starts_with("exact, preserve:")
+                || controls.starts_with("preserve:"))
+        {
+            alu.exact |= controls.starts_with("exact");
+            self.releases.narrow(since(26, 1));
+        }
+        if label.is_some() || comment.is_some() {
+            operation.notes = Some(Arc::new(Notes {
+                label: label.map(Into::into),
+                comment: comment.map(single_spaced),
+            }));
+        }
+    }
+
+    fn keyword(&mut self, kind: InstrKind) -> Operation {
+        self.next();
+        Operation::plain(kind, [])
+    }
+
+    fn jump(&mut self) -> Operation {
+        let jump = match self.peek().map(|token| self.text_of(token)) {
+            Some("break") => Jump::Break,
+            Some("continue") => Jump::Continue,
+            Some("halt") => Jump::Halt,
+            Some("abort") => Jump::Abort,
+            _ => Jump::Return,
+        };
+        self.keyword(InstrKind::Jump(jump))
+    }
+
+    fn alu(&mut self) -> Decoded<Operation> {
+        let written = self.eat_text(TokenKind::Opcode).unwrap_or_default();
+        let (name, suffixes) = written.split_at(written.find(['!', '.']).unwrap_or(written.len()));
+        let has = |suffix| !suffixes.is_empty() && suffixes.split('.').any(|own| own == suffix);
+        let is_known =
+            suffixes.split('.').all(|suffix| matches!(suffix, "" | "!" | "sat" | "nsw" | "nuw"));
+        let kind = match names::alu_op(name).filter(|_| is_known) {
+            Some(op) => InstrKind::Alu(Alu {
+                exact: has("!"),
+                no_signed_wrap: has("nsw"),
+                no_unsigned_wrap: has("nuw"),
+                ..op.into()
+            }),
+            None => opaque(OpaqueKind::UnknownAlu, written, Indices::default()),
+        };
+        let saturate = has("sat") && matches!(kind, InstrKind::Alu(_));
+        match name {
+            "fmov" | "imov" => self.releases.narrow(until(19, 1)),
+            _ if saturate => self.releases.narrow(until(23, 2)),
+            _ => {}
+        }
+        Ok(Operation {
+            operands: self.list(Self::operand)?,
+            saturate,
+            ..Operation::plain(kind, [])
+        })
+    }
+
+    /// Items with commas between them, up to the end of the statement.
+    fn list(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Decoded<Operand>,
+    ) -> Decoded<SmallVec<[Operand; 2]>> {
+        let mut items = SmallVec::new();
+        while !self.is_done() {
+            if !items.is_empty() {
+                self.expect(TokenKind::Comma, "`,`")?;
+            }
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn load_const(&mut self, dest: &mut Dest) -> Decoded<Operation> {
+        self.next();
+        let token = self
+            .eat(TokenKind::Number)
+            .map_or_else(|| self.expect(TokenKind::Constant, "a value in parentheses"), Ok)?;
+        let text = self.text_of(token);
+        let written = if let Dest::Value(def) = dest { def.shape.bit_size } else { 0 };
+        let bit_size = if written == 0 { constant::likely_bit_size(text) } else { written };
+        let is_closed = text.starts_with('(') == text.ends_with(')');
+        let Some(values) = constant::group(text, bit_size)
+            .filter(|values| is_closed && values.len() <= crate::ir::MAX_COMPONENTS)
+        else {
+            return fault(token.start..token.end, "expected at most 16 numbers in parentheses");
+        };
+        while self.eat(TokenKind::Equals).is_some() {
+            self.expect(TokenKind::Constant, "another reading of the value")?;
+        }
+        if text.contains("/*") {
+            self.releases.narrow(until(21, 3));
+        } else if self.text[token.start as usize..].contains('=') {
+            self.releases.narrow(since(22, 0));
+        }
+        if let (Dest::Value(def), 0) = (dest, written) {
+            def.shape = Shape::new(values.len() as u8, bit_size);
+        }
+        Ok(Operation::plain(InstrKind::Const(values), []))
+    }
+
+    fn phi(&mut self) -> Decoded<Operation> {
+        self.next();
+        let mut preds = SmallVec::new();
+        let operands = self.list(|line| {
+            preds.push(line.block_name()?);
+            line.expect(TokenKind::Colon, "`:`")?;
+            line.operand()
+        })?;
+        Ok(Operation::new(Action::Phi(preds), operands))
+    }
+
+    fn goto(&mut self) -> Decoded<Operation> {
+        self.next();
+        let target = self.block_name()?;
+        if self.eat(TokenKind::Keyword).is_none() {
+            return Ok(Operation::new(Action::Goto(target, None), []));
+        }
+        let condition = self.operand()?;
+        self.expect(TokenKind::Keyword, "`else`")?;
+        Ok(Operation::new(Action::Goto(target, Some(self.block_name()?)), [condition]))
+    }
+
+    fn call(&mut self) -> Decoded<Operation> {
+        let start = self.next;
+        let is_plain = self.eat_text(TokenKind::Call) == Some("call");
+        let callee = self.expect(TokenKind::Name, "a function's name")?;
+        let names_values = self
+            .tokens
+            .iter()
+            .any(|token| matches!(token.kind, TokenKind::Value | TokenKind::Register));
+        // Before 18.2 the arguments are variables, which the IR's calls cannot take.
+        if !is_plain || !names_values && !self.is_done() {
+            return Ok(self.unreadable(start));
+        }
+        let address = self.eat(TokenKind::OpenParen).map(|_| self.operand()).transpose()?;
+        if address.is_some() {
+            self.expect(TokenKind::CloseParen, "`)`")?;
+        }
+        let arguments = self.list(|line| {
+            while !line.starts_operand() && !line.is_done() {
+                line.next();
+            }
+            line.operand()
+        })?;
+        let call = Call { callee: self.text_of(callee).into(), indirect: address.is_some() };
+        Ok(Operation::plain(InstrKind::Call(Box::new(call)), address.into_iter().chain(arguments)))
+    }
+
+    fn is_parallel_copy(&self) -> bool {
+        let mut after_equals =
+            self.tokens.iter().skip_while(|token| token.kind != TokenKind::Equals).skip(1);
+        let source = after_equals.find(|token| token.kind != TokenKind::Comment);
+        source.is_some_and(|token| {
+            matches!(token.kind, TokenKind::Value | TokenKind::Register | TokenKind::Star)
+        })
+    }
+
+    fn parallel_copy(&mut self) -> Decoded<Vec<Operation>> {
+        let mut entries = Vec::new();
+        while !self.is_done() {
+            let writes_register = self.eat(TokenKind::Star).is_some();
+            let start = self.peek().map_or(0, |token| token.start);
+            let (dest, _) = self.dest()?;
+            let span = start..self.position();
+            self.expect(TokenKind::Equals, "`=`")?;
+            let copy = ParallelCopy {
+                src_is_reg: self.eat(TokenKind::Star).is_some(),
+                joins_previous: !entries.is_empty(),
+            };
+            let mut entry = Operation::plain(InstrKind::ParallelCopy(copy), [self.operand()?]);
+            match dest {
+                Dest::Value(handle) if writes_register => {
+                    entry.operands.push(Operand::plain(Name::Value(handle.number), span))
+                }
+                _ => entry.dest = dest,
+            }
+            entries.push(entry);
+            if !self.is_done() {
+                self.expect(TokenKind::Semicolon, "`;`")?;
+            }
+        }
+        Ok(entries)
+    }
+}

@@ -1,0 +1,104 @@
+//! Intrinsics: a name, then groups of sources, variables and indices.
+
+use smallvec::SmallVec;
+
+use super::super::releases::{between, since, until};
+use super::super::statement::{Name, Operand, Operation};
+use super::super::syntax::{LineToken, TokenKind};
+use super::instruction::opaque;
+use super::{Decoded, Decoder, indices, names};
+use crate::ir::{InstrKind, Intrinsic, OpaqueKind};
+
+/// The text between one pair of parentheses.
+#[derive(Default)]
+struct Group {
+    operands: SmallVec<[Operand; 2]>,
+    entries: SmallVec<[LineToken; 8]>,
+}
+
+impl<'a> Decoder<'a> {
+    pub(super) fn intrinsic(&mut self) -> Decoded<Operation> {
+        let is_old = self.eat(TokenKind::Keyword).is_some();
+        self.releases.narrow(if is_old { until(23, 1) } else { since(23, 2) });
+        let name = self.expect(TokenKind::IntrinsicName, "an intrinsic's name")?;
+        let name = self.text_of(name).trim_start_matches('@');
+        let mut groups = SmallVec::<[Group; 3]>::new();
+        while groups.len() < 3 && self.eat(TokenKind::OpenParen).is_some() {
+            groups.push(self.group()?);
+        }
+        let has_empty_group =
+            groups.iter().any(|group| group.operands.is_empty() && group.entries.is_empty());
+        match groups.len() {
+            3 => self.releases.narrow(until(18, 1)),
+            2 if has_empty_group || is_old => self.releases.narrow(between((18, 2), (24, 0))),
+            0 | 1 if !is_old => self.releases.narrow(since(24, 1)),
+            _ => {}
+        }
+        let variables =
+            if groups.len() == 3 { self.chains(&groups[1].entries) } else { Vec::new() };
+        let entries = self.entries(groups.last().map_or(&[], |group| &group.entries));
+        let op = names::intrinsic_op(name, !variables.is_empty(), !entries.is_empty() || !is_old);
+        let indices = indices::decode(op, &entries, &mut self.releases);
+        let kind = match op {
+            Some(op) => InstrKind::Intrinsic(Intrinsic { op, indices }),
+            None => opaque(OpaqueKind::UnknownIntrinsic, name, indices),
+        };
+        Ok(Operation::plain(
+            kind,
+            variables.into_iter().chain(groups.into_iter().flat_map(|group| group.operands)),
+        ))
+    }
+
+    /// A list of indices that is cut off costs only those that are missing.
+    fn group(&mut self) -> Decoded<Group> {
+        let mut group = Group::default();
+        if self.starts_operand() {
+            group.operands.push(self.operand()?);
+            while self.eat(TokenKind::Comma).is_some() {
+                group.operands.push(self.operand()?);
+            }
+            self.expect(TokenKind::CloseParen, "`,` or `)`")?;
+            return Ok(group);
+        }
+        while let Some(TokenKind::Index | TokenKind::Comma | TokenKind::Elision) = self.peek_kind()
+        {
+            group.entries.extend(self.next().filter(|token| token.kind == TokenKind::Index));
+        }
+        if self.recover(|line| line.expect(TokenKind::CloseParen, "`)`")).is_none() {
+            group.entries.pop();
+        }
+        Ok(group)
+    }
+
+    /// The variables of 18.0 and 18.1. A name may hold a comma, though not one with a space after it.
+    fn chains(&self, entries: &[LineToken]) -> Vec<Operand> {
+        let chains = entries.chunk_by(|first, second| second.start == first.end + 1);
+        chains
+            .map(|parts| Operand::plain(Name::Chain, parts[0].start..parts[parts.len() - 1].end))
+            .collect()
+    }
+
+    /// The text of each index. Before 22.0 the group has raw numbers, which comments then explain.
+    fn entries(&mut self, written: &[LineToken]) -> SmallVec<[&'a str; 8]> {
+        let is_raw = !written.is_empty()
+            && written.iter().all(|&token| self.text_of(token).parse::<i64>().is_ok());
+        let explains =
+            |&(position, text): &(usize, &str)| position >= self.next && text.contains('=');
+        let comments: SmallVec<[_; 8]> =
+            if is_raw { self.comments().filter(explains).collect() } else { SmallVec::new() };
+        if is_raw {
+            self.releases.narrow(until(21, 3));
+        } else if !written.is_empty() {
+            self.releases.narrow(since(22, 0));
+        }
+        if comments.is_empty() {
+            let is_whole = |text: &&str| !text.ends_with("...") && !text.ends_with('…');
+            return written.iter().map(|&token| self.text_of(token)).filter(is_whole).collect();
+        }
+        for &(position, _) in &comments {
+            self.tokens[position].kind = TokenKind::Index;
+            self.next = position + 1;
+        }
+        comments.into_iter().map(|(_, text)| text).collect()
+    }
+}

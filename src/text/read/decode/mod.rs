@@ -1,0 +1,199 @@
+//! Turns the tokens of one line into a [`Statement`].
+
+pub(super) mod constant;
+mod declaration;
+mod deref;
+mod flow;
+pub(super) mod indices;
+mod instruction;
+mod intrinsic;
+pub(super) mod names;
+mod operand;
+mod texture;
+mod variable;
+
+use smol_str::SmolStr;
+
+use super::releases::{Releases, since};
+use super::statement::{LineSpan, Meaning, Statement};
+use super::syntax::{LineKind, LineToken, TokenKind};
+use crate::diagnostic::Diagnostic;
+
+/// The result of decoding a part of a line.
+type Decoded<T> = Result<T, Box<Diagnostic>>;
+
+pub(super) fn decode(text: &str, kind: LineKind, tokens: &[LineToken]) -> Statement {
+    let mut line =
+        Decoder { text, tokens: tokens.into(), next: 0, releases: Releases::ANY, fault: None };
+    let meaning = match kind {
+        LineKind::Other => Meaning::Nothing,
+        LineKind::HeaderField => line.field(),
+        LineKind::Variable => line.recover(Decoder::variable).unwrap_or(Meaning::Nothing),
+        LineKind::RegisterDeclaration => {
+            line.recover(Decoder::register_declaration).unwrap_or(Meaning::Nothing)
+        }
+        LineKind::Function => line.recover(Decoder::function).unwrap_or(Meaning::Nothing),
+        LineKind::Impl => line.function_body(),
+        LineKind::Preamble => Meaning::Preamble(line.function_name()),
+        LineKind::BlockHeader => line.block_header(),
+        LineKind::If => line.if_header(),
+        LineKind::Loop => line.loop_header(),
+        LineKind::Else => line.middle_brace(Meaning::Else),
+        LineKind::ContinueConstruct => line.middle_brace(Meaning::Continue),
+        LineKind::End => line.next().map_or(Meaning::Nothing, |_| Meaning::End),
+        LineKind::Instruction => line.instruction(),
+    };
+    let meaning = line.stray_text(kind).unwrap_or(meaning);
+    line.recover(Decoder::end);
+    line.split_note();
+    let has = |kind| line.tokens.iter().any(|token| token.kind == kind);
+    Statement {
+        len: text.len() as u32,
+        kind,
+        releases: line.releases,
+        has_note: has(TokenKind::Note),
+        is_elided: has(TokenKind::Elision)
+            || line.fault.is_some() && (text.contains("...") || text.contains('…')),
+        fault: line.fault,
+        meaning,
+        tokens: line.tokens,
+    }
+}
+
+/// A position in the tokens of a line. Comments and notes are passed over.
+struct Decoder<'a> {
+    text: &'a str,
+    tokens: Box<[LineToken]>,
+    next: usize,
+    releases: Releases,
+    /// The first thing that is wrong with the line.
+    fault: Option<Box<Diagnostic>>,
+}
+
+fn is_remark(token: &LineToken) -> bool {
+    matches!(token.kind, TokenKind::Comment | TokenKind::Note)
+}
+
+fn fault<T>(span: LineSpan, message: impl Into<String>) -> Decoded<T> {
+    Err(Box::new(Diagnostic::error("syntax", span.start as usize..span.end as usize, message)))
+}
+
+impl<'a> Decoder<'a> {
+    fn text_of(&self, token: LineToken) -> &'a str {
+        &self.text[token.span()]
+    }
+
+    fn peek(&self) -> Option<LineToken> {
+        self.tokens[self.next..].iter().find(|token| !is_remark(token)).copied()
+    }
+
+    fn peek_kind(&self) -> Option<TokenKind> {
+        self.peek().map(|token| token.kind)
+    }
+
+    fn next(&mut self) -> Option<LineToken> {
+        self.next += self.tokens[self.next..].iter().position(|token| !is_remark(token))? + 1;
+        Some(self.tokens[self.next - 1])
+    }
+
+    fn eat(&mut self, kind: TokenKind) -> Option<LineToken> {
+        (self.peek_kind() == Some(kind)).then(|| self.next())?
+    }
+
+    fn eat_text(&mut self, kind: TokenKind) -> Option<&'a str> {
+        self.eat(kind).map(|token| self.text_of(token))
+    }
+
+    fn expect(&mut self, kind: TokenKind, what: &str) -> Decoded<LineToken> {
+        self.eat(kind).map_or_else(|| self.missing(what), Ok)
+    }
+
+    /// Where the token before the next one ends.
+    fn position(&self) -> u32 {
+        self.tokens[..self.next].last().map_or(0, |token| token.end)
+    }
+
+    fn missing<T>(&self, what: &str) -> Decoded<T> {
+        let last = self.tokens[..self.next].last().copied();
+        match (self.peek(), last) {
+            (Some(token), _) => fault(token.start..token.end, format!("expected {what}")),
+            (None, last) => fault(
+                last.map_or(0..0, |last| last.start..last.end),
+                format!("expected {what} after this"),
+            ),
+        }
+    }
+
+    /// Runs `step`, and keeps its fault unless the line has one.
+    fn recover<T>(&mut self, step: impl FnOnce(&mut Self) -> Decoded<T>) -> Option<T> {
+        step(self).map_err(|fault| self.fault.get_or_insert(fault)).ok()
+    }
+
+    /// Whether the statement is over. People add a semicolon, or an arrow with a remark.
+    fn is_done(&self) -> bool {
+        self.peek().is_none_or(|token| {
+            let is_aside = || {
+                ["<-", "<=", "<<", "←", ";", "#", "^", "]]>"]
+                    .iter()
+                    .any(|start| self.text_of(token).starts_with(start))
+            };
+            token.kind == TokenKind::Unparsed && is_aside()
+        })
+    }
+
+    fn end(&mut self) -> Decoded<()> {
+        while self.eat(TokenKind::Semicolon).or_else(|| self.eat(TokenKind::Elision)).is_some() {}
+        match (self.is_done(), self.next) {
+            (true, _) => Ok(()),
+            (false, 0) => self.missing("an instruction, a declaration or control flow"),
+            (false, _) => self.missing("the end of the line"),
+        }
+    }
+
+    /// The text of each comment, without its delimiters.
+    fn comments(&self) -> impl Iterator<Item = (usize, &'a str)> {
+        let comments =
+            self.tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Comment);
+        comments.filter_map(|(position, &token)| {
+            let text = self.text_of(token);
+            let inner = text
+                .strip_prefix("//")
+                .or_else(|| Some(text.strip_prefix("/*")?.trim_end_matches("*/")))?;
+            let ends =
+                [" error: ", " (pass_flags: "].map(|end| inner.find(end).unwrap_or(inner.len()));
+            Some((position, inner[..ends[0].min(ends[1])].trim()))
+        })
+    }
+
+    /// From 26.0 on, the validator's note can follow a comment, which the grammar runs to the end
+    /// of the line.
+    fn split_note(&mut self) {
+        let Some(&last) = self
+            .tokens
+            .last()
+            .filter(|last| matches!(last.kind, TokenKind::Comment | TokenKind::Initializer))
+        else {
+            return;
+        };
+        let text = self.text_of(last);
+        if let Some(at) = text.ends_with(')').then(|| text.find(" error: ")).flatten() {
+            let split = last.start + at as u32;
+            let parts = [
+                LineToken { end: split, ..last },
+                LineToken { kind: TokenKind::Note, start: split + 1, ..last },
+            ];
+            self.tokens =
+                self.tokens[..self.tokens.len() - 1].iter().copied().chain(parts).collect();
+            self.releases.narrow(since(26, 0));
+        }
+    }
+}
+
+/// The words of `text` with single spaces, as masking may have widened the gaps.
+fn single_spaced(text: &str) -> SmolStr {
+    if text.contains("  ") {
+        text.split_whitespace().collect::<Vec<_>>().join(" ").into()
+    } else {
+        text.into()
+    }
+}

@@ -1,0 +1,109 @@
+//! The variable chains of 18.0 and 18.1, such as `lamps[2 + ssa_3].dir`, as deref instructions.
+
+use smallvec::smallvec;
+
+use super::super::statement::{LineSpan, RegisterName, number_of};
+use super::BodyLinker;
+use crate::ir::{
+    AluOp, DefId, Deref, DerefKind, GlslType, InstrKind, Shape, Src, VarId, VarMode, Variable,
+};
+use crate::limits;
+
+const STEP_STARTS: [char; 2] = ['.', '['];
+
+/// How many steps a declared name may seem to hold, as `packed:m[2].xy` holds two.
+const MOST_STEPS_IN_NAME: usize = 32;
+
+fn unknown_type() -> GlslType {
+    GlslType::from_name("unknown")
+}
+
+impl BodyLinker<'_, '_> {
+    pub(super) fn chain(&mut self, span: &LineSpan) -> DefId {
+        let (var, mut rest) = self.root(self.dump.text(span));
+        let Variable { mode, ty, .. } = self.dump.out.shader.variables[var].clone();
+        let mut step = Deref { kind: DerefKind::Var(var), modes: smallvec![mode], ty };
+        let mut deref = self.deref(&step, []);
+        for _ in 0..limits::NESTING {
+            let index;
+            if let Some((inside, after)) =
+                rest.strip_prefix('[').and_then(|open| open.split_once(']'))
+            {
+                (step.kind, index) = self.array_step(inside, span);
+                step.ty = step.ty.indexed().map_or_else(unknown_type, |(element, _)| element);
+                rest = after;
+            } else if let Some(member) = rest.strip_prefix('.') {
+                let (name, after) =
+                    member.split_at(member.find(STEP_STARTS).unwrap_or(member.len()));
+                (step.kind, step.ty, index, rest) =
+                    (DerefKind::Struct(name.into()), unknown_type(), None, after);
+            } else {
+                break;
+            }
+            deref = self.deref(&step, [deref].into_iter().chain(index));
+        }
+        deref
+    }
+
+    fn deref(&mut self, deref: &Deref, srcs: impl IntoIterator<Item = DefId>) -> DefId {
+        let kind = InstrKind::Deref(Box::new(deref.clone()));
+        self.implied(kind, srcs.into_iter().map(Src::from), Some(Shape::scalar(32)))
+    }
+
+    /// The longest declared name that the chain starts with, and the steps after it.
+    fn root<'t>(&mut self, chain: &'t str) -> (VarId, &'t str) {
+        let ends: Vec<usize> = chain
+            .match_indices(STEP_STARTS)
+            .map(|(end, _)| end)
+            .take(MOST_STEPS_IN_NAME)
+            .chain([chain.len()])
+            .collect();
+        let declared = ends
+            .iter()
+            .rev()
+            .find_map(|&end| Some((*self.dump.variables.get(&chain[..end])?, &chain[end..])));
+        declared.unwrap_or_else(|| {
+            let (name, steps) = chain.split_at(ends[0]);
+            let var = self.dump.out.shader.variables.push(Variable::new(
+                name,
+                VarMode::Other("unknown".into()),
+                unknown_type(),
+            ));
+            self.dump.variables.insert(name.into(), var);
+            (var, steps)
+        })
+    }
+
+    /// `*`, `2` or `2 + ssa_3`.
+    fn array_step(&mut self, inside: &str, span: &LineSpan) -> (DerefKind, Option<DefId>) {
+        let Some((base, name)) =
+            inside.split_once('+').map(|(base, name)| (base.trim(), name.trim()))
+        else {
+            let constant = inside.trim().parse().ok();
+            return (
+                constant.map_or(DerefKind::ArrayWildcard, |index| DerefKind::Array(Some(index))),
+                None,
+            );
+        };
+        let name = name.rsplit(' ').next().unwrap_or_default();
+        let mut index = match number_of(name) {
+            Some(number) if name.starts_with("ssa_") => self.value(number, self.dump.span(span)),
+            Some(number) => self.read_register(&RegisterName {
+                number,
+                base: 0,
+                indirect: None,
+                span: span.clone(),
+            }),
+            None => self.unknown_value(),
+        };
+        if base != "0" {
+            let base = self.literal(base, 32);
+            index = self.implied(
+                InstrKind::Alu(AluOp::Iadd.into()),
+                [index.into(), base.into()],
+                Some(Shape::scalar(32)),
+            );
+        }
+        (DerefKind::Array(None), Some(index))
+    }
+}

@@ -1,0 +1,208 @@
+//! Adds the instruction of one line to the body.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::super::decode::names;
+use super::super::map::Entity;
+use super::super::statement::{Action, Dest, Operand, Operation};
+use super::BodyLinker;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::ir::{
+    Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, Jump, Opaque, OpaqueKind,
+    Part, Shape, Src, Variable,
+};
+
+impl BodyLinker<'_, '_> {
+    pub(super) fn operation(&mut self, operation: &Operation) {
+        let mut kind = self.kind(&operation.action);
+        let shape = match &operation.dest {
+            Dest::None => None,
+            Dest::Value(def) => Some(def.shape),
+            Dest::Register(register, mask) => Some(self.written_shape(register, *mask, &kind)),
+        };
+        let mut srcs = SmallVec::<[Src; 4]>::new();
+        for (index, operand) in operation.operands.iter().enumerate() {
+            srcs.push(match &kind {
+                InstrKind::Alu(alu) => {
+                    self.alu_src(alu.op, index, operation, shape.unwrap_or_default())
+                }
+                other => self.plain_src(operand, other),
+            });
+        }
+        self.modernize(&mut kind, &srcs, shape);
+        self.hint_at_unknown(&kind);
+
+        let named = if let Dest::Value(def) = operation.dest { Some(def) } else { None };
+        let mut instr = Instr::new(kind, srcs, None, self.dump.origin());
+        instr.notes.clone_from(&operation.notes);
+        let id = self.place(instr, shape, named.filter(|_| !operation.saturate));
+        let mut result = id;
+        if operation.saturate {
+            let saturate = InstrKind::Alu(Alu { as_modifier: true, ..AluOp::Fsat.into() });
+            result = self.place(
+                Instr::new(saturate, [id.into()], None, self.dump.origin()),
+                shape,
+                named,
+            );
+        }
+        if let Dest::Register(register, mask) = &operation.dest {
+            self.write_register(register, *mask, result);
+        }
+        match &operation.action {
+            Action::Phi(blocks) => self.flow.refer_to_blocks(id, self.dump.line, blocks.clone()),
+            &Action::Goto(target, other) => self.flow.refer_to_blocks(
+                id,
+                self.dump.line,
+                [target].into_iter().chain(other).collect(),
+            ),
+            _ => {}
+        }
+        self.flow.is_fresh = false;
+        self.set_entity(Entity::Instr {
+            function: self.function,
+            instr: id,
+            def: named.map(|_| result),
+        });
+    }
+
+    /// Appends an instruction, with the def that the text names or else a spare one.
+    fn place(&mut self, mut instr: Instr, shape: Option<Shape>, named: Option<Def>) -> InstrId {
+        instr.def = named.or_else(|| shape.map(|shape| self.spare_def(shape)));
+        let waits = instr.is_phi() && self.body[self.flow.block].is_empty();
+        let id = match named {
+            Some(def) => self.define(instr, def.number),
+            None => self.body.create(instr),
+        };
+        if waits {
+            self.flow.waiting_phis.push((self.flow.block, id));
+        } else {
+            self.body.move_to(id, Cursor::BlockEnd(self.flow.block));
+        }
+        id
+    }
+
+    /// Appends an instruction that the text only implies.
+    pub(super) fn implied(
+        &mut self,
+        kind: InstrKind,
+        srcs: impl IntoIterator<Item = Src>,
+        shape: Option<Shape>,
+    ) -> InstrId {
+        self.place(Instr::new(kind, srcs, None, self.dump.origin()), shape, None)
+    }
+
+    /// The blocks of phis and gotos are filled in at the end of the function.
+    fn kind(&mut self, action: &Action) -> InstrKind {
+        match action {
+            Action::Plain(kind) => kind.clone(),
+            Action::Phi(_) => InstrKind::Phi(SmallVec::new()),
+            Action::Goto(..) => InstrKind::Jump(Jump::Return),
+            Action::DerefVar(written) => {
+                let (name, mode, ty) = &**written;
+                // Mesa declares only one of the inputs or outputs that share a slot.
+                let variables = &mut self.dump.out.shader.variables;
+                let var = *self.dump.variables.entry(name.clone()).or_insert_with(|| {
+                    variables.push(Variable::new(name.clone(), mode.clone(), ty.clone()))
+                });
+                InstrKind::Deref(Box::new(Deref {
+                    kind: DerefKind::Var(var),
+                    modes: smallvec![mode.clone()],
+                    ty: ty.clone(),
+                }))
+            }
+        }
+    }
+
+    fn plain_src(&mut self, operand: &Operand, user: &InstrKind) -> Src {
+        let mut src = self.source(operand, 0);
+        if matches!(user, InstrKind::Opaque(opaque) if opaque.kind == OpaqueKind::UnknownAlu) {
+            src.def = self.apply_modifiers(operand, src.def, None, 0);
+            src.swizzle =
+                self.swizzle(operand, src.def).map_or(src.swizzle, |(swizzle, _)| swizzle);
+        } else if self.body[src.def].kind != InstrKind::External
+            && self.swizzle(operand, src.def).is_some()
+        {
+            self.dump.report(
+                "syntax",
+                self.dump.span(&operand.suffix),
+                "only the sources of ALU instructions have swizzles",
+            );
+        }
+        src
+    }
+
+    fn alu_src(&mut self, op: AluOp, index: usize, operation: &Operation, shape: Shape) -> Src {
+        let (operand, signature) = (&operation.operands[index], op.info().srcs.get(index));
+        let shares_size = op.info().result.ty.bit_size.is_none();
+        let bit_size = signature.and_then(|src| src.ty.bit_size).unwrap_or(if shares_size {
+            shape.bit_size
+        } else {
+            0
+        });
+        let mut src = self.source(operand, bit_size);
+        let written = self.swizzle(operand, src.def);
+        let fixed = signature.and_then(|src| src.num_components);
+        let mask = if let Dest::Register(_, mask) = operation.dest {
+            mask.filter(|_| fixed.is_none())
+        } else {
+            None
+        };
+        if let Some((swizzle, letters)) = written {
+            src.swizzle = swizzle;
+            let channels = fixed.or(mask.map(|mask| mask.count())).unwrap_or(shape.num_components);
+            if signature.is_some() && channels != 0 && letters != usize::from(channels) {
+                let message = format!(
+                    "`{op}` reads {channels} of this source's components here, but the swizzle has {letters}"
+                );
+                self.dump.out.diagnostics.push(Diagnostic::error(
+                    "swizzle-length",
+                    self.dump.span(&operand.span),
+                    message,
+                ));
+            }
+        }
+        if let Some(mask) = mask {
+            src.swizzle = super::legacy::spread(src.swizzle, mask);
+        }
+        if operand.negate || operand.absolute {
+            src.def = self.apply_modifiers(
+                operand,
+                src.def,
+                signature.filter(|_| op != AluOp::Mov).map(|src| src.ty.base),
+                bit_size,
+            );
+        }
+        src
+    }
+
+    fn hint_at_unknown(&mut self, kind: &InstrKind) {
+        let InstrKind::Opaque(opaque) = kind else { return };
+        let Opaque { kind, name, .. } = &**opaque;
+        let name = name.split(['!', '.']).next().unwrap_or_default();
+        if *kind == OpaqueKind::Unreadable
+            || *kind == OpaqueKind::UnknownAlu && name == opaque.name && names::is_opcode(name)
+        {
+            return;
+        }
+        let advice = self.dump.closest_opcode(name, *kind == OpaqueKind::UnknownIntrinsic);
+        let advice = advice.map_or(String::new(), |closest| format!("; did you mean `{closest}`?"));
+        let span = self.dump.map.span_of(&self.dump.origin().site(Part::Opcode));
+        let message = format!("`{}` is not a known opcode{advice}", opaque.name);
+        self.dump.out.diagnostics.push(Diagnostic::new(
+            Severity::Hint,
+            "unknown-opcode",
+            span,
+            message,
+        ));
+    }
+}
+
+impl super::Linker<'_> {
+    /// A new release's opcode may be on thousands of lines, so each name is compared once.
+    fn closest_opcode(&mut self, name: &str, is_intrinsic: bool) -> Option<&'static str> {
+        *self
+            .suggestions
+            .entry((name.into(), is_intrinsic))
+            .or_insert_with(|| names::closest_opcode(name, is_intrinsic))
+    }
+}

@@ -1,0 +1,287 @@
+//! Builds the IR from statements in one pass: nests control flow and looks up names.
+
+mod chain;
+mod flow;
+mod instruction;
+mod legacy;
+mod outline;
+mod values;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use self::flow::Flow;
+use self::outline::Outline;
+use super::map::{Entity, Scope, SourceMap};
+use super::releases::Releases;
+use super::statement::{LineSpan, Meaning};
+use crate::diagnostic::{Diagnostic, Severity, Span};
+use crate::ir::{Body, Function, Origin, Shader, Stage, VarId, VarMode, Variable};
+use crate::limits;
+
+/// What linking gives besides the source map's tables.
+pub(super) struct Linked {
+    pub(super) shader: Shader,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) releases: Releases,
+    /// The text has a header, and no sign that lines are missing.
+    pub(super) is_whole: bool,
+    /// Braces or block headers did not fit, so the control flow is a guess.
+    pub(super) is_misnested: bool,
+}
+
+/// The state that all functions of a dump share.
+struct Linker<'a> {
+    map: &'a SourceMap,
+    out: Linked,
+    entities: Vec<Entity>,
+    scopes: Vec<Scope>,
+    variables: FxHashMap<SmolStr, VarId>,
+    functions: FxHashMap<SmolStr, usize>,
+    suggestions: FxHashMap<(SmolStr, bool), Option<&'static str>>,
+    /// A broken line may have defined what now seems undefined.
+    may_lack_names: bool,
+    /// The line being linked.
+    line: usize,
+}
+
+/// The state of one `impl`.
+struct BodyLinker<'a, 'b> {
+    dump: &'b mut Linker<'a>,
+    outline: &'b Outline,
+    function: usize,
+    body: Body,
+    scope: Scope,
+    flow: Flow,
+    values: values::Values,
+}
+
+/// Fills in the entities and scopes of `map`.
+pub(super) fn link(map: &mut SourceMap, is_elided: bool) -> Linked {
+    let outlines = Outline::of_functions(&map.statements);
+    let mut linker = Linker::new(map, &outlines, is_elided);
+    let mut next = 0;
+    for outline in &outlines {
+        linker.declarations(next..outline.lines.start);
+        if linker.function_body(outline).is_none() {
+            return Linked::refused(linker.out.diagnostics.pop());
+        }
+        next = outline.lines.end;
+    }
+    linker.declarations(next..map.statements.len());
+    let Linker { mut out, entities, mut scopes, variables, functions, .. } = linker;
+    scopes.resize_with(out.shader.functions.len(), Scope::default);
+    (map.entities, map.scopes, map.variables, map.functions) =
+        (entities, scopes, variables, functions);
+    out.shader.releases = out.releases.range();
+    out
+}
+
+impl Linked {
+    /// An empty shader in place of one that is past a limit.
+    pub(super) fn refused(reason: Option<Diagnostic>) -> Self {
+        let shader = Shader { is_excerpt: true, ..Shader::new(None) };
+        Self {
+            shader,
+            diagnostics: reason.into_iter().collect(),
+            releases: Releases::ANY,
+            is_whole: false,
+            is_misnested: true,
+        }
+    }
+}
+
+impl<'a> Linker<'a> {
+    fn new(map: &'a SourceMap, outlines: &[Outline], mut is_elided: bool) -> Self {
+        let (mut releases, mut may_lack_names, mut has_header) = (Releases::ANY, false, false);
+        for statement in &map.statements {
+            releases.narrow(statement.releases);
+            is_elided |= statement.is_elided;
+            may_lack_names |= statement.may_have_lost_name();
+            has_header |=
+                matches!(&statement.meaning, Meaning::Field(field) if field.key == "shader");
+        }
+        let is_complete = !is_elided && outlines.last().is_none_or(|last| !last.is_cut);
+        let has_all_impls = outlines.iter().all(|outline| outline.has_impl);
+        let shader = Shader {
+            is_excerpt: !is_complete || !has_header && !has_all_impls,
+            ..Shader::new(None)
+        };
+        Self {
+            map,
+            out: Linked {
+                shader,
+                diagnostics: Vec::new(),
+                releases,
+                is_whole: has_header && is_complete,
+                is_misnested: false,
+            },
+            entities: vec![Entity::None; map.statements.len()],
+            scopes: Vec::new(),
+            variables: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            suggestions: FxHashMap::default(),
+            may_lack_names,
+            line: 0,
+        }
+    }
+
+    fn origin(&self) -> Origin {
+        Origin::at_line(self.line as u32)
+    }
+
+    fn span(&self, part: &LineSpan) -> Span {
+        let start = self.map.starts[self.line];
+        start + part.start as usize..start + part.end as usize
+    }
+
+    fn text(&self, part: &LineSpan) -> &'a str {
+        &self.map.text[self.span(part)]
+    }
+
+    /// An error in a whole dump. In an excerpt, the missing lines may explain it.
+    fn report(&mut self, code: &'static str, span: Span, message: impl Into<String>) {
+        if self.out.is_whole {
+            self.out.diagnostics.push(Diagnostic::error(code, span, message));
+        }
+    }
+
+    fn report_line(&mut self, code: &'static str, message: impl Into<String>) {
+        self.report(code, self.map.content(self.origin()), message);
+    }
+
+    /// Links the lines outside functions.
+    fn declarations(&mut self, lines: Range<usize>) {
+        for line in lines {
+            self.line = line;
+            match &self.map.statements[line].meaning {
+                Meaning::Field(field) if field.key == "shader" => {
+                    self.out.shader.stage = field.value.as_deref().and_then(Stage::from_name);
+                    if self.out.shader.stage.is_none() {
+                        let span = self.map.content(self.origin());
+                        self.out.diagnostics.push(Diagnostic::new(
+                            Severity::Hint,
+                            "unknown-stage",
+                            span,
+                            "this stage is not known",
+                        ));
+                    }
+                }
+                Meaning::Field(field) => {
+                    let field =
+                        crate::ir::HeaderField { origin: self.origin(), ..(**field).clone() };
+                    self.out.shader.header.fields.push(field);
+                }
+                Meaning::Variable(variable) => {
+                    let id = self.declare(variable, VarMode::ShaderTemp);
+                    self.out.shader.globals.push(id);
+                }
+                Meaning::Function(function) => _ = self.add_function(Function::clone(function)),
+                _ => {}
+            }
+        }
+    }
+
+    /// A temporary has no mode word, so it gets `temporary`.
+    fn declare(&mut self, variable: &Variable, temporary: VarMode) -> VarId {
+        let mode = if variable.mode.is_temp() { temporary } else { variable.mode.clone() };
+        let id = self.out.shader.variables.push(Variable {
+            mode,
+            origin: self.origin(),
+            ..variable.clone()
+        });
+        self.variables.insert(variable.name.clone(), id);
+        self.entities[self.line] = Entity::Variable(id);
+        id
+    }
+
+    fn add_function(&mut self, function: Function) -> usize {
+        let index = self.out.shader.functions.len();
+        self.functions.insert(function.name.clone(), index);
+        self.out.shader.functions.push(Function { origin: self.origin(), ..function });
+        self.entities[self.line] = Entity::Function(index);
+        index
+    }
+
+    /// Gives `None` if the body is past a limit; the last diagnostic then says so.
+    fn function_body(&mut self, outline: &Outline) -> Option<()> {
+        self.line = outline.lines.start;
+        let function = self.owner(outline);
+        let mut body = Body::new();
+        body.origin = if outline.has_impl { self.origin() } else { Origin::NONE };
+        body.reserve(outline.lines.len());
+        let (flow, values) = (Flow::new(&body), values::Values::new(outline));
+        let mut scope = Scope { first_line: outline.lines.start, ..Scope::default() };
+        scope.values.reserve(outline.lines.len());
+        let mut linker = BodyLinker { dump: self, outline, function, body, scope, flow, values };
+        for line in outline.lines.clone() {
+            linker.statement(line)?;
+        }
+        linker.finish_flow();
+        linker.finish_values();
+        let BodyLinker { body, scope, .. } = linker;
+        self.out.shader.functions[function].body = Some(body);
+        self.scopes.resize_with(self.scopes.len().max(function + 1), Scope::default);
+        self.scopes[function] = Scope { lines: outline.lines.len(), ..scope };
+        Some(())
+    }
+
+    /// The function that a body belongs to: the one declared for it, or a new one.
+    fn owner(&mut self, outline: &Outline) -> usize {
+        let functions = &self.out.shader.functions;
+        let name = match &self.map.statements[self.line].meaning {
+            Meaning::Impl(name) => name.clone(),
+            _ => functions.last().map_or(SmolStr::new_static("main"), |last| last.name.clone()),
+        };
+        let declared =
+            self.functions.get(&name).copied().filter(|&index| functions[index].body.is_none());
+        if !outline.has_impl && !self.may_lack_names {
+            self.report_line("nesting", format!("expected `impl {name} {{` before this"));
+        }
+        let index =
+            declared.unwrap_or_else(|| self.add_function(Function { name, ..Function::default() }));
+        self.entities[self.line] =
+            if outline.has_impl { Entity::Function(index) } else { Entity::None };
+        index
+    }
+}
+
+impl BodyLinker<'_, '_> {
+    fn statement(&mut self, line: usize) -> Option<()> {
+        self.dump.line = line;
+        let statement = &self.dump.map.statements[line];
+        match &statement.meaning {
+            Meaning::Instruction(_) | Meaning::ParallelCopy(_) => {
+                for operation in statement.operations() {
+                    self.operation(operation);
+                }
+            }
+            Meaning::Variable(variable) => {
+                let id = self.dump.declare(variable, VarMode::FunctionTemp);
+                self.body.locals.push(id);
+            }
+            &Meaning::Register(number, decl) => self.declare_register(number, decl),
+            Meaning::Preamble(name) => self.body.preamble = Some(name.clone()),
+            &Meaning::Block { number, mark, .. } => self.block_header(number, mark),
+            Meaning::If { condition, hint } => self.open_if(condition.as_ref(), hint.clone()),
+            Meaning::Loop { mark, hint } => self.open_loop(*mark, hint.clone()),
+            Meaning::Else => self.enter_else(),
+            Meaning::Continue => self.enter_continue(),
+            Meaning::End => self.close(),
+            Meaning::Field(_) => {
+                self.dump.report_line("syntax", "a header field cannot stand in a function")
+            }
+            Meaning::Nothing | Meaning::Function(_) | Meaning::Impl(_) => {}
+        }
+        if self.flow.depth() <= limits::NESTING {
+            return Some(());
+        }
+        let message =
+            format!("control flow is nested more deeply than the limit of {}", limits::NESTING);
+        let span = self.dump.map.content(self.dump.origin());
+        self.dump.out.diagnostics.push(Diagnostic::error("limit", span, message));
+        None
+    }
+}

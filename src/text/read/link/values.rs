@@ -1,0 +1,180 @@
+//! Looks up values. A use may come before its def, or have none.
+
+use rustc_hash::FxHashMap;
+
+use super::super::decode::constant;
+use super::super::statement::{Name, Operand};
+use super::BodyLinker;
+use super::outline::Outline;
+use crate::diagnostic::Span;
+use crate::ir::{Def, DefId, Instr, InstrKind, Origin, Shape, Src, Swizzle};
+
+/// A value that is used and not yet defined.
+struct Pending {
+    first_use: Span,
+    /// The constant that a use shows, and its likely bit size.
+    constant: Option<(Span, u8)>,
+}
+
+pub(super) struct Values {
+    pending: FxHashMap<DefId, Pending>,
+    spare_number: u32,
+}
+
+impl Values {
+    pub(super) fn new(outline: &Outline) -> Self {
+        Self { pending: FxHashMap::default(), spare_number: outline.spare_number }
+    }
+}
+
+impl BodyLinker<'_, '_> {
+    /// A def that the text has no name for.
+    pub(super) fn spare_def(&mut self, shape: Shape) -> Def {
+        self.values.spare_number += 1;
+        Def { shape, number: self.values.spare_number - 1, mark: None }
+    }
+
+    pub(super) fn unknown_value(&mut self) -> DefId {
+        let def = self.spare_def(Shape::UNKNOWN);
+        self.body.create(Instr::new(InstrKind::External, [], Some(def), Origin::NONE))
+    }
+
+    /// The value `number`, as used at `span`.
+    pub(super) fn value(&mut self, number: u32, span: Span) -> DefId {
+        *self.scope.values.entry(number).or_insert_with(|| {
+            let def = Def { shape: Shape::UNKNOWN, number, mark: None };
+            let id = self.body.create(Instr::new(InstrKind::External, [], Some(def), Origin::NONE));
+            self.values.pending.insert(id, Pending { first_use: span, constant: None });
+            id
+        })
+    }
+
+    /// Creates the instruction that defines a written value, in the place of its stand-in if an
+    /// earlier line used it.
+    pub(super) fn define(&mut self, instr: Instr, number: u32) -> DefId {
+        let earlier = self.scope.values.get(&number).copied();
+        if let Some(id) = earlier.filter(|id| self.values.pending.remove(id).is_some()) {
+            self.body.set_srcs(id, instr.srcs().iter().copied());
+            let target = &mut self.body[id];
+            (target.kind, target.def, target.origin, target.notes) =
+                (instr.kind, instr.def, instr.origin, instr.notes);
+            return id;
+        }
+        if earlier.is_some() {
+            let span = self
+                .dump
+                .map
+                .def_name(self.dump.origin())
+                .unwrap_or_else(|| self.dump.map.content(self.dump.origin()));
+            let message = format!("`{}` is already defined", &self.dump.map.text[span.clone()]);
+            self.dump.report("redefined-value", span, message);
+            self.dump.may_lack_names = true;
+        }
+        let id = self.body.create(instr);
+        self.scope.values.insert(number, id);
+        id
+    }
+
+    /// What an operand reads, without its modifiers and swizzle. `bit_size` is a guess at its
+    /// size, for a constant that has no other trace.
+    pub(super) fn source(&mut self, operand: &Operand, bit_size: u8) -> Src {
+        let def = match &operand.name {
+            Name::Value(number) => self.value(*number, self.dump.span(&operand.span)),
+            Name::Register(register) => self.read_register(register),
+            Name::Chain => self.chain(&operand.span),
+            Name::Literal => self.literal(self.dump.text(&operand.span), bit_size),
+        };
+        if !operand.constant.is_empty()
+            && !self.values.pending.is_empty()
+            && let Some(pending) = self.values.pending.get_mut(&def)
+            && (pending.constant.is_none() || self.dump.text(&operand.constant).starts_with("(0x"))
+        {
+            pending.constant = Some((self.dump.span(&operand.constant), bit_size));
+        }
+        def.into()
+    }
+
+    pub(super) fn literal(&mut self, text: &str, bit_size: u8) -> DefId {
+        let id = self.unknown_value();
+        self.make_constant(id, text, bit_size);
+        id
+    }
+
+    fn make_constant(&mut self, id: DefId, text: &str, bit_size: u8) {
+        let bit_size = match constant::likely_bit_size(text) {
+            1 => 1,
+            likely if bit_size <= 1 => likely,
+            _ => bit_size,
+        };
+        let values = constant::group(text, bit_size)
+            .filter(|values| values.len() <= crate::ir::MAX_COMPONENTS);
+        if let (Some(values), Some(def)) = (values, &mut self.body[id].def) {
+            def.shape = Shape::new(values.len() as u8, bit_size);
+            self.body[id].kind = InstrKind::Const(values);
+        }
+    }
+
+    /// The swizzle that is written on a use of `def`, and its number of letters. From 25.1 on, the
+    /// value's label comes first.
+    pub(super) fn swizzle(&mut self, operand: &Operand, def: DefId) -> Option<(Swizzle, usize)> {
+        if operand.suffix.is_empty() {
+            return None;
+        }
+        let label = self.body[def].notes.as_ref().and_then(|notes| notes.label.as_deref());
+        if let (None, Some(swizzle)) = (label, operand.swizzle) {
+            return Some((swizzle, operand.suffix.len()));
+        }
+        let suffix = self.dump.text(&operand.suffix);
+        let letters = match label
+            .filter(|_| operand.constant.is_empty())
+            .and_then(|label| suffix.strip_prefix(label))
+        {
+            Some("") => return None,
+            Some(rest) => rest.strip_prefix('.').unwrap_or(suffix),
+            None if self.body[def].kind == InstrKind::External => suffix.rsplit_once('.')?.1,
+            None => suffix,
+        };
+        let swizzle = Swizzle::from_letters(letters);
+        if swizzle.is_none() {
+            self.dump.report(
+                "syntax",
+                self.dump.span(&operand.suffix),
+                format!("`{letters}` is no swizzle"),
+            );
+        }
+        Some((swizzle?, letters.len()))
+    }
+
+    /// Reports each value that stayed undefined, at its first use.
+    pub(super) fn finish_values(&mut self) {
+        let mut undefined: Vec<_> = self.values.pending.drain().collect();
+        undefined.sort_by_key(|&(id, _)| id);
+        self.dump.out.shader.is_excerpt |= !undefined.is_empty() && !self.dump.out.is_whole;
+        for (id, Pending { first_use, constant }) in undefined {
+            let text = &self.dump.map.text;
+            if let Some((span, bit_size)) = constant {
+                self.make_constant(id, &text[span], bit_size);
+            }
+            if !self.dump.may_lack_names {
+                let span = name_in(text, first_use);
+                self.dump.report(
+                    "undefined-value",
+                    span.clone(),
+                    format!("`{}` is not defined", &text[span]),
+                );
+            }
+        }
+    }
+}
+
+/// The value's name within an operand such as `-abs(ssa_2.x)`.
+fn name_in(text: &str, operand: Span) -> Span {
+    let written = &text[operand.clone()];
+    let Some((start, sigil)) =
+        ["%", "ssa_"].iter().find_map(|sigil| Some((written.find(sigil)?, sigil.len())))
+    else {
+        return operand;
+    };
+    let digits = written[start + sigil..].bytes().take_while(u8::is_ascii_digit).count();
+    operand.start + start..operand.start + start + sigil + digits
+}

@@ -1,0 +1,262 @@
+//! Between offsets in a dump's text and its IR.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::decode::indices;
+use super::statement::{Meaning, Statement};
+use super::syntax::{LineKind, TokenKind};
+use crate::diagnostic::Span;
+use crate::ir::{BlockId, DefId, IfId, InstrId, InstrKind, LoopId, Origin, Part, Site, VarId};
+
+/// What a line stands for. `function` indexes [`Shader::functions`](crate::ir::Shader::functions).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Entity {
+    #[default]
+    None,
+    Variable(VarId),
+    /// Its `decl_function`, its `impl` or its last brace.
+    Function(usize),
+    Block {
+        function: usize,
+        block: BlockId,
+    },
+    /// Its first line, its `else` or its last brace.
+    If {
+        function: usize,
+        id: IfId,
+    },
+    /// Its first line, its `continue` construct or its last brace.
+    Loop {
+        function: usize,
+        id: LoopId,
+    },
+    /// `instr` has the line's opcode, and `def` is the value that the line names. They differ for
+    /// an old `.sat`; a write to an old register names no value.
+    Instr {
+        function: usize,
+        instr: InstrId,
+        def: Option<DefId>,
+    },
+}
+
+/// A token at its place in the dump.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub span: Span,
+}
+
+/// The names of one function.
+#[derive(Debug, Default)]
+pub(super) struct Scope {
+    pub(super) first_line: usize,
+    pub(super) lines: usize,
+    pub(super) values: FxHashMap<u32, DefId>,
+    pub(super) registers: FxHashMap<u32, DefId>,
+    pub(super) blocks: FxHashMap<u32, BlockId>,
+}
+
+/// A dump's lines and tokens. Offsets count from the start of the dump's region, and hold in both
+/// the masked and the original text. A line that a mailer wrapped is one line here, so get an
+/// [`Origin`]'s place from [`SourceMap::line`] and not by counting.
+#[derive(Debug, Default)]
+pub struct SourceMap {
+    pub(super) text: String,
+    pub(super) statements: Vec<Arc<Statement>>,
+    /// Where each line starts, and then the end of the text.
+    pub(super) starts: Vec<usize>,
+    pub(super) entities: Vec<Entity>,
+    /// By function.
+    pub(super) scopes: Vec<Scope>,
+    pub(super) variables: FxHashMap<SmolStr, VarId>,
+    pub(super) functions: FxHashMap<SmolStr, usize>,
+    /// The length of the region. The text has one more line end if the region lacks its last.
+    pub(super) len: usize,
+}
+
+impl SourceMap {
+    pub(super) fn new(text: String, len: usize, statements: Vec<Arc<Statement>>) -> Self {
+        let ends = statements.iter().scan(0, |end, statement| {
+            *end += statement.len as usize;
+            Some(*end)
+        });
+        Self {
+            starts: [0].into_iter().chain(ends).collect(),
+            text,
+            len,
+            statements,
+            ..Self::default()
+        }
+    }
+
+    /// The masked text: spaces stand for prefixes and for lines that are not NIR.
+    pub fn text(&self) -> &str {
+        &self.text[..self.len]
+    }
+
+    /// Every line, in order.
+    pub fn origins(&self) -> impl DoubleEndedIterator<Item = Origin> + use<> {
+        (0..self.statements.len() as u32).map(Origin::at_line)
+    }
+
+    /// The line that holds `offset`, or the last one.
+    pub fn origin_at(&self, offset: usize) -> Origin {
+        let after = self.starts[..self.statements.len()].partition_point(|&start| start <= offset);
+        after.checked_sub(1).map_or(Origin::NONE, |line| Origin::at_line(line as u32))
+    }
+
+    pub(super) fn statement(&self, origin: Origin) -> Option<(usize, &Statement)> {
+        let line = origin.line()? as usize;
+        Some((self.starts[line.min(self.statements.len())], self.statements.get(line)?))
+    }
+
+    /// The whole line, with its prefix and its end. Empty for [`Origin::NONE`].
+    pub fn line(&self, origin: Origin) -> Span {
+        self.statement(origin)
+            .map_or(0..0, |(start, statement)| start..self.len.min(start + statement.len as usize))
+    }
+
+    /// From the line's first token to its last. Empty, at the line's start, if it has none.
+    pub fn content(&self, origin: Origin) -> Span {
+        let Some((start, statement)) = self.statement(origin) else { return 0..0 };
+        let ends = statement.tokens.first().zip(statement.tokens.last());
+        ends.map_or(start..start, |(first, last)| {
+            start + first.start as usize..start + last.end as usize
+        })
+    }
+
+    pub fn kind(&self, origin: Origin) -> LineKind {
+        self.statement(origin).map_or(LineKind::Other, |(_, statement)| statement.kind)
+    }
+
+    /// Whether some of the line was not understood.
+    pub fn is_broken(&self, origin: Origin) -> bool {
+        self.statement(origin).is_some_and(|(_, statement)| statement.fault.is_some())
+    }
+
+    pub fn entity(&self, origin: Origin) -> Entity {
+        origin.line().and_then(|line| self.entities.get(line as usize)).copied().unwrap_or_default()
+    }
+
+    /// The function whose body holds this line.
+    pub fn function_at(&self, origin: Origin) -> Option<usize> {
+        match self.entity(origin) {
+            Entity::Block { function, .. }
+            | Entity::If { function, .. }
+            | Entity::Loop { function, .. }
+            | Entity::Instr { function, .. } => Some(function),
+            _ => {
+                let line = origin.line()? as usize;
+                self.scopes.iter().position(|scope| {
+                    (scope.first_line..scope.first_line + scope.lines).contains(&line)
+                })
+            }
+        }
+    }
+
+    /// The tokens of a line in order, comments included.
+    pub fn tokens(&self, origin: Origin) -> impl DoubleEndedIterator<Item = Token> + Clone {
+        let (start, tokens) = self
+            .statement(origin)
+            .map_or((0, &[][..]), |(start, statement)| (start, &statement.tokens));
+        tokens.iter().map(move |token| Token {
+            kind: token.kind,
+            span: start + token.start as usize..start + token.end as usize,
+        })
+    }
+
+    /// The token that holds `offset`, or else the one that ends there.
+    pub fn token_at(&self, offset: usize) -> Option<Token> {
+        self.tokens(self.origin_at(offset))
+            .rfind(|token| token.span.start <= offset)
+            .filter(|token| offset <= token.span.end)
+    }
+
+    /// The `%7` that a line defines.
+    pub fn def_name(&self, origin: Origin) -> Option<Span> {
+        self.tokens(origin).find(|token| token.kind == TokenKind::Def).map(|token| token.span)
+    }
+
+    /// Each source as written, with its modifiers, constant and swizzle.
+    pub fn srcs(&self, origin: Origin) -> impl Iterator<Item = Span> {
+        self.statement(origin).into_iter().flat_map(|(start, statement)| {
+            let condition = if let Meaning::If { condition, .. } = &statement.meaning {
+                condition.as_ref()
+            } else {
+                None
+            };
+            let operands = statement
+                .operations()
+                .iter()
+                .flat_map(|operation| &operation.operands)
+                .chain(condition);
+            operands.map(move |operand| {
+                start + operand.span.start as usize..start + operand.span.end as usize
+            })
+        })
+    }
+
+    /// Each index of an intrinsic, by its key in the opcode table.
+    pub fn indices(&self, origin: Origin) -> impl Iterator<Item = (SmolStr, Span)> {
+        let op = self.statement(origin).and_then(|(_, statement)| {
+            match &statement.operations().first()?.action {
+                super::statement::Action::Plain(InstrKind::Intrinsic(intrinsic)) => {
+                    Some(intrinsic.op)
+                }
+                _ => None,
+            }
+        });
+        let entries = self.tokens(origin).filter(|token| token.kind == TokenKind::Index);
+        entries.map(move |token| {
+            (
+                indices::split(
+                    self.text[token.span.clone()].trim_start_matches(['/', '*', ' ']),
+                    op,
+                )
+                .0,
+                token.span,
+            )
+        })
+    }
+
+    /// Where a site is. A part that the line does not have gives all of its content.
+    pub fn span_of(&self, site: &Site) -> Span {
+        use TokenKind::*;
+        let mut tokens = self.tokens(site.origin).filter(|token| token.kind != Comment);
+        let part = match &site.part {
+            Part::Whole => None,
+            Part::Def => {
+                let name = tokens.clone().find(|token| matches!(token.kind, Def | WrittenRegister));
+                tokens
+                    .find(|token| token.kind != Mark)
+                    .zip(name)
+                    .map(|(first, name)| first.span.start..name.span.end)
+            }
+            Part::Opcode => {
+                let is_opcode = |token: &Token| {
+                    matches!(
+                        token.kind,
+                        Opcode
+                            | IntrinsicName
+                            | LoadConst
+                            | Undefined
+                            | Phi
+                            | DerefKind
+                            | Jump
+                            | Goto
+                            | Call
+                    )
+                };
+                tokens.find(is_opcode).map(|token| token.span)
+            }
+            Part::Src(index) => self.srcs(site.origin).nth(*index),
+            Part::Index(key) => {
+                self.indices(site.origin).find(|(own, _)| own == key).map(|(_, span)| span)
+            }
+        };
+        part.unwrap_or_else(|| self.content(site.origin))
+    }
+}

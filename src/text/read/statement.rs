@@ -1,0 +1,161 @@
+//! What one line says, before its names are looked up. An edit leaves the statements of all other
+//! lines as they are.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::releases::Releases;
+use super::syntax::{LineKind, LineToken, TokenKind};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{
+    ComponentMask, Def, Function, GlslType, HeaderField, InstrKind, Mark, Notes, RegDecl, Swizzle,
+    VarMode, Variable,
+};
+
+/// Bytes of a line, from its start.
+pub(super) type LineSpan = Range<u32>;
+
+#[derive(Debug)]
+pub(super) struct Statement {
+    /// The length of the line with its end.
+    pub(super) len: u32,
+    pub(super) kind: LineKind,
+    pub(super) releases: Releases,
+    pub(super) has_note: bool,
+    pub(super) is_elided: bool,
+    /// Why the line is broken, placed from its start.
+    pub(super) fault: Option<Box<Diagnostic>>,
+    pub(super) meaning: Meaning,
+    pub(super) tokens: Box<[LineToken]>,
+}
+
+#[derive(Debug)]
+pub(super) enum Meaning {
+    Nothing,
+    Field(Box<HeaderField>),
+    Variable(Box<Variable>),
+    Register(u32, RegDecl),
+    Function(Box<Function>),
+    Impl(SmolStr),
+    Preamble(SmolStr),
+    Block { number: Option<u32>, mark: Option<Mark>, has_edges: bool },
+    If { condition: Option<Operand>, hint: Option<SmolStr> },
+    Loop { mark: Option<Mark>, hint: Option<SmolStr> },
+    Else,
+    Continue,
+    End,
+    Instruction(Operation),
+    ParallelCopy(Vec<Operation>),
+}
+
+/// An instruction as written.
+#[derive(Debug)]
+pub(super) struct Operation {
+    pub(super) dest: Dest,
+    pub(super) action: Action,
+    pub(super) operands: SmallVec<[Operand; 2]>,
+    pub(super) saturate: bool,
+    pub(super) notes: Option<std::sync::Arc<Notes>>,
+}
+
+#[derive(Debug)]
+pub(super) enum Dest {
+    None,
+    Value(Def),
+    Register(Box<RegisterName>, Option<ComponentMask>),
+}
+
+#[derive(Debug)]
+pub(super) enum Action {
+    /// It names nothing but its operands.
+    Plain(InstrKind),
+    /// The number of each source's block.
+    Phi(SmallVec<[u32; 4]>),
+    /// The target, and for a conditional one the other target.
+    Goto(u32, Option<u32>),
+    DerefVar(Box<(SmolStr, VarMode, GlslType)>),
+}
+
+/// A source as written.
+#[derive(Debug)]
+pub(super) struct Operand {
+    pub(super) name: Name,
+    /// What follows the name: a swizzle, the value's label, or both.
+    pub(super) suffix: LineSpan,
+    /// The suffix, if all of it reads as a swizzle.
+    pub(super) swizzle: Option<Swizzle>,
+    pub(super) constant: LineSpan,
+    pub(super) negate: bool,
+    pub(super) absolute: bool,
+    pub(super) span: LineSpan,
+}
+
+#[derive(Debug)]
+pub(super) enum Name {
+    Value(u32),
+    Register(Box<RegisterName>),
+    /// A number in place of a value, as people write.
+    Literal,
+    /// A path from a variable, as 18.0 has in place of derefs: `lamps[2 + ssa_3].dir`.
+    Chain,
+}
+
+/// `r3` or `r3[1 + ssa_6]`.
+#[derive(Debug)]
+pub(super) struct RegisterName {
+    pub(super) number: u32,
+    pub(super) base: i64,
+    pub(super) indirect: Option<Operand>,
+    pub(super) span: LineSpan,
+}
+
+impl Operand {
+    pub(super) fn plain(name: Name, span: LineSpan) -> Self {
+        Self {
+            name,
+            suffix: 0..0,
+            swizzle: None,
+            constant: 0..0,
+            negate: false,
+            absolute: false,
+            span,
+        }
+    }
+}
+
+impl Statement {
+    pub(super) fn token(&self, kind: TokenKind) -> Option<LineToken> {
+        self.tokens.iter().find(|token| token.kind == kind).copied()
+    }
+
+    /// Whether the line is so broken that it may have been meant to define any name, or to hold
+    /// a brace.
+    pub(super) fn may_have_lost_name(&self) -> bool {
+        self.fault.is_some()
+            && match &self.meaning {
+                Meaning::Instruction(operation) => matches!(operation.dest, Dest::None),
+                Meaning::Nothing | Meaning::Block { number: None, .. } => {
+                    self.kind != LineKind::Variable
+                }
+                _ => false,
+            }
+    }
+
+    pub(super) fn operations(&self) -> &[Operation] {
+        match &self.meaning {
+            Meaning::Instruction(operation) => std::slice::from_ref(operation),
+            Meaning::ParallelCopy(entries) => entries,
+            _ => &[],
+        }
+    }
+}
+
+/// The number in `%7`, `ssa_7`, `b7` or `r7`. Shader-wide registers, `gr7`, count from the middle
+/// of the range.
+pub(super) fn number_of(name: &str) -> Option<u32> {
+    let number: u32 = name.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok()?;
+    const HALF: u32 = 1 << 31;
+    (number < HALF).then_some(if name.starts_with('g') { number + HALF } else { number })
+}
