@@ -1,0 +1,32 @@
+//! `ntt_lower_atomic_pre_dec`: TGSI's atomics return the old value, so a counter that is decremented
+//! before it is read becomes one that is read first, less one.
+
+use crate::ir::{AluOp, Builder, IntrinsicOp, Shader};
+use crate::passes::{Action, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "ntt_lower_atomic_pre_dec",
+    summary: "Turns atomic_counter_pre_dec into atomic_counter_post_dec and a subtraction.",
+    params: &[],
+    action: Action::Shader(|shader, _| Ok(lower_atomic_pre_dec(shader))),
+};
+
+pub(crate) fn lower_atomic_pre_dec(shader: &mut Shader) -> bool {
+    shader.transform(|body| {
+        body.rewrite_instrs(|body, instr| {
+            let atomic = body[instr].as_intrinsic();
+            let Some(atomic) =
+                atomic.filter(|atomic| atomic.op == IntrinsicOp::AtomicCounterPreDec)
+            else {
+                return false;
+            };
+            let post_dec = atomic.converted_to(IntrinsicOp::AtomicCounterPostDec);
+            let (offset, shape) = (body[instr].src(0), body.shape(instr));
+            let b = &mut Builder::before(body, instr);
+            let old = b.load(post_dec, [offset], shape);
+            let new = b.alu_imm(AluOp::Iadd, old, -1);
+            body.replace(instr, new);
+            true
+        })
+    })
+}

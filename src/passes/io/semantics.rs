@@ -1,0 +1,119 @@
+//! The indices that an I/O intrinsic takes from its variable.
+//!
+//! A declaration prints neither the blend index nor the vertex stream. Of two colour outputs in one
+//! place, the later is taken to be the second blend source; and an output's stream is that of the
+//! vertex that is emitted next after a store to it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::{SmolStr, format_smolstr};
+
+use super::slots::{count_slots, slot_type};
+use crate::ir::{
+    AluType, BaseType, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Shader, Stage, VarId,
+    VarMode, Variable,
+};
+use crate::passes::vars::path::Access;
+
+pub(super) struct Interface {
+    pub stage: Option<Stage>,
+    second_sources: FxHashSet<VarId>,
+    streams: FxHashMap<VarId, i64>,
+}
+
+impl Interface {
+    pub(super) fn new(shader: &Shader) -> Self {
+        let only_in = |stage| shader.stage == Some(stage);
+        Self {
+            stage: shader.stage,
+            second_sources: if only_in(Stage::Fragment) {
+                second_sources(shader)
+            } else {
+                FxHashSet::default()
+            },
+            streams: if only_in(Stage::Geometry) { streams(shader) } else { FxHashMap::default() },
+        }
+    }
+
+    /// `op` for `num_components` of a variable, from `component` on. `None` if the variable's place
+    /// or size is not known.
+    pub(super) fn intrinsic(
+        &self,
+        op: IntrinsicOp,
+        (id, variable): (VarId, &Variable),
+        component: u8,
+        num_components: u8,
+    ) -> Option<Intrinsic> {
+        let placement = variable.placement.as_ref()?;
+        let num_slots = count_slots(&slot_type(variable, self.stage))?;
+        let ty = match variable.ty.scalar_type()? {
+            AluType { base: BaseType::Bool, .. } => AluType::sized(BaseType::Bool, 32),
+            ty => ty,
+        };
+        let flags = self.flags(id, variable, op.info().result.is_none(), num_components);
+        let semantics = IoSemantics { location: placement.location.clone(), num_slots, flags };
+        let indices: [(&str, IndexValue); 6] = [
+            ("base", i64::from(placement.driver_location).into()),
+            ("range", i64::from(num_slots).into()),
+            ("component", i64::from(component).into()),
+            ("src_type", ty.into()),
+            ("dest_type", ty.into()),
+            ("io_semantics", semantics.into()),
+        ];
+        let own = indices.into_iter().filter(|(key, _)| op.info().indices.contains(key));
+        Some(own.fold(Intrinsic::new(op), |intrinsic, (key, value)| intrinsic.with(key, value)))
+    }
+
+    fn flags(
+        &self,
+        id: VarId,
+        variable: &Variable,
+        is_store: bool,
+        num_components: u8,
+    ) -> Vec<SmolStr> {
+        let fetches = !is_store && variable.is("fb_fetch_output");
+        let words = [
+            ("dualsrc", is_store && self.second_sources.contains(&id)),
+            ("fbfetch", fetches),
+            ("coherent", fetches && variable.is("coherent")),
+            ("perview", is_store && variable.is("per_view")),
+            ("mediump", matches!(variable.precision.as_deref(), Some("mediump" | "lowp"))),
+            ("invariant", is_store && variable.is("invariant")),
+        ];
+        let mut flags: Vec<SmolStr> =
+            words.into_iter().filter(|&(_, set)| set).map(|(word, _)| word.into()).collect();
+        if is_store && self.stage == Some(Stage::Geometry) {
+            let stream = self.streams.get(&id).copied().unwrap_or(0);
+            let [x, y, z, w] =
+                [0, 1, 2, 3].map(|index| if index < num_components { stream } else { 0 });
+            flags.push(format_smolstr!("gs_streams(x={x} y={y} z={z} w={w})"));
+        }
+        flags
+    }
+}
+
+fn second_sources(shader: &Shader) -> FxHashSet<VarId> {
+    let mut outputs: Vec<_> = shader
+        .globals_of(VarMode::ShaderOut)
+        .filter_map(|(id, output)| Some((id, output.placement.as_ref()?)))
+        .collect();
+    outputs.sort_by_key(|(_, placement)| placement.driver_location);
+    let mut taken = FxHashSet::default();
+    outputs.retain(|(_, placement)| !taken.insert((&placement.location, placement.component)));
+    outputs.into_iter().map(|(id, _)| id).collect()
+}
+
+fn streams(shader: &Shader) -> FxHashMap<VarId, i64> {
+    let (mut streams, mut stored) = (FxHashMap::default(), Vec::new());
+    for body in shader.bodies() {
+        for instr in body.instrs() {
+            let written = Access::of(body, instr).and_then(Access::written);
+            stored.extend(written.and_then(|deref| body.deref_var(deref)));
+            if let Some(emit) = body[instr].as_intrinsic().filter(|own| super::emits_vertex(own.op))
+            {
+                streams
+                    .extend(stored.drain(..).map(|var| (var, emit.int("stream_id").unwrap_or(0))));
+            }
+        }
+    }
+    streams
+}
