@@ -1,5 +1,17 @@
 //! Passes on texture instructions.
 
+mod lod;
+mod lookup;
+mod lower_tex;
+mod lower_txp;
+mod pack_tex_srcs;
+mod packing;
+mod projector;
+mod yuv;
+
+pub(crate) use lower_txp::lower_txp;
+pub(crate) use pack_tex_srcs::pack_tex_srcs;
+
 use super::Pass;
 
-pub(super) const PASSES: &[Pass] = &[];
+pub(super) const PASSES: &[Pass] = &[lower_tex::PASS, lower_txp::PASS, pack_tex_srcs::PASS];
