@@ -1,0 +1,79 @@
+//! What the lowerings of 1-bit booleans share: all but the choice of ALU opcodes.
+
+use crate::ir::{
+    AluOp, AluType, BaseType, Body, InstrId, InstrKind, IntrinsicOp, Problem, Scalar, Shader,
+};
+use crate::passes::Outcome;
+
+/// Whether the instruction defines or reads a 1-bit value.
+pub(super) fn touches_one_bit(body: &Body, instr: InstrId) -> bool {
+    body.bit_size(instr) == 1 || body[instr].srcs().iter().any(|src| body.bit_size(src.def) == 1)
+}
+
+/// Makes every 1-bit value 32 bits wide, with `truth` for true. `plan` tells, before anything has
+/// changed, how `apply` is to rewrite an ALU instruction that touches one, or that it cannot.
+pub(super) fn widen<Plan>(
+    shader: &mut Shader,
+    truth: Scalar,
+    plan: impl Fn(&Body, InstrId, AluOp) -> Option<Plan>,
+    apply: impl Fn(&mut Body, InstrId, Plan),
+) -> Outcome {
+    let mut plans = super::plan_all(shader, |body, instr, op| {
+        touches_one_bit(body, instr)
+            .then(|| plan(body, instr, op).ok_or_else(|| no_wide_form(body, instr, op)))
+    })?
+    .into_iter();
+    let mut progress = false;
+    for param in shader.functions.iter_mut().flat_map(|function| &mut function.params) {
+        if param.shape.bit_size == 1 {
+            (param.shape.bit_size, progress) = (32, true);
+        }
+    }
+    progress |= shader.transform(|body| {
+        let widened = body.rewrite_instrs(|body, instr| {
+            // A value from outside the text is in no block.
+            let external = |&index: &usize| body.block_of(body[instr].src(index)).is_none();
+            let externals: Vec<usize> = (0..body[instr].srcs().len()).filter(external).collect();
+            externals
+                .into_iter()
+                .for_each(|index| _ = widen_def(body, body[instr].src(index), truth));
+            widen_def(body, instr, truth) | widen_register(body, instr)
+        });
+        let plans = plans.next().unwrap_or_default();
+        let planned = !plans.is_empty();
+        plans.into_iter().for_each(|(instr, plan)| apply(body, instr, plan));
+        widened || planned
+    });
+    Ok(progress)
+}
+
+fn no_wide_form(body: &Body, instr: InstrId, op: AluOp) -> Problem {
+    Problem::error(
+        "not-lowerable",
+        body[instr].origin,
+        format!("{op} on 1-bit values has no form for 32-bit booleans"),
+    )
+}
+
+fn widen_def(body: &mut Body, id: InstrId, truth: Scalar) -> bool {
+    let instr = &mut body[id];
+    let Some(def) = instr.def.as_mut().filter(|def| def.shape.bit_size == 1) else { return false };
+    def.shape.bit_size = 32;
+    match &mut instr.kind {
+        InstrKind::Const(values) => {
+            for value in values {
+                *value = if value.as_bool() { truth } else { Scalar::from_uint(0, 32) };
+            }
+        }
+        InstrKind::Tex(tex) => tex.dest_type = Some(AluType::sized(BaseType::Bool, 32)),
+        _ => {}
+    }
+    true
+}
+
+fn widen_register(body: &mut Body, instr: InstrId) -> bool {
+    let decl = body[instr].as_intrinsic_mut().filter(|decl| decl.op == IntrinsicOp::DeclReg);
+    decl.filter(|decl| decl.int("bit_size") == Some(1))
+        .map(|decl| decl.indices.set("bit_size", 32))
+        .is_some()
+}
