@@ -221,6 +221,11 @@ impl Recognizer {
                 || (is_unfinished || overflows) && starts_like_code && !nir::is_sentence(rest))
     }
 
+    /// Whether a line comes from the writer of the dump, going by its prefix.
+    pub(super) fn has_same_writer(&self, text: &[u8], line: &Line) -> bool {
+        !line.has_new_prefix && self.prefix.has_letters_of(&text[..line.content.start])
+    }
+
     /// Whether the dump's lines have a prefix.
     pub(super) fn has_prefix(&self) -> bool {
         !self.prefix.is_empty()

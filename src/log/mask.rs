@@ -48,7 +48,11 @@ pub fn mask(text: &str, language: Language) -> Masked {
             line.kind = Kind::Prose;
         }
         match line.kind {
-            Kind::Blank | Kind::Prose => recognizer.pass_over(),
+            Kind::Blank => recognizer.pass_over(),
+            Kind::Prose => {
+                line.has_new_prefix = !recognizer.has_same_writer(bytes, &line);
+                recognizer.pass_over();
+            }
             _ => recognizer.accept(bytes, &line),
         }
         masker.mask_line(span, &line, language);

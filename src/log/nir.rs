@@ -112,7 +112,7 @@ fn definition(mut at: Cursor) -> Option<(Kind, Evidence)> {
     mark(&mut at);
     let sized = at.attempt(size).is_some();
     mark(&mut at);
-    at.eat("*");
+    at.attempt(|at| at.eat("*").filter(|()| at.is_at("%")));
     skip_comment(&mut at);
     let is_new_style = at.skip().is_at("%");
     let kind = match value(&mut at) {

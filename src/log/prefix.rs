@@ -44,19 +44,30 @@ pub(super) fn is_removal(prefix: &[u8]) -> bool {
 pub(super) struct Shape {
     punctuation: SmallVec<[u8; 16]>,
     words: usize,
+    /// Its letters, which tell one writer of a log from another.
+    letters: SmallVec<[u8; 32]>,
 }
 
 fn is_punctuation(byte: u8) -> bool {
     !is_word_byte(byte) && !byte.is_ascii_whitespace()
 }
 
+fn letters(prefix: &[u8]) -> impl Iterator<Item = u8> {
+    prefix.iter().copied().filter(u8::is_ascii_alphabetic)
+}
+
 impl Shape {
     pub(super) fn of(prefix: &[u8]) -> Self {
         let tail = prefix.rsplit(|&byte| is_punctuation(byte)).next().unwrap_or_default();
         Self {
+            letters: letters(prefix).collect(),
             punctuation: prefix.iter().copied().filter(|&byte| is_punctuation(byte)).collect(),
             words: tail.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).count(),
         }
+    }
+
+    pub(super) fn has_letters_of(&self, prefix: &[u8]) -> bool {
+        letters(prefix).eq(self.letters.iter().copied())
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -117,7 +117,8 @@ impl Scanner {
                 self.recognizer.language = self.open.as_ref().map(|open| open.region.language);
             }
         }
-        if self.open.as_ref().is_some_and(|open| open.takes(text, &line, is_sure)) {
+        if self.open.as_ref().is_some_and(|open| open.takes(text, &line, is_sure, &self.recognizer))
+        {
             return self.extend(text, &line);
         }
         match line.kind {
@@ -248,7 +249,7 @@ impl Open {
     }
 
     /// Whether a line goes on with this region.
-    fn takes(&self, text: &[u8], line: &Line, is_sure: bool) -> bool {
+    fn takes(&self, text: &[u8], line: &Line, is_sure: bool, recognizer: &Recognizer) -> bool {
         let is_adjacent = self.prose == 0 && !self.after_blank;
         match line.kind {
             Kind::Prose | Kind::Header | Kind::TgsiStage | Kind::TgsiShader => false,
@@ -263,7 +264,8 @@ impl Open {
             // One instruction after a message stands alone.
             _ if is_sure => {
                 self.is_structured()
-                    || !line.has_new_prefix
+                    || is_adjacent && !line.has_new_prefix
+                    || recognizer.has_same_writer(text, line)
                     || prefix::is_usual(&text[..line.content.start])
             }
             _ if self.is_structured() => {

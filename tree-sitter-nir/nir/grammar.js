@@ -132,11 +132,19 @@ export default grammar({
 
     // Control flow
 
-    block_header: $ => seq(optional($.mark), partial('block', field('name', $.block_name), ':')),
+    // A mark and its keyword are one token, since a mark alone would continue the block before.
+    block_header: $ => partial(
+      choice('block', alias(/(div\??|con)[ \t]+block/, $.marked_keyword)),
+      field('name', $.block_name),
+      ':',
+    ),
     block_name: _ => token(prec(1, /(b|block_)\d+/)),
 
     if: $ => seq('if', any($._source, '(', ')', '!'), optional(choice('{', $.hint))),
-    loop: $ => seq(optional($.mark), 'loop', optional(choice('{', $.hint))),
+    loop: $ => partial(
+      choice('loop', alias(/(div\??|con)[ \t]+loop/, $.marked_keyword)),
+      choice('{', $.hint),
+    ),
     // From 23.2 on, the brace of a hinted `if` or `loop` stands inside the comment.
     hint: _ => token(prec(2, /\/\/[^\n{]*\{/)),
     else: _ => seq(optional('}'), partial('else', '{')),

@@ -156,6 +156,8 @@ enum Node {
     Group,
     Statement(LineKind),
     Token(TokenKind),
+    /// `div loop` or `con block`.
+    MarkedKeyword,
 }
 
 static LANGUAGE: LazyLock<Language> = LazyLock::new(|| tree_sitter_nir::LANGUAGE_NIR.into());
@@ -166,6 +168,7 @@ static NODES: LazyLock<Vec<Node>> = LazyLock::new(|| {
         let name = LANGUAGE.node_kind_for_id(id).unwrap_or_default();
         match (name, name.parse(), LANGUAGE.node_kind_is_named(id)) {
             ("source_file" | "block", _, true) => Node::Group,
+            ("marked_keyword", ..) => Node::MarkedKeyword,
             (_, Ok(kind), true) => Node::Statement(kind),
             _ => Node::Token(name.parse().unwrap_or(TokenKind::Keyword)),
         }
@@ -215,6 +218,13 @@ fn parse_batch(text: &str) -> Vec<Arc<Statement>> {
                 cursor.goto_first_child() || lines.push(TokenKind::CloseBrace, node.byte_range())
             }
             Node::Token(kind) => lines.push(kind, node.byte_range()),
+            Node::MarkedKeyword => {
+                let span = node.byte_range();
+                let keyword =
+                    span.start + text[span.clone()].rfind([' ', '\t']).map_or(0, |gap| gap + 1);
+                lines.push(TokenKind::Mark, span.start..keyword)
+                    || lines.push(TokenKind::Keyword, keyword..span.end)
+            }
         };
         while !has_children && !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {

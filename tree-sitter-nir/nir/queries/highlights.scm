@@ -27,6 +27,7 @@
 (continue_construct "continue" @keyword.repeat)
 (jump) @keyword.return
 
+(marked_keyword) @keyword
 (mark) @keyword.modifier
 (qualifier) @keyword.modifier
 (interpolation) @constant.builtin
