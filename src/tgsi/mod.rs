@@ -21,7 +21,9 @@ pub use names::{
 };
 pub use opcode::{Kind, Opcode, OpcodeInfo, Type};
 pub use operand::{CHANNEL_NAMES, Dst, Index, Indirect, Register, Src, Swizzle, WriteMask};
+pub(crate) use optimize::{Remedy, Waste, find_waste};
 pub use optimize::{Skipped, optimize};
 pub use print::Floats;
+pub(crate) use print::nesting_depths;
 pub use program::{Declaration, Immediate, Program, Property, Resource, Semantic};
-pub use read::{Source, read};
+pub use read::{Source, read, read_masked};

@@ -12,6 +12,11 @@ macro_rules! vocabulary {
         #[derive(strum::VariantArray, strum::VariantNames)]
         #[strum(serialize_all = "SCREAMING_SNAKE_CASE", ascii_case_insensitive)]
         pub enum $name { $($(#[strum(serialize = $text)])? $variant),* }
+
+        impl $name {
+            /// Every word, as it is printed.
+            pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+        }
     };
 }
 

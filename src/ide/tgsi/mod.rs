@@ -1,1 +1,178 @@
-//! Editor features for TGSI.
+//! Editor features for one TGSI dump.
+
+mod complete;
+mod fixes;
+mod format;
+mod hover;
+mod navigate;
+mod outline;
+mod values;
+
+use super::{
+    Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol, TextEdit, Token,
+};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::log::{self, Language};
+use crate::tgsi::read::{Mention, Statement, StatementKind};
+use crate::tgsi::{self, Instruction, Program, Source, Waste};
+
+/// A dump that has been read and checked.
+#[derive(Debug)]
+pub struct TgsiView {
+    /// The dump as it is in the file.
+    raw: String,
+    /// The same, with spaces for log prefixes.
+    text: String,
+    source: Source,
+    waste: Vec<Waste>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl TgsiView {
+    /// Reads the text of a region, with whatever prefixes its lines have.
+    pub fn new(raw: &str) -> Self {
+        let masked = log::mask(raw, Language::Tgsi);
+        let source = tgsi::read_masked(&masked);
+        let is_sound = |statement: &Statement| !statement.is_broken;
+        let is_whole = !source.is_fragment()
+            && source.statements.iter().all(is_sound)
+            && masked.ignored.is_empty();
+        let waste = if is_whole { tgsi::find_waste(&source.program) } else { Vec::new() };
+        let mut view = Self {
+            raw: raw.into(),
+            text: masked.text,
+            diagnostics: source.diagnostics.clone(),
+            source,
+            waste,
+        };
+        let hints: Vec<_> = view.waste.iter().map(|waste| view.waste_diagnostic(waste)).collect();
+        view.diagnostics.extend(hints);
+        view.diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+        view
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.source.program
+    }
+
+    /// The statement that holds or touches an offset.
+    fn statement_at(&self, offset: usize) -> Option<&Statement> {
+        let statements = &self.source.statements;
+        let after = statements.partition_point(|statement| statement.span.start <= offset);
+        statements[..after].last().filter(|statement| offset <= statement.span.end)
+    }
+
+    fn instruction_of(&self, statement: &Statement) -> Option<(usize, &Instruction)> {
+        match statement.kind {
+            StatementKind::Instruction(at) => Some((at, &self.program().instructions[at])),
+            _ => None,
+        }
+    }
+
+    /// The registers that a span's statements name.
+    fn mentions_in(&self, span: &Span) -> &[Mention] {
+        let mentions = &self.source.mentions;
+        let ending_by = |end: usize| mentions.partition_point(|mention| mention.span.end <= end);
+        &mentions[ending_by(span.start)..ending_by(span.end.max(span.start))]
+    }
+
+    /// The operand that a register is, with its modifiers and channels.
+    fn operand_span(&self, mention: &Mention) -> Span {
+        let operands = self.source.statements[mention.statement].operands.iter();
+        let own = operands.into_iter().find(|operand| operand.contains(&mention.span.start));
+        let is_address = matches!(mention.usage, tgsi::read::Use::Address(_));
+        own.filter(|_| !is_address).unwrap_or(&mention.span).clone()
+    }
+
+    /// The innermost register whose operand holds or touches an offset.
+    fn mention_at(&self, offset: usize) -> Option<&Mention> {
+        let mentions = self.mentions_in(&self.statement_at(offset)?.span);
+        mentions.iter().find(|mention| touches(&self.operand_span(mention), &(offset..offset)))
+    }
+
+    /// A span, widened to whole lines without the last line end.
+    fn lines_around(&self, span: &Span) -> Span {
+        let (bytes, is_end) = (self.text.as_bytes(), |byte: &u8| *byte == b'\n');
+        let (start, end) = (span.start.min(bytes.len()), span.end.min(bytes.len()));
+        let start = bytes[..start].iter().rposition(is_end).map_or(0, |end| end + 1);
+        start..bytes[end..].iter().position(is_end).map_or(bytes.len(), |length| end + length)
+    }
+}
+
+fn touches(a: &Span, b: &Span) -> bool {
+    a.start <= b.end && b.start <= a.end
+}
+
+/// `1 instruction`, `2 instructions`.
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+impl Features for TgsiView {
+    fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    fn hints(&self, span: Span) -> Vec<Hint> {
+        self.constant_hints(&self.lines_around(&span))
+    }
+
+    fn hover(&self, offset: usize) -> Option<Hover> {
+        self.hover_at(offset)
+    }
+
+    fn definitions(&self, offset: usize) -> Vec<Span> {
+        self.mention_at(offset).map(|mention| self.definitions_of(mention)).unwrap_or_default()
+    }
+
+    fn references(&self, offset: usize) -> Vec<Reference> {
+        self.mention_at(offset).map(|mention| self.references_to(mention)).unwrap_or_default()
+    }
+
+    fn rename(&self, offset: usize, new_name: &str) -> Result<Vec<TextEdit>, String> {
+        self.renumber(self.mention_at(offset).ok_or("there is no register here")?, new_name)
+    }
+
+    fn symbols(&self) -> Vec<Symbol> {
+        self.outline()
+    }
+
+    fn folds(&self) -> Vec<Fold> {
+        self.folding_ranges()
+    }
+
+    fn selection(&self, offset: usize) -> Vec<Span> {
+        self.enclosing_spans(offset)
+    }
+
+    fn tokens(&self, span: Span) -> Vec<Token> {
+        self.tokens_in(&self.lines_around(&span))
+    }
+
+    fn completions(&self, offset: usize) -> Vec<Completion> {
+        self.complete(offset).unwrap_or_default()
+    }
+
+    fn signature(&self, offset: usize) -> Option<Signature> {
+        self.signature_at(offset)
+    }
+
+    fn format(&self) -> Vec<TextEdit> {
+        self.layout_edits()
+    }
+
+    fn actions(&self, span: Span) -> Vec<Action> {
+        self.quick_fixes(&span)
+    }
+
+    fn summary(&self) -> String {
+        let instructions =
+            counted(self.program().instructions.len(), "instruction", "instructions");
+        let temporaries = counted(self.program().temporary_count(), "temporary", "temporaries");
+        if self.source.is_fragment() {
+            instructions
+        } else {
+            format!("{instructions} · {temporaries}")
+        }
+    }
+}

@@ -195,6 +195,19 @@ impl Op {
         self.src_type(n).is_some_and(|ty| ty.is_64_bit() || ty == Type::Resource)
     }
 
+    /// Whether `-` and `|…|` on a source mean what they do on a `MOV`, on every driver.
+    pub(super) fn accepts_modifiers(&self, n: usize) -> bool {
+        let is_arithmetic =
+            self.has_free_dst() || matches!(self.opcode, Opcode::IF | Opcode::KILL_IF);
+        is_arithmetic && self.src_type(n).is_some_and(Type::has_float_modifiers)
+    }
+
+    /// Whether a source can read what a `MOV` of this operand would give.
+    pub(super) fn accepts(&self, n: usize, moved: &Operand) -> bool {
+        let is_free = self.src_type(n).is_some() && !self.is_src_pinned(n);
+        is_free && (moved.is_plain() || self.accepts_modifiers(n))
+    }
+
     /// Makes it compute something else into the same destination.
     pub(super) fn become_op(&mut self, opcode: Opcode, srcs: &[Operand]) {
         self.opcode = opcode;

@@ -21,6 +21,9 @@ mod rename;
 mod scatter;
 mod simplify;
 mod vectorize;
+mod waste;
+
+pub(crate) use waste::{Remedy, Waste, find_waste};
 
 use body::Body;
 use dataflow::Dataflow;

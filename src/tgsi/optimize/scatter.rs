@@ -60,9 +60,8 @@ impl Scatterer<'_> {
             self.dataflow.writer(value).filter(|&(from, _)| self.readers[from].is_sole())?;
         let writer = &self.body.ops[from];
         let picks = std::array::from_fn(|n| (n == lane).then_some(written));
-        let folds = writer.opcode == Opcode::MOV
-            && !writer.saturate
-            && (writer.srcs[0].is_plain() || op.src_type(n)?.has_float_modifiers());
+        let folds =
+            writer.opcode == Opcode::MOV && !writer.saturate && op.accepts(n, &writer.srcs[0]);
         let takes_over = || {
             op.opcode == Opcode::MOV
                 && src.is_plain()

@@ -94,17 +94,13 @@ impl Context<'_> {
 
     fn fold_moves(&self, op: &mut Op) {
         for n in 0..op.srcs.len() {
-            let Some(ty) = op.src_type(n).filter(|_| !op.is_src_pinned(n)) else { continue };
-            let is_arithmetic =
-                op.has_free_dst() || matches!(op.opcode, Opcode::IF | Opcode::KILL_IF);
-            let takes_modifiers = is_arithmetic && ty.has_float_modifiers();
             let src = op.srcs[n];
-            match self.through_moves(&src) {
-                Some(source) if takes_modifiers => {
+            match self.through_moves(&src).filter(|source| op.accepts(n, source)) {
+                Some(source) if op.accepts_modifiers(n) => {
                     op.srcs[n] = source.modified(src.negate, src.absolute)
                 }
-                Some(source) if source.is_plain() => op.srcs[n].lanes = source.lanes,
-                _ => {}
+                Some(source) => op.srcs[n].lanes = source.lanes,
+                None => {}
             }
         }
     }

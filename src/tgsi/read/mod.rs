@@ -9,7 +9,6 @@ mod declaration;
 mod instruction;
 mod source;
 
-#[allow(unused_imports)]
 pub(crate) use instruction::Spelling;
 pub use source::Source;
 pub(crate) use source::{Mention, Role, Statement, StatementKind, Use, Word};
@@ -17,12 +16,26 @@ pub(crate) use source::{Mention, Role, Statement, StatementKind, Use, Word};
 use super::{Immediate, ImmediateType, PROPERTY_NAMES, Property, STAGE_NAMES, check};
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::limits;
+use crate::log::Masked;
 use cursor::{Cursor, Expected, Parsed};
 
 /// Reads and checks one program, or a fragment of one.
 pub fn read(text: &str) -> Source {
-    let mut reader =
-        Reader { cursor: Cursor::new(text), source: Source::default(), line: 0, counted: 0 };
+    read_into(Source::default(), text)
+}
+
+/// Reads a region of a log.
+pub fn read_masked(masked: &Masked) -> Source {
+    let diagnostics = masked.ignored.iter().cloned().map(unknown_text).collect();
+    read_into(Source { has_gaps: masked.is_elided, diagnostics, ..Source::default() }, &masked.text)
+}
+
+fn unknown_text(span: Span) -> Diagnostic {
+    Diagnostic::new(Severity::Warning, "unknown-text", span, "this is not TGSI, and is skipped")
+}
+
+fn read_into(source: Source, text: &str) -> Source {
+    let mut reader = Reader { cursor: Cursor::new(text), source, line: 0, counted: 0 };
     if let Some(refusal) = exceeded_limit(text) {
         return Source { diagnostics: vec![refusal], ..reader.source };
     }
@@ -116,12 +129,7 @@ impl Reader<'_> {
         if line.contains("...") || line.contains('…') {
             self.source.has_gaps = true;
         } else if statement.kind == StatementKind::Other {
-            self.report(
-                Severity::Warning,
-                "unknown-text",
-                start..end,
-                "this is not TGSI, and is skipped",
-            );
+            self.source.diagnostics.push(unknown_text(start..end));
         } else {
             self.report(Severity::Error, "syntax", found, format!("expected {what}"));
         }
