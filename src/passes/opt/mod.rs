@@ -1,11 +1,67 @@
 //! Optimisations.
 
+mod branches;
+mod combine_barriers;
+mod constant_folding;
 mod copy_prop;
+mod cse;
 mod dce;
+mod dead_cf;
+mod discard;
+mod effects;
+mod load_store_vectorize;
+mod move_instrs;
+mod offsets;
+mod opt_if;
+mod opt_loop;
+mod peephole_select;
+mod remove_phis;
+mod shrink_stores;
+mod shrink_vectors;
+mod sink;
+mod undef;
+mod vectorize;
 
-pub(crate) use copy_prop::copy_prop;
+pub(crate) use combine_barriers::combine_barriers;
+pub(crate) use constant_folding::{constant_folding, fold_alu};
+pub(crate) use copy_prop::{copy_prop, propagate};
+pub(crate) use cse::cse;
 pub(crate) use dce::dce;
+pub(crate) use dead_cf::dead_cf;
+pub(crate) use discard::{conditional_discard, lower_discard_if};
+pub(crate) use load_store_vectorize::load_store_vectorize;
+pub(crate) use move_instrs::move_instrs;
+pub(crate) use offsets::offsets;
+pub(crate) use opt_if::opt_if;
+pub(crate) use opt_loop::opt_loop;
+pub(crate) use peephole_select::{SelectOptions, peephole_select};
+pub(crate) use remove_phis::remove_phis;
+pub(crate) use shrink_stores::shrink_stores;
+pub(crate) use shrink_vectors::{is_per_component, shrink_vectors};
+pub(crate) use undef::undef;
+pub(crate) use vectorize::vectorize;
 
 use super::Pass;
 
-pub(super) const PASSES: &[Pass] = &[copy_prop::PASS, dce::PASS];
+pub(super) const PASSES: &[Pass] = &[
+    copy_prop::PASS,
+    dce::PASS,
+    cse::PASS,
+    constant_folding::PASS,
+    remove_phis::PASS,
+    undef::PASS,
+    dead_cf::PASS,
+    opt_if::PASS,
+    opt_loop::PASS,
+    peephole_select::PASS,
+    discard::OPT_PASS,
+    discard::LOWER_PASS,
+    vectorize::PASS,
+    load_store_vectorize::PASS,
+    shrink_vectors::PASS,
+    shrink_stores::PASS,
+    offsets::PASS,
+    combine_barriers::PASS,
+    move_instrs::PASS,
+    sink::PASS,
+];

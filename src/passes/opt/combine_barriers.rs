@@ -1,0 +1,47 @@
+//! Combining barriers: of two that follow each other, the first takes the wider scopes and the
+//! modes and semantics of both, and the second goes.
+
+use itertools::Itertools;
+
+use crate::ir::{Body, InstrId, Intrinsic, IntrinsicOp, Shader};
+use crate::passes::{Action, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_opt_combine_barriers",
+    summary: "Merges barriers that follow each other.",
+    params: &[],
+    action: Action::Shader(|shader, _| Ok(combine_barriers(shader))),
+};
+
+/// From narrowest to widest.
+const SCOPES: [&str; 7] =
+    ["NONE", "INVOCATION", "SUBGROUP", "SHADER_CALL", "WORKGROUP", "QUEUE_FAMILY", "DEVICE"];
+
+pub(crate) fn combine_barriers(shader: &mut Shader) -> bool {
+    shader.transform(|body| body.rewrite_instrs(|body, instr| combine(body, instr).is_some()))
+}
+
+fn as_barrier(body: &Body, instr: InstrId) -> Option<&Intrinsic> {
+    body[instr].as_intrinsic().filter(|barrier| barrier.op == IntrinsicOp::Barrier)
+}
+
+fn combine(body: &mut Body, instr: InstrId) -> Option<()> {
+    let (second, previous) = (as_barrier(body, instr)?, body.prev_instr(instr)?);
+    let first = as_barrier(body, previous)?;
+    let mut merged = first.clone();
+    for key in ["execution_scope", "memory_scope"] {
+        let rank = |barrier: &Intrinsic| SCOPES.iter().position(|&own| barrier.has(key, own));
+        merged.indices.set(key, SCOPES[rank(first)?.max(rank(second)?)]);
+    }
+    for key in ["memory_semantics", "memory_modes"] {
+        let words = [first, second].into_iter().filter_map(|barrier| barrier.text(key));
+        let words = words.flat_map(|words| words.split('|'));
+        let union = words.filter(|word| !matches!(*word, "" | "NONE" | "none")).unique().join("|");
+        if !union.is_empty() {
+            merged.indices.set(key, union.as_str());
+        }
+    }
+    *body[previous].as_intrinsic_mut()? = merged;
+    body.remove(instr);
+    Some(())
+}

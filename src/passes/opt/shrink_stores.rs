@@ -1,0 +1,35 @@
+//! Shrinking stores: the value of a store is cut after the last component that it writes.
+
+use crate::ir::{AluOp, Body, Builder, InstrId, IntrinsicOp, Shader};
+use crate::passes::{Action, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_opt_shrink_stores",
+    summary: "Drops the trailing components that a store does not write from its value.",
+    params: &[],
+    action: Action::Shader(|shader, _| Ok(shrink_stores(shader))),
+};
+
+pub(crate) fn shrink_stores(shader: &mut Shader) -> bool {
+    shader.transform(|body| body.rewrite_instrs(|body, instr| shrink(body, instr).is_some()))
+}
+
+fn shrink(body: &mut Body, instr: InstrId) -> Option<()> {
+    use IntrinsicOp::*;
+    let store = body[instr].as_intrinsic().filter(|store| {
+        matches!(
+            store.op,
+            StoreOutput
+                | StorePerVertexOutput
+                | StoreSsbo
+                | StoreShared
+                | StoreGlobal
+                | StoreScratch
+        )
+    })?;
+    let (value, width) = (body[instr].src(0), store.write_mask()?.end());
+    AluOp::vec(width.into()).filter(|_| width < body.num_components(value))?;
+    let shorter = Builder::before(body, instr).swizzle(value, 0..width);
+    body.set_src(instr, 0, shorter);
+    Some(())
+}

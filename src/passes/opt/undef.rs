@@ -1,0 +1,70 @@
+//! Making use of undefined values.
+//!
+//! A select with an undefined arm is its other arm, a move or vector of undefs is an undef, and a
+//! store need not write undefined components.
+
+use crate::ir::{
+    Alu, AluOp, Body, Channel, ComponentMask, InstrId, InstrKind, IntrinsicOp, Shader,
+};
+use crate::passes::{Action, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_opt_undef",
+    summary: "Simplifies selects, vectors and stores of undefined values.",
+    params: &[],
+    action: Action::Shader(|shader, _| Ok(undef(shader))),
+};
+
+pub(crate) fn undef(shader: &mut Shader) -> bool {
+    shader.transform(|body| {
+        body.rewrite_instrs(|body, instr| match body[instr].as_alu() {
+            Some(alu) => drop_undefined_arm(body, instr, alu) | forward_undef(body, instr),
+            None => trim_write_mask(body, instr).is_some(),
+        })
+    })
+}
+
+fn drop_undefined_arm(body: &mut Body, instr: InstrId, alu: Alu) -> bool {
+    use AluOp::*;
+    if !matches!(alu.op, Bcsel | B32csel | Fcsel | FcselGe | FcselGt) {
+        return false;
+    }
+    let Some(arm) = (1..=2).find(|&arm| body[body[instr].src(arm)].is_undef()) else {
+        return false;
+    };
+    body.set_srcs(instr, [body[instr].srcs()[3 - arm]]);
+    body[instr].kind = InstrKind::Alu(Alu { op: Mov, ..alu });
+    true
+}
+
+fn forward_undef(body: &mut Body, instr: InstrId) -> bool {
+    let copies_undefs = body[instr].alu_op().is_some_and(|op| op == AluOp::Mov || op.is_vec())
+        && body[instr].srcs().iter().all(|src| body[src.def].is_undef());
+    if copies_undefs {
+        body.set_srcs(instr, []);
+        body[instr].kind = InstrKind::Undef;
+    }
+    copies_undefs
+}
+
+fn trim_write_mask(body: &mut Body, instr: InstrId) -> Option<()> {
+    let store = body[instr].as_intrinsic()?;
+    let written = store.write_mask()?;
+    let def = body[instr].srcs().get(usize::from(store.op == IntrinsicOp::StoreDeref))?.def;
+    let is_undefined = |Channel { def, component }| match body[def].alu_op() {
+        Some(op) if op.is_vec() => body[body[def].src(component.into())].is_undef(),
+        _ => body[def].is_undef(),
+    };
+    let components = (written & ComponentMask::first(body.num_components(def))).iter();
+    let defined: ComponentMask =
+        components.filter(|&component| !is_undefined(Channel { def, component })).collect();
+    if defined == written {
+        return None;
+    }
+    if defined.is_empty() {
+        body.remove(instr);
+    } else {
+        body[instr].as_intrinsic_mut()?.indices.set("write_mask", defined);
+    }
+    Some(())
+}
