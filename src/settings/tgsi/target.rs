@@ -76,7 +76,6 @@ pub struct Target {
     pub lower_ssbo_bindings: bool,
     /// Outside compute shaders, a memory barrier covers all kinds of memory.
     pub full_memory_barriers: bool,
-    pub legacy_math_rules: bool,
     pub doubles: bool,
     /// False if every `if` must be flattened and every loop unrolled.
     pub control_flow: bool,
@@ -117,7 +116,6 @@ impl Target {
             unoptimized_ra: false,
             lower_ssbo_bindings: false,
             full_memory_barriers: false,
-            legacy_math_rules: false,
             doubles: true,
             control_flow: true,
             indirect_inputs: true,
@@ -163,7 +161,6 @@ impl Target {
                 .with(&[FdotReplicates, LowerFfma32, LowerFsat, LowerLdexp]),
             Driver::R300 => Self {
                 texcoord_semantic: false,
-                legacy_math_rules: true,
                 max_unroll_iterations: if fragment { 32 } else { 29 },
                 ..fixed
             }

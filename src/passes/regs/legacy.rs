@@ -1,0 +1,117 @@
+//! `nir_legacy_trivialize`, and the helpers with which a backend folds modifiers and registers
+//! into its instructions.
+//!
+//! A negation or absolute value that only float sources read becomes a modifier of those sources,
+//! and an `fsat` becomes a flag of the instruction before it. Where such an instruction touches a
+//! register, the pass moves it into the `legacy_*` index of the load or store, so that a backend
+//! never has to look through two instructions. It then trivializes the registers.
+
+use super::trivialize::trivialize_registers;
+use crate::ir::{AluOp, AluType, BaseType, Body, Cursor, Def, DefId, InstrId, Shader, Src, Use};
+use crate::passes::{Action, Pass, opt};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_legacy_trivialize",
+    summary: "Folds float modifiers into register loads and stores, then makes those trivial. \
+              With `tgsi.lower_fabs` it leaves `fabs` alone.",
+    params: &[],
+    action: Action::Shader(|shader, context| {
+        let target = context.settings.tgsi.target(shader.stage);
+        Ok(legacy_trivialize(shader, !target.lower_fabs))
+    }),
+};
+
+pub(crate) fn legacy_trivialize(shader: &mut Shader, fuse_fabs: bool) -> bool {
+    let fused = shader.transform(|body| {
+        body.rewrite_instrs(|body, instr| {
+            if is_folded_modifier(body, instr, fuse_fabs) {
+                fuse_with_load(body, instr)
+            } else {
+                fuse_with_store(body, instr)
+            }
+        })
+    });
+    if fused {
+        opt::dce(shader);
+    }
+    shader.transform(trivialize_registers) | fused
+}
+
+/// Whether `instr` is an `fneg` or `fabs` that all its users take as a source modifier.
+pub(crate) fn is_folded_modifier(body: &Body, instr: InstrId, fuse_fabs: bool) -> bool {
+    let reads_float = |at: &Use| {
+        let op = at.instr().and_then(|user| body[user].alu_op());
+        let operand = op.and_then(|op| op.info().srcs.get(at.src_index()));
+        operand.is_some_and(|operand| operand.ty.base == BaseType::Float)
+    };
+    let op = body[instr].alu_op();
+    (op == Some(AluOp::Fneg) || fuse_fabs && op == Some(AluOp::Fabs))
+        && body.bit_size(instr) != 64
+        && body.uses(instr).iter().all(reads_float)
+}
+
+/// The `fsat` that `instr` can compute as well.
+pub(crate) fn folded_saturate(body: &Body, instr: InstrId) -> Option<InstrId> {
+    const ANY_FLOAT: AluType = AluType { base: BaseType::Float, bit_size: None };
+    // These may be folded themselves, and one of the two has to stay.
+    let may_fold = |op: &AluOp| matches!(op, AluOp::Fneg | AluOp::Fabs | AluOp::Fsat);
+    let op = body[instr].alu_op().filter(|op| !may_fold(op))?;
+    let only_use = sole_use(body, instr)?;
+    let fsat = only_use.instr().filter(|&user| body[user].alu_op() == Some(AluOp::Fsat))?;
+    let shape = body.shape(instr);
+    let folds = op.info().result.ty == ANY_FLOAT
+        && shape.bit_size != 64
+        && shape == body.shape(fsat)
+        && body.used_src(only_use).swizzle.is_identity(shape.num_components);
+    folds.then_some(fsat)
+}
+
+/// The store that is the only use of `def`, so that `def` can be written to the register at once.
+pub(crate) fn folded_store(body: &Body, def: DefId) -> Option<InstrId> {
+    let only_use = sole_use(body, def).filter(|at| at.src_index() == 0)?;
+    only_use.instr().filter(|&user| body.reg_store(user).is_some())
+}
+
+pub(crate) fn sole_use(body: &Body, def: DefId) -> Option<Use> {
+    if let [only] = body.uses(def) { Some(*only) } else { None }
+}
+
+/// Gives the modifier's users a load of their own, since others may read the register as it is.
+fn fuse_with_load(body: &mut Body, modifier: InstrId) -> bool {
+    let Some(&src) = body[modifier].srcs().first() else { return false };
+    if body.reg_load(src.def).is_none() {
+        return false;
+    }
+    let mut load = body[src.def].clone();
+    let mark = load.def.and_then(|def| def.mark);
+    load.def = Some(Def { mark, ..body.new_def(load.shape()) });
+    load.notes = None;
+    if let Some(intrinsic) = load.as_intrinsic_mut() {
+        let absolute = body[modifier].alu_op() == Some(AluOp::Fabs);
+        let negate = !absolute && !intrinsic.flag("legacy_fneg");
+        intrinsic.indices.set("legacy_fneg", i64::from(negate));
+        if absolute {
+            intrinsic.indices.set("legacy_fabs", 1);
+        }
+    }
+    let load = body.insert(Cursor::Before(src.def), load);
+    for at in body.uses(modifier).to_vec() {
+        let swizzle = body.used_src(at).swizzle.through(src.swizzle);
+        if let Some(user) = at.instr() {
+            body.set_src(user, at.src_index(), Src::swizzled(load, swizzle));
+        }
+    }
+    body.remove(modifier);
+    true
+}
+
+/// Leaves the `fsat` unused.
+fn fuse_with_store(body: &mut Body, instr: InstrId) -> bool {
+    let store = folded_saturate(body, instr).and_then(|fsat| folded_store(body, fsat));
+    let Some(store) = store else { return false };
+    if let Some(intrinsic) = body[store].as_intrinsic_mut() {
+        intrinsic.indices.set("legacy_fsat", 1);
+    }
+    body.set_src(store, 0, instr);
+    true
+}
