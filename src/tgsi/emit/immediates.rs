@@ -1,0 +1,70 @@
+//! Packing constants into `IMM` registers: each goes to the first that has or can take its words.
+
+use super::{Emitted, Emitter};
+use crate::tgsi::{File, Immediate, ImmediateType, Register, Src, Swizzle};
+
+/// `UREG_MAX_IMMEDIATE`.
+const MOST: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Immediates(Vec<Slot>);
+
+struct Slot {
+    immediate: Immediate,
+    used: usize,
+}
+
+impl Slot {
+    /// Channels past the given words repeat the first. As in Mesa, the words of an attempt that
+    /// fails stay behind in the free channels.
+    fn place(&mut self, words: &[u32]) -> Option<Swizzle> {
+        let (held, mut used) = (&mut self.immediate.words, self.used);
+        let mut swizzle = [0; 4];
+        for (channel, &word) in swizzle.iter_mut().zip(words) {
+            let at = held[..used].iter().position(|&own| own == word).unwrap_or(used);
+            *held.get_mut(at)? = word;
+            used = used.max(at + 1);
+            *channel = at as u8;
+        }
+        self.used = used;
+        let first = swizzle[0];
+        swizzle[words.len().min(4)..].fill(first);
+        Some(Swizzle(swizzle))
+    }
+}
+
+impl Immediates {
+    pub(super) fn finish(self) -> Vec<Immediate> {
+        self.0.into_iter().map(|slot| slot.immediate).collect()
+    }
+}
+
+impl Emitter<'_> {
+    /// An operand with up to four words.
+    pub(super) fn immediate(&mut self, ty: ImmediateType, words: &[u32]) -> Emitted<Src> {
+        let slots = &mut self.immediates.0;
+        for index in 0..MOST {
+            if index == slots.len() {
+                slots.push(Slot { immediate: Immediate { ty, words: [0; 4] }, used: 0 });
+            }
+            if slots[index].immediate.ty == ty
+                && let Some(swizzle) = slots[index].place(words)
+            {
+                return Ok(Src::from(Register::new(File::Imm, index as i32)).swizzled(swizzle));
+            }
+        }
+        Err(format!("the shader needs more than TGSI's {MOST} immediates"))
+    }
+
+    pub(super) fn uint(&mut self, value: u32) -> Emitted<Src> {
+        self.immediate(ImmediateType::Uint32, &[value])
+    }
+
+    pub(super) fn int(&mut self, value: i32) -> Emitted<Src> {
+        self.immediate(ImmediateType::Int32, &[value as u32])
+    }
+
+    pub(super) fn float(&mut self, value: f32) -> Emitted<Src> {
+        self.immediate(ImmediateType::Flt32, &[value.to_bits()])
+    }
+}

@@ -1,0 +1,224 @@
+//! Declaring and loading inputs and system values.
+
+use rustc_hash::FxHashMap;
+
+use super::declarations::range;
+use super::operands::{Address, channels_of, offset, shifted, within};
+use super::outputs::io_semantics;
+use super::{Emitted, Emitter, semantics};
+use crate::ir::{
+    self, Element, GlslType, InstrId, Intrinsic, IntrinsicOp, Placement, Shader, Shape, Stage,
+    VarMode, Variable,
+};
+use crate::tgsi::{
+    Declaration, File, Interpolation, Location, Opcode, Register, Semantic, SemanticName, Src,
+    WriteMask,
+};
+
+/// What is known of the inputs and outputs as a whole.
+pub(super) struct Interface {
+    /// Some varying has a slot that only a driver with `TEXCOORD` keeps.
+    pub has_texcoords: bool,
+    /// By driver location.
+    fragment_inputs: FxHashMap<i64, FragmentInput>,
+    input_arrays: u32,
+}
+
+#[derive(Clone, Copy)]
+struct FragmentInput {
+    register: Register,
+    centroid: bool,
+}
+
+impl Interface {
+    pub(super) fn new(shader: &Shader) -> Self {
+        let varyings = [(VarMode::ShaderIn, Stage::Vertex), (VarMode::ShaderOut, Stage::Fragment)]
+            .into_iter()
+            .filter(|(_, except)| shader.stage != Some(*except))
+            .flat_map(|(mode, _)| shader.globals_of(mode));
+        let has_texcoords = varyings
+            .filter_map(|(_, var)| semantics::varying(var.location()?).ok())
+            .any(|own| matches!(own.name, SemanticName::Texcoord | SemanticName::Pcoord));
+        Self { has_texcoords, fragment_inputs: FxHashMap::default(), input_arrays: 0 }
+    }
+}
+
+/// The slots of a type, and the channels that it uses in each. A struct's size is not printed, so
+/// its later slots are declared when they are read.
+fn footprint(ty: &GlslType, first_channel: u8) -> (u64, WriteMask) {
+    let Element::Numeric { ty: scalar, rows, columns } = ty.element else {
+        return (ty.flat_length(), WriteMask::XYZW);
+    };
+    let shape = Shape::new(rows, scalar.bit_size.unwrap_or(32));
+    let per_column = if shape.bit_size == 64 && rows > 2 { 2 } else { 1 };
+    let slots = ty.flat_length().saturating_mul(u64::from(columns) * per_column);
+    // Mesa declares a double in `zw` as if it were in `xy`.
+    let first_channel = if shape.bit_size == 64 { 0 } else { first_channel.min(3) };
+    (slots, WriteMask(channels_of(shape).0 << first_channel) & WriteMask::XYZW)
+}
+
+fn interpolation(mode: ir::Interpolation, semantic: Semantic) -> Interpolation {
+    match (semantic.name, mode) {
+        (SemanticName::Position, _) | (_, ir::Interpolation::NoPerspective) => {
+            Interpolation::Linear
+        }
+        (SemanticName::Color, ir::Interpolation::None) => Interpolation::Color,
+        (_, ir::Interpolation::Flat) => Interpolation::Constant,
+        _ => Interpolation::Perspective,
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn declare_fragment_inputs(&mut self) {
+        if self.stage != Stage::Fragment {
+            return;
+        }
+        for (_, var) in self.shader.globals_of(VarMode::ShaderIn) {
+            if let Some(placement) = &var.placement {
+                self.at(var.origin, |emitter| emitter.declare_input_variable(var, placement));
+            }
+        }
+    }
+
+    fn declare_input_variable(&mut self, var: &Variable, placement: &Placement) -> Emitted {
+        let semantic = self.varying(&placement.location)?;
+        let (slots, usage_mask) = footprint(&var.ty, placement.component);
+        self.interface.input_arrays += u32::from(var.ty.is_array());
+        self.declare_fragment_input(Declaration {
+            semantic: Some(semantic),
+            usage_mask,
+            interpolation: Some(interpolation(var.interpolation, semantic)),
+            location: match (var.is("sample"), var.is("centroid")) {
+                (true, _) => Location::Sample,
+                (_, true) => Location::Centroid,
+                _ => Location::Center,
+            },
+            array_id: var.ty.is_array().then_some(self.interface.input_arrays),
+            ..range(File::In, placement.driver_location, slots)?
+        })
+    }
+
+    fn declare_fragment_input(&mut self, declaration: Declaration) -> Emitted {
+        let Declaration { first, last, location, semantic, .. } = declaration;
+        let mut register = self.declarations.add(declaration);
+        if semantic.is_some_and(|semantic| semantic.name == SemanticName::Face) {
+            register = self.front_face(register.into())?;
+        }
+        for slot in first..=last {
+            let register = offset(register, (slot - first).into());
+            let input = FragmentInput { register, centroid: location == Location::Centroid };
+            self.interface.fragment_inputs.insert(slot.into(), input);
+        }
+        Ok(())
+    }
+
+    /// TGSI gives the facing as a sign, and NIR as a boolean.
+    fn front_face(&mut self, sign: Src) -> Emitted<Register> {
+        let facing = self.temporary();
+        if self.target.native_integers {
+            let zero = self.float(0.0)?;
+            self.push(Opcode::SGE, facing, [sign, zero]);
+        } else {
+            self.push(Opcode::MOV, facing, [sign]).saturate = true;
+        }
+        Ok(facing.register)
+    }
+
+    /// A shader whose I/O was lowered early has no variables, so its loads describe the inputs.
+    fn fragment_input(&mut self, load: InstrId, intrinsic: &Intrinsic) -> Emitted<FragmentInput> {
+        let base = intrinsic.base();
+        if !self.interface.fragment_inputs.contains_key(&base) {
+            let io = io_semantics(intrinsic)?;
+            let semantic = self.varying(&io.location)?;
+            let barycentric = self.barycentric(load);
+            let mode = barycentric.map_or(ir::Interpolation::Flat, |barycentric| {
+                barycentric
+                    .text("interp_mode")
+                    .and_then(|mode| mode.parse().ok())
+                    .unwrap_or_default()
+            });
+            let per_sample =
+                barycentric.is_some_and(|own| own.op == IntrinsicOp::LoadBarycentricSample);
+            self.declare_fragment_input(Declaration {
+                semantic: Some(semantic),
+                interpolation: Some(interpolation(mode, semantic)),
+                location: if per_sample { Location::Sample } else { Location::Center },
+                ..range(File::In, base, io.num_slots.into())?
+            })?;
+        }
+        Ok(self.interface.fragment_inputs[&base])
+    }
+
+    fn barycentric(&self, load: InstrId) -> Option<&Intrinsic> {
+        let instr = &self.body[load];
+        let interpolates = instr.intrinsic_op() == Some(IntrinsicOp::LoadInterpolatedInput);
+        interpolates.then(|| self.body[instr.src(0)].as_intrinsic())?
+    }
+
+    fn declare_input(&mut self, load: InstrId, intrinsic: &Intrinsic) -> Emitted<Register> {
+        let slots = intrinsic.io_semantics().map_or(1, |io| io.num_slots);
+        let whole = range(File::In, intrinsic.base(), slots.into())?;
+        Ok(match self.stage {
+            Stage::Fragment => self.fragment_input(load, intrinsic)?.register,
+            Stage::Vertex => {
+                for slot in whole.first..=whole.last {
+                    self.declarations.add(Declaration::new(File::In, slot, slot));
+                }
+                Register::new(File::In, whole.first as i32)
+            }
+            _ => {
+                let semantic = Some(self.varying(&io_semantics(intrinsic)?.location)?);
+                self.declarations.add(Declaration { semantic, ..whole })
+            }
+        })
+    }
+
+    pub(super) fn emit_load_input(&mut self, load: InstrId, intrinsic: &Intrinsic) -> Emitted {
+        let instr = &self.body[load];
+        let first = self.declare_input(load, intrinsic)?;
+        let mut register =
+            self.indexed(first, instr.src(instr.srcs().len() - 1), Address::Index)?;
+        let is_allowed = register.is_direct() || self.target.indirect_inputs;
+        self.require(is_allowed, "indirect addressing of inputs")?;
+        if intrinsic.op == IntrinsicOp::LoadPerVertexInput {
+            register.dimension = Some(self.index(0, instr.src(0), Address::Dimension)?);
+        }
+        let swizzle = shifted(intrinsic.component(), channels_of(instr.shape()).len());
+        let input = Src::from(register).swizzled(swizzle);
+        match intrinsic.op {
+            IntrinsicOp::LoadInterpolatedInput => self.interpolate(load, intrinsic, input),
+            _ => self.copy(load, input),
+        }
+    }
+
+    /// The sample or offset of a barycentric stands in the place of its value.
+    fn interpolate(&mut self, load: InstrId, intrinsic: &Intrinsic, input: Src) -> Emitted {
+        use IntrinsicOp::*;
+        let declared_centroid = self.fragment_input(load, intrinsic)?.centroid;
+        let opcode = match self.barycentric(load).map(|barycentric| barycentric.op) {
+            Some(LoadBarycentricPixel | LoadBarycentricSample) => return self.copy(load, input),
+            Some(LoadBarycentricCentroid) if declared_centroid => return self.copy(load, input),
+            Some(LoadBarycentricCentroid) => Opcode::INTERP_CENTROID,
+            Some(LoadBarycentricAtSample) => Opcode::INTERP_SAMPLE,
+            Some(LoadBarycentricAtOffset) => Opcode::INTERP_OFFSET,
+            _ => return Err("TGSI cannot interpolate with computed barycentrics".into()),
+        };
+        let place = self.src(self.body[load].src(0))?;
+        let dst = self.dst(load)?;
+        self.push(opcode, dst, [input, place].into_iter().take(opcode.info().srcs.len()));
+        Ok(())
+    }
+
+    pub(super) fn emit_system_value(&mut self, load: InstrId, name: SemanticName) -> Emitted {
+        let register = self.declarations.by_semantic(File::Sv, Semantic::new(name, 0));
+        let value = Src::from(register).swizzled(within(channels_of(self.body.shape(load))));
+        // These two are integers even for a driver that has none.
+        let is_integer = matches!(name, SemanticName::Vertexid | SemanticName::Instanceid);
+        if self.target.native_integers || !is_integer {
+            return self.copy(load, value);
+        }
+        let dst = self.dst(load)?;
+        self.push(Opcode::U2F, dst, [value]);
+        Ok(())
+    }
+}

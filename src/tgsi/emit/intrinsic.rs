@@ -1,0 +1,122 @@
+//! Which part of the emitter takes an intrinsic, and those that are one instruction.
+
+use super::{Emitted, Emitter, semantics};
+use crate::ir::{InstrId, Intrinsic, IntrinsicOp, Stage};
+use crate::tgsi::{Opcode, Src, Swizzle, WriteMask};
+
+/// The opcode that takes the intrinsic's sources as they are.
+fn direct_opcode(op: IntrinsicOp) -> Option<Opcode> {
+    use IntrinsicOp::*;
+    Some(match op {
+        Demote => Opcode::DEMOTE,
+        Terminate | Discard => Opcode::KILL,
+        IsHelperInvocation => Opcode::READ_HELPER,
+        VoteAll => Opcode::VOTE_ALL,
+        VoteAny => Opcode::VOTE_ANY,
+        VoteIeq => Opcode::VOTE_EQ,
+        Ballot => Opcode::BALLOT,
+        ReadFirstInvocation => Opcode::READ_FIRST,
+        ReadInvocation => Opcode::READ_INVOC,
+        Ddx | DdxCoarse => Opcode::DDX,
+        DdxFine => Opcode::DDX_FINE,
+        Ddy | DdyCoarse => Opcode::DDY,
+        DdyFine => Opcode::DDY_FINE,
+        ShaderClock => Opcode::CLOCK,
+        _ => return None,
+    })
+}
+
+/// The bits of `MEMBAR`'s operand.
+mod membar {
+    pub(super) const BUFFER: u32 = 1;
+    pub(super) const ATOMIC_BUFFER: u32 = 2;
+    pub(super) const IMAGE: u32 = 4;
+    pub(super) const SHARED: u32 = 8;
+    pub(super) const ALL: u32 = BUFFER | ATOMIC_BUFFER | IMAGE | SHARED;
+    pub(super) const THREAD_GROUP: u32 = 16;
+    pub(super) const MODES: [(&str, u32); 4] = [
+        ("image", IMAGE),
+        ("shared", SHARED),
+        ("ssbo", BUFFER | ATOMIC_BUFFER),
+        ("global", BUFFER),
+    ];
+}
+
+impl Emitter<'_> {
+    pub(super) fn emit_intrinsic(&mut self, id: InstrId, intrinsic: &Intrinsic) -> Emitted {
+        use IntrinsicOp::*;
+        if let Some(opcode) = direct_opcode(intrinsic.op) {
+            return self.emit_direct(id, opcode);
+        }
+        if let Some(name) = semantics::system_value(intrinsic.op) {
+            return self.emit_system_value(id, name);
+        }
+        match intrinsic.op {
+            // These are folded into their neighbours.
+            DeclReg | LoadReg | LoadRegIndirect | StoreReg | StoreRegIndirect => Ok(()),
+            LoadBarycentricPixel | LoadBarycentricCentroid | LoadBarycentricSample => Ok(()),
+            LoadBarycentricAtSample | LoadBarycentricAtOffset => {
+                let place = self.src(self.body[id].src(0))?;
+                self.copy(id, place)
+            }
+            LoadUboVec4 => self.emit_load_constant(id, intrinsic),
+            LoadInput | LoadPerVertexInput | LoadInterpolatedInput => {
+                self.emit_load_input(id, intrinsic)
+            }
+            StoreOutput | StorePerVertexOutput => self.emit_store_output(id),
+            LoadOutput | LoadPerVertexOutput => self.emit_load_output(id, intrinsic),
+            TerminateIf | DiscardIf => self.emit_kill_if(id),
+            EmitVertex => self.emit_with_word(Opcode::EMIT, intrinsic.int("stream_id")),
+            EndPrimitive => self.emit_with_word(Opcode::ENDPRIM, intrinsic.int("stream_id")),
+            Barrier | ScopedBarrier => self.emit_barrier(intrinsic),
+            _ => self.emit_memory_access(id, intrinsic),
+        }
+    }
+
+    fn emit_direct(&mut self, id: InstrId, opcode: Opcode) -> Emitted {
+        let instr = &self.body[id];
+        let srcs: Vec<Src> =
+            instr.srcs().iter().map(|src| self.src(src.def)).collect::<Emitted<_>>()?;
+        let dst = instr.def.map(|_| self.dst(id)).transpose()?;
+        self.push(opcode, dst, srcs);
+        Ok(())
+    }
+
+    fn emit_with_word(&mut self, opcode: Opcode, word: Option<i64>) -> Emitted {
+        let word = self.uint(word.unwrap_or(0) as u32)?;
+        self.push(opcode, None, [word]);
+        Ok(())
+    }
+
+    /// `KILL_IF` looks for a negative float.
+    fn emit_kill_if(&mut self, id: InstrId) -> Emitted {
+        let mut condition = self.src(self.body[id].src(0))?;
+        if self.target.native_integers {
+            let as_float = self.temporary().masked(WriteMask::X);
+            let srcs = [condition.swizzled(Swizzle::splat(0)), self.float(1.0)?];
+            self.push(Opcode::AND, as_float, srcs);
+            condition = as_float.register.into();
+        }
+        self.push(Opcode::KILL_IF, None, [condition.swizzled(Swizzle::splat(0)).negated()]);
+        Ok(())
+    }
+
+    fn emit_barrier(&mut self, barrier: &Intrinsic) -> Emitted {
+        let scope = |key| barrier.text(key).filter(|&scope| scope != "NONE");
+        let modes = membar::MODES.iter().filter(|(mode, _)| barrier.has("memory_modes", mode));
+        let modes = modes.fold(0, |all, (_, bits)| all | bits);
+        if let Some(scope) = scope("memory_scope").filter(|_| modes != 0) {
+            let more = match self.stage {
+                Stage::Compute if scope == "WORKGROUP" => membar::THREAD_GROUP,
+                Stage::Compute => 0,
+                _ if self.target.full_memory_barriers => membar::ALL,
+                _ => 0,
+            };
+            self.emit_with_word(Opcode::MEMBAR, Some((modes | more).into()))?;
+        }
+        if scope("execution_scope").is_some() {
+            self.push(Opcode::BARRIER, None, []);
+        }
+        Ok(())
+    }
+}

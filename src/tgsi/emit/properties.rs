@@ -1,0 +1,121 @@
+//! The `PROPERTY` lines, from the header.
+
+use super::Emitter;
+use crate::ir::{Header, Location, Stage, VarMode};
+use crate::tgsi::{PROPERTY_NAMES, Property, SemanticName, stage_name};
+
+const POSITION_SLOT: u32 = 0;
+/// `FRAG_RESULT_COLOR`, which goes to every colour buffer.
+const BROADCAST_COLOR_SLOT: u32 = 2;
+
+struct Properties<'a> {
+    header: &'a Header,
+    list: Vec<Property>,
+}
+
+impl Properties<'_> {
+    fn set(&mut self, name: &str, value: impl std::fmt::Display) {
+        self.list.push(Property::new(name, value));
+    }
+
+    fn number(&self, key: &str) -> u128 {
+        self.header.number(key).unwrap_or(0)
+    }
+
+    fn set_unless_zero(&mut self, name: &str, value: impl Into<u128>) {
+        match value.into() {
+            0 => {}
+            value => self.set(name, value),
+        }
+    }
+
+    fn clip_distances(&mut self) {
+        self.set_unless_zero("NUM_CLIPDIST_ENABLED", self.number("clip_distance_array_size"));
+        self.set_unless_zero("NUM_CULLDIST_ENABLED", self.number("cull_distance_array_size"));
+    }
+
+    fn vertex(&mut self) {
+        self.clip_distances();
+        self.set("NEXT_SHADER", self.header.next_stage().and_then(stage_name).unwrap_or("FRAG"));
+    }
+
+    /// NIR and Gallium number the primitives and the spacings differently.
+    fn tess_eval(&mut self) {
+        let primitive = match self.number("primitive_mode") {
+            1 => 4,
+            2 => 7,
+            3 => 1,
+            _ => 0,
+        };
+        self.set("TES_PRIM_MODE", primitive);
+        self.set("TES_SPACING", (self.number("spacing") % 3 + 1) % 3);
+        self.set("TES_VERTEX_ORDER_CW", u8::from(!self.header.flag("ccw")));
+        self.set("TES_POINT_MODE", u8::from(self.header.flag("point_mode")));
+        self.vertex();
+    }
+
+    /// Old headers say none of this.
+    fn geometry(&mut self) {
+        for (name, key) in [
+            ("GS_INPUT_PRIMITIVE", "input_primitive"),
+            ("GS_OUTPUT_PRIMITIVE", "output_primitive"),
+            ("GS_MAX_OUTPUT_VERTICES", "vertices_out"),
+            ("GS_INVOCATIONS", "invocations"),
+        ] {
+            self.list.extend(self.header.get(key).map(|value| Property::new(name, value)));
+        }
+        self.clip_distances();
+    }
+
+    fn fragment(&mut self, reads_position: bool, broadcasts_color: bool) {
+        let flag = |key| self.header.flag(key);
+        let (upper_left, integer) = (flag("origin_upper_left"), flag("pixel_center_integer"));
+        let (early, coverage) = (flag("early_fragment_tests"), flag("post_depth_coverage"));
+        if reads_position {
+            self.set("FS_COORD_ORIGIN", if upper_left { "UPPER_LEFT" } else { "LOWER_LEFT" });
+            self.set("FS_COORD_PIXEL_CENTER", if integer { "INTEGER" } else { "HALF_INTEGER" });
+        }
+        self.set_unless_zero("FS_COLOR0_WRITES_ALL_CBUFS", broadcasts_color);
+        self.set_unless_zero("FS_EARLY_DEPTH_STENCIL", early || coverage);
+        self.set_unless_zero("FS_POST_DEPTH_COVERAGE", coverage);
+        self.set_unless_zero("FS_DEPTH_LAYOUT", self.number("depth_layout"));
+        self.set_unless_zero("FS_BLEND_EQUATION_ADVANCED", self.number("advanced_blend_modes"));
+    }
+
+    fn compute(&mut self) {
+        let sizes = self.header.workgroup_size().unwrap_or_default();
+        for (axis, size) in ["WIDTH", "HEIGHT", "DEPTH"].into_iter().zip(sizes) {
+            self.set(&format!("CS_FIXED_BLOCK_{axis}"), size);
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn properties(&self) -> Vec<Property> {
+        let mut properties = Properties { header: &self.shader.header, list: Vec::new() };
+        match self.stage {
+            Stage::Vertex => properties.vertex(),
+            Stage::TessCtrl => {
+                properties.set("TCS_VERTICES_OUT", properties.number("tcs_vertices_out"));
+            }
+            Stage::TessEval => properties.tess_eval(),
+            Stage::Geometry => properties.geometry(),
+            Stage::Fragment => properties.fragment(
+                self.uses_slot(VarMode::ShaderIn, "inputs_read", POSITION_SLOT)
+                    || self.declarations.has_system_value(SemanticName::Position),
+                self.uses_slot(VarMode::ShaderOut, "outputs_written", BROADCAST_COLOR_SLOT),
+            ),
+            _ => properties.compute(),
+        }
+        let mut list = properties.list;
+        list.sort_by_key(|own| PROPERTY_NAMES.iter().position(|&name| name == own.name));
+        list
+    }
+
+    /// A dump may have the variables, the header's set of slots, or both.
+    fn uses_slot(&self, mode: VarMode, key: &str, slot: u32) -> bool {
+        let mut locations = self.shader.globals_of(mode).filter_map(|(_, var)| var.location());
+        self.shader.header.slots(key) >> slot & 1 == 1
+            || locations.any(|location| Location::number(location) == Some(slot))
+    }
+}
