@@ -1,5 +1,36 @@
-//! Passes that rewrite arithmetic.
+//! Rewriting and lowering arithmetic.
+
+mod algebraic;
+mod frexp;
+mod idiv_const;
+mod int64;
+mod rewrite;
+mod source_mods;
+mod to_scalar;
+
+pub(crate) use algebraic::{AluOptions, algebraic, algebraic_late};
+pub(crate) use frexp::lower_frexp;
+pub(crate) use to_scalar::{is_64bit, lower_alu_to_scalar};
 
 use super::Pass;
+use crate::ir::{AluOp, Body, InstrId};
 
-pub(super) const PASSES: &[Pass] = &[];
+pub(super) const PASSES: &[Pass] = &[
+    algebraic::PASS,
+    algebraic::LATE_PASS,
+    idiv_const::PASS,
+    to_scalar::PASS,
+    source_mods::PASS,
+    frexp::PASS,
+    int64::PASS,
+];
+
+/// The invocations, as `NAME` or `NAME=key:value`, that lower this instruction of a valid shader.
+pub(crate) fn lowerings(body: &Body, instr: InstrId) -> Vec<String> {
+    let is_frexp = matches!(body[instr].alu_op(), Some(AluOp::FrexpExp | AluOp::FrexpSig));
+    let is_division = idiv_const::as_division(body, instr).is_some();
+    let plain =
+        [is_frexp.then_some(frexp::PASS.name), is_division.then_some(idiv_const::PASS.name)];
+    let options = algebraic::lowerings(body, instr).chain(int64::lowerings(body, instr));
+    options.chain(plain.into_iter().flatten().map(str::to_owned)).collect()
+}

@@ -1,0 +1,134 @@
+//! Algebraic simplification, and the lowerings that compiler options ask for.
+//!
+//! The rules are in `rules/`, and [`rewrite`](super::rewrite) applies them. The late ones choose
+//! forms that suit the hardware, once nothing else looks for patterns.
+
+use std::sync::LazyLock;
+
+use super::rewrite::{OptionSet, Table, option_set};
+use crate::ir::{Body, InstrId, Shader};
+use crate::passes::{Action, Context, Param, ParamKind, Pass};
+use crate::settings::tgsi::{CompilerOption, Target};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_opt_algebraic",
+    summary: "Simplifies ALU expressions, and lowers the opcodes that its options name.",
+    params: EARLY_OPTIONS,
+    action: Action::Shader(|shader, context| {
+        Ok(algebraic(shader, AluOptions::given(context, EARLY_OPTIONS)))
+    }),
+};
+
+pub(super) const LATE_PASS: Pass = Pass {
+    name: "nir_opt_algebraic_late",
+    summary: "Fuses multiplies with adds, and comparisons with subtractions and selects.",
+    params: LATE_OPTIONS,
+    action: Action::Shader(|shader, context| {
+        Ok(algebraic_late(shader, AluOptions::given(context, LATE_OPTIONS)))
+    }),
+};
+
+const fn off(name: &'static str, summary: &'static str) -> Param {
+    Param { name, summary, kind: ParamKind::Flag, default: "false" }
+}
+
+const EARLY_OPTIONS: &[Param] = &[
+    off("lower_ffloor", "ffloor becomes a - ffract(a)."),
+    off("lower_ffract", "ffract becomes a - ffloor(a), unless lower_ffloor is set."),
+    off("lower_fceil", "fceil becomes -ffloor(-a)."),
+    off("lower_ftrunc", "ftrunc becomes an ffloor of the magnitude."),
+    off("lower_fsign", "fsign becomes two comparisons."),
+    off("lower_fsat", "fsat becomes fmin and fmax."),
+    off("lower_fdiv", "fdiv becomes a multiply by frcp."),
+    off("lower_fsqrt", "fsqrt becomes frcp of frsq."),
+    off("lower_fpow", "fpow becomes fexp2 and flog2."),
+    off("lower_fmod", "fmod and frem become a division and a rounding."),
+    off("lower_ffma32", "32-bit ffma becomes fmul and fadd."),
+    off("lower_flrp32", "32-bit flrp becomes multiplies and adds."),
+    off("lower_flrp64", "64-bit flrp becomes multiplies and adds."),
+    off("lower_fdph", "fdph becomes fdot3 and fadd."),
+    off("lower_sincos", "fsin and fcos become polynomials."),
+    off("lower_ldexp", "ldexp becomes multiplies by two powers of two."),
+    off("lower_bitops", "Shifts and masks by constants become arithmetic."),
+    off("lower_extract_byte", "extract_u8 and extract_i8 become shifts."),
+    off("lower_extract_word", "extract_u16 and extract_i16 become shifts."),
+    off("lower_insert_byte", "insert_u8 becomes a mask and a shift."),
+    off("lower_insert_word", "insert_u16 becomes a mask and a shift."),
+    off("lower_uadd_carry", "uadd_carry becomes a comparison."),
+    off("lower_usub_borrow", "usub_borrow becomes a comparison."),
+    off("lower_uadd_sat", "uadd_sat becomes umin and iadd."),
+    off("lower_usub_sat", "usub_sat becomes umax and a subtraction."),
+    off("lower_iadd_sat", "iadd_sat and isub_sat clamp their second source."),
+    off("lower_hadd", "The halving adds become bit operations."),
+    off("lower_mul_2x32_64", "Widening multiplies become a low and a high multiply."),
+    off("lower_vector_cmp", "Comparisons of whole vectors become scalar ones."),
+    off(
+        "lower_for_tgsi",
+        "Other opcodes that TGSI lacks, such as packing and rotates, are lowered.",
+    ),
+    off("no_integers", "Integers will become floats, so they never wrap."),
+];
+
+const LATE_OPTIONS: &[Param] = &[
+    Param { default: "true", ..off("fuse_ffma32", "A 32-bit fadd of an fmul becomes ffma.") },
+    off("fuse_ffma64", "A 64-bit fadd of an fmul becomes ffma."),
+    off("fdot_replicates", "Dot products fill every component."),
+    off(
+        "has_fused_comp_and_csel",
+        "A select on a comparison with zero becomes fcsel_gt or fcsel_ge.",
+    ),
+    off("lower_fneg", "fneg becomes a multiply by -1."),
+];
+
+/// Options that no driver's preset lists, since TGSI never has their opcodes.
+const FOR_ALL_TARGETS: [&str; 4] =
+    ["lower_iadd_sat", "lower_hadd", "lower_mul_2x32_64", "lower_for_tgsi"];
+
+static NAMES: LazyLock<Vec<&str>> =
+    LazyLock::new(|| EARLY_OPTIONS.iter().chain(LATE_OPTIONS).map(|option| option.name).collect());
+
+pub(super) static EARLY: LazyLock<Table> = LazyLock::new(|| {
+    let texts = [
+        include_str!("rules/float.rules"),
+        include_str!("rules/integer.rules"),
+        include_str!("rules/boolean.rules"),
+        include_str!("rules/lower.rules"),
+        include_str!("rules/tgsi.rules"),
+    ];
+    Table::new(&texts, &NAMES)
+});
+
+pub(super) static LATE: LazyLock<Table> =
+    LazyLock::new(|| Table::new(&[include_str!("rules/late.rules")], &NAMES));
+
+/// The flags of `nir_shader_compiler_options` that rules depend on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AluOptions(OptionSet);
+
+impl AluOptions {
+    pub(crate) fn for_target(target: &Target) -> Self {
+        Self(option_set(&NAMES, |name| {
+            FOR_ALL_TARGETS.contains(&name)
+                || name.parse::<CompilerOption>().is_ok_and(|option| target.has(option))
+        }))
+    }
+
+    fn given(context: &Context, declared: &[Param]) -> Self {
+        Self(option_set(&NAMES, |name| {
+            declared.iter().any(|option| option.name == name) && context.flag(name)
+        }))
+    }
+}
+
+pub(crate) fn algebraic(shader: &mut Shader, options: AluOptions) -> bool {
+    EARLY.run(shader, options.0)
+}
+
+pub(crate) fn algebraic_late(shader: &mut Shader, options: AluOptions) -> bool {
+    LATE.run(shader, options.0)
+}
+
+pub(super) fn lowerings(body: &Body, instr: InstrId) -> impl Iterator<Item = String> {
+    let options = EARLY.options_for(body, instr, &NAMES).filter(|name| name.starts_with("lower_"));
+    options.map(|name| format!("{}={name}:true", PASS.name))
+}

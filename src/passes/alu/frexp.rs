@@ -1,0 +1,21 @@
+//! Lowering `frexp_exp` and `frexp_sig` to operations on the exponent's bits, by `rules/frexp.rules`.
+
+use std::sync::LazyLock;
+
+use super::rewrite::Table;
+use crate::ir::Shader;
+use crate::passes::{Action, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_lower_frexp",
+    summary: "Replaces frexp_exp and frexp_sig by bit operations.",
+    params: &[],
+    action: Action::Shader(|shader, _| Ok(lower_frexp(shader))),
+};
+
+pub(super) static RULES: LazyLock<Table> =
+    LazyLock::new(|| Table::new(&[include_str!("rules/frexp.rules")], &[]));
+
+pub(crate) fn lower_frexp(shader: &mut Shader) -> bool {
+    RULES.run(shader, 0)
+}

@@ -1,0 +1,168 @@
+//! Dividing by a constant with a multiply and shifts.
+//!
+//! For N-bit values and a divisor d, let s be the floor of log2(d). The quotient of n is the high half
+//! of n · m, shifted right by s, where m is 2^(N+s) / d rounded up. For unsigned values the error of
+//! that rounding can be too large; then m is rounded down and n raised by one, with saturation. For
+//! signed values m reads as negative, so n is added back, and a negative quotient is raised by one.
+//! Powers of two need only shifts. A remainder is n − q · d. Each component is done on its own.
+
+use crate::ir::AluOp::*;
+use crate::ir::{AluOp, Body, Builder, DefId, InstrId, Scalar, Shader};
+use crate::passes::{Action, Param, ParamKind, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_opt_idiv_const",
+    summary: "Replaces integer division and remainder by a constant with multiplies and shifts.",
+    params: &[Param {
+        name: "min_bit_size",
+        summary: "Narrower divisions are left alone.",
+        kind: ParamKind::Number(64),
+        default: "8",
+    }],
+    action: Action::Shader(|shader, context| {
+        Ok(idiv_const(shader, context.number("min_bit_size") as u8))
+    }),
+};
+
+fn idiv_const(shader: &mut Shader, min_bit_size: u8) -> bool {
+    shader.transform(|body| {
+        body.rewrite_instrs(|body, instr| {
+            body.bit_size(instr) >= min_bit_size && lower(body, instr).is_some()
+        })
+    })
+}
+
+/// The opcode and each channel's divisor, if `instr` divides by a constant.
+pub(super) fn as_division(body: &Body, instr: InstrId) -> Option<(AluOp, Vec<Scalar>)> {
+    let op = body[instr].alu_op().filter(|op| matches!(op, Udiv | Idiv | Umod | Imod | Irem))?;
+    let divisor = body[instr].srcs().get(1).filter(|_| body.bit_size(instr) >= 8)?;
+    let divisors = (0..body.num_components(instr)).map(|i| body.const_scalar(divisor.channel(i)));
+    Some((op, divisors.collect::<Option<_>>()?))
+}
+
+fn lower(body: &mut Body, instr: InstrId) -> Option<()> {
+    let (op, divisors) = as_division(body, instr)?;
+    let dividend = body[instr].srcs()[0];
+    let mut builder = Builder::before(body, instr);
+    let result = |(index, divisor)| {
+        let n = builder.vec([dividend.channel(index)]);
+        divide(&mut builder, op, n, divisor)
+    };
+    let results: Vec<DefId> = (0..).zip(divisors).map(result).collect();
+    let value = builder.vec(results);
+    body.replace(instr, value);
+    Some(())
+}
+
+fn divide(b: &mut Builder, op: AluOp, n: DefId, d: Scalar) -> DefId {
+    let is_power_of_two = d.as_uint().is_power_of_two() && (op == Umod || d.as_int() > 0);
+    let quotient = match op {
+        _ if !d.as_bool() => return b.int(0, d.bit_size()),
+        Umod | Imod if is_power_of_two => return b.alu_imm(Iand, n, d.as_int().wrapping_sub(1)),
+        Udiv | Umod => unsigned_quotient(b, n, d),
+        _ => signed_quotient(b, n, d),
+    };
+    if matches!(op, Udiv | Idiv) {
+        return quotient;
+    }
+    let product = b.alu_imm(Imul, quotient, d.as_int());
+    let remainder = b.alu(Isub, [n, product]);
+    if op != Imod {
+        return remainder;
+    }
+    // `imod` takes the divisor's sign.
+    let zero = b.int(0, d.bit_size());
+    let has_other_sign =
+        b.alu(Ilt, if d.as_int() > 0 { [remainder, zero] } else { [zero, remainder] });
+    let wrapped = b.alu_imm(Iadd, remainder, d.as_int());
+    b.alu(Bcsel, [has_other_sign, wrapped, remainder])
+}
+
+fn shift(b: &mut Builder, op: AluOp, value: DefId, by: u32) -> DefId {
+    if by == 0 { value } else { b.alu_imm(op, value, by.into()) }
+}
+
+fn unsigned_quotient(b: &mut Builder, n: DefId, d: Scalar) -> DefId {
+    let (bits, d) = (u32::from(d.bit_size()), u128::from(d.as_uint()));
+    let s = d.ilog2();
+    if d.is_power_of_two() {
+        return shift(b, Ushr, n, s);
+    }
+    let scale = 1u128 << (bits + s);
+    let (n, m) = if d - scale % d <= 1 << s {
+        (n, scale / d + 1)
+    } else {
+        (b.alu_imm(UaddSat, n, 1), scale / d)
+    };
+    let high = b.alu_imm(UmulHigh, n, m as i64);
+    shift(b, Ushr, high, s)
+}
+
+fn signed_quotient(b: &mut Builder, n: DefId, d: Scalar) -> DefId {
+    let (bits, magnitude) = (u32::from(d.bit_size()), u128::from(d.as_int().unsigned_abs()));
+    let s = magnitude.ilog2();
+    let quotient = if magnitude == 1 {
+        n
+    } else if magnitude.is_power_of_two() {
+        // A shift rounds down, so a negative dividend first gains d - 1.
+        let sign = shift(b, Ishr, n, bits - 1);
+        let bias = shift(b, Ushr, sign, bits - s);
+        let biased = b.alu(Iadd, [n, bias]);
+        shift(b, Ishr, biased, s)
+    } else {
+        let high = b.alu_imm(ImulHigh, n, ((1u128 << (bits + s)) / magnitude + 1) as i64);
+        let scaled = b.alu(Iadd, [high, n]);
+        let (floor, is_negative) = (shift(b, Ishr, scaled, s), shift(b, Ushr, n, bits - 1));
+        b.alu(Iadd, [floor, is_negative])
+    };
+    if d.as_int() < 0 { b.alu(Ineg, [quotient]) } else { quotient }
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::SecondaryMap;
+
+    use super::*;
+    use crate::ir::eval::{evaluate, evaluate_instr};
+    use crate::ir::{Constant, Cursor, Origin, Shape};
+
+    /// Compares the lowered code with the opcode's own arithmetic on every pair of `values`, 16
+    /// dividends at a time.
+    fn check(values: &[Scalar]) {
+        for (op, &d) in itertools::iproduct!([Udiv, Idiv, Umod, Imod, Irem], values) {
+            let (mut body, shape) = (Body::new(), Shape::new(16, d.bit_size()));
+            let start = Cursor::BlockStart(body.start_block());
+            let mut builder = Builder::new(&mut body, start, Origin::NONE);
+            let input = builder.undef(shape);
+            let result = divide(&mut builder, op, input, d);
+            let mut known = SecondaryMap::<DefId, Constant>::new();
+            for dividends in values.chunks(16) {
+                known[input] = dividends.into();
+                for instr in body.instrs().skip(1) {
+                    let read = |def: DefId, index| Some(known[def][usize::from(index)]);
+                    let constant = body[instr].as_const().cloned();
+                    known[instr] = constant.or_else(|| evaluate_instr(&body[instr], read)).unwrap();
+                }
+                let expected = evaluate(op, shape, &[dividends, &[d; 16]]).unwrap();
+                let actual = known[result].iter().cycle().take(16);
+                assert!(actual.eq(&expected), "{op} of {dividends:?} by {d:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_8_bit_pair() {
+        check(&(0..256).map(|value| Scalar::from_uint(value, 8)).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn edges_of_wider_sizes() {
+        for bits in [16, 32, 64] {
+            let ones = u64::MAX >> (64 - bits);
+            let centres = [1, 6, 641, 1 << (bits / 2), ones / 7, ones / 3, ones / 4, ones / 2];
+            let near = centres.into_iter().flat_map(|centre| [centre - 1, centre, centre + 1]);
+            let signed = near.flat_map(|value| [value, value.wrapping_neg()]);
+            check(&signed.map(|value| Scalar::from_uint(value, bits)).collect::<Vec<_>>());
+        }
+    }
+}

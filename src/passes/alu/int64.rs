@@ -1,0 +1,31 @@
+//! Lowering 64-bit multiplies and signs to work on 32-bit halves, by `rules/int64.rules`.
+
+use std::sync::LazyLock;
+
+use super::rewrite::{Table, option_set};
+use crate::ir::{Body, InstrId};
+use crate::passes::{Action, Param, ParamKind, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_lower_int64",
+    summary: "Computes 64-bit multiplies, high multiplies and signs from 32-bit halves.",
+    params: &[Param {
+        name: "options",
+        summary: "The operations to lower. imul_high64 stands for imul_high and umul_high.",
+        kind: ParamKind::Set(OPTIONS),
+        default: "imul64+isign64+imul_high64",
+    }],
+    action: Action::Shader(|shader, context| {
+        let wanted = |name: &str| context.words("options").any(|word| word == name);
+        Ok(RULES.run(shader, option_set(OPTIONS, wanted)))
+    }),
+};
+
+const OPTIONS: &[&str] = &["imul64", "isign64", "imul_high64"];
+
+pub(super) static RULES: LazyLock<Table> =
+    LazyLock::new(|| Table::new(&[include_str!("rules/int64.rules")], OPTIONS));
+
+pub(super) fn lowerings(body: &Body, instr: InstrId) -> impl Iterator<Item = String> {
+    RULES.options_for(body, instr, OPTIONS).map(|name| format!("{}=options:{name}", PASS.name))
+}

@@ -1,0 +1,147 @@
+//! Matching a pattern against an instruction, with backtracking over commutative sources. The depth
+//! of the search is bounded by the size of the pattern.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::replacement::{Value, Values, holds};
+use super::rule::{Expr, ExprKind, Rule, Uses};
+use crate::ir::{AluOp, Body, DefId, InstrId, Src, Swizzle};
+
+/// `:summed` gives up on more uses than this, which keeps matching linear.
+const MOST_SUMS: usize = 16;
+
+pub(super) struct Match {
+    pub values: Values,
+    /// Whether any matched instruction is `exact`.
+    pub exact: bool,
+}
+
+/// A part of the pattern that must match the first `width` channels of `src`, and the goals after it.
+struct Goal<'a> {
+    expr: &'a Expr,
+    src: Src,
+    width: u8,
+    next: Option<&'a Goal<'a>>,
+}
+
+struct Search<'a> {
+    body: &'a Body,
+    rule: &'a Rule,
+    width: u8,
+    bound: SmallVec<[Option<Src>; 8]>,
+}
+
+pub(super) fn find(body: &Body, instr: InstrId, rule: &Rule) -> Option<Match> {
+    let width = body.num_components(instr);
+    let mut search = Search { body, rule, width, bound: smallvec![None; rule.variables.len()] };
+    search.solve(Some(&Goal { expr: &rule.pattern, src: instr.into(), width, next: None }), false)
+}
+
+impl Search<'_> {
+    fn solve(&mut self, goal: Option<&Goal>, exact: bool) -> Option<Match> {
+        let Some(goal) = goal else { return self.finish(exact) };
+        let (body, &Goal { expr, src, width, next }) = (self.body, goal);
+        if expr.bit_size.is_some_and(|size| size != body.bit_size(src.def)) {
+            return None;
+        }
+        let fits = match expr.kind {
+            ExprKind::Op { op, ref srcs, uses } => {
+                let alu = body[src.def].as_alu().filter(|alu| alu.op == op)?;
+                let allowed = !(alu.exact && self.rule.inexact)
+                    && uses.is_none_or(|uses| has_uses(body, src.def, uses));
+                return allowed.then(|| self.solve_op(goal, op, srcs, exact || alu.exact))?;
+            }
+            ExprKind::Literal(literal) => {
+                let values = body[src.def].as_const()?;
+                let wanted = literal.at(body.bit_size(src.def));
+                src.swizzle.take(width).all(|i| values.get(usize::from(i)) == Some(&wanted))
+            }
+            ExprKind::Variable { number, constant, .. } => match self.bound[number] {
+                Some(own) => reads_the_same(body, own, src, width),
+                None if constant && body[src.def].as_const().is_none() => false,
+                None => {
+                    self.bound[number] = Some(src);
+                    let found = self.solve(next, exact);
+                    self.bound[number] = None;
+                    return found;
+                }
+            },
+        };
+        fits.then(|| self.solve(next, exact))?
+    }
+
+    fn solve_op(&mut self, goal: &Goal, op: AluOp, exprs: &[Expr], exact: bool) -> Option<Match> {
+        let info = op.info();
+        if info.result.num_components.is_some() && !goal.src.swizzle.is_identity(goal.width) {
+            return None;
+        }
+        let srcs = self.body[goal.src.def].srcs().iter().zip(&info.srcs);
+        let mut operands: SmallVec<[(Src, u8); 4]> = srcs
+            .map(|(&src, operand)| match operand.num_components {
+                Some(width) => (src, width),
+                None => {
+                    let read = goal.src.swizzle.take(goal.width).map(|i| src.swizzle.get(i));
+                    (Src::swizzled(src.def, read.collect::<Swizzle>()), goal.width)
+                }
+            })
+            .collect();
+        let found = self.solve_all(exprs, &operands, goal.next, exact);
+        if found.is_some() || !info.commutative {
+            return found;
+        }
+        operands.swap(0, 1);
+        self.solve_all(exprs, &operands, goal.next, exact)
+    }
+
+    fn solve_all(
+        &mut self,
+        exprs: &[Expr],
+        operands: &[(Src, u8)],
+        next: Option<&Goal>,
+        exact: bool,
+    ) -> Option<Match> {
+        let ([exprs @ .., expr], &[ref operands @ .., (src, width)]) = (exprs, operands) else {
+            return self.solve(next, exact);
+        };
+        if let ExprKind::Op { op, .. } = expr.kind
+            && self.body[src.def].alu_op() != Some(op)
+        {
+            return None;
+        }
+        self.solve_all(exprs, operands, Some(&Goal { expr, src, width, next }), exact)
+    }
+
+    fn finish(&self, exact: bool) -> Option<Match> {
+        let values: Values = self.bound.iter().map(|src| src.map(Value::Src)).collect();
+        let condition = self.rule.condition.as_ref();
+        condition
+            .is_none_or(|condition| holds(self.body, &values, condition, self.width))
+            .then_some(Match { values, exact })
+    }
+}
+
+fn reads_the_same(body: &Body, a: Src, b: Src, width: u8) -> bool {
+    (0..width).map(|i| (a.channel(i), b.channel(i))).all(|(a, b)| {
+        a == b || body.const_scalar(a).is_some_and(|value| Some(value) == body.const_scalar(b))
+    })
+}
+
+fn has_uses(body: &Body, def: DefId, uses: Uses) -> bool {
+    match uses {
+        Uses::Once => body.uses(def).len() == 1,
+        Uses::Summed => is_only_added(body, def, 2),
+    }
+}
+
+/// Looks through at most `modifiers` negations and absolute values.
+fn is_only_added(body: &Body, def: DefId, modifiers: u8) -> bool {
+    let adds = |user: InstrId| match body[user].alu_op() {
+        Some(AluOp::Fadd) => true,
+        Some(AluOp::Fneg | AluOp::Fabs) => {
+            modifiers > 0 && is_only_added(body, user, modifiers - 1)
+        }
+        _ => false,
+    };
+    let uses = body.uses(def);
+    uses.len() <= MOST_SUMS && uses.iter().all(|at| at.instr().is_some_and(adds))
+}

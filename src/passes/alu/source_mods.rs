@@ -1,0 +1,124 @@
+//! Folding negations, absolute values and saturation into the instructions beside them.
+//!
+//! Today's NIR has no modifiers, so an instruction that folds stays, marked `as_modifier`, and the
+//! shader prints in the syntax of 23.2. In program order, each negation and absolute value is merged
+//! with the marked ones under it into at most one `neg` of one `abs`. The ALU sources of the matching
+//! type read that; any other use keeps the instruction. Then an `fsat` is marked if it is the only use
+//! of a float instruction, and reads it whole.
+
+use crate::ir::{AluOp, BaseType, Body, Builder, DefId, InstrId, InstrKind, Shader, Src, Use};
+use crate::passes::{Action, Param, ParamKind, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_lower_to_source_mods",
+    summary: "Turns negations, absolute values and fsat into modifiers, shown in the syntax of Mesa 23.2.",
+    params: &[Param {
+        name: "options",
+        summary: "The modifiers to use: int for ineg and iabs, float for fneg, fabs and fsat.",
+        kind: ParamKind::Set(&["int", "float"]),
+        default: "int+float",
+    }],
+    action: Action::Shader(|shader, context| {
+        let has = |word| context.words("options").any(|own| own == word);
+        Ok(lower_to_source_mods(shader, has("int"), has("float")))
+    }),
+};
+
+#[derive(Clone, Copy)]
+struct Family {
+    ty: BaseType,
+    neg: AluOp,
+    abs: AluOp,
+}
+
+const INT: Family = Family { ty: BaseType::Int, neg: AluOp::Ineg, abs: AluOp::Iabs };
+const FLOAT: Family = Family { ty: BaseType::Float, neg: AluOp::Fneg, abs: AluOp::Fabs };
+
+fn lower_to_source_mods(shader: &mut Shader, int: bool, float: bool) -> bool {
+    let progress = shader.transform(|body| {
+        let folded = body.rewrite_instrs(|body, instr| {
+            int && fold_into_uses(body, instr, INT) || float && fold_into_uses(body, instr, FLOAT)
+        });
+        folded | (float && body.rewrite_instrs(|body, instr| fold_saturate(body, instr).is_some()))
+    });
+    shader.shows_modifiers |= progress;
+    progress
+}
+
+fn is_marked(body: &Body, instr: InstrId) -> bool {
+    body[instr].as_alu().is_some_and(|alu| alu.as_modifier)
+}
+
+fn mark(body: &mut Body, instr: InstrId) {
+    if let InstrKind::Alu(alu) = &mut body[instr].kind {
+        alu.as_modifier = true;
+    }
+}
+
+impl Family {
+    fn includes(self, body: &Body, instr: InstrId) -> bool {
+        body[instr].alu_op().is_some_and(|op| op == self.neg || op == self.abs)
+    }
+
+    fn folds_into(self, body: &Body, at: Use) -> bool {
+        at.instr().is_some_and(|user| {
+            body[user].as_alu().is_some_and(|alu| !alu.as_modifier)
+                && body.src_type(user, at.src_index()) == Some(self.ty)
+        })
+    }
+
+    /// What `instr` and the modifiers under it do to which value: the source, then `abs` and `neg`.
+    fn normal_form(self, body: &Body, instr: InstrId) -> (Src, bool, bool) {
+        let (mut src, mut abs, mut neg) = (Src::from(instr), false, false);
+        while src.def == instr || is_marked(body, src.def) && self.includes(body, src.def) {
+            let is_abs = body[src.def].alu_op() == Some(self.abs);
+            neg ^= !abs && !is_abs;
+            abs |= is_abs;
+            let inner = body[src.def].srcs()[0];
+            src = Src::swizzled(inner.def, src.swizzle.through(inner.swizzle));
+        }
+        (src, abs, neg)
+    }
+}
+
+fn fold_into_uses(body: &mut Body, instr: InstrId, family: Family) -> bool {
+    if !family.includes(body, instr) || is_marked(body, instr) {
+        return false;
+    }
+    let mut uses = body.uses(instr).to_vec();
+    uses.retain(|&at| family.folds_into(body, at));
+    if uses.is_empty() {
+        return false;
+    }
+    let (mut src, abs, neg) = family.normal_form(body, instr);
+    let width = body.num_components(instr);
+    for op in [abs.then_some(family.abs), neg.then_some(family.neg)].into_iter().flatten() {
+        src = Builder::before(body, instr).alu_swizzled(op, [src], width).into();
+        mark(body, src.def);
+    }
+    for (user, at) in uses.into_iter().filter_map(|at| Some((at.instr()?, at))) {
+        let swizzle = body.used_src(at).swizzle.through(src.swizzle);
+        body.set_src(user, at.src_index(), Src::swizzled(src.def, swizzle));
+    }
+    remove_unused(body, instr, family);
+    true
+}
+
+fn remove_unused(body: &mut Body, mut def: DefId, family: Family) {
+    while !body.is_used(def) && family.includes(body, def) {
+        let inner = body[def].src(0);
+        body.remove(def);
+        def = inner;
+    }
+}
+
+fn fold_saturate(body: &mut Body, instr: InstrId) -> Option<()> {
+    body[instr].as_alu().filter(|alu| alu.op == AluOp::Fsat && !alu.as_modifier)?;
+    let (src, width) = (body[instr].srcs()[0], body.num_components(instr));
+    let producer = body[src.def].as_alu().filter(|alu| !alu.as_modifier)?;
+    let folds = producer.op.info().result.ty.base == BaseType::Float
+        && body.uses(src.def).len() == 1
+        && body.num_components(src.def) == width
+        && src.swizzle.is_identity(width);
+    folds.then(|| mark(body, instr))
+}

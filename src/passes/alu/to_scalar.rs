@@ -1,0 +1,88 @@
+//! Lowering ALU instructions to scalars.
+//!
+//! A per-component instruction becomes one for each component, and a `vecN` of those. A dot product or
+//! a comparison of whole vectors becomes one instruction for each pair, and a chain that joins them.
+
+use crate::ir::{AluOp, Body, Builder, DefId, InstrId, InstrKind, Shader, Shape, Src};
+use crate::passes::opt::is_per_component;
+use crate::passes::{Action, Param, ParamKind, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_lower_alu_to_scalar",
+    summary: "Splits vector ALU instructions into scalar ones.",
+    params: &[Param {
+        name: "filter",
+        summary: "The instructions to split: all, or as for TGSI those with a 64-bit result or source.",
+        kind: ParamKind::Choice(&["all", "64bit"]),
+        default: "all",
+    }],
+    action: Action::Shader(|shader, context| {
+        let filter = if context.word("filter") == "all" { |_: &Body, _| true } else { is_64bit };
+        Ok(lower_alu_to_scalar(shader, filter))
+    }),
+};
+
+/// Each reduction without its width, with the opcode for one pair and the one that joins results.
+const REDUCTIONS: [(&str, AluOp, AluOp); 11] = {
+    use AluOp::*;
+    [
+        ("fdot", Fmul, Fadd),
+        ("ball_fequal", Feq, Iand),
+        ("ball_iequal", Ieq, Iand),
+        ("bany_fnequal", Fneu, Ior),
+        ("bany_inequal", Ine, Ior),
+        ("b32all_fequal", Feq32, Iand),
+        ("b32all_iequal", Ieq32, Iand),
+        ("b32any_fnequal", Fneu32, Ior),
+        ("b32any_inequal", Ine32, Ior),
+        ("fall_equal", Seq, Fmin),
+        ("fany_nequal", Sne, Fmax),
+    ]
+};
+
+/// The filter of `nir_to_tgsi`.
+pub(crate) fn is_64bit(body: &Body, instr: InstrId) -> bool {
+    body.bit_size(instr) == 64 || body.bit_size(body[instr].src(0)) == 64
+}
+
+pub(crate) fn lower_alu_to_scalar(shader: &mut Shader, filter: fn(&Body, InstrId) -> bool) -> bool {
+    shader.transform(|body| {
+        body.rewrite_instrs(|body, instr| {
+            let Some(op) = body[instr].alu_op().filter(|_| filter(body, instr)) else {
+                return false;
+            };
+            let value = match is_per_component(op) {
+                true => split(body, instr),
+                false => reduce(body, instr, op),
+            };
+            value.map(|value| body.replace(instr, value)).is_some()
+        })
+    })
+}
+
+fn channel_srcs(body: &Body, instr: InstrId, index: u8) -> Vec<Src> {
+    body[instr].srcs().iter().map(|src| src.channel(index).into()).collect()
+}
+
+fn split(body: &mut Body, instr: InstrId) -> Option<DefId> {
+    let (alu, shape) = (body[instr].as_alu()?, body.shape(instr));
+    AluOp::vec(shape.num_components.into()).filter(|op| op.is_vec())?;
+    let mut builder = Builder::before(body, instr);
+    let scalar = |index| {
+        let srcs = channel_srcs(builder.body, instr, index);
+        builder.instr(InstrKind::Alu(alu), srcs, Some(Shape::scalar(shape.bit_size)))
+    };
+    let scalars: Vec<DefId> = (0..shape.num_components).map(scalar).collect();
+    Some(builder.vec(scalars))
+}
+
+fn reduce(body: &mut Body, instr: InstrId, op: AluOp) -> Option<DefId> {
+    let stem = op.name().trim_end_matches(|c: char| c.is_ascii_digit());
+    let &(_, pair, join) = REDUCTIONS.iter().find(|reduction| reduction.0 == stem)?;
+    let width = body.src_width(instr, 0);
+    let mut builder = Builder::before(body, instr);
+    (0..width).fold(None, |total, index| {
+        let term = builder.alu_swizzled(pair, channel_srcs(builder.body, instr, index), 1);
+        Some(total.map_or(term, |total| builder.alu(join, [total, term])))
+    })
+}
