@@ -4,7 +4,7 @@
 //! interpreter's arithmetic. So does the derivative of a constant. A discard on a constant goes or
 //! becomes unconditional, and a texture bias of zero goes.
 
-use super::discard::unconditional_form;
+use super::conditional_discard::unconditional_form;
 use super::effects::is_derivative;
 use crate::ir::eval::evaluate_instr;
 use crate::ir::{
@@ -31,7 +31,7 @@ pub(crate) fn constant_folding(shader: &mut Shader) -> bool {
 }
 
 /// Turns an ALU instruction on constants into a constant, in place.
-pub(crate) fn fold_alu(body: &mut Body, instr: InstrId) -> bool {
+fn fold_alu(body: &mut Body, instr: InstrId) -> bool {
     if !body[instr].srcs().iter().all(|src| body[src.def].as_const().is_some()) {
         return false;
     }

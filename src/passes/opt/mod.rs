@@ -2,14 +2,15 @@
 
 mod branches;
 mod combine_barriers;
+mod conditional_discard;
 mod constant_folding;
 mod copy_prop;
 mod cse;
 mod dce;
 mod dead_cf;
-mod discard;
 mod effects;
 mod load_store_vectorize;
+mod loop_unroll;
 mod move_instrs;
 mod offsets;
 mod opt_if;
@@ -23,13 +24,14 @@ mod undef;
 mod vectorize;
 
 pub(crate) use combine_barriers::combine_barriers;
-pub(crate) use constant_folding::{constant_folding, fold_alu};
+pub(crate) use conditional_discard::conditional_discard;
+pub(crate) use constant_folding::constant_folding;
 pub(crate) use copy_prop::{copy_prop, propagate};
 pub(crate) use cse::cse;
 pub(crate) use dce::dce;
 pub(crate) use dead_cf::dead_cf;
-pub(crate) use discard::{conditional_discard, lower_discard_if};
 pub(crate) use load_store_vectorize::load_store_vectorize;
+pub(crate) use loop_unroll::{UnrollOptions, loop_unroll};
 pub(crate) use move_instrs::move_instrs;
 pub(crate) use offsets::offsets;
 pub(crate) use opt_if::opt_if;
@@ -53,9 +55,9 @@ pub(super) const PASSES: &[Pass] = &[
     dead_cf::PASS,
     opt_if::PASS,
     opt_loop::PASS,
+    loop_unroll::PASS,
     peephole_select::PASS,
-    discard::OPT_PASS,
-    discard::LOWER_PASS,
+    conditional_discard::PASS,
     vectorize::PASS,
     load_store_vectorize::PASS,
     shrink_vectors::PASS,

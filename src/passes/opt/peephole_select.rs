@@ -4,7 +4,7 @@
 //! cheap enough, has both moved in front of it, and each phi after it becomes a `bcsel`.
 
 use super::branches::{phi_src, remove_if};
-use super::discard::{conditional_form, guard};
+use super::conditional_discard::{conditional_form, guard};
 use super::effects::{can_reorder, is_derivative};
 use crate::ir::{
     AluOp, ArrayIndex, Body, Builder, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic,

@@ -1,35 +1,17 @@
-//! Discards, between their conditional form and an `if`.
-//!
-//! `nir_opt_conditional_discard` turns an `if` that holds one discard and nothing else into a
-//! conditional discard. `nir_lower_discard_if` does the reverse, last discard first so that no
-//! instruction changes block twice.
+//! Conditional discards: an `if` that holds one discard and nothing else becomes that discard's
+//! conditional form, on the `if`'s condition and its own.
 
 use super::branches::remove_if;
 use crate::ir::{
     AluOp, Body, Builder, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic, IntrinsicOp, Shader,
 };
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::passes::{Action, Pass};
 
-pub(super) const OPT_PASS: Pass = Pass {
+pub(super) const PASS: Pass = Pass {
     name: "nir_opt_conditional_discard",
     summary: "Turns an if around a lone terminate or demote into terminate_if or demote_if.",
     params: &[],
     action: Action::Shader(|shader, _| Ok(conditional_discard(shader))),
-};
-
-pub(super) const LOWER_PASS: Pass = Pass {
-    name: "nir_lower_discard_if",
-    summary: "Turns a conditional discard into an if around an unconditional one.",
-    params: &[Param {
-        name: "options",
-        summary: "The discards to lower.",
-        kind: ParamKind::Set(&["demote_if", "terminate_if", "discard_if"]),
-        default: "demote_if+terminate_if+discard_if",
-    }],
-    action: Action::Shader(|shader, context| {
-        let ops: Vec<_> = context.words("options").filter_map(IntrinsicOp::from_name).collect();
-        Ok(lower_to_ifs(shader, &ops))
-    }),
 };
 
 /// Each discard with its conditional form.
@@ -83,27 +65,4 @@ fn lone_discard(body: &Body, id: IfId) -> Option<InstrId> {
         && body.phis(body[id].after()).next().is_none()
         && body.jump(body[id].before()).is_none();
     conditional_form(body, discard).filter(|_| is_alone).map(|_| discard)
-}
-
-/// Lowers `demote_if`, which TGSI lacks.
-pub(crate) fn lower_discard_if(shader: &mut Shader) -> bool {
-    lower_to_ifs(shader, &[IntrinsicOp::DemoteIf])
-}
-
-fn lower_to_ifs(shader: &mut Shader, ops: &[IntrinsicOp]) -> bool {
-    shader.transform(|body| {
-        let lowered = |instr: InstrId| {
-            let op = body[instr].intrinsic_op().filter(|op| ops.contains(op))?;
-            Some((instr, unconditional_form(op)?))
-        };
-        let discards: Vec<_> = body.instrs().filter_map(lowered).collect();
-        for &(discard, op) in discards.iter().rev() {
-            let condition = body[discard].src(0);
-            let mut builder = Builder::before(body, discard);
-            builder.push_if(condition);
-            builder.effect(Intrinsic::new(op), []);
-            body.remove(discard);
-        }
-        !discards.is_empty()
-    })
 }
