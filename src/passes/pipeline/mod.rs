@@ -1,7 +1,11 @@
 //! The passes of `nir_to_tgsi`, from a shader as it enters to one that can be emitted.
 
-use super::{Failure, Pass, Runner, regs};
+mod stages;
+
+use self::stages::Pipeline;
+use super::{Failure, Pass, Runner};
 use crate::ir::{Body, InstrId, InstrKind, IntrinsicOp, Shader, TexSrcKind};
+use crate::settings::tgsi::Start;
 
 pub(super) const PASSES: &[Pass] = &[];
 
@@ -12,26 +16,32 @@ pub fn is_ready_to_emit(shader: &Shader) -> bool {
 
 fn needs_lowering(body: &Body, instr: InstrId) -> bool {
     use TexSrcKind::*;
-    body.bit_size(instr) == 1
-        || match &body[instr].kind {
-            InstrKind::Phi(_) | InstrKind::Deref(_) => true,
-            InstrKind::Alu(alu) => alu.op.is_vec(),
-            InstrKind::Intrinsic(intrinsic) => {
-                matches!(intrinsic.op, IntrinsicOp::LoadUbo | IntrinsicOp::LoadUniform)
-            }
-            InstrKind::Tex(tex) => tex
-                .src_kinds
-                .iter()
-                .any(|kind| matches!(kind, Coord | Projector | Comparator | Bias | MsIndex)),
-            _ => false,
+    match &body[instr].kind {
+        _ if body.bit_size(instr) == 1 => true,
+        InstrKind::Phi(_) | InstrKind::Deref(_) => true,
+        InstrKind::Alu(alu) => alu.op.is_vec(),
+        InstrKind::Intrinsic(intrinsic) => {
+            matches!(intrinsic.op, IntrinsicOp::LoadUbo | IntrinsicOp::LoadUniform)
         }
+        InstrKind::Tex(tex) => {
+            let is_packed =
+                |kind| matches!(kind, &(Coord | Projector | Comparator | Bias | MsIndex));
+            tex.src_kinds.iter().any(is_packed)
+        }
+        _ => false,
+    }
 }
 
-/// Brings a shader to the form that the emitter takes, and tells whether that changed it.
+/// Brings a valid shader to the form that the emitter takes, and tells whether that changed it.
+/// One that is ready to emit is only trivialized, unless `tgsi.from` says otherwise.
 pub fn to_trivial_registers(shader: &mut Shader, runner: &mut Runner) -> Result<bool, Failure> {
     let settings = &runner.settings.tgsi;
-    let target = settings.target(shader.stage);
-    runner.step("nir_legacy_trivialize", shader, |shader| {
-        regs::legacy_trivialize(shader, !target.lower_fabs)
-    })
+    let lowers =
+        settings.from.map_or_else(|| !is_ready_to_emit(shader), |from| from == Start::Entry);
+    let mut pipeline = Pipeline::new(shader, runner);
+    if lowers {
+        pipeline.lower_to_registers()?;
+    }
+    pipeline.trivialize()?;
+    Ok(pipeline.made_progress())
 }
