@@ -1,7 +1,12 @@
-//! Adding inputs and outputs to a shader.
+//! Adding inputs and outputs to a shader, and taking them away.
 
-use super::slots::{is_at, named};
-use crate::ir::{GlslType, Placement, Shader, VarId, VarMode, Variable};
+use rustc_hash::FxHashSet;
+
+use super::slots::{is_at, named, slot_range};
+use crate::ir::{
+    GlslType, InstrKind, Intrinsic, IntrinsicOp, Placement, Shader, VarId, VarMode, Variable,
+};
+use crate::passes::vars::path;
 
 pub(super) fn find(shader: &Shader, mode: VarMode, location: &str) -> Option<VarId> {
     shader.globals_of(mode).find(|(_, variable)| is_at(variable, location)).map(|(id, _)| id)
@@ -18,8 +23,7 @@ pub(super) fn declare(
     let count_key = if mode == VarMode::ShaderIn { "inputs" } else { "outputs" };
     let counted = shader.header.number(count_key).and_then(|count| count.try_into().ok());
     let ends = shader.globals_of(mode.clone()).filter_map(|(_, variable)| {
-        let slots =
-            super::slots::slot_range(variable, shader.stage).map_or(1, |range| range.len() as u32);
+        let slots = slot_range(variable, shader.stage).map_or(1, |range| range.len() as u32);
         Some(variable.placement.as_ref()?.driver_location.saturating_add(slots))
     });
     let driver_location: u32 = ends.chain(counted).max().unwrap_or(0);
@@ -27,4 +31,36 @@ pub(super) fn declare(
     let placement =
         Placement { location: named(location), component: 0, driver_location, binding: 0 };
     shader.add_global(Variable { placement: Some(placement), ..Variable::new(name, mode, ty) })
+}
+
+/// Makes inputs or outputs into variables of the shader's own.
+pub(super) fn demote(shader: &mut Shader, vars: &FxHashSet<VarId>) {
+    for &var in vars {
+        let old = &shader.variables[var];
+        shader.variables[var] = Variable {
+            precision: old.precision.clone(),
+            origin: old.origin,
+            ..Variable::new(old.name.clone(), VarMode::ShaderTemp, old.ty.clone())
+        };
+    }
+    shader.globals.sort_by_key(|var| vars.contains(var));
+    shader.transform(|body| {
+        body.rewrite_instrs(|body, instr| {
+            let is_load = path::is_load_or_store(body, instr) && body[instr].def.is_some();
+            let deref = if is_load { body[instr].src(0) } else { instr };
+            if !body.deref_var(deref).is_some_and(|var| vars.contains(&var)) {
+                return false;
+            }
+            match &mut body[instr].kind {
+                InstrKind::Deref(step) => step.modes.fill(VarMode::ShaderTemp),
+                // Only an input can be interpolated.
+                InstrKind::Intrinsic(load) if load.op != IntrinsicOp::LoadDeref => {
+                    *load = Intrinsic::new(IntrinsicOp::LoadDeref);
+                    body.set_srcs(instr, [deref.into()]);
+                }
+                _ => {}
+            }
+            true
+        })
+    });
 }

@@ -2,24 +2,36 @@
 
 pub(super) mod address;
 mod declare;
+mod footprint;
+mod link;
+mod link_opt_varyings;
+mod link_xfb_varyings;
 mod lower_atomic_pre_dec;
+mod lower_clip_vs;
 mod lower_discard_if;
 mod lower_io;
 mod lower_primid_sysval_to_input;
+mod lower_system_values;
 mod lower_ubo_vec4;
 mod lower_uniforms_to_ubo;
+mod remap_dual_slot_attributes;
+mod remove_unused_io_vars;
 mod semantics;
 pub(super) mod slots;
 
+pub(super) use footprint::io_mode;
 pub(crate) use lower_atomic_pre_dec::lower_atomic_pre_dec;
 pub(crate) use lower_discard_if::lower_discard_if;
 pub(crate) use lower_io::lower_io;
 pub(crate) use lower_primid_sysval_to_input::lower_primid_sysval_to_input;
 pub(crate) use lower_ubo_vec4::lower_ubo_vec4;
 pub(crate) use lower_uniforms_to_ubo::lower_uniforms_to_ubo;
+pub use remap_dual_slot_attributes::single_slot_attribs_mask;
 
 use super::Pass;
-use crate::ir::IntrinsicOp;
+use crate::ir::{Body, InstrId, IntrinsicOp, Jump, Shader};
+use crate::passes::vars::path::Access;
+use lower_system_values::SystemValue;
 
 pub(super) const PASSES: &[Pass] = &[
     lower_io::PASS,
@@ -28,8 +40,40 @@ pub(super) const PASSES: &[Pass] = &[
     lower_atomic_pre_dec::PASS,
     lower_discard_if::PASS,
     lower_primid_sysval_to_input::PASS,
+    lower_system_values::PASS,
+    lower_clip_vs::PASS,
+    remap_dual_slot_attributes::PASS,
+    remove_unused_io_vars::PASS,
+    link_opt_varyings::PASS,
+    link_xfb_varyings::PASS,
 ];
 
 fn emits_vertex(op: IntrinsicOp) -> bool {
     matches!(op, IntrinsicOp::EmitVertex | IntrinsicOp::EmitVertexWithCounter)
+}
+
+/// A jump that leaves the function before its last block.
+fn early_exit(body: &Body) -> Option<InstrId> {
+    let exits = |&block: &_| matches!(body.jump(block), Some(Jump::Return | Jump::Halt));
+    body[body.blocks().filter(|&block| block != body.top().last).find(exits)?].last_instr()
+}
+
+/// The invocations whose options lower this instruction.
+pub(super) fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
+    let value = match Access::of(body, instr) {
+        Some(Access::Load { from }) => {
+            body.deref_var(from).and_then(|var| SystemValue::of(&shader.variables[var]))
+        }
+        _ => body[instr].intrinsic_op().map(SystemValue::Loaded),
+    };
+    let option = match value {
+        Some(SystemValue::Loaded(
+            IntrinsicOp::LoadLocalInvocationId | IntrinsicOp::LoadGlobalInvocationId,
+        )) => "lower_cs_local_id_from_index",
+        Some(SystemValue::Loaded(IntrinsicOp::LoadLocalInvocationIndex)) => {
+            "lower_cs_local_index_from_id"
+        }
+        _ => return Vec::new(),
+    };
+    vec![format!("{}={option}:true", lower_system_values::PASS.name)]
 }

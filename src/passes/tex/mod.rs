@@ -6,11 +6,13 @@ mod lower_tex;
 mod lower_txp;
 mod pack_tex_srcs;
 mod packing;
+mod previews;
 mod projector;
 mod yuv;
 
 pub(crate) use lower_txp::lower_txp;
 pub(crate) use pack_tex_srcs::pack_tex_srcs;
+pub(super) use previews::lowerings;
 
 use super::Pass;
 

@@ -6,7 +6,7 @@ use crate::ir::{
     Body, Builder, ComponentMask, DefId, InstrId, Intrinsic, IntrinsicOp, Shader, Shape, Stage,
     VarMode,
 };
-use crate::passes::io::{address, slots};
+use crate::passes::io::{address, io_mode, slots};
 use crate::passes::vars::vector;
 use crate::passes::{Action, Pass};
 
@@ -42,13 +42,7 @@ fn distance(op: IntrinsicOp) -> Option<Distance> {
         StoreSsbo => Distance::Offset(2, 16),
         LoadShared => Distance::Offset(0, 16),
         StoreShared => Distance::Offset(1, 16),
-        LoadInput | LoadInterpolatedInput | LoadPerVertexInput => {
-            Distance::NextSlot(VarMode::ShaderIn)
-        }
-        LoadOutput | LoadPerVertexOutput | StoreOutput | StorePerVertexOutput => {
-            Distance::NextSlot(VarMode::ShaderOut)
-        }
-        _ => return None,
+        _ => Distance::NextSlot(io_mode(op)?),
     })
 }
 

@@ -1,5 +1,6 @@
 //! Passes on variables and derefs.
 
+mod array_usage;
 pub(super) mod escape;
 mod lower_indirect_derefs;
 mod lower_var_copies;
@@ -9,7 +10,9 @@ mod opt_dead_write_vars;
 mod opt_find_array_copies;
 pub(super) mod path;
 mod phi_builder;
+mod rematerialize_derefs;
 mod remove_dead_variables;
+mod shrink_vec_array_vars;
 mod timeline;
 pub(super) mod vector;
 
@@ -33,6 +36,8 @@ pub(super) const PASSES: &[Pass] = &[
     opt_copy_prop_vars::PASS,
     opt_dead_write_vars::PASS,
     opt_find_array_copies::PASS,
+    shrink_vec_array_vars::PASS,
+    rematerialize_derefs::PASS,
 ];
 
 /// The elements that one pass may spell out one by one.

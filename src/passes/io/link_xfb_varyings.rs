@@ -1,0 +1,58 @@
+//! `nir_link_xfb_varyings`: an input that takes an output which transform feedback captures must
+//! stay where it is too, so it gets that output's `always_active_io`.
+//!
+//! Mesa does not print the flag. It is shown here as a qualifier, and where the producer has none,
+//! a parameter says which outputs are captured.
+
+use super::footprint::Footprint;
+use super::link::{ALWAYS_ACTIVE, check_order};
+use crate::ir::{Location, Shader, VarId, VarMode, Variable};
+use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_link_xfb_varyings",
+    summary: "Marks the inputs that match captured outputs as always_active_io, so that linking keeps them.",
+    params: &[Param {
+        name: "captured",
+        summary: "The mask of captured outputs from VARYING_SLOT_VAR0 on, unless some are marked always_active_io.",
+        kind: ParamKind::Number(u32::MAX as u64),
+        default: "0xffffffff",
+    }],
+    action: Action::Link(|producer, consumer, context| {
+        link_xfb_varyings(producer, consumer, context.number("captured") as u32)
+    }),
+};
+
+fn link_xfb_varyings(producer: &mut Shader, consumer: &mut Shader, captured: u32) -> Outcome {
+    check_order(producer, consumer)?;
+    let generic_bit = |variable: &Variable| {
+        1u32.checked_shl(
+            variable.location()?.number()?.checked_sub(Location::FIRST_GENERIC_VARYING)?,
+        )
+    };
+    let has_marks =
+        producer.globals_of(VarMode::ShaderOut).any(|(_, output)| output.is(ALWAYS_ACTIVE));
+    let progress = !has_marks
+        && mark(producer, VarMode::ShaderOut, |output| {
+            generic_bit(output).is_some_and(|bit| bit & captured != 0)
+        });
+    let active: Footprint = producer
+        .globals_of(VarMode::ShaderOut)
+        .filter(|(_, output)| output.is(ALWAYS_ACTIVE))
+        .map(|(_, output)| Footprint::of_variable(output, producer.stage))
+        .collect();
+    let stage = consumer.stage;
+    let is_fed = |input: &Variable| {
+        generic_bit(input).is_some() && Footprint::of_variable(input, stage).overlaps(active)
+    };
+    Ok(mark(consumer, VarMode::ShaderIn, is_fed) | progress)
+}
+
+fn mark(shader: &mut Shader, mode: VarMode, wanted: impl Fn(&Variable) -> bool) -> bool {
+    let unmarked = shader
+        .globals_of(mode)
+        .filter(|(_, variable)| !variable.is(ALWAYS_ACTIVE) && wanted(variable));
+    let vars: Vec<VarId> = unmarked.map(|(var, _)| var).collect();
+    vars.iter().for_each(|&var| shader.variables[var].qualifiers.push(ALWAYS_ACTIVE.into()));
+    !vars.is_empty()
+}

@@ -1,0 +1,187 @@
+//! `nir_lower_system_values`: turns system value variables into intrinsics, and computes the values
+//! that follow from others.
+//!
+//! A variable's location names its intrinsic; where an old dump has a number there, its GLSL name
+//! does. The global invocation ID is computed from the workgroup's and the local one, a fixed
+//! workgroup size is a constant, and the options derive the local ID from the local index or the
+//! reverse. Loads that are intrinsics already are treated alike.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::op::Width;
+use crate::ir::{
+    AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Location, Release, Scalar,
+    Shader, Shape, VarId, VarMode, Variable,
+};
+use crate::passes::vars::path::{self, Access, Path, Step};
+use crate::passes::vars::{remove_dead_variables, vector};
+use crate::passes::{Action, Param, ParamKind, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_lower_system_values",
+    summary: "Turns system value variables into intrinsics, and computes invocation IDs from one another.",
+    params: &[
+        Param {
+            name: "lower_cs_local_id_from_index",
+            summary: "Compute the local invocation ID from the local index.",
+            kind: ParamKind::Flag,
+            default: "false",
+        },
+        Param {
+            name: "lower_cs_local_index_from_id",
+            summary: "Compute the local index from the local invocation ID, unless the reverse is asked for.",
+            kind: ParamKind::Flag,
+            default: "false",
+        },
+    ],
+    action: Action::Shader(|shader, context| {
+        let id_from_index = context.flag("lower_cs_local_id_from_index");
+        let index_from_id = context.flag("lower_cs_local_index_from_id") && !id_from_index;
+        let workgroup_size = shader.header.workgroup_size().filter(|size| !size.contains(&0));
+        Ok(Lowering { id_from_index, index_from_id, workgroup_size }.run(shader))
+    }),
+};
+
+#[derive(Clone, Copy)]
+pub(super) enum SystemValue {
+    Loaded(IntrinsicOp),
+    /// The instance ID, counted from the base instance.
+    InstanceIndex,
+}
+
+impl SystemValue {
+    pub(super) fn of(variable: &Variable) -> Option<Self> {
+        let letters = |name: &str| name.replace('_', "").to_ascii_lowercase();
+        let location = variable
+            .location()
+            .and_then(Location::name)
+            .and_then(|name| name.strip_prefix("SYSTEM_VALUE_"));
+        let name = letters(
+            location
+                .or(variable.name.strip_prefix("gl_"))
+                .filter(|_| variable.mode == VarMode::System)?,
+        );
+        let name = match name.as_str() {
+            "instanceindex" => return Some(Self::InstanceIndex),
+            "localgroupsize" => "workgroupsize",
+            "globalgroupsize" => "globalsize",
+            "verticesin" => "patchverticesin",
+            "frontfacing" => "frontface",
+            name => name,
+        };
+        let loads_it = |op: &IntrinsicOp| {
+            let info = op.info();
+            op.name().strip_prefix("load_").is_some_and(|own| letters(own) == name)
+                && info.releases.contains(&Release::REFERENCE)
+                && info.srcs.is_empty()
+                && info.indices.is_empty()
+        };
+        IntrinsicOp::ALL.iter().copied().find(loads_it).map(Self::Loaded)
+    }
+}
+
+struct Lowering {
+    id_from_index: bool,
+    index_from_id: bool,
+    workgroup_size: Option<[u32; 3]>,
+}
+
+const UVEC3: Shape = Shape::new(3, 32);
+const UINT: Shape = Shape::scalar(32);
+
+impl Lowering {
+    fn run(&self, shader: &mut Shader) -> bool {
+        let variables = shader.variables.iter();
+        let values: FxHashMap<VarId, SystemValue> =
+            variables.filter_map(|(var, own)| Some((var, SystemValue::of(own)?))).collect();
+        let progress = shader.transform(|body| {
+            body.rewrite_instrs(|body, load| {
+                let value = match Access::of(body, load) {
+                    Some(Access::Load { from }) => self.load_variable(body, &values, load, from),
+                    _ => body[load].intrinsic_op().and_then(|op| {
+                        let bit_size = body.bit_size(load);
+                        self.derive(&mut Builder::before(body, load), op, bit_size)
+                    }),
+                };
+                value.map(|value| path::replace_load(body, load, value)).is_some()
+            })
+        });
+        remove_dead_variables(shader, &[VarMode::System]) | progress
+    }
+
+    fn load_variable(
+        &self,
+        body: &mut Body,
+        values: &FxHashMap<VarId, SystemValue>,
+        load: InstrId,
+        deref: DefId,
+    ) -> Option<DefId> {
+        let (path, mut shape) = (Path::of(body, deref)?, body.shape(load));
+        let (value, element) = match (*values.get(&path.var)?, &path.steps[..]) {
+            (value, []) => (value, None),
+            (value, [Step::Index(index)]) if shape.num_components == 1 => (value, Some(*index)),
+            _ => return None,
+        };
+        let b = &mut Builder::before(body, load);
+        let SystemValue::Loaded(op) = value else {
+            let parts = [IntrinsicOp::LoadInstanceId, IntrinsicOp::LoadBaseInstance]
+                .map(|op| self.value(b, op, UINT));
+            return Some(b.alu(AluOp::Iadd, parts));
+        };
+        match (op.info().result?, element) {
+            (Width::Fixed(width), Some(_)) => shape.num_components = width,
+            (Width::Fixed(width), None) if width != shape.num_components => return None,
+            _ => {}
+        }
+        let whole = self.value(b, op, shape);
+        Some(element.map_or(whole, |index| vector::extract(b, whole, index)))
+    }
+
+    fn value(&self, b: &mut Builder, op: IntrinsicOp, shape: Shape) -> DefId {
+        self.derive(b, op, shape.bit_size).unwrap_or_else(|| b.load(Intrinsic::new(op), [], shape))
+    }
+
+    /// The value of `op`, if it is to be computed from others.
+    fn derive(&self, b: &mut Builder, op: IntrinsicOp, bit_size: u8) -> Option<DefId> {
+        use IntrinsicOp::*;
+        let value = match op {
+            _ if bit_size != 32 => return None,
+            LoadWorkgroupSize => {
+                b.constant(self.workgroup_size?.map(|size| Scalar::from_uint(size.into(), 32)))
+            }
+            LoadLocalInvocationId if self.id_from_index => self.local_id(b),
+            LoadLocalInvocationIndex if self.index_from_id => self.local_index(b),
+            LoadGlobalInvocationId => {
+                let [group, size, local] =
+                    [LoadWorkgroupId, LoadWorkgroupSize, LoadLocalInvocationId]
+                        .map(|op| self.value(b, op, UVEC3));
+                let first = b.alu(AluOp::Imul, [group, size]);
+                b.alu(AluOp::Iadd, [first, local])
+            }
+            _ => return None,
+        };
+        Some(value)
+    }
+
+    fn width_and_height(&self, b: &mut Builder) -> [DefId; 2] {
+        let size = self.value(b, IntrinsicOp::LoadWorkgroupSize, UVEC3);
+        [0, 1].map(|axis| b.channel(size, axis))
+    }
+
+    fn local_id(&self, b: &mut Builder) -> DefId {
+        let index = self.value(b, IntrinsicOp::LoadLocalInvocationIndex, UINT);
+        let [width, height] = self.width_and_height(b);
+        let (x, row) = (b.alu(AluOp::Umod, [index, width]), b.alu(AluOp::Udiv, [index, width]));
+        let (y, z) = (b.alu(AluOp::Umod, [row, height]), b.alu(AluOp::Udiv, [row, height]));
+        b.vec([x, y, z])
+    }
+
+    fn local_index(&self, b: &mut Builder) -> DefId {
+        let id = self.value(b, IntrinsicOp::LoadLocalInvocationId, UVEC3);
+        let ([width, height], z) = (self.width_and_height(b), b.channel(id, 2));
+        [(height, 1), (width, 0)].into_iter().fold(z, |outer, (size, axis)| {
+            let (first, own) = (b.alu(AluOp::Imul, [outer, size]), b.channel(id, axis));
+            b.alu(AluOp::Iadd, [first, own])
+        })
+    }
+}

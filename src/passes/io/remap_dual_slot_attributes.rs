@@ -1,0 +1,91 @@
+//! `nir_remap_dual_slot_attributes`: gives `dvec3` and `dvec4` vertex inputs two locations each.
+//!
+//! OpenGL counts such an attribute as one location, and NIR as two. Each input moves up by the
+//! number of dual-slot locations below it. The header's `dual_slot_inputs` gets their mask, in
+//! OpenGL's numbers.
+
+use super::footprint::lowered_accesses;
+use super::slots::{advance, count_columns, is_dual_slot};
+use crate::ir::{InstrId, Location, Shader, Stage, VarMode, Variable};
+use crate::passes::{Action, Pass};
+
+pub(super) const PASS: Pass = Pass {
+    name: "nir_remap_dual_slot_attributes",
+    summary: "Moves vertex inputs up so that each dvec3 and dvec4 has two locations.",
+    params: &[],
+    action: Action::Shader(|shader, _| Ok(remap_dual_slot_attributes(shader))),
+};
+
+/// The slots before `slot`.
+fn below(slot: u32) -> u64 {
+    !u64::MAX.checked_shl(slot).unwrap_or(0)
+}
+
+fn slots_in(mask: u64) -> impl Iterator<Item = u32> {
+    (0..64).filter(move |slot| mask >> slot & 1 == 1)
+}
+
+fn remap_dual_slot_attributes(shader: &mut Shader) -> bool {
+    let locations = |(_, input): (_, &Variable)| {
+        let first = input.location()?.number().filter(|_| is_dual_slot(&input.ty))?;
+        Some(below(first.saturating_add(count_columns(&input.ty)?)) & !below(first))
+    };
+    let dual_slot =
+        shader.globals_of(VarMode::ShaderIn).filter_map(locations).fold(0, |all, own| all | own);
+    if shader.stage != Some(Stage::Vertex) || dual_slot == 0 {
+        return false;
+    }
+    let remap = |location: &Location| {
+        let distance = (dual_slot & below(location.number().unwrap_or(0))).count_ones();
+        advance(location, Some(Stage::Vertex), &VarMode::ShaderIn, distance)
+    };
+    let inputs =
+        shader.variables.values_mut().filter(|variable| variable.mode == VarMode::ShaderIn);
+    for placement in inputs.filter_map(|input| input.placement.as_mut()) {
+        placement.location = remap(&placement.location);
+    }
+    shader.transform(|body| {
+        for instr in lowered_accesses(body, VarMode::ShaderIn).collect::<Vec<InstrId>>() {
+            let Some(load) = body[instr].as_intrinsic_mut() else { continue };
+            if let Some(mut io) = load.io_semantics().cloned() {
+                io.location = remap(&io.location);
+                load.indices.set("io_semantics", io);
+            }
+        }
+        true
+    });
+    let inputs_read = dual_slot_attribs_mask(shader.header.slots("inputs_read"), dual_slot);
+    shader.header.set_slots("inputs_read", inputs_read);
+    shader.header.set_slots("dual_slot_inputs", dual_slot);
+    true
+}
+
+/// The locations that an attribute has once it is remapped.
+fn remapped(slot: u32, dual_slot: u64) -> u64 {
+    let start = |slot| below(slot + (dual_slot & below(slot)).count_ones());
+    start(slot + 1) & !start(slot)
+}
+
+fn dual_slot_attribs_mask(attribs: u64, dual_slot: u64) -> u64 {
+    slots_in(attribs).fold(0, |mask, slot| mask | remapped(slot, dual_slot))
+}
+
+/// `nir_get_single_slot_attribs_mask`: turns a mask of remapped vertex inputs back into OpenGL's
+/// numbers, where each of `dual_slot` has one location.
+pub fn single_slot_attribs_mask(attribs: u64, dual_slot: u64) -> u64 {
+    (0..64)
+        .filter(|&slot| attribs & remapped(slot, dual_slot) != 0)
+        .fold(0, |mask, slot| mask | 1 << slot)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_convert_both_ways() {
+        assert_eq!(dual_slot_attribs_mask(0b1011, 0b0110), 0b10_0111);
+        assert_eq!(single_slot_attribs_mask(0b10_0111, 0b0110), 0b1011);
+        assert_eq!(single_slot_attribs_mask(0b1_0000, 0b0110), 0b0100);
+    }
+}

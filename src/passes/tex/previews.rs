@@ -1,0 +1,39 @@
+//! Which options of `nir_lower_tex` act on an instruction.
+
+use super::lookup::{Bindings, Lookup};
+use super::lower_tex::{EXPLICIT_LOD, PASS, dim_bit};
+use super::{packing, yuv};
+use crate::ir::{BaseType, Body, InstrId, SamplerDim, Shader, TexOp, TexSrcKind};
+
+/// The invocations whose options lower this instruction, the most specific first. Of several
+/// options with one result, only the narrowest is named.
+pub(in crate::passes) fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
+    let lookup = body[instr]
+        .as_tex()
+        .and_then(|_| Lookup::of(body, &shader.variables, &Bindings::new(shader), instr));
+    let Some(lookup) = lookup else { return Vec::new() };
+    let (op, texture, sampler) = (&lookup.tex(body).op, lookup.texture_bit(), lookup.sampler_bit());
+    let is_packable = packing::applies(body, lookup);
+    let is_yuv = lookup.dim == Some(SamplerDim::External) && yuv::applies(body, lookup);
+    let result = lookup.result_type(body);
+
+    let explicit_lod = EXPLICIT_LOD
+        .iter()
+        .find(|(_, own, applies)| own == op && applies(body, lookup))
+        .filter(|_| *op != TexOp::Txd || lookup.dim.is_some())
+        .map(|(name, ..)| format!("{name}:true"));
+    let masks = [("lower_txp", dim_bit(lookup), lookup.has(body, TexSrcKind::Projector))]
+        .into_iter()
+        .chain(yuv::FORMATS.iter().rev().map(|(name, _)| (*name, texture, is_yuv)))
+        .chain([
+            ("lower_tex_packing_16", sampler, is_packable && result.is_some()),
+            ("lower_tex_packing_8", sampler, is_packable && result == Some(BaseType::Float)),
+        ])
+        .filter(|&(_, bit, applies)| applies && bit != 0)
+        .map(|(name, bit, _)| format!("{name}:{bit:#x}"));
+    explicit_lod
+        .into_iter()
+        .chain(masks)
+        .map(|argument| format!("{}={argument}", PASS.name))
+        .collect()
+}
