@@ -14,3 +14,6 @@ pub const ARRAY_ELEMENTS: u32 = 1 << 20;
 
 /// Steps of one run of the interpreter, unless the user allows more.
 pub const RUN_STEPS: u64 = 10_000_000;
+
+/// Array elements that one pass may spell out one by one.
+pub const EXPANDED_ELEMENTS: u64 = 1 << 17;

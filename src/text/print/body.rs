@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use super::instr::InstrPrinter;
 use super::{BodyItem, Item, Line, declaration};
 use crate::ir::{BlockId, Body, CfEvent, Cfg, InstrId, Mark, Origin, Shader};
-use crate::text::layout::{Columns, INDENT};
+use crate::text::layout::Columns;
 
 struct BodyPrinter<'a> {
     body: &'a Body,
@@ -47,9 +47,7 @@ pub(super) fn print(shader: &Shader, function: usize, body: &Body, lines: &mut V
     if let Some(preamble) = &body.preamble {
         printer.line(BodyItem::Preamble, Origin::NONE, format!("preamble {preamble}"));
     }
-    printer
-        .lines
-        .extend(body.locals.iter().map(|&id| declaration::variable_line(shader, id, INDENT)));
+    printer.lines.extend(body.locals.iter().map(|&id| declaration::variable_line(shader, id, 1)));
     body.walk().for_each(|event| printer.event(event));
     let end = body.end_block();
     printer.line(
@@ -74,9 +72,8 @@ fn hint(hint: Option<&SmolStr>) -> String {
 }
 
 impl BodyPrinter<'_> {
-    fn line(&mut self, item: BodyItem, origin: Origin, mut text: String) {
-        text.insert_str(0, &INDENT.repeat(self.depth));
-        self.lines.push(Line { item: Item::Body(self.function, item), origin, text });
+    fn line(&mut self, item: BodyItem, origin: Origin, text: String) {
+        self.lines.push(Line::new(Item::Body(self.function, item), origin, self.depth, text));
     }
 
     fn cf_mark(&self, own: Option<Mark>) -> &'static str {

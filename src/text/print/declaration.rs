@@ -9,28 +9,20 @@ use crate::ir::{
 
 pub(super) fn header(shader: &Shader, lines: &mut Vec<Line>) {
     if let Some(stage) = shader.stage {
-        lines.push(Line {
-            item: Item::Stage,
-            origin: Origin::NONE,
-            text: format!("shader: MESA_SHADER_{stage}"),
-        });
+        lines.push(Line::new(Item::Stage, Origin::NONE, 0, format!("shader: MESA_SHADER_{stage}")));
     }
     for field in &shader.header.fields {
         let text = match &field.value {
             Some(value) => format!("{}: {value}", field.key),
             None => field.key.to_string(),
         };
-        lines.push(Line { item: Item::HeaderField, origin: field.origin, text });
+        lines.push(Line::new(Item::HeaderField(field.origin), field.origin, 0, text));
     }
 }
 
-pub(super) fn variable_line(shader: &Shader, id: VarId, indent: &str) -> Line {
+pub(super) fn variable_line(shader: &Shader, id: VarId, depth: usize) -> Line {
     let declared = &shader.variables[id];
-    Line {
-        item: Item::Variable(id),
-        origin: declared.origin,
-        text: format!("{indent}{}", variable(declared)),
-    }
+    Line::new(Item::Variable(id), declared.origin, depth, variable(declared))
 }
 
 /// A `decl_var` line.

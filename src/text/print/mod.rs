@@ -11,13 +11,14 @@ pub use constant::float;
 pub use declaration::variable;
 pub use index::index;
 
+use super::layout::INDENT;
 use crate::ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
 
 /// What a printed line stands for. It is the same before and after a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
     Stage,
-    HeaderField,
+    HeaderField(Origin),
     Variable(VarId),
     /// The `decl_function` with this index.
     Function(usize),
@@ -43,7 +44,16 @@ pub enum BodyItem {
 pub struct Line {
     pub item: Item,
     pub origin: Origin,
+    /// How deep it is nested.
+    pub depth: usize,
     pub text: String,
+}
+
+impl Line {
+    fn new(item: Item, origin: Origin, depth: usize, mut text: String) -> Self {
+        text.insert_str(0, &INDENT.repeat(depth));
+        Self { item, origin, depth, text }
+    }
 }
 
 /// The whole dump.
@@ -57,13 +67,13 @@ pub fn lines(shader: &Shader) -> Vec<Line> {
     let mut lines = Vec::new();
     declaration::header(shader, &mut lines);
     for &id in &shader.globals {
-        lines.push(declaration::variable_line(shader, id, ""));
+        lines.push(declaration::variable_line(shader, id, 0));
     }
     for (index, function) in shader.functions.iter().enumerate() {
         let text = declaration::function(function);
-        lines.push(Line { item: Item::Function(index), origin: function.origin, text });
+        lines.push(Line::new(Item::Function(index), function.origin, 0, text));
         if let Some(body) = &function.body {
-            let blank = Line { item: Item::Blank, origin: Origin::NONE, text: String::new() };
+            let blank = Line::new(Item::Blank, Origin::NONE, 0, String::new());
             lines.push(blank.clone());
             body::print(shader, index, body, &mut lines);
             lines.push(blank);

@@ -1,0 +1,193 @@
+//! Bringing a dump into Mesa's layout. Only blanks change, so nothing can be lost, and a line that
+//! is not understood stays as it is.
+
+use itertools::Itertools;
+
+use super::row::{Rows, is_blank};
+use super::{TextEdit, merged};
+use crate::diagnostic::Span;
+use crate::ir::{Origin, Shape};
+use crate::limits;
+use crate::text::layout::{self, Columns, INDENT};
+use crate::text::read::{Entity, LineKind, Reading, Token, TokenKind};
+
+/// The edits that format `text`, from which `reading` was read.
+pub fn format(text: &str, reading: &Reading) -> Vec<TextEdit> {
+    let rows = Rows::new(text, &reading.map);
+    let depths = depths(&rows);
+    if depths.iter().any(|&depth| depth > limits::NESTING + 1) {
+        return Vec::new();
+    }
+    let mut formatter = Formatter { reading, rows, edits: Vec::new() };
+    let lines = reading.map.origins().zip(depths).collect_vec();
+    let kind = |&(row, _): &(Origin, usize)| reading.map.kind(row);
+    for function in lines.chunk_by(|_, next| kind(next) != LineKind::Impl) {
+        let columns = formatter.columns(function.iter().map(|&(row, _)| row));
+        for block in function
+            .chunk_by(|_, next| matches!(kind(next), LineKind::Instruction | LineKind::Other))
+        {
+            let has_def = block.iter().any(|&(row, _)| reading.map.def_name(row).is_some());
+            block.iter().for_each(|&(row, depth)| formatter.line(row, depth, columns, has_def));
+        }
+    }
+    merged(formatter.edits)
+}
+
+/// How deep each line is nested. An excerpt may close more than it opens.
+fn depths(rows: &Rows) -> Vec<usize> {
+    use LineKind::*;
+    let mut next = 0isize;
+    let depth = |row| {
+        let (own, opens) = match rows.map.kind(row) {
+            Impl => (0, true),
+            If | Loop => (next, true),
+            Else | ContinueConstruct => (next - 1, true),
+            End => (next - 1, false),
+            Function => (0, false),
+            _ => (next, false),
+        };
+        next = own + isize::from(opens);
+        own
+    };
+    let depths = rows.map.origins().map(depth).collect_vec();
+    let has_impl = rows.map.origins().any(|row| rows.map.kind(row) == Impl);
+    let lowest = depths.iter().copied().min().filter(|_| !has_impl).unwrap_or(0);
+    depths.into_iter().map(|depth| (depth - lowest).max(0) as usize).collect()
+}
+
+struct Formatter<'a> {
+    reading: &'a Reading,
+    rows: Rows<'a>,
+    edits: Vec<TextEdit>,
+}
+
+impl Formatter<'_> {
+    /// The size and number of a line's def, and how far apart the two start.
+    fn def(&self, row: Origin) -> Option<(Shape, u32, usize)> {
+        let map = self.rows.map;
+        let Entity::Instr { function, def: Some(def), .. } = map.entity(row) else { return None };
+        let def = self.reading.shader.functions[function].body.as_ref()?[def].def?;
+        let size = map.tokens(row).find(|token| token.kind == TokenKind::Size)?;
+        Some((def.shape, def.number, map.def_name(row)?.start.checked_sub(size.span.start)?))
+    }
+
+    /// Mesa pads for the highest number that it ever gave out, which may be gone. So a wider
+    /// padding stands if most defs have it.
+    fn columns(&self, rows: impl Iterator<Item = Origin> + Clone) -> Columns {
+        let starts_with_mark = |row| {
+            self.rows.map.tokens(row).next().is_some_and(|token| token.kind == TokenKind::Mark)
+        };
+        let marked = rows.clone().any(starts_with_mark);
+        let defs = rows.filter_map(|row| self.def(row)).collect_vec();
+        let needed = defs.iter().map(|&(_, number, _)| number.saturating_add(1)).max().unwrap_or(0);
+        let is_in_use = |columns: &Columns| {
+            2 * defs
+                .iter()
+                .filter(|&&(shape, number, width)| columns.size(shape, number).len() == width)
+                .count()
+                > defs.len()
+        };
+        let wider = (layout::digits(needed)..7)
+            .map(|digits| Columns::new(marked, 10u32.pow(digits as u32)));
+        wider.into_iter().find(is_in_use).unwrap_or(Columns::new(marked, needed))
+    }
+
+    fn line(&mut self, row: Origin, depth: usize, columns: Columns, block_has_def: bool) {
+        let (map, is_old) = (self.rows.map, self.reading.era.is_old());
+        let Some(first) = map.tokens(row).next() else { return };
+        if map.is_broken(row)
+            || map.kind(row) == LineKind::Other && first.kind != TokenKind::Comment
+        {
+            return;
+        }
+        let has_no_def = map.kind(row) == LineKind::Instruction
+            && !map.tokens(row).any(|token| token.kind == TokenKind::Equals);
+        let is_padded = !is_old && (has_no_def || self.rows.lists(row, "succs"));
+        let padding = " ".repeat(if is_padded { columns.opcode(block_has_def) } else { 0 });
+        let indent = if is_old { "\t" } else { INDENT }.repeat(depth);
+        self.set_blanks(self.rows.lead(row), &[self.rows.margin(row), &indent, &padding].concat());
+
+        if matches!(map.kind(row), LineKind::Impl | LineKind::Function) {
+            self.separate(row);
+        }
+        if is_old || map.kind(row) == LineKind::HeaderField {
+            return;
+        }
+        for (left, right) in map.tokens(row).tuple_windows() {
+            let width = self.gap(row, &left, &right, columns, block_has_def);
+            self.set_blanks(left.span.end..right.span.start, &" ".repeat(width));
+        }
+    }
+
+    /// Puts a blank line between a body and the declaration before or after it.
+    fn separate(&mut self, row: Origin) {
+        let previous =
+            row.line().and_then(|line| line.checked_sub(1)).map_or(Origin::NONE, Origin::at_line);
+        let kinds = (self.rows.map.kind(previous), self.rows.map.kind(row));
+        if matches!(
+            kinds,
+            (LineKind::Function, LineKind::Impl) | (LineKind::End, LineKind::Function)
+        ) {
+            let start = self.rows.map.line(row).start;
+            // It must come before an edit of the line's own indentation.
+            let at = self.edits.partition_point(|edit| edit.span.start < start);
+            self.edits.insert(at, TextEdit::new(start..start, self.rows.line_like(row, "")));
+        }
+    }
+
+    /// How many spaces stand between two tokens.
+    fn gap(
+        &self,
+        row: Origin,
+        left: &Token,
+        right: &Token,
+        columns: Columns,
+        block_has_def: bool,
+    ) -> usize {
+        use TokenKind::*;
+        let map = self.rows.map;
+        let text = |token: &Token| &map.text()[token.span.clone()];
+        let written = usize::from(left.span.end < right.span.start);
+        match (left.kind, right.kind) {
+            (Size, Def) => self.def(row).map_or(1, |(shape, number, _)| {
+                columns.size(shape, number).len().saturating_sub(left.span.len()).max(1)
+            }),
+            (_, Comment)
+                if map.kind(row) == LineKind::BlockHeader && !text(right).contains("succs:") =>
+            {
+                let name = map.tokens(row).find(|token| token.kind == BlockName);
+                let number = name.and_then(|name| text(&name).trim_start_matches('b').parse().ok());
+                number
+                    .filter(|_| text(right).contains("preds:"))
+                    .map_or(2, |number| columns.preds_gap(block_has_def, number))
+            }
+            (_, Comment) if !text(right).starts_with("//") || is_float_control(text(right)) => 1,
+            (_, Comment | Hint) => 2,
+            (DerefType, DerefDetail) if text(right).contains("ptr_stride") => 2,
+            (_, Interpolation) if self.declares_temporary(row) => 2,
+            (_, Comma) => 0,
+            (Comma | Equals, _) | (_, Equals) => 1,
+            _ => written,
+        }
+    }
+
+    /// A temporary's mode is an empty word.
+    fn declares_temporary(&self, row: Origin) -> bool {
+        let Entity::Variable(id) = self.rows.map.entity(row) else { return false };
+        self.reading.shader.variables[id].mode.is_temp()
+    }
+
+    /// Leaves a gap that holds more than blanks, such as a colour code or a wrapped line's end.
+    fn set_blanks(&mut self, gap: Span, blanks: &str) {
+        let old = &self.rows.text[gap.clone()];
+        if old != blanks && old.chars().all(is_blank) {
+            self.edits.push(TextEdit::new(gap, blanks));
+        }
+    }
+}
+
+/// Whether a comment is the one in which 26.1 gives an instruction's float controls.
+pub(super) fn is_float_control(comment: &str) -> bool {
+    let first = comment.trim_start_matches(['/', ' ']).split([',', ':']).next().unwrap_or_default();
+    ["exact", "preserve", "no-contract", "no-reassoc", "no-transform"].contains(&first)
+}
