@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::{Action, Context, Invocation};
+use crate::analysis::validate;
 use crate::cancel::{Cancel, Cancelled};
+use crate::diagnostic::Severity;
 use crate::ir::{Origin, Problem, Shader};
 use crate::settings::Settings;
 
@@ -105,10 +107,19 @@ impl<'a> Runner<'a> {
         pass: impl FnOnce(&mut Shader) -> super::Outcome,
     ) -> Result<bool, Failure> {
         self.cancel.check()?;
+        let was_valid = cfg!(debug_assertions) && errors(shader).is_empty();
         let progress = pass(shader)?;
+        if was_valid && progress {
+            let errors = errors(shader);
+            assert!(errors.is_empty(), "validation failed after {name}: {errors:#?}");
+        }
         if let Some(observer) = &mut self.observer {
             observer(name, progress.then_some(shader));
         }
         Ok(progress)
     }
+}
+
+fn errors(shader: &Shader) -> Vec<Problem> {
+    validate(shader).into_iter().filter(|problem| problem.severity == Severity::Error).collect()
 }
