@@ -1,33 +1,65 @@
 //! Reading and writing users' files.
 
-use std::borrow::Cow;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-/// The file's text; `-` is standard input. A byte order mark selects UTF-16, and an invalid byte
-/// becomes U+FFFD.
-pub(crate) fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if path == Path::new("-") {
-        io::stdin().read_to_end(&mut bytes)?;
-    } else {
-        bytes = std::fs::read(path)?;
-    }
-    Ok(decode(bytes))
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use itertools::Itertools;
+
+/// The file's text as UTF-8; `-` is standard input. A byte order mark selects UTF-16, and an
+/// invalid byte becomes U+FFFD.
+pub(crate) fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    let bytes: Box<dyn Read + Send> =
+        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    Ok(DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(bytes))
 }
 
-fn decode(bytes: Vec<u8>) -> String {
-    match encoding_rs::UTF_8.decode(&bytes).0 {
-        // A log can be as large as memory allows, so text that needs no change is not copied.
-        Cow::Borrowed(text) if text.len() == bytes.len() => {
-            String::from_utf8(bytes).expect("it was just validated")
-        }
-        text => text.into_owned(),
-    }
+/// All that [`open`] gives.
+pub(crate) fn read(path: &Path) -> io::Result<String> {
+    io::read_to_string(open(path)?)
+}
+
+pub(crate) fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Replaces a file's text by one that differs in its blanks only. The file keeps its encoding, its
+/// byte order mark and its invalid bytes.
+pub(crate) fn replace_text(path: &Path, text: &str) -> io::Result<()> {
+    let old = std::fs::read(path)?;
+    let (encoding, mark_length) = Encoding::for_bom(&old).unwrap_or((UTF_8, 0));
+    let (mark, old) = old.split_at(mark_length);
+    let new = if encoding == UTF_8 {
+        with_invalid_bytes_of(old, text)
+    } else if encoding.decode_without_bom_handling_and_without_replacement(old).is_some() {
+        let bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        text.encode_utf16().flat_map(bytes).collect()
+    } else {
+        return Err(io::Error::other(
+            "it is damaged UTF-16, and writing it would lose the damaged part",
+        ));
+    };
+    replace(path, &[mark, &new].concat())
+}
+
+/// `text`, with each U+FFFD turned back into the bytes of `old` that it was read from.
+fn with_invalid_bytes_of(old: &[u8], text: &str) -> Vec<u8> {
+    let originals = old.utf8_chunks().flat_map(|chunk| {
+        let written = chunk.valid().matches(char::REPLACEMENT_CHARACTER).map(str::as_bytes);
+        written.chain(Some(chunk.invalid()).filter(|bytes| !bytes.is_empty()))
+    });
+    text.split(char::REPLACEMENT_CHARACTER)
+        .map(str::as_bytes)
+        .interleave(originals)
+        .flatten()
+        .copied()
+        .collect()
 }
 
 /// Replaces a file in one step, so that a crash leaves the old or the new contents.
-pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     // Resolving links first keeps them links.
     let path = path.canonicalize()?;
     let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;

@@ -1,9 +1,10 @@
 //! `nir-lsp`: the language server and the command line, both thin layers over the library.
 
+mod cli;
 mod config;
 mod files;
 mod lsp;
 
-fn main() {
-    lsp::serve();
+fn main() -> std::process::ExitCode {
+    cli::main()
 }

@@ -1,0 +1,117 @@
+//! `check`: the diagnostics of files and folders.
+
+use std::path::PathBuf;
+
+use indicatif::ProgressBar;
+use mesa_nir::analysis::{Divergence, validate};
+use mesa_nir::diagnostic::Severity;
+use mesa_nir::ide::Features;
+use mesa_nir::ide::tgsi::TgsiView;
+use mesa_nir::log::Language;
+use mesa_nir::text::read::read_dump;
+use serde::Serialize;
+
+use super::input::{Dump, Input, Options};
+use super::report::{self, Finding};
+use super::{Outcome, Status, batch, output};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Dumps, logs or folders; - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Point out needless instructions in TGSI too
+    #[arg(long)]
+    hints: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    shaders: Vec<Summary>,
+    diagnostics: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    language: Language,
+    #[serde(flatten)]
+    size: Size,
+    file: String,
+    line: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Size {
+    Defs(usize),
+    Instructions(usize),
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let mut report = Report::default();
+    let (mut shaders, mut errors, mut warnings) = (0, 0, 0);
+    batch::for_each_dump(
+        &args.paths,
+        &args.options,
+        |input, dump| check(input, &dump, args),
+        |(summary, findings), bar: &ProgressBar| {
+            let count =
+                |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+            (shaders, errors, warnings) =
+                (shaders + 1, errors + count(Severity::Error), warnings + count(Severity::Warning));
+            if args.json {
+                report.shaders.push(summary);
+                report.diagnostics.extend(findings);
+            } else if !findings.is_empty() {
+                bar.suspend(|| output::painted(&report::render(&findings)))?;
+            }
+            Ok(())
+        },
+    )?;
+    if args.json {
+        output::json(&report)?;
+    } else {
+        let counts = [(shaders, "shader"), (errors, "error"), (warnings, "warning")];
+        output::plain(
+            &(counts.map(|(count, noun)| output::counted(count, noun)).join(", ") + "\n"),
+        )?;
+    }
+    Ok(Status::found_if(errors > 0))
+}
+
+fn check(input: &Input, dump: &Dump, args: &Args) -> (Summary, Vec<Finding>) {
+    let (size, mut diagnostics) = match dump.region.language {
+        Language::Nir => {
+            let reading = read_dump(&dump.text, dump.region.pass.as_deref(), None);
+            let divergence = Divergence::new(&reading.shader, &input.settings.divergence);
+            let problems =
+                validate(&reading.shader).into_iter().chain(divergence.problems(&reading.shader));
+            (Size::Defs(reading.def_count()), reading.report(problems))
+        }
+        Language::Tgsi => {
+            let view = TgsiView::new(&dump.text);
+            (Size::Instructions(view.program().instructions.len()), view.diagnostics().to_vec())
+        }
+    };
+    diagnostics.retain(|diagnostic| {
+        args.hints
+            || args.json
+            || diagnostic.severity != Severity::Hint
+            || dump.region.language == Language::Nir
+    });
+    let findings = report::findings(&input.name(), dump, &diagnostics);
+    (
+        Summary {
+            language: dump.region.language,
+            size,
+            file: input.name(),
+            line: dump.region.line + 1,
+        },
+        findings,
+    )
+}

@@ -1,0 +1,73 @@
+//! `fmt`: a file in Mesa's layout.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use mesa_nir::ide::Features;
+use mesa_nir::ide::tgsi::TgsiView;
+use mesa_nir::log::Language;
+use mesa_nir::text::edit::{self, TextEdit};
+use mesa_nir::text::read::read_shader;
+
+use super::input::{Input, Options};
+use super::{Outcome, Status, output};
+use crate::files;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A dump or a log; - for standard input
+    file: PathBuf,
+    /// Replace the file
+    #[arg(long, conflicts_with = "check")]
+    write: bool,
+    /// Print nothing, and exit with 1 if formatting would change the file
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    ensure!(
+        !(args.write && files::is_standard_input(&args.file)),
+        "--write needs a file, not standard input"
+    );
+    let input = Input::new(&args.file, &args.options)?;
+    let text = files::read(&input.path).with_context(|| input.cannot_read())?;
+    let mut edits = Vec::new();
+    for dump in input.dumps_of(text.as_bytes()) {
+        let dump = dump?;
+        let start = dump.region.span.start;
+        let own = match dump.region.language {
+            Language::Nir => edit::format(&dump.text, &read_shader(&dump.text)),
+            Language::Tgsi => TgsiView::new(&dump.text)
+                .format()
+                .into_iter()
+                .map(|edit| TextEdit::new(edit.span, edit.text))
+                .collect(),
+        };
+        edits.extend(own.into_iter().map(|TextEdit { span, text }| {
+            TextEdit::new(start + span.start..start + span.end, text)
+        }));
+    }
+    let formatted = edit::apply(&text, &edits);
+    if args.check {
+        if formatted != text {
+            output::note(&format!("{} is not in Mesa's layout", input.name()));
+        }
+        return Ok(Status::found_if(formatted != text));
+    }
+    if !args.write {
+        // Only a terminal acts on the log's own control characters; a pipe must get them all.
+        if io::stdout().is_terminal() {
+            output::plain(&formatted)
+        } else {
+            output::raw(formatted.as_bytes())
+        }?;
+    } else if formatted != text {
+        files::replace_text(&input.path, &formatted)
+            .with_context(|| format!("cannot write {}", input.name()))?;
+    }
+    Ok(Status::Fine)
+}

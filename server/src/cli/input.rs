@@ -1,0 +1,190 @@
+//! A file named on the command line: its settings, and its dumps as a stream.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, bail};
+use mesa_nir::log::{Language, Region, Scanner};
+use mesa_nir::settings::Settings;
+use mesa_nir::text::read::is_opcode;
+
+use super::output;
+use crate::config::{self, Layer};
+use crate::files;
+
+/// The flags that all commands share.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct Options {
+    /// Take only the dump with this number, as `list` prints it
+    #[arg(long, value_name = "N")]
+    pub shader: Option<usize>,
+    /// Override a setting, such as amd.gfx=gfx9
+    #[arg(long, value_name = "SECTION.KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+/// A shader has errors, which were printed. The command ends with status 1.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct UnusableShader(pub String);
+
+#[derive(Debug)]
+pub(super) struct Input {
+    pub path: PathBuf,
+    pub settings: Settings,
+    wanted: Option<usize>,
+}
+
+/// One dump of an [`Input`].
+#[derive(Debug)]
+pub(super) struct Dump {
+    /// From 1.
+    pub number: usize,
+    pub region: Region,
+    pub text: String,
+}
+
+impl Input {
+    pub(super) fn new(path: &Path, options: &Options) -> anyhow::Result<Self> {
+        let file =
+            config::nearest_file(path.parent().unwrap_or(path)).map(|file| Layer::from_file(&file));
+        let overrides = options.set.iter().map(|assignment| Layer::from_assignment(assignment));
+        let layers: Vec<Layer> = file.into_iter().chain(overrides).collect::<Result<_, _>>()?;
+        Ok(Self { path: path.to_owned(), settings: config::merge(&layers), wanted: options.shader })
+    }
+
+    pub(super) fn name(&self) -> String {
+        if files::is_standard_input(&self.path) {
+            "<stdin>".to_owned()
+        } else {
+            self.path.display().to_string()
+        }
+    }
+
+    pub(super) fn cannot_read(&self) -> String {
+        format!("cannot read {}", self.name())
+    }
+
+    /// The dump that `--shader` names, or else all. Only the one being read is in memory.
+    pub(super) fn dumps(&self) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Dump>>> {
+        Ok(self.dumps_of(files::open(&self.path).with_context(|| self.cannot_read())?))
+    }
+
+    /// Like [`Input::dumps`], for a text that was read already.
+    pub(super) fn dumps_of(&self, text: impl Read) -> impl Iterator<Item = anyhow::Result<Dump>> {
+        let mut stream = Stream::new(text);
+        let mut is_done = false;
+        std::iter::from_fn(move || {
+            while !is_done {
+                let next = stream.next().with_context(|| self.cannot_read());
+                match (next, self.wanted) {
+                    (Ok(Some(dump)), Some(wanted)) if dump.number != wanted => {}
+                    (Ok(None), Some(wanted)) => {
+                        is_done = true;
+                        return Some(Err(anyhow!(
+                            "{} has no dump {wanted}; it has {}",
+                            self.name(),
+                            stream.count
+                        )));
+                    }
+                    (next, wanted) => {
+                        is_done = next.is_err() || wanted.is_some();
+                        return next.transpose();
+                    }
+                }
+            }
+            None
+        })
+    }
+
+    /// The dump that `--shader` names, or else the last that is NIR.
+    pub(super) fn nir_dump(&self) -> anyhow::Result<Dump> {
+        let (mut last, mut count) = (None::<Dump>, 0);
+        for dump in self.dumps()? {
+            let dump = dump?;
+            if dump.region.language == Language::Nir {
+                count += 1;
+                // A stray instruction in a log is no rival to a whole shader.
+                last = last
+                    .filter(|last| last.region.has_header && !dump.region.has_header)
+                    .or(Some(dump));
+            }
+        }
+        match (last, self.wanted) {
+            (None, Some(wanted)) => {
+                bail!("dump {wanted} of {} is TGSI, and this command needs NIR", self.name())
+            }
+            (None, None) => bail!("{} holds no NIR", self.name()),
+            (Some(dump), _) => {
+                if count > 1 {
+                    output::note(&format!(
+                        "taking dump {}, the last of {count} NIR shaders; --shader picks another",
+                        dump.number
+                    ));
+                }
+                Ok(dump)
+            }
+        }
+    }
+}
+
+/// Finds dumps while it reads.
+struct Stream<R> {
+    reader: BufReader<R>,
+    scanner: Option<Scanner>,
+    found: VecDeque<Region>,
+    /// What was read from the offset `start` on.
+    window: Vec<u8>,
+    start: usize,
+    /// The end of the last dump that was handed out.
+    consumed: usize,
+    count: usize,
+}
+
+impl<R: Read> Stream<R> {
+    const PIECE_BYTES: u64 = 256 << 10;
+
+    fn new(reader: R) -> Self {
+        let (reader, scanner) = (BufReader::new(reader), Some(Scanner::new(is_opcode)));
+        Self {
+            reader,
+            scanner,
+            found: VecDeque::new(),
+            window: Vec::new(),
+            start: 0,
+            consumed: 0,
+            count: 0,
+        }
+    }
+
+    fn next(&mut self) -> io::Result<Option<Dump>> {
+        while self.found.is_empty() && self.scanner.is_some() {
+            self.scan_piece()?;
+        }
+        let Some(region) = self.found.pop_front() else { return Ok(None) };
+        let bytes =
+            self.window[region.span.start - self.start..region.span.end - self.start].to_vec();
+        self.consumed = region.span.end;
+        self.count += 1;
+        Ok(Some(Dump {
+            number: self.count,
+            region,
+            text: String::from_utf8(bytes).map_err(io::Error::other)?,
+        }))
+    }
+
+    fn scan_piece(&mut self) -> io::Result<()> {
+        self.window.drain(..self.consumed - self.start);
+        self.start = self.consumed;
+        let scanned = self.window.len();
+        self.reader.by_ref().take(Self::PIECE_BYTES).read_to_end(&mut self.window)?;
+        self.reader.read_until(b'\n', &mut self.window)?;
+        match (&self.window[scanned..], &mut self.scanner) {
+            ([], scanner) => self.found.extend(scanner.take().and_then(Scanner::finish)),
+            (piece, Some(scanner)) => self.found.extend(scanner.feed(piece)),
+            (_, None) => {}
+        }
+        Ok(())
+    }
+}

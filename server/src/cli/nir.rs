@@ -1,0 +1,116 @@
+//! A NIR dump that a command works on.
+
+use mesa_nir::analysis::validate;
+use mesa_nir::diagnostic::Diagnostic;
+use mesa_nir::ir::{Body, DefId, Origin, Shader};
+use mesa_nir::passes::Failure;
+use mesa_nir::text::read::{Entity, Reading, read_dump};
+
+use super::input::{Dump, Input, UnusableShader};
+use super::{output, report};
+
+#[derive(Debug)]
+pub(super) struct Nir {
+    file: String,
+    pub dump: Dump,
+    pub reading: Reading,
+}
+
+/// A value that the text defines.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Value<'a> {
+    /// As written: `%7` or `ssa_7`.
+    pub name: &'a str,
+    pub function: usize,
+    pub body: &'a Body,
+    pub def: DefId,
+}
+
+impl Nir {
+    pub(super) fn read(input: &Input, dump: Dump) -> Self {
+        Self {
+            file: input.name(),
+            reading: read_dump(&dump.text, dump.region.pass.as_deref(), None),
+            dump,
+        }
+    }
+
+    /// The dump that the user picked, or else the last. It must have no errors.
+    pub(super) fn valid(input: &Input) -> anyhow::Result<Self> {
+        let nir = Self::read(input, input.nir_dump()?);
+        if nir.report_errors() {
+            return Err(UnusableShader(format!(
+                "dump {} of {} has errors",
+                nir.dump.number, nir.file
+            ))
+            .into());
+        }
+        Ok(nir)
+    }
+
+    pub(super) fn shader(&self) -> &Shader {
+        &self.reading.shader
+    }
+
+    /// Prints the dump's errors to standard error, and tells whether there are any.
+    pub(super) fn report_errors(&self) -> bool {
+        let mut errors = self.reading.report(validate(self.shader()));
+        errors.retain(Diagnostic::is_error);
+        self.report(&errors);
+        !errors.is_empty()
+    }
+
+    /// Prints what stood in the way of `job`, and gives the error that ends the command.
+    pub(super) fn refusal(&self, job: &str, failure: Failure) -> anyhow::Error {
+        if let Failure::Problems(problems) = failure {
+            self.report(
+                &problems
+                    .into_iter()
+                    .map(|problem| self.reading.place(problem))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        UnusableShader(format!(
+            "{job} is not possible for dump {} of {}",
+            self.dump.number, self.file
+        ))
+        .into()
+    }
+
+    fn report(&self, diagnostics: &[Diagnostic]) {
+        output::aside(&report::render(&report::findings(&self.file, &self.dump, diagnostics)));
+    }
+
+    /// The value that a line defines.
+    pub(super) fn value_at(&self, origin: Origin) -> Option<Value<'_>> {
+        let map = &self.reading.map;
+        let Entity::Instr { function, def: Some(def), .. } = map.entity(origin) else {
+            return None;
+        };
+        let body = self.shader().functions[function].body.as_ref()?;
+        Some(Value { name: &map.text()[map.def_name(origin)?], function, body, def })
+    }
+
+    pub(super) fn values(&self) -> impl Iterator<Item = Value<'_>> {
+        self.reading.map.origins().filter_map(|origin| self.value_at(origin))
+    }
+
+    /// Finds `%7`, `ssa_7` or `7`, in the entry point first.
+    pub(super) fn value_named(&self, name: &str) -> anyhow::Result<Value<'_>> {
+        let number = |name: &str| {
+            name.trim_start_matches(['%', 's', 'a', '_']).split('.').next()?.parse::<u32>().ok()
+        };
+        let (wanted, entry) = (number(name), self.shader().entry_index());
+        let alike = self.values().filter(|value| number(value.name) == wanted);
+        let found = alike.min_by_key(|value| Some(value.function) != entry);
+        found.ok_or_else(|| {
+            anyhow::anyhow!("dump {} of {} does not define {name}", self.dump.number, self.file)
+        })
+    }
+
+    /// The file's line, from 1, for each origin of the dump.
+    pub(super) fn file_lines(&self) -> impl Fn(Origin) -> Option<usize> {
+        let lines = report::Lines::new(&self.dump);
+        move |origin| origin.line().map(|_| lines.number(self.reading.map.line(origin).start))
+    }
+}
