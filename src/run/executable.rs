@@ -1,0 +1,210 @@
+//! A shader made ready to run, with what its text leaves open about its interface settled.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::nir::{self, Code, Step};
+use super::{Given, Inputs, Options, Outcome, Place, Refusal, Region, Space};
+use crate::ir::{Element, Instr, IntrinsicOp, Location, Shader, Stage, VarMode, Variable};
+use crate::tgsi::Program;
+
+/// A shader in either language.
+#[derive(Clone, Copy, Debug)]
+pub enum Subject<'a> {
+    Nir(&'a Shader),
+    Tgsi(&'a Program),
+}
+
+impl<'a> From<&'a Shader> for Subject<'a> {
+    fn from(shader: &'a Shader) -> Self {
+        Self::Nir(shader)
+    }
+}
+
+impl<'a> From<&'a Program> for Subject<'a> {
+    fn from(program: &'a Program) -> Self {
+        Self::Tgsi(program)
+    }
+}
+
+/// A shader that can be run many times.
+#[derive(Debug)]
+pub struct Executable<'a> {
+    pub(super) shader: Cow<'a, Shader>,
+    /// For each function that has a body.
+    pub(super) code: Vec<Option<Code>>,
+    /// What `load_ubo` adds to its index: 1 while the uniforms are still to become UBO 0.
+    pub(super) first_ubo: u64,
+    /// Whether the driver locations of uniforms are their addresses.
+    uniforms_are_placed: bool,
+    /// The unit of those addresses: a `vec4`, or a word where the driver packs uniforms.
+    pub(super) uniform_unit: u64,
+}
+
+impl<'a> Executable<'a> {
+    pub fn new(subject: impl Into<Subject<'a>>) -> Result<Self, Refusal> {
+        let subject = subject.into();
+        Self::beside(subject, subject, false)
+    }
+
+    /// Prepares `subject` to see the inputs that `other` sees. If `adopts`, its variables move to
+    /// where those of the same name are in `other`, as linking moves them.
+    pub(super) fn beside(
+        subject: Subject<'a>,
+        other: Subject,
+        adopts: bool,
+    ) -> Result<Self, Refusal> {
+        let other = if let Subject::Nir(other) = other { Some(other) } else { None };
+        let (mut shader, first_ubo) = match subject {
+            Subject::Nir(shader) => {
+                let awaits_ubo = loads_uniforms(shader)
+                    || other.is_some_and(|other| has_default_ubo(other) || loads_uniforms(other));
+                (Cow::Borrowed(shader), u64::from(awaits_ubo && !has_default_ubo(shader)))
+            }
+            Subject::Tgsi(program) => {
+                let attributes = other.map(attribute_slots).unwrap_or_default();
+                (Cow::Owned(super::tgsi::lift(program, &attributes)?), 0)
+            }
+        };
+        let mut uniforms_are_placed = places_uniforms(&shader);
+        if let (Subject::Nir(_), Some(other), true) = (subject, other, adopts) {
+            adopt_placements(&mut shader, other);
+            uniforms_are_placed = places_uniforms(other) && places_uniforms(&shader);
+        }
+        let code = shader.functions.iter().map(|function| function.body.as_ref().map(Code::new));
+        let code = code.collect();
+        Ok(Self { shader, code, first_ubo, uniforms_are_placed, uniform_unit: 16 })
+    }
+
+    pub fn run(&self, inputs: &Inputs, options: &Options) -> Result<Outcome, Refusal> {
+        nir::run(self, inputs, options, None)
+    }
+
+    /// Runs, and shows `observe` each instruction once it has been executed.
+    pub fn trace(
+        &self,
+        inputs: &Inputs,
+        options: &Options,
+        observe: &mut dyn FnMut(&Step),
+    ) -> Result<Outcome, Refusal> {
+        nir::run(self, inputs, options, Some(observe))
+    }
+
+    /// Turns the name of an input or uniform variable into that of its place.
+    pub fn resolve(&self, given: Given) -> Given {
+        let variables = self.shader.globals.iter().map(|&id| &self.shader.variables[id]);
+        let mut readable = variables.filter(|var| var.mode != VarMode::ShaderOut);
+        let found = readable.find(|var| var.name == given.name).and_then(|var| self.locate(var));
+        let Some((region, byte)) = found else { return given };
+        let place = Place { lane: None, region, word: byte / 4 + given.first_word };
+        let (name, first_word) = place.split(self.shader.stage);
+        Given { name, first_word, ..given }
+    }
+
+    /// Whether lanes can affect each other, so that one lane alone would not show all it does.
+    pub(super) fn has_lane_traffic(&self) -> bool {
+        self.code.iter().flatten().any(|code| code.crosses_lanes)
+    }
+
+    /// The most lanes that a wave of this shader can have.
+    pub fn workgroup_lanes(&self) -> u8 {
+        let header = &self.shader.header;
+        let size = header
+            .workgroup_size()
+            .filter(|_| self.shader.stage.is_some_and(Stage::has_workgroups));
+        let lanes = size.map_or(u32::MAX, |size| size.into_iter().fold(1, u32::saturating_mul));
+        lanes.clamp(1, super::MAX_LANES.into()) as u8
+    }
+
+    /// The region and first byte of a variable that is no temporary.
+    pub(super) fn locate(&self, var: &Variable) -> Option<(Region, u64)> {
+        let named = |space| Some((Region::named(space, var.name.clone()), 0));
+        let placement = var.placement.as_ref();
+        let in_slots = |space| match var.location().and_then(Location::number) {
+            Some(slot) => {
+                let word = u64::from(slot) * 4 + u64::from(placement?.component);
+                Some((Region::of(space), word * 4))
+            }
+            None => named(space),
+        };
+        match var.mode {
+            VarMode::ShaderIn => in_slots(Space::Input),
+            VarMode::ShaderOut => in_slots(Space::Output),
+            VarMode::Uniform if var.ty.element == Element::AtomicCounter => named(Space::Counter),
+            VarMode::Uniform if self.uniforms_are_placed && is_plain_uniform(var) => {
+                let byte = u64::from(placement?.driver_location) * self.uniform_unit;
+                Some((Region::indexed(Space::Ubo, 0), byte))
+            }
+            VarMode::Uniform | VarMode::Image => named(Space::Uniform),
+            VarMode::System => named(Space::System),
+            VarMode::Ubo => named(Space::Ubo),
+            VarMode::PushConst => named(Space::Push),
+            VarMode::Ssbo => named(Space::Ssbo),
+            VarMode::Constant => named(Space::Constant),
+            VarMode::Shared => named(Space::Shared),
+            VarMode::TaskPayload => named(Space::Payload),
+            _ => None,
+        }
+    }
+}
+
+fn instrs(shader: &Shader) -> impl Iterator<Item = &Instr> {
+    shader.bodies().flat_map(|body| body.instrs().map(move |instr| &body[instr]))
+}
+
+fn has_default_ubo(shader: &Shader) -> bool {
+    shader.header.flag("first_ubo_is_default_ubo")
+}
+
+fn is_plain_uniform(var: &Variable) -> bool {
+    var.mode == VarMode::Uniform && matches!(var.ty.element, Element::Numeric { .. })
+}
+
+fn loads_uniforms(shader: &Shader) -> bool {
+    instrs(shader).any(|instr| {
+        let is_plain = |deref: &crate::ir::Deref| {
+            deref.mode_is(&VarMode::Uniform) && deref.ty.scalar_type().is_some()
+        };
+        instr.intrinsic_op() == Some(IntrinsicOp::LoadUniform)
+            || instr.as_deref().is_some_and(is_plain)
+    })
+}
+
+/// Until the driver assigns them, all driver locations are zero.
+fn places_uniforms(shader: &Shader) -> bool {
+    let uniforms = shader.globals_of(VarMode::Uniform).filter(|(_, var)| is_plain_uniform(var));
+    let locations = uniforms.map(|(_, var)| var.placement.as_ref().map(|own| own.driver_location));
+    locations.collect::<Option<Vec<_>>>().is_some_and(|locations| locations.iter().all_unique())
+}
+
+fn adopt_placements(shader: &mut Cow<Shader>, other: &Shader) {
+    let declared = other.globals.iter().map(|&id| &other.variables[id]);
+    let by_name: FxHashMap<_, _> = declared.map(|var| ((&var.name, &var.mode), var)).collect();
+    for id in shader.globals.clone() {
+        let own = &shader.variables[id];
+        if let Some(twin) = by_name.get(&(&own.name, &own.mode))
+            && twin.ty.element == own.ty.element
+            && twin.placement != own.placement
+        {
+            shader.to_mut().variables[id].placement = twin.placement.clone();
+        }
+    }
+}
+
+/// The slot of each vertex attribute by its driver location, which is all that TGSI keeps.
+fn attribute_slots(shader: &Shader) -> FxHashMap<u32, u32> {
+    if shader.stage != Some(Stage::Vertex) {
+        return FxHashMap::default();
+    }
+    let declared = shader.globals_of(VarMode::ShaderIn).filter_map(|(_, var)| {
+        let placement = var.placement.as_ref()?;
+        Some((placement.driver_location, placement.location.number()?))
+    });
+    let loaded = instrs(shader).filter_map(|instr| {
+        let load = instr.as_intrinsic().filter(|load| load.op == IntrinsicOp::LoadInput)?;
+        Some((load.base() as u32, nir::slot_of(load)))
+    });
+    declared.chain(loaded).collect()
+}

@@ -1,0 +1,203 @@
+//! Executes one instruction in every active lane.
+
+use cranelift_entity::EntityRef;
+use smallvec::{SmallVec, smallvec};
+use smol_str::format_smolstr;
+
+use super::{Access, At, Frame, Wave, subgroup};
+use crate::ir::{AluOp, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp};
+use crate::run::value::{self, Vector};
+use crate::run::{Quality, Reason, Region, Space, Value};
+
+/// What a family of intrinsics makes of an instruction: `None` if it is not one of them.
+pub(super) type Handled = Result<Option<Vector>, Reason>;
+
+impl Wave<'_, '_> {
+    pub(super) fn execute(&mut self, frame: &mut Frame, id: InstrId) -> Result<(), Reason> {
+        let instr = &frame.body[id];
+        if instr.def.is_some_and(|def| !def.shape.is_known() || def.shape.bit_size > 64) {
+            return Err(Reason::Invalid("a value of unknown size".into()));
+        }
+        if let InstrKind::ParallelCopy(copy) = instr.kind {
+            return if copy.joins_previous { Ok(()) } else { self.parallel_copy(frame, id) };
+        }
+        if let Some(results) = self.across_lanes(At { frame, id, instr, lane: 0 })? {
+            self.active.iter().zip(results).for_each(|(lane, value)| frame.set(id, lane, &value));
+        } else {
+            for lane in self.active.iter() {
+                let value = self.evaluate(At { frame, id, instr, lane })?;
+                frame.set(id, lane, &value);
+            }
+        }
+        self.report(frame, id);
+        Ok(())
+    }
+
+    fn evaluate(&mut self, at: At) -> Result<Vector, Reason> {
+        match &at.instr.kind {
+            InstrKind::Const(values) => Ok(values.iter().map(|&own| Value::exact(own)).collect()),
+            InstrKind::Undef => Ok(at.each(|_| Value::undefined(at.bit_size()))),
+            InstrKind::Alu(alu) => {
+                let srcs = (0..at.instr.srcs().len()).map(|index| swizzled(at, index));
+                let srcs = srcs.collect::<Result<SmallVec<[Vector; 3]>, _>>()?;
+                value::alu(alu.op, at.instr.shape(), &srcs, self.options.jitter)
+            }
+            InstrKind::Intrinsic(intrinsic) => self.intrinsic(at, intrinsic),
+            InstrKind::Deref(deref) => self.deref(at, deref),
+            InstrKind::Tex(tex) => self.sample(at, tex),
+            InstrKind::External => {
+                let name = format_smolstr!("%{}", at.instr.def.map_or(0, |def| def.number));
+                let access = Access::at(self.memory.start_of(Region::named(Space::System, name)));
+                Ok(self.load(at, access))
+            }
+            _ => Err(at.not_modelled()),
+        }
+    }
+
+    fn intrinsic(&mut self, at: At, intrinsic: &Intrinsic) -> Result<Vector, Reason> {
+        let families = [
+            Self::register,
+            Self::variable,
+            Self::io,
+            Self::storage,
+            Self::effect,
+            Self::system_value,
+        ];
+        let result = families.iter().find_map(|family| family(self, at, intrinsic).transpose());
+        result.unwrap_or_else(|| Err(at.not_modelled()))
+    }
+
+    fn register(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
+        if intrinsic.op == IntrinsicOp::DeclReg {
+            return Ok(Some(Vector::new()));
+        }
+        let Some(reg) = at.frame.body.reg_access(at.id) else { return Ok(None) };
+        let indirect = reg.indirect.map(|_| at.scalar(at.instr.srcs().len() - 1)).transpose()?;
+        let access = self.element(at, reg.reg, reg.base, indirect)?;
+        let modified = |mut value: Vector, modifiers: &[(&str, AluOp)]| {
+            for (_, op) in modifiers.iter().filter(|(key, _)| intrinsic.flag(key)) {
+                value = subgroup::componentwise(*op, &[value])?;
+            }
+            Ok::<_, Reason>(value)
+        };
+        Ok(Some(if reg.value.is_some() {
+            let value = modified(at.src(0)?.into(), &[("legacy_fsat", AluOp::Fsat)])?;
+            self.store(at, access, &value)
+        } else {
+            let modifiers = [("legacy_fabs", AluOp::Fabs), ("legacy_fneg", AluOp::Fneg)];
+            modified(self.load(at, access), &modifiers)?
+        }))
+    }
+
+    fn element(
+        &mut self,
+        at: At,
+        reg: DefId,
+        base: i64,
+        indirect: Option<Value>,
+    ) -> Result<Access, Reason> {
+        const ELEMENT_BYTES: u64 = 8 * crate::ir::MAX_COMPONENTS as u64;
+        let decl =
+            at.frame.body.reg_decl(reg).ok_or_else(|| at.invalid("an undeclared register"))?;
+        let indirect = indirect.unwrap_or(Value::uint(0, 32));
+        let mut index = Value::uint(base.wrapping_add(indirect.scalar.as_int()) as u64, 64);
+        if index.bits() >= decl.num_array_elems.max(1).into() {
+            index = index.at_best(Quality::Undefined);
+        }
+        let number = (at.frame.function << 32 | reg.index()) as u64;
+        let start = Access::at(self.memory.start_of(Region::indexed(Space::Register, number)));
+        Ok(Access { stride: 4, ..start.offset(index.depending_on(indirect), ELEMENT_BYTES) })
+    }
+
+    /// All entries read before any writes.
+    fn parallel_copy(&mut self, frame: &mut Frame, first: InstrId) -> Result<(), Reason> {
+        let body = frame.body;
+        let entry = |id: InstrId| match body[id].kind {
+            InstrKind::ParallelCopy(copy) if copy.joins_previous || id == first => Some((id, copy)),
+            _ => None,
+        };
+        let entries = std::iter::successors(entry(first), |&(id, _)| entry(body.next_instr(id)?));
+        let mut results = Vec::new();
+        for ((id, copy), lane) in itertools::iproduct!(entries, self.active.iter()) {
+            let at = At { frame, id, instr: &body[id], lane };
+            let mut value = Vector::from_slice(at.src(0)?);
+            if copy.src_is_reg {
+                let access = self.element(at, at.instr.src(0), 0, None)?;
+                let shape =
+                    body.reg_decl(at.instr.src(0)).map(|decl| decl.shape).unwrap_or_default();
+                value = self.load_shape(lane, access, shape);
+            }
+            results.push((id, lane, value));
+        }
+        for (id, lane, value) in results {
+            frame.set(id, lane, &value);
+            if let Some(reg) = body[id].srcs().get(1) {
+                let at = At { frame, id, instr: &body[id], lane };
+                let access = self.element(at, reg.def, 0, None)?;
+                self.store(at, access, &value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Intrinsics that steer the invocation.
+    fn effect(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
+        let (lane, name) = (at.lane, intrinsic.op.name());
+        match name {
+            "terminate" | "terminate_if" | "discard" | "discard_if" | "demote" | "demote_if" => {
+                let condition =
+                    if name.ends_with("_if") { at.scalar(0)? } else { Value::bool(true, 1) };
+                self.steer_by(condition);
+                if condition.scalar.as_bool() {
+                    self.discard(lane, name.starts_with("demote"));
+                }
+            }
+            "emit_vertex"
+            | "emit_vertex_with_counter"
+            | "end_primitive"
+            | "end_primitive_with_counter" => {
+                let stream = intrinsic.int("stream_id").unwrap_or(0) as u64;
+                let count = &mut self.emit_counts[usize::from(lane)];
+                self.memory.emit(lane, *count, stream, name.starts_with("emit"));
+                *count += 1;
+            }
+            "is_helper_invocation" | "load_helper_invocation" => {
+                return Ok(Some(smallvec![Value::bool(
+                    self.helpers.contains(lane.into()),
+                    at.bit_size()
+                )]));
+            }
+            "load_param" => {
+                let index = intrinsic.int("param_idx").unwrap_or(0) as usize;
+                let arg = at.frame.args.get(usize::from(lane)).and_then(|args| args.get(index));
+                return arg.cloned().map(Some).ok_or_else(|| at.invalid("no argument"));
+            }
+            "set_vertex_and_primitive_count"
+            | "nop"
+            | "nop_amd"
+            | "sendmsg_amd"
+            | "begin_invocation_interlock"
+            | "end_invocation_interlock" => {}
+            _ if subgroup::is_barrier(at.instr) => self.memory.barrier(),
+            _ => return Ok(None),
+        }
+        Ok(Some(Vector::new()))
+    }
+
+    fn discard(&mut self, lane: u8, keeps_running: bool) {
+        let flag = self.memory.start_of(Region::of(Space::Discarded));
+        self.memory.store(flag, lane, Some(lane), Value::bool(true, 32));
+        self.helpers.0 |= 1 << lane;
+        if !keeps_running {
+            self.active.0 &= !(1 << lane);
+        }
+    }
+}
+
+/// What source `index` gives to each channel.
+pub(super) fn swizzled(at: At, index: usize) -> Result<Vector, Reason> {
+    let (values, width) = (at.src(index)?, at.frame.body.src_width(at.id, index));
+    let channels = at.instr.srcs()[index].swizzle.take(width);
+    let values = channels.map(|component| values.get(usize::from(component)).copied());
+    values.collect::<Option<_>>().ok_or_else(|| at.invalid("a swizzle past its source"))
+}
