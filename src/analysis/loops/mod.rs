@@ -6,6 +6,8 @@
 //! and the lowest one limits the loop. Invalid and partial shaders get an answer too.
 
 mod induction;
+#[cfg(test)]
+mod tests;
 mod trip_count;
 
 use std::fmt;
