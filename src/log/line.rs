@@ -156,6 +156,9 @@ impl Recognizer {
             return Some((Kind::Blank, Evidence::Weak));
         };
         if let Some(class) = nir::classify(text) {
+            if class.0 == Kind::Comment && is_elision_comment(text) {
+                return Some((Kind::Elision, Evidence::Weak));
+            }
             let is_commented_out = class.0 == Kind::Comment && self.language.is_none();
             let is_rest_of_indices =
                 class.0 == Kind::Comment && !self.instruction.is_empty() && is_index_comment(text);
@@ -281,9 +284,15 @@ fn is_elision(text: &[u8]) -> bool {
         || text == b"--"
 }
 
+fn is_elision_comment(text: &[u8]) -> bool {
+    let inner = text[2..].trim_ascii_start();
+    let is_mesas = inner.starts_with(b"succs:") || inner.starts_with(b"preds:");
+    !is_mesas && (is_elision(inner) || tells_of_lost_lines(inner))
+}
+
 /// What logcat, the journal and people say where lines are missing.
 fn tells_of_lost_lines(line: &[u8]) -> bool {
-    ["chatty", "uppressed", "omitted", "truncated", "dropped"]
+    ["chatty", "uppressed", "omitted", "truncated", "dropped", "elided", "more lines"]
         .iter()
         .any(|word| contains(line, word))
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::cursor::contains;
 use super::line::{Kind, Line, Recognizer, is_indented};
 use super::{Language, nir, prefix, tgsi};
 
@@ -65,6 +66,8 @@ struct Masker {
     bytes: Vec<u8>,
     has_header: bool,
     in_header: bool,
+    /// The header has a label, which may be any passage of text.
+    has_label: bool,
     is_elided: bool,
     ignored: Vec<Range<usize>>,
     /// The old side of a diff, which is dropped if there is a new side.
@@ -76,7 +79,13 @@ impl Masker {
     fn mask_line(&mut self, span: Range<usize>, line: &Line, language: Language) {
         let text = &self.bytes[span.clone()];
         let content = span.start + line.content.start..span.start + line.content.end;
+        // A header may be followed by the definitions of structs.
+        let is_struct = self.in_header
+            && matches!(text[line.content.clone()].last(), Some(b'{' | b';' | b'}'))
+            && matches!(line.kind, Kind::Prose | Kind::End);
+        let is_expected = is_struct || self.in_header && self.has_label && line.kind == Kind::Prose;
         let is_kept = match line.kind {
+            _ if is_expected => false,
             Kind::Blank | Kind::Elision | Kind::ErrorCount => false,
             Kind::Prose => self.has_header && is_damaged_code(text, line, language),
             _ => true,
@@ -87,7 +96,7 @@ impl Masker {
             self.has_new_side = true;
         } else if line.kind == Kind::Prose
             && self.has_header
-            && !self.in_header
+            && !is_expected
             && !line.has_new_prefix
         {
             self.ignored.push(content.clone());
@@ -95,7 +104,9 @@ impl Masker {
         self.is_elided |= line.kind == Kind::Elision;
         self.has_header |= matches!(line.kind, Kind::Header | Kind::TgsiStage);
         self.in_header = matches!(line.kind, Kind::Header | Kind::Field)
-            || self.in_header && line.kind.language().is_none();
+            || self.in_header && (is_struct || line.kind.language().is_none());
+        self.has_label |=
+            line.kind == Kind::Field && text[line.content.clone()].starts_with(b"label:");
 
         let has_line_end = matches!(text.last(), Some(b'\n' | b'\r'));
         let kept = if is_kept { content } else { span.start..span.start };
@@ -129,7 +140,10 @@ impl Masker {
 fn is_damaged_code(text: &[u8], line: &Line, language: Language) -> bool {
     let content = &text[line.content.clone()];
     let looks_like_code = match language {
-        Language::Nir => nir::mentions_value(content) && !nir::is_sentence(content),
+        Language::Nir => {
+            nir::mentions_value(content) && !nir::is_sentence(content)
+                || contains(content, "INTERP_MODE_")
+        }
         Language::Tgsi => content.first().is_some_and(u8::is_ascii_digit),
     };
     !line.has_new_prefix && (is_indented(text, &line.content) || looks_like_code)

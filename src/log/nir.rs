@@ -195,7 +195,8 @@ fn brace(mut at: Cursor) -> Option<Kind> {
 /// `2 additional errors:`, after the dump of a failed validation.
 fn error_count(mut at: Cursor) -> Option<(Kind, Evidence)> {
     at.number()?;
-    at.eat(" additional errors:")?;
+    at.skip().eat("additional")?;
+    at.skip().eat("errors:")?;
     Some((Kind::ErrorCount, Evidence::Weak))
 }
 

@@ -90,10 +90,13 @@ impl Shape {
 
 /// Whether a line may hold something that [`blank_invisibles`] removes.
 pub(super) fn has_invisibles(line: &[u8]) -> bool {
-    line.iter().fold(false, |found, &byte| found | (byte == 0) | (byte == 0x1b) | (byte >= 0x80))
+    line.iter().fold(false, |found, &byte| {
+        found | (byte == 0) | (byte == 0x1b) | (byte == b';') | (byte >= 0x80)
+    })
 }
 
-/// Turns colour codes, byte order marks, NULs and unusual spaces into plain spaces.
+/// Turns colour codes, byte order marks, NULs and unusual spaces into plain spaces, and
+/// undoes the escapes of HTML.
 pub(super) fn blank_invisibles(line: &mut [u8]) {
     let mut start = 0;
     while start < line.len() {
@@ -106,9 +109,29 @@ pub(super) fn blank_invisibles(line: &mut [u8]) {
             [0, ..] => 1,
             [0xc2, 0xa0, ..] => 2,
             [0xef, 0xbb, 0xbf, ..] | [0xe2, 0x80, 0x80..=0x8b | 0xaf, ..] => 3,
+            [b'&' | b'-', ..] => unescape(&mut line[start..]),
             _ => 0,
         };
         line[start..start + length].fill(b' ');
         start += length.max(1);
     }
+}
+
+/// Writes what an escape stands for over its end, and gives the number of bytes before that.
+fn unescape(text: &mut [u8]) -> usize {
+    const ESCAPES: [(&str, &str); 6] = [
+        ("&amp;", "&"),
+        ("-&gt;", "->"),
+        ("&gt;", ">"),
+        ("&lt;", "<"),
+        ("&quot;", "\""),
+        ("&nbsp;", " "),
+    ];
+    ESCAPES.iter().find(|(escape, _)| text.starts_with(escape.as_bytes())).map_or(
+        0,
+        |(escape, plain)| {
+            text[escape.len() - plain.len()..escape.len()].copy_from_slice(plain.as_bytes());
+            escape.len() - plain.len()
+        },
+    )
 }

@@ -22,6 +22,9 @@ const LONGEST_HEADER_GAP: usize = 200;
 /// The same before a line that could as well be another language's, such as `}`.
 const LONGEST_GAP_BEFORE_WEAK: usize = 2;
 
+/// In a function, a value that is defined again later than this after a gap starts no new excerpt.
+const DEFS_AFTER_GAP: usize = 4;
+
 /// Finds regions in a text that comes in pieces.
 #[derive(Debug)]
 pub struct Scanner {
@@ -48,10 +51,22 @@ struct Open {
     has_impl: bool,
     /// So far every line is on the old side of a diff.
     all_removed: bool,
-    /// The values defined, where a second definition would start a new excerpt.
+    /// The values defined so far. A dump with a header lists them in `later_defs` until a gap.
     defs: FxHashSet<u32>,
-    /// The end of the code before the last gap, and the region that would start after it.
-    last_gap: Option<(usize, Region, FxHashSet<u32>)>,
+    /// The values defined since the last gap.
+    later_defs: Vec<u32>,
+    last_gap: Option<Gap>,
+}
+
+/// A place where a region may turn out to have ended.
+#[derive(Debug)]
+struct Gap {
+    /// The end of the code before it.
+    end: usize,
+    /// The region that would start after it.
+    next: Region,
+    /// The nesting before it.
+    depth: isize,
 }
 
 impl Scanner {
@@ -171,16 +186,15 @@ impl Scanner {
             return;
         };
         if open.prose > 0 || open.after_blank && !open.is_structured() {
-            let next = self.region_at(text, line);
-            open.last_gap = Some((open.region.span.end, next, FxHashSet::default()));
+            open.mark_gap(self.region_at(text, line));
         }
-        if open.redefines(text, line) {
-            let fresh = (self.offset, self.region_at(text, line), FxHashSet::default());
-            let is_after_gap = |gap: &(_, _, FxHashSet<u32>)| !matches!(line.kind, Kind::Def(def) if gap.2.contains(&def));
-            let (end, next, defs) = open.last_gap.take().filter(is_after_gap).unwrap_or(fresh);
-            open.region.span.end = open.region.span.end.min(end);
-            let next = Region { language: Language::Nir, ..next };
-            self.found.push(mem::replace(&mut open, Open { defs, ..Open::new(next) }).region);
+        if let Kind::Def(def) = line.kind
+            && open.is_redefined_by(def, &text[..line.content.start])
+        {
+            if open.last_gap.is_none() || open.later_defs.contains(&def) {
+                open.mark_gap(self.region_at(text, line));
+            }
+            self.found.extend(open.split_at_gap());
         }
         open.add(text, line, self.offset + text.len());
         self.open = Some(open);
@@ -220,6 +234,7 @@ impl Open {
             has_impl: false,
             all_removed: true,
             defs: FxHashSet::default(),
+            later_defs: Vec::new(),
             last_gap: None,
         }
     }
@@ -276,19 +291,38 @@ impl Open {
         }
     }
 
-    /// Whether a definition repeats one in a way that only a new excerpt explains.
-    fn redefines(&self, text: &[u8], line: &Line) -> bool {
-        let Kind::Def(def) = line.kind else {
-            return false;
-        };
-        let may_split = !self.is_structured()
-            || self
-                .last_gap
-                .as_ref()
-                .is_some_and(|gap| !gap.2.contains(&def) && !self.region.has_header);
-        may_split
+    fn forget_defs(&mut self) {
+        (self.defs, self.last_gap) = Default::default();
+        self.later_defs.clear();
+    }
+
+    fn mark_gap(&mut self, next: Region) {
+        self.defs.extend(self.later_defs.drain(..));
+        self.last_gap = Some(Gap { end: self.region.span.end, next, depth: self.depth });
+    }
+
+    /// Whether a definition repeats one in a way that only a new excerpt explains. Inside a
+    /// function, it is more likely a mistake unless it comes soon after a gap.
+    fn is_redefined_by(&self, def: u32, prefix: &[u8]) -> bool {
+        let is_after_gap = self.last_gap.is_some()
+            && self.later_defs.len() < DEFS_AFTER_GAP
+            && !self.later_defs.contains(&def);
+        (is_after_gap || !self.is_structured())
             && self.defs.contains(&def)
-            && self.all_removed == prefix::is_removal(&text[..line.content.start])
+            && self.all_removed == prefix::is_removal(prefix)
+    }
+
+    /// Goes on as the region after the last gap, and gives the one before it.
+    fn split_at_gap(&mut self) -> Option<Region> {
+        let Gap { end, next, depth } = self.last_gap.take()?;
+        let later_defs = mem::take(&mut self.later_defs);
+        let (defs, depth) = (later_defs.iter().copied().collect(), self.depth - depth);
+        let ended = mem::replace(
+            self,
+            Self { defs, later_defs, depth, all_removed: self.all_removed, ..Self::new(next) },
+        )
+        .region;
+        Some(Region { span: ended.span.start..end, ..ended })
     }
 
     fn add(&mut self, text: &[u8], line: &Line, end: usize) {
@@ -303,20 +337,20 @@ impl Open {
             && mem::take(&mut self.all_removed)
             && self.last != Kind::Blank
         {
-            self.defs.clear();
+            self.forget_defs();
         }
         self.last = line.kind;
         match line.kind {
             Kind::Impl => {
                 (self.depth, self.has_impl) = (1, true);
-                self.defs.clear();
+                self.forget_defs();
             }
             Kind::If | Kind::Loop => self.depth += 1,
             Kind::End => self.depth -= 1,
-            Kind::Def(def) if !self.region.has_header => {
-                self.defs.insert(def);
-                if let Some(gap) = &mut self.last_gap {
-                    gap.2.insert(def);
+            Kind::Def(def) => {
+                self.later_defs.push(def);
+                if !self.region.has_header {
+                    self.defs.insert(def);
                 }
             }
             Kind::Field => {

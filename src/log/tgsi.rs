@@ -26,6 +26,10 @@ fn is_upper_case(word: &[u8]) -> bool {
 /// evidence, since other listings look much like what `tgsi_text` accepts.
 pub(super) fn classify(text: &[u8]) -> Option<(Kind, Evidence)> {
     let mut at = Cursor(text);
+    // The rest of a statement that spans lines.
+    if matches!(at.peek()?, b'-' | b'|') && register(at).is_some() && !text.contains(&b'{') {
+        return Some((Kind::Tgsi, Evidence::Weak));
+    }
     let labelled = at.attempt(|at| at.number().and_then(|_| at.skip().eat(":"))).is_some();
     let word = at.skip().word()?;
     let rest = *at.skip();

@@ -1,5 +1,6 @@
 //! The title that a log gives a dump, and the pass that it names.
 
+use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::cursor::{Cursor, contains};
@@ -35,7 +36,7 @@ impl Candidate {
     pub(super) fn resolve(&self, prefix: &[u8]) -> (Option<SmolStr>, Option<SmolStr>) {
         let own = &self.0[Shape::of(prefix).length_in(&self.0).unwrap_or(0)..];
         let own = if own.is_empty() { own } else { &own[prefix::usual_length(own)..] };
-        let text = String::from_utf8_lossy(own);
+        let text = String::from_utf8_lossy(own).split_whitespace().join(" ");
         let text = text.trim_end_matches(['-', ' ']);
         if let Some((_, call)) = text.split_once("method='") {
             return (call.split('\'').next().map(SmolStr::from), None);

@@ -197,7 +197,7 @@ export default grammar({
       seq(
         optional($.result_type),
         $.opcode,
-        any($._source, ',', '-', 'abs(', ')', $.role, $.offsets, $.word, $.elision),
+        any($._source, ',', '-', 'abs(', '(', ')', $.role, $.offsets, $.word, $.elision),
       ),
     ),
     result_type: _ => /\([a-z]+\d*\)/,
@@ -253,7 +253,7 @@ export default grammar({
     // A swizzle, a write mask, a value's name, or a name and then a swizzle.
     suffix: _ => new RustRegex(`\\.(${NAME_PART})+`),
     inline_constant: _ => /\(([-+]?(\d|inf|nan)|true|false)[^()\n]*\)/,
-    role: _ => /\([a-z_][\w-]*\)/,
+    role: _ => /\(([a-rt-z]|s[a-rt-z])[\w-]*\)/,
     constant: _ => /\([^()\n]*\)?/,
     number: _ => /-?(0x)?\d[\da-f]*(\.\d*)?|[a-f][\da-f]*/,
 

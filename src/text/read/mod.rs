@@ -39,6 +39,7 @@ pub struct Reading {
     pub era: Era,
     is_whole: bool,
     is_misnested: bool,
+    has_lost_line: bool,
 }
 
 /// Reads the text of one dump or fragment, which may have a prefix on its lines.
@@ -60,11 +61,14 @@ pub fn read_dump(text: &str, pass: Option<&str>, earlier: Option<&Reading>) -> R
         statements(&masked, earlier.map(|earlier| &earlier.map))
     };
     let mut map = SourceMap::new(masked, text.len(), statements);
-    let mut linked =
-        if refusal.is_some() { Linked::refused(refusal) } else { link::link(&mut map, is_elided) };
+    let mut linked = if refusal.is_some() {
+        Linked::refused(refusal)
+    } else {
+        link::link(&mut map, is_elided, !ignored.is_empty())
+    };
     let diagnostics = report::gather(&map, &mut linked, ignored, pass);
-    let Linked { shader, releases, is_whole, is_misnested, .. } = linked;
-    Reading { shader, diagnostics, map, era: releases.era(), is_whole, is_misnested }
+    let Linked { shader, releases, is_whole, is_misnested, has_lost_line, .. } = linked;
+    Reading { shader, diagnostics, map, era: releases.era(), is_whole, is_misnested, has_lost_line }
 }
 
 impl Reading {

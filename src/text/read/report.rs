@@ -1,5 +1,6 @@
 //! Brings together what the reader, Mesa's validator and ours say, with each fault counted once.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reading;
@@ -63,7 +64,7 @@ fn note(map: &SourceMap, origin: Origin, pass: Option<&str>) -> Option<Diagnosti
         subject.start..subject.end.min(map.text[..text.start].trim_end().len())
     });
     let after = pass.map_or(String::new(), |pass| format!(" after {pass}"));
-    let condition = map.text[text].trim_start_matches("error:").trim_start();
+    let condition = map.text[text].split_whitespace().skip(1).join(" ").replace(" ->", "->");
     Some(Diagnostic::error(
         MESA_NOTE,
         span,
@@ -100,6 +101,10 @@ impl Reading {
                 }
                 Some(None) => {}
                 None if diagnostic.is_error() && self.is_doubtful(origin) => {}
+                // With no release to go by, only a read past a value's end is wrong for certain.
+                None if diagnostic.is_error() && !self.is_whole && diagnostic.code != "swizzle" => {
+                    all.push(Diagnostic { severity: Severity::Warning, ..diagnostic })
+                }
                 None => all.push(diagnostic),
             }
         }
@@ -128,8 +133,9 @@ impl Reading {
             || !matches!(statement.meaning, Meaning::Instruction(_));
         let is_sketch = has(TokenKind::Def) && !has(TokenKind::Size) || statement.is_elided;
         let is_last = origin.line() == Some(self.map.statements.len() as u32 - 1);
-        self.is_misnested && (self.is_whole || is_about_flow)
-            || !self.is_whole
-                && (is_sketch || is_about_flow || is_last && self.shader.stage.is_some())
+        if self.is_whole {
+            return self.is_misnested || self.has_lost_line && is_about_flow;
+        }
+        is_sketch || is_about_flow || is_last && self.shader.stage.is_some()
     }
 }

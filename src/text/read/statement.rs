@@ -132,11 +132,11 @@ impl Statement {
 
     /// Whether the line is so broken that it may have been meant to define any name, or to hold
     /// a brace.
-    pub(super) fn may_have_lost_name(&self) -> bool {
+    pub(super) fn is_lost(&self) -> bool {
         self.fault.is_some()
             && match &self.meaning {
                 Meaning::Instruction(operation) => matches!(operation.dest, Dest::None),
-                Meaning::Nothing | Meaning::Block { number: None, .. } => {
+                Meaning::Nothing | Meaning::End | Meaning::Block { number: None, .. } => {
                     self.kind != LineKind::Variable
                 }
                 _ => false,

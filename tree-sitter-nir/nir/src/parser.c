@@ -1201,51 +1201,51 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(271);
+      if (eof) ADVANCE(272);
       ADVANCE_MAP(
-        '\n', 272,
-        '!', 482,
+        '\n', 273,
+        '!', 483,
         '%', 293,
-        '&', 790,
+        '&', 791,
         '(', 477,
-        ')', 481,
-        '*', 492,
-        '+', 799,
-        ',', 499,
-        '-', 511,
+        ')', 482,
+        '*', 493,
+        '+', 800,
+        ',', 500,
+        '-', 512,
         '.', 281,
         '/', 283,
-        '0', 826,
+        '0', 827,
         ':', 473,
-        ';', 500,
+        ';', 501,
         '=', 348,
         '@', 294,
-        'I', 968,
+        'I', 969,
         '[', 416,
         ']', 417,
-        'a', 830,
-        'b', 832,
-        'e', 833,
-        'g', 1019,
-        'i', 996,
-        'l', 1020,
-        'p', 999,
-        'r', 1050,
-        's', 1038,
-        'u', 1012,
+        'a', 831,
+        'b', 833,
+        'e', 834,
+        'g', 1020,
+        'i', 997,
+        'l', 1021,
+        'p', 1000,
+        'r', 1051,
+        's', 1039,
+        'u', 1013,
         '{', 421,
-        '}', 488,
-        0x2026, 853,
+        '}', 489,
+        0x2026, 854,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(0);
-      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 1:
       if (lookahead == '\t') ADVANCE(225);
@@ -1260,891 +1260,891 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\t') ADVANCE(260);
       if (lookahead == ' ') ADVANCE(2);
       if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 3:
       ADVANCE_MAP(
-        '\n', 272,
-        '!', 482,
+        '\n', 273,
+        '!', 483,
         '%', 293,
-        '(', 479,
-        ')', 481,
-        '+', 799,
+        '(', 480,
+        ')', 482,
+        '+', 800,
         '-', 287,
         '.', 282,
         '/', 283,
-        '0', 826,
+        '0', 827,
         '[', 415,
         ']', 417,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 835,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
         '{', 421,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(3);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 4:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
-        '&', 790,
+        '&', 791,
         '(', 278,
-        ')', 481,
-        '*', 492,
-        '+', 799,
+        ')', 482,
+        '*', 493,
+        '+', 800,
         '-', 286,
         '.', 282,
         '/', 284,
-        '0', 826,
+        '0', 827,
         '[', 415,
         ']', 417,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 835,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(4);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 5:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 477,
-        ')', 481,
-        '+', 799,
-        ',', 499,
-        '-', 287,
+        ')', 482,
+        '+', 800,
+        ',', 500,
+        '-', 512,
         '.', 281,
         '/', 284,
-        '0', 826,
+        '0', 829,
         '[', 416,
         ']', 417,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
-        0x2026, 853,
+        'a', 832,
+        'e', 836,
+        'g', 862,
+        'r', 867,
+        's', 865,
+        '{', 292,
+        0x2026, 854,
+        '#', 870,
+        '@', 870,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(5);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(842);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(830);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(869);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 6:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 276,
-        '*', 492,
+        '*', 493,
         '.', 285,
         '/', 284,
         '@', 294,
         '[', 280,
-        'a', 537,
-        'b', 587,
-        'c', 522,
-        'd', 554,
-        'e', 588,
-        'g', 579,
-        'h', 526,
-        'i', 574,
-        'l', 581,
-        'p', 557,
-        'r', 551,
-        's', 602,
-        'u', 571,
-        0x2026, 853,
+        'a', 538,
+        'b', 588,
+        'c', 523,
+        'd', 555,
+        'e', 589,
+        'g', 580,
+        'h', 527,
+        'i', 575,
+        'l', 582,
+        'p', 558,
+        'r', 552,
+        's', 603,
+        'u', 572,
+        0x2026, 854,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(6);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0) ADVANCE(273);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 7:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
-        '(', 275,
-        ')', 481,
-        '+', 799,
-        ',', 499,
-        '-', 511,
+        '(', 478,
+        ')', 482,
+        '+', 800,
+        ',', 500,
+        '-', 287,
         '.', 281,
         '/', 284,
-        '0', 828,
+        '0', 827,
         '[', 416,
         ']', 417,
-        'a', 831,
         'e', 835,
-        'g', 861,
-        'r', 866,
-        's', 864,
-        '{', 292,
-        0x2026, 853,
-        '#', 869,
-        '@', 869,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
+        0x2026, 854,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(7);
-      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(829);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(868);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 8:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 289,
-        ')', 481,
-        '+', 799,
-        ',', 499,
+        ')', 482,
+        '+', 800,
+        ',', 500,
         '-', 287,
         '.', 282,
         '/', 284,
-        '0', 828,
+        '0', 829,
         '[', 415,
         ']', 417,
-        'e', 835,
-        'g', 861,
-        'r', 866,
-        's', 864,
-        '#', 869,
-        '@', 869,
+        'e', 836,
+        'g', 862,
+        'r', 867,
+        's', 865,
+        '#', 870,
+        '@', 870,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(8);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(829);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(830);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(868);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(869);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 9:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
-        '(', 274,
-        '+', 799,
-        ',', 499,
+        '(', 275,
+        '+', 800,
+        ',', 500,
         '-', 287,
         '.', 281,
         '/', 284,
-        '0', 826,
+        '0', 827,
         ':', 473,
         '[', 416,
         ']', 417,
-        'b', 832,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
-        0x2026, 853,
+        'b', 833,
+        'e', 835,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
+        0x2026, 854,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(9);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 10:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '*', 492,
+        '*', 493,
         '/', 284,
-        ';', 500,
+        ';', 501,
         '=', 348,
-        'c', 1024,
-        'd', 1001,
-        'e', 1031,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'c', 1025,
+        'd', 1002,
+        'e', 1032,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(10);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 11:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '*', 492,
+        '*', 493,
         '/', 284,
-        ';', 500,
+        ';', 501,
         '=', 348,
-        'e', 1037,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
-        'v', 995,
+        'e', 1038,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
+        'v', 996,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(11);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 12:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '*', 492,
+        '*', 493,
         '/', 284,
-        ';', 500,
+        ';', 501,
         '=', 348,
-        'e', 1031,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 1032,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(12);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 13:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '*', 492,
+        '*', 493,
         '/', 284,
-        ';', 500,
-        'c', 1024,
-        'd', 1001,
-        'e', 1037,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
-        'v', 995,
+        ';', 501,
+        'c', 1025,
+        'd', 1002,
+        'e', 1038,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
+        'v', 996,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(13);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 14:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '*', 492,
+        '*', 493,
         '/', 284,
         '=', 348,
-        'c', 1024,
-        'd', 1001,
-        'e', 1031,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'c', 1025,
+        'd', 1002,
+        'e', 1032,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(14);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 15:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '*', 492,
+        '*', 493,
         '/', 284,
         '=', 348,
-        'e', 1037,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
-        'v', 995,
+        'e', 1038,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
+        'v', 996,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(15);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 16:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '*', 492,
+        '*', 493,
         '/', 284,
         '=', 348,
-        'e', 1031,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 1032,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(16);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 17:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '+', 799,
+        '+', 800,
         '-', 287,
         '.', 282,
         '/', 284,
-        '0', 826,
-        ';', 500,
+        '0', 827,
+        ';', 501,
         '=', 348,
         '[', 415,
         ']', 417,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 835,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(17);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 18:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
-        '+', 799,
+        '+', 800,
         '-', 287,
         '.', 282,
         '/', 284,
-        '0', 826,
+        '0', 827,
         '=', 348,
         '[', 415,
         ']', 417,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 835,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(18);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 19:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 290,
         '/', 284,
-        ';', 500,
+        ';', 501,
         '=', 348,
-        'e', 1031,
-        's', 1038,
+        'e', 1032,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(19);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 20:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '%') ADVANCE(293);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
       if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1031);
-      if (lookahead == 's') ADVANCE(1038);
+      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == 's') ADVANCE(1039);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(20);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 21:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 288,
-        '*', 492,
-        '+', 799,
+        '*', 493,
+        '+', 800,
         '-', 287,
         '.', 282,
         '/', 284,
-        '0', 826,
-        ';', 500,
+        '0', 827,
+        ';', 501,
         '[', 415,
         ']', 417,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 835,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(21);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 22:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 288,
-        '+', 799,
+        '+', 800,
         '-', 287,
         '.', 282,
         '/', 284,
-        '0', 826,
-        ';', 500,
+        '0', 827,
+        ';', 501,
         '[', 415,
         ']', 417,
-        'e', 834,
-        'g', 1030,
-        'r', 1050,
-        's', 1038,
+        'e', 835,
+        'g', 1031,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(22);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 23:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 288,
-        '+', 799,
+        '+', 800,
         '-', 287,
         '.', 282,
         '/', 284,
-        '0', 826,
+        '0', 827,
         '[', 415,
         ']', 417,
-        'b', 832,
-        'e', 833,
-        'g', 1030,
-        'i', 997,
-        'r', 1050,
-        's', 1038,
+        'b', 833,
+        'e', 834,
+        'g', 1031,
+        'i', 998,
+        'r', 1051,
+        's', 1039,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(23);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 24:
       ADVANCE_MAP(
-        '\n', 272,
-        '%', 649,
-        '(', 478,
-        ')', 481,
-        '.', 635,
+        '\n', 273,
+        '%', 650,
+        '(', 479,
+        ')', 482,
+        '.', 636,
         '/', 284,
-        '[', 665,
-        'e', 658,
-        'g', 657,
-        'r', 663,
-        's', 660,
-        0x2026, 853,
+        '[', 666,
+        'e', 659,
+        'g', 658,
+        'r', 664,
+        's', 661,
+        0x2026, 854,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(24);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == ',') ADVANCE(273);
+          lookahead == ',') ADVANCE(274);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
-      if (lookahead != 0) ADVANCE(650);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+      if (lookahead != 0) ADVANCE(651);
       END_STATE();
     case 25:
-      if (lookahead == '\n') ADVANCE(272);
-      if (lookahead == '&') ADVANCE(794);
+      if (lookahead == '\n') ADVANCE(273);
+      if (lookahead == '&') ADVANCE(795);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(25);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 26:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '-') ADVANCE(287);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == '0') ADVANCE(826);
-      if (lookahead == 'e') ADVANCE(834);
+      if (lookahead == '0') ADVANCE(827);
+      if (lookahead == 'e') ADVANCE(835);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(26);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 27:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '.') ADVANCE(282);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ';') ADVANCE(500);
+      if (lookahead == ';') ADVANCE(501);
       if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(27);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 28:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '.') ADVANCE(282);
       if (lookahead == '/') ADVANCE(284);
       if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(28);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 29:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(283);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '{') ADVANCE(421);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(29);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 30:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
       if (lookahead == ':') ADVANCE(473);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(30);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 31:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ';') ADVANCE(500);
+      if (lookahead == ';') ADVANCE(501);
       if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(31);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 32:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ';') ADVANCE(500);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == ';') ADVANCE(501);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(32);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 33:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
       if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(33);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 34:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'I') ADVANCE(968);
+      if (lookahead == 'I') ADVANCE(969);
       if (lookahead == 'e') ADVANCE(354);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(34);
-      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(1052);
+      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(1053);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
-      if (lookahead != 0) ADVANCE(273);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 35:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
       if (lookahead == '[') ADVANCE(415);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(35);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 36:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
       if (lookahead == ']') ADVANCE(417);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(36);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 37:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'b') ADVANCE(1008);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'b') ADVANCE(1009);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(37);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 38:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'c') ADVANCE(1025);
-      if (lookahead == 'e') ADVANCE(1009);
+      if (lookahead == 'c') ADVANCE(1026);
+      if (lookahead == 'e') ADVANCE(1010);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(38);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 39:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(588);
+      if (lookahead == 'e') ADVANCE(589);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(39);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 40:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '{') ADVANCE(421);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(40);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 41:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(290);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(41);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 42:
       ADVANCE_MAP(
-        '\n', 272,
-        '(', 478,
-        ')', 481,
-        ',', 499,
-        '.', 635,
+        '\n', 273,
+        '(', 479,
+        ')', 482,
+        ',', 500,
+        '.', 636,
         '/', 284,
-        '[', 665,
-        'e', 658,
-        0x2026, 853,
-        0x0b, 273,
-        '\f', 273,
+        '[', 666,
+        'e', 659,
+        0x2026, 854,
+        0x0b, 274,
+        '\f', 274,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(42);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
-      if (lookahead != 0) ADVANCE(650);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+      if (lookahead != 0) ADVANCE(651);
       END_STATE();
     case 43:
       ADVANCE_MAP(
-        '\n', 272,
-        '(', 807,
+        '\n', 273,
+        '(', 808,
         '-', 287,
         '.', 285,
         '/', 284,
-        '0', 826,
+        '0', 827,
         '=', 348,
         '[', 280,
-        'e', 834,
-        0x2026, 853,
+        'e', 835,
+        0x2026, 854,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(43);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 44:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(375);
       if (lookahead == '/') ADVANCE(366);
       if (lookahead == '=') ADVANCE(349);
       if (lookahead == 'c') ADVANCE(401);
       if (lookahead == 'e') ADVANCE(405);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(273);
+          lookahead == '\f') ADVANCE(274);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(44);
       if (('A' <= lookahead && lookahead <= 'Z') ||
@@ -2153,26 +2153,26 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead != 0) ADVANCE(412);
       END_STATE();
     case 45:
-      if (lookahead == '\n') ADVANCE(272);
-      if (lookahead == '(') ADVANCE(480);
+      if (lookahead == '\n') ADVANCE(273);
+      if (lookahead == '(') ADVANCE(481);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(45);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 46:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(460);
       if (lookahead == '/') ADVANCE(448);
       if (lookahead == 'e') ADVANCE(463);
       if (lookahead == '{') ADVANCE(421);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(273);
+          lookahead == '\f') ADVANCE(274);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(46);
       if (('A' <= lookahead && lookahead <= 'Z') ||
@@ -2181,7 +2181,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead != 0) ADVANCE(469);
       END_STATE();
     case 47:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(460);
       if (lookahead == '/') ADVANCE(448);
       if (lookahead == 'e') ADVANCE(463);
@@ -2190,20 +2190,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == ' ') SKIP(47);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == '{') ADVANCE(273);
+          lookahead == '{') ADVANCE(274);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
       if (lookahead != 0) ADVANCE(469);
       END_STATE();
     case 48:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(434);
       if (lookahead == '/') ADVANCE(284);
       if (lookahead == 'e') ADVANCE(437);
       if (lookahead == '{') ADVANCE(421);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(273);
+          lookahead == '\f') ADVANCE(274);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(48);
       if (('A' <= lookahead && lookahead <= 'Z') ||
@@ -2212,20 +2212,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead != 0) ADVANCE(442);
       END_STATE();
     case 49:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(279);
       if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1031);
+      if (lookahead == 'e') ADVANCE(1032);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(49);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 50:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(336);
       if (lookahead == '/') ADVANCE(324);
       if (lookahead == 'e') ADVANCE(339);
@@ -2238,7 +2238,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead != 0) ADVANCE(344);
       END_STATE();
     case 51:
-      if (lookahead == '\n') ADVANCE(272);
+      if (lookahead == '\n') ADVANCE(273);
       if (lookahead == '(') ADVANCE(311);
       if (lookahead == '/') ADVANCE(299);
       if (lookahead == 'e') ADVANCE(314);
@@ -2249,24 +2249,24 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 52:
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '(', 291,
         '/', 284,
-        'c', 1024,
-        'd', 1001,
-        'e', 1037,
-        'g', 1030,
-        'r', 1050,
-        'v', 995,
+        'c', 1025,
+        'd', 1002,
+        'e', 1038,
+        'g', 1031,
+        'r', 1051,
+        'v', 996,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(52);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      if (lookahead != 0) ADVANCE(273);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 53:
       if (lookahead == ' ') ADVANCE(53);
@@ -2275,31 +2275,31 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 54:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(853);
+      if (lookahead == ')') ADVANCE(854);
       END_STATE();
     case 55:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(853);
+      if (lookahead == ')') ADVANCE(854);
       if (lookahead == '.') ADVANCE(55);
       END_STATE();
     case 56:
       if (lookahead == ' ') ADVANCE(57);
       if (lookahead == '.') ADVANCE(56);
-      if (lookahead == ']') ADVANCE(853);
+      if (lookahead == ']') ADVANCE(854);
       END_STATE();
     case 57:
       if (lookahead == ' ') ADVANCE(57);
-      if (lookahead == ']') ADVANCE(853);
+      if (lookahead == ']') ADVANCE(854);
       END_STATE();
     case 58:
-      if (lookahead == ' ') ADVANCE(1207);
+      if (lookahead == ' ') ADVANCE(1208);
       END_STATE();
     case 59:
       if (lookahead == ' ') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(154);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(175);
       END_STATE();
     case 60:
       if (lookahead == ' ') ADVANCE(67);
@@ -2346,7 +2346,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 66:
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'p') ADVANCE(486);
+      if (lookahead == 'p') ADVANCE(487);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
@@ -2366,8 +2366,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 69:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == ':') ADVANCE(100);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2377,9 +2377,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 70:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == '=') ADVANCE(173);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == '=') ADVANCE(194);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
@@ -2388,8 +2388,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 71:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == '_') ADVANCE(80);
       if (('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
@@ -2398,8 +2398,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 72:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == '_') ADVANCE(91);
       if (('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
@@ -2408,8 +2408,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 73:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'a') ADVANCE(83);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
@@ -2419,8 +2419,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 74:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'a') ADVANCE(94);
       if (lookahead == 't') ADVANCE(88);
       if (lookahead == '_' ||
@@ -2431,8 +2431,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 75:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'a') ADVANCE(81);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
@@ -2442,8 +2442,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 76:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'a') ADVANCE(86);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
@@ -2453,8 +2453,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 77:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'd') ADVANCE(79);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2464,8 +2464,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 78:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'e') ADVANCE(124);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2475,8 +2475,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 79:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'e') ADVANCE(70);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2486,8 +2486,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 80:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'f') ADVANCE(84);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2497,8 +2497,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 81:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'g') ADVANCE(92);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2508,8 +2508,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 82:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'i') ADVANCE(77);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2519,8 +2519,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 83:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'l') ADVANCE(90);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2530,8 +2530,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 84:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'l') ADVANCE(75);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2541,8 +2541,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 85:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'n') ADVANCE(99);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2552,8 +2552,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 86:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'n') ADVANCE(124);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2563,8 +2563,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 87:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'r') ADVANCE(96);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2574,8 +2574,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 88:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'r') ADVANCE(72);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2585,8 +2585,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 89:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'r') ADVANCE(82);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2596,8 +2596,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 90:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 's') ADVANCE(78);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2607,8 +2607,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 91:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 's') ADVANCE(95);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2618,8 +2618,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 92:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 's') ADVANCE(69);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2629,8 +2629,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 93:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 's') ADVANCE(71);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2640,8 +2640,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 94:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 's') ADVANCE(93);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2651,8 +2651,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 95:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 't') ADVANCE(89);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2662,8 +2662,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 96:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'u') ADVANCE(78);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2673,8 +2673,8 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 97:
-      if (lookahead == ' ') ADVANCE(166);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(187);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
@@ -2684,16 +2684,16 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 98:
       if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 'b') ADVANCE(163);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 'b') ADVANCE(184);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 99:
       if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'f') ADVANCE(124);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2704,11 +2704,11 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 100:
       if (lookahead == ' ') ADVANCE(100);
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == '*') ADVANCE(190);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(153);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
@@ -2716,77 +2716,77 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 101:
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 102:
       if (lookahead == ' ') ADVANCE(102);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(636);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 0x2026) ADVANCE(667);
+      if (lookahead == '.') ADVANCE(637);
+      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == 0x2026) ADVANCE(668);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 103:
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ']') ADVANCE(853);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == ']') ADVANCE(854);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 104:
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 105:
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(681);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(682);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 106:
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 107:
       if (lookahead == ' ') ADVANCE(107);
@@ -2794,76 +2794,76 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(206);
       END_STATE();
     case 108:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == ':') ADVANCE(59);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 109:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == '_') ADVANCE(112);
       if (('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 110:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 'a') ADVANCE(117);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 111:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 'a') ADVANCE(113);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 112:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 'f') ADVANCE(114);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 113:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 'g') ADVANCE(116);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 114:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 'l') ADVANCE(111);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 115:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 's') ADVANCE(109);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 116:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 's') ADVANCE(108);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 117:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 's') ADVANCE(115);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
     case 118:
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
@@ -2889,26 +2889,26 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(697);
+      if (lookahead == 'c') ADVANCE(698);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 122:
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 123:
       if (lookahead == ' ') ADVANCE(123);
@@ -2916,140 +2916,140 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(197);
       END_STATE();
     case 124:
-      if (lookahead == ' ') ADVANCE(167);
-      if (lookahead == ')') ADVANCE(804);
-      if (lookahead == '*') ADVANCE(170);
+      if (lookahead == ' ') ADVANCE(188);
+      if (lookahead == ')') ADVANCE(805);
+      if (lookahead == '*') ADVANCE(191);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(124);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(150);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(171);
       END_STATE();
     case 125:
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(713);
+      if (lookahead == 'c') ADVANCE(714);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 126:
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 127:
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(729);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(730);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 128:
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 129:
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(745);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(746);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 130:
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 131:
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(761);
+      if (lookahead == 'c') ADVANCE(762);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 132:
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 133:
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(777);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(778);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 134:
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 135:
       if (lookahead == '(') ADVANCE(198);
@@ -3061,54 +3061,54 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 136:
       if (lookahead == '(') ADVANCE(213);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
+      if (lookahead == '>') ADVANCE(717);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(136);
       END_STATE();
     case 137:
       if (lookahead == '(') ADVANCE(135);
-      if (lookahead == ')') ADVANCE(803);
+      if (lookahead == ')') ADVANCE(804);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(137);
       END_STATE();
     case 138:
       if (lookahead == '(') ADVANCE(144);
-      if (lookahead == ')') ADVANCE(650);
+      if (lookahead == ')') ADVANCE(651);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(138);
       END_STATE();
     case 139:
       if (lookahead == '(') ADVANCE(144);
-      if (lookahead == ')') ADVANCE(700);
+      if (lookahead == ')') ADVANCE(701);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(139);
       END_STATE();
     case 140:
       if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(140);
       END_STATE();
     case 141:
       if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(141);
       END_STATE();
     case 142:
       if (lookahead == '(') ADVANCE(136);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
+      if (lookahead == '>') ADVANCE(701);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(142);
       END_STATE();
     case 143:
       if (lookahead == '(') ADVANCE(136);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
+      if (lookahead == '>') ADVANCE(765);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(143);
       END_STATE();
@@ -3126,391 +3126,391 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 146:
       if (lookahead == '(') ADVANCE(145);
-      if (lookahead == ')') ADVANCE(684);
+      if (lookahead == ')') ADVANCE(685);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(146);
       END_STATE();
     case 147:
       if (lookahead == '(') ADVANCE(145);
-      if (lookahead == ')') ADVANCE(732);
+      if (lookahead == ')') ADVANCE(733);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(147);
       END_STATE();
     case 148:
       if (lookahead == '(') ADVANCE(143);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(148);
       END_STATE();
     case 149:
       if (lookahead == '(') ADVANCE(143);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(149);
       END_STATE();
     case 150:
-      if (lookahead == ')') ADVANCE(804);
-      if (lookahead == '*') ADVANCE(170);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(150);
-      END_STATE();
-    case 151:
-      if (lookahead == ')') ADVANCE(804);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(151);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(152);
-      END_STATE();
-    case 152:
-      if (lookahead == ')') ADVANCE(804);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(152);
-      END_STATE();
-    case 153:
-      if (lookahead == ')') ADVANCE(1061);
-      if (lookahead == '*') ADVANCE(169);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(153);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
-      END_STATE();
-    case 154:
-      if (lookahead == ')') ADVANCE(1061);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(154);
-      END_STATE();
-    case 155:
-      if (lookahead == ')') ADVANCE(513);
-      if (lookahead == '_') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(159);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(160);
-      END_STATE();
-    case 156:
-      if (lookahead == ')') ADVANCE(513);
-      if (lookahead == 'a') ADVANCE(158);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(159);
-      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(160);
-      END_STATE();
-    case 157:
-      if (lookahead == ')') ADVANCE(513);
-      if (lookahead == 's') ADVANCE(155);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(159);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(160);
-      END_STATE();
-    case 158:
-      if (lookahead == ')') ADVANCE(513);
-      if (lookahead == 's') ADVANCE(157);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(159);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(160);
-      END_STATE();
-    case 159:
-      if (lookahead == ')') ADVANCE(513);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(159);
-      END_STATE();
-    case 160:
-      if (lookahead == ')') ADVANCE(513);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(159);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(160);
-      END_STATE();
-    case 161:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 'd') ADVANCE(164);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
-      END_STATE();
-    case 162:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 'n') ADVANCE(161);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
-      END_STATE();
-    case 163:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 'o') ADVANCE(165);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
-      END_STATE();
-    case 164:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 's') ADVANCE(172);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
-      END_STATE();
-    case 165:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 'u') ADVANCE(162);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
-      END_STATE();
-    case 166:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
-      END_STATE();
-    case 167:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(170);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(167);
-      END_STATE();
-    case 168:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(168);
-      END_STATE();
-    case 169:
-      if (lookahead == ')') ADVANCE(796);
-      END_STATE();
-    case 170:
-      if (lookahead == ')') ADVANCE(796);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(152);
-      END_STATE();
-    case 171:
-      if (lookahead == ')') ADVANCE(796);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(174);
-      END_STATE();
-    case 172:
-      if (lookahead == ')') ADVANCE(797);
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(166);
-      END_STATE();
-    case 173:
-      if (lookahead == ')') ADVANCE(797);
-      if (lookahead == '*') ADVANCE(171);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(173);
-      END_STATE();
-    case 174:
-      if (lookahead == ')') ADVANCE(797);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(174);
-      END_STATE();
-    case 175:
-      if (lookahead == ')') ADVANCE(805);
+      if (lookahead == ')') ADVANCE(806);
       if (lookahead == ':') ADVANCE(59);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 151:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == '_') ADVANCE(158);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 152:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'a') ADVANCE(160);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 153:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'a') ADVANCE(168);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 154:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'a') ADVANCE(159);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 155:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'a') ADVANCE(163);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 156:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'e') ADVANCE(172);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 157:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'f') ADVANCE(172);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 158:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'f') ADVANCE(161);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 159:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'g') ADVANCE(167);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 160:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'l') ADVANCE(165);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 161:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'l') ADVANCE(154);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 162:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'n') ADVANCE(157);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 163:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'n') ADVANCE(172);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 164:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'r') ADVANCE(169);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 165:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 's') ADVANCE(156);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 166:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 's') ADVANCE(151);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 167:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 's') ADVANCE(150);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 168:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 's') ADVANCE(166);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 169:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == 'u') ADVANCE(156);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 170:
+      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 171:
+      if (lookahead == ')') ADVANCE(805);
+      if (lookahead == '*') ADVANCE(191);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(171);
+      END_STATE();
+    case 172:
+      if (lookahead == ')') ADVANCE(805);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(172);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(173);
+      END_STATE();
+    case 173:
+      if (lookahead == ')') ADVANCE(805);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(173);
+      END_STATE();
+    case 174:
+      if (lookahead == ')') ADVANCE(1062);
+      if (lookahead == '*') ADVANCE(190);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+      END_STATE();
+    case 175:
+      if (lookahead == ')') ADVANCE(1062);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(175);
       END_STATE();
     case 176:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == '_') ADVANCE(183);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(514);
+      if (lookahead == '_') ADVANCE(235);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       END_STATE();
     case 177:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'a') ADVANCE(185);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(514);
+      if (lookahead == 'a') ADVANCE(179);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       END_STATE();
     case 178:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'a') ADVANCE(193);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(514);
+      if (lookahead == 's') ADVANCE(176);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       END_STATE();
     case 179:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'a') ADVANCE(184);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(514);
+      if (lookahead == 's') ADVANCE(178);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       END_STATE();
     case 180:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'a') ADVANCE(188);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(514);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
       END_STATE();
     case 181:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'e') ADVANCE(151);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(514);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       END_STATE();
     case 182:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'f') ADVANCE(151);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 'd') ADVANCE(185);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 183:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'f') ADVANCE(186);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 'n') ADVANCE(182);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 184:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'g') ADVANCE(192);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 'o') ADVANCE(186);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 185:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'l') ADVANCE(190);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 's') ADVANCE(193);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 186:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'l') ADVANCE(179);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 'u') ADVANCE(183);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 187:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'n') ADVANCE(182);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 188:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'n') ADVANCE(151);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead == '*') ADVANCE(191);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(188);
       END_STATE();
     case 189:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'r') ADVANCE(194);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(799);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(189);
       END_STATE();
     case 190:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 's') ADVANCE(181);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(797);
       END_STATE();
     case 191:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 's') ADVANCE(176);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(797);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(173);
       END_STATE();
     case 192:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 's') ADVANCE(175);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(797);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(195);
       END_STATE();
     case 193:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 's') ADVANCE(191);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
       END_STATE();
     case 194:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == 'u') ADVANCE(181);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(798);
+      if (lookahead == '*') ADVANCE(192);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(194);
       END_STATE();
     case 195:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (lookahead == ')') ADVANCE(798);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(195);
       END_STATE();
     case 196:
       if (lookahead == ')') ADVANCE(414);
@@ -3535,44 +3535,44 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')') ADVANCE(199);
       END_STATE();
     case 200:
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'a') ADVANCE(204);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 201:
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 'f') ADVANCE(150);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 'f') ADVANCE(171);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 202:
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'i') ADVANCE(203);
       if (lookahead == 'n') ADVANCE(200);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(150);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 203:
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead == 'n') ADVANCE(201);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 204:
-      if (lookahead == '*') ADVANCE(169);
-      if (lookahead == 'n') ADVANCE(150);
+      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == 'n') ADVANCE(171);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
       END_STATE();
     case 205:
-      if (lookahead == '*') ADVANCE(169);
+      if (lookahead == '*') ADVANCE(190);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
@@ -3582,7 +3582,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(206);
       END_STATE();
     case 207:
-      if (lookahead == '.') ADVANCE(854);
+      if (lookahead == '.') ADVANCE(855);
       END_STATE();
     case 208:
       if (lookahead == '.') ADVANCE(55);
@@ -3600,7 +3600,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ':') ADVANCE(59);
       END_STATE();
     case 213:
-      if (lookahead == '>') ADVANCE(650);
+      if (lookahead == '>') ADVANCE(651);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(213);
       END_STATE();
@@ -3611,14 +3611,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 215:
       if (lookahead == '?') ADVANCE(216);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
       END_STATE();
     case 216:
-      if (lookahead == '?') ADVANCE(848);
+      if (lookahead == '?') ADVANCE(849);
       END_STATE();
     case 217:
       if (lookahead == '[') ADVANCE(218);
-      if (lookahead == ']') ADVANCE(803);
+      if (lookahead == ']') ADVANCE(804);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(217);
@@ -3634,22 +3634,22 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '_') ADVANCE(235);
       END_STATE();
     case 220:
-      if (lookahead == 'a') ADVANCE(241);
-      END_STATE();
-    case 221:
       if (lookahead == 'a') ADVANCE(256);
       END_STATE();
-    case 222:
+    case 221:
       if (lookahead == 'a') ADVANCE(236);
       END_STATE();
-    case 223:
+    case 222:
       if (lookahead == 'a') ADVANCE(228);
       END_STATE();
-    case 224:
+    case 223:
       if (lookahead == 'a') ADVANCE(244);
       END_STATE();
+    case 224:
+      if (lookahead == 'a') ADVANCE(243);
+      END_STATE();
     case 225:
-      if (lookahead == 'b') ADVANCE(242);
+      if (lookahead == 'b') ADVANCE(241);
       if (lookahead == 'l') ADVANCE(249);
       if (lookahead == '\t' ||
           lookahead == ' ') ADVANCE(225);
@@ -3662,17 +3662,17 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 228:
       if (lookahead == 'c') ADVANCE(240);
-      if (lookahead == 's') ADVANCE(254);
+      if (lookahead == 's') ADVANCE(253);
       END_STATE();
     case 229:
       if (lookahead == 'd') ADVANCE(238);
-      if (lookahead == 'f') ADVANCE(152);
+      if (lookahead == 'f') ADVANCE(173);
       END_STATE();
     case 230:
       if (lookahead == 'd') ADVANCE(196);
       END_STATE();
     case 231:
-      if (lookahead == 'e') ADVANCE(152);
+      if (lookahead == 'e') ADVANCE(173);
       END_STATE();
     case 232:
       if (lookahead == 'e') ADVANCE(230);
@@ -3681,18 +3681,18 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'e') ADVANCE(227);
       END_STATE();
     case 234:
-      if (lookahead == 'f') ADVANCE(152);
+      if (lookahead == 'f') ADVANCE(173);
       END_STATE();
     case 235:
-      if (lookahead == 'f') ADVANCE(243);
+      if (lookahead == 'f') ADVANCE(242);
       END_STATE();
     case 236:
-      if (lookahead == 'g') ADVANCE(255);
+      if (lookahead == 'g') ADVANCE(254);
       END_STATE();
     case 237:
       if (lookahead == 'i') ADVANCE(245);
-      if (lookahead == 'n') ADVANCE(224);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
+      if (lookahead == 'n') ADVANCE(223);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 238:
       if (lookahead == 'i') ADVANCE(252);
@@ -3704,16 +3704,16 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'k') ADVANCE(232);
       END_STATE();
     case 241:
-      if (lookahead == 'l') ADVANCE(253);
-      END_STATE();
-    case 242:
       if (lookahead == 'l') ADVANCE(247);
       END_STATE();
+    case 242:
+      if (lookahead == 'l') ADVANCE(221);
+      END_STATE();
     case 243:
-      if (lookahead == 'l') ADVANCE(222);
+      if (lookahead == 'l') ADVANCE(255);
       END_STATE();
     case 244:
-      if (lookahead == 'n') ADVANCE(152);
+      if (lookahead == 'n') ADVANCE(173);
       END_STATE();
     case 245:
       if (lookahead == 'n') ADVANCE(234);
@@ -3731,7 +3731,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'o') ADVANCE(248);
       END_STATE();
     case 250:
-      if (lookahead == 'p') ADVANCE(485);
+      if (lookahead == 'p') ADVANCE(486);
       END_STATE();
     case 251:
       if (lookahead == 'r') ADVANCE(258);
@@ -3740,25 +3740,25 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'r') ADVANCE(233);
       END_STATE();
     case 253:
-      if (lookahead == 's') ADVANCE(231);
-      END_STATE();
-    case 254:
       if (lookahead == 's') ADVANCE(219);
       END_STATE();
-    case 255:
+    case 254:
       if (lookahead == 's') ADVANCE(212);
       END_STATE();
+    case 255:
+      if (lookahead == 's') ADVANCE(231);
+      END_STATE();
     case 256:
-      if (lookahead == 's') ADVANCE(254);
+      if (lookahead == 's') ADVANCE(253);
       END_STATE();
     case 257:
-      if (lookahead == 't') ADVANCE(504);
+      if (lookahead == 't') ADVANCE(505);
       END_STATE();
     case 258:
       if (lookahead == 'u') ADVANCE(231);
       END_STATE();
     case 259:
-      if (lookahead == '}') ADVANCE(628);
+      if (lookahead == '}') ADVANCE(629);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(259);
@@ -3766,14 +3766,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 260:
       if (lookahead == '\t' ||
           lookahead == ' ') ADVANCE(260);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
       END_STATE();
     case 261:
       if (lookahead == 'r' ||
-          lookahead == 's') ADVANCE(267);
+          lookahead == 's') ADVANCE(268);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(803);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(804);
       END_STATE();
     case 262:
       if (lookahead == '\t' ||
@@ -3784,7 +3784,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '\n') ADVANCE(344);
       END_STATE();
     case 263:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(828);
       END_STATE();
     case 264:
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(206);
@@ -3793,9 +3793,13 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(197);
       END_STATE();
     case 266:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (('a' <= lookahead && lookahead <= 'r') ||
+          ('t' <= lookahead && lookahead <= 'z')) ADVANCE(170);
       END_STATE();
     case 267:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(628);
+      END_STATE();
+    case 268:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -3803,117 +3807,99 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < '0' || '9' < lookahead) &&
-          lookahead != 's') ADVANCE(803);
-      END_STATE();
-    case 268:
-      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(803);
+          lookahead != 's') ADVANCE(804);
       END_STATE();
     case 269:
+      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(804);
+      END_STATE();
+    case 270:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != '/') ADVANCE(794);
+          lookahead != '/') ADVANCE(795);
       END_STATE();
-    case 270:
-      if (eof) ADVANCE(271);
+    case 271:
+      if (eof) ADVANCE(272);
       ADVANCE_MAP(
-        '\n', 272,
+        '\n', 273,
         '%', 293,
         '(', 277,
-        '*', 492,
+        '*', 493,
         '.', 285,
         '/', 284,
         '@', 294,
         '[', 280,
-        'a', 883,
-        'b', 912,
-        'c', 875,
-        'd', 891,
-        'e', 911,
-        'g', 926,
-        'h', 878,
-        'i', 900,
-        'l', 931,
-        'p', 942,
-        'r', 897,
-        's', 944,
-        'v', 896,
-        '}', 488,
-        0x2026, 853,
+        'a', 884,
+        'b', 913,
+        'c', 876,
+        'd', 892,
+        'e', 912,
+        'g', 927,
+        'h', 879,
+        'i', 901,
+        'l', 932,
+        'p', 943,
+        'r', 898,
+        's', 945,
+        'v', 897,
+        '}', 489,
+        0x2026, 854,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(270);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+          lookahead == ' ') SKIP(271);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      if (lookahead != 0) ADVANCE(273);
-      END_STATE();
-    case 271:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      if (lookahead != 0) ADVANCE(274);
       END_STATE();
     case 272:
-      ACCEPT_TOKEN(aux_sym__ending_token1);
+      ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
     case 273:
-      ACCEPT_TOKEN(sym__character);
+      ACCEPT_TOKEN(aux_sym__ending_token1);
       END_STATE();
     case 274:
       ACCEPT_TOKEN(sym__character);
-      ADVANCE_MAP(
-        ' ', 53,
-        '.', 210,
-        'f', 220,
-        'i', 245,
-        'n', 224,
-        'p', 221,
-        't', 251,
-        0x2026, 54,
-        '+', 237,
-        '-', 237,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
       END_STATE();
     case 275:
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
         ' ', 53,
         '.', 210,
-        'f', 177,
-        'i', 187,
-        'n', 180,
-        'p', 178,
-        't', 189,
+        'f', 224,
+        'i', 245,
+        'n', 223,
+        'p', 220,
+        't', 251,
         0x2026, 54,
         '+', 237,
         '-', 237,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 276:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(53);
       if (lookahead == '.') ADVANCE(210);
-      if (lookahead == 'p') ADVANCE(156);
+      if (lookahead == 'p') ADVANCE(177);
       if (lookahead == 0x2026) ADVANCE(54);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(160);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       END_STATE();
     case 277:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(53);
       if (lookahead == '.') ADVANCE(210);
-      if (lookahead == 'p') ADVANCE(221);
+      if (lookahead == 'p') ADVANCE(220);
       if (lookahead == 0x2026) ADVANCE(54);
       END_STATE();
     case 278:
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
-        ' ', 166,
-        '*', 791,
+        ' ', 187,
+        '*', 792,
         'f', 73,
         'i', 85,
         'n', 76,
@@ -3922,7 +3908,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         '+', 202,
         '-', 202,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(150);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
@@ -3932,7 +3918,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 279:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(189);
       if (lookahead == 'p') ADVANCE(110);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -3948,28 +3934,28 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym__character);
       if (lookahead == '(') ADVANCE(137);
       if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(268);
-      if (lookahead == '.') ADVANCE(802);
+      if (lookahead == '-') ADVANCE(269);
+      if (lookahead == '.') ADVANCE(803);
       if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(803);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
       END_STATE();
     case 282:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == '(') ADVANCE(137);
       if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(268);
+      if (lookahead == '-') ADVANCE(269);
       if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(803);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
       END_STATE();
     case 283:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(1056);
-      if (lookahead == '/') ADVANCE(1058);
+      if (lookahead == '*') ADVANCE(1057);
+      if (lookahead == '/') ADVANCE(1059);
       END_STATE();
     case 284:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(1056);
-      if (lookahead == '/') ADVANCE(1060);
+      if (lookahead == '*') ADVANCE(1057);
+      if (lookahead == '/') ADVANCE(1061);
       END_STATE();
     case 285:
       ACCEPT_TOKEN(sym__character);
@@ -3977,62 +3963,62 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 286:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(826);
-      if (lookahead == '>') ADVANCE(795);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (lookahead == '0') ADVANCE(827);
+      if (lookahead == '>') ADVANCE(796);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       END_STATE();
     case 287:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(826);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (lookahead == '0') ADVANCE(827);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       END_STATE();
     case 288:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(220);
+      if (lookahead == 'f') ADVANCE(224);
       if (lookahead == 'i') ADVANCE(245);
-      if (lookahead == 'n') ADVANCE(224);
-      if (lookahead == 'p') ADVANCE(221);
+      if (lookahead == 'n') ADVANCE(223);
+      if (lookahead == 'p') ADVANCE(220);
       if (lookahead == 't') ADVANCE(251);
       if (lookahead == '+' ||
           lookahead == '-') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 289:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(220);
+      if (lookahead == 'f') ADVANCE(224);
       if (lookahead == 'i') ADVANCE(246);
-      if (lookahead == 'n') ADVANCE(224);
-      if (lookahead == 'p') ADVANCE(221);
+      if (lookahead == 'n') ADVANCE(223);
+      if (lookahead == 'p') ADVANCE(220);
       if (lookahead == 't') ADVANCE(251);
       if (lookahead == '+' ||
           lookahead == '-') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 290:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'p') ADVANCE(221);
+      if (lookahead == 'p') ADVANCE(220);
       END_STATE();
     case 291:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'p') ADVANCE(223);
+      if (lookahead == 'p') ADVANCE(222);
       END_STATE();
     case 292:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '}') ADVANCE(628);
+      if (lookahead == '}') ADVANCE(629);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(259);
       END_STATE();
     case 293:
       ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       END_STATE();
     case 294:
       ACCEPT_TOKEN(sym__character);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(632);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(633);
       END_STATE();
     case 295:
       ACCEPT_TOKEN(sym__rest);
@@ -4198,11 +4184,11 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 320:
       ACCEPT_TOKEN(sym_key);
-      if (lookahead == ' ') ADVANCE(1207);
+      if (lookahead == ' ') ADVANCE(1208);
       END_STATE();
     case 321:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(1206);
+      if (lookahead == ' ') ADVANCE(1207);
       if (lookahead == '\t' ||
           lookahead == '\r') ADVANCE(262);
       if (lookahead != 0 &&
@@ -4253,7 +4239,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '/') ADVANCE(344);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1057);
+          lookahead == ' ') ADVANCE(1058);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(326);
@@ -4263,7 +4249,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '*') ADVANCE(325);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1057);
+          lookahead == ' ') ADVANCE(1058);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(326);
@@ -4474,7 +4460,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1059);
+          lookahead == ' ') ADVANCE(1060);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(345);
@@ -4483,7 +4469,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1206);
+          lookahead == ' ') ADVANCE(1207);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(346);
@@ -4496,7 +4482,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 348:
       ACCEPT_TOKEN(anon_sym_EQ);
@@ -4566,7 +4552,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 358:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(1207);
+      if (lookahead == ' ') ADVANCE(1208);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(412);
       END_STATE();
@@ -4598,7 +4584,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 362:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(1061);
+      if (lookahead == ')') ADVANCE(1062);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
@@ -4657,7 +4643,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '/') ADVANCE(412);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1056);
+          lookahead == ' ') ADVANCE(1057);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(368);
       END_STATE();
@@ -4666,7 +4652,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '*') ADVANCE(367);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1056);
+          lookahead == ' ') ADVANCE(1057);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(368);
       END_STATE();
@@ -5169,7 +5155,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1060);
+          lookahead == ' ') ADVANCE(1061);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(408);
       END_STATE();
@@ -5211,7 +5197,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 414:
       ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
@@ -5236,7 +5222,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 419:
       ACCEPT_TOKEN(anon_sym_impl);
@@ -5246,21 +5232,21 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 420:
       ACCEPT_TOKEN(anon_sym_impl);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 421:
       ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
     case 422:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(1205);
+      if (lookahead == ' ') ADVANCE(1206);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(442);
@@ -5278,7 +5264,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 424:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ')') ADVANCE(1061);
+      if (lookahead == ')') ADVANCE(1062);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
@@ -5443,18 +5429,18 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 444:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 445:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ' ') ADVANCE(1207);
+      if (lookahead == ' ') ADVANCE(1208);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '{') ADVANCE(469);
@@ -5472,7 +5458,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 447:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ')') ADVANCE(1061);
+      if (lookahead == ')') ADVANCE(1062);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
@@ -5498,7 +5484,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1056);
+          lookahead == '{') ADVANCE(1057);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(450);
       END_STATE();
@@ -5508,7 +5494,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1056);
+          lookahead == '{') ADVANCE(1057);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(450);
       END_STATE();
@@ -5665,7 +5651,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1060);
+          lookahead == '{') ADVANCE(1061);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead)) ADVANCE(467);
       END_STATE();
@@ -5695,7 +5681,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 471:
       ACCEPT_TOKEN(aux_sym_block_header_token1);
@@ -5722,60 +5708,78 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 476:
       ACCEPT_TOKEN(anon_sym_if);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 477:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       ADVANCE_MAP(
         ' ', 53,
         '.', 210,
-        'f', 220,
+        'f', 152,
+        'i', 162,
+        'n', 155,
+        'p', 153,
+        's', 266,
+        't', 164,
+        0x2026, 54,
+        '+', 237,
+        '-', 237,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      END_STATE();
+    case 478:
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      ADVANCE_MAP(
+        ' ', 53,
+        '.', 210,
+        'f', 224,
         'i', 245,
-        'n', 224,
-        'p', 221,
+        'n', 223,
+        'p', 220,
         't', 251,
         0x2026, 54,
         '+', 237,
         '-', 237,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
-      END_STATE();
-    case 478:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(210);
-      if (lookahead == 'p') ADVANCE(221);
-      if (lookahead == 0x2026) ADVANCE(54);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 479:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'f') ADVANCE(220);
-      if (lookahead == 'i') ADVANCE(245);
-      if (lookahead == 'n') ADVANCE(224);
-      if (lookahead == 'p') ADVANCE(221);
-      if (lookahead == 't') ADVANCE(251);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(152);
+      if (lookahead == ' ') ADVANCE(53);
+      if (lookahead == '.') ADVANCE(210);
+      if (lookahead == 'p') ADVANCE(220);
+      if (lookahead == 0x2026) ADVANCE(54);
       END_STATE();
     case 480:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'p') ADVANCE(221);
+      if (lookahead == 'f') ADVANCE(224);
+      if (lookahead == 'i') ADVANCE(245);
+      if (lookahead == 'n') ADVANCE(223);
+      if (lookahead == 'p') ADVANCE(220);
+      if (lookahead == 't') ADVANCE(251);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(237);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 481:
-      ACCEPT_TOKEN(anon_sym_RPAREN);
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == 'p') ADVANCE(220);
       END_STATE();
     case 482:
-      ACCEPT_TOKEN(anon_sym_BANG);
+      ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
     case 483:
+      ACCEPT_TOKEN(anon_sym_BANG);
+      END_STATE();
+    case 484:
       ACCEPT_TOKEN(anon_sym_loop);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -5783,32 +5787,32 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
-    case 484:
+    case 485:
       ACCEPT_TOKEN(anon_sym_loop);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 485:
-      ACCEPT_TOKEN(aux_sym_loop_token1);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 486:
+      ACCEPT_TOKEN(aux_sym_loop_token1);
+      END_STATE();
+    case 487:
       ACCEPT_TOKEN(aux_sym_loop_token1);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == ':') ADVANCE(319);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
-    case 487:
+    case 488:
       ACCEPT_TOKEN(sym_hint);
       END_STATE();
-    case 488:
+    case 489:
       ACCEPT_TOKEN(anon_sym_RBRACE);
       END_STATE();
-    case 489:
+    case 490:
       ACCEPT_TOKEN(anon_sym_else);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -5816,136 +5820,126 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
-    case 490:
+    case 491:
       ACCEPT_TOKEN(anon_sym_else);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
-    case 491:
+    case 492:
       ACCEPT_TOKEN(anon_sym_continue);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 492:
-      ACCEPT_TOKEN(anon_sym_STAR);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 493:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      ACCEPT_TOKEN(anon_sym_STAR);
       END_STATE();
     case 494:
       ACCEPT_TOKEN(anon_sym_undefined);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 495:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      ACCEPT_TOKEN(anon_sym_undefined);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 496:
       ACCEPT_TOKEN(anon_sym_load_const);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 497:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      ACCEPT_TOKEN(anon_sym_load_const);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 498:
       ACCEPT_TOKEN(anon_sym_phi);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 499:
-      ACCEPT_TOKEN(anon_sym_COMMA);
-      END_STATE();
-    case 500:
-      ACCEPT_TOKEN(anon_sym_SEMI);
-      END_STATE();
-    case 501:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      ACCEPT_TOKEN(anon_sym_phi);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 500:
+      ACCEPT_TOKEN(anon_sym_COMMA);
+      END_STATE();
+    case 501:
+      ACCEPT_TOKEN(anon_sym_SEMI);
       END_STATE();
     case 502:
       ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 503:
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 504:
       ACCEPT_TOKEN(anon_sym_goto);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 504:
-      ACCEPT_TOKEN(anon_sym_LPARENindirect);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 505:
-      ACCEPT_TOKEN(sym_jump);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+      ACCEPT_TOKEN(anon_sym_LPARENindirect);
       END_STATE();
     case 506:
       ACCEPT_TOKEN(sym_jump);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 507:
-      ACCEPT_TOKEN(sym_call);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 507:
+      ACCEPT_TOKEN(sym_jump);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 508:
       ACCEPT_TOKEN(sym_call);
@@ -5955,1166 +5949,1176 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(508);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 509:
       ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(509);
       END_STATE();
     case 510:
       ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(510);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 511:
-      ACCEPT_TOKEN(anon_sym_DASH);
-      if (lookahead == '0') ADVANCE(826);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(511);
       END_STATE();
     case 512:
-      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
+      ACCEPT_TOKEN(anon_sym_DASH);
+      if (lookahead == '0') ADVANCE(827);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
       END_STATE();
     case 513:
-      ACCEPT_TOKEN(sym_result_type);
+      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
       END_STATE();
     case 514:
+      ACCEPT_TOKEN(sym_result_type);
+      END_STATE();
+    case 515:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == ':') ADVANCE(58);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 515:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == '_') ADVANCE(541);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 516:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == '_') ADVANCE(535);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '_') ADVANCE(542);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 517:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == '_') ADVANCE(625);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 518:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == '_') ADVANCE(622);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 519:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == '_') ADVANCE(539);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 520:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == '_') ADVANCE(530);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 521:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == '_') ADVANCE(536);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 518:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '_') ADVANCE(626);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 519:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '_') ADVANCE(623);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 520:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '_') ADVANCE(540);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 521:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '_') ADVANCE(531);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 522:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(566);
-      if (lookahead == 'm') ADVANCE(531);
-      if (lookahead == 'o') ADVANCE(576);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '_') ADVANCE(537);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 523:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(518);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(567);
+      if (lookahead == 'm') ADVANCE(532);
+      if (lookahead == 'o') ADVANCE(577);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 524:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(564);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(519);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 525:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(565);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 526:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(622);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 527:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(571);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 528:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(546);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 529:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == 'a') ADVANCE(621);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 526:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(570);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 527:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(545);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 528:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(620);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 529:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(603);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 530:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(605);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(604);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 531:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(611);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(606);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 532:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(586);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(612);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 533:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(592);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(587);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 534:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(567);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(593);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 535:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(595);
-      if (lookahead == 'c') ADVANCE(529);
-      if (lookahead == 'p') ADVANCE(614);
-      if (lookahead == 's') ADVANCE(615);
-      if (lookahead == 'v') ADVANCE(532);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(568);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 536:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'a') ADVANCE(600);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(596);
+      if (lookahead == 'c') ADVANCE(530);
+      if (lookahead == 'p') ADVANCE(615);
+      if (lookahead == 's') ADVANCE(616);
+      if (lookahead == 'v') ADVANCE(533);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 537:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'b') ADVANCE(582);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'a') ADVANCE(601);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 538:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'c') ADVANCE(630);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'b') ADVANCE(583);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 539:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'c') ADVANCE(584);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'c') ADVANCE(631);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 540:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'c') ADVANCE(608);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'c') ADVANCE(585);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 541:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'c') ADVANCE(609);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 542:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'c') ADVANCE(535);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 543:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == 'c') ADVANCE(534);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 542:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'c') ADVANCE(533);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 543:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'd') ADVANCE(493);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 544:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'd') ADVANCE(792);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'd') ADVANCE(494);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 545:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'd') ADVANCE(519);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'd') ADVANCE(793);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 546:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'd') ADVANCE(550);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'd') ADVANCE(520);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 547:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'd') ADVANCE(542);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'd') ADVANCE(551);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 548:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'e') ADVANCE(555);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'd') ADVANCE(543);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 549:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'e') ADVANCE(506);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 550:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == 'e') ADVANCE(556);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 550:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'e') ADVANCE(507);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 551:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'e') ADVANCE(606);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'e') ADVANCE(557);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 552:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'e') ADVANCE(543);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'e') ADVANCE(607);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 553:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'e') ADVANCE(524);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'e') ADVANCE(544);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 554:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'e') ADVANCE(589);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'e') ADVANCE(525);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 555:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'f') ADVANCE(516);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'e') ADVANCE(590);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 556:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'f') ADVANCE(563);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'f') ADVANCE(517);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 557:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'h') ADVANCE(558);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'f') ADVANCE(564);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 558:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'i') ADVANCE(497);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'h') ADVANCE(559);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 559:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'i') ADVANCE(575);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'i') ADVANCE(498);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 560:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'i') ADVANCE(538);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'i') ADVANCE(576);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 561:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'i') ADVANCE(573);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'i') ADVANCE(539);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 562:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'i') ADVANCE(568);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'i') ADVANCE(574);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 563:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'i') ADVANCE(577);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'i') ADVANCE(569);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 564:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'k') ADVANCE(506);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'i') ADVANCE(578);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 565:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'l') ADVANCE(509);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'k') ADVANCE(507);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 566:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'l') ADVANCE(565);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'l') ADVANCE(510);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 567:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'l') ADVANCE(569);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'l') ADVANCE(566);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 568:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'l') ADVANCE(547);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'l') ADVANCE(570);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 569:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'l') ADVANCE(517);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'l') ADVANCE(548);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 570:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'l') ADVANCE(607);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'l') ADVANCE(518);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 571:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(546);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'l') ADVANCE(608);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 572:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(506);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(547);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 573:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(601);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(507);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 574:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(613);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(602);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 575:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(617);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(614);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 576:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(610);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(618);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 577:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(552);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(611);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 578:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'n') ADVANCE(604);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(553);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 579:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'o') ADVANCE(612);
-      if (lookahead == 'r') ADVANCE(623);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'n') ADVANCE(605);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 580:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'o') ADVANCE(502);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'o') ADVANCE(613);
+      if (lookahead == 'r') ADVANCE(624);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 581:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'o') ADVANCE(527);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'o') ADVANCE(503);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 582:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'o') ADVANCE(593);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'o') ADVANCE(528);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 583:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'o') ADVANCE(585);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'o') ADVANCE(594);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 584:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'o') ADVANCE(578);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'o') ADVANCE(586);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 585:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(514);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'o') ADVANCE(579);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 586:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(789);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(515);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 587:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(553);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(790);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 588:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(598);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(554);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 589:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(548);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(599);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 590:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(616);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(549);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 591:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(572);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(617);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 592:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(544);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(573);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 593:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(607);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(545);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 594:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(520);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(608);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 595:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(596);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(521);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 596:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(525);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 597:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(528);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 598:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(583);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 599:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'r') ADVANCE(561);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 600:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == 'r') ADVANCE(597);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 597:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(526);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 598:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(529);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 599:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(584);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      END_STATE();
+    case 600:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(562);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 601:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 's') ADVANCE(560);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'r') ADVANCE(598);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 602:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 's') ADVANCE(523);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 's') ADVANCE(561);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 603:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 's') ADVANCE(608);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 's') ADVANCE(524);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 604:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == 's') ADVANCE(609);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 605:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 's') ADVANCE(521);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 's') ADVANCE(610);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 606:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(618);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 's') ADVANCE(522);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 607:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(506);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(619);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 608:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(792);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(507);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 609:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(495);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(793);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 610:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(559);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(496);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 611:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(515);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(560);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 612:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(580);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(516);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 613:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(599);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(581);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 614:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(594);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(600);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 615:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 't') ADVANCE(590);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(595);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 616:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'u') ADVANCE(540);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(591);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 617:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'u') ADVANCE(549);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'u') ADVANCE(541);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 618:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'u') ADVANCE(591);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'u') ADVANCE(550);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 619:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'w') ADVANCE(562);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'u') ADVANCE(592);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 620:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (lookahead == 'y') ADVANCE(792);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'w') ADVANCE(563);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 621:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (lookahead == 'y') ADVANCE(793);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 622:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == 'y') ADVANCE(794);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 623:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 624:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 625:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(510);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 626:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(511);
       END_STATE();
     case 627:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(266);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       END_STATE();
     case 628:
-      ACCEPT_TOKEN(sym_offsets);
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '.') ADVANCE(267);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(628);
       END_STATE();
     case 629:
+      ACCEPT_TOKEN(sym_offsets);
+      END_STATE();
+    case 630:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -7122,2602 +7126,2588 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 630:
-      ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 631:
       ACCEPT_TOKEN(anon_sym_intrinsic);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 632:
+      ACCEPT_TOKEN(anon_sym_intrinsic);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 633:
       ACCEPT_TOKEN(sym_intrinsic_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(632);
-      END_STATE();
-    case 633:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(854);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(650);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(633);
       END_STATE();
     case 634:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(666);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == '.') ADVANCE(855);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 635:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(633);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == '.') ADVANCE(667);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 636:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == '.') ADVANCE(634);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 637:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ':') ADVANCE(668);
-      if (lookahead == 'c') ADVANCE(653);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+      if (lookahead == '.') ADVANCE(635);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || ':' < lookahead)) ADVANCE(650);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 638:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '<') ADVANCE(676);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == ':') ADVANCE(669);
+      if (lookahead == 'c') ADVANCE(654);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          (lookahead < '/' || ':' < lookahead)) ADVANCE(651);
       END_STATE();
     case 639:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '<') ADVANCE(676);
-      if (lookahead == 'c') ADVANCE(653);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+      if (lookahead == '<') ADVANCE(677);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 640:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '_') ADVANCE(662);
-      if (lookahead == 'c') ADVANCE(653);
+      if (lookahead == '<') ADVANCE(677);
+      if (lookahead == 'c') ADVANCE(654);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 641:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(648);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == '_') ADVANCE(663);
+      if (lookahead == 'c') ADVANCE(654);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 642:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(661);
-      if (lookahead == 'c') ADVANCE(653);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+      if (lookahead == 'a') ADVANCE(649);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 643:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(640);
-      if (lookahead == 'c') ADVANCE(653);
+      if (lookahead == 'a') ADVANCE(662);
+      if (lookahead == 'c') ADVANCE(654);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 644:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'm') ADVANCE(641);
+      if (lookahead == 'a') ADVANCE(641);
+      if (lookahead == 'c') ADVANCE(654);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 645:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'o') ADVANCE(647);
+      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == 'm') ADVANCE(642);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 646:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'o') ADVANCE(645);
+      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == 'o') ADVANCE(648);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 647:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 'p') ADVANCE(644);
+      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == 'o') ADVANCE(646);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 648:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 't') ADVANCE(638);
+      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == 'p') ADVANCE(645);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 649:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
+      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == 't') ADVANCE(639);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 650:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == 'c') ADVANCE(647);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 651:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'm') ADVANCE(642);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 652:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'o') ADVANCE(655);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'm') ADVANCE(643);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 653:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'o') ADVANCE(652);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'o') ADVANCE(656);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 654:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'o') ADVANCE(656);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'o') ADVANCE(653);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 655:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'p') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'o') ADVANCE(657);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 656:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'r') ADVANCE(637);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'p') ADVANCE(652);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 657:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'r') ADVANCE(663);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'r') ADVANCE(638);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 658:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'r') ADVANCE(659);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'r') ADVANCE(664);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 659:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 'r') ADVANCE(654);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'r') ADVANCE(660);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 660:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 's') ADVANCE(643);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 'r') ADVANCE(655);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 661:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (lookahead == 't') ADVANCE(639);
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 's') ADVANCE(644);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 662:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == 't') ADVANCE(640);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 663:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
+      if (lookahead == 'c') ADVANCE(654);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 664:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(653);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'c') ADVANCE(654);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(664);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 665:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == ' ') ADVANCE(101);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(636);
-      if (lookahead == 'c') ADVANCE(646);
-      if (lookahead == 0x2026) ADVANCE(667);
+      if (lookahead == 'c') ADVANCE(654);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(650);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
       END_STATE();
     case 666:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == ' ') ADVANCE(102);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(666);
-      if (lookahead == ']') ADVANCE(853);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == '.') ADVANCE(637);
+      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == 0x2026) ADVANCE(668);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 667:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ']') ADVANCE(853);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == '.') ADVANCE(667);
+      if (lookahead == ']') ADVANCE(854);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 668:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(1069);
+      if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(646);
+      if (lookahead == ']') ADVANCE(854);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(650);
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 669:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '<') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(138);
+      if (lookahead == 'c') ADVANCE(647);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(651);
       END_STATE();
     case 670:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'a') ADVANCE(675);
-      if (lookahead == 'c') ADVANCE(673);
+      if (lookahead == '<') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 671:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
-      if (lookahead == 'm') ADVANCE(670);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'a') ADVANCE(676);
+      if (lookahead == 'c') ADVANCE(674);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 672:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
-      if (lookahead == 'o') ADVANCE(674);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == 'm') ADVANCE(671);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 673:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
-      if (lookahead == 'o') ADVANCE(672);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == 'o') ADVANCE(675);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 674:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
-      if (lookahead == 'p') ADVANCE(671);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == 'o') ADVANCE(673);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 675:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
-      if (lookahead == 't') ADVANCE(669);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == 'p') ADVANCE(672);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 676:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(673);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
+      if (lookahead == 't') ADVANCE(670);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(676);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 677:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == '<') ADVANCE(692);
-      if (lookahead == 'c') ADVANCE(681);
+      if (lookahead == ' ') ADVANCE(104);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == '>') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(674);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
+          lookahead == '/') ADVANCE(213);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
       END_STATE();
     case 678:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'a') ADVANCE(683);
-      if (lookahead == 'c') ADVANCE(681);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == '<') ADVANCE(693);
+      if (lookahead == 'c') ADVANCE(682);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 679:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(681);
-      if (lookahead == 'm') ADVANCE(678);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'a') ADVANCE(684);
+      if (lookahead == 'c') ADVANCE(682);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 680:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(681);
-      if (lookahead == 'o') ADVANCE(682);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == 'm') ADVANCE(679);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 681:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(681);
-      if (lookahead == 'o') ADVANCE(680);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == 'o') ADVANCE(683);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 682:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(681);
-      if (lookahead == 'p') ADVANCE(679);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == 'o') ADVANCE(681);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 683:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(681);
-      if (lookahead == 't') ADVANCE(677);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == 'p') ADVANCE(680);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 684:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(650);
-      if (lookahead == 'c') ADVANCE(681);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(682);
+      if (lookahead == 't') ADVANCE(678);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(684);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 685:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '<') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '(') ADVANCE(146);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == 'c') ADVANCE(682);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
+          lookahead == '/') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
       END_STATE();
     case 686:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'a') ADVANCE(691);
-      if (lookahead == 'c') ADVANCE(689);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '<') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 687:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
-      if (lookahead == 'm') ADVANCE(686);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'a') ADVANCE(692);
+      if (lookahead == 'c') ADVANCE(690);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 688:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
-      if (lookahead == 'o') ADVANCE(690);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == 'm') ADVANCE(687);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 689:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
-      if (lookahead == 'o') ADVANCE(688);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == 'o') ADVANCE(691);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 690:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
-      if (lookahead == 'p') ADVANCE(687);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == 'o') ADVANCE(689);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 691:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
-      if (lookahead == 't') ADVANCE(685);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == 'p') ADVANCE(688);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 692:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(106);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(689);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
+      if (lookahead == 't') ADVANCE(686);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(692);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 693:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == '<') ADVANCE(708);
-      if (lookahead == 'c') ADVANCE(697);
+      if (lookahead == ' ') ADVANCE(106);
+      if (lookahead == '(') ADVANCE(148);
+      if (lookahead == ')') ADVANCE(677);
+      if (lookahead == '>') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(690);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
+          lookahead == '/') ADVANCE(140);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
       END_STATE();
     case 694:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(699);
-      if (lookahead == 'c') ADVANCE(697);
+      if (lookahead == '<') ADVANCE(709);
+      if (lookahead == 'c') ADVANCE(698);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 695:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(697);
-      if (lookahead == 'm') ADVANCE(694);
+      if (lookahead == 'a') ADVANCE(700);
+      if (lookahead == 'c') ADVANCE(698);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 696:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(697);
-      if (lookahead == 'o') ADVANCE(698);
+      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == 'm') ADVANCE(695);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 697:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(697);
-      if (lookahead == 'o') ADVANCE(696);
+      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == 'o') ADVANCE(699);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 698:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(697);
-      if (lookahead == 'p') ADVANCE(695);
+      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == 'o') ADVANCE(697);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 699:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(697);
-      if (lookahead == 't') ADVANCE(693);
+      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == 'p') ADVANCE(696);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 700:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(121);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(697);
+      if (lookahead == 'c') ADVANCE(698);
+      if (lookahead == 't') ADVANCE(694);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(700);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 701:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '<') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(138);
+      if (lookahead == 'c') ADVANCE(698);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
+          lookahead == '/') ADVANCE(144);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
       END_STATE();
     case 702:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'a') ADVANCE(707);
-      if (lookahead == 'c') ADVANCE(705);
+      if (lookahead == '<') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 703:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
-      if (lookahead == 'm') ADVANCE(702);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'a') ADVANCE(708);
+      if (lookahead == 'c') ADVANCE(706);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 704:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
-      if (lookahead == 'o') ADVANCE(706);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == 'm') ADVANCE(703);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 705:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
-      if (lookahead == 'o') ADVANCE(704);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == 'o') ADVANCE(707);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 706:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
-      if (lookahead == 'p') ADVANCE(703);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == 'o') ADVANCE(705);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 707:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
-      if (lookahead == 't') ADVANCE(701);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == 'p') ADVANCE(704);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 708:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(122);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(705);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
+      if (lookahead == 't') ADVANCE(702);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(708);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 709:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == '<') ADVANCE(724);
-      if (lookahead == 'c') ADVANCE(713);
+      if (lookahead == ' ') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(140);
+      if (lookahead == '>') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(706);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
+          lookahead == '/') ADVANCE(142);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
       END_STATE();
     case 710:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'a') ADVANCE(715);
-      if (lookahead == 'c') ADVANCE(713);
+      if (lookahead == '<') ADVANCE(725);
+      if (lookahead == 'c') ADVANCE(714);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 711:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(713);
-      if (lookahead == 'm') ADVANCE(710);
+      if (lookahead == 'a') ADVANCE(716);
+      if (lookahead == 'c') ADVANCE(714);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 712:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(713);
-      if (lookahead == 'o') ADVANCE(714);
+      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == 'm') ADVANCE(711);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 713:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(713);
-      if (lookahead == 'o') ADVANCE(712);
+      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == 'o') ADVANCE(715);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 714:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(713);
-      if (lookahead == 'p') ADVANCE(711);
+      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == 'o') ADVANCE(713);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 715:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(713);
-      if (lookahead == 't') ADVANCE(709);
+      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == 'p') ADVANCE(712);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 716:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(125);
       if (lookahead == '(') ADVANCE(138);
       if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(713);
+      if (lookahead == 'c') ADVANCE(714);
+      if (lookahead == 't') ADVANCE(710);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(716);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 717:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '<') ADVANCE(724);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
+      if (lookahead == ' ') ADVANCE(125);
+      if (lookahead == '(') ADVANCE(138);
+      if (lookahead == ')') ADVANCE(144);
+      if (lookahead == 'c') ADVANCE(714);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
+          lookahead == '/') ADVANCE(199);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
       END_STATE();
     case 718:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'a') ADVANCE(723);
-      if (lookahead == 'c') ADVANCE(721);
+      if (lookahead == '<') ADVANCE(725);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 719:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
-      if (lookahead == 'm') ADVANCE(718);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'a') ADVANCE(724);
+      if (lookahead == 'c') ADVANCE(722);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 720:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
-      if (lookahead == 'o') ADVANCE(722);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == 'm') ADVANCE(719);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 721:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
-      if (lookahead == 'o') ADVANCE(720);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == 'o') ADVANCE(723);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 722:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
-      if (lookahead == 'p') ADVANCE(719);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == 'o') ADVANCE(721);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 723:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
-      if (lookahead == 't') ADVANCE(717);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == 'p') ADVANCE(720);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 724:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(126);
       if (lookahead == '(') ADVANCE(140);
       if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(721);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
+      if (lookahead == 't') ADVANCE(718);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(724);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 725:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == '<') ADVANCE(740);
-      if (lookahead == 'c') ADVANCE(729);
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '(') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(142);
+      if (lookahead == '>') ADVANCE(717);
+      if (lookahead == 'c') ADVANCE(722);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
+          lookahead == '/') ADVANCE(136);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
       END_STATE();
     case 726:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'a') ADVANCE(731);
-      if (lookahead == 'c') ADVANCE(729);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == '<') ADVANCE(741);
+      if (lookahead == 'c') ADVANCE(730);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 727:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(729);
-      if (lookahead == 'm') ADVANCE(726);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'a') ADVANCE(732);
+      if (lookahead == 'c') ADVANCE(730);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 728:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(729);
-      if (lookahead == 'o') ADVANCE(730);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == 'm') ADVANCE(727);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 729:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(729);
-      if (lookahead == 'o') ADVANCE(728);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == 'o') ADVANCE(731);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 730:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(729);
-      if (lookahead == 'p') ADVANCE(727);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == 'o') ADVANCE(729);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 731:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(729);
-      if (lookahead == 't') ADVANCE(725);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == 'p') ADVANCE(728);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 732:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(127);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(729);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(730);
+      if (lookahead == 't') ADVANCE(726);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(732);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 733:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '<') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
+      if (lookahead == ' ') ADVANCE(127);
+      if (lookahead == '(') ADVANCE(147);
+      if (lookahead == ')') ADVANCE(685);
+      if (lookahead == 'c') ADVANCE(730);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
+          lookahead == '/') ADVANCE(146);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
       END_STATE();
     case 734:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'a') ADVANCE(739);
-      if (lookahead == 'c') ADVANCE(737);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '<') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 735:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
-      if (lookahead == 'm') ADVANCE(734);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'a') ADVANCE(740);
+      if (lookahead == 'c') ADVANCE(738);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 736:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
-      if (lookahead == 'o') ADVANCE(738);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == 'm') ADVANCE(735);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 737:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
-      if (lookahead == 'o') ADVANCE(736);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == 'o') ADVANCE(739);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 738:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
-      if (lookahead == 'p') ADVANCE(735);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == 'o') ADVANCE(737);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 739:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
-      if (lookahead == 't') ADVANCE(733);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == 'p') ADVANCE(736);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 740:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(128);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(692);
-      if (lookahead == '>') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(737);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
+      if (lookahead == 't') ADVANCE(734);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(740);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 741:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == '<') ADVANCE(756);
-      if (lookahead == 'c') ADVANCE(745);
+      if (lookahead == ' ') ADVANCE(128);
+      if (lookahead == '(') ADVANCE(149);
+      if (lookahead == ')') ADVANCE(693);
+      if (lookahead == '>') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(738);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
+          lookahead == '/') ADVANCE(148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
       END_STATE();
     case 742:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'a') ADVANCE(747);
-      if (lookahead == 'c') ADVANCE(745);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == '<') ADVANCE(757);
+      if (lookahead == 'c') ADVANCE(746);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 743:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(745);
-      if (lookahead == 'm') ADVANCE(742);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'a') ADVANCE(748);
+      if (lookahead == 'c') ADVANCE(746);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 744:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(745);
-      if (lookahead == 'o') ADVANCE(746);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == 'm') ADVANCE(743);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 745:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(745);
-      if (lookahead == 'o') ADVANCE(744);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == 'o') ADVANCE(747);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 746:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(745);
-      if (lookahead == 'p') ADVANCE(743);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == 'o') ADVANCE(745);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 747:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(745);
-      if (lookahead == 't') ADVANCE(741);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == 'p') ADVANCE(744);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 748:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(129);
       if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(745);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(746);
+      if (lookahead == 't') ADVANCE(742);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(748);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 749:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '<') ADVANCE(756);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
+      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == '(') ADVANCE(146);
+      if (lookahead == ')') ADVANCE(701);
+      if (lookahead == 'c') ADVANCE(746);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
+          lookahead == '/') ADVANCE(139);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
       END_STATE();
     case 750:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'a') ADVANCE(755);
-      if (lookahead == 'c') ADVANCE(753);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '<') ADVANCE(757);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 751:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
-      if (lookahead == 'm') ADVANCE(750);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'a') ADVANCE(756);
+      if (lookahead == 'c') ADVANCE(754);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 752:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
-      if (lookahead == 'o') ADVANCE(754);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == 'm') ADVANCE(751);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 753:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
-      if (lookahead == 'o') ADVANCE(752);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == 'o') ADVANCE(755);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 754:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
-      if (lookahead == 'p') ADVANCE(751);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == 'o') ADVANCE(753);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 755:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
-      if (lookahead == 't') ADVANCE(749);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == 'p') ADVANCE(752);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 756:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(130);
       if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(708);
-      if (lookahead == '>') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(753);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
+      if (lookahead == 't') ADVANCE(750);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(756);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 757:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == '<') ADVANCE(772);
-      if (lookahead == 'c') ADVANCE(761);
+      if (lookahead == ' ') ADVANCE(130);
+      if (lookahead == '(') ADVANCE(148);
+      if (lookahead == ')') ADVANCE(709);
+      if (lookahead == '>') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(754);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
+          lookahead == '/') ADVANCE(141);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
       END_STATE();
     case 758:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'a') ADVANCE(763);
-      if (lookahead == 'c') ADVANCE(761);
+      if (lookahead == '<') ADVANCE(773);
+      if (lookahead == 'c') ADVANCE(762);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 759:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(761);
-      if (lookahead == 'm') ADVANCE(758);
+      if (lookahead == 'a') ADVANCE(764);
+      if (lookahead == 'c') ADVANCE(762);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 760:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(761);
-      if (lookahead == 'o') ADVANCE(762);
+      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == 'm') ADVANCE(759);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 761:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(761);
-      if (lookahead == 'o') ADVANCE(760);
+      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == 'o') ADVANCE(763);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 762:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(761);
-      if (lookahead == 'p') ADVANCE(759);
+      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == 'o') ADVANCE(761);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 763:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(761);
-      if (lookahead == 't') ADVANCE(757);
+      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == 'p') ADVANCE(760);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 764:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(131);
       if (lookahead == '(') ADVANCE(139);
       if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(761);
+      if (lookahead == 'c') ADVANCE(762);
+      if (lookahead == 't') ADVANCE(758);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(764);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 765:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '<') ADVANCE(772);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
+      if (lookahead == ' ') ADVANCE(131);
+      if (lookahead == '(') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(146);
+      if (lookahead == 'c') ADVANCE(762);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
+          lookahead == '/') ADVANCE(145);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
       END_STATE();
     case 766:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'a') ADVANCE(771);
-      if (lookahead == 'c') ADVANCE(769);
+      if (lookahead == '<') ADVANCE(773);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 767:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
-      if (lookahead == 'm') ADVANCE(766);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'a') ADVANCE(772);
+      if (lookahead == 'c') ADVANCE(770);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 768:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
-      if (lookahead == 'o') ADVANCE(770);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == 'm') ADVANCE(767);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 769:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
-      if (lookahead == 'o') ADVANCE(768);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == 'o') ADVANCE(771);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 770:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
-      if (lookahead == 'p') ADVANCE(767);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == 'o') ADVANCE(769);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 771:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
-      if (lookahead == 't') ADVANCE(765);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == 'p') ADVANCE(768);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 772:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(132);
       if (lookahead == '(') ADVANCE(141);
       if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(769);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
+      if (lookahead == 't') ADVANCE(766);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(772);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 773:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == '<') ADVANCE(788);
-      if (lookahead == 'c') ADVANCE(777);
+      if (lookahead == ' ') ADVANCE(132);
+      if (lookahead == '(') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(148);
+      if (lookahead == '>') ADVANCE(765);
+      if (lookahead == 'c') ADVANCE(770);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
+          lookahead == '/') ADVANCE(143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
       END_STATE();
     case 774:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'a') ADVANCE(779);
-      if (lookahead == 'c') ADVANCE(777);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == '<') ADVANCE(789);
+      if (lookahead == 'c') ADVANCE(778);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 775:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(777);
-      if (lookahead == 'm') ADVANCE(774);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'a') ADVANCE(780);
+      if (lookahead == 'c') ADVANCE(778);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 776:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(777);
-      if (lookahead == 'o') ADVANCE(778);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(778);
+      if (lookahead == 'm') ADVANCE(775);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 777:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(777);
-      if (lookahead == 'o') ADVANCE(776);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(778);
+      if (lookahead == 'o') ADVANCE(779);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 778:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(777);
-      if (lookahead == 'p') ADVANCE(775);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(778);
+      if (lookahead == 'o') ADVANCE(777);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 779:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(777);
-      if (lookahead == 't') ADVANCE(773);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(778);
+      if (lookahead == 'p') ADVANCE(776);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 780:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(777);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(778);
+      if (lookahead == 't') ADVANCE(774);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(780);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 781:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '<') ADVANCE(788);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '(') ADVANCE(147);
+      if (lookahead == ')') ADVANCE(733);
+      if (lookahead == 'c') ADVANCE(778);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
+          lookahead == '/') ADVANCE(147);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
       END_STATE();
     case 782:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'a') ADVANCE(787);
-      if (lookahead == 'c') ADVANCE(785);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '<') ADVANCE(789);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 783:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
-      if (lookahead == 'm') ADVANCE(782);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'a') ADVANCE(788);
+      if (lookahead == 'c') ADVANCE(786);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 784:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
-      if (lookahead == 'o') ADVANCE(786);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
+      if (lookahead == 'm') ADVANCE(783);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 785:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
-      if (lookahead == 'o') ADVANCE(784);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
+      if (lookahead == 'o') ADVANCE(787);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 786:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
-      if (lookahead == 'p') ADVANCE(783);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
+      if (lookahead == 'o') ADVANCE(785);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 787:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
-      if (lookahead == 't') ADVANCE(781);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
+      if (lookahead == 'p') ADVANCE(784);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 788:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(134);
       if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(740);
-      if (lookahead == '>') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(785);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
+      if (lookahead == 't') ADVANCE(782);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(149);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(788);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
       END_STATE();
     case 789:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(134);
+      if (lookahead == '(') ADVANCE(149);
+      if (lookahead == ')') ADVANCE(741);
+      if (lookahead == '>') ADVANCE(781);
+      if (lookahead == 'c') ADVANCE(786);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(149);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
+      END_STATE();
+    case 790:
       ACCEPT_TOKEN(anon_sym_deref_var);
-      if (lookahead == '!') ADVANCE(626);
-      if (lookahead == '.') ADVANCE(266);
+      if (lookahead == '!') ADVANCE(627);
+      if (lookahead == '.') ADVANCE(267);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      END_STATE();
-    case 790:
-      ACCEPT_TOKEN(anon_sym_AMP);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
       END_STATE();
     case 791:
-      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
+      ACCEPT_TOKEN(anon_sym_AMP);
       END_STATE();
     case 792:
-      ACCEPT_TOKEN(sym_deref_kind);
+      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
       END_STATE();
     case 793:
       ACCEPT_TOKEN(sym_deref_kind);
-      if (lookahead == '_') ADVANCE(619);
       END_STATE();
     case 794:
-      ACCEPT_TOKEN(sym_variable_name);
-      if (lookahead == ' ') ADVANCE(269);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(794);
+      ACCEPT_TOKEN(sym_deref_kind);
+      if (lookahead == '_') ADVANCE(620);
       END_STATE();
     case 795:
+      ACCEPT_TOKEN(sym_variable_name);
+      if (lookahead == ' ') ADVANCE(270);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(795);
+      END_STATE();
+    case 796:
       ACCEPT_TOKEN(sym_field);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(795);
-      END_STATE();
-    case 796:
-      ACCEPT_TOKEN(sym_cast);
+          lookahead != ' ') ADVANCE(796);
       END_STATE();
     case 797:
-      ACCEPT_TOKEN(sym_deref_detail);
+      ACCEPT_TOKEN(sym_cast);
       END_STATE();
     case 798:
-      ACCEPT_TOKEN(sym_deref_type);
+      ACCEPT_TOKEN(sym_deref_detail);
       END_STATE();
     case 799:
-      ACCEPT_TOKEN(anon_sym_PLUS);
+      ACCEPT_TOKEN(sym_deref_type);
       END_STATE();
     case 800:
-      ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
+      ACCEPT_TOKEN(anon_sym_PLUS);
       END_STATE();
     case 801:
-      ACCEPT_TOKEN(sym_register);
+      ACCEPT_TOKEN(sym_value);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       END_STATE();
     case 802:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(137);
-      if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(268);
-      if (lookahead == '.') ADVANCE(854);
-      if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(803);
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
       END_STATE();
     case 803:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(137);
       if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(268);
+      if (lookahead == '-') ADVANCE(269);
+      if (lookahead == '.') ADVANCE(855);
       if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(803);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
       END_STATE();
     case 804:
-      ACCEPT_TOKEN(sym_inline_constant);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(137);
+      if (lookahead == ',') ADVANCE(261);
+      if (lookahead == '-') ADVANCE(269);
+      if (lookahead == '[') ADVANCE(217);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
       END_STATE();
     case 805:
-      ACCEPT_TOKEN(sym_role);
+      ACCEPT_TOKEN(sym_inline_constant);
       END_STATE();
     case 806:
-      ACCEPT_TOKEN(sym_constant);
+      ACCEPT_TOKEN(sym_role);
       END_STATE();
     case 807:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(808);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == '.') ADVANCE(814);
-      if (lookahead == 'p') ADVANCE(817);
-      if (lookahead == 0x2026) ADVANCE(810);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
       END_STATE();
     case 808:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(808);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == '.') ADVANCE(814);
-      if (lookahead == 0x2026) ADVANCE(810);
+      if (lookahead == ' ') ADVANCE(809);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == '.') ADVANCE(815);
+      if (lookahead == 'p') ADVANCE(818);
+      if (lookahead == 0x2026) ADVANCE(811);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 809:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(810);
-      if (lookahead == ')') ADVANCE(853);
-      if (lookahead == '.') ADVANCE(809);
+      if (lookahead == ' ') ADVANCE(809);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == '.') ADVANCE(815);
+      if (lookahead == 0x2026) ADVANCE(811);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 810:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(810);
-      if (lookahead == ')') ADVANCE(853);
+      if (lookahead == ' ') ADVANCE(811);
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == '.') ADVANCE(810);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 811:
       ACCEPT_TOKEN(sym_constant);
       if (lookahead == ' ') ADVANCE(811);
-      if (lookahead == ')') ADVANCE(806);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(812);
+      if (lookahead == ')') ADVANCE(854);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 812:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(1061);
+      if (lookahead == ' ') ADVANCE(812);
+      if (lookahead == ')') ADVANCE(807);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(812);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(813);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 813:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == '.') ADVANCE(809);
+      if (lookahead == ')') ADVANCE(1062);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(813);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 814:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == '.') ADVANCE(813);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == '.') ADVANCE(810);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 815:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == ':') ADVANCE(811);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == '.') ADVANCE(814);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 816:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == '_') ADVANCE(819);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == ':') ADVANCE(812);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 817:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'a') ADVANCE(824);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == '_') ADVANCE(820);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 818:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'a') ADVANCE(820);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == 'a') ADVANCE(825);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 819:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'f') ADVANCE(821);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == 'a') ADVANCE(821);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 820:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'g') ADVANCE(823);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == 'f') ADVANCE(822);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 821:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'l') ADVANCE(818);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == 'g') ADVANCE(824);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 822:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == 'l') ADVANCE(819);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(826);
+      END_STATE();
+    case 823:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == 's') ADVANCE(817);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(826);
+      END_STATE();
+    case 824:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(807);
       if (lookahead == 's') ADVANCE(816);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
-      END_STATE();
-    case 823:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 's') ADVANCE(815);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
-      END_STATE();
-    case 824:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 's') ADVANCE(822);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 825:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(806);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead == 's') ADVANCE(823);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(825);
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 826:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(838);
-      if (lookahead == 'x') ADVANCE(263);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(827);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(807);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(826);
       END_STATE();
     case 827:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(838);
+      if (lookahead == '.') ADVANCE(839);
+      if (lookahead == 'x') ADVANCE(263);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(827);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(828);
       END_STATE();
     case 828:
       ACCEPT_TOKEN(sym_number);
       if (lookahead == '.') ADVANCE(839);
-      if (lookahead == 'x') ADVANCE(867);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(829);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(869);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(828);
       END_STATE();
     case 829:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(839);
+      if (lookahead == '.') ADVANCE(840);
+      if (lookahead == 'x') ADVANCE(868);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(829);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(830);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9725,16 +9715,21 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 830:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(836);
+      if (lookahead == '.') ADVANCE(840);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(830);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 831:
       ACCEPT_TOKEN(sym_number);
@@ -9743,78 +9738,61 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(868);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 832:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(1021);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
+      if (lookahead == 'b') ADVANCE(838);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 833:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(1039);
-      if (lookahead == 'r') ADVANCE(1035);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
+      if (lookahead == 'l') ADVANCE(1022);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 834:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(1035);
+      if (lookahead == 'l') ADVANCE(1040);
+      if (lookahead == 'r') ADVANCE(1036);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 835:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(862);
+      if (lookahead == 'r') ADVANCE(1036);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(868);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 836:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(961);
+      if (lookahead == 'r') ADVANCE(863);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 837:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(856);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9822,15 +9800,41 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
+      END_STATE();
+    case 837:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 's') ADVANCE(962);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 838:
       ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
+      if (lookahead == 's') ADVANCE(857);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 839:
       ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(839);
+      END_STATE();
+    case 840:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9838,15 +9842,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(869);
-      END_STATE();
-    case 840:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(840);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 841:
       ACCEPT_TOKEN(sym_number);
@@ -9854,7 +9850,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 842:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9862,22 +9866,10 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
-      END_STATE();
-    case 842:
-      ACCEPT_TOKEN(sym_mark);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 843:
       ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(225);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '?') ADVANCE(846);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
       END_STATE();
     case 844:
       ACCEPT_TOKEN(sym_mark);
@@ -9885,105 +9877,101 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ' ') ADVANCE(1);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(903);
+      if (lookahead == '?') ADVANCE(847);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 845:
       ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '?') ADVANCE(842);
+      if (lookahead == '\t') ADVANCE(225);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 't') ADVANCE(904);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 846:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '?') ADVANCE(843);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 847:
       ACCEPT_TOKEN(sym_mark);
       if (lookahead == '\t' ||
           lookahead == ' ') ADVANCE(225);
       END_STATE();
-    case 847:
+    case 848:
       ACCEPT_TOKEN(sym_mark);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 848:
-      ACCEPT_TOKEN(sym_size);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 849:
+      ACCEPT_TOKEN(sym_size);
+      END_STATE();
+    case 850:
       ACCEPT_TOKEN(sym_size);
       if (lookahead == '\t') ADVANCE(260);
       if (lookahead == ' ') ADVANCE(2);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(849);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 850:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == 'x') ADVANCE(215);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 851:
       ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(260);
+      if (lookahead == 'x') ADVANCE(215);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
       END_STATE();
     case 852:
       ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(260);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 853:
-      ACCEPT_TOKEN(sym_elision);
+      ACCEPT_TOKEN(sym_size);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
       END_STATE();
     case 854:
       ACCEPT_TOKEN(sym_elision);
-      if (lookahead == '.') ADVANCE(854);
       END_STATE();
     case 855:
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == '.') ADVANCE(855);
+      END_STATE();
+    case 856:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(1207);
+      if (lookahead == ' ') ADVANCE(1208);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(869);
-      END_STATE();
-    case 856:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '(') ADVANCE(512);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 857:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ':') ADVANCE(855);
+      if (lookahead == '(') ADVANCE(513);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -9991,14 +9979,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 858:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '_') ADVANCE(865);
+      if (lookahead == ':') ADVANCE(856);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10006,15 +9995,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 859:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'a') ADVANCE(858);
+      if (lookahead == '_') ADVANCE(866);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10022,15 +10010,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 860:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'o') ADVANCE(863);
+      if (lookahead == 'a') ADVANCE(859);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10038,15 +10026,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 861:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(866);
+      if (lookahead == 'o') ADVANCE(864);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10054,15 +10042,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 862:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(860);
+      if (lookahead == 'r') ADVANCE(867);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10070,15 +10058,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 863:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(857);
+      if (lookahead == 'r') ADVANCE(861);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10086,15 +10074,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 864:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 's') ADVANCE(859);
+      if (lookahead == 'r') ADVANCE(858);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10102,14 +10090,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 865:
       ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 's') ADVANCE(860);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10117,14 +10106,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 866:
       ACCEPT_TOKEN(sym_word);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10132,11 +10121,26 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
     case 867:
       ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(829);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(870);
+      END_STATE();
+    case 868:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(830);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10144,14 +10148,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
-    case 868:
+    case 869:
       ACCEPT_TOKEN(sym_word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -10159,9 +10163,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
-    case 869:
+    case 870:
       ACCEPT_TOKEN(sym_word);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
@@ -10170,9 +10174,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(869);
+          lookahead != ']') ADVANCE(870);
       END_STATE();
-    case 870:
+    case 871:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == '\t') ADVANCE(260);
       if (lookahead == ' ') ADVANCE(2);
@@ -10181,73 +10185,128 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 871:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(901);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 872:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(960);
+      if (lookahead == '_') ADVANCE(902);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 873:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(956);
+      if (lookahead == '_') ADVANCE(961);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 874:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(890);
+      if (lookahead == '_') ADVANCE(957);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 875:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(913);
-      if (lookahead == 'm') ADVANCE(880);
-      if (lookahead == 'o') ADVANCE(920);
+      if (lookahead == '_') ADVANCE(891);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 876:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(873);
+      if (lookahead == 'a') ADVANCE(914);
+      if (lookahead == 'm') ADVANCE(881);
+      if (lookahead == 'o') ADVANCE(921);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 877:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'a') ADVANCE(874);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 878:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'a') ADVANCE(920);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 879:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'a') ADVANCE(917);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 880:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'a') ADVANCE(908);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 881:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'a') ADVANCE(949);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 882:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'a') ADVANCE(938);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 883:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -10256,197 +10315,142 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 878:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(916);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 879:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(907);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 880:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(948);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 881:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(937);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 882:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(918);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 883:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'b') ADVANCE(929);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 884:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'b') ADVANCE(917);
+      if (lookahead == 'b') ADVANCE(930);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 885:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(908);
+      if (lookahead == 'b') ADVANCE(918);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 886:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(629);
+      if (lookahead == 'c') ADVANCE(909);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 887:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(958);
+      if (lookahead == 'c') ADVANCE(630);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 888:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(914);
+      if (lookahead == 'c') ADVANCE(959);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 889:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(949);
+      if (lookahead == 'c') ADVANCE(915);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 890:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(882);
+      if (lookahead == 'c') ADVANCE(950);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 891:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(888);
-      if (lookahead == 'i') ADVANCE(955);
+      if (lookahead == 'c') ADVANCE(883);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 892:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(489);
+      if (lookahead == 'e') ADVANCE(889);
+      if (lookahead == 'i') ADVANCE(956);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 893:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(505);
+      if (lookahead == 'e') ADVANCE(490);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 894:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(902);
+      if (lookahead == 'e') ADVANCE(506);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 895:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'e') ADVANCE(903);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 896:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -10455,79 +10459,79 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 896:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(887);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 897:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(946);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'e') ADVANCE(888);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 898:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(879);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'e') ADVANCE(947);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 899:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(877);
+      if (lookahead == 'e') ADVANCE(880);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 900:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'f') ADVANCE(475);
-      if (lookahead == 'm') ADVANCE(935);
-      if (lookahead == 'n') ADVANCE(950);
+      if (lookahead == 'e') ADVANCE(878);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 901:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'f') ADVANCE(953);
-      if (lookahead == 'r') ADVANCE(894);
-      if (lookahead == 'v') ADVANCE(881);
+      if (lookahead == 'f') ADVANCE(475);
+      if (lookahead == 'm') ADVANCE(936);
+      if (lookahead == 'n') ADVANCE(951);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 902:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'f') ADVANCE(954);
+      if (lookahead == 'r') ADVANCE(895);
+      if (lookahead == 'v') ADVANCE(882);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 903:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -10536,18 +10540,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 903:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'i') ADVANCE(923);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 904:
       ACCEPT_TOKEN(sym__word);
@@ -10558,42 +10551,53 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 905:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'i') ADVANCE(933);
+      if (lookahead == 'i') ADVANCE(925);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 906:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'i') ADVANCE(886);
+      if (lookahead == 'i') ADVANCE(934);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 907:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'k') ADVANCE(505);
+      if (lookahead == 'i') ADVANCE(887);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 908:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'k') ADVANCE(506);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 909:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -10602,20 +10606,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
-    case 909:
+    case 910:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(507);
+      if (lookahead == 'l') ADVANCE(508);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
-    case 910:
+    case 911:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -10624,53 +10628,42 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 911:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(945);
-      if (lookahead == 'r') ADVANCE(941);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 912:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(930);
-      if (lookahead == 'r') ADVANCE(898);
+      if (lookahead == 'l') ADVANCE(946);
+      if (lookahead == 'r') ADVANCE(942);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 913:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(909);
+      if (lookahead == 'l') ADVANCE(931);
+      if (lookahead == 'r') ADVANCE(899);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 914:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(871);
+      if (lookahead == 'l') ADVANCE(910);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 915:
       ACCEPT_TOKEN(sym__word);
@@ -10681,75 +10674,86 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 916:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(947);
+      if (lookahead == 'l') ADVANCE(873);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 917:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(895);
+      if (lookahead == 'l') ADVANCE(948);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 918:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(915);
+      if (lookahead == 'l') ADVANCE(896);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 919:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'm') ADVANCE(884);
+      if (lookahead == 'l') ADVANCE(916);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 920:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(844);
+      if (lookahead == 'm') ADVANCE(885);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 921:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(505);
+      if (lookahead == 'n') ADVANCE(845);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 922:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'n') ADVANCE(506);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 923:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -10758,164 +10762,164 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 923:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(952);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 924:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(943);
+      if (lookahead == 'n') ADVANCE(953);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 925:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(889);
+      if (lookahead == 'n') ADVANCE(944);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 926:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(951);
-      if (lookahead == 'r') ADVANCE(957);
+      if (lookahead == 'n') ADVANCE(890);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 927:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(501);
+      if (lookahead == 'o') ADVANCE(952);
+      if (lookahead == 'r') ADVANCE(958);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 928:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(934);
+      if (lookahead == 'o') ADVANCE(502);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 929:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(939);
+      if (lookahead == 'o') ADVANCE(935);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 930:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(885);
+      if (lookahead == 'o') ADVANCE(940);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 931:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(928);
+      if (lookahead == 'o') ADVANCE(886);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 932:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(936);
+      if (lookahead == 'o') ADVANCE(929);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 933:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(922);
+      if (lookahead == 'o') ADVANCE(937);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 934:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'p') ADVANCE(483);
+      if (lookahead == 'o') ADVANCE(923);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 935:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'p') ADVANCE(910);
+      if (lookahead == 'p') ADVANCE(484);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 936:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(870);
+      if (lookahead == 'p') ADVANCE(911);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 937:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'r') ADVANCE(871);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+      END_STATE();
+    case 938:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
@@ -10924,215 +10928,205 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
-      END_STATE();
-    case 938:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(921);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 939:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(947);
+      if (lookahead == 'r') ADVANCE(922);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 940:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(904);
+      if (lookahead == 'r') ADVANCE(948);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 941:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(932);
+      if (lookahead == 'r') ADVANCE(905);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 942:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(899);
+      if (lookahead == 'r') ADVANCE(933);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 943:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 's') ADVANCE(906);
+      if (lookahead == 'r') ADVANCE(900);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 944:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 's') ADVANCE(876);
+      if (lookahead == 's') ADVANCE(907);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 945:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 's') ADVANCE(892);
+      if (lookahead == 's') ADVANCE(877);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 946:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(954);
+      if (lookahead == 's') ADVANCE(893);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 947:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(505);
+      if (lookahead == 't') ADVANCE(955);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 948:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(874);
+      if (lookahead == 't') ADVANCE(506);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 949:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(905);
+      if (lookahead == 't') ADVANCE(875);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 950:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(940);
+      if (lookahead == 't') ADVANCE(906);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 951:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(927);
+      if (lookahead == 't') ADVANCE(941);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 952:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'u') ADVANCE(893);
+      if (lookahead == 't') ADVANCE(928);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 953:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'u') ADVANCE(925);
+      if (lookahead == 'u') ADVANCE(894);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 954:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'u') ADVANCE(938);
+      if (lookahead == 'u') ADVANCE(926);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 955:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'v') ADVANCE(843);
+      if (lookahead == 'u') ADVANCE(939);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 956:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'v') ADVANCE(844);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 957:
       ACCEPT_TOKEN(sym__word);
@@ -11142,27 +11136,27 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 958:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(849);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 959:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
       if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(959);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 960:
       ACCEPT_TOKEN(sym__word);
@@ -11172,17 +11166,27 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(508);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
       END_STATE();
     case 961:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '(') ADVANCE(512);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(319);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(509);
       END_STATE();
     case 962:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '(') ADVANCE(513);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 963:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ':') ADVANCE(58);
       if (lookahead == '\t' ||
@@ -11190,2750 +11194,2750 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
-    case 963:
+    case 964:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ':') ADVANCE(58);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 964:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'D') ADVANCE(966);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 965:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(971);
+      if (lookahead == 'D') ADVANCE(967);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 966:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(975);
+      if (lookahead == 'E') ADVANCE(972);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 967:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'M') ADVANCE(969);
+      if (lookahead == 'E') ADVANCE(976);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 968:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'N') ADVANCE(972);
+      if (lookahead == 'M') ADVANCE(970);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 969:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'O') ADVANCE(964);
+      if (lookahead == 'N') ADVANCE(973);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 970:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'P') ADVANCE(973);
+      if (lookahead == 'O') ADVANCE(965);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 971:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'R') ADVANCE(970);
+      if (lookahead == 'P') ADVANCE(974);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 972:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'T') ADVANCE(965);
+      if (lookahead == 'R') ADVANCE(971);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 973:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(967);
+      if (lookahead == 'T') ADVANCE(966);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 974:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1048);
+      if (lookahead == '_') ADVANCE(968);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 975:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1053);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 976:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(985);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 977:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == '_') ADVANCE(1049);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 976:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(1054);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 977:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(986);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 978:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(974);
+      if (lookahead == '_') ADVANCE(1050);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 979:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(1011);
+      if (lookahead == 'a') ADVANCE(975);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 980:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(987);
-      if (lookahead == 'o') ADVANCE(1029);
+      if (lookahead == 'a') ADVANCE(1012);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 981:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'b') ADVANCE(1010);
+      if (lookahead == 'a') ADVANCE(988);
+      if (lookahead == 'o') ADVANCE(1030);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 982:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1006);
+      if (lookahead == 'b') ADVANCE(1011);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 983:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(631);
+      if (lookahead == 'c') ADVANCE(1007);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 984:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1051);
+      if (lookahead == 'c') ADVANCE(632);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 985:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1027);
+      if (lookahead == 'c') ADVANCE(1052);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 986:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(494);
+      if (lookahead == 'c') ADVANCE(1028);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 987:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(976);
+      if (lookahead == 'd') ADVANCE(495);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 988:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(990);
+      if (lookahead == 'd') ADVANCE(977);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 989:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(490);
+      if (lookahead == 'd') ADVANCE(991);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 990:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(998);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 991:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(444);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 992:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'e') ADVANCE(491);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 991:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(999);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 992:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(444);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 993:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(979);
+      if (lookahead == 'e') ADVANCE(492);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 994:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(986);
+      if (lookahead == 'e') ADVANCE(980);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 995:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(984);
+      if (lookahead == 'e') ADVANCE(987);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 996:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(476);
-      if (lookahead == 'm') ADVANCE(1028);
-      if (lookahead == 'n') ADVANCE(1043);
+      if (lookahead == 'e') ADVANCE(985);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 997:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'f') ADVANCE(476);
+      if (lookahead == 'm') ADVANCE(1029);
+      if (lookahead == 'n') ADVANCE(1044);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 998:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(1003);
+      if (lookahead == 'f') ADVANCE(476);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 999:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'h') ADVANCE(1000);
-      if (lookahead == 'r') ADVANCE(993);
+      if (lookahead == 'f') ADVANCE(1004);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1000:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(498);
+      if (lookahead == 'h') ADVANCE(1001);
+      if (lookahead == 'r') ADVANCE(994);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1001:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1047);
+      if (lookahead == 'i') ADVANCE(499);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1002:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'i') ADVANCE(1048);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1003:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'i') ADVANCE(1016);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1004:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'i') ADVANCE(1019);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1005:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'i') ADVANCE(984);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1006:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'i') ADVANCE(1015);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1003:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1018);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1004:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(983);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1005:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1014);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1006:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'k') ADVANCE(977);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1007:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'k') ADVANCE(978);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1008:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'l') ADVANCE(420);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1008:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1021);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1009:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1039);
-      if (lookahead == 'r') ADVANCE(1035);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'l') ADVANCE(1022);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1010:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(991);
+      if (lookahead == 'l') ADVANCE(1040);
+      if (lookahead == 'r') ADVANCE(1036);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1011:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'm') ADVANCE(981);
+      if (lookahead == 'l') ADVANCE(992);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1012:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(988);
+      if (lookahead == 'm') ADVANCE(982);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1013:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(847);
+      if (lookahead == 'n') ADVANCE(989);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1014:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1046);
+      if (lookahead == 'n') ADVANCE(848);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1015:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(1047);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1016:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(1042);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1017:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'n') ADVANCE(1041);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1016:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1040);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1017:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1045);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1018:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(994);
+      if (lookahead == 'n') ADVANCE(1046);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1019:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1044);
-      if (lookahead == 'r') ADVANCE(1050);
+      if (lookahead == 'n') ADVANCE(995);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1020:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(980);
+      if (lookahead == 'o') ADVANCE(1045);
+      if (lookahead == 'r') ADVANCE(1051);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1021:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(982);
+      if (lookahead == 'o') ADVANCE(981);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1022:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(503);
+      if (lookahead == 'o') ADVANCE(983);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1023:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1032);
+      if (lookahead == 'o') ADVANCE(504);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1024:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1013);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1025:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1017);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1026:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'o') ADVANCE(1033);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1025:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(1014);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1026:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(1018);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1027:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1016);
+      if (lookahead == 'o') ADVANCE(1034);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1028:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(1007);
+      if (lookahead == 'o') ADVANCE(1017);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1029:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(484);
+      if (lookahead == 'p') ADVANCE(1008);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1030:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1050);
+      if (lookahead == 'p') ADVANCE(485);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1031:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1035);
+      if (lookahead == 'r') ADVANCE(1051);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1032:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(963);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1033:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(962);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1034:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1002);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1035:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1023);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1036:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1026);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1037:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'r') ADVANCE(1036);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1033:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(964);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1034:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(963);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1035:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(1003);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1036:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(1024);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1037:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(1027);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1038:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(978);
+      if (lookahead == 'r') ADVANCE(1037);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1039:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(989);
+      if (lookahead == 's') ADVANCE(979);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1040:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(1042);
+      if (lookahead == 's') ADVANCE(990);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1041:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(1004);
+      if (lookahead == 's') ADVANCE(1043);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1042:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(496);
+      if (lookahead == 's') ADVANCE(1005);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1043:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1034);
+      if (lookahead == 't') ADVANCE(497);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1044:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1022);
+      if (lookahead == 't') ADVANCE(1035);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1045:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1005);
+      if (lookahead == 't') ADVANCE(1023);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1046:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'u') ADVANCE(992);
+      if (lookahead == 't') ADVANCE(1006);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1047:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'v') ADVANCE(845);
+      if (lookahead == 'u') ADVANCE(993);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1048:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(800);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'v') ADVANCE(846);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1049:
-      ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
-      END_STATE();
-    case 1050:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+      END_STATE();
+    case 1050:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1051:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1052:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1052);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1053:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(356);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
       END_STATE();
     case 1054:
-      ACCEPT_TOKEN(sym_comment);
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(356);
       END_STATE();
     case 1055:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(1055);
-      if (lookahead == '/') ADVANCE(1054);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1056);
       END_STATE();
     case 1056:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(1055);
+      if (lookahead == '*') ADVANCE(1056);
+      if (lookahead == '/') ADVANCE(1055);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1056);
+          lookahead != '\n') ADVANCE(1057);
       END_STATE();
     case 1057:
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(1056);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(1057);
+      END_STATE();
+    case 1058:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead == '*') ADVANCE(325);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1057);
+          lookahead == ' ') ADVANCE(1058);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(326);
       END_STATE();
-    case 1058:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '{') ADVANCE(487);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1058);
-      END_STATE();
     case 1059:
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '{') ADVANCE(488);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(1059);
+      END_STATE();
+    case 1060:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1059);
+          lookahead == ' ') ADVANCE(1060);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(345);
       END_STATE();
-    case 1060:
+    case 1061:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1060);
-      END_STATE();
-    case 1061:
-      ACCEPT_TOKEN(sym_pass_flags);
+          lookahead != '\n') ADVANCE(1061);
       END_STATE();
     case 1062:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == '<') ADVANCE(1077);
-      if (lookahead == 'c') ADVANCE(1066);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+      ACCEPT_TOKEN(sym_pass_flags);
       END_STATE();
     case 1063:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == 'a') ADVANCE(1068);
-      if (lookahead == 'c') ADVANCE(1066);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == '<') ADVANCE(1078);
+      if (lookahead == 'c') ADVANCE(1067);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1064:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1066);
-      if (lookahead == 'm') ADVANCE(1063);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == 'a') ADVANCE(1069);
+      if (lookahead == 'c') ADVANCE(1067);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1065:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1066);
-      if (lookahead == 'o') ADVANCE(1067);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1067);
+      if (lookahead == 'm') ADVANCE(1064);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1066:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1066);
-      if (lookahead == 'o') ADVANCE(1065);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1067);
+      if (lookahead == 'o') ADVANCE(1068);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1067:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1066);
-      if (lookahead == 'p') ADVANCE(1064);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1067);
+      if (lookahead == 'o') ADVANCE(1066);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1068:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1066);
-      if (lookahead == 't') ADVANCE(1062);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1067);
+      if (lookahead == 'p') ADVANCE(1065);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1069:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1069);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1066);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1067);
+      if (lookahead == 't') ADVANCE(1063);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1207);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1069);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1070:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '<') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1074);
+      if (lookahead == ' ') ADVANCE(1070);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1067);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1208);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
       END_STATE();
     case 1071:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'a') ADVANCE(1076);
-      if (lookahead == 'c') ADVANCE(1074);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '<') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1075);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1072:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1074);
-      if (lookahead == 'm') ADVANCE(1071);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'a') ADVANCE(1077);
+      if (lookahead == 'c') ADVANCE(1075);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1073:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1074);
-      if (lookahead == 'o') ADVANCE(1075);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1075);
+      if (lookahead == 'm') ADVANCE(1072);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1074:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1074);
-      if (lookahead == 'o') ADVANCE(1073);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1075);
+      if (lookahead == 'o') ADVANCE(1076);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1075:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1074);
-      if (lookahead == 'p') ADVANCE(1072);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1075);
+      if (lookahead == 'o') ADVANCE(1074);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1076:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1074);
-      if (lookahead == 't') ADVANCE(1070);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1075);
+      if (lookahead == 'p') ADVANCE(1073);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1077:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1077);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1074);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1075);
+      if (lookahead == 't') ADVANCE(1071);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1077);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1078:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == '<') ADVANCE(1093);
-      if (lookahead == 'c') ADVANCE(1082);
+      if (lookahead == ' ') ADVANCE(1078);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1075);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
+          lookahead == '/') ADVANCE(1205);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
       END_STATE();
     case 1079:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == 'a') ADVANCE(1084);
-      if (lookahead == 'c') ADVANCE(1082);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == '<') ADVANCE(1094);
+      if (lookahead == 'c') ADVANCE(1083);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
+          lookahead == '/') ADVANCE(1193);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
       END_STATE();
     case 1080:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1082);
-      if (lookahead == 'm') ADVANCE(1079);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == 'a') ADVANCE(1085);
+      if (lookahead == 'c') ADVANCE(1083);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
+          lookahead == '/') ADVANCE(1193);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
       END_STATE();
     case 1081:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1082);
-      if (lookahead == 'o') ADVANCE(1083);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1083);
+      if (lookahead == 'm') ADVANCE(1080);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
+          lookahead == '/') ADVANCE(1193);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
       END_STATE();
     case 1082:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1082);
-      if (lookahead == 'o') ADVANCE(1081);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1083);
+      if (lookahead == 'o') ADVANCE(1084);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
+          lookahead == '/') ADVANCE(1193);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
       END_STATE();
     case 1083:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1082);
-      if (lookahead == 'p') ADVANCE(1080);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1083);
+      if (lookahead == 'o') ADVANCE(1082);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
+          lookahead == '/') ADVANCE(1193);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
       END_STATE();
     case 1084:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1082);
-      if (lookahead == 't') ADVANCE(1078);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1083);
+      if (lookahead == 'p') ADVANCE(1081);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
+          lookahead == '/') ADVANCE(1193);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
       END_STATE();
     case 1085:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1085);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1082);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1083);
+      if (lookahead == 't') ADVANCE(1079);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1193);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
+      END_STATE();
+    case 1086:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1086);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1070);
+      if (lookahead == 'c') ADVANCE(1083);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1193);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
+      END_STATE();
+    case 1087:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '<') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1088:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'a') ADVANCE(1093);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1089:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == 'm') ADVANCE(1088);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1090:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == 'o') ADVANCE(1092);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1091:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == 'o') ADVANCE(1090);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1092:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == 'p') ADVANCE(1089);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1093:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == 't') ADVANCE(1087);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1094:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1094);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1091);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1195);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
+      END_STATE();
+    case 1095:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == '<') ADVANCE(1110);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1096:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == 'a') ADVANCE(1101);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1097:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == 'm') ADVANCE(1096);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1098:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == 'o') ADVANCE(1100);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1099:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == 'o') ADVANCE(1098);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1100:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == 'p') ADVANCE(1097);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1101:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == 't') ADVANCE(1095);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1102:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1102);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1193);
+      if (lookahead == 'c') ADVANCE(1099);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1197);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
+      END_STATE();
+    case 1103:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '<') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1104:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'a') ADVANCE(1109);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1105:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == 'm') ADVANCE(1104);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1106:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == 'o') ADVANCE(1108);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1107:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == 'o') ADVANCE(1106);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1108:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == 'p') ADVANCE(1105);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1109:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == 't') ADVANCE(1103);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1110:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1110);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1107);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1199);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
+      END_STATE();
+    case 1111:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == '<') ADVANCE(1126);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1112:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == 'a') ADVANCE(1117);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1113:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == 'm') ADVANCE(1112);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1114:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == 'o') ADVANCE(1116);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1115:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == 'o') ADVANCE(1114);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1116:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == 'p') ADVANCE(1113);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1117:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == 't') ADVANCE(1111);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1118:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1118);
+      if (lookahead == '(') ADVANCE(1193);
+      if (lookahead == ')') ADVANCE(1197);
+      if (lookahead == 'c') ADVANCE(1115);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1191);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
+      END_STATE();
+    case 1119:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '<') ADVANCE(1126);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'c') ADVANCE(1123);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1085);
-      END_STATE();
-    case 1086:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '<') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1087:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'a') ADVANCE(1092);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1088:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == 'm') ADVANCE(1087);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1089:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == 'o') ADVANCE(1091);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1090:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == 'o') ADVANCE(1089);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1091:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == 'p') ADVANCE(1088);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1092:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == 't') ADVANCE(1086);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1093:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1093);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1090);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1093);
-      END_STATE();
-    case 1094:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == '<') ADVANCE(1109);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1095:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == 'a') ADVANCE(1100);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1096:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == 'm') ADVANCE(1095);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1097:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == 'o') ADVANCE(1099);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1098:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == 'o') ADVANCE(1097);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1099:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == 'p') ADVANCE(1096);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1100:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == 't') ADVANCE(1094);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1101:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1101);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1192);
-      if (lookahead == 'c') ADVANCE(1098);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1101);
-      END_STATE();
-    case 1102:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '<') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1103:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'a') ADVANCE(1108);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1104:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == 'm') ADVANCE(1103);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1105:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == 'o') ADVANCE(1107);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1106:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == 'o') ADVANCE(1105);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1107:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == 'p') ADVANCE(1104);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1108:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == 't') ADVANCE(1102);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1109:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1109);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1106);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1109);
-      END_STATE();
-    case 1110:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == '<') ADVANCE(1125);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1111:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == 'a') ADVANCE(1116);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1112:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == 'm') ADVANCE(1111);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1113:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == 'o') ADVANCE(1115);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1114:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == 'o') ADVANCE(1113);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1115:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == 'p') ADVANCE(1112);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1116:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == 't') ADVANCE(1110);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1117:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1117);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1196);
-      if (lookahead == 'c') ADVANCE(1114);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1190);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1117);
-      END_STATE();
-    case 1118:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '<') ADVANCE(1125);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1122);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
-      END_STATE();
-    case 1119:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'a') ADVANCE(1124);
-      if (lookahead == 'c') ADVANCE(1122);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1120:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1122);
-      if (lookahead == 'm') ADVANCE(1119);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'a') ADVANCE(1125);
+      if (lookahead == 'c') ADVANCE(1123);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
+          lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1121:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1122);
-      if (lookahead == 'o') ADVANCE(1123);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'c') ADVANCE(1123);
+      if (lookahead == 'm') ADVANCE(1120);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
+          lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1122:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1122);
-      if (lookahead == 'o') ADVANCE(1121);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'c') ADVANCE(1123);
+      if (lookahead == 'o') ADVANCE(1124);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
+          lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1123:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1122);
-      if (lookahead == 'p') ADVANCE(1120);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'c') ADVANCE(1123);
+      if (lookahead == 'o') ADVANCE(1122);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
+          lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1124:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1122);
-      if (lookahead == 't') ADVANCE(1118);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'c') ADVANCE(1123);
+      if (lookahead == 'p') ADVANCE(1121);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
+          lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1125:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1125);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1122);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'c') ADVANCE(1123);
+      if (lookahead == 't') ADVANCE(1119);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
+          lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1125);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1126:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == '<') ADVANCE(1141);
-      if (lookahead == 'c') ADVANCE(1130);
+      if (lookahead == ' ') ADVANCE(1126);
+      if (lookahead == '(') ADVANCE(1195);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
+      if (lookahead == 'c') ADVANCE(1123);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1192);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
       END_STATE();
     case 1127:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == 'a') ADVANCE(1132);
-      if (lookahead == 'c') ADVANCE(1130);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == '<') ADVANCE(1142);
+      if (lookahead == 'c') ADVANCE(1131);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1201);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
       END_STATE();
     case 1128:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1130);
-      if (lookahead == 'm') ADVANCE(1127);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == 'a') ADVANCE(1133);
+      if (lookahead == 'c') ADVANCE(1131);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1201);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
       END_STATE();
     case 1129:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1130);
-      if (lookahead == 'o') ADVANCE(1131);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1131);
+      if (lookahead == 'm') ADVANCE(1128);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1201);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
       END_STATE();
     case 1130:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1130);
-      if (lookahead == 'o') ADVANCE(1129);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1131);
+      if (lookahead == 'o') ADVANCE(1132);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1201);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
       END_STATE();
     case 1131:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1130);
-      if (lookahead == 'p') ADVANCE(1128);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1131);
+      if (lookahead == 'o') ADVANCE(1130);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1201);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
       END_STATE();
     case 1132:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1130);
-      if (lookahead == 't') ADVANCE(1126);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1131);
+      if (lookahead == 'p') ADVANCE(1129);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
+          lookahead == '/') ADVANCE(1201);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
       END_STATE();
     case 1133:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1133);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1131);
+      if (lookahead == 't') ADVANCE(1127);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1201);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
+      END_STATE();
+    case 1134:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1134);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1086);
+      if (lookahead == 'c') ADVANCE(1131);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1201);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
+      END_STATE();
+    case 1135:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '<') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1136:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'a') ADVANCE(1141);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1137:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == 'm') ADVANCE(1136);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1138:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == 'o') ADVANCE(1140);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1139:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == 'o') ADVANCE(1138);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1140:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == 'p') ADVANCE(1137);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1141:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == 't') ADVANCE(1135);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1142:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1142);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1139);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1203);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
+      END_STATE();
+    case 1143:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
       if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1130);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == '<') ADVANCE(1158);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1144:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == 'a') ADVANCE(1149);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1145:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == 'm') ADVANCE(1144);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1146:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == 'o') ADVANCE(1148);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1147:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == 'o') ADVANCE(1146);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1148:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == 'p') ADVANCE(1145);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1149:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == 't') ADVANCE(1143);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1150:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1150);
+      if (lookahead == '(') ADVANCE(1201);
+      if (lookahead == ')') ADVANCE(1102);
+      if (lookahead == 'c') ADVANCE(1147);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1194);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
+      END_STATE();
+    case 1151:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '<') ADVANCE(1158);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1152:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'a') ADVANCE(1157);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1153:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == 'm') ADVANCE(1152);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1154:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == 'o') ADVANCE(1156);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1155:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == 'o') ADVANCE(1154);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1156:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == 'p') ADVANCE(1153);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1157:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == 't') ADVANCE(1151);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1158:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1158);
+      if (lookahead == '(') ADVANCE(1203);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
+      if (lookahead == 'c') ADVANCE(1155);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1196);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
+      END_STATE();
+    case 1159:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == '<') ADVANCE(1174);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1160:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == 'a') ADVANCE(1165);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1161:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == 'm') ADVANCE(1160);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1162:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == 'o') ADVANCE(1164);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1163:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == 'o') ADVANCE(1162);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1164:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == 'p') ADVANCE(1161);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1165:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == 't') ADVANCE(1159);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1166:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1166);
+      if (lookahead == '(') ADVANCE(1194);
+      if (lookahead == ')') ADVANCE(1201);
+      if (lookahead == 'c') ADVANCE(1163);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1198);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
+      END_STATE();
+    case 1167:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '<') ADVANCE(1174);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'c') ADVANCE(1171);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
           lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1133);
-      END_STATE();
-    case 1134:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '<') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1135:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'a') ADVANCE(1140);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1136:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == 'm') ADVANCE(1135);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1137:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == 'o') ADVANCE(1139);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1138:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == 'o') ADVANCE(1137);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1139:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == 'p') ADVANCE(1136);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1140:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == 't') ADVANCE(1134);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1141:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1141);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1138);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1141);
-      END_STATE();
-    case 1142:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == '<') ADVANCE(1157);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1143:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == 'a') ADVANCE(1148);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1144:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == 'm') ADVANCE(1143);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1145:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == 'o') ADVANCE(1147);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1146:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == 'o') ADVANCE(1145);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1147:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == 'p') ADVANCE(1144);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1148:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == 't') ADVANCE(1142);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1149:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1149);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1146);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1149);
-      END_STATE();
-    case 1150:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '<') ADVANCE(1157);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1151:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'a') ADVANCE(1156);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1152:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == 'm') ADVANCE(1151);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1153:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == 'o') ADVANCE(1155);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1154:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == 'o') ADVANCE(1153);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1155:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == 'p') ADVANCE(1152);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1156:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == 't') ADVANCE(1150);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1157:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1157);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1154);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
-      END_STATE();
-    case 1158:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == '<') ADVANCE(1173);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1159:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == 'a') ADVANCE(1164);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1160:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == 'm') ADVANCE(1159);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1161:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == 'o') ADVANCE(1163);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1162:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == 'o') ADVANCE(1161);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1163:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == 'p') ADVANCE(1160);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1164:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == 't') ADVANCE(1158);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1165:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1165);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1200);
-      if (lookahead == 'c') ADVANCE(1162);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1165);
-      END_STATE();
-    case 1166:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '<') ADVANCE(1173);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1170);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
-      END_STATE();
-    case 1167:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'a') ADVANCE(1172);
-      if (lookahead == 'c') ADVANCE(1170);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1168:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1170);
-      if (lookahead == 'm') ADVANCE(1167);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'a') ADVANCE(1173);
+      if (lookahead == 'c') ADVANCE(1171);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1169:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1170);
-      if (lookahead == 'o') ADVANCE(1171);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'c') ADVANCE(1171);
+      if (lookahead == 'm') ADVANCE(1168);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1170:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1170);
-      if (lookahead == 'o') ADVANCE(1169);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'c') ADVANCE(1171);
+      if (lookahead == 'o') ADVANCE(1172);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1171:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1170);
-      if (lookahead == 'p') ADVANCE(1168);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'c') ADVANCE(1171);
+      if (lookahead == 'o') ADVANCE(1170);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1172:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1170);
-      if (lookahead == 't') ADVANCE(1166);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'c') ADVANCE(1171);
+      if (lookahead == 'p') ADVANCE(1169);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1173:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1173);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1170);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'c') ADVANCE(1171);
+      if (lookahead == 't') ADVANCE(1167);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
+          lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1174:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == '<') ADVANCE(1189);
-      if (lookahead == 'c') ADVANCE(1178);
+      if (lookahead == ' ') ADVANCE(1174);
+      if (lookahead == '(') ADVANCE(1196);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
+      if (lookahead == 'c') ADVANCE(1171);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1200);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
       END_STATE();
     case 1175:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == 'a') ADVANCE(1180);
-      if (lookahead == 'c') ADVANCE(1178);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == '<') ADVANCE(1190);
+      if (lookahead == 'c') ADVANCE(1179);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1176:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1178);
-      if (lookahead == 'm') ADVANCE(1175);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == 'a') ADVANCE(1181);
+      if (lookahead == 'c') ADVANCE(1179);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1177:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1178);
-      if (lookahead == 'o') ADVANCE(1179);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1179);
+      if (lookahead == 'm') ADVANCE(1176);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1178:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1178);
-      if (lookahead == 'o') ADVANCE(1177);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1179);
+      if (lookahead == 'o') ADVANCE(1180);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1179:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1178);
-      if (lookahead == 'p') ADVANCE(1176);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1179);
+      if (lookahead == 'o') ADVANCE(1178);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1180:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1178);
-      if (lookahead == 't') ADVANCE(1174);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1179);
+      if (lookahead == 'p') ADVANCE(1177);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1181:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1181);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1178);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1179);
+      if (lookahead == 't') ADVANCE(1175);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1181);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1182:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '<') ADVANCE(1189);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1186);
+      if (lookahead == ' ') ADVANCE(1182);
+      if (lookahead == '(') ADVANCE(1202);
+      if (lookahead == ')') ADVANCE(1134);
+      if (lookahead == 'c') ADVANCE(1179);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1202);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
       END_STATE();
     case 1183:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'a') ADVANCE(1188);
-      if (lookahead == 'c') ADVANCE(1186);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '<') ADVANCE(1190);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'c') ADVANCE(1187);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1184:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1186);
-      if (lookahead == 'm') ADVANCE(1183);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'a') ADVANCE(1189);
+      if (lookahead == 'c') ADVANCE(1187);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1185:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1186);
-      if (lookahead == 'o') ADVANCE(1187);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'c') ADVANCE(1187);
+      if (lookahead == 'm') ADVANCE(1184);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1186:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1186);
-      if (lookahead == 'o') ADVANCE(1185);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'c') ADVANCE(1187);
+      if (lookahead == 'o') ADVANCE(1188);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1187:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1186);
-      if (lookahead == 'p') ADVANCE(1184);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'c') ADVANCE(1187);
+      if (lookahead == 'o') ADVANCE(1186);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1188:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1186);
-      if (lookahead == 't') ADVANCE(1182);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'c') ADVANCE(1187);
+      if (lookahead == 'p') ADVANCE(1185);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1189:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1189);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1186);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'c') ADVANCE(1187);
+      if (lookahead == 't') ADVANCE(1183);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1189);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1190:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1207);
-      if (lookahead == ')') ADVANCE(1196);
+      if (lookahead == ' ') ADVANCE(1190);
+      if (lookahead == '(') ADVANCE(1204);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
+      if (lookahead == 'c') ADVANCE(1187);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(1204);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1190);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
       END_STATE();
     case 1191:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1198);
-      if (lookahead == '>') ADVANCE(1117);
+      if (lookahead == '(') ADVANCE(1208);
+      if (lookahead == ')') ADVANCE(1197);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1191);
       END_STATE();
     case 1192:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1069);
+      if (lookahead == '(') ADVANCE(1205);
+      if (lookahead == ')') ADVANCE(1199);
+      if (lookahead == '>') ADVANCE(1118);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1192);
       END_STATE();
     case 1193:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1101);
+      if (lookahead == '(') ADVANCE(1197);
+      if (lookahead == ')') ADVANCE(1070);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1193);
       END_STATE();
     case 1194:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1077);
-      if (lookahead == '>') ADVANCE(1085);
+      if (lookahead == '(') ADVANCE(1197);
+      if (lookahead == ')') ADVANCE(1102);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1194);
       END_STATE();
     case 1195:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1109);
-      if (lookahead == '>') ADVANCE(1149);
+      if (lookahead == '(') ADVANCE(1199);
+      if (lookahead == ')') ADVANCE(1078);
+      if (lookahead == '>') ADVANCE(1086);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1195);
       END_STATE();
     case 1196:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1190);
-      if (lookahead == ')') ADVANCE(1192);
+      if (lookahead == '(') ADVANCE(1199);
+      if (lookahead == ')') ADVANCE(1110);
+      if (lookahead == '>') ADVANCE(1150);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1196);
       END_STATE();
     case 1197:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1190);
-      if (lookahead == ')') ADVANCE(1200);
+      if (lookahead == '(') ADVANCE(1191);
+      if (lookahead == ')') ADVANCE(1193);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1197);
       END_STATE();
     case 1198:
       ACCEPT_TOKEN(sym_note);
       if (lookahead == '(') ADVANCE(1191);
-      if (lookahead == ')') ADVANCE(1194);
-      if (lookahead == '>') ADVANCE(1101);
+      if (lookahead == ')') ADVANCE(1201);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1198);
       END_STATE();
     case 1199:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1191);
-      if (lookahead == ')') ADVANCE(1202);
-      if (lookahead == '>') ADVANCE(1165);
+      if (lookahead == '(') ADVANCE(1192);
+      if (lookahead == ')') ADVANCE(1195);
+      if (lookahead == '>') ADVANCE(1102);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1199);
       END_STATE();
     case 1200:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1197);
-      if (lookahead == ')') ADVANCE(1085);
+      if (lookahead == '(') ADVANCE(1192);
+      if (lookahead == ')') ADVANCE(1203);
+      if (lookahead == '>') ADVANCE(1166);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1200);
       END_STATE();
     case 1201:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1197);
-      if (lookahead == ')') ADVANCE(1133);
+      if (lookahead == '(') ADVANCE(1198);
+      if (lookahead == ')') ADVANCE(1086);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1201);
       END_STATE();
     case 1202:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1093);
-      if (lookahead == '>') ADVANCE(1133);
+      if (lookahead == '(') ADVANCE(1198);
+      if (lookahead == ')') ADVANCE(1134);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1202);
       END_STATE();
     case 1203:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1141);
-      if (lookahead == '>') ADVANCE(1181);
+      if (lookahead == '(') ADVANCE(1200);
+      if (lookahead == ')') ADVANCE(1094);
+      if (lookahead == '>') ADVANCE(1134);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1203);
       END_STATE();
     case 1204:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '>') ADVANCE(1069);
+      if (lookahead == '(') ADVANCE(1200);
+      if (lookahead == ')') ADVANCE(1142);
+      if (lookahead == '>') ADVANCE(1182);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1204);
       END_STATE();
     case 1205:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '{') ADVANCE(1207);
+      if (lookahead == '>') ADVANCE(1070);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(1205);
       END_STATE();
     case 1206:
       ACCEPT_TOKEN(sym_note);
+      if (lookahead == '{') ADVANCE(1208);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(1206);
+      END_STATE();
+    case 1207:
+      ACCEPT_TOKEN(sym_note);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1206);
+          lookahead == ' ') ADVANCE(1207);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(346);
       END_STATE();
-    case 1207:
+    case 1208:
       ACCEPT_TOKEN(sym_note);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1207);
+          lookahead != '\n') ADVANCE(1208);
       END_STATE();
     default:
       return false;
@@ -13942,35 +13946,35 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 270},
-  [2] = {.lex_state = 270},
-  [3] = {.lex_state = 270},
-  [4] = {.lex_state = 270},
-  [5] = {.lex_state = 270},
-  [6] = {.lex_state = 270},
-  [7] = {.lex_state = 270},
-  [8] = {.lex_state = 270},
-  [9] = {.lex_state = 270},
-  [10] = {.lex_state = 270},
-  [11] = {.lex_state = 270},
-  [12] = {.lex_state = 270},
+  [1] = {.lex_state = 271},
+  [2] = {.lex_state = 271},
+  [3] = {.lex_state = 271},
+  [4] = {.lex_state = 271},
+  [5] = {.lex_state = 271},
+  [6] = {.lex_state = 271},
+  [7] = {.lex_state = 271},
+  [8] = {.lex_state = 271},
+  [9] = {.lex_state = 271},
+  [10] = {.lex_state = 271},
+  [11] = {.lex_state = 271},
+  [12] = {.lex_state = 271},
   [13] = {.lex_state = 6},
   [14] = {.lex_state = 6},
-  [15] = {.lex_state = 4},
-  [16] = {.lex_state = 7},
-  [17] = {.lex_state = 4},
-  [18] = {.lex_state = 7},
-  [19] = {.lex_state = 7},
+  [15] = {.lex_state = 5},
+  [16] = {.lex_state = 5},
+  [17] = {.lex_state = 5},
+  [18] = {.lex_state = 5},
+  [19] = {.lex_state = 5},
   [20] = {.lex_state = 4},
-  [21] = {.lex_state = 7},
-  [22] = {.lex_state = 7},
+  [21] = {.lex_state = 4},
+  [22] = {.lex_state = 4},
   [23] = {.lex_state = 3},
   [24] = {.lex_state = 3},
   [25] = {.lex_state = 3},
-  [26] = {.lex_state = 5},
+  [26] = {.lex_state = 7},
   [27] = {.lex_state = 8},
   [28] = {.lex_state = 8},
-  [29] = {.lex_state = 5},
+  [29] = {.lex_state = 7},
   [30] = {.lex_state = 8},
   [31] = {.lex_state = 9},
   [32] = {.lex_state = 9},
@@ -13978,7 +13982,7 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [34] = {.lex_state = 8},
   [35] = {.lex_state = 9},
   [36] = {.lex_state = 8},
-  [37] = {.lex_state = 5},
+  [37] = {.lex_state = 7},
   [38] = {.lex_state = 9},
   [39] = {.lex_state = 8},
   [40] = {.lex_state = 8},
@@ -14118,12 +14122,12 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [174] = {.lex_state = 41},
   [175] = {.lex_state = 41},
   [176] = {.lex_state = 51},
-  [177] = {.lex_state = 270},
-  [178] = {.lex_state = 270},
-  [179] = {.lex_state = 270},
-  [180] = {.lex_state = 270},
-  [181] = {.lex_state = 270},
-  [182] = {.lex_state = 270},
+  [177] = {.lex_state = 271},
+  [178] = {.lex_state = 271},
+  [179] = {.lex_state = 271},
+  [180] = {.lex_state = 271},
+  [181] = {.lex_state = 271},
+  [182] = {.lex_state = 271},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -14165,6 +14169,7 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_register] = ACTIONS(1),
     [sym_suffix] = ACTIONS(1),
     [sym_inline_constant] = ACTIONS(1),
+    [sym_role] = ACTIONS(1),
     [sym_number] = ACTIONS(1),
     [sym_elision] = ACTIONS(1),
     [sym__word] = ACTIONS(1),
@@ -14942,8 +14947,8 @@ static const uint16_t ts_small_parse_table[] = {
   [935] = 6,
     ACTIONS(258), 1,
       aux_sym__ending_token1,
-    STATE(15), 1,
-      aux_sym__deref_repeat1,
+    STATE(16), 1,
+      aux_sym__alu_or_texture_repeat1,
     ACTIONS(260), 2,
       sym__character,
       sym__word,
@@ -14951,44 +14956,77 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(265), 4,
-      sym_deref_detail,
-      sym_deref_type,
-      sym_inline_constant,
-      sym_number,
-    ACTIONS(262), 12,
+    ACTIONS(262), 7,
       anon_sym_LBRACK,
+      anon_sym_LPAREN,
+      anon_sym_DASH,
+      sym_suffix,
+      sym_role,
+      sym_number,
+      sym_word,
+    ACTIONS(264), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
-      anon_sym_STAR,
-      anon_sym_AMP,
-      anon_sym_LPAREN_STAR,
-      sym_field,
-      sym_cast,
+      anon_sym_COMMA,
+      anon_sym_abs_LPAREN,
+      sym_offsets,
       anon_sym_PLUS,
       sym_value,
       sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [972] = 6,
+    ACTIONS(266), 1,
+      aux_sym__ending_token1,
+    STATE(18), 1,
+      aux_sym__alu_or_texture_repeat1,
+    ACTIONS(268), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(270), 7,
+      anon_sym_LBRACK,
+      anon_sym_LPAREN,
+      anon_sym_DASH,
       sym_suffix,
-  [971] = 6,
-    ACTIONS(268), 1,
+      sym_role,
+      sym_number,
+      sym_word,
+    ACTIONS(272), 10,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_abs_LPAREN,
+      sym_offsets,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1009] = 6,
+    ACTIONS(266), 1,
       aux_sym__ending_token1,
     STATE(19), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(270), 2,
+    ACTIONS(268), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(272), 6,
+    ACTIONS(274), 7,
       anon_sym_LBRACK,
+      anon_sym_LPAREN,
       anon_sym_DASH,
       sym_suffix,
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(274), 10,
+    ACTIONS(276), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -14999,24 +15037,86 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1007] = 6,
-    ACTIONS(276), 1,
+  [1046] = 6,
+    ACTIONS(278), 1,
+      aux_sym__ending_token1,
+    STATE(18), 1,
+      aux_sym__alu_or_texture_repeat1,
+    ACTIONS(280), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(282), 7,
+      anon_sym_LBRACK,
+      anon_sym_LPAREN,
+      anon_sym_DASH,
+      sym_suffix,
+      sym_role,
+      sym_number,
+      sym_word,
+    ACTIONS(285), 10,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_abs_LPAREN,
+      sym_offsets,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1083] = 6,
+    ACTIONS(288), 1,
+      aux_sym__ending_token1,
+    STATE(18), 1,
+      aux_sym__alu_or_texture_repeat1,
+    ACTIONS(290), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(270), 7,
+      anon_sym_LBRACK,
+      anon_sym_LPAREN,
+      anon_sym_DASH,
+      sym_suffix,
+      sym_role,
+      sym_number,
+      sym_word,
+    ACTIONS(272), 10,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_COMMA,
+      anon_sym_abs_LPAREN,
+      sym_offsets,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1120] = 6,
+    ACTIONS(292), 1,
       aux_sym__ending_token1,
     STATE(20), 1,
       aux_sym__deref_repeat1,
-    ACTIONS(278), 2,
+    ACTIONS(294), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(282), 4,
+    ACTIONS(299), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
       sym_number,
-    ACTIONS(280), 12,
+    ACTIONS(296), 12,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15029,84 +15129,24 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [1043] = 6,
-    ACTIONS(284), 1,
-      aux_sym__ending_token1,
-    STATE(21), 1,
-      aux_sym__alu_or_texture_repeat1,
-    ACTIONS(286), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(288), 6,
-      anon_sym_LBRACK,
-      anon_sym_DASH,
-      sym_suffix,
-      sym_role,
-      sym_number,
-      sym_word,
-    ACTIONS(290), 10,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_abs_LPAREN,
-      sym_offsets,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1079] = 6,
-    ACTIONS(284), 1,
+  [1156] = 6,
+    ACTIONS(302), 1,
       aux_sym__ending_token1,
     STATE(22), 1,
-      aux_sym__alu_or_texture_repeat1,
-    ACTIONS(286), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(292), 6,
-      anon_sym_LBRACK,
-      anon_sym_DASH,
-      sym_suffix,
-      sym_role,
-      sym_number,
-      sym_word,
-    ACTIONS(294), 10,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_abs_LPAREN,
-      sym_offsets,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1115] = 6,
-    ACTIONS(296), 1,
-      aux_sym__ending_token1,
-    STATE(15), 1,
       aux_sym__deref_repeat1,
-    ACTIONS(298), 2,
+    ACTIONS(304), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(302), 4,
+    ACTIONS(308), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
       sym_number,
-    ACTIONS(300), 12,
+    ACTIONS(306), 12,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -15119,67 +15159,37 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [1151] = 6,
-    ACTIONS(304), 1,
+  [1192] = 6,
+    ACTIONS(310), 1,
       aux_sym__ending_token1,
-    STATE(22), 1,
-      aux_sym__alu_or_texture_repeat1,
-    ACTIONS(306), 2,
+    STATE(20), 1,
+      aux_sym__deref_repeat1,
+    ACTIONS(312), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(292), 6,
-      anon_sym_LBRACK,
-      anon_sym_DASH,
-      sym_suffix,
-      sym_role,
+    ACTIONS(316), 4,
+      sym_deref_detail,
+      sym_deref_type,
+      sym_inline_constant,
       sym_number,
-      sym_word,
-    ACTIONS(294), 10,
+    ACTIONS(314), 12,
+      anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_abs_LPAREN,
-      sym_offsets,
+      anon_sym_STAR,
+      anon_sym_AMP,
+      anon_sym_LPAREN_STAR,
+      sym_field,
+      sym_cast,
       anon_sym_PLUS,
       sym_value,
       sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1187] = 6,
-    ACTIONS(308), 1,
-      aux_sym__ending_token1,
-    STATE(22), 1,
-      aux_sym__alu_or_texture_repeat1,
-    ACTIONS(310), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(312), 6,
-      anon_sym_LBRACK,
-      anon_sym_DASH,
       sym_suffix,
-      sym_role,
-      sym_number,
-      sym_word,
-    ACTIONS(315), 10,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_abs_LPAREN,
-      sym_offsets,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1223] = 7,
+  [1228] = 7,
     ACTIONS(3), 1,
       sym_comment,
     STATE(23), 1,
@@ -15207,7 +15217,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1258] = 8,
+  [1263] = 8,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(328), 1,
@@ -15236,7 +15246,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1295] = 8,
+  [1300] = 8,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(338), 1,
@@ -15265,7 +15275,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1332] = 7,
+  [1337] = 7,
     ACTIONS(348), 1,
       aux_sym__ending_token1,
     ACTIONS(356), 1,
@@ -15292,7 +15302,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1366] = 6,
+  [1371] = 6,
     ACTIONS(358), 1,
       aux_sym__ending_token1,
     STATE(28), 1,
@@ -15318,7 +15328,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1398] = 6,
+  [1403] = 6,
     ACTIONS(366), 1,
       aux_sym__ending_token1,
     STATE(30), 1,
@@ -15344,7 +15354,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1430] = 7,
+  [1435] = 7,
     ACTIONS(374), 1,
       aux_sym__ending_token1,
     ACTIONS(382), 1,
@@ -15371,7 +15381,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1464] = 6,
+  [1469] = 6,
     ACTIONS(384), 1,
       aux_sym__ending_token1,
     STATE(30), 1,
@@ -15397,7 +15407,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1496] = 6,
+  [1501] = 6,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
     STATE(32), 1,
@@ -15423,7 +15433,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1528] = 6,
+  [1533] = 6,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     STATE(38), 1,
@@ -15449,7 +15459,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1560] = 6,
+  [1565] = 6,
     ACTIONS(406), 1,
       aux_sym__ending_token1,
     STATE(38), 1,
@@ -15475,7 +15485,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1592] = 6,
+  [1597] = 6,
     ACTIONS(410), 1,
       aux_sym__ending_token1,
     STATE(36), 1,
@@ -15501,7 +15511,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1624] = 6,
+  [1629] = 6,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     STATE(33), 1,
@@ -15527,7 +15537,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1656] = 6,
+  [1661] = 6,
     ACTIONS(422), 1,
       aux_sym__ending_token1,
     STATE(30), 1,
@@ -15553,7 +15563,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1688] = 6,
+  [1693] = 6,
     STATE(37), 1,
       aux_sym__group_repeat1,
     ACTIONS(426), 2,
@@ -15579,7 +15589,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1720] = 6,
+  [1725] = 6,
     ACTIONS(436), 1,
       aux_sym__ending_token1,
     STATE(38), 1,
@@ -15605,7 +15615,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1752] = 6,
+  [1757] = 6,
     ACTIONS(446), 1,
       aux_sym__ending_token1,
     STATE(40), 1,
@@ -15631,7 +15641,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1784] = 6,
+  [1789] = 6,
     ACTIONS(454), 1,
       aux_sym__ending_token1,
     STATE(30), 1,
@@ -15657,7 +15667,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1816] = 6,
+  [1821] = 6,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
     STATE(46), 1,
@@ -15682,7 +15692,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1847] = 6,
+  [1852] = 6,
     ACTIONS(212), 1,
       aux_sym__ending_token1,
     STATE(43), 1,
@@ -15707,7 +15717,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1878] = 6,
+  [1883] = 6,
     ACTIONS(466), 1,
       aux_sym__ending_token1,
     STATE(43), 1,
@@ -15732,7 +15742,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1909] = 6,
+  [1914] = 6,
     ACTIONS(476), 1,
       aux_sym__ending_token1,
     STATE(42), 1,
@@ -15757,7 +15767,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1940] = 6,
+  [1945] = 6,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     STATE(47), 1,
@@ -15782,7 +15792,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1971] = 6,
+  [1976] = 6,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     STATE(43), 1,
@@ -15807,7 +15817,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2002] = 6,
+  [2007] = 6,
     ACTIONS(406), 1,
       aux_sym__ending_token1,
     STATE(43), 1,
@@ -15832,7 +15842,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2033] = 6,
+  [2038] = 6,
     ACTIONS(494), 1,
       sym_number,
     STATE(51), 1,
@@ -15856,7 +15866,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2063] = 8,
+  [2068] = 8,
     ACTIONS(496), 1,
       aux_sym__ending_token1,
     ACTIONS(502), 1,
@@ -15882,7 +15892,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2097] = 8,
+  [2102] = 8,
     ACTIONS(502), 1,
       anon_sym_SEMI,
     ACTIONS(506), 1,
@@ -15908,7 +15918,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2131] = 6,
+  [2136] = 6,
     ACTIONS(521), 1,
       sym_number,
     STATE(51), 1,
@@ -15932,7 +15942,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2161] = 6,
+  [2166] = 6,
     ACTIONS(530), 1,
       sym_number,
     STATE(48), 1,
@@ -15956,7 +15966,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2191] = 6,
+  [2196] = 6,
     ACTIONS(534), 1,
       sym_number,
     STATE(54), 1,
@@ -15980,7 +15990,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2221] = 6,
+  [2226] = 6,
     ACTIONS(494), 1,
       sym_number,
     STATE(51), 1,
@@ -16004,7 +16014,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2251] = 6,
+  [2256] = 6,
     ACTIONS(547), 1,
       sym_number,
     STATE(55), 1,
@@ -16027,7 +16037,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2280] = 6,
+  [2285] = 6,
     ACTIONS(557), 1,
       sym_number,
     STATE(56), 1,
@@ -16050,7 +16060,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2309] = 6,
+  [2314] = 6,
     ACTIONS(566), 1,
       sym_number,
     STATE(58), 1,
@@ -16073,7 +16083,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2338] = 6,
+  [2343] = 6,
     ACTIONS(574), 1,
       sym_number,
     STATE(56), 1,
@@ -16096,7 +16106,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2367] = 6,
+  [2372] = 6,
     ACTIONS(578), 1,
       sym_number,
     STATE(60), 1,
@@ -16118,7 +16128,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2395] = 6,
+  [2400] = 6,
     ACTIONS(583), 1,
       sym_number,
     STATE(60), 1,
@@ -16140,7 +16150,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2423] = 6,
+  [2428] = 6,
     ACTIONS(588), 1,
       sym_number,
     STATE(59), 1,
@@ -16162,7 +16172,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2451] = 10,
+  [2456] = 10,
     ACTIONS(594), 1,
       anon_sym_STAR,
     ACTIONS(596), 1,
@@ -16187,7 +16197,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2486] = 7,
+  [2491] = 7,
     ACTIONS(348), 1,
       aux_sym__ending_token1,
     ACTIONS(356), 1,
@@ -16207,7 +16217,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2513] = 6,
+  [2518] = 6,
     ACTIONS(615), 1,
       sym_index,
     STATE(64), 1,
@@ -16226,7 +16236,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2538] = 7,
+  [2543] = 7,
     ACTIONS(618), 1,
       aux_sym__ending_token1,
     ACTIONS(622), 1,
@@ -16246,7 +16256,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2565] = 8,
+  [2570] = 8,
     ACTIONS(594), 1,
       anon_sym_STAR,
     ACTIONS(596), 1,
@@ -16267,7 +16277,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2594] = 7,
+  [2599] = 7,
     ACTIONS(374), 1,
       aux_sym__ending_token1,
     ACTIONS(382), 1,
@@ -16287,7 +16297,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2621] = 4,
+  [2626] = 4,
     ACTIONS(644), 1,
       sym_size,
     ACTIONS(642), 2,
@@ -16304,7 +16314,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_SEMI,
       sym_value,
       sym_register,
-  [2642] = 4,
+  [2647] = 4,
     ACTIONS(644), 1,
       sym_mark,
     ACTIONS(642), 2,
@@ -16321,7 +16331,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_SEMI,
       sym_value,
       sym_register,
-  [2663] = 3,
+  [2668] = 3,
     ACTIONS(648), 2,
       sym__character,
       sym__word,
@@ -16336,7 +16346,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_SEMI,
       sym_value,
       sym_register,
-  [2681] = 6,
+  [2686] = 6,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     STATE(74), 1,
@@ -16354,7 +16364,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2705] = 4,
+  [2710] = 4,
     ACTIONS(654), 1,
       sym_size,
     ACTIONS(642), 2,
@@ -16370,7 +16380,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [2725] = 7,
+  [2730] = 7,
     ACTIONS(656), 1,
       aux_sym__ending_token1,
     ACTIONS(660), 1,
@@ -16389,7 +16399,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2751] = 6,
+  [2756] = 6,
     ACTIONS(666), 1,
       aux_sym__ending_token1,
     STATE(74), 1,
@@ -16407,7 +16417,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2775] = 4,
+  [2780] = 4,
     ACTIONS(654), 1,
       sym_mark,
     ACTIONS(642), 2,
@@ -16423,7 +16433,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [2795] = 6,
+  [2800] = 6,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
     STATE(71), 1,
@@ -16441,7 +16451,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2819] = 6,
+  [2824] = 6,
     ACTIONS(406), 1,
       aux_sym__ending_token1,
     STATE(74), 1,
@@ -16459,7 +16469,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2843] = 8,
+  [2848] = 8,
     ACTIONS(35), 1,
       anon_sym_STAR,
     ACTIONS(47), 1,
@@ -16479,7 +16489,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2871] = 6,
+  [2876] = 6,
     ACTIONS(686), 1,
       anon_sym_LPARENpacked_RPAREN,
     STATE(79), 1,
@@ -16497,7 +16507,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2895] = 7,
+  [2900] = 7,
     ACTIONS(692), 1,
       aux_sym__ending_token1,
     ACTIONS(696), 1,
@@ -16516,7 +16526,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2921] = 6,
+  [2926] = 6,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     STATE(77), 1,
@@ -16534,7 +16544,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2945] = 8,
+  [2950] = 8,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(706), 1,
@@ -16553,7 +16563,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(708), 2,
       sym__character,
       sym__word,
-  [2972] = 8,
+  [2977] = 8,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(712), 1,
@@ -16572,7 +16582,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(718), 2,
       sym__character,
       sym__word,
-  [2999] = 3,
+  [3004] = 3,
     ACTIONS(648), 2,
       sym__character,
       sym__word,
@@ -16586,7 +16596,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [3016] = 8,
+  [3021] = 8,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(706), 1,
@@ -16605,7 +16615,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(708), 2,
       sym__character,
       sym__word,
-  [3043] = 7,
+  [3048] = 7,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(726), 1,
@@ -16623,7 +16633,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_EQ,
       sym__word,
-  [3068] = 8,
+  [3073] = 8,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(736), 1,
@@ -16642,7 +16652,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(738), 2,
       sym__character,
       sym__word,
-  [3095] = 5,
+  [3100] = 5,
     ACTIONS(746), 1,
       aux_sym__ending_token1,
     ACTIONS(750), 1,
@@ -16657,7 +16667,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3115] = 5,
+  [3120] = 5,
     ACTIONS(750), 1,
       anon_sym_LPAREN,
     ACTIONS(752), 1,
@@ -16672,7 +16682,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3135] = 6,
+  [3140] = 6,
     ACTIONS(736), 1,
       aux_sym__ending_token1,
     ACTIONS(756), 1,
@@ -16688,7 +16698,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3157] = 5,
+  [3162] = 5,
     ACTIONS(764), 1,
       sym_qualifier,
     STATE(91), 1,
@@ -16703,7 +16713,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3177] = 4,
+  [3182] = 4,
     ACTIONS(771), 1,
       sym_suffix,
     ACTIONS(769), 2,
@@ -16717,7 +16727,7 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3195] = 5,
+  [3200] = 5,
     ACTIONS(773), 1,
       aux_sym__ending_token1,
     ACTIONS(777), 1,
@@ -16732,7 +16742,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3215] = 5,
+  [3220] = 5,
     ACTIONS(750), 1,
       anon_sym_LPAREN,
     ACTIONS(780), 1,
@@ -16747,7 +16757,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3235] = 5,
+  [3240] = 5,
     ACTIONS(750), 1,
       anon_sym_LPAREN,
     ACTIONS(784), 1,
@@ -16762,7 +16772,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3255] = 4,
+  [3260] = 4,
     ACTIONS(792), 1,
       sym_suffix,
     ACTIONS(790), 2,
@@ -16776,7 +16786,7 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3273] = 4,
+  [3278] = 4,
     ACTIONS(798), 1,
       sym_value,
     ACTIONS(796), 2,
@@ -16790,7 +16800,7 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3291] = 6,
+  [3296] = 6,
     ACTIONS(800), 1,
       aux_sym__ending_token1,
     ACTIONS(804), 1,
@@ -16806,7 +16816,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3313] = 4,
+  [3318] = 4,
     ACTIONS(808), 1,
       sym_value,
     ACTIONS(794), 2,
@@ -16819,7 +16829,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3330] = 3,
+  [3335] = 3,
     ACTIONS(812), 2,
       sym__character,
       sym__word,
@@ -16831,7 +16841,7 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3345] = 4,
+  [3350] = 4,
     ACTIONS(814), 1,
       sym_suffix,
     ACTIONS(788), 2,
@@ -16844,7 +16854,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3362] = 6,
+  [3367] = 6,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(816), 1,
@@ -16859,7 +16869,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(818), 2,
       sym__character,
       sym__word,
-  [3383] = 4,
+  [3388] = 4,
     ACTIONS(824), 1,
       sym_suffix,
     ACTIONS(767), 2,
@@ -16872,7 +16882,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3400] = 5,
+  [3405] = 5,
     ACTIONS(502), 1,
       anon_sym_SEMI,
     ACTIONS(506), 1,
@@ -16886,7 +16896,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3419] = 5,
+  [3424] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(826), 1,
@@ -16900,7 +16910,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(830), 2,
       anon_sym_LBRACE,
       sym_hint,
-  [3438] = 4,
+  [3443] = 4,
     ACTIONS(634), 1,
       anon_sym_EQ,
     ACTIONS(630), 2,
@@ -16913,7 +16923,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3455] = 5,
+  [3460] = 5,
     ACTIONS(502), 1,
       anon_sym_SEMI,
     ACTIONS(832), 1,
@@ -16927,7 +16937,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3474] = 5,
+  [3479] = 5,
     ACTIONS(630), 1,
       aux_sym__ending_token1,
     ACTIONS(836), 1,
@@ -16941,7 +16951,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3493] = 5,
+  [3498] = 5,
     ACTIONS(839), 1,
       aux_sym__ending_token1,
     ACTIONS(843), 1,
@@ -16955,7 +16965,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3512] = 4,
+  [3517] = 4,
     ACTIONS(847), 1,
       anon_sym_EQ,
     ACTIONS(524), 2,
@@ -16968,7 +16978,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3529] = 5,
+  [3534] = 5,
     ACTIONS(849), 1,
       aux_sym__ending_token1,
     ACTIONS(853), 1,
@@ -16982,7 +16992,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3548] = 3,
+  [3553] = 3,
     ACTIONS(859), 2,
       sym__character,
       sym__word,
@@ -16994,7 +17004,7 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3563] = 4,
+  [3568] = 4,
     ACTIONS(476), 1,
       aux_sym__ending_token1,
     ACTIONS(680), 1,
@@ -17006,7 +17016,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3579] = 4,
+  [3584] = 4,
     ACTIONS(861), 1,
       aux_sym__ending_token1,
     ACTIONS(865), 1,
@@ -17018,7 +17028,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3595] = 5,
+  [3600] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(240), 1,
@@ -17031,7 +17041,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(242), 2,
       sym__character,
       sym__word,
-  [3613] = 3,
+  [3618] = 3,
     ACTIONS(348), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
@@ -17042,7 +17052,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [3627] = 4,
+  [3632] = 4,
     ACTIONS(869), 1,
       aux_sym__ending_token1,
     ACTIONS(873), 1,
@@ -17054,7 +17064,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3643] = 5,
+  [3648] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(875), 1,
@@ -17067,7 +17077,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(877), 2,
       sym__character,
       sym__word,
-  [3661] = 3,
+  [3666] = 3,
     ACTIONS(857), 2,
       aux_sym__ending_token1,
       anon_sym_EQ,
@@ -17078,7 +17088,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3675] = 4,
+  [3680] = 4,
     ACTIONS(881), 1,
       aux_sym__ending_token1,
     ACTIONS(885), 1,
@@ -17090,7 +17100,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3691] = 4,
+  [3696] = 4,
     ACTIONS(887), 1,
       aux_sym__ending_token1,
     STATE(180), 1,
@@ -17102,7 +17112,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3707] = 4,
+  [3712] = 4,
     ACTIONS(889), 1,
       aux_sym__ending_token1,
     STATE(182), 1,
@@ -17114,19 +17124,19 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3723] = 4,
-    ACTIONS(296), 1,
+  [3728] = 4,
+    ACTIONS(310), 1,
       aux_sym__ending_token1,
     ACTIONS(891), 1,
       sym_deref_type,
-    ACTIONS(298), 2,
+    ACTIONS(312), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3739] = 4,
+  [3744] = 4,
     ACTIONS(212), 1,
       aux_sym__ending_token1,
     ACTIONS(893), 1,
@@ -17138,7 +17148,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3755] = 4,
+  [3760] = 4,
     ACTIONS(895), 1,
       aux_sym__ending_token1,
     STATE(179), 1,
@@ -17150,7 +17160,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3771] = 4,
+  [3776] = 4,
     ACTIONS(706), 1,
       aux_sym__ending_token1,
     ACTIONS(897), 1,
@@ -17162,19 +17172,19 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3787] = 4,
-    ACTIONS(276), 1,
+  [3792] = 4,
+    ACTIONS(302), 1,
       aux_sym__ending_token1,
     ACTIONS(899), 1,
       sym_variable_name,
-    ACTIONS(278), 2,
+    ACTIONS(304), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3803] = 4,
+  [3808] = 4,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     ACTIONS(901), 1,
@@ -17186,7 +17196,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3819] = 5,
+  [3824] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(398), 1,
@@ -17199,7 +17209,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(400), 2,
       sym__character,
       sym__word,
-  [3837] = 4,
+  [3842] = 4,
     ACTIONS(905), 1,
       aux_sym__ending_token1,
     ACTIONS(909), 1,
@@ -17211,7 +17221,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3853] = 4,
+  [3858] = 4,
     ACTIONS(911), 1,
       aux_sym__ending_token1,
     ACTIONS(915), 1,
@@ -17223,7 +17233,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3869] = 3,
+  [3874] = 3,
     ACTIONS(917), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
@@ -17234,7 +17244,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [3883] = 4,
+  [3888] = 4,
     ACTIONS(921), 1,
       aux_sym__ending_token1,
     ACTIONS(925), 1,
@@ -17246,7 +17256,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3899] = 4,
+  [3904] = 4,
     ACTIONS(927), 1,
       aux_sym__ending_token1,
     ACTIONS(931), 1,
@@ -17258,7 +17268,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3915] = 4,
+  [3920] = 4,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
     ACTIONS(256), 1,
@@ -17270,7 +17280,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3931] = 4,
+  [3936] = 4,
     ACTIONS(927), 1,
       aux_sym__ending_token1,
     ACTIONS(933), 1,
@@ -17282,7 +17292,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3947] = 5,
+  [3952] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(476), 1,
@@ -17295,7 +17305,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(478), 2,
       sym__character,
       sym__word,
-  [3965] = 4,
+  [3970] = 4,
     ACTIONS(716), 1,
       aux_sym__ending_token1,
     ACTIONS(937), 1,
@@ -17307,7 +17317,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3981] = 4,
+  [3986] = 4,
     ACTIONS(939), 1,
       aux_sym__ending_token1,
     ACTIONS(943), 1,
@@ -17319,7 +17329,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3997] = 3,
+  [4002] = 3,
     ACTIONS(810), 2,
       aux_sym__ending_token1,
       anon_sym_EQ,
@@ -17330,7 +17340,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4011] = 4,
+  [4016] = 4,
     ACTIONS(945), 1,
       aux_sym__ending_token1,
     ACTIONS(949), 1,
@@ -17342,7 +17352,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4027] = 4,
+  [4032] = 4,
     ACTIONS(951), 1,
       aux_sym__ending_token1,
     ACTIONS(955), 1,
@@ -17354,7 +17364,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4043] = 3,
+  [4048] = 3,
     ACTIONS(374), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
@@ -17365,7 +17375,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [4057] = 4,
+  [4062] = 4,
     ACTIONS(656), 1,
       aux_sym__ending_token1,
     ACTIONS(957), 1,
@@ -17377,7 +17387,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4073] = 5,
+  [4078] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(959), 1,
@@ -17390,7 +17400,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(961), 2,
       sym__character,
       sym__word,
-  [4091] = 4,
+  [4096] = 4,
     ACTIONS(965), 1,
       aux_sym__ending_token1,
     ACTIONS(969), 1,
@@ -17402,7 +17412,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4107] = 4,
+  [4112] = 4,
     ACTIONS(784), 1,
       aux_sym__ending_token1,
     ACTIONS(971), 1,
@@ -17414,7 +17424,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4123] = 4,
+  [4128] = 4,
     ACTIONS(973), 1,
       aux_sym__ending_token1,
     ACTIONS(977), 1,
@@ -17426,7 +17436,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4139] = 4,
+  [4144] = 4,
     ACTIONS(861), 1,
       aux_sym__ending_token1,
     ACTIONS(979), 1,
@@ -17438,7 +17448,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4155] = 4,
+  [4160] = 4,
     ACTIONS(476), 1,
       aux_sym__ending_token1,
     ACTIONS(981), 1,
@@ -17450,19 +17460,19 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4171] = 4,
-    ACTIONS(268), 1,
+  [4176] = 4,
+    ACTIONS(258), 1,
       aux_sym__ending_token1,
     ACTIONS(983), 1,
       sym_opcode,
-    ACTIONS(270), 2,
+    ACTIONS(260), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4187] = 3,
+  [4192] = 3,
     ACTIONS(985), 1,
       aux_sym__ending_token1,
     ACTIONS(987), 2,
@@ -17472,7 +17482,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4200] = 3,
+  [4205] = 3,
     ACTIONS(939), 1,
       aux_sym__ending_token1,
     ACTIONS(941), 2,
@@ -17482,7 +17492,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4213] = 3,
+  [4218] = 3,
     ACTIONS(406), 1,
       aux_sym__ending_token1,
     ACTIONS(408), 2,
@@ -17492,7 +17502,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4226] = 3,
+  [4231] = 3,
     ACTIONS(989), 1,
       aux_sym__ending_token1,
     ACTIONS(991), 2,
@@ -17502,7 +17512,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4239] = 3,
+  [4244] = 3,
     ACTIONS(993), 1,
       aux_sym__ending_token1,
     ACTIONS(995), 2,
@@ -17512,7 +17522,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4252] = 3,
+  [4257] = 3,
     ACTIONS(997), 1,
       aux_sym__ending_token1,
     ACTIONS(999), 2,
@@ -17522,7 +17532,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4265] = 3,
+  [4270] = 3,
     ACTIONS(1001), 1,
       aux_sym__ending_token1,
     ACTIONS(1003), 2,
@@ -17532,7 +17542,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4278] = 3,
+  [4283] = 3,
     ACTIONS(1005), 1,
       aux_sym__ending_token1,
     ACTIONS(1007), 2,
@@ -17542,7 +17552,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4291] = 3,
+  [4296] = 3,
     ACTIONS(911), 1,
       aux_sym__ending_token1,
     ACTIONS(913), 2,
@@ -17552,7 +17562,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4304] = 3,
+  [4309] = 3,
     ACTIONS(1009), 1,
       aux_sym__ending_token1,
     ACTIONS(1011), 2,
@@ -17562,7 +17572,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4317] = 3,
+  [4322] = 3,
     ACTIONS(1013), 1,
       aux_sym__ending_token1,
     ACTIONS(1015), 2,
@@ -17572,7 +17582,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4330] = 3,
+  [4335] = 3,
     ACTIONS(1017), 1,
       aux_sym__ending_token1,
     ACTIONS(1019), 2,
@@ -17582,7 +17592,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4343] = 3,
+  [4348] = 3,
     ACTIONS(212), 1,
       aux_sym__ending_token1,
     ACTIONS(214), 2,
@@ -17592,7 +17602,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4356] = 3,
+  [4361] = 3,
     ACTIONS(921), 1,
       aux_sym__ending_token1,
     ACTIONS(923), 2,
@@ -17602,7 +17612,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4369] = 3,
+  [4374] = 3,
     ACTIONS(338), 1,
       aux_sym__ending_token1,
     ACTIONS(340), 2,
@@ -17612,7 +17622,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4382] = 3,
+  [4387] = 3,
     ACTIONS(476), 1,
       aux_sym__ending_token1,
     ACTIONS(478), 2,
@@ -17622,7 +17632,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4395] = 3,
+  [4400] = 3,
     ACTIONS(1021), 1,
       aux_sym__ending_token1,
     ACTIONS(1023), 2,
@@ -17632,7 +17642,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4408] = 3,
+  [4413] = 3,
     ACTIONS(1025), 1,
       aux_sym__ending_token1,
     ACTIONS(1027), 2,
@@ -17642,7 +17652,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4421] = 3,
+  [4426] = 3,
     ACTIONS(398), 1,
       aux_sym__ending_token1,
     ACTIONS(400), 2,
@@ -17652,7 +17662,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4434] = 3,
+  [4439] = 3,
     ACTIONS(1029), 1,
       aux_sym__ending_token1,
     ACTIONS(1031), 2,
@@ -17662,7 +17672,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4447] = 3,
+  [4452] = 3,
     ACTIONS(1033), 1,
       aux_sym__ending_token1,
     ACTIONS(1035), 2,
@@ -17672,7 +17682,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4460] = 3,
+  [4465] = 3,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
     ACTIONS(242), 2,
@@ -17682,7 +17692,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4473] = 3,
+  [4478] = 3,
     ACTIONS(1037), 1,
       aux_sym__ending_token1,
     ACTIONS(1039), 2,
@@ -17692,7 +17702,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4486] = 3,
+  [4491] = 3,
     ACTIONS(1041), 1,
       aux_sym__ending_token1,
     ACTIONS(1043), 2,
@@ -17702,7 +17712,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4499] = 3,
+  [4504] = 3,
     ACTIONS(1045), 1,
       aux_sym__ending_token1,
     ACTIONS(1047), 1,
@@ -17711,42 +17721,42 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4511] = 2,
+  [4516] = 2,
     ACTIONS(1049), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4520] = 2,
+  [4525] = 2,
     ACTIONS(1051), 1,
       ts_builtin_sym_end,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4529] = 2,
+  [4534] = 2,
     ACTIONS(1053), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4538] = 2,
+  [4543] = 2,
     ACTIONS(1055), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4547] = 2,
+  [4552] = 2,
     ACTIONS(887), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4556] = 2,
+  [4561] = 2,
     ACTIONS(1057), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
@@ -17770,173 +17780,173 @@ static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(13)] = 809,
   [SMALL_STATE(14)] = 872,
   [SMALL_STATE(15)] = 935,
-  [SMALL_STATE(16)] = 971,
-  [SMALL_STATE(17)] = 1007,
-  [SMALL_STATE(18)] = 1043,
-  [SMALL_STATE(19)] = 1079,
-  [SMALL_STATE(20)] = 1115,
-  [SMALL_STATE(21)] = 1151,
-  [SMALL_STATE(22)] = 1187,
-  [SMALL_STATE(23)] = 1223,
-  [SMALL_STATE(24)] = 1258,
-  [SMALL_STATE(25)] = 1295,
-  [SMALL_STATE(26)] = 1332,
-  [SMALL_STATE(27)] = 1366,
-  [SMALL_STATE(28)] = 1398,
-  [SMALL_STATE(29)] = 1430,
-  [SMALL_STATE(30)] = 1464,
-  [SMALL_STATE(31)] = 1496,
-  [SMALL_STATE(32)] = 1528,
-  [SMALL_STATE(33)] = 1560,
-  [SMALL_STATE(34)] = 1592,
-  [SMALL_STATE(35)] = 1624,
-  [SMALL_STATE(36)] = 1656,
-  [SMALL_STATE(37)] = 1688,
-  [SMALL_STATE(38)] = 1720,
-  [SMALL_STATE(39)] = 1752,
-  [SMALL_STATE(40)] = 1784,
-  [SMALL_STATE(41)] = 1816,
-  [SMALL_STATE(42)] = 1847,
-  [SMALL_STATE(43)] = 1878,
-  [SMALL_STATE(44)] = 1909,
-  [SMALL_STATE(45)] = 1940,
-  [SMALL_STATE(46)] = 1971,
-  [SMALL_STATE(47)] = 2002,
-  [SMALL_STATE(48)] = 2033,
-  [SMALL_STATE(49)] = 2063,
-  [SMALL_STATE(50)] = 2097,
-  [SMALL_STATE(51)] = 2131,
-  [SMALL_STATE(52)] = 2161,
-  [SMALL_STATE(53)] = 2191,
-  [SMALL_STATE(54)] = 2221,
-  [SMALL_STATE(55)] = 2251,
-  [SMALL_STATE(56)] = 2280,
-  [SMALL_STATE(57)] = 2309,
-  [SMALL_STATE(58)] = 2338,
-  [SMALL_STATE(59)] = 2367,
-  [SMALL_STATE(60)] = 2395,
-  [SMALL_STATE(61)] = 2423,
-  [SMALL_STATE(62)] = 2451,
-  [SMALL_STATE(63)] = 2486,
-  [SMALL_STATE(64)] = 2513,
-  [SMALL_STATE(65)] = 2538,
-  [SMALL_STATE(66)] = 2565,
-  [SMALL_STATE(67)] = 2594,
-  [SMALL_STATE(68)] = 2621,
-  [SMALL_STATE(69)] = 2642,
-  [SMALL_STATE(70)] = 2663,
-  [SMALL_STATE(71)] = 2681,
-  [SMALL_STATE(72)] = 2705,
-  [SMALL_STATE(73)] = 2725,
-  [SMALL_STATE(74)] = 2751,
-  [SMALL_STATE(75)] = 2775,
-  [SMALL_STATE(76)] = 2795,
-  [SMALL_STATE(77)] = 2819,
-  [SMALL_STATE(78)] = 2843,
-  [SMALL_STATE(79)] = 2871,
-  [SMALL_STATE(80)] = 2895,
-  [SMALL_STATE(81)] = 2921,
-  [SMALL_STATE(82)] = 2945,
-  [SMALL_STATE(83)] = 2972,
-  [SMALL_STATE(84)] = 2999,
-  [SMALL_STATE(85)] = 3016,
-  [SMALL_STATE(86)] = 3043,
-  [SMALL_STATE(87)] = 3068,
-  [SMALL_STATE(88)] = 3095,
-  [SMALL_STATE(89)] = 3115,
-  [SMALL_STATE(90)] = 3135,
-  [SMALL_STATE(91)] = 3157,
-  [SMALL_STATE(92)] = 3177,
-  [SMALL_STATE(93)] = 3195,
-  [SMALL_STATE(94)] = 3215,
-  [SMALL_STATE(95)] = 3235,
-  [SMALL_STATE(96)] = 3255,
-  [SMALL_STATE(97)] = 3273,
-  [SMALL_STATE(98)] = 3291,
-  [SMALL_STATE(99)] = 3313,
-  [SMALL_STATE(100)] = 3330,
-  [SMALL_STATE(101)] = 3345,
-  [SMALL_STATE(102)] = 3362,
-  [SMALL_STATE(103)] = 3383,
-  [SMALL_STATE(104)] = 3400,
-  [SMALL_STATE(105)] = 3419,
-  [SMALL_STATE(106)] = 3438,
-  [SMALL_STATE(107)] = 3455,
-  [SMALL_STATE(108)] = 3474,
-  [SMALL_STATE(109)] = 3493,
-  [SMALL_STATE(110)] = 3512,
-  [SMALL_STATE(111)] = 3529,
-  [SMALL_STATE(112)] = 3548,
-  [SMALL_STATE(113)] = 3563,
-  [SMALL_STATE(114)] = 3579,
-  [SMALL_STATE(115)] = 3595,
-  [SMALL_STATE(116)] = 3613,
-  [SMALL_STATE(117)] = 3627,
-  [SMALL_STATE(118)] = 3643,
-  [SMALL_STATE(119)] = 3661,
-  [SMALL_STATE(120)] = 3675,
-  [SMALL_STATE(121)] = 3691,
-  [SMALL_STATE(122)] = 3707,
-  [SMALL_STATE(123)] = 3723,
-  [SMALL_STATE(124)] = 3739,
-  [SMALL_STATE(125)] = 3755,
-  [SMALL_STATE(126)] = 3771,
-  [SMALL_STATE(127)] = 3787,
-  [SMALL_STATE(128)] = 3803,
-  [SMALL_STATE(129)] = 3819,
-  [SMALL_STATE(130)] = 3837,
-  [SMALL_STATE(131)] = 3853,
-  [SMALL_STATE(132)] = 3869,
-  [SMALL_STATE(133)] = 3883,
-  [SMALL_STATE(134)] = 3899,
-  [SMALL_STATE(135)] = 3915,
-  [SMALL_STATE(136)] = 3931,
-  [SMALL_STATE(137)] = 3947,
-  [SMALL_STATE(138)] = 3965,
-  [SMALL_STATE(139)] = 3981,
-  [SMALL_STATE(140)] = 3997,
-  [SMALL_STATE(141)] = 4011,
-  [SMALL_STATE(142)] = 4027,
-  [SMALL_STATE(143)] = 4043,
-  [SMALL_STATE(144)] = 4057,
-  [SMALL_STATE(145)] = 4073,
-  [SMALL_STATE(146)] = 4091,
-  [SMALL_STATE(147)] = 4107,
-  [SMALL_STATE(148)] = 4123,
-  [SMALL_STATE(149)] = 4139,
-  [SMALL_STATE(150)] = 4155,
-  [SMALL_STATE(151)] = 4171,
-  [SMALL_STATE(152)] = 4187,
-  [SMALL_STATE(153)] = 4200,
-  [SMALL_STATE(154)] = 4213,
-  [SMALL_STATE(155)] = 4226,
-  [SMALL_STATE(156)] = 4239,
-  [SMALL_STATE(157)] = 4252,
-  [SMALL_STATE(158)] = 4265,
-  [SMALL_STATE(159)] = 4278,
-  [SMALL_STATE(160)] = 4291,
-  [SMALL_STATE(161)] = 4304,
-  [SMALL_STATE(162)] = 4317,
-  [SMALL_STATE(163)] = 4330,
-  [SMALL_STATE(164)] = 4343,
-  [SMALL_STATE(165)] = 4356,
-  [SMALL_STATE(166)] = 4369,
-  [SMALL_STATE(167)] = 4382,
-  [SMALL_STATE(168)] = 4395,
-  [SMALL_STATE(169)] = 4408,
-  [SMALL_STATE(170)] = 4421,
-  [SMALL_STATE(171)] = 4434,
-  [SMALL_STATE(172)] = 4447,
-  [SMALL_STATE(173)] = 4460,
-  [SMALL_STATE(174)] = 4473,
-  [SMALL_STATE(175)] = 4486,
-  [SMALL_STATE(176)] = 4499,
-  [SMALL_STATE(177)] = 4511,
-  [SMALL_STATE(178)] = 4520,
-  [SMALL_STATE(179)] = 4529,
-  [SMALL_STATE(180)] = 4538,
-  [SMALL_STATE(181)] = 4547,
-  [SMALL_STATE(182)] = 4556,
+  [SMALL_STATE(16)] = 972,
+  [SMALL_STATE(17)] = 1009,
+  [SMALL_STATE(18)] = 1046,
+  [SMALL_STATE(19)] = 1083,
+  [SMALL_STATE(20)] = 1120,
+  [SMALL_STATE(21)] = 1156,
+  [SMALL_STATE(22)] = 1192,
+  [SMALL_STATE(23)] = 1228,
+  [SMALL_STATE(24)] = 1263,
+  [SMALL_STATE(25)] = 1300,
+  [SMALL_STATE(26)] = 1337,
+  [SMALL_STATE(27)] = 1371,
+  [SMALL_STATE(28)] = 1403,
+  [SMALL_STATE(29)] = 1435,
+  [SMALL_STATE(30)] = 1469,
+  [SMALL_STATE(31)] = 1501,
+  [SMALL_STATE(32)] = 1533,
+  [SMALL_STATE(33)] = 1565,
+  [SMALL_STATE(34)] = 1597,
+  [SMALL_STATE(35)] = 1629,
+  [SMALL_STATE(36)] = 1661,
+  [SMALL_STATE(37)] = 1693,
+  [SMALL_STATE(38)] = 1725,
+  [SMALL_STATE(39)] = 1757,
+  [SMALL_STATE(40)] = 1789,
+  [SMALL_STATE(41)] = 1821,
+  [SMALL_STATE(42)] = 1852,
+  [SMALL_STATE(43)] = 1883,
+  [SMALL_STATE(44)] = 1914,
+  [SMALL_STATE(45)] = 1945,
+  [SMALL_STATE(46)] = 1976,
+  [SMALL_STATE(47)] = 2007,
+  [SMALL_STATE(48)] = 2038,
+  [SMALL_STATE(49)] = 2068,
+  [SMALL_STATE(50)] = 2102,
+  [SMALL_STATE(51)] = 2136,
+  [SMALL_STATE(52)] = 2166,
+  [SMALL_STATE(53)] = 2196,
+  [SMALL_STATE(54)] = 2226,
+  [SMALL_STATE(55)] = 2256,
+  [SMALL_STATE(56)] = 2285,
+  [SMALL_STATE(57)] = 2314,
+  [SMALL_STATE(58)] = 2343,
+  [SMALL_STATE(59)] = 2372,
+  [SMALL_STATE(60)] = 2400,
+  [SMALL_STATE(61)] = 2428,
+  [SMALL_STATE(62)] = 2456,
+  [SMALL_STATE(63)] = 2491,
+  [SMALL_STATE(64)] = 2518,
+  [SMALL_STATE(65)] = 2543,
+  [SMALL_STATE(66)] = 2570,
+  [SMALL_STATE(67)] = 2599,
+  [SMALL_STATE(68)] = 2626,
+  [SMALL_STATE(69)] = 2647,
+  [SMALL_STATE(70)] = 2668,
+  [SMALL_STATE(71)] = 2686,
+  [SMALL_STATE(72)] = 2710,
+  [SMALL_STATE(73)] = 2730,
+  [SMALL_STATE(74)] = 2756,
+  [SMALL_STATE(75)] = 2780,
+  [SMALL_STATE(76)] = 2800,
+  [SMALL_STATE(77)] = 2824,
+  [SMALL_STATE(78)] = 2848,
+  [SMALL_STATE(79)] = 2876,
+  [SMALL_STATE(80)] = 2900,
+  [SMALL_STATE(81)] = 2926,
+  [SMALL_STATE(82)] = 2950,
+  [SMALL_STATE(83)] = 2977,
+  [SMALL_STATE(84)] = 3004,
+  [SMALL_STATE(85)] = 3021,
+  [SMALL_STATE(86)] = 3048,
+  [SMALL_STATE(87)] = 3073,
+  [SMALL_STATE(88)] = 3100,
+  [SMALL_STATE(89)] = 3120,
+  [SMALL_STATE(90)] = 3140,
+  [SMALL_STATE(91)] = 3162,
+  [SMALL_STATE(92)] = 3182,
+  [SMALL_STATE(93)] = 3200,
+  [SMALL_STATE(94)] = 3220,
+  [SMALL_STATE(95)] = 3240,
+  [SMALL_STATE(96)] = 3260,
+  [SMALL_STATE(97)] = 3278,
+  [SMALL_STATE(98)] = 3296,
+  [SMALL_STATE(99)] = 3318,
+  [SMALL_STATE(100)] = 3335,
+  [SMALL_STATE(101)] = 3350,
+  [SMALL_STATE(102)] = 3367,
+  [SMALL_STATE(103)] = 3388,
+  [SMALL_STATE(104)] = 3405,
+  [SMALL_STATE(105)] = 3424,
+  [SMALL_STATE(106)] = 3443,
+  [SMALL_STATE(107)] = 3460,
+  [SMALL_STATE(108)] = 3479,
+  [SMALL_STATE(109)] = 3498,
+  [SMALL_STATE(110)] = 3517,
+  [SMALL_STATE(111)] = 3534,
+  [SMALL_STATE(112)] = 3553,
+  [SMALL_STATE(113)] = 3568,
+  [SMALL_STATE(114)] = 3584,
+  [SMALL_STATE(115)] = 3600,
+  [SMALL_STATE(116)] = 3618,
+  [SMALL_STATE(117)] = 3632,
+  [SMALL_STATE(118)] = 3648,
+  [SMALL_STATE(119)] = 3666,
+  [SMALL_STATE(120)] = 3680,
+  [SMALL_STATE(121)] = 3696,
+  [SMALL_STATE(122)] = 3712,
+  [SMALL_STATE(123)] = 3728,
+  [SMALL_STATE(124)] = 3744,
+  [SMALL_STATE(125)] = 3760,
+  [SMALL_STATE(126)] = 3776,
+  [SMALL_STATE(127)] = 3792,
+  [SMALL_STATE(128)] = 3808,
+  [SMALL_STATE(129)] = 3824,
+  [SMALL_STATE(130)] = 3842,
+  [SMALL_STATE(131)] = 3858,
+  [SMALL_STATE(132)] = 3874,
+  [SMALL_STATE(133)] = 3888,
+  [SMALL_STATE(134)] = 3904,
+  [SMALL_STATE(135)] = 3920,
+  [SMALL_STATE(136)] = 3936,
+  [SMALL_STATE(137)] = 3952,
+  [SMALL_STATE(138)] = 3970,
+  [SMALL_STATE(139)] = 3986,
+  [SMALL_STATE(140)] = 4002,
+  [SMALL_STATE(141)] = 4016,
+  [SMALL_STATE(142)] = 4032,
+  [SMALL_STATE(143)] = 4048,
+  [SMALL_STATE(144)] = 4062,
+  [SMALL_STATE(145)] = 4078,
+  [SMALL_STATE(146)] = 4096,
+  [SMALL_STATE(147)] = 4112,
+  [SMALL_STATE(148)] = 4128,
+  [SMALL_STATE(149)] = 4144,
+  [SMALL_STATE(150)] = 4160,
+  [SMALL_STATE(151)] = 4176,
+  [SMALL_STATE(152)] = 4192,
+  [SMALL_STATE(153)] = 4205,
+  [SMALL_STATE(154)] = 4218,
+  [SMALL_STATE(155)] = 4231,
+  [SMALL_STATE(156)] = 4244,
+  [SMALL_STATE(157)] = 4257,
+  [SMALL_STATE(158)] = 4270,
+  [SMALL_STATE(159)] = 4283,
+  [SMALL_STATE(160)] = 4296,
+  [SMALL_STATE(161)] = 4309,
+  [SMALL_STATE(162)] = 4322,
+  [SMALL_STATE(163)] = 4335,
+  [SMALL_STATE(164)] = 4348,
+  [SMALL_STATE(165)] = 4361,
+  [SMALL_STATE(166)] = 4374,
+  [SMALL_STATE(167)] = 4387,
+  [SMALL_STATE(168)] = 4400,
+  [SMALL_STATE(169)] = 4413,
+  [SMALL_STATE(170)] = 4426,
+  [SMALL_STATE(171)] = 4439,
+  [SMALL_STATE(172)] = 4452,
+  [SMALL_STATE(173)] = 4465,
+  [SMALL_STATE(174)] = 4478,
+  [SMALL_STATE(175)] = 4491,
+  [SMALL_STATE(176)] = 4504,
+  [SMALL_STATE(177)] = 4516,
+  [SMALL_STATE(178)] = 4525,
+  [SMALL_STATE(179)] = 4534,
+  [SMALL_STATE(180)] = 4543,
+  [SMALL_STATE(181)] = 4552,
+  [SMALL_STATE(182)] = 4561,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
@@ -18038,9 +18048,9 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [226] = {.entry = {.count = 1, .reusable = false}}, SHIFT(135),
   [228] = {.entry = {.count = 1, .reusable = false}}, SHIFT(115),
   [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(151),
-  [232] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
+  [232] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
   [234] = {.entry = {.count = 1, .reusable = false}}, SHIFT(127),
-  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
   [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
   [240] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
   [242] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 0),
@@ -18051,34 +18061,34 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [252] = {.entry = {.count = 1, .reusable = false}}, SHIFT(128),
   [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(129),
   [256] = {.entry = {.count = 1, .reusable = true}}, SHIFT(170),
-  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [260] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [262] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(15),
-  [265] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(15),
-  [268] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
-  [270] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
-  [272] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
-  [274] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
-  [276] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
-  [278] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
-  [280] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
-  [282] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
-  [284] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [286] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [288] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
-  [290] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
-  [292] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
-  [294] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
-  [296] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
-  [298] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
-  [300] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
-  [302] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
-  [304] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [306] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [308] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [310] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [312] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
-  [315] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
+  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
+  [260] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
+  [262] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
+  [264] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
+  [266] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [268] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [270] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
+  [272] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
+  [274] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
+  [276] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
+  [278] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [280] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [282] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(18),
+  [285] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(18),
+  [288] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [290] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [292] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [294] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [296] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(20),
+  [299] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(20),
+  [302] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
+  [304] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
+  [306] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [308] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
+  [310] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
+  [312] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
+  [314] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [316] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
   [318] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
   [320] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
   [322] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(23),
@@ -18397,7 +18407,7 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [977] = {.entry = {.count = 1, .reusable = true}}, SHIFT(155),
   [979] = {.entry = {.count = 1, .reusable = true}}, SHIFT(160),
   [981] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
-  [983] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
+  [983] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
   [985] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 4, 0, 5),
   [987] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 4, 0, 5),
   [989] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 5),

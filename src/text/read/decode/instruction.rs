@@ -9,7 +9,8 @@ use super::super::statement::{Action, Dest, Meaning, Name, Operand, Operation, n
 use super::super::syntax::TokenKind;
 use super::{Decoded, Decoder, constant, fault, names, single_spaced};
 use crate::ir::{
-    Alu, Call, Def, Indices, InstrKind, Jump, Notes, Opaque, OpaqueKind, ParallelCopy, Shape,
+    Alu, Call, Def, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind, ParallelCopy,
+    Shape,
 };
 
 impl Operation {
@@ -49,11 +50,8 @@ impl Decoder<'_> {
             self.recover(|line| line.expect(Equals, "`=`"));
         }
         let start = self.next;
-        let whole = |line: &mut Self| {
-            let operation = line.operation(&mut dest)?;
-            line.end().map(|()| operation)
-        };
-        let read = self.fault.is_none().then(|| self.recover(whole)).flatten();
+        let read =
+            self.fault.is_none().then(|| self.recover(|line| line.operation(&mut dest))).flatten();
         let mut operation = read.unwrap_or_else(|| self.unreadable(start));
         if has_dest && matches!(dest, Dest::None) {
             dest = self.lost_dest();
@@ -67,7 +65,7 @@ impl Decoder<'_> {
         let has_dest = !matches!(dest, Dest::None);
         match self.peek_kind() {
             Some(TokenKind::Opcode | TokenKind::ResultType) if self.is_texture() => self.texture(),
-            Some(TokenKind::Opcode) => self.alu(),
+            Some(TokenKind::Opcode) => self.sketched_intrinsic(dest).map_or_else(|| self.alu(), Ok),
             Some(TokenKind::IntrinsicName | TokenKind::Keyword) => self.intrinsic(),
             Some(TokenKind::LoadConst) => self.load_const(dest),
             Some(TokenKind::DerefKind) => self.deref(),
@@ -95,6 +93,18 @@ impl Decoder<'_> {
         Operation::plain(opaque(OpaqueKind::Unreadable, text, Indices::default()), operands)
     }
 
+    /// An intrinsic as people write it, with no size and no `@`: `ssa_2 = load_ubo(ssa_0, ssa_1)`.
+    fn sketched_intrinsic(&mut self, dest: &Dest) -> Option<Operation> {
+        let name = self.text_of(
+            self.peek().filter(|_| matches!(dest, Dest::Value(def) if def.shape.bit_size == 0))?,
+        );
+        let op =
+            names::intrinsic_op(name, false, true).filter(|_| names::alu_op(name).is_none())?;
+        let action =
+            Action::Plain(InstrKind::Intrinsic(Intrinsic { op, indices: Indices::default() }));
+        Some(Operation { action, ..self.unreadable(self.next) })
+    }
+
     /// The value before the `=` of a line whose start is broken.
     fn lost_dest(&self) -> Dest {
         let name =
@@ -106,7 +116,7 @@ impl Decoder<'_> {
         })
     }
 
-    /// Keeps the label and the closing comment, unless the printer would make that comment itself.
+    /// Keeps the label, and what follows the instruction unless the printer would write that itself.
     fn annotate(&mut self, operation: &mut Operation, label: Option<&str>) {
         let last = self.tokens.iter().rposition(|token| {
             token.kind != TokenKind::Note && !self.text_of(*token).starts_with("(pass_")
@@ -118,7 +128,11 @@ impl Decoder<'_> {
             .map(|(_, text)| text);
         let is_derived =
             |text: &&str| text.starts_with(['&', '(']) || text.starts_with("ptr_stride=");
-        let comment = comment.filter(|text| !is_derived(text));
+        let aside = self
+            .peek()
+            .map(|token| self.text[token.start as usize..].trim_end())
+            .filter(|&text| text != ";");
+        let comment = aside.or(comment.filter(|text| !is_derived(text)));
         if let (Action::Plain(InstrKind::Alu(alu)), Some(controls)) =
             (&mut operation.action, comment)
             && (controls == "exact"
@@ -173,20 +187,26 @@ impl Decoder<'_> {
             _ if saturate => self.releases.narrow(until(23, 2)),
             _ => {}
         }
-        Ok(Operation {
-            operands: self.list(Self::operand)?,
-            saturate,
-            ..Operation::plain(kind, [])
-        })
+        let count =
+            if let InstrKind::Alu(alu) = kind { alu.op.info().srcs.len() } else { usize::MAX };
+        let is_bracketed = self.eat(TokenKind::OpenParen).is_some();
+        let operands = self.list(count, Self::operand)?;
+        if is_bracketed {
+            self.expect(TokenKind::CloseParen, "`)`")?;
+        }
+        Ok(Operation { operands, saturate, ..Operation::plain(kind, []) })
     }
 
-    /// Items with commas between them, up to the end of the statement.
+    /// Items with commas between them. After `enough` of them, anything but a comma ends the list.
     fn list(
         &mut self,
+        enough: usize,
         mut item: impl FnMut(&mut Self) -> Decoded<Operand>,
     ) -> Decoded<SmallVec<[Operand; 2]>> {
         let mut items = SmallVec::new();
-        while !self.is_done() {
+        while !self.is_done()
+            && (items.len() < enough || self.peek_kind() == Some(TokenKind::Comma))
+        {
             if !items.is_empty() {
                 self.expect(TokenKind::Comma, "`,`")?;
             }
@@ -226,7 +246,7 @@ impl Decoder<'_> {
     fn phi(&mut self) -> Decoded<Operation> {
         self.next();
         let mut preds = SmallVec::new();
-        let operands = self.list(|line| {
+        let operands = self.list(usize::MAX, |line| {
             preds.push(line.block_name()?);
             line.expect(TokenKind::Colon, "`:`")?;
             line.operand()
@@ -261,7 +281,7 @@ impl Decoder<'_> {
         if address.is_some() {
             self.expect(TokenKind::CloseParen, "`)`")?;
         }
-        let arguments = self.list(|line| {
+        let arguments = self.list(usize::MAX, |line| {
             while !line.starts_operand() && !line.is_done() {
                 line.next();
             }

@@ -93,7 +93,13 @@ impl<'a> Decoder<'a> {
         }
         if comments.is_empty() {
             let is_whole = |text: &&str| !text.ends_with("...") && !text.ends_with('…');
-            return written.iter().map(|&token| self.text_of(token)).filter(is_whole).collect();
+            let is_one_entry = |a: &LineToken, b: &LineToken| {
+                b.start == a.end + 1 && !self.text_of(*b).contains('=') && !is_raw
+            };
+            let text = |parts: &[LineToken]| {
+                &self.text[parts[0].start as usize..parts[parts.len() - 1].end as usize]
+            };
+            return written.chunk_by(is_one_entry).map(text).filter(is_whole).collect();
         }
         for &(position, _) in &comments {
             self.tokens[position].kind = TokenKind::Index;

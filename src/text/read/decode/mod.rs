@@ -129,11 +129,12 @@ impl<'a> Decoder<'a> {
         step(self).map_err(|fault| self.fault.get_or_insert(fault)).ok()
     }
 
-    /// Whether the statement is over. People add a semicolon, or an arrow with a remark.
+    /// Whether the statement is over. People add a semicolon or an arrow with a remark, and Markdown
+    /// takes the stars from a comment.
     fn is_done(&self) -> bool {
         self.peek().is_none_or(|token| {
             let is_aside = || {
-                ["<-", "<=", "<<", "←", ";", "#", "^", "]]>"]
+                ["<-", "<=", "<<", "←", ";", "#", "^", "/ ", "]]>"]
                     .iter()
                     .any(|start| self.text_of(token).starts_with(start))
             };

@@ -76,11 +76,12 @@ pub(super) fn mode(name: &str) -> VarMode {
     }
 }
 
-/// Whether some release has an instruction of this name, other than an intrinsic.
+/// Whether some release has an instruction of this name.
 pub fn is_opcode(name: &str) -> bool {
     alu_op(name).is_some()
         || matches!(name, "load_const" | "undefined" | "phi")
         || name.starts_with("deref_")
+        || intrinsic_op(name, false, true).is_some()
         || NEWER_OPCODES.contains(&name)
         || !matches!(tex_op(name), TexOp::Other(_))
 }

@@ -12,9 +12,12 @@ fn unbracketed(text: &str) -> &str {
 
 impl Decoder<'_> {
     pub(super) fn is_texture(&self) -> bool {
+        let is_alu =
+            || self.peek().is_some_and(|opcode| names::alu_op(self.text_of(opcode)).is_some());
         self.tokens
             .iter()
             .any(|token| matches!(token.kind, TokenKind::Role | TokenKind::ResultType))
+            && !is_alu()
     }
 
     pub(super) fn texture(&mut self) -> Decoded<Operation> {

@@ -151,7 +151,8 @@ impl BodyLinker<'_, '_> {
 
     /// Only the first such fault is sure, and none if a broken line may have held the brace.
     fn misnested(&mut self, message: &str) {
-        if !std::mem::replace(&mut self.dump.out.is_misnested, true) && !self.dump.may_lack_names {
+        if !std::mem::replace(&mut self.dump.out.is_misnested, true) && !self.dump.out.has_lost_line
+        {
             self.dump.report_line("nesting", message);
         }
     }
@@ -302,7 +303,7 @@ impl BodyLinker<'_, '_> {
                 .filter(|token| token.kind == TokenKind::BlockName)
                 .nth(nth);
             if let Some(name) =
-                name.filter(|_| !self.dump.may_lack_names && !self.dump.out.is_misnested)
+                name.filter(|_| !self.dump.out.has_lost_line && !self.dump.out.is_misnested)
             {
                 let message =
                     format!("there is no block `{}`", &self.dump.map.text[name.span.clone()]);

@@ -8,8 +8,8 @@ use super::super::statement::{Action, Dest, Operand, Operation};
 use super::BodyLinker;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{
-    Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, Jump, Opaque, OpaqueKind,
-    Part, Shape, Src, Variable,
+    Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, IntrinsicOp, Jump,
+    Opaque, OpaqueKind, Part, Shape, Src, Variable,
 };
 
 impl BodyLinker<'_, '_> {
@@ -154,7 +154,10 @@ impl BodyLinker<'_, '_> {
                 let message = format!(
                     "`{op}` reads {channels} of this source's components here, but the swizzle has {letters}"
                 );
-                self.dump.out.diagnostics.push(Diagnostic::error(
+                let severity =
+                    if self.dump.out.is_whole { Severity::Error } else { Severity::Warning };
+                self.dump.out.diagnostics.push(Diagnostic::new(
+                    severity,
                     "swizzle-length",
                     self.dump.span(&operand.span),
                     message,
@@ -180,7 +183,10 @@ impl BodyLinker<'_, '_> {
         let Opaque { kind, name, .. } = &**opaque;
         let name = name.split(['!', '.']).next().unwrap_or_default();
         if *kind == OpaqueKind::Unreadable
-            || *kind == OpaqueKind::UnknownAlu && name == opaque.name && names::is_opcode(name)
+            || *kind == OpaqueKind::UnknownAlu
+                && name == opaque.name
+                && names::is_opcode(name)
+                && IntrinsicOp::from_name(name).is_none()
         {
             return;
         }

@@ -31,7 +31,7 @@ impl BodyLinker<'_, '_> {
     /// The handle of a register, and the size of its elements.
     fn register(&mut self, name: &RegisterName) -> (DefId, Shape) {
         let handle = self.scope.registers.get(&name.number).copied().unwrap_or_else(|| {
-            if !self.dump.may_lack_names {
+            if !self.dump.out.has_lost_line {
                 let message = format!("`{}` is not declared", self.dump.text(&name.span));
                 self.dump.report("undefined-value", self.dump.span(&name.span), message);
             }

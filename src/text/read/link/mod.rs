@@ -30,6 +30,8 @@ pub(super) struct Linked {
     pub(super) is_whole: bool,
     /// Braces or block headers did not fit, so the control flow is a guess.
     pub(super) is_misnested: bool,
+    /// A line that was not understood may have been a def, a jump or a brace.
+    pub(super) has_lost_line: bool,
 }
 
 /// The state that all functions of a dump share.
@@ -41,8 +43,7 @@ struct Linker<'a> {
     variables: FxHashMap<SmolStr, VarId>,
     functions: FxHashMap<SmolStr, usize>,
     suggestions: FxHashMap<(SmolStr, bool), Option<&'static str>>,
-    /// A broken line may have defined what now seems undefined.
-    may_lack_names: bool,
+
     /// The line being linked.
     line: usize,
 }
@@ -59,9 +60,9 @@ struct BodyLinker<'a, 'b> {
 }
 
 /// Fills in the entities and scopes of `map`.
-pub(super) fn link(map: &mut SourceMap, is_elided: bool) -> Linked {
+pub(super) fn link(map: &mut SourceMap, is_elided: bool, has_lost_line: bool) -> Linked {
     let outlines = Outline::of_functions(&map.statements);
-    let mut linker = Linker::new(map, &outlines, is_elided);
+    let mut linker = Linker::new(map, &outlines, is_elided, has_lost_line);
     let mut next = 0;
     for outline in &outlines {
         linker.declarations(next..outline.lines.start);
@@ -89,21 +90,27 @@ impl Linked {
             releases: Releases::ANY,
             is_whole: false,
             is_misnested: true,
+            has_lost_line: true,
         }
     }
 }
 
 impl<'a> Linker<'a> {
-    fn new(map: &'a SourceMap, outlines: &[Outline], mut is_elided: bool) -> Self {
-        let (mut releases, mut may_lack_names, mut has_header) = (Releases::ANY, false, false);
+    fn new(
+        map: &'a SourceMap,
+        outlines: &[Outline],
+        mut is_elided: bool,
+        mut has_lost_line: bool,
+    ) -> Self {
+        let (mut releases, mut has_header) = (Releases::ANY, false);
         for statement in &map.statements {
             releases.narrow(statement.releases);
             is_elided |= statement.is_elided;
-            may_lack_names |= statement.may_have_lost_name();
+            has_lost_line |= statement.is_lost();
             has_header |=
                 matches!(&statement.meaning, Meaning::Field(field) if field.key == "shader");
         }
-        let is_complete = !is_elided && outlines.last().is_none_or(|last| !last.is_cut);
+        let is_complete = !is_elided && outlines.last().is_some_and(|last| !last.is_cut);
         let has_all_impls = outlines.iter().all(|outline| outline.has_impl);
         let shader = Shader {
             is_excerpt: !is_complete || !has_header && !has_all_impls,
@@ -117,13 +124,13 @@ impl<'a> Linker<'a> {
                 releases,
                 is_whole: has_header && is_complete,
                 is_misnested: false,
+                has_lost_line,
             },
             entities: vec![Entity::None; map.statements.len()],
             scopes: Vec::new(),
             variables: FxHashMap::default(),
             functions: FxHashMap::default(),
             suggestions: FxHashMap::default(),
-            may_lack_names,
             line: 0,
         }
     }
@@ -237,7 +244,7 @@ impl<'a> Linker<'a> {
         };
         let declared =
             self.functions.get(&name).copied().filter(|&index| functions[index].body.is_none());
-        if !outline.has_impl && !self.may_lack_names {
+        if !outline.has_impl && !self.out.has_lost_line {
             self.report_line("nesting", format!("expected `impl {name} {{` before this"));
         }
         let index =

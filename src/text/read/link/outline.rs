@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::super::statement::{Action, Dest, Meaning, Name, Operation, Statement};
+use super::super::syntax::LineKind;
 
 /// The lines of one function's body, from `impl` to before the next declaration.
 #[derive(Debug, Default)]
@@ -21,6 +22,8 @@ pub(super) struct Outline {
     pub(super) is_cut: bool,
     /// More than any value's number.
     pub(super) spare_number: u32,
+    /// The last statement was a block's header or one of its instructions.
+    is_in_block: bool,
 }
 
 impl Outline {
@@ -52,7 +55,7 @@ impl Outline {
         let end_block = self.end_block.filter(|_| self.last_brace.is_none());
         (self.end_block, self.last_brace) = match &statement.meaning {
             Meaning::Nothing => return,
-            Meaning::Block { has_edges: false, .. } => (Some(line), None),
+            Meaning::Block { has_edges: false, .. } if self.is_in_block => (Some(line), None),
             Meaning::End => (end_block, Some(line)),
             _ => (None, None),
         };
@@ -66,6 +69,7 @@ impl Outline {
             Meaning::End => self.balance -= 1,
             _ => statement.operations().iter().for_each(|operation| self.note_operation(operation)),
         }
+        self.is_in_block = matches!(statement.kind, LineKind::BlockHeader | LineKind::Instruction);
         let lacks_one_brace = self.end_block.is_some() && self.balance == 1;
         self.is_cut = self.balance > 0 && !lacks_one_brace
             || self.last_brace.is_none() && self.end_block.is_none();

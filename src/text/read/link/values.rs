@@ -68,7 +68,7 @@ impl BodyLinker<'_, '_> {
                 .unwrap_or_else(|| self.dump.map.content(self.dump.origin()));
             let message = format!("`{}` is already defined", &self.dump.map.text[span.clone()]);
             self.dump.report("redefined-value", span, message);
-            self.dump.may_lack_names = true;
+            self.dump.out.has_lost_line = true;
         }
         let id = self.body.create(instr);
         self.scope.values.insert(number, id);
@@ -155,7 +155,7 @@ impl BodyLinker<'_, '_> {
             if let Some((span, bit_size)) = constant {
                 self.make_constant(id, &text[span], bit_size);
             }
-            if !self.dump.may_lack_names {
+            if !self.dump.out.has_lost_line {
                 let span = name_in(text, first_use);
                 self.dump.report(
                     "undefined-value",

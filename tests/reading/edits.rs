@@ -1,0 +1,99 @@
+//! Any series of edits leaves what opening the final text gives.
+
+use std::sync::Arc;
+
+use mesa_nir::text::document::Document;
+
+use crate::{LOOPS, contents, mixed_log, pasted};
+
+const INSERTIONS: &[&str] = &[
+    "",
+    "",
+    "",
+    "\n",
+    "\r\n",
+    "\r",
+    "}",
+    "{",
+    "é",
+    " ",
+    "%1",
+    "...",
+    "-",
+    "> ",
+    "FRAG\n",
+    "END\n",
+    "loop {\n",
+    "nir_opt_dce\n",
+    "shader: MESA_SHADER_VERTEX\n",
+    "    32    %7 = fneg %1\n",
+    "DCL IN[0]\n",
+];
+
+#[test]
+fn random_edits_equal_a_fresh_open() {
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut text = if seed % 4 == 0 { LOOPS.to_owned() } else { mixed_log() };
+        let mut document = Document::new(&text);
+        for step in 0..60 {
+            let anywhere = random.usize(..=text.len());
+            let near_start = random
+                .choice(document.dumps())
+                .map(|dump| (dump.region.span.start + random.usize(..12)).saturating_sub(6));
+            let start =
+                text.floor_char_boundary(near_start.filter(|_| random.bool()).unwrap_or(anywhere));
+            let longest = random.choice([0, 1, 1, 10, 300]).unwrap();
+            let end = text.floor_char_boundary(start + random.usize(..=longest));
+            let inserted = random.choice(INSERTIONS).unwrap();
+            text.replace_range(start..end, inserted);
+            document.edit(start..end, inserted);
+
+            let fresh = Document::new(&text);
+            let regions = |document: &Document| {
+                document.dumps().iter().map(|dump| dump.region.clone()).collect::<Vec<_>>()
+            };
+            assert_eq!(regions(&document), regions(&fresh), "seed {seed}, step {step}");
+            if step % 10 == 9 {
+                assert_eq!(contents(&document), contents(&fresh), "seed {seed}, step {step}");
+            }
+        }
+        assert_eq!(document.rope(), &text);
+    }
+}
+
+#[test]
+fn an_edit_leaves_other_dumps_and_older_snapshots_alone() {
+    let text = pasted!("nir-debug-passes.nir");
+    let mut document = Document::new(text);
+    let snapshot = document.clone();
+    let before: Vec<_> = document.dumps().iter().map(|dump| document.read(dump)).collect();
+
+    let offset = text.find("    32    %3").unwrap();
+    document.edit(offset..offset, "    32    %4 = ineg %0\n");
+    let [first, second] = document.dumps() else { panic!() };
+    assert_eq!(document.read(first).def_count(), 5);
+    assert!(Arc::ptr_eq(&document.read(second), &before[1]));
+    assert_eq!(
+        (first.id() == snapshot.dumps()[0].id(), second.id() == snapshot.dumps()[1].id()),
+        (false, true)
+    );
+    assert_eq!(contents(&snapshot), contents(&Document::new(text)));
+}
+
+#[test]
+fn a_forgotten_dump_is_read_again() {
+    let document = Document::new(LOOPS);
+    let dump = &document.dumps()[0];
+    let reading = document.read(dump);
+    dump.forget();
+    assert_eq!(Arc::strong_count(&reading), 1);
+    assert_eq!(document.read(dump).shader, reading.shader);
+}
+
+#[test]
+fn bounds_inside_a_character_or_past_the_end_are_moved_back() {
+    let mut document = Document::new("aé");
+    document.edit(2..99, "b");
+    assert_eq!(document.rope(), "ab");
+}
