@@ -17,8 +17,21 @@ mod registry;
 mod runner;
 
 pub use invocation::{Invocation, InvocationError};
+pub use io::single_slot_attribs_mask;
 pub use registry::{Param, ParamKind, Pass, all, find};
 pub use runner::{Failure, Runner};
 
 pub(crate) use invocation::Context;
 pub(crate) use registry::{Action, Outcome};
+
+use crate::ir::{Body, InstrId, Shader};
+
+/// The invocations, as `NAME=key:value`, of the optional lowerings that would rewrite `instr`.
+pub(crate) fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
+    [
+        alu::lowerings(body, instr),
+        io::lowerings(shader, body, instr),
+        tex::lowerings(shader, body, instr),
+    ]
+    .concat()
+}

@@ -52,7 +52,7 @@ pub enum ParamKind {
     Set(&'static [&'static str]),
 }
 
-const FAMILIES: [&[Pass]; 8] = [
+const FAMILIES: [&[Pass]; 9] = [
     vars::PASSES,
     io::PASSES,
     tex::PASSES,
@@ -61,6 +61,7 @@ const FAMILIES: [&[Pass]; 8] = [
     opt::PASSES,
     regs::PASSES,
     pipeline::PASSES,
+    crate::amd::PASSES,
 ];
 
 /// Every pass, family by family.
