@@ -1,5 +1,6 @@
 //! The command line: one short file for each command.
 
+mod amd_args;
 mod batch;
 mod check;
 mod debug;
@@ -12,6 +13,7 @@ mod nir;
 mod opt;
 mod output;
 mod report;
+mod show;
 mod tgsi;
 
 use std::io;
@@ -49,6 +51,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Show a shader with its divergence, AMD lowerings and TGSI
+    Show(show::Args),
     /// Report errors in files, and in the .nir, .tgsi and .log files of folders
     Check(check::Args),
     /// Print a file in Mesa's layout
@@ -59,6 +63,8 @@ enum Command {
     Opt(opt::Args),
     /// Translate a shader to TGSI
     Tgsi(tgsi::Args),
+    /// Print the AMD target and argument layout in effect
+    AmdArgs(amd_args::Args),
     /// List the dumps of a log
     List(list::Args),
     #[command(flatten)]
@@ -102,6 +108,8 @@ fn serve() -> Outcome {
 impl Command {
     fn run(self) -> Outcome {
         match self {
+            Self::Show(args) => show::run(&args),
+            Self::AmdArgs(args) => amd_args::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Fmt(args) => fmt::run(&args),
             Self::Divergence(args) => divergence::run(&args),
