@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::body::{Op, Operand, Value};
 use super::simplify::Context;
+use crate::settings::tgsi::CompilerOption;
 use crate::tgsi::Opcode::{self, ADD, DIV, DP2, DP3, DP4, LRP, MAD, MOV, MUL};
 
 /// How large a bias may grow when a scale is multiplied into it. A larger one could cancel
@@ -12,10 +13,15 @@ use crate::tgsi::Opcode::{self, ADD, DIV, DP2, DP3, DP4, LRP, MAD, MOV, MUL};
 const MAX_SCALED_BIAS: f32 = 4.0;
 
 pub(super) fn rewrite(context: &Context, op: &Op) -> Option<Op> {
-    if op.precise || !matches!(op.opcode, ADD | MUL | MAD | LRP) {
+    if op.precise || !matches!(op.opcode, ADD | MUL | MAD | LRP | DIV) {
         return None;
     }
-    compose_affine(context, op).or_else(|| dot_product(context, op)).or_else(|| fuse(context, op))
+    compose_affine(context, op)
+        .or_else(|| dot_product(context, op))
+        .or_else(|| fuse(context, op))
+        .or_else(|| distribute(context, op))
+        .or_else(|| blend(context, op))
+        .or_else(|| divide_by_root(context, op))
 }
 
 /// The op that gives the negative of this one's result, exactly.
@@ -56,6 +62,42 @@ fn fuse(context: &Context, op: &Op) -> Option<Op> {
     })
 }
 
+/// `(t + 1) * x` becomes `t * x + x`.
+fn distribute(context: &Context, op: &Op) -> Option<Op> {
+    let orders = itertools::iproduct!(0..2, 0..2, [1.0f32, -1.0]);
+    orders.filter(|&(n, ..)| op.opcode == MUL && context.is_sole_reader(&op.srcs[n])).find_map(
+        |(n, one, sign)| {
+            let sum = term(context, &op.srcs[n])
+                .filter(|sum| sum.opcode == ADD && sum.srcs[one].is(sign.to_bits()))?;
+            let x = op.srcs[1 - n];
+            Some(rewritten(op, MAD, &[sum.srcs[1 - one], x, x.negated_if(sign < 0.0)]))
+        },
+    )
+}
+
+/// `t * (a - b) + b` becomes an `LRP`.
+fn blend(context: &Context, op: &Op) -> Option<Op> {
+    let has_lrp = !context.target.has(CompilerOption::LowerFlrp32);
+    itertools::iproduct!(0..2, 0..2).filter(|_| op.opcode == MAD && has_lrp).find_map(|(n, b)| {
+        let difference = term(context, &op.srcs[n])
+            .filter(|sum| sum.opcode == ADD && sum.srcs[b] == op.srcs[2].negated_if(true))?;
+        Some(rewritten(op, LRP, &[op.srcs[1 - n], difference.srcs[1 - b], op.srcs[2]]))
+    })
+}
+
+/// `v * RSQ(x)` becomes `v / SQRT(x)`, where that root is computed anyway.
+fn divide_by_root(context: &Context, op: &Op) -> Option<Op> {
+    let has_div = !context.target.has(CompilerOption::LowerFdiv);
+    (0..2).filter(|&n| op.opcode == MUL && has_div && context.is_sole_reader(&op.srcs[n])).find_map(
+        |n| {
+            let inverse =
+                term(context, &op.srcs[n]).filter(|inverse| inverse.opcode == Opcode::RSQ)?;
+            let root = context.computed(&rewritten(&inverse, Opcode::SQRT, &inverse.srcs))?;
+            Some(rewritten(op, DIV, &[op.srcs[1 - n], root]))
+        },
+    )
+}
+
 /// `x * scale + bias`, with constants for each lane.
 struct Affine {
     x: Operand,
@@ -64,7 +106,7 @@ struct Affine {
 }
 
 impl Affine {
-    fn of(op: &Op) -> Option<Self> {
+    fn of(context: &Context, op: &Op) -> Option<Self> {
         let floats = |n: usize| {
             let float =
                 |lane: Option<Value>| lane.and_then(Value::bits).map_or(0.0, f32::from_bits);
@@ -73,6 +115,10 @@ impl Affine {
         let variable = op.srcs.iter().position(|src| !src.is_const())?;
         let (scale, bias) = match (op.opcode, variable) {
             (MUL, n) => (floats(1 - n)?, [0.0; 4]),
+            // Where floats stand in for integers, a quotient must stay exact.
+            (DIV, 0) if context.target.native_integers || op.saturate => {
+                (floats(1)?.map(f32::recip), [0.0; 4])
+            }
             (ADD, n) => ([1.0; 4], floats(1 - n)?),
             (MAD, n @ (0 | 1)) => (floats(1 - n)?, floats(2)?),
             (LRP, 0) => {
@@ -87,8 +133,8 @@ impl Affine {
 
 /// Two steps of scaling and shifting by constants become one.
 fn compose_affine(context: &Context, op: &Op) -> Option<Op> {
-    let outer = Affine::of(op)?;
-    let inner = Affine::of(&term(context, &outer.x)?)?;
+    let outer = Affine::of(context, op)?;
+    let inner = Affine::of(context, &term(context, &outer.x)?)?;
     let scale = |lane: usize| inner.scale[lane] * outer.scale[lane];
     let scaled_bias = |lane: usize| inner.bias[lane] * outer.scale[lane];
     let bias = |lane: usize| scaled_bias(lane) + outer.bias[lane];

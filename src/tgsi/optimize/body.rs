@@ -16,7 +16,7 @@ pub(super) struct Var(u32);
 entity_impl!(Var, "v");
 
 /// One write of a variable, or a meeting of several.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Def(u32);
 entity_impl!(Def, "d");
 
@@ -29,6 +29,7 @@ pub(super) struct FixedId(u32);
 entity_impl!(FixedId, "r");
 
 /// A register that the optimizer cannot move: anything but an immediate or a plain temporary.
+#[derive(Clone)]
 pub(super) struct Fixed {
     pub(super) register: Register,
     /// For each channel that a shader can write, the cell that stands for it. Registers that an
@@ -36,6 +37,8 @@ pub(super) struct Fixed {
     pub(super) cells: [Option<Var>; 4],
     /// The cells that its brackets read.
     pub(super) addresses: SmallVec<[Var; 2]>,
+    /// Whether it is an input that varies across a primitive, as only floats can.
+    pub(super) is_interpolated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -143,15 +146,13 @@ impl Operand {
 }
 
 /// An instruction.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Op {
     pub(super) opcode: Opcode,
     pub(super) saturate: bool,
     pub(super) precise: bool,
     /// On an `IF` or `UIF`: its arms are yet to be swapped.
     pub(super) inverted: bool,
-    /// On a `MOV`: its values are known to be floats, so arithmetic could stand in for it.
-    pub(super) gives_floats: bool,
     pub(super) dst: Operand,
     /// The sources, then the texel offsets.
     pub(super) srcs: SmallVec<[Operand; 3]>,

@@ -1,32 +1,34 @@
 //! Shortens `IF`s.
 //!
-//! An `IF` whose arms only move becomes selects. An arm that only sets variables which the other
-//! arm overwrites runs before the `IF`, which then needs no `ELSE`. Empty arms go, and the arms of
-//! an inverted `IF` change places.
+//! A small one is flattened. Otherwise, what both arms start with runs once before it. An arm that
+//! only moves values which the other arm overwrites runs before it too, and then needs no `ELSE`.
+//! The arms of an inverted `IF` change places.
 
 use std::ops::Range;
 
-use super::body::{Body, Op};
+use super::body::{Body, Op, Value};
 use super::dataflow::Dataflow;
-use crate::tgsi::{File, Opcode};
+use super::flatten::flatten;
+use crate::settings::tgsi::Target;
+use crate::tgsi::Opcode;
 
-/// How many moves may run on a path that did not run them before.
-const MAX_SPECULATED: usize = 3;
+/// How many moves may run on a path that overwrites them.
+const MAX_HOISTED: usize = 3;
 
 /// A piece of the result that is yet to be written.
 enum Piece {
     Ops(Range<usize>),
-    Made(Box<Op>),
+    Made(Vec<Op>),
 }
 
-pub(super) fn shorten_branches(body: &mut Body, dataflow: &Dataflow) {
+pub(super) fn shorten_branches(body: &mut Body, dataflow: &Dataflow, target: &Target) -> bool {
     let mut ops = Vec::with_capacity(body.ops.len());
     let mut pending = vec![Piece::Ops(0..body.ops.len())];
     while let Some(piece) = pending.pop() {
         let range = match piece {
             Piece::Ops(range) => range,
-            Piece::Made(op) => {
-                ops.push(*op);
+            Piece::Made(made) => {
+                ops.extend(made);
                 continue;
             }
         };
@@ -34,110 +36,75 @@ pub(super) fn shorten_branches(body: &mut Body, dataflow: &Dataflow) {
         ops.extend_from_slice(
             &body.ops[range.start..branch.as_ref().map_or(range.end, |branch| branch.at)],
         );
-        if let Some(branch) = branch {
-            pending.push(Piece::Ops(branch.end + 1..range.end));
-            pending.extend(branch.rewritten().into_iter().rev());
+        let Some(branch) = branch else { continue };
+        pending.push(Piece::Ops(branch.end + 1..range.end));
+        match flatten(body, dataflow, &branch, target) {
+            Some(flat) => ops.extend(flat),
+            None => pending.extend(branch.rewritten(body, dataflow).into_iter().rev()),
         }
     }
-    body.ops = ops;
+    std::mem::replace(&mut body.ops, ops) != body.ops
 }
 
-struct Branch<'a> {
-    body: &'a Body,
-    dataflow: &'a Dataflow,
-    at: usize,
+pub(super) struct Branch {
+    /// The `IF` or `UIF`.
+    pub(super) at: usize,
     /// The arm that runs when the condition is not 0.
-    taken: Range<usize>,
-    other: Range<usize>,
+    pub(super) taken: Range<usize>,
+    pub(super) other: Range<usize>,
     /// The `ENDIF`.
-    end: usize,
+    pub(super) end: usize,
 }
 
-impl<'a> Branch<'a> {
-    fn at(body: &'a Body, dataflow: &'a Dataflow, at: usize) -> Option<Self> {
+impl Branch {
+    fn at(body: &Body, dataflow: &Dataflow, at: usize) -> Option<Self> {
         let op = Some(&body.ops[at]).filter(|op| matches!(op.opcode, Opcode::IF | Opcode::UIF))?;
         let middle = dataflow.flow.closer(at)?;
         let end = dataflow.flow.closer(middle).unwrap_or(middle);
-        let (first, second) = (at + 1..middle, middle + 1..end.max(middle + 1));
+        let (first, second) = (at + 1..middle, end.min(middle + 1)..end);
         let (taken, other) = if op.inverted { (second, first) } else { (first, second) };
-        Some(Self { body, dataflow, at, taken, other, end })
+        Some(Self { at, taken, other, end })
     }
 
-    fn rewritten(&self) -> Vec<Piece> {
-        let made = |op| Piece::Made(Box::new(op));
-        if let Some(selects) = self.as_selects() {
-            return selects.into_iter().map(made).collect();
-        }
-        let head = made(Op { inverted: false, ..self.body.ops[self.at].clone() });
+    fn rewritten(&self, body: &Body, dataflow: &Dataflow) -> Vec<Piece> {
+        let head = Piece::Made(vec![Op { inverted: false, ..body.ops[self.at].clone() }]);
+        let closer = |opcode| {
+            let own = if opcode == Opcode::ELSE { dataflow.flow.closer(self.at) } else { None };
+            Piece::Made(vec![Op { opcode, ..body.ops[own.unwrap_or(self.end)].clone() }])
+        };
         let (taken, other) = (Piece::Ops(self.taken.clone()), Piece::Ops(self.other.clone()));
-        let end = &self.body.ops[self.end];
-        if self.other.is_empty() || self.can_hoist_other() {
-            return vec![other, head, taken, made(end.clone())];
+        if self.taken.is_empty() && self.other.is_empty() {
+            Vec::new()
+        } else if self.other.is_empty() || self.can_hoist_other(body, dataflow) {
+            vec![other, head, taken, closer(Opcode::ENDIF)]
+        } else {
+            // The other arm's twin is left for `simplify`, which finds it computed already.
+            let common = self.taken.start + usize::from(self.arms_start_alike(body, dataflow));
+            let (before, rest) =
+                (Piece::Ops(self.taken.start..common), Piece::Ops(common..self.taken.end));
+            vec![before, head, rest, closer(Opcode::ELSE), other, closer(Opcode::ENDIF)]
         }
-        vec![
-            head,
-            taken,
-            made(Op { opcode: Opcode::ELSE, ..end.clone() }),
-            other,
-            made(end.clone()),
-        ]
     }
 
-    /// The ops of an arm, if they are a few moves that are safe on any path and keep the condition.
-    fn moves(&self, arm: &Range<usize>) -> Option<&[Op]> {
-        let (body, ops) = (self.body, self.body.ops.get(arm.clone()).unwrap_or_default());
-        let is_safe = |op: &Op| {
-            op.opcode == Opcode::MOV
-                && !body.is_in_file(&op.dst, File::Addr)
-                && [&op.dst, &op.srcs[0]]
-                    .iter()
-                    .all(|operand| body.addresses(operand).next().is_none())
-                && !body
-                    .inputs(&body.ops[self.at])
-                    .any(|input| body.storage(&op.dst).any(|var| var == input))
-        };
-        (ops.len() <= MAX_SPECULATED && ops.iter().all(is_safe)).then_some(ops)
+    /// Whether an op can leave its arm for the place before the `IF`, without harm to `arm`.
+    fn can_hoist(&self, body: &Body, dataflow: &Dataflow, op: &Op, arm: &Range<usize>) -> bool {
+        let is_overwritten =
+            |value: Value| value.var().is_some_and(|var| !dataflow.is_live_before(var, arm.start));
+        self.can_speculate(body, op) && op.dst.values().all(is_overwritten)
     }
 
-    fn can_hoist_other(&self) -> bool {
-        let is_overwritten = |op: &Op| {
-            let mut vars = op.dst.vars().peekable();
-            vars.peek().is_some() && vars.all(|var| !self.is_live_into_taken(var))
-        };
-        self.moves(&self.other).is_some_and(|moves| moves.iter().all(is_overwritten))
+    fn can_hoist_other(&self, body: &Body, dataflow: &Dataflow) -> bool {
+        let is_hoistable =
+            |op: &Op| op.opcode == Opcode::MOV && self.can_hoist(body, dataflow, op, &self.taken);
+        !self.taken.is_empty()
+            && self.other.len() <= MAX_HOISTED
+            && body.ops[self.other.clone()].iter().all(is_hoistable)
     }
 
-    fn is_live_into_taken(&self, var: super::body::Var) -> bool {
-        self.dataflow.is_live_before(var, self.taken.start)
-    }
-
-    fn as_selects(&self) -> Option<Vec<Op>> {
-        let (taken, other) = (self.moves(&self.taken)?, self.moves(&self.other)?);
-        let head = &self.body.ops[self.at];
-        if head.opcode != Opcode::UIF && taken.len() + other.len() > 0 {
-            return None;
-        }
-        let select = |mov: &Op, when_set, when_clear| {
-            let condition = head.srcs[0].picked(mov.dst.lanes.map(|lane| lane.map(|_| 0)));
-            let mut op = mov.clone();
-            op.become_op(Opcode::UCMP, &[condition, when_set, when_clear]);
-            (!op.saturate).then_some(op)
-        };
-        let same_storage = |a: &Op, b: &Op| {
-            a.dst.lanes.iter().zip(&b.dst.lanes).all(|(a, b)| {
-                a == b
-                    || a.and_then(|a| a.var())
-                        .is_some_and(|var| Some(var) == b.and_then(|b| b.var()))
-            })
-        };
-        if taken.len() == other.len()
-            && taken.iter().zip(other).all(|(a, b)| same_storage(a, b) && !b.saturate)
-        {
-            return taken.iter().zip(other).map(|(a, b)| select(a, a.srcs[0], b.srcs[0])).collect();
-        }
-        // Each move keeps the old value on the other path, which an output cannot give.
-        let old = |mov: &Op| mov.dst.vars().next().map(|_| mov.dst);
-        let taken = taken.iter().map(|mov| select(mov, mov.srcs[0], old(mov)?));
-        taken.chain(other.iter().map(|mov| select(mov, old(mov)?, mov.srcs[0]))).collect()
+    fn arms_start_alike(&self, body: &Body, dataflow: &Dataflow) -> bool {
+        let (a, b) = (&body.ops[self.taken.start], &body.ops[self.other.start]);
+        !self.taken.is_empty()
+            && (a.opcode, a.saturate, &a.srcs) == (b.opcode, b.saturate, &b.srcs)
+            && self.can_hoist(body, dataflow, a, &self.other)
     }
 }

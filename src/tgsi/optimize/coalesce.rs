@@ -8,12 +8,16 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use itertools::Itertools;
+use smallvec::SmallVec;
 
-use super::body::{Body, Def, Op, Value, Var};
+use super::body::{Body, Def, Op, Operand, Value, Var};
 use super::dataflow::{Dataflow, Site};
 use super::groups::{Groups, PERMUTATIONS};
 use super::rename::Sets;
 use crate::tgsi::Opcode;
+
+/// How many later copies have a say in the order of channels.
+const LOOKAHEAD: usize = 4;
 
 /// Where a variable is live: from the start of each stretch to its end and its value.
 #[derive(Default)]
@@ -46,15 +50,28 @@ impl LiveRange {
     }
 }
 
-pub(super) fn coalesce(body: &mut Body, dataflow: &Dataflow) {
+pub(super) fn coalesce(body: &mut Body, dataflow: &Dataflow) -> bool {
     let mut coalescer = Coalescer {
         dataflow,
         values: number_values(body, dataflow),
         ranges: body.groups.vars().map(|_| None).collect(),
         same: Sets::new(body.groups.var_count()),
     };
-    for copy in body.ops.iter().filter(|op| op.is_copy()) {
-        coalescer.try_copy(copy, &mut body.groups);
+    let is_temporary = |operand: &Operand| operand.vars().next().is_some();
+    let copies = body
+        .ops
+        .iter()
+        .filter(|op| op.is_copy() && is_temporary(&op.dst) && is_temporary(&op.srcs[0]))
+        .collect_vec();
+    if copies.is_empty() {
+        return false;
+    }
+    for at in 0..copies.len() {
+        coalescer.try_copy(
+            copies[at],
+            &copies[at + 1..copies.len().min(at + 1 + LOOKAHEAD)],
+            &mut body.groups,
+        );
     }
     body.groups.commit();
     for op in &mut body.ops {
@@ -74,6 +91,7 @@ pub(super) fn coalesce(body: &mut Body, dataflow: &Dataflow) {
         }
     }
     body.sweep();
+    true
 }
 
 /// For each def, the earliest def that is known to hold the same bits.
@@ -124,10 +142,14 @@ impl Coalescer<'_> {
         interfere
     }
 
-    fn try_copy(&mut self, copy: &Op, groups: &mut Groups) {
-        let pairs = copy.dst.vars().zip(copy.srcs[0].vars());
-        let pairs =
-            pairs.map(|(dst, src)| (self.same.find(dst), self.same.find(src))).collect_vec();
+    /// The destination and the source of each lane, as they are by now.
+    fn lanes(&mut self, copy: &Op) -> SmallVec<[(Var, Var); 4]> {
+        let lanes = copy.dst.vars().zip(copy.srcs[0].vars());
+        lanes.map(|(dst, src)| (self.same.find(dst), self.same.find(src))).collect()
+    }
+
+    fn try_copy(&mut self, copy: &Op, later: &[&Op], groups: &mut Groups) {
+        let pairs = self.lanes(copy);
         let Some(&(dst, src)) = pairs.first() else { return };
         let (group, other) = (groups.group(dst), groups.group(src));
         if group == other {
@@ -140,7 +162,10 @@ impl Coalescer<'_> {
             pairs.iter().all(|&(dst, src)| order[groups.channel(src)] == groups.channel(dst))
         };
         let orders = PERMUTATIONS.into_iter().filter(voids_copy);
-        for order in orders.sorted_by_key(|&order| meetings(order).count()) {
+        let wanted = later.iter().flat_map(|copy| self.lanes(copy)).collect_vec();
+        let cost =
+            |(a, b)| if wanted.contains(&(a, b)) || wanted.contains(&(b, a)) { -4 } else { 1 };
+        for order in orders.sorted_by_cached_key(|&order| meetings(order).map(cost).sum::<i32>()) {
             if !meetings(order).any(|(a, b)| self.interfere(a, b))
                 && groups.join(group, other, order)
             {

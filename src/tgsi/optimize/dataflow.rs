@@ -33,7 +33,7 @@ pub(super) enum Site {
 }
 
 /// Where a variable holds one def. Op `n` reads at point `2n` and writes at `2n + 1`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Segment {
     pub(super) start: usize,
     pub(super) end: usize,
@@ -59,8 +59,11 @@ impl<T: Copy + Default> Lists<T> {
         Self { items, starts }
     }
 
+    /// A variable that was made later has an empty list.
     fn get(&self, var: Var) -> &[T] {
-        &self.items[self.starts[var.index()]..self.starts[var.index() + 1]]
+        self.starts
+            .get(var.index()..var.index() + 2)
+            .map_or(&[], |bounds| &self.items[bounds[0]..bounds[1]])
     }
 }
 
@@ -69,8 +72,7 @@ pub(super) struct Dataflow {
     pub(super) sites: PrimaryMap<Def, Site>,
     /// The ops that write each variable and cell, in order.
     writes: Lists<u32>,
-    segments: Vec<Segment>,
-    segments_of: Vec<Range<usize>>,
+    segments: Lists<Segment>,
 }
 
 /// A lane that names a variable: of a source, or else of the destination.
@@ -88,17 +90,17 @@ impl Dataflow {
         if !flow.unmatched.is_empty() || flow.too_deep.is_some() {
             return Err(Skipped::Malformed);
         }
-        let (accesses, writes) = list_accesses(body);
+        let accesses = list_accesses(body);
         let mut tracer = Tracer {
             states: vec![State::default(); flow.blocks.len()],
             live_in: Vec::new(),
             segments: Vec::new(),
+            all_segments: Vec::new(),
             result: Self {
                 flow,
                 sites: [Site::Undefined].into_iter().collect(),
-                writes,
-                segments: Vec::new(),
-                segments_of: vec![0..0; body.cell_count],
+                writes: list_writes(body),
+                segments: Lists::new(0, &[]),
             },
         };
         let mut budget = WORK_PER_OP * body.ops.len();
@@ -106,7 +108,18 @@ impl Dataflow {
             tracer.trace(var, accesses.get(var), &mut body.ops);
             budget = budget.checked_sub(tracer.live_in.len()).ok_or(Skipped::TooEntangled)?;
         }
-        Ok(tracer.result)
+        Ok(Self {
+            segments: Lists::new(body.groups.var_count(), &tracer.all_segments),
+            ..tracer.result
+        })
+    }
+
+    /// Catches up with a body in which defs have moved to other variables, and nothing else changed.
+    pub(super) fn follow_renaming(&mut self, body: &Body, var_of: impl Fn(Def) -> Option<Var>) {
+        let segments =
+            self.segments.items.iter().filter_map(|&segment| Some((var_of(segment.def)?, segment)));
+        self.segments = Lists::new(body.groups.var_count(), &segments.collect::<Vec<_>>());
+        self.writes = list_writes(body);
     }
 
     /// The op and the lane that made a value.
@@ -119,7 +132,7 @@ impl Dataflow {
 
     /// Where a variable is live, in order.
     pub(super) fn segments(&self, var: Var) -> &[Segment] {
-        &self.segments[self.segments_of[var.index()].clone()]
+        self.segments.get(var)
     }
 
     /// Whether a variable is live just before an op.
@@ -196,8 +209,16 @@ impl Readers {
     }
 }
 
-fn list_accesses(body: &Body) -> (Lists<Access>, Lists<u32>) {
-    let (mut accesses, mut writes) = (Vec::with_capacity(body.ops.len() * 8), Vec::new());
+fn list_writes(body: &Body) -> Lists<u32> {
+    let mut writes = Vec::with_capacity(body.ops.len() * 3);
+    for (at, op) in (0..).zip(&body.ops) {
+        body.storage(&op.dst).for_each(|var| writes.push((var, at)));
+    }
+    Lists::new(body.groups.var_count(), &writes)
+}
+
+fn list_accesses(body: &Body) -> Lists<Access> {
+    let mut accesses = Vec::with_capacity(body.ops.len() * 8);
     for (at, op) in (0..).zip(&body.ops) {
         let srcs = (0..).map(Some).zip(&op.srcs);
         for (src, operand) in srcs.chain([(None, &op.dst)]) {
@@ -207,10 +228,8 @@ fn list_accesses(body: &Body) -> (Lists<Access>, Lists<u32>) {
                 }
             }
         }
-        writes.extend(body.storage(&op.dst).map(|var| (var, at)));
     }
-    let var_count = body.groups.var_count();
-    (Lists::new(var_count, &accesses), Lists::new(var_count, &writes))
+    Lists::new(body.groups.var_count(), &accesses)
 }
 
 /// What is known of the variable being traced in one block.
@@ -228,6 +247,7 @@ struct Tracer {
     states: Vec<State>,
     live_in: Vec<usize>,
     segments: Vec<Segment>,
+    all_segments: Vec<(Var, Segment)>,
 }
 
 impl Tracer {
@@ -256,7 +276,7 @@ impl Tracer {
         self.walk_back(var);
         self.find_entry_defs(var);
         self.annotate(var, accesses, ops, first_def);
-        self.store_segments();
+        self.store_segments(var);
     }
 
     /// Notes that the block needs the variable on entry, unless it has written it by now.
@@ -292,7 +312,8 @@ impl Tracer {
     }
 
     fn find_entry_defs(&mut self, var: Var) {
-        self.live_in.sort_unstable();
+        // The walk found the blocks in runs that go backwards, which this sort is quick on.
+        self.live_in.sort();
         let mut merges = Vec::new();
         for &block in &self.live_in {
             let blocks = &self.result.flow.blocks;
@@ -346,24 +367,30 @@ impl Tracer {
                 self.states[block]
             {
                 let block = &flow.blocks[block];
-                self.segments.push(Segment { start: 2 * block.start, end: 2 * block.end, def });
+                match self.segments.last_mut() {
+                    Some(last) if last.def == def && last.end == 2 * block.start => {
+                        last.end = 2 * block.end
+                    }
+                    _ => self.segments.push(Segment {
+                        start: 2 * block.start,
+                        end: 2 * block.end,
+                        def,
+                    }),
+                }
             }
         }
     }
 
     /// Keeps the collected segments in order, with those of one def that touch made one.
-    fn store_segments(&mut self) {
-        let all = &mut self.result.segments;
-        let first = all.len();
+    fn store_segments(&mut self, var: Var) {
         self.segments.sort_by_key(|segment| segment.start);
         for segment in self.segments.drain(..).filter(|segment| segment.def != Def::UNDEFINED) {
-            match all[first..].last_mut() {
-                Some(last) if last.def == segment.def && last.end >= segment.start => {
+            match self.all_segments.last_mut() {
+                Some((_, last)) if last.def == segment.def && last.end >= segment.start => {
                     last.end = last.end.max(segment.end);
                 }
-                _ => all.push(segment),
+                _ => self.all_segments.push((var, segment)),
             }
         }
-        self.result.segments_of.push(first..all.len());
     }
 }

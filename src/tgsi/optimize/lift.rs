@@ -1,13 +1,14 @@
 //! Turns a program into a [`Body`].
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Skipped;
 use super::body::{Body, Def, Fixed, FixedId, Op, Operand, Value, Var};
 use super::groups::Groups;
 use crate::tgsi::{
-    Declaration, File, Instruction, Opcode, Program, Register, Src, Swizzle, WriteMask,
+    Declaration, File, Instruction, Interpolation, Opcode, Program, Register, Src, Swizzle,
+    WriteMask,
 };
 
 /// The `TEMP` arrays, in order. If none is addressed indirectly, all count as plain temporaries.
@@ -44,10 +45,17 @@ fn registers(program: &Program) -> impl Iterator<Item = &Register> {
 pub(super) fn lift(program: &Program, arrays: &Arrays) -> Result<Body, Skipped> {
     let is_indexed_output =
         |r: &Register| r.file == File::Out && *r != Register::new(File::Out, r.index.offset);
+    let varies = |d: &&Declaration| {
+        matches!(
+            d.interpolation,
+            Some(Interpolation::Linear | Interpolation::Perspective | Interpolation::Color)
+        )
+    };
     let mut lifter = Lifter {
         program,
         arrays,
         outputs_alias: registers(program).any(is_indexed_output),
+        interpolated: program.declarations.iter().filter(varies).map(|d| d.first as i32).collect(),
         fixed: PrimaryMap::new(),
         fixed_ids: FxHashMap::default(),
         cells: FxHashMap::default(),
@@ -66,6 +74,8 @@ struct Lifter<'a> {
     program: &'a Program,
     arrays: &'a Arrays,
     outputs_alias: bool,
+    /// The first register of each declaration of interpolated inputs.
+    interpolated: FxHashSet<i32>,
     fixed: PrimaryMap<FixedId, Fixed>,
     fixed_ids: FxHashMap<Register, FixedId>,
     cells: FxHashMap<(File, i32, u8), Var>,
@@ -96,7 +106,9 @@ impl Lifter<'_> {
         });
         let addresses =
             register.indirects().map(|a| self.cell(a.file, a.index, a.channel)).collect();
-        let id = self.fixed.push(Fixed { register: *register, cells, addresses });
+        let is_interpolated =
+            file == File::In && register.is_direct() && self.interpolated.contains(&index);
+        let id = self.fixed.push(Fixed { register: *register, cells, addresses, is_interpolated });
         self.fixed_ids.insert(*register, id);
         Ok(())
     }
@@ -123,7 +135,6 @@ impl Lifter<'_> {
             saturate: instruction.saturate,
             precise: instruction.precise,
             inverted: false,
-            gives_floats: false,
             dst: dst.transpose()?.unwrap_or_default(),
             srcs: Default::default(),
             original: at,

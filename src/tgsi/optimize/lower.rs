@@ -1,10 +1,10 @@
 //! Writes a [`Body`] back into its program.
 
-use super::Target;
 use super::allocate::Allocation;
 use super::body::{Body, Op, Operand, Value};
 use super::immediates::Immediates;
 use super::lift::Arrays;
+use crate::settings::tgsi::Target;
 use crate::tgsi::{
     Declaration, Dst, File, ImmediateType, Instruction, Program, Register, Src, Swizzle,
 };

@@ -1,9 +1,10 @@
 //! Shortens a TGSI program: what `--optimize` runs after emission.
 //!
 //! The program is lifted into a form in which every channel of a temporary is a variable of its
-//! own (`body.rs`). The passes of [`SCHEDULE`] rewrite that form. Registers, channels and
+//! own (`body.rs`). The passes in [`optimize`] rewrite that form. Registers, channels and
 //! immediates are then chosen afresh.
 
+mod addresses;
 mod algebra;
 mod allocate;
 mod body;
@@ -12,6 +13,7 @@ mod coalesce;
 mod conditions;
 mod dataflow;
 mod dead;
+mod flatten;
 mod groups;
 mod immediates;
 mod lift;
@@ -45,78 +47,73 @@ pub enum Skipped {
     TooEntangled,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Pass {
-    Rename,
-    Simplify,
-    Scatter,
-    Branches,
-    Coalesce,
-    Outputs,
-    MergeWrites,
-    Vectorize,
-}
-
-const SCHEDULE: &[Pass] = {
-    use Pass::*;
-    &[
-        Rename,
-        Simplify,
-        Rename,
-        Scatter,
-        Simplify,
-        Branches,
-        Rename,
-        Coalesce,
-        MergeWrites,
-        Rename,
-        Simplify,
-        Branches,
-        Rename,
-        Outputs,
-        Coalesce,
-        Vectorize,
-        Vectorize,
-        Rename,
-        Simplify,
-        Branches,
-        Coalesce,
-    ]
-};
-
 /// Shortens a program and keeps what it computes, up to the rounding of ops that are not precise.
 /// Every instruction keeps the origin of one that it came from.
 pub fn optimize(program: &mut Program, target: &Target) -> Result<(), Skipped> {
     let arrays = lift::Arrays::of(program);
-    let mut body = lift::lift(program, &arrays)?;
-    for &pass in SCHEDULE {
-        run(pass, &mut body, target)?;
-    }
-    let dataflow = analyze(&mut body)?;
-    rename::rename(&mut body, &dataflow);
-    let dataflow = Dataflow::of(&mut body)?;
-    let allocation = allocate::allocate(&body, &dataflow);
-    lower::lower(program, &body, &allocation, &arrays, target);
+    let mut state = State { body: lift::lift(program, &arrays)?, dataflow: None };
+    let simplify =
+        |body: &mut Body, dataflow: &Dataflow| simplify::simplify(body, dataflow, target);
+    let branches =
+        |body: &mut Body, dataflow: &Dataflow| branches::shorten_branches(body, dataflow, target);
+
+    state.rename()?;
+    state.run(addresses::fold_addresses)?;
+    state.run(simplify)?;
+    state.run(scatter::scatter)?;
+    state.run(simplify)?;
+    state.run(branches)?;
+    state.rename()?;
+    state.run(coalesce::coalesce)?;
+    state.vectorize(target, Reach::SameDestination);
+    // Arms that were too long to flatten may now be short enough.
+    state.run(branches)?;
+    state.rename()?;
+    state.run(simplify)?;
+    state.run(outputs::write_outputs_directly)?;
+    state.run(coalesce::coalesce)?;
+    state.vectorize(target, Reach::Anywhere);
+
+    let (body, dataflow) = state.analyzed()?;
+    lower::lower(program, body, &allocate::allocate(body, dataflow), &arrays, target);
     Ok(())
 }
 
-fn run(pass: Pass, body: &mut Body, target: &Target) -> Result<(), Skipped> {
-    let dataflow = &analyze(body)?;
-    match pass {
-        Pass::Rename => rename::rename(body, dataflow),
-        Pass::Simplify => simplify::simplify(body, dataflow, target),
-        Pass::Scatter => scatter::scatter(body, dataflow),
-        Pass::Branches => branches::shorten_branches(body, dataflow),
-        Pass::Coalesce => coalesce::coalesce(body, dataflow),
-        Pass::Outputs => outputs::write_outputs_directly(body, dataflow),
-        Pass::MergeWrites => vectorize::vectorize(body, Reach::SameDestination),
-        Pass::Vectorize => vectorize::vectorize(body, Reach::Anywhere),
-    }
-    Ok(())
+struct State {
+    body: Body,
+    /// `None` once a pass has made it stale.
+    dataflow: Option<Dataflow>,
 }
 
-/// Removes dead code, and analyses what is left.
-fn analyze(body: &mut Body) -> Result<Dataflow, Skipped> {
-    let dataflow = Dataflow::of(body)?;
-    if dead::remove_dead_lanes(body, &dataflow) { Dataflow::of(body) } else { Ok(dataflow) }
+impl State {
+    /// The body without dead code, and its analysis.
+    fn analyzed(&mut self) -> Result<(&mut Body, &mut Dataflow), Skipped> {
+        let body = &mut self.body;
+        let dataflow = match self.dataflow.take() {
+            Some(dataflow) => dataflow,
+            None => match Dataflow::of(body)? {
+                first if dead::remove_dead_lanes(body, &first) => Dataflow::of(body)?,
+                first => first,
+            },
+        };
+        Ok((body, self.dataflow.insert(dataflow)))
+    }
+
+    /// Runs a pass that says whether it changed anything.
+    fn run(&mut self, pass: impl Fn(&mut Body, &Dataflow) -> bool) -> Result<(), Skipped> {
+        let (body, dataflow) = self.analyzed()?;
+        if pass(body, dataflow) {
+            self.dataflow = None;
+        }
+        Ok(())
+    }
+
+    fn rename(&mut self) -> Result<(), Skipped> {
+        self.analyzed().map(|(body, dataflow)| rename::rename(body, dataflow))
+    }
+
+    fn vectorize(&mut self, target: &Target, reach: Reach) {
+        vectorize::vectorize(&mut self.body, target, reach);
+        self.dataflow = None;
+    }
 }

@@ -10,13 +10,13 @@ use super::body::{Body, Op, Operand, Value, Var};
 use super::dataflow::Dataflow;
 use crate::tgsi::{File, Opcode};
 
-pub(super) fn write_outputs_directly(body: &mut Body, dataflow: &Dataflow) {
+pub(super) fn write_outputs_directly(body: &mut Body, dataflow: &Dataflow) -> bool {
     let sees_outputs = |op: &Op| {
         matches!(op.opcode, Opcode::EMIT | Opcode::BARRIER)
             || op.srcs.iter().any(|src| body.is_in_file(src, File::Out))
     };
     if body.ops.iter().any(sees_outputs) {
-        return;
+        return false;
     }
     let mut reads = vec![0; body.groups.all().len()];
     for var in body.ops.iter().flat_map(|op| &op.srcs).filter_map(|src| src.vars().next()) {
@@ -33,6 +33,7 @@ pub(super) fn write_outputs_directly(body: &mut Body, dataflow: &Dataflow) {
     for value in body.ops.iter_mut().flat_map(|op| op.dst.lanes.iter_mut().flatten()) {
         *value = value.var().and_then(|var| outputs.get(&var).copied()).unwrap_or(*value);
     }
+    !outputs.is_empty()
 }
 
 /// The channel of an output that each variable read by this copy can become.

@@ -33,7 +33,7 @@ impl<K: EntityRef> Sets<K> {
     }
 }
 
-pub(super) fn rename(body: &mut Body, dataflow: &Dataflow) {
+pub(super) fn rename(body: &mut Body, dataflow: &mut Dataflow) {
     let mut related = related_defs(body, dataflow);
     let mut groups = Groups::new(body.cell_count);
     let mut group_of = SecondaryMap::<Def, Option<usize>>::with_capacity(dataflow.sites.len());
@@ -55,7 +55,16 @@ pub(super) fn rename(body: &mut Body, dataflow: &Dataflow) {
         let pinned = srcs.map(|(_, src)| src).chain((!op.has_free_dst()).then_some(&op.dst));
         pinned.flat_map(|operand| operand.vars()).for_each(|var| groups.pin(var));
     }
+    let mut var_of = SecondaryMap::with_capacity(dataflow.sites.len());
+    for old in body.groups.vars() {
+        for segment in dataflow.segments(old) {
+            let group = group_of[related.find(segment.def)];
+            var_of[segment.def] =
+                group.and_then(|group| groups.all()[group][body.groups.channel(old)]);
+        }
+    }
     body.groups = groups;
+    dataflow.follow_renaming(body, |def| var_of[def]);
 }
 
 fn defined(values: impl Iterator<Item = Value>) -> impl Iterator<Item = Def> {

@@ -12,7 +12,7 @@ use super::dataflow::{Dataflow, Readers};
 use super::simplify::can_absorb;
 use crate::tgsi::{Kind, Opcode};
 
-pub(super) fn scatter(body: &mut Body, dataflow: &Dataflow) {
+pub(super) fn scatter(body: &mut Body, dataflow: &Dataflow) -> bool {
     let readers = dataflow.readers(body);
     let scatterer = Scatterer { body, dataflow, readers: &readers };
     let mut ops = Vec::with_capacity(body.ops.len());
@@ -22,7 +22,7 @@ pub(super) fn scatter(body: &mut Body, dataflow: &Dataflow) {
             None => ops.push(op.clone()),
         }
     }
-    body.ops = ops;
+    std::mem::replace(&mut body.ops, ops).len() != body.ops.len()
 }
 
 struct Scatterer<'a> {

@@ -10,8 +10,9 @@ use smallvec::SmallVec;
 
 use super::body::{Body, Op, Operand, Value};
 use super::dataflow::{Dataflow, Readers};
-use super::{Target, algebra, conditions};
-use crate::tgsi::{File, Kind, Opcode};
+use super::{algebra, conditions};
+use crate::settings::tgsi::Target;
+use crate::tgsi::{File, Kind, Opcode, Type};
 
 /// How many rules may follow each other on one op.
 const MAX_STEPS: usize = 6;
@@ -24,16 +25,32 @@ pub(super) struct Context<'a> {
     readers: &'a [Readers],
     /// For each op so far, whether its lanes are all 0 or all ones.
     booleans: &'a [bool],
+    latest: &'a FxHashMap<Computation, usize>,
     at: usize,
 }
 
-pub(super) fn simplify(body: &mut Body, dataflow: &Dataflow, target: &Target) {
+/// An opcode, its two flags and its sources.
+type Computation = (Opcode, bool, bool, SmallVec<[Operand; 3]>);
+
+fn computation(op: &Op) -> Computation {
+    (op.opcode, op.saturate, op.precise, op.srcs.clone())
+}
+
+pub(super) fn simplify(body: &mut Body, dataflow: &Dataflow, target: &Target) -> bool {
+    let mut changed = false;
     let readers = dataflow.readers(body);
     let mut booleans = Vec::with_capacity(body.ops.len());
-    let mut computed = Computed::default();
+    let mut latest = FxHashMap::default();
     for at in 0..body.ops.len() {
-        let context =
-            Context { body, target, dataflow, readers: &readers, booleans: &booleans, at };
+        let context = Context {
+            body,
+            target,
+            dataflow,
+            readers: &readers,
+            booleans: &booleans,
+            latest: &latest,
+            at,
+        };
         let mut op = body.ops[at].clone();
         context.fold_moves(&mut op);
         for _ in 0..MAX_STEPS {
@@ -45,10 +62,17 @@ pub(super) fn simplify(body: &mut Body, dataflow: &Dataflow, target: &Target) {
             op = better;
         }
         let is_boolean = conditions::gives_boolean(&context, &op);
-        computed.reuse(&context, &mut op);
+        if op.is_alu() && op.opcode != Opcode::MOV {
+            match context.reuse(&op) {
+                Some(replacement) => op = replacement,
+                None => _ = latest.insert(computation(&op), at),
+            }
+        }
         booleans.push(is_boolean);
+        changed |= body.ops[at] != op;
         body.ops[at] = op;
     }
+    changed
 }
 
 impl Context<'_> {
@@ -133,6 +157,37 @@ impl Context<'_> {
             .then_some(source)
     }
 
+    /// An earlier op that computes the same, and whose result is still there.
+    fn twin(&self, op: &Op) -> Option<&Op> {
+        let Self { body, dataflow, at, .. } = *self;
+        let from = *self.latest.get(&computation(op))?;
+        let body_end =
+            dataflow.flow.block_at(from).in_body.and_then(|opener| dataflow.flow.closer(opener));
+        let is_available = body_end.is_none_or(|end| at < end)
+            && op.srcs.iter().all(|src| dataflow.is_stable(body, src, from, at))
+            && dataflow.is_stable(body, &body.ops[from].dst, from + 1, at);
+        is_available.then(|| &body.ops[from])
+    }
+
+    /// The operand that holds what an op would compute, in the op's lanes.
+    pub(super) fn computed(&self, op: &Op) -> Option<Operand> {
+        let result = self.twin(op)?.dst;
+        let (first, _) = result.used().next().filter(|(_, value)| value.var().is_some())?;
+        let pick =
+            |lane: usize| op.dst.lanes[lane].map(|_| if op.is_per_lane() { lane } else { first });
+        Some(result.picked(std::array::from_fn(pick)))
+    }
+
+    /// An op that repeats an earlier one becomes a move, or nothing if it reloads an address.
+    fn reuse(&self, op: &Op) -> Option<Op> {
+        if self.body.is_in_file(&op.dst, File::Addr) {
+            return (self.twin(op)?.dst == op.dst)
+                .then(|| Op { opcode: Opcode::NOP, ..op.clone() });
+        }
+        let srcs = [self.computed(op)?][..].into();
+        Some(Op { opcode: Opcode::MOV, saturate: false, srcs, ..op.clone() })
+    }
+
     /// `MOV d, t` becomes the op that computed `t`, if only moves read that.
     fn absorb_into_move(&self, mov: &Op) -> Option<Op> {
         let src = mov.srcs.first().filter(|src| mov.opcode == Opcode::MOV && !src.absolute)?;
@@ -159,7 +214,6 @@ pub(super) fn can_absorb(
     readers: Readers,
     picks: [Option<usize>; 4],
 ) -> bool {
-    use crate::tgsi::Type;
     let stays_in_channel =
         |(lane, value)| matches!(value, Value::Fixed(_, c) if picks[lane] == Some(c.into()));
     let can_write = match op.has_free_dst() {
@@ -180,44 +234,4 @@ pub(super) fn can_absorb(
         && is_worthwhile
         && (!mov.saturate || can_saturate)
         && !body.is_in_file(&mov.dst, File::Addr)
-}
-
-/// The latest op for each computation.
-#[derive(Default)]
-struct Computed(FxHashMap<(Opcode, bool, SmallVec<[Operand; 3]>), usize>);
-
-impl Computed {
-    /// Turns an op that repeats an earlier one into a move, or into nothing.
-    fn reuse(&mut self, context: &Context, op: &mut Op) {
-        if !op.is_alu() || op.opcode == Opcode::MOV {
-            return;
-        }
-        let key = (op.opcode, op.saturate, op.srcs.clone());
-        match self.0.get(&key).and_then(|&from| Self::replacement(context, op, from)) {
-            Some(replacement) => *op = replacement,
-            None => drop(self.0.insert(key, context.at)),
-        }
-    }
-
-    fn replacement(context: &Context, op: &Op, from: usize) -> Option<Op> {
-        let Context { body, dataflow, at, .. } = *context;
-        let earlier = &body.ops[from];
-        let body_end =
-            dataflow.flow.block_at(from).in_body.and_then(|opener| dataflow.flow.closer(opener));
-        let is_available = body_end.is_none_or(|end| at < end)
-            && earlier.precise == op.precise
-            && op.srcs.iter().all(|src| dataflow.is_stable(body, src, from, at))
-            && dataflow.is_stable(body, &earlier.dst, from + 1, at);
-        let mut replacement = is_available.then(|| op.clone())?;
-        if body.is_in_file(&op.dst, File::Addr) {
-            replacement.opcode = Opcode::NOP;
-            return (earlier.dst == op.dst).then_some(replacement);
-        }
-        let (first, _) = earlier.dst.used().next().filter(|(_, value)| value.var().is_some())?;
-        let pick =
-            |lane: usize| op.dst.lanes[lane].map(|_| if op.is_per_lane() { lane } else { first });
-        replacement.saturate = false;
-        replacement.become_op(Opcode::MOV, &[earlier.dst.picked(std::array::from_fn(pick))]);
-        Some(replacement)
-    }
 }

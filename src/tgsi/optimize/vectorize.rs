@@ -5,16 +5,18 @@
 //! op stands where the partner stood, after those ops in between that the later one depends on.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::body::{Body, Op, Operand, Value, Var};
-use crate::tgsi::{Kind, Opcode};
+use crate::settings::tgsi::Target;
+use crate::tgsi::{Kind, Opcode, Type};
 
 /// How far back an op looks.
 const WINDOW: usize = 64;
 
 /// How much freedom a merge may use up.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reach {
     /// Only ops that write one register already.
     SameDestination,
@@ -27,11 +29,18 @@ struct Placed {
     op: Op,
     reads: SmallVec<[Var; 12]>,
     writes: SmallVec<[Var; 4]>,
+    /// Whether its lanes are known to hold floats, so that arithmetic can stand in for a move.
+    gives_floats: bool,
 }
 
 impl Placed {
-    fn new(body: &Body, op: Op) -> Self {
-        Self { reads: body.inputs(&op).collect(), writes: body.storage(&op.dst).collect(), op }
+    fn new(body: &Body, op: Op, gives_floats: bool) -> Self {
+        Self {
+            reads: body.inputs(&op).collect(),
+            writes: body.storage(&op.dst).collect(),
+            op,
+            gives_floats,
+        }
     }
 }
 
@@ -57,17 +66,40 @@ impl Dependencies {
     }
 }
 
-pub(super) fn vectorize(body: &mut Body, reach: Reach) {
+pub(super) fn vectorize(body: &mut Body, target: &Target, reach: Reach) {
+    let mut floats = FxHashSet::default();
     let mut done: Vec<Placed> = Vec::with_capacity(body.ops.len());
     let mut dependencies = Dependencies::default();
     for op in std::mem::take(&mut body.ops) {
-        let placed = Placed::new(body, op);
+        let gives_floats = !target.native_integers || note_floats(body, &op, &mut floats);
+        let placed = Placed::new(body, op, gives_floats);
         let has_room = placed.op.kind() == Kind::PerChannel && placed.op.dst.width() < 4;
         if !has_room || !merge_backwards(body, &mut done, &mut dependencies, &placed, reach) {
             done.push(placed);
         }
     }
     body.ops = done.into_iter().map(|placed| placed.op).collect();
+}
+
+/// Whether an op surely gives floats. `floats` are the variables that this block has put floats in.
+fn note_floats(body: &Body, op: &Op, floats: &mut FxHashSet<Var>) -> bool {
+    use Opcode::{CMP, PK2H, PK2US, PK4B, PK4UB};
+    let gives_any_bits = matches!(op.opcode, CMP | PK2H | PK2US | PK4B | PK4UB);
+    let is_arithmetic = op.is_alu() && op.opcode.info().dsts == [Type::Float] && !gives_any_bits;
+    let is_float = |value: Value| match value {
+        Value::Const(bits) => bits == 0 || f32::from_bits(bits).is_normal(),
+        Value::Fixed(id, _) => body.fixed[id].is_interpolated,
+        Value::Temp(var, _) => floats.contains(&var),
+    };
+    let gives_floats =
+        is_arithmetic || op.opcode == Opcode::MOV && op.srcs[0].values().all(is_float);
+    for var in op.dst.vars() {
+        _ = if gives_floats { floats.insert(var) } else { floats.remove(&var) };
+    }
+    if op.kind() == Kind::Flow {
+        *floats = FxHashSet::default();
+    }
+    gives_floats
 }
 
 fn merge_backwards(
@@ -87,8 +119,8 @@ fn merge_backwards(
         if dependencies.must_follow(&done[at]) {
             dependencies.add(&done[at]);
             needed.push(at);
-        } else if let Some(merged) = merge(body, &done[at].op, &later.op, reach) {
-            done[at] = Placed::new(body, merged);
+        } else if let Some(merged) = merge(body, &done[at], later, reach) {
+            done[at] = Placed::new(body, merged, done[at].gives_floats && later.gives_floats);
             for (place, &from) in (at..).zip(needed.iter().rev()) {
                 done[place..=from].rotate_right(1);
             }
@@ -98,7 +130,8 @@ fn merge_backwards(
     false
 }
 
-fn merge(body: &mut Body, a: &Op, b: &Op, reach: Reach) -> Option<Op> {
+fn merge(body: &mut Body, earlier: &Placed, later: &Placed, reach: Reach) -> Option<Op> {
+    let (a, b) = (&earlier.op, &later.op);
     let alike = a.kind() == Kind::PerChannel && (a.saturate, a.precise) == (b.saturate, b.precise);
     if !alike || a.dst.width() + b.dst.width() > 4 {
         return None;
@@ -106,7 +139,7 @@ fn merge(body: &mut Body, a: &Op, b: &Op, reach: Reach) -> Option<Op> {
     if reach == Reach::SameDestination && !body.in_one_register(a.dst.first()?, b.dst.first()?) {
         return None;
     }
-    let opcode = common_opcode(a, b)?;
+    let opcode = common_opcode(a, b, earlier.gives_floats && later.gives_floats)?;
     let (ours, theirs) = (forms(a, opcode), forms(b, opcode));
     let widened = if a.opcode == opcode { 1 } else { ours.len() };
     for (ours, theirs) in itertools::iproduct!(&ours[..widened], &theirs) {
@@ -122,17 +155,17 @@ fn merge(body: &mut Body, a: &Op, b: &Op, reach: Reach) -> Option<Op> {
 }
 
 /// An opcode that can do the work of both.
-fn common_opcode(a: &Op, b: &Op) -> Option<Opcode> {
+fn common_opcode(a: &Op, b: &Op, on_floats: bool) -> Option<Opcode> {
     use Opcode::{ADD, MAD, MOV, MUL};
-    let is_float_move = |op: &Op| op.saturate || !op.srcs[0].is_plain() || op.gives_floats;
     match (a.opcode, b.opcode) {
         // An address register is loaded one channel at a time.
         (Opcode::ARL | Opcode::ARR | Opcode::UARL, _) => None,
         (ours, theirs) if ours == theirs => Some(ours),
         _ if a.precise => None,
         (ADD | MUL | MAD, ADD | MUL | MAD) => Some(MAD),
-        (MOV, other @ (ADD | MUL | MAD)) if is_float_move(a) => Some(other),
-        (other @ (ADD | MUL | MAD), MOV) if is_float_move(b) => Some(other),
+        (MOV, other @ (ADD | MUL | MAD)) | (other @ (ADD | MUL | MAD), MOV) if on_floats => {
+            Some(other)
+        }
         _ => None,
     }
 }

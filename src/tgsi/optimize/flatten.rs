@@ -1,0 +1,172 @@
+//! Replaces a small `IF` with selects.
+//!
+//! Both arms run, each writing copies of its variables. A select then picks, for every variable
+//! that is needed afterwards, the copy of the arm that would have run.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::body::{Body, Def, Op, Operand, Value, Var};
+use super::branches::Branch;
+use super::dataflow::Dataflow;
+use crate::settings::tgsi::Target;
+use crate::tgsi::{File, Opcode};
+
+/// How many ops both arms may have together. It is the limit that `nir_to_tgsi` flattens up to.
+const MAX_FLATTENED: usize = 8;
+
+/// What an arm writes, and the variable that takes the write instead.
+type Copies = Vec<(Value, Var)>;
+
+/// The ops that do what the branch does, if they are fewer.
+pub(super) fn flatten(
+    body: &mut Body,
+    dataflow: &Dataflow,
+    branch: &Branch,
+    target: &Target,
+) -> Option<Vec<Op>> {
+    let arms = [branch.taken.clone(), branch.other.clone()];
+    let head = body.ops[branch.at].clone();
+    let originals = arms.iter().flat_map(|arm| &body.ops[arm.clone()]);
+    if arms[0].len() + arms[1].len() > MAX_FLATTENED
+        || !originals.clone().all(|op| branch.can_speculate(body, op))
+    {
+        return None;
+    }
+    let moves = originals.filter(|op| op.opcode == Opcode::MOV && !op.saturate).count();
+    let mut ops = Vec::new();
+    let condition = integer_or_negative(body, &head, target, &mut ops)?;
+    let [taken, other] = arms.map(|arm| redirect(body, arm, &mut ops));
+    let (taken, other) = (taken?, other?);
+
+    let is_needed =
+        |place: &Value| place.var().is_none_or(|var| dataflow.is_live_before(var, branch.end + 1));
+    let places = taken.iter().chain(&other).map(|&(place, _)| place).unique().filter(is_needed);
+    let mut selects: Vec<Op> = Vec::new();
+    for place in places {
+        // An output cannot be read, so both arms must write it.
+        let from = |copies| copy_of(copies, place).or(place.var().map(|_| place));
+        let lane = [place, condition.first()?, from(&taken)?, from(&other)?];
+        add_lane(body, &mut selects, lane, &head, &condition, target);
+    }
+    ops.append(&mut selects);
+    (ops.len() - moves < branch.end + 1 - branch.at).then_some(ops)
+}
+
+/// The condition as the target's select takes it: not 0 for `UCMP`, negative for `CMP`.
+fn integer_or_negative(
+    body: &mut Body,
+    head: &Op,
+    target: &Target,
+    ops: &mut Vec<Op>,
+) -> Option<Operand> {
+    let condition = head.srcs[0];
+    if head.opcode == Opcode::UIF {
+        return target.native_integers.then_some(condition);
+    }
+    let opcode = if target.native_integers {
+        Opcode::FSNE
+    } else {
+        Some(Opcode::SNE).filter(|_| !target.lower_cmp)?
+    };
+    let group = body.groups.add_group();
+    let mut test = Op { inverted: false, ..head.clone() };
+    test.dst.lanes[0] = Some(unanalysed(body.groups.var_in(group, 0)));
+    test.become_op(opcode, &[condition, condition.filled(|_| 0.0)]);
+    ops.push(test.clone());
+    Some(test.dst.negated_if(!target.native_integers))
+}
+
+fn unanalysed(var: Var) -> Value {
+    Value::Temp(var, Def::UNDEFINED)
+}
+
+/// A value as a place, whatever def it has there.
+fn place_of(value: Value) -> Value {
+    value.var().map_or(value, unanalysed)
+}
+
+fn copy_of(copies: &Copies, place: Value) -> Option<Value> {
+    copies.iter().rfind(|copy| copy.0 == place).map(|copy| unanalysed(copy.1))
+}
+
+/// Appends an arm's ops, writing copies. `None` if an operand would mix copies and originals.
+fn redirect(body: &mut Body, arm: std::ops::Range<usize>, ops: &mut Vec<Op>) -> Option<Copies> {
+    let mut copies = Copies::new();
+    for at in arm {
+        let mut op = body.ops[at].clone();
+        for src in &mut op.srcs {
+            src.lanes = src
+                .lanes
+                .map(|lane| lane.map(|value| copy_of(&copies, place_of(value)).unwrap_or(value)));
+            let first = src.first()?;
+            src.values().all(|value| body.in_one_register(first, value)).then_some(())?;
+        }
+        let sibling = copies
+            .iter()
+            .find(|copy| op.dst.first().is_some_and(|dst| body.in_one_register(copy.0, dst)));
+        let group = sibling
+            .map(|copy| body.groups.group(copy.1))
+            .unwrap_or_else(|| body.groups.add_group());
+        for value in op.dst.lanes.iter_mut().flatten() {
+            let channel = match *value {
+                Value::Temp(var, _) => body.groups.channel(var),
+                Value::Fixed(_, channel) => channel.into(),
+                Value::Const(_) => return None,
+            };
+            let copy = body.groups.var_in(group, channel);
+            copies.push((place_of(*value), copy));
+            *value = unanalysed(copy);
+        }
+        ops.push(op);
+    }
+    Some(copies)
+}
+
+/// Adds a lane, given as its destination and its sources, to a select that can hold it.
+fn add_lane(
+    body: &Body,
+    selects: &mut Vec<Op>,
+    lane: [Value; 4],
+    head: &Op,
+    condition: &Operand,
+    target: &Target,
+) {
+    let holds = |select: &Op| {
+        let mut operands = [&select.dst].into_iter().chain(&select.srcs).zip(lane);
+        operands.all(|(operand, value)| {
+            operand.first().is_some_and(|first| body.in_one_register(first, value))
+        })
+    };
+    let at = selects.iter().position(holds).unwrap_or_else(|| {
+        let opcode = if target.native_integers { Opcode::UCMP } else { Opcode::CMP };
+        let srcs = SmallVec::from([
+            Operand { lanes: [None; 4], ..*condition },
+            Operand::default(),
+            Operand::default(),
+        ]);
+        selects.push(Op { opcode, srcs, inverted: false, ..head.clone() });
+        selects.len() - 1
+    });
+    let Op { dst, srcs, .. } = &mut selects[at];
+    let free = dst.width();
+    [dst]
+        .into_iter()
+        .chain(srcs)
+        .zip(lane)
+        .for_each(|(operand, value)| operand.lanes[free] = Some(value));
+}
+
+impl Branch {
+    /// Whether an op may run on both paths: it cannot fault, and leaves the condition alone.
+    pub(super) fn can_speculate(&self, body: &Body, op: &Op) -> bool {
+        let is_direct = |operand| body.addresses(operand).next().is_none();
+        let writes_plainly = op.dst.vars().next().is_some() || body.is_in_file(&op.dst, File::Out);
+        let divides = matches!(op.opcode, Opcode::IDIV | Opcode::UDIV | Opcode::MOD | Opcode::UMOD);
+        op.is_alu()
+            && !divides
+            && writes_plainly
+            && op.srcs.iter().chain([&op.dst]).all(is_direct)
+            && !body.inputs(&body.ops[self.at]).any(|input| body.storage(&op.dst).contains(&input))
+    }
+}
