@@ -79,7 +79,7 @@ impl Address {
 }
 
 /// An index as a 32-bit value.
-pub(super) fn build_index(b: &mut Builder, index: ArrayIndex) -> DefId {
+pub(crate) fn build_index(b: &mut Builder, index: ArrayIndex) -> DefId {
     match index {
         ArrayIndex::Const(index) => b.int(index, 32),
         ArrayIndex::Dynamic(index) if b.body.bit_size(index) == 32 => index,
@@ -88,7 +88,7 @@ pub(super) fn build_index(b: &mut Builder, index: ArrayIndex) -> DefId {
 }
 
 /// `value * factor`, with no instruction that is not needed.
-pub(super) fn scale(b: &mut Builder, value: DefId, factor: u32) -> DefId {
+pub(crate) fn scale(b: &mut Builder, value: DefId, factor: u32) -> DefId {
     match b.body.const_scalar(value) {
         _ if factor == 1 => value,
         Some(known) => b.int(known.as_int().wrapping_mul(factor.into()), known.bit_size()),

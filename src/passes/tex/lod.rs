@@ -5,7 +5,9 @@ use crate::ir::{AluOp, Body, Builder, DefId, SamplerDim, TexOp, TexSrcKind};
 
 /// Asks the sampler which level it would pick.
 pub(super) fn lower_implicit(body: &mut Body, lookup: Lookup) -> Option<()> {
-    let coord = lookup.src(body, TexSrcKind::Coord)?;
+    let coord = lookup
+        .src(body, TexSrcKind::Coord)
+        .filter(|&coord| (1..=4).contains(&body.num_components(coord)))?;
     let b = &mut Builder::before(body, lookup.instr);
     let lod = lookup.build_lod(b, coord);
     make_explicit(b, lookup, lod);

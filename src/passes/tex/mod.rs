@@ -2,6 +2,7 @@
 
 mod lod;
 mod lookup;
+mod lower_samplers;
 mod lower_tex;
 mod lower_txp;
 mod pack_tex_srcs;
@@ -10,10 +11,12 @@ mod previews;
 mod projector;
 mod yuv;
 
+pub(crate) use lower_samplers::lower_samplers;
 pub(crate) use lower_txp::lower_txp;
 pub(crate) use pack_tex_srcs::pack_tex_srcs;
 pub(super) use previews::lowerings;
 
 use super::Pass;
 
-pub(super) const PASSES: &[Pass] = &[lower_tex::PASS, lower_txp::PASS, pack_tex_srcs::PASS];
+pub(super) const PASSES: &[Pass] =
+    &[lower_samplers::PASS, lower_tex::PASS, lower_txp::PASS, pack_tex_srcs::PASS];

@@ -33,11 +33,18 @@ pub(crate) fn pack_tex_srcs(shader: &mut Shader) -> bool {
 
 fn pack(body: &mut Body, instr: InstrId) -> Option<()> {
     let filler = Channel::from(body[instr].tex_src(TexSrcKind::Coord)?);
+    if LAYOUT
+        .into_iter()
+        .filter_map(|(kind, _)| body[instr].tex_src(kind))
+        .any(|def| !body.shape(def).is_known())
+    {
+        return None;
+    }
     let mut channels: SmallVec<[Channel; 8]> = SmallVec::new();
     for (kind, first) in LAYOUT {
         if let Some(def) = body.take_tex_src(instr, kind) {
             channels.resize(channels.len().max(first), filler);
-            channels.extend(vector::channels(def, 0..body.num_components(def).max(1)));
+            channels.extend(vector::channels(def, 0..body.num_components(def)));
         }
     }
     for (kind, part) in

@@ -37,3 +37,23 @@ pub(in crate::passes) fn lowerings(shader: &Shader, body: &Body, instr: InstrId)
         .map(|argument| format!("{}={argument}", PASS.name))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::read::read_shader;
+
+    #[test]
+    fn only_options_that_act_are_named() {
+        let shader =
+            read_shader(include_str!("../../../tests/filetests/nir_lower_tex/clamps.nir")).shader;
+        let body = shader.entry().unwrap();
+        let first: Vec<String> = body
+            .instrs()
+            .filter_map(|instr| lowerings(&shader, body, instr).into_iter().next())
+            .collect();
+        let options =
+            ["lower_txb_shadow_clamp", "lower_txd_shadow_clamp", "lower_txd_offset_clamp"];
+        assert_eq!(first, options.map(|option| format!("nir_lower_tex={option}:true")));
+    }
+}

@@ -9,8 +9,8 @@ use smol_str::format_smolstr;
 
 use super::lower_64bit_to_vec2::is_wide;
 use crate::ir::{
-    Body, Builder, ComponentMask, Cursor, DefId, Element, GlslType, InstrId, Shader, Shape, VarId,
-    Variable, Variables,
+    BlockId, Body, Builder, ComponentMask, Cursor, DefId, Element, GlslType, InstrId, Shader,
+    Shape, VarId, Variable, Variables,
 };
 use crate::passes::vars::escape::escaping_variables;
 use crate::passes::vars::path::{self, Access, Path};
@@ -27,20 +27,33 @@ pub(super) const PASS: Pass = Pass {
 pub(crate) fn split_64bit_vec3_and_vec4(shader: &mut Shader) -> bool {
     shader.transform_with_variables(|body, variables| {
         let halves = split_variables(body, variables);
-        body.rewrite_instrs(|body, instr| {
-            let is_wide_phi = body[instr].is_phi() && is_wide(body.shape(instr));
-            if is_wide_phi {
-                split_phi(body, instr);
-            }
-            is_wide_phi
-                || !halves.is_empty() && split_access(body, variables, &halves, instr).is_some()
-        })
+        let split_accesses = !halves.is_empty()
+            && body.rewrite_instrs(|body, instr| {
+                split_access(body, variables, &halves, instr).is_some()
+            });
+        let blocks: Vec<BlockId> = body.blocks().collect();
+        blocks
+            .into_iter()
+            .fold(split_accesses, |progress, block| split_phis(body, block) | progress)
     })
 }
 
-fn split_phi(body: &mut Body, phi: InstrId) {
+fn split_phis(body: &mut Body, block: BlockId) -> bool {
+    let wide: Vec<InstrId> = body.phis(block).filter(|&phi| is_wide(body.shape(phi))).collect();
+    let halves: Vec<[DefId; 2]> = wide.iter().map(|&phi| half_phis(body, phi)).collect();
+    let mut cursor = body.after_phis(block);
+    for (&phi, halves) in wide.iter().zip(halves) {
+        let origin = body[phi].origin;
+        let whole = vector::concatenate(&mut Builder::new(body, cursor, origin), &halves);
+        body.replace(phi, whole);
+        cursor = Cursor::After(whole);
+    }
+    !wide.is_empty()
+}
+
+fn half_phis(body: &mut Body, phi: InstrId) -> [DefId; 2] {
     let (origin, srcs): (_, Vec<_>) = (body[phi].origin, body[phi].phi_srcs().collect());
-    let halves = [0..2, 2..body.num_components(phi)].map(|components| {
+    [0..2, 2..body.num_components(phi)].map(|components| {
         let half_of = |&(pred, def)| {
             let cursor = body.before_jump(pred);
             (pred, Builder::new(body, cursor, origin).swizzle(def, components.clone()))
@@ -48,9 +61,7 @@ fn split_phi(body: &mut Body, phi: InstrId) {
         let srcs: Vec<_> = srcs.iter().map(half_of).collect();
         Builder::new(body, Cursor::Before(phi), origin)
             .phi(Shape::new(components.len() as u8, 64), srcs)
-    });
-    let whole = vector::concatenate(&mut Builder::after(body, phi), &halves);
-    body.replace(phi, whole);
+    })
 }
 
 /// Declares the halves of each variable that can be split.

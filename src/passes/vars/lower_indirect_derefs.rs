@@ -7,10 +7,11 @@
 use std::ops::Range;
 
 use super::path::{self, Step};
-use super::{EXPANDED_ELEMENTS, MODES, modes, too_many_elements};
+use super::{MODES, modes, too_many_elements};
 use crate::ir::{
     AluOp, ArrayIndex, Body, Builder, DefId, InstrId, Shader, Src, VarMode, Variables,
 };
+use crate::limits::EXPANDED_ELEMENTS;
 use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {

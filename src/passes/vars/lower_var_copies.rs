@@ -11,11 +11,12 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::path::{self, Access, Step, deref_type};
-use super::{EXPANDED_ELEMENTS, escape, too_many_elements};
+use super::{escape, too_many_elements};
 use crate::ir::{
     ArrayIndex, Body, Builder, ComponentMask, DefId, Element, GlslType, InstrId, Intrinsic,
     IntrinsicOp, Problem, Shader,
 };
+use crate::limits::EXPANDED_ELEMENTS;
 use crate::passes::{Action, Outcome, Pass};
 
 pub(super) const PASS: Pass = Pass {

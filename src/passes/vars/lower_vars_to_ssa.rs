@@ -12,8 +12,8 @@ use super::path::{self, Access, Path, Step, deref_type};
 use super::phi_builder::{PhiBuilder, Value};
 use super::{escape, vector};
 use crate::ir::{
-    ArrayIndex, BlockId, Body, Builder, ComponentMask, DefId, InstrId, Origin, Shader, Shape,
-    VarId, Variables,
+    AluOp, ArrayIndex, BlockId, Body, Builder, ComponentMask, DefId, InstrId, Origin, Shader,
+    Shape, VarId, Variables,
 };
 use crate::passes::{Action, Pass};
 
@@ -25,7 +25,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub(crate) fn lower_vars_to_ssa(shader: &mut Shader) -> bool {
-    if shader.bodies().all(|body| body.locals.is_empty()) {
+    if shader.is_excerpt || shader.bodies().all(|body| body.locals.is_empty()) {
         return false;
     }
     let mut splitter = CopySplitter::new(shader);
@@ -141,6 +141,7 @@ fn find_slots(body: &Body, promotable: &Promotable) -> (Vec<Slot>, FxHashMap<Ins
         let (vector, _) = split_component(body, deref);
         let path = Path::of(body, vector).filter(|path| promotable.holds(path));
         let shape = deref_type(body, vector).and_then(|ty| ty.shape());
+        let shape = shape.filter(|shape| AluOp::vec(shape.num_components.into()).is_some());
         let Some((path, shape)) = path.zip(shape) else { continue };
         let slot = *by_path.entry(path).or_insert_with(|| {
             // A lowered boolean is wider than its type.

@@ -2,6 +2,7 @@
 
 mod array_usage;
 pub(super) mod escape;
+mod lower_global_vars_to_local;
 mod lower_indirect_derefs;
 mod lower_var_copies;
 mod lower_vars_to_ssa;
@@ -16,6 +17,7 @@ mod shrink_vec_array_vars;
 mod timeline;
 pub(super) mod vector;
 
+pub(crate) use lower_global_vars_to_local::lower_global_vars_to_local;
 pub(crate) use lower_indirect_derefs::lower_indirect_derefs;
 pub(crate) use lower_var_copies::lower_var_copies;
 pub(crate) use lower_vars_to_ssa::lower_vars_to_ssa;
@@ -27,10 +29,12 @@ pub(crate) use remove_dead_variables::remove_dead_variables;
 
 use super::{Context, Pass};
 use crate::ir::{Body, InstrId, Problem, VarMode};
+use crate::limits::EXPANDED_ELEMENTS;
 
 pub(super) const PASSES: &[Pass] = &[
     lower_vars_to_ssa::PASS,
     lower_var_copies::PASS,
+    lower_global_vars_to_local::PASS,
     lower_indirect_derefs::PASS,
     remove_dead_variables::PASS,
     opt_copy_prop_vars::PASS,
@@ -39,9 +43,6 @@ pub(super) const PASSES: &[Pass] = &[
     shrink_vec_array_vars::PASS,
     rematerialize_derefs::PASS,
 ];
-
-/// The elements that one pass may spell out one by one.
-const EXPANDED_ELEMENTS: u64 = 1 << 17;
 
 /// The values of a `modes` parameter.
 const MODES: &[&str] = &[

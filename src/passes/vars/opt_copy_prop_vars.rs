@@ -152,7 +152,7 @@ impl<'a> Propagation<'a> {
         for channel in vector::channels(value, (mask & all).iter()) {
             new[usize::from(channel.component)] = Some(channel);
         }
-        if new == old {
+        if new == old && !old.is_empty() {
             self.remove(body, store);
         }
         self.values.insert(path, (self.here, new));

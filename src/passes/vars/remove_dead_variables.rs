@@ -24,6 +24,9 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub(crate) fn remove_dead_variables(shader: &mut Shader, modes: &[VarMode]) -> bool {
+    if shader.is_excerpt {
+        return false;
+    }
     let live = live_variables(shader);
     let declared = shader.globals.iter().chain(shader.bodies().flat_map(|body| &body.locals));
     let dead: FxHashSet<VarId> = declared

@@ -32,7 +32,7 @@ type Extents = FxHashMap<VarId, Extent>;
 
 fn shrink_vec_array_vars(shader: &mut Shader, modes: &[VarMode]) -> bool {
     let extents = shrinkable(shader, modes);
-    if extents.is_empty() {
+    if extents.is_empty() || shader.is_excerpt {
         return false;
     }
     for (&var, extent) in &extents {
