@@ -17,12 +17,26 @@ const HIGH_HALVES: Swizzle = Swizzle([1, 3, 1, 3]);
 const DOUBLE_ONE: u64 = 1f64.to_bits();
 
 /// The opcodes that some drivers lack, by the option that says so.
-const OPTIONAL: [(Opcode, CompilerOption); 4] = [
+const OPTIONAL: [(Opcode, CompilerOption); 3] = [
     (Opcode::SQRT, CompilerOption::LowerFsqrt),
     (Opcode::DIV, CompilerOption::LowerFdiv),
     (Opcode::POW, CompilerOption::LowerFpow),
-    (Opcode::LRP, CompilerOption::LowerFlrp32),
 ];
+
+/// The component in a channel that the instruction does not read. It has no effect and NIR does not
+/// print it, but TGSI does. In Mesa it is whatever the pass that made the instruction left there,
+/// so this follows the pass that usually makes each opcode.
+fn unread(op: AluOp, channel: u8, width: u8) -> u8 {
+    use AluOp::*;
+    match op {
+        // Algebraic rules and swizzles start from zeros.
+        Ffma | Fdot2Replicated | Fdot3Replicated | Fdot4Replicated | Mov | Fneg | Fabs => 0,
+        // Splitting a reduction and flattening a branch start from the identity.
+        Iand | Ior | B32csel | Fcsel => channel,
+        // The builder repeats the last component.
+        _ => width.saturating_sub(1),
+    }
+}
 
 impl Emitter<'_> {
     pub(super) fn emit_alu(&mut self, id: InstrId, alu: Alu) -> Emitted {
@@ -31,7 +45,7 @@ impl Emitter<'_> {
             return Ok(());
         }
         let srcs: SmallVec<[Src; 4]> = (0..body[id].srcs().len())
-            .map(|index| self.alu_src(id, index))
+            .map(|index| self.alu_src(id, alu.op, index))
             .collect::<Emitted<_>>()?;
         if is_folded_modifier(body, id, !self.target.lower_fabs) {
             let value = if alu.op == AluOp::Fneg { srcs[0].negated() } else { srcs[0].abs() };
@@ -62,7 +76,7 @@ impl Emitter<'_> {
         if lacks { Err(format!("`{op}` needs {opcode}, which the target lacks")) } else { Ok(()) }
     }
 
-    fn alu_src(&mut self, id: InstrId, index: usize) -> Emitted<Src> {
+    fn alu_src(&mut self, id: InstrId, op: AluOp, index: usize) -> Emitted<Src> {
         let body = self.body;
         let src = body[id].srcs()[index];
         let width = body.src_width(id, index);
@@ -70,17 +84,8 @@ impl Emitter<'_> {
             let [first, second] = [0, width.min(2) - 1].map(|at| src.swizzle.get(at) * 2);
             [first, first + 1, second, second + 1]
         } else {
-            // NIR does not print the channels that are not read.
-            let is_whole = width == body.num_components(src.def) && src.swizzle.is_identity(width);
-            [0, 1, 2, 3].map(|at| {
-                if at < width {
-                    src.swizzle.get(at)
-                } else if is_whole {
-                    at
-                } else {
-                    0
-                }
-            })
+            [0, 1, 2, 3]
+                .map(|at| if at < width { src.swizzle.get(at) } else { unread(op, at, width) })
         };
         Ok(self.src(src.def)?.swizzled(Swizzle(swizzle.map(|channel| channel & 3))))
     }
@@ -112,6 +117,8 @@ impl Emitter<'_> {
             (Ldexp, &[a, exponent]) => (DLDEXP, &[a, exponent.swizzled(TO_PAIRS)]),
             (B2f32, &[a]) => (AND, &[a, self.float(1.0)?]),
             (B2i32, &[a]) => (AND, &[a, self.uint(1)?]),
+            (F2b32, &[a]) if !wide_src => (FSNE, &[a, self.float(0.0)?]),
+            (I2b32, &[a]) if !wide_src => (USNE, &[a, self.uint(0)?]),
             (B2f64, &[a]) => (AND, &[a.swizzled(TO_PAIRS), self.pair(DOUBLE_ONE)?]),
             (B2i64, &[a]) => (AND, &[a.swizzled(TO_PAIRS), self.pair(1)?]),
             (U2u64, &[a]) if !wide_src => {

@@ -28,6 +28,8 @@ fn direct_opcode(op: IntrinsicOp) -> Option<Opcode> {
 
 /// The bits of `MEMBAR`'s operand.
 mod membar {
+    use crate::ir::IntrinsicOp::{self, *};
+
     pub(super) const BUFFER: u32 = 1;
     pub(super) const ATOMIC_BUFFER: u32 = 2;
     pub(super) const IMAGE: u32 = 4;
@@ -40,6 +42,19 @@ mod membar {
         ("ssbo", BUFFER | ATOMIC_BUFFER),
         ("global", BUFFER),
     ];
+
+    /// Until 23.1 each kind of memory barrier was an intrinsic of its own.
+    pub(super) fn of_old(op: IntrinsicOp) -> u32 {
+        match op {
+            MemoryBarrier | MemoryBarrierTcsPatch => ALL,
+            MemoryBarrierAtomicCounter => ATOMIC_BUFFER,
+            MemoryBarrierBuffer => BUFFER,
+            MemoryBarrierImage => IMAGE,
+            MemoryBarrierShared => SHARED,
+            GroupMemoryBarrier => ALL | THREAD_GROUP,
+            _ => 0,
+        }
+    }
 }
 
 impl Emitter<'_> {
@@ -68,7 +83,11 @@ impl Emitter<'_> {
             TerminateIf | DiscardIf => self.emit_kill_if(id),
             EmitVertex => self.emit_with_word(Opcode::EMIT, intrinsic.int("stream_id")),
             EndPrimitive => self.emit_with_word(Opcode::ENDPRIM, intrinsic.int("stream_id")),
-            Barrier | ScopedBarrier => self.emit_barrier(intrinsic),
+            Barrier => self.emit_barrier(intrinsic),
+            ControlBarrier => self.emit_direct(id, Opcode::BARRIER),
+            op if membar::of_old(op) != 0 => {
+                self.emit_with_word(Opcode::MEMBAR, Some(membar::of_old(op).into()))
+            }
             _ => self.emit_memory_access(id, intrinsic),
         }
     }
