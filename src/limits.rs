@@ -17,3 +17,9 @@ pub const RUN_STEPS: u64 = 10_000_000;
 
 /// Array elements that one pass may spell out one by one.
 pub const EXPANDED_ELEMENTS: u64 = 1 << 17;
+
+/// Dumps of a log that an editor's requests about the whole text are answered from.
+pub const COVERED_DUMPS: usize = 256;
+
+/// Bytes in those dumps, if they are more than four.
+pub const COVERED_BYTES: usize = 2 << 20;

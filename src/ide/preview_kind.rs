@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::passes::Invocation;
+
 /// What a preview shows. `docs/protocol.md` describes each.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
@@ -27,4 +29,57 @@ pub enum PreviewKind {
     History,
     Slice,
     Lanes,
+}
+
+impl PreviewKind {
+    /// A short name. It holds no text of the user's, so it can be part of a file's name.
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Tgsi { .. } => "TGSI",
+            Self::CompareTgsi => "TGSI comparison",
+            Self::Pass { pass } => pass.parse().map_or("Pass", |it: Invocation| it.pass.name),
+            Self::Pipeline => "Pipeline",
+            Self::Cfg => "Control flow",
+            Self::Stats => "Statistics",
+            Self::Diff { .. } => "Diff",
+            Self::Bisect => "Bisect",
+            Self::History => "History",
+            Self::Slice => "Slice",
+            Self::Lanes => "Lanes",
+        }
+    }
+
+    /// The title of the code action that opens it.
+    pub fn action_title(&self) -> String {
+        match self {
+            Self::Tgsi { optimize: false } => "Open TGSI side by side",
+            Self::Tgsi { optimize: true } => "Open optimized TGSI side by side",
+            Self::CompareTgsi => "Compare with Mesa's TGSI",
+            Self::Pass { pass } => return format!("Preview {pass}"),
+            Self::Pipeline => "Open the pipeline's result side by side",
+            Self::Cfg => "Show the control-flow graph",
+            Self::Stats => "Show statistics",
+            Self::Diff { .. } => "Show what this pass changed",
+            Self::Bisect => "Find the pass that changed the results",
+            Self::History => "Show this value's history",
+            Self::Slice => "Slice out this value",
+            Self::Lanes => "Show this value per lane",
+        }
+        .to_owned()
+    }
+
+    /// The language of the preview's text.
+    pub fn language_id(&self) -> &'static str {
+        match self {
+            Self::Tgsi { .. } => "mesa-tgsi",
+            Self::Pass { .. } | Self::Pipeline | Self::Slice => "mesa-nir",
+            Self::CompareTgsi | Self::Diff { .. } => "diff",
+            Self::Cfg => "svg",
+            Self::Stats | Self::Bisect | Self::History | Self::Lanes => "plaintext",
+        }
+    }
+
+    pub(super) fn is_of_a_value(&self) -> bool {
+        matches!(self, Self::History | Self::Slice | Self::Lanes)
+    }
 }

@@ -1,7 +1,7 @@
 //! What the features return. Spans are bytes of the dump's own text, and lines count from zero
 //! within the dump; the server moves both to their place in the file.
 
-use super::Markdown;
+use super::{Markdown, TextEdit};
 use crate::diagnostic::{Diagnostic, Span};
 
 /// An explanation of the text at `span`.
@@ -30,19 +30,6 @@ impl Hint {
             label = label.chars().take(Self::MAX_LABEL - 1).chain(['…']).collect();
         }
         Self { offset, label, tooltip }
-    }
-}
-
-/// A replacement. The edits of one change do not overlap, and all refer to the text before it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TextEdit {
-    pub span: Span,
-    pub text: String,
-}
-
-impl TextEdit {
-    pub fn new(span: Span, text: impl Into<String>) -> Self {
-        Self { span, text: text.into() }
     }
 }
 
@@ -146,6 +133,11 @@ pub enum TokenKind {
     Operator,
 }
 
+impl TokenKind {
+    /// The protocol's names, in the order of the variants.
+    pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+}
+
 /// A word that could stand at the cursor.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Completion {
@@ -177,7 +169,7 @@ pub struct Signature {
     pub documentation: Option<Markdown>,
 }
 
-/// A line of text above a line of the dump.
+/// A line of text above a line of the file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lens {
     pub line: u32,

@@ -1,0 +1,67 @@
+//! What a dump offers: its code lenses and its previews.
+
+use super::{Direction, Dump};
+use crate::ide::{Lens, PreviewKind, counted};
+use crate::log::Language;
+
+impl<'a> Dump<'a> {
+    /// The title of a lens that opens TGSI is only a start: the preview's summary follows it.
+    pub fn lenses(&self) -> Vec<Lens> {
+        let line = self.region().line as u32;
+        let lens = |title: String, opens| Lens { line, title, opens };
+        if !self.region().has_header {
+            return Vec::new();
+        }
+        let Some(nir) = self.nir() else { return vec![lens(self.features().summary(), None)] };
+        let change = self.change().map(|it| lens(it, Some(PreviewKind::Diff { against: None })));
+        let counts = lens(self.features().summary(), Some(PreviewKind::Stats));
+        let tgsi = nir
+            .may_have_tgsi()
+            .then(|| lens("TGSI".into(), Some(PreviewKind::Tgsi { optimize: false })));
+        let comparison =
+            self.mesas_tgsi().map(|_| lens("Mesa's TGSI".into(), Some(PreviewKind::CompareTgsi)));
+        [change, Some(counts), tgsi, comparison].into_iter().flatten().collect()
+    }
+
+    /// `nir_opt_cse: −12 instructions`
+    fn change(&self) -> Option<String> {
+        let before = self.neighbour(Direction::Previous)?.nir()?.instruction_count();
+        let pass = self.region().pass.as_deref().unwrap_or("Since the previous dump");
+        Some(format!("{pass}: {}", growth(before, self.nir()?.instruction_count())))
+    }
+
+    /// The TGSI that directly follows a NIR dump of the same stage.
+    pub(super) fn mesas_tgsi(&self) -> Option<Dump<'a>> {
+        let next = &self.file.document.dumps().get(self.index + 1)?.region;
+        let stage = crate::tgsi::stage_name(self.nir()?.shader().stage?);
+        let fits = next.language == Language::Tgsi && next.stage.as_deref() == stage;
+        fits.then(|| self.file.dump(self.index + 1))
+    }
+
+    /// The previews that make sense for this dump, passes aside.
+    pub fn preview_kinds(&self) -> Vec<PreviewKind> {
+        use PreviewKind::*;
+        let has_previous = self.neighbour(Direction::Previous).is_some();
+        let has_passes = has_previous || self.neighbour(Direction::Next).is_some();
+        let kinds = [
+            (Tgsi { optimize: false }, true),
+            (Tgsi { optimize: true }, true),
+            (CompareTgsi, self.mesas_tgsi().is_some()),
+            (Pipeline, !self.file.settings.pipeline.passes.is_empty()),
+            (Diff { against: None }, has_previous),
+            (Bisect, has_passes),
+            (History, has_passes),
+            (Slice, true),
+            (Lanes, true),
+            (Cfg, true),
+            (Stats, true),
+        ];
+        kinds.into_iter().filter_map(|(kind, applies)| applies.then_some(kind)).collect()
+    }
+}
+
+/// `−12 instructions`
+pub(super) fn growth(before: usize, after: usize) -> String {
+    let sign = ["−", "±", "+"][(after.cmp(&before) as isize + 1) as usize];
+    format!("{sign}{}", counted(after.abs_diff(before), "instruction"))
+}

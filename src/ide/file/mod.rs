@@ -1,0 +1,200 @@
+//! One version of a text with its settings, and what concerns more than one of its dumps.
+
+mod cache;
+mod lenses;
+mod outline;
+mod preview;
+mod reports;
+mod target;
+mod transform;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ropey::Rope;
+
+pub use preview::{Preview, Refusal};
+pub use target::{Choice, Target};
+
+use self::cache::{Cache, View};
+use super::{Features, NirView};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::Origin;
+use crate::log::{Language, Region};
+use crate::settings::Settings;
+use crate::text::document::Document;
+
+/// A clone is a cheap snapshot. Snapshots share what is known of the dumps that they have in common.
+#[derive(Clone, Debug)]
+pub struct File {
+    document: Document,
+    settings: Arc<Settings>,
+    cache: Arc<Cache>,
+}
+
+impl File {
+    pub fn new(text: &str, settings: Settings) -> Self {
+        Self { document: Document::new(text), settings: Arc::new(settings), cache: Arc::default() }
+    }
+
+    pub fn edit(&mut self, span: Span, text: &str) {
+        let start = span.start;
+        self.document.edit(span, text);
+        self.dump_at(start);
+    }
+
+    pub fn text(&self) -> &Rope {
+        self.document.rope()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn set_settings(&mut self, settings: Settings) {
+        self.settings = Arc::new(settings);
+    }
+
+    /// Where every dump is. This reads none of them.
+    pub fn regions(&self) -> impl ExactSizeIterator<Item = &Region> + Clone {
+        self.document.dumps().iter().map(|dump| &dump.region)
+    }
+
+    fn dump(&self, index: usize) -> Dump<'_> {
+        Dump { file: self, index, view: Default::default() }
+    }
+
+    fn used(&self, index: usize) -> Dump<'_> {
+        self.cache.note_use(index);
+        self.dump(index)
+    }
+
+    /// The dump that holds `offset`, which now counts as recently used.
+    pub fn dump_at(&self, offset: usize) -> Option<Dump<'_>> {
+        self.document.dump_at(offset).map(|index| self.used(index))
+    }
+
+    /// The NIR dump at or before `offset`, or else the first after it.
+    pub fn nearest_nir(&self, offset: usize) -> Option<Dump<'_>> {
+        let dumps = self.document.dumps();
+        let after = dumps.partition_point(|dump| dump.region.span.start <= offset);
+        let mut nearest_first = (0..after).rev().chain(after..dumps.len());
+        nearest_first
+            .find(|&index| dumps[index].region.language == Language::Nir)
+            .map(|it| self.dump(it))
+    }
+
+    /// The dumps that requests about the whole text are answered from, in order. In a large log
+    /// they are those most recently used, up to the caps in [`limits`](crate::limits).
+    pub fn covered(&self) -> impl Iterator<Item = Dump<'_>> {
+        self.cache.covered(&self.document).into_iter().map(|index| self.dump(index))
+    }
+
+    /// The dumps that `span` touches. If they exceed the caps, those of them that are covered.
+    pub fn dumps_in(&self, span: Span) -> Vec<Dump<'_>> {
+        let dumps = self.document.dumps();
+        let touched: Range<usize> = dumps.partition_point(|dump| dump.region.span.end <= span.start)
+            ..dumps.partition_point(|dump| dump.region.span.start <= span.end);
+        if cache::within_caps(&self.document, touched.clone()).count() == touched.len() {
+            return touched.map(|index| self.used(index)).collect();
+        }
+        self.covered().filter(|dump| touched.contains(&dump.index)).collect()
+    }
+
+    /// Whether a dump has been used that the last [`diagnostics`](Self::diagnostics) left out.
+    pub fn take_coverage_change(&self) -> bool {
+        self.cache.take_coverage_change()
+    }
+
+    /// The diagnostics of the covered dumps, placed in the file. What is known of other dumps, and
+    /// of older versions, is freed.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let covered = self.cache.keep_only_covered(&self.document);
+        let of_dump = |index| {
+            let dump = self.dump(index);
+            dump.features()
+                .diagnostics()
+                .iter()
+                .map(|found| dump.place(found.clone()))
+                .collect::<Vec<_>>()
+        };
+        covered.into_iter().flat_map(of_dump).collect()
+    }
+}
+
+/// Which way to go in a log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Direction {
+    Previous,
+    Next,
+}
+
+/// One dump of a [`File`].
+#[derive(Debug)]
+pub struct Dump<'a> {
+    file: &'a File,
+    index: usize,
+    view: std::cell::OnceCell<Arc<View>>,
+}
+
+impl<'a> Dump<'a> {
+    pub fn region(&self) -> &'a Region {
+        &self.file.document.dumps()[self.index].region
+    }
+
+    /// Its offset in the file.
+    pub fn start(&self) -> usize {
+        self.region().span.start
+    }
+
+    /// Moves a span of the dump's own text to its place in the file.
+    pub fn in_file(&self, span: Span) -> Span {
+        self.start() + span.start..self.start() + span.end
+    }
+
+    /// Moves a diagnostic of the dump's own text to its place in the file.
+    pub fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
+        Diagnostic { span: self.in_file(diagnostic.span.clone()), ..diagnostic }
+    }
+
+    /// The part of a span of the file that lies in the dump, as a span of its own text.
+    pub fn within(&self, span: Span) -> Span {
+        let Range { start, end } = self.region().span;
+        span.start.clamp(start, end) - start..span.end.clamp(start, end) - start
+    }
+
+    /// The line of the file on which a line of the dump starts. A mailer may have wrapped some.
+    pub fn file_line(&self, line: u32) -> u32 {
+        let Some(nir) = self.nir() else { return self.region().line as u32 + line };
+        let offset = nir.reading().map.line(Origin::at_line(line)).start;
+        self.file.text().byte_to_line(self.start() + offset) as u32
+    }
+
+    fn view(&self) -> &View {
+        self.view.get_or_init(|| self.file.cache.view(self.file, self.index))
+    }
+
+    /// Reads and analyses the dump, unless that was done before.
+    pub fn features(&self) -> &dyn Features {
+        match self.view() {
+            View::Nir(view) => view,
+            View::Tgsi(view) => view,
+        }
+    }
+
+    fn nir(&self) -> Option<&NirView> {
+        if let View::Nir(view) = self.view() { Some(view) } else { None }
+    }
+
+    /// The same shader's next or previous dump.
+    pub fn neighbour(&self, direction: Direction) -> Option<Dump<'a>> {
+        let shaders = self.file.shader_numbers();
+        let is_same = |&index: &usize| shaders[index] == shaders[self.index];
+        let found = match direction {
+            Direction::Previous => (0..self.index).rfind(is_same),
+            Direction::Next => (self.index + 1..shaders.len()).find(is_same),
+        };
+        found.map(|index| self.file.dump(index))
+    }
+}

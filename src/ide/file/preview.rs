@@ -1,0 +1,179 @@
+//! The texts that open beside a dump.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::cache::View;
+use super::lenses::growth;
+use super::{Dump, File};
+use crate::cancel::Cancel;
+use crate::diagnostic::Diagnostic;
+use crate::ide::{PreviewKind, counted};
+use crate::ir::{Origin, Shader};
+use crate::passes::Invocation;
+use crate::text::print;
+use crate::tgsi::{Floats, Program};
+
+/// A refusal lists this many of its causes.
+const LISTED: usize = 50;
+
+/// After this long, a comparison settles for a diff that is not the shortest.
+const DIFF_TIME: Duration = Duration::from_secs(1);
+
+/// A text that was made from a dump.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Preview {
+    pub text: String,
+    /// One line on what was assumed and what came out.
+    pub summary: String,
+    /// The shader before the passes, printed like `text`.
+    pub original: Option<String>,
+    /// Lines of the file, each with a line of `text` that came from it.
+    pub line_map: Vec<(u32, u32)>,
+}
+
+/// Why there is no preview or edit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    pub reason: String,
+    /// Places in the file that are in the way, and have no diagnostic otherwise.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Refusal {
+    pub fn new(reason: impl ToString) -> Self {
+        Self { reason: reason.to_string(), diagnostics: Vec::new() }
+    }
+}
+
+impl File {
+    /// A preview of the NIR dump that is nearest to `offset`.
+    pub fn preview(
+        &self,
+        kind: &PreviewKind,
+        offset: usize,
+        cancel: &Cancel,
+    ) -> Result<Preview, Refusal> {
+        let dump = self.subject(offset)?;
+        let offset = dump.within(offset..offset).start;
+        match kind {
+            PreviewKind::Tgsi { optimize } => dump.tgsi(*optimize, cancel),
+            PreviewKind::CompareTgsi => dump.tgsi_comparison(cancel),
+            PreviewKind::Pass { pass } => dump.after_passes(std::slice::from_ref(pass), cancel),
+            PreviewKind::Pipeline => dump.after_passes(&self.settings.pipeline.passes, cancel),
+            _ => dump.report(),
+        }
+    }
+
+    /// Equal for two offsets at which `kind` gives the same preview.
+    pub fn preview_subject(&self, kind: &PreviewKind, offset: usize) -> Option<usize> {
+        if kind.is_of_a_value() { Some(offset) } else { Some(self.nearest_nir(offset)?.start()) }
+    }
+
+    pub(super) fn listing(&self, heading: &str, causes: &[Diagnostic]) -> String {
+        let mut text = format!("{heading}:");
+        for cause in causes.iter().take(LISTED) {
+            let line = self.text().byte_to_line(cause.span.start) + 1;
+            _ = write!(text, "\nline {line}: {}", cause.message);
+        }
+        if causes.len() > LISTED {
+            _ = write!(text, "\nand {} more", causes.len() - LISTED);
+        }
+        text
+    }
+}
+
+impl Dump<'_> {
+    pub(super) fn line_map(&self, lines: impl Iterator<Item = (usize, Origin)>) -> Vec<(u32, u32)> {
+        lines.filter_map(|(line, from)| Some((self.file_line(from.line()?), line as u32))).collect()
+    }
+
+    fn program(&self, optimize: bool, cancel: &Cancel) -> Result<&Program, Refusal> {
+        self.valid()?.tgsi(optimize, cancel).map_err(|why| self.refusal(why))
+    }
+
+    fn tgsi(&self, optimize: bool, cancel: &Cancel) -> Result<Preview, Refusal> {
+        let settings = &self.file.settings.tgsi;
+        let optimize = optimize || settings.optimize;
+        let program = self.program(optimize, cancel)?;
+        let integers = settings.target(program.stage).native_integers;
+        let temporaries = program.temporary_count();
+        let parts = [
+            Some(settings.driver.to_string()),
+            (!integers).then(|| "no native integers".into()),
+            optimize.then(|| "optimized".into()),
+            Some(counted(program.instructions.len(), "instruction")),
+            Some(format!("{temporaries} temporar{}", if temporaries == 1 { "y" } else { "ies" })),
+        ];
+        Ok(Preview {
+            text: program.print(Floats::default()),
+            summary: parts.into_iter().flatten().join(" · "),
+            original: None,
+            line_map: self.line_map(program.line_map()),
+        })
+    }
+
+    fn tgsi_comparison(&self, cancel: &Cancel) -> Result<Preview, Refusal> {
+        let mesas = self.mesas_tgsi();
+        let Some(View::Tgsi(mesas)) = mesas.as_ref().map(Dump::view) else {
+            return Err(Refusal::new("The log has no TGSI after this dump."));
+        };
+        let (ours, optimized) = (self.program(false, cancel)?, self.program(true, cancel)?);
+        let shown = if self.file.settings.tgsi.optimize { optimized } else { ours };
+        let (old, new) = (unnumbered(mesas.program()), unnumbered(shown));
+        let diff = similar::TextDiff::configure().timeout(DIFF_TIME).diff_lines(&old, &new);
+        let changes = diff.iter_all_changes().map(|change| format!("{}{change}", change.tag()));
+        let summary = format!(
+            "{}; ours for {} has {}, and {} optimized",
+            counted(mesas.program().instructions.len(), "instruction"),
+            self.file.settings.tgsi.driver,
+            ours.instructions.len(),
+            optimized.instructions.len(),
+        );
+        let text = format!("--- Mesa\n+++ nir-lsp\n{}", changes.format(""));
+        Ok(Preview { text, summary, ..Preview::default() })
+    }
+
+    fn after_passes(&self, passes: &[String], cancel: &Cancel) -> Result<Preview, Refusal> {
+        if passes.is_empty() {
+            return Err(Refusal::new("Set `passes` under `[pipeline]` in nir-lsp.toml."));
+        }
+        let passes: Vec<Invocation> =
+            passes.iter().map(|pass| pass.parse()).try_collect().map_err(Refusal::new)?;
+        let nir = self.valid()?;
+        let after = nir.transformed(cancel, |shader, runner| {
+            passes
+                .iter()
+                .try_fold(false, |progress, pass| Ok(runner.invoke(pass, shader)? | progress))
+        });
+        let after = after.map_err(|why| self.refusal(why))?;
+        let change = after.as_ref().map_or("no progress".into(), |after| {
+            growth(nir.instruction_count(), crate::ide::nir::instruction_count(after))
+        });
+        Ok(Preview {
+            summary: format!("{}: {change}", passes.iter().map(|it| it.pass.name).join(", ")),
+            original: Some(print::shader(nir.shader())),
+            ..self.printed(after.as_ref().unwrap_or(nir.shader()))
+        })
+    }
+
+    /// A shader that was made from this dump's.
+    pub(super) fn printed(&self, shader: &Shader) -> Preview {
+        let lines = print::lines(shader);
+        let line_map = self.line_map(lines.iter().map(|line| line.origin).enumerate());
+        Preview { text: print::join(&lines), line_map, ..Preview::default() }
+    }
+}
+
+/// The text without instruction numbers, which would make every line differ.
+fn unnumbered(program: &Program) -> String {
+    let text = program.print(Floats::default());
+    let bare = |(number, line): (usize, &str)| match line.split_once(": ") {
+        Some((_, rest)) if number >= program.first_instruction_line() => rest.to_owned(),
+        _ => line.to_owned(),
+    };
+    text.split_inclusive('\n').enumerate().map(bare).collect()
+}

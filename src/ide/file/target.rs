@@ -1,0 +1,59 @@
+//! The assumptions that a user can change with one action.
+
+use strum::IntoEnumIterator;
+
+use super::File;
+use crate::analysis::divergence::Basis;
+use crate::settings::amd::{Gfx, HwStage};
+use crate::settings::{divergence, tgsi};
+
+/// What is assumed about the machine that a dump is for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Such as `gfx10.3 · wave64 · ngg`.
+    pub label: String,
+    pub choices: Vec<Choice>,
+}
+
+/// A setting with a few values, written as in `--set`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choice {
+    pub key: &'static str,
+    pub title: &'static str,
+    pub current: String,
+    pub values: Vec<String>,
+}
+
+fn choice<T: ToString>(
+    key: &'static str,
+    title: &'static str,
+    current: impl ToString,
+    values: impl IntoIterator<Item = T>,
+) -> Choice {
+    let values = values.into_iter().map(|value| value.to_string()).collect();
+    Choice { key, title, current: current.to_string(), values }
+}
+
+impl File {
+    /// For the NIR dump that is nearest to `offset`.
+    pub fn target(&self, offset: usize) -> Option<Target> {
+        let dump = self.nearest_nir(offset)?;
+        let nir = dump.nir()?;
+        let preset = match nir.divergence().assumption.basis {
+            Basis::Driver(driver) | Basis::Marks(driver) => driver.to_string(),
+            Basis::Default => divergence::Driver::Generic.to_string(),
+            Basis::Options => "set by divergence.options".into(),
+        };
+        let integers = self.settings.tgsi.target(nir.shader().stage).native_integers;
+        let amd = &nir.amd().abi.target;
+        let choices = vec![
+            choice("amd.gfx", "AMD generation", amd.gfx, Gfx::iter()),
+            choice("amd.wave_size", "Wave size", amd.wave_size, [32, 64]),
+            choice("amd.hw_stage", "Hardware stage", amd.hw_stage, HwStage::iter()),
+            choice("divergence.driver", "Divergence options", preset, divergence::Driver::iter()),
+            choice("tgsi.driver", "TGSI driver", self.settings.tgsi.driver, tgsi::Driver::iter()),
+            choice("tgsi.native_integers", "Native integers in TGSI", integers, [true, false]),
+        ];
+        Some(Target { label: amd.to_string(), choices })
+    }
+}

@@ -1,0 +1,309 @@
+//! The features for one NIR dump.
+
+mod completion;
+mod dead;
+mod fixes;
+mod flow;
+mod hints;
+mod hover;
+mod indices;
+mod lowering;
+mod nesting;
+mod opcode;
+mod rename;
+mod signature;
+mod tokens;
+mod value;
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+pub use dead::is_faded;
+
+use super::amd::AmdView;
+use super::{
+    Access, Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol,
+    TextEdit, Token, counted,
+};
+use crate::analysis::loops::{self, LoopInfo};
+use crate::analysis::{Divergence, validate};
+use crate::cancel::Cancel;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::{Body, DefId, Function, LoopId, Origin, Shader, Stage};
+use crate::log::Region;
+use crate::passes::{Failure, Runner, pipeline};
+use crate::settings::Settings;
+use crate::text::edit;
+use crate::text::read::{self, Entity, Reading, SourceMap, TokenKind};
+use crate::tgsi::{Program, emit};
+
+/// One version of a dump under one set of settings. Each analysis runs once, when first needed.
+#[derive(Debug)]
+pub struct NirView {
+    text: String,
+    reading: Arc<Reading>,
+    settings: Arc<Settings>,
+    divergence: OnceLock<Divergence>,
+    amd: OnceLock<AmdView>,
+    problems: OnceLock<Vec<Diagnostic>>,
+    diagnostics: OnceLock<Vec<Diagnostic>>,
+    /// By function.
+    loops: OnceLock<Vec<FxHashMap<LoopId, LoopInfo>>>,
+    is_ready_to_emit: OnceLock<bool>,
+    /// As Mesa would make it, and optimized.
+    tgsi: [OnceLock<Result<Program, Failure>>; 2],
+}
+
+impl NirView {
+    /// Reads the text of a region, with its prefixes.
+    pub fn read(text: &str, region: &Region, settings: &Settings) -> Self {
+        let reading = read::read_dump(text, region.pass.as_deref(), None);
+        Self::new(text.to_owned(), Arc::new(reading), Arc::new(settings.clone()))
+    }
+
+    pub(super) fn new(text: String, reading: Arc<Reading>, settings: Arc<Settings>) -> Self {
+        Self {
+            text,
+            reading,
+            settings,
+            divergence: OnceLock::new(),
+            amd: OnceLock::new(),
+            problems: OnceLock::new(),
+            diagnostics: OnceLock::new(),
+            loops: OnceLock::new(),
+            is_ready_to_emit: OnceLock::new(),
+            tgsi: Default::default(),
+        }
+    }
+
+    /// The text with its prefixes.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn reading(&self) -> &Reading {
+        &self.reading
+    }
+
+    /// It may be invalid or partial. Passes take it only if no [problem](Self::problems) is an error.
+    pub fn shader(&self) -> &Shader {
+        &self.reading.shader
+    }
+
+    pub fn divergence(&self) -> &Divergence {
+        self.divergence.get_or_init(|| Divergence::new(self.shader(), &self.settings.divergence))
+    }
+
+    pub fn amd(&self) -> &AmdView {
+        self.amd.get_or_init(|| AmdView::new(self.shader(), &self.settings.amd))
+    }
+
+    /// What the reader, the validator and divergence have to say, in order. Editors also get a hint
+    /// on each dead value.
+    pub fn problems(&self) -> &[Diagnostic] {
+        self.problems.get_or_init(|| {
+            let of_divergence = self.divergence().problems(self.shader());
+            self.reading.report(validate(self.shader()).into_iter().chain(of_divergence))
+        })
+    }
+
+    /// The valid shader after `passes`, with its marks renewed if it has any. `None` if they made no
+    /// progress.
+    pub fn transformed(
+        &self,
+        cancel: &Cancel,
+        passes: impl FnOnce(&mut Shader, &mut Runner) -> Result<bool, Failure>,
+    ) -> Result<Option<Shader>, Failure> {
+        let mut shader = self.shader().clone();
+        if !passes(&mut shader, &mut Runner::new(&self.settings, cancel))? {
+            return Ok(None);
+        }
+        if self.divergence().count_marks(self.shader()).printed > 0 {
+            let mut settings = self.settings.divergence.clone();
+            settings.options = Some(self.divergence().assumption.options.clone());
+            Divergence::new(&shader, &settings).write_marks(&mut shader);
+        }
+        Ok(Some(shader))
+    }
+
+    /// The TGSI of the valid shader.
+    pub(super) fn tgsi(&self, optimize: bool, cancel: &Cancel) -> Result<&Program, Failure> {
+        let cell = &self.tgsi[usize::from(optimize)];
+        let result = match cell.get() {
+            Some(known) => known,
+            None => {
+                let mut settings = Settings::clone(&self.settings);
+                settings.tgsi.optimize = optimize;
+                let result =
+                    emit::translate(self.shader().clone(), &mut Runner::new(&settings, cancel));
+                cancel.check()?;
+                cell.get_or_init(|| result)
+            }
+        };
+        result.as_ref().map_err(Failure::clone)
+    }
+
+    pub(super) fn may_have_tgsi(&self) -> bool {
+        self.shader().stage.is_some_and(|stage| stage <= Stage::Compute)
+    }
+
+    pub(super) fn is_ready_to_emit(&self) -> bool {
+        *self.is_ready_to_emit.get_or_init(|| pipeline::is_ready_to_emit(self.shader()))
+    }
+
+    pub(super) fn instruction_count(&self) -> usize {
+        instruction_count(self.shader())
+    }
+
+    /// The value that is named at `offset` or else defined on its line, with its function.
+    pub(super) fn value_at(&self, offset: usize) -> Option<(usize, DefId)> {
+        match (self.map().symbol_at(offset), self.map().entity(self.map().origin_at(offset))) {
+            (Some((_, read::Symbol::Value { function, def })), _) => Some((function, def)),
+            (_, Entity::Instr { function, def, .. }) => Some((function, def?)),
+            _ => None,
+        }
+    }
+
+    fn loop_info(&self, function: usize, id: LoopId) -> Option<&LoopInfo> {
+        let of_function = |function: &Function| {
+            function.body.iter().flat_map(loops::analyze).map(|info| (info.id, info)).collect()
+        };
+        self.loops.get_or_init(|| self.shader().functions.iter().map(of_function).collect())
+            [function]
+            .get(&id)
+    }
+
+    /// A line's code on one line of bounded length, without padding.
+    fn excerpt(&self, line: Origin) -> String {
+        const LONGEST: usize = 400;
+        let words = self.slice(self.map().content(line)).split_whitespace();
+        let mut characters = words.flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+        let mut text: String = characters.by_ref().take(LONGEST).collect();
+        text.extend(characters.next().map(|_| '…'));
+        text
+    }
+
+    fn map(&self) -> &SourceMap {
+        &self.reading.map
+    }
+
+    /// For a function that the source map has named.
+    fn body(&self, function: usize) -> &Body {
+        self.shader().functions[function]
+            .body
+            .as_ref()
+            .expect("what is in a function is in its body")
+    }
+
+    fn slice(&self, span: Span) -> &str {
+        &self.map().text()[span]
+    }
+
+    fn token(&self, origin: Origin, kind: TokenKind) -> Option<Span> {
+        self.map().tokens(origin).find(|token| token.kind == kind).map(|token| token.span)
+    }
+
+    /// The lines that `span` touches.
+    fn lines_in(&self, span: Span) -> impl DoubleEndedIterator<Item = Origin> + use<> {
+        let line = |offset| self.map().origin_at(offset).line();
+        let ends = line(span.start).zip(line(span.end));
+        ends.into_iter().flat_map(|(first, last)| first..=last).map(Origin::at_line)
+    }
+}
+
+pub(super) fn instruction_count(shader: &Shader) -> usize {
+    shader.bodies().map(|body| body.instrs().count()).sum()
+}
+
+impl Features for NirView {
+    fn diagnostics(&self) -> &[Diagnostic] {
+        self.diagnostics.get_or_init(|| [self.problems(), &dead::values(self)].concat())
+    }
+
+    fn hints(&self, span: Span) -> Vec<Hint> {
+        self.lines_in(span).flat_map(|line| hints::on_line(self, line)).collect()
+    }
+
+    fn hover(&self, offset: usize) -> Option<Hover> {
+        hover::at(self, offset)
+    }
+
+    fn definitions(&self, offset: usize) -> Vec<Span> {
+        if let Some((_, read::Symbol::Value { function, def })) = self.map().symbol_at(offset) {
+            // A constant can have thousands of uses, and this needs none of them.
+            let line = self.body(function)[def].origin;
+            let name = |token| {
+                let symbol = self.map().symbol(line, &token);
+                (symbol == Some(read::Symbol::Value { function, def })).then_some(token.span)
+            };
+            let mut names = self.map().tokens(line).filter(|token| token.kind == TokenKind::Def);
+            if let Some(span) = names.find_map(name) {
+                return vec![span];
+            }
+        }
+        let found = self.references(offset).into_iter();
+        found.filter(|found| found.access != Access::Read).map(|found| found.span).collect()
+    }
+
+    fn references(&self, offset: usize) -> Vec<Reference> {
+        let Some((_, symbol)) = self.map().symbol_at(offset) else { return Vec::new() };
+        let reference = |read::Occurrence { span, is_definition }| {
+            let access = match self.map().token_at(span.start) {
+                _ if is_definition => Access::Declare,
+                Some(token) if token.kind == TokenKind::WrittenRegister => Access::Write,
+                _ => Access::Read,
+            };
+            Reference { span, access }
+        };
+        self.reading.occurrences(symbol).into_iter().map(reference).collect()
+    }
+
+    fn rename(&self, offset: usize, new_name: &str) -> Result<Vec<TextEdit>, String> {
+        rename::edits(self, offset, new_name.trim())
+    }
+
+    fn symbols(&self) -> Vec<Symbol> {
+        nesting::symbols(self)
+    }
+
+    fn folds(&self) -> Vec<Fold> {
+        nesting::folds(self)
+    }
+
+    fn selection(&self, offset: usize) -> Vec<Span> {
+        nesting::selection(self, offset)
+    }
+
+    fn tokens(&self, span: Span) -> Vec<Token> {
+        self.lines_in(span).flat_map(|line| tokens::on_line(self, line)).collect()
+    }
+
+    fn completions(&self, offset: usize) -> Vec<Completion> {
+        completion::at(self, offset)
+    }
+
+    fn signature(&self, offset: usize) -> Option<Signature> {
+        signature::at(self, offset)
+    }
+
+    fn format(&self) -> Vec<TextEdit> {
+        edit::format(&self.text, &self.reading)
+    }
+
+    fn actions(&self, span: Span) -> Vec<Action> {
+        fixes::within(self, span)
+    }
+
+    fn summary(&self) -> String {
+        let blocks = self.shader().bodies().map(|body| body.blocks().count()).sum();
+        format!(
+            "{} · {}",
+            counted(self.instruction_count(), "instruction"),
+            counted(blocks, "block")
+        )
+    }
+}
