@@ -101,8 +101,8 @@ pub(crate) fn main() -> ExitCode {
 }
 
 fn serve() -> Outcome {
-    crate::lsp::serve();
-    Ok(Status::Fine)
+    // The protocol asks for status 1 if the client did not shut the server down.
+    Ok(Status::found_if(!crate::lsp::serve()?))
 }
 
 impl Command {

@@ -1,3 +1,22 @@
-//! The language server.
+//! The language server. `docs/protocol.md` describes what it speaks.
+//!
+//! One thread handles messages in order, and applies each edit before it reads the next message.
+//! A request takes the snapshot that is current at its turn, and works on it in a thread pool.
 
-pub(crate) fn serve() {}
+mod backend;
+mod capabilities;
+mod commands;
+mod diagnostics;
+mod documents;
+mod extension;
+mod position;
+mod preview;
+mod requests;
+mod session;
+mod settings;
+mod snapshot;
+mod temp_files;
+mod transport;
+mod work;
+
+pub(crate) use transport::serve;

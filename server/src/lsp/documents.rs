@@ -1,0 +1,108 @@
+//! Open documents. Nothing here awaits, so edits are applied in the order in which they came.
+
+use std::sync::Arc;
+
+use mesa_nir::cancel::Cancel;
+use mesa_nir::ide::{Dump, File};
+use tokio::sync::{Notify, watch};
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::{
+    DidChangeTextDocumentParams, TextDocumentItem, TextDocumentPositionParams, Url,
+};
+
+use super::session::Session;
+use super::snapshot::{Anchor, Snapshot};
+use super::work::{failed, in_pool};
+
+/// The versions of a document, as they come. The channel closes with the document.
+pub(super) type Versions = watch::Receiver<Arc<Snapshot>>;
+
+#[derive(Debug)]
+pub(super) struct Document {
+    pub snapshot: watch::Sender<Arc<Snapshot>>,
+    /// Asks for diagnostics though the text is the same.
+    pub rediagnose: Arc<Notify>,
+}
+
+impl Session {
+    pub(super) fn open(self: &Arc<Self>, item: TextDocumentItem) {
+        let TextDocumentItem { uri, version, text, .. } = item;
+        let file = File::new(&text, self.settings_for(&uri));
+        let snapshot = Snapshot::new(uri.clone(), version, file, self.abilities().encoding);
+        let (snapshot, versions) = watch::channel(Arc::new(snapshot));
+        let rediagnose = Arc::new(Notify::new());
+        tokio::spawn(self.clone().keep_diagnosing(versions, rediagnose.clone()));
+        self.documents.insert(uri, Document { snapshot, rediagnose });
+    }
+
+    pub(super) fn change(&self, params: DidChangeTextDocumentParams) {
+        let Some(document) = self.documents.get(&params.text_document.uri) else { return };
+        document.snapshot.send_modify(|snapshot| {
+            let snapshot = Arc::make_mut(snapshot);
+            snapshot.version = params.text_document.version;
+            params.content_changes.iter().for_each(|change| snapshot.apply(change));
+        });
+    }
+
+    pub(super) fn close(&self, uri: &Url) {
+        self.documents.remove(uri);
+        self.layers.forget(uri);
+        self.previews.retain(|_, preview| !preview.ends_with_document(uri));
+    }
+
+    pub(super) fn snapshot(&self, uri: &Url) -> Result<Arc<Snapshot>> {
+        let document = self.documents.get(uri).ok_or_else(not_open)?;
+        Ok(document.snapshot.borrow().clone())
+    }
+
+    /// The versions from the current one on, in each of which `anchor` has a place.
+    pub(super) fn follow(&self, uri: &Url, anchor: &Anchor, offset: usize) -> Result<Versions> {
+        let document = self.documents.get(uri).ok_or_else(not_open)?;
+        document.snapshot.send_if_modified(|snapshot| {
+            Arc::make_mut(snapshot).add_anchor(anchor, offset);
+            false
+        });
+        Ok(document.snapshot.subscribe())
+    }
+
+    pub(super) fn rediagnose(&self, uri: &Url) {
+        if let Some(document) = self.documents.get(uri) {
+            document.rediagnose.notify_one();
+        }
+    }
+
+    /// Answers a request from the current snapshot, or with `null` if the document is not open.
+    pub(super) async fn answer<T: Send + 'static>(
+        &self,
+        uri: Url,
+        work: impl FnOnce(&Snapshot, &Cancel) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Ok(snapshot) = self.snapshot(&uri) else { return Ok(None) };
+        let (answer, covers_more) =
+            in_pool(move |cancel| (work(&snapshot, cancel), snapshot.file.take_coverage_change()))
+                .await?;
+        if covers_more {
+            self.rediagnose(&uri);
+            self.refresh_views();
+        }
+        Ok(answer)
+    }
+
+    /// Answers a request about a position, from the dump there and the offset within it.
+    pub(super) async fn answer_at<T: Send + 'static>(
+        &self,
+        at: TextDocumentPositionParams,
+        work: impl FnOnce(&Snapshot, &Dump, usize) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        self.answer(at.text_document.uri, move |snapshot, _| {
+            let offset = snapshot.offset(at.position);
+            let dump = snapshot.file.dump_at(offset)?;
+            work(snapshot, &dump, offset - dump.start())
+        })
+        .await
+    }
+}
+
+fn not_open() -> Error {
+    failed("The document is not open.")
+}

@@ -1,0 +1,125 @@
+//! The messages that `docs/protocol.md` adds to LSP.
+
+use std::collections::BTreeMap;
+
+use mesa_nir::ide::PreviewKind;
+use serde::{Deserialize, Serialize};
+use tower_lsp::lsp_types::notification::Notification;
+use tower_lsp::lsp_types::request::Request;
+use tower_lsp::lsp_types::{Position, TextDocumentIdentifier, VersionedTextDocumentIdentifier};
+
+use super::snapshot::Snapshot;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Empty {}
+
+/// Where a command acts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Place {
+    pub text_document: TextDocumentIdentifier,
+    #[serde(default)]
+    pub position: Position,
+    /// The version that the command was offered for.
+    pub version: Option<i32>,
+}
+
+impl Place {
+    pub(super) fn new(snapshot: &Snapshot, position: Position) -> Self {
+        let text_document = TextDocumentIdentifier::new(snapshot.uri.clone());
+        Self { text_document, position, version: Some(snapshot.version) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct OpenPreviewParams {
+    #[serde(flatten)]
+    pub place: Place,
+    pub view: PreviewKind,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct ApplyPassParams {
+    #[serde(flatten)]
+    pub place: Place,
+    pub pass: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct ChangePreviewParams {
+    pub id: u32,
+    pub view: PreviewKind,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct ClosePreviewParams {
+    pub id: u32,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SetOverridesParams {
+    pub text_document: TextDocumentIdentifier,
+    pub overrides: BTreeMap<String, Option<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ExtractDumpParams {
+    pub text_document: TextDocumentIdentifier,
+    pub number: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Preview {
+    pub id: u32,
+    pub view: PreviewKind,
+    pub source: VersionedTextDocumentIdentifier,
+    pub title: String,
+    pub language_id: String,
+    pub text: String,
+    pub summary: String,
+    pub stale: bool,
+    pub problem: Option<String>,
+    pub original: Option<String>,
+    pub line_map: Vec<(u32, u32)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct PickParams {
+    pub title: String,
+    pub items: Vec<PickItem>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct PickItem {
+    pub label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+pub(super) enum Pick {}
+
+impl Request for Pick {
+    type Params = PickParams;
+    type Result = Option<usize>;
+    const METHOD: &str = "nir/pick";
+}
+
+macro_rules! notifications {
+    ($($name:ident($params:ty) = $method:literal;)*) => {$(
+        pub(super) enum $name {}
+
+        impl Notification for $name {
+            type Params = $params;
+            const METHOD: &str = $method;
+        }
+    )*};
+}
+
+notifications! {
+    ShowPreview(Preview) = "nir/showPreview";
+    PreviewChanged(Preview) = "nir/previewChanged";
+    TargetChanged(Empty) = "nir/targetChanged";
+}

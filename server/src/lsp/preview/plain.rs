@@ -1,0 +1,95 @@
+//! Previews as files, for clients with no extension.
+
+use std::sync::Arc;
+
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::request::ShowDocument;
+use tower_lsp::lsp_types::*;
+
+use super::LivePreview;
+use crate::lsp::extension::Preview;
+use crate::lsp::position::line_start;
+use crate::lsp::session::Session;
+use crate::lsp::work::failed;
+
+#[derive(Debug)]
+pub(super) struct PreviewFile {
+    pub uri: Url,
+    name: String,
+    /// The text when the client was last asked to show it.
+    opened_with: String,
+}
+
+impl Session {
+    pub(super) async fn show_as_file(&self, id: u32, cursor: Position) -> Result<()> {
+        let params = {
+            let mut live =
+                self.previews.get_mut(&id).ok_or_else(|| failed("The preview is closed."))?;
+            let text = file_text(&live.shown);
+            let rereads = self.abilities().announces_show_document;
+            let name = match live.file.take() {
+                Some(file) if rereads || file.opened_with == text => file.name,
+                _ => file_name(&live.shown, self.next_id()),
+            };
+            let uri = self.temp_files.write(&name, &text)?;
+            live.file = Some(PreviewFile { uri: uri.clone(), name, opened_with: text });
+            let mapped = live.shown.line_map.iter().find(|&&(source, _)| source == cursor.line);
+            let selection = mapped.map(|&(_, line)| line_start(line));
+            ShowDocumentParams { uri, external: None, take_focus: Some(false), selection }
+        };
+        let uri = params.uri.clone();
+        match self.ask::<ShowDocument>(params).await {
+            Ok(ShowDocumentResult { success: true }) => Ok(()),
+            _ => Err(failed(format!("The editor did not open the preview. It is in {uri}"))),
+        }
+    }
+
+    pub(super) fn rewrite_file(self: &Arc<Self>, live: &mut LivePreview) {
+        let Some(file) = &live.file else { return };
+        if let Err(error) = self.temp_files.write(&file.name, &file_text(&live.shown)) {
+            self.tell(MessageType::ERROR, error.message);
+        }
+    }
+
+    /// `textDocument/implementation`: from a line of a source to its lines in previews, and back.
+    pub(crate) fn counterparts(&self, at: &TextDocumentPositionParams) -> Vec<Location> {
+        let mut found = Vec::new();
+        for live in &self.previews {
+            let Some(file) = &live.file else { continue };
+            for &(source_line, line) in &live.shown.line_map {
+                let (source, preview) = ((&live.shown.source.uri, source_line), (&file.uri, line));
+                for (from, (uri, line)) in [(source, preview), (preview, source)] {
+                    if from == (&at.text_document.uri, at.position.line) {
+                        found.push(Location::new(uri.clone(), line_start(line)));
+                    }
+                }
+            }
+        }
+        found
+    }
+}
+
+fn file_name(preview: &Preview, serial: u32) -> String {
+    let extension = match preview.language_id.trim_start_matches("mesa-") {
+        "plaintext" => "txt",
+        other => other,
+    };
+    format!("{}-{serial}.{extension}", preview.title.to_lowercase().replace(' ', "-"))
+}
+
+/// The summary goes last, so that the line map holds.
+fn file_text(preview: &Preview) -> String {
+    let Preview { text, summary, problem, .. } = preview;
+    let comment = |text: &str| text.lines().map(|line| format!("// {line}\n")).collect::<String>();
+    match problem {
+        _ if preview.language_id == "svg" => text.clone(),
+        Some(problem) if preview.stale => {
+            format!(
+                "{}\n{text}",
+                comment(&format!("Stale: this is the last good result.\n{problem}"))
+            )
+        }
+        None if !summary.is_empty() => format!("{text}\n{}", comment(summary)),
+        _ => text.clone(),
+    }
+}

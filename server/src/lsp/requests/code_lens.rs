@@ -1,0 +1,53 @@
+//! `textDocument/codeLens` and `codeLens/resolve`
+
+use mesa_nir::ide::{Lens, PreviewKind};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::lsp::commands::Command as NirCommand;
+use crate::lsp::extension::{OpenPreviewParams, Place};
+use crate::lsp::position::line_start;
+use crate::lsp::session::Session;
+use crate::lsp::session::inert;
+use crate::lsp::snapshot::Snapshot;
+
+pub(crate) async fn handle(
+    session: &Session,
+    params: CodeLensParams,
+) -> Result<Option<Vec<CodeLens>>> {
+    let lenses = session.answer(params.text_document.uri, |snapshot, cancel| {
+        let dumps = snapshot.file.covered().take_while(|_| cancel.check().is_ok());
+        Some(dumps.flat_map(|dump| dump.lenses()).map(|lens| convert(snapshot, lens)).collect())
+    });
+    lenses.await
+}
+
+/// A lens about TGSI needs the whole pipeline, so its title waits until the lens is in sight.
+fn convert(snapshot: &Snapshot, lens: Lens) -> CodeLens {
+    let (range, title) = (line_start(lens.line), inert(lens.title));
+    let Some(view) = lens.opens else {
+        return CodeLens { range, command: Some(Command::new(title, "".into(), None)), data: None };
+    };
+    let is_slow = matches!(view, PreviewKind::Tgsi { .. } | PreviewKind::CompareTgsi);
+    let params = OpenPreviewParams { place: Place::new(snapshot, range.start), view };
+    if is_slow {
+        CodeLens { range, command: None, data: serde_json::to_value((title, params)).ok() }
+    } else {
+        CodeLens { range, command: Some(NirCommand::Preview(params).titled(title)), data: None }
+    }
+}
+
+pub(crate) async fn resolve(session: &Session, mut lens: CodeLens) -> Result<CodeLens> {
+    let data = lens.data.take().unwrap_or_default();
+    let Ok((title, params)) = serde_json::from_value::<(String, OpenPreviewParams)>(data) else {
+        return Ok(lens);
+    };
+    let OpenPreviewParams { place, view } = params.clone();
+    let summary = session.answer(place.text_document.uri, move |snapshot, cancel| {
+        let preview = snapshot.file.preview(&view, snapshot.offset(place.position), cancel);
+        Some(preview.ok()?.summary)
+    });
+    let summary = summary.await?.unwrap_or_else(|| "not available".to_owned());
+    lens.command = Some(NirCommand::Preview(params).titled(format!("{title}: {summary}")));
+    Ok(lens)
+}

@@ -1,0 +1,50 @@
+//! `textDocument/completion`
+
+use mesa_nir::ide::{self, Completion, CompletionKind};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::config;
+use crate::lsp::session::Session;
+use crate::lsp::snapshot::Snapshot;
+
+pub(crate) async fn handle(
+    session: &Session,
+    at: TextDocumentPositionParams,
+) -> Result<Option<CompletionResponse>> {
+    let list = session.answer(at.text_document.uri, move |snapshot, _| {
+        let offset = snapshot.offset(at.position);
+        let (start, found) = if snapshot.uri.path().ends_with(config::FILE_NAME) {
+            let text = snapshot.file.text();
+            (0, ide::complete_pass(&text.byte_slice(..offset).to_string()))
+        } else {
+            let dump = snapshot.file.dump_at(offset)?;
+            (dump.start(), dump.features().completions(offset - dump.start()))
+        };
+        let items = found.into_iter().enumerate();
+        let items = items.map(|(rank, item)| convert(snapshot, start, rank, item)).collect();
+        // The library leaves out what does not match the text so far.
+        Some(CompletionList { is_incomplete: true, items }.into())
+    });
+    list.await
+}
+
+fn convert(snapshot: &Snapshot, start: usize, rank: usize, item: Completion) -> CompletionItem {
+    let range = snapshot.range(start + item.replaces.start..start + item.replaces.end);
+    let markup =
+        |text: ide::Markdown| MarkupContent { kind: MarkupKind::Markdown, value: text.to_string() };
+    CompletionItem {
+        kind: Some(match item.kind {
+            CompletionKind::Opcode => CompletionItemKind::FUNCTION,
+            CompletionKind::Value => CompletionItemKind::VARIABLE,
+            CompletionKind::Key => CompletionItemKind::PROPERTY,
+            CompletionKind::Keyword => CompletionItemKind::KEYWORD,
+        }),
+        detail: item.detail,
+        documentation: item.documentation.map(markup).map(Documentation::MarkupContent),
+        sort_text: Some(format!("{rank:05}")),
+        text_edit: Some(TextEdit::new(range, item.label.clone()).into()),
+        label: item.label,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,31 @@
+//! `textDocument/definition` and `textDocument/declaration`
+
+use itertools::Itertools;
+use mesa_nir::ide::Access;
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::lsp::session::Session;
+
+pub(crate) async fn handle(
+    session: &Session,
+    at: TextDocumentPositionParams,
+) -> Result<Option<GotoDefinitionResponse>> {
+    let found = session.answer_at(at, |snapshot, dump, offset| {
+        let spans = dump.features().definitions(offset).into_iter();
+        Some(spans.map(|span| snapshot.location_in(dump, span)).collect_vec().into())
+    });
+    found.await
+}
+
+pub(crate) async fn declaration(
+    session: &Session,
+    at: TextDocumentPositionParams,
+) -> Result<Option<GotoDefinitionResponse>> {
+    let found = session.answer_at(at, |snapshot, dump, offset| {
+        let mut references = dump.features().references(offset).into_iter();
+        let declaration = references.find(|reference| reference.access == Access::Declare)?;
+        Some(vec![snapshot.location_in(dump, declaration.span)].into())
+    });
+    found.await
+}

@@ -1,0 +1,43 @@
+//! `textDocument/documentSymbol`
+
+use mesa_nir::ide::{self, Symbol};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::lsp::session::Session;
+use crate::lsp::session::inert;
+use crate::lsp::snapshot::Snapshot;
+
+pub(crate) async fn handle(
+    session: &Session,
+    params: DocumentSymbolParams,
+) -> Result<Option<DocumentSymbolResponse>> {
+    let outline = session.answer(params.text_document.uri, |snapshot, _| {
+        Some(convert(snapshot, snapshot.file.outline()).into())
+    });
+    outline.await
+}
+
+fn convert(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
+    #[expect(deprecated, reason = "the field must be given")]
+    let one = |symbol: Symbol| DocumentSymbol {
+        // Clients reject an outline that has a blank name.
+        name: if symbol.name.trim().is_empty() { "(no name)".into() } else { inert(symbol.name) },
+        detail: symbol.detail.map(inert),
+        kind: match symbol.kind {
+            ide::SymbolKind::Shader => SymbolKind::MODULE,
+            ide::SymbolKind::Pass => SymbolKind::EVENT,
+            ide::SymbolKind::Function => SymbolKind::FUNCTION,
+            ide::SymbolKind::Variable => SymbolKind::VARIABLE,
+            ide::SymbolKind::Constant => SymbolKind::CONSTANT,
+            ide::SymbolKind::Branch => SymbolKind::BOOLEAN,
+            ide::SymbolKind::Loop => SymbolKind::OPERATOR,
+        },
+        tags: None,
+        deprecated: None,
+        range: snapshot.range(symbol.span),
+        selection_range: snapshot.range(symbol.name_span),
+        children: Some(convert(snapshot, symbol.children)),
+    };
+    symbols.into_iter().map(one).collect()
+}

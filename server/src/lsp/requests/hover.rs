@@ -1,0 +1,20 @@
+//! `textDocument/hover`
+
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::lsp::session::Session;
+
+pub(crate) async fn handle(
+    session: &Session,
+    at: TextDocumentPositionParams,
+) -> Result<Option<Hover>> {
+    let hover = session.answer_at(at, |snapshot, dump, offset| {
+        let hover = dump.features().hover(offset)?;
+        Some(Hover {
+            contents: HoverContents::Markup(snapshot.markup(dump, &hover.contents)),
+            range: Some(snapshot.range_in(dump, hover.span)),
+        })
+    });
+    hover.await
+}

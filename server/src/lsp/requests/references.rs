@@ -1,0 +1,38 @@
+//! `textDocument/references` and `textDocument/documentHighlight`
+
+use mesa_nir::ide::{Access, Reference};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::lsp::session::Session;
+
+pub(crate) async fn handle(
+    session: &Session,
+    params: ReferenceParams,
+) -> Result<Option<Vec<Location>>> {
+    let is_wanted = move |found: &Reference| {
+        params.context.include_declaration || found.access != Access::Declare
+    };
+    let found = session.answer_at(params.text_document_position, move |snapshot, dump, offset| {
+        let wanted = dump.features().references(offset).into_iter().filter(is_wanted);
+        Some(wanted.map(|found| snapshot.location_in(dump, found.span)).collect())
+    });
+    found.await
+}
+
+pub(crate) async fn highlights(
+    session: &Session,
+    at: TextDocumentPositionParams,
+) -> Result<Option<Vec<DocumentHighlight>>> {
+    let found = session.answer_at(at, |snapshot, dump, offset| {
+        let highlight = |Reference { span, access }| DocumentHighlight {
+            range: snapshot.range_in(dump, span),
+            kind: Some(match access {
+                Access::Declare | Access::Write => DocumentHighlightKind::WRITE,
+                Access::Read => DocumentHighlightKind::READ,
+            }),
+        };
+        Some(dump.features().references(offset).into_iter().map(highlight).collect())
+    });
+    found.await
+}

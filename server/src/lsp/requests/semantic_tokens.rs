@@ -1,0 +1,42 @@
+//! `textDocument/semanticTokens`, for a range or all of a document
+
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+
+use crate::lsp::session::Session;
+
+/// In the order of their bits.
+pub(crate) const MODIFIERS: [&str; 2] = ["declaration", "divergent"];
+
+pub(crate) async fn handle(
+    session: &Session,
+    uri: Url,
+    range: Option<Range>,
+) -> Result<Option<SemanticTokens>> {
+    let tokens = session.answer(uri, move |snapshot, cancel| {
+        let span = range.map_or(0..snapshot.file.text().len_bytes(), |range| snapshot.span(range));
+        let (mut data, mut previous) = (Vec::new(), Position::default());
+        for dump in snapshot.file.dumps_in(span.clone()) {
+            cancel.check().ok()?;
+            for token in dump.features().tokens(dump.within(span.clone())) {
+                let Range { start, end } = snapshot.range_in(&dump, token.span);
+                // A mailer may have wrapped the line within the token.
+                if start.line != end.line {
+                    continue;
+                }
+                let from = if start.line == previous.line { previous.character } else { 0 };
+                data.push(SemanticToken {
+                    delta_line: start.line - previous.line,
+                    delta_start: start.character - from,
+                    length: end.character - start.character,
+                    token_type: token.kind as u32,
+                    token_modifiers_bitset: u32::from(token.is_declaration)
+                        | u32::from(token.is_divergent) << 1,
+                });
+                previous = start;
+            }
+        }
+        Some(SemanticTokens { result_id: None, data })
+    });
+    tokens.await
+}

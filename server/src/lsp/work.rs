@@ -1,0 +1,107 @@
+//! Work in the thread pool, with cancellation and progress.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mesa_nir::cancel::Cancel;
+use tokio::sync::oneshot;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::notification::Progress;
+use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
+use tower_lsp::lsp_types::*;
+
+use super::session::Session;
+
+/// Work that ends sooner shows no progress.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+/// The error of a valid request that cannot be served: `RequestFailed`.
+pub(super) fn failed(reason: impl Display) -> Error {
+    Error { code: ErrorCode::ServerError(-32803), message: reason.to_string().into(), data: None }
+}
+
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+/// Runs `work` in the pool. Dropping the future cancels it, and a panic becomes an error.
+pub(super) async fn in_pool<T: Send + 'static>(
+    work: impl FnOnce(&Cancel) -> T + Send + 'static,
+) -> Result<T> {
+    let guard = CancelOnDrop(Cancel::default());
+    let cancel = guard.0.clone();
+    tokio::task::spawn_blocking(move || work(&cancel)).await.map_err(|panic| Error {
+        message: format!("nir-lsp has a bug; please report it: {panic}").into(),
+        ..Error::internal_error()
+    })
+}
+
+impl Session {
+    /// Like [`in_pool`], and shows progress if the work takes long.
+    pub(super) async fn with_progress<T: Send + 'static>(
+        self: &Arc<Self>,
+        title: impl Display,
+        work: impl FnOnce(&Cancel) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (_running, ended) = oneshot::channel::<()>();
+        if self.abilities().progress {
+            tokio::spawn(self.clone().report_progress(title.to_string(), ended));
+        }
+        in_pool(work).await
+    }
+
+    async fn report_progress(self: Arc<Self>, title: String, mut ended: oneshot::Receiver<()>) {
+        if tokio::time::timeout(PATIENCE, &mut ended).await.is_ok() {
+            return;
+        }
+        let token = ProgressToken::String(format!("nir-lsp/{}", self.next_id()));
+        let create = WorkDoneProgressCreateParams { token: token.clone() };
+        if self.ask::<WorkDoneProgressCreate>(create).await.is_err() {
+            return;
+        }
+        let report = |progress| {
+            let value = ProgressParamsValue::WorkDone(progress);
+            self.client
+                .send_notification::<Progress>(ProgressParams { token: token.clone(), value })
+        };
+        report(WorkDoneProgress::Begin(WorkDoneProgressBegin { title, ..Default::default() }))
+            .await;
+        _ = ended.await;
+        report(WorkDoneProgress::End(Default::default())).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_costs_one_piece_of_work() {
+        let error = in_pool(|_| panic!("planted")).await.unwrap_err();
+        assert_eq!(error.code, ErrorCode::InternalError);
+        assert_eq!(in_pool(|_| 7).await, Ok(7));
+    }
+
+    #[tokio::test]
+    async fn dropping_the_future_stops_the_work() {
+        let (started, has_started) = oneshot::channel();
+        let (stopped, has_stopped) = oneshot::channel();
+        let endless = in_pool(|cancel| {
+            started.send(()).unwrap();
+            while cancel.check().is_ok() {
+                std::thread::yield_now();
+            }
+            stopped.send(()).unwrap();
+        });
+        tokio::select! {
+            _ = endless => unreachable!(),
+            _ = has_started => {}
+        }
+        assert_eq!(has_stopped.await, Ok(()));
+    }
+}

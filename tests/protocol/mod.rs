@@ -1,0 +1,12 @@
+//! Drives the built server as editors do.
+
+mod actions;
+mod client;
+mod editor;
+mod lifecycle;
+mod logs;
+mod navigation;
+mod previews;
+mod reading;
+mod settings;
+mod soak;

@@ -1,0 +1,80 @@
+//! Settings that change while the server runs.
+
+use serde_json::json;
+
+use crate::editor::*;
+
+fn target(editor: &mut Editor) -> String {
+    editor.client.request("nir/target", editor.at("imul"))["label"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn each_layer_beats_the_one_below() {
+    let mut initialize = extension();
+    initialize["initializationOptions"]["settings"] =
+        json!({"amd": {"gfx": "gfx7", "wave_size": null}});
+    let mut editor = Editor::with(initialize, LOG);
+    assert_eq!(target(&mut editor), "gfx7 · wave64 · cs");
+
+    let settings = json!({"nir-lsp": {"amd": {"gfx": "gfx8"}, "trace": {"server": "off"}}});
+    editor.client.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
+    editor.client.notification("nir/targetChanged");
+    assert_holds(target(&mut editor), &["gfx8"]);
+
+    editor.write_settings("[amd]\ngfx = 'gfx9'\n");
+    editor.client.notification("nir/targetChanged");
+    assert_holds(target(&mut editor), &["gfx9"]);
+
+    for (value, expected) in [(json!("gfx11"), "gfx11"), (json!(null), "gfx9")] {
+        let params = json!({"textDocument": {"uri": editor.uri}, "overrides": {"amd.gfx": value}});
+        editor.client.request("nir/setOverrides", params);
+        assert_holds(target(&mut editor), &[expected]);
+    }
+}
+
+#[test]
+fn choosing_a_target_changes_the_hover_and_refreshes_hints() {
+    let mut initialize = plain();
+    initialize["capabilities"]["workspace"]["inlayHint"] = json!({"refreshSupport": true});
+    let mut editor = Editor::with(initialize, LOG);
+    let before = editor.hover("@load_local$0_invocation_id");
+    let id = editor.run("imul", "Choose target…");
+    editor.client.serve("window/showMessageRequest", |asked| asked["actions"][0].clone());
+    editor.client.serve("window/showMessageRequest", |_| json!({"title": "gfx11"}));
+    editor.client.response(id);
+    editor.client.serve("workspace/inlayHint/refresh", |_| json!(null));
+    assert_ne!(editor.hover("@load_local$0_invocation_id"), before);
+}
+
+#[test]
+fn the_server_asks_for_the_editors_settings() {
+    let mut initialize = extension();
+    initialize["capabilities"]["workspace"]["configuration"] = json!(true);
+    let mut editor = Editor::with(initialize, LOG);
+    editor.diagnostics();
+    editor.client.serve("workspace/configuration", |_| json!([{"amd": {"wave_size": 32}}]));
+    editor.client.notification("nir/targetChanged");
+    assert_holds(target(&mut editor), &["wave32"]);
+}
+
+#[test]
+fn a_broken_settings_file_is_named_once_and_ignored() {
+    let mut editor = Editor::new(LOG);
+    editor.write_settings("[amd]\ngfz = 'gfx9'\n");
+    assert_holds(editor.message(), &["nir-lsp.toml:2", "gfz", "gfx"]);
+    editor.client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
+    assert_holds(target(&mut editor), &["gfx10.3"]);
+    assert!(editor.client.inbox.iter().all(|message| message["method"] != "window/showMessage"));
+}
+
+#[test]
+fn passes_are_completed_in_the_settings_file() {
+    let mut editor = Editor::new("");
+    editor.uri = editor.uri.join("nir-lsp.toml").unwrap();
+    editor.text = "[pipeline]\npasses = [\"nir_opt_dc\", \"nir_opt_peephole_select=lim\"]\n".into();
+    editor.open();
+    for (at, label) in [("nir_opt_dc$0", "nir_opt_dce"), ("=lim$0", "limit:")] {
+        let items = editor.ask("completion", at)["items"].take();
+        assert_eq!(items[0]["label"], label);
+    }
+}
