@@ -75,7 +75,7 @@ pub(super) struct Usage {
 pub(super) fn loaded_argument(body: &Body, def: DefId) -> Option<(u16, RegisterFile)> {
     let intrinsic = body[def].as_intrinsic()?;
     let file = match intrinsic.op {
-        IntrinsicOp::LoadScalarArgAmd => RegisterFile::Sgpr,
+        IntrinsicOp::LoadScalarArgAmd | IntrinsicOp::LoadScalarArgWgDivAmd => RegisterFile::Sgpr,
         IntrinsicOp::LoadVectorArgAmd => RegisterFile::Vgpr,
         _ => return None,
     };
@@ -150,7 +150,9 @@ impl Usage {
             OverwriteVsArgumentsAmd | OverwriteTesArgumentsAmd => {
                 self.overwrites.push((function, id))
             }
-            LoadScalarArgAmd | LoadVectorArgAmd => self.note_load(body, id, intrinsic),
+            LoadScalarArgAmd | LoadScalarArgWgDivAmd | LoadVectorArgAmd => {
+                self.note_load(body, id, intrinsic)
+            }
             _ => {
                 let new = barycentric_argument(intrinsic)
                     .filter(|name| !self.barycentrics.contains(name));

@@ -2,6 +2,7 @@
 
 pub mod divergence;
 pub mod dominance;
+pub mod liveness;
 pub mod loops;
 
 mod names;
@@ -9,6 +10,7 @@ mod validate;
 
 pub use divergence::Divergence;
 pub use dominance::Dominance;
+pub use liveness::Liveness;
 pub(crate) use names::Names;
 pub use validate::validate;
 

@@ -38,12 +38,17 @@ impl BodyDivergence {
             reason: self.solution.reason(Node::of(def)),
         };
         let chain = self.solution.chain(Node::of(def));
-        let mut facts =
-            chain.filter(|fact| matches!(fact, Fact::Instr(_) | Fact::Branch(_))).peekable();
+        let is_step = move |fact: &Fact| match *fact {
+            Fact::Instr(id) => id == def || !words.names.is_operand(body, id),
+            Fact::Branch(_) => true,
+            _ => false,
+        };
+        let mut facts = chain.filter(is_step).peekable();
         std::iter::from_fn(move || Some(words.step(facts.next()?, facts.peek().copied())))
     }
 }
 
+#[derive(Clone, Copy)]
 struct Words<'a> {
     shader: &'a Shader,
     body: &'a Body,

@@ -2,11 +2,13 @@
 //! had; a name's rows are adjacent.
 
 mod alu;
+mod describe;
 mod divergence;
 mod intrinsic;
 mod table;
 
 pub use alu::{AluInfo, AluOperand};
+pub use describe::index_description;
 pub use divergence::{DivergenceRule, Variation};
 pub use intrinsic::{IntrinsicInfo, Width};
 pub use table::could_apply;

@@ -67,13 +67,15 @@ fn releases(column: &str) -> RangeInclusive<Release> {
 }
 
 /// The releases whose opcodes the tables list. A signature may have changed anywhere between two.
-const SURVEYED: [Release; 6] = [
+/// The last stands for Mesa's development branch after 26.2, of whose vendor opcodes some are missing.
+const SURVEYED: [Release; 7] = [
     Release(19, 0),
     Release(20, 3),
     Release(21, 3),
     Release(22, 3),
     Release(24, 0),
     Release(25, 0),
+    Release(26, 3),
 ];
 
 /// Whether one of `releases` may have had a signature that the table dates to `listed`.

@@ -1,0 +1,159 @@
+//! Agreement with Mesa's real output.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mesa_nir::amd::{Abi, Arguments};
+use mesa_nir::analysis::divergence::Basis;
+use mesa_nir::analysis::{Divergence, validate};
+use mesa_nir::diagnostic::Severity;
+use mesa_nir::ir::{IntrinsicOp, Shader};
+use mesa_nir::log::Language;
+use mesa_nir::settings::Settings;
+use mesa_nir::settings::amd::{AmdSettings, RegisterFile};
+use mesa_nir::text::document::regions;
+use mesa_nir::text::print;
+
+use crate::read;
+
+/// Every file below a folder of the corpus whose name ends in `ending`.
+fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let root = std::env::var_os("NIR_CORPUS").map_or(fixtures, PathBuf::from);
+    let (mut pending, mut files) = (vec![root.join(folder)], Vec::new());
+    while let Some(path) = pending.pop() {
+        match fs::read_dir(&path) {
+            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => files.push(path),
+        }
+    }
+    files.retain(|path| path.is_file() && path.to_string_lossy().ends_with(ending));
+    files.sort();
+    files
+}
+
+fn shader_in(path: &Path) -> Shader {
+    read(&fs::read_to_string(path).unwrap())
+}
+
+fn settings_beside(path: &Path) -> Settings {
+    toml::from_str(&fs::read_to_string(path.with_file_name("nir-lsp.toml")).unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_none(cases: usize, faults: &[String]) {
+    assert!(cases > 0, "no case was found");
+    assert!(faults.is_empty(), "{} faults in {cases} cases:\n{}", faults.len(), faults.join("\n"));
+}
+
+#[test]
+fn real_dumps_are_valid_and_their_opcodes_are_described() {
+    let folders = ["amd", "divergence", "tgsi", "tgsi-22.3", "r300", "logs", "passes", "large"];
+    let paths = folders.iter().flat_map(|folder| [files(folder, ".nir"), files(folder, ".log")]);
+    let (mut cases, mut faults) = (0, Vec::new());
+    for path in paths.flatten() {
+        let text = fs::read_to_string(&path).unwrap();
+        for region in regions(text.as_bytes()).filter(|region| region.language == Language::Nir) {
+            cases += 1;
+            let shader = mesa_nir::text::read::read_shader(&text[region.span]).shader;
+            let mut report = |fault: &str| faults.push(format!("{}: {fault}", path.display()));
+            validate(&shader).iter().for_each(|problem| report(&problem.message));
+            for instr in shader.bodies().flat_map(|body| body.instrs().map(|id| &body[id])) {
+                if instr.description().is_none() {
+                    report(&format!("no description of {}", instr.opcode_name()));
+                }
+            }
+        }
+    }
+    assert_none(cases, &faults);
+}
+
+#[test]
+fn marks_are_those_of_mesa() {
+    let paths = files("divergence", ".nir");
+    let mut faults = Vec::new();
+    for path in &paths {
+        let shader = shader_in(path);
+        let result = Divergence::new(&shader, &settings_beside(path).divergence);
+        let mut marked = shader.clone();
+        result.write_marks(&mut marked);
+        let (expected, found) = (print::shader(&shader), print::shader(&marked));
+        let difference = expected.lines().zip(found.lines()).find(|(a, b)| a != b);
+        faults.extend(difference.map(|(line, _)| format!("{}: {line}", path.display())));
+        let warnings =
+            result.problems(&shader).into_iter().filter(|own| own.severity <= Severity::Warning);
+        faults.extend(warnings.map(|own| format!("{}: {}", path.display(), own.message)));
+    }
+    assert_none(paths.len(), &faults);
+}
+
+#[test]
+fn a_preset_explains_the_marks_of_real_drivers() {
+    let paths = [files("divergence/radv", ".nir"), files("divergence/aco", ".nir")].concat();
+    let is_unexplained = |path: &&PathBuf| {
+        let shader = shader_in(path);
+        let result = Divergence::new(&shader, &Default::default());
+        result.count_marks(&shader).stale > 0 || !matches!(result.assumption.basis, Basis::Marks(_))
+    };
+    let faults: Vec<_> =
+        paths.iter().filter(is_unexplained).map(|path| path.display().to_string()).collect();
+    assert_none(paths.len(), &faults);
+}
+
+#[test]
+fn derived_layouts_have_the_real_vgprs() {
+    let paths = files("amd", "before.nir");
+    let mut faults = Vec::new();
+    for path in &paths {
+        let settings = settings_beside(path).amd;
+        let derived =
+            Abi::new(&shader_in(path), &AmdSettings { args: None, ..settings.clone() }).layout;
+        let after = fs::read_to_string(path.with_file_name("after.nir")).unwrap();
+        for (name, real) in settings.args.unwrap() {
+            let is_read = after.contains(&format!("load_vector_arg_amd (base={},", real.index));
+            let found = derived.get(&name).and_then(|place| place.register);
+            if is_read && real.file == RegisterFile::Vgpr && found != real.register {
+                faults.push(format!("{}: {name} is in {found:?}", path.display()));
+            }
+        }
+    }
+    assert_none(paths.len(), &faults);
+}
+
+/// Run with `--nocapture` to see the shares.
+#[test]
+fn lowered_loads_never_get_a_wrong_name() {
+    let paths = files("amd", "after.nir");
+    let mut faults = Vec::new();
+    for (knowledge, knows_target) in [("the chip and stage", true), ("no settings", false)] {
+        let (mut loads, mut named) = (0, 0);
+        for path in &paths {
+            let (shader, real) = (shader_in(path), settings_beside(path).amd);
+            let settings = knows_target.then(|| AmdSettings { args: None, ..real.clone() });
+            let arguments = Arguments::new(&Abi::new(&shader, &settings.unwrap_or_default()));
+            let (body, layout) = (shader.entry().unwrap(), real.args.unwrap());
+            for id in body.instrs().filter(|&id| {
+                use IntrinsicOp::{LoadScalarArgAmd, LoadVectorArgAmd};
+                matches!(body[id].intrinsic_op(), Some(LoadScalarArgAmd | LoadVectorArgAmd))
+            }) {
+                let naming = arguments.naming(body, id).unwrap();
+                loads += 1;
+                named += usize::from(naming.certain().is_some());
+                // The corpus lists only the fields of `ac_shader_args`.
+                let is_sound = match layout.iter().find(|(_, place)| place.index == naming.index) {
+                    Some((name, place)) => naming.candidates.iter().any(|own| {
+                        name.to_string().starts_with(&own.name.to_string())
+                            && own.register.is_none_or(|first| Some(first) == place.register)
+                    }),
+                    None => naming.certain().is_none_or(|only| !layout.contains_key(&only.name)),
+                };
+                if !is_sound || naming.candidates.is_empty() {
+                    faults.push(format!("{} with {knowledge}: {naming:?}", path.display()));
+                }
+            }
+        }
+        println!("with {knowledge}, {named} of {loads} loads have one name");
+        assert!(named > 0);
+    }
+    assert_none(paths.len(), &faults);
+}
