@@ -61,6 +61,9 @@ fn an_impossible_size_is_reported_once() {
 
 #[test]
 fn any_signature_that_the_release_may_have_had_is_valid() {
+    let errors = |text: &str| -> Vec<&'static str> {
+        validate(&read_shader(text).shader).iter().map(|problem| problem.code).collect()
+    };
     let old = |srcs| {
         format!(
             "vec4 32 ssa_1 = undefined\nvec1 32 ssa_2 = undefined\nvec4 32 ssa_3 = intrinsic image_deref_load ({srcs}) ()\n"
@@ -68,7 +71,7 @@ fn any_signature_that_the_release_may_have_had_is_valid() {
     };
     assert_eq!(errors(&old("ssa_2, ssa_1, ssa_2")), [""; 0]);
     assert_eq!(errors(&old("ssa_2, ssa_1, ssa_2, ssa_2")), [""; 0]);
-    assert_eq!(errors(&old("ssa_2")).len(), 1);
+    assert_eq!(errors(&old("ssa_2")), ["source-count"]);
     assert_eq!(
         errors(
             "16 %1.a = undefined\n16 %2 = bitfield_reverse %1.a\n32 %3 = @load_global_nv (%1.a)\n"
