@@ -35,7 +35,7 @@ pub(super) fn flatten(
     }
     let moves = originals.filter(|op| op.opcode == Opcode::MOV && !op.saturate).count();
     let mut ops = Vec::new();
-    let condition = integer_or_negative(body, &head, target, &mut ops)?;
+    let condition = integer_or_negative(body, dataflow, &head, target, &mut ops)?;
     let [taken, other] = arms.map(|arm| redirect(body, arm, &mut ops));
     let (taken, other) = (taken?, other?);
 
@@ -56,6 +56,7 @@ pub(super) fn flatten(
 /// The condition as the target's select takes it: not 0 for `UCMP`, negative for `CMP`.
 fn integer_or_negative(
     body: &mut Body,
+    dataflow: &Dataflow,
     head: &Op,
     target: &Target,
     ops: &mut Vec<Op>,
@@ -69,6 +70,12 @@ fn integer_or_negative(
     } else {
         Some(Opcode::SNE).filter(|_| !target.lower_cmp)?
     };
+    let is_zero_or_one = |(at, _): (usize, _)| {
+        matches!(body.ops[at].opcode, Opcode::SLT | Opcode::SGE | Opcode::SEQ | Opcode::SNE)
+    };
+    if opcode == Opcode::SNE && dataflow.writer(condition.first()?).is_some_and(is_zero_or_one) {
+        return Some(Operand { negate: true, absolute: false, ..condition });
+    }
     let group = body.groups.add_group();
     let mut test = Op { inverted: false, ..head.clone() };
     test.dst.lanes[0] = Some(unanalysed(body.groups.var_in(group, 0)));

@@ -73,6 +73,7 @@ pub fn optimize(program: &mut Program, target: &Target) -> Result<(), Skipped> {
     state.run(outputs::write_outputs_directly)?;
     state.run(coalesce::coalesce)?;
     state.vectorize(target, Reach::Anywhere);
+    state.rename()?;
 
     let (body, dataflow) = state.analyzed()?;
     lower::lower(program, body, &allocate::allocate(body, dataflow), &arrays, target);

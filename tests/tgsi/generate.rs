@@ -1,0 +1,221 @@
+//! Random TGSI programs that reuse a few registers heavily, in branches and loops.
+//!
+//! Floats stay small whole numbers and halves, so that rounding hides no mistake and causes none.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+const TEMPORARIES: usize = 5;
+
+pub(crate) struct Generator {
+    rng: Rng,
+    text: String,
+    native_integers: bool,
+    is_geometry: bool,
+    loops: usize,
+}
+
+/// A program that writes every temporary before it reads it, and always ends.
+pub(crate) fn program(seed: u64, native_integers: bool) -> String {
+    let is_geometry = native_integers && seed % 5 == 0;
+    let mut generator = Generator {
+        rng: Rng::with_seed(seed),
+        text: String::new(),
+        native_integers,
+        is_geometry,
+        loops: 0,
+    };
+    generator.preamble();
+    let length = generator.rng.usize(3..16);
+    generator.statements(length, 0, false);
+    for output in 0..2 {
+        let src = generator.src();
+        generator.line(format!("MOV OUT[{output}], {src}"));
+    }
+    generator.emit();
+    generator.line("END");
+    generator.text
+}
+
+impl Generator {
+    fn line(&mut self, line: impl std::fmt::Display) {
+        writeln!(self.text, "{line}").unwrap();
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn preamble(&mut self) {
+        self.text += match self.is_geometry {
+            true => {
+                "GEOM\nPROPERTY GS_INPUT_PRIMITIVE POINTS\nPROPERTY GS_OUTPUT_PRIMITIVE POINTS\n\
+                PROPERTY GS_MAX_OUTPUT_VERTICES 64\nDCL OUT[0], POSITION\nDCL OUT[1], GENERIC[0]\nDCL OUT[2], GENERIC[1]\n"
+            }
+            false => "FRAG\nDCL OUT[0], COLOR\nDCL OUT[1], COLOR[1]\nDCL OUT[2], COLOR[2]\n",
+        };
+        self.text += "DCL SAMP[0]\nDCL SVIEW[0], 2D, FLOAT\nDCL CONST[0][0..7]\nDCL TEMP[0..7]\n\
+            DCL TEMP[8..9], ARRAY(1), LOCAL\nDCL ADDR[0]\n\
+            IMM[0] FLT32 {0.0, 1.0, 2.0, -0.5}\nIMM[1] FLT32 {4.0, -1.0, 3.0, 0.5}\n";
+        if self.native_integers {
+            self.text += "IMM[2] UINT32 {0, 1, 4, 32}\n";
+        }
+        for (n, temporary) in (0..TEMPORARIES).chain(8..10).enumerate() {
+            self.line(format!("MUL TEMP[{temporary}], CONST[0][{n}], IMM[1].xxxx"));
+            self.line(format!("FLR TEMP[{temporary}], TEMP[{temporary}]"));
+        }
+    }
+
+    fn emit(&mut self) {
+        if self.is_geometry {
+            self.line("EMIT IMM[2].xxxx");
+        }
+    }
+
+    fn swizzle(&mut self) -> String {
+        let mut channel = || self.pick(&['x', 'y', 'z', 'w']);
+        let random = [channel(), channel(), channel(), channel()];
+        self.pick(&[['x', 'y', 'z', 'w'], [random[0]; 4], random]).into_iter().collect()
+    }
+
+    fn src(&mut self) -> String {
+        let register = match self.rng.usize(..10) {
+            0..2 => format!("IMM[{}]", self.rng.usize(..2)),
+            2 => format!("TEMP[{}]", self.rng.usize(8..10)),
+            _ => format!("TEMP[{}]", self.rng.usize(..TEMPORARIES)),
+        };
+        let (sign, bar) = (self.pick(&["", "", "", "-"]), self.pick(&["", "", "", "", "", "|"]));
+        format!("{sign}{bar}{register}.{}{bar}", self.swizzle())
+    }
+
+    fn dst(&mut self) -> String {
+        let mask = self.pick(&["", ".x", ".y", ".z", ".w", ".x", ".xy", ".zw", ".xyz", ".yw"]);
+        match self.rng.usize(..16) {
+            0 => format!("OUT[2]{mask}"),
+            1 => format!("TEMP[{}]{mask}", self.rng.usize(8..10)),
+            _ => format!("TEMP[{}]{mask}", self.rng.usize(..TEMPORARIES)),
+        }
+    }
+
+    /// Compares into `TEMP[5].x`, and returns the opcodes that branch and select on it.
+    fn condition(&mut self) -> (&'static str, &'static str) {
+        let (a, other) = (self.src(), self.src());
+        let b = self.pick(&["IMM[0].xxxx", &other]);
+        let test = self.pick(&["SLT", "SGE", "SEQ", "SNE"]);
+        if !self.native_integers {
+            self.line(format!("{test} TEMP[5].x, {a}, {b}"));
+            return ("IF TEMP[5].xxxx", "CMP {dst}, -TEMP[5].xxxx");
+        }
+        self.line(format!("F{test} TEMP[5].x, {a}, {b}"));
+        let twist = self.pick(&[
+            "",
+            "",
+            "NOT TEMP[5].x, TEMP[5].xxxx",
+            "USEQ TEMP[5].x, TEMP[5].xxxx, IMM[2].xxxx",
+            "AND TEMP[5].x, TEMP[5].xxxx, IMM[0].yyyy",
+        ]);
+        self.line(twist);
+        ("UIF TEMP[5].xxxx", "UCMP {dst}, TEMP[5].xxxx")
+    }
+
+    fn statements(&mut self, count: usize, depth: usize, in_loop: bool) {
+        for _ in 0..count {
+            let (dst, a, b) = (self.dst(), self.src(), self.src());
+            match self.rng.usize(..24) {
+                0..3 if depth < 3 => self.branch(depth, in_loop),
+                3 if depth < 3 && self.loops < 8 => self.repeat(depth),
+                4 | 5 => {
+                    let select = self.condition().1.replace("{dst}", &dst);
+                    self.line(format!("{select}, {a}, {b}"));
+                }
+                6 => self.indexed(&dst, &a),
+                7 => {
+                    self.line(format!("TXL TEMP[5], {a}, SAMP[0], 2D"));
+                    let swizzle = self.swizzle();
+                    self.line(format!("SGE {dst}, TEMP[5].{swizzle}, IMM[1].wwww"));
+                }
+                8 => self.emit(),
+                _ => self.arithmetic(&dst),
+            }
+        }
+    }
+
+    fn arithmetic(&mut self, dst: &str) {
+        let (opcode, count) = self.pick(&[
+            ("MOV", 1),
+            ("MOV", 1),
+            ("MOV", 1),
+            ("MOV", 1),
+            ("MOV", 1),
+            ("MOV_SAT", 1),
+            ("FLR", 1),
+            ("ADD", 2),
+            ("ADD", 2),
+            ("ADD_SAT", 2),
+            ("ADD_PRECISE", 2),
+            ("MUL", 2),
+            ("MUL", 2),
+            ("MAX", 2),
+            ("MIN", 2),
+            ("DP2", 2),
+            ("DP3", 2),
+            ("MAD", 3),
+            ("LRP", 3),
+        ]);
+        let srcs: Vec<_> = (0..count).map(|_| self.src()).collect();
+        self.line(format!("{opcode} {dst}, {}", srcs.join(", ")));
+    }
+
+    /// An access to the array or to the constants, with an index of 0 or 1.
+    fn indexed(&mut self, dst: &str, src: &str) {
+        let test = self.src();
+        self.line(format!("SLT TEMP[5].y, {test}, IMM[0].yyyy"));
+        let access = self.rng.usize(..3);
+        if self.native_integers {
+            self.line("F2I TEMP[5].y, TEMP[5].yyyy");
+            self.line("SHL TEMP[5].z, TEMP[5].yyyy, IMM[2].zzzz\nUADD TEMP[5].z, TEMP[5].zzzz, IMM[2].wwww");
+            self.line("USHR TEMP[5].z, TEMP[5].zzzz, IMM[2].zzzz");
+            self.line(format!(
+                "UARL ADDR[0].x, TEMP[5].{}",
+                if access == 0 { "zzzz" } else { "yyyy" }
+            ));
+        } else {
+            self.line("ARL ADDR[0].x, TEMP[5].yyyy");
+        }
+        self.line(match access {
+            0 => format!("CEIL {dst}, CONST[0][ADDR[0].x+1]"),
+            1 => format!("MOV {dst}, TEMP[ADDR[0].x+8](1)"),
+            _ => format!("MOV TEMP[ADDR[0].x+8](1).xz, {src}"),
+        });
+    }
+
+    fn branch(&mut self, depth: usize, in_loop: bool) {
+        let (head, _) = self.condition();
+        self.line(head);
+        let lengths = [self.rng.usize(..4), self.rng.usize(..4)];
+        self.statements(lengths[0], depth + 1, in_loop);
+        if in_loop && self.rng.bool() {
+            let jump = self.pick(&["BRK", "CONT"]);
+            self.line(jump);
+        }
+        if self.rng.bool() {
+            self.line("ELSE");
+            self.statements(lengths[1], depth + 1, in_loop);
+        }
+        self.line("ENDIF");
+    }
+
+    fn repeat(&mut self, depth: usize) {
+        let counter = format!("TEMP[{}]", 6 + self.loops / 4);
+        let channel = &"xyzw"[self.loops % 4..][..1];
+        let count = format!("{counter}.{}", channel.repeat(4));
+        self.loops += 1;
+        self.line(format!("MOV {counter}.{channel}, IMM[0].xxxx\nBGNLOOP"));
+        self.line(format!("SGE TEMP[5].w, {count}, IMM[1].zzzz\nIF TEMP[5].wwww\nBRK\nENDIF"));
+        self.line(format!("ADD {counter}.{channel}, {count}, IMM[0].yyyy"));
+        let length = self.rng.usize(1..6);
+        self.statements(length, depth + 1, true);
+        self.line("ENDLOOP");
+    }
+}
