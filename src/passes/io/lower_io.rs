@@ -4,13 +4,15 @@
 //! and the vertex. A fragment input that is not flat is loaded at barycentric coordinates. Booleans
 //! travel as 32 bits. A constant index outside its array loads zero and stores nothing.
 
+use super::Kind;
 use super::address::{Address, build_index};
 use super::semantics::Interface;
 use super::slots::is_at;
 use crate::ir::{
     AluOp, ArrayIndex, Body, Builder, ComponentMask, DefId, InstrId, Interpolation, Intrinsic,
-    IntrinsicOp, Problem, Scalar, Shader, Shape, Stage, VarId, VarMode, Variable,
+    IntrinsicOp, Origin, Problem, Scalar, Shader, Shape, Stage, VarId, VarMode, Variable,
 };
+use crate::passes::vars::escape::named_variables;
 use crate::passes::vars::path::{self, Access};
 use crate::passes::vars::{modes, vector};
 use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
@@ -28,6 +30,26 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub(crate) fn lower_io(shader: &mut Shader, modes: &[VarMode]) -> Outcome {
+    if !shader
+        .bodies()
+        .flat_map(named_variables)
+        .any(|var| modes.contains(&shader.variables[var].mode))
+    {
+        return Ok(false);
+    }
+    let kinds = [
+        (VarMode::ShaderIn, Kind::Input),
+        (VarMode::ShaderOut, Kind::Output),
+        (VarMode::Uniform, Kind::Uniform),
+    ];
+    if let Some((mode, _)) =
+        kinds.iter().find(|(mode, kind)| modes.contains(mode) && kind.collides(shader))
+    {
+        let message = format!(
+            "the {mode} variables share driver locations; run nir_assign_var_locations first"
+        );
+        return Err(vec![Problem::error("unknown-layout", Origin::NONE, message)]);
+    }
     let interface = Interface::new(shader);
     let mut problems = Vec::new();
     let progress = shader.transform_with_variables(|body, variables| {

@@ -36,11 +36,19 @@ pub(super) const PASS: Pass = Pass {
     ],
     action: Action::Shader(|shader, context| {
         let id_from_index = context.flag("lower_cs_local_id_from_index");
-        let index_from_id = context.flag("lower_cs_local_index_from_id") && !id_from_index;
-        let workgroup_size = shader.header.workgroup_size().filter(|size| !size.contains(&0));
-        Ok(Lowering { id_from_index, index_from_id, workgroup_size }.run(shader))
+        Ok(lower_system_values(shader, id_from_index, context.flag("lower_cs_local_index_from_id")))
     }),
 };
+
+pub(crate) fn lower_system_values(
+    shader: &mut Shader,
+    id_from_index: bool,
+    index_from_id: bool,
+) -> bool {
+    let workgroup_size = shader.header.workgroup_size().filter(|size| !size.contains(&0));
+    Lowering { id_from_index, index_from_id: index_from_id && !id_from_index, workgroup_size }
+        .run(shader)
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum SystemValue {

@@ -1,6 +1,7 @@
 //! Passes on what a shader exchanges with the outside: inputs, outputs, uniforms and system values.
 
 pub(super) mod address;
+mod assign_var_locations;
 mod declare;
 mod footprint;
 mod link;
@@ -19,11 +20,14 @@ mod remove_unused_io_vars;
 mod semantics;
 pub(super) mod slots;
 
+pub(super) use assign_var_locations::Kind;
+pub(crate) use assign_var_locations::assign_var_locations;
 pub(super) use footprint::io_mode;
 pub(crate) use lower_atomic_pre_dec::lower_atomic_pre_dec;
 pub(crate) use lower_discard_if::lower_discard_if;
 pub(crate) use lower_io::lower_io;
 pub(crate) use lower_primid_sysval_to_input::lower_primid_sysval_to_input;
+pub(crate) use lower_system_values::lower_system_values;
 pub(crate) use lower_ubo_vec4::lower_ubo_vec4;
 pub(crate) use lower_uniforms_to_ubo::lower_uniforms_to_ubo;
 pub use remap_dual_slot_attributes::single_slot_attribs_mask;
@@ -34,6 +38,7 @@ use crate::passes::vars::path::Access;
 use lower_system_values::SystemValue;
 
 pub(super) const PASSES: &[Pass] = &[
+    assign_var_locations::PASS,
     lower_io::PASS,
     lower_uniforms_to_ubo::PASS,
     lower_ubo_vec4::PASS,

@@ -53,6 +53,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
     }
 
     pub(super) fn lower_to_registers(&mut self) -> Step {
+        self.lower_as_the_state_tracker()?;
         self.lower_interface()?;
         self.repeat(Self::optimize)?;
         self.lower_the_rest()?;
@@ -70,10 +71,19 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         })
     }
 
+    /// What Mesa has done before it calls `nir_to_tgsi`, for a dump from earlier than that.
+    fn lower_as_the_state_tracker(&mut self) -> Step {
+        self.run("nir_lower_global_vars_to_local", vars::lower_global_vars_to_local)?;
+        self.try_run("nir_lower_var_copies", vars::lower_var_copies)?;
+        self.run("nir_lower_system_values", |s| io::lower_system_values(s, false, true))?;
+        self.run("nir_assign_var_locations", io::assign_var_locations)?;
+        self.run("nir_lower_samplers", tex::lower_samplers)?;
+        self.try_run("nir_lower_io", |s| io::lower_io(s, &[VarMode::Uniform]))
+    }
+
     fn lower_interface(&mut self) -> Step {
         let (stage, floats_only) = (self.shader.stage, !self.target.native_integers);
         self.run("lower_regs_to_locals", regs::lower_regs_to_locals)?;
-        self.try_run("nir_lower_var_copies", vars::lower_var_copies)?;
         self.lower_indirects(&[
             // Fragment inputs are declared one by one, so they are never indexed.
             (VarMode::ShaderIn, self.target.indirect_inputs && stage != Some(Stage::Fragment)),

@@ -2,9 +2,11 @@
 //!
 //! The index is the variable's binding plus the constant part of the element's position in its
 //! flattened array. The dynamic part becomes an offset source, kept within the array. A sampler in
-//! a struct keeps its deref, since a dump does not give a struct's layout.
+//! a struct keeps its deref, since a dump does not give a struct's layout. All stay while
+//! bindings collide, which `nir_assign_var_locations` mends.
 
 use crate::ir::{AluOp, ArrayIndex, Body, Builder, DefId, InstrId, Shader, TexSrcKind, Variables};
+use crate::passes::io::Kind;
 use crate::passes::io::address::{build_index, scale};
 use crate::passes::vars::path::{self, Step};
 use crate::passes::{Action, Pass};
@@ -18,6 +20,9 @@ pub(super) const PASS: Pass = Pass {
 
 pub(crate) fn lower_samplers(shader: &mut Shader) -> bool {
     use TexSrcKind::*;
+    if Kind::Sampler.collides(shader) {
+        return false;
+    }
     shader.transform_with_variables(|body, variables| {
         body.rewrite_instrs(|body, instr| {
             let texture = lower_src(body, variables, instr, TextureDeref, TextureOffset);

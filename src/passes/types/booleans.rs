@@ -6,7 +6,7 @@ use crate::ir::{
 use crate::passes::Outcome;
 
 /// Whether the instruction defines or reads a 1-bit value.
-pub(super) fn touches_one_bit(body: &Body, instr: InstrId) -> bool {
+fn touches_one_bit(body: &Body, instr: InstrId) -> bool {
     body.bit_size(instr) == 1 || body[instr].srcs().iter().any(|src| body.bit_size(src.def) == 1)
 }
 
@@ -48,11 +48,10 @@ pub(super) fn widen<Plan>(
 }
 
 fn no_wide_form(body: &Body, instr: InstrId, op: AluOp) -> Problem {
-    Problem::error(
-        "not-lowerable",
-        body[instr].origin,
-        format!("{op} on 1-bit values has no form for 32-bit booleans"),
-    )
+    let values = body[instr].srcs().iter().map(|src| src.def).chain([instr]);
+    let bit_size = values.map(|value| body.bit_size(value)).max().unwrap_or(1);
+    let message = format!("{op} on {bit_size}-bit values has no form with these booleans");
+    Problem::error("not-lowerable", body[instr].origin, message)
 }
 
 fn widen_def(body: &mut Body, id: InstrId, truth: Scalar) -> bool {

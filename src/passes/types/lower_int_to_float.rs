@@ -6,8 +6,8 @@
 
 use super::{plan_all, set_op};
 use crate::ir::{
-    AluOp, BaseType, Body, Builder, DefId, InstrId, InstrKind, Problem, Scalar, Shader, Use,
-    ValueTypes,
+    AluOp, ArrayIndex, BaseType, Body, Builder, Constant, DefId, DerefKind, InstrId, InstrKind,
+    IntrinsicOp, Problem, Scalar, Shader, Use, ValueTypes,
 };
 use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
 
@@ -56,7 +56,7 @@ pub(crate) fn lower_int_to_float(shader: &mut Shader, lower_fdiv: bool) -> Outco
     }))
 }
 
-pub(super) fn computes_integers(body: &Body, instr: InstrId, op: AluOp) -> bool {
+fn computes_integers(body: &Body, instr: InstrId, op: AluOp) -> bool {
     let mut operands = op.info().srcs.iter().chain([&op.info().result]);
     let mut values = body[instr].srcs().iter().map(|src| src.def).chain([instr]);
     !(op.is_vec() || matches!(op, AluOp::Mov | AluOp::Bcsel | AluOp::B32csel))
@@ -188,9 +188,9 @@ fn apply(body: &mut Body, instr: InstrId, rewrite: Rewrite, lower_fdiv: bool) {
 }
 
 fn convert_constants(body: &mut Body) -> bool {
-    let types = ValueTypes::new(body);
+    let types = types_with_indices(body);
     body.rewrite_instrs(|body, def| {
-        let is_integer = |values: &&crate::ir::Constant| {
+        let is_integer = |values: &&Constant| {
             body.bit_size(def) == 32
                 && types.is_int(def)
                 && values.iter().any(|value| value.as_bool())
@@ -208,6 +208,36 @@ fn convert_constants(body: &mut Body) -> bool {
         uses.into_iter().for_each(|at| body.rewrite_use(at, converted));
         true
     })
+}
+
+/// [`ValueTypes`], where array indices and UBO slots count as integers too. A constant array index
+/// moves into its deref, where it stays an integer.
+fn types_with_indices(body: &mut Body) -> ValueTypes {
+    let mut probes = Vec::new();
+    body.rewrite_instrs(|body, instr| {
+        let is_slot_load = body[instr].intrinsic_op() == Some(IntrinsicOp::LoadUboVec4);
+        let index = match body.deref_index(instr) {
+            Some(ArrayIndex::Const(index)) => return fix_index(body, instr, index),
+            Some(ArrayIndex::Dynamic(index)) => Some(index),
+            None => is_slot_load
+                .then(|| body[instr].src(1))
+                .filter(|&slot| body[slot].as_const().is_none()),
+        };
+        probes.extend(index.map(|index| Builder::before(body, instr).alu(AluOp::Ineg, [index])));
+        false
+    });
+    let types = ValueTypes::new(body);
+    probes.into_iter().for_each(|probe| body.remove(probe));
+    types
+}
+
+fn fix_index(body: &mut Body, deref: InstrId, index: i64) -> bool {
+    let parent = body[deref].srcs()[0];
+    let InstrKind::Deref(step) = &mut body[deref].kind else { return false };
+    let DerefKind::Array(written @ None) = &mut step.kind else { return false };
+    *written = Some(index);
+    body.set_srcs(deref, [parent]);
+    true
 }
 
 fn reads_float(body: &Body, types: &ValueTypes, at: Use) -> bool {

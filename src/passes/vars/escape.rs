@@ -29,3 +29,11 @@ fn is_plain_use(body: &Body, at: Use) -> bool {
         None => at.src_index() == 0 && Step::of(body, user).is_some(),
     })
 }
+
+/// The variable of each `deref_var`.
+pub(crate) fn named_variables(body: &Body) -> impl Iterator<Item = VarId> {
+    body.instrs().filter_map(|instr| match body[instr].as_deref()?.kind {
+        DerefKind::Var(var) => Some(var),
+        _ => None,
+    })
+}

@@ -4,7 +4,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Body, DerefKind, InstrKind, Shader, VarId, VarMode};
+use super::escape::named_variables;
+use crate::ir::{InstrKind, Shader, VarId, VarMode};
 use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
@@ -16,9 +17,11 @@ pub(super) const PASS: Pass = Pass {
 
 pub(crate) fn lower_global_vars_to_local(shader: &mut Shader) -> bool {
     let Some(entry) = shader.entry().filter(|_| !shader.is_excerpt) else { return false };
-    let mut moving: FxHashSet<VarId> =
-        named_in(entry).filter(|&var| shader.variables[var].mode == VarMode::ShaderTemp).collect();
-    for var in shader.bodies().filter(|&body| !std::ptr::eq(body, entry)).flat_map(named_in) {
+    let mut moving: FxHashSet<VarId> = named_variables(entry)
+        .filter(|&var| shader.variables[var].mode == VarMode::ShaderTemp)
+        .collect();
+    for var in shader.bodies().filter(|&body| !std::ptr::eq(body, entry)).flat_map(named_variables)
+    {
         moving.remove(&var);
     }
     let moved: Vec<VarId> = shader.globals.extract_if(.., |var| moving.contains(var)).collect();
@@ -31,12 +34,5 @@ pub(crate) fn lower_global_vars_to_local(shader: &mut Shader) -> bool {
             step.modes.fill(VarMode::FunctionTemp);
         }
         has_moved
-    })
-}
-
-fn named_in(body: &Body) -> impl Iterator<Item = VarId> {
-    body.instrs().filter_map(|instr| match body[instr].as_deref()?.kind {
-        DerefKind::Var(var) => Some(var),
-        _ => None,
     })
 }
