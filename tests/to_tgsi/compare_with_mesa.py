@@ -17,13 +17,13 @@ NEEDED = 0.98
 INSTRUCTION = re.compile(r"(\s*\d+: +(\w+?)(?:_SAT)?(?:_PRECISE)? )(.*)")
 SOURCE = re.compile(r"(.*[\])])(?:\.([xyzw]{4}))?(\|?)")
 WRITE_MASK = re.compile(r"[\])]\.(\w+)$")
+WIDENING = re.compile(r"[FIU]2(D|[IU]64)")
 
 # Other opcodes read the channels that they write.
 READS = {
     r"DP2|PK2H": "xy",
     r"DP3": "xyz",
     r"UP2H": "x",
-    r"[FIU]2(D|[IU]64)": "xy",
     r"DP4|TEX.*|TX.*|TG4|LODQ|LOAD|STORE|ATOM.*|INTERP_.*|D2[FIU]|[IU]642F": "xyzw",
     r"(D|[IU]64)S(EQ|NE|LT|GE)": "xyzw",
 }
@@ -37,6 +37,8 @@ def without_unread_letters(line: str) -> str:
     written = mask[1] if (mask := WRITE_MASK.search(first)) else "xyzw"
     fixed = (read for opcodes, read in READS.items() if re.fullmatch(opcodes, instruction[2]))
     read = next(fixed, written)
+    if WIDENING.fullmatch(instruction[2]):
+        read = "x" * ("x" in written) + "y" * ("z" in written)
 
     def blanked(operand: str) -> str:
         source = SOURCE.fullmatch(operand)

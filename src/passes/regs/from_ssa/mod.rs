@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use self::coalesce::{Group, Groups, Member};
 use super::uses::load_before_uses;
-use crate::ir::{BlockId, Body, Builder, Cursor, DefId, InstrId, Origin, RegDecl, Shader};
+use crate::ir::{BlockId, Body, Builder, Cursor, DefId, InstrId, Origin, Parent, RegDecl, Shader};
 use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
@@ -26,11 +26,16 @@ pub(super) const PASS: Pass = Pass {
 pub(crate) fn convert_from_ssa(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let phis: Vec<InstrId> = body.blocks().flat_map(|block| body.phis(block)).collect();
-        if !phis.is_empty() {
+        // In an excerpt a phi may name a block that is missing, where no copy can go.
+        let is_whole = |&phi: &InstrId| {
+            body[phi].phi_srcs().all(|(pred, _)| body[pred].parent() != Parent::Detached)
+        };
+        let converts = !phis.is_empty() && phis.iter().all(is_whole);
+        if converts {
             let groups = coalesce::coalesce(body, &phis);
             Rewriter { body, groups, registers: FxHashMap::default() }.rewrite(&phis);
         }
-        !phis.is_empty()
+        converts
     })
 }
 
