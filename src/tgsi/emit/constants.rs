@@ -63,6 +63,19 @@ fn slots(members: &[Member]) -> Option<u32> {
     Some(bytes.div_ceil(SLOT_BYTES).min(crate::limits::ARRAY_ELEMENTS.into()) as u32)
 }
 
+/// An array of blocks is printed like an array of structs, but takes an index for each element. It
+/// is one if those indices are among the `count` that the shader has, and no other block's.
+fn spread_array(by_index: &mut BTreeMap<u32, Buffer>, first: u32, length: u64, count: u64) {
+    if length < 2 || length.saturating_add(first.into()) > count {
+        return;
+    }
+    let end = first + length as u32;
+    if by_index.range(first + 1..end).next().is_none() {
+        let element = Buffer { array_start: Some(first), ..by_index[&first] };
+        by_index.extend((first..end).map(|index| (index, element)));
+    }
+}
+
 impl ConstantBuffers {
     pub(super) fn new(shader: &Shader) -> Self {
         let variables = shader.globals_of(VarMode::Ubo);
@@ -83,15 +96,9 @@ impl ConstantBuffers {
                 arrays.extend((!size_is_known).then_some((index, var.ty.flat_length())));
             }
         }
-        // An array of blocks is printed like an array of structs, but takes several indices.
         let count = shader.header.number("num_ubos").unwrap_or(0).min(MOST_BUFFERS.into()) as u64;
         for (first, length) in arrays {
-            let indices = first..length.saturating_add(first.into()).min(count + 1) as u32;
-            let is_free = indices.clone().skip(1).all(|index| !by_index.contains_key(&index));
-            if length > 1 && u64::from(indices.end) <= count && is_free {
-                let element = Buffer { array_start: Some(first), ..by_index[&first] };
-                by_index.extend(indices.map(|index| (index, element)));
-            }
+            spread_array(&mut by_index, first, length, count);
         }
         let has_default = shader.header.flag("first_ubo_is_default_ubo");
         let first_block = by_index.keys().find(|&&index| index != 0 || !has_default);

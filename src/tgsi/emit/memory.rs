@@ -1,20 +1,18 @@
-//! Loads, stores, atomics and size queries on buffers, shared memory, counters and images.
+//! Loads, stores, atomics and size queries on buffers, shared memory and counters.
 
-use super::operands::{Address, channels, offset};
-use super::resources::{pipe_format, texture_target};
+use super::operands::{Address, channels};
 use super::{Emitted, Emitter};
-use crate::ir::{AluOp, DefId, InstrId, Intrinsic, IntrinsicOp, SamplerDim};
+use crate::ir::{AluOp, Body, Channel, DefId, InstrId, Intrinsic, IntrinsicOp};
 use crate::tgsi::{
     Declaration, Dst, File, Instruction, Opcode, Qualifier, Register, Src, Swizzle, TextureTarget,
-    WriteMask,
 };
 
+#[derive(Clone, Copy, PartialEq)]
 enum Space {
     Buffer,
     Shared,
     Counter,
     Image,
-    BindlessImage,
 }
 
 fn atomic_opcode(name: &str) -> Option<Opcode> {
@@ -48,7 +46,7 @@ fn classify(intrinsic: &Intrinsic) -> Option<(Space, Opcode)> {
             (Space::Shared, "shared_"),
             (Space::Counter, "atomic_counter_"),
             (Space::Image, "image_"),
-            (Space::BindlessImage, "bindless_image_"),
+            (Space::Image, "bindless_image_"),
         ]
         .into_iter()
         .find_map(|(space, prefix)| Some((space, name.strip_prefix(prefix)?)))?,
@@ -63,13 +61,28 @@ fn classify(intrinsic: &Intrinsic) -> Option<(Space, Opcode)> {
     Some((space, opcode))
 }
 
-fn qualifiers(intrinsic: &Intrinsic) -> Vec<Qualifier> {
+pub(super) fn qualifiers(intrinsic: &Intrinsic) -> Vec<Qualifier> {
     let words = [
         ("coherent", Qualifier::Coherent),
         ("restrict", Qualifier::Restrict),
         ("volatile", Qualifier::Volatile),
     ];
     words.into_iter().filter(|(word, _)| intrinsic.has("access", word)).map(|own| own.1).collect()
+}
+
+/// The constant term of an offset, and what is added to it.
+fn split_offset(body: &Body, offset: DefId) -> (i64, Option<Channel>) {
+    let sum = body.chase_movs(offset.into());
+    if let Some(constant) = body.const_scalar(sum) {
+        return (constant.as_int(), None);
+    }
+    let terms = body[sum.def].srcs().iter().map(|src| src.channel(sum.component));
+    Iterator::zip(terms.clone(), terms.rev())
+        .filter(|_| body[sum.def].alu_op() == Some(AluOp::Iadd))
+        // A register may have changed since the sum read it.
+        .filter(|(_, rest)| body.reg_load(rest.def).is_none())
+        .find_map(|(constant, rest)| Some((body.const_scalar(constant)?.as_int(), Some(rest))))
+        .unwrap_or((0, Some(offset.into())))
 }
 
 impl Emitter<'_> {
@@ -81,39 +94,14 @@ impl Emitter<'_> {
         self.require(self.target.native_integers, "buffers or images")?;
         let mut defs: Vec<DefId> = self.body[id].srcs().iter().map(|src| src.def).collect();
         // A store's value comes first in NIR and last in TGSI.
-        if opcode == Opcode::STORE && matches!(space, Space::Buffer | Space::Shared) {
-            defs.rotate_left(1);
-        }
-        let (resource, operands) = match space {
-            Space::Buffer => (self.buffer(defs[0])?, &defs[1..]),
-            Space::Counter => (self.counter(defs[0], intrinsic)?, &defs[..]),
-            Space::Shared => {
-                self.declare_shared_memory();
-                (Register::new(File::Memory, 0), &defs[..])
-            }
-            Space::Image => {
-                let first = Register::new(File::Image, 0);
-                let image = self.indexed(first, defs[0], Address::Resource)?;
-                let image = offset(image, intrinsic.int("range_base").unwrap_or(0));
-                return self.emit_image_access(id, intrinsic, opcode, image.into());
-            }
-            Space::BindlessImage => {
-                let handle = self.src(defs[0])?;
-                return self.emit_image_access(id, intrinsic, opcode, handle);
-            }
+        defs.rotate_left(usize::from(opcode == Opcode::STORE));
+        let resource = match space {
+            Space::Image => return self.emit_image_access(id, intrinsic, opcode),
+            Space::Buffer => self.buffer(defs.remove(0))?,
+            Space::Counter => self.counter(defs[0], intrinsic)?,
+            Space::Shared => self.shared_memory(),
         };
-        let mut srcs: Vec<Src> =
-            operands.iter().map(|&def| self.src(def)).collect::<Emitted<_>>()?;
-        match intrinsic.op {
-            IntrinsicOp::AtomicCounterInc => srcs.push(self.int(1)?),
-            IntrinsicOp::AtomicCounterPostDec => srcs.push(self.int(-1)?),
-            _ if matches!(space, Space::Shared) && intrinsic.base() != 0 => {
-                let (address, base) = (self.temporary(), self.uint(intrinsic.base() as u32)?);
-                self.push(Opcode::UADD, address, [srcs[0], base]);
-                srcs[0] = address.register.into();
-            }
-            _ => {}
-        }
+        let srcs = self.memory_operands(space, intrinsic, &defs)?;
         let dst = match intrinsic.write_mask() {
             Some(mask) => {
                 let bit_size = self.body.bit_size(self.body[id].src(0));
@@ -123,14 +111,35 @@ impl Emitter<'_> {
         };
         let access = self.push_access(opcode, dst, resource.into(), srcs);
         access.target = Some(TextureTarget::Buffer);
-        if matches!(space, Space::Buffer) && opcode != Opcode::RESQ {
+        if space == Space::Buffer && opcode != Opcode::RESQ {
             access.qualifiers = qualifiers(intrinsic);
         }
         Ok(())
     }
 
+    /// The offset, then the values.
+    fn memory_operands(
+        &mut self,
+        space: Space,
+        intrinsic: &Intrinsic,
+        defs: &[DefId],
+    ) -> Emitted<Vec<Src>> {
+        let mut srcs: Vec<Src> = defs.iter().map(|&def| self.src(def)).collect::<Emitted<_>>()?;
+        match intrinsic.op {
+            IntrinsicOp::AtomicCounterInc => srcs.push(self.int(1)?),
+            IntrinsicOp::AtomicCounterPostDec => srcs.push(self.int(-1)?),
+            _ if space == Space::Shared && intrinsic.base() != 0 => {
+                let (address, base) = (self.temporary(), self.uint(intrinsic.base() as u32)?);
+                self.push(Opcode::UADD, address, [srcs[0], base]);
+                srcs[0] = address.register.into();
+            }
+            _ => {}
+        }
+        Ok(srcs)
+    }
+
     /// A store has its resource as the destination, and the others as the first source.
-    fn push_access(
+    pub(super) fn push_access(
         &mut self,
         opcode: Opcode,
         dst: Dst,
@@ -152,21 +161,7 @@ impl Emitter<'_> {
 
     /// Counters are numbered in words, and a constant part of the offset goes into the bracket.
     fn counter(&mut self, bytes: DefId, intrinsic: &Intrinsic) -> Emitted<Register> {
-        let body = self.body;
-        let sum = body.chase_movs(bytes.into());
-        let terms = body[sum.def].srcs().iter().map(|src| src.channel(sum.component));
-        let constant_and_rest = |(constant, rest): (_, crate::ir::Channel)| {
-            Some((body.const_scalar(constant)?.as_int(), Some(rest)))
-        };
-        let (constant, rest) = match body.const_scalar(sum) {
-            Some(constant) => (constant.as_int(), None),
-            None => Iterator::zip(terms.clone(), terms.rev())
-                .filter(|_| body[sum.def].alu_op() == Some(AluOp::Iadd))
-                // A register may have changed since the sum read it.
-                .filter(|(_, rest)| body.reg_load(rest.def).is_none())
-                .find_map(constant_and_rest)
-                .unwrap_or((0, Some(bytes.into()))),
-        };
+        let (constant, rest) = split_offset(self.body, bytes);
         let first = constant.wrapping_add(intrinsic.int("range_base").unwrap_or(0)) / 4;
         let mut register = Register::new(File::Hwatomic, first as i32);
         self.declare_counters(intrinsic.base() as u32, first as i32, rest.is_none())?;
@@ -178,51 +173,5 @@ impl Emitter<'_> {
                 Some(self.load_address(words.register.into(), Address::Resource));
         }
         Ok(Register { dimension: Some((intrinsic.base() as i32).into()), ..register })
-    }
-
-    fn emit_image_access(
-        &mut self,
-        id: InstrId,
-        intrinsic: &Intrinsic,
-        opcode: Opcode,
-        image: Src,
-    ) -> Emitted {
-        let instr = &self.body[id];
-        let dim = intrinsic.text("image_dim").and_then(|dim| dim.parse().ok());
-        let dim = dim.ok_or("the image's dimension is unknown")?;
-        let target = texture_target(dim, intrinsic.flag("image_array"), false)?;
-        let dst = if opcode == Opcode::STORE { image.register.into() } else { self.dst(id)? };
-        let mut srcs = Vec::new();
-        if opcode != Opcode::RESQ {
-            srcs.push(self.image_coordinates(id, dim)?);
-            let values = opcode.info().srcs.len() - if opcode == Opcode::STORE { 1 } else { 2 };
-            for value in instr.srcs().iter().skip(3).take(values) {
-                srcs.push(self.src(value.def)?);
-            }
-        }
-        // The number of samples comes in the last channel of a size query.
-        let counts_samples = intrinsic.op.name().ends_with("samples");
-        let samples = counts_samples.then(|| self.temporary().masked(WriteMask::W));
-        let access = self.push_access(opcode, samples.unwrap_or(dst), image, srcs);
-        access.target = Some(target);
-        access.qualifiers = qualifiers(intrinsic);
-        access.format = Some(pipe_format(intrinsic.text("format")));
-        if let Some(samples) = samples {
-            self.push(Opcode::MOV, dst, [Src::from(samples.register).swizzled(Swizzle::splat(3))]);
-        }
-        Ok(())
-    }
-
-    /// The sample goes in the last channel.
-    fn image_coordinates(&mut self, id: InstrId, dim: SamplerDim) -> Emitted<Src> {
-        let coordinates = self.src(self.body[id].src(1))?;
-        if dim != SamplerDim::Multisample {
-            return Ok(coordinates);
-        }
-        let both = self.temporary();
-        self.push(Opcode::MOV, both, [coordinates]);
-        let sample = self.src(self.body[id].src(2))?.swizzled(Swizzle::splat(0));
-        self.push(Opcode::MOV, both.masked(WriteMask::W), [sample]);
-        Ok(both.register.into())
     }
 }

@@ -9,6 +9,7 @@ mod alu;
 mod constants;
 mod declarations;
 mod early_outputs;
+mod images;
 mod immediates;
 mod inputs;
 mod intrinsic;

@@ -5,7 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::declarations::range;
 use super::{Emitted, Emitter};
 use crate::ir::{BaseType, Element, ImageKind, ImageType, SamplerDim, VarMode, Variable};
-use crate::tgsi::{Declaration, File, MemoryType, Resource, ReturnType, TextureTarget};
+use crate::tgsi::{Declaration, File, MemoryType, Register, Resource, ReturnType, TextureTarget};
 
 pub(super) fn texture_target(dim: SamplerDim, array: bool, shadow: bool) -> Emitted<TextureTarget> {
     use TextureTarget::*;
@@ -45,7 +45,7 @@ impl Emitter<'_> {
             emitter.declare_each(File::Buffer, emitter.first_buffer(), count, None)
         });
         if ["shared_size", "shared"].iter().any(|key| shader.header.number(key) > Some(0)) {
-            self.declare_shared_memory();
+            self.shared_memory();
         }
     }
 
@@ -84,12 +84,13 @@ impl Emitter<'_> {
     }
 
     /// Mesa declares it at the number of its memory type, and accesses it at 0.
-    pub(super) fn declare_shared_memory(&mut self) {
+    pub(super) fn shared_memory(&mut self) -> Register {
         let index = MemoryType::Shared as u32;
         self.declarations.add(Declaration {
             resource: Some(Resource::Memory(MemoryType::Shared)),
             ..Declaration::new(File::Memory, index, index)
         });
+        Register::new(File::Memory, 0)
     }
 
     pub(super) fn first_buffer(&self) -> u32 {
