@@ -14,7 +14,7 @@ use super::{
     Value, mix,
 };
 use crate::cancel::Cancel;
-use crate::ir::Scalar;
+use crate::ir::{Scalar, Stage};
 
 const JITTERED_RUNS: u64 = 8;
 /// How many times the spread of the jittered runs a float may be off.
@@ -133,7 +133,7 @@ impl Pair<'_> {
                 }
                 Err(refusal) => return Verdict::Refused(0, refusal),
             };
-            steps += 2 * before.steps;
+            steps += 2 * before.steps * u64::from(before.lanes);
             let is_telling =
                 before.writes.is_empty() || before.writes.values().any(|own| own.is_defined());
             if before.undefined_at.is_none() && is_telling {
@@ -155,6 +155,7 @@ impl Pair<'_> {
         let (lanes, first_invocation) =
             match self.before.has_lane_traffic() || self.after.has_lane_traffic() {
                 true => (SUBGROUP_LANES.min(self.before.workgroup_lanes()), 0),
+                false if !self.before.shader.stage.is_some_and(Stage::has_workgroups) => (1, 0),
                 false => (1, if seed.is_multiple_of(2) { seed / 2 } else { mix(seed, 0) }),
             };
         let (max_steps, cancel) = (self.trials.max_steps, self.trials.cancel.clone());

@@ -182,14 +182,22 @@ fn places_uniforms(shader: &Shader) -> bool {
 fn adopt_placements(shader: &mut Cow<Shader>, other: &Shader) {
     let declared = other.globals.iter().map(|&id| &other.variables[id]);
     let by_name: FxHashMap<_, _> = declared.map(|var| ((&var.name, &var.mode), var)).collect();
+    let (mut dropped_outputs, mut has_moved_outputs) = (Vec::new(), false);
     for id in shader.globals.clone() {
         let own = &shader.variables[id];
-        if let Some(twin) = by_name.get(&(&own.name, &own.mode))
-            && twin.ty.element == own.ty.element
-            && twin.placement != own.placement
-        {
-            shader.to_mut().variables[id].placement = twin.placement.clone();
+        let is_output = own.mode == VarMode::ShaderOut;
+        match by_name.get(&(&own.name, &own.mode)) {
+            Some(twin) if twin.ty.element == own.ty.element && twin.placement != own.placement => {
+                has_moved_outputs |= is_output && twin.location() != own.location();
+                shader.to_mut().variables[id].placement = twin.placement.clone();
+            }
+            None if is_output => dropped_outputs.push(id),
+            _ => {}
         }
+    }
+    // Another output may have taken the slot of one that is gone.
+    for id in dropped_outputs.into_iter().filter(|_| has_moved_outputs) {
+        shader.to_mut().variables[id].placement = None;
     }
 }
 

@@ -46,7 +46,7 @@ pub struct Options {
     pub cancel: Cancel,
     /// Unless zero, inexact floats are moved by a few units in the last place, in a way that this
     /// number picks. How far the results move shows how much rounding alone can explain.
-    pub(crate) jitter: u64,
+    pub jitter: u64,
 }
 
 impl Options {

@@ -23,7 +23,7 @@ pub struct Outcome {
 }
 
 /// Up to four neighbouring words, as text that [`Given`] reads back.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Row {
     pub name: String,
     pub lane: Option<u8>,

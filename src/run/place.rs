@@ -45,9 +45,9 @@ impl Space {
         (Self::Discarded..=Self::Payload).contains(&self)
     }
 
-    /// Whether it holds anything before the shader writes it.
+    /// Whether it holds anything before the shader writes it. Other waves write shared memory.
     pub(super) fn has_inputs(self) -> bool {
-        self <= Self::Constant || (Self::Ssbo..=Self::Payload).contains(&self)
+        self <= Self::Constant || (Self::Ssbo..=Self::Shared).contains(&self)
     }
 
     /// Whether each lane has its own.

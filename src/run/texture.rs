@@ -31,6 +31,8 @@ pub(super) struct Lookup {
     /// The level of detail, its bias, or the sample.
     pub level: Option<f64>,
     pub min_level: Option<f64>,
+    /// Of a planar format. 0 is the texture itself.
+    pub plane: u64,
     /// Whether the coordinates count texels.
     pub is_fetch: bool,
     pub gathered: Option<u8>,
@@ -55,7 +57,7 @@ impl Texture {
         };
         let others = [self.level(lookup), lookup.comparator.unwrap_or(0.0) / divisor];
         let terms = others.into_iter().chain(self.position(lookup, divisor));
-        let dice = mix(self.unit, channel.into());
+        let dice = mix(self.unit, lookup.plane << 8 | u64::from(channel));
         let weight = |term: u64| 0.5 + (mix(dice, term) % 1024) as f64 / 1024.0;
         let phase: f64 = terms.zip(0..).map(|(value, term)| value * weight(term)).sum();
         0.5 + 0.45 * (phase + (dice % 628) as f64 / 100.0).sin()
@@ -87,12 +89,23 @@ impl Texture {
         if matches!(self.dim, Some(SamplerDim::Buf | SamplerDim::Rect)) {
             return 0.0;
         }
-        let length = |gradient: &Vec<f64>| {
-            let axes = gradient.iter().take(self.axes()).enumerate();
-            axes.map(|(axis, step)| (step * self.size(axis, 0) as f64).powi(2)).sum::<f64>().sqrt()
-        };
-        let longest = lookup.gradients.iter().map(length).reduce(f64::max);
+        let lengths =
+            lookup.gradients.iter().map(|gradient| self.texels_crossed(&lookup.coords, gradient));
+        let longest = lengths.reduce(f64::max);
         let level = longest.map_or(0.0, f64::log2) + lookup.level.unwrap_or(0.0);
         lookup.min_level.map_or(level, |least| level.max(least))
+    }
+
+    /// The length of a gradient in texels. On a cube, that of its projection on the face.
+    fn texels_crossed(self, coords: &[f64], gradient: &[f64]) -> f64 {
+        let axes = coords.iter().zip(gradient).take(self.axes());
+        let major = axes.clone().max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
+        let step = |(axis, (coord, step)): (usize, (&f64, &f64))| match major {
+            Some((major, major_step)) if self.dim == Some(SamplerDim::Cube) => {
+                (step - coord * major_step / major) / major / 2.0 * self.size(0, 0) as f64
+            }
+            _ => step * self.size(axis, 0) as f64,
+        };
+        axes.enumerate().map(|axis| step(axis).powi(2)).sum::<f64>().sqrt()
     }
 }

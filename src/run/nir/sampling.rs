@@ -102,6 +102,7 @@ impl Operands<'_> {
             comparator: scalar(Comparator, false),
             level: scalar(MsIndex, true).or(scalar(Lod, is_fetch)).or(scalar(Bias, false)),
             min_level: scalar(MinLod, false),
+            plane: scalar(Plane, true).unwrap_or(0.0) as u64,
             coords: self.numbers(Coord, is_fetch),
             offsets: self.numbers(Offset, true),
             gradients: [Ddx, Ddy].map(|kind| self.numbers(kind, false)).into(),

@@ -86,8 +86,9 @@ impl Wave<'_, '_> {
         };
         let value = match name {
             "subgroup_size" => wave_size,
-            "subgroup_invocation" => lane,
-            "subgroup_id" | "base_global_invocation_id" | "base_workgroup_id" => 0,
+            "subgroup_invocation" => self.local_index(at) % wave_size,
+            "subgroup_id" => self.local_index(at) / wave_size,
+            "base_global_invocation_id" | "base_workgroup_id" => 0,
             "subgroup_eq_mask" => mask(1 << lane),
             "subgroup_lt_mask" => mask(below),
             "subgroup_le_mask" => mask(below | 1 << lane),

@@ -1,12 +1,132 @@
 //! The debugger's commands.
 
-use super::Outcome;
+mod bisect;
+mod cfg;
+mod diff;
+mod history;
+mod run;
+mod slice;
+mod stats;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use mesa_nir::ide::debug::{Log, LogDump};
+use mesa_nir::log::Language;
+use serde::Serialize;
+
+use super::input::{Dump, Input, Options};
+use super::{Outcome, output};
 
 #[derive(Debug, clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    /// Run NIR or TGSI on given or seeded inputs
+    Run(run::Args),
+    /// Show what differs between two dumps or logs, whatever their numbering
+    Diff(diff::Args),
+    /// List the passes that made, changed and removed a value
+    History(ValueArgs),
+    /// Find the first pass of a log that changed what a shader computes
+    Bisect(FileArgs),
+    /// Print the part of a shader that computes a value
+    Slice(ValueArgs),
+    /// Draw the control-flow graph
+    Cfg(cfg::Args),
+    /// Count instructions and live registers, and chart a log's sizes by pass
+    Stats(stats::Args),
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct FileArgs {
+    /// A dump or a log; - for standard input
+    file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct ValueArgs {
+    #[command(flatten)]
+    source: FileArgs,
+    /// The value, as the dump names it
+    #[arg(value_name = "%N")]
+    value: String,
+}
 
 impl Command {
     pub(super) fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Self::Run(args) => run::run(&args),
+            Self::Diff(args) => diff::run(&args),
+            Self::History(args) => history::run(&args),
+            Self::Bisect(args) => bisect::run(&args),
+            Self::Slice(args) => slice::run(&args),
+            Self::Cfg(args) => cfg::run(&args),
+            Self::Stats(args) => stats::run(&args),
+        }
+    }
+}
+
+impl FileArgs {
+    fn input(&self) -> anyhow::Result<Input> {
+        Input::new(&self.file, &self.options)
+    }
+
+    fn print(&self, report: &(impl Display + Serialize)) -> std::io::Result<()> {
+        if self.json { output::json(report) } else { output::plain(&report.to_string()) }
+    }
+}
+
+/// A file with all its dumps, whichever one `--shader` names.
+struct LogFile {
+    input: Input,
+    log: Log<'static>,
+}
+
+impl LogFile {
+    fn read(path: &Path, options: &Options) -> anyhow::Result<Self> {
+        let input = Input::new(path, &Options { shader: None, ..options.clone() })?;
+        let dumps = input.dumps()?.map(|dump| dump.map(|dump| (dump.region, dump.text.into())));
+        let log = Log::new(dumps.collect::<anyhow::Result<Vec<_>>>()?);
+        Ok(Self { input, log })
+    }
+
+    /// The dump with this number, or else the last NIR shader, or else the last dump.
+    fn pick(&self, number: Option<usize>) -> anyhow::Result<&LogDump<'static>> {
+        let (name, dumps) = (self.input.name(), &self.log.dumps);
+        if let Some(number) = number {
+            let missing = || anyhow!("{name} has no dump {number}; it has {}", dumps.len());
+            return self.log.get(number).ok_or_else(missing);
+        }
+        let rank =
+            |dump: &&LogDump| (dump.region.has_header, dump.region.language == Language::Nir);
+        let last = dumps
+            .iter()
+            .max_by_key(rank)
+            .with_context(|| format!("{name} holds no NIR or TGSI"))?;
+        if dumps.len() > 1 {
+            output::note(&format!("taking dump {} of {name}; --shader picks another", last.number));
+        }
+        Ok(last)
+    }
+
+    fn pick_nir(&self, number: Option<usize>) -> anyhow::Result<&LogDump<'static>> {
+        let dump = self.pick(number)?;
+        let (number, name) = (dump.number, self.input.name());
+        anyhow::ensure!(
+            dump.region.language == Language::Nir,
+            "dump {number} of {name} is TGSI, and this command needs NIR"
+        );
+        Ok(dump)
+    }
+}
+
+impl From<&LogDump<'_>> for Dump {
+    fn from(dump: &LogDump) -> Self {
+        Self { number: dump.number, region: dump.region.clone(), text: dump.text.to_string() }
     }
 }

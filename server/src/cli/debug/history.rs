@@ -1,0 +1,17 @@
+//! `history`: the passes that made, changed and removed a value.
+
+use mesa_nir::cancel::Cancel;
+use mesa_nir::ide::debug::history;
+
+use super::{LogFile, ValueArgs};
+use crate::cli::nir::Nir;
+use crate::cli::{Outcome, Status};
+
+pub(super) fn run(ValueArgs { source, value }: &ValueArgs) -> Outcome {
+    let file = LogFile::read(&source.file, &source.options)?;
+    let dump = file.pick_nir(source.options.shader)?;
+    let nir = Nir::read(&file.input, dump.into());
+    let value = nir.value_named(value)?;
+    source.print(&history(&file.log, dump, value.function, value.def, &Cancel::default())?)?;
+    Ok(Status::Fine)
+}
