@@ -1,10 +1,12 @@
 //! Float arithmetic, comparisons and conversions, one component at a time.
 
+use std::cmp::Ordering;
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use half::f16;
 
 use super::Rule::{self, Float, FloatTest};
+use super::integer::{clamp_signed, ones};
 use crate::ir::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
@@ -36,19 +38,31 @@ fn arithmetic(name: &str) -> Option<Rule> {
         "fround_even" => Float(|[a, ..], _| a.round_ties_even()),
         "fsin" => Float(|[a, ..], _| a.sin()),
         "fcos" => Float(|[a, ..], _| a.cos()),
-        "fsin_amd" | "fsin_r600" => Float(|[a, ..], p| p.round(a * TAU).sin()),
-        "fcos_amd" | "fcos_r600" => Float(|[a, ..], p| p.round(a * TAU).cos()),
+        "fsin_amd" | "fsin_normalized_2_pi" | "fsin_r600" => {
+            Float(|[a, ..], p| p.round(a * TAU).sin())
+        }
+        "fcos_amd" | "fcos_normalized_2_pi" | "fcos_r600" => {
+            Float(|[a, ..], p| p.round(a * TAU).cos())
+        }
         "fsin_mdg" => Float(|[a, ..], p| p.round(a * PI).sin()),
         "fcos_mdg" => Float(|[a, ..], p| p.round(a * PI).cos()),
         "fsin_agx" => Float(|[a, ..], p| p.round(a * FRAC_PI_2).sin()),
-        "fadd" => Float(|[a, b, ..], _| a + b),
+        "ftanh" => Float(|[a, ..], _| a.tanh()),
+        "fadd" | "fadd_rtne" => Float(|[a, b, ..], _| a + b),
         "fsub" => Float(|[a, b, ..], _| a - b),
         "fmul" => Float(|[a, b, ..], _| a * b),
         "fmulz" => Float(|[a, b, ..], _| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
         "fdiv" => Float(|[a, b, ..], _| a / b),
         "fmod" => Float(|[a, b, ..], p| a - p.round(b * p.round(a / b).floor())),
         "frem" => Float(|[a, b, ..], p| a - p.round(b * p.round(a / b).trunc())),
-        "ffma" => Float(|[a, b, c, _], p| fused(a, b, c, p.0)),
+        "fmul_rtz" => {
+            Rule::Scalar(|[a, b, ..], size| toward_zero(a.as_float() * b.as_float(), size))
+        }
+        "fmad" => Float(|[a, b, c, _], p| p.round(a * b) + c),
+        "fmadz" => {
+            Float(|[a, b, c, _], p| c + if a == 0.0 || b == 0.0 { 0.0 } else { p.round(a * b) })
+        }
+        "ffma" | "ffma_weak" => Float(|[a, b, c, _], p| fused(a, b, c, p.0)),
         "ffmaz" => Float(|[a, b, c, _], p| match a == 0.0 || b == 0.0 {
             true => 0.0 + c,
             false => fused(a, b, c, p.0),
@@ -106,8 +120,19 @@ fn comparison(name: &str) -> Option<Rule> {
 
 fn conversion(name: &str) -> Option<Rule> {
     Some(match name {
-        "f2f" | "f2fmp" | "f2f16_rtne" => Float(|[a, ..], _| a),
-        "f2f16_rtz" => Rule::Scalar(|[a, ..], _| half_toward_zero(a.as_float())),
+        "f2f" | "f2fmp" | "f2f16_rtne" | "fcanonicalize" => Float(|[a, ..], _| a),
+        "f2f16_rtz" => Rule::Scalar(|[a, ..], size| toward_zero(a.as_float(), size)),
+        "f2f16_ru" => Rule::Scalar(|[a, ..], size| directed(a.as_float(), size, Ordering::Greater)),
+        "f2f16_rd" => Rule::Scalar(|[a, ..], size| directed(a.as_float(), size, Ordering::Less)),
+        "f2i32_rtne" | "f2u32_rtne" => Rule::Scalar(|[a, ..], size| {
+            Scalar::from_int(a.as_float().round_ties_even() as i64, size)
+        }),
+        "f2i8_sat" | "f2i16_sat" | "f2i32_sat" => Rule::Scalar(|[a, ..], size| {
+            Scalar::from_int(clamp_signed(a.as_float() as i128, size.into()) as i64, size)
+        }),
+        "f2u8_sat" | "f2u16_sat" | "f2u32_sat" => Rule::Scalar(|[a, ..], size| {
+            Scalar::from_uint((a.as_float() as u64).min(ones(size.into()) as u64), size)
+        }),
         "fquantize2f16" => Float(|[a, ..], _| match a.abs() < f16::MIN_POSITIVE.to_f64() {
             true => 0f64.copysign(a),
             false => f16::from_f64(a).to_f64(),
@@ -177,8 +202,16 @@ fn exponent(value: f64) -> i64 {
     }
 }
 
-pub(super) fn half_toward_zero(value: f64) -> Scalar {
-    let nearest = f16::from_f64(value);
-    let overshot = nearest.to_f64().abs() > value.abs();
-    Scalar::from_uint(u64::from(nearest.to_bits()) - u64::from(overshot), 16)
+pub(super) fn toward_zero(value: f64, bit_size: u8) -> Scalar {
+    directed(value, bit_size, if value < 0.0 { Ordering::Greater } else { Ordering::Less })
+}
+
+/// Rounds to the nearest float that is equal to `value` or on the given side of it.
+fn directed(value: f64, bit_size: u8, side: Ordering) -> Scalar {
+    let nearest = Scalar::from_float(value, bit_size);
+    if nearest.as_float().partial_cmp(&value) != Some(side.reverse()) {
+        return nearest;
+    }
+    let outward = if nearest.as_float().abs() < value.abs() { 1 } else { -1 };
+    Scalar::from_uint(nearest.as_uint().wrapping_add_signed(outward), bit_size)
 }

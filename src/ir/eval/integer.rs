@@ -36,6 +36,7 @@ fn arithmetic(name: &str) -> Option<Rule> {
         "imin3" | "umin3" => Int(|[a, b, c, _], _| a.min(b).min(c)),
         "imax3" | "umax3" => Int(|[a, b, c, _], _| a.max(b).max(c)),
         "imed3" | "umed3" => Int(|[a, b, c, _], _| c.clamp(a.min(b), a.max(b))),
+        "lea_nv" => Int(|[a, b, c, _], n| a.wrapping_add(b << count(c, n))),
         "ilea_agx" | "ulea_agx" => Int(|[a, b, c, _], _| a.wrapping_add(b << (c & 63))),
         _ => return None,
     })
@@ -47,8 +48,10 @@ fn multiplication(name: &str) -> Option<Rule> {
             Int(|[a, b, ..], _| a.wrapping_mul(b))
         }
         "imul_high" | "umul_high" => Int(|[a, b, ..], n| a.wrapping_mul(b) >> n),
-        "imad" | "umad24_relaxed" => Int(|[a, b, c, _], _| a.wrapping_mul(b).wrapping_add(c)),
-        "umul_low" => Int(|[a, b, ..], _| (a & ones(16)) * (b & ones(16))),
+        "imad" | "umad_2x32_64" | "umad24_relaxed" => {
+            Int(|[a, b, c, _], _| a.wrapping_mul(b).wrapping_add(c))
+        }
+        "umul_low" | "umul_16x16" => Int(|[a, b, ..], _| (a & ones(16)) * (b & ones(16))),
         "imul_32x16" => Int(|[a, b, ..], _| a * signed(b, 16)),
         "umul_32x16" => Int(|[a, b, ..], _| a * (b & ones(16))),
         "imul24" => Int(|[a, b, ..], _| signed(a, 24) * signed(b, 24)),
@@ -105,7 +108,7 @@ fn bits(name: &str) -> Option<Rule> {
         "shrg_ir3" => Int(|[a, b, c, _], n| a >> count(b, n) | c),
         "shlg_ir3" => Int(|[a, b, c, _], n| a << count(b, n) | c),
         "bit_count" => Int(|[a, ..], _| a.count_ones().into()),
-        "bitfield_reverse" => Int(|[a, ..], _| (a as u32).reverse_bits().into()),
+        "bitfield_reverse" => Int(|[a, ..], n| ((a as u64).reverse_bits() >> (64 - n)).into()),
         "find_lsb" => Int(|[a, ..], _| highest_bit(a & -a)),
         "ufind_msb" | "ifind_msb" => Int(|[a, ..], _| highest_bit(a)),
         "ufind_msb_rev" | "ifind_msb_rev" => Int(|[a, ..], _| match highest_bit(a) {
@@ -136,7 +139,7 @@ fn bits(name: &str) -> Option<Rule> {
             None if width == 0 => old,
             None => 0,
         }),
-        "interleave_agx" => Int(|[a, b, ..], _| {
+        "interleave" | "interleave_agx" => Int(|[a, b, ..], _| {
             (0..16).map(|bit| (a >> bit & 1 | (b >> bit & 1) << 1) << (2 * bit)).sum()
         }),
         _ => return None,

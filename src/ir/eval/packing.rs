@@ -3,7 +3,7 @@
 use half::f16;
 
 use super::Rule::{self, Int, Vector};
-use super::float::half_toward_zero;
+use super::float::toward_zero;
 use super::integer::{clamp_signed, ones, signed};
 use crate::ir::Scalar;
 
@@ -42,7 +42,7 @@ fn packing(name: &str) -> Option<Rule> {
             pack(srcs, size, |a, _| f16::from_f64(a.as_float()).to_bits().into())
         }),
         "pack_half_2x16_rtz_split" => Vector(|srcs, _, size| {
-            pack(srcs, size, |a, _| half_toward_zero(a.as_float()).as_uint().into())
+            pack(srcs, size, |a, _| toward_zero(a.as_float(), 16).as_uint().into())
         }),
         "pack_64_2x32_split" | "pack_32_2x16_split" => Int(|[a, b, ..], n| a | b << n),
         "pack_32_4x8_split" => Int(|bytes, _| join(bytes, 8)),
@@ -122,6 +122,15 @@ fn fieldwise(name: &str) -> Option<Rule> {
                 if selector < 8 { pick(selector) } else { signed(pick(selector), 8) >> 7 }
             };
             join(fields(selectors, 4).take(4).map(byte), 8)
+        }),
+        "byte_perm_amd" => Int(|[high, low, selectors, _], _| {
+            let byte = |selector: i128| match selector {
+                ..8 => (high << 32 | low) >> (selector * 8),
+                8..12 => signed((high << 32 | low) >> ((selector - 8) * 16), 16) >> 15,
+                12 => 0,
+                _ => -1,
+            };
+            join(fields(selectors, 8).map(byte), 8)
         }),
         "udot_4x8_uadd" => Int(|[a, b, c, _], _| c + dot(fields(a, 8), fields(b, 8))),
         "udot_2x16_uadd" => Int(|[a, b, c, _], _| c + dot(fields(a, 16), fields(b, 16))),

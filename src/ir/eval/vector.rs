@@ -5,7 +5,8 @@ use super::Rule::{self, Vector};
 use crate::ir::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
-    // `b32all_iequal` is `ball_iequal` with a wider result, and `fdot3_replicated` is `fdot3`.
+    // `b32all_iequal` is `ball_iequal` with a wider result, `fdot3_replicated` is `fdot3`,
+    // and `uadd_` stands for `uadd64_32`.
     let name = name.trim_end_matches("_replicated").replace(|c: char| c.is_ascii_digit(), "");
     Some(match name.as_str() {
         "vec" => Vector(|srcs, at, _| srcs[at][0]),
@@ -17,6 +18,23 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         "fany_nequal" => {
             Vector(|srcs, _, size| Scalar::from_float((!all_equal(srcs)).into(), size))
         }
+        "uadd_with_carry_out" => {
+            Vector(|srcs, at, size| word(uint(srcs, 0) + uint(srcs, 1), at, size))
+        }
+        "usub_with_borrow_out" => Vector(|srcs, at, size| {
+            let difference = uint(srcs, 0).wrapping_sub(uint(srcs, 1));
+            word(difference & ((2 << size.min(64)) - 1), at, size)
+        }),
+        "uadd_" => Vector(|srcs, at, size| {
+            word((uint(srcs, 1) << 32 | uint(srcs, 0)) + uint(srcs, 2), at, size)
+        }),
+        "umad_" => Vector(|srcs, at, size| {
+            word(
+                (uint(srcs, 0) * uint(srcs, 1)).wrapping_add(uint(srcs, 3) << 32 | uint(srcs, 2)),
+                at,
+                size,
+            )
+        }),
         "fsum" => Vector(|srcs, _, size| sum(floats(srcs[0]), size)),
         "fdot" => Vector(|srcs, _, size| sum(products(srcs), size)),
         "fdph" => Vector(|srcs, _, size| sum(products(srcs).chain([srcs[1][3].as_float()]), size)),
@@ -32,6 +50,15 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         }),
         _ => return None,
     })
+}
+
+fn uint(srcs: &[&[Scalar]], index: usize) -> u128 {
+    srcs[index][0].as_uint().into()
+}
+
+/// The low (0) or high (1) word of a result that is twice as wide as its components.
+fn word(value: u128, index: usize, bit_size: u8) -> Scalar {
+    Scalar::from_uint((value >> (index * usize::from(bit_size.min(64)))) as u64, bit_size)
 }
 
 fn floats(src: &[Scalar]) -> impl Iterator<Item = f64> {
