@@ -5,7 +5,7 @@
 
 use super::radv::Slot;
 use super::usage::{Load, Usage};
-use crate::settings::amd::Role;
+use crate::settings::amd::{RegisterFile, Role};
 
 /// A set of argument indices. RADV has fewer than this holds.
 type Indices = u128;
@@ -20,11 +20,11 @@ pub(super) struct Fit {
 /// Whether the load's file, size and use suit the argument.
 pub(super) fn suits(load: &Load, slot: &Slot, usage: &Usage) -> bool {
     let info = slot.name.info;
-    let can_be_bounded =
-        info.name == "view_index" || info.file == crate::settings::amd::RegisterFile::Vgpr;
+    let can_be_bounded = info.name == "view_index" || info.file == RegisterFile::Vgpr;
     load.file == info.file
         && (load.size == slot.size || load.size == 0)
         && (!load.is_address || matches!(info.role, Role::Pointer | Role::Constant))
+        && (!load.is_number || info.role != Role::Pointer)
         && !info.name.starts_with("unused_")
         && (!usage.may_be_reference
             || info.role != Role::Backend && (can_be_bounded || !load.has_upper_bound))

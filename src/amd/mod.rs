@@ -61,7 +61,10 @@ impl Abi {
             Usage { next: self.target.next, loads: Default::default(), ..self.usage.clone() };
         let settings = AmdSettings {
             gfx: Some(gfx),
-            hw_stage: self.settings.hw_stage.filter(|&stage| target::exists(stage, gfx)),
+            hw_stage: self
+                .settings
+                .hw_stage
+                .filter(|_| Target { gfx, ..self.target }.conflict().is_none()),
             wave_size: self.settings.wave_size.filter(|_| gfx >= Gfx::Gfx10),
             ls_vgpr_init_bug: self.settings.ls_vgpr_init_bug.filter(|_| gfx == Gfx::Gfx9),
             args: None,

@@ -130,10 +130,13 @@ impl Order<'_> {
                 is_task || usage.workgroup_ids.contains(axis),
             );
         }
-        let needs_waves = usage.reads(SystemValue::LocalInvocationIndex, LoadLocalInvocationIndex)
-            || usage.reads(SystemValue::SubgroupId, LoadSubgroupId)
-            || usage.reads(SystemValue::NumSubgroups, LoadNumSubgroups);
-        self.maybe("tg_size", is_task || needs_waves);
+        let values =
+            [SystemValue::LocalInvocationIndex, SystemValue::SubgroupId, SystemValue::NumSubgroups];
+        let is_listed = is_task || values.into_iter().any(|value| usage.lists(value));
+        let is_loaded = [LoadLocalInvocationIndex, LoadSubgroupId, LoadNumSubgroups]
+            .into_iter()
+            .any(|op| usage.has(op));
+        self.add("tg_size", is_listed, is_listed || is_loaded, 1);
         self.scratch();
         self.since(&[
             (Gfx::Gfx6, "local_invocation_id_x local_invocation_id_y local_invocation_id_z"),

@@ -83,7 +83,7 @@ impl Arguments {
             candidates.retain(|own| {
                 settings.args.as_ref().is_none_or(|args| !args.contains_key(&own.name))
             });
-            weigh_extracts(candidates, &usage.loads[index]);
+            rank_by_extracts(candidates, &usage.loads[index]);
         }
         arguments
     }
@@ -151,9 +151,7 @@ fn possible_targets(abi: &Abi) -> impl Iterator<Item = (Target, Merging)> {
         HwStage::iter().filter(|&own| settings.hw_stage.is_none_or(|stated| stated == own));
     let exports = usage.has(IntrinsicOp::ExportAmd);
     iproduct!(stages, generations, hw_stages, [Vertex, TessEval], [false, true])
-        .filter(|&(stage, gfx, hw_stage, ..)| {
-            target::hardware_stages(stage).contains(&hw_stage) && target::exists(hw_stage, gfx)
-        })
+        .filter(|&(stage, _, hw_stage, ..)| target::hardware_stages(stage).contains(&hw_stage))
         .filter(move |&(stage, _, hw_stage, before_geometry, is_separate)| {
             let is_last = stage == Mesh || exports && stage != Geometry;
             let can_be_merged =
@@ -168,6 +166,7 @@ fn possible_targets(abi: &Abi) -> impl Iterator<Item = (Target, Merging)> {
                 Merging { before_geometry, is_separate },
             )
         })
+        .filter(|(target, _)| target.conflict().is_none())
 }
 
 /// A merged wave has the arguments of two stages, but each stage's code reads only its own.
@@ -212,13 +211,8 @@ fn register_of(before: &[Slot], slot: &Slot, index: u16) -> Option<u16> {
     }
 }
 
-/// Bits that are a field of one candidate rule out pointers. They do not rule out the rest, since
-/// the application can extract anything from its own values.
-fn weigh_extracts(candidates: &mut Vec<Candidate>, load: &Load) {
-    let is_read =
-        |candidate: &Candidate| load.extracts.iter().any(|&bits| candidate.field(bits).is_some());
-    if candidates.iter().any(is_read) {
-        candidates.retain(|own| is_read(own) || own.name.info.role != Role::Pointer);
-        candidates.sort_by_key(|own| !is_read(own));
-    }
+/// Puts first the candidates that have a field which the dump extracts. That does not rule out the
+/// rest, since the application can extract anything from its own values.
+fn rank_by_extracts(candidates: &mut [Candidate], load: &Load) {
+    candidates.sort_by_key(|own| !load.extracts.iter().any(|&bits| own.field(bits).is_some()));
 }

@@ -35,7 +35,7 @@ impl fmt::Display for Target {
 }
 
 /// Whether the generation has this hardware stage.
-pub(super) fn exists(stage: HwStage, gfx: Gfx) -> bool {
+fn exists(stage: HwStage, gfx: Gfx) -> bool {
     match stage {
         HwStage::Ls | HwStage::Es => gfx < Gfx::Gfx9,
         HwStage::Gs | HwStage::Vs => gfx < Gfx::Gfx11,
@@ -86,10 +86,16 @@ impl Target {
     pub(super) fn conflict(&self) -> Option<String> {
         let Self { gfx, hw_stage, stage, .. } = *self;
         let is_new_stage = matches!(stage, Stage::Task | Stage::Mesh);
+        let is_merged = matches!(stage, Stage::Vertex | Stage::TessEval)
+            && matches!(hw_stage, HwStage::Hs | HwStage::Gs);
         if !hardware_stages(stage).contains(&hw_stage) {
             Some(format!("a {stage} shader does not run as the hardware stage `{hw_stage}`"))
         } else if is_new_stage && gfx < Gfx::Gfx10_3 {
             Some(format!("{gfx} has no {stage} shaders"))
+        } else if is_merged && gfx < Gfx::Gfx9 {
+            Some(format!(
+                "{gfx} cannot merge a {stage} shader into the hardware stage `{hw_stage}`"
+            ))
         } else if !exists(hw_stage, gfx) {
             Some(format!("{gfx} has no hardware stage `{hw_stage}`"))
         } else {

@@ -43,6 +43,8 @@ pub(super) struct Load {
     pub has_upper_bound: bool,
     /// It is completed to an address with the driver's fixed upper half.
     pub is_address: bool,
+    /// It is computed with in a way that no pointer is.
+    pub is_number: bool,
     pub extracts: SmallVec<[Bits; 4]>,
 }
 
@@ -97,6 +99,29 @@ pub(super) fn barycentric_argument(intrinsic: &Intrinsic) -> Option<&'static str
     let is_linear = intrinsic.text("interp_mode") == Some("INTERP_MODE_NOPERSPECTIVE")
         || intrinsic.int("interp_mode") == Some(3);
     Some(if is_linear { linear } else { perspective })
+}
+
+/// Whether it adds a fixed upper half, as the driver does to its pointers. An upper half of zero
+/// could be a mere widening, unless the result is loaded from.
+fn completes_address(body: &Body, id: InstrId) -> bool {
+    let (Some(AluOp::Pack642x32Split), [_, high]) = (body[id].alu_op(), body[id].srcs()) else {
+        return false;
+    };
+    let mut users = body.uses(id).iter().filter_map(|at| at.instr());
+    body.const_scalar(high.channel(0)).is_some_and(|high| {
+        high.as_bool()
+            || users.any(|user| body[user].intrinsic_op() == Some(IntrinsicOp::LoadSmemAmd))
+    })
+}
+
+fn can_take_pointer(op: AluOp) -> bool {
+    use AluOp::*;
+    op.is_vec()
+        || op.name().contains("pack_")
+        || matches!(
+            op,
+            Mov | Iadd | Iadd3 | Imad | Isub | Bcsel | U2u64 | Ieq | Ine | Ult | UaddCarry
+        )
 }
 
 impl Usage {
@@ -168,16 +193,14 @@ impl Usage {
             size: body.num_components(id),
             has_upper_bound: false,
             is_address: false,
+            is_number: false,
             extracts: SmallVec::new(),
         });
         load.has_upper_bound |= intrinsic.flag("arg_upper_bound_u32_amd");
         for user in body.uses(id).iter().filter_map(|at| at.instr()) {
-            if let (Some(AluOp::Pack642x32Split), [_, high]) =
-                (body[user].alu_op(), body[user].srcs())
-            {
-                load.is_address |=
-                    body.const_scalar(high.channel(0)).is_some_and(|high| high.as_bool());
-            }
+            load.is_address |= completes_address(body, user);
+            load.is_number |=
+                load.size == 1 && body[user].alu_op().is_some_and(|op| !can_take_pointer(op));
             let bits = extracted(body, user).map(|(_, bits)| bits);
             load.extracts.extend(bits.filter(|bits| !load.extracts.contains(bits)));
         }

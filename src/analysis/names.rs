@@ -1,6 +1,6 @@
 //! What messages call values and blocks.
 
-use crate::ir::{Body, DefId, IntrinsicOp, Release, Shader};
+use crate::ir::{AluOp, Body, DefId, IntrinsicOp, Release, Shader};
 
 /// The spelling of one dump.
 #[derive(Clone, Copy, Debug)]
@@ -62,5 +62,5 @@ impl Names {
 }
 
 fn is_source_modifier(body: &Body, def: DefId) -> bool {
-    body[def].as_alu().is_some_and(|alu| alu.as_modifier && alu.op != crate::ir::AluOp::Fsat)
+    body[def].as_alu().is_some_and(|alu| alu.as_modifier && alu.op != AluOp::Fsat)
 }

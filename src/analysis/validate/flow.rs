@@ -89,9 +89,7 @@ impl Validator<'_> {
 
     fn check_block(&mut self, block: BlockId, flow: &mut Flow) {
         let body = self.body;
-        if body.instrs_in(block).next().is_some() {
-            self.cfg.preds(block).iter().for_each(|&pred| flow.pred_of[pred] = block.into());
-        }
+        self.cfg.preds(block).iter().for_each(|&pred| flow.pred_of[pred] = block.into());
         let mut past_phis = false;
         for id in body.instrs_in(block) {
             match &body[id].kind {

@@ -12,6 +12,7 @@ mod tex;
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Names;
 use crate::ir::op::could_apply;
@@ -52,7 +53,7 @@ struct Validator<'a> {
     function_index: usize,
     body: &'a Body,
     cfg: &'a Cfg,
-    callees: &'a rustc_hash::FxHashMap<&'a str, &'a Function>,
+    callees: &'a FxHashMap<&'a str, &'a Function>,
     owners: &'a deref::Owners,
     names: Names,
     problems: &'a mut Vec<Problem>,

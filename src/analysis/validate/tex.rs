@@ -1,5 +1,7 @@
 //! Rules for texture instructions.
 
+use smallvec::SmallVec;
+
 use super::Validator;
 use crate::ir::{Element, InstrId, Part, Shape, Tex, TexOp, TexSrcKind};
 
@@ -20,8 +22,18 @@ impl Validator<'_> {
         if !self.expect_src_count(id, tex.src_kinds.len()) {
             return;
         }
-        for (index, kind) in tex.src_kinds.iter().enumerate() {
-            if !matches!(kind, TexSrcKind::Other(_)) {
+        let mut seen = SmallVec::<[&TexSrcKind; 8]>::new();
+        let known = tex
+            .src_kinds
+            .iter()
+            .enumerate()
+            .filter(|(_, kind)| !matches!(kind, TexSrcKind::Other(_)));
+        for (index, kind) in known {
+            if seen.contains(&kind) {
+                let message = format!("`{}` has two {} sources", tex.op.as_ref(), kind.as_ref());
+                self.error("texture-source", id, Part::Src(index), message);
+            } else {
+                seen.push(kind);
                 self.check_tex_src(id, tex, index);
             }
         }
@@ -42,7 +54,6 @@ impl Validator<'_> {
         let kind = &tex.src_kinds[index];
         let (op, role) = (tex.op.as_ref(), kind.as_ref());
         let message = match kind {
-            _ if tex.src_index(kind) != Some(index) => format!("`{op}` has two {role} sources"),
             _ if !self.may_be_reference() => return,
             _ if !takes(&tex.op, kind) => format!("`{op}` takes no {role} source"),
             Projector | Comparator | Bias | Lod | MinLod | MsIndex | TextureOffset
