@@ -23,9 +23,10 @@ fn each_pass_alone() {
     assert!(!files.is_empty());
     let failures = files.par_iter().flat_map_iter(|path| {
         let reading = read_shader(&std::fs::read_to_string(path).unwrap());
-        match reading.report(validate(&reading.shader)).iter().any(|found| found.is_error()) {
-            true => Vec::new(),
-            false => failures_of_each_pass(path.display(), &reading.shader),
+        let is_read = !reading.diagnostics.iter().any(|found| found.is_error());
+        match is_read && validate(&reading.shader).is_empty() {
+            true => failures_of_each_pass(path.display(), &reading.shader),
+            false => Vec::new(),
         }
     });
     assert_none(failures.collect());
