@@ -1,8 +1,6 @@
 //! Folding constant offsets into the `base` of `load_ubo_vec4`.
 //!
-//! A constant offset moves to the base, and so does a constant that is added to the offset. The
-//! offset counts 16-byte slots, so it is often masked to the 28 bits that a byte offset can hold;
-//! such a mask only changes reads that are out of bounds, and is skipped.
+//! A constant offset moves to the base, and so does a constant that is added to the offset.
 
 use crate::ir::{AluOp, Body, Builder, Channel, InstrId, IntrinsicOp, Shader};
 use crate::passes::{Action, Param, ParamKind, Pass};
@@ -20,8 +18,6 @@ pub(super) const PASS: Pass = Pass {
         Ok(offsets(shader, context.number("ubo_vec4_max") as u32))
     }),
 };
-
-const SLOT_MASK: i64 = 0x0fff_ffff;
 
 pub(crate) fn offsets(shader: &mut Shader, ubo_vec4_max: u32) -> bool {
     shader.transform(|body| {
@@ -52,13 +48,7 @@ fn split(body: &Body, offset: Channel) -> Option<(Option<Channel>, i64)> {
         return constant.as_bool().then_some((None, constant.as_int()));
     }
     let instr = &body[offset.def];
-    let op = instr.alu_op().filter(|op| matches!(op, AluOp::Iadd | AluOp::Iand))?;
+    instr.alu_op().filter(|&op| op == AluOp::Iadd)?;
     let operand = |index: usize| instr.srcs()[index].channel(offset.component);
-    let (rest, constant) = (0..2).find_map(|index| {
-        Some((operand(1 - index), body.const_scalar(operand(index))?.as_int()))
-    })?;
-    match op {
-        AluOp::Iadd => Some((Some(rest), constant)),
-        _ => (constant == SLOT_MASK).then_some((Some(rest), 0)),
-    }
+    (0..2).find_map(|i| Some((Some(operand(1 - i)), body.const_scalar(operand(i))?.as_int())))
 }
