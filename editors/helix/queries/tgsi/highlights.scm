@@ -1,0 +1,2 @@
+(number) @constant.numeric
+(channels) @variable.other.member

@@ -1,0 +1,1 @@
+require('nir.buffer').open(vim.api.nvim_get_current_buf())

@@ -1,0 +1,38 @@
+// Highlights, on the other side of a preview, the lines that match the cursor's.
+
+import * as vscode from "vscode";
+import type { Previews } from "./previews";
+
+export function linkCursors(previews: Previews): vscode.Disposable {
+  const highlight = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
+    overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.findMatchForeground"),
+  });
+  const listener = vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+    // A preview's selection also moves when its text is replaced.
+    if (textEditor !== vscode.window.activeTextEditor) {
+      return;
+    }
+    for (const other of vscode.window.visibleTextEditors) {
+      const ranges = matchingLines(previews, textEditor, other).map((line) => new vscode.Range(line, 0, line, 0));
+      other.setDecorations(highlight, ranges);
+      if (ranges[0]) {
+        other.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+      }
+    }
+  });
+  return vscode.Disposable.from(highlight, listener);
+}
+
+function matchingLines(previews: Previews, from: vscode.TextEditor, to: vscode.TextEditor): number[] {
+  const { start, end } = from.selection;
+  const isSelected = (line: number): boolean => start.line <= line && line <= end.line;
+  const lineMap = (source: vscode.TextEditor, shown: vscode.TextEditor): [number, number][] => {
+    const preview = previews.of(shown.document.uri);
+    return preview && vscode.Uri.parse(preview.source.uri).toString() === source.document.uri.toString() ? preview.lineMap : [];
+  };
+  const forward = lineMap(from, to).filter(([source]) => isSelected(source)).map(([, shown]) => shown);
+  const backward = lineMap(to, from).filter(([, shown]) => isSelected(shown)).map(([source]) => source);
+  return [...new Set([...forward, ...backward])].sort((a, b) => a - b);
+}

@@ -1,0 +1,163 @@
+// Starts code-server with the packed extension, and drives it in Chromium.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+export const repository = fileURLToPath(new URL("../..", import.meta.url));
+const { chromium } = createRequire(`${repository}/editors/vscode/`)("playwright-core");
+
+const TIMEOUT_MS = 90_000;
+const QUIET = {
+  "workbench.startupEditor": "none",
+  "workbench.enableExperiments": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "telemetry.telemetryLevel": "off",
+  "chat.disableAIFeatures": true,
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "editor.minimap.enabled": false,
+  "files.autoSave": "off",
+  "git.enabled": false,
+};
+
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  probe.close();
+  return port;
+}
+
+async function waitUntilUp(origin) {
+  for (const end = Date.now() + TIMEOUT_MS; Date.now() < end; await sleep(100)) {
+    if (await fetch(`${origin}/healthz`).then(({ ok }) => ok, () => false)) {
+      return;
+    }
+  }
+  throw new Error("code-server did not start");
+}
+
+/** Calls `use` with an editor that shows the bundled example, and cleans up after it. */
+export async function withEditor(settings, use) {
+  const scratch = mkdtempSync(`${tmpdir()}/nir-lsp-vscode-`);
+  const folder = `${scratch}/shaders`;
+  cpSync(`${repository}/docs/examples`, folder, { recursive: true });
+  mkdirSync(`${scratch}/data/User`, { recursive: true });
+  const configure = (more) => writeFileSync(`${scratch}/data/User/settings.json`, JSON.stringify({ ...QUIET, ...settings, ...more }));
+  configure({});
+
+  const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: `${scratch}/config`, XDG_DATA_HOME: `${scratch}/share` };
+  const folders = ["--user-data-dir", `${scratch}/data`, "--extensions-dir", `${scratch}/extensions`];
+  execFileSync("code-server", [...folders, "--install-extension", `${repository}/editors/vscode/nir-lsp.vsix`], { env });
+  const host = `127.0.0.1:${await freePort()}`;
+  const flags = ["--auth", "none", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"];
+  const server = spawn("code-server", [...folders, "--bind-addr", host, ...flags], { env, detached: true, stdio: "ignore" });
+  let browser;
+  try {
+    await waitUntilUp(`http://${host}`);
+    browser = await chromium.launch({
+      executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    const page = await browser.newPage({ viewport: { width: 1500, height: 860 } });
+    page.setDefaultTimeout(TIMEOUT_MS);
+    const payload = encodeURIComponent(JSON.stringify([["openFile", `vscode-remote://${host}${folder}/mandelbrot.nir`]]));
+    await page.goto(`http://${host}/?folder=${folder}&payload=${payload}`);
+    await use(new Editor(page), { folder, scratch, configure }).catch(async (error) => {
+      await page.screenshot({ path: `${tmpdir()}/nir-lsp-vscode-failure.png` });
+      throw error;
+    });
+  } finally {
+    await browser?.close();
+    process.kill(-server.pid, "SIGKILL");
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** The editor draws spaces as no-break spaces. */
+export function spaced(text) {
+  return new RegExp(text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "\\s+"));
+}
+
+class Editor {
+  constructor(page) {
+    this.page = page;
+  }
+
+  group(index) {
+    return this.page.locator(".editor-group-container").nth(index);
+  }
+
+  line(index, text) {
+    return this.group(index).locator(".view-line", { hasText: spaced(text) }).first();
+  }
+
+  hint(index, lineText, label) {
+    return this.line(index, lineText).locator('span[class*="dyn-rule"]', { hasText: label }).first();
+  }
+
+  async pick(text) {
+    await this.page.locator(".quick-input-box input").fill(text);
+    const words = spaced(text.replace(/^>/, ""));
+    await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: words }).waitFor();
+    await this.page.keyboard.press("Enter");
+  }
+
+  async command(title) {
+    await this.page.keyboard.press("F1");
+    await this.pick(`>${title}`);
+  }
+
+  /** Waits for one of the server's questions, and answers it. */
+  async answer(text) {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: spaced(text) }).first().waitFor();
+    await this.pick(text);
+  }
+
+  /** Selects the next occurrence of `text` in the focused editor. */
+  async find(text) {
+    await this.page.keyboard.press("Control+f");
+    const widget = this.page.locator(".editor-group-container.active .find-widget.visible");
+    await widget.locator("textarea").first().fill(text);
+    await widget.locator(".matchesCount", { hasText: " of " }).waitFor();
+    await this.page.keyboard.press("Enter");
+    await this.page.keyboard.press("Escape");
+    await widget.waitFor({ state: "detached" });
+  }
+
+  async replace(old, text) {
+    await this.find(old);
+    await this.page.keyboard.insertText(text);
+    await this.page.keyboard.press("Escape");
+  }
+
+  async hover(word, expected) {
+    await this.find(word);
+    await this.page.keyboard.press("Control+k");
+    await this.page.keyboard.press("Control+i");
+    await this.page.locator(".monaco-hover:visible", { hasText: expected }).waitFor();
+  }
+
+  async codeAction(title) {
+    await this.page.keyboard.press("Control+.");
+    const row = (state) => this.page.locator(`.action-widget .monaco-list-row${state}`, { hasText: title });
+    await row("").waitFor();
+    // An overlay keeps clicks from the list.
+    for (let tries = 0; tries < 50 && (await row(".focused").count()) === 0; tries++) {
+      await this.page.keyboard.press("ArrowDown");
+    }
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Waits until the line with `text` has the background that links it to the other side's cursor. */
+  async waitForLink(index, text) {
+    const top = await this.line(index, text).evaluate((line) => line.style.top);
+    await this.group(index).locator(`.view-overlays > div[style*="top:${top}"] [class*="TextEditorDecorationType"]`).first().waitFor({ state: "attached" });
+  }
+}

@@ -1,0 +1,269 @@
+-- Drives the plugin in headless Neovim. tests/editors/run starts it in a scratch folder with mandelbrot.nir.
+
+local TIMEOUT_MS = 30000
+
+local messages = {}
+---@diagnostic disable-next-line: duplicate-set-field
+vim.notify = function(message)
+  table.insert(messages, message)
+end
+
+local function wait_for(what, condition)
+  local found
+  vim.wait(TIMEOUT_MS, function()
+    found = condition()
+    return found and true or false
+  end, 20)
+  assert(found, ('timed out waiting for %s; messages: %s'):format(what, vim.inspect(messages)))
+  return found
+end
+
+local function text(buf)
+  return table.concat(vim.api.nvim_buf_get_lines(buf, 0, -1, false), '\n')
+end
+
+local function contains(buf, wanted)
+  return vim.api.nvim_buf_is_valid(buf) and text(buf):find(wanted, 1, true) ~= nil
+end
+
+local function go_to(wanted)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search('\\V' .. wanted, 'c') > 0, 'no ' .. wanted)
+  vim.api.nvim_exec_autocmds('CursorMoved', { buffer = 0 })
+end
+
+local function screen()
+  vim.cmd('redraw!')
+  local rows = {}
+  for row = 1, vim.o.lines do
+    local cells = {}
+    for column = 1, vim.o.columns do
+      cells[column] = vim.fn.screenstring(row, column)
+    end
+    rows[row] = table.concat(cells)
+  end
+  return table.concat(rows, '\n')
+end
+
+--- Opens the hover as `K` does, and returns its text.
+local function hover()
+  vim.lsp.buf.hover()
+  local win = wait_for('a hover', function()
+    return vim.b.lsp_floating_preview
+      and vim.api.nvim_win_is_valid(vim.b.lsp_floating_preview)
+      and vim.b.lsp_floating_preview
+  end)
+  local shown = text(vim.api.nvim_win_get_buf(win))
+  vim.api.nvim_win_close(win, true)
+  return shown
+end
+
+local function code_action(title)
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return action.title == title
+    end,
+  })
+end
+
+--- Makes the next pickers choose the first item that holds each of these texts.
+local function will_pick(...)
+  local answers = { ... }
+  ---@diagnostic disable-next-line: duplicate-set-field
+  vim.ui.select = function(items, options, choose)
+    local answer = table.remove(answers, 1)
+    for index, item in ipairs(items) do
+      if options.format_item(item):find(answer, 1, true) then
+        return choose(item, index)
+      end
+    end
+    error(('no %s in %s'):format(answer, vim.inspect(items)))
+  end
+end
+
+local function preview_buffer(kind)
+  return wait_for('the ' .. kind .. ' preview', function()
+    return vim.iter(vim.api.nvim_list_bufs()):find(function(buf)
+      return vim.api.nvim_buf_get_name(buf):match('^nir://%d+/' .. kind .. '$')
+    end)
+  end)
+end
+
+local function linked_lines(buf)
+  local marks = vim.api.nvim_buf_get_extmarks(buf, vim.api.nvim_create_namespace('nir.link'), 0, -1, {})
+  return table.concat(
+    vim.tbl_map(function(mark)
+      return vim.api.nvim_buf_get_lines(buf, mark[2], mark[2] + 1, true)[1]
+    end, marks),
+    '\n'
+  )
+end
+
+local passed = 0
+local function step(name, run)
+  run()
+  passed = passed + 1
+  io.stdout:write('ok: ', name, '\n')
+end
+
+vim.o.columns, vim.o.lines = 200, 60
+vim.cmd.edit('mandelbrot.nir')
+local source, source_win = vim.api.nvim_get_current_buf(), vim.api.nvim_get_current_win()
+local original = text(source)
+
+step('hints appear', function()
+  wait_for('hints', function()
+    return #vim.lsp.inlay_hint.get({ bufnr = source }) > 0
+  end)
+  wait_for('div and con on the screen', function()
+    local shown = screen()
+    return shown:match('div[^\n]*%%38 = @load_barycentric_pixel') and shown:match('con[^\n]*%%43 = @load_ubo_vec4')
+  end)
+end)
+
+step('tree-sitter colours the text, and the server folds it', function()
+  wait_for('the parser', function()
+    return vim.treesitter.highlighter.active[source]
+  end)
+  go_to('loop {')
+  vim.treesitter.get_parser(source):parse(true)
+  assert(vim.list_contains(vim.treesitter.get_captures_at_cursor(), 'keyword.repeat'))
+  wait_for('folds', function()
+    return vim.fn.foldlevel(vim.fn.line('.') + 1) > vim.fn.foldlevel(vim.fn.line('.') - 2)
+  end)
+end)
+
+step('the AMD hover follows the target', function()
+  go_to('load_barycentric_pixel')
+  local shown = hover()
+  assert(shown:find('load_vector_arg_amd') and shown:find('persp_center') and shown:find('wave64'), shown)
+  will_pick('ave size', '32')
+  vim.cmd('Nir target')
+  wait_for('the new target', function()
+    return vim.b.nir_target == 'gfx10.3 · wave32 · ps'
+  end)
+  assert(hover():find('wave32'))
+  vim.cmd('Nir target amd.wave_size=')
+  wait_for('the old target', function()
+    return vim.b.nir_target == 'gfx10.3 · wave64 · ps'
+  end)
+end)
+
+step('trivialize edits the text, and one undo restores it', function()
+  code_action('Apply legacy trivialize')
+  wait_for('the edit', function()
+    return contains(source, 'legacy_fabs=1')
+  end)
+  vim.cmd.undo()
+  assert(text(source) == original)
+end)
+
+local tgsi
+step('TGSI opens beside the source and follows an edit', function()
+  code_action('Open TGSI side by side')
+  tgsi = preview_buffer('tgsi')
+  assert(vim.fn.winlayout()[1] == 'row' and not vim.bo[tgsi].modifiable and vim.bo[tgsi].filetype == 'tgsi')
+  assert(contains(tgsi, 'BGNLOOP') and not contains(tgsi, 'MAX '))
+  vim.cmd('%s/%27 = fadd/%27 = fmax/')
+  wait_for('MAX', function()
+    return contains(tgsi, 'MAX ')
+  end)
+end)
+
+step('the cursor is linked both ways', function()
+  go_to('%27 = fmax')
+  assert(linked_lines(tgsi):find('MAX '), linked_lines(tgsi))
+  vim.api.nvim_set_current_win(vim.fn.bufwinid(tgsi))
+  go_to('DP2')
+  assert(linked_lines(source):find('fdot2_replicated'), linked_lines(source))
+  vim.api.nvim_set_current_win(source_win)
+end)
+
+step('a broken shader keeps the last TGSI, marked as stale', function()
+  vim.cmd('%s/%27 = fmax %93/%27 = fmax %999/')
+  wait_for('the stale mark', function()
+    return screen():find('TGSI · stale')
+  end)
+  assert(contains(tgsi, 'MAX ') and #vim.diagnostic.get(source, { severity = vim.diagnostic.severity.ERROR }) == 1)
+  vim.cmd('%s/%999/%93/')
+  wait_for('a fresh preview', function()
+    return not screen():find('stale')
+  end)
+end)
+
+step('optimizing shortens the TGSI', function()
+  local before = vim.api.nvim_buf_line_count(tgsi)
+  vim.cmd('Nir optimize')
+  wait_for('fewer lines', function()
+    return vim.api.nvim_buf_line_count(tgsi) < before
+  end)
+end)
+
+step('a pass is previewed as a diff', function()
+  will_pick('nir_legacy_trivialize')
+  vim.cmd('Nir pass')
+  local after = preview_buffer('pass')
+  assert(
+    vim.wo.diff and contains(after, 'legacy_fabs=1') and not contains(preview_buffer('pass%-before'), 'legacy_fabs=1')
+  )
+  vim.cmd.tabclose()
+end)
+
+step(':Nir completes subcommands, passes, parameters and settings', function()
+  local function completes(line, word)
+    local words = vim.fn.getcompletion(line, 'cmdline')
+    assert(vim.list_contains(words, word), vim.inspect(words))
+  end
+  completes('Nir tr', 'trivialize')
+  completes('Nir pass nir_opt_d', 'nir_opt_dce')
+  completes('Nir target amd.gfx=', 'amd.gfx=gfx9')
+  assert(vim.fn.getcompletion('Nir pass nir_opt_peephole_select=', 'cmdline')[1]:find('=limit:'))
+end)
+
+step('a restarted server attaches again', function()
+  local old = vim.lsp.get_clients({ bufnr = source })[1].id
+  vim.cmd('Nir restart')
+  wait_for('a new client', function()
+    local client = vim.lsp.get_clients({ bufnr = source })[1]
+    return client and client.id ~= old
+  end)
+  assert(not vim.api.nvim_buf_is_valid(tgsi))
+end)
+
+step('one dump is opened from a log on disk', function()
+  local second = original:gsub('name: %w+', 'name: second')
+  vim.fn.writefile(vim.split(original .. '\nnir_opt_cse\n' .. second, '\n'), 'passes.log')
+  will_pick('second')
+  vim.cmd('Nir dump passes.log')
+  wait_for('the dump, with hints', function()
+    return contains(0, 'name: second') and #vim.lsp.inlay_hint.get({ bufnr = 0 }) > 0
+  end)
+  assert(select(2, text(0):gsub('shader: MESA', '')) == 1)
+end)
+
+step('a log is recognised by its content', function()
+  vim.cmd.edit('passes.log')
+  assert(vim.bo.filetype == 'nir')
+end)
+
+step('health and help work', function()
+  vim.cmd.checkhealth('nir')
+  wait_for('the report', function()
+    return contains(0, 'The tgsi parser is loaded')
+  end)
+  assert(not contains(0, 'ERROR'), text(0))
+  vim.cmd.help(':Nir')
+  assert(contains(0, ':Nir trivialize'))
+end)
+
+step('a crashed server gets a message', function()
+  for _, pid in ipairs(vim.api.nvim_get_proc_children(vim.fn.getpid())) do
+    vim.uv.kill(pid, 'sigkill')
+  end
+  wait_for('the message', function()
+    return table.concat(messages):find(':Nir restart', 1, true)
+  end)
+end)
+
+io.stdout:write(('nvim: %d passed, 0 failed\n'):format(passed))

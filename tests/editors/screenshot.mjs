@@ -1,0 +1,19 @@
+// Takes the README's picture: node tests/editors/screenshot.mjs docs/vscode.png ["Default Light Modern"]
+
+import { withEditor } from "./code-server.mjs";
+
+const [path, theme = "Default Dark Modern"] = process.argv.slice(2);
+const settings = { "workbench.colorTheme": theme, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
+
+await withEditor(settings, async (editor) => {
+  await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
+  await editor.command("View: Toggle Primary Side Bar Visibility");
+  await editor.command("NIR: Open TGSI side by side");
+  await editor.line(1, "BGNLOOP").waitFor();
+  await editor.command("View: Increase Editor Width");
+  await editor.command("View: Increase Editor Width");
+  await editor.find("%88 = ffma");
+  await editor.waitForLink(1, "MAD");
+  await editor.hover("load_barycentric_pixel", /persp_center/);
+  await editor.page.screenshot({ path });
+});

@@ -1,0 +1,123 @@
+// Uses the packed extension as a user would.
+
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { withEditor } from "./code-server.mjs";
+
+let passed = 0;
+async function step(name, run) {
+  await run();
+  passed += 1;
+  console.log(`ok: ${name}`);
+}
+
+await withEditor({}, async (editor, { folder, scratch, configure }) => {
+  const { page } = editor;
+  const target = (text) => page.locator(".statusbar-item", { hasText: text });
+  const notification = (text) => page.locator(".notification-list-item", { hasText: text }).first();
+  const closeSecondGroup = async () => {
+    await page.keyboard.press("Control+2");
+    await editor.command("View: Close All Editors in Group");
+    await editor.group(1).waitFor({ state: "detached" });
+  };
+
+  await step("hints appear", async () => {
+    await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
+    await editor.hint(0, "@load_ubo_vec4", "con").waitFor();
+  });
+
+  await step("the AMD hover follows the target in the status bar", async () => {
+    await editor.hover("load_barycentric_pixel", /persp_center.*wave64/s);
+    await target("gfx10.3 · wave64 · ps").click();
+    await editor.answer("Wave size");
+    await editor.answer("32");
+    await target("gfx10.3 · wave32 · ps").waitFor();
+    await page.keyboard.press("Control+1");
+    await editor.hover("load_barycentric_pixel", /persp_center.*wave32/s);
+    await page.keyboard.press("Escape");
+  });
+
+  await step("trivialize edits the text, and one undo restores it", async () => {
+    await editor.find("%3 = load_const");
+    await editor.codeAction("Apply legacy trivialize");
+    await editor.line(0, "mov %89").waitFor();
+    await page.keyboard.press("Control+z");
+    await editor.line(0, "mov %89").waitFor({ state: "detached" });
+    await editor.group(0).locator(".tab.active:not(.dirty)").waitFor();
+  });
+
+  await step("TGSI opens beside the source and follows an edit", async () => {
+    await editor.command("NIR: Open TGSI side by side");
+    await editor.line(1, "BGNLOOP").waitFor();
+    await editor.replace("%27 = fadd", "%27 = fmax");
+    await editor.line(1, "MAX").waitFor();
+  });
+
+  await step("the cursor is linked both ways", async () => {
+    await editor.find("%27 = fmax");
+    await editor.waitForLink(1, "MAX");
+    await editor.line(1, "DP2").click();
+    await editor.waitForLink(0, "fdot2_replicated");
+    await page.keyboard.press("Control+1");
+  });
+
+  await step("a broken shader keeps the last TGSI, marked as stale", async () => {
+    const lens = (text) => editor.group(1).locator(".codelens-decoration", { hasText: text });
+    await editor.replace("fmax %93", "fmax %999");
+    await lens("Stale").waitFor();
+    await editor.line(1, "MAX").waitFor();
+    await editor.replace("%999", "%93");
+    await lens("instructions").waitFor();
+    await lens("Optimize").getByText("Optimize").click();
+    await lens(/Stop\soptimizing/).waitFor();
+    await closeSecondGroup();
+  });
+
+  await step("a pass is previewed in the diff editor", async () => {
+    await editor.command("NIR: Preview pass");
+    await editor.answer("nir_legacy_trivialize");
+    await editor.group(1).locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
+    await closeSecondGroup();
+  });
+
+  await step("a click in the control-flow graph goes to the block", async () => {
+    await editor.command("NIR: Show the control-flow graph");
+    await page.frameLocator("iframe.webview").frameLocator("#active-frame").locator('[data-block="8"]').first().click();
+    await editor.line(0, "block b8:").waitFor();
+    await closeSecondGroup();
+  });
+
+  await step("one dump is opened from a log on disk", async () => {
+    const dump = readFileSync(`${folder}/mandelbrot.nir`, "utf8");
+    writeFileSync(`${folder}/driver.log`, `starting\n${dump}nir_opt_cse\n${dump.replace(/name: \w+/, "name: second")}`);
+    await editor.command("NIR: Open dump from log");
+    await page.locator(".quick-input-list .monaco-list-row", { hasText: "driver.log" }).click();
+    await editor.answer("second");
+    await editor.line(0, "name: second").waitFor();
+    await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
+  });
+
+  await step("any log can be treated as NIR", async () => {
+    await page.keyboard.press("Control+p");
+    await editor.pick("driver.log");
+    await editor.line(0, "starting").waitFor();
+    await editor.command("NIR: Treat this file as NIR");
+    await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
+  });
+
+  await step("a crashed server gets a message, and restarts from it", async () => {
+    execFileSync("pkill", ["-KILL", "-f", `^${scratch}/extensions/.*/server/nir-lsp`]);
+    await target("gfx10.3").waitFor({ state: "hidden" });
+    await notification("stopped unexpectedly").getByRole("button", { name: "Restart" }).click();
+    await target("gfx10.3").waitFor();
+  });
+
+  await step("settings apply at once, and a missing server gets a message", async () => {
+    configure({ "nir-lsp.amd.gfx": "gfx9" });
+    await target("gfx9").waitFor();
+    configure({ "nir-lsp.server.path": `${scratch}/missing` });
+    await notification("could not be started").waitFor();
+  });
+});
+
+console.log(`vscode: ${passed} passed, 0 failed`);
