@@ -84,7 +84,7 @@ impl Case {
     fn transform(&self, shaders: &mut [Shader]) -> Result<bool, Failure> {
         let settings = self.settings();
         let mut runner = Runner::new(&settings, &Cancel::default());
-        let progress = self.passes().into_iter().map(|pass| match &mut *shaders {
+        let mut progress = self.passes().into_iter().map(|pass| match &mut *shaders {
             [shader] => runner.invoke(&pass, shader),
             [producer, consumer] => runner.invoke_linked(&pass, producer, consumer),
             _ => panic!("a case has one shader or two"),
