@@ -23,6 +23,7 @@ pub use runner::{Failure, Runner};
 
 pub(crate) use invocation::Context;
 pub(crate) use registry::{Action, Outcome};
+pub(crate) use runner::admit;
 
 use crate::ir::{Body, InstrId, Shader};
 
