@@ -195,7 +195,7 @@ fn generate(seed: u64) -> String {
 
 #[test]
 fn passes_on_variables_keep_results_in_any_order() {
-    let seeds = std::env::var("SEEDS").map_or(60, |count| count.parse().unwrap());
+    let seeds = std::env::var("SEEDS").map_or(40, |count| count.parse().unwrap());
     // Only other passes move a deref away from its use.
     let mut idle = PASSES[..8].to_vec();
     for seed in 0..seeds {

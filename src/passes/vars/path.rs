@@ -147,7 +147,10 @@ pub(crate) fn build_step(b: &mut Builder, parent: DefId, step: &Step, ty: GlslTy
 
 /// Takes from `parent` the step that `leader` takes from its own parent.
 pub(crate) fn follow(b: &mut Builder, parent: DefId, leader: DefId) -> DefId {
-    let (kind, shape) = (b.body[leader].kind.clone(), b.body.shape(parent));
+    if let Some((step, ty)) = Step::of(b.body, leader).zip(deref_type(b.body, leader).cloned()) {
+        return build_step(b, parent, &step, ty);
+    }
+    let (kind, shape) = (b.body[leader].kind.clone(), b.body.shape(leader));
     let rest: SmallVec<[Src; 1]> = b.body[leader].srcs().iter().skip(1).copied().collect();
     b.instr(kind, [parent.into()].into_iter().chain(rest), Some(shape))
 }
