@@ -9,7 +9,9 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 }
 
 pub(super) fn contains(text: &[u8], part: &str) -> bool {
-    memchr::memmem::find(text, part.as_bytes()).is_some()
+    // Lines are too short to repay setting up a substring search.
+    let part = part.as_bytes();
+    memchr::memchr_iter(part[0], text).any(|start| text[start..].starts_with(part))
 }
 
 impl<'a> Cursor<'a> {

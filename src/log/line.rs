@@ -138,12 +138,22 @@ impl Recognizer {
             Kind::Field | Kind::Elision | Kind::Comment => self.in_header,
             _ => false,
         };
-        if line.kind != Kind::Wrapped {
+        self.remember(line.kind, &text[..line.content.end]);
+    }
+
+    /// Keeps the last line of the dump, in case the next one is its rest.
+    pub(super) fn remember(&mut self, kind: Kind, line: &[u8]) {
+        if kind != Kind::Wrapped {
             self.instruction.clear();
         }
-        if matches!(line.kind, Kind::Def(_) | Kind::Instruction | Kind::Wrapped) {
-            self.instruction.extend_from_slice(&text[..line.content.end]);
+        if matches!(kind, Kind::Def(_) | Kind::Instruction | Kind::Wrapped) {
+            self.instruction.extend_from_slice(line);
         }
+    }
+
+    /// Whether this is past the header of a NIR dump whose lines have no prefix.
+    pub(super) fn expects_plain_code(&self) -> bool {
+        self.language == Some(Language::Nir) && !self.in_header && self.prefix.is_empty()
     }
 
     /// Takes note of a line that does not belong to the dump.

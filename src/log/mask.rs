@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::cursor::contains;
 use super::line::{Kind, Line, Recognizer, is_indented};
-use super::{Language, nir, prefix, tgsi};
+use super::lines::{Oddities, blank_invisibles, lines};
+use super::{Language, nir, prefix, skim, tgsi};
 
 /// A dump with spaces in place of all that is not part of it.
 ///
@@ -18,26 +19,28 @@ pub struct Masked {
     pub ignored: Vec<Range<usize>>,
 }
 
-/// The lines of a text, each with its `\n`, `\r\n` or `\r`.
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let ends =
-        memchr::memchr2_iter(b'\n', b'\r', text).filter(|&end| !text[end..].starts_with(b"\r\n"));
-    let mut start = 0;
-    let spans = ends
-        .map(|end| end + 1)
-        .chain([text.len()])
-        .map(move |end| std::mem::replace(&mut start, end)..end);
-    spans.filter(|span| !span.is_empty())
-}
-
 /// Masks the text of one region.
 pub fn mask(text: &str, language: Language) -> Masked {
     let mut masker = Masker { bytes: text.as_bytes().to_vec(), ..Masker::default() };
     let mut recognizer = Recognizer::default();
+    let (mut oddities, mut skimmed) = (Oddities::default(), None);
     for span in lines(text.as_bytes()) {
+        let original = &text.as_bytes()[span.clone()];
+        let is_odd = oddities.any_in(text.as_bytes(), &span);
+        let is_plain = !is_odd
+            && recognizer.expects_plain_code()
+            && original.ends_with(b"\n")
+            && !original.ends_with(b"\r\n");
+        if let Some(kind) = is_plain.then(|| skim::plain_code(original)).flatten() {
+            (skimmed, masker.has_new_side) = (Some((kind, original)), true);
+            continue;
+        }
+        if let Some((kind, previous)) = skimmed.take() {
+            recognizer.remember(kind, previous.trim_ascii_end());
+        }
         let bytes = &mut masker.bytes[span.clone()];
-        if prefix::has_invisibles(bytes) {
-            prefix::blank_invisibles(bytes);
+        if is_odd {
+            blank_invisibles(bytes);
         }
         let mut line = recognizer.recognize(bytes);
         // The scanner started this region at a line that only its neighbours showed to be code.

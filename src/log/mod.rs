@@ -6,10 +6,13 @@
 
 mod cursor;
 mod line;
+mod lines;
 mod mask;
 mod nir;
+mod open;
 mod prefix;
 mod scan;
+mod skim;
 mod tgsi;
 mod title;
 

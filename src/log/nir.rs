@@ -124,7 +124,7 @@ fn definition(mut at: Cursor) -> Option<(Kind, Evidence)> {
     }
     at.skip().eat("=")?;
     at.skip();
-    if is_new_style && is_llvm_or_spirv(at) {
+    if is_new_style && is_other_language(at) {
         return None;
     }
     let evidence = if sized && kind != Kind::Instruction {
@@ -138,9 +138,15 @@ fn definition(mut at: Cursor) -> Option<(Kind, Evidence)> {
     Some((kind, evidence))
 }
 
-/// `OpFAdd %float`, or an opcode and then a type: `fadd float %10`, `add <8 x i32>`.
-fn is_llvm_or_spirv(mut at: Cursor) -> bool {
-    if at.is_at("Op") {
+/// What follows the `=` in SPIR-V, `OpFAdd`; in ACO, `v_add_f32`; or in LLVM, an opcode and then a
+/// type: `fadd float %10`.
+pub(super) fn is_other_language(mut at: Cursor) -> bool {
+    if at.is_at("Op")
+        || matches!(at.0, [b'v' | b's' | b'p', b'_', ..])
+        || at.is_at("icmp ")
+        || at.is_at("fcmp ")
+        || at.is_at("call ")
+    {
         return true;
     }
     if at.word().is_none() || at.space().is_none() {
@@ -164,7 +170,7 @@ fn is_llvm_or_spirv(mut at: Cursor) -> bool {
         b"nneg",
     ];
     match at.peek() {
-        Some(b'<' | b'{') => true,
+        Some(b'<' | b'{' | b'[') => true,
         Some(b'i') if at.0.get(1).is_some_and(u8::is_ascii_digit) => true,
         _ => at.word().is_some_and(|word| STARTS.contains(&word)),
     }

@@ -5,25 +5,16 @@
 //! last line of code: before the next header, before other text once its braces have closed,
 //! before a long run of other text, or where an excerpt defines a value a second time.
 
-use std::mem;
-
-use rustc_hash::FxHashSet;
-use smol_str::SmolStr;
-
 use super::cursor::Cursor;
 use super::line::{Evidence, Kind, Line, Recognizer};
+use super::lines::{Oddities, blank_invisibles, lines};
+use super::open::Open;
+use super::skim::{self, Sieve};
 use super::title::Candidate;
-use super::{Language, Region, nir, prefix};
+use super::{Language, Region, nir};
 
-/// How many lines of other text may stand inside a region.
-const LONGEST_GAP: usize = 12;
-/// The same in a header, where a label may be any passage of text.
-const LONGEST_HEADER_GAP: usize = 200;
-/// The same before a line that could as well be another language's, such as `}`.
-const LONGEST_GAP_BEFORE_WEAK: usize = 2;
-
-/// In a function, a value that is defined again later than this after a gap starts no new excerpt.
-const DEFS_AFTER_GAP: usize = 4;
+/// A shorter text is not worth a second thread.
+const PARALLEL_BYTES: usize = 128 << 10;
 
 /// Finds regions in a text that comes in pieces.
 #[derive(Debug)]
@@ -37,36 +28,6 @@ pub struct Scanner {
     tentative: Option<Open>,
     open: Option<Open>,
     found: Vec<Region>,
-}
-
-/// A region whose end is not yet known.
-#[derive(Debug)]
-struct Open {
-    region: Region,
-    last: Kind,
-    depth: isize,
-    /// Lines of prose since the last line of code.
-    prose: usize,
-    after_blank: bool,
-    has_impl: bool,
-    /// So far every line is on the old side of a diff.
-    all_removed: bool,
-    /// The values defined so far. A dump with a header lists them in `later_defs` until a gap.
-    defs: FxHashSet<u32>,
-    /// The values defined since the last gap.
-    later_defs: Vec<u32>,
-    last_gap: Option<Gap>,
-}
-
-/// A place where a region may turn out to have ended.
-#[derive(Debug)]
-struct Gap {
-    /// The end of the code before it.
-    end: usize,
-    /// The region that would start after it.
-    next: Region,
-    /// The nesting before it.
-    depth: isize,
 }
 
 impl Scanner {
@@ -91,19 +52,68 @@ impl Scanner {
 
     /// Scans the next piece, which must consist of whole lines. Gives the regions that ended.
     pub fn feed(&mut self, text: &[u8]) -> impl Iterator<Item = Region> {
-        let mut visible = Vec::new();
-        for span in super::mask::lines(text) {
-            let mut line = &text[span.clone()];
-            if prefix::has_invisibles(line) {
-                line.clone_into(&mut visible);
-                prefix::blank_invisibles(&mut visible);
-                line = &visible;
+        self.scan(text);
+        self.found.drain(..)
+    }
+
+    /// Scans the two halves of a long text at once, if a header stands near its middle.
+    fn scan(&mut self, text: &[u8]) {
+        let Some(header) =
+            (text.len() >= PARALLEL_BYTES).then(|| header_near_middle(text)).flatten()
+        else {
+            return self.scan_lines(text);
+        };
+        let start = self.offset + header.start;
+        let mut rest = Self::starting_at(start, 0, self.is_opcode);
+        rayon::join(|| self.scan(&text[..header.end]), || rest.scan(&text[header.start..]));
+
+        let ours = self.open.as_ref().map(|open| &open.region);
+        let theirs = rest.found.first_mut().or(rest.open.as_mut().map(|open| &mut open.region));
+        let is_header = |region: &Region| region.span.start == start && region.has_header;
+        let (Some(ours), Some(theirs)) =
+            (ours.filter(|ours| is_header(ours)), theirs.filter(|theirs| is_header(theirs)))
+        else {
+            return self.scan_lines(&text[header.end..]);
+        };
+        (theirs.title, theirs.pass) = (ours.title.clone(), ours.pass.clone());
+        rest.move_down(ours.line);
+        self.found.append(&mut rest.found);
+        *self = Self { found: std::mem::take(&mut self.found), ..rest };
+    }
+
+    fn move_down(&mut self, lines: usize) {
+        self.line += lines;
+        self.found.iter_mut().for_each(|region| region.line += lines);
+        self.open.iter_mut().chain(&mut self.tentative).for_each(|open| open.move_down(lines));
+    }
+
+    fn scan_lines(&mut self, text: &[u8]) {
+        let (mut sieve, mut oddities) = (Sieve::new(text), Oddities::default());
+        let (mut visible, mut skimmed) = (Vec::new(), None);
+        for span in lines(text) {
+            let line = &text[span.clone()];
+            if let Some(kind) = self.skim_code(line) {
+                skimmed = Some((kind, line));
+            } else if self.open.is_none()
+                && self.tentative.is_none()
+                && !sieve.may_start_region(span.clone())
+                && !oddities.any_in(text, &span)
+            {
+                self.title.offer(line);
+            } else {
+                self.remember(skimmed.take());
+                if oddities.any_in(text, &span) {
+                    line.clone_into(&mut visible);
+                    blank_invisibles(&mut visible);
+                    self.scan_line(&visible);
+                } else {
+                    self.scan_line(line);
+                }
             }
-            self.scan_line(line);
             self.offset += span.len();
             self.line += 1;
         }
-        self.found.drain(..)
+        self.remember(skimmed);
     }
 
     /// Ends the text, and gives the region that was still open.
@@ -111,12 +121,27 @@ impl Scanner {
         self.open.map(|open| open.region)
     }
 
+    /// Takes a line that plainly goes on with the open dump.
+    fn skim_code(&mut self, line: &[u8]) -> Option<Kind> {
+        let open = self.open.as_mut().filter(|open| open.is_running())?;
+        let kind = (self.tentative.is_none() && self.recognizer.expects_plain_code())
+            .then(|| skim::plain_code(line))??;
+        open.add_code(kind, self.offset + line.len());
+        Some(kind)
+    }
+
+    fn remember(&mut self, skimmed: Option<(Kind, &[u8])>) {
+        if let Some((kind, line)) = skimmed {
+            self.recognizer.remember(kind, line.trim_ascii_end());
+        }
+    }
+
     fn scan_line(&mut self, text: &[u8]) {
         let line = self.recognizer.recognize(text);
         if line.kind == Kind::Blank {
             self.recognizer.pass_over();
             if let Some(open) = &mut self.open {
-                open.after_blank = true;
+                open.pass_over_blank();
             }
             return;
         }
@@ -129,7 +154,10 @@ impl Scanner {
                 self.close();
                 self.open = Some(tentative);
             } else {
-                self.recognizer.language = self.open.as_ref().map(|open| open.region.language);
+                match &self.open {
+                    Some(open) => self.recognizer.language = Some(open.region.language),
+                    None => self.recognizer = Recognizer::default(),
+                }
             }
         }
         if self.open.as_ref().is_some_and(|open| open.takes(text, &line, is_sure, &self.recognizer))
@@ -185,13 +213,13 @@ impl Scanner {
         let Some(mut open) = self.open.take() else {
             return;
         };
-        if open.prose > 0 || open.after_blank && !open.is_structured() {
+        if open.is_in_gap() {
             open.mark_gap(self.region_at(text, line));
         }
         if let Kind::Def(def) = line.kind
             && open.is_redefined_by(def, &text[..line.content.start])
         {
-            if open.last_gap.is_none() || open.later_defs.contains(&def) {
+            if !open.has_gap_since(def) {
                 open.mark_gap(self.region_at(text, line));
             }
             self.found.extend(open.split_at_gap());
@@ -206,8 +234,7 @@ impl Scanner {
         self.title.offer(text);
         self.recognizer.pass_over();
         if let Some(open) = &mut self.open {
-            open.prose += 1;
-            if open.is_over() {
+            if open.pass_over_prose() {
                 self.close();
             }
         }
@@ -223,146 +250,12 @@ impl Scanner {
     }
 }
 
-impl Open {
-    fn new(region: Region) -> Self {
-        Self {
-            region,
-            last: Kind::Blank,
-            depth: 0,
-            prose: 0,
-            after_blank: false,
-            has_impl: false,
-            all_removed: true,
-            defs: FxHashSet::default(),
-            later_defs: Vec::new(),
-            last_gap: None,
-        }
-    }
-
-    /// Whether this is more than a few loose instructions.
-    fn is_structured(&self) -> bool {
-        self.region.has_header || self.has_impl
-    }
-
-    /// Whether the last line could be the dump's last.
-    fn is_closed(&self) -> bool {
-        match self.last {
-            Kind::End | Kind::Note | Kind::ErrorCount => self.depth <= 0 && self.has_impl,
-            Kind::TgsiEnd => true,
-            _ => false,
-        }
-    }
-
-    fn is_over(&self) -> bool {
-        let longest = match self.last {
-            _ if self.is_closed() => 0,
-            Kind::Header | Kind::Field => LONGEST_HEADER_GAP,
-            Kind::Tgsi | Kind::TgsiShader if !self.region.has_header => 1,
-            _ => LONGEST_GAP,
-        };
-        self.prose > longest
-    }
-
-    /// Whether a line goes on with this region.
-    fn takes(&self, text: &[u8], line: &Line, is_sure: bool, recognizer: &Recognizer) -> bool {
-        let is_adjacent = self.prose == 0 && !self.after_blank;
-        match line.kind {
-            Kind::Prose | Kind::Header | Kind::TgsiStage | Kind::TgsiShader => false,
-            Kind::Elision => self.prose == 0 && !self.is_closed(),
-            kind if kind.language() != Some(self.region.language) => false,
-            Kind::Tgsi if self.is_closed() => {
-                is_adjacent && starts_subroutine(&text[line.content.clone()])
-            }
-            Kind::Declaration | Kind::Note | Kind::ErrorCount if self.is_closed() => true,
-            Kind::Impl => self.prose == 0 || !self.has_impl && self.region.has_header,
-            _ if self.is_closed() => is_adjacent && !line.has_new_prefix,
-            // One instruction after a message stands alone.
-            _ if is_sure => {
-                self.is_structured()
-                    || is_adjacent && !line.has_new_prefix
-                    || recognizer.has_same_writer(text, line)
-                    || prefix::is_usual(&text[..line.content.start])
-            }
-            _ if self.is_structured() => {
-                self.prose <= LONGEST_GAP_BEFORE_WEAK || line.kind == Kind::Field
-            }
-            Kind::Def(_) => is_adjacent,
-            _ => self.prose == 0 || self.depth > 0 && self.prose <= LONGEST_GAP_BEFORE_WEAK,
-        }
-    }
-
-    fn forget_defs(&mut self) {
-        (self.defs, self.last_gap) = Default::default();
-        self.later_defs.clear();
-    }
-
-    fn mark_gap(&mut self, next: Region) {
-        self.defs.extend(self.later_defs.drain(..));
-        self.last_gap = Some(Gap { end: self.region.span.end, next, depth: self.depth });
-    }
-
-    /// Whether a definition repeats one in a way that only a new excerpt explains. Inside a
-    /// function, it is more likely a mistake unless it comes soon after a gap.
-    fn is_redefined_by(&self, def: u32, prefix: &[u8]) -> bool {
-        let is_after_gap = self.last_gap.is_some()
-            && self.later_defs.len() < DEFS_AFTER_GAP
-            && !self.later_defs.contains(&def);
-        (is_after_gap || !self.is_structured())
-            && self.defs.contains(&def)
-            && self.all_removed == prefix::is_removal(prefix)
-    }
-
-    /// Goes on as the region after the last gap, and gives the one before it.
-    fn split_at_gap(&mut self) -> Option<Region> {
-        let Gap { end, next, depth } = self.last_gap.take()?;
-        let later_defs = mem::take(&mut self.later_defs);
-        let (defs, depth) = (later_defs.iter().copied().collect(), self.depth - depth);
-        let ended = mem::replace(
-            self,
-            Self { defs, later_defs, depth, all_removed: self.all_removed, ..Self::new(next) },
-        )
-        .region;
-        Some(Region { span: ended.span.start..end, ..ended })
-    }
-
-    fn add(&mut self, text: &[u8], line: &Line, end: usize) {
-        self.region.span.end = end;
-        (self.prose, self.after_blank) = (0, false);
-        let is_removed = line.content.start > 0 && prefix::is_removal(&text[..line.content.start]);
-        if is_removed && !self.all_removed {
-            return;
-        }
-        if !is_removed
-            && line.kind != Kind::Elision
-            && mem::take(&mut self.all_removed)
-            && self.last != Kind::Blank
-        {
-            self.forget_defs();
-        }
-        self.last = line.kind;
-        match line.kind {
-            Kind::Impl => {
-                (self.depth, self.has_impl) = (1, true);
-                self.forget_defs();
-            }
-            Kind::If | Kind::Loop => self.depth += 1,
-            Kind::End => self.depth -= 1,
-            Kind::Def(def) => {
-                self.later_defs.push(def);
-                if !self.region.has_header {
-                    self.defs.insert(def);
-                }
-            }
-            Kind::Field => {
-                if let Some(name) = text[line.content.clone()].strip_prefix(b"name:") {
-                    self.region.name = Some(SmolStr::new(String::from_utf8_lossy(name).trim()));
-                }
-            }
-            _ => {}
-        }
-    }
-}
-
-fn starts_subroutine(text: &[u8]) -> bool {
-    super::cursor::contains(text, "BGNSUB")
+/// The first line in the third quarter of a text that seems to be a header of NIR.
+fn header_near_middle(text: &[u8]) -> Option<std::ops::Range<usize>> {
+    let middle = text.len() / 2;
+    let found =
+        middle + memchr::memmem::find(&text[middle..middle + middle / 2], b"shader: MESA_SHADER_")?;
+    let start = memchr::memrchr2(b'\n', b'\r', &text[..found])? + 1;
+    let end = start + lines(&text[start..]).next()?.end;
+    (start > middle / 2 && end < middle + middle / 2).then_some(start..end)
 }

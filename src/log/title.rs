@@ -20,7 +20,7 @@ impl Candidate {
         let is_rule = [b"---", b"===", b"```"].iter().any(|end| line.ends_with(*end))
             && !contains(line, "NIR");
         let is_count = line.ends_with(b" errors:") && !contains(line, "NIR");
-        if !is_rule && !is_count {
+        if !is_rule && !is_count && !line.is_empty() {
             self.0.clear();
             if line.len() <= LONGEST {
                 self.0.extend_from_slice(line);

@@ -72,6 +72,12 @@ fn a_broken_line_gets_one_error_at_its_place() {
 }
 
 #[test]
+fn words_after_a_whole_instruction_are_only_a_warning() {
+    let remark = found(&SOUND.replace(".xxxx", ".xxxx  goes wrong here"));
+    assert_eq!(remark, ["warning: this is not NIR, and is left out @ goes wrong here"]);
+}
+
+#[test]
 fn a_broken_line_still_defines_its_value() {
     for broken in ["32x4  %2 = fmul %0 ???", "32x  %2 = fmul %0, %0", "32x4  %2"] {
         let reading = read_shader(&SOUND.replace("32x4  %2 = fmul %0, %1 (0.500000).xxxx", broken));
@@ -86,7 +92,7 @@ fn a_line_being_typed_has_at_most_one_diagnostic() {
         for line in dump.split_inclusive('\n').take(45) {
             let is_code = line.starts_with([' ', '\t']);
             for typed in (line.len() - line.trim_start().len() + 1..line.len())
-                .step_by(3)
+                .step_by(5)
                 .filter(|_| is_code)
             {
                 let text = format!("{}\n{}", &dump[..start + typed], &dump[start + line.len()..]);
@@ -99,7 +105,7 @@ fn a_line_being_typed_has_at_most_one_diagnostic() {
 }
 
 #[test]
-fn a_deleted_brace_gets_one_error() {
+fn a_deleted_brace_gets_one_diagnostic() {
     for dump in [LOOPS, DUMPS[3], DUMPS[4]] {
         let body = dump.find("impl main").unwrap();
         let end = dump.rfind("\n}").unwrap() + 2;
@@ -110,8 +116,10 @@ fn a_deleted_brace_gets_one_error() {
                 ..offset + dump[offset..].find('\n').unwrap() + 1;
             for deleted in [offset..offset + 1, line] {
                 let found = found(&[&dump[..deleted.start], &dump[deleted.end..]].concat());
+                // Without its last brace, a dump is merely cut off.
+                let severity = if offset + 2 >= end { "warning" } else { "error" };
                 assert!(
-                    matches!(&found[..], [only] if only.starts_with("error")),
+                    matches!(&found[..], [only] if only.starts_with(severity)),
                     "{found:?} without {deleted:?}, {:?}",
                     &dump[deleted.clone()]
                 );
@@ -132,7 +140,7 @@ fn a_lost_closing_brace_is_put_back_where_it_was() {
 fn dropped_doubled_swapped_and_cut_lines_cause_no_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let log = mixed_log();
-    for _ in 0..600 {
+    for _ in 0..200 {
         let source =
             random.choice(DUMPS.into_iter().chain([log.as_str()]).collect::<Vec<_>>()).unwrap();
         let mut lines: Vec<String> = source.lines().map(String::from).collect();

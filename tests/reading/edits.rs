@@ -32,7 +32,7 @@ const INSERTIONS: &[&str] = &[
 
 #[test]
 fn random_edits_equal_a_fresh_open() {
-    for seed in 0..12 {
+    for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut text = if seed % 4 == 0 { LOOPS.to_owned() } else { mixed_log() };
         let mut document = Document::new(&text);

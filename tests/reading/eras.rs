@@ -63,8 +63,8 @@ fn registers_and_modifiers_become_instructions() {
     assert_eq!(
         instructions(text),
         [
-            "32 %2 = @decl_reg (num_components=4, num_array_elems=0, bit_size=32, divergent=1)",
-            "32 %3 = @decl_reg (num_components=1, num_array_elems=3, bit_size=32, divergent=1)",
+            "32 %2 = @decl_reg (num_components=4, num_array_elems=0, bit_size=32, divergent=1) // r0",
+            "32 %3 = @decl_reg (num_components=1, num_array_elems=3, bit_size=32, divergent=1) // r1",
             "32x4 %0 = undefined",
             "32 %1 = undefined",
             "32x4 %4 = fabs %0",
@@ -89,7 +89,7 @@ fn registers_of_23_2_have_marks_and_new_sizes() {
     let text = "decl_reg con  32x16r2\ndiv 32    %1 = undefined\ncon r2.ap = mov %1.xx";
     let code = instructions(text);
     assert!(
-        code[0].ends_with("(num_components=16, num_array_elems=0, bit_size=32, divergent=0)"),
+        code[0].ends_with("(num_components=16, num_array_elems=0, bit_size=32, divergent=0) // r2"),
         "{code:?}"
     );
     assert!(code[3].contains("wrmask=ap"), "{code:?}");
@@ -212,7 +212,9 @@ fn the_definition_tells_a_label_from_a_swizzle() {
     let text = "32x2 %1.x = undefined
         32x2 %2.(in@a[*].b-temp[0]) = fneg %1.x
         32 %3.packed:a,b = fadd %1.x.y, %2.(in@a[*].b-temp[0]).x
-        32 %4 = fadd %3.packed:a,b, %3.packed:a,b";
+        32 %4. = fadd %3.packed:a,b, %3.packed:a,b
+        32 %5.{unnamed S}_a = fneg %4.
+        32 %6 = fneg %5.{unnamed S}_a";
     assert_eq!(instructions(text), text.lines().map(str::trim).collect::<Vec<_>>());
 }
 

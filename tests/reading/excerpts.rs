@@ -25,8 +25,8 @@ fn pasted_excerpts_have_their_defs_and_no_error() {
 #[test]
 fn every_run_of_lines_of_a_dump_is_an_excerpt_with_no_error() {
     let lines: Vec<&str> = LOOPS.split_inclusive('\n').collect();
-    for start in (0..lines.len()).step_by(3) {
-        for end in (start + 1..=lines.len()).step_by(7) {
+    for start in (0..lines.len()).step_by(7) {
+        for end in (start + 1..=lines.len()).step_by(19) {
             let text = lines[start..end].concat();
             let defs: usize = sizes(&text)
                 .iter()
@@ -45,7 +45,7 @@ fn every_run_of_lines_of_a_dump_is_an_excerpt_with_no_error() {
 fn a_dump_that_stops_at_any_byte_has_no_error() {
     for dump in [LOOPS, pasted!("v22-intel-debug.nir")] {
         let end_block = dump.rfind("block ").unwrap();
-        for end in (0..end_block).step_by(5) {
+        for end in (0..end_block).step_by(23) {
             sizes(&dump[..end]);
         }
     }

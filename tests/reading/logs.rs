@@ -200,3 +200,16 @@ fn a_stray_invalid_byte_does_not_hide_a_dump() {
         [(1, 5)]
     );
 }
+
+#[test]
+fn a_long_log_has_the_same_regions_in_one_piece_as_line_by_line() {
+    let text = (crate::mixed_log() + "// shader: MESA_SHADER_VERTEX\n" + LOOPS).repeat(40);
+    let mut scanner = mesa_nir::log::Scanner::new(mesa_nir::text::read::is_opcode);
+    let mut found = Vec::new();
+    for line in text.split_inclusive('\n') {
+        found.extend(scanner.feed(line.as_bytes()));
+    }
+    found.extend(scanner.finish());
+    assert!(found.len() > 500);
+    assert_eq!(regions(text.as_bytes()).collect::<Vec<_>>(), found);
+}

@@ -55,9 +55,10 @@ const NAME_PART = [
   ',[rs][^\\ds\\s,()]',
   bracketed('(', ')', '\\s', 3),
   bracketed('[', ']', '\\s', 2),
+  '\\{unnamed ',
 ].join('|');
 
-const INDEX_PART = `([^\\s,()/]|${bracketed('(', ')', '\\n', 3)}|coopmat<[^>\\n]*>)`;
+const INDEX_PART = `([^\\s,()/]|${bracketed('(', ')', '\\n', 3)})`;
 
 export default grammar({
   name: 'nir',
@@ -116,7 +117,7 @@ export default grammar({
     interpolation: _ => token(prec(1, /INTERP_MODE_\w+/)),
     location: _ => token(prec(1, /\(([\w~.]*, *-?\d+, *-?\d+|SYSTEM_VALUE_[\w.]+|\d+)\)/)),
     // Access words, format, precision, type and name: only their order tells them apart.
-    declarator: _ => /coopmat<[^>\n]*>\S*|\S+/,
+    declarator: _ => /coopmat<[^<>\n]*>\S*|\S+/,
 
     register_declaration: $ => seq(
       'decl_reg',
@@ -251,7 +252,7 @@ export default grammar({
     value: _ => token(prec(1, /(%|ssa_)\d+/)),
     register: _ => token(prec(1, /g?r\d+/)),
     // A swizzle, a write mask, a value's name, or a name and then a swizzle.
-    suffix: _ => new RustRegex(`\\.(${NAME_PART})+`),
+    suffix: _ => new RustRegex(`\\.(${NAME_PART})*`),
     inline_constant: _ => /\(([-+]?(\d|inf|nan)|true|false)[^()\n]*\)/,
     role: _ => /\(([a-rt-z]|s[a-rt-z])[\w-]*\)/,
     constant: _ => /\([^()\n]*\)?/,

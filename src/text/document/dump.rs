@@ -103,7 +103,8 @@ impl Document {
         log::mask(&self.text_of(dump), dump.region.language)
     }
 
-    /// Reads a dump of this snapshot as NIR, unless that was done before.
+    /// Reads a dump of this snapshot as NIR, unless that was done before. Two tasks of the thread
+    /// pool must not ask for the same dump, as reading waits for that pool.
     pub fn read(&self, dump: &Dump) -> Arc<Reading> {
         let mut reading = lock(&dump.content.reading);
         let read = || {

@@ -17,20 +17,9 @@ use crate::log::{Region, Scanner};
 
 /// The regions of a whole text, in order.
 pub fn regions(text: &[u8]) -> impl Iterator<Item = Region> {
-    let mut scanner = Some(Scanner::new(is_opcode));
-    let mut rest = text;
-    let batches = std::iter::from_fn(move || {
-        if rest.is_empty() {
-            return Some(scanner.take()?.finish().into_iter().collect());
-        }
-        let least = rest.len().min(1 << 16);
-        let piece;
-        (piece, rest) = rest.split_at(
-            memchr::memchr(b'\n', &rest[least..]).map_or(rest.len(), |end| least + end + 1),
-        );
-        Some(scanner.as_mut()?.feed(piece).collect::<Vec<_>>())
-    });
-    batches.flatten()
+    let mut scanner = Scanner::new(is_opcode);
+    let ended: Vec<Region> = scanner.feed(text).collect();
+    ended.into_iter().chain(scanner.finish())
 }
 
 /// A text with its dumps. A clone is a cheap snapshot, which later edits do not change.
@@ -42,16 +31,12 @@ pub struct Document {
 
 impl Document {
     pub fn new(text: &str) -> Self {
-        let (rope, dumps) = std::thread::scope(|scope| {
-            let scan = || regions(text.as_bytes()).map(Dump::new).collect();
-            // Only a large log repays a thread.
-            if text.len() < 1 << 20 {
-                return (Rope::from_str(text), scan());
-            }
-            let rope = scope.spawn(|| Rope::from_str(text));
-            let dumps = scan();
-            (rope.join().expect("building a rope does not panic"), dumps)
-        });
+        let scan = || regions(text.as_bytes()).map(Dump::new).collect();
+        // Only a large log repays a wait for the thread pool.
+        let (rope, dumps) = match text.len() {
+            ..=0xf_ffff => (Rope::from_str(text), scan()),
+            _ => rayon::join(|| Rope::from_str(text), scan),
+        };
         Self { rope, dumps: Arc::new(dumps) }
     }
 

@@ -25,7 +25,7 @@ pub(super) fn gather(
         if let Some(fault) = statement.fault.as_deref().filter(|_| !statement.is_elided) {
             let start = map.line(origin).start;
             let is_sure = linked.is_whole || fault.code == "limit";
-            let severity = if is_sure { Severity::Error } else { Severity::Warning };
+            let severity = if is_sure { fault.severity } else { Severity::Warning };
             all.push(Diagnostic {
                 severity,
                 span: start + fault.span.start..start + fault.span.end,

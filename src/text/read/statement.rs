@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
 use super::releases::Releases;
 use super::syntax::{LineKind, LineToken, TokenKind};
@@ -133,7 +133,7 @@ impl Statement {
     /// Whether the line is so broken that it may have been meant to define any name, or to hold
     /// a brace.
     pub(super) fn is_lost(&self) -> bool {
-        self.fault.is_some()
+        self.fault.as_ref().is_some_and(|fault| fault.is_error())
             && match &self.meaning {
                 Meaning::Instruction(operation) => matches!(operation.dest, Dest::None),
                 Meaning::Nothing | Meaning::End | Meaning::Block { number: None, .. } => {
@@ -152,10 +152,21 @@ impl Statement {
     }
 }
 
-/// The number in `%7`, `ssa_7`, `b7` or `r7`. Shader-wide registers, `gr7`, count from the middle
-/// of the range.
+/// The number of `gr0`, the first shader-wide register. Written numbers are below it.
+const FIRST_GLOBAL: u32 = 1 << 31;
+
+pub(super) fn register_name(number: u32) -> SmolStr {
+    number
+        .checked_sub(FIRST_GLOBAL)
+        .map_or_else(|| format_smolstr!("r{number}"), |global| format_smolstr!("gr{global}"))
+}
+
+/// The number in `%7`, `ssa_7`, `b7`, `r7` or `gr7`.
 pub(super) fn number_of(name: &str) -> Option<u32> {
     let number: u32 = name.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok()?;
-    const HALF: u32 = 1 << 31;
-    (number < HALF).then_some(if name.starts_with('g') { number + HALF } else { number })
+    (number < FIRST_GLOBAL).then_some(if name.starts_with('g') {
+        number + FIRST_GLOBAL
+    } else {
+        number
+    })
 }

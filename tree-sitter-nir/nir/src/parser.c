@@ -1201,1164 +1201,1164 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(272);
+      if (eof) ADVANCE(245);
       ADVANCE_MAP(
-        '\n', 273,
-        '!', 483,
-        '%', 293,
-        '&', 791,
-        '(', 477,
-        ')', 482,
-        '*', 493,
-        '+', 800,
-        ',', 500,
-        '-', 512,
-        '.', 281,
-        '/', 283,
-        '0', 827,
-        ':', 473,
-        ';', 501,
-        '=', 348,
-        '@', 294,
-        'I', 969,
-        '[', 416,
-        ']', 417,
-        'a', 831,
-        'b', 833,
-        'e', 834,
-        'g', 1020,
-        'i', 997,
-        'l', 1021,
-        'p', 1000,
-        'r', 1051,
-        's', 1039,
-        'u', 1013,
-        '{', 421,
-        '}', 489,
-        0x2026, 854,
+        '\n', 246,
+        '!', 454,
+        '%', 264,
+        '&', 628,
+        '(', 448,
+        ')', 453,
+        '*', 464,
+        '+', 637,
+        ',', 471,
+        '-', 483,
+        '.', 641,
+        '/', 254,
+        '0', 673,
+        ':', 444,
+        ';', 472,
+        '=', 319,
+        '@', 265,
+        'I', 815,
+        '[', 387,
+        ']', 388,
+        'a', 677,
+        'b', 679,
+        'e', 680,
+        'g', 866,
+        'i', 843,
+        'l', 867,
+        'p', 846,
+        'r', 897,
+        's', 885,
+        'u', 859,
+        '{', 392,
+        '}', 460,
+        0x2026, 700,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(0);
-      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 1:
-      if (lookahead == '\t') ADVANCE(225);
+      if (lookahead == '\t') ADVANCE(198);
       if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == 'b') ADVANCE(62);
       if (lookahead == 'l') ADVANCE(65);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 2:
-      if (lookahead == '\t') ADVANCE(260);
+      if (lookahead == '\t') ADVANCE(233);
       if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
+      if (lookahead == ':') ADVANCE(290);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 3:
       ADVANCE_MAP(
-        '\n', 273,
-        '!', 483,
-        '%', 293,
-        '(', 480,
-        ')', 482,
-        '+', 800,
-        '-', 287,
-        '.', 282,
-        '/', 283,
-        '0', 827,
-        '[', 415,
-        ']', 417,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
-        '{', 421,
+        '\n', 246,
+        '!', 454,
+        '%', 264,
+        '(', 451,
+        ')', 453,
+        '+', 637,
+        '-', 258,
+        '.', 649,
+        '/', 254,
+        '0', 673,
+        '[', 386,
+        ']', 388,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
+        '{', 392,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(3);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 4:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '&', 791,
-        '(', 278,
-        ')', 482,
-        '*', 493,
-        '+', 800,
-        '-', 286,
-        '.', 282,
-        '/', 284,
-        '0', 827,
-        '[', 415,
-        ']', 417,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '&', 628,
+        '(', 251,
+        ')', 453,
+        '*', 464,
+        '+', 637,
+        '-', 257,
+        '.', 649,
+        '/', 255,
+        '0', 673,
+        '[', 386,
+        ']', 388,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(4);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 5:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 477,
-        ')', 482,
-        '+', 800,
-        ',', 500,
-        '-', 512,
-        '.', 281,
-        '/', 284,
-        '0', 829,
-        '[', 416,
-        ']', 417,
-        'a', 832,
-        'e', 836,
-        'g', 862,
-        'r', 867,
-        's', 865,
-        '{', 292,
-        0x2026, 854,
-        '#', 870,
-        '@', 870,
+        '\n', 246,
+        '%', 264,
+        '(', 448,
+        ')', 453,
+        '+', 637,
+        ',', 471,
+        '-', 483,
+        '.', 641,
+        '/', 255,
+        '0', 675,
+        '[', 387,
+        ']', 388,
+        'a', 678,
+        'e', 682,
+        'g', 708,
+        'r', 713,
+        's', 711,
+        '{', 263,
+        0x2026, 700,
+        '#', 716,
+        '@', 716,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(5);
-      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(842);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(830);
+      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(676);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 6:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 276,
-        '*', 493,
-        '.', 285,
-        '/', 284,
-        '@', 294,
-        '[', 280,
-        'a', 538,
-        'b', 588,
-        'c', 523,
-        'd', 555,
-        'e', 589,
-        'g', 580,
-        'h', 527,
-        'i', 575,
-        'l', 582,
-        'p', 558,
-        'r', 552,
-        's', 603,
-        'u', 572,
-        0x2026, 854,
+        '\n', 246,
+        '%', 264,
+        '(', 249,
+        '*', 464,
+        '.', 256,
+        '/', 255,
+        '@', 265,
+        '[', 253,
+        'a', 509,
+        'b', 559,
+        'c', 494,
+        'd', 526,
+        'e', 560,
+        'g', 551,
+        'h', 498,
+        'i', 546,
+        'l', 553,
+        'p', 529,
+        'r', 523,
+        's', 574,
+        'u', 543,
+        0x2026, 700,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(6);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      if (lookahead != 0) ADVANCE(274);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 7:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 478,
-        ')', 482,
-        '+', 800,
-        ',', 500,
-        '-', 287,
-        '.', 281,
-        '/', 284,
-        '0', 827,
-        '[', 416,
-        ']', 417,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
-        0x2026, 854,
+        '\n', 246,
+        '%', 264,
+        '(', 449,
+        ')', 453,
+        '+', 637,
+        ',', 471,
+        '-', 258,
+        '.', 641,
+        '/', 255,
+        '0', 673,
+        '[', 387,
+        ']', 388,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
+        0x2026, 700,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(7);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 8:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 289,
-        ')', 482,
-        '+', 800,
-        ',', 500,
-        '-', 287,
-        '.', 282,
-        '/', 284,
-        '0', 829,
-        '[', 415,
-        ']', 417,
-        'e', 836,
-        'g', 862,
-        'r', 867,
-        's', 865,
-        '#', 870,
-        '@', 870,
+        '\n', 246,
+        '%', 264,
+        '(', 260,
+        ')', 453,
+        '+', 637,
+        ',', 471,
+        '-', 258,
+        '.', 649,
+        '/', 255,
+        '0', 675,
+        '[', 386,
+        ']', 388,
+        'e', 682,
+        'g', 708,
+        'r', 713,
+        's', 711,
+        '#', 716,
+        '@', 716,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(8);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(830);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(676);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 9:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 275,
-        '+', 800,
-        ',', 500,
-        '-', 287,
-        '.', 281,
-        '/', 284,
-        '0', 827,
-        ':', 473,
-        '[', 416,
-        ']', 417,
-        'b', 833,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
-        0x2026, 854,
+        '\n', 246,
+        '%', 264,
+        '(', 248,
+        '+', 637,
+        ',', 471,
+        '-', 258,
+        '.', 641,
+        '/', 255,
+        '0', 673,
+        ':', 444,
+        '[', 387,
+        ']', 388,
+        'b', 679,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
+        0x2026, 700,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(9);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 10:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '*', 493,
-        '/', 284,
-        ';', 501,
-        '=', 348,
-        'c', 1025,
-        'd', 1002,
-        'e', 1032,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '*', 464,
+        '/', 255,
+        ';', 472,
+        '=', 319,
+        'c', 871,
+        'd', 848,
+        'e', 878,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(10);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 11:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '*', 493,
-        '/', 284,
-        ';', 501,
-        '=', 348,
-        'e', 1038,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
-        'v', 996,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '*', 464,
+        '/', 255,
+        ';', 472,
+        '=', 319,
+        'e', 884,
+        'g', 877,
+        'r', 897,
+        's', 885,
+        'v', 842,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(11);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 12:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '*', 493,
-        '/', 284,
-        ';', 501,
-        '=', 348,
-        'e', 1032,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '*', 464,
+        '/', 255,
+        ';', 472,
+        '=', 319,
+        'e', 878,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(12);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 13:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '*', 493,
-        '/', 284,
-        ';', 501,
-        'c', 1025,
-        'd', 1002,
-        'e', 1038,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
-        'v', 996,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '*', 464,
+        '/', 255,
+        ';', 472,
+        'c', 871,
+        'd', 848,
+        'e', 884,
+        'g', 877,
+        'r', 897,
+        's', 885,
+        'v', 842,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(13);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 14:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '*', 493,
-        '/', 284,
-        '=', 348,
-        'c', 1025,
-        'd', 1002,
-        'e', 1032,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '*', 464,
+        '/', 255,
+        '=', 319,
+        'c', 871,
+        'd', 848,
+        'e', 878,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(14);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 15:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '*', 493,
-        '/', 284,
-        '=', 348,
-        'e', 1038,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
-        'v', 996,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '*', 464,
+        '/', 255,
+        '=', 319,
+        'e', 884,
+        'g', 877,
+        'r', 897,
+        's', 885,
+        'v', 842,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(15);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 16:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '*', 493,
-        '/', 284,
-        '=', 348,
-        'e', 1032,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '*', 464,
+        '/', 255,
+        '=', 319,
+        'e', 878,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(16);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 17:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '+', 800,
-        '-', 287,
-        '.', 282,
-        '/', 284,
-        '0', 827,
-        ';', 501,
-        '=', 348,
-        '[', 415,
-        ']', 417,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '+', 637,
+        '-', 258,
+        '.', 649,
+        '/', 255,
+        '0', 673,
+        ';', 472,
+        '=', 319,
+        '[', 386,
+        ']', 388,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(17);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 18:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '+', 800,
-        '-', 287,
-        '.', 282,
-        '/', 284,
-        '0', 827,
-        '=', 348,
-        '[', 415,
-        ']', 417,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '+', 637,
+        '-', 258,
+        '.', 649,
+        '/', 255,
+        '0', 673,
+        '=', 319,
+        '[', 386,
+        ']', 388,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(18);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 19:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 290,
-        '/', 284,
-        ';', 501,
-        '=', 348,
-        'e', 1032,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 261,
+        '/', 255,
+        ';', 472,
+        '=', 319,
+        'e', 878,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(19);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 20:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '%') ADVANCE(293);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1032);
-      if (lookahead == 's') ADVANCE(1039);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '%') ADVANCE(264);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == '=') ADVANCE(319);
+      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == 's') ADVANCE(885);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(20);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 21:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 288,
-        '*', 493,
-        '+', 800,
-        '-', 287,
-        '.', 282,
-        '/', 284,
-        '0', 827,
-        ';', 501,
-        '[', 415,
-        ']', 417,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 259,
+        '*', 464,
+        '+', 637,
+        '-', 258,
+        '.', 649,
+        '/', 255,
+        '0', 673,
+        ';', 472,
+        '[', 386,
+        ']', 388,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(21);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 22:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 288,
-        '+', 800,
-        '-', 287,
-        '.', 282,
-        '/', 284,
-        '0', 827,
-        ';', 501,
-        '[', 415,
-        ']', 417,
-        'e', 835,
-        'g', 1031,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 259,
+        '+', 637,
+        '-', 258,
+        '.', 649,
+        '/', 255,
+        '0', 673,
+        ';', 472,
+        '[', 386,
+        ']', 388,
+        'e', 681,
+        'g', 877,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(22);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 23:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 288,
-        '+', 800,
-        '-', 287,
-        '.', 282,
-        '/', 284,
-        '0', 827,
-        '[', 415,
-        ']', 417,
-        'b', 833,
-        'e', 834,
-        'g', 1031,
-        'i', 998,
-        'r', 1051,
-        's', 1039,
+        '\n', 246,
+        '%', 264,
+        '(', 259,
+        '+', 637,
+        '-', 258,
+        '.', 649,
+        '/', 255,
+        '0', 673,
+        '[', 386,
+        ']', 388,
+        'b', 679,
+        'e', 680,
+        'g', 877,
+        'i', 844,
+        'r', 897,
+        's', 885,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(23);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 24:
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 650,
-        '(', 479,
-        ')', 482,
-        '.', 636,
-        '/', 284,
-        '[', 666,
-        'e', 659,
-        'g', 658,
-        'r', 664,
-        's', 661,
-        0x2026, 854,
+        '\n', 246,
+        '%', 619,
+        '(', 450,
+        ')', 453,
+        '.', 607,
+        '/', 255,
+        '[', 623,
+        'e', 616,
+        'g', 615,
+        'r', 620,
+        's', 617,
+        0x2026, 700,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(24);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == ',') ADVANCE(274);
+          lookahead == ',') ADVANCE(247);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0) ADVANCE(651);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+      if (lookahead != 0) ADVANCE(622);
       END_STATE();
     case 25:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '&') ADVANCE(795);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '&') ADVANCE(632);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(25);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 26:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '-') ADVANCE(287);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == '0') ADVANCE(827);
-      if (lookahead == 'e') ADVANCE(835);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '-') ADVANCE(258);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == '0') ADVANCE(673);
+      if (lookahead == 'e') ADVANCE(681);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(26);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 27:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '.') ADVANCE(282);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ';') ADVANCE(501);
-      if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '.') ADVANCE(649);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == ';') ADVANCE(472);
+      if (lookahead == '=') ADVANCE(319);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(27);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 28:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '.') ADVANCE(282);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '.') ADVANCE(649);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == '=') ADVANCE(319);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(28);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 29:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(283);
-      if (lookahead == 'e') ADVANCE(1032);
-      if (lookahead == '{') ADVANCE(421);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(254);
+      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '{') ADVANCE(392);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(29);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 30:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ':') ADVANCE(473);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == ':') ADVANCE(444);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(30);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 31:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ';') ADVANCE(501);
-      if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == ';') ADVANCE(472);
+      if (lookahead == '=') ADVANCE(319);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(31);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 32:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ';') ADVANCE(501);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == ';') ADVANCE(472);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(32);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 33:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == '=') ADVANCE(348);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == '=') ADVANCE(319);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(33);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 34:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'I') ADVANCE(969);
-      if (lookahead == 'e') ADVANCE(354);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'I') ADVANCE(815);
+      if (lookahead == 'e') ADVANCE(325);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(34);
-      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(1053);
+      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(899);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 35:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == '[') ADVANCE(415);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == '[') ADVANCE(386);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(35);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 36:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == ']') ADVANCE(417);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == ']') ADVANCE(388);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(36);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 37:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'b') ADVANCE(1009);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'b') ADVANCE(855);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(37);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 38:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'c') ADVANCE(1026);
-      if (lookahead == 'e') ADVANCE(1010);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'c') ADVANCE(872);
+      if (lookahead == 'e') ADVANCE(856);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(38);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 39:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(589);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'e') ADVANCE(560);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(39);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 40:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1032);
-      if (lookahead == '{') ADVANCE(421);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '{') ADVANCE(392);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(40);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 41:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(290);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(41);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 42:
       ADVANCE_MAP(
-        '\n', 273,
-        '(', 479,
-        ')', 482,
-        ',', 500,
-        '.', 636,
-        '/', 284,
-        '[', 666,
-        'e', 659,
-        0x2026, 854,
-        0x0b, 274,
-        '\f', 274,
+        '\n', 246,
+        '(', 450,
+        ')', 453,
+        ',', 471,
+        '.', 607,
+        '/', 255,
+        '[', 623,
+        'e', 616,
+        0x2026, 700,
+        0x0b, 247,
+        '\f', 247,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(42);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0) ADVANCE(651);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+      if (lookahead != 0) ADVANCE(622);
       END_STATE();
     case 43:
       ADVANCE_MAP(
-        '\n', 273,
-        '(', 808,
-        '-', 287,
-        '.', 285,
-        '/', 284,
-        '0', 827,
-        '=', 348,
-        '[', 280,
-        'e', 835,
-        0x2026, 854,
+        '\n', 246,
+        '(', 654,
+        '-', 258,
+        '.', 256,
+        '/', 255,
+        '0', 673,
+        '=', 319,
+        '[', 253,
+        'e', 681,
+        0x2026, 700,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(43);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 44:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(375);
-      if (lookahead == '/') ADVANCE(366);
-      if (lookahead == '=') ADVANCE(349);
-      if (lookahead == 'c') ADVANCE(401);
-      if (lookahead == 'e') ADVANCE(405);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(346);
+      if (lookahead == '/') ADVANCE(337);
+      if (lookahead == '=') ADVANCE(320);
+      if (lookahead == 'c') ADVANCE(372);
+      if (lookahead == 'e') ADVANCE(376);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(274);
+          lookahead == '\f') ADVANCE(247);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(44);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0) ADVANCE(412);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+      if (lookahead != 0) ADVANCE(383);
       END_STATE();
     case 45:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(481);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(452);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(45);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 46:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(460);
-      if (lookahead == '/') ADVANCE(448);
-      if (lookahead == 'e') ADVANCE(463);
-      if (lookahead == '{') ADVANCE(421);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(431);
+      if (lookahead == '/') ADVANCE(419);
+      if (lookahead == 'e') ADVANCE(434);
+      if (lookahead == '{') ADVANCE(392);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(274);
+          lookahead == '\f') ADVANCE(247);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(46);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
-      if (lookahead != 0) ADVANCE(469);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
+      if (lookahead != 0) ADVANCE(440);
       END_STATE();
     case 47:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(460);
-      if (lookahead == '/') ADVANCE(448);
-      if (lookahead == 'e') ADVANCE(463);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(431);
+      if (lookahead == '/') ADVANCE(419);
+      if (lookahead == 'e') ADVANCE(434);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(47);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == '{') ADVANCE(274);
+          lookahead == '{') ADVANCE(247);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
-      if (lookahead != 0) ADVANCE(469);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
+      if (lookahead != 0) ADVANCE(440);
       END_STATE();
     case 48:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(434);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(437);
-      if (lookahead == '{') ADVANCE(421);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(405);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'e') ADVANCE(408);
+      if (lookahead == '{') ADVANCE(392);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(274);
+          lookahead == '\f') ADVANCE(247);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(48);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
-      if (lookahead != 0) ADVANCE(442);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
+      if (lookahead != 0) ADVANCE(413);
       END_STATE();
     case 49:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(279);
-      if (lookahead == '/') ADVANCE(284);
-      if (lookahead == 'e') ADVANCE(1032);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(252);
+      if (lookahead == '/') ADVANCE(255);
+      if (lookahead == 'e') ADVANCE(878);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(49);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 50:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(336);
-      if (lookahead == '/') ADVANCE(324);
-      if (lookahead == 'e') ADVANCE(339);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(307);
+      if (lookahead == '/') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(310);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(50);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(343);
-      if (lookahead != 0) ADVANCE(344);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
+      if (lookahead != 0) ADVANCE(315);
       END_STATE();
     case 51:
-      if (lookahead == '\n') ADVANCE(273);
-      if (lookahead == '(') ADVANCE(311);
-      if (lookahead == '/') ADVANCE(299);
-      if (lookahead == 'e') ADVANCE(314);
+      if (lookahead == '\n') ADVANCE(246);
+      if (lookahead == '(') ADVANCE(282);
+      if (lookahead == '/') ADVANCE(270);
+      if (lookahead == 'e') ADVANCE(285);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(297);
-      if (lookahead != 0) ADVANCE(318);
+          lookahead == ' ') ADVANCE(268);
+      if (lookahead != 0) ADVANCE(289);
       END_STATE();
     case 52:
       ADVANCE_MAP(
-        '\n', 273,
-        '(', 291,
-        '/', 284,
-        'c', 1025,
-        'd', 1002,
-        'e', 1038,
-        'g', 1031,
-        'r', 1051,
-        'v', 996,
+        '\n', 246,
+        '(', 262,
+        '/', 255,
+        'c', 871,
+        'd', 848,
+        'e', 884,
+        'g', 877,
+        'r', 897,
+        'v', 842,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(52);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      if (lookahead != 0) ADVANCE(274);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
     case 53:
       if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(210);
+      if (lookahead == '.') ADVANCE(184);
       if (lookahead == 0x2026) ADVANCE(54);
       END_STATE();
     case 54:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ')') ADVANCE(700);
       END_STATE();
     case 55:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ')') ADVANCE(700);
       if (lookahead == '.') ADVANCE(55);
       END_STATE();
     case 56:
       if (lookahead == ' ') ADVANCE(57);
       if (lookahead == '.') ADVANCE(56);
-      if (lookahead == ']') ADVANCE(854);
+      if (lookahead == ']') ADVANCE(700);
       END_STATE();
     case 57:
       if (lookahead == ' ') ADVANCE(57);
-      if (lookahead == ']') ADVANCE(854);
+      if (lookahead == ']') ADVANCE(700);
       END_STATE();
     case 58:
-      if (lookahead == ' ') ADVANCE(1208);
+      if (lookahead == ' ') ADVANCE(915);
       END_STATE();
     case 59:
       if (lookahead == ' ') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(175);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(149);
       END_STATE();
     case 60:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == 'c') ADVANCE(61);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 61:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'k') ADVANCE(472);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'k') ADVANCE(443);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 62:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == 'l') ADVANCE(63);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 63:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == 'o') ADVANCE(60);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 64:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == 'o') ADVANCE(66);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 65:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == 'o') ADVANCE(64);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 66:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'p') ADVANCE(487);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'p') ADVANCE(458);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 67:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
     case 68:
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -2366,61 +2366,61 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 69:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == ':') ADVANCE(100);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 70:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == '=') ADVANCE(194);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == '=') ADVANCE(168);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 71:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == '_') ADVANCE(80);
       if (('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 72:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == '_') ADVANCE(91);
       if (('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 73:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'a') ADVANCE(83);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 74:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'a') ADVANCE(94);
       if (lookahead == 't') ADVANCE(88);
       if (lookahead == '_' ||
@@ -2428,1378 +2428,1110 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 75:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'a') ADVANCE(81);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 76:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'a') ADVANCE(86);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 77:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'd') ADVANCE(79);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 78:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'e') ADVANCE(124);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'e') ADVANCE(119);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 79:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'e') ADVANCE(70);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 80:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'f') ADVANCE(84);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 81:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'g') ADVANCE(92);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 82:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'i') ADVANCE(77);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 83:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'l') ADVANCE(90);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 84:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'l') ADVANCE(75);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 85:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'n') ADVANCE(99);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 86:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'n') ADVANCE(124);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'n') ADVANCE(119);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 87:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'r') ADVANCE(96);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 88:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'r') ADVANCE(72);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 89:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'r') ADVANCE(82);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 90:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 's') ADVANCE(78);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 91:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 's') ADVANCE(95);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 92:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 's') ADVANCE(69);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 93:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 's') ADVANCE(71);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 94:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 's') ADVANCE(93);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 95:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 't') ADVANCE(89);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 96:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == 'u') ADVANCE(78);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 97:
-      if (lookahead == ' ') ADVANCE(187);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == ' ') ADVANCE(161);
+      if (lookahead == '*') ADVANCE(164);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 98:
       if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'b') ADVANCE(184);
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'b') ADVANCE(158);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
       END_STATE();
     case 99:
       if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'f') ADVANCE(124);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'f') ADVANCE(119);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 100:
       if (lookahead == ' ') ADVANCE(100);
-      if (lookahead == '*') ADVANCE(190);
+      if (lookahead == '*') ADVANCE(164);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(148);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 101:
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
     case 102:
       if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(637);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead == 0x2026) ADVANCE(668);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '.') ADVANCE(608);
+      if (lookahead == 0x2026) ADVANCE(625);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
     case 103:
       if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ']') ADVANCE(854);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ']') ADVANCE(700);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
     case 104:
       if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
+      if (lookahead == '-') ADVANCE(237);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
       END_STATE();
     case 105:
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 106:
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 107:
-      if (lookahead == ' ') ADVANCE(107);
-      if (lookahead == '-') ADVANCE(264);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(206);
-      END_STATE();
-    case 108:
-      if (lookahead == ' ') ADVANCE(189);
+      if (lookahead == ' ') ADVANCE(163);
       if (lookahead == ':') ADVANCE(59);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          lookahead == '|') ADVANCE(115);
+      END_STATE();
+    case 106:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '_') ADVANCE(109);
+      if (('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(115);
+      END_STATE();
+    case 107:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 'a') ADVANCE(114);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(115);
+      END_STATE();
+    case 108:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 'a') ADVANCE(110);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 109:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == '_') ADVANCE(112);
-      if (('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 'f') ADVANCE(111);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 110:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 'a') ADVANCE(117);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 'g') ADVANCE(113);
       if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 111:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 'a') ADVANCE(113);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 'l') ADVANCE(108);
       if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 112:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 'f') ADVANCE(114);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 's') ADVANCE(106);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 113:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 'g') ADVANCE(116);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 's') ADVANCE(105);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 114:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 'l') ADVANCE(111);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 's') ADVANCE(112);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 115:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 's') ADVANCE(109);
+      if (lookahead == ' ') ADVANCE(163);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          lookahead == '|') ADVANCE(115);
       END_STATE();
     case 116:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 's') ADVANCE(108);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
-      END_STATE();
-    case 117:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 's') ADVANCE(115);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
-      END_STATE();
-    case 118:
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
-      END_STATE();
-    case 119:
-      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == ' ') ADVANCE(116);
       if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(262);
+          lookahead == '\r') ADVANCE(235);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(323);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(294);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
-    case 120:
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '.') ADVANCE(211);
+    case 117:
+      if (lookahead == ' ') ADVANCE(117);
+      if (lookahead == '.') ADVANCE(185);
       if (lookahead == 0x2026) ADVANCE(57);
       END_STATE();
-    case 121:
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
+    case 118:
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '-') ADVANCE(238);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
       END_STATE();
-    case 122:
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 123:
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '-') ADVANCE(265);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(197);
-      END_STATE();
-    case 124:
-      if (lookahead == ' ') ADVANCE(188);
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == '*') ADVANCE(191);
+    case 119:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == '*') ADVANCE(165);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(124);
+          lookahead == '|') ADVANCE(119);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(171);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(145);
       END_STATE();
-    case 125:
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 126:
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 127:
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 128:
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 129:
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 130:
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 131:
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 132:
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 133:
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 134:
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 135:
-      if (lookahead == '(') ADVANCE(198);
-      if (lookahead == ')') ADVANCE(137);
+    case 120:
+      if (lookahead == '(') ADVANCE(172);
+      if (lookahead == ')') ADVANCE(121);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(135);
+          lookahead != ' ') ADVANCE(120);
       END_STATE();
-    case 136:
-      if (lookahead == '(') ADVANCE(213);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(136);
-      END_STATE();
-    case 137:
-      if (lookahead == '(') ADVANCE(135);
-      if (lookahead == ')') ADVANCE(804);
+    case 121:
+      if (lookahead == '(') ADVANCE(120);
+      if (lookahead == ')') ADVANCE(649);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(137);
+          lookahead != ' ') ADVANCE(121);
       END_STATE();
-    case 138:
-      if (lookahead == '(') ADVANCE(144);
-      if (lookahead == ')') ADVANCE(651);
+    case 122:
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ')') ADVANCE(622);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(138);
+          lookahead != '\n') ADVANCE(122);
       END_STATE();
-    case 139:
-      if (lookahead == '(') ADVANCE(144);
-      if (lookahead == ')') ADVANCE(701);
+    case 123:
+      if (lookahead == '(') ADVANCE(173);
+      if (lookahead == ')') ADVANCE(122);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(139);
+          lookahead != '\n') ADVANCE(123);
       END_STATE();
-    case 140:
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(140);
-      END_STATE();
-    case 141:
-      if (lookahead == '(') ADVANCE(142);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(141);
-      END_STATE();
-    case 142:
-      if (lookahead == '(') ADVANCE(136);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(142);
-      END_STATE();
-    case 143:
-      if (lookahead == '(') ADVANCE(136);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(143);
-      END_STATE();
-    case 144:
-      if (lookahead == '(') ADVANCE(199);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(144);
-      END_STATE();
-    case 145:
-      if (lookahead == '(') ADVANCE(199);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(145);
-      END_STATE();
-    case 146:
-      if (lookahead == '(') ADVANCE(145);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(146);
-      END_STATE();
-    case 147:
-      if (lookahead == '(') ADVANCE(145);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(147);
-      END_STATE();
-    case 148:
-      if (lookahead == '(') ADVANCE(143);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(148);
-      END_STATE();
-    case 149:
-      if (lookahead == '(') ADVANCE(143);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(149);
-      END_STATE();
-    case 150:
-      if (lookahead == ')') ADVANCE(806);
+    case 124:
+      if (lookahead == ')') ADVANCE(652);
       if (lookahead == ':') ADVANCE(59);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 151:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == '_') ADVANCE(158);
+    case 125:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == '_') ADVANCE(132);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 152:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'a') ADVANCE(160);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
-      END_STATE();
-    case 153:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'a') ADVANCE(168);
+    case 126:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'a') ADVANCE(134);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 154:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'a') ADVANCE(159);
+    case 127:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'a') ADVANCE(142);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 155:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'a') ADVANCE(163);
+    case 128:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'a') ADVANCE(133);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 156:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'e') ADVANCE(172);
+    case 129:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'a') ADVANCE(137);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 157:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'f') ADVANCE(172);
+    case 130:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'e') ADVANCE(146);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 158:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'f') ADVANCE(161);
+    case 131:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'f') ADVANCE(146);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 159:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'g') ADVANCE(167);
+    case 132:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'f') ADVANCE(135);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 160:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'l') ADVANCE(165);
+    case 133:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'g') ADVANCE(141);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 161:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'l') ADVANCE(154);
+    case 134:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'l') ADVANCE(139);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 162:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'n') ADVANCE(157);
+    case 135:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'l') ADVANCE(128);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 163:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'n') ADVANCE(172);
+    case 136:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'n') ADVANCE(131);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 164:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'r') ADVANCE(169);
+    case 137:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'n') ADVANCE(146);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 165:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 's') ADVANCE(156);
+    case 138:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'r') ADVANCE(143);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 166:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 's') ADVANCE(151);
+    case 139:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 's') ADVANCE(130);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 167:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 's') ADVANCE(150);
+    case 140:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 's') ADVANCE(125);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 168:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 's') ADVANCE(166);
+    case 141:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 's') ADVANCE(124);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 169:
-      if (lookahead == ')') ADVANCE(806);
-      if (lookahead == 'u') ADVANCE(156);
+    case 142:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 's') ADVANCE(140);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 170:
-      if (lookahead == ')') ADVANCE(806);
+    case 143:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == 'u') ADVANCE(130);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 171:
-      if (lookahead == ')') ADVANCE(805);
-      if (lookahead == '*') ADVANCE(191);
+    case 144:
+      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+      END_STATE();
+    case 145:
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == '*') ADVANCE(165);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(171);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(145);
       END_STATE();
-    case 172:
-      if (lookahead == ')') ADVANCE(805);
+    case 146:
+      if (lookahead == ')') ADVANCE(651);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(172);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(173);
+          lookahead != ')') ADVANCE(147);
+      END_STATE();
+    case 147:
+      if (lookahead == ')') ADVANCE(651);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(147);
+      END_STATE();
+    case 148:
+      if (lookahead == ')') ADVANCE(908);
+      if (lookahead == '*') ADVANCE(164);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(148);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+      END_STATE();
+    case 149:
+      if (lookahead == ')') ADVANCE(908);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(149);
+      END_STATE();
+    case 150:
+      if (lookahead == ')') ADVANCE(485);
+      if (lookahead == '_') ADVANCE(208);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      END_STATE();
+    case 151:
+      if (lookahead == ')') ADVANCE(485);
+      if (lookahead == 'a') ADVANCE(153);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
+      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      END_STATE();
+    case 152:
+      if (lookahead == ')') ADVANCE(485);
+      if (lookahead == 's') ADVANCE(150);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      END_STATE();
+    case 153:
+      if (lookahead == ')') ADVANCE(485);
+      if (lookahead == 's') ADVANCE(152);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      END_STATE();
+    case 154:
+      if (lookahead == ')') ADVANCE(485);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
+      END_STATE();
+    case 155:
+      if (lookahead == ')') ADVANCE(485);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      END_STATE();
+    case 156:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'd') ADVANCE(159);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      END_STATE();
+    case 157:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'n') ADVANCE(156);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      END_STATE();
+    case 158:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'o') ADVANCE(160);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      END_STATE();
+    case 159:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 's') ADVANCE(167);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      END_STATE();
+    case 160:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'u') ADVANCE(157);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      END_STATE();
+    case 161:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      END_STATE();
+    case 162:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+      END_STATE();
+    case 163:
+      if (lookahead == ')') ADVANCE(636);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
+      END_STATE();
+    case 164:
+      if (lookahead == ')') ADVANCE(634);
+      END_STATE();
+    case 165:
+      if (lookahead == ')') ADVANCE(634);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(147);
+      END_STATE();
+    case 166:
+      if (lookahead == ')') ADVANCE(634);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(169);
+      END_STATE();
+    case 167:
+      if (lookahead == ')') ADVANCE(635);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      END_STATE();
+    case 168:
+      if (lookahead == ')') ADVANCE(635);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(168);
+      END_STATE();
+    case 169:
+      if (lookahead == ')') ADVANCE(635);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(169);
+      END_STATE();
+    case 170:
+      if (lookahead == ')') ADVANCE(385);
+      END_STATE();
+    case 171:
+      if (lookahead == ')') ADVANCE(328);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
+      END_STATE();
+    case 172:
+      if (lookahead == ')') ADVANCE(120);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(172);
       END_STATE();
     case 173:
-      if (lookahead == ')') ADVANCE(805);
+      if (lookahead == ')') ADVANCE(123);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(173);
       END_STATE();
     case 174:
-      if (lookahead == ')') ADVANCE(1062);
-      if (lookahead == '*') ADVANCE(190);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'a') ADVANCE(178);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 175:
-      if (lookahead == ')') ADVANCE(1062);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(175);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'f') ADVANCE(145);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 176:
-      if (lookahead == ')') ADVANCE(514);
-      if (lookahead == '_') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'i') ADVANCE(177);
+      if (lookahead == 'n') ADVANCE(174);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(145);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 177:
-      if (lookahead == ')') ADVANCE(514);
-      if (lookahead == 'a') ADVANCE(179);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
-      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(181);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'n') ADVANCE(175);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 178:
-      if (lookahead == ')') ADVANCE(514);
-      if (lookahead == 's') ADVANCE(176);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == 'n') ADVANCE(145);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 179:
-      if (lookahead == ')') ADVANCE(514);
-      if (lookahead == 's') ADVANCE(178);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
+      if (lookahead == '*') ADVANCE(164);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
       END_STATE();
     case 180:
-      if (lookahead == ')') ADVANCE(514);
+      if (lookahead == ',') ADVANCE(118);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
       END_STATE();
     case 181:
-      if (lookahead == ')') ADVANCE(514);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
+      if (lookahead == '.') ADVANCE(701);
       END_STATE();
     case 182:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'd') ADVANCE(185);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 183:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'n') ADVANCE(182);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 184:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'o') ADVANCE(186);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 185:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 's') ADVANCE(193);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 186:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'u') ADVANCE(183);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 187:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 188:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead == '*') ADVANCE(191);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(188);
-      END_STATE();
-    case 189:
-      if (lookahead == ')') ADVANCE(799);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(189);
-      END_STATE();
-    case 190:
-      if (lookahead == ')') ADVANCE(797);
-      END_STATE();
-    case 191:
-      if (lookahead == ')') ADVANCE(797);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(173);
-      END_STATE();
-    case 192:
-      if (lookahead == ')') ADVANCE(797);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(195);
-      END_STATE();
-    case 193:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 194:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead == '*') ADVANCE(192);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(194);
-      END_STATE();
-    case 195:
-      if (lookahead == ')') ADVANCE(798);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(195);
-      END_STATE();
-    case 196:
-      if (lookahead == ')') ADVANCE(414);
-      END_STATE();
-    case 197:
-      if (lookahead == ')') ADVANCE(357);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(197);
-      END_STATE();
-    case 198:
-      if (lookahead == ')') ADVANCE(135);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(198);
-      END_STATE();
-    case 199:
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(199);
-      END_STATE();
-    case 200:
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'a') ADVANCE(204);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
-      END_STATE();
-    case 201:
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'f') ADVANCE(171);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
-      END_STATE();
-    case 202:
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'i') ADVANCE(203);
-      if (lookahead == 'n') ADVANCE(200);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
-      END_STATE();
-    case 203:
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'n') ADVANCE(201);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
-      END_STATE();
-    case 204:
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead == 'n') ADVANCE(171);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
-      END_STATE();
-    case 205:
-      if (lookahead == '*') ADVANCE(190);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(205);
-      END_STATE();
-    case 206:
-      if (lookahead == ',') ADVANCE(123);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(206);
-      END_STATE();
-    case 207:
-      if (lookahead == '.') ADVANCE(855);
-      END_STATE();
-    case 208:
       if (lookahead == '.') ADVANCE(55);
       END_STATE();
-    case 209:
+    case 183:
       if (lookahead == '.') ADVANCE(56);
       END_STATE();
-    case 210:
-      if (lookahead == '.') ADVANCE(208);
+    case 184:
+      if (lookahead == '.') ADVANCE(182);
       END_STATE();
-    case 211:
-      if (lookahead == '.') ADVANCE(209);
+    case 185:
+      if (lookahead == '.') ADVANCE(183);
       END_STATE();
-    case 212:
+    case 186:
       if (lookahead == ':') ADVANCE(59);
       END_STATE();
-    case 213:
-      if (lookahead == '>') ADVANCE(651);
+    case 187:
+      if (lookahead == '>') ADVANCE(383);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(213);
+          lookahead != '\n' &&
+          lookahead != '<') ADVANCE(187);
       END_STATE();
-    case 214:
-      if (lookahead == '>') ADVANCE(412);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(214);
+    case 188:
+      if (lookahead == '?') ADVANCE(189);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
       END_STATE();
-    case 215:
-      if (lookahead == '?') ADVANCE(216);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
+    case 189:
+      if (lookahead == '?') ADVANCE(695);
       END_STATE();
-    case 216:
-      if (lookahead == '?') ADVANCE(849);
-      END_STATE();
-    case 217:
-      if (lookahead == '[') ADVANCE(218);
-      if (lookahead == ']') ADVANCE(804);
+    case 190:
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == ']') ADVANCE(649);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(217);
+          lookahead != ' ') ADVANCE(190);
       END_STATE();
-    case 218:
-      if (lookahead == ']') ADVANCE(217);
+    case 191:
+      if (lookahead == ']') ADVANCE(190);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '[') ADVANCE(218);
+          lookahead != '[') ADVANCE(191);
+      END_STATE();
+    case 192:
+      if (lookahead == '_') ADVANCE(208);
+      END_STATE();
+    case 193:
+      if (lookahead == 'a') ADVANCE(229);
+      END_STATE();
+    case 194:
+      if (lookahead == 'a') ADVANCE(209);
+      END_STATE();
+    case 195:
+      if (lookahead == 'a') ADVANCE(201);
+      END_STATE();
+    case 196:
+      if (lookahead == 'a') ADVANCE(217);
+      END_STATE();
+    case 197:
+      if (lookahead == 'a') ADVANCE(216);
+      END_STATE();
+    case 198:
+      if (lookahead == 'b') ADVANCE(214);
+      if (lookahead == 'l') ADVANCE(222);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(198);
+      END_STATE();
+    case 199:
+      if (lookahead == 'c') ADVANCE(212);
+      END_STATE();
+    case 200:
+      if (lookahead == 'c') ADVANCE(230);
+      END_STATE();
+    case 201:
+      if (lookahead == 'c') ADVANCE(213);
+      if (lookahead == 's') ADVANCE(226);
+      END_STATE();
+    case 202:
+      if (lookahead == 'd') ADVANCE(211);
+      if (lookahead == 'f') ADVANCE(147);
+      END_STATE();
+    case 203:
+      if (lookahead == 'd') ADVANCE(170);
+      END_STATE();
+    case 204:
+      if (lookahead == 'e') ADVANCE(147);
+      END_STATE();
+    case 205:
+      if (lookahead == 'e') ADVANCE(203);
+      END_STATE();
+    case 206:
+      if (lookahead == 'e') ADVANCE(200);
+      END_STATE();
+    case 207:
+      if (lookahead == 'f') ADVANCE(147);
+      END_STATE();
+    case 208:
+      if (lookahead == 'f') ADVANCE(215);
+      END_STATE();
+    case 209:
+      if (lookahead == 'g') ADVANCE(227);
+      END_STATE();
+    case 210:
+      if (lookahead == 'i') ADVANCE(218);
+      if (lookahead == 'n') ADVANCE(196);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+      END_STATE();
+    case 211:
+      if (lookahead == 'i') ADVANCE(225);
+      END_STATE();
+    case 212:
+      if (lookahead == 'k') ADVANCE(442);
+      END_STATE();
+    case 213:
+      if (lookahead == 'k') ADVANCE(205);
+      END_STATE();
+    case 214:
+      if (lookahead == 'l') ADVANCE(220);
+      END_STATE();
+    case 215:
+      if (lookahead == 'l') ADVANCE(194);
+      END_STATE();
+    case 216:
+      if (lookahead == 'l') ADVANCE(228);
+      END_STATE();
+    case 217:
+      if (lookahead == 'n') ADVANCE(147);
+      END_STATE();
+    case 218:
+      if (lookahead == 'n') ADVANCE(207);
       END_STATE();
     case 219:
-      if (lookahead == '_') ADVANCE(235);
+      if (lookahead == 'n') ADVANCE(202);
       END_STATE();
     case 220:
-      if (lookahead == 'a') ADVANCE(256);
+      if (lookahead == 'o') ADVANCE(199);
       END_STATE();
     case 221:
-      if (lookahead == 'a') ADVANCE(236);
+      if (lookahead == 'o') ADVANCE(223);
       END_STATE();
     case 222:
-      if (lookahead == 'a') ADVANCE(228);
+      if (lookahead == 'o') ADVANCE(221);
       END_STATE();
     case 223:
-      if (lookahead == 'a') ADVANCE(244);
+      if (lookahead == 'p') ADVANCE(457);
       END_STATE();
     case 224:
-      if (lookahead == 'a') ADVANCE(243);
+      if (lookahead == 'r') ADVANCE(231);
       END_STATE();
     case 225:
-      if (lookahead == 'b') ADVANCE(241);
-      if (lookahead == 'l') ADVANCE(249);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(225);
+      if (lookahead == 'r') ADVANCE(206);
       END_STATE();
     case 226:
-      if (lookahead == 'c') ADVANCE(239);
+      if (lookahead == 's') ADVANCE(192);
       END_STATE();
     case 227:
-      if (lookahead == 'c') ADVANCE(257);
+      if (lookahead == 's') ADVANCE(186);
       END_STATE();
     case 228:
-      if (lookahead == 'c') ADVANCE(240);
-      if (lookahead == 's') ADVANCE(253);
+      if (lookahead == 's') ADVANCE(204);
       END_STATE();
     case 229:
-      if (lookahead == 'd') ADVANCE(238);
-      if (lookahead == 'f') ADVANCE(173);
+      if (lookahead == 's') ADVANCE(226);
       END_STATE();
     case 230:
-      if (lookahead == 'd') ADVANCE(196);
+      if (lookahead == 't') ADVANCE(476);
       END_STATE();
     case 231:
-      if (lookahead == 'e') ADVANCE(173);
+      if (lookahead == 'u') ADVANCE(204);
       END_STATE();
     case 232:
-      if (lookahead == 'e') ADVANCE(230);
-      END_STATE();
-    case 233:
-      if (lookahead == 'e') ADVANCE(227);
-      END_STATE();
-    case 234:
-      if (lookahead == 'f') ADVANCE(173);
-      END_STATE();
-    case 235:
-      if (lookahead == 'f') ADVANCE(242);
-      END_STATE();
-    case 236:
-      if (lookahead == 'g') ADVANCE(254);
-      END_STATE();
-    case 237:
-      if (lookahead == 'i') ADVANCE(245);
-      if (lookahead == 'n') ADVANCE(223);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
-      END_STATE();
-    case 238:
-      if (lookahead == 'i') ADVANCE(252);
-      END_STATE();
-    case 239:
-      if (lookahead == 'k') ADVANCE(471);
-      END_STATE();
-    case 240:
-      if (lookahead == 'k') ADVANCE(232);
-      END_STATE();
-    case 241:
-      if (lookahead == 'l') ADVANCE(247);
-      END_STATE();
-    case 242:
-      if (lookahead == 'l') ADVANCE(221);
-      END_STATE();
-    case 243:
-      if (lookahead == 'l') ADVANCE(255);
-      END_STATE();
-    case 244:
-      if (lookahead == 'n') ADVANCE(173);
-      END_STATE();
-    case 245:
-      if (lookahead == 'n') ADVANCE(234);
-      END_STATE();
-    case 246:
-      if (lookahead == 'n') ADVANCE(229);
-      END_STATE();
-    case 247:
-      if (lookahead == 'o') ADVANCE(226);
-      END_STATE();
-    case 248:
-      if (lookahead == 'o') ADVANCE(250);
-      END_STATE();
-    case 249:
-      if (lookahead == 'o') ADVANCE(248);
-      END_STATE();
-    case 250:
-      if (lookahead == 'p') ADVANCE(486);
-      END_STATE();
-    case 251:
-      if (lookahead == 'r') ADVANCE(258);
-      END_STATE();
-    case 252:
-      if (lookahead == 'r') ADVANCE(233);
-      END_STATE();
-    case 253:
-      if (lookahead == 's') ADVANCE(219);
-      END_STATE();
-    case 254:
-      if (lookahead == 's') ADVANCE(212);
-      END_STATE();
-    case 255:
-      if (lookahead == 's') ADVANCE(231);
-      END_STATE();
-    case 256:
-      if (lookahead == 's') ADVANCE(253);
-      END_STATE();
-    case 257:
-      if (lookahead == 't') ADVANCE(505);
-      END_STATE();
-    case 258:
-      if (lookahead == 'u') ADVANCE(231);
-      END_STATE();
-    case 259:
-      if (lookahead == '}') ADVANCE(629);
+      if (lookahead == '}') ADVANCE(600);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(259);
+          lookahead != '{') ADVANCE(232);
       END_STATE();
-    case 260:
+    case 233:
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(260);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
+          lookahead == ' ') ADVANCE(233);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
       END_STATE();
-    case 261:
+    case 234:
       if (lookahead == 'r' ||
-          lookahead == 's') ADVANCE(268);
+          lookahead == 's') ADVANCE(241);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(804);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(649);
       END_STATE();
-    case 262:
+    case 235:
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
-    case 263:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(828);
+    case 236:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(674);
       END_STATE();
-    case 264:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(206);
+    case 237:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
       END_STATE();
-    case 265:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(197);
+    case 238:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
       END_STATE();
-    case 266:
+    case 239:
       if (('a' <= lookahead && lookahead <= 'r') ||
-          ('t' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+          ('t' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 267:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(628);
+    case 240:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
-    case 268:
+    case 241:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -3807,10137 +3539,6334 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < '0' || '9' < lookahead) &&
-          lookahead != 's') ADVANCE(804);
+          lookahead != 's') ADVANCE(649);
       END_STATE();
-    case 269:
-      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(804);
+    case 242:
+      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(649);
       END_STATE();
-    case 270:
+    case 243:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != '/') ADVANCE(795);
+          lookahead != '/') ADVANCE(632);
       END_STATE();
-    case 271:
-      if (eof) ADVANCE(272);
+    case 244:
+      if (eof) ADVANCE(245);
       ADVANCE_MAP(
-        '\n', 273,
-        '%', 293,
-        '(', 277,
-        '*', 493,
-        '.', 285,
-        '/', 284,
-        '@', 294,
-        '[', 280,
-        'a', 884,
-        'b', 913,
-        'c', 876,
-        'd', 892,
-        'e', 912,
-        'g', 927,
-        'h', 879,
-        'i', 901,
-        'l', 932,
-        'p', 943,
-        'r', 898,
-        's', 945,
-        'v', 897,
-        '}', 489,
-        0x2026, 854,
+        '\n', 246,
+        '%', 264,
+        '(', 250,
+        '*', 464,
+        '.', 256,
+        '/', 255,
+        '@', 265,
+        '[', 253,
+        'a', 730,
+        'b', 759,
+        'c', 722,
+        'd', 738,
+        'e', 758,
+        'g', 773,
+        'h', 725,
+        'i', 747,
+        'l', 778,
+        'p', 789,
+        'r', 744,
+        's', 791,
+        'v', 743,
+        '}', 460,
+        0x2026, 700,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(271);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+          lookahead == ' ') SKIP(244);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      if (lookahead != 0) ADVANCE(274);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      if (lookahead != 0) ADVANCE(247);
       END_STATE();
-    case 272:
+    case 245:
       ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
-    case 273:
+    case 246:
       ACCEPT_TOKEN(aux_sym__ending_token1);
       END_STATE();
-    case 274:
+    case 247:
       ACCEPT_TOKEN(sym__character);
       END_STATE();
-    case 275:
+    case 248:
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
         ' ', 53,
-        '.', 210,
-        'f', 224,
-        'i', 245,
-        'n', 223,
-        'p', 220,
-        't', 251,
+        '.', 184,
+        'f', 197,
+        'i', 218,
+        'n', 196,
+        'p', 193,
+        't', 224,
         0x2026, 54,
-        '+', 237,
-        '-', 237,
+        '+', 210,
+        '-', 210,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
       END_STATE();
-    case 276:
+    case 249:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(210);
-      if (lookahead == 'p') ADVANCE(177);
+      if (lookahead == '.') ADVANCE(184);
+      if (lookahead == 'p') ADVANCE(151);
       if (lookahead == 0x2026) ADVANCE(54);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
       END_STATE();
-    case 277:
+    case 250:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(210);
-      if (lookahead == 'p') ADVANCE(220);
+      if (lookahead == '.') ADVANCE(184);
+      if (lookahead == 'p') ADVANCE(193);
       if (lookahead == 0x2026) ADVANCE(54);
       END_STATE();
-    case 278:
+    case 251:
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
-        ' ', 187,
-        '*', 792,
+        ' ', 161,
+        '*', 629,
         'f', 73,
         'i', 85,
         'n', 76,
         'p', 74,
         't', 87,
-        '+', 202,
-        '-', 202,
+        '+', 176,
+        '-', 176,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(145);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(97);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '+' < lookahead)) ADVANCE(205);
+          (lookahead < '(' || '+' < lookahead)) ADVANCE(179);
       END_STATE();
-    case 279:
+    case 252:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(189);
-      if (lookahead == 'p') ADVANCE(110);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == 'p') ADVANCE(107);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(118);
+          lookahead == '|') ADVANCE(115);
       END_STATE();
-    case 280:
+    case 253:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '.') ADVANCE(211);
+      if (lookahead == ' ') ADVANCE(117);
+      if (lookahead == '.') ADVANCE(185);
       if (lookahead == 0x2026) ADVANCE(57);
       END_STATE();
-    case 281:
+    case 254:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '(') ADVANCE(137);
-      if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(269);
-      if (lookahead == '.') ADVANCE(803);
-      if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
+      if (lookahead == '*') ADVANCE(903);
+      if (lookahead == '/') ADVANCE(905);
       END_STATE();
-    case 282:
+    case 255:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '(') ADVANCE(137);
-      if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(269);
-      if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
+      if (lookahead == '*') ADVANCE(903);
+      if (lookahead == '/') ADVANCE(907);
       END_STATE();
-    case 283:
+    case 256:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(1057);
-      if (lookahead == '/') ADVANCE(1059);
+      if (lookahead == '.') ADVANCE(181);
       END_STATE();
-    case 284:
+    case 257:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(1057);
-      if (lookahead == '/') ADVANCE(1061);
+      if (lookahead == '0') ADVANCE(673);
+      if (lookahead == '>') ADVANCE(633);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       END_STATE();
-    case 285:
+    case 258:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '.') ADVANCE(207);
+      if (lookahead == '0') ADVANCE(673);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       END_STATE();
-    case 286:
+    case 259:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(827);
-      if (lookahead == '>') ADVANCE(796);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
-      END_STATE();
-    case 287:
-      ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(827);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
-      END_STATE();
-    case 288:
-      ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(224);
-      if (lookahead == 'i') ADVANCE(245);
-      if (lookahead == 'n') ADVANCE(223);
-      if (lookahead == 'p') ADVANCE(220);
-      if (lookahead == 't') ADVANCE(251);
+      if (lookahead == 'f') ADVANCE(197);
+      if (lookahead == 'i') ADVANCE(218);
+      if (lookahead == 'n') ADVANCE(196);
+      if (lookahead == 'p') ADVANCE(193);
+      if (lookahead == 't') ADVANCE(224);
       if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+          lookahead == '-') ADVANCE(210);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
       END_STATE();
-    case 289:
+    case 260:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(224);
-      if (lookahead == 'i') ADVANCE(246);
-      if (lookahead == 'n') ADVANCE(223);
-      if (lookahead == 'p') ADVANCE(220);
-      if (lookahead == 't') ADVANCE(251);
+      if (lookahead == 'f') ADVANCE(197);
+      if (lookahead == 'i') ADVANCE(219);
+      if (lookahead == 'n') ADVANCE(196);
+      if (lookahead == 'p') ADVANCE(193);
+      if (lookahead == 't') ADVANCE(224);
       if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+          lookahead == '-') ADVANCE(210);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
       END_STATE();
-    case 290:
+    case 261:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'p') ADVANCE(220);
+      if (lookahead == 'p') ADVANCE(193);
       END_STATE();
-    case 291:
+    case 262:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'p') ADVANCE(222);
+      if (lookahead == 'p') ADVANCE(195);
       END_STATE();
-    case 292:
+    case 263:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '}') ADVANCE(629);
+      if (lookahead == '}') ADVANCE(600);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(259);
+          lookahead != '{') ADVANCE(232);
+      END_STATE();
+    case 264:
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
+      END_STATE();
+    case 265:
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(604);
+      END_STATE();
+    case 266:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == ' ') ADVANCE(289);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 267:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == ' ') ADVANCE(267);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(269);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 268:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == '(') ADVANCE(282);
+      if (lookahead == '/') ADVANCE(270);
+      if (lookahead == 'e') ADVANCE(285);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(268);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 269:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == ')') ADVANCE(289);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(269);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 270:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == '*') ADVANCE(272);
+      if (lookahead == '/') ADVANCE(289);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 271:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == '*') ADVANCE(271);
+      if (lookahead == '/') ADVANCE(289);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(272);
+      END_STATE();
+    case 272:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == '*') ADVANCE(271);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(272);
+      END_STATE();
+    case 273:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == ':') ADVANCE(266);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 274:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == ':') ADVANCE(267);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 275:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == '_') ADVANCE(278);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 276:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'a') ADVANCE(287);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 277:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'a') ADVANCE(279);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 278:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'f') ADVANCE(280);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 279:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'g') ADVANCE(288);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 280:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'l') ADVANCE(277);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 281:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'o') ADVANCE(284);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 282:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'p') ADVANCE(276);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 283:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'r') ADVANCE(281);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 284:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'r') ADVANCE(273);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 285:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 'r') ADVANCE(283);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 286:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(275);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 287:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(286);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 288:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(274);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 289:
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(289);
+      END_STATE();
+    case 290:
+      ACCEPT_TOKEN(sym_key);
+      END_STATE();
+    case 291:
+      ACCEPT_TOKEN(sym_key);
+      if (lookahead == ' ') ADVANCE(915);
+      END_STATE();
+    case 292:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == ' ') ADVANCE(914);
+      if (lookahead == '\t' ||
+          lookahead == '\r') ADVANCE(235);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 293:
-      ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == ' ') ADVANCE(116);
+      if (lookahead == '\t' ||
+          lookahead == '\r') ADVANCE(235);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(294);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 294:
-      ACCEPT_TOKEN(sym__character);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == ')') ADVANCE(315);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(633);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(294);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 295:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(318);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '*') ADVANCE(297);
+      if (lookahead == '/') ADVANCE(316);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 296:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(296);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(298);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '*') ADVANCE(296);
+      if (lookahead == '/') ADVANCE(315);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(904);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 297:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '(') ADVANCE(311);
-      if (lookahead == '/') ADVANCE(299);
-      if (lookahead == 'e') ADVANCE(314);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '*') ADVANCE(296);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(297);
+          lookahead == ' ') ADVANCE(904);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 298:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ')') ADVANCE(318);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(298);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 299:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(301);
-      if (lookahead == '/') ADVANCE(318);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == ':') ADVANCE(293);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 300:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(300);
-      if (lookahead == '/') ADVANCE(318);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '_') ADVANCE(303);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(301);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 301:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(300);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'a') ADVANCE(313);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(301);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 302:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(295);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'a') ADVANCE(304);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 303:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(296);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'f') ADVANCE(305);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 304:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '_') ADVANCE(307);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'g') ADVANCE(312);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 305:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(316);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'l') ADVANCE(302);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 306:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(308);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'o') ADVANCE(309);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 307:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'f') ADVANCE(309);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'p') ADVANCE(301);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 308:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'g') ADVANCE(317);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(306);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 309:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'l') ADVANCE(306);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(298);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 310:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'o') ADVANCE(313);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(308);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 311:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'p') ADVANCE(305);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(300);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 312:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(310);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(299);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 313:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(302);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(311);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 314:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(312);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 315:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(304);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(235);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(315);
       END_STATE();
     case 316:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(315);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(906);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(316);
       END_STATE();
     case 317:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(303);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(914);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 318:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(318);
-      END_STATE();
-    case 319:
-      ACCEPT_TOKEN(sym_key);
-      END_STATE();
-    case 320:
-      ACCEPT_TOKEN(sym_key);
-      if (lookahead == ' ') ADVANCE(1208);
-      END_STATE();
-    case 321:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(1207);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 322:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(323);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 323:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ')') ADVANCE(344);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(323);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 324:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(326);
-      if (lookahead == '/') ADVANCE(345);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 325:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(325);
-      if (lookahead == '/') ADVANCE(344);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1058);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(326);
-      END_STATE();
-    case 326:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(325);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1058);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(326);
-      END_STATE();
-    case 327:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(321);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(343);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 328:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(322);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 329:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '_') ADVANCE(332);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 330:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(342);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 331:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(333);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 332:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'f') ADVANCE(334);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 333:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'g') ADVANCE(341);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 334:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'l') ADVANCE(331);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 335:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'o') ADVANCE(338);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(343);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 336:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'p') ADVANCE(330);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 337:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(335);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(343);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 338:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(327);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(343);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 339:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(337);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(343);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 340:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(329);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 341:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(328);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 342:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(340);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 343:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(343);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 344:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(262);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(344);
-      END_STATE();
-    case 345:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1060);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(345);
-      END_STATE();
-    case 346:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1207);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(346);
-      END_STATE();
-    case 347:
       ACCEPT_TOKEN(anon_sym_decl_var);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 348:
+    case 319:
       ACCEPT_TOKEN(anon_sym_EQ);
       END_STATE();
-    case 349:
+    case 320:
       ACCEPT_TOKEN(anon_sym_EQ);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 350:
+    case 321:
       ACCEPT_TOKEN(sym_qualifier);
       if (lookahead == ':') ADVANCE(58);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
       END_STATE();
-    case 351:
+    case 322:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'o') ADVANCE(353);
+      if (lookahead == 'o') ADVANCE(324);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
       END_STATE();
-    case 352:
+    case 323:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(351);
+      if (lookahead == 'r') ADVANCE(322);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
       END_STATE();
-    case 353:
+    case 324:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(350);
+      if (lookahead == 'r') ADVANCE(321);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
       END_STATE();
-    case 354:
+    case 325:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(352);
+      if (lookahead == 'r') ADVANCE(323);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
       END_STATE();
-    case 355:
+    case 326:
       ACCEPT_TOKEN(sym_qualifier);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(355);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
       END_STATE();
-    case 356:
+    case 327:
       ACCEPT_TOKEN(sym_interpolation);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(356);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(327);
       END_STATE();
-    case 357:
+    case 328:
       ACCEPT_TOKEN(sym_location);
       END_STATE();
-    case 358:
+    case 329:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(1208);
+      if (lookahead == ' ') ADVANCE(915);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(412);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
       END_STATE();
-    case 359:
+    case 330:
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead == ' ') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(362);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(333);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(412);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
       END_STATE();
-    case 360:
+    case 331:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(107);
-      if (lookahead == '-') ADVANCE(409);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(394);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(412);
-      END_STATE();
-    case 361:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(123);
-      if (lookahead == '-') ADVANCE(410);
+      if (lookahead == ' ') ADVANCE(104);
+      if (lookahead == '-') ADVANCE(380);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(365);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(412);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
       END_STATE();
-    case 362:
+    case 332:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(1062);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '-') ADVANCE(381);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(336);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
+      END_STATE();
+    case 333:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(908);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(362);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(333);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 363:
+    case 334:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(357);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == '~') ADVANCE(393);
+      if (lookahead == ')') ADVANCE(328);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == '~') ADVANCE(364);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(363);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 364:
+    case 335:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(357);
-      if (lookahead == ',') ADVANCE(360);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(364);
+      if (lookahead == ')') ADVANCE(328);
+      if (lookahead == ',') ADVANCE(331);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(335);
       if (lookahead == '.' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          lookahead == '~') ADVANCE(364);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 365:
+    case 336:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(357);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(365);
+      if (lookahead == ')') ADVANCE(328);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(336);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 366:
+    case 337:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(368);
-      if (lookahead == '/') ADVANCE(408);
+      if (lookahead == '*') ADVANCE(339);
+      if (lookahead == '/') ADVANCE(379);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 367:
+    case 338:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(367);
-      if (lookahead == '/') ADVANCE(412);
+      if (lookahead == '*') ADVANCE(338);
+      if (lookahead == '/') ADVANCE(383);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1057);
+          lookahead == ' ') ADVANCE(903);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(368);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(339);
       END_STATE();
-    case 368:
+    case 339:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(367);
+      if (lookahead == '*') ADVANCE(338);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1057);
+          lookahead == ' ') ADVANCE(903);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(368);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(339);
       END_STATE();
-    case 369:
+    case 340:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == ':') ADVANCE(359);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == ':') ADVANCE(330);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          lookahead == '~') ADVANCE(364);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 370:
+    case 341:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'A') ADVANCE(373);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'A') ADVANCE(344);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('B' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          lookahead == '~') ADVANCE(364);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 342:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'E') ADVANCE(345);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 343:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'E') ADVANCE(354);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 344:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'L') ADVANCE(349);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 345:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'M') ADVANCE(353);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 346:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'S') ADVANCE(351);
+      if (lookahead == 'p') ADVANCE(355);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(335);
+      if (lookahead == '.' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 347:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'S') ADVANCE(348);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 348:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'T') ADVANCE(342);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 349:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'U') ADVANCE(343);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 350:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'V') ADVANCE(341);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 351:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'Y') ADVANCE(347);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 352:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == '_') ADVANCE(357);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 353:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == '_') ADVANCE(350);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 354:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == '_') ADVANCE(363);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 355:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'a') ADVANCE(362);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 356:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'a') ADVANCE(358);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 357:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'f') ADVANCE(359);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 358:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'g') ADVANCE(361);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 359:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 'l') ADVANCE(356);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 360:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 's') ADVANCE(352);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 361:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 's') ADVANCE(340);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 362:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == 's') ADVANCE(360);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 363:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == '~') ADVANCE(364);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 364:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(364);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 365:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(332);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(365);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 366:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ':') ADVANCE(329);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 367:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '<') ADVANCE(383);
+      if (lookahead == '>') ADVANCE(383);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(187);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(367);
+      END_STATE();
+    case 368:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '<') ADVANCE(367);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 369:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'a') ADVANCE(378);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 370:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'm') ADVANCE(369);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 371:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'E') ADVANCE(374);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == 'o') ADVANCE(374);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 372:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'E') ADVANCE(383);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == 'o') ADVANCE(371);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 373:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'L') ADVANCE(378);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == 'o') ADVANCE(375);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 374:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'M') ADVANCE(382);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == 'p') ADVANCE(370);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 375:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'S') ADVANCE(380);
-      if (lookahead == 'p') ADVANCE(384);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(364);
-      if (lookahead == '.' ||
+      if (lookahead == 'r') ADVANCE(366);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 376:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'S') ADVANCE(377);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == 'r') ADVANCE(377);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 377:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'T') ADVANCE(371);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == 'r') ADVANCE(373);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 378:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'U') ADVANCE(372);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == 't') ADVANCE(368);
+      if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
     case 379:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'V') ADVANCE(370);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(907);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(379);
       END_STATE();
     case 380:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'Y') ADVANCE(376);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 381:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == '_') ADVANCE(386);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 382:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == '_') ADVANCE(379);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 383:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == '_') ADVANCE(392);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 384:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'a') ADVANCE(391);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 385:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'a') ADVANCE(387);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 386:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'f') ADVANCE(388);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 387:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'g') ADVANCE(390);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 388:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 'l') ADVANCE(385);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 389:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 's') ADVANCE(381);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 390:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 's') ADVANCE(369);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 391:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == 's') ADVANCE(389);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 392:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == '~') ADVANCE(393);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(363);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 393:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(360);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(393);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 394:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(361);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(394);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 395:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ':') ADVANCE(358);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 396:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '<') ADVANCE(397);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 397:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '>') ADVANCE(412);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(214);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(397);
-      END_STATE();
-    case 398:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'a') ADVANCE(407);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 399:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'm') ADVANCE(398);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 400:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(403);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 401:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(400);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 402:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(404);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 403:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'p') ADVANCE(399);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 404:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(395);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 405:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(406);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 406:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(402);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 407:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 't') ADVANCE(396);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 408:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(1061);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(408);
-      END_STATE();
-    case 409:
-      ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(394);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
-      END_STATE();
-    case 410:
       ACCEPT_TOKEN(sym_declarator);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(365);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 411:
+    case 381:
+      ACCEPT_TOKEN(sym_declarator);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(336);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(383);
+      END_STATE();
+    case 382:
       ACCEPT_TOKEN(sym_declarator);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(411);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 412:
+    case 383:
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(412);
+          lookahead != ' ') ADVANCE(383);
       END_STATE();
-    case 413:
+    case 384:
       ACCEPT_TOKEN(anon_sym_decl_reg);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 414:
+    case 385:
       ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
       END_STATE();
-    case 415:
+    case 386:
       ACCEPT_TOKEN(anon_sym_LBRACK);
       END_STATE();
-    case 416:
+    case 387:
       ACCEPT_TOKEN(anon_sym_LBRACK);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '.') ADVANCE(211);
+      if (lookahead == ' ') ADVANCE(117);
+      if (lookahead == '.') ADVANCE(185);
       if (lookahead == 0x2026) ADVANCE(57);
       END_STATE();
-    case 417:
+    case 388:
       ACCEPT_TOKEN(anon_sym_RBRACK);
       END_STATE();
-    case 418:
+    case 389:
       ACCEPT_TOKEN(anon_sym_decl_function);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 419:
+    case 390:
       ACCEPT_TOKEN(anon_sym_impl);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 420:
+    case 391:
       ACCEPT_TOKEN(anon_sym_impl);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 421:
+    case 392:
       ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
-    case 422:
+    case 393:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(1206);
+      if (lookahead == ' ') ADVANCE(913);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 423:
+    case 394:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(423);
+      if (lookahead == ' ') ADVANCE(394);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(424);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(395);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 424:
+    case 395:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ')') ADVANCE(1062);
+      if (lookahead == ')') ADVANCE(908);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(424);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(395);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 425:
+    case 396:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(422);
+      if (lookahead == ':') ADVANCE(393);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 426:
+    case 397:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(423);
+      if (lookahead == ':') ADVANCE(394);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 427:
+    case 398:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == '_') ADVANCE(430);
+      if (lookahead == '_') ADVANCE(401);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 428:
+    case 399:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(440);
+      if (lookahead == 'a') ADVANCE(411);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 429:
+    case 400:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(431);
+      if (lookahead == 'a') ADVANCE(402);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 430:
+    case 401:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'f') ADVANCE(432);
+      if (lookahead == 'f') ADVANCE(403);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 431:
+    case 402:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'g') ADVANCE(439);
+      if (lookahead == 'g') ADVANCE(410);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 432:
+    case 403:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'l') ADVANCE(429);
+      if (lookahead == 'l') ADVANCE(400);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 433:
+    case 404:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'o') ADVANCE(436);
+      if (lookahead == 'o') ADVANCE(407);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 434:
+    case 405:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'p') ADVANCE(428);
+      if (lookahead == 'p') ADVANCE(399);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 435:
+    case 406:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(433);
+      if (lookahead == 'r') ADVANCE(404);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 436:
+    case 407:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(425);
+      if (lookahead == 'r') ADVANCE(396);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 437:
+    case 408:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(435);
+      if (lookahead == 'r') ADVANCE(406);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 438:
+    case 409:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(427);
+      if (lookahead == 's') ADVANCE(398);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 439:
+    case 410:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(426);
+      if (lookahead == 's') ADVANCE(397);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 440:
+    case 411:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(438);
+      if (lookahead == 's') ADVANCE(409);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 441:
+    case 412:
       ACCEPT_TOKEN(sym_parameters);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
       END_STATE();
-    case 442:
+    case 413:
       ACCEPT_TOKEN(sym_parameters);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(413);
       END_STATE();
-    case 443:
+    case 414:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 444:
+    case 415:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 445:
+    case 416:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ' ') ADVANCE(1208);
+      if (lookahead == ' ') ADVANCE(915);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 446:
+    case 417:
       ACCEPT_TOKEN(sym_name);
       if (lookahead == ' ') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(418);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 447:
+    case 418:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ')') ADVANCE(1062);
+      if (lookahead == ')') ADVANCE(908);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(418);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 448:
+    case 419:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(450);
-      if (lookahead == '/') ADVANCE(467);
+      if (lookahead == '*') ADVANCE(421);
+      if (lookahead == '/') ADVANCE(438);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 449:
+    case 420:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(449);
-      if (lookahead == '/') ADVANCE(469);
+      if (lookahead == '*') ADVANCE(420);
+      if (lookahead == '/') ADVANCE(440);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1057);
+          lookahead == '{') ADVANCE(903);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(450);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(421);
       END_STATE();
-    case 450:
+    case 421:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(449);
+      if (lookahead == '*') ADVANCE(420);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1057);
+          lookahead == '{') ADVANCE(903);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(450);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(421);
       END_STATE();
-    case 451:
+    case 422:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(445);
+      if (lookahead == ':') ADVANCE(416);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 452:
+    case 423:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(446);
+      if (lookahead == ':') ADVANCE(417);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 453:
+    case 424:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '_') ADVANCE(456);
+      if (lookahead == '_') ADVANCE(427);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 454:
+    case 425:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(466);
+      if (lookahead == 'a') ADVANCE(437);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 455:
+    case 426:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(457);
+      if (lookahead == 'a') ADVANCE(428);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 456:
+    case 427:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'f') ADVANCE(458);
+      if (lookahead == 'f') ADVANCE(429);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 457:
+    case 428:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'g') ADVANCE(465);
+      if (lookahead == 'g') ADVANCE(436);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 458:
+    case 429:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'l') ADVANCE(455);
+      if (lookahead == 'l') ADVANCE(426);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 459:
+    case 430:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'o') ADVANCE(462);
+      if (lookahead == 'o') ADVANCE(433);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 460:
+    case 431:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'p') ADVANCE(454);
+      if (lookahead == 'p') ADVANCE(425);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 461:
+    case 432:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(459);
+      if (lookahead == 'r') ADVANCE(430);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 462:
+    case 433:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(451);
+      if (lookahead == 'r') ADVANCE(422);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 463:
+    case 434:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(461);
+      if (lookahead == 'r') ADVANCE(432);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 464:
+    case 435:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(453);
+      if (lookahead == 's') ADVANCE(424);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 465:
+    case 436:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(452);
+      if (lookahead == 's') ADVANCE(423);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 466:
+    case 437:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(464);
+      if (lookahead == 's') ADVANCE(435);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 467:
+    case 438:
       ACCEPT_TOKEN(sym_name);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(1061);
+          lookahead == '{') ADVANCE(907);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(467);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(438);
       END_STATE();
-    case 468:
+    case 439:
       ACCEPT_TOKEN(sym_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(468);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(469);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
       END_STATE();
-    case 469:
+    case 440:
       ACCEPT_TOKEN(sym_name);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(469);
+          lookahead != '{') ADVANCE(440);
       END_STATE();
-    case 470:
+    case 441:
       ACCEPT_TOKEN(anon_sym_block);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 471:
+    case 442:
       ACCEPT_TOKEN(aux_sym_block_header_token1);
       END_STATE();
-    case 472:
+    case 443:
       ACCEPT_TOKEN(aux_sym_block_header_token1);
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
-    case 473:
+    case 444:
       ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
-    case 474:
+    case 445:
       ACCEPT_TOKEN(sym_block_name);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
       END_STATE();
-    case 475:
+    case 446:
       ACCEPT_TOKEN(anon_sym_if);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 476:
+    case 447:
       ACCEPT_TOKEN(anon_sym_if);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 477:
+    case 448:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       ADVANCE_MAP(
         ' ', 53,
-        '.', 210,
-        'f', 152,
-        'i', 162,
-        'n', 155,
-        'p', 153,
-        's', 266,
-        't', 164,
+        '.', 184,
+        'f', 126,
+        'i', 136,
+        'n', 129,
+        'p', 127,
+        's', 239,
+        't', 138,
         0x2026, 54,
-        '+', 237,
-        '-', 237,
+        '+', 210,
+        '-', 210,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(170);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
       END_STATE();
-    case 478:
+    case 449:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       ADVANCE_MAP(
         ' ', 53,
-        '.', 210,
-        'f', 224,
-        'i', 245,
-        'n', 223,
-        'p', 220,
-        't', 251,
+        '.', 184,
+        'f', 197,
+        'i', 218,
+        'n', 196,
+        'p', 193,
+        't', 224,
         0x2026, 54,
-        '+', 237,
-        '-', 237,
+        '+', 210,
+        '-', 210,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
       END_STATE();
-    case 479:
+    case 450:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(210);
-      if (lookahead == 'p') ADVANCE(220);
+      if (lookahead == '.') ADVANCE(184);
+      if (lookahead == 'p') ADVANCE(193);
       if (lookahead == 0x2026) ADVANCE(54);
       END_STATE();
-    case 480:
+    case 451:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'f') ADVANCE(224);
-      if (lookahead == 'i') ADVANCE(245);
-      if (lookahead == 'n') ADVANCE(223);
-      if (lookahead == 'p') ADVANCE(220);
-      if (lookahead == 't') ADVANCE(251);
+      if (lookahead == 'f') ADVANCE(197);
+      if (lookahead == 'i') ADVANCE(218);
+      if (lookahead == 'n') ADVANCE(196);
+      if (lookahead == 'p') ADVANCE(193);
+      if (lookahead == 't') ADVANCE(224);
       if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+          lookahead == '-') ADVANCE(210);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
       END_STATE();
-    case 481:
+    case 452:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'p') ADVANCE(220);
+      if (lookahead == 'p') ADVANCE(193);
       END_STATE();
-    case 482:
+    case 453:
       ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
-    case 483:
+    case 454:
       ACCEPT_TOKEN(anon_sym_BANG);
       END_STATE();
-    case 484:
+    case 455:
       ACCEPT_TOKEN(anon_sym_loop);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 485:
+    case 456:
       ACCEPT_TOKEN(anon_sym_loop);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 486:
+    case 457:
       ACCEPT_TOKEN(aux_sym_loop_token1);
       END_STATE();
-    case 487:
+    case 458:
       ACCEPT_TOKEN(aux_sym_loop_token1);
       if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
       END_STATE();
-    case 488:
+    case 459:
       ACCEPT_TOKEN(sym_hint);
       END_STATE();
-    case 489:
+    case 460:
       ACCEPT_TOKEN(anon_sym_RBRACE);
       END_STATE();
-    case 490:
+    case 461:
       ACCEPT_TOKEN(anon_sym_else);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 491:
+    case 462:
       ACCEPT_TOKEN(anon_sym_else);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 492:
+    case 463:
       ACCEPT_TOKEN(anon_sym_continue);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 493:
+    case 464:
       ACCEPT_TOKEN(anon_sym_STAR);
       END_STATE();
-    case 494:
+    case 465:
       ACCEPT_TOKEN(anon_sym_undefined);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 495:
+    case 466:
       ACCEPT_TOKEN(anon_sym_undefined);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 496:
+    case 467:
       ACCEPT_TOKEN(anon_sym_load_const);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 497:
+    case 468:
       ACCEPT_TOKEN(anon_sym_load_const);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 498:
+    case 469:
       ACCEPT_TOKEN(anon_sym_phi);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 499:
+    case 470:
       ACCEPT_TOKEN(anon_sym_phi);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 500:
+    case 471:
       ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
-    case 501:
+    case 472:
       ACCEPT_TOKEN(anon_sym_SEMI);
       END_STATE();
-    case 502:
+    case 473:
       ACCEPT_TOKEN(anon_sym_goto);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 503:
+    case 474:
       ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 504:
+    case 475:
       ACCEPT_TOKEN(anon_sym_goto);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 505:
+    case 476:
       ACCEPT_TOKEN(anon_sym_LPARENindirect);
       END_STATE();
-    case 506:
+    case 477:
       ACCEPT_TOKEN(sym_jump);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 507:
+    case 478:
       ACCEPT_TOKEN(sym_jump);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 508:
+    case 479:
       ACCEPT_TOKEN(sym_call);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 509:
+    case 480:
       ACCEPT_TOKEN(sym_call);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(509);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(480);
       END_STATE();
-    case 510:
+    case 481:
       ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 511:
+    case 482:
       ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(511);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(482);
       END_STATE();
-    case 512:
+    case 483:
       ACCEPT_TOKEN(anon_sym_DASH);
-      if (lookahead == '0') ADVANCE(827);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(828);
+      if (lookahead == '0') ADVANCE(673);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       END_STATE();
-    case 513:
+    case 484:
       ACCEPT_TOKEN(anon_sym_abs_LPAREN);
       END_STATE();
-    case 514:
+    case 485:
       ACCEPT_TOKEN(sym_result_type);
       END_STATE();
-    case 515:
+    case 486:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (lookahead == ':') ADVANCE(58);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 516:
+    case 487:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == '_') ADVANCE(542);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '_') ADVANCE(513);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 517:
+    case 488:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == '_') ADVANCE(536);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '_') ADVANCE(507);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 518:
+    case 489:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == '_') ADVANCE(626);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '_') ADVANCE(597);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 519:
+    case 490:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == '_') ADVANCE(623);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '_') ADVANCE(594);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 520:
+    case 491:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == '_') ADVANCE(540);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '_') ADVANCE(511);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 521:
+    case 492:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == '_') ADVANCE(531);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '_') ADVANCE(502);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 522:
+    case 493:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == '_') ADVANCE(537);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '_') ADVANCE(508);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 523:
+    case 494:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(567);
-      if (lookahead == 'm') ADVANCE(532);
-      if (lookahead == 'o') ADVANCE(577);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 524:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(519);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(538);
+      if (lookahead == 'm') ADVANCE(503);
+      if (lookahead == 'o') ADVANCE(548);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 525:
+    case 495:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(565);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(490);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 526:
+    case 496:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(622);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(536);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 527:
+    case 497:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(571);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 528:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(546);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 529:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(621);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 530:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(604);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 531:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(606);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 532:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(612);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 533:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(587);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 534:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (lookahead == 'a') ADVANCE(593);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 498:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(542);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 499:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(517);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 500:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(592);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 501:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(575);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 502:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(577);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 503:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(583);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 504:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(558);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 505:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(564);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 506:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(539);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 507:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(567);
+      if (lookahead == 'c') ADVANCE(501);
+      if (lookahead == 'p') ADVANCE(586);
+      if (lookahead == 's') ADVANCE(587);
+      if (lookahead == 'v') ADVANCE(504);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 508:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'a') ADVANCE(572);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 509:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'b') ADVANCE(554);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 510:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'c') ADVANCE(602);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 511:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'c') ADVANCE(556);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 512:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'c') ADVANCE(580);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 513:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'c') ADVANCE(506);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 514:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'c') ADVANCE(505);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 515:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'd') ADVANCE(465);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 516:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'd') ADVANCE(630);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 517:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'd') ADVANCE(491);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 518:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'd') ADVANCE(522);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 519:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'd') ADVANCE(514);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 520:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'e') ADVANCE(527);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 521:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'e') ADVANCE(478);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 522:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'e') ADVANCE(528);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 523:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'e') ADVANCE(578);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 524:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'e') ADVANCE(515);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 525:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'e') ADVANCE(496);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 526:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'e') ADVANCE(561);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 527:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'f') ADVANCE(488);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 528:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'f') ADVANCE(535);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 529:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'h') ADVANCE(530);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 530:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'i') ADVANCE(469);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 531:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'i') ADVANCE(547);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 532:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'i') ADVANCE(510);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 533:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'i') ADVANCE(545);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      END_STATE();
+    case 534:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'i') ADVANCE(540);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 535:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(568);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'i') ADVANCE(549);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 536:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(596);
-      if (lookahead == 'c') ADVANCE(530);
-      if (lookahead == 'p') ADVANCE(615);
-      if (lookahead == 's') ADVANCE(616);
-      if (lookahead == 'v') ADVANCE(533);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'k') ADVANCE(478);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 537:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'a') ADVANCE(601);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'l') ADVANCE(481);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 538:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'b') ADVANCE(583);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'l') ADVANCE(537);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 539:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'c') ADVANCE(631);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'l') ADVANCE(541);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 540:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'c') ADVANCE(585);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'l') ADVANCE(519);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 541:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'c') ADVANCE(609);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'l') ADVANCE(489);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 542:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'c') ADVANCE(535);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'l') ADVANCE(579);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 543:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'c') ADVANCE(534);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(518);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 544:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'd') ADVANCE(494);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(478);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 545:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'd') ADVANCE(793);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(573);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 546:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'd') ADVANCE(520);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(585);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 547:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'd') ADVANCE(551);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(589);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 548:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'd') ADVANCE(543);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(582);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 549:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'e') ADVANCE(556);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(524);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 550:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'e') ADVANCE(507);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'n') ADVANCE(576);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 551:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'e') ADVANCE(557);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'o') ADVANCE(584);
+      if (lookahead == 'r') ADVANCE(595);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 552:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'e') ADVANCE(607);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'o') ADVANCE(474);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 553:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'e') ADVANCE(544);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'o') ADVANCE(499);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 554:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'e') ADVANCE(525);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'o') ADVANCE(565);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 555:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'e') ADVANCE(590);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'o') ADVANCE(557);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 556:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'f') ADVANCE(517);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'o') ADVANCE(550);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 557:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'f') ADVANCE(564);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(486);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 558:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'h') ADVANCE(559);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(627);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 559:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'i') ADVANCE(498);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(525);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 560:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'i') ADVANCE(576);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(570);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 561:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'i') ADVANCE(539);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(520);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 562:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'i') ADVANCE(574);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(588);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 563:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'i') ADVANCE(569);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(544);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 564:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'i') ADVANCE(578);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(516);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 565:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'k') ADVANCE(507);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(579);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 566:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'l') ADVANCE(510);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(492);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 567:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'l') ADVANCE(566);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(568);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 568:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'l') ADVANCE(570);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(497);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 569:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'l') ADVANCE(548);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(500);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 570:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'l') ADVANCE(518);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(555);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 571:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'l') ADVANCE(608);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(533);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 572:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(547);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'r') ADVANCE(569);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 573:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(507);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 's') ADVANCE(532);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 574:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(602);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 's') ADVANCE(495);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 575:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(614);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 's') ADVANCE(580);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 576:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(618);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 's') ADVANCE(581);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 577:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(611);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 's') ADVANCE(493);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 578:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(553);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(590);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 579:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'n') ADVANCE(605);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(478);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 580:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'o') ADVANCE(613);
-      if (lookahead == 'r') ADVANCE(624);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(630);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 581:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'o') ADVANCE(503);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(467);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 582:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'o') ADVANCE(528);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(531);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 583:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'o') ADVANCE(594);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 584:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'o') ADVANCE(586);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(552);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 585:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'o') ADVANCE(579);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(571);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 586:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(515);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(566);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 587:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(790);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 't') ADVANCE(562);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 588:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(554);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'u') ADVANCE(512);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 589:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(599);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'u') ADVANCE(521);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 590:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(549);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'u') ADVANCE(563);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 591:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(617);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'w') ADVANCE(534);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 592:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(573);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'y') ADVANCE(630);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 593:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(545);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == 'y') ADVANCE(631);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 594:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(608);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 595:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(521);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 596:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(597);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
     case 597:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(526);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(482);
       END_STATE();
     case 598:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(529);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      if (lookahead == '.') ADVANCE(240);
       END_STATE();
     case 599:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(584);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+      if (lookahead == '.') ADVANCE(240);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 600:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(562);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 601:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'r') ADVANCE(598);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 602:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 's') ADVANCE(561);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 603:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 's') ADVANCE(524);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 604:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 's') ADVANCE(609);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 605:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 's') ADVANCE(610);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 606:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 's') ADVANCE(522);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 607:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(619);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 608:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(507);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 609:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(793);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 610:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(496);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 611:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(560);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 612:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(516);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 613:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(581);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 614:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(600);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 615:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(595);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 616:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 't') ADVANCE(591);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 617:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'u') ADVANCE(541);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 618:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'u') ADVANCE(550);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 619:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'u') ADVANCE(592);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 620:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'w') ADVANCE(563);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 621:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'y') ADVANCE(793);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 622:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (lookahead == 'y') ADVANCE(794);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 623:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 624:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 625:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
-      END_STATE();
-    case 626:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(511);
-      END_STATE();
-    case 627:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(267);
-      END_STATE();
-    case 628:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(267);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(628);
-      END_STATE();
-    case 629:
       ACCEPT_TOKEN(sym_offsets);
       END_STATE();
-    case 630:
+    case 601:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (lookahead == ' ') ADVANCE(67);
       if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == ':') ADVANCE(290);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
       END_STATE();
-    case 631:
+    case 602:
       ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 632:
+    case 603:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 633:
+    case 604:
       ACCEPT_TOKEN(sym_intrinsic_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(633);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(604);
       END_STATE();
-    case 634:
+    case 605:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(855);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '.') ADVANCE(701);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 635:
+    case 606:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(667);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '.') ADVANCE(624);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 636:
+    case 607:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(634);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '.') ADVANCE(605);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 637:
+    case 608:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(635);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '.') ADVANCE(606);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 638:
+    case 609:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ':') ADVANCE(669);
-      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ':') ADVANCE(626);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || ':' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || ':' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 639:
+    case 610:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '<') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '_') ADVANCE(618);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 640:
+    case 611:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '<') ADVANCE(677);
-      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == 'a') ADVANCE(610);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 641:
+    case 612:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '_') ADVANCE(663);
-      if (lookahead == 'c') ADVANCE(654);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 642:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(649);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
-      END_STATE();
-    case 643:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(662);
-      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == 'o') ADVANCE(614);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 644:
+    case 613:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(641);
-      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == 'r') ADVANCE(612);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 645:
+    case 614:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead == 'm') ADVANCE(642);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
-      END_STATE();
-    case 646:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead == 'o') ADVANCE(648);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
-      END_STATE();
-    case 647:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead == 'o') ADVANCE(646);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
-      END_STATE();
-    case 648:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead == 'p') ADVANCE(645);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
-      END_STATE();
-    case 649:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead == 't') ADVANCE(639);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
-      END_STATE();
-    case 650:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 651:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
-      END_STATE();
-    case 652:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'm') ADVANCE(643);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == 'r') ADVANCE(609);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 653:
+    case 615:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'o') ADVANCE(656);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == 'r') ADVANCE(620);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 654:
+    case 616:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'o') ADVANCE(653);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == 'r') ADVANCE(613);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 655:
+    case 617:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'o') ADVANCE(657);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == 's') ADVANCE(611);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 656:
+    case 618:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'p') ADVANCE(652);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 657:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'r') ADVANCE(638);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 658:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'r') ADVANCE(664);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 659:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'r') ADVANCE(660);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 660:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 'r') ADVANCE(655);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 661:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 's') ADVANCE(644);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 662:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (lookahead == 't') ADVANCE(640);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
-      END_STATE();
-    case 663:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
+      if (lookahead == '(') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 664:
+    case 619:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (lookahead == '(') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
+      END_STATE();
+    case 620:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(101);
+      if (lookahead == '(') ADVANCE(122);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 665:
+    case 621:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(654);
+      if (lookahead == '(') ADVANCE(122);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(651);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
       END_STATE();
-    case 666:
+    case 622:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(101);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(622);
+      END_STATE();
+    case 623:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(637);
-      if (lookahead == 'c') ADVANCE(647);
-      if (lookahead == 0x2026) ADVANCE(668);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '.') ADVANCE(608);
+      if (lookahead == 0x2026) ADVANCE(625);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 667:
+    case 624:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == '.') ADVANCE(667);
-      if (lookahead == ']') ADVANCE(854);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '.') ADVANCE(624);
+      if (lookahead == ']') ADVANCE(700);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 668:
+    case 625:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ']') ADVANCE(854);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ']') ADVANCE(700);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 669:
+    case 626:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(647);
+      if (lookahead == ' ') ADVANCE(909);
+      if (lookahead == '(') ADVANCE(122);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(651);
+          lookahead != '/') ADVANCE(622);
       END_STATE();
-    case 670:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '<') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 671:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'a') ADVANCE(676);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 672:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'm') ADVANCE(671);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 673:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'o') ADVANCE(675);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 674:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'o') ADVANCE(673);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 675:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 'p') ADVANCE(672);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 676:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == 't') ADVANCE(670);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 677:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(674);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(213);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(677);
-      END_STATE();
-    case 678:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == '<') ADVANCE(693);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 679:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'a') ADVANCE(684);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 680:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'm') ADVANCE(679);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 681:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'o') ADVANCE(683);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 682:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'o') ADVANCE(681);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 683:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 'p') ADVANCE(680);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 684:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == 't') ADVANCE(678);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 685:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == 'c') ADVANCE(682);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(138);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(685);
-      END_STATE();
-    case 686:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '<') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 687:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'a') ADVANCE(692);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 688:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'm') ADVANCE(687);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 689:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'o') ADVANCE(691);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 690:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'o') ADVANCE(689);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 691:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 'p') ADVANCE(688);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 692:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == 't') ADVANCE(686);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 693:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(677);
-      if (lookahead == '>') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(690);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(140);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(693);
-      END_STATE();
-    case 694:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == '<') ADVANCE(709);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 695:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'a') ADVANCE(700);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 696:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'm') ADVANCE(695);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 697:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'o') ADVANCE(699);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 698:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'o') ADVANCE(697);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 699:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 'p') ADVANCE(696);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 700:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == 't') ADVANCE(694);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 701:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(121);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(138);
-      if (lookahead == 'c') ADVANCE(698);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(701);
-      END_STATE();
-    case 702:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '<') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 703:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'a') ADVANCE(708);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 704:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'm') ADVANCE(703);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 705:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'o') ADVANCE(707);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 706:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'o') ADVANCE(705);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 707:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 'p') ADVANCE(704);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 708:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == 't') ADVANCE(702);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 709:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(122);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(140);
-      if (lookahead == '>') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(706);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(142);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(709);
-      END_STATE();
-    case 710:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == '<') ADVANCE(725);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 711:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'a') ADVANCE(716);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 712:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'm') ADVANCE(711);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 713:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'o') ADVANCE(715);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 714:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'o') ADVANCE(713);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 715:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 'p') ADVANCE(712);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 716:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == 't') ADVANCE(710);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 717:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(125);
-      if (lookahead == '(') ADVANCE(138);
-      if (lookahead == ')') ADVANCE(144);
-      if (lookahead == 'c') ADVANCE(714);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(717);
-      END_STATE();
-    case 718:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '<') ADVANCE(725);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 719:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'a') ADVANCE(724);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 720:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'm') ADVANCE(719);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 721:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'o') ADVANCE(723);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 722:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'o') ADVANCE(721);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 723:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 'p') ADVANCE(720);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 724:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == 't') ADVANCE(718);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 725:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '(') ADVANCE(140);
-      if (lookahead == ')') ADVANCE(142);
-      if (lookahead == '>') ADVANCE(717);
-      if (lookahead == 'c') ADVANCE(722);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(725);
-      END_STATE();
-    case 726:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == '<') ADVANCE(741);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 727:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'a') ADVANCE(732);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 728:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'm') ADVANCE(727);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 729:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'o') ADVANCE(731);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 730:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'o') ADVANCE(729);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 731:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 'p') ADVANCE(728);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 732:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == 't') ADVANCE(726);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 733:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(127);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(685);
-      if (lookahead == 'c') ADVANCE(730);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(146);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(733);
-      END_STATE();
-    case 734:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '<') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 735:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'a') ADVANCE(740);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 736:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'm') ADVANCE(735);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 737:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'o') ADVANCE(739);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 738:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'o') ADVANCE(737);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 739:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 'p') ADVANCE(736);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 740:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == 't') ADVANCE(734);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 741:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(693);
-      if (lookahead == '>') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(738);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(148);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(741);
-      END_STATE();
-    case 742:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == '<') ADVANCE(757);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 743:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'a') ADVANCE(748);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 744:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'm') ADVANCE(743);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 745:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'o') ADVANCE(747);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 746:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'o') ADVANCE(745);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 747:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 'p') ADVANCE(744);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 748:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == 't') ADVANCE(742);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 749:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '(') ADVANCE(146);
-      if (lookahead == ')') ADVANCE(701);
-      if (lookahead == 'c') ADVANCE(746);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(139);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(749);
-      END_STATE();
-    case 750:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '<') ADVANCE(757);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 751:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'a') ADVANCE(756);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 752:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'm') ADVANCE(751);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 753:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'o') ADVANCE(755);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 754:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'o') ADVANCE(753);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 755:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 'p') ADVANCE(752);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 756:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == 't') ADVANCE(750);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 757:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(130);
-      if (lookahead == '(') ADVANCE(148);
-      if (lookahead == ')') ADVANCE(709);
-      if (lookahead == '>') ADVANCE(749);
-      if (lookahead == 'c') ADVANCE(754);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(757);
-      END_STATE();
-    case 758:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == '<') ADVANCE(773);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 759:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'a') ADVANCE(764);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 760:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'm') ADVANCE(759);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 761:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'o') ADVANCE(763);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 762:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'o') ADVANCE(761);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 763:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 'p') ADVANCE(760);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 764:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == 't') ADVANCE(758);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 765:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(131);
-      if (lookahead == '(') ADVANCE(139);
-      if (lookahead == ')') ADVANCE(146);
-      if (lookahead == 'c') ADVANCE(762);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(765);
-      END_STATE();
-    case 766:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '<') ADVANCE(773);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 767:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'a') ADVANCE(772);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 768:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'm') ADVANCE(767);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 769:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'o') ADVANCE(771);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 770:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'o') ADVANCE(769);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 771:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 'p') ADVANCE(768);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 772:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == 't') ADVANCE(766);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 773:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(132);
-      if (lookahead == '(') ADVANCE(141);
-      if (lookahead == ')') ADVANCE(148);
-      if (lookahead == '>') ADVANCE(765);
-      if (lookahead == 'c') ADVANCE(770);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(773);
-      END_STATE();
-    case 774:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == '<') ADVANCE(789);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 775:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'a') ADVANCE(780);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 776:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'm') ADVANCE(775);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 777:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'o') ADVANCE(779);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 778:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'o') ADVANCE(777);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 779:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 'p') ADVANCE(776);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 780:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == 't') ADVANCE(774);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 781:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '(') ADVANCE(147);
-      if (lookahead == ')') ADVANCE(733);
-      if (lookahead == 'c') ADVANCE(778);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(147);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(781);
-      END_STATE();
-    case 782:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '<') ADVANCE(789);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 783:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'a') ADVANCE(788);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 784:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == 'm') ADVANCE(783);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 785:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == 'o') ADVANCE(787);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 786:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == 'o') ADVANCE(785);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 787:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == 'p') ADVANCE(784);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 788:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == 't') ADVANCE(782);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 789:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(134);
-      if (lookahead == '(') ADVANCE(149);
-      if (lookahead == ')') ADVANCE(741);
-      if (lookahead == '>') ADVANCE(781);
-      if (lookahead == 'c') ADVANCE(786);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(149);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(789);
-      END_STATE();
-    case 790:
+    case 627:
       ACCEPT_TOKEN(anon_sym_deref_var);
-      if (lookahead == '!') ADVANCE(627);
-      if (lookahead == '.') ADVANCE(267);
+      if (lookahead == '!') ADVANCE(598);
+      if (lookahead == '.') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
       END_STATE();
-    case 791:
+    case 628:
       ACCEPT_TOKEN(anon_sym_AMP);
       END_STATE();
-    case 792:
+    case 629:
       ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
       END_STATE();
-    case 793:
+    case 630:
       ACCEPT_TOKEN(sym_deref_kind);
       END_STATE();
-    case 794:
+    case 631:
       ACCEPT_TOKEN(sym_deref_kind);
-      if (lookahead == '_') ADVANCE(620);
+      if (lookahead == '_') ADVANCE(591);
       END_STATE();
-    case 795:
+    case 632:
       ACCEPT_TOKEN(sym_variable_name);
-      if (lookahead == ' ') ADVANCE(270);
+      if (lookahead == ' ') ADVANCE(243);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(795);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(632);
       END_STATE();
-    case 796:
+    case 633:
       ACCEPT_TOKEN(sym_field);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(796);
+          lookahead != ' ') ADVANCE(633);
       END_STATE();
-    case 797:
+    case 634:
       ACCEPT_TOKEN(sym_cast);
       END_STATE();
-    case 798:
+    case 635:
       ACCEPT_TOKEN(sym_deref_detail);
       END_STATE();
-    case 799:
+    case 636:
       ACCEPT_TOKEN(sym_deref_type);
       END_STATE();
-    case 800:
+    case 637:
       ACCEPT_TOKEN(anon_sym_PLUS);
       END_STATE();
-    case 801:
+    case 638:
       ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
       END_STATE();
-    case 802:
+    case 639:
       ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
       END_STATE();
-    case 803:
+    case 640:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(137);
-      if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(269);
-      if (lookahead == '.') ADVANCE(855);
-      if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '.') ADVANCE(701);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
       END_STATE();
-    case 804:
+    case 641:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(137);
-      if (lookahead == ',') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(269);
-      if (lookahead == '[') ADVANCE(217);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(804);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '.') ADVANCE(640);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
       END_STATE();
-    case 805:
+    case 642:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == 'a') ADVANCE(645);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 643:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == 'd') ADVANCE(650);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 644:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == 'e') ADVANCE(643);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 645:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == 'm') ADVANCE(644);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 646:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == 'n') ADVANCE(642);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 647:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == 'n') ADVANCE(646);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 648:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == 'u') ADVANCE(647);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 649:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      END_STATE();
+    case 650:
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ',') ADVANCE(234);
+      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '[') ADVANCE(190);
+      if (lookahead == '{') ADVANCE(648);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead)) ||
+          lookahead == ' ') ADVANCE(649);
+      END_STATE();
+    case 651:
       ACCEPT_TOKEN(sym_inline_constant);
       END_STATE();
-    case 806:
+    case 652:
       ACCEPT_TOKEN(sym_role);
       END_STATE();
-    case 807:
+    case 653:
       ACCEPT_TOKEN(sym_constant);
+      END_STATE();
+    case 654:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == '.') ADVANCE(661);
+      if (lookahead == 'p') ADVANCE(664);
+      if (lookahead == 0x2026) ADVANCE(657);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 655:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == '.') ADVANCE(661);
+      if (lookahead == 0x2026) ADVANCE(657);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 656:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(657);
+      if (lookahead == ')') ADVANCE(700);
+      if (lookahead == '.') ADVANCE(656);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 657:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(657);
+      if (lookahead == ')') ADVANCE(700);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 658:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ' ') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(653);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(659);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 659:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(908);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(659);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 660:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == '.') ADVANCE(656);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 661:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == '.') ADVANCE(660);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 662:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == ':') ADVANCE(658);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 663:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == '_') ADVANCE(666);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 664:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 'a') ADVANCE(671);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 665:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 'a') ADVANCE(667);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 666:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 'f') ADVANCE(668);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 667:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 'g') ADVANCE(670);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 668:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 'l') ADVANCE(665);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 669:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 's') ADVANCE(663);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 670:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 's') ADVANCE(662);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 671:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == 's') ADVANCE(669);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 672:
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(653);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(672);
+      END_STATE();
+    case 673:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(685);
+      if (lookahead == 'x') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(674);
+      END_STATE();
+    case 674:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(685);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(674);
+      END_STATE();
+    case 675:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(686);
+      if (lookahead == 'x') ADVANCE(714);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(676);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 676:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(686);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(676);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 677:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'b') ADVANCE(683);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 678:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'b') ADVANCE(684);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 679:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'l') ADVANCE(868);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 680:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'l') ADVANCE(886);
+      if (lookahead == 'r') ADVANCE(882);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 681:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'r') ADVANCE(882);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 682:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'r') ADVANCE(709);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 683:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 's') ADVANCE(808);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 684:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 's') ADVANCE(703);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 685:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(685);
+      END_STATE();
+    case 686:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(686);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 687:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 688:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 689:
+      ACCEPT_TOKEN(sym_mark);
+      END_STATE();
+    case 690:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t') ADVANCE(198);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == '?') ADVANCE(693);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 691:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t') ADVANCE(198);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 't') ADVANCE(750);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 692:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '?') ADVANCE(689);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 693:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(198);
+      END_STATE();
+    case 694:
+      ACCEPT_TOKEN(sym_mark);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 695:
+      ACCEPT_TOKEN(sym_size);
+      END_STATE();
+    case 696:
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t') ADVANCE(233);
+      if (lookahead == ' ') ADVANCE(2);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(696);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 697:
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == 'x') ADVANCE(188);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
+      END_STATE();
+    case 698:
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(233);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(698);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 699:
+      ACCEPT_TOKEN(sym_size);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
+      END_STATE();
+    case 700:
+      ACCEPT_TOKEN(sym_elision);
+      END_STATE();
+    case 701:
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == '.') ADVANCE(701);
+      END_STATE();
+    case 702:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ' ') ADVANCE(915);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 703:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '(') ADVANCE(484);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 704:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ':') ADVANCE(702);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 705:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '_') ADVANCE(712);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 706:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'a') ADVANCE(705);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 707:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'o') ADVANCE(710);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 708:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(713);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 709:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(707);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 710:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(704);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 711:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 's') ADVANCE(706);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 712:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 713:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 714:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(676);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 715:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 716:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(716);
+      END_STATE();
+    case 717:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '\t') ADVANCE(233);
+      if (lookahead == ' ') ADVANCE(2);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(291);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 718:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == '_') ADVANCE(748);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 719:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == '_') ADVANCE(807);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 720:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == '_') ADVANCE(803);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 721:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == '_') ADVANCE(737);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 722:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(760);
+      if (lookahead == 'm') ADVANCE(727);
+      if (lookahead == 'o') ADVANCE(767);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 723:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(720);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 724:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(766);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 725:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(763);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 726:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(754);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 727:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(795);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 728:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(784);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 729:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(765);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 730:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'b') ADVANCE(776);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 731:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'b') ADVANCE(764);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 732:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'c') ADVANCE(755);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 733:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'c') ADVANCE(601);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 734:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'c') ADVANCE(805);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 735:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'c') ADVANCE(761);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 736:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'c') ADVANCE(796);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 737:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'c') ADVANCE(729);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 738:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(735);
+      if (lookahead == 'i') ADVANCE(802);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 739:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(461);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 740:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(477);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 741:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(749);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 742:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(414);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 743:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(734);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 744:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(793);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 745:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(726);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 746:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'e') ADVANCE(724);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 747:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'f') ADVANCE(446);
+      if (lookahead == 'm') ADVANCE(782);
+      if (lookahead == 'n') ADVANCE(797);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 748:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'f') ADVANCE(800);
+      if (lookahead == 'r') ADVANCE(741);
+      if (lookahead == 'v') ADVANCE(728);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 749:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'g') ADVANCE(384);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 750:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'i') ADVANCE(770);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 751:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'i') ADVANCE(771);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 752:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'i') ADVANCE(780);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 753:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'i') ADVANCE(733);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 754:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'k') ADVANCE(477);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 755:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'k') ADVANCE(441);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 756:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(479);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 757:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(390);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 758:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(792);
+      if (lookahead == 'r') ADVANCE(788);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 759:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(777);
+      if (lookahead == 'r') ADVANCE(745);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 760:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(756);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 761:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(718);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 762:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(719);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 763:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(794);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 764:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(742);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 765:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'l') ADVANCE(762);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 766:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'm') ADVANCE(731);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 767:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'n') ADVANCE(691);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 768:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'n') ADVANCE(477);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 769:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'n') ADVANCE(389);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 770:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'n') ADVANCE(799);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 771:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'n') ADVANCE(790);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 772:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'n') ADVANCE(736);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 773:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(798);
+      if (lookahead == 'r') ADVANCE(804);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 774:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(473);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 775:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(781);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 776:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(786);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 777:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(732);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 778:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(775);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 779:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(783);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 780:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'o') ADVANCE(769);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 781:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'p') ADVANCE(455);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 782:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'p') ADVANCE(757);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 783:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'r') ADVANCE(717);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 784:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'r') ADVANCE(318);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 785:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'r') ADVANCE(768);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 786:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'r') ADVANCE(794);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 787:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'r') ADVANCE(751);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 788:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'r') ADVANCE(779);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 789:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'r') ADVANCE(746);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 790:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 's') ADVANCE(753);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 791:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 's') ADVANCE(723);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 792:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 's') ADVANCE(739);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 793:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 't') ADVANCE(801);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 794:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 't') ADVANCE(477);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 795:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 't') ADVANCE(721);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 796:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 't') ADVANCE(752);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 797:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 't') ADVANCE(787);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 798:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 't') ADVANCE(774);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 799:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'u') ADVANCE(740);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 800:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'u') ADVANCE(772);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 801:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'u') ADVANCE(785);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 802:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == 'v') ADVANCE(690);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 803:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 804:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 805:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(696);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 806:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      END_STATE();
+    case 807:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(67);
+      if (lookahead == '-') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(290);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(480);
       END_STATE();
     case 808:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(809);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == '.') ADVANCE(815);
-      if (lookahead == 'p') ADVANCE(818);
-      if (lookahead == 0x2026) ADVANCE(811);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '(') ADVANCE(484);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 809:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(809);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == '.') ADVANCE(815);
-      if (lookahead == 0x2026) ADVANCE(811);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ':') ADVANCE(58);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(233);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 810:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(811);
-      if (lookahead == ')') ADVANCE(854);
-      if (lookahead == '.') ADVANCE(810);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ':') ADVANCE(58);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 811:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(811);
-      if (lookahead == ')') ADVANCE(854);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'D') ADVANCE(813);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 812:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(812);
-      if (lookahead == ')') ADVANCE(807);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'E') ADVANCE(818);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(813);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 813:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(1062);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'E') ADVANCE(822);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(813);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 814:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == '.') ADVANCE(810);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'M') ADVANCE(816);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 815:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == '.') ADVANCE(814);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'N') ADVANCE(819);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 816:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == ':') ADVANCE(812);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'O') ADVANCE(811);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 817:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == '_') ADVANCE(820);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'P') ADVANCE(820);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 818:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 'a') ADVANCE(825);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'R') ADVANCE(817);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 819:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 'a') ADVANCE(821);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'T') ADVANCE(812);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 820:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 'f') ADVANCE(822);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(814);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 821:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 'g') ADVANCE(824);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(895);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 822:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 'l') ADVANCE(819);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(900);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 823:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 's') ADVANCE(817);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(832);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 824:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 's') ADVANCE(816);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(896);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 825:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead == 's') ADVANCE(823);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'a') ADVANCE(821);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 826:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(807);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(826);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'a') ADVANCE(858);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 827:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(839);
-      if (lookahead == 'x') ADVANCE(263);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'a') ADVANCE(834);
+      if (lookahead == 'o') ADVANCE(876);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(828);
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 828:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(839);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'b') ADVANCE(857);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(828);
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 829:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(840);
-      if (lookahead == 'x') ADVANCE(868);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(853);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(830);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(870);
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 830:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(840);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(603);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(830);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(870);
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 831:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(837);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(898);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 832:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(838);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(874);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 833:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(1022);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'd') ADVANCE(466);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 834:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(1040);
-      if (lookahead == 'r') ADVANCE(1036);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'd') ADVANCE(823);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 835:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(1036);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'd') ADVANCE(837);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 836:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(863);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(462);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 837:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(962);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(845);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 838:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(857);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(415);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 839:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(839);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(463);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 840:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(870);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(826);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 841:
-      ACCEPT_TOKEN(sym_number);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(833);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(841);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 842:
-      ACCEPT_TOKEN(sym_number);
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(831);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(842);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 843:
-      ACCEPT_TOKEN(sym_mark);
-      END_STATE();
-    case 844:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(225);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '?') ADVANCE(847);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 845:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(225);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(904);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 846:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '?') ADVANCE(843);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 847:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(225);
-      END_STATE();
-    case 848:
-      ACCEPT_TOKEN(sym_mark);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 849:
-      ACCEPT_TOKEN(sym_size);
-      END_STATE();
-    case 850:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t') ADVANCE(260);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 851:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == 'x') ADVANCE(215);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
-      END_STATE();
-    case 852:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(260);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 853:
-      ACCEPT_TOKEN(sym_size);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(853);
-      END_STATE();
-    case 854:
-      ACCEPT_TOKEN(sym_elision);
-      END_STATE();
-    case 855:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == '.') ADVANCE(855);
-      END_STATE();
-    case 856:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(1208);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 857:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '(') ADVANCE(513);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 858:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ':') ADVANCE(856);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 859:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '_') ADVANCE(866);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 860:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'a') ADVANCE(859);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 861:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'o') ADVANCE(864);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 862:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(867);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 863:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(861);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 864:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(858);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 865:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 's') ADVANCE(860);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 866:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 867:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 868:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(830);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 869:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(869);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 870:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(870);
-      END_STATE();
-    case 871:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '\t') ADVANCE(260);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(320);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 872:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(902);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 873:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(961);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 874:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(957);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 875:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == '_') ADVANCE(891);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 876:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(914);
-      if (lookahead == 'm') ADVANCE(881);
-      if (lookahead == 'o') ADVANCE(921);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 877:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(874);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 878:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(920);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 879:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(917);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 880:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(908);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 881:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(949);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 882:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(938);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 883:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'a') ADVANCE(919);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 884:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'b') ADVANCE(930);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 885:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'b') ADVANCE(918);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 886:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(909);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 887:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(630);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 888:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(959);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 889:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(915);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 890:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(950);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 891:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'c') ADVANCE(883);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 892:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(889);
-      if (lookahead == 'i') ADVANCE(956);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 893:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(490);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 894:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(506);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 895:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(903);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 896:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(443);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 897:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(888);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 898:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(947);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 899:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(880);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 900:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(878);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 901:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'f') ADVANCE(475);
-      if (lookahead == 'm') ADVANCE(936);
-      if (lookahead == 'n') ADVANCE(951);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 902:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'f') ADVANCE(954);
-      if (lookahead == 'r') ADVANCE(895);
-      if (lookahead == 'v') ADVANCE(882);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 903:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'g') ADVANCE(413);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 904:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'i') ADVANCE(924);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 905:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'i') ADVANCE(925);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 906:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'i') ADVANCE(934);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 907:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'i') ADVANCE(887);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 908:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'k') ADVANCE(506);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 909:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'k') ADVANCE(470);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 910:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(508);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 911:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(419);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 912:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(946);
-      if (lookahead == 'r') ADVANCE(942);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 913:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(931);
-      if (lookahead == 'r') ADVANCE(899);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 914:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(910);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 915:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(872);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 916:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(873);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 917:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(948);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 918:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(896);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 919:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'l') ADVANCE(916);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 920:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'm') ADVANCE(885);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 921:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(845);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 922:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(506);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 923:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(418);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 924:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(953);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 925:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'n') ADVANCE(944);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 926:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
+      if (lookahead == 'f') ADVANCE(447);
+      if (lookahead == 'm') ADVANCE(875);
       if (lookahead == 'n') ADVANCE(890);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 927:
+    case 844:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(952);
-      if (lookahead == 'r') ADVANCE(958);
+      if (lookahead == 'f') ADVANCE(447);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 928:
+    case 845:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(502);
+      if (lookahead == 'f') ADVANCE(850);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 929:
+    case 846:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(935);
+      if (lookahead == 'h') ADVANCE(847);
+      if (lookahead == 'r') ADVANCE(840);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 930:
+    case 847:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(940);
+      if (lookahead == 'i') ADVANCE(470);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 931:
+    case 848:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(886);
+      if (lookahead == 'i') ADVANCE(894);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 932:
+    case 849:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(929);
+      if (lookahead == 'i') ADVANCE(862);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 933:
+    case 850:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(937);
+      if (lookahead == 'i') ADVANCE(865);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 934:
+    case 851:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'o') ADVANCE(923);
+      if (lookahead == 'i') ADVANCE(830);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 935:
+    case 852:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'p') ADVANCE(484);
+      if (lookahead == 'i') ADVANCE(861);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 936:
+    case 853:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'p') ADVANCE(911);
+      if (lookahead == 'k') ADVANCE(824);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 937:
+    case 854:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(871);
+      if (lookahead == 'l') ADVANCE(391);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 938:
+    case 855:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(347);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 939:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(922);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 940:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(948);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 941:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(905);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 942:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(933);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 943:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'r') ADVANCE(900);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 944:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 's') ADVANCE(907);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 945:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 's') ADVANCE(877);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 946:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 's') ADVANCE(893);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 947:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(955);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 948:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(506);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 949:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(875);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 950:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(906);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 951:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(941);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 952:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 't') ADVANCE(928);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 953:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'u') ADVANCE(894);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 954:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'u') ADVANCE(926);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 955:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'u') ADVANCE(939);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 956:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (lookahead == 'v') ADVANCE(844);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 957:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
+      if (lookahead == 'l') ADVANCE(868);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 958:
+    case 856:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
+      if (lookahead == 'l') ADVANCE(886);
+      if (lookahead == 'r') ADVANCE(882);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 857:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'l') ADVANCE(838);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 858:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'm') ADVANCE(828);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 859:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(835);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 860:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(694);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 861:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(893);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 862:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(888);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 863:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(887);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 864:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(892);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 865:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(841);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 866:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(891);
+      if (lookahead == 'r') ADVANCE(897);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 867:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(827);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 868:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(829);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 869:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(475);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 870:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(879);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 871:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(860);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 872:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(864);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 873:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(880);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 874:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'o') ADVANCE(863);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 875:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'p') ADVANCE(854);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 876:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'p') ADVANCE(456);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 877:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(897);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 878:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(882);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 879:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(810);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 880:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(809);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 881:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(849);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 882:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(870);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 883:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(873);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 884:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(883);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 885:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 's') ADVANCE(825);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 886:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 's') ADVANCE(836);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 887:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 's') ADVANCE(889);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 888:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 's') ADVANCE(851);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 889:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 't') ADVANCE(468);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 890:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 't') ADVANCE(881);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 891:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 't') ADVANCE(869);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 892:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 't') ADVANCE(852);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 893:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'u') ADVANCE(839);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 894:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'v') ADVANCE(692);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      END_STATE();
+    case 895:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 959:
+    case 896:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 960:
+    case 897:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(960);
-      END_STATE();
-    case 961:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(319);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(509);
-      END_STATE();
-    case 962:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '(') ADVANCE(513);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 963:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ':') ADVANCE(58);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(260);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 964:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ':') ADVANCE(58);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 965:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'D') ADVANCE(967);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 966:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(972);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 967:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(976);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 968:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'M') ADVANCE(970);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 969:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'N') ADVANCE(973);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 970:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'O') ADVANCE(965);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 971:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'P') ADVANCE(974);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 972:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'R') ADVANCE(971);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 973:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'T') ADVANCE(966);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 974:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(968);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 975:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1049);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 976:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1054);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 977:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(986);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 978:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(1050);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 979:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(975);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 980:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(1012);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 981:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(988);
-      if (lookahead == 'o') ADVANCE(1030);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 982:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'b') ADVANCE(1011);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 983:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1007);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 984:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(632);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 985:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1052);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 986:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(1028);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 987:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(495);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 988:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(977);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 989:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(991);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 990:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(491);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 991:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(999);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 992:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(444);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 993:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(492);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 994:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(980);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 995:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(987);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 996:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(985);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 997:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(476);
-      if (lookahead == 'm') ADVANCE(1029);
-      if (lookahead == 'n') ADVANCE(1044);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 998:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(476);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 999:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(1004);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1000:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'h') ADVANCE(1001);
-      if (lookahead == 'r') ADVANCE(994);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1001:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(499);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1002:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1048);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1003:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1016);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1004:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1019);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1005:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(984);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1006:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(1015);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1007:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'k') ADVANCE(978);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1008:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(420);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1009:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1022);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 1010:
+    case 898:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(1040);
-      if (lookahead == 'r') ADVANCE(1036);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1011:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(992);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1012:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'm') ADVANCE(982);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1013:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(989);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1014:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(848);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1015:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1047);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1016:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1042);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1017:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1041);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1018:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(1046);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1019:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(995);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1020:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1045);
-      if (lookahead == 'r') ADVANCE(1051);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1021:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(981);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1022:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(983);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1023:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(504);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1024:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1033);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1025:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1014);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1026:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1018);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1027:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1034);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1028:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(1017);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1029:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(1008);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1030:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(485);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1031:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1051);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1032:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1036);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1033:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(964);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1034:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(963);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1035:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1003);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1036:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1024);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1037:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1027);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1038:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(1037);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1039:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(979);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1040:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(990);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1041:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(1043);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1042:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(1005);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1043:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(497);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1044:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1035);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1045:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1023);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1046:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(1006);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1047:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'u') ADVANCE(993);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1048:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'v') ADVANCE(846);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1049:
-      ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(801);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(698);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 1050:
-      ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(474);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1051:
-      ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(802);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1052:
-      ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
-      END_STATE();
-    case 1053:
+    case 899:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1053);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
-    case 1054:
+    case 900:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(356);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(327);
       END_STATE();
-    case 1055:
+    case 901:
       ACCEPT_TOKEN(sym_comment);
       END_STATE();
-    case 1056:
+    case 902:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(1056);
-      if (lookahead == '/') ADVANCE(1055);
+      if (lookahead == '*') ADVANCE(902);
+      if (lookahead == '/') ADVANCE(901);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1057);
+          lookahead != '\n') ADVANCE(903);
       END_STATE();
-    case 1057:
+    case 903:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(1056);
+      if (lookahead == '*') ADVANCE(902);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1057);
+          lookahead != '\n') ADVANCE(903);
       END_STATE();
-    case 1058:
+    case 904:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(325);
+      if (lookahead == '*') ADVANCE(296);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1058);
+          lookahead == ' ') ADVANCE(904);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(326);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
-    case 1059:
+    case 905:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '{') ADVANCE(488);
+      if (lookahead == '{') ADVANCE(459);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1059);
+          lookahead != '\n') ADVANCE(905);
       END_STATE();
-    case 1060:
+    case 906:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1060);
+          lookahead == ' ') ADVANCE(906);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(345);
+          lookahead != '\n') ADVANCE(316);
       END_STATE();
-    case 1061:
+    case 907:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1061);
+          lookahead != '\n') ADVANCE(907);
       END_STATE();
-    case 1062:
+    case 908:
       ACCEPT_TOKEN(sym_pass_flags);
       END_STATE();
-    case 1063:
+    case 909:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == '<') ADVANCE(1078);
-      if (lookahead == 'c') ADVANCE(1067);
+      if (lookahead == ' ') ADVANCE(909);
+      if (lookahead == '(') ADVANCE(911);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ')' ||
           lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+          lookahead == '/') ADVANCE(915);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(909);
       END_STATE();
-    case 1064:
+    case 910:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == 'a') ADVANCE(1069);
-      if (lookahead == 'c') ADVANCE(1067);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+      if (lookahead == '(') ADVANCE(915);
+      if (lookahead == ')') ADVANCE(912);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
+          lookahead != '\n') ADVANCE(910);
       END_STATE();
-    case 1065:
+    case 911:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1067);
-      if (lookahead == 'm') ADVANCE(1064);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+      if (lookahead == '(') ADVANCE(912);
+      if (lookahead == ')') ADVANCE(909);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
+          lookahead != '\n') ADVANCE(911);
       END_STATE();
-    case 1066:
+    case 912:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1067);
-      if (lookahead == 'o') ADVANCE(1068);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+      if (lookahead == '(') ADVANCE(910);
+      if (lookahead == ')') ADVANCE(911);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
+          lookahead != '\n') ADVANCE(912);
       END_STATE();
-    case 1067:
+    case 913:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1067);
-      if (lookahead == 'o') ADVANCE(1066);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
+      if (lookahead == '{') ADVANCE(915);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
+          lookahead != '\n') ADVANCE(913);
       END_STATE();
-    case 1068:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1067);
-      if (lookahead == 'p') ADVANCE(1065);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
-      END_STATE();
-    case 1069:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1067);
-      if (lookahead == 't') ADVANCE(1063);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
-      END_STATE();
-    case 1070:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1070);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1067);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1208);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1070);
-      END_STATE();
-    case 1071:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '<') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1072:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'a') ADVANCE(1077);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1073:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == 'm') ADVANCE(1072);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1074:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == 'o') ADVANCE(1076);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1075:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == 'o') ADVANCE(1074);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1076:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == 'p') ADVANCE(1073);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1077:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == 't') ADVANCE(1071);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1078:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1078);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1075);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1205);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1078);
-      END_STATE();
-    case 1079:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == '<') ADVANCE(1094);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1080:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == 'a') ADVANCE(1085);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1081:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == 'm') ADVANCE(1080);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1082:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == 'o') ADVANCE(1084);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1083:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == 'o') ADVANCE(1082);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1084:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == 'p') ADVANCE(1081);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1085:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == 't') ADVANCE(1079);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1086:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1086);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead == 'c') ADVANCE(1083);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1193);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1086);
-      END_STATE();
-    case 1087:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '<') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1088:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'a') ADVANCE(1093);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1089:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == 'm') ADVANCE(1088);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1090:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == 'o') ADVANCE(1092);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1091:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == 'o') ADVANCE(1090);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1092:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == 'p') ADVANCE(1089);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1093:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == 't') ADVANCE(1087);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1094:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1094);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1091);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1195);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1094);
-      END_STATE();
-    case 1095:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == '<') ADVANCE(1110);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1096:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == 'a') ADVANCE(1101);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1097:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == 'm') ADVANCE(1096);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1098:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == 'o') ADVANCE(1100);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1099:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == 'o') ADVANCE(1098);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1100:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == 'p') ADVANCE(1097);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1101:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == 't') ADVANCE(1095);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1102:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1102);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead == 'c') ADVANCE(1099);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1197);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1102);
-      END_STATE();
-    case 1103:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '<') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1104:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'a') ADVANCE(1109);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1105:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == 'm') ADVANCE(1104);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1106:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == 'o') ADVANCE(1108);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1107:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == 'o') ADVANCE(1106);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1108:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == 'p') ADVANCE(1105);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1109:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == 't') ADVANCE(1103);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1110:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1110);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1107);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1199);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1110);
-      END_STATE();
-    case 1111:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == '<') ADVANCE(1126);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1112:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == 'a') ADVANCE(1117);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1113:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == 'm') ADVANCE(1112);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1114:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == 'o') ADVANCE(1116);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1115:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == 'o') ADVANCE(1114);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1116:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == 'p') ADVANCE(1113);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1117:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == 't') ADVANCE(1111);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1118:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1118);
-      if (lookahead == '(') ADVANCE(1193);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead == 'c') ADVANCE(1115);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1191);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1118);
-      END_STATE();
-    case 1119:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '<') ADVANCE(1126);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1120:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'a') ADVANCE(1125);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1121:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == 'm') ADVANCE(1120);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1122:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == 'o') ADVANCE(1124);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1123:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == 'o') ADVANCE(1122);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1124:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == 'p') ADVANCE(1121);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1125:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == 't') ADVANCE(1119);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1126:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1126);
-      if (lookahead == '(') ADVANCE(1195);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead == 'c') ADVANCE(1123);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1192);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1126);
-      END_STATE();
-    case 1127:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == '<') ADVANCE(1142);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1128:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == 'a') ADVANCE(1133);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1129:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == 'm') ADVANCE(1128);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1130:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == 'o') ADVANCE(1132);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1131:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == 'o') ADVANCE(1130);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1132:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == 'p') ADVANCE(1129);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1133:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == 't') ADVANCE(1127);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1134:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1134);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead == 'c') ADVANCE(1131);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1201);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1134);
-      END_STATE();
-    case 1135:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '<') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1136:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'a') ADVANCE(1141);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1137:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == 'm') ADVANCE(1136);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1138:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == 'o') ADVANCE(1140);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1139:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == 'o') ADVANCE(1138);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1140:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == 'p') ADVANCE(1137);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1141:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == 't') ADVANCE(1135);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1142:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1142);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1139);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1203);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1142);
-      END_STATE();
-    case 1143:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == '<') ADVANCE(1158);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1144:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == 'a') ADVANCE(1149);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1145:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == 'm') ADVANCE(1144);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1146:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == 'o') ADVANCE(1148);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1147:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == 'o') ADVANCE(1146);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1148:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == 'p') ADVANCE(1145);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1149:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == 't') ADVANCE(1143);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1150:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1150);
-      if (lookahead == '(') ADVANCE(1201);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead == 'c') ADVANCE(1147);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1194);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1151:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '<') ADVANCE(1158);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1152:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'a') ADVANCE(1157);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1153:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == 'm') ADVANCE(1152);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1154:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == 'o') ADVANCE(1156);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1155:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == 'o') ADVANCE(1154);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1156:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == 'p') ADVANCE(1153);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1157:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == 't') ADVANCE(1151);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1158:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1158);
-      if (lookahead == '(') ADVANCE(1203);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead == 'c') ADVANCE(1155);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1196);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1158);
-      END_STATE();
-    case 1159:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == '<') ADVANCE(1174);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1160:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == 'a') ADVANCE(1165);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1161:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == 'm') ADVANCE(1160);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1162:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == 'o') ADVANCE(1164);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1163:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == 'o') ADVANCE(1162);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1164:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == 'p') ADVANCE(1161);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1165:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == 't') ADVANCE(1159);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1166:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1166);
-      if (lookahead == '(') ADVANCE(1194);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead == 'c') ADVANCE(1163);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1198);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1166);
-      END_STATE();
-    case 1167:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '<') ADVANCE(1174);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1168:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'a') ADVANCE(1173);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1169:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == 'm') ADVANCE(1168);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1170:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == 'o') ADVANCE(1172);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1171:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == 'o') ADVANCE(1170);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1172:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == 'p') ADVANCE(1169);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1173:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == 't') ADVANCE(1167);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1174:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1174);
-      if (lookahead == '(') ADVANCE(1196);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead == 'c') ADVANCE(1171);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1200);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1174);
-      END_STATE();
-    case 1175:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == '<') ADVANCE(1190);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1176:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == 'a') ADVANCE(1181);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1177:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == 'm') ADVANCE(1176);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1178:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == 'o') ADVANCE(1180);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1179:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == 'o') ADVANCE(1178);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1180:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == 'p') ADVANCE(1177);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1181:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == 't') ADVANCE(1175);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1182:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1182);
-      if (lookahead == '(') ADVANCE(1202);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead == 'c') ADVANCE(1179);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1202);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1182);
-      END_STATE();
-    case 1183:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '<') ADVANCE(1190);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1184:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'a') ADVANCE(1189);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1185:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == 'm') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1186:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == 'o') ADVANCE(1188);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1187:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == 'o') ADVANCE(1186);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1188:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == 'p') ADVANCE(1185);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1189:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == 't') ADVANCE(1183);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1190:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(1190);
-      if (lookahead == '(') ADVANCE(1204);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead == 'c') ADVANCE(1187);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(1204);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1190);
-      END_STATE();
-    case 1191:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1208);
-      if (lookahead == ')') ADVANCE(1197);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1191);
-      END_STATE();
-    case 1192:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1205);
-      if (lookahead == ')') ADVANCE(1199);
-      if (lookahead == '>') ADVANCE(1118);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1192);
-      END_STATE();
-    case 1193:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1197);
-      if (lookahead == ')') ADVANCE(1070);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1193);
-      END_STATE();
-    case 1194:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1197);
-      if (lookahead == ')') ADVANCE(1102);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1194);
-      END_STATE();
-    case 1195:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1078);
-      if (lookahead == '>') ADVANCE(1086);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1195);
-      END_STATE();
-    case 1196:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1199);
-      if (lookahead == ')') ADVANCE(1110);
-      if (lookahead == '>') ADVANCE(1150);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1196);
-      END_STATE();
-    case 1197:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1191);
-      if (lookahead == ')') ADVANCE(1193);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1197);
-      END_STATE();
-    case 1198:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1191);
-      if (lookahead == ')') ADVANCE(1201);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1198);
-      END_STATE();
-    case 1199:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1195);
-      if (lookahead == '>') ADVANCE(1102);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1199);
-      END_STATE();
-    case 1200:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1192);
-      if (lookahead == ')') ADVANCE(1203);
-      if (lookahead == '>') ADVANCE(1166);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1200);
-      END_STATE();
-    case 1201:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1086);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1201);
-      END_STATE();
-    case 1202:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1198);
-      if (lookahead == ')') ADVANCE(1134);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1202);
-      END_STATE();
-    case 1203:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1094);
-      if (lookahead == '>') ADVANCE(1134);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1203);
-      END_STATE();
-    case 1204:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(1200);
-      if (lookahead == ')') ADVANCE(1142);
-      if (lookahead == '>') ADVANCE(1182);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1204);
-      END_STATE();
-    case 1205:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '>') ADVANCE(1070);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1205);
-      END_STATE();
-    case 1206:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '{') ADVANCE(1208);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1206);
-      END_STATE();
-    case 1207:
+    case 914:
       ACCEPT_TOKEN(sym_note);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(1207);
+          lookahead == ' ') ADVANCE(914);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(346);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
-    case 1208:
+    case 915:
       ACCEPT_TOKEN(sym_note);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(1208);
+          lookahead != '\n') ADVANCE(915);
       END_STATE();
     default:
       return false;
@@ -13946,18 +9875,18 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 271},
-  [2] = {.lex_state = 271},
-  [3] = {.lex_state = 271},
-  [4] = {.lex_state = 271},
-  [5] = {.lex_state = 271},
-  [6] = {.lex_state = 271},
-  [7] = {.lex_state = 271},
-  [8] = {.lex_state = 271},
-  [9] = {.lex_state = 271},
-  [10] = {.lex_state = 271},
-  [11] = {.lex_state = 271},
-  [12] = {.lex_state = 271},
+  [1] = {.lex_state = 244},
+  [2] = {.lex_state = 244},
+  [3] = {.lex_state = 244},
+  [4] = {.lex_state = 244},
+  [5] = {.lex_state = 244},
+  [6] = {.lex_state = 244},
+  [7] = {.lex_state = 244},
+  [8] = {.lex_state = 244},
+  [9] = {.lex_state = 244},
+  [10] = {.lex_state = 244},
+  [11] = {.lex_state = 244},
+  [12] = {.lex_state = 244},
   [13] = {.lex_state = 6},
   [14] = {.lex_state = 6},
   [15] = {.lex_state = 5},
@@ -14122,12 +10051,12 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [174] = {.lex_state = 41},
   [175] = {.lex_state = 41},
   [176] = {.lex_state = 51},
-  [177] = {.lex_state = 271},
-  [178] = {.lex_state = 271},
-  [179] = {.lex_state = 271},
-  [180] = {.lex_state = 271},
-  [181] = {.lex_state = 271},
-  [182] = {.lex_state = 271},
+  [177] = {.lex_state = 244},
+  [178] = {.lex_state = 244},
+  [179] = {.lex_state = 244},
+  [180] = {.lex_state = 244},
+  [181] = {.lex_state = 244},
+  [182] = {.lex_state = 244},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {

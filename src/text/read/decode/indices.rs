@@ -10,7 +10,7 @@ use super::variable::location;
 use super::{names, single_spaced};
 use crate::ir::{
     AluType, BaseType, ComponentMask, Index, IndexValue, Indices, Interpolation, IntrinsicOp,
-    IoSemantics,
+    IoSemantics, Release,
 };
 
 pub(super) fn decode(
@@ -40,10 +40,9 @@ fn raw_keys(op: Option<IntrinsicOp>, entries: &[&str]) -> &'static [&'static str
     let signatures = op
         .filter(|_| entries.iter().all(|entry| entry.parse::<i64>().is_ok()))
         .map_or(&[][..], IntrinsicOp::signatures);
-    let fitting = signatures
-        .iter()
-        .map(|info| info.indices.as_slice())
-        .filter(|keys| keys.len() == entries.len());
+    let old = signatures.iter().filter(|info| *info.releases.start() <= Release(21, 3));
+    let fitting =
+        old.map(|info| info.indices.as_slice()).filter(|keys| keys.len() == entries.len());
     fitting.dedup().exactly_one().unwrap_or(&[])
 }
 

@@ -17,7 +17,7 @@ use smol_str::SmolStr;
 use super::releases::{Releases, since};
 use super::statement::{LineSpan, Meaning, Statement};
 use super::syntax::{LineKind, LineToken, TokenKind};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 
 /// The result of decoding a part of a line.
 type Decoded<T> = Result<T, Box<Diagnostic>>;
@@ -147,8 +147,27 @@ impl<'a> Decoder<'a> {
         match (self.is_done(), self.next) {
             (true, _) => Ok(()),
             (false, 0) => self.missing("an instruction, a declaration or control flow"),
-            (false, _) => self.missing("the end of the line"),
+            (false, _) => self.prose().map_or_else(|| self.missing("the end of the line"), Err),
         }
+    }
+
+    /// Words after a whole statement are a person's remark, or another writer's message.
+    fn prose(&self) -> Option<Box<Diagnostic>> {
+        let start = self.peek()?.start as usize;
+        let rest = self.text[start..].trim_end();
+        let is_word = |word: &&str| {
+            word.bytes().filter(u8::is_ascii_alphabetic).count() > 1
+                && !word.contains(['_', '%', '='])
+        };
+        let warning = || {
+            Diagnostic::new(
+                Severity::Warning,
+                "foreign-text",
+                start..start + rest.len(),
+                "this is not NIR, and is left out",
+            )
+        };
+        (rest.split_whitespace().filter(is_word).count() >= 2).then(|| Box::new(warning()))
     }
 
     /// The text of each comment, without its delimiters.

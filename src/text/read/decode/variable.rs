@@ -24,6 +24,7 @@ const QUALIFIERS: &[&str] = &[
     "bindless",
     "ray_query",
     "fb_fetch_output",
+    "always_active_io",
 ];
 pub(super) const PRECISIONS: &[&str] = &["highp", "mediump", "lowp"];
 

@@ -272,7 +272,7 @@ impl BodyLinker<'_, '_> {
             .clone()
             .rfind(|&line| !matches!(statements[line].meaning, Meaning::Nothing));
         self.dump.line = last.unwrap_or(self.outline.lines.start);
-        if self.dump.out.is_whole {
+        if self.dump.out.is_whole && self.outline.end_block.is_none() {
             return self.misnested("expected `}` after this");
         }
         let span = self.dump.map.content(self.dump.origin());
@@ -296,14 +296,11 @@ impl BodyLinker<'_, '_> {
             .filter(|&&block| !self.flow.named.contains(block) && self.outline.has_impl);
         let block = unnamed.copied().unwrap_or_else(|| {
             let line = self.dump.origin();
-            let name = self
-                .dump
-                .map
-                .tokens(line)
-                .filter(|token| token.kind == TokenKind::BlockName)
-                .nth(nth);
-            if let Some(name) =
-                name.filter(|_| !self.dump.out.has_lost_line && !self.dump.out.is_misnested)
+            let mut names =
+                self.dump.map.tokens(line).filter(|token| token.kind == TokenKind::BlockName);
+            if !self.dump.out.has_lost_line
+                && !self.dump.out.is_misnested
+                && let Some(name) = names.nth(nth)
             {
                 let message =
                     format!("there is no block `{}`", &self.dump.map.text[name.span.clone()]);

@@ -12,6 +12,8 @@ use crate::ir::{
     Opaque, OpaqueKind, Part, Shape, Src, Variable,
 };
 
+const MOST_SUGGESTIONS: usize = 256;
+
 impl BodyLinker<'_, '_> {
     pub(super) fn operation(&mut self, operation: &Operation) {
         let mut kind = self.kind(&operation.action);
@@ -204,11 +206,11 @@ impl BodyLinker<'_, '_> {
 }
 
 impl super::Linker<'_> {
-    /// A new release's opcode may be on thousands of lines, so each name is compared once.
+    /// A new release's opcode may be on thousands of lines, so each name is compared once,
+    /// and only so many names.
     fn closest_opcode(&mut self, name: &str, is_intrinsic: bool) -> Option<&'static str> {
-        *self
-            .suggestions
-            .entry((name.into(), is_intrinsic))
-            .or_insert_with(|| names::closest_opcode(name, is_intrinsic))
+        let may_compare = self.suggestions.len() < MOST_SUGGESTIONS;
+        let compare = || may_compare.then(|| names::closest_opcode(name, is_intrinsic))?;
+        *self.suggestions.entry((name.into(), is_intrinsic)).or_insert_with(compare)
     }
 }

@@ -1,14 +1,16 @@
 //! What releases up to 23.2 wrote differently: registers, source modifiers, 32-bit booleans and
 //! numbered slots. All of it becomes today's instructions.
 
+use std::sync::Arc;
+
 use smol_str::format_smolstr;
 
 use super::super::map::Entity;
-use super::super::statement::{Operand, RegisterName};
+use super::super::statement::{Operand, RegisterName, register_name};
 use super::BodyLinker;
 use crate::ir::{
     Alu, AluOp, BaseType, ComponentMask, DefId, DerefKind, InstrKind, Intrinsic, IntrinsicOp,
-    IoSemantics, Location, RegDecl, Release, Shape, Src, Swizzle, VarMode,
+    IoSemantics, Location, Notes, RegDecl, Release, Shape, Src, Swizzle, VarMode,
 };
 
 /// Under a write mask, a printed swizzle has a letter for each written channel only.
@@ -24,8 +26,15 @@ impl BodyLinker<'_, '_> {
     pub(super) fn declare_register(&mut self, number: u32, decl: RegDecl) {
         let instr =
             self.implied(InstrKind::Intrinsic(decl.to_intrinsic()), [], Some(Shape::scalar(32)));
-        self.scope.registers.insert(number, instr);
+        self.name_register(number, instr);
         self.set_entity(Entity::Instr { function: self.function, instr, def: None });
+    }
+
+    /// The handle's comment keeps the register's name, for messages.
+    fn name_register(&mut self, number: u32, handle: DefId) {
+        let notes = Notes { label: None, comment: Some(register_name(number)) };
+        self.body[handle].notes = Some(Arc::new(notes));
+        self.scope.registers.insert(number, handle);
     }
 
     /// The handle of a register, and the size of its elements.
@@ -36,9 +45,10 @@ impl BodyLinker<'_, '_> {
                 self.dump.report("undefined-value", self.dump.span(&name.span), message);
             }
             self.dump.out.shader.is_excerpt |= !self.dump.out.is_whole;
-            self.unknown_value()
+            let handle = self.unknown_value();
+            self.name_register(name.number, handle);
+            handle
         });
-        self.scope.registers.insert(name.number, handle);
         (handle, self.body.reg_decl(handle).map_or(Shape::UNKNOWN, |decl| decl.shape))
     }
 

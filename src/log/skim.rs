@@ -1,0 +1,96 @@
+//! Shortcuts for the two kinds of line that make up most of a log: the plain code inside a dump,
+//! and the text between dumps.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::cursor::Cursor;
+use super::line::Kind;
+use super::nir;
+
+/// The usual lines of a dump that has no prefix, known by a glance at their start.
+pub(super) fn plain_code(line: &[u8]) -> Option<Kind> {
+    let indent = line.iter().position(|&byte| byte != b' ' && byte != b'\t')?;
+    match line[indent..] {
+        [b'd', b'e', b'c', b'l', b'_', b'v', ..] => Some(Kind::Declaration),
+        _ if indent == 0 => None,
+        [b'@', b'a'..=b'z', ..] => Some(Kind::Instruction),
+        [b'/', _, b' ', b's', b'u', b'c', b'c', b's', ..]
+        | [b'/', _, b' ', b'p', b'r', b'e', b'd', b's', ..] => Some(Kind::Comment),
+        [b'b', b'l', b'o', b'c', b'k', b' ', b'b', ..] => Some(Kind::Block),
+        [b'1'..=b'9', ..]
+        | [b'v', b'e', b'c', ..]
+        | [b'd', b'i', b'v', b' ', ..]
+        | [b'c', b'o', b'n', b' ', ..] => {
+            let sigil =
+                line[indent..].iter().take(20).position(|&byte| byte == b'%' || byte == b'_')?;
+            let mut at = Cursor(&line[indent + sigil + 1..]);
+            at.number().filter(|_| at.is_at(" = ")).map(Kind::Def)
+        }
+        _ => None,
+    }
+}
+
+/// Words of which every line that starts a region has one, unless it has a result or a `{`.
+static STARTING_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    // Few and plain, so that the search can use vector instructions.
+    let nir = r"shader:|decl_|block b|loop |intrinsic ";
+    let tgsi =
+        r"VERT|FRAG|GEOM|COMP|TESS_|DCL|PROPERTY|(?:IN|OUT|TEMP|CONST|IMM|BUFFER|MEMORY|IMAGE)\[";
+    Regex::new(&format!("{nir}|{tgsi}")).expect("a valid pattern")
+});
+
+/// Finds the lines of a text that may start a region. It searches ahead through many lines at once.
+pub(super) struct Sieve<'a> {
+    text: &'a [u8],
+    next_word: Option<usize>,
+    next_sign: Option<usize>,
+}
+
+impl<'a> Sieve<'a> {
+    pub(super) fn new(text: &'a [u8]) -> Self {
+        Self { text, next_word: None, next_sign: None }
+    }
+
+    /// Lines must be asked about in order.
+    pub(super) fn may_start_region(&mut self, line: std::ops::Range<usize>) -> bool {
+        let text = self.text;
+        let find_word =
+            || STARTING_WORDS.find_at(text, line.start).map_or(text.len(), |found| found.start());
+        let word = self.next_word.filter(|&word| word >= line.start).unwrap_or_else(find_word);
+        self.next_word = Some(word);
+        let find_sign = |from: usize| {
+            memchr::memchr3(b'=', b'@', b'{', &text[from..]).map_or(text.len(), |sign| from + sign)
+        };
+        let mut sign = self
+            .next_sign
+            .filter(|&sign| sign >= line.start)
+            .unwrap_or_else(|| find_sign(line.start));
+        while sign < line.end
+            && word >= line.end
+            && !is_telling(&text[line.clone()], sign - line.start)
+        {
+            sign = find_sign(sign + 1);
+        }
+        self.next_sign = Some(sign);
+        // Only a stage's name in lower case is left.
+        word.min(sign) < line.end || line.len() < 12 && text[line.start].is_ascii_lowercase()
+    }
+}
+
+/// Whether the `=`, `@` or `{` at `sign` may be NIR's.
+fn is_telling(line: &[u8], sign: usize) -> bool {
+    let mut after = Cursor(&line[sign + 1..]);
+    match line[sign] {
+        b'{' => after.0.trim_ascii().is_empty() || after.skip().is_at("/"),
+        b'@' => after.word().is_some() && after.skip().is_at("("),
+        _ => {
+            let before = line[..sign].trim_ascii_end();
+            let name = before.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+            let may_be_result = name.iter().any(u8::is_ascii_digit)
+                && name.iter().any(|byte| b"%_r]".contains(byte));
+            may_be_result && !(name.contains(&b'%') && nir::is_other_language(*after.skip()))
+        }
+    }
+}
