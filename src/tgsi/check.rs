@@ -28,7 +28,7 @@ pub(super) fn check(source: &mut Source) {
     if is_fragment {
         let errors = found.iter_mut().filter(|d| d.is_error() && d.code != "limit");
         errors.for_each(|diagnostic| diagnostic.severity = Severity::Warning);
-    } else {
+    } else if source.flow.too_deep.is_none() {
         check_nesting(source, &opcodes, &mut found);
         check_declared(source, &mut found);
         check_written(source, &mut found);

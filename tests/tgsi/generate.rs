@@ -5,6 +5,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
+use mesa_nir::tgsi::CHANNEL_NAMES;
 
 const TEMPORARIES: usize = 5;
 
@@ -14,25 +15,31 @@ pub(crate) struct Generator {
     native_integers: bool,
     is_geometry: bool,
     loops: usize,
+    /// The destinations so far: each a temporary and its channels.
+    written: Vec<(usize, &'static str)>,
 }
 
 /// A program that writes every temporary before it reads it, and always ends.
 pub(crate) fn program(seed: u64, native_integers: bool) -> String {
-    let is_geometry = native_integers && seed % 5 == 0;
+    let is_geometry = native_integers && seed.is_multiple_of(5);
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
         text: String::new(),
         native_integers,
         is_geometry,
         loops: 0,
+        written: Vec::new(),
     };
     generator.preamble();
     let length = generator.rng.usize(3..16);
     generator.statements(length, 0, false);
-    for output in 0..2 {
-        let src = generator.src();
-        generator.line(format!("MOV OUT[{output}], {src}"));
+    // Most programs show every temporary, and the others leave much to be found dead.
+    for temporary in (1..TEMPORARIES).filter(|_| !seed.is_multiple_of(4)) {
+        generator.line(format!("ADD TEMP[0], TEMP[0], TEMP[{temporary}].yzwx"));
     }
+    generator.line("MOV OUT[0], TEMP[0]");
+    let src = generator.src();
+    generator.line(format!("MOV OUT[1], {src}"));
     generator.emit();
     generator.line("END");
     generator.text
@@ -73,29 +80,37 @@ impl Generator {
         }
     }
 
-    fn swizzle(&mut self) -> String {
-        let mut channel = || self.pick(&['x', 'y', 'z', 'w']);
+    fn swizzle(&mut self, channels: &str) -> String {
+        let mut channel = || char::from(self.pick(channels.as_bytes()));
         let random = [channel(), channel(), channel(), channel()];
-        self.pick(&[['x', 'y', 'z', 'w'], [random[0]; 4], random]).into_iter().collect()
+        let in_place = std::array::from_fn(|n| {
+            Some(CHANNEL_NAMES[n]).filter(|&own| channels.contains(own)).unwrap_or(random[0])
+        });
+        self.pick(&[in_place, [random[0]; 4], random]).into_iter().collect()
     }
 
+    /// Often a recent result, since most rewrites need a chain.
     fn src(&mut self) -> String {
-        let register = match self.rng.usize(..10) {
-            0..2 => format!("IMM[{}]", self.rng.usize(..2)),
-            2 => format!("TEMP[{}]", self.rng.usize(8..10)),
-            _ => format!("TEMP[{}]", self.rng.usize(..TEMPORARIES)),
+        let recent = self.written.iter().rev().nth(self.rng.usize(1..4)).copied();
+        let (register, channels) = match (self.rng.usize(..12), recent) {
+            (0..2, _) => (format!("IMM[{}]", self.rng.usize(..2)), "xyzw"),
+            (2, _) => (format!("TEMP[{}]", self.rng.usize(8..10)), "xyzw"),
+            (3..9, Some((temporary, channels))) => (format!("TEMP[{temporary}]"), channels),
+            _ => (format!("TEMP[{}]", self.rng.usize(..TEMPORARIES)), "xyzw"),
         };
         let (sign, bar) = (self.pick(&["", "", "", "-"]), self.pick(&["", "", "", "", "", "|"]));
-        format!("{sign}{bar}{register}.{}{bar}", self.swizzle())
+        format!("{sign}{bar}{register}.{}{bar}", self.swizzle(channels))
     }
 
     fn dst(&mut self) -> String {
-        let mask = self.pick(&["", ".x", ".y", ".z", ".w", ".x", ".xy", ".zw", ".xyz", ".yw"]);
-        match self.rng.usize(..16) {
-            0 => format!("OUT[2]{mask}"),
-            1 => format!("TEMP[{}]{mask}", self.rng.usize(8..10)),
-            _ => format!("TEMP[{}]{mask}", self.rng.usize(..TEMPORARIES)),
-        }
+        let mask = self.pick(&["xyzw", "x", "y", "z", "w", "x", "xy", "zw", "xyz", "yw"]);
+        let temporary = match self.rng.usize(..16) {
+            0 => return format!("OUT[2].{mask}"),
+            1 => self.rng.usize(8..10),
+            _ => self.rng.usize(..TEMPORARIES),
+        };
+        self.written.push((temporary, mask));
+        format!("TEMP[{temporary}].{mask}")
     }
 
     /// Compares into `TEMP[5].x`, and returns the opcodes that branch and select on it.
@@ -121,23 +136,29 @@ impl Generator {
 
     fn statements(&mut self, count: usize, depth: usize, in_loop: bool) {
         for _ in 0..count {
-            let (dst, a, b) = (self.dst(), self.src(), self.src());
             match self.rng.usize(..24) {
                 0..3 if depth < 3 => self.branch(depth, in_loop),
-                3 if depth < 3 && self.loops < 8 => self.repeat(depth),
-                4 | 5 => {
-                    let select = self.condition().1.replace("{dst}", &dst);
-                    self.line(format!("{select}, {a}, {b}"));
-                }
-                6 => self.indexed(&dst, &a),
-                7 => {
-                    self.line(format!("TXL TEMP[5], {a}, SAMP[0], 2D"));
-                    let swizzle = self.swizzle();
-                    self.line(format!("SGE {dst}, TEMP[5].{swizzle}, IMM[1].wwww"));
-                }
-                8 => self.emit(),
-                _ => self.arithmetic(&dst),
+                3 | 9 | 10 if depth < 3 && self.loops < 8 => self.repeat(depth),
+                4 => self.emit(),
+                kind => self.computation(kind),
             }
+        }
+    }
+
+    fn computation(&mut self, kind: usize) {
+        let (dst, a, b) = (self.dst(), self.src(), self.src());
+        match kind {
+            5 | 6 => {
+                let select = self.condition().1.replace("{dst}", &dst);
+                self.line(format!("{select}, {a}, {b}"));
+            }
+            7 => self.indexed(&dst, &a),
+            8 => {
+                self.line(format!("TXL TEMP[5], {a}, SAMP[0], 2D"));
+                let swizzle = self.swizzle("xyzw");
+                self.line(format!("SGE {dst}, TEMP[5].{swizzle}, IMM[1].wwww"));
+            }
+            _ => self.arithmetic(&dst),
         }
     }
 

@@ -106,6 +106,10 @@ fn each_fault_gets_one_message_at_its_place() {
         ("MOV OUT[0], TMP[0]", "error at «TMP[0]»: expected a register such as `TEMP[0]`"),
         ("MOV OUT[0],\n 1: MOV OUT[0], IN[0]", "error at «»: expected an operand"),
         ("MOV TEMP[0], IN[\nMOV OUT[0], TEMP[0]", "error at «»: expected a number"),
+        (
+            &format!("MOV OUT[0]{}", ", IN[0]".repeat(11)),
+            "error at «IN[0]»: expected fewer operands",
+        ),
         ("UIF\nENDIF", "error at «»: expected a register such as `TEMP[0]`"),
         ("MOV OUT[0], IN[99999999999]", "error at «99999999999]»: expected a smaller number"),
         (

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::diagnostic::{Diagnostic, Span};
 use crate::log::{self, Language};
-use crate::tgsi::read::{Mention, Statement, StatementKind};
+use crate::tgsi::read::{Mention, Statement, StatementKind, Use};
 use crate::tgsi::{self, Instruction, Program, Source, Waste};
 
 /// A dump that has been read and checked.
@@ -78,9 +78,9 @@ impl TgsiView {
 
     /// The operand that a register is, with its modifiers and channels.
     fn operand_span(&self, mention: &Mention) -> Span {
-        let operands = self.source.statements[mention.statement].operands.iter();
-        let own = operands.into_iter().find(|operand| operand.contains(&mention.span.start));
-        let is_address = matches!(mention.usage, tgsi::read::Use::Address(_));
+        let mut operands = self.source.statements[mention.statement].operands.iter();
+        let own = operands.find(|operand| operand.contains(&mention.span.start));
+        let is_address = matches!(mention.usage, Use::Address(_));
         own.filter(|_| !is_address).unwrap_or(&mention.span).clone()
     }
 

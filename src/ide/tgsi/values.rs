@@ -26,7 +26,8 @@ impl TgsiView {
 
     pub(super) fn constant_hints(&self, lines: &Span) -> Vec<Hint> {
         let hint = |mention| {
-            Some(Hint::new(self.operand_span(mention).end, self.constant_label(mention)?, None))
+            self.constant_label(mention)
+                .map(|label| Hint::new(self.operand_span(mention).end, label, None))
         };
         self.mentions_in(lines).iter().filter_map(hint).collect()
     }

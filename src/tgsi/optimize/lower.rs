@@ -43,10 +43,10 @@ pub(super) fn lower(
 fn declare_temporaries(arrays: &Arrays, plain_count: usize) -> Vec<Declaration> {
     let plain =
         (plain_count as u32).checked_sub(1).map(|last| Declaration::new(File::Temp, 0, last));
-    let mut next = 0;
+    let mut next = 0u32;
     let place = |declaration: Declaration| {
         let first = next;
-        next += declaration.register_count() as u32;
+        next = first.saturating_add(declaration.register_count() as u32);
         Declaration { first, last: next.saturating_sub(1), ..declaration }
     };
     arrays.0.iter().cloned().chain(plain).map(place).collect()

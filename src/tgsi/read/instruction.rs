@@ -8,6 +8,9 @@ use crate::diagnostic::{Severity, Span, closest};
 use crate::ir::Origin;
 use crate::tgsi::{Dst, File, Index, Indirect, Instruction, Opcode, Register, Src, Swizzle};
 
+/// What Mesa's tokens can hold: two destinations, five sources and four offsets.
+const MAX_OPERANDS: usize = 11;
+
 /// An opcode's word in upper case, taken apart.
 pub(crate) struct Spelling<'a> {
     pub(crate) name: &'a str,
@@ -117,6 +120,9 @@ impl Reader<'_> {
 
     fn operand(&mut self, instruction: &mut Instruction, statement: &mut Statement) -> Parsed {
         let info = instruction.opcode.info();
+        if statement.operands.len() == MAX_OPERANDS {
+            return Err(Expected("fewer operands"));
+        }
         let start = self.cursor.text.len() - self.cursor.ahead().len();
         let is_unknown = instruction.opcode == Opcode::UNKNOWN;
         let guessed_dst = is_unknown && statement.operands.is_empty() && self.looks_like_dst();
