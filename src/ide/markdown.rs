@@ -23,6 +23,10 @@ impl Markdown {
         Self::default()
     }
 
+    pub fn of_prose(text: &str) -> Self {
+        std::mem::take(Self::new().prose(text))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.text.is_empty()
     }

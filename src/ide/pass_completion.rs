@@ -11,7 +11,7 @@ pub fn complete_pass(before: &str) -> Vec<Completion> {
         label,
         kind,
         detail,
-        documentation: Some(Markdown::new().prose(summary).clone()),
+        documentation: Some(Markdown::of_prose(summary)),
         replaces: before.len() - word.len()..before.len(),
     };
     let mut found: Vec<_> = match written.split_once('=') {

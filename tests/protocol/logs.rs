@@ -1,7 +1,7 @@
 //! What spans the dumps of a log.
 
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
 
 use crate::editor::*;
@@ -74,10 +74,28 @@ fn past_the_cap_the_dumps_in_use_are_covered() {
     let mut editor = Editor::new(&(0..300).map(dump).collect::<String>());
     assert_eq!(list(&editor.diagnostics()).len(), 256);
     assert_eq!(editor.hints_at("%299 "), [""; 0]);
-    assert_holds(editor.ask_all("documentSymbol"), &["dump 300"]);
+    assert_eq!(list(&editor.ask_all("documentSymbol")).len(), 300);
 
     assert_eq!(list(&editor.ask("inlayHint", "%299 ")).len(), 1);
     assert_eq!(editor.hints_at("%299 "), ["con"]);
     let found = lines(&editor.diagnostics());
     assert_eq!((found.len(), found.last()), (256, Some(&editor.line_of("%299 "))));
+}
+#[test]
+fn the_debuggers_questions_are_previews() {
+    let mut editor = Editor::with(extension(), LOG);
+    for (kind, at, parts) in [
+        ("diff", "%23 = fadd", &["fmul", "fadd"][..]),
+        ("bisect", "%13 = fmul", &["nir_opt_algebraic"]),
+        ("history", "%4 = fsqrt", &["nir_opt_dce"]),
+        ("slice", "%4 = imul", &["imul", "@load_local_invocation_id"]),
+        ("lanes", "%4 = imul", &["252"]),
+        ("stats", "%4 = imul", &["iadd"]),
+        ("cfg", "%4 = imul", &["<svg", "b5"]),
+        ("compareTgsi", "%23 = fadd", &["ADD"]),
+    ] {
+        let preview = editor.preview(at, json!({"kind": kind}));
+        assert_eq!(preview["problem"], Value::Null, "{kind}");
+        assert_holds(&preview["text"], parts);
+    }
 }

@@ -1,7 +1,8 @@
 //! What a dump offers: its code lenses and its previews.
 
 use super::{Direction, Dump};
-use crate::ide::{Lens, PreviewKind, counted};
+use crate::ide::debug::size_change;
+use crate::ide::{Lens, PreviewKind};
 use crate::log::Language;
 
 impl<'a> Dump<'a> {
@@ -27,7 +28,7 @@ impl<'a> Dump<'a> {
     fn change(&self) -> Option<String> {
         let before = self.neighbour(Direction::Previous)?.nir()?.instruction_count();
         let pass = self.region().pass.as_deref().unwrap_or("Since the previous dump");
-        Some(format!("{pass}: {}", growth(before, self.nir()?.instruction_count())))
+        Some(format!("{pass}: {}", size_change(before, self.nir()?.instruction_count())))
     }
 
     /// The TGSI that directly follows a NIR dump of the same stage.
@@ -58,10 +59,4 @@ impl<'a> Dump<'a> {
         ];
         kinds.into_iter().filter_map(|(kind, applies)| applies.then_some(kind)).collect()
     }
-}
-
-/// `−12 instructions`
-pub(super) fn growth(before: usize, after: usize) -> String {
-    let sign = ["−", "±", "+"][(after.cmp(&before) as isize + 1) as usize];
-    format!("{sign}{}", counted(after.abs_diff(before), "instruction"))
 }

@@ -9,7 +9,7 @@ mod target;
 mod transform;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ropey::Rope;
 
@@ -30,17 +30,24 @@ pub struct File {
     document: Document,
     settings: Arc<Settings>,
     cache: Arc<Cache>,
+    shader_numbers: Arc<OnceLock<Vec<usize>>>,
 }
 
 impl File {
     pub fn new(text: &str, settings: Settings) -> Self {
-        Self { document: Document::new(text), settings: Arc::new(settings), cache: Arc::default() }
+        Self {
+            document: Document::new(text),
+            settings: Arc::new(settings),
+            cache: Arc::default(),
+            shader_numbers: Arc::default(),
+        }
     }
 
     pub fn edit(&mut self, span: Span, text: &str) {
         let start = span.start;
         self.document.edit(span, text);
-        self.dump_at(start);
+        self.shader_numbers = Arc::default();
+        self.document.dump_at(start).into_iter().for_each(|index| self.cache.note_use(index));
     }
 
     pub fn text(&self) -> &Rope {
@@ -81,7 +88,7 @@ impl File {
         let mut nearest_first = (0..after).rev().chain(after..dumps.len());
         nearest_first
             .find(|&index| dumps[index].region.language == Language::Nir)
-            .map(|it| self.dump(it))
+            .map(|it| self.used(it))
     }
 
     /// The dumps that requests about the whole text are answered from, in order. In a large log
@@ -187,13 +194,19 @@ impl<'a> Dump<'a> {
         if let View::Nir(view) = self.view() { Some(view) } else { None }
     }
 
-    /// The same shader's next or previous dump.
-    pub fn neighbour(&self, direction: Direction) -> Option<Dump<'a>> {
+    /// Whether the dump with this index is NIR of the same shader.
+    fn is_pass_of(&self, index: usize) -> bool {
         let shaders = self.file.shader_numbers();
-        let is_same = |&index: &usize| shaders[index] == shaders[self.index];
+        shaders[index] == shaders[self.index]
+            && self.file.dump(index).region().language == Language::Nir
+    }
+
+    /// The same shader's next or previous NIR dump.
+    pub fn neighbour(&self, direction: Direction) -> Option<Dump<'a>> {
+        let is_same = |&index: &usize| self.is_pass_of(index);
         let found = match direction {
             Direction::Previous => (0..self.index).rfind(is_same),
-            Direction::Next => (self.index + 1..shaders.len()).find(is_same),
+            Direction::Next => (self.index + 1..self.file.regions().len()).find(is_same),
         };
         found.map(|index| self.file.dump(index))
     }

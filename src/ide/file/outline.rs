@@ -19,7 +19,7 @@ impl File {
         });
         // A symbol lies within its parent, so shaders that interleave get an entry for each run.
         let shaders = self.shader_numbers();
-        let runs = dumps.chunk_by(|&(index, ..)| shaders[index]);
+        let runs = dumps.chunk_by(|&(index, region, _)| (shaders[index], region.language));
         let runs =
             runs.into_iter().map(|(_, run)| run.map(|(_, region, pass)| (region, pass)).unzip());
         runs.map(|(regions, passes): (Vec<_>, _)| shader_symbol(&regions, passes)).collect()

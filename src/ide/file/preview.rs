@@ -6,10 +6,11 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::cache::View;
-use super::lenses::growth;
+
 use super::{Dump, File};
 use crate::cancel::Cancel;
 use crate::diagnostic::Diagnostic;
+use crate::ide::debug::{instruction_count, size_change};
 use crate::ide::{PreviewKind, counted};
 use crate::ir::{Origin, Shader};
 use crate::passes::Invocation;
@@ -64,7 +65,13 @@ impl File {
             PreviewKind::CompareTgsi => dump.tgsi_comparison(cancel),
             PreviewKind::Pass { pass } => dump.after_passes(std::slice::from_ref(pass), cancel),
             PreviewKind::Pipeline => dump.after_passes(&self.settings.pipeline.passes, cancel),
-            _ => dump.report(),
+            PreviewKind::Cfg => dump.graph(),
+            PreviewKind::Stats => dump.statistics(cancel),
+            PreviewKind::Diff { against } => dump.diff(*against),
+            PreviewKind::Bisect => dump.bisect(cancel),
+            PreviewKind::History => dump.history(offset, cancel),
+            PreviewKind::Slice => dump.slice(offset),
+            PreviewKind::Lanes => dump.lanes(offset, cancel),
         }
     }
 
@@ -151,7 +158,7 @@ impl Dump<'_> {
         });
         let after = after.map_err(|why| self.refusal(why))?;
         let change = after.as_ref().map_or("no progress".into(), |after| {
-            growth(nir.instruction_count(), crate::ide::nir::instruction_count(after))
+            size_change(nir.instruction_count(), instruction_count(after))
         });
         Ok(Preview {
             summary: format!("{}: {change}", passes.iter().map(|it| it.pass.name).join(", ")),

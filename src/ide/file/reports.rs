@@ -1,23 +1,135 @@
 //! The debugger's answers, as previews.
 
-use rustc_hash::FxHashMap;
+use std::fmt::{Display, Write};
 
-use super::{Dump, File, Preview, Refusal};
+use super::{Direction, Dump, File, Preview, Refusal};
+use crate::cancel::Cancel;
+use crate::ide::NirView;
+use crate::ide::debug::{self, Graph, Grouping, Log, LogDump, SizeChart, Stats};
+use crate::ir::DefId;
+use crate::log::Language;
+use crate::run::{Executable, Inputs, Options};
 
 impl File {
     /// For each dump, a number from 1 that the other dumps of its shader have too.
-    pub fn shader_numbers(&self) -> Vec<usize> {
-        let mut seen = FxHashMap::default();
-        let number = |region: &crate::log::Region| {
-            let next = seen.len() + 1;
-            *seen.entry((region.stage.clone(), region.name.clone())).or_insert(next)
-        };
-        self.regions().map(number).collect()
+    pub fn shader_numbers(&self) -> &[usize] {
+        self.shader_numbers.get_or_init(|| {
+            let mut grouping = Grouping::default();
+            let numbers = self.regions().map(|region| {
+                let text = self.text().byte_slice(region.span.clone());
+                let head = text.slice(..text.len_chars().min(Grouping::HEAD_BYTES));
+                grouping.shader_of(region, &std::borrow::Cow::from(head))
+            });
+            numbers.collect()
+        })
+    }
+
+    fn log(&self) -> Log<'_> {
+        Log { dumps: (0..self.regions().len()).map(|index| self.dump(index).as_logged()).collect() }
     }
 }
 
-impl Dump<'_> {
-    pub(super) fn report(&self) -> Result<Preview, Refusal> {
-        Err(Refusal::new("This report is not implemented."))
+fn report(text: impl Display, summary: impl Into<String>) -> Result<Preview, Refusal> {
+    Ok(Preview { text: text.to_string(), summary: summary.into(), ..Preview::default() })
+}
+
+impl<'a> Dump<'a> {
+    fn as_logged(&self) -> LogDump<'a> {
+        let document = &self.file.document;
+        LogDump {
+            number: self.index + 1,
+            shader: self.file.shader_numbers()[self.index],
+            region: self.region().clone(),
+            text: document.text_of(&document.dumps()[self.index]),
+        }
     }
+
+    pub(super) fn graph(&self) -> Result<Preview, Refusal> {
+        let nir = self.readable()?;
+        let entry = nir.shader().entry_index().zip(nir.shader().entry());
+        let (function, body) = entry.ok_or_else(|| Refusal::new("The shader has no function."))?;
+        let graph = Graph::new(body, nir.divergence().function(function), |origin| {
+            Some(self.file_line(origin.line()?) as usize + 1)
+        });
+        let lines =
+            graph.blocks.iter().filter_map(|node| Some((node.line? as u32 - 1, node.block)));
+        let text = graph.svg().map_err(Refusal::new)?;
+        Ok(Preview { text, line_map: lines.collect(), ..Preview::default() })
+    }
+
+    pub(super) fn statistics(&self, cancel: &Cancel) -> Result<Preview, Refusal> {
+        let stats = Stats::of_nir(self.readable()?.shader(), &self.file.settings.divergence);
+        let mut text = stats.to_string();
+        let all = (0..self.file.regions().len()).map(|index| self.file.dump(index));
+        let own: Vec<_> = all.filter(|dump| self.is_pass_of(dump.index)).collect();
+        if own.len() > 1 {
+            let mut sizes = Vec::new();
+            for dump in own {
+                cancel.check().map_err(Refusal::new)?;
+                let read = dump.as_logged().read();
+                sizes.push((read.label.clone(), debug::instruction_count(read.shader())));
+            }
+            _ = write!(text, "\n{}", SizeChart(sizes));
+        }
+        report(text, "")
+    }
+
+    pub(super) fn diff(&self, against: Option<usize>) -> Result<Preview, Refusal> {
+        let other = match against {
+            None => self.neighbour(Direction::Previous),
+            Some(number) => {
+                let index =
+                    number.checked_sub(1).filter(|&index| index < self.file.regions().len());
+                index
+                    .map(|it| self.file.dump(it))
+                    .filter(|it| it.region().language == Language::Nir)
+            }
+        };
+        let other =
+            other.ok_or_else(|| Refusal::new("There is no such NIR dump to compare with."))?;
+        let diff = debug::diff(&other.as_logged().read(), &self.as_logged().read());
+        let summary = format!("from {} to {}", diff.from, diff.to);
+        if diff.changes.is_empty() {
+            return report("The two dumps differ in their numbering at most.\n", summary);
+        }
+        report(diff, summary)
+    }
+
+    pub(super) fn bisect(&self, cancel: &Cancel) -> Result<Preview, Refusal> {
+        let shader = self.file.shader_numbers()[self.index];
+        let found = debug::bisect(&self.file.log(), Some(shader), cancel).map_err(Refusal::new)?;
+        let line_map = found.culprit.iter().map(|it| (it.wrong.line as u32 - 1, 0)).collect();
+        Ok(Preview { line_map, ..report(found, "")? })
+    }
+
+    pub(super) fn history(&self, offset: usize, cancel: &Cancel) -> Result<Preview, Refusal> {
+        let (function, def) = value_at(self.readable()?, offset)?;
+        let log = self.file.log();
+        let history = debug::history(&log, &log.dumps[self.index], function, def, cancel);
+        report(history.map_err(Refusal::new)?, "")
+    }
+
+    pub(super) fn slice(&self, offset: usize) -> Result<Preview, Refusal> {
+        let nir = self.valid()?;
+        let (function, def) = value_at(nir, offset)?;
+        if nir.shader().entry_index() != Some(function) {
+            return Err(Refusal::new("The value is not in the entry point."));
+        }
+        let sliced = debug::slice(nir.shader(), def);
+        let [part, whole] = [&sliced, nir.shader()].map(debug::instruction_count);
+        Ok(Preview { summary: format!("{part} of {whole} instructions"), ..self.printed(&sliced) })
+    }
+
+    pub(super) fn lanes(&self, offset: usize, cancel: &Cancel) -> Result<Preview, Refusal> {
+        let nir = self.valid()?;
+        let (value, lanes) = (value_at(nir, offset)?, nir.amd().abi.target.wave_size);
+        let options = Options { cancel: cancel.clone(), ..Options::with_lanes(lanes as _) };
+        let executable = Executable::new(nir.shader()).map_err(Refusal::new)?;
+        let values = debug::lane_values(&executable, value, &Inputs::seeded(0), &options);
+        report(values.map_err(Refusal::new)?, format!("{lanes} lanes · inputs from seed 0"))
+    }
+}
+
+fn value_at(nir: &NirView, offset: usize) -> Result<(usize, DefId), Refusal> {
+    nir.value_at(offset).ok_or_else(|| Refusal::new("Put the cursor on a value, or on its line."))
 }

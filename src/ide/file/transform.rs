@@ -54,9 +54,13 @@ impl Dump<'_> {
         })
     }
 
+    pub(super) fn readable(&self) -> Result<&NirView, Refusal> {
+        self.nir().ok_or_else(|| Refusal::new("This dump is not NIR."))
+    }
+
     /// The view, if passes may run on its shader.
     pub(super) fn valid(&self) -> Result<&NirView, Refusal> {
-        let nir = self.nir().ok_or_else(|| Refusal::new("This dump is not NIR."))?;
+        let nir = self.readable()?;
         let errors = nir.problems().iter().filter(|found| found.is_error());
         let errors: Vec<_> = errors.map(|error| self.place(error.clone())).collect();
         if errors.is_empty() {

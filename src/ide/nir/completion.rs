@@ -4,10 +4,11 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::signature::{Op, Position};
-use super::{NirView, indices, opcode};
+use super::{NirView, opcode};
 use crate::analysis::Dominance;
 use crate::diagnostic::Span;
 use crate::ide::{Completion, CompletionKind, Markdown};
+use crate::ir::op::index_description;
 use crate::ir::{AluOp, BlockId, Cfg, Index, IndexValue, IntrinsicOp, Origin, TexOp};
 use crate::text::print;
 use crate::text::read::{Entity, LineKind, TokenKind};
@@ -96,8 +97,7 @@ impl Cursor<'_> {
                 "io_xfb" | "io_xfb2" => format!("{}()", &key[3..]),
                 _ => print::index(&Index { key: key.into(), value: IndexValue::from("") }),
             };
-            let documentation =
-                indices::meaning(key).map(|text| Markdown::new().prose(text).clone());
+            let documentation = index_description(key).map(Markdown::of_prose);
             let item =
                 self.item(label, CompletionKind::Key).filter(|item| !item.label.is_empty())?;
             Some(Completion { documentation, ..item })

@@ -2,7 +2,7 @@
 
 use super::{NirView, flow, indices, opcode, value};
 use crate::ide::{Hover, Markdown, counted};
-use crate::ir::{Origin, Release, VarId};
+use crate::ir::{Origin, Release, TexSrcKind, VarId};
 use crate::text::read::{Entity, LineKind, Symbol, Token, TokenKind};
 
 pub(super) fn at(view: &NirView, offset: usize) -> Option<Hover> {
@@ -53,9 +53,10 @@ fn of_token(view: &NirView, line: Origin, token: &Token) -> Option<Markdown> {
             let all = &view.body(function)[instr].as_intrinsic()?.indices;
             indices::describe(all.iter().find(|index| index.key == key)?)
         }
-        (_, Role) => {
-            opcode::texture_source(view.slice(token.span.clone()).trim_matches(['(', ')']))?
-        }
+        (_, Role) => Markdown::of_prose(
+            TexSrcKind::from(view.slice(token.span.clone()).trim_matches(['(', ')']))
+                .description()?,
+        ),
         (Entity::Block { function, block }, Keyword | Mark) => flow::block(view, function, block),
         (Entity::If { function, id }, Keyword) => flow::branch(view, function, id),
         (Entity::Loop { function, id }, Keyword | Mark) => flow::repetition(view, function, id),

@@ -17,12 +17,9 @@ use crate::text::print::{self, BodyItem, Item};
 /// A longer lowering is cut.
 const MOST_LINES: usize = 16;
 
-/// Stands for the uses of the instruction, so that its result stays and can be named.
-const READER: &str = "use";
-
 pub(super) fn previews(view: &NirView, body: &Body, id: InstrId) -> Markdown {
     let mut text = Markdown::new();
-    let passes = passes::alu::lowerings(body, id);
+    let passes = passes::lowerings(view.shader(), body, id);
     if passes.is_empty() {
         return text;
     }
@@ -42,47 +39,88 @@ pub(super) fn previews(view: &NirView, body: &Body, id: InstrId) -> Markdown {
     text
 }
 
+/// The instruction with the derefs that lead to it. Its other sources are constants or external.
 fn isolated(shader: &Shader, body: &Body, id: InstrId) -> Shader {
-    let mut alone = Body::new();
-    let end = Cursor::BlockEnd(alone.start_block());
+    let mut copier = Copier { from: body, to: Body::new(), copies: FxHashMap::default() };
     // New values then get numbers that the dump does not use.
     let last =
         Def { shape: Shape::scalar(32), number: body.next_number().saturating_sub(1), mark: None };
-    alone.create(Instr::new(InstrKind::External, [], Some(last), Origin::NONE));
+    copier.to.create(Instr::new(InstrKind::External, [], Some(last), Origin::NONE));
 
-    let mut copies = FxHashMap::<DefId, DefId>::default();
-    let unmarked = |id: DefId| body[id].def.map(|def| Def { mark: None, ..def });
-    let mut source = |src: &Src| {
-        let copy = *copies.entry(src.def).or_insert_with(|| {
-            let kind =
-                body[src.def].as_const().cloned().map_or(InstrKind::External, InstrKind::Const);
-            alone.create(Instr::new(kind, [], unmarked(src.def), Origin::NONE))
-        });
-        Src::swizzled(copy, src.swizzle)
-    };
-    let srcs = body[id].srcs().iter().map(&mut source).collect_vec();
-    let copy =
-        alone.insert(end, Instr::new(body[id].kind.clone(), srcs, unmarked(id), Origin::NONE));
+    let derefs = body[id].srcs().iter().flat_map(|src| body.deref_path(src.def));
+    for deref in derefs.filter(|&step| body[step].as_deref().is_some()).unique() {
+        copier.copy(deref, Origin::NONE);
+    }
+    let copy = copier.copy(id, body[id].origin);
     if body[id].def.is_some() {
+        // An instruction of unknown meaning keeps the result alive.
         let reader = Opaque {
             kind: OpaqueKind::UnknownIntrinsic,
-            name: READER.into(),
+            name: "use".into(),
             indices: Default::default(),
         };
-        alone.insert(
-            end,
-            Instr::new(InstrKind::Opaque(reader.into()), [copy.into()], None, Origin::NONE),
-        );
+        copier.append(Instr::new(
+            InstrKind::Opaque(reader.into()),
+            [copy.into()],
+            None,
+            Origin::NONE,
+        ));
     }
-    let function = Function { name: "main".into(), body: Some(alone), ..Function::default() };
-    Shader { functions: vec![function], is_excerpt: true, ..Shader::new(shader.stage) }
+    let function = Function { name: "main".into(), body: Some(copier.to), ..Function::default() };
+    Shader {
+        header: shader.header.clone(),
+        variables: shader.variables.clone(),
+        globals: shader.globals.clone(),
+        functions: vec![function],
+        releases: shader.releases.clone(),
+        is_excerpt: true,
+        ..Shader::new(shader.stage)
+    }
 }
 
+struct Copier<'a> {
+    from: &'a Body,
+    to: Body,
+    copies: FxHashMap<DefId, DefId>,
+}
+
+impl Copier<'_> {
+    fn copy(&mut self, id: InstrId, origin: Origin) -> InstrId {
+        let instr = &self.from[id];
+        let srcs = instr
+            .srcs()
+            .iter()
+            .map(|src| Src::swizzled(self.source(src.def), src.swizzle))
+            .collect_vec();
+        let copy = self.append(Instr::new(instr.kind.clone(), srcs, unmarked(instr), origin));
+        self.copies.insert(id, copy);
+        copy
+    }
+
+    fn source(&mut self, id: DefId) -> DefId {
+        *self.copies.entry(id).or_insert_with(|| {
+            let kind =
+                self.from[id].as_const().cloned().map_or(InstrKind::External, InstrKind::Const);
+            self.to.create(Instr::new(kind, [], unmarked(&self.from[id]), Origin::NONE))
+        })
+    }
+
+    fn append(&mut self, instr: Instr) -> InstrId {
+        self.to.insert(Cursor::BlockEnd(self.to.start_block()), instr)
+    }
+}
+
+fn unmarked(instr: &Instr) -> Option<Def> {
+    instr.def.map(|def| Def { mark: None, ..def })
+}
+
+/// What a pass makes has the origin of what it replaces, and the rest of the copy has none.
 fn code(shader: &Shader) -> String {
-    let Some(body) = shader.entry() else { return String::new() };
-    let is_shown = |item| matches!(item, Item::Body(_, BodyItem::Instr(id)) if body[id].opcode_name() != READER);
-    let lines = print::lines(shader).into_iter().filter(|line| is_shown(line.item)).collect_vec();
+    let is_shown = |line: &print::Line| {
+        matches!(line.item, Item::Body(_, BodyItem::Instr(_))) && line.origin != Origin::NONE
+    };
+    let lines = print::lines(shader).into_iter().filter(is_shown).collect_vec();
     let rest =
-        lines.len().checked_sub(MOST_LINES + 1).map(|more| format!("// and {} more", more + 1));
+        (lines.len() > MOST_LINES).then(|| format!("// and {} more", lines.len() - MOST_LINES));
     lines.iter().take(MOST_LINES).map(|line| line.text.trim().to_owned()).chain(rest).join("\n")
 }

@@ -27,7 +27,7 @@ pub use dead::is_faded;
 use super::amd::AmdView;
 use super::{
     Access, Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol,
-    TextEdit, Token, counted,
+    TextEdit, Token, counted, debug,
 };
 use crate::analysis::loops::{self, LoopInfo};
 use crate::analysis::{Divergence, validate};
@@ -106,8 +106,12 @@ impl NirView {
     /// on each dead value.
     pub fn problems(&self) -> &[Diagnostic] {
         self.problems.get_or_init(|| {
-            let of_divergence = self.divergence().problems(self.shader());
-            self.reading.report(validate(self.shader()).into_iter().chain(of_divergence))
+            let mut problems = validate(self.shader());
+            if problems.is_empty() && !self.reading.diagnostics.iter().any(Diagnostic::is_error) {
+                problems = debug::mark_problems(self.shader(), &Cancel::default());
+            }
+            problems.extend(self.divergence().problems(self.shader()));
+            self.reading.report(problems)
         })
     }
 
@@ -156,7 +160,7 @@ impl NirView {
     }
 
     pub(super) fn instruction_count(&self) -> usize {
-        instruction_count(self.shader())
+        debug::instruction_count(self.shader())
     }
 
     /// The value that is named at `offset` or else defined on its line, with its function.
@@ -213,10 +217,6 @@ impl NirView {
         let ends = line(span.start).zip(line(span.end));
         ends.into_iter().flat_map(|(first, last)| first..=last).map(Origin::at_line)
     }
-}
-
-pub(super) fn instruction_count(shader: &Shader) -> usize {
-    shader.bodies().map(|body| body.instrs().count()).sum()
 }
 
 impl Features for NirView {

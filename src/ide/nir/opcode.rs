@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::signature::Op;
 use super::{NirView, lowering};
 use crate::ide::Markdown;
-use crate::ir::{InstrId, InstrKind, Release};
+use crate::ir::{InstrId, InstrKind, Release, Tex, TexSrcKind};
 
 pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown {
     let (body, mut text) = (view.body(function), Markdown::new());
@@ -13,7 +13,12 @@ pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown
     match &instr.kind {
         InstrKind::Alu(alu) => reference(&mut text, Op::Alu(alu.op)),
         InstrKind::Intrinsic(intrinsic) => reference(&mut text, Op::Intrinsic(intrinsic.op)),
-        _ => _ = text.code_block("text", instr.opcode_name()),
+        InstrKind::Tex(tex) => texture(&mut text, tex),
+        _ => {
+            _ = text
+                .code_block("text", instr.opcode_name())
+                .prose(instr.description().unwrap_or_default())
+        }
     }
     text.section(&view.amd().hover(function, body, id).unwrap_or_default());
     text.section(&lowering::previews(view, body, id));
@@ -49,10 +54,20 @@ fn reference(text: &mut Markdown, op: Op) {
     }
 }
 
-pub(super) fn meaning(_op: Op) -> Option<Markdown> {
-    None
+pub(super) fn meaning(op: Op) -> Option<Markdown> {
+    let description = match op {
+        Op::Alu(op) => op.description(),
+        Op::Intrinsic(op) => op.description(),
+    };
+    description.map(Markdown::of_prose)
 }
 
-pub(super) fn texture_source(_role: &str) -> Option<Markdown> {
-    None
+/// A texture instruction's signature is the roles of its sources.
+fn texture(text: &mut Markdown, tex: &Tex) {
+    let source =
+        |(index, role): (usize, &TexSrcKind)| format!("{}: {}", role.as_ref(), tex.src_type(index));
+    let sources = tex.src_kinds.iter().enumerate().map(source).join(", ");
+    let result = tex.dest_type.map_or(String::new(), |ty| format!(" -> {ty}"));
+    text.code_block("text", format!("{} ({sources}){result}", tex.op.as_ref()));
+    text.prose(tex.op.description().unwrap_or_default());
 }

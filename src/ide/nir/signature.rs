@@ -36,12 +36,12 @@ impl Op {
         Some((as_read.or_else(as_written)?, token.span.end))
     }
 
-    /// `fadd (src0: float, src1: float) -> float`. An intrinsic's indices follow its sources.
+    /// `fadd (a: float, b: float) -> float`. An intrinsic's indices follow its sources.
     pub(super) fn signature(self) -> Signature {
         let (name, groups, result) = match self {
             Self::Alu(op) => {
                 let srcs = op.info().srcs.iter().copied().map(alu_operand);
-                (op.to_string(), vec![numbered(srcs)], Some(alu_operand(op.info().result)))
+                (op.to_string(), vec![lettered(srcs)], Some(alu_operand(op.info().result)))
             }
             Self::Intrinsic(op) => {
                 let info = op.info();
@@ -66,6 +66,11 @@ impl Op {
         label.extend(result.map(|result| format!(" -> {result}")));
         Signature { label, parameters, active_parameter: None, documentation: None }
     }
+}
+
+/// The descriptions call an ALU opcode's sources a, b, c and so on.
+fn lettered(types: impl Iterator<Item = String>) -> Vec<String> {
+    ('a'..).zip(types).map(|(name, ty)| format!("{name}: {ty}")).collect()
 }
 
 fn numbered(types: impl Iterator<Item = String>) -> Vec<String> {

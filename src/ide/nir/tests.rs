@@ -76,8 +76,21 @@ fn a_long_chain_of_causes_shows_both_ends() {
 
 #[test]
 fn an_instruction_shows_how_options_lower_it() {
-    let parts = ["lower_ffloor", "32    %8 = ffract %0"];
+    let parts = ["lower_ffloor", "%8 = ffract %0"];
     assert_hover("32 %7 = $0ffloor %0\n", &parts);
+}
+
+#[test]
+fn a_texture_lookup_shows_its_signature_and_lowerings() {
+    let text = "shader: MESA_SHADER_FRAGMENT
+decl_var uniform INTERP_MODE_NONE none sampler3D s (0, 0, 0)
+impl main {
+32 %0 = deref_var &s (uniform sampler3D)
+32x3 %1 = undefined
+32x4 %2 = (float32)$0txd %0 (texture_deref), %0 (sampler_deref), %1 (coord), %1 (ddx), %1 (ddy)
+}
+";
+    assert_hover(text, &["coord: float, ddx: float", "lower_txd_3d", "txl"]);
 }
 
 #[test]
@@ -109,7 +122,7 @@ fn opcodes_and_missing_indices_are_offered() {
 
 #[test]
 fn the_active_parameter_skips_the_commas_of_constants() {
-    assert_eq!(active_parameter("32 %1 = ffma %0 (1.0, 2.0).x, $0\n"), "src1: float");
+    assert_eq!(active_parameter("32 %1 = ffma %0 (1.0, 2.0).x, $0\n"), "b: float");
     assert_eq!(
         active_parameter("32 %1 = @load_ssbo (%0 (0x0), %0) (access=none, $0\n"),
         "align_mul"
