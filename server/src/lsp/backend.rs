@@ -33,10 +33,15 @@ pub(super) fn service() -> (LspService<Backend>, ClientSocket) {
         .custom_method("nir/setOverrides", Backend::set_overrides)
         .custom_method("nir/dumps", Backend::dumps)
         .custom_method("nir/extractDump", Backend::extract_dump)
+        .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
         .finish()
 }
 
 impl Backend {
+    async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.session.cancel_progress(&params.token);
+    }
+
     async fn open_preview(&self, params: OpenPreviewParams) -> Result<Preview> {
         self.session.open_preview(params).await
     }
@@ -98,11 +103,13 @@ impl LanguageServer for Backend {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.session.open(params.text_document);
+        let uri = params.text_document.uri.clone();
+        self.session.close_on_panic(&uri, || self.session.open(params.text_document));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        self.session.change(params);
+        let uri = params.text_document.uri.clone();
+        self.session.close_on_panic(&uri, || self.session.change(params));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {

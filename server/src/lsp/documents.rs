@@ -1,5 +1,6 @@
 //! Open documents. Nothing here awaits, so edits are applied in the order in which they came.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use mesa_nir::cancel::Cancel;
@@ -7,12 +8,12 @@ use mesa_nir::ide::{Dump, File};
 use tokio::sync::{Notify, watch};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{
-    DidChangeTextDocumentParams, TextDocumentItem, TextDocumentPositionParams, Url,
+    DidChangeTextDocumentParams, MessageType, TextDocumentItem, TextDocumentPositionParams, Url,
 };
 
 use super::session::Session;
 use super::snapshot::{Anchor, Snapshot};
-use super::work::{failed, in_pool};
+use super::work::{BUG, failed, in_pool};
 
 /// The versions of a document, as they come. The channel closes with the document.
 pub(super) type Versions = watch::Receiver<Arc<Snapshot>>;
@@ -48,6 +49,14 @@ impl Session {
         self.documents.remove(uri);
         self.layers.forget(uri);
         self.previews.retain(|_, preview| !preview.ends_with_document(uri));
+    }
+
+    /// After a panic the text is in doubt, and no edit may be computed from it.
+    pub(super) fn close_on_panic(self: &Arc<Self>, uri: &Url, update: impl FnOnce()) {
+        if catch_unwind(AssertUnwindSafe(update)).is_err() {
+            self.close(uri);
+            self.tell(MessageType::ERROR, format!("{BUG}. Reopen {uri} to go on."));
+        }
     }
 
     pub(super) fn snapshot(&self, uri: &Url) -> Result<Arc<Snapshot>> {

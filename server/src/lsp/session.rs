@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
+use mesa_nir::cancel::Cancel;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::request::Request;
-use tower_lsp::lsp_types::{MessageType, Url};
+use tower_lsp::lsp_types::{MessageType, ProgressToken, Url};
 
 use super::capabilities::Abilities;
 use super::documents::Document;
@@ -22,6 +23,8 @@ pub(super) struct Session {
     pub abilities: OnceLock<Abilities>,
     pub documents: DashMap<Url, Document>,
     pub previews: DashMap<u32, LivePreview>,
+    /// The work whose progress is shown.
+    pub long_work: DashMap<ProgressToken, Cancel>,
     pub layers: Layers,
     pub temp_files: TempFiles,
     last_id: AtomicU32,
@@ -35,6 +38,7 @@ impl Session {
             abilities: OnceLock::new(),
             documents: DashMap::new(),
             previews: DashMap::new(),
+            long_work: DashMap::new(),
             layers: Layers::default(),
             temp_files: TempFiles::default(),
             last_id: AtomicU32::new(0),

@@ -16,6 +16,8 @@ use super::session::Session;
 /// Work that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
 
+pub(super) const BUG: &str = "nir-lsp has a bug; please report it";
+
 /// The error of a valid request that cannot be served: `RequestFailed`.
 pub(super) fn failed(reason: impl Display) -> Error {
     Error { code: ErrorCode::ServerError(-32803), message: reason.to_string().into(), data: None }
@@ -33,29 +35,45 @@ impl Drop for CancelOnDrop {
 pub(super) async fn in_pool<T: Send + 'static>(
     work: impl FnOnce(&Cancel) -> T + Send + 'static,
 ) -> Result<T> {
-    let guard = CancelOnDrop(Cancel::default());
-    let cancel = guard.0.clone();
+    cancellable(Cancel::default(), work).await
+}
+
+async fn cancellable<T: Send + 'static>(
+    cancel: Cancel,
+    work: impl FnOnce(&Cancel) -> T + Send + 'static,
+) -> Result<T> {
+    let _guard = CancelOnDrop(cancel.clone());
     tokio::task::spawn_blocking(move || work(&cancel)).await.map_err(|panic| Error {
-        message: format!("nir-lsp has a bug; please report it: {panic}").into(),
+        message: format!("{BUG}: {panic}").into(),
         ..Error::internal_error()
     })
 }
 
 impl Session {
-    /// Like [`in_pool`], and shows progress if the work takes long.
+    /// Like [`in_pool`], and if the work takes long, shows progress that the user can cancel.
     pub(super) async fn with_progress<T: Send + 'static>(
         self: &Arc<Self>,
         title: impl Display,
         work: impl FnOnce(&Cancel) -> T + Send + 'static,
     ) -> Result<T> {
         let (_running, ended) = oneshot::channel::<()>();
+        let cancel = Cancel::default();
         if self.abilities().progress {
-            tokio::spawn(self.clone().report_progress(title.to_string(), ended));
+            tokio::spawn(self.clone().report_progress(title.to_string(), cancel.clone(), ended));
         }
-        in_pool(work).await
+        cancellable(cancel, work).await
     }
 
-    async fn report_progress(self: Arc<Self>, title: String, mut ended: oneshot::Receiver<()>) {
+    pub(super) fn cancel_progress(&self, token: &ProgressToken) {
+        self.long_work.get(token).into_iter().for_each(|work| work.cancel());
+    }
+
+    async fn report_progress(
+        self: Arc<Self>,
+        title: String,
+        cancel: Cancel,
+        mut ended: oneshot::Receiver<()>,
+    ) {
         if tokio::time::timeout(PATIENCE, &mut ended).await.is_ok() {
             return;
         }
@@ -69,9 +87,11 @@ impl Session {
             self.client
                 .send_notification::<Progress>(ProgressParams { token: token.clone(), value })
         };
-        report(WorkDoneProgress::Begin(WorkDoneProgressBegin { title, ..Default::default() }))
-            .await;
+        self.long_work.insert(token.clone(), cancel);
+        let begin = WorkDoneProgressBegin { title, cancellable: Some(true), ..Default::default() };
+        report(WorkDoneProgress::Begin(begin)).await;
         _ = ended.await;
+        self.long_work.remove(&token);
         report(WorkDoneProgress::End(Default::default())).await;
     }
 }

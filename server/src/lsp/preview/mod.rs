@@ -208,8 +208,9 @@ impl Session {
     async fn publish_preview(self: &Arc<Self>, id: u32, version: i32, outcome: Outcome) {
         let shown = {
             let Some(mut live) = self.previews.get_mut(&id) else { return };
-            live.diagnostics = live.shown.update(version, outcome);
-            if !live.diagnostics.is_empty() {
+            let diagnostics = live.shown.update(version, outcome);
+            let earlier = std::mem::replace(&mut live.diagnostics, diagnostics);
+            if !earlier.is_empty() || !live.diagnostics.is_empty() {
                 self.rediagnose(&live.shown.source.uri);
             }
             if live.file.is_some() {

@@ -55,7 +55,7 @@ fn extension(region: &Region) -> &'static str {
 
 pub(crate) async fn list(session: &Arc<Session>, uri: &Url) -> Result<Vec<Value>> {
     let Log { file, .. } = Log::read(session, uri).await?;
-    let row = |(number, region, shader): (usize, &Region, usize)| {
+    let row = |(number, region, shader): (usize, &Region, &usize)| {
         json!({
             "number": number,
             "line": region.line,
