@@ -14,6 +14,9 @@ use crate::ir::{
 use crate::passes::{self, Runner};
 use crate::text::print::{self, BodyItem, Item};
 
+/// The most specific come first.
+const MOST_LOWERINGS: usize = 3;
+
 /// A longer lowering is cut.
 const MOST_LINES: usize = 16;
 
@@ -27,7 +30,7 @@ pub(super) fn previews(view: &NirView, body: &Body, id: InstrId) -> Markdown {
     if !crate::analysis::validate(&alone).is_empty() {
         return text;
     }
-    for pass in passes {
+    for pass in passes.into_iter().take(MOST_LOWERINGS) {
         let mut shader = alone.clone();
         let mut runner = Runner::new(&view.settings, &Cancel::default());
         let pass_ran = pass.parse().is_ok_and(|pass| runner.invoke(&pass, &mut shader) == Ok(true));
