@@ -2,14 +2,14 @@
 
 use smol_str::SmolStr;
 
-use super::super::releases::{self, between, since, until};
-use super::super::statement::Meaning;
-use super::super::syntax::{LineKind, TokenKind};
 use super::operand::shape_of;
 use super::{Decoded, Decoder, fault, single_spaced};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Function, HeaderField, Mark, Origin, Param, RegDecl, Shape};
 use crate::limits;
+use crate::text::read::releases::{self, between, since, until};
+use crate::text::read::statement::Meaning;
+use crate::text::read::syntax::{LineKind, TokenKind};
 
 /// More would be no parameter list, and would take memory that the text does not.
 const MOST_PARAMS: usize = 4096;

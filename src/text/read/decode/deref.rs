@@ -1,11 +1,11 @@
 //! Deref instructions.
 
-use super::super::releases::since;
-use super::super::statement::{Action, Operand, Operation};
-use super::super::syntax::TokenKind;
 use super::variable::{PRECISIONS, check_nesting};
 use super::{Decoded, Decoder, fault, names};
 use crate::ir::{Deref, DerefKind, GlslType, InstrKind, VarMode};
+use crate::text::read::releases::since;
+use crate::text::read::statement::{Action, Operand, Operation};
+use crate::text::read::syntax::TokenKind;
 
 impl<'a> Decoder<'a> {
     pub(super) fn deref(&mut self) -> Decoded<Operation> {

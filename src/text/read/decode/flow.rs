@@ -2,10 +2,10 @@
 
 use smol_str::SmolStr;
 
-use super::super::releases::{since, until};
-use super::super::statement::{Meaning, number_of};
-use super::super::syntax::TokenKind;
 use super::{Decoded, Decoder, fault, single_spaced};
+use crate::text::read::releases::{since, until};
+use crate::text::read::statement::{Meaning, number_of};
+use crate::text::read::syntax::TokenKind;
 
 impl Decoder<'_> {
     pub(super) fn block_header(&mut self) -> Meaning {

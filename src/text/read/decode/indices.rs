@@ -5,13 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use smol_str::{SmolStr, ToSmolStr};
 
-use super::super::releases::{Releases, since, until};
 use super::variable::location;
 use super::{names, single_spaced};
 use crate::ir::{
     AluType, BaseType, ComponentMask, Index, IndexValue, Indices, Interpolation, IntrinsicOp,
     IoSemantics, Release,
 };
+use crate::text::read::releases::{Releases, since, until};
 
 pub(super) fn decode(
     op: Option<IntrinsicOp>,

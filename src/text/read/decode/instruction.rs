@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::super::releases::{since, until};
-use super::super::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
-use super::super::syntax::TokenKind;
 use super::{Decoded, Decoder, constant, fault, names, single_spaced};
 use crate::ir::{
     Alu, Call, Def, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind, ParallelCopy,
     Shape,
 };
+use crate::text::read::releases::{since, until};
+use crate::text::read::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
+use crate::text::read::syntax::TokenKind;
 
 impl Operation {
     pub(super) fn new(action: Action, operands: impl IntoIterator<Item = Operand>) -> Self {

@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::super::releases::{between, since, until};
-use super::super::statement::{Name, Operand, Operation};
-use super::super::syntax::{LineToken, TokenKind};
 use super::instruction::opaque;
 use super::{Decoded, Decoder, indices, names};
 use crate::ir::{InstrKind, Intrinsic, OpaqueKind};
+use crate::text::read::releases::{between, since, until};
+use crate::text::read::statement::{Name, Operand, Operation};
+use crate::text::read::syntax::{LineToken, TokenKind};
 
 /// The text between one pair of parentheses.
 #[derive(Default)]
@@ -93,9 +93,10 @@ impl<'a> Decoder<'a> {
         }
         if comments.is_empty() {
             let is_whole = |text: &&str| !text.ends_with("...") && !text.ends_with('…');
-            let is_one_entry = |a: &LineToken, b: &LineToken| {
-                b.start == a.end + 1 && !self.text_of(*b).contains('=') && !is_raw
-            };
+            // An entry with no key may hold commas: `coopmat<…, …>`, `exact, preserve:sz,inf`.
+            let is_keyless =
+                |token: &LineToken| !is_raw && !self.text_of(*token).contains(['=', '(']);
+            let is_one_entry = |a: &LineToken, b: &LineToken| is_keyless(a) && is_keyless(b);
             let text = |parts: &[LineToken]| {
                 &self.text[parts[0].start as usize..parts[parts.len() - 1].end as usize]
             };

@@ -1,10 +1,10 @@
 //! Sources and destinations.
 
-use super::super::releases::{between, since, until};
-use super::super::statement::{Dest, Name, Operand, RegisterName, number_of};
-use super::super::syntax::{LineToken, TokenKind};
 use super::{Decoded, Decoder, fault};
 use crate::ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape, Swizzle};
+use crate::text::read::releases::{between, since, until};
+use crate::text::read::statement::{Dest, Name, Operand, RegisterName, number_of};
+use crate::text::read::syntax::{LineToken, TokenKind};
 
 /// How many registers may stand in one another's index. Mesa prints two at most.
 const DEEPEST_INDEX: usize = 4;

@@ -1,10 +1,10 @@
 //! Texture instructions: a list of sources with their roles, numbered items and flags.
 
-use super::super::releases::{since, until};
-use super::super::statement::{Name, Operand, Operation};
-use super::super::syntax::TokenKind;
 use super::{Decoded, Decoder, fault, names, single_spaced};
 use crate::ir::{AluType, InstrKind, Tex, TexOp, TexSrcKind};
+use crate::text::read::releases::{since, until};
+use crate::text::read::statement::{Name, Operand, Operation};
+use crate::text::read::syntax::TokenKind;
 
 fn unbracketed(text: &str) -> &str {
     text.trim_matches(['(', ')'])

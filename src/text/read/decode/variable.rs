@@ -2,9 +2,6 @@
 
 use smol_str::SmolStr;
 
-use super::super::releases::{since, until};
-use super::super::statement::Meaning;
-use super::super::syntax::{LineToken, TokenKind};
 use super::{Decoded, Decoder, constant, fault, names};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{
@@ -12,6 +9,9 @@ use crate::ir::{
     Variable,
 };
 use crate::limits;
+use crate::text::read::releases::{since, until};
+use crate::text::read::statement::Meaning;
+use crate::text::read::syntax::{LineToken, TokenKind};
 
 const QUALIFIERS: &[&str] = &[
     "centroid",

@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 
-use super::super::statement::{LineSpan, RegisterName, number_of};
 use super::BodyLinker;
 use crate::ir::{
     AluOp, DefId, Deref, DerefKind, GlslType, InstrKind, Shape, Src, VarId, VarMode, Variable,
 };
 use crate::limits;
+use crate::text::read::statement::{LineSpan, RegisterName, number_of};
 
 const STEP_STARTS: [char; 2] = ['.', '['];
 

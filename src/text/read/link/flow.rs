@@ -8,12 +8,12 @@ use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::super::map::Entity;
-use super::super::statement::{Meaning, Operand};
-use super::super::syntax::TokenKind;
 use super::BodyLinker;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{BlockId, Body, Cursor, IfId, InstrId, InstrKind, Jump, LoopId, Mark};
+use crate::text::read::map::Entity;
+use crate::text::read::statement::{Meaning, Operand};
+use crate::text::read::syntax::TokenKind;
 
 /// Each search for a lost opening line reads ahead, so their number is bounded.
 const MOST_SEARCHES: usize = 8;

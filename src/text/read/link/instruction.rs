@@ -2,15 +2,15 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::super::decode::names;
-use super::super::map::Entity;
-use super::super::statement::{Action, Dest, Operand, Operation};
 use super::BodyLinker;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{
     Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, IntrinsicOp, Jump,
     Opaque, OpaqueKind, Part, Shape, Src, Variable,
 };
+use crate::text::read::decode::names;
+use crate::text::read::map::Entity;
+use crate::text::read::statement::{Action, Dest, Operand, Operation};
 
 const MOST_SUGGESTIONS: usize = 256;
 

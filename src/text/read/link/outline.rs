@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::super::statement::{Action, Dest, Meaning, Name, Operation, Statement};
-use super::super::syntax::LineKind;
+use crate::text::read::statement::{Action, Dest, Meaning, Name, Operation, Statement};
+use crate::text::read::syntax::LineKind;
 
 /// The lines of one function's body, from `impl` to before the next declaration.
 #[derive(Debug, Default)]

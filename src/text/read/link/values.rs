@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::super::decode::constant;
-use super::super::statement::{Name, Operand};
 use super::BodyLinker;
 use super::outline::Outline;
 use crate::diagnostic::Span;
 use crate::ir::{Def, DefId, Instr, InstrKind, Origin, Shape, Src, Swizzle};
+use crate::text::read::decode::constant;
+use crate::text::read::statement::{Name, Operand};
 
 /// A value that is used and not yet defined.
 struct Pending {
