@@ -107,7 +107,7 @@ local function step(name, run)
   io.stdout:write('ok: ', name, '\n')
 end
 
-vim.o.columns, vim.o.lines = 200, 60
+vim.o.wrap = false
 vim.cmd.edit('mandelbrot.nir')
 local source, source_win = vim.api.nvim_get_current_buf(), vim.api.nvim_get_current_win()
 local original = text(source)
@@ -116,6 +116,8 @@ step('hints appear', function()
   wait_for('hints', function()
     return #vim.lsp.inlay_hint.get({ bufnr = source }) > 0
   end)
+  go_to('%38 = ')
+  vim.cmd('normal! zt')
   wait_for('div and con on the screen', function()
     local shown = screen()
     return shown:match('div[^\n]*%%38 = @load_barycentric_pixel') and shown:match('con[^\n]*%%43 = @load_ubo_vec4')

@@ -27,13 +27,13 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   });
 
   await step("the AMD hover follows the target in the status bar", async () => {
-    await editor.hover("load_barycentric_pixel", /persp_center.*wave64/s);
+    await editor.hover("load_barycentric_pixel", /wave64.*persp_center/s);
     await target("gfx10.3 · wave64 · ps").click();
     await editor.answer("Wave size");
     await editor.answer("32");
     await target("gfx10.3 · wave32 · ps").waitFor();
     await page.keyboard.press("Control+1");
-    await editor.hover("load_barycentric_pixel", /persp_center.*wave32/s);
+    await editor.hover("load_barycentric_pixel", /wave32.*persp_center/s);
     await page.keyboard.press("Escape");
   });
 
