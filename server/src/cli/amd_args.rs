@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use mesa_nir::amd::Abi;
 use serde_json::json;
 
 use super::input::{Input, Options};
@@ -24,7 +23,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let input = Input::new(&args.file, &args.options)?;
     let nir = Nir::read(&input, input.nir_dump()?);
     let has_errors = nir.report_errors();
-    let abi = Abi::new(nir.shader(), &input.settings.amd);
+    let abi = &nir.view.amd().abi;
     if args.json {
         output::json(&json!({ "amd": abi.to_settings() }))
     } else {

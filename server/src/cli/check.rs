@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use indicatif::ProgressBar;
-use mesa_nir::analysis::{Divergence, validate};
 use mesa_nir::diagnostic::Severity;
-use mesa_nir::ide::Features;
 use mesa_nir::ide::tgsi::TgsiView;
+use mesa_nir::ide::{Features, NirView};
 use mesa_nir::log::Language;
-use mesa_nir::text::read::read_dump;
 use serde::Serialize;
 
 use super::input::{Dump, Input, Options};
@@ -87,11 +85,8 @@ pub(super) fn run(args: &Args) -> Outcome {
 fn check(input: &Input, dump: &Dump, args: &Args) -> (Summary, Vec<Finding>) {
     let (size, mut diagnostics) = match dump.region.language {
         Language::Nir => {
-            let reading = read_dump(&dump.text, dump.region.pass.as_deref(), None);
-            let divergence = Divergence::new(&reading.shader, &input.settings.divergence);
-            let problems =
-                validate(&reading.shader).into_iter().chain(divergence.problems(&reading.shader));
-            (Size::Defs(reading.def_count()), reading.report(problems))
+            let view = NirView::read(&dump.text, &dump.region, &input.settings);
+            (Size::Defs(view.reading().def_count()), view.problems().to_vec())
         }
         Language::Tgsi => {
             let view = TgsiView::new(&dump.text);

@@ -42,20 +42,19 @@ fn mark(input: &Input, as_json: bool) -> Outcome {
         if dump.region.language != Language::Nir {
             continue;
         }
-        let mut nir = Nir::read(input, dump);
+        let nir = Nir::read(input, dump);
         has_errors |= nir.report_errors();
-        let divergence = Divergence::new(nir.shader(), &input.settings.divergence);
+        let divergence = nir.view.divergence();
         let assumption = divergence.assumption.to_string();
         if !assumptions.contains(&assumption) {
             output::note(&format!("assuming {assumption}"));
             assumptions.push(assumption);
         }
         if as_json {
-            let describe = |value: nir::Value| json!({"shader": nir.dump.number, "name": value.name, "divergence": level(&divergence, value)});
+            let describe = |value: nir::Value| json!({"shader": nir.dump.number, "name": value.name, "divergence": level(divergence, value)});
             values.extend(nir.values().map(describe));
         } else {
-            divergence.write_marks(&mut nir.reading.shader);
-            output::plain(&print::shader(nir.shader()))?;
+            output::plain(&print::shader(&nir.marked()))?;
         }
     }
     ensure!(!assumptions.is_empty(), "{} holds no NIR", input.name());
@@ -73,8 +72,8 @@ fn explain(input: &Input, name: &str, as_json: bool) -> Outcome {
     let nir = Nir::read(input, input.nir_dump()?);
     let has_errors = nir.report_errors();
     let value = nir.value_named(name)?;
-    let divergence = Divergence::new(nir.shader(), &input.settings.divergence);
-    let level = level(&divergence, value);
+    let divergence = nir.view.divergence();
+    let level = level(divergence, value);
     let line = nir.file_lines();
     let steps = divergence.function(value.function).why(nir.shader(), value.body, value.def);
     if as_json {

@@ -41,11 +41,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         let start = dump.region.span.start;
         let own = match dump.region.language {
             Language::Nir => edit::format(&dump.text, &read_shader(&dump.text)),
-            Language::Tgsi => TgsiView::new(&dump.text)
-                .format()
-                .into_iter()
-                .map(|edit| TextEdit::new(edit.span, edit.text))
-                .collect(),
+            Language::Tgsi => TgsiView::new(&dump.text).format(),
         };
         edits.extend(own.into_iter().map(|TextEdit { span, text }| {
             TextEdit::new(start + span.start..start + span.end, text)

@@ -1,10 +1,10 @@
 //! A NIR dump that a command works on.
 
-use mesa_nir::analysis::validate;
 use mesa_nir::diagnostic::Diagnostic;
+use mesa_nir::ide::NirView;
 use mesa_nir::ir::{Body, DefId, Origin, Shader};
 use mesa_nir::passes::Failure;
-use mesa_nir::text::read::{Entity, Reading, read_dump};
+use mesa_nir::text::read::Entity;
 
 use super::input::{Dump, Input, UnusableShader};
 use super::{output, report};
@@ -13,7 +13,7 @@ use super::{output, report};
 pub(super) struct Nir {
     file: String,
     pub dump: Dump,
-    pub reading: Reading,
+    pub view: NirView,
 }
 
 /// A value that the text defines.
@@ -30,7 +30,7 @@ impl Nir {
     pub(super) fn read(input: &Input, dump: Dump) -> Self {
         Self {
             file: input.name(),
-            reading: read_dump(&dump.text, dump.region.pass.as_deref(), None),
+            view: NirView::read(&dump.text, &dump.region, &input.settings),
             dump,
         }
     }
@@ -49,13 +49,20 @@ impl Nir {
     }
 
     pub(super) fn shader(&self) -> &Shader {
-        &self.reading.shader
+        self.view.shader()
+    }
+
+    /// The shader with the marks that the analysis gives.
+    pub(super) fn marked(&self) -> Shader {
+        let mut shader = self.shader().clone();
+        self.view.divergence().write_marks(&mut shader);
+        shader
     }
 
     /// Prints the dump's errors to standard error, and tells whether there are any.
     pub(super) fn report_errors(&self) -> bool {
-        let mut errors = self.reading.report(validate(self.shader()));
-        errors.retain(Diagnostic::is_error);
+        let errors: Vec<_> =
+            self.view.problems().iter().filter(|found| found.is_error()).cloned().collect();
         self.report(&errors);
         !errors.is_empty()
     }
@@ -66,7 +73,7 @@ impl Nir {
             self.report(
                 &problems
                     .into_iter()
-                    .map(|problem| self.reading.place(problem))
+                    .map(|problem| self.view.reading().place(problem))
                     .collect::<Vec<_>>(),
             );
         }
@@ -83,7 +90,7 @@ impl Nir {
 
     /// The value that a line defines.
     pub(super) fn value_at(&self, origin: Origin) -> Option<Value<'_>> {
-        let map = &self.reading.map;
+        let map = &self.view.reading().map;
         let Entity::Instr { function, def: Some(def), .. } = map.entity(origin) else {
             return None;
         };
@@ -92,7 +99,7 @@ impl Nir {
     }
 
     pub(super) fn values(&self) -> impl Iterator<Item = Value<'_>> {
-        self.reading.map.origins().filter_map(|origin| self.value_at(origin))
+        self.view.reading().map.origins().filter_map(|origin| self.value_at(origin))
     }
 
     /// Finds `%7`, `ssa_7` or `7`, in the entry point first.
@@ -111,6 +118,8 @@ impl Nir {
     /// The file's line, from 1, for each origin of the dump.
     pub(super) fn file_lines(&self) -> impl Fn(Origin) -> Option<usize> {
         let lines = report::Lines::new(&self.dump);
-        move |origin| origin.line().map(|_| lines.number(self.reading.map.line(origin).start))
+        move |origin| {
+            origin.line().map(|_| lines.number(self.view.reading().map.line(origin).start))
+        }
     }
 }

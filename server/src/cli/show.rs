@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
-use mesa_nir::analysis::Divergence;
 use mesa_nir::cancel::Cancel;
 use mesa_nir::ide::amd::AmdView;
 use mesa_nir::ir::{Body, InstrId, Origin};
@@ -41,10 +40,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let input = Input::new(&args.file, &args.options)?;
     let nir = Nir::read(&input, input.nir_dump()?);
     let has_errors = nir.report_errors();
-    let mut shader = nir.shader().clone();
-    let divergence = Divergence::new(&shader, &input.settings.divergence);
-    divergence.write_marks(&mut shader);
-    let amd = AmdView::new(&shader, &input.settings.amd);
+    let (shader, divergence, amd) = (nir.marked(), nir.view.divergence(), nir.view.amd());
     let tgsi = if has_errors {
         Err("the shader has errors".to_owned())
     } else {
@@ -61,7 +57,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         if let Item::Body(function, BodyItem::Instr(instr)) = line.item
             && let Some(body) = &shader.functions[function].body
         {
-            left.extend(amd_notes(&amd, function, body, instr, line.depth));
+            left.extend(amd_notes(amd, function, body, instr, line.depth));
         }
     }
     row_of.remove(&Origin::NONE);

@@ -1,0 +1,67 @@
+//! Logs of 50 to 500 MB, made by repeating a real pass log.
+
+use std::io::Write;
+
+use serde_json::json;
+use tempfile::NamedTempFile;
+
+use crate::measure::{command, corpus, heading, median, milliseconds, program};
+use crate::session::{Session, middle};
+
+pub(crate) fn run() {
+    let log = std::fs::read_to_string(corpus("passes/own-transform.log")).unwrap();
+    let repeats = |megabytes: usize| megabytes * 1_000_000 / log.len();
+    let [small, large] = [50, 500].map(|megabytes| {
+        let mut file = NamedTempFile::new().unwrap();
+        (0..repeats(megabytes)).for_each(|_| file.write_all(log.as_bytes()).unwrap());
+        file
+    });
+    heading(&["Command", "Log (MB)", "Time (ms)", "Memory (MB)", "CPU (%)"]);
+    let report = |what: &str, megabytes: usize, cost: crate::measure::Cost| {
+        assert_eq!(cost.status, Some(0), "{what}");
+        println!(
+            "| `{what}` | {megabytes} | {:.0} | {:.0} | {:.0} |",
+            cost.milliseconds, cost.megabytes, cost.cpu_percent
+        );
+    };
+    report(
+        "grep -c MESA_SHADER",
+        500,
+        command(3, &[&"grep", &"-c", &"MESA_SHADER", &large.path()]),
+    );
+    for (name, runs) in [("list", 3), ("check", 1)] {
+        for (megabytes, file) in [(50, &small), (500, &large)] {
+            report(name, megabytes, command(runs, &[&program(), &name, &file.path()]));
+        }
+    }
+    println!();
+    in_the_editor(&log.repeat(repeats(100)));
+}
+
+fn in_the_editor(log: &str) {
+    let (line, column) = middle(log, "fmul");
+    let mut session = Session::ours();
+    session.send(log);
+    let ready = milliseconds(|| {
+        session.hints(line);
+        session.request("textDocument/documentSymbol", json!({}))
+    });
+    let edit = |session: &mut Session, line| {
+        median(
+            (0..100).map(|round| session.keystroke(line, column, 4, ["fadd", "fmul"][round % 2])),
+        )
+    };
+    let in_log = edit(&mut session, line);
+
+    let lines: Vec<&str> = log.split_inclusive('\n').collect();
+    let start = lines[..line].iter().rposition(|line| line.starts_with("shader:")).unwrap();
+    let end = line + lines[line..].iter().position(|&line| line == "}\n").unwrap();
+    let mut alone = Session::ours();
+    alone.open(&lines[start..=end].concat());
+
+    heading(&["A 100 MB log in the editor", "Result"]);
+    println!("| From the text's last byte to hints and the outline | {ready:.0} ms |");
+    println!("| Peak memory | {:.0} MB |", session.peak_megabytes());
+    println!("| An edit, to diagnostics and hints | {in_log:.2} ms |");
+    println!("| The same edit in that dump alone | {:.2} ms |", edit(&mut alone, line - start));
+}

@@ -1,0 +1,114 @@
+//! nir-lsp against LLVM's `mlir-lsp-server`, on the same function in both IRs.
+
+use std::fmt::Write;
+
+use mesa_nir::text::{edit, read::read_shader};
+use serde_json::json;
+
+use crate::measure::{heading, median, milliseconds};
+use crate::session::{Session, middle};
+use crate::shaders::{GROUP, mixed};
+
+const WORK: [&str; 6] = [
+    "Open (ms)",
+    "Edit (ms)",
+    "Hover (ms)",
+    "Definition (ms)",
+    "References (ms)",
+    "Peak memory (MB)",
+];
+
+struct Server {
+    start: fn() -> Session,
+    text: fn(usize) -> String,
+    /// Two opcodes of one length that can replace each other.
+    opcodes: [&'static str; 2],
+    takes_whole_text: bool,
+}
+
+const OURS: Server =
+    Server { start: Session::ours, text: nir, opcodes: ["fadd", "fmul"], takes_whole_text: false };
+const PEER: Server = Server {
+    start: || Session::start("mlir-lsp-server", "mlir"),
+    text: mlir,
+    opcodes: ["addf", "mulf"],
+    takes_whole_text: true,
+};
+
+pub(crate) fn run() {
+    heading(&["Work", "Instructions", "nir-lsp", "mlir-lsp-server", "Peer / ours"]);
+    let results =
+        [1_000, 10_000, 100_000].map(|size| (size, OURS.measure(size), PEER.measure(size)));
+    for (index, work) in WORK.iter().enumerate() {
+        for (size, ours, peer) in &results {
+            println!(
+                "| {work} | {size} | {:.2} | {:.2} | {:.1} |",
+                ours[index],
+                peer[index],
+                peer[index] / ours[index]
+            );
+        }
+    }
+}
+
+impl Server {
+    /// Medians, in the order of [`WORK`].
+    fn measure(&self, size: usize) -> [f64; 6] {
+        let text = (self.text)(size);
+        let open = median((0..5).map(|_| (self.start)().open(&text)));
+        let mut session = (self.start)();
+        session.open(&text);
+
+        let (line, column) = middle(&text, self.opcodes[0]);
+        let offset = text.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column;
+        let edit = median((1..=21).map(|round| {
+            let opcode = self.opcodes[round % 2];
+            let whole = json!({"text": format!("{}{opcode}{}", &text[..offset], &text[offset + opcode.len()..])});
+            milliseconds(|| {
+                if self.takes_whole_text { session.change(whole) } else { session.edit(line, column, opcode.len(), opcode) }
+                session.diagnostics()
+            })
+        }));
+
+        let source = json!({"position": {"line": line, "character": column + 6}, "context": {"includeDeclaration": true}});
+        let [hover, definition, references] = ["hover", "definition", "references"].map(|method| {
+            let method = format!("textDocument/{method}");
+            median((0..101).map(|_| {
+                milliseconds(|| assert!(!session.request(&method, source.clone()).is_null()))
+            }))
+        });
+        [open, edit, hover, definition, references, session.peak_megabytes()]
+    }
+}
+
+fn nir(instructions: usize) -> String {
+    let text = mixed(instructions);
+    edit::apply(&text, &edit::format(&text, &read_shader(&text)))
+}
+
+/// The twin of [`mixed`]: the same values and branches, with a block argument for each phi.
+fn mlir(instructions: usize) -> String {
+    let (mut text, groups) =
+        ("func.func @main(%2: f32) -> f32 {\n".to_owned(), instructions / GROUP);
+    for group in 0..groups {
+        let start = 2 + group * GROUP;
+        for value in start + 1..=start + 16 {
+            let opcode = ["addf", "mulf"][value % 2];
+            _ = writeln!(
+                text,
+                "  %{value} = arith.{opcode} %{}, %{} : f32",
+                value - 1,
+                (value - 2).max(start)
+            );
+        }
+        let [last, test, then, otherwise, phi] = [16, 17, 18, 19, 20].map(|offset| start + offset);
+        _ = writeln!(
+            text,
+            "  %{test} = arith.cmpf olt, %{last}, %{start} : f32\n  cf.cond_br %{test}, ^then{group}, ^else{group}\n\
+            ^then{group}:\n  %{then} = arith.addf %{last}, %{start} : f32\n  cf.br ^after{group}(%{then} : f32)\n\
+            ^else{group}:\n  %{otherwise} = arith.mulf %{last}, %{start} : f32\n  cf.br ^after{group}(%{otherwise} : f32)\n\
+            ^after{group}(%{phi}: f32):"
+        );
+    }
+    text + &format!("  return %{} : f32\n}}\n", 2 + groups * GROUP)
+}
