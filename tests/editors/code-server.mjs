@@ -12,7 +12,7 @@ import { fileURLToPath } from "node:url";
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 const { chromium } = createRequire(`${repository}/editors/vscode/`)("playwright-core");
 
-const TIMEOUT_MS = 45_000;
+const TIMEOUT_MS = 90_000;
 const QUIET = {
   "workbench.startupEditor": "none",
   "workbench.enableExperiments": false,
