@@ -109,10 +109,11 @@ impl Table {
         let value = Replacement::new(builder, found.values).build(rule, shape);
 
         let made = std::iter::successors(body.prev_instr(instr), |&made| body.prev_instr(made));
+        let known = pending.len();
         pending.extend(made.take_while(|&made| Some(made) != previous));
         body.replace_uses(instr, value);
         remove_with_dead_srcs(body, instr, value);
-        if body[value].alu_op() == Some(AluOp::Mov) {
+        if pending.get(known) == Some(&value) && body[value].alu_op() == Some(AluOp::Mov) {
             propagate(body, value);
         }
         true
