@@ -163,12 +163,11 @@ impl Pair<'_> {
     }
 
     fn try_seed(&self, seed: u64, before: Outcome) -> Result<Option<Mismatch>, Refusal> {
-        let replay = |convert: &dyn Fn(Value) -> Value| {
-            let known = before.reads.iter().map(|(place, &value)| (place.clone(), convert(value)));
-            Inputs { known: known.collect(), ..Inputs::seeded(seed) }
-        };
+        let inputs = Inputs::seeded(seed).replaying(&before);
+        let mut converted = inputs.clone();
+        converted.known.values_mut().for_each(|value| *value = self.converted(*value));
         let options = Options { max_steps: 50 * before.steps + 10_000, ..self.options(seed) };
-        let after = match self.after.run(&replay(&|value| self.converted(value)), &options) {
+        let after = match self.after.run(&converted, &options) {
             Ok(after) => Some(after),
             Err(Refusal { reason: Reason::StepLimit(_), .. }) => None,
             Err(refusal) => return Err(refusal),
@@ -178,7 +177,6 @@ impl Pair<'_> {
             places = before.writes.keys().merge(after.writes.keys()).dedup().cloned().collect();
             places.retain(|place| self.differs(place, &before, after, &[]));
             if !places.is_empty() {
-                let inputs = replay(&|value| value);
                 let jittered =
                     |jitter| self.before.run(&inputs, &Options { jitter, ..options.clone() });
                 let runs: Vec<_> =
@@ -212,7 +210,7 @@ impl Pair<'_> {
         after: &Outcome,
         jittered: &[Outcome],
     ) -> bool {
-        let is_output = place.region.has_slots();
+        let is_output = matches!(place.region.space, Space::Output | Space::Emitted);
         if place.slot().is_some_and(|slot| self.trials.ignored_slots.contains(&slot)) {
             return false;
         }

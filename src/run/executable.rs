@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
 use super::nir::{self, Code, Step};
 use super::{Given, Inputs, Options, Outcome, Place, Refusal, Region, Space};
@@ -37,8 +38,8 @@ pub struct Executable<'a> {
     pub(super) code: Vec<Option<Code>>,
     /// What `load_ubo` adds to its index: 1 while the uniforms are still to become UBO 0.
     pub(super) first_ubo: u64,
-    /// Whether the driver locations of uniforms are their addresses.
-    uniforms_are_placed: bool,
+    /// The uniforms whose driver locations are their addresses.
+    placed_uniforms: FxHashSet<SmolStr>,
     /// The unit of those addresses: a `vec4`, or a word where the driver packs uniforms.
     pub(super) uniform_unit: u64,
 }
@@ -68,14 +69,17 @@ impl<'a> Executable<'a> {
                 (Cow::Owned(super::tgsi::lift(program, &attributes)?), 0)
             }
         };
-        let mut uniforms_are_placed = places_uniforms(&shader);
+        let mut placed_uniforms = placed_uniforms(&shader);
         if let (Subject::Nir(_), Some(other), true) = (subject, other, adopts) {
             adopt_placements(&mut shader, other);
-            uniforms_are_placed = places_uniforms(other) && places_uniforms(&shader);
+            other
+                .globals_of(VarMode::Uniform)
+                .for_each(|(_, var)| _ = placed_uniforms.remove(&var.name));
+            placed_uniforms.extend(self::placed_uniforms(other));
         }
         let code = shader.functions.iter().map(|function| function.body.as_ref().map(Code::new));
         let code = code.collect();
-        Ok(Self { shader, code, first_ubo, uniforms_are_placed, uniform_unit: 16 })
+        Ok(Self { shader, code, first_ubo, placed_uniforms, uniform_unit: 16 })
     }
 
     pub fn run(&self, inputs: &Inputs, options: &Options) -> Result<Outcome, Refusal> {
@@ -133,7 +137,7 @@ impl<'a> Executable<'a> {
             VarMode::ShaderIn => in_slots(Space::Input),
             VarMode::ShaderOut => in_slots(Space::Output),
             VarMode::Uniform if var.ty.element == Element::AtomicCounter => named(Space::Counter),
-            VarMode::Uniform if self.uniforms_are_placed && is_plain_uniform(var) => {
+            VarMode::Uniform if self.placed_uniforms.contains(&var.name) => {
                 let byte = u64::from(placement?.driver_location) * self.uniform_unit;
                 Some((Region::indexed(Space::Ubo, 0), byte))
             }
@@ -173,17 +177,22 @@ fn loads_uniforms(shader: &Shader) -> bool {
 }
 
 /// Until the driver assigns them, all driver locations are zero.
-fn places_uniforms(shader: &Shader) -> bool {
-    let uniforms = shader.globals_of(VarMode::Uniform).filter(|(_, var)| is_plain_uniform(var));
-    let locations = uniforms.map(|(_, var)| var.placement.as_ref().map(|own| own.driver_location));
-    locations.collect::<Option<Vec<_>>>().is_some_and(|locations| locations.iter().all_unique())
+fn placed_uniforms(shader: &Shader) -> FxHashSet<SmolStr> {
+    let uniforms = || {
+        shader.globals_of(VarMode::Uniform).map(|(_, var)| var).filter(|var| is_plain_uniform(var))
+    };
+    let locations = uniforms().map(|var| var.placement.as_ref().map(|own| own.driver_location));
+    let are_placed =
+        locations.collect::<Option<Vec<_>>>().is_some_and(|all| all.iter().all_unique());
+    uniforms().filter(|_| are_placed).map(|var| var.name.clone()).collect()
 }
 
+/// Mesa does not declare an input or output that has no location yet, so this covers all variables.
 fn adopt_placements(shader: &mut Cow<Shader>, other: &Shader) {
     let declared = other.globals.iter().map(|&id| &other.variables[id]);
     let by_name: FxHashMap<_, _> = declared.map(|var| ((&var.name, &var.mode), var)).collect();
     let (mut dropped_outputs, mut has_moved_outputs) = (Vec::new(), false);
-    for id in shader.globals.clone() {
+    for id in shader.variables.keys() {
         let own = &shader.variables[id];
         let is_output = own.mode == VarMode::ShaderOut;
         match by_name.get(&(&own.name, &own.mode)) {

@@ -32,8 +32,30 @@ pub struct Given {
 /// How the first instruction to read a word uses it, so that its seeded value makes sense.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Usage {
-    pub ty: Option<BaseType>,
+    pub content: Option<Content>,
     pub differs_by_lane: bool,
+}
+
+/// What a word seems to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Content {
+    Float,
+    Int,
+    Bool,
+    /// A number that is known to be at most this.
+    AtMost(u32),
+    /// Part of an address or a descriptor, which must differ from all others.
+    Bits,
+}
+
+impl From<BaseType> for Content {
+    fn from(ty: BaseType) -> Self {
+        match ty {
+            BaseType::Float => Self::Float,
+            BaseType::Bool => Self::Bool,
+            BaseType::Int | BaseType::Uint => Self::Int,
+        }
+    }
 }
 
 /// The ranges of seeded floats and integers. Seeds take turns, so that a few of them reach small
@@ -45,13 +67,18 @@ const RANGES: [(Option<(f64, f64)>, (i64, i64)); 8] = [
     (Some((0.0, 4.0)), (0, 3)),
     (None, (0, 2)),
     (Some((-12.0, 12.0)), (0, 6)),
-    (Some((0.0, 1.0)), (1, 4)),
+    (None, (1, 4)),
     (Some((-100.0, 300.0)), (-70_000, 1 << 20)),
 ];
 
 impl Inputs {
     pub fn seeded(seed: u64) -> Self {
         Self { seed, ..Self::default() }
+    }
+
+    /// The same inputs, with every word that `earlier` read at the value that it had then.
+    pub fn replaying(&self, earlier: &Outcome) -> Self {
+        Self { known: earlier.reads.clone().into_iter().collect(), ..self.clone() }
     }
 
     /// The same seed, with each lane's outputs of an earlier stage as its inputs. An input that
@@ -85,16 +112,23 @@ impl Inputs {
         let dice = mix(mix(self.seed, lane.into()), place.fingerprint());
         let (floats, (low, high)) = RANGES[(self.seed % 8) as usize];
         // With no hint, most seeds bet on a float.
-        let bet = if self.seed % 8 == 3 { BaseType::Uint } else { BaseType::Float };
-        let one = |dice: u64| match (usage.ty.unwrap_or(bet), floats) {
-            (BaseType::Bool, _) => Scalar::from_bool(dice & 1 == 1, bit_size),
-            (BaseType::Float, Some((low, high))) if bit_size >= 16 => {
+        let bet = if self.seed % 8 == 3 { Content::Int } else { Content::Float };
+        let int = |dice: u64| low + (dice % (high - low) as u64) as i64;
+        let one = |dice: u64| match (usage.content.unwrap_or(bet), floats) {
+            (Content::Bool, _) => Scalar::from_bool(dice & 1 == 1, bit_size),
+            (Content::Bits, _) => Scalar::from_uint(dice & !0xff, bit_size),
+            (Content::AtMost(most), _) => {
+                Scalar::from_uint(int(dice).unsigned_abs() % (u64::from(most) + 1), bit_size)
+            }
+            (Content::Float, Some((low, high))) if bit_size >= 16 => {
                 Scalar::from_float(low + (high - low) * (dice as f64 / u64::MAX as f64), bit_size)
             }
-            (BaseType::Float, None) if bit_size >= 16 => {
-                Scalar::from_float([-1.0, 0.0, 0.25, 0.5, 1.0, 2.0][(dice % 6) as usize], bit_size)
+            (Content::Float, None) if bit_size >= 16 => {
+                // Each seed draws from three of them, so that ties are common.
+                let pick = mix(self.seed, 0) % 6 + dice % 3;
+                Scalar::from_float([-1.0, 0.0, 0.5, 1.0, 2.0, 0.25][pick as usize % 6], bit_size)
             }
-            _ => Scalar::from_int(low + (dice % (high - low) as u64) as i64, bit_size),
+            _ => Scalar::from_int(int(dice), bit_size),
         };
         let parts = (0..32).step_by(bit_size.into());
         parts.fold(0, |bits, at| bits | one(mix(dice, at)).as_uint() << at)

@@ -105,7 +105,8 @@ impl<'a> Memory<'a> {
         for part in 0..words_covered(at, scalar.bit_size()) {
             let (mask, bits) = ((mask >> (32 * part)) as u32, (bits >> (32 * part)) as u32);
             let old = (mask != u32::MAX).then(|| {
-                self.word(at, part, lane, 32, &|| Usage { ty: None, differs_by_lane: true }).value
+                self.word(at, part, lane, 32, &|| Usage { content: None, differs_by_lane: true })
+                    .value
             });
             let kept =
                 old.filter(|old| old.quality != Quality::Undefined).unwrap_or(Value::uint(0, 32));

@@ -59,7 +59,7 @@ impl Outcome {
     }
 
     fn shown_lane(&self, place: &Place) -> Option<u8> {
-        place.lane.filter(|_| self.lanes > 1)
+        place.lane.filter(|&lane| lane > 0 || self.lanes > 1)
     }
 
     fn rows(&self, words: &BTreeMap<Place, Value>) -> Vec<Row> {

@@ -92,12 +92,14 @@ impl Region {
 /// As `ubo0`, `push.scale` or `vertex_id`.
 impl fmt::Display for Region {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.name.is_empty() || self.name.starts_with(['.', '+']) || self.index.is_some() {
+        let is_path = self.name.is_empty() || self.name.starts_with(['.', '+']);
+        if is_path || self.index.is_some() {
             f.write_str(self.space.into())?;
         }
+        let name = format_args!("{}{}", if is_path { "" } else { ":" }, self.name);
         match self.index {
-            Some(index @ ..0x1_0000) => write!(f, "{index}{}", self.name),
-            Some(index) => write!(f, "_{index:x}{}", self.name),
+            Some(index @ ..0x1_0000) => write!(f, "{index}{name}"),
+            Some(index) => write!(f, "_{index:x}{name}"),
             None => f.write_str(&self.name),
         }
     }

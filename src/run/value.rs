@@ -13,7 +13,7 @@ pub enum Quality {
     Exact,
     /// A float that may be rounded differently.
     Rounded,
-    /// It rests on an infinity, a NaN, a division by zero or a data race.
+    /// It rests on an infinity, a NaN, a denormal, a division by zero or a data race.
     Open,
     /// It rests on an undef, or on memory that was never written.
     Undefined,
@@ -100,8 +100,20 @@ impl fmt::Display for Value {
 
 /// Evaluates an ALU opcode on swizzled sources, and works out the quality of each component.
 pub(super) fn alu(op: AluOp, shape: Shape, srcs: &[Vector], jitter: u64) -> Result<Vector, Reason> {
-    let scalars: SmallVec<[SmallVec<[Scalar; 4]>; 4]> =
-        srcs.iter().map(|src| src.iter().map(|value| value.scalar).collect()).collect();
+    let scalar = |value: &Value, index: usize| {
+        let is_float =
+            || op.info().srcs.get(index).is_some_and(|src| src.ty.base == BaseType::Float);
+        if jitter != 0 && is_float() {
+            jittered(op, value.scalar, jitter, false)
+        } else {
+            value.scalar
+        }
+    };
+    let scalars: SmallVec<[SmallVec<[Scalar; 4]>; 4]> = srcs
+        .iter()
+        .enumerate()
+        .map(|(index, src)| src.iter().map(|value| scalar(value, index)).collect())
+        .collect();
     let slices: SmallVec<[&[Scalar]; 4]> = scalars.iter().map(|src| &src[..]).collect();
     let result = eval::evaluate(op, shape, &slices).map_err(|error| match error {
         eval::EvalError::Signature(_) => Reason::Invalid(format!("`{op}` with these sources")),
@@ -137,7 +149,7 @@ fn computed(op: AluOp, srcs: &[Vector], channel: usize, scalar: Scalar, jitter: 
             if operand.num_components.is_some() { &src[..] } else { &src[channel..=channel] };
         for &src in read {
             value = match operand.ty.base {
-                BaseType::Float if !src.scalar.as_float().is_finite() => {
+                base if !is_ordinary(src.scalar, base) => {
                     value.at_best(src.quality.max(Quality::Open))
                 }
                 BaseType::Float => value.depending_on(src),
@@ -152,7 +164,8 @@ fn computed(op: AluOp, srcs: &[Vector], channel: usize, scalar: Scalar, jitter: 
     if info.result.ty.base != BaseType::Float {
         return value;
     }
-    let scalar = if jitter == 0 { scalar } else { jittered(op, scalar, jitter) };
+    let scalar =
+        if jitter == 0 { scalar } else { jittered(op, scalar, !jitter, is_approximate(op)) };
     Value { scalar, quality: value.quality.max(Value::float(scalar.as_float(), 64).quality) }
 }
 
@@ -171,18 +184,32 @@ fn is_left_open(op: AluOp, src: impl Fn(usize) -> Scalar, result: Scalar) -> boo
     }
 }
 
-/// Equal results move alike. Round ones stay, since counters and indices are computed exactly,
-/// unless the opcode is one that drivers approximate or expand.
-fn jittered(op: AluOp, result: Scalar, jitter: u64) -> Scalar {
-    use AluOp::*;
-    let approximate =
-        matches!(op, Fdiv | Frcp | Frsq | Fsqrt | Fpow | Fexp2 | Flog2 | Fsin | Fcos | Fmod | Frem);
-    let exact = matches!(op, Fneg | Fabs | Fmin | Fmax | Fsat);
-    let is_round = result.as_uint().trailing_zeros() >= u32::from(result.bit_size() / 4);
-    let value = result.as_float();
-    if exact || (is_round && !approximate) || !value.is_normal() {
-        return result;
+/// Passes may assume that no float is infinite, NaN or denormal, and that true is all ones.
+fn is_ordinary(scalar: Scalar, ty: BaseType) -> bool {
+    match (ty, scalar.bit_size()) {
+        (BaseType::Bool, _) => matches!(scalar.as_int(), 0 | -1),
+        (BaseType::Float, _) if scalar.as_float() == 0.0 => true,
+        (BaseType::Float, 64) => scalar.as_float().is_normal(),
+        (BaseType::Float, _) => (scalar.as_float() as f32).is_normal(),
+        _ => true,
     }
-    let units = [-3, -2, -1, 1, 2, 3][(mix(jitter, value.abs().to_bits()) % 6) as usize];
-    Scalar::from_uint(result.as_uint().wrapping_add_signed(units), result.bit_size())
+}
+
+/// Whether drivers approximate or expand it, so that even a round result may be off.
+fn is_approximate(op: AluOp) -> bool {
+    use AluOp::*;
+    matches!(op, Fdiv | Frcp | Frsq | Fsqrt | Fpow | Fexp2 | Flog2 | Fsin | Fcos | Fmod | Frem)
+}
+
+/// Equal floats move alike. Round ones mostly stay, since counters and indices are computed exactly.
+fn jittered(op: AluOp, scalar: Scalar, jitter: u64, moves_if_round: bool) -> Scalar {
+    use AluOp::*;
+    let is_exact = matches!(op, Fneg | Fabs | Fmin | Fmax | Fsat);
+    let is_round = scalar.as_uint().trailing_zeros() >= u32::from(scalar.bit_size() / 4);
+    let value = scalar.as_float();
+    if is_exact || (is_round && !moves_if_round) || !value.is_normal() {
+        return scalar;
+    }
+    let units = [-2, -1, 1, 2][(mix(jitter, value.abs().to_bits()) % 4) as usize];
+    Scalar::from_uint(scalar.as_uint().wrapping_add_signed(units), scalar.bit_size())
 }

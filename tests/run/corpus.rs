@@ -1,14 +1,16 @@
 //! Checks on Mesa's real output. They run on the corpus that `NIR_CORPUS` names, if it is set.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mesa_nir::run::{Trials, Verdict, compare};
+use mesa_nir::settings::Settings;
 use mesa_nir::tgsi;
 
-use crate::nir;
+use crate::{nir, wrongly_uniform};
 
-fn entries(folder: &str) -> Vec<PathBuf> {
+fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let Some(corpus) = std::env::var_os("NIR_CORPUS") else { return Vec::new() };
     let entries = fs::read_dir(PathBuf::from(corpus).join(folder)).unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
@@ -33,4 +35,28 @@ fn mesas_tgsi_computes_what_its_nir_does() {
     }
     println!("{same} of {} cases compute the same", cases.len());
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn no_uniform_value_of_the_divergence_cases_differs_between_lanes() {
+    let (mut ran, mut total, mut refusals) = (0, 0, BTreeMap::<String, usize>::new());
+    for folder in entries("divergence") {
+        let settings = fs::read_to_string(folder.join("nir-lsp.toml")).unwrap();
+        let settings: Settings = toml::from_str(&settings).unwrap();
+        for case in
+            entries(&folder).iter().filter(|case| case.extension().is_some_and(|own| own == "nir"))
+        {
+            let shader = nir(&fs::read_to_string(case).unwrap());
+            let runs = [0, 1].map(|seed| wrongly_uniform(&shader, &settings.divergence, seed));
+            runs.iter()
+                .flatten()
+                .for_each(|problems| assert_eq!(*problems, [], "{}", case.display()));
+            match runs {
+                [Err(refusal), Err(_)] => *refusals.entry(refusal.to_string()).or_default() += 1,
+                _ => ran += 1,
+            }
+            total += 1;
+        }
+    }
+    println!("{ran} of {total} divergence cases ran; refused: {refusals:#?}");
 }

@@ -1,19 +1,158 @@
-//! Properties of generated shaders.
+//! Properties that hold for every generated shader.
 
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
 use mesa_nir::analysis::validate;
-use mesa_nir::run::{Features, assert_same, generate};
+use mesa_nir::ide::debug::{Diff, Log, diff, instruction_count, lane_values, slice};
+use mesa_nir::ir::{AluOp, InstrId, InstrKind, Scalar, Shader, Src};
+use mesa_nir::run::{Executable, Features, Inputs, Options, assert_same, generate};
+use mesa_nir::text::print;
 
-#[test]
-fn generated_shaders_are_valid_and_defined() {
-    for seed in 0..60 {
+use crate::{nir, wrongly_uniform};
+
+fn shaders(count: u64) -> impl Iterator<Item = (u64, Shader)> {
+    (0..count).map(|seed| {
         let features = Features {
             integers: seed % 3 > 0,
             uniform_variables: seed % 4 == 0,
-            subgroups: seed % 15 == 1,
+            subgroups: seed % 6 == 1,
             ..Features::default()
         };
-        let shader = generate(seed, &features);
-        assert_eq!(validate(&shader), [], "seed {seed}");
-        assert_same(&shader, &shader, format_args!("seed {seed}"));
+        (seed, generate(seed, &features))
+    })
+}
+
+fn difference(before: &Shader, after: &Shader) -> Diff {
+    let texts = [before, after].map(print::shader);
+    let [before, after] = [0, 1].map(|side| Log::of_text(&texts[side]).dumps[0].read());
+    diff(&before, &after)
+}
+
+fn values(shader: &Shader) -> Vec<InstrId> {
+    let body = shader.entry().unwrap();
+    body.instrs().filter(|&id| body[id].def.is_some() && body[id].as_deref().is_none()).collect()
+}
+
+fn renumbered(shader: &Shader, rng: &mut Rng) -> Shader {
+    let mut copy = shader.clone();
+    let body = copy.entry_mut().unwrap();
+    let mut numbers: Vec<u32> = (0..body.next_number() * 2).collect();
+    rng.shuffle(&mut numbers);
+    for id in body.instrs().collect::<Vec<_>>() {
+        body[id].def.iter_mut().for_each(|def| def.number = numbers[def.number as usize]);
     }
+    copy
+}
+
+/// Changes a constant, an opcode, a swizzle or a source, if the instruction has one to change.
+fn plant(shader: &mut Shader, id: InstrId, rng: &mut Rng) -> Option<()> {
+    let body = shader.entry_mut().unwrap();
+    let (src, op) = (body[id].srcs().first().copied(), body[id].alu_op());
+    match (&mut body[id].kind, rng.u8(..3)) {
+        (InstrKind::Const(values), _) => {
+            values[0] = Scalar::from_uint(values[0].as_uint() ^ 1, values[0].bit_size())
+        }
+        (InstrKind::Alu(alu), 0) if op == Some(AluOp::Fadd) => alu.op = AluOp::Fmul,
+        (InstrKind::Alu(_), 1) => {
+            let mut src = src.filter(|src| body.num_components(src.def) > 1)?;
+            src.swizzle.set(0, (src.swizzle.get(0) + 1) % body.num_components(src.def));
+            body.set_src(id, 0, src);
+        }
+        (InstrKind::Alu(_), _) => {
+            let (src, earlier) = (src?, body.prev_instr(id)?);
+            let fits = earlier != src.def && body.shape(earlier) == body.shape(src.def);
+            body.set_src(id, 0, fits.then(|| Src::swizzled(earlier, src.swizzle))?);
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+#[test]
+fn they_are_valid_and_compute_the_same_once_printed_and_read() {
+    for (seed, shader) in shaders(24) {
+        assert_eq!(validate(&shader), [], "seed {seed}");
+        assert_same(&shader, &nir(&print::shader(&shader)), format_args!("seed {seed}"));
+    }
+}
+
+#[test]
+fn no_uniform_value_differs_between_lanes() {
+    let fixture = nir(include_str!("../fixtures/nested-loops-marked.nir"));
+    for (seed, shader) in shaders(48).chain([(0, fixture)]) {
+        assert_eq!(
+            wrongly_uniform(&shader, &Default::default(), seed % 7),
+            Ok(vec![]),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_lane_computes_in_a_wave_what_it_does_alone() {
+    for seed in 0..16 {
+        let shader = generate(seed, &Features::default());
+        let executable = Executable::new(&shader).unwrap();
+        let [alone, wave] = [1, 6].map(|lanes| {
+            executable.run(&Inputs::seeded(seed), &Options::with_lanes(lanes)).unwrap()
+        });
+        let first: BTreeMap<_, _> =
+            wave.writes.into_iter().filter(|(place, _)| place.lane == Some(0)).collect();
+        assert_eq!(first, alone.writes, "seed {seed}");
+    }
+}
+
+#[test]
+fn renumbering_is_no_difference() {
+    for (seed, shader) in shaders(12) {
+        let found = difference(&shader, &renumbered(&shader, &mut Rng::with_seed(seed)));
+        assert_eq!(found.to_string(), "", "seed {seed}");
+    }
+}
+
+#[test]
+fn a_planted_change_is_one_line() {
+    for (seed, shader) in shaders(32) {
+        let (mut rng, mut changed, values) =
+            (Rng::with_seed(seed), shader.clone(), values(&shader));
+        let mut candidates = std::iter::repeat_with(|| {
+            let id = values[rng.usize(..values.len())];
+            plant(&mut changed, id, &mut rng).map(|()| id)
+        });
+        let id = candidates.find_map(|id| id).unwrap();
+        let found = difference(&shader, &renumbered(&changed, &mut rng));
+        let name = format!("%{} = ", shader.entry().unwrap()[id].def.unwrap().number);
+        let is_it = found.changes.len() == 1
+            && found.changes[0].before.as_ref().is_some_and(|side| side.text.contains(&name));
+        assert!(is_it, "seed {seed}, {name}\n{found}");
+    }
+}
+
+#[test]
+fn a_slice_is_valid_and_computes_the_same_value() {
+    let (mut whole, mut sliced_size) = (0, 0);
+    for (seed, shader) in shaders(40).filter(|(seed, _)| seed % 4 != 0) {
+        let (mut rng, values) = (Rng::with_seed(seed), values(&shader));
+        for def in [0; 3].map(|_| values[rng.usize(..values.len())]) {
+            let sliced = slice(&shader, def);
+            let text = print::shader(&sliced);
+            assert_eq!(validate(&nir(&text)), [], "seed {seed}\n{text}");
+            // Loads are seeded for the type of their uses, of which the slice has fewer.
+            let (inputs, options) = (Inputs::seeded(seed), Options::with_lanes(3));
+            let inputs = inputs
+                .replaying(&Executable::new(&shader).unwrap().run(&inputs, &options).unwrap());
+            let trace = |shader| {
+                lane_values(&Executable::new(shader).unwrap(), (0, def), &inputs, &options)
+            };
+            assert_eq!(
+                trace(&shader).unwrap().to_string(),
+                trace(&sliced).unwrap().to_string(),
+                "seed {seed}\n{text}"
+            );
+            (whole, sliced_size) =
+                (whole + instruction_count(&shader), sliced_size + instruction_count(&sliced));
+        }
+    }
+    assert!(sliced_size * 3 < whole, "{sliced_size} of {whole} instructions stay");
 }

@@ -1,13 +1,49 @@
 //! The interpreter, and the debugger's answers that rest on it.
 
+mod bisect;
+mod comparison;
 mod corpus;
 mod generated;
+mod semantics;
 
-use mesa_nir::ir::Shader;
+use mesa_nir::analysis::Divergence;
+use mesa_nir::analysis::divergence::Level;
+use mesa_nir::diagnostic::Diagnostic;
+use mesa_nir::ide::debug::false_uniforms;
+use mesa_nir::ir::{Problem, Shader};
+use mesa_nir::run::{Inputs, Options, Refusal};
+use mesa_nir::settings::divergence::DivergenceSettings;
 use mesa_nir::text::read::read_shader;
 
+#[track_caller]
 fn nir(text: &str) -> Shader {
     let reading = read_shader(text);
-    assert!(reading.diagnostics.is_empty(), "{:?}", reading.diagnostics);
+    assert!(
+        !reading.diagnostics.iter().any(Diagnostic::is_error),
+        "{:?}\n{text}",
+        reading.diagnostics
+    );
     reading.shader
+}
+
+/// A dump whose entry point starts with `code` in block 0. `top` is its header and variables.
+fn dump(stage: &str, top: &str, code: &str) -> String {
+    let blocks = code.matches("block b").count() + 1;
+    format!(
+        "shader: MESA_SHADER_{stage}\n{top}\ndecl_function main () (entrypoint)\n\nimpl main {{\n\
+         block b0:\n{code}\nblock b{blocks}:\n}}\n"
+    )
+}
+
+/// The values that the analysis calls uniform and that differ between lanes.
+fn wrongly_uniform(
+    shader: &Shader,
+    settings: &DivergenceSettings,
+    seed: u64,
+) -> Result<Vec<Problem>, Refusal> {
+    let divergence = Divergence::new(shader, settings);
+    let is_uniform =
+        |function, _: &_, def| divergence.function(function).computed(def) == Level::Uniform;
+    let options = Options { max_steps: 20_000, ..Options::with_lanes(8) };
+    false_uniforms(shader, is_uniform, &Inputs::seeded(seed), &options)
 }

@@ -9,6 +9,8 @@ use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::DumpLabel;
+use crate::analysis::liveness::Pressure;
+use crate::analysis::{Divergence, Liveness};
 use crate::ir::{Body, Instr, InstrKind, Shader};
 use crate::settings::divergence::DivergenceSettings;
 use crate::tgsi::Program;
@@ -24,6 +26,8 @@ pub struct Stats {
     /// By `alu`, `intrinsic`, `tex` and so on; TGSI is one kind.
     pub kinds: BTreeMap<&'static str, usize>,
     pub opcodes: BTreeMap<SmolStr, usize>,
+    /// The most 32-bit registers that are live at once. TGSI has none.
+    pub pressure: Option<Pressure>,
 }
 
 /// Old syntax has no line for a modifier, so it does not count.
@@ -67,9 +71,11 @@ fn kind(instr: &Instr) -> &'static str {
 }
 
 impl Stats {
-    pub fn of_nir(shader: &Shader, _settings: &DivergenceSettings) -> Self {
-        let mut stats = Self::default();
-        for body in shader.bodies() {
+    pub fn of_nir(shader: &Shader, settings: &DivergenceSettings) -> Self {
+        let (mut stats, divergence) = (Self::default(), Divergence::new(shader, settings));
+        for (index, function) in shader.functions.iter().enumerate() {
+            let Some(body) = &function.body else { continue };
+            stats.raise_pressure(Liveness::new(body).peak(body, divergence.function(index)));
             instrs(body).for_each(|instr| stats.count(kind(instr), instr.opcode_name()));
             stats.ifs += body.ifs().count();
             stats.loops += body.loops().count();
@@ -90,9 +96,14 @@ impl Stats {
         *self.opcodes.entry(opcode.into()).or_default() += 1;
     }
 
+    fn raise_pressure(&mut self, pressure: Pressure) {
+        self.pressure = Some(self.pressure.unwrap_or_default().max(pressure));
+    }
+
     /// Adds the counts of `other`, and keeps the higher pressures.
     pub fn add(&mut self, other: &Self) {
         self.instructions += other.instructions;
+        other.pressure.into_iter().for_each(|pressure| self.raise_pressure(pressure));
         self.ifs += other.ifs;
         self.loops += other.loops;
         other.kinds.iter().for_each(|(kind, count)| *self.kinds.entry(kind).or_default() += count);
@@ -122,6 +133,10 @@ impl fmt::Display for Stats {
         let kinds = kinds.format_with(", ", |(kind, count), f| f(&format_args!("{count} {kind}")));
         writeln!(f, "Instructions: {} ({kinds})", self.instructions)?;
         writeln!(f, "Ifs: {}\nLoops: {}", self.ifs, self.loops)?;
+        if let Some(Pressure { uniform, divergent, unknown }) = self.pressure {
+            let unknown = if unknown > 0 { format!(", {unknown} unknown") } else { String::new() };
+            writeln!(f, "Most live registers: {uniform} uniform, {divergent} divergent{unknown}")?;
+        }
         writeln!(f, "Opcodes:")?;
         let opcodes = self.opcodes.iter().map(|(name, &count)| (name.to_string(), count));
         chart(f, &opcodes.sorted_by_key(|&(_, count)| Reverse(count)).collect_vec())

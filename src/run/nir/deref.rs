@@ -256,8 +256,8 @@ impl Wave<'_, '_> {
             ),
             None => Access { stride: 4, ..Access::at(pointer.address) },
         };
-        let ty = access.ty.or(ty.scalar_type().map(|ty| ty.base));
-        Access { ty, basis: pointer.to_value(), ..access }
+        let content = access.content.or(ty.scalar_type().map(|ty| ty.base.into()));
+        Access { content, basis: pointer.to_value(), ..access }
     }
 
     fn access_through(&mut self, at: At, src: usize) -> Result<Access, Reason> {

@@ -4,7 +4,8 @@
 
 use super::instr::Handled;
 use super::{Access, At, Wave};
-use crate::ir::{BaseType, Intrinsic, IntrinsicOp, Location, Stage};
+use crate::ir::{Intrinsic, IntrinsicOp, Location, Stage};
+use crate::run::inputs::Content;
 use crate::run::{Reason, Region, Space, Value};
 
 /// The slot that an I/O intrinsic starts at. Old dumps give only the driver's number for it.
@@ -52,15 +53,15 @@ impl Wave<'_, '_> {
 
     pub(super) fn slot_access(&mut self, region: Region, byte: u64, is_flat: bool) -> Access {
         let is_facing = region.space == Space::Input && byte == super::system::FACE_SLOT * 16;
-        let (ty, differs_by_lane) = match self.stage() {
-            Some(Stage::Fragment) if is_facing => (Some(BaseType::Bool), false),
+        let (content, differs_by_lane) = match self.stage() {
+            Some(Stage::Fragment) if is_facing => (Some(Content::Bool), false),
             Some(Stage::Fragment) => (None, !is_flat),
             Some(Stage::TessCtrl | Stage::TessEval) => (None, false),
             _ => (None, true),
         };
         Access {
             stride: 4,
-            ty,
+            content,
             differs_by_lane,
             ..Access::at(self.memory.start_of(region).plus(byte))
         }

@@ -1,5 +1,6 @@
 //! Executes NIR. This file has the state of a wave; `control` walks the cf nodes.
 
+mod content;
 mod control;
 mod deref;
 mod instr;
@@ -15,11 +16,11 @@ use cranelift_entity::EntityRef;
 
 pub(super) use io::slot_of;
 
-use super::inputs::Usage;
+use super::inputs::{Content, Usage};
 use super::memory::{Address, Memory};
 use super::value::Vector;
 use super::{Executable, Inputs, MAX_LANES, Options, Outcome, Reason, Refusal, Space, Value};
-use crate::ir::{BaseType, Body, DefId, Instr, InstrId, Origin, Shape, Stage, ValueTypes};
+use crate::ir::{Body, Channel, DefId, Instr, InstrId, Origin, Shape, Stage, ValueTypes};
 
 /// A set of lanes: an execution mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -112,20 +113,6 @@ impl Frame<'_> {
         let range = self.range(def, lane);
         self.values[range].iter_mut().zip(values).for_each(|(own, value)| *own = *value);
     }
-
-    /// The type that a component's users give it, as far as they agree.
-    fn type_by_use(&self, def: DefId, component: u8) -> Option<BaseType> {
-        let body = self.body;
-        let readers =
-            body.uses(def).iter().filter(|&&at| body.components_read_by(at).contains(component));
-        let mut direct = readers.filter_map(|at| body.src_type(at.instr()?, at.src_index()));
-        // Moves and selections say `uint` of anything.
-        direct.find(|ty| matches!(ty, BaseType::Float | BaseType::Int)).or_else(|| {
-            let types = self.code.types.get_or_init(|| ValueTypes::new(body));
-            (types.is_float(def).then_some(BaseType::Float))
-                .or(types.is_int(def).then_some(BaseType::Int))
-        })
-    }
 }
 
 /// One instruction as one lane sees it.
@@ -177,13 +164,19 @@ struct Access {
     stride: u64,
     /// A value that is defined if the address is.
     basis: Value,
-    ty: Option<BaseType>,
+    content: Option<Content>,
     differs_by_lane: bool,
 }
 
 impl Access {
     fn at(address: Address) -> Self {
-        Self { address, stride: 1, basis: Value::uint(0, 32), ty: None, differs_by_lane: false }
+        Self {
+            address,
+            stride: 1,
+            basis: Value::uint(0, 32),
+            content: None,
+            differs_by_lane: false,
+        }
     }
 
     /// Moves on by `count` times `unit` bytes.
@@ -248,7 +241,7 @@ pub(super) fn run(
         let is_dropped = is_helper || stage == Some(Stage::Geometry);
         place.lane < Some(lanes) && !(place.region.space == Space::Output && is_dropped)
     });
-    Ok(Outcome { stage, lanes: width, reads, writes, undefined_at, steps })
+    Ok(Outcome { stage, lanes, reads, writes, undefined_at, steps })
 }
 
 impl Wave<'_, '_> {
@@ -266,11 +259,13 @@ impl Wave<'_, '_> {
     /// Loads the def of the instruction.
     fn load(&mut self, at: At, access: Access) -> Vector {
         at.each(|component| {
-            let ty = || match at.bit_size() {
-                1 => Some(BaseType::Bool),
-                _ => access.ty.or_else(|| at.frame.type_by_use(at.id, component)),
+            let content = || match at.bit_size() {
+                1 => Some(Content::Bool),
+                _ => access
+                    .content
+                    .or_else(|| content::by_use(at.frame, Channel { def: at.id, component })),
             };
-            let usage = || Usage { ty: ty(), differs_by_lane: access.differs_by_lane };
+            let usage = || Usage { content: content(), differs_by_lane: access.differs_by_lane };
             let address = access.component(component, at.bit_size());
             self.memory.load(address, at.lane, at.bit_size(), &usage).depending_on(access.basis)
         })
@@ -278,7 +273,7 @@ impl Wave<'_, '_> {
 
     /// Loads a value that is no def, so that only the access knows its type.
     fn load_shape(&mut self, lane: u8, access: Access, shape: Shape) -> Vector {
-        let usage = || Usage { ty: access.ty, differs_by_lane: access.differs_by_lane };
+        let usage = || Usage { content: access.content, differs_by_lane: access.differs_by_lane };
         let addresses = (0..shape.num_components).map(|own| access.component(own, shape.bit_size));
         let load = |address| self.memory.load(address, lane, shape.bit_size.clamp(1, 64), &usage);
         addresses.map(load).map(|value| value.depending_on(access.basis)).collect()

@@ -6,9 +6,10 @@ use super::instr::Handled;
 use super::subgroup::componentwise;
 use super::{Access, At, Wave};
 use crate::ir::{AluOp, BaseType, Intrinsic, SamplerDim};
+use crate::run::inputs::Content;
 use crate::run::texture::{SAMPLES, Texture};
 use crate::run::value::Vector;
-use crate::run::{Reason, Region, Space, Value, mix};
+use crate::run::{Quality, Reason, Region, Space, Value, mix};
 
 /// One number for an index, a descriptor or a handle. Zeros after the first component do not count.
 pub(super) fn identity(components: &[Value]) -> Value {
@@ -72,6 +73,10 @@ impl Wave<'_, '_> {
         }
         if space != Space::Global {
             access.address.byte &= (u64::from(u32::MAX) + 1) * unit - 1;
+            // A negative offset is out of bounds in any buffer, and passes assume that none wraps.
+            if access.address.byte >= 1 << 30 {
+                access.basis = access.basis.at_best(Quality::Undefined);
+            }
         }
         Ok(Some(match name.starts_with("load_") {
             true => self.load(at, access),
@@ -102,7 +107,10 @@ impl Wave<'_, '_> {
                 let size =
                     Region { name: ".size".into(), ..Region::indexed(Space::Ssbo, buffer.bits()) };
                 let access = Access::at(self.memory.start_of(size));
-                self.load(at, Access { ty: Some(BaseType::Uint), basis: buffer, ..access })
+                self.load(
+                    at,
+                    Access { content: Some(Content::AtMost(1 << 20)), basis: buffer, ..access },
+                )
             }
             "export_amd" => {
                 let target =
@@ -167,7 +175,7 @@ impl Wave<'_, '_> {
             name.rsplit_once("atomic_").map(|(_, rest)| rest.trim_start_matches("counter_"));
         let operation = intrinsic.text("atomic_op").or(suffix).unwrap_or_default();
         let ty = if operation.starts_with('f') { BaseType::Float } else { BaseType::Uint };
-        let old = self.load(at, Access { ty: Some(ty), ..access });
+        let old = self.load(at, Access { content: Some(ty.into()), ..access });
         let &old = old.first().ok_or_else(|| at.invalid("no result"))?;
         let apply = |op, other: Value| {
             Ok::<_, Reason>(componentwise(op, &[smallvec![old], smallvec![other]])?[0])

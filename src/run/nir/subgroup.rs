@@ -34,6 +34,10 @@ fn operation(instr: &Instr) -> Option<Operation> {
         "quad_broadcast" => {
             Read(|lane, _, index| if index < 4 { lane & !3 | index } else { u64::MAX })
         }
+        "quad_swizzle_amd" => Read(|lane, _, picks| lane & !3 | picks >> (lane % 4 * 2) & 3),
+        "masked_swizzle_amd" => {
+            Read(|lane, _, masks| lane & 32 | ((lane & masks | masks >> 5) ^ masks >> 10) & 31)
+        }
         "quad_swap_horizontal" => Read(|lane, _, _| lane ^ 1),
         "quad_swap_vertical" => Read(|lane, _, _| lane ^ 2),
         "quad_swap_diagonal" => Read(|lane, _, _| lane ^ 3),
@@ -132,7 +136,8 @@ impl Wave<'_, '_> {
         operation: Operation,
     ) -> Result<Vector, Reason> {
         let (name, first) = (intrinsic.op.name(), self.active.0.trailing_zeros());
-        let extra = at.scalar(1).unwrap_or(Value::uint(0, 32));
+        let pattern = intrinsic.int("swizzle_mask").unwrap_or(0);
+        let extra = at.scalar(1).unwrap_or(Value::uint(pattern as u64, 32));
         let result = match operation {
             Operation::Read(lane) => {
                 self.read(at, lane(at.lane.into(), first.into(), extra.bits()))?

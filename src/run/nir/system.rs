@@ -5,12 +5,15 @@ use smol_str::format_smolstr;
 
 use super::instr::Handled;
 use super::{Access, At, Wave};
-use crate::ir::{BaseType, Intrinsic, Stage};
-use crate::run::inputs::Usage;
+use crate::ir::{Intrinsic, Stage};
+use crate::run::inputs::{Content, Usage};
 use crate::run::value::Vector;
 use crate::run::{Region, Space, Value};
 
 pub(super) const FACE_SLOT: u64 = 24;
+
+/// Passes rely on the limits of ids and counts, and none is below this.
+const COUNT: Content = Content::AtMost(1023);
 
 /// Values that a fragment shader can also read as an input, with the slot and whether it is flat.
 const FRAGMENT_INPUTS: [(&str, u64, bool); 5] = [
@@ -64,11 +67,14 @@ impl Wave<'_, '_> {
             None => {
                 let full = index.map_or(name.into(), |index| format_smolstr!("{name}{index}"));
                 let start = self.memory.start_of(Region::named(Space::System, full));
-                let ty =
-                    (name.ends_with("_id") || name.starts_with("num_")).then_some(BaseType::Uint);
+                let bound =
+                    at.instr.as_intrinsic().and_then(|own| own.int("arg_upper_bound_u32_amd"));
+                let bound = bound.filter(|&most| most > 0).map(|most| Content::AtMost(most as u32));
+                let is_count = name.contains("_id") || name.starts_with("num_");
+                let content = bound.or(is_count.then_some(COUNT));
                 Access {
                     stride: 4,
-                    ty,
+                    content,
                     differs_by_lane: PER_LANE.contains(&name),
                     ..Access::at(start)
                 }
@@ -116,8 +122,7 @@ impl Wave<'_, '_> {
 
     fn input(&mut self, at: At, name: &'static str, axis: u8) -> u64 {
         let start = self.memory.start_of(Region::named(Space::System, name));
-        let usage =
-            || Usage { ty: Some(BaseType::Uint), differs_by_lane: PER_LANE.contains(&name) };
+        let usage = || Usage { content: Some(COUNT), differs_by_lane: PER_LANE.contains(&name) };
         self.memory.load(start.plus(u64::from(axis) * 4), at.lane, 32, &usage).bits()
     }
 

@@ -93,10 +93,21 @@ fn print(shaders: &[Series], total: &Stats) -> std::io::Result<()> {
         output::plain(&format!("{}, {stage}, instructions by pass:\n{sizes}\n", last.file))?;
     }
     if shaders.len() > 1 {
-        let heading = ["file", "dump", "stage", "instructions"].map(String::from);
+        let heading =
+            ["file", "dump", "stage", "instructions", "uniform", "divergent"].map(String::from);
         let cells = |Series { last: Row { file, label, stats, .. }, .. }: &Series| {
             let stage = label.stage.as_deref().unwrap_or("-");
-            [file.clone(), label.dump.to_string(), stage.into(), stats.instructions.to_string()]
+            let [uniform, divergent] = stats.pressure.map_or(["-"; 2].map(String::from), |most| {
+                [most.uniform, most.divergent].map(|count| count.to_string())
+            });
+            [
+                file.clone(),
+                label.dump.to_string(),
+                stage.into(),
+                stats.instructions.to_string(),
+                uniform,
+                divergent,
+            ]
         };
         output::table(&[heading].into_iter().chain(shaders.iter().map(cells)).collect::<Vec<_>>())?;
         output::plain("\nThe last dumps of these shaders together:\n")?;

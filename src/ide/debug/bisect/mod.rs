@@ -19,10 +19,11 @@ use crate::ir::{Shader, VarMode};
 use crate::run::{Mismatch, Row, Trials, Verdict, compare};
 
 /// Parts of the names of passes that bring in state of the API or the hardware, or give up precision.
-const CHANGES_BY_DESIGN: [&str; 27] = [
+const CHANGES_BY_DESIGN: [&str; 29] = [
     "ac_nir_lower_tex",
     "alpha_test",
     "alpha_to_",
+    "atomics_to_ssbo",
     "clamp_color",
     "fixup_varying_slots",
     "flatshade",
@@ -33,6 +34,7 @@ const CHANGES_BY_DESIGN: [&str; 27] = [
     "lower_clip",
     "lower_drawpixels",
     "lower_fog",
+    "lower_images",
     "lower_ngg",
     "lower_point_size",
     "lower_ps",
@@ -98,7 +100,7 @@ struct Step<'a> {
 /// Looks at every shader of the log, or only at the one with the number `only`.
 pub fn bisect(log: &Log, only: Option<usize>, cancel: &Cancel) -> Result<Bisection, Cancelled> {
     let trials = Trials {
-        count: 48,
+        count: 64,
         max_steps: 10_000,
         total_steps: 40_000,
         cancel: cancel.clone(),
