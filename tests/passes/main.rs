@@ -17,8 +17,15 @@ use mesa_nir::run::{Reason, Refusal, Trials, Verdict, compare};
 use mesa_nir::settings::Settings;
 use mesa_nir::text::print;
 
-/// These are for targets with no integers, so they change what integer code computes.
-const CHANGE_RESULTS: &[&str] = &["nir_lower_int_to_float", "nir_lower_bool_to_float"];
+/// These only have to leave a valid shader.
+const CHANGE_RESULTS: &[&str] = &[
+    // For targets with no integers, so they change what integer code computes.
+    "nir_lower_int_to_float",
+    "nir_lower_bool_to_float",
+    // They read a system value from another place, which the interpreter seeds on its own.
+    "nir_lower_primid_sysval_to_input",
+    "ac_nir_lower_intrinsics_to_args",
+];
 
 fn single_stage_passes() -> impl Iterator<Item = &'static Pass> {
     passes::all().filter(|pass| !pass.links_stages())
