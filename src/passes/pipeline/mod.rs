@@ -1,9 +1,10 @@
 //! The passes of `nir_to_tgsi`, from a shader as it enters to one that can be emitted.
 
+mod conditions;
 mod stages;
 
 use self::stages::Pipeline;
-use super::{Failure, Pass, Runner};
+use super::{Failure, Pass, Runner, admit};
 use crate::ir::{Body, InstrId, InstrKind, IntrinsicOp, Shader, TexSrcKind};
 use crate::settings::tgsi::Start;
 
@@ -35,6 +36,7 @@ fn needs_lowering(body: &Body, instr: InstrId) -> bool {
 /// Brings a valid shader to the form that the emitter takes, and tells whether that changed it.
 /// One that is ready to emit is only trivialized, unless `tgsi.from` says otherwise.
 pub fn to_trivial_registers(shader: &mut Shader, runner: &mut Runner) -> Result<bool, Failure> {
+    admit(shader)?;
     let settings = &runner.settings.tgsi;
     let lowers =
         settings.from.map_or_else(|| !is_ready_to_emit(shader), |from| from == Start::Entry);

@@ -1,5 +1,6 @@
 //! The order of the passes.
 
+use super::conditions::restore_boolean_conditions;
 use crate::ir::{Shader, Stage, VarMode};
 use crate::passes::alu::{self, AluOptions};
 use crate::passes::opt::{self, SelectOptions, UnrollOptions};
@@ -84,6 +85,9 @@ impl<'a, 'r> Pipeline<'a, 'r> {
     fn lower_interface(&mut self) -> Step {
         let (stage, floats_only) = (self.shader.stage, !self.target.native_integers);
         self.run("lower_regs_to_locals", regs::lower_regs_to_locals)?;
+        if floats_only {
+            self.run("restore_boolean_conditions", restore_boolean_conditions)?;
+        }
         self.lower_indirects(&[
             // Fragment inputs are declared one by one, so they are never indexed.
             (VarMode::ShaderIn, self.target.indirect_inputs && stage != Some(Stage::Fragment)),

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use self::coalesce::{Group, Groups, Member};
 use super::uses::load_before_uses;
-use crate::ir::{BlockId, Body, Builder, Cursor, DefId, InstrId, Origin, Parent, RegDecl, Shader};
+use crate::ir::{BlockId, Body, Builder, Cursor, DefId, InstrId, Origin, RegDecl, Shader};
 use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
@@ -26,16 +26,11 @@ pub(super) const PASS: Pass = Pass {
 pub(crate) fn convert_from_ssa(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let phis: Vec<InstrId> = body.blocks().flat_map(|block| body.phis(block)).collect();
-        // In an excerpt a phi may name a block that is missing, where no copy can go.
-        let is_whole = |&phi: &InstrId| {
-            body[phi].phi_srcs().all(|(pred, _)| body[pred].parent() != Parent::Detached)
-        };
-        let converts = !phis.is_empty() && phis.iter().all(is_whole);
-        if converts {
+        if !phis.is_empty() {
             let groups = coalesce::coalesce(body, &phis);
             Rewriter { body, groups, registers: FxHashMap::default() }.rewrite(&phis);
         }
-        converts
+        !phis.is_empty()
     })
 }
 
