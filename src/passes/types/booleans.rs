@@ -1,7 +1,8 @@
 //! What the lowerings of 1-bit booleans share: all but the choice of ALU opcodes.
 
 use crate::ir::{
-    AluOp, AluType, BaseType, Body, InstrId, InstrKind, IntrinsicOp, Problem, Scalar, Shader,
+    AluOp, AluType, BaseType, Body, Builder, InstrId, InstrKind, IntrinsicOp, Problem, Scalar,
+    Shader,
 };
 use crate::passes::Outcome;
 
@@ -10,16 +11,25 @@ fn touches_one_bit(body: &Body, instr: InstrId) -> bool {
     body.bit_size(instr) == 1 || body[instr].srcs().iter().any(|src| body.bit_size(src.def) == 1)
 }
 
-/// Makes every 1-bit value 32 bits wide, with `truth` for true. `plan` tells, before anything has
-/// changed, how `apply` is to rewrite an ALU instruction that touches one, or that it cannot.
+/// How booleans are held in 32 bits.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub truth: Scalar,
+    /// Converts the result of an intrinsic that has no 32-bit form.
+    pub conversion: AluOp,
+}
+
+/// Makes every 1-bit value 32 bits wide. `plan` tells, before anything has changed, how `apply` is
+/// to rewrite an ALU instruction that touches one, or that it cannot.
 pub(super) fn widen<Plan>(
     shader: &mut Shader,
-    truth: Scalar,
+    form: Form,
     plan: impl Fn(&Body, InstrId, AluOp) -> Option<Plan>,
     apply: impl Fn(&mut Body, InstrId, Plan),
 ) -> Outcome {
     let mut plans = super::plan_all(shader, |body, instr, op| {
-        touches_one_bit(body, instr)
+        let is_done = op == form.conversion && stays_narrow(body, body[instr].src(0));
+        (touches_one_bit(body, instr) && !is_done)
             .then(|| plan(body, instr, op).ok_or_else(|| no_wide_form(body, instr, op)))
     })?
     .into_iter();
@@ -30,21 +40,37 @@ pub(super) fn widen<Plan>(
         }
     }
     progress |= shader.transform(|body| {
-        let widened = body.rewrite_instrs(|body, instr| {
-            // A value from outside the text is in no block.
-            let external = |&index: &usize| body.block_of(body[instr].src(index)).is_none();
-            let externals: Vec<usize> = (0..body[instr].srcs().len()).filter(external).collect();
-            externals
-                .into_iter()
-                .for_each(|index| _ = widen_def(body, body[instr].src(index), truth));
-            widen_def(body, instr, truth) | widen_register(body, instr)
-        });
+        let widened = body.rewrite_instrs(|body, instr| widen_instr(body, instr, form));
         let plans = plans.next().unwrap_or_default();
         let planned = !plans.is_empty();
         plans.into_iter().for_each(|(instr, plan)| apply(body, instr, plan));
         widened || planned
     });
     Ok(progress)
+}
+
+fn stays_narrow(body: &Body, def: InstrId) -> bool {
+    body[def].intrinsic_op().is_some_and(|op| op.info().result_bit_sizes == [1])
+}
+
+fn widen_instr(body: &mut Body, instr: InstrId, form: Form) -> bool {
+    for index in 0..body[instr].srcs().len() {
+        // A value from outside the text is in no block.
+        let src = body[instr].src(index);
+        if body.block_of(src).is_none() {
+            widen_def(body, src, form.truth);
+        }
+    }
+    if !stays_narrow(body, instr) {
+        return widen_def(body, instr, form.truth) | widen_register(body, instr);
+    }
+    let mut uses = body.uses(instr).to_vec();
+    uses.retain(|at| at.instr().and_then(|user| body[user].alu_op()) != Some(form.conversion));
+    if !uses.is_empty() {
+        let wide = Builder::after(body, instr).alu(form.conversion, [instr]);
+        uses.iter().for_each(|&at| body.rewrite_use(at, wide));
+    }
+    !uses.is_empty()
 }
 
 fn no_wide_form(body: &Body, instr: InstrId, op: AluOp) -> Problem {

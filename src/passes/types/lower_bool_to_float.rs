@@ -4,7 +4,7 @@
 //! a maximum, `xor` an inequality, `not` a comparison with zero, and a select is a float select or,
 //! where there is none, an interpolation. Integers must be floats already.
 
-use super::booleans::widen;
+use super::booleans::{Form, widen};
 use super::set_op;
 use crate::ir::{AluOp, Body, Builder, InstrId, Scalar, Shader, Src, Swizzle};
 use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
@@ -53,7 +53,12 @@ pub(crate) fn lower_bool_to_float(
         AluOp::F2b1 | AluOp::I2b1 => Some(Rewrite::AgainstZero(AluOp::Sne)),
         _ => float_op(op).map(Rewrite::Opcode),
     };
-    widen(shader, Scalar::from_float(1.0, 32), plan, apply)
+    widen(
+        shader,
+        Form { truth: Scalar::from_float(1.0, 32), conversion: AluOp::B2f32 },
+        plan,
+        apply,
+    )
 }
 
 fn float_op(op: AluOp) -> Option<AluOp> {

@@ -3,7 +3,7 @@
 //! Moves and logic work on those as they are. Comparisons and selects get the opcode of the same
 //! name for 32-bit booleans, and conversions between the two sizes become moves.
 
-use super::booleans::widen;
+use super::booleans::{Form, widen};
 use super::set_op;
 use crate::ir::{AluOp, BaseType, Body, InstrId, Scalar, Shader};
 use crate::passes::{Action, Outcome, Pass};
@@ -16,7 +16,12 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub(crate) fn lower_bool_to_int32(shader: &mut Shader) -> Outcome {
-    widen(shader, Scalar::from_bool(true, 32), wide_op, set_op)
+    widen(
+        shader,
+        Form { truth: Scalar::from_bool(true, 32), conversion: AluOp::B2b32 },
+        wide_op,
+        set_op,
+    )
 }
 
 fn wide_op(body: &Body, instr: InstrId, op: AluOp) -> Option<AluOp> {
