@@ -144,7 +144,7 @@ impl Target {
                 "args",
                 &layout,
                 settings.args.is_some(),
-                "derived; the pipeline can shift indices and SGPRs",
+                "derived, so indices and SGPRs may be off",
             ),
         ];
         stage.into_iter().chain(others).collect()

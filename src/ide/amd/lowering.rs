@@ -132,31 +132,29 @@ impl Lowering {
             Some(note) => text.prose(note),
             None => text.code_block("mesa-nir", self.nir.join("\n")),
         };
-        if !self.arguments.is_empty() {
-            let cells = |row: &ArgumentRow| {
-                let bits = row.bits.clone().unwrap_or("all".into());
-                [format!("`{}`", row.name), row.register.clone(), bits, row.meaning.into()]
-            };
-            text.table(
-                &["Argument", "Register", "Bits", "Holds"],
-                self.arguments.iter().map(cells),
-            );
+        for ArgumentRow { name, register, bits, meaning } in &self.arguments {
+            let bits = bits.as_ref().map(|bits| format!(", {bits}")).unwrap_or_default();
+            text.item().code(name).text(format_args!(" ({register}{bits}). ")).prose(meaning);
         }
-        match generations {
-            [all] => {
-                text.paragraph().prose(format_args!("The same on {}: {}.", all.name, all.summary))
-            }
-            _ => text.table(
-                &["Generation", "Reads"],
-                generations.iter().map(|own| [&own.name, &own.summary]),
-            ),
-        };
-        text.paragraph().prose("Assumes, unless `[amd]` says otherwise:");
-        for assumption in abi.assumptions() {
-            text.item()
-                .code(assumption.key)
-                .text(format_args!(" {} ({})", assumption.value, assumption.source));
+        text.paragraph().prose(assumptions(abi)).paragraph();
+        if let [all] = generations {
+            text.prose(format_args!("It is the same on {}.", all.name));
+            return text;
+        }
+        for Generations { name, summary } in generations {
+            text.item().bold(name).text(" ").prose(summary);
         }
         text
     }
+}
+
+/// One sentence, in which settings that have the same source stand together.
+fn assumptions(abi: &Abi) -> String {
+    let all = abi.assumptions();
+    let with_source = |source| {
+        let alike = all.iter().filter(|own| own.source == source);
+        format!("{} ({source})", alike.map(|own| format!("`{}` {}", own.key, own.value)).join(", "))
+    };
+    let groups = all.iter().map(|own| own.source).unique().map(with_source).join("; ");
+    format!("Assumes {groups}. Set them in `[amd]`.")
 }
