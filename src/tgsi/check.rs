@@ -187,19 +187,9 @@ fn check_declared(source: &Source, found: &mut Vec<Diagnostic>) {
             buffer.unwrap_or_default(),
             mention.first
         );
-        // Mesa sizes a constant buffer by its variables, and can read past that.
-        let severity = if mention.file == File::Const
-            && mention.buffer.is_some_and(|b| {
-                source
-                    .declared
-                    .range((File::Const, b, 0)..(File::Const, b, i32::MAX))
-                    .next()
-                    .is_some()
-            }) {
-            Severity::Warning
-        } else {
-            Severity::Error
-        };
+        // Mesa itself can read past the constants that it declares, or leave out their buffer.
+        let severity =
+            if mention.file == File::Const { Severity::Warning } else { Severity::Error };
         found.push(Diagnostic::new(severity, "undeclared", mention.span.clone(), message));
     }
 }

@@ -91,6 +91,7 @@ fn every_opcode_is_found_by_its_name() {
 fn each_fault_gets_one_message_at_its_place() {
     for (body, expected) in [
         ("MOV OUT[0], TEMP[2]", "error at «TEMP[2]»: `TEMP[2]` is not declared"),
+        ("MOV OUT[0], CONST[1][8]", "warning at «CONST[1][8]»: `CONST[1][8]` is not declared"),
         ("ADD OUT[0], IN[0]", "error at «ADD»: `ADD` takes 3 operands, but has 2"),
         ("KILL IN[0]", "error at «KILL»: `KILL` takes 0 operands, but has 1"),
         (
@@ -153,6 +154,13 @@ fn fragments_get_no_errors() {
         findings(" 7: ADD TEMP[9], TEMP[3], IM"),
         ["warning at «IM»: expected a register such as `TEMP[0]`"]
     );
+}
+
+#[test]
+fn printf_holes_are_no_errors() {
+    let text = "FRAG\nDCL OUT[0], %s\n%s\nMOV OUT[0]%s, IN[%u]\nMOV OUT[0], IN[1]\nEND\n";
+    assert_eq!(findings(text), [""; 0]);
+    assert_eq!(read(text).program.instructions.len(), 3);
 }
 
 #[test]

@@ -12,7 +12,8 @@ use super::dataflow::Dataflow;
 use crate::settings::tgsi::Target;
 use crate::tgsi::{File, Opcode};
 
-/// How many ops both arms may have together. It is the limit that `nir_to_tgsi` flattens up to.
+/// How many ops both arms may have together, besides as many moves. It is the limit that
+/// `nir_to_tgsi` flattens up to.
 const MAX_FLATTENED: usize = 8;
 
 /// What an arm writes, and the variable that takes the write instead.
@@ -28,12 +29,14 @@ pub(super) fn flatten(
     let arms = [branch.taken.clone(), branch.other.clone()];
     let head = body.ops[branch.at].clone();
     let originals = arms.iter().flat_map(|arm| &body.ops[arm.clone()]);
-    if arms[0].len() + arms[1].len() > MAX_FLATTENED
-        || !originals.clone().all(|op| branch.can_speculate(body, op))
-    {
+    let length = arms[0].len() + arms[1].len();
+    if length > 2 * MAX_FLATTENED || !originals.clone().all(|op| branch.can_speculate(body, op)) {
         return None;
     }
     let moves = originals.filter(|op| op.opcode == Opcode::MOV && !op.saturate).count();
+    if length - moves > MAX_FLATTENED {
+        return None;
+    }
     let mut ops = Vec::new();
     let condition = integer_or_negative(body, dataflow, &head, target, &mut ops)?;
     let [taken, other] = arms.map(|arm| redirect(body, arm, &mut ops));

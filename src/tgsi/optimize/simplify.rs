@@ -5,11 +5,12 @@
 //! changes its place, so one dataflow analysis serves the whole sweep. What loses its last reader
 //! is left for dead code removal.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::body::{Body, Op, Operand, Value};
-use super::dataflow::{Dataflow, Readers};
+use super::body::{Body, Def, Op, Operand, Value};
+use super::dataflow::{Dataflow, Readers, Site};
 use super::{algebra, conditions};
 use crate::settings::tgsi::Target;
 use crate::tgsi::{File, Kind, Opcode, Type};
@@ -146,15 +147,27 @@ impl Context<'_> {
         result
     }
 
-    /// What the `MOV` that wrote a value read, as lane `lane` of an operand.
+    /// What the `MOV` that wrote a value read, as lane `lane` of an operand. Where paths meet,
+    /// their moves must all have read the same.
     fn moved_from(&self, value: Value, lane: usize) -> Option<Operand> {
-        let (from, written) = self.dataflow.writer(value)?;
-        let mov =
-            Some(&self.body.ops[from]).filter(|op| op.opcode == Opcode::MOV && !op.saturate)?;
-        let source = mov.srcs[0].picked(std::array::from_fn(|n| (n == lane).then_some(written)));
-        let is_readable = !self.body.is_in_file(&source, File::Addr);
-        (is_readable && self.dataflow.is_stable(self.body, &source, from, self.at))
-            .then_some(source)
+        let (_, def) = value.temp()?;
+        let defs = match &self.dataflow.sites[def] {
+            Site::Merge { inputs, .. } if inputs.len() == 2 => &inputs[..],
+            _ => &[def],
+        };
+        let source_of = |&def: &Def| {
+            let Site::Op { at: from, lane: written } = self.dataflow.sites[def] else {
+                return None;
+            };
+            let mov = Some(&self.body.ops[from])
+                .filter(|op| op.opcode == Opcode::MOV && !op.saturate && from < self.at)?;
+            let source =
+                mov.srcs[0].picked(std::array::from_fn(|n| (n == lane).then_some(written)));
+            let is_readable = !self.body.is_in_file(&source, File::Addr);
+            (is_readable && self.dataflow.is_stable(self.body, &source, from, self.at))
+                .then_some(source)
+        };
+        defs.iter().map(source_of).all_equal_value().ok()?
     }
 
     /// An earlier op that computes the same, and whose result is still there.

@@ -43,8 +43,27 @@ fn read_into(source: Source, text: &str) -> Source {
         reader.statement();
     }
     let mut source = Source { words: reader.cursor.words, ..reader.source };
+    let holes = lines_with_holes(text);
+    source.has_gaps |= !holes.is_empty();
     check::check(&mut source);
+    source.diagnostics.retain(|diagnostic| {
+        let next = holes.partition_point(|line| line.end <= diagnostic.span.start);
+        holes.get(next).is_none_or(|line| diagnostic.span.start < line.start)
+    });
     source
+}
+
+/// The lines with a `printf` hole, as TGSI in C sources has them. Nothing can be said of those.
+fn lines_with_holes(text: &str) -> Vec<Span> {
+    let is_conversion = |rest: &str| rest.starts_with(['s', 'u', 'd', 'i', 'f', 'c']);
+    let (mut holes, mut start) = (Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        if line.split('%').skip(1).any(is_conversion) {
+            holes.push(start..start + line.len());
+        }
+        start += line.len();
+    }
+    holes
 }
 
 fn exceeded_limit(text: &str) -> Option<Diagnostic> {

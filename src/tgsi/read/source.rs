@@ -24,7 +24,7 @@ pub struct Source {
     /// The mention that declares each range, by its file, its buffer and its first index.
     pub(crate) declared: BTreeMap<(File, i32, i32), usize>,
     pub(crate) flow: Flow,
-    /// Whether something was left out with `...`.
+    /// Whether something was left out with `...` or a `printf` hole.
     pub(crate) has_gaps: bool,
 }
 
