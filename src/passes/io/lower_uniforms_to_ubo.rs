@@ -45,7 +45,10 @@ pub(crate) fn lower_uniforms_to_ubo(
         body.rewrite_instrs(|body, instr| {
             match body[instr].intrinsic_op() {
                 Some(IntrinsicOp::LoadUniform) => lower_load(body, instr, dword_packed, load_vec4),
-                Some(IntrinsicOp::LoadUbo | IntrinsicOp::LoadUboVec4) if renumber => {
+                // A vector there is a descriptor, not an index.
+                Some(IntrinsicOp::LoadUbo | IntrinsicOp::LoadUboVec4)
+                    if renumber && body.num_components(body[instr].src(0)) == 1 =>
+                {
                     let block = body[instr].src(0);
                     let block = add(&mut Builder::before(body, instr), block, 1);
                     body.set_src(instr, 0, block);
