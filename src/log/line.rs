@@ -113,7 +113,9 @@ impl Recognizer {
         }
         let has_new_prefix = expected.is_none();
         let content = expected.unwrap_or_else(|| content(line, 0));
-        let kind = if self.language.is_some() && tells_of_lost_lines(line) {
+        let kind = if self.language.is_some()
+            && (tells_of_lost_lines(line) || is_aside(&line[content.clone()]))
+        {
             Kind::Elision
         } else if line.len() < LONGEST_PREFIX
             && !line.last().is_some_and(|&byte| is_word_byte(byte))
@@ -286,12 +288,22 @@ fn is_elision(text: &[u8]) -> bool {
     let mut at = Cursor(text);
     let bracketed = at.run(|byte| b"[(<".contains(&byte)).is_some();
     at.skip();
-    at.is_at("...")
+    at.is_at("..")
+        || at.is_at(". . .")
         || at.is_at("…")
         || at.is_at("⋮")
         || at.is_at("@@ ")
         || bracketed && at.is_at("snip")
         || text == b"--"
+}
+
+/// Words in brackets, such as `(lots of math here)`, stand for lines that are left out.
+fn is_aside(text: &[u8]) -> bool {
+    let ([b'(', words @ .., b')'] | [b'[', words @ .., b']'] | [b'<', words @ .., b'>']) = text
+    else {
+        return false;
+    };
+    nir::is_sentence(words)
 }
 
 fn is_elision_comment(text: &[u8]) -> bool {

@@ -148,7 +148,7 @@ impl Scanner {
         let is_sure = self.is_sure(text, &line);
         if let Some(tentative) = self.tentative.take() {
             let is_confirmed = line.kind.language() == Some(tentative.region.language)
-                && line.kind != Kind::TgsiStage
+                && !matches!(line.kind, Kind::TgsiStage | Kind::Header)
                 && (is_sure || line.kind != Kind::Loop && tentative.region.has_header);
             if is_confirmed {
                 self.close();
@@ -164,20 +164,23 @@ impl Scanner {
         {
             return self.extend(text, &line);
         }
-        match line.kind {
-            Kind::TgsiStage | Kind::Loop => {
-                let mut tentative = Open::new(self.region_at(text, &line));
-                tentative.add(text, &line, self.offset + text.len());
-                self.tentative = Some(tentative);
-                self.recognizer.accept(text, &line);
-                self.title.offer(text);
-            }
-            _ if is_sure => {
-                self.close();
-                self.open = Some(Open::new(self.region_at(text, &line)));
-                self.extend(text, &line);
-            }
-            _ => self.pass_over(text),
+        // A sketch may start with an opcode that its author is proposing.
+        let is_sketch = matches!(line.kind, Kind::Def(_))
+            && !is_sure
+            && self.open.is_none()
+            && text[line.content.clone()].starts_with(b"ssa_");
+        if is_sketch || matches!(line.kind, Kind::TgsiStage | Kind::Loop) {
+            let mut tentative = Open::new(self.region_at(text, &line));
+            tentative.add(text, &line, self.offset + text.len());
+            self.tentative = Some(tentative);
+            self.recognizer.accept(text, &line);
+            self.title.offer(text);
+        } else if is_sure {
+            self.close();
+            self.open = Some(Open::new(self.region_at(text, &line)));
+            self.extend(text, &line);
+        } else {
+            self.pass_over(text);
         }
     }
 
@@ -233,10 +236,8 @@ impl Scanner {
     fn pass_over(&mut self, text: &[u8]) {
         self.title.offer(text);
         self.recognizer.pass_over();
-        if let Some(open) = &mut self.open {
-            if open.pass_over_prose() {
-                self.close();
-            }
+        if self.open.as_mut().is_some_and(Open::pass_over_prose) {
+            self.close();
         }
         if self.open.is_none()
             && (self.recognizer.language.is_some() || self.recognizer.has_prefix())

@@ -15,6 +15,7 @@ fn pasted_excerpts_have_their_defs_and_no_error() {
     assert_eq!(sizes("unsupported: 'vec1 32 ssa_4 = fsin ssa_3'\n"), ["NIR 1"]);
     assert_eq!(sizes("Unknown intrinsic: intrinsic store_foo (ssa_1) ()\n"), ["NIR 0"]);
     assert_eq!(sizes("// ssa_1 = fneg ssa_0\n// ssa_2 = fabs ssa_1\n"), ["NIR 2"]);
+    assert_eq!(sizes("ssa_2 = my_new_op ssa_1\nssa_4 = fneg ssa_2\n"), ["NIR 2"]);
     assert_eq!(sizes("1. `32 %5 = fadd %1, %2` is dead\n"), ["NIR 1"]);
     assert_eq!(
         sizes("ssa_1 = load_input(0)\nssa_2 = fadd(ssa_1, 1.0);\nssa_3 = fmul x, y\n"),
@@ -59,6 +60,8 @@ fn elided_lines_excuse_undefined_values() {
         "    [...]",
         "    (snip)",
         "<snip>",
+        "    . . .",
+        "    (lots of math here)",
         "    // ...",
         "/* 20 more lines */",
         "[12 lines omitted]",
