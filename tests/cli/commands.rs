@@ -20,6 +20,19 @@ fn show_has_divergence_an_amd_lowering_and_tgsi() {
 }
 
 #[test]
+fn the_readmes_command_shows_all_three() {
+    let folder = Folder::with(&[("a.nir", include_str!("../../docs/examples/compute.nir"))]);
+    let run = folder.run("show a.nir").ends_with(0).prints("div 32x3   %7").prints("con 32x3  %26");
+    run.prints("reads local_invocation_id_y (v1)").prints("DCL SV[0], THREAD_ID");
+}
+
+#[test]
+fn a_register_flag_that_the_stores_belie_is_pointed_out() {
+    let run = Folder::with(&[("a.nir", MANDELBROT)]).run("check a.nir").ends_with(0);
+    assert_eq!(run.prints("%68").out.matches("stale-register").count(), 1);
+}
+
+#[test]
 fn colour_follows_the_environment() {
     let folder = Folder::with(&[("a.nir", TALLY)]);
     let has_colour =

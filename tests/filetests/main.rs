@@ -155,7 +155,7 @@ fn every_case_gives_its_expected_output() {
                 .is_err()
         })
     });
-    assert_eq!(failed.map(|case| &case.path).collect_vec(), [&root(); 0]);
+    assert_eq!(failed.map(|case| &case.path).collect_vec(), Vec::<&PathBuf>::new());
     assert!(!cases.is_empty());
 }
 

@@ -1,0 +1,121 @@
+//! Printing, formatting, and the edits that passes make.
+
+use itertools::Itertools;
+use mesa_nir::analysis::validate;
+use mesa_nir::cancel::Cancel;
+use mesa_nir::passes::Runner;
+use mesa_nir::run::{self, Features};
+use mesa_nir::settings::Settings;
+use mesa_nir::text::dialect::Era;
+use mesa_nir::text::read::read_shader;
+use mesa_nir::text::{edit, print};
+
+const MANDELBROT: &str = include_str!("../../docs/examples/mandelbrot.nir");
+
+fn formatted(text: &str) -> String {
+    edit::apply(text, &edit::format(text, &read_shader(text)))
+}
+
+fn after_pass(text: &str, pass: &str) -> String {
+    let (reading, settings) = (read_shader(text), Settings::default());
+    let mut shader = reading.shader.clone();
+    Runner::new(&settings, &Cancel::default()).invoke(&pass.parse().unwrap(), &mut shader).unwrap();
+    edit::apply(text, &edit::rewrite(text, &reading, &shader))
+}
+
+fn prefixed(text: &str) -> String {
+    text.lines().map(|line| format!("MESA: info: {line}\r\n")).collect()
+}
+
+fn flattened(text: &str) -> String {
+    text.lines()
+        .filter(|line| !line.is_empty())
+        .map(|line| line.split_whitespace().join(" ") + "\n")
+        .collect()
+}
+
+#[test]
+fn a_real_dump_prints_back_byte_for_byte() {
+    assert_eq!(print::shader(&read_shader(MANDELBROT).shader), MANDELBROT);
+}
+
+#[test]
+fn generated_shaders_read_back_and_are_already_formatted() {
+    for seed in 0..20 {
+        let shader = run::generate(seed, &Features::default());
+        let text = print::shader(&shader);
+        let reading = read_shader(&text);
+        assert_eq!(reading.report(validate(&reading.shader)), [], "seed {seed}");
+        run::assert_same(&shader, &reading.shader, seed);
+        assert_eq!(flattened(&print::shader(&reading.shader)), flattened(&text), "seed {seed}");
+        assert_eq!(formatted(&text), text, "seed {seed}");
+    }
+}
+
+#[test]
+fn formatting_keeps_prefixes_comments_and_what_it_does_not_understand() {
+    let text = "> impl main {\n> block b0: // preds:\n> 32 %0 = undefined // why?\n> // a remark\nother   output\n> 32 %1 =   fadd %0,, (\n> }\n";
+    let expected = "> impl main {\n>     block b0:  // preds:\n>     32    %0 = undefined  // why?\n>     // a remark\nother   output\n> 32 %1 =   fadd %0,, (\n> }\n";
+    assert_eq!(formatted(text), expected);
+    assert_eq!(formatted(expected), expected);
+}
+
+#[test]
+fn an_old_dump_is_formatted_in_its_own_dialect() {
+    let text = "impl main {\nblock block_0:\n/* preds: */\nvec1 32 ssa_0 = undefined\n}\n";
+    assert_eq!(
+        formatted(text),
+        "impl main {\n\tblock block_0:\n\t/* preds: */\n\tvec1 32 ssa_0 = undefined\n}\n"
+    );
+}
+
+#[test]
+fn trivialize_touches_only_its_own_lines_and_only_once() {
+    let after = after_pass(MANDELBROT, "nir_legacy_trivialize");
+    let only_in = |a: &str, b: &str| a.lines().filter(|line| !b.lines().contains(line)).count();
+    assert!(after.contains("legacy_fabs=1") && after.contains("= mov %89"));
+    assert_eq!((only_in(MANDELBROT, &after), only_in(&after, MANDELBROT)), (5, 6));
+    assert_eq!(after_pass(&after, "nir_legacy_trivialize"), after);
+}
+
+#[test]
+fn new_lines_get_the_logs_prefix_and_line_end() {
+    let expected = prefixed(&after_pass(MANDELBROT, "nir_legacy_trivialize"));
+    assert_eq!(after_pass(&prefixed(MANDELBROT), "nir_legacy_trivialize"), expected);
+}
+
+#[test]
+fn comments_outlive_their_instructions() {
+    let text = MANDELBROT.replace("= fabs %80.x\n", "= fabs %80.x  // suspect\n// look here\n");
+    let after = after_pass(&text, "nir_legacy_trivialize");
+    assert!(!after.contains("= fabs") && after.contains("// suspect\n// look here\n"), "{after}");
+}
+
+#[test]
+fn an_old_dump_is_rewritten_whole_so_that_dialects_do_not_mix() {
+    let old = include_str!("../fixtures/pasted/v18-registers-modifiers.nir")
+        .replace("\tr1[2] =", "\t/* my remark */\n\tr1[2] =");
+    let after = after_pass(&old, "nir_opt_dce");
+    let reading = read_shader(&after);
+    assert!(
+        !after.contains("ssa_")
+            && !after.contains("decl_reg vec")
+            && after.contains("/* my remark */"),
+        "{after}"
+    );
+    assert_eq!(
+        (reading.era, reading.report(validate(&reading.shader))),
+        (Era::E, vec![]),
+        "{after}"
+    );
+}
+
+#[test]
+fn an_excerpt_gains_no_made_up_structure() {
+    let text = "32 %1 = mov %0\n32 %2 = fadd %1, %1\n@store_shared (%2, %0) (base=0, wrmask=x, align_mul=4, align_offset=0)";
+    let after = after_pass(text, "nir_copy_prop");
+    assert!(
+        after.contains("fadd %0, %0") && !after.contains("impl") && !after.contains("block"),
+        "{after}"
+    );
+}

@@ -1,0 +1,104 @@
+//! What must hold for any text. `cargo fuzz` and `seeded.rs` both call these.
+
+use mesa_nir::analysis::validate;
+use mesa_nir::cancel::Cancel;
+use mesa_nir::ide::tgsi::TgsiView;
+use mesa_nir::ide::{Features, File};
+use mesa_nir::passes::{self, Runner};
+use mesa_nir::settings::Settings;
+use mesa_nir::text::document::{Document, regions};
+use mesa_nir::text::read::read_shader;
+use mesa_nir::text::{edit, print};
+use mesa_nir::tgsi::{Floats, emit};
+use mesa_nir::{log, run};
+
+/// Regions are in order, masking keeps offsets, and a text that is typed in two halves has the
+/// regions of one that is opened whole.
+pub fn scanner(text: &str) {
+    let found: Vec<_> = regions(text.as_bytes()).collect();
+    assert!(found.windows(2).all(|pair| pair[0].span.end <= pair[1].span.start));
+    for region in &found {
+        assert_eq!(
+            log::mask(&text[region.span.clone()], region.language).text.len(),
+            region.span.len()
+        );
+    }
+    let (head, tail) = text.split_at(text.floor_char_boundary(text.len() / 2));
+    let mut document = Document::new(tail);
+    document.edit(0..0, head);
+    assert!(document.dumps().iter().map(|dump| &dump.region).eq(&found));
+}
+
+/// Every editor feature answers for each dump, and the shader prints.
+pub fn nir(text: &str) {
+    let file = File::new(text, Settings::default());
+    for dump in file.covered() {
+        ask_everything(dump.features(), &text[dump.region().span.clone()]);
+    }
+    print::shader(&read_shader(text).shader);
+}
+
+/// Every editor feature answers, and a program with no errors prints and runs.
+pub fn tgsi(text: &str) {
+    let view = TgsiView::new(text);
+    ask_everything(&view, text);
+    if !view.diagnostics().iter().any(|found| found.is_error()) {
+        view.program().print(Floats::Hex);
+        briefly_run(run::Executable::new(view.program()));
+    }
+}
+
+/// A valid shader goes through some passes, the whole pipeline and the interpreter. With debug
+/// assertions, each pass's result is validated.
+pub fn pipeline(text: &str) {
+    let reading = read_shader(text);
+    if reading.report(validate(&reading.shader)).iter().any(|found| found.is_error()) {
+        return;
+    }
+    let mut settings = Settings::default();
+    settings.tgsi.optimize = true;
+    settings.tgsi.native_integers = Some(text.len().is_multiple_of(2));
+    let mut runner = Runner::new(&settings, &Cancel::default());
+    for pass in passes::all().skip(text.len() % 8).step_by(8) {
+        let mut shader = reading.shader.clone();
+        if runner.invoke(&pass.name.parse().unwrap(), &mut shader) == Ok(true) {
+            edit::apply(text, &edit::rewrite(text, &reading, &shader));
+        }
+    }
+    if let Ok(program) = emit::translate(reading.shader.clone(), &mut runner) {
+        program.print(Floats::Decimal);
+    }
+    briefly_run(run::Executable::new(&reading.shader));
+}
+
+fn briefly_run<Refusal>(executable: Result<run::Executable, Refusal>) {
+    if let Ok(executable) = executable {
+        _ = executable
+            .run(&run::Inputs::seeded(1), &run::Options { max_steps: 2_000, ..Default::default() });
+    }
+}
+
+fn ask_everything(features: &dyn Features, text: &str) {
+    let whole = 0..text.len();
+    assert!(features.diagnostics().iter().all(|found| text.get(found.span.clone()).is_some()));
+    assert!(
+        features
+            .tokens(whole.clone())
+            .windows(2)
+            .all(|pair| pair[0].span.end <= pair[1].span.start)
+    );
+    features.hints(whole.clone());
+    features.actions(whole);
+    features.symbols();
+    features.folds();
+    edit::apply(text, &features.format());
+    for offset in (0..=16).map(|sixteenth| text.floor_char_boundary(text.len() * sixteenth / 16)) {
+        features.hover(offset);
+        features.definitions(offset);
+        features.references(offset);
+        features.selection(offset);
+        features.signature(offset);
+        _ = features.rename(offset, "%77");
+    }
+    features.completions(text.floor_char_boundary(text.len() / 2));
+}
