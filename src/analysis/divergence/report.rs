@@ -1,8 +1,8 @@
-//! What divergence has to say about a dump: stale marks, and missing non-uniform flags.
+//! What divergence has to say about a dump: stale marks and registers, and missing non-uniform flags.
 
 use super::graph::Node;
 use super::sources::Reason;
-use super::{BodyDivergence, Divergence};
+use super::{BodyDivergence, Divergence, Level};
 use crate::analysis::Names;
 use crate::diagnostic::Severity;
 use crate::ir::{
@@ -37,13 +37,14 @@ impl Divergence {
         count
     }
 
-    /// A summary of stale marks on the dump's first line, and each divergent resource index that
-    /// lacks its non-uniform flag. None of them is an error.
+    /// A summary of stale marks on the dump's first line, each function's first store that belies its
+    /// register's flag, and each divergent resource index that lacks its non-uniform flag. None of them is an error.
     pub fn problems(&self, shader: &Shader) -> Vec<Problem> {
         let mut problems = Vec::from_iter(self.stale_marks(shader));
         for (body, result) in self.with_bodies(shader) {
             let unflagged = |id| result.unflagged_resource(shader, body, id);
             problems.extend(body.instrs().filter_map(unflagged));
+            problems.extend(body.instrs().find_map(|id| result.stale_register(shader, body, id)));
         }
         problems
     }
@@ -78,6 +79,23 @@ fn resource_src(intrinsic: &Intrinsic) -> Option<usize> {
 }
 
 impl BodyDivergence {
+    /// Mesa takes a register's divergence from its declaration, and not from what is stored.
+    fn stale_register(&self, shader: &Shader, body: &Body, id: InstrId) -> Option<Problem> {
+        let store = body.reg_store(id)?;
+        let is_stale = self.computed(store.value?) == Level::Divergent
+            && self.computed(store.reg) == Level::Uniform;
+        is_stale.then(|| Problem {
+            severity: Severity::Info,
+            code: "stale-register",
+            message: format!(
+                "this stores a divergent value, but {} is declared with `divergent=0`, so Mesa and the hints take its \
+                 loads as uniform; the flag means nothing unless the driver ran the analysis before leaving SSA",
+                Names::of(shader).value(body, store.reg),
+            ),
+            site: body[id].origin.site(Part::Src(1)),
+        })
+    }
+
     fn unflagged_resource(&self, shader: &Shader, body: &Body, id: InstrId) -> Option<Problem> {
         use TexSrcKind::*;
         // Where Mesa merely does not look, the lanes may well agree.
