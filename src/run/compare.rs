@@ -29,7 +29,7 @@ pub struct Trials {
     pub count: u64,
     /// The relative error that any float may have, besides what rounding explains.
     pub tolerance: f64,
-    /// A seed on which the reference runs for longer is skipped.
+    /// A seed on which the reference takes more steps for each lane is skipped.
     pub max_steps: u64,
     /// No further seed is tried once the runs have taken this many steps, and eight were tried.
     pub total_steps: u64,
@@ -133,7 +133,7 @@ impl Pair<'_> {
                 }
                 Err(refusal) => return Verdict::Refused(0, refusal),
             };
-            steps += 2 * before.steps * u64::from(before.lanes);
+            steps += 2 * before.steps;
             let is_telling =
                 before.writes.is_empty() || before.writes.values().any(|own| own.is_defined());
             if before.undefined_at.is_none() && is_telling {
@@ -158,7 +158,8 @@ impl Pair<'_> {
                 false if !self.before.shader.stage.is_some_and(Stage::has_workgroups) => (1, 0),
                 false => (1, if seed.is_multiple_of(2) { seed / 2 } else { mix(seed, 0) }),
             };
-        let (max_steps, cancel) = (self.trials.max_steps, self.trials.cancel.clone());
+        let (max_steps, cancel) =
+            (self.trials.max_steps.saturating_mul(lanes.into()), self.trials.cancel.clone());
         Options { first_invocation, max_steps, cancel, ..Options::with_lanes(lanes) }
     }
 

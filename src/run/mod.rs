@@ -42,6 +42,7 @@ pub struct Options {
     pub wave_size: u8,
     /// Which invocation of its workgroup lane 0 is.
     pub first_invocation: u64,
+    /// A step is one instruction in one lane.
     pub max_steps: u64,
     pub cancel: Cancel,
     /// Unless zero, inexact floats are moved by a few units in the last place, in a way that this

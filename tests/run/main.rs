@@ -44,6 +44,6 @@ fn wrongly_uniform(
     let divergence = Divergence::new(shader, settings);
     let is_uniform =
         |function, _: &_, def| divergence.function(function).computed(def) == Level::Uniform;
-    let options = Options { max_steps: 20_000, ..Options::with_lanes(8) };
+    let options = Options { max_steps: 160_000, ..Options::with_lanes(8) };
     false_uniforms(shader, is_uniform, &Inputs::seeded(seed), &options)
 }

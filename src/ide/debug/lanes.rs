@@ -136,6 +136,6 @@ pub fn mark_problems(shader: &Shader, cancel: &Cancel) -> Vec<Problem> {
     {
         return Vec::new();
     }
-    let options = Options { max_steps: 4_000, cancel: cancel.clone(), ..Options::with_lanes(4) };
+    let options = Options { max_steps: 16_000, cancel: cancel.clone(), ..Options::with_lanes(4) };
     false_uniforms(shader, is_marked_uniform, &Inputs::seeded(1), &options).unwrap_or_default()
 }

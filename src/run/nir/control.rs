@@ -44,7 +44,7 @@ impl<'a> Wave<'a, '_> {
         let mut event = Some(CfEvent::Block(body.start_block()));
         (self.depth, self.held) = (self.depth + 1, self.held + size);
         while let Some(current) = event {
-            self.count_steps(1)?;
+            self.count_steps(self.active.count().max(1))?;
             let target = self.pass(&mut frame, &mut waiting, current)?;
             event = target.map(CfEvent::Block).or_else(|| body.event_after(current));
         }
@@ -156,7 +156,7 @@ impl<'a> Wave<'a, '_> {
         self.active.iter().for_each(|lane| waiting.came_from[usize::from(lane)] = Some(block));
         for id in body.instrs_in(block).skip_while(|&id| body[id].is_phi()) {
             self.origin = body[id].origin;
-            self.count_steps(1)?;
+            self.count_steps(self.active.count())?;
             match &body[id].kind {
                 _ if self.active == Lanes(0) => break,
                 InstrKind::Jump(jump) => self.jump(waiting, *jump)?,
@@ -179,7 +179,7 @@ impl<'a> Wave<'a, '_> {
         let (body, mut results) = (frame.body, Vec::new());
         for phi in body.phis(block) {
             self.origin = body[phi].origin;
-            self.count_steps(1)?;
+            self.count_steps(self.active.count())?;
             for lane in self.active.iter() {
                 let pred = waiting.came_from[usize::from(lane)];
                 let src = body[phi].phi_srcs().find(|&(own, _)| Some(own) == pred);

@@ -35,6 +35,10 @@ impl Lanes {
         lane < MAX_LANES.into() && self.0 >> lane & 1 == 1
     }
 
+    fn count(self) -> u64 {
+        self.0.count_ones().into()
+    }
+
     pub fn iter(self) -> impl Iterator<Item = u8> + Clone {
         let end = (u64::BITS - self.0.leading_zeros()) as u8;
         (0..end).filter(move |&lane| self.contains(lane.into()))

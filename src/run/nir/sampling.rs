@@ -8,6 +8,11 @@ use crate::run::{Reason, Value};
 
 impl Wave<'_, '_> {
     pub(super) fn sample(&mut self, at: At, tex: &Tex) -> Result<Vector, Reason> {
+        if tex.sparse || tex.gather_offsets.is_some() {
+            return Err(Reason::NotModelled(
+                "sparse textures or a gather with four offsets".into(),
+            ));
+        }
         let (unit, ty) = self.texture_of(at, tex)?;
         let texture = Texture { unit: unit.bits(), dim: ty.map(|ty| ty.dim).or(tex.dim) };
         let mut operands = Operands { at, tex, basis: unit };
@@ -29,9 +34,7 @@ impl Wave<'_, '_> {
             | TexOp::Txd
             | TexOp::Txf
             | TexOp::TxfMs
-            | TexOp::Tg4
-                if !tex.sparse && tex.gather_offsets.is_none() =>
-            {
+            | TexOp::Tg4 => {
                 let lookup = operands.lookup(ty)?;
                 let is_float = tex.dest_type.is_none_or(|ty| ty.base == BaseType::Float);
                 at.each(|channel| match texture.sample(&lookup, channel) {

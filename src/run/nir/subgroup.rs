@@ -110,7 +110,8 @@ impl Wave<'_, '_> {
                 }
                 _ => return Ok(None),
             };
-        self.count_steps(self.active.0.count_ones().into())?;
+        // Each lane may have looked at every other.
+        self.count_steps(self.active.count().pow(2) / 4)?;
         Result::map(results, Some)
     }
 

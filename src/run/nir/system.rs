@@ -25,7 +25,7 @@ const FRAGMENT_INPUTS: [(&str, u64, bool); 5] = [
 ];
 
 /// Inputs that are seeded for each lane. The rest are the same in the whole wave.
-const PER_LANE: [&str; 9] = [
+const PER_LANE: [&str; 11] = [
     "vertex_id_zero_base",
     "instance_id",
     "tess_coord",
@@ -35,11 +35,13 @@ const PER_LANE: [&str; 9] = [
     "sample_mask_in",
     "vector_arg_amd",
     "gs_vertex_offset_amd",
+    "initial_edgeflags_amd",
+    "packed_passthrough_primitive_amd",
 ];
 
 impl Wave<'_, '_> {
     pub(super) fn system_value(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
-        let is_input = at.instr.srcs().is_empty() && intrinsic.op.info().can_eliminate;
+        let is_input = at.instr.srcs().is_empty() && at.instr.def.is_some();
         let name = intrinsic.op.name().strip_prefix("load_").filter(|_| is_input);
         let index = ["base", "ucp_id", "stream_id"].iter().find_map(|key| intrinsic.int(key));
         Ok(name.map(|name| self.load_system_value(at, name, index)))

@@ -138,7 +138,7 @@ impl Varyings {
         let mut shader = dump.read().reading.shader;
         dce(&mut shader);
         let Ok(executable) = Executable::new(&shader) else { return Self::default() };
-        let options = Options { max_steps: 10_000, ..Options::with_lanes(4) };
+        let options = Options { max_steps: 40_000, ..Options::with_lanes(4) };
         let runs = (0..8)
             .filter_map(|seed| executable.run(&Inputs::seeded(seed), &options).ok())
             .collect_vec();

@@ -96,14 +96,13 @@ impl fmt::Display for Diff {
                 range(|own| own.before.as_ref()),
                 range(|own| own.after.as_ref())
             )?;
-            for (Change { before, after }, is_change) in hunk {
-                let signed = if *is_change {
-                    [('-', before), ('+', after)]
-                } else {
-                    [(' ', after), (' ', &None)]
-                };
-                for (sign, side) in signed {
-                    side.iter().try_for_each(|side| writeln!(f, "{sign}{}", side.text))?;
+            for run in hunk.chunk_by(|a, b| a.1 == b.1) {
+                let is_change = run[0].1;
+                for side in run.iter().filter(|_| is_change).flat_map(|(row, _)| &row.before) {
+                    writeln!(f, "-{}", side.text)?;
+                }
+                for side in run.iter().flat_map(|(row, _)| &row.after) {
+                    writeln!(f, "{}{}", if is_change { '+' } else { ' ' }, side.text)?;
                 }
             }
         }
