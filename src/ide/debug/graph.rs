@@ -14,11 +14,17 @@ use serde::Serialize;
 use crate::analysis::divergence::{BodyDivergence, Level};
 use crate::ir::{BlockId, Body, CfNode, Cfg, Origin, Parent};
 
-/// Laying out more blocks takes too long. DOT has no limit.
-const MAX_SVG_BLOCKS: usize = 300;
+/// The layout has a node wherever an edge meets a row, and its time grows fast with their number.
+/// So a graph's size counts each edge once for each block that it passes.
+const MAX_SVG_SIZE: usize = 2_000;
+
+/// Up to this size, the layout also looks for the order with the fewest crossings.
+const MAX_UNTANGLED_SIZE: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the graph has {0} blocks, and the limit for SVG is {MAX_SVG_BLOCKS}; DOT has no limit")]
+#[error(
+    "the graph's edges span {0} blocks in all, and the limit for SVG is {MAX_SVG_SIZE}; DOT has no limit"
+)]
 pub struct TooLarge(pub usize);
 
 #[derive(Clone, Debug, Serialize)]
@@ -128,10 +134,16 @@ impl Graph {
 
     /// Each block is a `<g>` with `data-block` and, if it has one, `data-line`.
     pub fn svg(&self) -> Result<String, TooLarge> {
-        if self.blocks.len() > MAX_SVG_BLOCKS {
-            return Err(TooLarge(self.blocks.len()));
+        let spans = self
+            .blocks
+            .iter()
+            .flat_map(|node| node.edges().map(|(to, ..)| to.abs_diff(node.block) as usize));
+        let size = spans.sum();
+        if size > MAX_SVG_SIZE {
+            return Err(TooLarge(size));
         }
         let mut graph = VisualGraph::new(Orientation::TopToBottom);
+        graph.dag.set_validate(false);
         let handles: Vec<_> =
             self.blocks.iter().map(|node| graph.add_node(element(node))).collect();
         for (node, &from) in self.blocks.iter().zip(&handles) {
@@ -146,7 +158,7 @@ impl Graph {
             }
         }
         let mut writer = SVGWriter::new();
-        graph.do_it(false, false, false, &mut writer);
+        graph.do_it(false, size > MAX_UNTANGLED_SIZE, false, &mut writer);
         // A label lies over its block, and must not catch the click.
         Ok(writer.finalize().replace("<text ", "<text pointer-events=\"none\" "))
     }
