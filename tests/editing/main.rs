@@ -6,7 +6,6 @@ use mesa_nir::cancel::Cancel;
 use mesa_nir::passes::Runner;
 use mesa_nir::run::{self, Features};
 use mesa_nir::settings::Settings;
-use mesa_nir::text::dialect::Era;
 use mesa_nir::text::read::read_shader;
 use mesa_nir::text::{edit, print};
 
@@ -103,11 +102,8 @@ fn an_old_dump_is_rewritten_whole_so_that_dialects_do_not_mix() {
             && after.contains("/* my remark */"),
         "{after}"
     );
-    assert_eq!(
-        (reading.era, reading.report(validate(&reading.shader))),
-        (Era::E, vec![]),
-        "{after}"
-    );
+    assert_eq!(reading.report(validate(&reading.shader)), [], "{after}");
+    assert!(formatted(&after).contains("\n    block b0:"), "{after}");
 }
 
 #[test]

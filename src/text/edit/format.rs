@@ -18,7 +18,9 @@ pub fn format(text: &str, reading: &Reading) -> Vec<TextEdit> {
     if depths.iter().any(|&depth| depth > limits::NESTING + 1) {
         return Vec::new();
     }
-    let mut formatter = Formatter { reading, rows, edits: Vec::new() };
+    // The header cannot tell, since a pass leaves an old one on new code.
+    let has_old_layout = reading.era.is_old() && !rows.has_token(&[TokenKind::Def], "%");
+    let mut formatter = Formatter { reading, rows, has_old_layout, edits: Vec::new() };
     let lines = reading.map.origins().zip(depths).collect_vec();
     let kind = |&(row, _): &(Origin, usize)| reading.map.kind(row);
     for function in lines.chunk_by(|_, next| kind(next) != LineKind::Impl) {
@@ -58,6 +60,8 @@ fn depths(rows: &Rows) -> Vec<usize> {
 struct Formatter<'a> {
     reading: &'a Reading,
     rows: Rows<'a>,
+    /// Tabs and no padding, as before 23.2.
+    has_old_layout: bool,
     edits: Vec<TextEdit>,
 }
 
@@ -68,7 +72,11 @@ impl Formatter<'_> {
         let Entity::Instr { function, def: Some(def), .. } = map.entity(row) else { return None };
         let def = self.reading.shader.functions[function].body.as_ref()?[def].def?;
         let size = map.tokens(row).find(|token| token.kind == TokenKind::Size)?;
-        Some((def.shape, def.number, map.def_name(row)?.start.checked_sub(size.span.start)?))
+        Some((
+            def.shape,
+            def.number,
+            self.rows.text.get(size.span.start..map.def_name(row)?.start)?.chars().count(),
+        ))
     }
 
     /// Mesa pads for the highest number that it ever gave out, which may be gone. So a wider
@@ -93,7 +101,7 @@ impl Formatter<'_> {
     }
 
     fn line(&mut self, row: Origin, depth: usize, columns: Columns, block_has_def: bool) {
-        let (map, is_old) = (self.rows.map, self.reading.era.is_old());
+        let (map, is_old) = (self.rows.map, self.has_old_layout);
         let Some(first) = map.tokens(row).next() else { return };
         if map.is_broken(row)
             || map.kind(row) == LineKind::Other && first.kind != TokenKind::Comment

@@ -14,8 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::format::is_float_control;
 use super::row::Rows;
 use super::{TextEdit, merged};
-use crate::ir::{CfEvent, Origin, Shader};
-use crate::text::dialect::Era;
+use crate::ir::{Body, CfEvent, Origin, Shader};
 use crate::text::print::{self, BodyItem, Item, Line};
 use crate::text::read::{Entity, LineKind, Reading, TokenKind};
 
@@ -59,6 +58,7 @@ impl<'a> Rewriter<'a> {
         let rows = Rows::new(text, &reading.map);
         let row_of = items(&rows);
         Self {
+            changes_dialect: after.shows_modifiers || has_old_syntax(&rows, &reading.shader),
             rows,
             after,
             known_rows: row_of.values().copied().collect(),
@@ -73,7 +73,6 @@ impl<'a> Rewriter<'a> {
                 .values()
                 .map(|variable| variable.name.as_str())
                 .collect(),
-            changes_dialect: reading.era != Era::E || after.shows_modifiers,
         }
     }
 
@@ -183,6 +182,16 @@ impl<'a> Rewriter<'a> {
         }
         edits
     }
+}
+
+/// Whether the text has names, registers or modifiers that the printer would not write.
+fn has_old_syntax(rows: &Rows, shader: &Shader) -> bool {
+    use TokenKind::{Def, Register, Value, WrittenRegister};
+    let has_modifier =
+        |body: &Body| body.instrs().any(|id| body[id].as_alu().is_some_and(|alu| alu.as_modifier));
+    rows.has_token(&[Def, Value], "ssa_")
+        || rows.has_token(&[Register, WrittenRegister], "")
+        || shader.bodies().any(has_modifier)
 }
 
 /// The row of each printed item that the text has.

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Span;
 use crate::ir::Origin;
-use crate::text::read::{LineKind, SourceMap};
+use crate::text::read::{LineKind, SourceMap, TokenKind};
 
 /// Spaces, tabs and no-break spaces, but no line ends.
 pub(super) fn is_blank(c: char) -> bool {
@@ -66,6 +66,14 @@ impl<'a> Rows<'a> {
     /// The content as the reader saw it.
     pub(super) fn content(&self, row: Origin) -> &'a str {
         &self.map.text()[self.map.content(row)]
+    }
+
+    /// Whether any token of one of these kinds starts with `start`.
+    pub(super) fn has_token(&self, kinds: &[TokenKind], start: &str) -> bool {
+        let mut tokens = self.map.origins().flat_map(|row| self.map.tokens(row));
+        tokens.any(|token| {
+            kinds.contains(&token.kind) && self.map.text()[token.span].starts_with(start)
+        })
     }
 
     /// Whether the line is the comment that lists a block's `preds` or `succs`.
