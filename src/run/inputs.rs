@@ -58,9 +58,12 @@ impl From<BaseType> for Content {
     }
 }
 
-/// The ranges of seeded floats and integers. Seeds take turns, so that a few of them reach small
-/// counts, negative numbers, large thresholds and, with no range, floats that are equal.
-const RANGES: [(Option<(f64, f64)>, (i64, i64)); 8] = [
+/// The ranges of seeded floats and integers.
+type Ranges = (Option<(f64, f64)>, (i64, i64));
+
+/// Seeds take turns, so that a few of them reach small counts, negative numbers, large thresholds
+/// and, with no range, floats that are equal.
+const RANGES: [Ranges; 8] = [
     (Some((-2.0, 2.0)), (0, 4)),
     (Some((0.0, 1.0)), (0, 8)),
     (Some((-1.0, 1.0)), (-8, 24)),

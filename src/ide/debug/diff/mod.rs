@@ -128,7 +128,7 @@ pub fn diff_logs(first: &Log, second: &Log, cancel: &Cancel) -> Result<LogDiff, 
     let shaders = old.into_iter().zip_longest(new).map(EitherOrBoth::or_default);
     let pairs = shaders.flat_map(|(old, new): (Vec<_>, Vec<_>)| old.into_iter().zip_longest(new));
     let mut dumps = 0;
-    for pair in pairs.sorted_by_key(|pair| pair.clone().into_right().number) {
+    for pair in pairs.sorted_by_key(|pair| pair.into_right().number) {
         cancel.check()?;
         match pair {
             EitherOrBoth::Left(dump) => return Ok(LogDiff::Longer { log: 0, next: dump.label() }),
