@@ -33,8 +33,10 @@ impl Markdown {
 
     /// Plain words.
     pub fn text(&mut self, text: impl Display) -> &mut Self {
-        for c in on_one_line(text).chars() {
-            if "\\`*_[]<>&|~#$!@:".contains(c) {
+        let text = on_one_line(text);
+        for (at, c) in text.char_indices() {
+            // Some editors show the backslash, so a colon gets one only where it could make a link.
+            if "\\`*_[]<>&|~#$@".contains(c) || text[at..].starts_with(":/") {
                 self.text.push('\\');
             }
             self.text.push(c);
@@ -184,6 +186,11 @@ mod tests {
         let mut text = Markdown::new();
         text.text("[a](b)\n<i>").code("`x").code_block("text", "```\n\x1b[0m");
         assert_eq!(text.to_string(), "\\[a\\](b) \\<i\\>`` `x ``\n\n````text\n```\n [0m\n````");
+    }
+
+    #[test]
+    fn an_address_is_no_link() {
+        assert_eq!(Markdown::of_prose("see: a://b").to_string(), "see: a\\://b");
     }
 
     #[test]
