@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-const MANDELBROT: &str = include_str!("../../docs/examples/mandelbrot.nir");
+const MANDELBROT: &str = include_str!("../../docs/samples/mandelbrot.nir");
 
 const TALLY: &str = "\
 shader: MESA_SHADER_COMPUTE

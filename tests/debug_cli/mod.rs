@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const LOG: &str = include_str!("../../docs/examples/miscompile.log");
+const LOG: &str = include_str!("../../docs/samples/miscompile.log");
 const LOOPS: &str = include_str!("../fixtures/nested-loops-marked.nir");
 
 const FALSE_MARK: &str = "\

@@ -9,7 +9,7 @@ use mesa_nir::settings::Settings;
 use mesa_nir::text::read::read_shader;
 use mesa_nir::text::{edit, print};
 
-const MANDELBROT: &str = include_str!("../../docs/examples/mandelbrot.nir");
+const MANDELBROT: &str = include_str!("../../docs/samples/mandelbrot.nir");
 
 fn formatted(text: &str) -> String {
     edit::apply(text, &edit::format(text, &read_shader(text)))

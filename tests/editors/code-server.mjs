@@ -13,6 +13,7 @@ export const repository = fileURLToPath(new URL("../..", import.meta.url));
 const { chromium } = createRequire(`${repository}/editors/vscode/`)("playwright-core");
 
 const TIMEOUT_MS = 90_000;
+const ATTEMPT_MS = 5_000;
 const QUIET = {
   "workbench.startupEditor": "none",
   "workbench.enableExperiments": false,
@@ -26,6 +27,18 @@ const QUIET = {
   "git.enabled": false,
 };
 
+async function retry(attempt) {
+  for (const end = Date.now() + TIMEOUT_MS; ; await sleep(100)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() > end) {
+        throw error;
+      }
+    }
+  }
+}
+
 async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
@@ -34,20 +47,11 @@ async function freePort() {
   return port;
 }
 
-async function waitUntilUp(origin) {
-  for (const end = Date.now() + TIMEOUT_MS; Date.now() < end; await sleep(100)) {
-    if (await fetch(`${origin}/healthz`).then(({ ok }) => ok, () => false)) {
-      return;
-    }
-  }
-  throw new Error("code-server did not start");
-}
-
 /** Calls `use` with an editor that shows the bundled example, and cleans up after it. */
 export async function withEditor(settings, use) {
   const scratch = mkdtempSync(`${tmpdir()}/nir-lsp-vscode-`);
   const folder = `${scratch}/shaders`;
-  cpSync(`${repository}/docs/examples`, folder, { recursive: true });
+  cpSync(`${repository}/docs/samples`, folder, { recursive: true });
   mkdirSync(`${scratch}/data/User`, { recursive: true });
   const configure = (more) => writeFileSync(`${scratch}/data/User/settings.json`, JSON.stringify({ ...QUIET, ...settings, ...more }));
   configure({});
@@ -60,7 +64,7 @@ export async function withEditor(settings, use) {
   const server = spawn("code-server", [...folders, "--bind-addr", host, ...flags], { env, detached: true, stdio: "ignore" });
   let browser;
   try {
-    await waitUntilUp(`http://${host}`);
+    await retry(() => fetch(`http://${host}/healthz`));
     browser = await chromium.launch({
       executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
       args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
@@ -139,15 +143,21 @@ class Editor {
 
   async hover(word, expected) {
     await this.find(word);
-    await this.page.keyboard.press("Control+k");
-    await this.page.keyboard.press("Control+i");
-    await this.page.locator(".monaco-hover:visible", { hasText: expected }).waitFor();
+    const shown = this.page.locator(".monaco-hover:visible", { hasText: expected });
+    // A code lens that arrives late moves the text, which closes the hover.
+    await retry(async () => {
+      await this.page.keyboard.press("Control+k");
+      await this.page.keyboard.press("Control+i");
+      await shown.waitFor({ timeout: ATTEMPT_MS });
+    });
   }
 
   async codeAction(title) {
-    await this.page.keyboard.press("Control+.");
     const row = (state) => this.page.locator(`.action-widget .monaco-list-row${state}`, { hasText: title });
-    await row("").waitFor();
+    await retry(async () => {
+      await this.page.keyboard.press("Control+.");
+      await row("").waitFor({ timeout: ATTEMPT_MS });
+    });
     // An overlay keeps clicks from the list.
     for (let tries = 0; tries < 50 && (await row(".focused").count()) === 0; tries++) {
       await this.page.keyboard.press("ArrowDown");

@@ -11,7 +11,7 @@ const ROUNDS: u64 = 3;
 
 fn fixtures() -> Vec<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["docs/examples", "tests/fixtures/pasted", "tests/fuzz/findings"]
+    let folders = ["docs/samples", "tests/fixtures/pasted", "tests/fuzz/findings"]
         .map(|folder| root.join(folder));
     let paths = folders
         .iter()

@@ -13,7 +13,7 @@ use std::process::{Command, Stdio};
 
 use shaders::{chain, fragment, nested_ifs};
 
-const MANDELBROT: &str = include_str!("../../docs/examples/mandelbrot.nir");
+const MANDELBROT: &str = include_str!("../../docs/samples/mandelbrot.nir");
 
 const COMMANDS: [&str; 20] = [
     "show FILE",
