@@ -18,7 +18,7 @@ fn trivialize_edits_its_dump_once() {
     assert!(editor.text.starts_with(before) && editor.text.ends_with(after));
     assert_holds(&editor.text, &["@decl_reg", "%3 = @load_local_invocation_id"]);
     assert!(!editor.text.contains("phi"));
-    assert_eq!(editor.errors(), [json!(0); 0]);
+    assert_eq!(editor.errors().first(), None);
 
     editor.run("name: count", TRIVIALIZE);
     assert_eq!(editor.message(), "The shader is already trivial.");

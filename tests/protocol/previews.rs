@@ -102,11 +102,18 @@ fn optimizing_is_a_toggle() {
 fn what_tgsi_cannot_express_is_explained_at_its_instruction() {
     let text = LOG.replace("@load_local_invocation_id", "@load_ray_launch_id");
     let mut editor = Editor::with(extension(), &text);
-    assert_eq!(editor.errors(), [json!(0); 0]);
+    assert_eq!(editor.errors().first(), None);
     let preview = editor.preview("name: count", json!({"kind": "tgsi"}));
     assert_eq!(preview["stale"], false);
     assert_holds(&preview["text"], &["load_ray_launch_id"]);
     assert_eq!(lines(&editor.errors().into()), [editor.line_of("@load_ray_launch_id")]);
+}
+
+#[test]
+fn an_instruction_that_an_excerpt_cuts_short_is_refused() {
+    let mut editor = Editor::with(extension(), &LOG.replace("fsqrt %1", "fsqrt\n    ..."));
+    let preview = editor.preview("fsqrt", json!({"kind": "tgsi"}));
+    assert_holds(&preview["problem"], &[&format!("line {}: ", editor.line_of("fsqrt") + 1)]);
 }
 
 #[test]

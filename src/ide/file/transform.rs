@@ -61,8 +61,7 @@ impl Dump<'_> {
     /// The view, if passes may run on its shader.
     pub(super) fn valid(&self) -> Result<&NirView, Refusal> {
         let nir = self.readable()?;
-        let errors = nir.problems().iter().filter(|found| found.is_error());
-        let errors: Vec<_> = errors.map(|error| self.place(error.clone())).collect();
+        let errors: Vec<_> = nir.obstacles().into_iter().map(|error| self.place(error)).collect();
         if errors.is_empty() {
             return Ok(nir);
         }

@@ -89,7 +89,7 @@ impl NirView {
         &self.reading
     }
 
-    /// It may be invalid or partial. Passes take it only if no [problem](Self::problems) is an error.
+    /// It may be invalid or partial. Passes take it only if it has no [obstacles](Self::obstacles).
     pub fn shader(&self) -> &Shader {
         &self.reading.shader
     }
@@ -113,6 +113,17 @@ impl NirView {
             problems.extend(self.divergence().problems(self.shader()));
             self.reading.report(problems)
         })
+    }
+
+    /// What keeps passes from running. Near elided lines [`problems`](Self::problems) excuses what
+    /// the validator finds, but a pass cannot.
+    pub fn obstacles(&self) -> Vec<Diagnostic> {
+        let errors: Vec<_> = self.problems().iter().filter(|it| it.is_error()).cloned().collect();
+        if !errors.is_empty() {
+            return errors;
+        }
+        let excused = validate(self.shader()).into_iter().map(|it| self.reading.place(it));
+        excused.filter(Diagnostic::is_error).collect()
     }
 
     /// The valid shader after `passes`, with its marks renewed if it has any. `None` if they made no
