@@ -149,6 +149,13 @@ fn tgsi_prints_nothing_else_and_refuses_a_broken_shader() {
 }
 
 #[test]
+fn an_error_that_an_elision_excuses_still_stops_passes() {
+    let folder = Folder::with(&[("a.nir", &TALLY.replace("inot %0\n", "inot\n    ...\n"))]);
+    folder.run("tgsi a.nir").ends_with(1).says("inot");
+    folder.run("show a.nir").prints("the shader has errors");
+}
+
+#[test]
 fn fmt_restores_mesas_layout() {
     let flat: String = MANDELBROT
         .lines()

@@ -1,5 +1,6 @@
 // Starts code-server with the packed extension, and drives it in Chromium.
 
+import { ok } from "node:assert";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -106,22 +107,19 @@ class Editor {
     return this.line(index, lineText).locator('span[class*="dyn-rule"]', { hasText: label }).first();
   }
 
+  /** Types into the picker once it is there, and takes the first match. */
   async pick(text) {
-    await this.page.locator(".quick-input-box input").fill(text);
-    const words = spaced(text.replace(/^>/, ""));
-    await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: words }).waitFor();
+    const row = this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: spaced(text.replace(/^>/, "")) });
+    await retry(async () => {
+      await this.page.locator(".quick-input-box input").fill(text);
+      await row.waitFor({ timeout: ATTEMPT_MS });
+    });
     await this.page.keyboard.press("Enter");
   }
 
   async command(title) {
     await this.page.keyboard.press("F1");
     await this.pick(`>${title}`);
-  }
-
-  /** Waits for one of the server's questions, and answers it. */
-  async answer(text) {
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: spaced(text) }).first().waitFor();
-    await this.pick(text);
   }
 
   /** Selects the next occurrence of `text` in the focused editor. */
@@ -167,7 +165,11 @@ class Editor {
 
   /** Waits until the line with `text` has the background that links it to the other side's cursor. */
   async waitForLink(index, text) {
-    const top = await this.line(index, text).evaluate((line) => line.style.top);
-    await this.group(index).locator(`.view-overlays > div[style*="top:${top}"] [class*="TextEditorDecorationType"]`).first().waitFor({ state: "attached" });
+    const links = this.group(index).locator('.view-overlays [class*="TextEditorDecorationType"]');
+    await retry(async () => {
+      const tops = await links.evaluateAll((all) => all.map((link) => link.getBoundingClientRect().top));
+      const { y } = await this.line(index, text).boundingBox();
+      ok(tops.some((top) => Math.abs(top - y) < 2), `${text} is at ${y}, and the links at ${tops}`);
+    });
   }
 }

@@ -29,8 +29,8 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   await step("the AMD hover follows the target in the status bar", async () => {
     await editor.hover("load_barycentric_pixel", /wave64.*persp_center/s);
     await target("gfx10.3 · wave64 · ps").click();
-    await editor.answer("Wave size");
-    await editor.answer("32");
+    await editor.pick("Wave size");
+    await editor.pick("32");
     await target("gfx10.3 · wave32 · ps").waitFor();
     await page.keyboard.press("Control+1");
     await editor.hover("load_barycentric_pixel", /wave32.*persp_center/s);
@@ -75,7 +75,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
 
   await step("a pass is previewed in the diff editor", async () => {
     await editor.command("NIR: Preview pass");
-    await editor.answer("nir_legacy_trivialize");
+    await editor.pick("nir_legacy_trivialize");
     await editor.group(1).locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
     await closeSecondGroup();
   });
@@ -92,7 +92,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     writeFileSync(`${folder}/driver.log`, `starting\n${dump}nir_opt_cse\n${dump.replace(/name: \w+/, "name: second")}`);
     await editor.command("NIR: Open dump from log");
     await page.locator(".quick-input-list .monaco-list-row", { hasText: "driver.log" }).click();
-    await editor.answer("second");
+    await editor.pick("second");
     await editor.line(0, "name: second").waitFor();
     await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
   });

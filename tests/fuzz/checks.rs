@@ -2,6 +2,7 @@
 
 use mesa_nir::analysis::validate;
 use mesa_nir::cancel::Cancel;
+use mesa_nir::diagnostic::Severity;
 use mesa_nir::ide::tgsi::TgsiView;
 use mesa_nir::ide::{Features, File};
 use mesa_nir::passes::{self, Runner};
@@ -52,7 +53,9 @@ pub fn tgsi(text: &str) {
 /// assertions, each pass's result is validated.
 pub fn pipeline(text: &str) {
     let reading = read_shader(text);
-    if reading.report(validate(&reading.shader)).iter().any(|found| found.is_error()) {
+    let is_invalid =
+        validate(&reading.shader).iter().any(|found| found.severity == Severity::Error);
+    if is_invalid || reading.diagnostics.iter().any(|found| found.is_error()) {
         return;
     }
     let mut settings = Settings::default();

@@ -38,7 +38,9 @@ impl Nir {
     /// The dump that the user picked, or else the last. It must have no errors.
     pub(super) fn valid(input: &Input) -> anyhow::Result<Self> {
         let nir = Self::read(input, input.nir_dump()?);
-        if nir.report_errors() {
+        let obstacles = nir.view.obstacles();
+        if !obstacles.is_empty() {
+            nir.report(&obstacles);
             return Err(UnusableShader(format!(
                 "dump {} of {} has errors",
                 nir.dump.number, nir.file

@@ -41,7 +41,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let nir = Nir::read(&input, input.nir_dump()?);
     let has_errors = nir.report_errors();
     let (shader, divergence, amd) = (nir.marked(), nir.view.divergence(), nir.view.amd());
-    let tgsi = if has_errors {
+    let tgsi = if !nir.view.obstacles().is_empty() {
         Err("the shader has errors".to_owned())
     } else {
         translate(&nir, &input.settings)
