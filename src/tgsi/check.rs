@@ -87,7 +87,14 @@ fn check_declaration(
         _ if matches!(mention.file, File::In | File::Out) => None,
         _ => {
             let register = format!("{}[{}]", mention.file, mention.first.max(earlier?.first));
-            error("declared-twice", format!("`{register}` is declared already"))
+            // Only a warning, since Mesa 21 declares a buffer once for each uniform in it.
+            let message = format!("`{register}` is declared already");
+            Some(Diagnostic::new(
+                Severity::Warning,
+                "declared-twice",
+                mention.span.clone(),
+                message,
+            ))
         }
     }
 }

@@ -69,6 +69,12 @@ fn check_places_an_error_in_the_file() {
 }
 
 #[test]
+fn tgsi_as_mesa_21_prints_it_has_no_error() {
+    let folder = Folder::with(&[("a.tgsi", "FRAG\nDCL CONST[0][0]\nDCL CONST[0][0]\n  0: END\n")]);
+    folder.run("check a.tgsi").ends_with(0).prints("warning[declared-twice]");
+}
+
+#[test]
 fn check_goes_on_past_a_missing_file() {
     Folder::with(&[("a.nir", TALLY)])
         .run("check missing.nir a.nir")

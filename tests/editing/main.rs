@@ -60,6 +60,12 @@ fn formatting_keeps_prefixes_comments_and_what_it_does_not_understand() {
 }
 
 #[test]
+fn an_empty_mode_or_name_keeps_its_place() {
+    let text = "decl_var ssbo INTERP_MODE_NONE restrict Out  (~0, 0, 0)\ndecl_var  INTERP_MODE_NONE none vec4 t\n";
+    assert_eq!(formatted(&flattened(text)), text);
+}
+
+#[test]
 fn an_old_dump_is_formatted_in_its_own_dialect() {
     let text = "impl main {\nblock block_0:\n/* preds: */\nvec1 32 ssa_0 = undefined\n}\n";
     assert_eq!(

@@ -68,7 +68,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await editor.line(1, "MAX").waitFor();
     await editor.replace("%999", "%93");
     await lens("instructions").waitFor();
-    await lens("Optimize").getByText("Optimize").click();
+    await editor.command("NIR: Toggle optimized TGSI");
     await lens(/Stop\soptimizing/).waitFor();
     await closeSecondGroup();
   });

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::row::{Rows, is_blank};
 use super::{TextEdit, merged};
 use crate::diagnostic::Span;
-use crate::ir::{Origin, Shape};
+use crate::ir::{Origin, Shape, Variable};
 use crate::limits;
 use crate::text::layout::{self, Columns, INDENT};
 use crate::text::read::{Entity, LineKind, Reading, Token, TokenKind};
@@ -172,17 +172,18 @@ impl Formatter<'_> {
             (_, Comment) if !text(right).starts_with("//") || is_float_control(text(right)) => 1,
             (_, Comment | Hint) => 2,
             (DerefType, DerefDetail) if text(right).contains("ptr_stride") => 2,
-            (_, Interpolation) if self.declares_temporary(row) => 2,
+            // A temporary's mode is an empty word, and so can a variable's name be.
+            (_, Interpolation) if self.variable(row).is_some_and(|own| own.mode.is_temp()) => 2,
+            (_, Location) if self.variable(row).is_some_and(|own| own.name.is_empty()) => 2,
             (_, Comma) => 0,
             (Comma | Equals, _) | (_, Equals) => 1,
             _ => written,
         }
     }
 
-    /// A temporary's mode is an empty word.
-    fn declares_temporary(&self, row: Origin) -> bool {
-        let Entity::Variable(id) = self.rows.map.entity(row) else { return false };
-        self.reading.shader.variables[id].mode.is_temp()
+    fn variable(&self, row: Origin) -> Option<&Variable> {
+        let Entity::Variable(id) = self.rows.map.entity(row) else { return None };
+        Some(&self.reading.shader.variables[id])
     }
 
     /// Leaves a gap that holds more than blanks, such as a colour code or a wrapped line's end.
