@@ -120,7 +120,7 @@ fn each_fault_gets_one_message_at_its_place() {
         ("IF IN[0]", "error at «IF»: this `IF` has no `ENDIF`"),
         ("ENDLOOP", "error at «ENDLOOP»: this `ENDLOOP` has no open `BGNLOOP` to end"),
         ("BRK", "error at «BRK»: this `BRK` is outside any loop or switch"),
-        ("DCL TEMP[1..3]", "error at «TEMP[1..3]»: `TEMP[1]` is declared already"),
+        ("DCL TEMP[1..3]", "warning at «TEMP[1..3]»: `TEMP[1]` is declared already"),
         ("DCL TEMP[5..3]", "error at «TEMP[5..3]»: this range ends before it starts"),
         (
             "DCL CONST[0..1048576]",
