@@ -26,6 +26,7 @@ const QUIET = {
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
   "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
 };
 
 async function retry(attempt) {
@@ -49,19 +50,24 @@ async function freePort() {
 }
 
 /** Calls `use` with an editor that shows the bundled example, and cleans up after it. */
-export async function withEditor(settings, use) {
+export async function withEditor({ user = {}, workspace = {}, trusted = true }, use) {
   const scratch = mkdtempSync(`${tmpdir()}/nir-lsp-vscode-`);
   const folder = `${scratch}/shaders`;
   cpSync(`${repository}/docs/samples`, folder, { recursive: true });
   mkdirSync(`${scratch}/data/User`, { recursive: true });
-  const configure = (more) => writeFileSync(`${scratch}/data/User/settings.json`, JSON.stringify({ ...QUIET, ...settings, ...more }));
-  configure({});
+  writeFileSync(`${scratch}/data/User/settings.json`, JSON.stringify({ ...QUIET, ...user }));
+  mkdirSync(`${folder}/.vscode`);
+  const configure = (settings) => writeFileSync(`${folder}/.vscode/settings.json`, JSON.stringify(settings));
+  configure(workspace);
 
   const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: `${scratch}/config`, XDG_DATA_HOME: `${scratch}/share` };
   const folders = ["--user-data-dir", `${scratch}/data`, "--extensions-dir", `${scratch}/extensions`];
   execFileSync("code-server", [...folders, "--install-extension", `${repository}/editors/vscode/nir-lsp.vsix`], { env });
   const host = `127.0.0.1:${await freePort()}`;
-  const flags = ["--auth", "none", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"];
+  const flags = ["--auth", "none", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  if (trusted) {
+    flags.push("--disable-workspace-trust");
+  }
   const server = spawn("code-server", [...folders, "--bind-addr", host, ...flags], { env, detached: true, stdio: "ignore" });
   let browser;
   try {

@@ -3,9 +3,9 @@
 import { withEditor } from "./code-server.mjs";
 
 const [path, theme = "Default Dark Modern"] = process.argv.slice(2);
-const settings = { "workbench.colorTheme": theme, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
+const user = { "workbench.colorTheme": theme, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
 
-await withEditor(settings, async (editor) => {
+await withEditor({ user }, async (editor) => {
   await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
   await editor.command("View: Toggle Primary Side Bar Visibility");
   await editor.command("NIR: Open TGSI side by side");

@@ -120,4 +120,11 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   });
 });
 
+await withEditor({ trusted: false, workspace: { "nir-lsp.server.path": "/missing" } }, (editor) =>
+  step("an untrusted workspace cannot choose the server", async () => {
+    await editor.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();
+    await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
+  }),
+);
+
 console.log(`vscode: ${passed} passed, 0 failed`);

@@ -47,6 +47,16 @@ function M.request(method, params, on_result)
   end, win and vim.api.nvim_win_get_buf(win))
 end
 
+---@param id integer
+function M.close_preview(id)
+  local client = M.get()
+  ---@type any Neovim's type knows only the standard methods.
+  local method = 'nir/closePreview'
+  if client then
+    client:notify(method, { id = id })
+  end
+end
+
 --- Runs a command of the server on the dump at the cursor.
 ---@param name string
 ---@param extra? table

@@ -113,10 +113,7 @@ local function create(content)
     buffer = shown.buf,
     callback = function()
       open[content.id] = nil
-      local running = client.get()
-      if running then
-        running:notify('nir/closePreview' --[[@as any]], { id = content.id })
-      end
+      client.close_preview(content.id)
     end,
   })
 end
@@ -124,7 +121,7 @@ end
 --- A terminal cannot show the graph, so it goes to the system's viewer.
 ---@param content nir.Preview
 local function open_drawing(content)
-  client.get():notify('nir/closePreview' --[[@as any]], { id = content.id })
+  client.close_preview(content.id)
   if type(content.problem) == 'string' then
     return client.complain(content.problem --[[@as string]])
   end
