@@ -3,10 +3,12 @@
 //! Today's NIR has no modifiers, so an instruction that folds stays, marked `as_modifier`, and the
 //! shader prints in the syntax of 23.2. In program order, each negation and absolute value is merged
 //! with the marked ones under it into at most one `neg` of one `abs`. The ALU sources of the matching
-//! type read that; any other use keeps the instruction. Then an `fsat` is marked if it is the only use
-//! of a float instruction, and reads it whole.
+//! type read that; any other use keeps the instruction. Then a float instruction that only `fsat`s read
+//! saturates: one marked `fsat` reads it whole, and any others become moves of that.
 
-use crate::ir::{AluOp, BaseType, Body, Builder, DefId, InstrId, InstrKind, Shader, Src, Use};
+use crate::ir::{
+    AluOp, BaseType, Body, Builder, Cursor, DefId, InstrId, InstrKind, Shader, Src, Use,
+};
 use crate::passes::{Action, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
@@ -112,13 +114,29 @@ fn remove_unused(body: &mut Body, mut def: DefId, family: Family) {
     }
 }
 
-fn fold_saturate(body: &mut Body, instr: InstrId) -> Option<()> {
-    body[instr].as_alu().filter(|alu| alu.op == AluOp::Fsat && !alu.as_modifier)?;
-    let (src, width) = (body[instr].srcs()[0], body.num_components(instr));
-    let producer = body[src.def].as_alu().filter(|alu| !alu.as_modifier)?;
-    let folds = producer.op.info().result.ty.base == BaseType::Float
-        && body.uses(src.def).len() == 1
-        && body.num_components(src.def) == width
-        && src.swizzle.is_identity(width);
-    folds.then(|| mark(body, instr))
+fn fold_saturate(body: &mut Body, producer: InstrId) -> Option<()> {
+    let alu = body[producer].as_alu().filter(|alu| !alu.as_modifier)?;
+    (alu.op.info().result.ty.base == BaseType::Float).then_some(())?;
+    let saturates =
+        |&user: &InstrId| body[user].alu_op() == Some(AluOp::Fsat) && !is_marked(body, user);
+    let users = body.uses(producer).iter().map(|at| at.instr().filter(saturates));
+    let (users, width) = (users.collect::<Option<Vec<_>>>()?, body.num_components(producer));
+    let reads_whole = |user: InstrId| {
+        body.num_components(user) == width && body[user].srcs()[0].swizzle.is_identity(width)
+    };
+    match users[..] {
+        [] => return None,
+        [user] if reads_whole(user) => mark(body, user),
+        _ => {
+            let origin = body[producer].origin;
+            let saturated =
+                Builder::new(body, Cursor::After(producer), origin).alu(AluOp::Fsat, [producer]);
+            mark(body, saturated);
+            for user in users {
+                body[user].kind = InstrKind::Alu(AluOp::Mov.into());
+                body.rewrite_use(Use::of_instr(user, 0), saturated);
+            }
+        }
+    }
+    Some(())
 }

@@ -21,7 +21,7 @@ pub(super) const PASS: Pass = Pass {
     params: &[
         Param {
             name: "max_unroll_iterations",
-            summary: "The most trips. The copies may hold 26 instructions for each.",
+            summary: "The most trips. The copies may hold 26 instructions for each, unless the loop steps through a whole array.",
             kind: ParamKind::Number(1024),
             default: "32",
         },
@@ -69,11 +69,8 @@ pub(crate) fn loop_unroll(shader: &mut Shader, options: UnrollOptions) -> bool {
 fn is_worthwhile(body: &Body, info: &LoopInfo, options: UnrollOptions) -> bool {
     let Some(trips) = info.max_trip_count else { return false };
     let (hint, most_trips) = (body[info.id].hint.as_deref(), u64::from(options.max_iterations));
-    let indexes_array = || {
-        let uses = info.induction_variables.iter().flat_map(|variable| body.uses(variable.phi.def));
-        uses.filter_map(|at| at.instr()).any(|user| body[user].as_deref().is_some())
-    };
-    let is_forced = hint == Some("unroll") || options.force_indirect && indexes_array();
+    let is_forced = hint == Some("unroll")
+        || indexed_lengths(body, info).any(|length| options.force_indirect || length == trips);
     let budget =
         if is_forced { MOST_INSTRUCTIONS } else { most_trips * INSTRUCTIONS_PER_ITERATION };
     let open_exits = info.terminators.iter().filter(|own| own.trip_count.is_none()).count();
@@ -82,6 +79,16 @@ fn is_worthwhile(body: &Body, info: &LoopInfo, options: UnrollOptions) -> bool {
         && trips * info.num_instructions as u64 <= budget
         && (open_exits <= 1 || trips == 0 && open_exits <= options.max_iterations as usize)
         && body.jump(body[info.id].before()).is_none()
+}
+
+/// The lengths of the arrays that the induction variables index.
+fn indexed_lengths(body: &Body, info: &LoopInfo) -> impl Iterator<Item = u64> {
+    let defs = info.induction_variables.iter().flat_map(|own| [own.phi.def, own.update.def]);
+    let users = defs.flat_map(|def| body.uses(def)).filter_map(|at| at.instr());
+    users.filter_map(|user| {
+        body[user].as_deref()?;
+        Some(body[body.deref_parent(user)?].as_deref()?.ty.indexed()?.1.into())
+    })
 }
 
 /// The branch that breaks, and the other one.

@@ -1,14 +1,15 @@
 //! Turning small `if`s into selects.
 //!
-//! Inner `if`s come first. One whose branches are single blocks that are safe to run either way, and
-//! cheap enough, has both moved in front of it, and each phi after it becomes a `bcsel`.
+//! One walk sums up what each `if` would cost to run either way, inner ones first. An `if` can go if
+//! that is safe and cheap enough, and all that are nested in it can go too. Each outermost such `if`
+//! has its instructions moved in front of it, and the phis after it and its inner `if`s become `bcsel`s.
 
 use super::branches::{phi_src, remove_if};
 use super::conditional_discard::{conditional_form, guard};
 use super::effects::{can_reorder, is_derivative};
 use crate::ir::{
-    AluOp, ArrayIndex, Body, Builder, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic,
-    IntrinsicOp, Shader, Src, Swizzle, VarMode,
+    AluOp, ArrayIndex, Body, Builder, CfEvent, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic,
+    IntrinsicOp, Shader, Src, Swizzle, Use, VarMode,
 };
 use crate::passes::{Action, Param, ParamKind, Pass};
 
@@ -18,13 +19,13 @@ pub(super) const PASS: Pass = Pass {
     params: &[
         Param {
             name: "limit",
-            summary: "The most ALU instructions in both branches, moves apart. 0 allows only moves into the phis, and 0xffffffff all that has no effect.",
+            summary: "The most ALU instructions in both branches. 0 allows only moves into the phis, and 0xffffffff all that has no effect.",
             kind: ParamKind::Number(u32::MAX as u64),
             default: "8",
         },
         Param {
             name: "indirect_load_ok",
-            summary: "Allow loads of inputs and uniforms at an index that is no constant.",
+            summary: "Allow loads through derefs and from UBOs at an index that is no constant.",
             kind: ParamKind::Flag,
             default: "true",
         },
@@ -34,12 +35,19 @@ pub(super) const PASS: Pass = Pass {
             kind: ParamKind::Flag,
             default: "true",
         },
+        Param {
+            name: "count_moves",
+            summary: "Count moves, modifiers and derivatives against the limit, as Mesa 19.0 does and 25.0 does not.",
+            kind: ParamKind::Flag,
+            default: "true",
+        },
     ],
     action: Action::Shader(|shader, context| {
         let options = SelectOptions {
             limit: context.number("limit") as u32,
             indirect_load_ok: context.flag("indirect_load_ok"),
             expensive_alu_ok: context.flag("expensive_alu_ok"),
+            count_moves: context.flag("count_moves"),
         };
         Ok(peephole_select(shader, options))
     }),
@@ -51,111 +59,206 @@ pub(crate) struct SelectOptions {
     pub limit: u32,
     pub indirect_load_ok: bool,
     pub expensive_alu_ok: bool,
+    pub count_moves: bool,
 }
 
 pub(crate) fn peephole_select(shader: &mut Shader, options: SelectOptions) -> bool {
     shader.transform(|body| {
-        let mut progress = false;
-        for id in body.ifs().collect::<Vec<_>>() {
-            if should_flatten(body, id, options) {
-                flatten(body, id);
-                progress = true;
-            }
-        }
-        progress
+        let outermost = choose(body, options);
+        outermost.iter().for_each(|&id| flatten(body, id));
+        !outermost.is_empty()
     })
 }
 
-fn should_flatten(body: &Body, id: IfId, mut options: SelectOptions) -> bool {
-    let lists = [body[id].then_list(), body[id].else_list()];
-    if lists.iter().any(|list| list.first != list.last) || body.jump(body[id].before()).is_some() {
-        return false;
-    }
-    let mut budget = options.limit;
-    match body[id].hint.as_deref() {
-        Some("don't flatten") if options.limit != u32::MAX => return false,
-        Some("flatten") => {
-            (options.indirect_load_ok, options.expensive_alu_ok) = (true, true);
-            (options.limit, budget) = (options.limit.max(1), u32::MAX);
-        }
-        _ => {}
-    }
-    let mut instrs = lists.iter().flat_map(|list| body.instrs_in(list.first));
-    instrs.try_fold(budget, |left, instr| left.checked_sub(cost(body, instr, options)?)).is_some()
-}
-
-/// What running `instr` needlessly counts against the limit; `None` if it must not be.
-fn cost(body: &Body, instr: InstrId, options: SelectOptions) -> Option<u32> {
-    if options.limit == u32::MAX {
-        let is_discard = conditional_form(body, instr).is_some();
-        return (can_reorder(body, instr) || is_derivative(body, instr) || is_discard).then_some(0);
-    }
-    match &body[instr].kind {
-        InstrKind::Const(_) | InstrKind::Undef | InstrKind::Deref(_) => Some(0),
-        InstrKind::Alu(alu) => alu_cost(body, instr, alu.op, options),
-        InstrKind::Intrinsic(load) => is_safe_load(body, instr, load, options).then_some(0),
-        _ => None,
-    }
-}
-
-fn alu_cost(body: &Body, instr: InstrId, op: AluOp, options: SelectOptions) -> Option<u32> {
-    use AluOp::*;
-    let is_move = op.is_vec() || matches!(op, Mov | Fneg | Ineg | Fabs | Iabs);
-    if options.limit == 0 {
-        let is_phi = |user: InstrId| body[user].is_phi();
-        let only_feeds_phis = body.uses(instr).iter().all(|at| at.instr().is_some_and(is_phi));
-        return (is_move && only_feeds_phis).then_some(0);
-    }
-    let is_expensive = matches!(
-        op,
-        Fcos | Fdiv | Fexp2 | Flog2 | Fmod | Fpow | Frcp | Frem | Frsq | Fsin | Idiv | Irem | Udiv
-    );
-    (options.expensive_alu_ok || !is_expensive).then_some(u32::from(!is_move && op != Fsat))
-}
-
-fn is_safe_load(body: &Body, instr: InstrId, load: &Intrinsic, options: SelectOptions) -> bool {
-    use IntrinsicOp::*;
-    let is_direct = |def: DefId| options.indirect_load_ok || body[def].as_const().is_some();
-    match load.op {
-        LoadDeref => {
-            let deref = body[instr].src(0);
-            let is_dynamic =
-                |&step: &DefId| matches!(body.deref_index(step), Some(ArrayIndex::Dynamic(_)));
-            let modes = body[deref].as_deref().map(|deref| &deref.modes[..]);
-            matches!(modes, Some([VarMode::ShaderIn | VarMode::Uniform]))
-                && (options.indirect_load_ok || !body.deref_path(deref).iter().any(is_dynamic))
-        }
-        LoadUbo | LoadUboVec4 => {
-            load.has("access", "speculatable") && is_direct(body[instr].src(1))
-        }
-        LoadUniform => options.limit != 0 && is_direct(body[instr].src(0)),
-        _ => {
-            let is_system_value = body[instr].srcs().is_empty() && can_reorder(body, instr);
-            options.limit != 0 && is_system_value
+/// The outermost `if`s that can go, in program order.
+fn choose(body: &Body, options: SelectOptions) -> Vec<IfId> {
+    // For each open `if`, its cost so far and how many were chosen before it.
+    let (mut open, mut chosen) = (Vec::<(Option<Cost>, usize)>::new(), Vec::new());
+    for event in body.walk() {
+        match (event, open.last_mut()) {
+            (CfEvent::If(_), _) => open.push((Some(Cost::default()), chosen.len())),
+            (CfEvent::Loop(_), Some((cost, _))) => *cost = None,
+            (CfEvent::Block(block), Some((cost, _))) => {
+                let add = |sum: Cost, instr| Some(sum.plus(Cost::of(body, instr, options)?));
+                *cost = cost.and_then(|cost| body.instrs_in(block).try_fold(cost, add));
+            }
+            (CfEvent::EndIf(id), Some(&mut (cost, earlier))) => {
+                open.pop();
+                let cost = cost.filter(|cost| cost.is_acceptable(body, id, options));
+                if cost.is_some() {
+                    chosen.truncate(earlier);
+                    chosen.push(id);
+                }
+                if let Some((outer, _)) = open.last_mut() {
+                    *outer = outer.zip(cost).map(|(outer, own)| outer.plus(own));
+                }
+            }
+            _ => {}
         }
     }
+    chosen
 }
 
-fn flatten(body: &mut Body, id: IfId) {
-    let (condition, end) = (body[id].condition(), Cursor::BlockEnd(body[id].before()));
-    let (then, otherwise) = (body[id].then_list().first, body[id].else_list().first);
-    for block in [then, otherwise] {
-        while let Some(instr) = body[block].first_instr() {
-            body.move_to(instr, end);
-            if conditional_form(body, instr).is_some() {
-                let mut builder = Builder::before(body, instr);
-                let taken =
-                    if block == then { condition } else { builder.alu(AluOp::Inot, [condition]) };
-                guard(body, instr, taken);
+/// What it takes to run instructions needlessly.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    /// Against the limit.
+    count: u32,
+    /// It is more than a limit of 0 allows.
+    computes: bool,
+    is_indirect: bool,
+    is_expensive: bool,
+}
+
+impl Cost {
+    /// `None` if `instr` must not run needlessly.
+    fn of(body: &Body, instr: InstrId, options: SelectOptions) -> Option<Self> {
+        let free = Self::default();
+        match &body[instr].kind {
+            // It will be a `bcsel`.
+            InstrKind::Phi(preds) => {
+                (preds.len() == 2).then_some(Self { count: 1, computes: true, ..free })
+            }
+            _ if options.limit == u32::MAX => {
+                let is_discard = conditional_form(body, instr).is_some();
+                (can_reorder(body, instr) || is_derivative(body, instr) || is_discard)
+                    .then_some(free)
+            }
+            InstrKind::Const(_) | InstrKind::Undef | InstrKind::Deref(_) => Some(free),
+            InstrKind::Alu(alu) => Some(Self::of_alu(body, instr, alu.op, options)),
+            _ if is_derivative(body, instr) => {
+                Some(Self { count: options.count_moves.into(), computes: true, ..free })
+            }
+            InstrKind::Intrinsic(load) => Self::of_load(body, instr, load),
+            _ => None,
+        }
+    }
+
+    fn of_alu(body: &Body, instr: InstrId, op: AluOp, options: SelectOptions) -> Self {
+        use AluOp::*;
+        let is_move = op.is_vec() || matches!(op, Mov | Fneg | Ineg | Fabs | Iabs);
+        let feeds_phi = |at: &Use| at.instr().is_some_and(|user| body[user].is_phi());
+        let divides = matches!(op, Fdiv | Fmod | Frcp | Frem | Idiv | Irem | Udiv);
+        Self {
+            count: u32::from(options.count_moves || !is_move && op != Fsat),
+            computes: !is_move || !body.uses(instr).iter().all(feeds_phi),
+            is_indirect: false,
+            is_expensive: divides || matches!(op, Fcos | Fexp2 | Flog2 | Fpow | Frsq | Fsin),
+        }
+    }
+
+    fn of_load(body: &Body, instr: InstrId, load: &Intrinsic) -> Option<Self> {
+        use IntrinsicOp::*;
+        let free = Self::default();
+        match load.op {
+            LoadDeref => {
+                let deref = body[instr].src(0);
+                let is_dynamic =
+                    |&step: &DefId| matches!(body.deref_index(step), Some(ArrayIndex::Dynamic(_)));
+                let modes = &body[deref].as_deref()?.modes[..];
+                matches!(modes, [VarMode::ShaderIn | VarMode::Uniform]).then(|| Self {
+                    is_indirect: body.deref_path(deref).iter().any(is_dynamic),
+                    ..free
+                })
+            }
+            LoadUbo | LoadUboVec4 => load.has("access", "speculatable").then(|| Self {
+                is_indirect: body[body[instr].src(1)].as_const().is_none(),
+                ..free
+            }),
+            op => {
+                let is_system_value = body[instr].srcs().is_empty() && can_reorder(body, instr);
+                (op == LoadUniform || is_system_value).then_some(Self { computes: true, ..free })
             }
         }
     }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            computes: self.computes || other.computes,
+            is_indirect: self.is_indirect || other.is_indirect,
+            is_expensive: self.is_expensive || other.is_expensive,
+        }
+    }
+
+    fn is_acceptable(self, body: &Body, id: IfId, options: SelectOptions) -> bool {
+        let fits = if options.limit == 0 { !self.computes } else { self.count <= options.limit };
+        body.jump(body[id].before()).is_none()
+            && match body[id].hint.as_deref() {
+                Some("don't flatten") => options.limit == u32::MAX,
+                Some("flatten") => true,
+                _ => {
+                    fits && (options.indirect_load_ok || !self.is_indirect)
+                        && (options.expensive_alu_ok || !self.is_expensive)
+                }
+            }
+    }
+}
+
+/// A branch that the walk is in.
+struct Branch {
+    condition: DefId,
+    is_then: bool,
+    /// Whether control comes here, once a discard has asked.
+    taken: Option<DefId>,
+}
+
+fn flatten(body: &mut Body, outermost: IfId) {
+    let end = Cursor::BlockEnd(body[outermost].before());
+    let (mut path, mut next) = (Vec::new(), Some(CfEvent::If(outermost)));
+    while let Some(event) = next {
+        let branch =
+            |id: IfId, is_then| Branch { condition: body[id].condition(), is_then, taken: None };
+        match event {
+            CfEvent::If(id) => path.push(branch(id, true)),
+            CfEvent::Else(id) => {
+                path.pop();
+                path.push(branch(id, false));
+            }
+            CfEvent::EndIf(id) => {
+                path.pop();
+                select_for_phis(body, id);
+            }
+            CfEvent::Block(block) => {
+                while let Some(instr) = body[block].first_instr() {
+                    body.move_to(instr, end);
+                    if conditional_form(body, instr).is_some()
+                        && let Some(taken) = is_taken(&mut Builder::before(body, instr), &mut path)
+                    {
+                        guard(body, instr, taken);
+                    }
+                }
+            }
+            _ => {}
+        }
+        next = body.event_after(event).filter(|_| !path.is_empty());
+    }
+    remove_if(body, outermost);
+}
+
+/// The condition under which control comes to the end of `path`.
+fn is_taken(builder: &mut Builder, path: &mut [Branch]) -> Option<DefId> {
+    let known = path.iter().rposition(|branch| branch.taken.is_some());
+    let mut taken = known.and_then(|at| path[at].taken);
+    for branch in &mut path[known.map_or(0, |at| at + 1)..] {
+        let own = match branch.is_then {
+            true => branch.condition,
+            false => builder.alu(AluOp::Inot, [branch.condition]),
+        };
+        taken = Some(taken.map_or(own, |outer| builder.alu(AluOp::Iand, [outer, own])));
+        branch.taken = taken;
+    }
+    taken
+}
+
+fn select_for_phis(body: &mut Body, id: IfId) {
+    let (condition, ends) =
+        (body[id].condition(), [body[id].then_list().last, body[id].else_list().last]);
     let select = if body.bit_size(condition) == 1 { AluOp::Bcsel } else { AluOp::B32csel };
     for phi in body.phis(body[id].after()).collect::<Vec<_>>() {
-        let values = [then, otherwise].map(|pred| phi_src(body, phi, pred).map(Src::from));
+        let values = ends.map(|pred| phi_src(body, phi, pred).map(Src::from));
         let condition = Src::swizzled(condition, Swizzle::splat(0));
         body[phi].kind = InstrKind::Alu(select.into());
         body.set_srcs(phi, [condition].into_iter().chain(values.into_iter().flatten()));
     }
-    remove_if(body, id);
 }

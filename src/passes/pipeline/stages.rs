@@ -127,7 +127,12 @@ impl<'a, 'r> Pipeline<'a, 'r> {
     fn optimize(&mut self) -> Step {
         let (target, rules) = (self.target, AluOptions::for_target(&self.target));
         let limit = if target.control_flow { SELECT_LIMIT } else { u32::MAX };
-        let select = SelectOptions { limit, indirect_load_ok: true, expensive_alu_ok: true };
+        let select = SelectOptions {
+            limit,
+            indirect_load_ok: true,
+            expensive_alu_ok: true,
+            count_moves: false,
+        };
         let unroll = UnrollOptions {
             max_iterations: target.max_unroll_iterations,
             force_indirect: !target.indirect_temps,
