@@ -112,7 +112,10 @@ fn each_fault_gets_one_message_at_its_place() {
             "error at «IN[0]»: expected fewer operands",
         ),
         ("UIF\nENDIF", "error at «»: expected a register such as `TEMP[0]`"),
-        ("MOV OUT[0], IN[99999999999]", "error at «99999999999]»: expected a smaller number"),
+        (
+            "MOV OUT[0], IN[99999999999]",
+            "error at «99999999999]»: expected an index within the limit of 2147483647",
+        ),
         (
             "MUV_SAT OUT[0], IN[0]",
             "warning at «MUV_SAT»: `MUV` is not a TGSI opcode; did you mean `MOV`?",

@@ -114,16 +114,30 @@ impl<'a> Cursor<'a> {
             .is_some()
     }
 
-    pub(super) fn unsigned<T: FromStr>(&mut self, role: Role) -> Parsed<(T, Span)> {
+    pub(super) fn unsigned(&mut self, role: Role) -> Parsed<(u32, Span)> {
+        self.digits(role, "a number within the limit of 4294967295")
+    }
+
+    /// A register's index, or an offset to one.
+    pub(super) fn index(&mut self) -> Parsed<(i32, Span)> {
+        self.digits(Role::Number, "an index within the limit of 2147483647")
+    }
+
+    /// `in_range` says what is expected of a number that does not fit.
+    pub(super) fn digits<T: FromStr>(
+        &mut self,
+        role: Role,
+        in_range: &'static str,
+    ) -> Parsed<(T, Span)> {
         let digits = leading(self.ahead(), |byte| byte.is_ascii_digit());
-        let what = if digits.is_empty() { "a number" } else { "a smaller number" };
+        let what = if digits.is_empty() { "a number" } else { in_range };
         let value = digits.parse().map_err(|_| Expected(what))?;
         Ok((value, self.take(digits.len(), role)))
     }
 
     pub(super) fn signed(&mut self) -> Parsed<(i32, Span)> {
         let sign = if !self.eat(b'+') && self.eat(b'-') { -1 } else { 1 };
-        let (value, span) = self.unsigned::<i32>(Role::Number)?;
+        let (value, span) = self.index()?;
         Ok((sign * value, span))
     }
 

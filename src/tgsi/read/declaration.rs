@@ -36,11 +36,11 @@ impl Reader<'_> {
 
     /// `2]` or `2..5]`.
     fn range(&mut self) -> Parsed<(i32, i32, Span)> {
-        let (first, span) = self.cursor.unsigned(Role::Number)?;
+        let (first, span) = self.cursor.index()?;
         let mut last = first;
         if self.cursor.eat(b'.') {
             self.cursor.expect(b'.', "`..`")?;
-            last = self.cursor.unsigned(Role::Number)?.0;
+            last = self.cursor.index()?.0;
         }
         self.cursor.expect(b']', "`]`")?;
         Ok((first, last, span))
@@ -153,7 +153,7 @@ impl Reader<'_> {
         for (n, value) in values.iter_mut().enumerate() {
             let (sign, what) = if n == 0 { (b'(', "`(`") } else { (b',', "`,`") };
             self.cursor.expect(sign, what)?;
-            *value = self.cursor.unsigned(Role::Number)?.0;
+            *value = self.cursor.digits(Role::Number, "a smaller number")?.0;
         }
         self.cursor.expect(b')', "`)`").map(|()| values)
     }
