@@ -86,7 +86,7 @@ impl Nir {
         .into()
     }
 
-    fn report(&self, diagnostics: &[Diagnostic]) {
+    pub(super) fn report(&self, diagnostics: &[Diagnostic]) {
         output::aside(&report::render(&report::findings(&self.file, &self.dump, diagnostics)));
     }
 

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smol_str::SmolStr;
 
+use crate::analysis::validate;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Origin, Shader};
 use crate::log::{Language, Region};
 use crate::text::document::regions;
@@ -156,6 +158,12 @@ impl LogDump<'_> {
 }
 
 impl ReadDump {
+    /// Whether the reader or the validator finds an error.
+    pub(super) fn has_errors(&self) -> bool {
+        self.reading.diagnostics.iter().any(Diagnostic::is_error)
+            || validate(self.shader()).iter().any(|problem| problem.severity == Severity::Error)
+    }
+
     pub fn shader(&self) -> &Shader {
         &self.reading.shader
     }

@@ -82,7 +82,9 @@ pub(super) fn run(args: &Args) -> Outcome {
 }
 
 fn run_nir(args: &Args, nir: &Nir, options: &run::Options) -> anyhow::Result<(Report, bool)> {
-    ensure!(!nir.report_errors(), UnusableShader(format!("dump {} has errors", nir.dump.number)));
+    let obstacles = nir.view.obstacles();
+    nir.report(&obstacles);
+    ensure!(obstacles.is_empty(), UnusableShader(format!("dump {} has errors", nir.dump.number)));
     let lines = nir.file_lines();
     let refused = |refusal| refused(refusal, &lines);
     let executable = Executable::new(nir.shader()).map_err(refused)?;

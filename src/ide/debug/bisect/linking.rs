@@ -135,7 +135,11 @@ struct Varyings {
 
 impl Varyings {
     fn of(dump: &LogDump) -> Self {
-        let mut shader = dump.read().reading.shader;
+        let dump = dump.read();
+        if dump.has_errors() {
+            return Self::default();
+        }
+        let mut shader = dump.reading.shader;
         dce(&mut shader);
         let Ok(executable) = Executable::new(&shader) else { return Self::default() };
         let options = Options { max_steps: 40_000, ..Options::with_lanes(4) };

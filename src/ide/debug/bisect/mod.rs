@@ -14,7 +14,6 @@ use serde::Serialize;
 
 use super::{DumpLabel, Log, LogDump, ReadDump};
 use crate::cancel::{Cancel, Cancelled};
-use crate::diagnostic::Diagnostic;
 use crate::ir::{Shader, VarMode};
 use crate::run::{Mismatch, Row, Trials, Verdict, compare};
 
@@ -140,9 +139,7 @@ pub fn bisect(log: &Log, only: Option<usize>, cancel: &Cancel) -> Result<Bisecti
 fn judge(before: &LogDump, after: &LogDump, trials: &Trials) -> Finding {
     let before = before.read();
     let dumps = [&before, &after.read_after(Some(&before))];
-    if let Some(broken) =
-        dumps.iter().find(|dump| dump.reading.diagnostics.iter().any(Diagnostic::is_error))
-    {
+    if let Some(broken) = dumps.iter().find(|dump| dump.has_errors()) {
         return Finding::Unchecked(format!("dump {} has errors", broken.label.dump));
     }
     let [old, new] = dumps.map(ReadDump::shader);
