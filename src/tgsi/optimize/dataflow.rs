@@ -273,8 +273,10 @@ impl Tracer {
                 }
             }
         }
-        self.walk_back(var);
-        self.find_entry_defs(var);
+        if !self.live_in.is_empty() {
+            self.walk_back(var);
+            self.find_entry_defs(var);
+        }
         self.annotate(var, accesses, ops, first_def);
         self.store_segments(var);
     }
@@ -290,7 +292,7 @@ impl Tracer {
 
     fn walk_back(&mut self, var: Var) {
         let first_write = self.result.writes.get(var).first().map(|&at| at as usize);
-        let Some(first_write) = first_write.filter(|_| !self.live_in.is_empty()) else { return };
+        let Some(first_write) = first_write else { return };
         // Before this op the variable cannot have been written.
         let earliest = self.result.flow.loops_around(first_write).last().unwrap_or(first_write);
         let mut next = 0;
@@ -357,7 +359,10 @@ impl Tracer {
                 true => 2 * flow.blocks[block].end,
                 false => 2 * at + 1 + usize::from(access.src.is_none()),
             };
-            self.segments.push(Segment { start, end, def });
+            match self.segments.last_mut() {
+                Some(last) if (last.def, last.start) == (def, start) => last.end = end,
+                _ => self.segments.push(Segment { start, end, def }),
+            }
             let op = &mut ops[at];
             let operand = access.src.map_or(&mut op.dst, |n| &mut op.srcs[usize::from(n)]);
             operand.lanes[usize::from(access.lane)] = Some(Value::Temp(var, def));

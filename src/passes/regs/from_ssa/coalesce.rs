@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::iter::successors;
 
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
 
 use super::ranges::{Ranges, Span};
 use crate::ir::{Body, DefId, InstrId, InstrKind};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Member {
     Carrier(InstrId),
     Value(DefId),
@@ -20,19 +20,26 @@ pub(super) struct Group(usize);
 /// A union-find forest. A root holds its group's spans, from start to end.
 #[derive(Default)]
 pub(super) struct Groups {
-    nodes: FxHashMap<Member, usize>,
+    carriers: SecondaryMap<InstrId, Option<usize>>,
+    values: SecondaryMap<DefId, Option<usize>>,
     parents: Vec<Option<usize>>,
     spans: Vec<BTreeMap<u32, u32>>,
 }
 
 impl Groups {
     pub(super) fn of(&self, member: Member) -> Option<Group> {
-        let node = self.nodes.get(&member).copied();
+        let node = match member {
+            Member::Carrier(phi) => self.carriers[phi],
+            Member::Value(def) => self.values[def],
+        };
         successors(node, |&node| self.parents[node]).last().map(Group)
     }
 
     fn add(&mut self, member: Member, spans: Vec<Span>) {
-        self.nodes.insert(member, self.parents.len());
+        *match member {
+            Member::Carrier(phi) => &mut self.carriers[phi],
+            Member::Value(def) => &mut self.values[def],
+        } = Some(self.parents.len());
         self.parents.push(None);
         self.spans.push(spans.into_iter().map(|span| (span.start, span.end)).collect());
     }
