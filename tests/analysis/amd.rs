@@ -61,7 +61,7 @@ fn the_hover_explains_what_cannot_be_lowered() {
 #[test]
 fn the_hover_knows_of_an_earlier_overwrite() {
     let code = "block b0:\n32 %0 = @load_instance_id\n32 %1 = ineg %0\n@overwrite_vs_arguments_amd (%0, %1)\n32 %2 = @load_instance_id";
-    assert!(hover(&dump("VERTEX", code), "", 0).contains("- `instance_id` (v8)"));
+    assert!(hover(&dump("VERTEX", code), "", 0).contains("- `instance_id` in `v8`"));
     assert!(hover(&dump("VERTEX", code), "", 2).contains("It becomes `%1`"));
 }
 

@@ -7,13 +7,13 @@ const user = { "workbench.colorTheme": theme, "workbench.activityBar.location": 
 
 await withEditor({ user }, async (editor) => {
   await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
-  await editor.command("View: Toggle Primary Side Bar Visibility");
+  await editor.page.keyboard.press("Control+b");
   await editor.command("NIR: Open TGSI side by side");
   await editor.line(1, "BGNLOOP").waitFor();
-  await editor.command("View: Increase Editor Width");
-  await editor.command("View: Increase Editor Width");
-  await editor.find("%88 = ffma");
-  await editor.waitForLink(1, "MAD");
+  await editor.find("impl main");
+  for (let line = 0; line < 14; line++) {
+    await editor.page.keyboard.press("Control+ArrowDown");
+  }
   await editor.hover("load_barycentric_pixel", /persp_center/);
   await editor.page.screenshot({ path });
 });

@@ -71,11 +71,14 @@ pub(super) fn hover(naming: &Naming) -> Markdown {
 }
 
 fn describe(text: &mut Markdown, candidate: &Candidate, naming: &Naming) {
-    let place = registers(candidate).unwrap_or(format!(
-        "{}s that depend on the pipeline",
-        candidate.file.to_string().to_uppercase()
-    ));
-    text.code(candidate.name).text(format_args!(" in {place}. ")).prose(candidate.name.meaning());
+    text.code(candidate.name).text(" in ");
+    match registers(candidate) {
+        Some(registers) => text.code(registers),
+        None => {
+            text.text(candidate.file.to_string().to_uppercase() + "s that depend on the pipeline")
+        }
+    };
+    text.text(". ").prose(candidate.name.meaning());
     if let Some(field) = naming.bits.and_then(|bits| candidate.field(bits)) {
         text.prose(format_args!(" These bits are {}, from `{}`.", field.meaning, field.intrinsic));
     }

@@ -134,7 +134,12 @@ impl Lowering {
         };
         for ArgumentRow { name, register, bits, meaning } in &self.arguments {
             let bits = bits.as_ref().map(|bits| format!(", {bits}")).unwrap_or_default();
-            text.item().code(name).text(format_args!(" ({register}{bits}). ")).prose(meaning);
+            text.item()
+                .code(name)
+                .text(" in ")
+                .code(register)
+                .text(format_args!("{bits}. "))
+                .prose(meaning);
         }
         text.paragraph().prose(assumptions(abi)).paragraph();
         if let [all] = generations {
