@@ -5,6 +5,10 @@ mod config;
 mod files;
 mod lsp;
 
+/// Each edit builds and frees a whole IR, on different threads. Tree-sitter allocates here too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }
