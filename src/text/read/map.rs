@@ -1,11 +1,10 @@
 //! Between offsets in a dump's text and its IR.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::decode::indices;
+use super::numbered::Numbered;
 use super::statement::{Meaning, Statement};
 use super::syntax::{LineKind, TokenKind};
 use crate::diagnostic::Span;
@@ -54,7 +53,7 @@ pub struct Token {
 pub(super) struct Scope {
     pub(super) first_line: usize,
     pub(super) lines: usize,
-    pub(super) values: FxHashMap<u32, DefId>,
+    pub(super) values: Numbered,
     pub(super) registers: FxHashMap<u32, DefId>,
     pub(super) blocks: FxHashMap<u32, BlockId>,
 }
@@ -65,7 +64,7 @@ pub(super) struct Scope {
 #[derive(Debug, Default)]
 pub struct SourceMap {
     pub(super) text: String,
-    pub(super) statements: Vec<Arc<Statement>>,
+    pub(super) statements: Vec<Statement>,
     /// Where each line starts, and then the end of the text.
     pub(super) starts: Vec<usize>,
     pub(super) entities: Vec<Entity>,
@@ -78,7 +77,7 @@ pub struct SourceMap {
 }
 
 impl SourceMap {
-    pub(super) fn new(text: String, len: usize, statements: Vec<Arc<Statement>>) -> Self {
+    pub(super) fn new(text: String, len: usize, statements: Vec<Statement>) -> Self {
         let ends = statements.iter().scan(0, |end, statement| {
             *end += statement.len as usize;
             Some(*end)

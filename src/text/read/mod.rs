@@ -7,13 +7,12 @@
 mod decode;
 mod link;
 mod map;
+mod numbered;
 mod releases;
 mod report;
 mod statement;
 mod symbols;
 mod syntax;
-
-use std::sync::Arc;
 
 pub use decode::names::{closest_opcode, is_opcode};
 pub use map::{Entity, SourceMap, Token};
@@ -98,7 +97,7 @@ fn past_limit(text: &str) -> Option<Diagnostic> {
 }
 
 /// Takes the lines at the start and at the end that `earlier` has too, and parses those between.
-fn statements(text: &str, earlier: Option<&SourceMap>) -> Vec<Arc<Statement>> {
+fn statements(text: &str, earlier: Option<&SourceMap>) -> Vec<Statement> {
     let Some(old) = earlier.filter(|old| !old.statements.is_empty()) else {
         return syntax::parse(text);
     };

@@ -1,7 +1,8 @@
 //! What one line says, before its names are looked up. An edit leaves the statements of all other
 //! lines as they are.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
@@ -17,7 +18,8 @@ use crate::ir::{
 /// Bytes of a line, from its start.
 pub(super) type LineSpan = Range<u32>;
 
-#[derive(Debug)]
+/// It is small, since every edit goes over all statements several times, and a clone is cheap.
+#[derive(Clone, Debug)]
 pub(super) struct Statement {
     /// The length of the line with its end.
     pub(super) len: u32,
@@ -26,9 +28,23 @@ pub(super) struct Statement {
     pub(super) has_note: bool,
     pub(super) is_elided: bool,
     /// Why the line is broken, placed from its start.
-    pub(super) fault: Option<Box<Diagnostic>>,
+    pub(super) fault: Option<Arc<Diagnostic>>,
+    pub(super) content: Arc<Content>,
+}
+
+/// The bulk of a statement.
+#[derive(Debug)]
+pub(super) struct Content {
     pub(super) meaning: Meaning,
     pub(super) tokens: Box<[LineToken]>,
+}
+
+impl Deref for Statement {
+    type Target = Content;
+
+    fn deref(&self) -> &Content {
+        &self.content
+    }
 }
 
 #[derive(Debug)]
@@ -57,7 +73,7 @@ pub(super) struct Operation {
     pub(super) action: Action,
     pub(super) operands: SmallVec<[Operand; 2]>,
     pub(super) saturate: bool,
-    pub(super) notes: Option<std::sync::Arc<Notes>>,
+    pub(super) notes: Option<Arc<Notes>>,
 }
 
 #[derive(Debug)]

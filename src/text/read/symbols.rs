@@ -36,7 +36,7 @@ impl SourceMap {
         match token.kind {
             TokenKind::Def | TokenKind::Value => {
                 let (function, scope, number) = local()?;
-                Some(Symbol::Value { function, def: *scope.values.get(&number)? })
+                Some(Symbol::Value { function, def: scope.values.get(number)? })
             }
             TokenKind::Register | TokenKind::WrittenRegister => {
                 let (function, scope, number) = local()?;

@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use tree_sitter::{Language, Parser};
@@ -185,7 +185,7 @@ thread_local! {
 }
 
 /// One statement for each line. The last line must end in `\n` like the others.
-pub(super) fn parse(text: &str) -> Vec<Arc<Statement>> {
+pub(super) fn parse(text: &str) -> Vec<Statement> {
     let mut rest = text;
     let batches = std::iter::from_fn(|| {
         let least = BATCH_BYTES.min(rest.len().checked_sub(1)?);
@@ -200,7 +200,7 @@ pub(super) fn parse(text: &str) -> Vec<Arc<Statement>> {
     }
 }
 
-fn parse_batch(text: &str) -> Vec<Arc<Statement>> {
+fn parse_batch(text: &str) -> Vec<Statement> {
     let tree = PARSER
         .with_borrow_mut(|parser| parser.parse(text, None))
         .expect("nothing cancels the parser");
@@ -241,7 +241,7 @@ struct Lines<'a> {
     line: Range<usize>,
     kind: LineKind,
     tokens: Vec<LineToken>,
-    statements: Vec<Arc<Statement>>,
+    statements: Vec<Statement>,
 }
 
 impl<'a> Lines<'a> {
@@ -253,11 +253,7 @@ impl<'a> Lines<'a> {
     fn reach(&mut self, offset: usize) {
         while self.line.end <= offset && !self.line.is_empty() {
             let kind = std::mem::take(&mut self.kind);
-            self.statements.push(Arc::new(decode(
-                &self.text[self.line.clone()],
-                kind,
-                &self.tokens,
-            )));
+            self.statements.push(decode(&self.text[self.line.clone()], kind, &self.tokens));
             self.tokens.clear();
             self.line = line_at(self.text, self.line.end);
         }

@@ -12,10 +12,12 @@ mod operand;
 mod texture;
 mod variable;
 
+use std::sync::Arc;
+
 use smol_str::SmolStr;
 
 use super::releases::{Releases, since};
-use super::statement::{LineSpan, Meaning, Statement};
+use super::statement::{Content, LineSpan, Meaning, Statement};
 use super::syntax::{LineKind, LineToken, TokenKind};
 use crate::diagnostic::{Diagnostic, Severity};
 
@@ -54,9 +56,8 @@ pub(super) fn decode(text: &str, kind: LineKind, tokens: &[LineToken]) -> Statem
         has_note: has(TokenKind::Note),
         is_elided: has(TokenKind::Elision)
             || line.fault.is_some() && (text.contains("...") || text.contains('…')),
-        fault: line.fault,
-        meaning,
-        tokens: line.tokens,
+        fault: line.fault.map(Arc::from),
+        content: Arc::new(Content { meaning, tokens: line.tokens }),
     }
 }
 

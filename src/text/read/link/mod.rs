@@ -15,8 +15,10 @@ use smol_str::SmolStr;
 use self::flow::Flow;
 use self::outline::Outline;
 use super::map::{Entity, Scope, SourceMap};
+use super::numbered::Numbered;
 use super::releases::Releases;
 use super::statement::{LineSpan, Meaning};
+use super::syntax::LineKind;
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::ir::{Body, Function, Origin, Shader, Stage, VarId, VarMode, Variable};
 use crate::limits;
@@ -107,8 +109,8 @@ impl<'a> Linker<'a> {
             releases.narrow(statement.releases);
             is_elided |= statement.is_elided;
             has_lost_line |= statement.is_lost();
-            has_header |=
-                matches!(&statement.meaning, Meaning::Field(field) if field.key == "shader");
+            has_header |= statement.kind == LineKind::HeaderField
+                && matches!(&statement.meaning, Meaning::Field(field) if field.key == "shader");
         }
         let is_complete = !is_elided && outlines.last().is_some_and(|last| !last.is_cut);
         let has_all_impls = outlines.iter().all(|outline| outline.has_impl);
@@ -220,8 +222,11 @@ impl<'a> Linker<'a> {
         body.origin = if outline.has_impl { self.origin() } else { Origin::NONE };
         body.reserve(outline.lines.len());
         let (flow, values) = (Flow::new(&body), values::Values::new(outline));
-        let mut scope = Scope { first_line: outline.lines.start, ..Scope::default() };
-        scope.values.reserve(outline.lines.len());
+        let scope = Scope {
+            first_line: outline.lines.start,
+            values: Numbered::for_lines(outline.lines.len()),
+            ..Scope::default()
+        };
         let mut linker = BodyLinker { dump: self, outline, function, body, scope, flow, values };
         for line in outline.lines.clone() {
             linker.statement(line)?;

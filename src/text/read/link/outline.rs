@@ -1,7 +1,6 @@
 //! A first look at a dump: where its functions are, and whether their braces add up.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use crate::text::read::statement::{Action, Dest, Meaning, Name, Operation, Statement};
 use crate::text::read::syntax::LineKind;
@@ -27,7 +26,7 @@ pub(super) struct Outline {
 }
 
 impl Outline {
-    pub(super) fn of_functions(statements: &[Arc<Statement>]) -> Vec<Self> {
+    pub(super) fn of_functions(statements: &[Statement]) -> Vec<Self> {
         let mut outlines = Vec::new();
         let mut open: Option<Self> = None;
         for (line, statement) in statements.iter().enumerate() {

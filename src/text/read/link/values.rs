@@ -41,10 +41,11 @@ impl BodyLinker<'_, '_> {
 
     /// The value `number`, as used at `span`.
     pub(super) fn value(&mut self, number: u32, span: Span) -> DefId {
-        *self.scope.values.entry(number).or_insert_with(|| {
+        self.scope.values.get(number).unwrap_or_else(|| {
             let def = Def { shape: Shape::UNKNOWN, number, mark: None };
             let id = self.body.create(Instr::new(InstrKind::External, [], Some(def), Origin::NONE));
             self.values.pending.insert(id, Pending { first_use: span, constant: None });
+            self.scope.values.insert(number, id);
             id
         })
     }
@@ -52,7 +53,7 @@ impl BodyLinker<'_, '_> {
     /// Creates the instruction that defines a written value, in the place of its stand-in if an
     /// earlier line used it.
     pub(super) fn define(&mut self, instr: Instr, number: u32) -> DefId {
-        let earlier = self.scope.values.get(&number).copied();
+        let earlier = self.scope.values.get(number);
         if let Some(id) = earlier.filter(|id| self.values.pending.remove(id).is_some()) {
             self.body.set_srcs(id, instr.srcs().iter().copied());
             let target = &mut self.body[id];
