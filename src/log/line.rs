@@ -158,6 +158,11 @@ impl Recognizer {
         self.language == Some(Language::Nir) && !self.in_header && self.prefix.is_empty()
     }
 
+    /// Whether this is inside the header of a NIR dump whose lines have no prefix.
+    pub(super) fn expects_plain_field(&self) -> bool {
+        self.language == Some(Language::Nir) && self.in_header && self.prefix.is_empty()
+    }
+
     /// Takes note of a line that does not belong to the dump.
     pub(super) fn pass_over(&mut self) {
         self.instruction.clear();

@@ -124,8 +124,12 @@ impl Scanner {
     /// Takes a line that plainly goes on with the open dump.
     fn skim_code(&mut self, line: &[u8]) -> Option<Kind> {
         let open = self.open.as_mut().filter(|open| open.is_running())?;
-        let kind = (self.tentative.is_none() && self.recognizer.expects_plain_code())
-            .then(|| skim::plain_code(line))??;
+        let kind = match &self.recognizer {
+            _ if self.tentative.is_some() => None,
+            recognizer if recognizer.expects_plain_code() => skim::plain_code(line),
+            recognizer if recognizer.expects_plain_field() => skim::plain_field(line),
+            _ => None,
+        }?;
         open.add_code(kind, self.offset + line.len());
         Some(kind)
     }

@@ -32,6 +32,14 @@ pub(super) fn plain_code(line: &[u8]) -> Option<Kind> {
     }
 }
 
+/// A line of a header that has no prefix, unless its key says something about the region.
+pub(super) fn plain_field(line: &[u8]) -> Option<Kind> {
+    let mut at = Cursor(line);
+    let key = at.run(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')?;
+    let is_plain = key.len() < 64 && !matches!(key, b"shader" | b"name" | b"error");
+    (is_plain && key[0].is_ascii_lowercase() && at.is_at(": ")).then_some(Kind::Field)
+}
+
 /// Words of which every line that starts a region has one, unless it has a result or a `{`.
 static STARTING_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     // Few and plain, so that the search can use vector instructions.

@@ -137,13 +137,15 @@ struct Stream<R> {
     /// What was read from the offset `start` on.
     window: Vec<u8>,
     start: usize,
+    /// Whole lines that follow the window, and are yet to be scanned.
+    ahead: Vec<u8>,
     /// The end of the last dump that was handed out.
     consumed: usize,
     count: usize,
 }
 
 impl<R: Read> Stream<R> {
-    const PIECE_BYTES: u64 = 256 << 10;
+    const PIECE_BYTES: u64 = 1 << 20;
 
     fn new(reader: R) -> Self {
         let (reader, scanner) = (BufReader::new(reader), Some(Scanner::new(is_opcode)));
@@ -153,6 +155,7 @@ impl<R: Read> Stream<R> {
             found: VecDeque::new(),
             window: Vec::new(),
             start: 0,
+            ahead: Vec::new(),
             consumed: 0,
             count: 0,
         }
@@ -174,16 +177,21 @@ impl<R: Read> Stream<R> {
         }))
     }
 
+    /// Scans one piece while it reads the next.
     fn scan_piece(&mut self) -> io::Result<()> {
-        self.window.drain(..self.consumed - self.start);
+        let Self { reader, scanner, found, window, ahead, .. } = self;
+        window.drain(..self.consumed - self.start);
         self.start = self.consumed;
-        let scanned = self.window.len();
-        self.reader.by_ref().take(Self::PIECE_BYTES).read_to_end(&mut self.window)?;
-        self.reader.read_until(b'\n', &mut self.window)?;
-        match (&self.window[scanned..], &mut self.scanner) {
-            ([], scanner) => self.found.extend(scanner.take().and_then(Scanner::finish)),
-            (piece, Some(scanner)) => self.found.extend(scanner.feed(piece)),
-            (_, None) => {}
+        let scanned = window.len();
+        window.append(ahead);
+        let piece = &window[scanned..];
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| found.extend(scanner.iter_mut().flat_map(|it| it.feed(piece))));
+            reader.by_ref().take(Self::PIECE_BYTES).read_to_end(ahead)?;
+            reader.read_until(b'\n', ahead)
+        })?;
+        if ahead.is_empty() {
+            found.extend(scanner.take().and_then(Scanner::finish));
         }
         Ok(())
     }
