@@ -59,7 +59,8 @@ impl Snapshot {
     }
 
     pub(super) fn range(&self, span: Span) -> Range {
-        Range::new(self.position(span.start), self.position(span.end))
+        let start = self.position(span.start);
+        Range::new(start, if span.is_empty() { start } else { self.position(span.end) })
     }
 
     /// The range of a span of the dump's own text.

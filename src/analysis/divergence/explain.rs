@@ -37,14 +37,21 @@ impl BodyDivergence {
             names: Names::of(shader),
             reason: self.solution.reason(Node::of(def)),
         };
-        let chain = self.solution.chain(Node::of(def));
-        let is_step = move |fact: &Fact| match *fact {
-            Fact::Instr(id) => id == def || !words.names.is_operand(body, id),
+        let mut facts = self.facts_back(words.names, body, def).peekable();
+        std::iter::from_fn(move || Some(words.step(facts.next()?, facts.peek().copied())))
+    }
+
+    /// Whether [`why`](Self::why) has more than `count` steps. This words none of them.
+    pub fn has_more_steps(&self, shader: &Shader, body: &Body, def: DefId, count: usize) -> bool {
+        self.facts_back(Names::of(shader), body, def).nth(count).is_some()
+    }
+
+    fn facts_back(&self, names: Names, body: &Body, def: DefId) -> impl Iterator<Item = Fact> {
+        self.solution.chain(Node::of(def)).filter(move |fact| match *fact {
+            Fact::Instr(id) => id == def || !names.is_operand(body, id),
             Fact::Branch(_) => true,
             _ => false,
-        };
-        let mut facts = chain.filter(is_step).peekable();
-        std::iter::from_fn(move || Some(words.step(facts.next()?, facts.peek().copied())))
+        })
     }
 }
 

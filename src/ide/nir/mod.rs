@@ -41,6 +41,9 @@ use crate::text::edit;
 use crate::text::read::{self, Entity, Reading, SourceMap, TokenKind};
 use crate::tgsi::{Program, emit};
 
+/// A shorter dump is not worth a second thread.
+const PARALLEL_BYTES: usize = 128 << 10;
+
 /// One version of a dump under one set of settings. Each analysis runs once, when first needed.
 #[derive(Debug)]
 pub struct NirView {
@@ -232,7 +235,17 @@ impl NirView {
 
 impl Features for NirView {
     fn diagnostics(&self) -> &[Diagnostic] {
-        self.diagnostics.get_or_init(|| [self.problems(), &dead::values(self)].concat())
+        self.diagnostics.get_or_init(|| {
+            if self.text.len() < PARALLEL_BYTES {
+                return [self.problems(), &dead::values(self)].concat();
+            }
+            // The thread pool may be busy with long work, which must not hold up diagnostics.
+            std::thread::scope(|scope| {
+                scope.spawn(|| self.divergence());
+                let dead = dead::values(self);
+                [self.problems(), &dead].concat()
+            })
+        })
     }
 
     fn hints(&self, span: Span) -> Vec<Hint> {
