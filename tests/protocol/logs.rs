@@ -69,7 +69,7 @@ fn a_dump_is_opened_from_a_log_on_disk_with_its_settings() {
 #[test]
 fn past_the_cap_the_dumps_in_use_are_covered() {
     let dump = |value| {
-        format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\n    32 %{value} = undefined\n}}\n")
+        format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\n    32 %{value} = mov %999\n}}\n")
     };
     let mut editor = Editor::new(&(0..300).map(dump).collect::<String>());
     assert_eq!(list(&editor.diagnostics()).len(), 256);
@@ -77,10 +77,22 @@ fn past_the_cap_the_dumps_in_use_are_covered() {
     assert_eq!(list(&editor.ask_all("documentSymbol")).len(), 300);
 
     assert_eq!(list(&editor.ask("inlayHint", "%299 ")).len(), 1);
-    assert_eq!(editor.hints_at("%299 "), ["con"]);
+    assert_eq!(editor.hints_at("%299 "), ["div?"]);
     let found = lines(&editor.diagnostics());
     assert_eq!((found.len(), found.last()), (256, Some(&editor.line_of("%299 "))));
 }
+
+#[test]
+fn past_the_cap_dead_values_fade_in_the_dumps_in_use() {
+    let dump = |value| {
+        format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\n    32 %{value} = undefined\n}}\n")
+    };
+    let mut editor = Editor::new(&(0..300).map(dump).collect::<String>());
+    assert_eq!(list(&editor.diagnostics()).len(), 0);
+    editor.ask("inlayHint", "%7 ");
+    assert_eq!(lines(&editor.diagnostics()), [editor.line_of("%7 ")]);
+}
+
 #[test]
 fn the_debuggers_questions_are_previews() {
     let mut editor = Editor::with(extension(), LOG);

@@ -33,7 +33,7 @@ struct State {
     entries: FxHashMap<u64, Arc<Entry>>,
     /// Indices of dumps, the latest first. An edit that adds a dump shifts them, which is harmless.
     recent: VecDeque<usize>,
-    /// The dumps that the last diagnostics covered, if those were not all.
+    /// The dumps that the last diagnostics gave in full, if those were not all.
     diagnosed: Option<Vec<usize>>,
     coverage_changed: bool,
 }
@@ -95,15 +95,18 @@ impl Cache {
         self.state().covered(document)
     }
 
-    /// Gives the covered dumps, and frees the others on another thread.
-    pub(super) fn keep_only_covered(&self, document: &Document) -> Vec<usize> {
+    /// Gives the covered dumps, each with whether to diagnose it in full, and frees the others on
+    /// another thread.
+    pub(super) fn keep_only_covered(&self, document: &Document) -> Vec<(usize, bool)> {
         let mut state = self.state();
         let covered = state.covered(document);
-        state.diagnosed = (covered.len() < document.dumps().len()).then(|| covered.clone());
+        let used = covered.iter().copied().filter(|index| state.recent.contains(index));
+        state.diagnosed = (covered.len() < document.dumps().len()).then(|| used.collect());
         let kept: FxHashSet<u64> = covered.iter().map(|&it| document.dumps()[it].id()).collect();
         let dropped = state.entries.extract_if(|id, _| !kept.contains(id)).collect_vec();
         rayon::spawn(move || dropped.into_iter().for_each(|(_, entry)| entry.dump.forget()));
-        covered
+        let is_in_full = |index| state.diagnosed.as_ref().is_none_or(|used| used.contains(&index));
+        covered.into_iter().map(|index| (index, is_in_full(index))).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! One version of a text with its settings, and what concerns more than one of its dumps.
 
 mod cache;
+mod grouping;
 mod lenses;
 mod outline;
 mod preview;
@@ -17,7 +18,7 @@ pub use preview::{Preview, Refusal};
 pub use target::{Choice, Target};
 
 use self::cache::{Cache, View};
-use super::{Features, NirView};
+use super::{Features, NirView, is_faded};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::Origin;
 use crate::log::{Language, Region};
@@ -44,9 +45,11 @@ impl File {
     }
 
     pub fn edit(&mut self, span: Span, text: &str) {
-        let start = span.start;
+        let (start, clues) = (span.start, self.grouping_clues(span.clone()));
         self.document.edit(span, text);
-        self.shader_numbers = Arc::default();
+        if clues.is_none() || clues != self.grouping_clues(start..start + text.len()) {
+            self.shader_numbers = Arc::default();
+        }
         self.document.dump_at(start).into_iter().for_each(|index| self.cache.note_use(index));
     }
 
@@ -93,7 +96,7 @@ impl File {
 
     /// The dumps that requests about the whole text are answered from, in order. In a large log
     /// they are those most recently used, up to the caps in [`limits`](crate::limits).
-    pub fn covered(&self) -> impl Iterator<Item = Dump<'_>> {
+    pub fn covered(&self) -> impl DoubleEndedIterator<Item = Dump<'_>> {
         self.cache.covered(&self.document).into_iter().map(|index| self.dump(index))
     }
 
@@ -108,20 +111,22 @@ impl File {
         self.covered().filter(|dump| touched.contains(&dump.index)).collect()
     }
 
-    /// Whether a dump has been used that the last [`diagnostics`](Self::diagnostics) left out.
+    /// Whether a dump has been used that the last [`diagnostics`](Self::diagnostics) did not give in full.
     pub fn take_coverage_change(&self) -> bool {
         self.cache.take_coverage_change()
     }
 
     /// The diagnostics of the covered dumps, placed in the file. What is known of other dumps, and
-    /// of older versions, is freed.
+    /// of older versions, is freed. All are sent again after each edit, so a large log has faded
+    /// values only in the dumps that were used.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let covered = self.cache.keep_only_covered(&self.document);
-        let of_dump = |index| {
+        let of_dump = |(index, is_in_full): (usize, bool)| {
             let dump = self.dump(index);
             dump.features()
                 .diagnostics()
                 .iter()
+                .filter(|found| is_in_full || !is_faded(found))
                 .map(|found| dump.place(found.clone()))
                 .collect::<Vec<_>>()
         };

@@ -10,15 +10,16 @@ use crate::log::{Language, Region};
 impl File {
     /// Shaders, then passes, then what a dump holds. Spans are of the file.
     pub fn outline(&self) -> Vec<Symbol> {
+        let shaders = self.shader_numbers();
+        // Diagnostics read the covered dumps from the first on, so this starts at the other end.
         let mut contents: FxHashMap<usize, Vec<Symbol>> =
-            self.covered().map(|dump| (dump.index, dump.features().symbols())).collect();
+            self.covered().rev().map(|dump| (dump.index, dump.features().symbols())).collect();
         let dumps = self.regions().enumerate().map(|(index, region)| {
             let mut children = contents.remove(&index).unwrap_or_default();
             shift(&mut children, region.span.start);
             (index, region, pass_symbol(index + 1, region, children))
         });
         // A symbol lies within its parent, so shaders that interleave get an entry for each run.
-        let shaders = self.shader_numbers();
         let runs = dumps.chunk_by(|&(index, region, _)| (shaders[index], region.language));
         let runs =
             runs.into_iter().map(|(_, run)| run.map(|(_, region, pass)| (region, pass)).unzip());

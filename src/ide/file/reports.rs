@@ -5,25 +5,12 @@ use std::fmt::{Display, Write};
 use super::{Direction, Dump, File, Preview, Refusal};
 use crate::cancel::Cancel;
 use crate::ide::NirView;
-use crate::ide::debug::{self, Graph, Grouping, Log, LogDump, SizeChart, Stats};
+use crate::ide::debug::{self, Graph, Log, LogDump, SizeChart, Stats};
 use crate::ir::DefId;
 use crate::log::Language;
 use crate::run::{Executable, Inputs, Options};
 
 impl File {
-    /// For each dump, a number from 1 that the other dumps of its shader have too.
-    pub fn shader_numbers(&self) -> &[usize] {
-        self.shader_numbers.get_or_init(|| {
-            let mut grouping = Grouping::default();
-            let numbers = self.regions().map(|region| {
-                let text = self.text().byte_slice(region.span.clone());
-                let head = text.slice(..text.len_chars().min(Grouping::HEAD_BYTES));
-                grouping.shader_of(region, &std::borrow::Cow::from(head))
-            });
-            numbers.collect()
-        })
-    }
-
     fn log(&self) -> Log<'_> {
         Log { dumps: (0..self.regions().len()).map(|index| self.dump(index).as_logged()).collect() }
     }

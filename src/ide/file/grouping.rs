@@ -1,0 +1,44 @@
+//! Which dumps belong to one shader. Few edits change that, so it is kept across the others.
+
+use std::borrow::Cow;
+
+use super::File;
+use crate::diagnostic::Span;
+use crate::ide::debug::Grouping;
+use crate::log::Region;
+
+/// What the grouping depends on, as far as an edit of one span can change it.
+#[derive(PartialEq)]
+pub(super) struct Clues {
+    dump_count: usize,
+    /// Regions less their places, each with its head.
+    nearby: Vec<(Region, String)>,
+}
+
+impl File {
+    /// For each dump, a number from 1 that the other dumps of its shader have too.
+    pub fn shader_numbers(&self) -> &[usize] {
+        self.shader_numbers.get_or_init(|| {
+            let mut grouping = Grouping::default();
+            self.regions().map(|region| grouping.shader_of(region, &self.head(region))).collect()
+        })
+    }
+
+    /// `None` if there is no grouping to keep.
+    pub(super) fn grouping_clues(&self, span: Span) -> Option<Clues> {
+        self.shader_numbers.get()?;
+        let dumps = self.document.dumps();
+        let first = dumps.partition_point(|dump| dump.region.span.end < span.start);
+        let end = dumps.partition_point(|dump| dump.region.span.start <= span.end);
+        let nearby = dumps[first.saturating_sub(1)..dumps.len().min(end + 1)].iter().map(|dump| {
+            let unplaced = Region { span: 0..0, line: 0, ..dump.region.clone() };
+            (unplaced, self.head(&dump.region).into_owned())
+        });
+        Some(Clues { dump_count: dumps.len(), nearby: nearby.collect() })
+    }
+
+    fn head(&self, region: &Region) -> Cow<'_, str> {
+        let text = self.text().byte_slice(region.span.clone());
+        text.slice(..text.len_chars().min(Grouping::HEAD_BYTES)).into()
+    }
+}
