@@ -37,10 +37,11 @@ pub(crate) fn run() {
         session.keystroke(brace_line, brace_column, 0, "{");
         time
     });
-    session.request(
+    let preview = session.request(
         "nir/openPreview",
         json!({"position": {"line": line, "character": 0}, "view": {"kind": "tgsi"}}),
     );
+    assert!(preview["problem"].is_null(), "{}", preview["problem"]);
     report("With the TGSI preview open", &mut session, swap_opcode);
 }
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use tower_lsp::lsp_types::Url;
 
 use crate::client::Client;
@@ -20,6 +20,18 @@ pub(crate) struct Editor {
     pub uri: Url,
     pub text: String,
     pub version: i32,
+    _stderr: Stderr,
+}
+
+/// Fails the test on a panic in work that was superseded, of which no response tells.
+struct Stderr(NamedTempFile);
+
+impl Drop for Stderr {
+    fn drop(&mut self) {
+        let written = std::fs::read_to_string(self.0.path()).unwrap();
+        eprint!("{written}");
+        assert!(std::thread::panicking() || !written.contains("panicked"));
+    }
 }
 
 /// The capabilities of a client like Neovim with no plugin.
@@ -44,10 +56,12 @@ impl Editor {
     pub(crate) fn with(initialize: Value, text: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
-        command.env("TMPDIR", folder.path());
+        let _stderr = Stderr(NamedTempFile::new().unwrap());
+        command.env("TMPDIR", folder.path()).stderr(_stderr.0.reopen().unwrap());
         let (client, capabilities) = Client::start(command, initialize);
         let uri = Url::from_file_path(folder.path().join("sample.log")).unwrap();
-        let mut editor = Self { client, capabilities, folder, uri, text: text.into(), version: 0 };
+        let mut editor =
+            Self { client, capabilities, folder, uri, text: text.into(), version: 0, _stderr };
         editor.open();
         editor
     }
