@@ -1,5 +1,7 @@
 //! Finding the values that a loop steps by a constant.
 
+use itertools::Itertools;
+
 use crate::ir::eval::evaluate_scalar;
 use crate::ir::{AluOp, Body, Channel, LoopId, Scalar};
 
@@ -34,7 +36,7 @@ impl InductionVariable {
             Some(body.chase_movs(Channel { def, ..phi }))
         };
         let (init, update) = (from(true)?, from(false)?);
-        let (op, [left, right]) = binary_operation(body, update)?;
+        let (op, [left, right]) = merged_operation(body, update)?;
         let step = match op {
             Iadd | Fadd | Imul | Fmul if right == phi => left,
             Iadd | Fadd | Imul | Fmul | Isub | Fsub | Ishl | Ishr | Ushr if left == phi => right,
@@ -46,6 +48,15 @@ impl InductionVariable {
     pub(super) fn after(&self, value: Scalar) -> Option<Scalar> {
         evaluate_scalar(self.op, value.bit_size(), &[value, self.step]).ok()
     }
+}
+
+/// The operation that computes a channel, or that all sources of a phi repeat.
+pub(super) fn merged_operation(body: &Body, channel: Channel) -> Option<(AluOp, [Channel; 2])> {
+    if !body[channel.def].is_phi() {
+        return binary_operation(body, channel);
+    }
+    let srcs = body[channel.def].srcs().iter().map(|src| Channel { def: src.def, ..channel });
+    srcs.map(|src| binary_operation(body, src)).all_equal_value().ok()?
 }
 
 /// The opcode and operands that compute one channel from two others.

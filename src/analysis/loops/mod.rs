@@ -41,7 +41,7 @@ pub struct LoopInfo {
     pub max_trip_count: Option<u64>,
     /// Nothing can end the loop sooner.
     pub exact_trip_count_known: bool,
-    /// It has a `continue`, a `return`, or a `break` that is no terminator's.
+    /// It has a `continue`, a `return`, a `break` that is no terminator's, or a terminator on a phi.
     pub complex_loop: bool,
 }
 
@@ -95,6 +95,7 @@ impl LoopInfo {
         let ends_in_break = body.jump(body[id].list().last) == Some(Jump::Break);
         let complex_loop = counts.leaves_function
             || counts.own_jumps != terminators.len() + usize::from(ends_in_break)
+            || terminators.iter().any(|own| body[body[own.id].condition()].is_phi())
             || body[id].continue_list().is_some();
         if !complex_loop {
             for terminator in &mut terminators {

@@ -72,3 +72,20 @@ fn other_jumps() {
     assert_eq!(with("continue"), "complex loop");
     assert_eq!(with("return"), "complex loop");
 }
+
+#[test]
+fn a_step_that_both_branches_take() {
+    let hint_for = |test: &str, other_step: &str| {
+        let text = format!(
+            "impl main {{\nblock b0:\n1 %0 = @load_front_face\n32 %1 = load_const (0x00000001)
+            32 %2 = load_const (0x00000004)\nloop {{\nblock b1:\n32 %3 = phi b0: %1, b7: %7
+            1 %4 = {test}\nif %4 {{\nblock b2:\nbreak\n}} else {{\nblock b3:\n}}\nblock b4:
+            if %0 {{\nblock b5:\n32 %5 = iadd %3, %1\n}} else {{\nblock b6:\n32 %6 = {other_step}\n}}
+            block b7:\n32 %7 = phi b5: %5, b6: %6\n}}\nblock b8:\n}}"
+        );
+        analyze(read_shader(&text).shader.entry().unwrap())[0].to_string()
+    };
+    assert_eq!(hint_for("ige %3, %2", "iadd %3, %1"), "3 trips");
+    assert_eq!(hint_for("ige %3, %2", "iadd %3, %2"), "trip count unknown");
+    assert_eq!(hint_for("phi b0: %0, b7: %0", "iadd %3, %1"), "complex loop");
+}

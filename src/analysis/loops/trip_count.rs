@@ -8,7 +8,7 @@ use std::iter::successors;
 use std::ops::RangeInclusive;
 
 use super::Terminator;
-use super::induction::{InductionVariable, binary_operation};
+use super::induction::{InductionVariable, binary_operation, merged_operation};
 use crate::ir::eval::evaluate_scalar;
 use crate::ir::{AluOp, BaseType, Body, Channel, LoopId, Scalar};
 
@@ -53,7 +53,7 @@ fn first_tested_value(
     if let Some(variable) = InductionVariable::of(body, id, tested) {
         return Some((variable, body.const_scalar(variable.init)?));
     }
-    let operands = binary_operation(body, tested)?.1.into_iter();
+    let operands = merged_operation(body, tested)?.1.into_iter();
     let mut variables = operands.filter_map(|phi| InductionVariable::of(body, id, phi));
     let variable = variables.find(|variable| variable.update == tested)?;
     Some((variable, variable.after(body.const_scalar(variable.init)?)?))

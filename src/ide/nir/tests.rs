@@ -155,3 +155,12 @@ fn the_outline_of_deep_nesting_is_cut() {
     let depth = std::iter::successors(symbols.first(), |symbol| symbol.children.first()).count();
     assert_eq!(depth, Symbol::MAX_DEPTH);
 }
+
+#[test]
+fn hover_explains_booleans_and_read_masks() {
+    let body = "32x3 %0 = @load_workgroup_id\n1 %1 = ilt %0.x, %0.z\n32 %2 = ilt32 %0.x, %0.x\n";
+    let at = |name: &str| compute(&body.replacen(name, &format!("$0{name}"), 1));
+    assert_hover(&at("%0"), &["Only `.xz` is read"]);
+    assert_hover(&at("%1"), &["`bool1`", "True is 1"]);
+    assert_hover(&at("%2"), &["`bool32`", "all bits set"]);
+}

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::NirView;
 use crate::analysis::divergence::{Level, Step};
 use crate::ide::{Markdown, counted};
-use crate::ir::{AluType, Body, DefId, InstrKind, Scalar, User};
+use crate::ir::{AluType, BaseType, Body, ComponentMask, DefId, InstrKind, Scalar, User};
 
 /// A hover takes the same time in any shader, so it follows causes and lists uses only so far.
 const MOST_STEPS: usize = 100;
@@ -54,9 +54,14 @@ fn type_of(body: &Body, def: DefId) -> String {
         InstrKind::Tex(tex) => tex.dest_type,
         _ => None,
     };
+    let truth = match (ty.map(|ty| ty.base), shape.bit_size) {
+        (_, 1) => " True is 1, which reads as −1 when signed.",
+        (Some(BaseType::Bool), _) => " True has all bits set.",
+        _ => "",
+    };
     let ty =
         ty.map_or(String::new(), |ty| format!(", `{}`", AluType::sized(ty.base, shape.bit_size)));
-    format!("{}{ty}.", size(shape.num_components, shape.bit_size))
+    format!("{}{ty}.{truth}", size(shape.num_components, shape.bit_size))
 }
 
 fn is_move(opcode: &str) -> bool {
@@ -155,5 +160,11 @@ fn uses(view: &NirView, body: &Body, def: DefId) -> Markdown {
             .link(name.unwrap_or_default() + opcode, line);
     }
     text.text(if uses.len() > MOST_USES { ", …" } else { "." });
+    if (1..=MOST_STEPS).contains(&uses.len()) {
+        let (read, width) = (body.components_read(def), body.num_components(def));
+        if width > 1 && read != ComponentMask::first(width) {
+            text.text(" Only ").code(format!(".{}", read.letters(width))).text(" is read.");
+        }
+    }
     text
 }
