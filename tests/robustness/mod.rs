@@ -143,6 +143,16 @@ fn absurd_widths_counts_and_ranges() {
 }
 
 #[test]
+fn dumps_past_a_limit_are_not_called_equal() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, nested_ifs(2_001)).unwrap();
+    let mut diff = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
+    let done = diff.arg("diff").args([file.path(); 2]).output().unwrap();
+    assert!(!done.status.success());
+    assert!(String::from_utf8_lossy(&done.stderr).contains("the limit of 2000"));
+}
+
+#[test]
 fn dumps_with_lines_dropped_doubled_or_cut() {
     let rounds = if cfg!(debug_assertions) { 4 } else { 100 };
     for seed in 0..rounds {

@@ -71,8 +71,8 @@ pub fn history(
     def: DefId,
     cancel: &Cancel,
 ) -> Result<History, Cancelled> {
-    let start = || {
-        let sighting = Sighting::new(dump.read());
+    let start = |earlier: Option<&ReadDump>| {
+        let sighting = Sighting::new(dump.read_after(earlier));
         let at = sighting
             .entries
             .iter()
@@ -80,7 +80,9 @@ pub fn history(
         Some(Sighting { at, ..sighting })
     };
     let mut events = Vec::new();
-    if let (Some(backward), Some(forward)) = (start(), start()) {
+    if let Some(backward) = start(None)
+        && let Some(forward) = start(Some(&backward.dump))
+    {
         let dumps = || log.dumps_of(dump.shader);
         look_back(
             backward,

@@ -147,7 +147,7 @@ impl LogDump<'_> {
     }
 
     /// Like [`LogDump::read`], but lines that `earlier` has too are not parsed again.
-    pub(super) fn read_after(&self, earlier: Option<&ReadDump>) -> ReadDump {
+    pub fn read_after(&self, earlier: Option<&ReadDump>) -> ReadDump {
         let earlier = earlier.map(|earlier| &earlier.reading);
         ReadDump {
             label: self.label(),

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::debug::{LogDiff, diff, diff_logs};
+use mesa_nir::ide::debug::{LogDiff, ReadDump, diff, diff_logs};
 
 use super::{FileArgs, LogFile};
+use crate::cli::input::UnusableShader;
 use crate::cli::{Outcome, Status, output};
 
 #[derive(Debug, clap::Args)]
@@ -50,9 +51,18 @@ pub(super) fn run(args: &Args) -> Outcome {
             (against.map_or_else(previous, |_| first.pick_nir(against))?, after)
         }
     };
-    let difference = diff(&before.read(), &after.read());
+    let before = within_limits(before.read())?;
+    let difference = diff(&before, &within_limits(after.read_after(Some(&before)))?);
     print(args, &difference)?;
     Ok(Status::found_if(!difference.changes.is_empty()))
+}
+
+/// A dump past a limit is not read to its end, so it could seem equal to any other.
+fn within_limits(dump: ReadDump) -> Result<ReadDump, UnusableShader> {
+    match dump.reading.diagnostics.iter().find(|found| found.code == "limit") {
+        Some(limit) => Err(UnusableShader(format!("dump {}: {}", dump.label.dump, limit.message))),
+        None => Ok(dump),
+    }
 }
 
 fn print(args: &Args, report: &(impl std::fmt::Display + serde::Serialize)) -> std::io::Result<()> {
