@@ -78,6 +78,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         self.try_run("nir_lower_var_copies", vars::lower_var_copies)?;
         self.run("nir_lower_system_values", |s| io::lower_system_values(s, false, true))?;
         self.run("nir_assign_var_locations", io::assign_var_locations)?;
+        self.run("gl_nir_lower_images", tex::lower_images)?;
         self.run("nir_lower_samplers", tex::lower_samplers)?;
         self.try_run("nir_lower_io", |s| io::lower_io(s, &[VarMode::Uniform]))
     }

@@ -5,10 +5,10 @@
 //! a struct keeps its deref, since a dump does not give a struct's layout. All stay while
 //! bindings collide, which `nir_assign_var_locations` mends.
 
-use crate::ir::{AluOp, ArrayIndex, Body, Builder, DefId, InstrId, Shader, TexSrcKind, Variables};
+use super::unit::Unit;
+use crate::ir::{Body, InstrId, Shader, TexSrcKind, Variables};
 use crate::passes::io::Kind;
-use crate::passes::io::address::{build_index, scale};
-use crate::passes::vars::path::{self, Step};
+use crate::passes::vars::path;
 use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
@@ -44,42 +44,11 @@ fn lower_src(
     to: TexSrcKind,
 ) -> Option<u32> {
     let deref = body[instr].tex_src(from.clone())?;
-    let variable =
-        Some(&variables[body.deref_var(deref)?]).filter(|variable| !variable.is("bindless"))?;
-    let binding = variable.placement.as_ref()?.binding;
-    let last = u32::try_from(variable.ty.flat_length()).ok()?.checked_sub(1)?;
-    let (constant, dynamic) = position(body, deref)?;
-    let constant = constant.min(last);
-
-    let b = &mut Builder::before(body, instr);
-    let terms: Vec<DefId> = dynamic
-        .into_iter()
-        .map(|(index, stride)| {
-            let index = build_index(b, index);
-            scale(b, index, stride)
-        })
-        .collect();
-    if let Some(sum) = terms.into_iter().reduce(|sum, term| b.alu(AluOp::Iadd, [sum, term])) {
-        let offset = b.alu_imm(AluOp::Umin, sum, (last - constant).into());
+    let Unit { index, offset } = Unit::of(body, variables, instr, deref)?;
+    if let Some(offset) = offset {
         body.add_tex_src(instr, to, offset);
     }
     body.take_tex_src(instr, from);
     path::remove_if_unused(body, deref);
-    Some(binding.saturating_add(constant))
-}
-
-/// The constant part of an element's position, and each dynamic index with its stride.
-fn position(body: &Body, deref: DefId) -> Option<(u32, Vec<(ArrayIndex, u32)>)> {
-    let (mut constant, mut dynamic) = (0u32, Vec::new());
-    for &step in &body.deref_path(deref)[1..] {
-        let stride = u32::try_from(path::deref_type(body, step)?.flat_length()).ok()?;
-        match Step::of(body, step)? {
-            Step::Index(ArrayIndex::Const(index)) => {
-                constant = constant.saturating_add(stride.saturating_mul(index as u32))
-            }
-            Step::Index(index) => dynamic.push((index, stride)),
-            _ => return None,
-        }
-    }
-    Some((constant, dynamic))
+    Some(index)
 }

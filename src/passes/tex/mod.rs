@@ -2,6 +2,7 @@
 
 mod lod;
 mod lookup;
+mod lower_images;
 mod lower_samplers;
 mod lower_tex;
 mod lower_txp;
@@ -9,8 +10,10 @@ mod pack_tex_srcs;
 mod packing;
 mod previews;
 mod projector;
+mod unit;
 mod yuv;
 
+pub(crate) use lower_images::lower_images;
 pub(crate) use lower_samplers::lower_samplers;
 pub(crate) use lower_txp::lower_txp;
 pub(crate) use pack_tex_srcs::pack_tex_srcs;
@@ -18,5 +21,10 @@ pub(super) use previews::lowerings;
 
 use super::Pass;
 
-pub(super) const PASSES: &[Pass] =
-    &[lower_samplers::PASS, lower_tex::PASS, lower_txp::PASS, pack_tex_srcs::PASS];
+pub(super) const PASSES: &[Pass] = &[
+    lower_images::PASS,
+    lower_samplers::PASS,
+    lower_tex::PASS,
+    lower_txp::PASS,
+    pack_tex_srcs::PASS,
+];
