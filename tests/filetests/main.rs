@@ -9,8 +9,8 @@
 //! // changes results                          (the interpreter must not compare before and after)
 //! ```
 //!
-//! A file with two shaders is a producer and its consumer. Input and output must validate and,
-//! where the interpreter can run them, compute the same. Unless the case is `unchanged`, the output
+//! A file with two shaders is a producer and its consumer. Input and output must validate, and
+//! a single shader that the interpreter can run must compute the same. Unless the case is `unchanged`, the output
 //! or the refusal must match `CASE.snap`. To bless it, run with `INSTA_UPDATE=always` and read the
 //! difference. `FILETEST=text` runs only the cases whose path holds that text.
 
@@ -21,6 +21,7 @@ use mesa_nir::analysis::validate;
 use mesa_nir::cancel::Cancel;
 use mesa_nir::ir::Shader;
 use mesa_nir::passes::{self, Failure, Invocation, Runner};
+use mesa_nir::run::{self, Trials, Verdict};
 use mesa_nir::settings::Settings;
 use mesa_nir::text::read::read_shader;
 use mesa_nir::text::{document, edit, print};
@@ -106,6 +107,13 @@ impl Case {
                     return assert_eq!(printed(&before), printed(&after));
                 }
                 dumps.iter().zip(&after).for_each(|(dump, shader)| check_result(dump, shader));
+                if let ([before], [after], false) =
+                    (&before[..], &after[..], self.says("changes results"))
+                {
+                    let trials = Trials { count: 4, ..Trials::default() };
+                    let verdict = run::compare(before, after, &trials);
+                    assert!(!matches!(verdict, Verdict::Different(_)), "{verdict}");
+                }
                 printed(&after)
             }
             Err(Failure::Problems(problems)) => {
