@@ -254,8 +254,27 @@ fn expose(shader: &mut Shader, def: DefId, has_outputs: bool) {
     let variable = Variable { placement, ..Variable::new(name.unwrap_or_default(), mode, ty) };
     let id = shader.add_global(variable.clone());
     if let Some(body) = shader.entry_mut() {
-        let mut b = Builder::after(body, def);
+        // An excerpt may show a value only where it is used.
+        let (start, origin) = (body.before_jump(body.start_block()), body[def].origin);
+        let mut b = match body.block_of(def) {
+            Some(_) => Builder::after(body, def),
+            None => Builder::new(body, start, origin),
+        };
         let deref = b.deref_var(id, &variable);
         b.store_deref(deref, def, ComponentMask::first(shape.num_components));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::text::{print, read::read_shader};
+
+    #[test]
+    fn a_constant_that_only_its_use_shows() {
+        let shader = read_shader("32 %4 = imul %3, %2 (0x4)\n").shader;
+        let body = shader.entry().unwrap();
+        let constant = body[body.instrs().last().unwrap()].src(1);
+        let text = print::shader(&super::slice(&shader, constant));
+        assert!(text.contains("@store_deref") && !text.contains("imul"), "{text}");
     }
 }
