@@ -58,3 +58,12 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .min_by_key(|&(edits, _)| edits)
         .map(|(_, candidate)| candidate)
 }
+
+/// `1 error` or `2 temporaries`.
+pub fn counted(count: impl Into<usize>, noun: &str) -> String {
+    match (count.into(), noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (count, Some(stem)) => format!("{count} {stem}ies"),
+        (count, None) => format!("{count} {noun}s"),
+    }
+}

@@ -15,6 +15,7 @@ mod pass_completion;
 mod preview_kind;
 mod results;
 
+use crate::diagnostic::counted;
 pub use crate::text::edit::TextEdit;
 pub use features::Features;
 pub use file::{Choice, Direction, Dump, File, Preview, Refusal, Target};
@@ -26,8 +27,3 @@ pub use results::{
     Access, Action, Completion, CompletionKind, Fold, Hint, Hover, Lens, Reference, Signature,
     Symbol, SymbolKind, Token, TokenKind,
 };
-
-/// `1 use` or `2 uses`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

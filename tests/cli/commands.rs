@@ -130,6 +130,16 @@ fn opt_lowers_amd_arguments_and_logs_each_pass() {
 }
 
 #[test]
+fn opt_marks_the_values_that_it_adds_to_a_marked_dump() {
+    let folder = Folder::with(&[]);
+    let marked = folder.run_with_input("divergence -", TALLY).out;
+    let lowered =
+        folder.run_with_input("opt --pass ac_nir_lower_intrinsics_to_args -", &marked).out;
+    let load = lowered.lines().find(|line| line.contains("@load_scalar_arg_amd")).unwrap();
+    assert!(load.trim_start().starts_with("con ") && !lowered.contains("div?"), "{lowered}");
+}
+
+#[test]
 fn a_wrong_pass_or_parameter_gets_the_valid_ones() {
     let folder = Folder::with(&[("a.nir", TALLY)]);
     let refusal = |pass| folder.run(&format!("opt --pass {pass} a.nir")).ends_with(2);

@@ -78,7 +78,7 @@ fn read_batches(
     sender: mpsc::SyncSender<Batch>,
     bar: &ProgressBar,
 ) -> anyhow::Result<()> {
-    let (mut batch, mut done, mut unusable) = (Batch::default(), 0, 0);
+    let (mut batch, mut done, mut unusable) = (Batch::default(), 0, 0_usize);
     for (path, size) in files {
         let mut read_file = || -> anyhow::Result<bool> {
             let (input, mut is_empty) = (Arc::new(Input::new(path, options)?), true);

@@ -77,7 +77,11 @@ fn transform(input: &Input, args: &Args) -> anyhow::Result<()> {
 
     let mut shader = nir.shader().clone();
     let mut next_stage = consumer.as_ref().map(|consumer| consumer.shader().clone());
-    let printed = |shader: &Shader| print::shader(shader);
+    let printed = |shader: &Shader| {
+        let mut shader = shader.clone();
+        nir.view.renew_marks(&mut shader);
+        print::shader(&shader)
+    };
     let mut log = if args.print_each {
         [&shader].into_iter().chain(&next_stage).map(printed).collect()
     } else {

@@ -1,6 +1,7 @@
 //! Writing to the terminal. Results go to standard output and notes to standard error, and a
 //! shader's control characters reach neither.
 
+pub(super) use mesa_nir::diagnostic::counted;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
@@ -87,9 +88,4 @@ pub(super) fn progress(total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {eta:>4}")
         .expect("the template is valid");
     ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear)
-}
-
-/// `1 error` or `2 errors`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -9,6 +9,7 @@ mod flow;
 mod intrinsic;
 mod tex;
 
+use crate::diagnostic::counted;
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
@@ -251,13 +252,6 @@ fn mismatch(found: Shape, expected: Shape) -> Option<(&'static str, String, Stri
         return None;
     };
     Some((code, counted(found, unit), counted(expected, unit)))
-}
-
-fn counted(count: impl Into<usize>, unit: &str) -> String {
-    match count.into() {
-        1 => format!("1 {unit}"),
-        count => format!("{count} {unit}s"),
-    }
 }
 
 /// `16, 32 or 64`.

@@ -140,12 +140,17 @@ impl NirView {
         if !passes(&mut shader, &mut Runner::new(&self.settings, cancel))? {
             return Ok(None);
         }
+        self.renew_marks(&mut shader);
+        Ok(Some(shader))
+    }
+
+    /// Marks a transformed clone of the shader afresh, if the dump has marks.
+    pub fn renew_marks(&self, shader: &mut Shader) {
         if self.divergence().count_marks(self.shader()).printed > 0 {
             let mut settings = self.settings.divergence.clone();
             settings.options = Some(self.divergence().assumption.options.clone());
-            Divergence::new(&shader, &settings).write_marks(&mut shader);
+            Divergence::new(shader, &settings).write_marks(shader);
         }
-        Ok(Some(shader))
     }
 
     /// The TGSI of the valid shader.
@@ -323,7 +328,7 @@ impl Features for NirView {
     }
 
     fn summary(&self) -> String {
-        let blocks = self.shader().bodies().map(|body| body.blocks().count()).sum();
+        let blocks = self.shader().bodies().map(|body| body.blocks().count()).sum::<usize>();
         format!(
             "{} · {}",
             counted(self.instruction_count(), "instruction"),

@@ -33,7 +33,7 @@ pub(super) fn describe(view: &NirView, function: usize, def: DefId) -> Markdown 
 fn type_of(body: &Body, def: DefId) -> String {
     let shape = body.shape(def);
     let size = |count: u8, bits: u8| {
-        format!("{} of {}", counted(count.into(), "component"), counted(bits.into(), "bit"))
+        format!("{} of {}", counted(count, "component"), counted(bits, "bit"))
     };
     if let Some(register) = body.reg_decl(def) {
         let array = Some(register.num_array_elems).filter(|&length| length > 0);

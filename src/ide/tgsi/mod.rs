@@ -11,6 +11,7 @@ mod values;
 use super::{
     Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol, TextEdit, Token,
 };
+use crate::diagnostic::counted;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::log::{self, Language};
 use crate::tgsi::read::{Mention, Statement, StatementKind, Use};
@@ -103,11 +104,6 @@ fn touches(a: &Span, b: &Span) -> bool {
     a.start <= b.end && b.start <= a.end
 }
 
-/// `1 instruction`, `2 instructions`.
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}
-
 impl Features for TgsiView {
     fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
@@ -166,9 +162,8 @@ impl Features for TgsiView {
     }
 
     fn summary(&self) -> String {
-        let instructions =
-            counted(self.program().instructions.len(), "instruction", "instructions");
-        let temporaries = counted(self.program().temporary_count(), "temporary", "temporaries");
+        let instructions = counted(self.program().instructions.len(), "instruction");
+        let temporaries = counted(self.program().temporary_count(), "temporary");
         if self.source.is_fragment() {
             instructions
         } else {
