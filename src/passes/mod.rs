@@ -12,6 +12,7 @@ pub(crate) mod tex;
 pub(crate) mod types;
 pub(crate) mod vars;
 
+mod admit;
 mod invocation;
 mod registry;
 mod runner;
@@ -21,9 +22,9 @@ pub use io::single_slot_attribs_mask;
 pub use registry::{Param, ParamKind, Pass, all, find};
 pub use runner::{Failure, Runner};
 
+pub(crate) use admit::admit;
 pub(crate) use invocation::Context;
 pub(crate) use registry::{Action, Outcome};
-pub(crate) use runner::admit;
 
 use crate::ir::{Body, InstrId, Shader};
 

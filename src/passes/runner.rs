@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::{Action, Context, Invocation};
+use super::{Action, Context, Invocation, admit};
 use crate::analysis::validate;
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Severity;
-use crate::ir::{Cfg, Origin, Problem, Shader};
+use crate::ir::{Origin, Problem, Shader};
 use crate::settings::Settings;
 
 /// Why there is no result.
@@ -123,37 +123,6 @@ impl<'a> Runner<'a> {
         }
         Ok(progress)
     }
-}
-
-/// Refuses an excerpt that leaves out what passes need: the size of a value, or where a phi's
-/// sources come from. The validator lets those pass.
-pub(crate) fn admit(shader: &Shader) -> Result<(), Failure> {
-    let mut problems = Vec::new();
-    for body in shader.bodies() {
-        let cfg = Cfg::new(body);
-        for &block in cfg.blocks() {
-            let is_pred = |pred| {
-                cfg.preds(block)
-                    .binary_search_by_key(&cfg.number(pred), |&own| cfg.number(own))
-                    .is_ok()
-            };
-            for instr in body.instrs_in(block).map(|id| &body[id]) {
-                let lacking = if instr.def.is_some_and(|def| !def.shape.is_known()) {
-                    "the size of this value"
-                } else if !instr.phi_srcs().all(|(pred, _)| is_pred(pred)) {
-                    "the blocks that this phi names"
-                } else {
-                    continue;
-                };
-                problems.push(Problem::error(
-                    "incomplete",
-                    instr.origin,
-                    format!("passes need {lacking}, which the text leaves out"),
-                ));
-            }
-        }
-    }
-    if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
 }
 
 fn errors(shader: &Shader) -> Vec<Problem> {
