@@ -1,6 +1,6 @@
 //! One document in a language server, with a clock on each step.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -23,7 +23,10 @@ impl Session {
 
     pub(crate) fn start(program: &str, ending: &str) -> Self {
         let initialize = json!({"capabilities": {}, "initializationOptions": {"extension": true}});
-        let (client, _) = Client::start(Command::new(program), initialize);
+        let mut command = Command::new(program);
+        // The peer logs every message.
+        command.stderr(Stdio::null());
+        let (client, _) = Client::start(command, initialize);
         Self { client, uri: format!("file:///benchmark/shader.{ending}"), version: 0 }
     }
 
