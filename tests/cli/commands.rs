@@ -132,11 +132,14 @@ fn opt_lowers_amd_arguments_and_logs_each_pass() {
 #[test]
 fn opt_marks_the_values_that_it_adds_to_a_marked_dump() {
     let folder = Folder::with(&[]);
-    let marked = folder.run_with_input("divergence -", TALLY).out;
+    let marked =
+        folder.run_with_input("divergence -", TALLY).out.replace("div 32    %2", "con 32    %2");
     let lowered =
         folder.run_with_input("opt --pass ac_nir_lower_intrinsics_to_args -", &marked).out;
     let load = lowered.lines().find(|line| line.contains("@load_scalar_arg_amd")).unwrap();
     assert!(load.trim_start().starts_with("con ") && !lowered.contains("div?"), "{lowered}");
+    let sum = lowered.lines().find(|line| line.contains("%2 = iadd")).unwrap();
+    assert!(sum.trim_start().starts_with("con "), "a stale mark stays, as in Mesa: {lowered}");
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub(super) struct Args {
     /// A dump or a log; - for standard input
     #[arg(required_unless_present = "list")]
     file: Option<PathBuf>,
-    /// A pass, as NAME or NAME=key:value,…; give it again for more [default: those of [pipeline]]
+    /// A pass, as NAME or NAME=key:value,…; give it again for more. By default, pipeline.passes
     #[arg(long = "pass", value_name = "NAME", value_parser = catalogue::PassParser, hide_possible_values = true)]
     passes: Vec<Invocation>,
     /// Write a log as NIR_DEBUG=print does: each pass's name, and the shader if it changed
@@ -79,7 +79,7 @@ fn transform(input: &Input, args: &Args) -> anyhow::Result<()> {
     let mut next_stage = consumer.as_ref().map(|consumer| consumer.shader().clone());
     let printed = |shader: &Shader| {
         let mut shader = shader.clone();
-        nir.view.renew_marks(&mut shader);
+        nir.view.complete_marks(&mut shader);
         print::shader(&shader)
     };
     let mut log = if args.print_each {

@@ -90,17 +90,27 @@ impl Divergence {
 
     /// Replaces the marks of defs, blocks and loops. What is unknown keeps its printed mark.
     pub fn write_marks(&self, shader: &mut Shader) {
+        self.mark(shader, |_, computed| computed);
+    }
+
+    /// Marks only what has no mark, so that lines which a pass left alone print as before.
+    pub(crate) fn write_missing_marks(&self, shader: &mut Shader) {
+        self.mark(shader, Option::or);
+    }
+
+    /// `choose` gets the printed mark and the computed one.
+    fn mark(&self, shader: &mut Shader, choose: fn(Option<Mark>, Option<Mark>) -> Option<Mark>) {
         for (function, result) in shader.functions.iter_mut().zip(&self.functions) {
             let Some(body) = &mut function.body else { continue };
             for id in body.instrs().collect::<Vec<_>>() {
                 let mark = result.value(body, id).mark();
-                body[id].def.iter_mut().for_each(|def| def.mark = mark);
+                body[id].def.iter_mut().for_each(|def| def.mark = choose(def.mark, mark));
             }
             for id in body.blocks().collect::<Vec<_>>() {
-                body[id].mark = result.block(body, id).mark();
+                body[id].mark = choose(body[id].mark, result.block(body, id).mark());
             }
             for id in body.loops().collect::<Vec<_>>() {
-                body[id].mark = result.loop_exit(body, id).mark();
+                body[id].mark = choose(body[id].mark, result.loop_exit(body, id).mark());
             }
         }
     }

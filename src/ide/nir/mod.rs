@@ -129,7 +129,7 @@ impl NirView {
         excused.filter(Diagnostic::is_error).collect()
     }
 
-    /// The valid shader after `passes`, with its marks renewed if it has any. `None` if they made no
+    /// The valid shader after `passes`, with marks on new values if it has any. `None` if they made no
     /// progress.
     pub fn transformed(
         &self,
@@ -140,16 +140,16 @@ impl NirView {
         if !passes(&mut shader, &mut Runner::new(&self.settings, cancel))? {
             return Ok(None);
         }
-        self.renew_marks(&mut shader);
+        self.complete_marks(&mut shader);
         Ok(Some(shader))
     }
 
-    /// Marks a transformed clone of the shader afresh, if the dump has marks.
-    pub fn renew_marks(&self, shader: &mut Shader) {
+    /// Marks what passes added to a clone of the shader, if the dump has marks.
+    pub fn complete_marks(&self, shader: &mut Shader) {
         if self.divergence().count_marks(self.shader()).printed > 0 {
             let mut settings = self.settings.divergence.clone();
             settings.options = Some(self.divergence().assumption.options.clone());
-            Divergence::new(shader, &settings).write_marks(shader);
+            Divergence::new(shader, &settings).write_missing_marks(shader);
         }
     }
 
