@@ -113,19 +113,23 @@ class Editor {
     return this.line(index, lineText).locator('span[class*="dyn-rule"]', { hasText: label }).first();
   }
 
-  /** Types into the picker once it is there, and takes the first match. */
-  async pick(text) {
+  /** Types into the picker once it is there, and takes the first match. `opener` is the key that opens it. */
+  async pick(text, opener) {
+    const input = this.page.locator(".quick-input-box input");
     const row = this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: spaced(text.replace(/^>/, "")) });
     await retry(async () => {
-      await this.page.locator(".quick-input-box input").fill(text);
+      // A late change of focus closes the picker.
+      if (opener && !(await input.isVisible())) {
+        await this.page.keyboard.press(opener);
+      }
+      await input.fill(text, { timeout: ATTEMPT_MS });
       await row.waitFor({ timeout: ATTEMPT_MS });
     });
     await this.page.keyboard.press("Enter");
   }
 
   async command(title) {
-    await this.page.keyboard.press("F1");
-    await this.pick(`>${title}`);
+    await this.pick(`>${title}`, "F1");
   }
 
   /** Selects the next occurrence of `text` in the focused editor. */

@@ -16,8 +16,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   const target = (text) => page.locator(".statusbar-item", { hasText: text });
   const notification = (text) => page.locator(".notification-list-item", { hasText: text }).first();
   const closeSecondGroup = async () => {
-    await page.keyboard.press("Control+2");
-    await editor.command("View: Close All Editors in Group");
+    await editor.group(1).locator(".tab").first().click({ button: "middle" });
     await editor.group(1).waitFor({ state: "detached" });
   };
 
@@ -98,8 +97,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   });
 
   await step("any log can be treated as NIR", async () => {
-    await page.keyboard.press("Control+p");
-    await editor.pick("driver.log");
+    await editor.pick("driver.log", "Control+p");
     await editor.line(0, "starting").waitFor();
     await editor.command("NIR: Treat this file as NIR");
     await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
