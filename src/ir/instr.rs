@@ -109,11 +109,29 @@ pub enum Jump {
     },
 }
 
-/// A call. The sources are the arguments, after the callee's address if it is indirect.
+/// A call. The sources are the arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
+    /// Empty if an operation on matrices has no callback.
     pub callee: SmolStr,
-    pub indirect: bool,
+    pub kind: CallKind,
+}
+
+/// How a [`Call`] reaches its callee.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum CallKind {
+    Direct,
+    /// The callee's address is source 0, before the arguments.
+    Indirect,
+    /// An operation on cooperative matrices, such as `cmat_call_reduce`. The arguments are its own,
+    /// and it passes the callee their elements.
+    Matrix(SmolStr),
+}
+
+impl Call {
+    pub fn opcode(&self) -> &str {
+        if let CallKind::Matrix(opcode) = &self.kind { opcode } else { "call" }
+    }
 }
 
 /// One entry of a parallel copy. It reads source 0 and defines a value or, with no def, writes the
@@ -270,7 +288,7 @@ impl Instr {
             InstrKind::Phi(_) => "phi",
             InstrKind::Deref(deref) => deref.kind.opcode_name(),
             InstrKind::Tex(tex) => tex.op.as_ref(),
-            InstrKind::Call(_) => "call",
+            InstrKind::Call(call) => call.opcode(),
             InstrKind::Jump(jump) => jump.into(),
             InstrKind::ParallelCopy(_) => "parallel_copy",
             InstrKind::Opaque(opaque) => &opaque.name,

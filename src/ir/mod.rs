@@ -41,8 +41,8 @@ pub use deref::{ArrayIndex, Deref, DerefKind};
 pub use glsl_type::{Element, GlslType, ImageKind, ImageType, SamplerDim};
 pub use header::{Header, HeaderField};
 pub use instr::{
-    Alu, Call, Def, DefId, Instr, InstrId, InstrKind, Jump, Mark, Notes, Opaque, OpaqueKind,
-    ParallelCopy, Shape,
+    Alu, Call, CallKind, Def, DefId, Instr, InstrId, InstrKind, Jump, Mark, Notes, Opaque,
+    OpaqueKind, ParallelCopy, Shape,
 };
 pub use intrinsic::{Index, IndexValue, Indices, Intrinsic, IoSemantics};
 pub use location::Location;

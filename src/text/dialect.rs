@@ -22,3 +22,9 @@ impl Era {
         self < Self::D
     }
 }
+
+/// Whether a comment is the one in which 26.1 gives an instruction's float controls.
+pub(super) fn is_float_control(comment: &str) -> bool {
+    let first = comment.trim_start_matches(['/', ' ']).split([',', ':']).next().unwrap_or_default();
+    ["exact", "preserve", "no-contract", "no-reassoc", "no-transform"].contains(&first)
+}

@@ -2,7 +2,7 @@
 
 use mesa_nir::ir::{Location, Release, VarMode, Variable};
 use mesa_nir::text::dialect::Era;
-use mesa_nir::text::read::read_shader;
+use mesa_nir::text::read::{read_dump, read_shader};
 
 use crate::{DUMPS, LOOPS, instructions, messages, pasted, reprinted};
 
@@ -176,6 +176,8 @@ const CURRENT_LINES: &[&str] = &[
     "64 %2 = deref_cast (Lamp *)%0 (shared|global Lamp) (ptr_stride=16, align_mul=0, align_offset=0)",
     "32 %2 = deref_var &my name (uniform vec4)",
     "call blend (indirect %9) %2, %3",
+    "cmat_call_reduce blend %2, %3",
+    "cmat_call_tensor_load %2, %3 (0x1)",
     "*%5 = %2; 32 %8 = *%6",
     "halt",
 ];
@@ -216,6 +218,119 @@ fn the_definition_tells_a_label_from_a_swizzle() {
         32 %5.{unnamed S}_a = fneg %4.
         32 %6 = fneg %5.{unnamed S}_a";
     assert_eq!(instructions(text), text.lines().map(str::trim).collect::<Vec<_>>());
+}
+
+const ODD_NAMES: &str = "32x3 %1.light dir = undefined
+    32x2 %2.a, b (c = fneg %1.light dir.zx
+    1 %3.is it // on? { = flt %2.a, b (c.y, %1.light dir.x
+    32 %4.größe x = load_const (0x00000001)
+    32 %5.the lamp = deref_var &lamps (uniform Lamp[4])
+    32 %6.x else = ineg %4.größe x (0x1)
+    32 %7 = deref_array &(*%5.the lamp)[%6.x else] (uniform Lamp) // &lamps[%6.x else]
+    32x4 %8 = (float32)txl %2.a, b (c (coord), %6.x else (lod), 0 (texture), 0 (sampler)
+    if %3.is it // on? { {
+    @store_global (%1.light dir, %9) (wrmask=xyz, access=none, align_mul=4, align_offset=0)
+    } else {
+    }";
+
+#[test]
+fn a_name_holds_whatever_its_definition_has() {
+    let lines: Vec<_> =
+        ODD_NAMES.lines().map(str::trim).filter(|it| !it.starts_with('}')).collect();
+    assert_eq!(instructions(ODD_NAMES), lines);
+}
+
+#[test]
+fn an_edit_to_a_name_reaches_its_uses() {
+    let renamed = ODD_NAMES.replacen("%1.light dir =", "%1.light =", 1);
+    for (before, after) in [(ODD_NAMES, &*renamed), (&renamed, ODD_NAMES)] {
+        let edited = read_dump(after, None, Some(&read_shader(before)));
+        assert_eq!(messages(&edited), messages(&read_shader(after)));
+        assert_eq!(messages(&edited).is_empty(), after == ODD_NAMES);
+    }
+}
+
+#[test]
+fn float_controls_make_an_instruction_exact() {
+    for control in ["exact", "no-contract", "no-reassoc, preserve:sz", "preserve:nan", "why"] {
+        let shader = read_shader(&format!("32 %2 = fmul %0, %1 // {control}")).shader;
+        let body = shader.bodies().next().unwrap();
+        let alu = body.instrs().find_map(|id| body[id].as_alu()).unwrap();
+        assert_eq!(alu.exact, control != "why", "{control}");
+    }
+}
+
+const OLD_CALL: &str = "shader: MESA_SHADER_FRAGMENT
+decl_var shader_out INTERP_MODE_NONE float out (FRAG_RESULT_DATA0, 0, 0)
+decl_function main returning void
+
+impl main {
+\tdecl_var  INTERP_MODE_NONE float[2] b
+\tdecl_var  INTERP_MODE_NONE float r
+\tblock block_0:
+\t/* preds: */
+\tvec1 32 ssa_0 = load_const (0x00000001 /* 0.000000 */)
+\tvec1 32 ssa_1 = load_const (0x40200000 /* 2.500000 */)
+\tintrinsic store_var (ssa_1) (b[1]) (1) /* wrmask=x */
+\tcall negate b[0 + ssa_0], returning r
+\tvec1 32 ssa_2 = intrinsic load_var () (r) ()
+\tintrinsic store_var (ssa_2) (out) (1) /* wrmask=x */
+\t/* succs: block_0 */
+\tblock block_1:
+}
+
+decl_function negate inout float, returning float
+
+impl negate float a, returning float result{
+\tblock block_0:
+\t/* preds: */
+\tvec1 32 ssa_0 = intrinsic load_var () (a) ()
+\tvec1 32 ssa_1 = fneg ssa_0
+\tintrinsic store_var (ssa_1) (result) (1) /* wrmask=x */
+\t/* succs: block_0 */
+\tblock block_1:
+}
+";
+
+#[test]
+fn old_calls_pass_derefs() {
+    assert_eq!(
+        instructions(OLD_CALL)[5..],
+        [
+            "32 %5 = deref_var &b (function_temp float[2])",
+            "32 %6 = deref_array &(*%5)[1] (function_temp float) // &b[1]",
+            "32 %7 = deref_var &r (function_temp float)",
+            "call negate %6, %7",
+            "32 %8 = deref_var &r (function_temp float)",
+            "32 %2 = @load_deref (%8)",
+            "32 %9 = deref_var &out (shader_out float)",
+            "@store_deref (%9, %2) (wrmask=x)",
+            "32 %2 = @load_param (param_idx=0)",
+            "32 %3 = deref_cast (float *)%2 (function_temp float) (ptr_stride=0, align_mul=0, align_offset=0)",
+            "32 %0 = @load_deref (%3)",
+            "32 %1 = fneg %0",
+            "32 %4 = @load_param (param_idx=1)",
+            "32 %5 = deref_cast (float *)%4 (function_temp float) (ptr_stride=0, align_mul=0, align_offset=0)",
+            "@store_deref (%5, %1) (wrmask=x)",
+        ]
+    );
+    assert_eq!(instructions(&OLD_CALL.replace(' ', "\u{a0}")), instructions(OLD_CALL));
+    let short = read_shader(&OLD_CALL.replace(", returning r\n", "\n"));
+    assert_eq!(messages(&short).len(), 1, "{:?}", messages(&short));
+}
+
+#[test]
+fn old_parameters_and_arguments_are_names() {
+    let reading = read_shader(OLD_CALL);
+    let places = |text: &str| {
+        let (_, symbol) = reading.map.symbol_at(OLD_CALL.find(text).unwrap()).unwrap();
+        let line = |offset| OLD_CALL[..offset].lines().count();
+        let found = reading.occurrences(symbol).into_iter();
+        found.map(|it| (line(it.span.start), it.is_definition)).collect::<Vec<_>>()
+    };
+    assert_eq!(places("result)"), [(22, true), (27, false)]);
+    assert_eq!(places("b[0 +"), [(6, true), (12, false), (13, false)]);
+    assert_eq!(places("ssa_0],"), [(10, true), (13, false)]);
 }
 
 #[test]

@@ -129,7 +129,7 @@ export default grammar({
     impl: $ => seq(partial('impl', field('name', $.name), $.parameters), optional('{')),
     parameters: _ => /[^\s{\/][^\n{]*/,
     preamble: $ => partial('preamble', field('name', $.name)),
-    name: _ => /[^\s{]+/,
+    name: _ => /[^\s{%][^\s{]*/,
 
     // Control flow
 
@@ -186,7 +186,11 @@ export default grammar({
       seq('goto', any($.block_name, 'if', 'else', $._source)),
       seq(
         $.call,
-        optional(seq(field('callee', $.name), any($._source, ',', '(indirect', ')', $.word))),
+        optional(seq(
+          // A call on cooperative matrices may have no callee.
+          choice(field('callee', $.name), alias(/%\d+/, $.value)),
+          any($._source, ',', '*', '(indirect', ')', $.word),
+        )),
       ),
     ),
     jump: _ => /break|continue|return|halt|abort/,

@@ -18,7 +18,8 @@ use rustc_hash::FxHashMap;
 use super::Names;
 use crate::ir::op::could_apply;
 use crate::ir::{
-    Body, Call, Cfg, DefId, Function, InstrId, InstrKind, Part, Problem, Release, Shader, Shape,
+    Body, Call, CallKind, Cfg, DefId, Function, InstrId, InstrKind, Part, Problem, Release, Shader,
+    Shape,
 };
 
 const WIDTHS: [u8; 7] = [1, 2, 3, 4, 5, 8, 16];
@@ -108,16 +109,19 @@ impl Validator<'_> {
 
     fn check_call(&mut self, id: InstrId, call: &Call) {
         let Some(callee) = self.callees.get(&*call.callee) else {
-            if !self.shader.is_excerpt {
+            if !self.shader.is_excerpt && !call.callee.is_empty() {
                 let message = format!("no function `{}` is declared", call.callee);
                 self.error("unknown-function", id, Part::Whole, message);
             }
             return;
         };
-        // An excerpt may have the body without the declaration, and 18.1 passes variables.
-        let is_declared = !self.shader.is_excerpt && *self.shader.releases.end() >= Release(18, 2);
-        let first = usize::from(call.indirect);
-        if is_declared && self.expect_src_count(id, first + callee.params.len()) {
+        let first = match call.kind {
+            CallKind::Direct => 0,
+            CallKind::Indirect => 1,
+            CallKind::Matrix(_) => return,
+        };
+        // An excerpt may have the body without the declaration.
+        if !self.shader.is_excerpt && self.expect_src_count(id, first + callee.params.len()) {
             for (index, param) in callee.params.iter().enumerate() {
                 self.expect_src(id, first + index, param.shape);
             }

@@ -160,7 +160,7 @@ impl<'a> Wave<'a, '_> {
             match &body[id].kind {
                 _ if self.active == Lanes(0) => break,
                 InstrKind::Jump(jump) => self.jump(waiting, *jump)?,
-                InstrKind::Call(call) if !call.indirect => {
+                InstrKind::Call(call) if call.kind == crate::ir::CallKind::Direct => {
                     self.run_call(frame, id, &call.callee)?
                 }
                 _ => self.execute(frame, id)?,

@@ -8,6 +8,7 @@ use super::{TextEdit, merged};
 use crate::diagnostic::Span;
 use crate::ir::{Origin, Shape, Variable};
 use crate::limits;
+use crate::text::dialect::is_float_control;
 use crate::text::layout::{self, Columns, INDENT};
 use crate::text::read::{Entity, LineKind, Reading, Token, TokenKind};
 
@@ -193,10 +194,4 @@ impl Formatter<'_> {
             self.edits.push(TextEdit::new(gap, blanks));
         }
     }
-}
-
-/// Whether a comment is the one in which 26.1 gives an instruction's float controls.
-pub(super) fn is_float_control(comment: &str) -> bool {
-    let first = comment.trim_start_matches(['/', ' ']).split([',', ':']).next().unwrap_or_default();
-    ["exact", "preserve", "no-contract", "no-reassoc", "no-transform"].contains(&first)
 }

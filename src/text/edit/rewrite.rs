@@ -11,10 +11,10 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::format::is_float_control;
 use super::row::Rows;
 use super::{TextEdit, merged};
 use crate::ir::{Body, CfEvent, Origin, Shader};
+use crate::text::dialect::is_float_control;
 use crate::text::print::{self, BodyItem, Item, Line};
 use crate::text::read::{Entity, LineKind, Reading, TokenKind};
 

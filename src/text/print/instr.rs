@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{body::mark, constant, index};
 use crate::ir::{
-    Alu, AluOp, BaseType, Body, Call, Cfg, DefId, Indices, InstrId, InstrKind, Jump, Opaque,
-    OpaqueKind, ParallelCopy, Release, Shader, Src, Tex, ValueTypes,
+    Alu, AluOp, BaseType, Body, Call, CallKind, Cfg, DefId, Indices, InstrId, InstrKind, Jump,
+    Opaque, OpaqueKind, ParallelCopy, Release, Shader, Src, Tex, ValueTypes,
 };
 use crate::text::layout::Columns;
 
@@ -255,8 +255,8 @@ impl<'a> InstrPrinter<'a> {
 
     fn call(&self, instr: InstrId, call: &Call) -> String {
         let mut srcs = self.srcs(instr);
-        let address =
-            call.indirect.then(|| format!("(indirect {}) ", srcs.next().unwrap_or_default()));
+        let address = (call.kind == CallKind::Indirect)
+            .then(|| format!("(indirect {}) ", srcs.next().unwrap_or_default()));
         let callee = self.shader.functions.iter().find(|function| function.name == call.callee);
         let mut args = srcs.enumerate().map(|(index, src)| {
             match callee.and_then(|callee| callee.params.get(index)?.name.as_deref()) {
@@ -264,7 +264,13 @@ impl<'a> InstrPrinter<'a> {
                 _ => src,
             }
         });
-        format!("call {} {}{}", call.callee, address.unwrap_or_default(), args.join(", "))
+        format!(
+            "{} {} {}{}",
+            call.opcode(),
+            call.callee,
+            address.unwrap_or_default(),
+            args.join(", ")
+        )
     }
 
     fn jump(&self, instr: InstrId, jump: Jump) -> String {

@@ -5,6 +5,7 @@
 //! (`link`). After an edit, only the changed lines go through the first two steps again.
 
 mod decode;
+mod labels;
 mod link;
 mod map;
 mod numbered;
@@ -60,6 +61,7 @@ pub fn read_dump(text: &str, pass: Option<&str>, earlier: Option<&Reading>) -> R
         statements(&masked, earlier.map(|earlier| &earlier.map))
     };
     let mut map = SourceMap::new(masked, text.len(), statements);
+    labels::settle(&mut map);
     let mut linked = if refusal.is_some() {
         Linked::refused(refusal)
     } else {

@@ -27,6 +27,8 @@ pub(super) struct Statement {
     pub(super) releases: Releases,
     pub(super) has_note: bool,
     pub(super) is_elided: bool,
+    /// It defines or uses a value whose name needs [`labels`](super::labels).
+    pub(super) has_odd_label: bool,
     /// Why the line is broken, placed from its start.
     pub(super) fault: Option<Arc<Diagnostic>>,
     pub(super) content: Arc<Content>,
@@ -37,6 +39,8 @@ pub(super) struct Statement {
 pub(super) struct Content {
     pub(super) meaning: Meaning,
     pub(super) tokens: Box<[LineToken]>,
+    /// The names that were hidden from the grammar.
+    pub(super) hidden: Box<[LineSpan]>,
 }
 
 impl Deref for Statement {

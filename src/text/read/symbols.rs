@@ -124,8 +124,10 @@ impl Reading {
                 .tokens(origin)
                 .find(|token| token.kind == TokenKind::BlockName)
                 .filter(|_| self.map.kind(origin) == LineKind::BlockHeader);
+            let is_impl = self.map.kind(origin) == LineKind::Impl;
             names.map(move |token| Occurrence {
                 is_definition: declares
+                    || is_impl && token.kind == TokenKind::VariableName
                     || token.kind == TokenKind::Def
                     || Some(&token) == own_name.as_ref(),
                 span: token.span,

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use tree_sitter::{Language, Parser};
 
 use super::decode::decode;
-use super::statement::Statement;
+use super::statement::{LineSpan, Statement};
 
 /// The size of a batch of lines: large enough to be worth a thread, and small enough that its
 /// tree stays in the cache.
@@ -201,10 +201,22 @@ pub(super) fn parse(text: &str) -> Vec<Statement> {
 }
 
 fn parse_batch(text: &str) -> Vec<Statement> {
+    parse_into(Lines::new(text, &[]), text.as_bytes())
+}
+
+/// Parses one line as if `_` stood in the places of `hidden`.
+pub(super) fn parse_hiding(line: &str, hidden: Vec<LineSpan>) -> Statement {
+    let mut shown = line.as_bytes().to_vec();
+    hidden.iter().for_each(|span| shown[span.start as usize..span.end as usize].fill(b'_'));
+    parse_into(Lines::new(line, &hidden), &shown).swap_remove(0)
+}
+
+/// The grammar sees `shown`, which is as long as the text of the lines.
+fn parse_into(mut lines: Lines, shown: &[u8]) -> Vec<Statement> {
+    let text = lines.text;
     let tree = PARSER
-        .with_borrow_mut(|parser| parser.parse(text, None))
+        .with_borrow_mut(|parser| parser.parse(shown, None))
         .expect("nothing cancels the parser");
-    let mut lines = Lines::new(text);
     let mut cursor = tree.walk();
     loop {
         let node = cursor.node();
@@ -238,6 +250,7 @@ fn parse_batch(text: &str) -> Vec<Statement> {
 /// Collects tokens, and decodes each line once they have passed it.
 struct Lines<'a> {
     text: &'a str,
+    hidden: &'a [LineSpan],
     line: Range<usize>,
     kind: LineKind,
     tokens: Vec<LineToken>,
@@ -245,15 +258,27 @@ struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    fn new(text: &'a str) -> Self {
+    fn new(text: &'a str, hidden: &'a [LineSpan]) -> Self {
         let line = line_at(text, 0);
-        Self { text, line, kind: LineKind::Other, tokens: Vec::new(), statements: Vec::new() }
+        Self {
+            text,
+            hidden,
+            line,
+            kind: LineKind::Other,
+            tokens: Vec::new(),
+            statements: Vec::new(),
+        }
     }
 
     fn reach(&mut self, offset: usize) {
         while self.line.end <= offset && !self.line.is_empty() {
             let kind = std::mem::take(&mut self.kind);
-            self.statements.push(decode(&self.text[self.line.clone()], kind, &self.tokens));
+            self.statements.push(decode(
+                &self.text[self.line.clone()],
+                kind,
+                &self.tokens,
+                self.hidden,
+            ));
             self.tokens.clear();
             self.line = line_at(self.text, self.line.end);
         }

@@ -15,11 +15,11 @@
 #endif
 
 #define LANGUAGE_VERSION 15
-#define STATE_COUNT 183
+#define STATE_COUNT 189
 #define LARGE_STATE_COUNT 2
-#define SYMBOL_COUNT 123
+#define SYMBOL_COUNT 124
 #define ALIAS_COUNT 4
-#define TOKEN_COUNT 79
+#define TOKEN_COUNT 80
 #define EXTERNAL_TOKEN_COUNT 0
 #define FIELD_COUNT 4
 #define MAX_ALIAS_SEQUENCE_LENGTH 6
@@ -70,90 +70,91 @@ enum ts_symbol_identifiers {
   anon_sym_COMMA = 40,
   anon_sym_SEMI = 41,
   anon_sym_goto = 42,
-  anon_sym_LPARENindirect = 43,
-  sym_jump = 44,
-  sym_call = 45,
-  anon_sym_DASH = 46,
-  anon_sym_abs_LPAREN = 47,
-  sym_result_type = 48,
-  sym_opcode = 49,
-  sym_offsets = 50,
-  anon_sym_intrinsic = 51,
-  sym_intrinsic_name = 52,
-  sym_index = 53,
-  anon_sym_deref_var = 54,
-  anon_sym_AMP = 55,
-  anon_sym_LPAREN_STAR = 56,
-  sym_deref_kind = 57,
-  sym_variable_name = 58,
-  sym_field = 59,
-  sym_cast = 60,
-  sym_deref_detail = 61,
-  sym_deref_type = 62,
-  anon_sym_PLUS = 63,
-  sym_value = 64,
-  sym_register = 65,
-  sym_suffix = 66,
-  sym_inline_constant = 67,
-  sym_role = 68,
-  sym_constant = 69,
-  sym_number = 70,
-  sym_mark = 71,
-  sym_size = 72,
-  sym_elision = 73,
-  sym_word = 74,
-  sym__word = 75,
-  sym_comment = 76,
-  sym_pass_flags = 77,
-  sym_note = 78,
-  sym_source_file = 79,
-  sym_block = 80,
-  sym__body_line = 81,
-  sym__outer_line = 82,
-  sym_unparsed = 83,
-  sym_header_field = 84,
-  sym_variable = 85,
-  sym_register_declaration = 86,
-  sym_function = 87,
-  sym_impl = 88,
-  sym_preamble = 89,
-  sym_block_header = 90,
-  sym_if = 91,
-  sym_loop = 92,
-  sym_else = 93,
-  sym_continue_construct = 94,
-  sym_end = 95,
-  sym_instruction = 96,
-  sym__result_type = 97,
-  sym__destination = 98,
-  sym__alu_or_texture = 99,
-  sym__intrinsic = 100,
-  sym__group = 101,
-  sym__deref = 102,
-  sym__parallel_copy = 103,
-  aux_sym_source_file_repeat1 = 104,
-  aux_sym_block_repeat1 = 105,
-  aux_sym_variable_repeat1 = 106,
-  aux_sym_variable_repeat2 = 107,
-  aux_sym_register_declaration_repeat1 = 108,
-  aux_sym_if_repeat1 = 109,
-  aux_sym__destination_repeat1 = 110,
-  aux_sym__operation_repeat1 = 111,
-  aux_sym__operation_repeat2 = 112,
-  aux_sym__effect_repeat1 = 113,
-  aux_sym__effect_repeat2 = 114,
-  aux_sym__alu_or_texture_repeat1 = 115,
-  aux_sym__intrinsic_repeat1 = 116,
-  aux_sym__group_repeat1 = 117,
-  aux_sym__group_repeat2 = 118,
-  aux_sym__deref_repeat1 = 119,
-  aux_sym__parallel_copy_repeat1 = 120,
-  aux_sym__parallel_copy_repeat2 = 121,
-  aux_sym__parallel_copy_repeat3 = 122,
-  alias_sym_def = 123,
-  alias_sym_initializer = 124,
-  alias_sym_signature = 125,
-  alias_sym_written_register = 126,
+  aux_sym__effect_token1 = 43,
+  anon_sym_LPARENindirect = 44,
+  sym_jump = 45,
+  sym_call = 46,
+  anon_sym_DASH = 47,
+  anon_sym_abs_LPAREN = 48,
+  sym_result_type = 49,
+  sym_opcode = 50,
+  sym_offsets = 51,
+  anon_sym_intrinsic = 52,
+  sym_intrinsic_name = 53,
+  sym_index = 54,
+  anon_sym_deref_var = 55,
+  anon_sym_AMP = 56,
+  anon_sym_LPAREN_STAR = 57,
+  sym_deref_kind = 58,
+  sym_variable_name = 59,
+  sym_field = 60,
+  sym_cast = 61,
+  sym_deref_detail = 62,
+  sym_deref_type = 63,
+  anon_sym_PLUS = 64,
+  sym_value = 65,
+  sym_register = 66,
+  sym_suffix = 67,
+  sym_inline_constant = 68,
+  sym_role = 69,
+  sym_constant = 70,
+  sym_number = 71,
+  sym_mark = 72,
+  sym_size = 73,
+  sym_elision = 74,
+  sym_word = 75,
+  sym__word = 76,
+  sym_comment = 77,
+  sym_pass_flags = 78,
+  sym_note = 79,
+  sym_source_file = 80,
+  sym_block = 81,
+  sym__body_line = 82,
+  sym__outer_line = 83,
+  sym_unparsed = 84,
+  sym_header_field = 85,
+  sym_variable = 86,
+  sym_register_declaration = 87,
+  sym_function = 88,
+  sym_impl = 89,
+  sym_preamble = 90,
+  sym_block_header = 91,
+  sym_if = 92,
+  sym_loop = 93,
+  sym_else = 94,
+  sym_continue_construct = 95,
+  sym_end = 96,
+  sym_instruction = 97,
+  sym__result_type = 98,
+  sym__destination = 99,
+  sym__alu_or_texture = 100,
+  sym__intrinsic = 101,
+  sym__group = 102,
+  sym__deref = 103,
+  sym__parallel_copy = 104,
+  aux_sym_source_file_repeat1 = 105,
+  aux_sym_block_repeat1 = 106,
+  aux_sym_variable_repeat1 = 107,
+  aux_sym_variable_repeat2 = 108,
+  aux_sym_register_declaration_repeat1 = 109,
+  aux_sym_if_repeat1 = 110,
+  aux_sym__destination_repeat1 = 111,
+  aux_sym__operation_repeat1 = 112,
+  aux_sym__operation_repeat2 = 113,
+  aux_sym__effect_repeat1 = 114,
+  aux_sym__effect_repeat2 = 115,
+  aux_sym__alu_or_texture_repeat1 = 116,
+  aux_sym__intrinsic_repeat1 = 117,
+  aux_sym__group_repeat1 = 118,
+  aux_sym__group_repeat2 = 119,
+  aux_sym__deref_repeat1 = 120,
+  aux_sym__parallel_copy_repeat1 = 121,
+  aux_sym__parallel_copy_repeat2 = 122,
+  aux_sym__parallel_copy_repeat3 = 123,
+  alias_sym_def = 124,
+  alias_sym_initializer = 125,
+  alias_sym_signature = 126,
+  alias_sym_written_register = 127,
 };
 
 static const char * const ts_symbol_names[] = {
@@ -200,6 +201,7 @@ static const char * const ts_symbol_names[] = {
   [anon_sym_COMMA] = ",",
   [anon_sym_SEMI] = ";",
   [anon_sym_goto] = "goto",
+  [aux_sym__effect_token1] = "value",
   [anon_sym_LPARENindirect] = "(indirect",
   [sym_jump] = "jump",
   [sym_call] = "call",
@@ -330,6 +332,7 @@ static const TSSymbol ts_symbol_map[] = {
   [anon_sym_COMMA] = anon_sym_COMMA,
   [anon_sym_SEMI] = anon_sym_SEMI,
   [anon_sym_goto] = anon_sym_goto,
+  [aux_sym__effect_token1] = sym_value,
   [anon_sym_LPARENindirect] = anon_sym_LPARENindirect,
   [sym_jump] = sym_jump,
   [sym_call] = sym_call,
@@ -588,6 +591,10 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
   [anon_sym_goto] = {
     .visible = true,
     .named = false,
+  },
+  [aux_sym__effect_token1] = {
+    .visible = true,
+    .named = true,
   },
   [anon_sym_LPARENindirect] = {
     .visible = true,
@@ -1060,38 +1067,38 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [56] = 56,
   [57] = 57,
   [58] = 58,
-  [59] = 58,
-  [60] = 56,
-  [61] = 57,
+  [59] = 59,
+  [60] = 60,
+  [61] = 61,
   [62] = 62,
   [63] = 63,
   [64] = 64,
-  [65] = 65,
-  [66] = 66,
-  [67] = 67,
+  [65] = 64,
+  [66] = 62,
+  [67] = 63,
   [68] = 68,
   [69] = 69,
   [70] = 70,
   [71] = 71,
-  [72] = 68,
+  [72] = 72,
   [73] = 73,
   [74] = 74,
-  [75] = 69,
+  [75] = 75,
   [76] = 76,
   [77] = 77,
-  [78] = 78,
+  [78] = 74,
   [79] = 79,
   [80] = 80,
-  [81] = 81,
+  [81] = 75,
   [82] = 82,
   [83] = 83,
-  [84] = 70,
+  [84] = 84,
   [85] = 85,
   [86] = 86,
   [87] = 87,
   [88] = 88,
   [89] = 89,
-  [90] = 90,
+  [90] = 87,
   [91] = 91,
   [92] = 92,
   [93] = 93,
@@ -1100,16 +1107,16 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [96] = 96,
   [97] = 97,
   [98] = 98,
-  [99] = 97,
+  [99] = 99,
   [100] = 100,
-  [101] = 96,
+  [101] = 101,
   [102] = 102,
-  [103] = 92,
+  [103] = 103,
   [104] = 104,
-  [105] = 105,
+  [105] = 104,
   [106] = 106,
   [107] = 107,
-  [108] = 108,
+  [108] = 99,
   [109] = 109,
   [110] = 110,
   [111] = 111,
@@ -1120,7 +1127,7 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [116] = 116,
   [117] = 117,
   [118] = 118,
-  [119] = 112,
+  [119] = 102,
   [120] = 120,
   [121] = 121,
   [122] = 122,
@@ -1139,10 +1146,10 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [135] = 135,
   [136] = 136,
   [137] = 137,
-  [138] = 138,
+  [138] = 118,
   [139] = 139,
-  [140] = 100,
-  [141] = 141,
+  [140] = 140,
+  [141] = 120,
   [142] = 142,
   [143] = 143,
   [144] = 144,
@@ -1184,6 +1191,12 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [180] = 180,
   [181] = 181,
   [182] = 182,
+  [183] = 183,
+  [184] = 184,
+  [185] = 185,
+  [186] = 186,
+  [187] = 187,
+  [188] = 188,
 };
 
 static const TSCharacterRange sym_suffix_character_set_1[] = {
@@ -1201,2337 +1214,2358 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(245);
+      if (eof) ADVANCE(246);
       ADVANCE_MAP(
-        '\n', 246,
-        '!', 454,
-        '%', 264,
-        '&', 628,
-        '(', 448,
-        ')', 453,
-        '*', 464,
-        '+', 637,
-        ',', 471,
-        '-', 483,
-        '.', 641,
-        '/', 254,
-        '0', 673,
-        ':', 444,
-        ';', 472,
-        '=', 319,
-        '@', 265,
-        'I', 815,
-        '[', 387,
-        ']', 388,
-        'a', 677,
-        'b', 679,
-        'e', 680,
-        'g', 866,
-        'i', 843,
-        'l', 867,
-        'p', 846,
-        'r', 897,
-        's', 885,
-        'u', 859,
-        '{', 392,
-        '}', 460,
-        0x2026, 700,
+        '\n', 247,
+        '!', 456,
+        '%', 265,
+        '&', 631,
+        '(', 450,
+        ')', 455,
+        '*', 466,
+        '+', 640,
+        ',', 473,
+        '-', 486,
+        '.', 644,
+        '/', 255,
+        '0', 676,
+        ':', 446,
+        ';', 474,
+        '=', 321,
+        '@', 267,
+        'I', 818,
+        '[', 389,
+        ']', 390,
+        'a', 680,
+        'b', 682,
+        'e', 683,
+        'g', 869,
+        'i', 846,
+        'l', 870,
+        'p', 849,
+        'r', 900,
+        's', 888,
+        'u', 862,
+        '{', 394,
+        '}', 462,
+        0x2026, 703,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(0);
-      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 1:
-      if (lookahead == '\t') ADVANCE(198);
+      if (lookahead == '\t') ADVANCE(199);
       if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'b') ADVANCE(62);
-      if (lookahead == 'l') ADVANCE(65);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'b') ADVANCE(63);
+      if (lookahead == 'l') ADVANCE(66);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 2:
-      if (lookahead == '\t') ADVANCE(233);
+      if (lookahead == '\t') ADVANCE(234);
       if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 3:
       ADVANCE_MAP(
-        '\n', 246,
-        '!', 454,
-        '%', 264,
-        '(', 451,
-        ')', 453,
-        '+', 637,
-        '-', 258,
-        '.', 649,
-        '/', 254,
-        '0', 673,
-        '[', 386,
-        ']', 388,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
-        '{', 392,
+        '\n', 247,
+        '!', 456,
+        '%', 265,
+        '(', 453,
+        ')', 455,
+        '+', 640,
+        '-', 259,
+        '.', 652,
+        '/', 255,
+        '0', 676,
+        '[', 388,
+        ']', 390,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
+        '{', 394,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(3);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 4:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '&', 628,
-        '(', 251,
-        ')', 453,
-        '*', 464,
-        '+', 637,
-        '-', 257,
-        '.', 649,
-        '/', 255,
-        '0', 673,
-        '[', 386,
-        ']', 388,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '&', 631,
+        '(', 252,
+        ')', 455,
+        '*', 466,
+        '+', 640,
+        '-', 258,
+        '.', 652,
+        '/', 256,
+        '0', 676,
+        '[', 388,
+        ']', 390,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(4);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 5:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 448,
-        ')', 453,
-        '+', 637,
-        ',', 471,
-        '-', 483,
-        '.', 641,
-        '/', 255,
-        '0', 675,
-        '[', 387,
-        ']', 388,
-        'a', 678,
-        'e', 682,
-        'g', 708,
-        'r', 713,
-        's', 711,
-        '{', 263,
-        0x2026, 700,
-        '#', 716,
-        '@', 716,
+        '\n', 247,
+        '%', 265,
+        '(', 450,
+        ')', 455,
+        '+', 640,
+        ',', 473,
+        '-', 486,
+        '.', 644,
+        '/', 256,
+        '0', 678,
+        '[', 389,
+        ']', 390,
+        'a', 681,
+        'e', 685,
+        'g', 711,
+        'r', 716,
+        's', 714,
+        '{', 264,
+        0x2026, 703,
+        '#', 719,
+        '@', 719,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(5);
-      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(688);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(676);
+      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(691);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(679);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 6:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 249,
-        '*', 464,
-        '.', 256,
-        '/', 255,
-        '@', 265,
-        '[', 253,
-        'a', 509,
-        'b', 559,
-        'c', 494,
-        'd', 526,
-        'e', 560,
-        'g', 551,
-        'h', 498,
-        'i', 546,
-        'l', 553,
-        'p', 529,
-        'r', 523,
-        's', 574,
-        'u', 543,
-        0x2026, 700,
+        '\n', 247,
+        '%', 265,
+        '(', 250,
+        '*', 466,
+        '.', 257,
+        '/', 256,
+        '@', 267,
+        '[', 254,
+        'a', 512,
+        'b', 562,
+        'c', 497,
+        'd', 529,
+        'e', 563,
+        'g', 554,
+        'h', 501,
+        'i', 549,
+        'l', 556,
+        'p', 532,
+        'r', 526,
+        's', 577,
+        'u', 546,
+        0x2026, 703,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(6);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      if (lookahead != 0) ADVANCE(247);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 7:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 449,
-        ')', 453,
-        '+', 637,
-        ',', 471,
-        '-', 258,
-        '.', 641,
-        '/', 255,
-        '0', 673,
-        '[', 387,
-        ']', 388,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
-        0x2026, 700,
+        '\n', 247,
+        '%', 265,
+        '(', 261,
+        ')', 455,
+        '*', 466,
+        '+', 640,
+        ',', 473,
+        '-', 259,
+        '.', 652,
+        '/', 256,
+        '0', 678,
+        '[', 388,
+        ']', 390,
+        'e', 685,
+        'g', 711,
+        'r', 716,
+        's', 714,
+        '#', 719,
+        '@', 719,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(7);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(679);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 8:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 260,
-        ')', 453,
-        '+', 637,
-        ',', 471,
-        '-', 258,
-        '.', 649,
-        '/', 255,
-        '0', 675,
-        '[', 386,
-        ']', 388,
-        'e', 682,
-        'g', 708,
-        'r', 713,
-        's', 711,
-        '#', 716,
-        '@', 716,
+        '\n', 247,
+        '%', 265,
+        '(', 249,
+        '+', 640,
+        ',', 473,
+        '-', 259,
+        '.', 644,
+        '/', 256,
+        '0', 676,
+        ':', 446,
+        '[', 389,
+        ']', 390,
+        'b', 682,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
+        0x2026, 703,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(8);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(676);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 9:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 248,
-        '+', 637,
-        ',', 471,
-        '-', 258,
-        '.', 641,
-        '/', 255,
-        '0', 673,
-        ':', 444,
-        '[', 387,
-        ']', 388,
-        'b', 679,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
-        0x2026, 700,
+        '\n', 247,
+        '%', 265,
+        '(', 451,
+        ')', 455,
+        '+', 640,
+        ',', 473,
+        '-', 259,
+        '.', 644,
+        '/', 256,
+        '0', 676,
+        '[', 389,
+        ']', 390,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
+        0x2026, 703,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(9);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 10:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '*', 464,
-        '/', 255,
-        ';', 472,
-        '=', 319,
-        'c', 871,
-        'd', 848,
-        'e', 878,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '*', 466,
+        '/', 256,
+        ';', 474,
+        '=', 321,
+        'c', 874,
+        'd', 851,
+        'e', 881,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(10);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 11:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '*', 464,
-        '/', 255,
-        ';', 472,
-        '=', 319,
-        'e', 884,
-        'g', 877,
-        'r', 897,
-        's', 885,
-        'v', 842,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '*', 466,
+        '/', 256,
+        ';', 474,
+        '=', 321,
+        'e', 887,
+        'g', 880,
+        'r', 900,
+        's', 888,
+        'v', 845,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(11);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 12:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '*', 464,
-        '/', 255,
-        ';', 472,
-        '=', 319,
-        'e', 878,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '*', 466,
+        '/', 256,
+        ';', 474,
+        '=', 321,
+        'e', 881,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(12);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 13:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '*', 464,
-        '/', 255,
-        ';', 472,
-        'c', 871,
-        'd', 848,
-        'e', 884,
-        'g', 877,
-        'r', 897,
-        's', 885,
-        'v', 842,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '*', 466,
+        '/', 256,
+        ';', 474,
+        'c', 874,
+        'd', 851,
+        'e', 887,
+        'g', 880,
+        'r', 900,
+        's', 888,
+        'v', 845,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(13);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 14:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '*', 464,
-        '/', 255,
-        '=', 319,
-        'c', 871,
-        'd', 848,
-        'e', 878,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '*', 466,
+        '/', 256,
+        '=', 321,
+        'c', 874,
+        'd', 851,
+        'e', 881,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(14);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 15:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '*', 464,
-        '/', 255,
-        '=', 319,
-        'e', 884,
-        'g', 877,
-        'r', 897,
-        's', 885,
-        'v', 842,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '*', 466,
+        '/', 256,
+        '=', 321,
+        'e', 887,
+        'g', 880,
+        'r', 900,
+        's', 888,
+        'v', 845,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(15);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 16:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '*', 464,
-        '/', 255,
-        '=', 319,
-        'e', 878,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '*', 466,
+        '/', 256,
+        '=', 321,
+        'e', 881,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(16);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 17:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '+', 637,
-        '-', 258,
-        '.', 649,
-        '/', 255,
-        '0', 673,
-        ';', 472,
-        '=', 319,
-        '[', 386,
-        ']', 388,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '+', 640,
+        '-', 259,
+        '.', 652,
+        '/', 256,
+        '0', 676,
+        ';', 474,
+        '=', 321,
+        '[', 388,
+        ']', 390,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(17);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 18:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '+', 637,
-        '-', 258,
-        '.', 649,
-        '/', 255,
-        '0', 673,
-        '=', 319,
-        '[', 386,
-        ']', 388,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '+', 640,
+        '-', 259,
+        '.', 652,
+        '/', 256,
+        '0', 676,
+        '=', 321,
+        '[', 388,
+        ']', 390,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(18);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 19:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 261,
-        '/', 255,
-        ';', 472,
-        '=', 319,
-        'e', 878,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 262,
+        '/', 256,
+        ';', 474,
+        '=', 321,
+        'e', 881,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(19);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 20:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '%') ADVANCE(264);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == '=') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(878);
-      if (lookahead == 's') ADVANCE(885);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '%') ADVANCE(265);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == '=') ADVANCE(321);
+      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == 's') ADVANCE(888);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(20);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 21:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 259,
-        '*', 464,
-        '+', 637,
-        '-', 258,
-        '.', 649,
-        '/', 255,
-        '0', 673,
-        ';', 472,
-        '[', 386,
-        ']', 388,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 260,
+        '*', 466,
+        '+', 640,
+        '-', 259,
+        '.', 652,
+        '/', 256,
+        '0', 676,
+        ';', 474,
+        '[', 388,
+        ']', 390,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(21);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 22:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 259,
-        '+', 637,
-        '-', 258,
-        '.', 649,
-        '/', 255,
-        '0', 673,
-        ';', 472,
-        '[', 386,
-        ']', 388,
-        'e', 681,
-        'g', 877,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 260,
+        '+', 640,
+        '-', 259,
+        '.', 652,
+        '/', 256,
+        '0', 676,
+        ';', 474,
+        '[', 388,
+        ']', 390,
+        'e', 684,
+        'g', 880,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(22);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 23:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 259,
-        '+', 637,
-        '-', 258,
-        '.', 649,
-        '/', 255,
-        '0', 673,
-        '[', 386,
-        ']', 388,
-        'b', 679,
-        'e', 680,
-        'g', 877,
-        'i', 844,
-        'r', 897,
-        's', 885,
+        '\n', 247,
+        '%', 265,
+        '(', 260,
+        '+', 640,
+        '-', 259,
+        '.', 652,
+        '/', 256,
+        '0', 676,
+        '[', 388,
+        ']', 390,
+        'b', 682,
+        'e', 683,
+        'g', 880,
+        'i', 847,
+        'r', 900,
+        's', 888,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(23);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 24:
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 619,
-        '(', 450,
-        ')', 453,
-        '.', 607,
-        '/', 255,
-        '[', 623,
-        'e', 616,
-        'g', 615,
-        'r', 620,
-        's', 617,
-        0x2026, 700,
+        '\n', 247,
+        '%', 622,
+        '(', 452,
+        ')', 455,
+        '.', 610,
+        '/', 256,
+        '[', 626,
+        'e', 619,
+        'g', 618,
+        'r', 623,
+        's', 620,
+        0x2026, 703,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(24);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == ',') ADVANCE(247);
+          lookahead == ',') ADVANCE(248);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0) ADVANCE(622);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0) ADVANCE(625);
       END_STATE();
     case 25:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '&') ADVANCE(632);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '%') ADVANCE(266);
+      if (lookahead == '(') ADVANCE(433);
+      if (lookahead == '/') ADVANCE(421);
+      if (lookahead == 'e') ADVANCE(436);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(25);
+      if (lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == '{') ADVANCE(248);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead != 0) ADVANCE(442);
       END_STATE();
     case 26:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '-') ADVANCE(258);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == '0') ADVANCE(673);
-      if (lookahead == 'e') ADVANCE(681);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '&') ADVANCE(635);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(26);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 27:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '.') ADVANCE(649);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == ';') ADVANCE(472);
-      if (lookahead == '=') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '-') ADVANCE(259);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == '0') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(684);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(27);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 28:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '.') ADVANCE(649);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == '=') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '.') ADVANCE(652);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == ';') ADVANCE(474);
+      if (lookahead == '=') ADVANCE(321);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(28);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 29:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(254);
-      if (lookahead == 'e') ADVANCE(878);
-      if (lookahead == '{') ADVANCE(392);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '.') ADVANCE(652);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == '=') ADVANCE(321);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(29);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 30:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
       if (lookahead == '/') ADVANCE(255);
-      if (lookahead == ':') ADVANCE(444);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '{') ADVANCE(394);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(30);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 31:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == ';') ADVANCE(472);
-      if (lookahead == '=') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == ':') ADVANCE(446);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(31);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 32:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == ';') ADVANCE(472);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == ';') ADVANCE(474);
+      if (lookahead == '=') ADVANCE(321);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(32);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 33:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == '=') ADVANCE(319);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == ';') ADVANCE(474);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(33);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 34:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'I') ADVANCE(815);
-      if (lookahead == 'e') ADVANCE(325);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == '=') ADVANCE(321);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(34);
-      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(899);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
-      if (lookahead != 0) ADVANCE(247);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 35:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == '[') ADVANCE(386);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'I') ADVANCE(818);
+      if (lookahead == 'e') ADVANCE(327);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(35);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(902);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 36:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == ']') ADVANCE(388);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == '[') ADVANCE(388);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(36);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 37:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'b') ADVANCE(855);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == ']') ADVANCE(390);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(37);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 38:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'c') ADVANCE(872);
-      if (lookahead == 'e') ADVANCE(856);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'b') ADVANCE(858);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(38);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 39:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(560);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'c') ADVANCE(875);
+      if (lookahead == 'e') ADVANCE(859);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(39);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 40:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(878);
-      if (lookahead == '{') ADVANCE(392);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'e') ADVANCE(563);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(40);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 41:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(261);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '{') ADVANCE(394);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(41);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 42:
-      ADVANCE_MAP(
-        '\n', 246,
-        '(', 450,
-        ')', 453,
-        ',', 471,
-        '.', 607,
-        '/', 255,
-        '[', 623,
-        'e', 616,
-        0x2026, 700,
-        0x0b, 247,
-        '\f', 247,
-      );
-      if (('\t' <= lookahead && lookahead <= '\r') ||
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
           lookahead == ' ') SKIP(42);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0) ADVANCE(622);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 43:
       ADVANCE_MAP(
-        '\n', 246,
-        '(', 654,
-        '-', 258,
-        '.', 256,
-        '/', 255,
-        '0', 673,
-        '=', 319,
-        '[', 253,
-        'e', 681,
-        0x2026, 700,
+        '\n', 247,
+        '(', 452,
+        ')', 455,
+        ',', 473,
+        '.', 610,
+        '/', 256,
+        '[', 626,
+        'e', 619,
+        0x2026, 703,
+        0x0b, 248,
+        '\f', 248,
+      );
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(43);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0) ADVANCE(625);
+      END_STATE();
+    case 44:
+      ADVANCE_MAP(
+        '\n', 247,
+        '(', 657,
+        '-', 259,
+        '.', 257,
+        '/', 256,
+        '0', 676,
+        '=', 321,
+        '[', 254,
+        'e', 684,
+        0x2026, 703,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(43);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
-      END_STATE();
-    case 44:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(346);
-      if (lookahead == '/') ADVANCE(337);
-      if (lookahead == '=') ADVANCE(320);
-      if (lookahead == 'c') ADVANCE(372);
-      if (lookahead == 'e') ADVANCE(376);
-      if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(247);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(44);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
-      if (lookahead != 0) ADVANCE(383);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 45:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(452);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(878);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(348);
+      if (lookahead == '/') ADVANCE(339);
+      if (lookahead == '=') ADVANCE(322);
+      if (lookahead == 'c') ADVANCE(374);
+      if (lookahead == 'e') ADVANCE(378);
+      if (lookahead == 0x0b ||
+          lookahead == '\f') ADVANCE(248);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(45);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+      if (lookahead != 0) ADVANCE(385);
       END_STATE();
     case 46:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(431);
-      if (lookahead == '/') ADVANCE(419);
-      if (lookahead == 'e') ADVANCE(434);
-      if (lookahead == '{') ADVANCE(392);
-      if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(247);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(454);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
           lookahead == ' ') SKIP(46);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
-      if (lookahead != 0) ADVANCE(440);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 47:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(431);
-      if (lookahead == '/') ADVANCE(419);
-      if (lookahead == 'e') ADVANCE(434);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(433);
+      if (lookahead == '/') ADVANCE(421);
+      if (lookahead == 'e') ADVANCE(436);
+      if (lookahead == '{') ADVANCE(394);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(47);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == '{') ADVANCE(247);
+          lookahead == '%') ADVANCE(248);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
-      if (lookahead != 0) ADVANCE(440);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead != 0) ADVANCE(442);
       END_STATE();
     case 48:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(405);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(408);
-      if (lookahead == '{') ADVANCE(392);
-      if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(247);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(48);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
-      if (lookahead != 0) ADVANCE(413);
-      END_STATE();
-    case 49:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(252);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(878);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(433);
+      if (lookahead == '/') ADVANCE(421);
+      if (lookahead == 'e') ADVANCE(436);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
+          lookahead == ' ') SKIP(48);
+      if (lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == '%' ||
+          lookahead == '{') ADVANCE(248);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead != 0) ADVANCE(442);
+      END_STATE();
+    case 49:
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(407);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'e') ADVANCE(410);
+      if (lookahead == '{') ADVANCE(394);
+      if (lookahead == 0x0b ||
+          lookahead == '\f') ADVANCE(248);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(49);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+      if (lookahead != 0) ADVANCE(415);
       END_STATE();
     case 50:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(307);
-      if (lookahead == '/') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(310);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(253);
+      if (lookahead == '/') ADVANCE(256);
+      if (lookahead == 'e') ADVANCE(881);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(50);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
-      if (lookahead != 0) ADVANCE(315);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 51:
-      if (lookahead == '\n') ADVANCE(246);
-      if (lookahead == '(') ADVANCE(282);
-      if (lookahead == '/') ADVANCE(270);
-      if (lookahead == 'e') ADVANCE(285);
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(309);
+      if (lookahead == '/') ADVANCE(297);
+      if (lookahead == 'e') ADVANCE(312);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(268);
-      if (lookahead != 0) ADVANCE(289);
+          lookahead == ' ') SKIP(51);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+      if (lookahead != 0) ADVANCE(317);
       END_STATE();
     case 52:
+      if (lookahead == '\n') ADVANCE(247);
+      if (lookahead == '(') ADVANCE(284);
+      if (lookahead == '/') ADVANCE(272);
+      if (lookahead == 'e') ADVANCE(287);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(270);
+      if (lookahead != 0) ADVANCE(291);
+      END_STATE();
+    case 53:
       ADVANCE_MAP(
-        '\n', 246,
-        '(', 262,
-        '/', 255,
-        'c', 871,
-        'd', 848,
-        'e', 884,
-        'g', 877,
-        'r', 897,
-        'v', 842,
+        '\n', 247,
+        '(', 263,
+        '/', 256,
+        'c', 874,
+        'd', 851,
+        'e', 887,
+        'g', 880,
+        'r', 900,
+        'v', 845,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(52);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
+          lookahead == ' ') SKIP(53);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      if (lookahead != 0) ADVANCE(247);
-      END_STATE();
-    case 53:
-      if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(184);
-      if (lookahead == 0x2026) ADVANCE(54);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 54:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(700);
+      if (lookahead == '.') ADVANCE(185);
+      if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
     case 55:
-      if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == '.') ADVANCE(55);
+      if (lookahead == ' ') ADVANCE(55);
+      if (lookahead == ')') ADVANCE(703);
       END_STATE();
     case 56:
-      if (lookahead == ' ') ADVANCE(57);
+      if (lookahead == ' ') ADVANCE(55);
+      if (lookahead == ')') ADVANCE(703);
       if (lookahead == '.') ADVANCE(56);
-      if (lookahead == ']') ADVANCE(700);
       END_STATE();
     case 57:
-      if (lookahead == ' ') ADVANCE(57);
-      if (lookahead == ']') ADVANCE(700);
+      if (lookahead == ' ') ADVANCE(58);
+      if (lookahead == '.') ADVANCE(57);
+      if (lookahead == ']') ADVANCE(703);
       END_STATE();
     case 58:
-      if (lookahead == ' ') ADVANCE(915);
+      if (lookahead == ' ') ADVANCE(58);
+      if (lookahead == ']') ADVANCE(703);
       END_STATE();
     case 59:
-      if (lookahead == ' ') ADVANCE(59);
+      if (lookahead == ' ') ADVANCE(918);
+      END_STATE();
+    case 60:
+      if (lookahead == ' ') ADVANCE(60);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(149);
-      END_STATE();
-    case 60:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'c') ADVANCE(61);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(150);
       END_STATE();
     case 61:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'k') ADVANCE(443);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'c') ADVANCE(62);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 62:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(63);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'k') ADVANCE(445);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 63:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(60);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(64);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 64:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(66);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(61);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 65:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(64);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(67);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 66:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'p') ADVANCE(458);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(65);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 67:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'p') ADVANCE(460);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 68:
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
+      END_STATE();
+    case 69:
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
-      END_STATE();
-    case 69:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == ':') ADVANCE(100);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
       END_STATE();
     case 70:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == '=') ADVANCE(168);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == ':') ADVANCE(101);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 71:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == '_') ADVANCE(80);
-      if (('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == '=') ADVANCE(169);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 72:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == '_') ADVANCE(91);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == '_') ADVANCE(81);
       if (('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 73:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'a') ADVANCE(83);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == '_') ADVANCE(92);
+      if (('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 74:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'a') ADVANCE(94);
-      if (lookahead == 't') ADVANCE(88);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'a') ADVANCE(84);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 75:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'a') ADVANCE(81);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 76:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'a') ADVANCE(86);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 77:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'd') ADVANCE(79);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 78:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'e') ADVANCE(119);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 79:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'e') ADVANCE(70);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 80:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'f') ADVANCE(84);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 81:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'g') ADVANCE(92);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 82:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'i') ADVANCE(77);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 83:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'l') ADVANCE(90);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 84:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'l') ADVANCE(75);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 85:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'n') ADVANCE(99);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 86:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'n') ADVANCE(119);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 87:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'r') ADVANCE(96);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 88:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'r') ADVANCE(72);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 89:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'r') ADVANCE(82);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 90:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(78);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 91:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(95);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 92:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(69);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 93:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(71);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 94:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(93);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
-      END_STATE();
-    case 95:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'a') ADVANCE(95);
       if (lookahead == 't') ADVANCE(89);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 76:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'a') ADVANCE(82);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 77:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'a') ADVANCE(87);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 78:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'd') ADVANCE(80);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 79:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'e') ADVANCE(120);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 80:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'e') ADVANCE(71);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 81:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'f') ADVANCE(85);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 82:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'g') ADVANCE(93);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 83:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'i') ADVANCE(78);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 84:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'l') ADVANCE(91);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 85:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'l') ADVANCE(76);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 86:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'n') ADVANCE(100);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 87:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'n') ADVANCE(120);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 88:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'r') ADVANCE(97);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 89:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'r') ADVANCE(73);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 90:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'r') ADVANCE(83);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 91:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(79);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 92:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(96);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 93:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(70);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 94:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(72);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 95:
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(94);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 96:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'u') ADVANCE(78);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 't') ADVANCE(90);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 97:
-      if (lookahead == ' ') ADVANCE(161);
-      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'u') ADVANCE(79);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 98:
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == ')') ADVANCE(636);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'b') ADVANCE(158);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
-      END_STATE();
-    case 99:
-      if (lookahead == ' ') ADVANCE(98);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'f') ADVANCE(119);
+      if (lookahead == ' ') ADVANCE(162);
+      if (lookahead == '*') ADVANCE(165);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 99:
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'b') ADVANCE(159);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
       END_STATE();
     case 100:
-      if (lookahead == ' ') ADVANCE(100);
-      if (lookahead == '*') ADVANCE(164);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(148);
+      if (lookahead == ' ') ADVANCE(99);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'f') ADVANCE(120);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(98);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 101:
       if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == '*') ADVANCE(165);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(149);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      END_STATE();
+    case 102:
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(622);
+          lookahead != '/') ADVANCE(625);
       END_STATE();
-    case 102:
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '.') ADVANCE(608);
-      if (lookahead == 0x2026) ADVANCE(625);
+    case 103:
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(611);
+      if (lookahead == 0x2026) ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(622);
+          lookahead != '/') ADVANCE(625);
       END_STATE();
-    case 103:
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ']') ADVANCE(700);
+    case 104:
+      if (lookahead == ' ') ADVANCE(104);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ']') ADVANCE(703);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(622);
-      END_STATE();
-    case 104:
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '-') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+          lookahead != '/') ADVANCE(625);
       END_STATE();
     case 105:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == ':') ADVANCE(59);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '-') ADVANCE(238);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(181);
       END_STATE();
     case 106:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == '_') ADVANCE(109);
-      if (('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == ':') ADVANCE(60);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 107:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 'a') ADVANCE(114);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == '_') ADVANCE(110);
+      if (('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 108:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 'a') ADVANCE(110);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 'a') ADVANCE(115);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 109:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 'f') ADVANCE(111);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 'a') ADVANCE(111);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 110:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 'g') ADVANCE(113);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 'f') ADVANCE(112);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 111:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 'l') ADVANCE(108);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 'g') ADVANCE(114);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 112:
-      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 'l') ADVANCE(109);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(116);
+      END_STATE();
+    case 113:
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 's') ADVANCE(107);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(116);
+      END_STATE();
+    case 114:
+      if (lookahead == ' ') ADVANCE(164);
       if (lookahead == 's') ADVANCE(106);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
-      END_STATE();
-    case 113:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 's') ADVANCE(105);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
-      END_STATE();
-    case 114:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 's') ADVANCE(112);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 115:
-      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 's') ADVANCE(113);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 116:
-      if (lookahead == ' ') ADVANCE(116);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(294);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 117:
       if (lookahead == ' ') ADVANCE(117);
-      if (lookahead == '.') ADVANCE(185);
-      if (lookahead == 0x2026) ADVANCE(57);
+      if (lookahead == '\t' ||
+          lookahead == '\r') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(296);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 118:
       if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '-') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
+      if (lookahead == '.') ADVANCE(186);
+      if (lookahead == 0x2026) ADVANCE(58);
       END_STATE();
     case 119:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(119);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(145);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '-') ADVANCE(239);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(172);
       END_STATE();
     case 120:
-      if (lookahead == '(') ADVANCE(172);
-      if (lookahead == ')') ADVANCE(121);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == ')') ADVANCE(654);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(120);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(120);
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(146);
       END_STATE();
     case 121:
-      if (lookahead == '(') ADVANCE(120);
-      if (lookahead == ')') ADVANCE(649);
+      if (lookahead == '(') ADVANCE(173);
+      if (lookahead == ')') ADVANCE(122);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(121);
       END_STATE();
     case 122:
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ')') ADVANCE(622);
+      if (lookahead == '(') ADVANCE(121);
+      if (lookahead == ')') ADVANCE(652);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(122);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(122);
       END_STATE();
     case 123:
-      if (lookahead == '(') ADVANCE(173);
-      if (lookahead == ')') ADVANCE(122);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == ')') ADVANCE(625);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(123);
       END_STATE();
     case 124:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == ':') ADVANCE(59);
+      if (lookahead == '(') ADVANCE(174);
+      if (lookahead == ')') ADVANCE(123);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(124);
+      END_STATE();
+    case 125:
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == ':') ADVANCE(60);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
-    case 125:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == '_') ADVANCE(132);
+    case 126:
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == '_') ADVANCE(133);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
-    case 126:
-      if (lookahead == ')') ADVANCE(652);
+    case 127:
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'a') ADVANCE(135);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+      END_STATE();
+    case 128:
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'a') ADVANCE(143);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+      END_STATE();
+    case 129:
+      if (lookahead == ')') ADVANCE(655);
       if (lookahead == 'a') ADVANCE(134);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
-      END_STATE();
-    case 127:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'a') ADVANCE(142);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
-      END_STATE();
-    case 128:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'a') ADVANCE(133);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
-      END_STATE();
-    case 129:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'a') ADVANCE(137);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 130:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'e') ADVANCE(146);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'a') ADVANCE(138);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 131:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'f') ADVANCE(146);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'e') ADVANCE(147);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 132:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'f') ADVANCE(135);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'f') ADVANCE(147);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 133:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'g') ADVANCE(141);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'f') ADVANCE(136);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 134:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'l') ADVANCE(139);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'g') ADVANCE(142);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 135:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'l') ADVANCE(128);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'l') ADVANCE(140);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 136:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'n') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'l') ADVANCE(129);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 137:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'n') ADVANCE(146);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'n') ADVANCE(132);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 138:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'r') ADVANCE(143);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'n') ADVANCE(147);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 139:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 's') ADVANCE(130);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'r') ADVANCE(144);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 140:
-      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 's') ADVANCE(131);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+      END_STATE();
+    case 141:
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 's') ADVANCE(126);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+      END_STATE();
+    case 142:
+      if (lookahead == ')') ADVANCE(655);
       if (lookahead == 's') ADVANCE(125);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
-      END_STATE();
-    case 141:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 's') ADVANCE(124);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
-      END_STATE();
-    case 142:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 's') ADVANCE(140);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 143:
-      if (lookahead == ')') ADVANCE(652);
-      if (lookahead == 'u') ADVANCE(130);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 's') ADVANCE(141);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 144:
-      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == 'u') ADVANCE(131);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 145:
-      if (lookahead == ')') ADVANCE(651);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(145);
-      END_STATE();
-    case 146:
-      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == ')') ADVANCE(655);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+      END_STATE();
+    case 146:
+      if (lookahead == ')') ADVANCE(654);
+      if (lookahead == '*') ADVANCE(166);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(147);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(146);
       END_STATE();
     case 147:
-      if (lookahead == ')') ADVANCE(651);
+      if (lookahead == ')') ADVANCE(654);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(147);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(147);
+          lookahead != ')') ADVANCE(148);
       END_STATE();
     case 148:
-      if (lookahead == ')') ADVANCE(908);
-      if (lookahead == '*') ADVANCE(164);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(148);
+      if (lookahead == ')') ADVANCE(654);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(148);
       END_STATE();
     case 149:
-      if (lookahead == ')') ADVANCE(908);
+      if (lookahead == ')') ADVANCE(911);
+      if (lookahead == '*') ADVANCE(165);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(149);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 150:
-      if (lookahead == ')') ADVANCE(485);
-      if (lookahead == '_') ADVANCE(208);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      if (lookahead == ')') ADVANCE(911);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(150);
       END_STATE();
     case 151:
-      if (lookahead == ')') ADVANCE(485);
-      if (lookahead == 'a') ADVANCE(153);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
-      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      if (lookahead == ')') ADVANCE(488);
+      if (lookahead == '_') ADVANCE(209);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
       END_STATE();
     case 152:
-      if (lookahead == ')') ADVANCE(485);
-      if (lookahead == 's') ADVANCE(150);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      if (lookahead == ')') ADVANCE(488);
+      if (lookahead == 'a') ADVANCE(154);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
+      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(156);
       END_STATE();
     case 153:
-      if (lookahead == ')') ADVANCE(485);
-      if (lookahead == 's') ADVANCE(152);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      if (lookahead == ')') ADVANCE(488);
+      if (lookahead == 's') ADVANCE(151);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
       END_STATE();
     case 154:
-      if (lookahead == ')') ADVANCE(485);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
+      if (lookahead == ')') ADVANCE(488);
+      if (lookahead == 's') ADVANCE(153);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
       END_STATE();
     case 155:
-      if (lookahead == ')') ADVANCE(485);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(154);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      if (lookahead == ')') ADVANCE(488);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
       END_STATE();
     case 156:
-      if (lookahead == ')') ADVANCE(636);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'd') ADVANCE(159);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+      if (lookahead == ')') ADVANCE(488);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
       END_STATE();
     case 157:
-      if (lookahead == ')') ADVANCE(636);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'n') ADVANCE(156);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'd') ADVANCE(160);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
       END_STATE();
     case 158:
-      if (lookahead == ')') ADVANCE(636);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'o') ADVANCE(160);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'n') ADVANCE(157);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
       END_STATE();
     case 159:
-      if (lookahead == ')') ADVANCE(636);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(167);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'o') ADVANCE(161);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
       END_STATE();
     case 160:
-      if (lookahead == ')') ADVANCE(636);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'u') ADVANCE(157);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(168);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
       END_STATE();
     case 161:
-      if (lookahead == ')') ADVANCE(636);
-      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'u') ADVANCE(158);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
       END_STATE();
     case 162:
-      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == ')') ADVANCE(639);
       if (lookahead == '*') ADVANCE(165);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
       END_STATE();
     case 163:
-      if (lookahead == ')') ADVANCE(636);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == '*') ADVANCE(166);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 164:
-      if (lookahead == ')') ADVANCE(634);
+      if (lookahead == ')') ADVANCE(639);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(164);
       END_STATE();
     case 165:
-      if (lookahead == ')') ADVANCE(634);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(147);
+      if (lookahead == ')') ADVANCE(637);
       END_STATE();
     case 166:
-      if (lookahead == ')') ADVANCE(634);
+      if (lookahead == ')') ADVANCE(637);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(169);
+          lookahead != ')') ADVANCE(148);
       END_STATE();
     case 167:
-      if (lookahead == ')') ADVANCE(635);
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(161);
-      END_STATE();
-    case 168:
-      if (lookahead == ')') ADVANCE(635);
-      if (lookahead == '*') ADVANCE(166);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(168);
-      END_STATE();
-    case 169:
-      if (lookahead == ')') ADVANCE(635);
+      if (lookahead == ')') ADVANCE(637);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(169);
+          lookahead != ')') ADVANCE(170);
+      END_STATE();
+    case 168:
+      if (lookahead == ')') ADVANCE(638);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+      END_STATE();
+    case 169:
+      if (lookahead == ')') ADVANCE(638);
+      if (lookahead == '*') ADVANCE(167);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(169);
       END_STATE();
     case 170:
-      if (lookahead == ')') ADVANCE(385);
+      if (lookahead == ')') ADVANCE(638);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(170);
       END_STATE();
     case 171:
-      if (lookahead == ')') ADVANCE(328);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
+      if (lookahead == ')') ADVANCE(387);
       END_STATE();
     case 172:
-      if (lookahead == ')') ADVANCE(120);
+      if (lookahead == ')') ADVANCE(330);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(172);
+      END_STATE();
+    case 173:
+      if (lookahead == ')') ADVANCE(121);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(172);
-      END_STATE();
-    case 173:
-      if (lookahead == ')') ADVANCE(123);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
           lookahead != ')') ADVANCE(173);
       END_STATE();
     case 174:
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'a') ADVANCE(178);
+      if (lookahead == ')') ADVANCE(124);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(174);
       END_STATE();
     case 175:
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'f') ADVANCE(145);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'a') ADVANCE(179);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 176:
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'i') ADVANCE(177);
-      if (lookahead == 'n') ADVANCE(174);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(145);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'f') ADVANCE(146);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 177:
-      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'i') ADVANCE(178);
       if (lookahead == 'n') ADVANCE(175);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(146);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 178:
-      if (lookahead == '*') ADVANCE(164);
-      if (lookahead == 'n') ADVANCE(145);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'n') ADVANCE(176);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 179:
-      if (lookahead == '*') ADVANCE(164);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == 'n') ADVANCE(146);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(179);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 180:
-      if (lookahead == ',') ADVANCE(118);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+      if (lookahead == '*') ADVANCE(165);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
       END_STATE();
     case 181:
-      if (lookahead == '.') ADVANCE(701);
+      if (lookahead == ',') ADVANCE(119);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(181);
       END_STATE();
     case 182:
-      if (lookahead == '.') ADVANCE(55);
+      if (lookahead == '.') ADVANCE(704);
       END_STATE();
     case 183:
       if (lookahead == '.') ADVANCE(56);
       END_STATE();
     case 184:
-      if (lookahead == '.') ADVANCE(182);
+      if (lookahead == '.') ADVANCE(57);
       END_STATE();
     case 185:
       if (lookahead == '.') ADVANCE(183);
       END_STATE();
     case 186:
-      if (lookahead == ':') ADVANCE(59);
+      if (lookahead == '.') ADVANCE(184);
       END_STATE();
     case 187:
-      if (lookahead == '>') ADVANCE(383);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '<') ADVANCE(187);
+      if (lookahead == ':') ADVANCE(60);
       END_STATE();
     case 188:
-      if (lookahead == '?') ADVANCE(189);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
+      if (lookahead == '>') ADVANCE(385);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '<') ADVANCE(188);
       END_STATE();
     case 189:
-      if (lookahead == '?') ADVANCE(695);
+      if (lookahead == '?') ADVANCE(190);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
       END_STATE();
     case 190:
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == ']') ADVANCE(649);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(190);
+      if (lookahead == '?') ADVANCE(698);
       END_STATE();
     case 191:
-      if (lookahead == ']') ADVANCE(190);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == ']') ADVANCE(652);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(191);
+      END_STATE();
+    case 192:
+      if (lookahead == ']') ADVANCE(191);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '[') ADVANCE(191);
-      END_STATE();
-    case 192:
-      if (lookahead == '_') ADVANCE(208);
+          lookahead != '[') ADVANCE(192);
       END_STATE();
     case 193:
-      if (lookahead == 'a') ADVANCE(229);
+      if (lookahead == '_') ADVANCE(209);
       END_STATE();
     case 194:
-      if (lookahead == 'a') ADVANCE(209);
+      if (lookahead == 'a') ADVANCE(230);
       END_STATE();
     case 195:
-      if (lookahead == 'a') ADVANCE(201);
+      if (lookahead == 'a') ADVANCE(210);
       END_STATE();
     case 196:
-      if (lookahead == 'a') ADVANCE(217);
+      if (lookahead == 'a') ADVANCE(202);
       END_STATE();
     case 197:
-      if (lookahead == 'a') ADVANCE(216);
+      if (lookahead == 'a') ADVANCE(218);
       END_STATE();
     case 198:
-      if (lookahead == 'b') ADVANCE(214);
-      if (lookahead == 'l') ADVANCE(222);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(198);
+      if (lookahead == 'a') ADVANCE(217);
       END_STATE();
     case 199:
-      if (lookahead == 'c') ADVANCE(212);
+      if (lookahead == 'b') ADVANCE(215);
+      if (lookahead == 'l') ADVANCE(223);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(199);
       END_STATE();
     case 200:
-      if (lookahead == 'c') ADVANCE(230);
+      if (lookahead == 'c') ADVANCE(213);
       END_STATE();
     case 201:
-      if (lookahead == 'c') ADVANCE(213);
-      if (lookahead == 's') ADVANCE(226);
+      if (lookahead == 'c') ADVANCE(231);
       END_STATE();
     case 202:
-      if (lookahead == 'd') ADVANCE(211);
-      if (lookahead == 'f') ADVANCE(147);
+      if (lookahead == 'c') ADVANCE(214);
+      if (lookahead == 's') ADVANCE(227);
       END_STATE();
     case 203:
-      if (lookahead == 'd') ADVANCE(170);
+      if (lookahead == 'd') ADVANCE(212);
+      if (lookahead == 'f') ADVANCE(148);
       END_STATE();
     case 204:
-      if (lookahead == 'e') ADVANCE(147);
+      if (lookahead == 'd') ADVANCE(171);
       END_STATE();
     case 205:
-      if (lookahead == 'e') ADVANCE(203);
+      if (lookahead == 'e') ADVANCE(148);
       END_STATE();
     case 206:
-      if (lookahead == 'e') ADVANCE(200);
+      if (lookahead == 'e') ADVANCE(204);
       END_STATE();
     case 207:
-      if (lookahead == 'f') ADVANCE(147);
+      if (lookahead == 'e') ADVANCE(201);
       END_STATE();
     case 208:
-      if (lookahead == 'f') ADVANCE(215);
+      if (lookahead == 'f') ADVANCE(148);
       END_STATE();
     case 209:
-      if (lookahead == 'g') ADVANCE(227);
+      if (lookahead == 'f') ADVANCE(216);
       END_STATE();
     case 210:
-      if (lookahead == 'i') ADVANCE(218);
-      if (lookahead == 'n') ADVANCE(196);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+      if (lookahead == 'g') ADVANCE(228);
       END_STATE();
     case 211:
-      if (lookahead == 'i') ADVANCE(225);
+      if (lookahead == 'i') ADVANCE(219);
+      if (lookahead == 'n') ADVANCE(197);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
       END_STATE();
     case 212:
-      if (lookahead == 'k') ADVANCE(442);
+      if (lookahead == 'i') ADVANCE(226);
       END_STATE();
     case 213:
-      if (lookahead == 'k') ADVANCE(205);
+      if (lookahead == 'k') ADVANCE(444);
       END_STATE();
     case 214:
-      if (lookahead == 'l') ADVANCE(220);
+      if (lookahead == 'k') ADVANCE(206);
       END_STATE();
     case 215:
-      if (lookahead == 'l') ADVANCE(194);
+      if (lookahead == 'l') ADVANCE(221);
       END_STATE();
     case 216:
-      if (lookahead == 'l') ADVANCE(228);
+      if (lookahead == 'l') ADVANCE(195);
       END_STATE();
     case 217:
-      if (lookahead == 'n') ADVANCE(147);
+      if (lookahead == 'l') ADVANCE(229);
       END_STATE();
     case 218:
-      if (lookahead == 'n') ADVANCE(207);
+      if (lookahead == 'n') ADVANCE(148);
       END_STATE();
     case 219:
-      if (lookahead == 'n') ADVANCE(202);
+      if (lookahead == 'n') ADVANCE(208);
       END_STATE();
     case 220:
-      if (lookahead == 'o') ADVANCE(199);
+      if (lookahead == 'n') ADVANCE(203);
       END_STATE();
     case 221:
-      if (lookahead == 'o') ADVANCE(223);
+      if (lookahead == 'o') ADVANCE(200);
       END_STATE();
     case 222:
-      if (lookahead == 'o') ADVANCE(221);
+      if (lookahead == 'o') ADVANCE(224);
       END_STATE();
     case 223:
-      if (lookahead == 'p') ADVANCE(457);
+      if (lookahead == 'o') ADVANCE(222);
       END_STATE();
     case 224:
-      if (lookahead == 'r') ADVANCE(231);
+      if (lookahead == 'p') ADVANCE(459);
       END_STATE();
     case 225:
-      if (lookahead == 'r') ADVANCE(206);
+      if (lookahead == 'r') ADVANCE(232);
       END_STATE();
     case 226:
-      if (lookahead == 's') ADVANCE(192);
+      if (lookahead == 'r') ADVANCE(207);
       END_STATE();
     case 227:
-      if (lookahead == 's') ADVANCE(186);
+      if (lookahead == 's') ADVANCE(193);
       END_STATE();
     case 228:
-      if (lookahead == 's') ADVANCE(204);
+      if (lookahead == 's') ADVANCE(187);
       END_STATE();
     case 229:
-      if (lookahead == 's') ADVANCE(226);
+      if (lookahead == 's') ADVANCE(205);
       END_STATE();
     case 230:
-      if (lookahead == 't') ADVANCE(476);
+      if (lookahead == 's') ADVANCE(227);
       END_STATE();
     case 231:
-      if (lookahead == 'u') ADVANCE(204);
+      if (lookahead == 't') ADVANCE(479);
       END_STATE();
     case 232:
-      if (lookahead == '}') ADVANCE(600);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '{') ADVANCE(232);
+      if (lookahead == 'u') ADVANCE(205);
       END_STATE();
     case 233:
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(233);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
+      if (lookahead == '}') ADVANCE(603);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(233);
       END_STATE();
     case 234:
-      if (lookahead == 'r' ||
-          lookahead == 's') ADVANCE(241);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(649);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(234);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
       END_STATE();
     case 235:
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+      if (lookahead == 'r' ||
+          lookahead == 's') ADVANCE(242);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(652);
       END_STATE();
     case 236:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(236);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 237:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(180);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(677);
       END_STATE();
     case 238:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(171);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(181);
       END_STATE();
     case 239:
-      if (('a' <= lookahead && lookahead <= 'r') ||
-          ('t' <= lookahead && lookahead <= 'z')) ADVANCE(144);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(172);
       END_STATE();
     case 240:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      if (('a' <= lookahead && lookahead <= 'r') ||
+          ('t' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 241:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 242:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -3539,1555 +3573,1537 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < '0' || '9' < lookahead) &&
-          lookahead != 's') ADVANCE(649);
-      END_STATE();
-    case 242:
-      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(649);
+          lookahead != 's') ADVANCE(652);
       END_STATE();
     case 243:
+      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(652);
+      END_STATE();
+    case 244:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != '/') ADVANCE(632);
+          lookahead != '/') ADVANCE(635);
       END_STATE();
-    case 244:
-      if (eof) ADVANCE(245);
+    case 245:
+      if (eof) ADVANCE(246);
       ADVANCE_MAP(
-        '\n', 246,
-        '%', 264,
-        '(', 250,
-        '*', 464,
-        '.', 256,
-        '/', 255,
-        '@', 265,
-        '[', 253,
-        'a', 730,
-        'b', 759,
-        'c', 722,
-        'd', 738,
-        'e', 758,
-        'g', 773,
-        'h', 725,
-        'i', 747,
-        'l', 778,
-        'p', 789,
-        'r', 744,
-        's', 791,
-        'v', 743,
-        '}', 460,
-        0x2026, 700,
+        '\n', 247,
+        '%', 265,
+        '(', 251,
+        '*', 466,
+        '.', 257,
+        '/', 256,
+        '@', 267,
+        '[', 254,
+        'a', 733,
+        'b', 762,
+        'c', 725,
+        'd', 741,
+        'e', 761,
+        'g', 776,
+        'h', 728,
+        'i', 750,
+        'l', 781,
+        'p', 792,
+        'r', 747,
+        's', 794,
+        'v', 746,
+        '}', 462,
+        0x2026, 703,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(244);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
+          lookahead == ' ') SKIP(245);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      if (lookahead != 0) ADVANCE(247);
-      END_STATE();
-    case 245:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      if (lookahead != 0) ADVANCE(248);
       END_STATE();
     case 246:
-      ACCEPT_TOKEN(aux_sym__ending_token1);
+      ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
     case 247:
-      ACCEPT_TOKEN(sym__character);
+      ACCEPT_TOKEN(aux_sym__ending_token1);
       END_STATE();
     case 248:
       ACCEPT_TOKEN(sym__character);
-      ADVANCE_MAP(
-        ' ', 53,
-        '.', 184,
-        'f', 197,
-        'i', 218,
-        'n', 196,
-        'p', 193,
-        't', 224,
-        0x2026, 54,
-        '+', 210,
-        '-', 210,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
       END_STATE();
     case 249:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(184);
-      if (lookahead == 'p') ADVANCE(151);
-      if (lookahead == 0x2026) ADVANCE(54);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(155);
+      ADVANCE_MAP(
+        ' ', 54,
+        '.', 185,
+        'f', 198,
+        'i', 219,
+        'n', 197,
+        'p', 194,
+        't', 225,
+        0x2026, 55,
+        '+', 211,
+        '-', 211,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
       END_STATE();
     case 250:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(184);
-      if (lookahead == 'p') ADVANCE(193);
-      if (lookahead == 0x2026) ADVANCE(54);
+      if (lookahead == ' ') ADVANCE(54);
+      if (lookahead == '.') ADVANCE(185);
+      if (lookahead == 'p') ADVANCE(152);
+      if (lookahead == 0x2026) ADVANCE(55);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
       END_STATE();
     case 251:
       ACCEPT_TOKEN(sym__character);
-      ADVANCE_MAP(
-        ' ', 161,
-        '*', 629,
-        'f', 73,
-        'i', 85,
-        'n', 76,
-        'p', 74,
-        't', 87,
-        '+', 176,
-        '-', 176,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(145);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '+' < lookahead)) ADVANCE(179);
+      if (lookahead == ' ') ADVANCE(54);
+      if (lookahead == '.') ADVANCE(185);
+      if (lookahead == 'p') ADVANCE(194);
+      if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
     case 252:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == 'p') ADVANCE(107);
+      ADVANCE_MAP(
+        ' ', 162,
+        '*', 632,
+        'f', 74,
+        'i', 86,
+        'n', 77,
+        'p', 75,
+        't', 88,
+        '+', 177,
+        '-', 177,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(146);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(115);
+          lookahead == '|') ADVANCE(98);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '+' < lookahead)) ADVANCE(180);
       END_STATE();
     case 253:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(117);
-      if (lookahead == '.') ADVANCE(185);
-      if (lookahead == 0x2026) ADVANCE(57);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == 'p') ADVANCE(108);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(116);
       END_STATE();
     case 254:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(903);
-      if (lookahead == '/') ADVANCE(905);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '.') ADVANCE(186);
+      if (lookahead == 0x2026) ADVANCE(58);
       END_STATE();
     case 255:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(903);
-      if (lookahead == '/') ADVANCE(907);
+      if (lookahead == '*') ADVANCE(906);
+      if (lookahead == '/') ADVANCE(908);
       END_STATE();
     case 256:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '.') ADVANCE(181);
+      if (lookahead == '*') ADVANCE(906);
+      if (lookahead == '/') ADVANCE(910);
       END_STATE();
     case 257:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(673);
-      if (lookahead == '>') ADVANCE(633);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (lookahead == '.') ADVANCE(182);
       END_STATE();
     case 258:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(673);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
+      if (lookahead == '0') ADVANCE(676);
+      if (lookahead == '>') ADVANCE(636);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       END_STATE();
     case 259:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(197);
-      if (lookahead == 'i') ADVANCE(218);
-      if (lookahead == 'n') ADVANCE(196);
-      if (lookahead == 'p') ADVANCE(193);
-      if (lookahead == 't') ADVANCE(224);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(210);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+      if (lookahead == '0') ADVANCE(676);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       END_STATE();
     case 260:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(197);
+      if (lookahead == 'f') ADVANCE(198);
       if (lookahead == 'i') ADVANCE(219);
-      if (lookahead == 'n') ADVANCE(196);
-      if (lookahead == 'p') ADVANCE(193);
-      if (lookahead == 't') ADVANCE(224);
+      if (lookahead == 'n') ADVANCE(197);
+      if (lookahead == 'p') ADVANCE(194);
+      if (lookahead == 't') ADVANCE(225);
       if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(210);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+          lookahead == '-') ADVANCE(211);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
       END_STATE();
     case 261:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'p') ADVANCE(193);
+      if (lookahead == 'f') ADVANCE(198);
+      if (lookahead == 'i') ADVANCE(220);
+      if (lookahead == 'n') ADVANCE(197);
+      if (lookahead == 'p') ADVANCE(194);
+      if (lookahead == 't') ADVANCE(225);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(211);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
       END_STATE();
     case 262:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'p') ADVANCE(195);
+      if (lookahead == 'p') ADVANCE(194);
       END_STATE();
     case 263:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '}') ADVANCE(600);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '{') ADVANCE(232);
+      if (lookahead == 'p') ADVANCE(196);
       END_STATE();
     case 264:
       ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
+      if (lookahead == '}') ADVANCE(603);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(233);
       END_STATE();
     case 265:
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
+      END_STATE();
+    case 266:
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(478);
+      END_STATE();
+    case 267:
       ACCEPT_TOKEN(sym__character);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(604);
-      END_STATE();
-    case 266:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(289);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
-      END_STATE();
-    case 267:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(267);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(269);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(607);
       END_STATE();
     case 268:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '(') ADVANCE(282);
-      if (lookahead == '/') ADVANCE(270);
-      if (lookahead == 'e') ADVANCE(285);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(268);
+      if (lookahead == ' ') ADVANCE(291);
       if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 269:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ')') ADVANCE(289);
+      if (lookahead == ' ') ADVANCE(269);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(269);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(271);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 270:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(272);
-      if (lookahead == '/') ADVANCE(289);
+      if (lookahead == '(') ADVANCE(284);
+      if (lookahead == '/') ADVANCE(272);
+      if (lookahead == 'e') ADVANCE(287);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(270);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 271:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(271);
-      if (lookahead == '/') ADVANCE(289);
+      if (lookahead == ')') ADVANCE(291);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(271);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(272);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 272:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(271);
+      if (lookahead == '*') ADVANCE(274);
+      if (lookahead == '/') ADVANCE(291);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(272);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 273:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(266);
+      if (lookahead == '*') ADVANCE(273);
+      if (lookahead == '/') ADVANCE(291);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(274);
       END_STATE();
     case 274:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(267);
+      if (lookahead == '*') ADVANCE(273);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(274);
       END_STATE();
     case 275:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '_') ADVANCE(278);
+      if (lookahead == ':') ADVANCE(268);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 276:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(287);
+      if (lookahead == ':') ADVANCE(269);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 277:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(279);
+      if (lookahead == '_') ADVANCE(280);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 278:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'f') ADVANCE(280);
+      if (lookahead == 'a') ADVANCE(289);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 279:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'g') ADVANCE(288);
+      if (lookahead == 'a') ADVANCE(281);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 280:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'l') ADVANCE(277);
+      if (lookahead == 'f') ADVANCE(282);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 281:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'o') ADVANCE(284);
+      if (lookahead == 'g') ADVANCE(290);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 282:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'p') ADVANCE(276);
+      if (lookahead == 'l') ADVANCE(279);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 283:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(281);
+      if (lookahead == 'o') ADVANCE(286);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 284:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(273);
+      if (lookahead == 'p') ADVANCE(278);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 285:
       ACCEPT_TOKEN(sym__rest);
       if (lookahead == 'r') ADVANCE(283);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 286:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(275);
+      if (lookahead == 'r') ADVANCE(275);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 287:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(286);
+      if (lookahead == 'r') ADVANCE(285);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 288:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(274);
+      if (lookahead == 's') ADVANCE(277);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 289:
       ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(288);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(289);
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 290:
-      ACCEPT_TOKEN(sym_key);
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(276);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 291:
-      ACCEPT_TOKEN(sym_key);
-      if (lookahead == ' ') ADVANCE(915);
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(291);
       END_STATE();
     case 292:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(914);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(235);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+      ACCEPT_TOKEN(sym_key);
       END_STATE();
     case 293:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(116);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(294);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+      ACCEPT_TOKEN(sym_key);
+      if (lookahead == ' ') ADVANCE(918);
       END_STATE();
     case 294:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ')') ADVANCE(315);
+      if (lookahead == ' ') ADVANCE(917);
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(294);
+          lookahead == '\r') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 295:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(297);
-      if (lookahead == '/') ADVANCE(316);
+      if (lookahead == ' ') ADVANCE(117);
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == '\r') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(296);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 296:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(296);
-      if (lookahead == '/') ADVANCE(315);
+      if (lookahead == ')') ADVANCE(317);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(904);
+          lookahead == ' ') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(296);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(297);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 297:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(296);
+      if (lookahead == '*') ADVANCE(299);
+      if (lookahead == '/') ADVANCE(318);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(904);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(297);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 298:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '*') ADVANCE(298);
+      if (lookahead == '/') ADVANCE(317);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
+          lookahead == ' ') ADVANCE(907);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(299);
       END_STATE();
     case 299:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(293);
+      if (lookahead == '*') ADVANCE(298);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(907);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(299);
       END_STATE();
     case 300:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '_') ADVANCE(303);
+      if (lookahead == ':') ADVANCE(294);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 301:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(313);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 302:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(304);
+      if (lookahead == '_') ADVANCE(305);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 303:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'f') ADVANCE(305);
+      if (lookahead == 'a') ADVANCE(315);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 304:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'g') ADVANCE(312);
+      if (lookahead == 'a') ADVANCE(306);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 305:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'l') ADVANCE(302);
+      if (lookahead == 'f') ADVANCE(307);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 306:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'o') ADVANCE(309);
+      if (lookahead == 'g') ADVANCE(314);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 307:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'p') ADVANCE(301);
+      if (lookahead == 'l') ADVANCE(304);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 308:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(306);
+      if (lookahead == 'o') ADVANCE(311);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 309:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(298);
+      if (lookahead == 'p') ADVANCE(303);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 310:
       ACCEPT_TOKEN(sym_text);
       if (lookahead == 'r') ADVANCE(308);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 311:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(300);
+      if (lookahead == 'r') ADVANCE(300);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
-      END_STATE();
-    case 312:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(299);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
-      END_STATE();
-    case 313:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(311);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
-      END_STATE();
-    case 314:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(314);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
+      END_STATE();
+    case 312:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(310);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(317);
+      END_STATE();
+    case 313:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(302);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(236);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(317);
+      END_STATE();
+    case 314:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(301);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(236);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 315:
       ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(313);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(235);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(315);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 316:
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(906);
+          lookahead == ' ') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(316);
+          lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 317:
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(914);
+          lookahead == ' ') ADVANCE(236);
       if (lookahead != 0 &&
           lookahead != '\t' &&
           lookahead != '\n') ADVANCE(317);
       END_STATE();
     case 318:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(909);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(318);
+      END_STATE();
+    case 319:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(917);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(319);
+      END_STATE();
+    case 320:
       ACCEPT_TOKEN(anon_sym_decl_var);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
-    case 319:
+    case 321:
       ACCEPT_TOKEN(anon_sym_EQ);
       END_STATE();
-    case 320:
+    case 322:
       ACCEPT_TOKEN(anon_sym_EQ);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
-      END_STATE();
-    case 321:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == ':') ADVANCE(58);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
-      END_STATE();
-    case 322:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'o') ADVANCE(324);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 323:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(322);
+      if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
       END_STATE();
     case 324:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(321);
+      if (lookahead == 'o') ADVANCE(326);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
       END_STATE();
     case 325:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(324);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
+      END_STATE();
+    case 326:
       ACCEPT_TOKEN(sym_qualifier);
       if (lookahead == 'r') ADVANCE(323);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
       END_STATE();
-    case 326:
+    case 327:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(325);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
+      END_STATE();
+    case 328:
       ACCEPT_TOKEN(sym_qualifier);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(326);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
       END_STATE();
-    case 327:
+    case 329:
       ACCEPT_TOKEN(sym_interpolation);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(327);
-      END_STATE();
-    case 328:
-      ACCEPT_TOKEN(sym_location);
-      END_STATE();
-    case 329:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(915);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(329);
       END_STATE();
     case 330:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(59);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(333);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
+      ACCEPT_TOKEN(sym_location);
       END_STATE();
     case 331:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '-') ADVANCE(380);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(365);
+      if (lookahead == ' ') ADVANCE(918);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
       END_STATE();
     case 332:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '-') ADVANCE(381);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(336);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(383);
-      END_STATE();
-    case 333:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(908);
+      if (lookahead == ' ') ADVANCE(60);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(333);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(335);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
+      END_STATE();
+    case 333:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '-') ADVANCE(382);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(367);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
       END_STATE();
     case 334:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(328);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == '~') ADVANCE(364);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '-') ADVANCE(383);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(338);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
       END_STATE();
     case 335:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(328);
-      if (lookahead == ',') ADVANCE(331);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(335);
+      if (lookahead == ')') ADVANCE(911);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(335);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
+      END_STATE();
+    case 336:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(330);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == '~') ADVANCE(366);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(336);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
+      END_STATE();
+    case 337:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(330);
+      if (lookahead == ',') ADVANCE(333);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(337);
       if (lookahead == '.' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
-      END_STATE();
-    case 336:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(328);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(336);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
-      END_STATE();
-    case 337:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(339);
-      if (lookahead == '/') ADVANCE(379);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 338:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(338);
-      if (lookahead == '/') ADVANCE(383);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(903);
+      if (lookahead == ')') ADVANCE(330);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(338);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(339);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 339:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(338);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(903);
+      if (lookahead == '*') ADVANCE(341);
+      if (lookahead == '/') ADVANCE(381);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(339);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 340:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == ':') ADVANCE(330);
+      if (lookahead == '*') ADVANCE(340);
+      if (lookahead == '/') ADVANCE(385);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(906);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(341);
+      END_STATE();
+    case 341:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '*') ADVANCE(340);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(906);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(341);
+      END_STATE();
+    case 342:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == ':') ADVANCE(332);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
-    case 341:
+    case 343:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'A') ADVANCE(344);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'A') ADVANCE(346);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('B' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
-      END_STATE();
-    case 342:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'E') ADVANCE(345);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
-      END_STATE();
-    case 343:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'E') ADVANCE(354);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 344:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'L') ADVANCE(349);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'E') ADVANCE(347);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 345:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'M') ADVANCE(353);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'E') ADVANCE(356);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 346:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'S') ADVANCE(351);
-      if (lookahead == 'p') ADVANCE(355);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(335);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'L') ADVANCE(351);
       if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 347:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'S') ADVANCE(348);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'M') ADVANCE(355);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 348:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'T') ADVANCE(342);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'S') ADVANCE(353);
+      if (lookahead == 'p') ADVANCE(357);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(337);
       if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 349:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'U') ADVANCE(343);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'S') ADVANCE(350);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 350:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'V') ADVANCE(341);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'T') ADVANCE(344);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 351:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'Y') ADVANCE(347);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'U') ADVANCE(345);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 352:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == '_') ADVANCE(357);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'V') ADVANCE(343);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 353:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == '_') ADVANCE(350);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'Y') ADVANCE(349);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 354:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == '_') ADVANCE(363);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == '_') ADVANCE(359);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 355:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'a') ADVANCE(362);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == '_') ADVANCE(352);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 356:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'a') ADVANCE(358);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == '_') ADVANCE(365);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(366);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
+      END_STATE();
+    case 357:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'a') ADVANCE(364);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
-      END_STATE();
-    case 357:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'f') ADVANCE(359);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 358:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'g') ADVANCE(361);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'a') ADVANCE(360);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 359:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 'l') ADVANCE(356);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'f') ADVANCE(361);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 360:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 's') ADVANCE(352);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'g') ADVANCE(363);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 361:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 's') ADVANCE(340);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 'l') ADVANCE(358);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 362:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == 's') ADVANCE(360);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 's') ADVANCE(354);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 363:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
-      if (lookahead == '~') ADVANCE(364);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
-      END_STATE();
-    case 364:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(331);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 's') ADVANCE(342);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(364);
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
+      END_STATE();
+    case 364:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == 's') ADVANCE(362);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(366);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 365:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(332);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(365);
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == '~') ADVANCE(366);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(336);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 366:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ':') ADVANCE(329);
-      if (('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(366);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 367:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '<') ADVANCE(383);
-      if (lookahead == '>') ADVANCE(383);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(187);
+      if (lookahead == ',') ADVANCE(334);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(367);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(367);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 368:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '<') ADVANCE(367);
+      if (lookahead == ':') ADVANCE(331);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 369:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'a') ADVANCE(378);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+      if (lookahead == '<') ADVANCE(385);
+      if (lookahead == '>') ADVANCE(385);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(188);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(369);
       END_STATE();
     case 370:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'm') ADVANCE(369);
+      if (lookahead == '<') ADVANCE(369);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 371:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(374);
+      if (lookahead == 'a') ADVANCE(380);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 372:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(371);
+      if (lookahead == 'm') ADVANCE(371);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 373:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(375);
+      if (lookahead == 'o') ADVANCE(376);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 374:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'p') ADVANCE(370);
+      if (lookahead == 'o') ADVANCE(373);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 375:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(366);
+      if (lookahead == 'o') ADVANCE(377);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 376:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(377);
+      if (lookahead == 'p') ADVANCE(372);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 377:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(373);
+      if (lookahead == 'r') ADVANCE(368);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 378:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 't') ADVANCE(368);
+      if (lookahead == 'r') ADVANCE(379);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 379:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(907);
+      if (lookahead == 'r') ADVANCE(375);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(379);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 380:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(365);
+      if (lookahead == 't') ADVANCE(370);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 381:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(336);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(910);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(381);
       END_STATE();
     case 382:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(382);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(367);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 383:
       ACCEPT_TOKEN(sym_declarator);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(338);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(383);
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 384:
-      ACCEPT_TOKEN(anon_sym_decl_reg);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
+      ACCEPT_TOKEN(sym_declarator);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 385:
-      ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(385);
       END_STATE();
     case 386:
-      ACCEPT_TOKEN(anon_sym_LBRACK);
+      ACCEPT_TOKEN(anon_sym_decl_reg);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 387:
-      ACCEPT_TOKEN(anon_sym_LBRACK);
-      if (lookahead == ' ') ADVANCE(117);
-      if (lookahead == '.') ADVANCE(185);
-      if (lookahead == 0x2026) ADVANCE(57);
+      ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
       END_STATE();
     case 388:
-      ACCEPT_TOKEN(anon_sym_RBRACK);
+      ACCEPT_TOKEN(anon_sym_LBRACK);
       END_STATE();
     case 389:
-      ACCEPT_TOKEN(anon_sym_decl_function);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(anon_sym_LBRACK);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '.') ADVANCE(186);
+      if (lookahead == 0x2026) ADVANCE(58);
       END_STATE();
     case 390:
-      ACCEPT_TOKEN(anon_sym_impl);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(anon_sym_RBRACK);
       END_STATE();
     case 391:
+      ACCEPT_TOKEN(anon_sym_decl_function);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 392:
+      ACCEPT_TOKEN(anon_sym_impl);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 393:
       ACCEPT_TOKEN(anon_sym_impl);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 392:
-      ACCEPT_TOKEN(anon_sym_LBRACE);
-      END_STATE();
-    case 393:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(913);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 394:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(394);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(395);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+      ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
     case 395:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ')') ADVANCE(908);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(395);
+      if (lookahead == ' ') ADVANCE(916);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 396:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(393);
+      if (lookahead == ' ') ADVANCE(396);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(397);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 397:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(394);
+      if (lookahead == ')') ADVANCE(911);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(397);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 398:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == '_') ADVANCE(401);
+      if (lookahead == ':') ADVANCE(395);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 399:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(411);
+      if (lookahead == ':') ADVANCE(396);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 400:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(402);
+      if (lookahead == '_') ADVANCE(403);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 401:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'f') ADVANCE(403);
+      if (lookahead == 'a') ADVANCE(413);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 402:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'g') ADVANCE(410);
+      if (lookahead == 'a') ADVANCE(404);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 403:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'l') ADVANCE(400);
+      if (lookahead == 'f') ADVANCE(405);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 404:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'o') ADVANCE(407);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
+      if (lookahead == 'g') ADVANCE(412);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 405:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'p') ADVANCE(399);
+      if (lookahead == 'l') ADVANCE(402);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 406:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(404);
+      if (lookahead == 'o') ADVANCE(409);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 407:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(396);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
+      if (lookahead == 'p') ADVANCE(401);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 408:
       ACCEPT_TOKEN(sym_parameters);
@@ -5095,236 +5111,234 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 409:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(398);
+      if (lookahead == 'r') ADVANCE(398);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 410:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(397);
+      if (lookahead == 'r') ADVANCE(408);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 411:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(409);
+      if (lookahead == 's') ADVANCE(400);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 412:
       ACCEPT_TOKEN(sym_parameters);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(412);
+      if (lookahead == 's') ADVANCE(399);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 413:
       ACCEPT_TOKEN(sym_parameters);
+      if (lookahead == 's') ADVANCE(411);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(413);
+          lookahead != '{') ADVANCE(415);
       END_STATE();
     case 414:
-      ACCEPT_TOKEN(anon_sym_preamble);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
+      ACCEPT_TOKEN(sym_parameters);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
       END_STATE();
     case 415:
+      ACCEPT_TOKEN(sym_parameters);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(415);
+      END_STATE();
+    case 416:
+      ACCEPT_TOKEN(anon_sym_preamble);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 417:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 416:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == ' ') ADVANCE(915);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '{') ADVANCE(440);
-      END_STATE();
-    case 417:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == ' ') ADVANCE(59);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(418);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 418:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ')') ADVANCE(908);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(418);
+      if (lookahead == ' ') ADVANCE(918);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 419:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(421);
-      if (lookahead == '/') ADVANCE(438);
+      if (lookahead == ' ') ADVANCE(60);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 420:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(420);
-      if (lookahead == '/') ADVANCE(440);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(903);
+      if (lookahead == ')') ADVANCE(911);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(421);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 421:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(420);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(903);
+      if (lookahead == '*') ADVANCE(423);
+      if (lookahead == '/') ADVANCE(440);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(421);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 422:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(416);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
+      if (lookahead == '*') ADVANCE(422);
+      if (lookahead == '/') ADVANCE(442);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(906);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(423);
       END_STATE();
     case 423:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(417);
+      if (lookahead == '*') ADVANCE(422);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(906);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(423);
       END_STATE();
     case 424:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '_') ADVANCE(427);
+      if (lookahead == ':') ADVANCE(418);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 425:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(437);
+      if (lookahead == ':') ADVANCE(419);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 426:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(428);
+      if (lookahead == '_') ADVANCE(429);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 427:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'f') ADVANCE(429);
+      if (lookahead == 'a') ADVANCE(439);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 428:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'g') ADVANCE(436);
+      if (lookahead == 'a') ADVANCE(430);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 429:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'l') ADVANCE(426);
+      if (lookahead == 'f') ADVANCE(431);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 430:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'o') ADVANCE(433);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
+      if (lookahead == 'g') ADVANCE(438);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 431:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'p') ADVANCE(425);
+      if (lookahead == 'l') ADVANCE(428);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 432:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(430);
+      if (lookahead == 'o') ADVANCE(435);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 433:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(422);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
+      if (lookahead == 'p') ADVANCE(427);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 434:
       ACCEPT_TOKEN(sym_name);
@@ -5332,2380 +5346,2368 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 435:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(424);
+      if (lookahead == 'r') ADVANCE(424);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 436:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(423);
+      if (lookahead == 'r') ADVANCE(434);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 437:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(435);
+      if (lookahead == 's') ADVANCE(426);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 438:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(425);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(442);
+      END_STATE();
+    case 439:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(437);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(442);
+      END_STATE();
+    case 440:
       ACCEPT_TOKEN(sym_name);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(907);
+          lookahead == '{') ADVANCE(910);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(438);
-      END_STATE();
-    case 439:
-      ACCEPT_TOKEN(sym_name);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(439);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(440);
-      END_STATE();
-    case 440:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(440);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(440);
       END_STATE();
     case 441:
-      ACCEPT_TOKEN(anon_sym_block);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
+      ACCEPT_TOKEN(sym_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
       END_STATE();
     case 442:
-      ACCEPT_TOKEN(aux_sym_block_header_token1);
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(442);
       END_STATE();
     case 443:
-      ACCEPT_TOKEN(aux_sym_block_header_token1);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+      ACCEPT_TOKEN(anon_sym_block);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 444:
-      ACCEPT_TOKEN(anon_sym_COLON);
+      ACCEPT_TOKEN(aux_sym_block_header_token1);
       END_STATE();
     case 445:
-      ACCEPT_TOKEN(sym_block_name);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
+      ACCEPT_TOKEN(aux_sym_block_header_token1);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 446:
-      ACCEPT_TOKEN(anon_sym_if);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
     case 447:
+      ACCEPT_TOKEN(sym_block_name);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
+      END_STATE();
+    case 448:
+      ACCEPT_TOKEN(anon_sym_if);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 449:
       ACCEPT_TOKEN(anon_sym_if);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 448:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      ADVANCE_MAP(
-        ' ', 53,
-        '.', 184,
-        'f', 126,
-        'i', 136,
-        'n', 129,
-        'p', 127,
-        's', 239,
-        't', 138,
-        0x2026, 54,
-        '+', 210,
-        '-', 210,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(144);
-      END_STATE();
-    case 449:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      ADVANCE_MAP(
-        ' ', 53,
-        '.', 184,
-        'f', 197,
-        'i', 218,
-        'n', 196,
-        'p', 193,
-        't', 224,
-        0x2026, 54,
-        '+', 210,
-        '-', 210,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 450:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == ' ') ADVANCE(53);
-      if (lookahead == '.') ADVANCE(184);
-      if (lookahead == 'p') ADVANCE(193);
-      if (lookahead == 0x2026) ADVANCE(54);
+      ADVANCE_MAP(
+        ' ', 54,
+        '.', 185,
+        'f', 127,
+        'i', 137,
+        'n', 130,
+        'p', 128,
+        's', 240,
+        't', 139,
+        0x2026, 55,
+        '+', 211,
+        '-', 211,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
       END_STATE();
     case 451:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'f') ADVANCE(197);
-      if (lookahead == 'i') ADVANCE(218);
-      if (lookahead == 'n') ADVANCE(196);
-      if (lookahead == 'p') ADVANCE(193);
-      if (lookahead == 't') ADVANCE(224);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(210);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+      ADVANCE_MAP(
+        ' ', 54,
+        '.', 185,
+        'f', 198,
+        'i', 219,
+        'n', 197,
+        'p', 194,
+        't', 225,
+        0x2026, 55,
+        '+', 211,
+        '-', 211,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
       END_STATE();
     case 452:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'p') ADVANCE(193);
+      if (lookahead == ' ') ADVANCE(54);
+      if (lookahead == '.') ADVANCE(185);
+      if (lookahead == 'p') ADVANCE(194);
+      if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
     case 453:
-      ACCEPT_TOKEN(anon_sym_RPAREN);
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == 'f') ADVANCE(198);
+      if (lookahead == 'i') ADVANCE(219);
+      if (lookahead == 'n') ADVANCE(197);
+      if (lookahead == 'p') ADVANCE(194);
+      if (lookahead == 't') ADVANCE(225);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(211);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
       END_STATE();
     case 454:
-      ACCEPT_TOKEN(anon_sym_BANG);
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == 'p') ADVANCE(194);
       END_STATE();
     case 455:
-      ACCEPT_TOKEN(anon_sym_loop);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
     case 456:
+      ACCEPT_TOKEN(anon_sym_BANG);
+      END_STATE();
+    case 457:
+      ACCEPT_TOKEN(anon_sym_loop);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 458:
       ACCEPT_TOKEN(anon_sym_loop);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 457:
-      ACCEPT_TOKEN(aux_sym_loop_token1);
-      END_STATE();
-    case 458:
-      ACCEPT_TOKEN(aux_sym_loop_token1);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 459:
-      ACCEPT_TOKEN(sym_hint);
+      ACCEPT_TOKEN(aux_sym_loop_token1);
       END_STATE();
     case 460:
-      ACCEPT_TOKEN(anon_sym_RBRACE);
+      ACCEPT_TOKEN(aux_sym_loop_token1);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 461:
-      ACCEPT_TOKEN(anon_sym_else);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(sym_hint);
       END_STATE();
     case 462:
+      ACCEPT_TOKEN(anon_sym_RBRACE);
+      END_STATE();
+    case 463:
+      ACCEPT_TOKEN(anon_sym_else);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 464:
       ACCEPT_TOKEN(anon_sym_else);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
-    case 463:
+    case 465:
       ACCEPT_TOKEN(anon_sym_continue);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 464:
-      ACCEPT_TOKEN(anon_sym_STAR);
-      END_STATE();
-    case 465:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 466:
+      ACCEPT_TOKEN(anon_sym_STAR);
+      END_STATE();
+    case 467:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 468:
       ACCEPT_TOKEN(anon_sym_undefined);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 467:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 468:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 469:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      ACCEPT_TOKEN(anon_sym_load_const);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 470:
+      ACCEPT_TOKEN(anon_sym_load_const);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 471:
+      ACCEPT_TOKEN(anon_sym_phi);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 472:
       ACCEPT_TOKEN(anon_sym_phi);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 471:
-      ACCEPT_TOKEN(anon_sym_COMMA);
-      END_STATE();
-    case 472:
-      ACCEPT_TOKEN(anon_sym_SEMI);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 473:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
     case 474:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      ACCEPT_TOKEN(anon_sym_SEMI);
       END_STATE();
     case 475:
       ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 476:
-      ACCEPT_TOKEN(anon_sym_LPARENindirect);
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 477:
-      ACCEPT_TOKEN(sym_jump);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
+      ACCEPT_TOKEN(anon_sym_goto);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 478:
-      ACCEPT_TOKEN(sym_jump);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      ACCEPT_TOKEN(aux_sym__effect_token1);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(478);
       END_STATE();
     case 479:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(anon_sym_LPARENindirect);
       END_STATE();
     case 480:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
+      ACCEPT_TOKEN(sym_jump);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(480);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 481:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      ACCEPT_TOKEN(sym_jump);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 482:
       ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(482);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 483:
-      ACCEPT_TOKEN(anon_sym_DASH);
-      if (lookahead == '0') ADVANCE(673);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(674);
-      END_STATE();
-    case 484:
-      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
-      END_STATE();
-    case 485:
-      ACCEPT_TOKEN(sym_result_type);
-      END_STATE();
-    case 486:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == ':') ADVANCE(58);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(483);
+      END_STATE();
+    case 484:
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 485:
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(485);
+      END_STATE();
+    case 486:
+      ACCEPT_TOKEN(anon_sym_DASH);
+      if (lookahead == '0') ADVANCE(676);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       END_STATE();
     case 487:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == '_') ADVANCE(513);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
       END_STATE();
     case 488:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == '_') ADVANCE(507);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      ACCEPT_TOKEN(sym_result_type);
       END_STATE();
     case 489:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == '_') ADVANCE(597);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 490:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == '_') ADVANCE(594);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '_') ADVANCE(516);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 491:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == '_') ADVANCE(511);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '_') ADVANCE(510);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 492:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == '_') ADVANCE(502);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '_') ADVANCE(600);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 493:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == '_') ADVANCE(508);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '_') ADVANCE(597);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 494:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(538);
-      if (lookahead == 'm') ADVANCE(503);
-      if (lookahead == 'o') ADVANCE(548);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '_') ADVANCE(514);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 495:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(490);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '_') ADVANCE(505);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 496:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(536);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '_') ADVANCE(511);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 497:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(593);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(541);
+      if (lookahead == 'm') ADVANCE(506);
+      if (lookahead == 'o') ADVANCE(551);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 498:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(542);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(493);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 499:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(517);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 500:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(592);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 501:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(575);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 502:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(577);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 503:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(583);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 504:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(558);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 505:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(564);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 506:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
       if (lookahead == 'a') ADVANCE(539);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 500:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(596);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 501:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(545);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 502:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(520);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 503:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(595);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 504:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(578);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 505:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(580);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 506:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(586);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 507:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(567);
-      if (lookahead == 'c') ADVANCE(501);
-      if (lookahead == 'p') ADVANCE(586);
-      if (lookahead == 's') ADVANCE(587);
-      if (lookahead == 'v') ADVANCE(504);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(561);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 508:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'a') ADVANCE(572);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(567);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 509:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'b') ADVANCE(554);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(542);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 510:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'c') ADVANCE(602);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(570);
+      if (lookahead == 'c') ADVANCE(504);
+      if (lookahead == 'p') ADVANCE(589);
+      if (lookahead == 's') ADVANCE(590);
+      if (lookahead == 'v') ADVANCE(507);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 511:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'c') ADVANCE(556);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'a') ADVANCE(575);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 512:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'c') ADVANCE(580);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'b') ADVANCE(557);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 513:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'c') ADVANCE(506);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'c') ADVANCE(605);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 514:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'c') ADVANCE(505);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'c') ADVANCE(559);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 515:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'd') ADVANCE(465);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'c') ADVANCE(583);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 516:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'd') ADVANCE(630);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'c') ADVANCE(509);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 517:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'd') ADVANCE(491);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'c') ADVANCE(508);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 518:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'd') ADVANCE(522);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'd') ADVANCE(467);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 519:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'd') ADVANCE(514);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'd') ADVANCE(633);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 520:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'e') ADVANCE(527);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'd') ADVANCE(494);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 521:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'e') ADVANCE(478);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'd') ADVANCE(525);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 522:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'e') ADVANCE(528);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'd') ADVANCE(517);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 523:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'e') ADVANCE(578);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'e') ADVANCE(530);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 524:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'e') ADVANCE(515);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'e') ADVANCE(481);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 525:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'e') ADVANCE(496);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'e') ADVANCE(531);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 526:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'e') ADVANCE(561);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'e') ADVANCE(581);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 527:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'f') ADVANCE(488);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'e') ADVANCE(518);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 528:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'f') ADVANCE(535);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'e') ADVANCE(499);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 529:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'h') ADVANCE(530);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'e') ADVANCE(564);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 530:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'i') ADVANCE(469);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'f') ADVANCE(491);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 531:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'i') ADVANCE(547);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'f') ADVANCE(538);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 532:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'i') ADVANCE(510);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'h') ADVANCE(533);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 533:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'i') ADVANCE(545);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'i') ADVANCE(471);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 534:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'i') ADVANCE(540);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'i') ADVANCE(550);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 535:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'i') ADVANCE(549);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'i') ADVANCE(513);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 536:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'k') ADVANCE(478);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'i') ADVANCE(548);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 537:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'l') ADVANCE(481);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'i') ADVANCE(543);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 538:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'l') ADVANCE(537);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'i') ADVANCE(552);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 539:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'l') ADVANCE(541);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'k') ADVANCE(481);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 540:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'l') ADVANCE(519);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'l') ADVANCE(484);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 541:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'l') ADVANCE(489);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'l') ADVANCE(540);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 542:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'l') ADVANCE(579);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'l') ADVANCE(544);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 543:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'n') ADVANCE(518);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'l') ADVANCE(522);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 544:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'n') ADVANCE(478);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'l') ADVANCE(492);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 545:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'n') ADVANCE(573);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'l') ADVANCE(582);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 546:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'n') ADVANCE(585);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(521);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 547:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'n') ADVANCE(589);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(481);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 548:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'n') ADVANCE(582);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 549:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'n') ADVANCE(524);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 550:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
       if (lookahead == 'n') ADVANCE(576);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 549:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(588);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 550:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(592);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 551:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'o') ADVANCE(584);
-      if (lookahead == 'r') ADVANCE(595);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(585);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 552:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'o') ADVANCE(474);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(527);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 553:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'o') ADVANCE(499);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(579);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 554:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'o') ADVANCE(565);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'o') ADVANCE(587);
+      if (lookahead == 'r') ADVANCE(598);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 555:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'o') ADVANCE(557);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'o') ADVANCE(476);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 556:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'o') ADVANCE(550);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'o') ADVANCE(502);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 557:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(486);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'o') ADVANCE(568);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 558:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(627);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'o') ADVANCE(560);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 559:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(525);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'o') ADVANCE(553);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 560:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(570);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(489);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 561:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(520);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(630);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 562:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(588);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(528);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 563:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(544);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(573);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 564:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(516);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(523);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 565:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(579);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(591);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 566:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(492);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(547);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 567:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(568);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(519);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 568:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(497);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(582);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 569:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(495);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 570:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(571);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 571:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
       if (lookahead == 'r') ADVANCE(500);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 570:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(555);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 571:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(533);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 572:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'r') ADVANCE(569);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(503);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 573:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 's') ADVANCE(532);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(558);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 574:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 's') ADVANCE(495);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(536);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 575:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 's') ADVANCE(580);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'r') ADVANCE(572);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 576:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 's') ADVANCE(581);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 's') ADVANCE(535);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 577:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 's') ADVANCE(493);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 's') ADVANCE(498);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 578:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(590);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 's') ADVANCE(583);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 579:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(478);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 's') ADVANCE(584);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 580:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(630);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 's') ADVANCE(496);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 581:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(467);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(593);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 582:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(531);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(481);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 583:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(487);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(633);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 584:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(552);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(469);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 585:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(571);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(534);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 586:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(566);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(490);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 587:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 't') ADVANCE(562);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(555);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 588:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'u') ADVANCE(512);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(574);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 589:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'u') ADVANCE(521);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(569);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 590:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'u') ADVANCE(563);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 't') ADVANCE(565);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 591:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'w') ADVANCE(534);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'u') ADVANCE(515);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 592:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'y') ADVANCE(630);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'u') ADVANCE(524);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 593:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (lookahead == 'y') ADVANCE(631);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'u') ADVANCE(566);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 594:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'w') ADVANCE(537);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 595:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'y') ADVANCE(633);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 596:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'y') ADVANCE(634);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 597:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(482);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 598:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 599:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(240);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 600:
-      ACCEPT_TOKEN(sym_offsets);
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(485);
       END_STATE();
     case 601:
-      ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '.') ADVANCE(241);
       END_STATE();
     case 602:
-      ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '.') ADVANCE(241);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 603:
+      ACCEPT_TOKEN(sym_offsets);
+      END_STATE();
+    case 604:
+      ACCEPT_TOKEN(anon_sym_intrinsic);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 605:
+      ACCEPT_TOKEN(anon_sym_intrinsic);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      END_STATE();
+    case 606:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
-    case 604:
+    case 607:
       ACCEPT_TOKEN(sym_intrinsic_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(604);
-      END_STATE();
-    case 605:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '.') ADVANCE(701);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(622);
-      END_STATE();
-    case 606:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '.') ADVANCE(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(622);
-      END_STATE();
-    case 607:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '.') ADVANCE(605);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(622);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(607);
       END_STATE();
     case 608:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '.') ADVANCE(606);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(704);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(622);
+          lookahead != '/') ADVANCE(625);
       END_STATE();
     case 609:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ':') ADVANCE(626);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(627);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || ':' < lookahead)) ADVANCE(622);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(625);
       END_STATE();
     case 610:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '_') ADVANCE(618);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(608);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(625);
       END_STATE();
     case 611:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == 'a') ADVANCE(610);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(609);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(625);
       END_STATE();
     case 612:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == 'o') ADVANCE(614);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ':') ADVANCE(629);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
+          (lookahead < '/' || ':' < lookahead)) ADVANCE(625);
       END_STATE();
     case 613:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '_') ADVANCE(621);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 614:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == 'a') ADVANCE(613);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 615:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == 'o') ADVANCE(617);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 616:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == 'r') ADVANCE(615);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 617:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
       if (lookahead == 'r') ADVANCE(612);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
-      END_STATE();
-    case 614:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == 'r') ADVANCE(609);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
-      END_STATE();
-    case 615:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == 'r') ADVANCE(620);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
-      END_STATE();
-    case 616:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == 'r') ADVANCE(613);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
-      END_STATE();
-    case 617:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == 's') ADVANCE(611);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
       END_STATE();
     case 618:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
-      END_STATE();
-    case 619:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
-      END_STATE();
-    case 620:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
-      END_STATE();
-    case 621:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == 'r') ADVANCE(623);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(621);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(622);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 619:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == 'r') ADVANCE(616);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 620:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == 's') ADVANCE(614);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 621:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
       END_STATE();
     case 622:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(622);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
       END_STATE();
     case 623:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '.') ADVANCE(608);
-      if (lookahead == 0x2026) ADVANCE(625);
+      if (lookahead == '(') ADVANCE(123);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(622);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
       END_STATE();
     case 624:
       ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+      END_STATE();
+    case 625:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(102);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(625);
+      END_STATE();
+    case 626:
+      ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == '.') ADVANCE(624);
-      if (lookahead == ']') ADVANCE(700);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(611);
+      if (lookahead == 0x2026) ADVANCE(628);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(622);
-      END_STATE();
-    case 625:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ']') ADVANCE(700);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(622);
-      END_STATE();
-    case 626:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(909);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(622);
+          lookahead != '/') ADVANCE(625);
       END_STATE();
     case 627:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(104);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '.') ADVANCE(627);
+      if (lookahead == ']') ADVANCE(703);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(625);
+      END_STATE();
+    case 628:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(104);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ']') ADVANCE(703);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(625);
+      END_STATE();
+    case 629:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(912);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(625);
+      END_STATE();
+    case 630:
       ACCEPT_TOKEN(anon_sym_deref_var);
-      if (lookahead == '!') ADVANCE(598);
-      if (lookahead == '.') ADVANCE(240);
+      if (lookahead == '!') ADVANCE(601);
+      if (lookahead == '.') ADVANCE(241);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(596);
-      END_STATE();
-    case 628:
-      ACCEPT_TOKEN(anon_sym_AMP);
-      END_STATE();
-    case 629:
-      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
-      END_STATE();
-    case 630:
-      ACCEPT_TOKEN(sym_deref_kind);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
       END_STATE();
     case 631:
-      ACCEPT_TOKEN(sym_deref_kind);
-      if (lookahead == '_') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_AMP);
       END_STATE();
     case 632:
-      ACCEPT_TOKEN(sym_variable_name);
-      if (lookahead == ' ') ADVANCE(243);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(632);
+      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
       END_STATE();
     case 633:
+      ACCEPT_TOKEN(sym_deref_kind);
+      END_STATE();
+    case 634:
+      ACCEPT_TOKEN(sym_deref_kind);
+      if (lookahead == '_') ADVANCE(594);
+      END_STATE();
+    case 635:
+      ACCEPT_TOKEN(sym_variable_name);
+      if (lookahead == ' ') ADVANCE(244);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(635);
+      END_STATE();
+    case 636:
       ACCEPT_TOKEN(sym_field);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(633);
-      END_STATE();
-    case 634:
-      ACCEPT_TOKEN(sym_cast);
-      END_STATE();
-    case 635:
-      ACCEPT_TOKEN(sym_deref_detail);
-      END_STATE();
-    case 636:
-      ACCEPT_TOKEN(sym_deref_type);
+          lookahead != ' ') ADVANCE(636);
       END_STATE();
     case 637:
-      ACCEPT_TOKEN(anon_sym_PLUS);
+      ACCEPT_TOKEN(sym_cast);
       END_STATE();
     case 638:
-      ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
+      ACCEPT_TOKEN(sym_deref_detail);
       END_STATE();
     case 639:
-      ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
+      ACCEPT_TOKEN(sym_deref_type);
       END_STATE();
     case 640:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '.') ADVANCE(701);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      ACCEPT_TOKEN(anon_sym_PLUS);
       END_STATE();
     case 641:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '.') ADVANCE(640);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      ACCEPT_TOKEN(sym_value);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
       END_STATE();
     case 642:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == 'a') ADVANCE(645);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
       END_STATE();
     case 643:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == 'd') ADVANCE(650);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '.') ADVANCE(704);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 644:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == 'e') ADVANCE(643);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '.') ADVANCE(643);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 645:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == 'm') ADVANCE(644);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == 'a') ADVANCE(648);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 646:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == 'n') ADVANCE(642);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == 'd') ADVANCE(653);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 647:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == 'n') ADVANCE(646);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == 'e') ADVANCE(646);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 648:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == 'u') ADVANCE(647);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == 'm') ADVANCE(647);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 649:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == 'n') ADVANCE(645);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 650:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ',') ADVANCE(234);
-      if (lookahead == '-') ADVANCE(242);
-      if (lookahead == '[') ADVANCE(190);
-      if (lookahead == '{') ADVANCE(648);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead)) ||
-          lookahead == ' ') ADVANCE(649);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == 'n') ADVANCE(649);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 651:
-      ACCEPT_TOKEN(sym_inline_constant);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == 'u') ADVANCE(650);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 652:
-      ACCEPT_TOKEN(sym_role);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
       END_STATE();
     case 653:
-      ACCEPT_TOKEN(sym_constant);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ',') ADVANCE(235);
+      if (lookahead == '-') ADVANCE(243);
+      if (lookahead == '[') ADVANCE(191);
+      if (lookahead == '{') ADVANCE(651);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead)) ||
+          lookahead == ' ') ADVANCE(652);
       END_STATE();
     case 654:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(655);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == '.') ADVANCE(661);
-      if (lookahead == 'p') ADVANCE(664);
-      if (lookahead == 0x2026) ADVANCE(657);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+      ACCEPT_TOKEN(sym_inline_constant);
       END_STATE();
     case 655:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(655);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == '.') ADVANCE(661);
-      if (lookahead == 0x2026) ADVANCE(657);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+      ACCEPT_TOKEN(sym_role);
       END_STATE();
     case 656:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(657);
-      if (lookahead == ')') ADVANCE(700);
-      if (lookahead == '.') ADVANCE(656);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
       END_STATE();
     case 657:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(657);
-      if (lookahead == ')') ADVANCE(700);
+      if (lookahead == ' ') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == '.') ADVANCE(664);
+      if (lookahead == 'p') ADVANCE(667);
+      if (lookahead == 0x2026) ADVANCE(660);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 658:
       ACCEPT_TOKEN(sym_constant);
       if (lookahead == ' ') ADVANCE(658);
-      if (lookahead == ')') ADVANCE(653);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(659);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == '.') ADVANCE(664);
+      if (lookahead == 0x2026) ADVANCE(660);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 659:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(908);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(659);
+      if (lookahead == ' ') ADVANCE(660);
+      if (lookahead == ')') ADVANCE(703);
+      if (lookahead == '.') ADVANCE(659);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 660:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == '.') ADVANCE(656);
+      if (lookahead == ' ') ADVANCE(660);
+      if (lookahead == ')') ADVANCE(703);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 661:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == '.') ADVANCE(660);
+      if (lookahead == ' ') ADVANCE(661);
+      if (lookahead == ')') ADVANCE(656);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(662);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 662:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == ':') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(911);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(662);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 663:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == '_') ADVANCE(666);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == '.') ADVANCE(659);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 664:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 'a') ADVANCE(671);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == '.') ADVANCE(663);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 665:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 'a') ADVANCE(667);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == ':') ADVANCE(661);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 666:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 'f') ADVANCE(668);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == '_') ADVANCE(669);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 667:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 'g') ADVANCE(670);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 'a') ADVANCE(674);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 668:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 'l') ADVANCE(665);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 'a') ADVANCE(670);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 669:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 's') ADVANCE(663);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 'f') ADVANCE(671);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 670:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 's') ADVANCE(662);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 'g') ADVANCE(673);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 671:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
-      if (lookahead == 's') ADVANCE(669);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 'l') ADVANCE(668);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 672:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(653);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 's') ADVANCE(666);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(672);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 673:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(685);
-      if (lookahead == 'x') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(674);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 's') ADVANCE(665);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 674:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(685);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(674);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == 's') ADVANCE(672);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 675:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(686);
-      if (lookahead == 'x') ADVANCE(714);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(676);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(656);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
+          lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 676:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(686);
+      if (lookahead == '.') ADVANCE(688);
+      if (lookahead == 'x') ADVANCE(237);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(676);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(716);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(677);
       END_STATE();
     case 677:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(683);
+      if (lookahead == '.') ADVANCE(688);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(677);
       END_STATE();
     case 678:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(684);
+      if (lookahead == '.') ADVANCE(689);
+      if (lookahead == 'x') ADVANCE(717);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(679);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 679:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(868);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+      if (lookahead == '.') ADVANCE(689);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(679);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 680:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(886);
-      if (lookahead == 'r') ADVANCE(882);
+      if (lookahead == 'b') ADVANCE(686);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 681:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(882);
+      if (lookahead == 'b') ADVANCE(687);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 682:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(709);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+      if (lookahead == 'l') ADVANCE(871);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 683:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(808);
+      if (lookahead == 'l') ADVANCE(889);
+      if (lookahead == 'r') ADVANCE(885);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 684:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(703);
+      if (lookahead == 'r') ADVANCE(885);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 685:
       ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(685);
+      if (lookahead == 'r') ADVANCE(712);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 686:
       ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(686);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(716);
+      if (lookahead == 's') ADVANCE(811);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 687:
       ACCEPT_TOKEN(sym_number);
+      if (lookahead == 's') ADVANCE(706);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(687);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 688:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(688);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7713,159 +7715,152 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 688:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(688);
       END_STATE();
     case 689:
-      ACCEPT_TOKEN(sym_mark);
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(689);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 690:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(198);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == '?') ADVANCE(693);
+      ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 691:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(198);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 't') ADVANCE(750);
+      ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 692:
       ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '?') ADVANCE(689);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 693:
       ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(198);
+      if (lookahead == '\t') ADVANCE(199);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '?') ADVANCE(696);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 694:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t') ADVANCE(199);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 't') ADVANCE(753);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 695:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '?') ADVANCE(692);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 696:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(199);
+      END_STATE();
+    case 697:
       ACCEPT_TOKEN(sym_mark);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 695:
-      ACCEPT_TOKEN(sym_size);
-      END_STATE();
-    case 696:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t') ADVANCE(233);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(696);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 697:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == 'x') ADVANCE(188);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(697);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 698:
       ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(233);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(698);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
       END_STATE();
     case 699:
       ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t') ADVANCE(234);
+      if (lookahead == ' ') ADVANCE(2);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 700:
-      ACCEPT_TOKEN(sym_elision);
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == 'x') ADVANCE(189);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       END_STATE();
     case 701:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == '.') ADVANCE(701);
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(234);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(701);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 702:
+      ACCEPT_TOKEN(sym_size);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
+      END_STATE();
+    case 703:
+      ACCEPT_TOKEN(sym_elision);
+      END_STATE();
+    case 704:
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == '.') ADVANCE(704);
+      END_STATE();
+    case 705:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(915);
+      if (lookahead == ' ') ADVANCE(918);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 703:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '(') ADVANCE(484);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 704:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ':') ADVANCE(702);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 705:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '_') ADVANCE(712);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 706:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'a') ADVANCE(705);
+      if (lookahead == '(') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7873,15 +7868,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 707:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'o') ADVANCE(710);
+      if (lookahead == ':') ADVANCE(705);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7889,15 +7884,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 708:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(713);
+      if (lookahead == '_') ADVANCE(715);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7905,15 +7899,79 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 709:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'a') ADVANCE(708);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 710:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'o') ADVANCE(713);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 711:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(716);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 712:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(710);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 713:
       ACCEPT_TOKEN(sym_word);
       if (lookahead == 'r') ADVANCE(707);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7921,88 +7979,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 710:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(704);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 711:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 's') ADVANCE(706);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 712:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 713:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 714:
       ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(676);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 715:
-      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 's') ADVANCE(709);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(715);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -8010,9 +7995,66 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(716);
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 715:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 716:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 717:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(679);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 718:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(719);
+      END_STATE();
+    case 719:
       ACCEPT_TOKEN(sym_word);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
@@ -8021,1540 +8063,1516 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(716);
-      END_STATE();
-    case 717:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '\t') ADVANCE(233);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(291);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 718:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == '_') ADVANCE(748);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 719:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == '_') ADVANCE(807);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          lookahead != ']') ADVANCE(719);
       END_STATE();
     case 720:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == '_') ADVANCE(803);
+      if (lookahead == '\t') ADVANCE(234);
+      if (lookahead == ' ') ADVANCE(2);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(293);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 721:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == '_') ADVANCE(737);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '_') ADVANCE(751);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 722:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'a') ADVANCE(760);
-      if (lookahead == 'm') ADVANCE(727);
-      if (lookahead == 'o') ADVANCE(767);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '_') ADVANCE(810);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 723:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'a') ADVANCE(720);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '_') ADVANCE(806);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 724:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == '_') ADVANCE(740);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 725:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'a') ADVANCE(763);
+      if (lookahead == 'm') ADVANCE(730);
+      if (lookahead == 'o') ADVANCE(770);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 726:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'a') ADVANCE(723);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 727:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'a') ADVANCE(769);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 728:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (lookahead == 'a') ADVANCE(766);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 725:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'a') ADVANCE(763);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 726:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'a') ADVANCE(754);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 727:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'a') ADVANCE(795);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 728:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'a') ADVANCE(784);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 729:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'a') ADVANCE(765);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'a') ADVANCE(757);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 730:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'b') ADVANCE(776);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'a') ADVANCE(798);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 731:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'b') ADVANCE(764);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'a') ADVANCE(787);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 732:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'c') ADVANCE(755);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'a') ADVANCE(768);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 733:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'c') ADVANCE(601);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'b') ADVANCE(779);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 734:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'c') ADVANCE(805);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'b') ADVANCE(767);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 735:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'c') ADVANCE(761);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'c') ADVANCE(758);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 736:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'c') ADVANCE(796);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'c') ADVANCE(604);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 737:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'c') ADVANCE(729);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'c') ADVANCE(808);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 738:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(735);
-      if (lookahead == 'i') ADVANCE(802);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'c') ADVANCE(764);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 739:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(461);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'c') ADVANCE(799);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 740:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(477);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'c') ADVANCE(732);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 741:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(749);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(738);
+      if (lookahead == 'i') ADVANCE(805);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
       END_STATE();
     case 742:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(414);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 743:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(734);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 744:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(793);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 745:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(726);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 746:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'e') ADVANCE(724);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 747:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'f') ADVANCE(446);
-      if (lookahead == 'm') ADVANCE(782);
-      if (lookahead == 'n') ADVANCE(797);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 748:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'f') ADVANCE(800);
-      if (lookahead == 'r') ADVANCE(741);
-      if (lookahead == 'v') ADVANCE(728);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 749:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'g') ADVANCE(384);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 750:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'i') ADVANCE(770);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 751:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'i') ADVANCE(771);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 752:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'i') ADVANCE(780);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 753:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'i') ADVANCE(733);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 754:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'k') ADVANCE(477);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 755:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'k') ADVANCE(441);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 756:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(479);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 757:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(390);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 758:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(792);
-      if (lookahead == 'r') ADVANCE(788);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 759:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(777);
-      if (lookahead == 'r') ADVANCE(745);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 760:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(756);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 761:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(718);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 762:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(719);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 763:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(794);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 764:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(742);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 765:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'l') ADVANCE(762);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 766:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'm') ADVANCE(731);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 767:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'n') ADVANCE(691);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 768:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'n') ADVANCE(477);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 769:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'n') ADVANCE(389);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 770:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'n') ADVANCE(799);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 771:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'n') ADVANCE(790);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 772:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'n') ADVANCE(736);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 773:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(798);
-      if (lookahead == 'r') ADVANCE(804);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 774:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(473);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 775:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(781);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 776:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(786);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 777:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(732);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 778:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(775);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 779:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(783);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 780:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'o') ADVANCE(769);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 781:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'p') ADVANCE(455);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 782:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'p') ADVANCE(757);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 783:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'r') ADVANCE(717);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 784:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'r') ADVANCE(318);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 785:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'r') ADVANCE(768);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 786:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'r') ADVANCE(794);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 787:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'r') ADVANCE(751);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 788:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'r') ADVANCE(779);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 789:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'r') ADVANCE(746);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 790:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 's') ADVANCE(753);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 791:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 's') ADVANCE(723);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 792:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 's') ADVANCE(739);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 793:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 't') ADVANCE(801);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 794:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 't') ADVANCE(477);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 795:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 't') ADVANCE(721);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 796:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 't') ADVANCE(752);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 797:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 't') ADVANCE(787);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 798:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 't') ADVANCE(774);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 799:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'u') ADVANCE(740);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 800:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'u') ADVANCE(772);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 801:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'u') ADVANCE(785);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 802:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (lookahead == 'v') ADVANCE(690);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 803:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 804:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 805:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(696);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 806:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(806);
-      END_STATE();
-    case 807:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(67);
-      if (lookahead == '-') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(290);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(480);
-      END_STATE();
-    case 808:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '(') ADVANCE(484);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 809:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ':') ADVANCE(58);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(233);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 810:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ':') ADVANCE(58);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 811:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'D') ADVANCE(813);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 812:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(818);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 813:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(822);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 814:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'M') ADVANCE(816);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 815:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'N') ADVANCE(819);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 816:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'O') ADVANCE(811);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 817:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'P') ADVANCE(820);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 818:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'R') ADVANCE(817);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 819:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'T') ADVANCE(812);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 820:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(814);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 821:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(895);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 822:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(900);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 823:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(832);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 824:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(896);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 825:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(821);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 826:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(858);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 827:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(834);
-      if (lookahead == 'o') ADVANCE(876);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 828:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'b') ADVANCE(857);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 829:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(853);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 830:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(603);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 831:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(898);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 832:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(874);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 833:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(466);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 834:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(823);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 835:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(837);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 836:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(462);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 837:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(845);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 838:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(415);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 839:
-      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
       if (lookahead == 'e') ADVANCE(463);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 743:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(480);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 744:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(752);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 745:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(416);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 746:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(737);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 747:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(796);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 748:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(729);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 749:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'e') ADVANCE(727);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 750:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'f') ADVANCE(448);
+      if (lookahead == 'm') ADVANCE(785);
+      if (lookahead == 'n') ADVANCE(800);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 751:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'f') ADVANCE(803);
+      if (lookahead == 'r') ADVANCE(744);
+      if (lookahead == 'v') ADVANCE(731);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 752:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'g') ADVANCE(386);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 753:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'i') ADVANCE(773);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 754:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'i') ADVANCE(774);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 755:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'i') ADVANCE(783);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 756:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'i') ADVANCE(736);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 757:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'k') ADVANCE(480);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 758:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'k') ADVANCE(443);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 759:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(482);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 760:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(392);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 761:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(795);
+      if (lookahead == 'r') ADVANCE(791);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 762:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(780);
+      if (lookahead == 'r') ADVANCE(748);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 763:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(759);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 764:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(721);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 765:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(722);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 766:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(797);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 767:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(745);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 768:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'l') ADVANCE(765);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 769:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'm') ADVANCE(734);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 770:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'n') ADVANCE(694);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 771:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'n') ADVANCE(480);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 772:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'n') ADVANCE(391);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 773:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'n') ADVANCE(802);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 774:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'n') ADVANCE(793);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 775:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'n') ADVANCE(739);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 776:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(801);
+      if (lookahead == 'r') ADVANCE(807);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 777:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(475);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 778:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(784);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 779:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(789);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 780:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(735);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 781:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(778);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 782:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(786);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 783:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'o') ADVANCE(772);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 784:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'p') ADVANCE(457);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 785:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'p') ADVANCE(760);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 786:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'r') ADVANCE(720);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 787:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'r') ADVANCE(320);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 788:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'r') ADVANCE(771);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 789:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'r') ADVANCE(797);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 790:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'r') ADVANCE(754);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 791:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'r') ADVANCE(782);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 792:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'r') ADVANCE(749);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 793:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 's') ADVANCE(756);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 794:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 's') ADVANCE(726);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 795:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 's') ADVANCE(742);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 796:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 't') ADVANCE(804);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 797:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 't') ADVANCE(480);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 798:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 't') ADVANCE(724);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 799:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 't') ADVANCE(755);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 800:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 't') ADVANCE(790);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 801:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 't') ADVANCE(777);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 802:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'u') ADVANCE(743);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 803:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'u') ADVANCE(775);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 804:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'u') ADVANCE(788);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 805:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == 'v') ADVANCE(693);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 806:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 807:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 808:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 809:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      END_STATE();
+    case 810:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(292);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(483);
+      END_STATE();
+    case 811:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '(') ADVANCE(487);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 812:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ':') ADVANCE(59);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(234);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 813:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ':') ADVANCE(59);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 814:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'D') ADVANCE(816);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 815:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'E') ADVANCE(821);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 816:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'E') ADVANCE(825);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 817:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'M') ADVANCE(819);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 818:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'N') ADVANCE(822);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 819:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'O') ADVANCE(814);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 820:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'P') ADVANCE(823);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 821:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'R') ADVANCE(820);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 822:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'T') ADVANCE(815);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 823:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(817);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 824:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(898);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 825:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(903);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 826:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(835);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 827:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '_') ADVANCE(899);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 828:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'a') ADVANCE(824);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 829:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'a') ADVANCE(861);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 830:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'a') ADVANCE(837);
+      if (lookahead == 'o') ADVANCE(879);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 831:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'b') ADVANCE(860);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 832:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(856);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 833:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(606);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 834:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(901);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 835:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'c') ADVANCE(877);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 836:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'd') ADVANCE(468);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 837:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'd') ADVANCE(826);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 838:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'd') ADVANCE(840);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 839:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(464);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 840:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(826);
+      if (lookahead == 'e') ADVANCE(848);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 841:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(833);
+      if (lookahead == 'e') ADVANCE(417);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 842:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(831);
+      if (lookahead == 'e') ADVANCE(465);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 843:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(447);
-      if (lookahead == 'm') ADVANCE(875);
-      if (lookahead == 'n') ADVANCE(890);
+      if (lookahead == 'e') ADVANCE(829);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 844:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(447);
+      if (lookahead == 'e') ADVANCE(836);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 845:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(850);
+      if (lookahead == 'e') ADVANCE(834);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 846:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'h') ADVANCE(847);
-      if (lookahead == 'r') ADVANCE(840);
+      if (lookahead == 'f') ADVANCE(449);
+      if (lookahead == 'm') ADVANCE(878);
+      if (lookahead == 'n') ADVANCE(893);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 847:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(470);
+      if (lookahead == 'f') ADVANCE(449);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 848:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(894);
+      if (lookahead == 'f') ADVANCE(853);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 849:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(862);
+      if (lookahead == 'h') ADVANCE(850);
+      if (lookahead == 'r') ADVANCE(843);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 850:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'i') ADVANCE(472);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 851:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'i') ADVANCE(897);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 852:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'i') ADVANCE(865);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 851:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(830);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 852:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(861);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 853:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'k') ADVANCE(824);
+      if (lookahead == 'i') ADVANCE(868);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 854:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(391);
+      if (lookahead == 'i') ADVANCE(833);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 855:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(868);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'i') ADVANCE(864);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 856:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(886);
-      if (lookahead == 'r') ADVANCE(882);
+      if (lookahead == 'k') ADVANCE(827);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 857:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(838);
+      if (lookahead == 'l') ADVANCE(393);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 858:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'm') ADVANCE(828);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'l') ADVANCE(871);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 859:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(835);
+      if (lookahead == 'l') ADVANCE(889);
+      if (lookahead == 'r') ADVANCE(885);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 860:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(694);
+      if (lookahead == 'l') ADVANCE(841);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 861:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(893);
+      if (lookahead == 'm') ADVANCE(831);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 862:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(888);
+      if (lookahead == 'n') ADVANCE(838);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 863:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(887);
+      if (lookahead == 'n') ADVANCE(697);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 864:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(892);
+      if (lookahead == 'n') ADVANCE(896);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 865:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(841);
+      if (lookahead == 'n') ADVANCE(891);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 866:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(891);
-      if (lookahead == 'r') ADVANCE(897);
+      if (lookahead == 'n') ADVANCE(890);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 867:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(827);
+      if (lookahead == 'n') ADVANCE(895);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 868:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(829);
+      if (lookahead == 'n') ADVANCE(844);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 869:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(475);
+      if (lookahead == 'o') ADVANCE(894);
+      if (lookahead == 'r') ADVANCE(900);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 870:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(879);
+      if (lookahead == 'o') ADVANCE(830);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 871:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(860);
+      if (lookahead == 'o') ADVANCE(832);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 872:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(864);
+      if (lookahead == 'o') ADVANCE(477);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 873:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(880);
+      if (lookahead == 'o') ADVANCE(882);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 874:
       ACCEPT_TOKEN(sym__word);
@@ -9562,311 +9580,335 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 875:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(854);
+      if (lookahead == 'o') ADVANCE(867);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 876:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(456);
+      if (lookahead == 'o') ADVANCE(883);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 877:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(897);
+      if (lookahead == 'o') ADVANCE(866);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 878:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(882);
+      if (lookahead == 'p') ADVANCE(857);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 879:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(810);
+      if (lookahead == 'p') ADVANCE(458);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 880:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(809);
+      if (lookahead == 'r') ADVANCE(900);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 881:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(849);
+      if (lookahead == 'r') ADVANCE(885);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 882:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(870);
+      if (lookahead == 'r') ADVANCE(813);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 883:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(812);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 884:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'r') ADVANCE(852);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 885:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'r') ADVANCE(873);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 884:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(883);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
-      END_STATE();
-    case 885:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(825);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 886:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(836);
+      if (lookahead == 'r') ADVANCE(876);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 887:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(889);
+      if (lookahead == 'r') ADVANCE(886);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 888:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(851);
+      if (lookahead == 's') ADVANCE(828);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 889:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(468);
+      if (lookahead == 's') ADVANCE(839);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 890:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(881);
+      if (lookahead == 's') ADVANCE(892);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 891:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(869);
+      if (lookahead == 's') ADVANCE(854);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 892:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(852);
+      if (lookahead == 't') ADVANCE(470);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 893:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'u') ADVANCE(839);
+      if (lookahead == 't') ADVANCE(884);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 894:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'v') ADVANCE(692);
+      if (lookahead == 't') ADVANCE(872);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 895:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(638);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(855);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 896:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(445);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'u') ADVANCE(842);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 897:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(639);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'v') ADVANCE(695);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 898:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(698);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 899:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(899);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 900:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 901:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(701);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      END_STATE();
+    case 902:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(327);
-      END_STATE();
-    case 901:
-      ACCEPT_TOKEN(sym_comment);
-      END_STATE();
-    case 902:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(902);
-      if (lookahead == '/') ADVANCE(901);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(903);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 903:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(902);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(903);
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(329);
       END_STATE();
     case 904:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(296);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(904);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 905:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '{') ADVANCE(459);
+      if (lookahead == '*') ADVANCE(905);
+      if (lookahead == '/') ADVANCE(904);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(905);
+          lookahead != '\n') ADVANCE(906);
       END_STATE();
     case 906:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(906);
+      if (lookahead == '*') ADVANCE(905);
       if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(316);
+          lookahead != '\n') ADVANCE(906);
       END_STATE();
     case 907:
       ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(298);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(907);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(907);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(299);
       END_STATE();
     case 908:
-      ACCEPT_TOKEN(sym_pass_flags);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '{') ADVANCE(461);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(908);
       END_STATE();
     case 909:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(909);
-      if (lookahead == '(') ADVANCE(911);
+      ACCEPT_TOKEN(sym_comment);
       if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(915);
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(909);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(909);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(318);
       END_STATE();
     case 910:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(915);
-      if (lookahead == ')') ADVANCE(912);
+      ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(910);
       END_STATE();
     case 911:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(912);
-      if (lookahead == ')') ADVANCE(909);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(911);
+      ACCEPT_TOKEN(sym_pass_flags);
       END_STATE();
     case 912:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(910);
-      if (lookahead == ')') ADVANCE(911);
+      if (lookahead == ' ') ADVANCE(912);
+      if (lookahead == '(') ADVANCE(914);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(918);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(912);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(912);
       END_STATE();
     case 913:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '{') ADVANCE(915);
+      if (lookahead == '(') ADVANCE(918);
+      if (lookahead == ')') ADVANCE(915);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(913);
       END_STATE();
     case 914:
       ACCEPT_TOKEN(sym_note);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(914);
+      if (lookahead == '(') ADVANCE(915);
+      if (lookahead == ')') ADVANCE(912);
       if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(914);
       END_STATE();
     case 915:
       ACCEPT_TOKEN(sym_note);
+      if (lookahead == '(') ADVANCE(913);
+      if (lookahead == ')') ADVANCE(914);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(915);
+      END_STATE();
+    case 916:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '{') ADVANCE(918);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(916);
+      END_STATE();
+    case 917:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(917);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(319);
+      END_STATE();
+    case 918:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(918);
       END_STATE();
     default:
       return false;
@@ -9875,18 +9917,18 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 244},
-  [2] = {.lex_state = 244},
-  [3] = {.lex_state = 244},
-  [4] = {.lex_state = 244},
-  [5] = {.lex_state = 244},
-  [6] = {.lex_state = 244},
-  [7] = {.lex_state = 244},
-  [8] = {.lex_state = 244},
-  [9] = {.lex_state = 244},
-  [10] = {.lex_state = 244},
-  [11] = {.lex_state = 244},
-  [12] = {.lex_state = 244},
+  [1] = {.lex_state = 245},
+  [2] = {.lex_state = 245},
+  [3] = {.lex_state = 245},
+  [4] = {.lex_state = 245},
+  [5] = {.lex_state = 245},
+  [6] = {.lex_state = 245},
+  [7] = {.lex_state = 245},
+  [8] = {.lex_state = 245},
+  [9] = {.lex_state = 245},
+  [10] = {.lex_state = 245},
+  [11] = {.lex_state = 245},
+  [12] = {.lex_state = 245},
   [13] = {.lex_state = 6},
   [14] = {.lex_state = 6},
   [15] = {.lex_state = 5},
@@ -9898,165 +9940,171 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [21] = {.lex_state = 4},
   [22] = {.lex_state = 4},
   [23] = {.lex_state = 3},
-  [24] = {.lex_state = 3},
-  [25] = {.lex_state = 3},
-  [26] = {.lex_state = 7},
-  [27] = {.lex_state = 8},
-  [28] = {.lex_state = 8},
+  [24] = {.lex_state = 7},
+  [25] = {.lex_state = 7},
+  [26] = {.lex_state = 3},
+  [27] = {.lex_state = 7},
+  [28] = {.lex_state = 7},
   [29] = {.lex_state = 7},
-  [30] = {.lex_state = 8},
-  [31] = {.lex_state = 9},
-  [32] = {.lex_state = 9},
-  [33] = {.lex_state = 9},
-  [34] = {.lex_state = 8},
-  [35] = {.lex_state = 9},
-  [36] = {.lex_state = 8},
+  [30] = {.lex_state = 7},
+  [31] = {.lex_state = 7},
+  [32] = {.lex_state = 7},
+  [33] = {.lex_state = 7},
+  [34] = {.lex_state = 3},
+  [35] = {.lex_state = 7},
+  [36] = {.lex_state = 7},
   [37] = {.lex_state = 7},
-  [38] = {.lex_state = 9},
+  [38] = {.lex_state = 7},
   [39] = {.lex_state = 8},
   [40] = {.lex_state = 8},
-  [41] = {.lex_state = 23},
-  [42] = {.lex_state = 23},
-  [43] = {.lex_state = 23},
-  [44] = {.lex_state = 23},
-  [45] = {.lex_state = 23},
-  [46] = {.lex_state = 23},
+  [41] = {.lex_state = 9},
+  [42] = {.lex_state = 9},
+  [43] = {.lex_state = 8},
+  [44] = {.lex_state = 8},
+  [45] = {.lex_state = 8},
+  [46] = {.lex_state = 9},
   [47] = {.lex_state = 23},
-  [48] = {.lex_state = 21},
-  [49] = {.lex_state = 22},
-  [50] = {.lex_state = 22},
-  [51] = {.lex_state = 21},
-  [52] = {.lex_state = 21},
-  [53] = {.lex_state = 21},
+  [48] = {.lex_state = 23},
+  [49] = {.lex_state = 23},
+  [50] = {.lex_state = 23},
+  [51] = {.lex_state = 23},
+  [52] = {.lex_state = 23},
+  [53] = {.lex_state = 23},
   [54] = {.lex_state = 21},
   [55] = {.lex_state = 22},
-  [56] = {.lex_state = 17},
-  [57] = {.lex_state = 17},
-  [58] = {.lex_state = 17},
-  [59] = {.lex_state = 18},
-  [60] = {.lex_state = 18},
-  [61] = {.lex_state = 18},
-  [62] = {.lex_state = 13},
-  [63] = {.lex_state = 42},
-  [64] = {.lex_state = 42},
-  [65] = {.lex_state = 24},
-  [66] = {.lex_state = 12},
-  [67] = {.lex_state = 42},
-  [68] = {.lex_state = 11},
-  [69] = {.lex_state = 10},
-  [70] = {.lex_state = 12},
-  [71] = {.lex_state = 43},
-  [72] = {.lex_state = 15},
-  [73] = {.lex_state = 52},
-  [74] = {.lex_state = 43},
-  [75] = {.lex_state = 14},
-  [76] = {.lex_state = 43},
-  [77] = {.lex_state = 43},
-  [78] = {.lex_state = 16},
-  [79] = {.lex_state = 52},
-  [80] = {.lex_state = 52},
-  [81] = {.lex_state = 43},
-  [82] = {.lex_state = 44},
-  [83] = {.lex_state = 44},
-  [84] = {.lex_state = 16},
-  [85] = {.lex_state = 44},
+  [56] = {.lex_state = 21},
+  [57] = {.lex_state = 22},
+  [58] = {.lex_state = 21},
+  [59] = {.lex_state = 21},
+  [60] = {.lex_state = 21},
+  [61] = {.lex_state = 22},
+  [62] = {.lex_state = 17},
+  [63] = {.lex_state = 17},
+  [64] = {.lex_state = 17},
+  [65] = {.lex_state = 18},
+  [66] = {.lex_state = 18},
+  [67] = {.lex_state = 18},
+  [68] = {.lex_state = 13},
+  [69] = {.lex_state = 43},
+  [70] = {.lex_state = 24},
+  [71] = {.lex_state = 12},
+  [72] = {.lex_state = 43},
+  [73] = {.lex_state = 43},
+  [74] = {.lex_state = 11},
+  [75] = {.lex_state = 10},
+  [76] = {.lex_state = 44},
+  [77] = {.lex_state = 44},
+  [78] = {.lex_state = 15},
+  [79] = {.lex_state = 44},
+  [80] = {.lex_state = 16},
+  [81] = {.lex_state = 14},
+  [82] = {.lex_state = 53},
+  [83] = {.lex_state = 53},
+  [84] = {.lex_state = 44},
+  [85] = {.lex_state = 53},
   [86] = {.lex_state = 44},
-  [87] = {.lex_state = 44},
+  [87] = {.lex_state = 12},
   [88] = {.lex_state = 45},
   [89] = {.lex_state = 45},
-  [90] = {.lex_state = 34},
-  [91] = {.lex_state = 34},
-  [92] = {.lex_state = 27},
+  [90] = {.lex_state = 16},
+  [91] = {.lex_state = 45},
+  [92] = {.lex_state = 45},
   [93] = {.lex_state = 45},
-  [94] = {.lex_state = 45},
-  [95] = {.lex_state = 45},
-  [96] = {.lex_state = 27},
-  [97] = {.lex_state = 19},
-  [98] = {.lex_state = 34},
-  [99] = {.lex_state = 20},
-  [100] = {.lex_state = 31},
-  [101] = {.lex_state = 28},
-  [102] = {.lex_state = 46},
-  [103] = {.lex_state = 28},
-  [104] = {.lex_state = 32},
-  [105] = {.lex_state = 29},
-  [106] = {.lex_state = 31},
-  [107] = {.lex_state = 32},
-  [108] = {.lex_state = 32},
-  [109] = {.lex_state = 38},
-  [110] = {.lex_state = 31},
-  [111] = {.lex_state = 48},
-  [112] = {.lex_state = 31},
-  [113] = {.lex_state = 33},
-  [114] = {.lex_state = 26},
-  [115] = {.lex_state = 47},
-  [116] = {.lex_state = 45},
-  [117] = {.lex_state = 40},
-  [118] = {.lex_state = 47},
-  [119] = {.lex_state = 33},
-  [120] = {.lex_state = 37},
-  [121] = {.lex_state = 41},
-  [122] = {.lex_state = 41},
-  [123] = {.lex_state = 49},
-  [124] = {.lex_state = 33},
-  [125] = {.lex_state = 41},
-  [126] = {.lex_state = 50},
-  [127] = {.lex_state = 25},
-  [128] = {.lex_state = 32},
-  [129] = {.lex_state = 47},
-  [130] = {.lex_state = 50},
-  [131] = {.lex_state = 36},
-  [132] = {.lex_state = 45},
-  [133] = {.lex_state = 40},
-  [134] = {.lex_state = 26},
-  [135] = {.lex_state = 32},
-  [136] = {.lex_state = 35},
-  [137] = {.lex_state = 47},
-  [138] = {.lex_state = 50},
-  [139] = {.lex_state = 40},
-  [140] = {.lex_state = 33},
-  [141] = {.lex_state = 40},
-  [142] = {.lex_state = 50},
-  [143] = {.lex_state = 45},
-  [144] = {.lex_state = 35},
-  [145] = {.lex_state = 47},
-  [146] = {.lex_state = 50},
-  [147] = {.lex_state = 39},
-  [148] = {.lex_state = 30},
-  [149] = {.lex_state = 36},
-  [150] = {.lex_state = 32},
-  [151] = {.lex_state = 39},
+  [94] = {.lex_state = 35},
+  [95] = {.lex_state = 46},
+  [96] = {.lex_state = 46},
+  [97] = {.lex_state = 35},
+  [98] = {.lex_state = 35},
+  [99] = {.lex_state = 28},
+  [100] = {.lex_state = 46},
+  [101] = {.lex_state = 46},
+  [102] = {.lex_state = 28},
+  [103] = {.lex_state = 46},
+  [104] = {.lex_state = 19},
+  [105] = {.lex_state = 20},
+  [106] = {.lex_state = 25},
+  [107] = {.lex_state = 47},
+  [108] = {.lex_state = 29},
+  [109] = {.lex_state = 33},
+  [110] = {.lex_state = 30},
+  [111] = {.lex_state = 39},
+  [112] = {.lex_state = 25},
+  [113] = {.lex_state = 32},
+  [114] = {.lex_state = 33},
+  [115] = {.lex_state = 33},
+  [116] = {.lex_state = 32},
+  [117] = {.lex_state = 49},
+  [118] = {.lex_state = 32},
+  [119] = {.lex_state = 29},
+  [120] = {.lex_state = 32},
+  [121] = {.lex_state = 25},
+  [122] = {.lex_state = 31},
+  [123] = {.lex_state = 40},
+  [124] = {.lex_state = 42},
+  [125] = {.lex_state = 42},
+  [126] = {.lex_state = 34},
+  [127] = {.lex_state = 50},
+  [128] = {.lex_state = 51},
+  [129] = {.lex_state = 34},
+  [130] = {.lex_state = 51},
+  [131] = {.lex_state = 33},
+  [132] = {.lex_state = 26},
+  [133] = {.lex_state = 51},
+  [134] = {.lex_state = 37},
+  [135] = {.lex_state = 46},
+  [136] = {.lex_state = 27},
+  [137] = {.lex_state = 36},
+  [138] = {.lex_state = 34},
+  [139] = {.lex_state = 27},
+  [140] = {.lex_state = 41},
+  [141] = {.lex_state = 34},
+  [142] = {.lex_state = 41},
+  [143] = {.lex_state = 51},
+  [144] = {.lex_state = 36},
+  [145] = {.lex_state = 48},
+  [146] = {.lex_state = 46},
+  [147] = {.lex_state = 51},
+  [148] = {.lex_state = 48},
+  [149] = {.lex_state = 40},
+  [150] = {.lex_state = 33},
+  [151] = {.lex_state = 41},
   [152] = {.lex_state = 41},
-  [153] = {.lex_state = 41},
-  [154] = {.lex_state = 41},
-  [155] = {.lex_state = 41},
-  [156] = {.lex_state = 41},
-  [157] = {.lex_state = 41},
-  [158] = {.lex_state = 41},
-  [159] = {.lex_state = 41},
-  [160] = {.lex_state = 41},
-  [161] = {.lex_state = 41},
-  [162] = {.lex_state = 41},
-  [163] = {.lex_state = 41},
-  [164] = {.lex_state = 41},
-  [165] = {.lex_state = 41},
-  [166] = {.lex_state = 41},
-  [167] = {.lex_state = 41},
-  [168] = {.lex_state = 41},
-  [169] = {.lex_state = 41},
-  [170] = {.lex_state = 41},
-  [171] = {.lex_state = 41},
-  [172] = {.lex_state = 41},
-  [173] = {.lex_state = 41},
-  [174] = {.lex_state = 41},
-  [175] = {.lex_state = 41},
-  [176] = {.lex_state = 51},
-  [177] = {.lex_state = 244},
-  [178] = {.lex_state = 244},
-  [179] = {.lex_state = 244},
-  [180] = {.lex_state = 244},
-  [181] = {.lex_state = 244},
-  [182] = {.lex_state = 244},
+  [153] = {.lex_state = 42},
+  [154] = {.lex_state = 46},
+  [155] = {.lex_state = 38},
+  [156] = {.lex_state = 33},
+  [157] = {.lex_state = 37},
+  [158] = {.lex_state = 42},
+  [159] = {.lex_state = 42},
+  [160] = {.lex_state = 42},
+  [161] = {.lex_state = 42},
+  [162] = {.lex_state = 42},
+  [163] = {.lex_state = 42},
+  [164] = {.lex_state = 42},
+  [165] = {.lex_state = 42},
+  [166] = {.lex_state = 42},
+  [167] = {.lex_state = 42},
+  [168] = {.lex_state = 42},
+  [169] = {.lex_state = 42},
+  [170] = {.lex_state = 42},
+  [171] = {.lex_state = 42},
+  [172] = {.lex_state = 42},
+  [173] = {.lex_state = 42},
+  [174] = {.lex_state = 42},
+  [175] = {.lex_state = 42},
+  [176] = {.lex_state = 42},
+  [177] = {.lex_state = 42},
+  [178] = {.lex_state = 42},
+  [179] = {.lex_state = 42},
+  [180] = {.lex_state = 42},
+  [181] = {.lex_state = 42},
+  [182] = {.lex_state = 52},
+  [183] = {.lex_state = 245},
+  [184] = {.lex_state = 245},
+  [185] = {.lex_state = 245},
+  [186] = {.lex_state = 245},
+  [187] = {.lex_state = 245},
+  [188] = {.lex_state = 245},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -10088,6 +10136,7 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_COMMA] = ACTIONS(1),
     [anon_sym_SEMI] = ACTIONS(1),
     [anon_sym_goto] = ACTIONS(1),
+    [aux_sym__effect_token1] = ACTIONS(1),
     [anon_sym_DASH] = ACTIONS(1),
     [anon_sym_abs_LPAREN] = ACTIONS(1),
     [anon_sym_intrinsic] = ACTIONS(1),
@@ -10107,26 +10156,26 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_note] = ACTIONS(5),
   },
   [STATE(1)] = {
-    [sym_source_file] = STATE(178),
+    [sym_source_file] = STATE(186),
     [sym_block] = STATE(2),
     [sym__body_line] = STATE(2),
     [sym__outer_line] = STATE(2),
-    [sym_unparsed] = STATE(181),
-    [sym_header_field] = STATE(122),
-    [sym_variable] = STATE(122),
-    [sym_register_declaration] = STATE(122),
-    [sym_function] = STATE(122),
-    [sym_impl] = STATE(122),
-    [sym_preamble] = STATE(122),
+    [sym_unparsed] = STATE(185),
+    [sym_header_field] = STATE(124),
+    [sym_variable] = STATE(124),
+    [sym_register_declaration] = STATE(124),
+    [sym_function] = STATE(124),
+    [sym_impl] = STATE(124),
+    [sym_preamble] = STATE(124),
     [sym_block_header] = STATE(125),
-    [sym_if] = STATE(122),
-    [sym_loop] = STATE(122),
-    [sym_else] = STATE(122),
-    [sym_continue_construct] = STATE(122),
-    [sym_end] = STATE(122),
-    [sym_instruction] = STATE(121),
-    [sym__result_type] = STATE(78),
-    [sym__destination] = STATE(113),
+    [sym_if] = STATE(124),
+    [sym_loop] = STATE(124),
+    [sym_else] = STATE(124),
+    [sym_continue_construct] = STATE(124),
+    [sym_end] = STATE(124),
+    [sym_instruction] = STATE(153),
+    [sym__result_type] = STATE(80),
+    [sym__destination] = STATE(129),
     [sym__intrinsic] = STATE(167),
     [aux_sym_source_file_repeat1] = STATE(2),
     [ts_builtin_sym_end] = ACTIONS(7),
@@ -10209,17 +10258,17 @@ static const uint16_t ts_small_parse_table[] = {
       ts_builtin_sym_end,
     ACTIONS(59), 1,
       aux_sym__ending_token1,
-    STATE(78), 1,
+    STATE(80), 1,
       sym__result_type,
-    STATE(113), 1,
-      sym__destination,
-    STATE(121), 1,
-      sym_instruction,
     STATE(125), 1,
       sym_block_header,
+    STATE(129), 1,
+      sym__destination,
+    STATE(153), 1,
+      sym_instruction,
     STATE(167), 1,
       sym__intrinsic,
-    STATE(181), 1,
+    STATE(185), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -10239,7 +10288,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__body_line,
       sym__outer_line,
       aux_sym_source_file_repeat1,
-    STATE(122), 11,
+    STATE(124), 11,
       sym_header_field,
       sym_variable,
       sym_register_declaration,
@@ -10296,17 +10345,17 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(132), 1,
       sym_elision,
-    STATE(78), 1,
+    STATE(80), 1,
       sym__result_type,
-    STATE(113), 1,
-      sym__destination,
-    STATE(121), 1,
-      sym_instruction,
     STATE(125), 1,
       sym_block_header,
+    STATE(129), 1,
+      sym__destination,
+    STATE(153), 1,
+      sym_instruction,
     STATE(167), 1,
       sym__intrinsic,
-    STATE(181), 1,
+    STATE(185), 1,
       sym_unparsed,
     ACTIONS(66), 2,
       sym__character,
@@ -10326,7 +10375,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym__body_line,
       sym__outer_line,
       aux_sym_source_file_repeat1,
-    STATE(122), 11,
+    STATE(124), 11,
       sym_header_field,
       sym_variable,
       sym_register_declaration,
@@ -10363,15 +10412,15 @@ static const uint16_t ts_small_parse_table[] = {
       sym_elision,
     ACTIONS(137), 1,
       aux_sym__ending_token1,
-    STATE(78), 1,
+    STATE(80), 1,
       sym__result_type,
-    STATE(113), 1,
+    STATE(129), 1,
       sym__destination,
-    STATE(121), 1,
+    STATE(153), 1,
       sym_instruction,
     STATE(167), 1,
       sym__intrinsic,
-    STATE(181), 1,
+    STATE(185), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -10379,7 +10428,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(135), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(8), 2,
+    STATE(7), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
@@ -10424,15 +10473,15 @@ static const uint16_t ts_small_parse_table[] = {
       sym_elision,
     ACTIONS(143), 1,
       aux_sym__ending_token1,
-    STATE(78), 1,
+    STATE(80), 1,
       sym__result_type,
-    STATE(113), 1,
+    STATE(129), 1,
       sym__destination,
-    STATE(121), 1,
+    STATE(153), 1,
       sym_instruction,
     STATE(167), 1,
       sym__intrinsic,
-    STATE(181), 1,
+    STATE(185), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -10461,6 +10510,67 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_loop_token1,
       anon_sym_else,
   [408] = 22,
+    ACTIONS(149), 1,
+      aux_sym__ending_token1,
+    ACTIONS(157), 1,
+      anon_sym_STAR,
+    ACTIONS(160), 1,
+      anon_sym_goto,
+    ACTIONS(163), 1,
+      sym_jump,
+    ACTIONS(166), 1,
+      sym_call,
+    ACTIONS(169), 1,
+      anon_sym_intrinsic,
+    ACTIONS(172), 1,
+      sym_intrinsic_name,
+    ACTIONS(175), 1,
+      sym_value,
+    ACTIONS(178), 1,
+      sym_register,
+    ACTIONS(181), 1,
+      sym_mark,
+    ACTIONS(184), 1,
+      sym_size,
+    ACTIONS(187), 1,
+      sym_elision,
+    STATE(80), 1,
+      sym__result_type,
+    STATE(129), 1,
+      sym__destination,
+    STATE(153), 1,
+      sym_instruction,
+    STATE(167), 1,
+      sym__intrinsic,
+    STATE(185), 1,
+      sym_unparsed,
+    ACTIONS(147), 2,
+      ts_builtin_sym_end,
+      anon_sym_RBRACE,
+    ACTIONS(152), 2,
+      sym__character,
+      sym__word,
+    STATE(6), 2,
+      sym__body_line,
+      aux_sym_block_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(155), 12,
+      sym_key,
+      anon_sym_decl_var,
+      anon_sym_decl_reg,
+      anon_sym_decl_function,
+      anon_sym_impl,
+      anon_sym_preamble,
+      anon_sym_block,
+      aux_sym_block_header_token1,
+      anon_sym_if,
+      anon_sym_loop,
+      aux_sym_loop_token1,
+      anon_sym_else,
+  [491] = 22,
     ACTIONS(35), 1,
       anon_sym_STAR,
     ACTIONS(37), 1,
@@ -10483,93 +10593,32 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(149), 1,
+    ACTIONS(143), 1,
       aux_sym__ending_token1,
-    STATE(78), 1,
+    STATE(80), 1,
       sym__result_type,
-    STATE(113), 1,
+    STATE(129), 1,
       sym__destination,
-    STATE(121), 1,
+    STATE(153), 1,
       sym_instruction,
     STATE(167), 1,
       sym__intrinsic,
-    STATE(181), 1,
+    STATE(185), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(147), 2,
+    ACTIONS(190), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(7), 2,
+    STATE(6), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(151), 12,
-      sym_key,
-      anon_sym_decl_var,
-      anon_sym_decl_reg,
-      anon_sym_decl_function,
-      anon_sym_impl,
-      anon_sym_preamble,
-      anon_sym_block,
-      aux_sym_block_header_token1,
-      anon_sym_if,
-      anon_sym_loop,
-      aux_sym_loop_token1,
-      anon_sym_else,
-  [491] = 22,
-    ACTIONS(155), 1,
-      aux_sym__ending_token1,
-    ACTIONS(163), 1,
-      anon_sym_STAR,
-    ACTIONS(166), 1,
-      anon_sym_goto,
-    ACTIONS(169), 1,
-      sym_jump,
-    ACTIONS(172), 1,
-      sym_call,
-    ACTIONS(175), 1,
-      anon_sym_intrinsic,
-    ACTIONS(178), 1,
-      sym_intrinsic_name,
-    ACTIONS(181), 1,
-      sym_value,
-    ACTIONS(184), 1,
-      sym_register,
-    ACTIONS(187), 1,
-      sym_mark,
-    ACTIONS(190), 1,
-      sym_size,
-    ACTIONS(193), 1,
-      sym_elision,
-    STATE(78), 1,
-      sym__result_type,
-    STATE(113), 1,
-      sym__destination,
-    STATE(121), 1,
-      sym_instruction,
-    STATE(167), 1,
-      sym__intrinsic,
-    STATE(181), 1,
-      sym_unparsed,
-    ACTIONS(153), 2,
-      ts_builtin_sym_end,
-      anon_sym_RBRACE,
-    ACTIONS(158), 2,
-      sym__character,
-      sym__word,
-    STATE(7), 2,
-      sym__body_line,
-      aux_sym_block_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(161), 12,
+    ACTIONS(192), 12,
       sym_key,
       anon_sym_decl_var,
       anon_sym_decl_reg,
@@ -10605,32 +10654,32 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(149), 1,
+    ACTIONS(194), 1,
       aux_sym__ending_token1,
-    STATE(78), 1,
+    STATE(80), 1,
       sym__result_type,
-    STATE(113), 1,
+    STATE(129), 1,
       sym__destination,
-    STATE(121), 1,
+    STATE(153), 1,
       sym_instruction,
     STATE(167), 1,
       sym__intrinsic,
-    STATE(181), 1,
+    STATE(185), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(141), 2,
+    ACTIONS(190), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(7), 2,
+    STATE(5), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(145), 12,
+    ACTIONS(192), 12,
       sym_key,
       anon_sym_decl_var,
       anon_sym_decl_reg,
@@ -10823,7 +10872,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-    STATE(173), 4,
+    STATE(164), 4,
       sym__alu_or_texture,
       sym__intrinsic,
       sym__deref,
@@ -10868,7 +10917,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-    STATE(170), 4,
+    STATE(176), 4,
       sym__alu_or_texture,
       sym__intrinsic,
       sym__deref,
@@ -10876,7 +10925,7 @@ static const uint16_t ts_small_parse_table[] = {
   [935] = 6,
     ACTIONS(258), 1,
       aux_sym__ending_token1,
-    STATE(16), 1,
+    STATE(17), 1,
       aux_sym__alu_or_texture_repeat1,
     ACTIONS(260), 2,
       sym__character,
@@ -10907,7 +10956,7 @@ static const uint16_t ts_small_parse_table[] = {
   [972] = 6,
     ACTIONS(266), 1,
       aux_sym__ending_token1,
-    STATE(18), 1,
+    STATE(19), 1,
       aux_sym__alu_or_texture_repeat1,
     ACTIONS(268), 2,
       sym__character,
@@ -10936,18 +10985,18 @@ static const uint16_t ts_small_parse_table[] = {
       sym_inline_constant,
       sym_elision,
   [1009] = 6,
-    ACTIONS(266), 1,
+    ACTIONS(274), 1,
       aux_sym__ending_token1,
-    STATE(19), 1,
+    STATE(17), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(268), 2,
+    ACTIONS(276), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(274), 7,
+    ACTIONS(278), 7,
       anon_sym_LBRACK,
       anon_sym_LPAREN,
       anon_sym_DASH,
@@ -10955,7 +11004,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(276), 10,
+    ACTIONS(281), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -10967,18 +11016,18 @@ static const uint16_t ts_small_parse_table[] = {
       sym_inline_constant,
       sym_elision,
   [1046] = 6,
-    ACTIONS(278), 1,
+    ACTIONS(284), 1,
       aux_sym__ending_token1,
-    STATE(18), 1,
+    STATE(15), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(280), 2,
+    ACTIONS(286), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(282), 7,
+    ACTIONS(288), 7,
       anon_sym_LBRACK,
       anon_sym_LPAREN,
       anon_sym_DASH,
@@ -10986,7 +11035,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(285), 10,
+    ACTIONS(290), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -10998,18 +11047,18 @@ static const uint16_t ts_small_parse_table[] = {
       sym_inline_constant,
       sym_elision,
   [1083] = 6,
-    ACTIONS(288), 1,
+    ACTIONS(284), 1,
       aux_sym__ending_token1,
-    STATE(18), 1,
+    STATE(17), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(290), 2,
+    ACTIONS(286), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(270), 7,
+    ACTIONS(262), 7,
       anon_sym_LBRACK,
       anon_sym_LPAREN,
       anon_sym_DASH,
@@ -11017,7 +11066,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(272), 10,
+    ACTIONS(264), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -11031,7 +11080,7 @@ static const uint16_t ts_small_parse_table[] = {
   [1120] = 6,
     ACTIONS(292), 1,
       aux_sym__ending_token1,
-    STATE(20), 1,
+    STATE(21), 1,
       aux_sym__deref_repeat1,
     ACTIONS(294), 2,
       sym__character,
@@ -11040,7 +11089,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(299), 4,
+    ACTIONS(298), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
@@ -11059,23 +11108,23 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
   [1156] = 6,
-    ACTIONS(302), 1,
+    ACTIONS(300), 1,
       aux_sym__ending_token1,
-    STATE(22), 1,
+    STATE(21), 1,
       aux_sym__deref_repeat1,
-    ACTIONS(304), 2,
+    ACTIONS(302), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(308), 4,
+    ACTIONS(307), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
       sym_number,
-    ACTIONS(306), 12,
+    ACTIONS(304), 12,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11118,10 +11167,12 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [1228] = 7,
+  [1228] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    STATE(23), 1,
+    ACTIONS(318), 1,
+      aux_sym__ending_token1,
+    STATE(34), 1,
       aux_sym_if_repeat1,
     ACTIONS(5), 2,
       sym_pass_flags,
@@ -11129,13 +11180,12 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(320), 2,
       sym__character,
       sym__word,
-    ACTIONS(325), 2,
-      anon_sym_LPAREN,
-      sym_number,
-    ACTIONS(318), 3,
-      aux_sym__ending_token1,
+    ACTIONS(324), 2,
       anon_sym_LBRACE,
       sym_hint,
+    ACTIONS(326), 2,
+      anon_sym_LPAREN,
+      sym_number,
     ACTIONS(322), 9,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
@@ -11146,55 +11196,80 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1263] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
+  [1265] = 6,
     ACTIONS(328), 1,
       aux_sym__ending_token1,
-    STATE(25), 1,
-      aux_sym_if_repeat1,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
+    STATE(28), 1,
+      aux_sym__effect_repeat2,
     ACTIONS(330), 2,
       sym__character,
       sym__word,
     ACTIONS(334), 2,
-      anon_sym_LBRACE,
-      sym_hint,
-    ACTIONS(336), 2,
-      anon_sym_LPAREN,
       sym_number,
-    ACTIONS(332), 9,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(332), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
-      anon_sym_BANG,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1300] = 8,
+  [1298] = 6,
+    ACTIONS(212), 1,
+      aux_sym__ending_token1,
+    STATE(28), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(214), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(334), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(332), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1331] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(338), 1,
+    ACTIONS(336), 1,
       aux_sym__ending_token1,
     STATE(23), 1,
       aux_sym_if_repeat1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(340), 2,
+    ACTIONS(338), 2,
       sym__character,
       sym__word,
-    ACTIONS(344), 2,
+    ACTIONS(342), 2,
       anon_sym_LBRACE,
       sym_hint,
-    ACTIONS(346), 2,
+    ACTIONS(344), 2,
       anon_sym_LPAREN,
       sym_number,
-    ACTIONS(342), 9,
+    ACTIONS(340), 9,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11204,235 +11279,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1337] = 7,
-    ACTIONS(348), 1,
-      aux_sym__ending_token1,
-    ACTIONS(356), 1,
-      anon_sym_RPAREN,
-    STATE(37), 1,
-      aux_sym__group_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(350), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-    ACTIONS(352), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(354), 7,
-      anon_sym_RBRACK,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1371] = 6,
-    ACTIONS(358), 1,
-      aux_sym__ending_token1,
-    STATE(28), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(360), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(364), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(362), 10,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1403] = 6,
-    ACTIONS(366), 1,
-      aux_sym__ending_token1,
-    STATE(30), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(368), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(372), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(370), 10,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1435] = 7,
-    ACTIONS(374), 1,
-      aux_sym__ending_token1,
-    ACTIONS(382), 1,
-      anon_sym_RPAREN,
-    STATE(26), 1,
-      aux_sym__group_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(376), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-    ACTIONS(378), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(380), 7,
-      anon_sym_RBRACK,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1469] = 6,
-    ACTIONS(384), 1,
-      aux_sym__ending_token1,
-    STATE(30), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(386), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(391), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(388), 10,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1501] = 6,
+  [1368] = 6,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
-    STATE(32), 1,
-      aux_sym__operation_repeat2,
+    STATE(25), 1,
+      aux_sym__effect_repeat2,
     ACTIONS(242), 2,
       sym__character,
       sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(394), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(396), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1533] = 6,
-    ACTIONS(398), 1,
-      aux_sym__ending_token1,
-    STATE(38), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(400), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(402), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(404), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1565] = 6,
-    ACTIONS(406), 1,
-      aux_sym__ending_token1,
-    STATE(38), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(408), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(402), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(404), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1597] = 6,
-    ACTIONS(410), 1,
-      aux_sym__ending_token1,
-    STATE(36), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(412), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(416), 2,
+    ACTIONS(348), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(414), 10,
+    ACTIONS(346), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
+      anon_sym_STAR,
       anon_sym_COMMA,
       anon_sym_LPARENindirect,
       anon_sym_PLUS,
@@ -11440,23 +11306,321 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1629] = 6,
-    ACTIONS(398), 1,
+  [1401] = 6,
+    ACTIONS(350), 1,
+      aux_sym__ending_token1,
+    STATE(28), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(352), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(357), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(354), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1434] = 6,
+    ACTIONS(360), 1,
+      aux_sym__ending_token1,
+    STATE(32), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(362), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(366), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(364), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1467] = 6,
+    ACTIONS(368), 1,
       aux_sym__ending_token1,
     STATE(33), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(400), 2,
+      aux_sym__effect_repeat2,
+    ACTIONS(370), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(374), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(372), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1500] = 6,
+    ACTIONS(376), 1,
+      aux_sym__ending_token1,
+    STATE(24), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(378), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(382), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(380), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1533] = 6,
+    ACTIONS(384), 1,
+      aux_sym__ending_token1,
+    STATE(28), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(334), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(386), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(418), 3,
+    ACTIONS(332), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1566] = 6,
+    ACTIONS(388), 1,
+      aux_sym__ending_token1,
+    STATE(28), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(334), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(390), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(332), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1599] = 7,
+    ACTIONS(3), 1,
+      sym_comment,
+    STATE(34), 1,
+      aux_sym_if_repeat1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(394), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(399), 2,
+      anon_sym_LPAREN,
+      sym_number,
+    ACTIONS(392), 3,
+      aux_sym__ending_token1,
+      anon_sym_LBRACE,
+      sym_hint,
+    ACTIONS(396), 9,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_BANG,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1634] = 6,
+    ACTIONS(402), 1,
+      aux_sym__ending_token1,
+    STATE(37), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(404), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(408), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(406), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1667] = 6,
+    ACTIONS(388), 1,
+      aux_sym__ending_token1,
+    STATE(38), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(390), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(412), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(410), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1700] = 6,
+    ACTIONS(414), 1,
+      aux_sym__ending_token1,
+    STATE(28), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(334), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(416), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(332), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1733] = 6,
+    ACTIONS(418), 1,
+      aux_sym__ending_token1,
+    STATE(28), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(334), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(420), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(332), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1766] = 6,
+    ACTIONS(368), 1,
+      aux_sym__ending_token1,
+    STATE(45), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(370), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(422), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(420), 9,
+    ACTIONS(424), 9,
       anon_sym_RBRACK,
       anon_sym_COLON,
       sym_block_name,
@@ -11466,51 +11630,51 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1661] = 6,
-    ACTIONS(422), 1,
+  [1798] = 6,
+    ACTIONS(368), 1,
       aux_sym__ending_token1,
-    STATE(30), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(372), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(424), 2,
+    STATE(44), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(370), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(370), 10,
+    ACTIONS(426), 3,
       anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(428), 9,
       anon_sym_RBRACK,
-      anon_sym_RPAREN,
+      anon_sym_COLON,
+      sym_block_name,
       anon_sym_COMMA,
-      anon_sym_LPARENindirect,
       anon_sym_PLUS,
       sym_value,
       sym_register,
-      sym_suffix,
       sym_inline_constant,
-  [1693] = 6,
-    STATE(37), 1,
+      sym_elision,
+  [1830] = 6,
+    STATE(41), 1,
       aux_sym__group_repeat1,
-    ACTIONS(426), 2,
+    ACTIONS(430), 2,
       aux_sym__ending_token1,
       anon_sym_RPAREN,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(428), 3,
+    ACTIONS(432), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-    ACTIONS(430), 3,
+    ACTIONS(434), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(433), 7,
+    ACTIONS(437), 7,
       anon_sym_RBRACK,
       anon_sym_COMMA,
       anon_sym_PLUS,
@@ -11518,23 +11682,50 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1725] = 6,
-    ACTIONS(436), 1,
+  [1862] = 7,
+    ACTIONS(440), 1,
       aux_sym__ending_token1,
-    STATE(38), 1,
+    ACTIONS(448), 1,
+      anon_sym_RPAREN,
+    STATE(46), 1,
+      aux_sym__group_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(442), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+    ACTIONS(444), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(446), 7,
+      anon_sym_RBRACK,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1896] = 6,
+    ACTIONS(212), 1,
+      aux_sym__ending_token1,
+    STATE(40), 1,
       aux_sym__operation_repeat2,
-    ACTIONS(438), 2,
+    ACTIONS(214), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(440), 3,
+    ACTIONS(450), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(443), 9,
+    ACTIONS(452), 9,
       anon_sym_RBRACK,
       anon_sym_COLON,
       sym_block_name,
@@ -11544,40 +11735,11 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1757] = 6,
-    ACTIONS(446), 1,
-      aux_sym__ending_token1,
-    STATE(40), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(448), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(452), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(450), 10,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1789] = 6,
+  [1928] = 6,
     ACTIONS(454), 1,
       aux_sym__ending_token1,
-    STATE(30), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(372), 2,
-      sym_number,
-      sym_word,
+    STATE(44), 1,
+      aux_sym__operation_repeat2,
     ACTIONS(456), 2,
       sym__character,
       sym__word,
@@ -11585,21 +11747,102 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(370), 10,
+    ACTIONS(458), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(461), 9,
+      anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1960] = 6,
+    ACTIONS(388), 1,
+      aux_sym__ending_token1,
+    STATE(44), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(390), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(426), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(428), 9,
+      anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1992] = 7,
+    ACTIONS(464), 1,
+      aux_sym__ending_token1,
+    ACTIONS(472), 1,
+      anon_sym_RPAREN,
+    STATE(41), 1,
+      aux_sym__group_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(466), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+    ACTIONS(468), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(470), 7,
+      anon_sym_RBRACK,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [2026] = 6,
+    ACTIONS(368), 1,
+      aux_sym__ending_token1,
+    STATE(51), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(370), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(476), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(474), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
+      sym_block_name,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1821] = 6,
+  [2057] = 6,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
-    STATE(46), 1,
+    STATE(51), 1,
       aux_sym__effect_repeat1,
     ACTIONS(242), 2,
       sym__character,
@@ -11608,11 +11851,11 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(460), 3,
+    ACTIONS(476), 3,
       anon_sym_if,
       anon_sym_else,
       sym_number,
-    ACTIONS(458), 8,
+    ACTIONS(474), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       sym_block_name,
@@ -11621,10 +11864,10 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1852] = 6,
+  [2088] = 6,
     ACTIONS(212), 1,
       aux_sym__ending_token1,
-    STATE(43), 1,
+    STATE(47), 1,
       aux_sym__effect_repeat1,
     ACTIONS(214), 2,
       sym__character,
@@ -11633,11 +11876,11 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(464), 3,
+    ACTIONS(480), 3,
       anon_sym_if,
       anon_sym_else,
       sym_number,
-    ACTIONS(462), 8,
+    ACTIONS(478), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       sym_block_name,
@@ -11646,295 +11889,122 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1883] = 6,
-    ACTIONS(466), 1,
+  [2119] = 6,
+    ACTIONS(482), 1,
       aux_sym__ending_token1,
-    STATE(43), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(468), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(473), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(470), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1914] = 6,
-    ACTIONS(476), 1,
-      aux_sym__ending_token1,
-    STATE(42), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(478), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(482), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(480), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1945] = 6,
-    ACTIONS(398), 1,
-      aux_sym__ending_token1,
-    STATE(47), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(400), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(486), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(484), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1976] = 6,
-    ACTIONS(398), 1,
-      aux_sym__ending_token1,
-    STATE(43), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(400), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(464), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(462), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2007] = 6,
-    ACTIONS(406), 1,
-      aux_sym__ending_token1,
-    STATE(43), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(408), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(464), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(462), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2038] = 6,
-    ACTIONS(494), 1,
-      sym_number,
-    STATE(51), 1,
-      aux_sym__parallel_copy_repeat2,
-    ACTIONS(488), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(490), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(492), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_STAR,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2068] = 8,
-    ACTIONS(496), 1,
-      aux_sym__ending_token1,
-    ACTIONS(502), 1,
-      anon_sym_SEMI,
-    ACTIONS(504), 1,
-      sym_number,
-    STATE(50), 1,
-      aux_sym__parallel_copy_repeat1,
-    STATE(104), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(498), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(500), 7,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2102] = 8,
-    ACTIONS(502), 1,
-      anon_sym_SEMI,
-    ACTIONS(506), 1,
-      aux_sym__ending_token1,
-    ACTIONS(512), 1,
-      sym_number,
-    STATE(55), 1,
-      aux_sym__parallel_copy_repeat1,
-    STATE(107), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(508), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(510), 7,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2136] = 6,
-    ACTIONS(521), 1,
-      sym_number,
-    STATE(51), 1,
-      aux_sym__parallel_copy_repeat2,
-    ACTIONS(514), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(516), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(518), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_STAR,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2166] = 6,
-    ACTIONS(530), 1,
-      sym_number,
     STATE(48), 1,
-      aux_sym__parallel_copy_repeat2,
-    ACTIONS(524), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(526), 2,
+      aux_sym__effect_repeat1,
+    ACTIONS(484), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(528), 8,
+    ACTIONS(488), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(486), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
-      anon_sym_STAR,
+      sym_block_name,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2196] = 6,
-    ACTIONS(534), 1,
-      sym_number,
-    STATE(54), 1,
-      aux_sym__parallel_copy_repeat2,
-    ACTIONS(488), 2,
+  [2150] = 6,
+    ACTIONS(490), 1,
       aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(490), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(532), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_STAR,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2226] = 6,
-    ACTIONS(494), 1,
-      sym_number,
     STATE(51), 1,
-      aux_sym__parallel_copy_repeat2,
-    ACTIONS(536), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(538), 2,
+      aux_sym__effect_repeat1,
+    ACTIONS(492), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(492), 8,
+    ACTIONS(497), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(494), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      sym_block_name,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2181] = 6,
+    ACTIONS(368), 1,
+      aux_sym__ending_token1,
+    STATE(53), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(370), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(502), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(500), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      sym_block_name,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2212] = 6,
+    ACTIONS(388), 1,
+      aux_sym__ending_token1,
+    STATE(51), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(390), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(476), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(474), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      sym_block_name,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2243] = 6,
+    ACTIONS(510), 1,
+      sym_number,
+    STATE(60), 1,
+      aux_sym__parallel_copy_repeat2,
+    ACTIONS(504), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(506), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(508), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_STAR,
@@ -11943,22 +12013,25 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2256] = 6,
-    ACTIONS(547), 1,
-      sym_number,
-    STATE(55), 1,
-      aux_sym__parallel_copy_repeat1,
-    ACTIONS(540), 2,
+  [2273] = 8,
+    ACTIONS(512), 1,
       aux_sym__ending_token1,
+    ACTIONS(518), 1,
       anon_sym_SEMI,
-    ACTIONS(542), 2,
+    ACTIONS(520), 1,
+      sym_number,
+    STATE(57), 1,
+      aux_sym__parallel_copy_repeat1,
+    STATE(109), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(514), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(544), 7,
+    ACTIONS(516), 7,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_PLUS,
@@ -11966,134 +12039,213 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2285] = 6,
-    ACTIONS(557), 1,
-      sym_number,
-    STATE(56), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(552), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(550), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-    ACTIONS(554), 6,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-  [2314] = 6,
-    ACTIONS(566), 1,
-      sym_number,
-    STATE(58), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(562), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(560), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-    ACTIONS(564), 6,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-  [2343] = 6,
-    ACTIONS(574), 1,
-      sym_number,
-    STATE(56), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(570), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(568), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-    ACTIONS(572), 6,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-  [2372] = 6,
-    ACTIONS(578), 1,
-      sym_number,
-    STATE(60), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(568), 2,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(570), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(576), 6,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-  [2400] = 6,
-    ACTIONS(583), 1,
-      sym_number,
-    STATE(60), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(550), 2,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(552), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(580), 6,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-  [2428] = 6,
-    ACTIONS(588), 1,
+  [2307] = 6,
+    ACTIONS(528), 1,
       sym_number,
     STATE(59), 1,
-      aux_sym__destination_repeat1,
-    ACTIONS(560), 2,
+      aux_sym__parallel_copy_repeat2,
+    ACTIONS(522), 2,
       aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(562), 2,
+      anon_sym_SEMI,
+    ACTIONS(524), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
+    ACTIONS(526), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_STAR,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2337] = 8,
+    ACTIONS(518), 1,
+      anon_sym_SEMI,
+    ACTIONS(530), 1,
+      aux_sym__ending_token1,
+    ACTIONS(536), 1,
+      sym_number,
+    STATE(61), 1,
+      aux_sym__parallel_copy_repeat1,
+    STATE(114), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(532), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(534), 7,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2371] = 6,
+    ACTIONS(545), 1,
+      sym_number,
+    STATE(58), 1,
+      aux_sym__parallel_copy_repeat2,
+    ACTIONS(538), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(540), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(542), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_STAR,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2401] = 6,
+    ACTIONS(550), 1,
+      sym_number,
+    STATE(58), 1,
+      aux_sym__parallel_copy_repeat2,
+    ACTIONS(504), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(506), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(548), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_STAR,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2431] = 6,
+    ACTIONS(550), 1,
+      sym_number,
+    STATE(58), 1,
+      aux_sym__parallel_copy_repeat2,
+    ACTIONS(552), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(554), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(548), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_STAR,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2461] = 6,
+    ACTIONS(563), 1,
+      sym_number,
+    STATE(61), 1,
+      aux_sym__parallel_copy_repeat1,
+    ACTIONS(556), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(558), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(560), 7,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2490] = 6,
+    ACTIONS(572), 1,
+      sym_number,
+    STATE(63), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(568), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(566), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+    ACTIONS(570), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [2519] = 6,
+    ACTIONS(580), 1,
+      sym_number,
+    STATE(64), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(576), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(574), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+    ACTIONS(578), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [2548] = 6,
+    ACTIONS(589), 1,
+      sym_number,
+    STATE(64), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(584), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(582), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
     ACTIONS(586), 6,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
@@ -12101,237 +12253,253 @@ static const uint16_t ts_small_parse_table[] = {
       sym_value,
       sym_register,
       sym_suffix,
-  [2456] = 10,
-    ACTIONS(594), 1,
-      anon_sym_STAR,
-    ACTIONS(596), 1,
+  [2577] = 6,
+    ACTIONS(595), 1,
+      sym_number,
+    STATE(65), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(582), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(584), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(592), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
       sym_value,
-    ACTIONS(598), 1,
       sym_register,
+      sym_suffix,
+  [2605] = 6,
     ACTIONS(600), 1,
+      sym_number,
+    STATE(67), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(566), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(568), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(598), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [2633] = 6,
+    ACTIONS(604), 1,
+      sym_number,
+    STATE(65), 1,
+      aux_sym__destination_repeat1,
+    ACTIONS(574), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(576), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(602), 6,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+  [2661] = 10,
+    ACTIONS(610), 1,
+      anon_sym_STAR,
+    ACTIONS(612), 1,
+      sym_value,
+    ACTIONS(614), 1,
+      sym_register,
+    ACTIONS(616), 1,
       sym_mark,
-    ACTIONS(602), 1,
-      sym_size,
-    STATE(66), 1,
-      sym__result_type,
-    STATE(106), 1,
-      sym__destination,
-    ACTIONS(590), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(592), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2491] = 7,
-    ACTIONS(348), 1,
-      aux_sym__ending_token1,
-    ACTIONS(356), 1,
-      anon_sym_RPAREN,
-    ACTIONS(606), 1,
-      sym_index,
-    STATE(64), 1,
-      aux_sym__group_repeat2,
-    ACTIONS(604), 2,
-      anon_sym_COMMA,
-      sym_elision,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(350), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [2518] = 6,
-    ACTIONS(615), 1,
-      sym_index,
-    STATE(64), 1,
-      aux_sym__group_repeat2,
-    ACTIONS(608), 2,
-      aux_sym__ending_token1,
-      anon_sym_RPAREN,
-    ACTIONS(612), 2,
-      anon_sym_COMMA,
-      sym_elision,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(610), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [2543] = 7,
     ACTIONS(618), 1,
-      aux_sym__ending_token1,
-    ACTIONS(622), 1,
-      anon_sym_RPAREN,
-    ACTIONS(624), 1,
-      sym_index,
-    ACTIONS(628), 1,
-      sym_elision,
-    ACTIONS(626), 2,
-      sym_value,
-      sym_register,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(620), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [2570] = 8,
-    ACTIONS(594), 1,
-      anon_sym_STAR,
-    ACTIONS(596), 1,
-      sym_value,
-    ACTIONS(598), 1,
-      sym_register,
-    ACTIONS(634), 1,
-      anon_sym_EQ,
-    STATE(110), 1,
+      sym_size,
+    STATE(71), 1,
+      sym__result_type,
+    STATE(113), 1,
       sym__destination,
-    ACTIONS(630), 2,
+    ACTIONS(606), 2,
       aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(632), 2,
+    ACTIONS(608), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2599] = 7,
-    ACTIONS(374), 1,
+  [2696] = 7,
+    ACTIONS(440), 1,
       aux_sym__ending_token1,
-    ACTIONS(382), 1,
+    ACTIONS(448), 1,
       anon_sym_RPAREN,
-    ACTIONS(638), 1,
+    ACTIONS(622), 1,
       sym_index,
-    STATE(63), 1,
+    STATE(73), 1,
       aux_sym__group_repeat2,
-    ACTIONS(636), 2,
+    ACTIONS(620), 2,
       anon_sym_COMMA,
       sym_elision,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(376), 3,
+    ACTIONS(442), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2626] = 4,
-    ACTIONS(644), 1,
+  [2723] = 7,
+    ACTIONS(624), 1,
+      aux_sym__ending_token1,
+    ACTIONS(628), 1,
+      anon_sym_RPAREN,
+    ACTIONS(630), 1,
+      sym_index,
+    ACTIONS(634), 1,
+      sym_elision,
+    ACTIONS(632), 2,
+      sym_value,
+      sym_register,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(626), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [2750] = 8,
+    ACTIONS(610), 1,
+      anon_sym_STAR,
+    ACTIONS(612), 1,
+      sym_value,
+    ACTIONS(614), 1,
+      sym_register,
+    ACTIONS(640), 1,
+      anon_sym_EQ,
+    STATE(116), 1,
+      sym__destination,
+    ACTIONS(636), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(638), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [2779] = 6,
+    ACTIONS(649), 1,
+      sym_index,
+    STATE(72), 1,
+      aux_sym__group_repeat2,
+    ACTIONS(642), 2,
+      aux_sym__ending_token1,
+      anon_sym_RPAREN,
+    ACTIONS(646), 2,
+      anon_sym_COMMA,
+      sym_elision,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(644), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [2804] = 7,
+    ACTIONS(464), 1,
+      aux_sym__ending_token1,
+    ACTIONS(472), 1,
+      anon_sym_RPAREN,
+    ACTIONS(654), 1,
+      sym_index,
+    STATE(72), 1,
+      aux_sym__group_repeat2,
+    ACTIONS(652), 2,
+      anon_sym_COMMA,
+      sym_elision,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(466), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [2831] = 4,
+    ACTIONS(660), 1,
       sym_size,
-    ACTIONS(642), 2,
+    ACTIONS(658), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(640), 6,
+    ACTIONS(656), 6,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       anon_sym_SEMI,
       sym_value,
       sym_register,
-  [2647] = 4,
-    ACTIONS(644), 1,
+  [2852] = 4,
+    ACTIONS(660), 1,
       sym_mark,
-    ACTIONS(642), 2,
+    ACTIONS(658), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(640), 6,
+    ACTIONS(656), 6,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       anon_sym_SEMI,
       sym_value,
       sym_register,
-  [2668] = 3,
-    ACTIONS(648), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(646), 6,
+  [2873] = 6,
+    ACTIONS(368), 1,
       aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      anon_sym_SEMI,
-      sym_value,
-      sym_register,
-  [2686] = 6,
-    ACTIONS(398), 1,
-      aux_sym__ending_token1,
-    STATE(74), 1,
+    STATE(77), 1,
       aux_sym__operation_repeat1,
-    ACTIONS(400), 2,
+    ACTIONS(370), 2,
       sym__character,
       sym__word,
-    ACTIONS(650), 2,
+    ACTIONS(662), 2,
       anon_sym_EQ,
       sym_elision,
-    ACTIONS(652), 2,
+    ACTIONS(664), 2,
       sym_constant,
       sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2710] = 4,
-    ACTIONS(654), 1,
-      sym_size,
-    ACTIONS(642), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(640), 5,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-  [2730] = 7,
-    ACTIONS(656), 1,
-      aux_sym__ending_token1,
-    ACTIONS(660), 1,
-      anon_sym_LPARENpacked_RPAREN,
-    ACTIONS(662), 1,
-      sym_register,
-    STATE(79), 1,
-      aux_sym_register_declaration_repeat1,
-    ACTIONS(658), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(664), 2,
-      sym_mark,
-      sym_size,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2756] = 6,
+  [2897] = 6,
     ACTIONS(666), 1,
       aux_sym__ending_token1,
-    STATE(74), 1,
+    STATE(77), 1,
       aux_sym__operation_repeat1,
     ACTIONS(668), 2,
       sym__character,
@@ -12346,223 +12514,236 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2780] = 4,
-    ACTIONS(654), 1,
-      sym_mark,
-    ACTIONS(642), 2,
+  [2921] = 4,
+    ACTIONS(676), 1,
+      sym_size,
+    ACTIONS(658), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(640), 5,
+    ACTIONS(656), 5,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [2800] = 6,
-    ACTIONS(240), 1,
+  [2941] = 6,
+    ACTIONS(388), 1,
       aux_sym__ending_token1,
-    STATE(71), 1,
+    STATE(77), 1,
       aux_sym__operation_repeat1,
-    ACTIONS(242), 2,
+    ACTIONS(390), 2,
       sym__character,
       sym__word,
-    ACTIONS(676), 2,
+    ACTIONS(662), 2,
       anon_sym_EQ,
       sym_elision,
-    ACTIONS(678), 2,
+    ACTIONS(664), 2,
       sym_constant,
       sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2824] = 6,
-    ACTIONS(406), 1,
-      aux_sym__ending_token1,
-    STATE(74), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(408), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(650), 2,
-      anon_sym_EQ,
-      sym_elision,
-    ACTIONS(652), 2,
-      sym_constant,
-      sym_number,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2848] = 8,
+  [2965] = 8,
     ACTIONS(35), 1,
       anon_sym_STAR,
     ACTIONS(47), 1,
       sym_value,
     ACTIONS(49), 1,
       sym_register,
-    ACTIONS(476), 1,
+    ACTIONS(482), 1,
       aux_sym__ending_token1,
-    ACTIONS(680), 1,
+    ACTIONS(678), 1,
       anon_sym_EQ,
-    STATE(124), 1,
+    STATE(126), 1,
       sym__destination,
-    ACTIONS(478), 2,
+    ACTIONS(484), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2876] = 6,
-    ACTIONS(686), 1,
-      anon_sym_LPARENpacked_RPAREN,
-    STATE(79), 1,
-      aux_sym_register_declaration_repeat1,
-    ACTIONS(682), 2,
-      aux_sym__ending_token1,
-      sym_register,
-    ACTIONS(684), 2,
+  [2993] = 4,
+    ACTIONS(676), 1,
+      sym_mark,
+    ACTIONS(658), 2,
       sym__character,
       sym__word,
-    ACTIONS(689), 2,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(656), 5,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      sym_value,
+      sym_register,
+  [3013] = 7,
+    ACTIONS(680), 1,
+      aux_sym__ending_token1,
+    ACTIONS(684), 1,
+      anon_sym_LPARENpacked_RPAREN,
+    ACTIONS(686), 1,
+      sym_register,
+    STATE(83), 1,
+      aux_sym_register_declaration_repeat1,
+    ACTIONS(682), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(688), 2,
       sym_mark,
       sym_size,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2900] = 7,
-    ACTIONS(692), 1,
-      aux_sym__ending_token1,
-    ACTIONS(696), 1,
+  [3039] = 6,
+    ACTIONS(694), 1,
       anon_sym_LPARENpacked_RPAREN,
-    ACTIONS(698), 1,
-      sym_register,
-    STATE(73), 1,
+    STATE(83), 1,
       aux_sym_register_declaration_repeat1,
-    ACTIONS(694), 2,
+    ACTIONS(690), 2,
+      aux_sym__ending_token1,
+      sym_register,
+    ACTIONS(692), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(697), 2,
+      sym_mark,
+      sym_size,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3063] = 6,
+    ACTIONS(212), 1,
+      aux_sym__ending_token1,
+    STATE(76), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(214), 2,
       sym__character,
       sym__word,
     ACTIONS(700), 2,
-      sym_mark,
-      sym_size,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2926] = 6,
-    ACTIONS(398), 1,
-      aux_sym__ending_token1,
-    STATE(77), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(400), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(702), 2,
       anon_sym_EQ,
       sym_elision,
-    ACTIONS(704), 2,
+    ACTIONS(702), 2,
       sym_constant,
       sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2950] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(706), 1,
+  [3087] = 7,
+    ACTIONS(704), 1,
       aux_sym__ending_token1,
+    ACTIONS(708), 1,
+      anon_sym_LPARENpacked_RPAREN,
     ACTIONS(710), 1,
-      anon_sym_EQ,
-    ACTIONS(712), 1,
-      sym_location,
-    ACTIONS(714), 1,
-      sym_declarator,
-    STATE(86), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(708), 2,
+      sym_register,
+    STATE(82), 1,
+      aux_sym_register_declaration_repeat1,
+    ACTIONS(706), 2,
       sym__character,
       sym__word,
-  [2977] = 8,
-    ACTIONS(3), 1,
+    ACTIONS(712), 2,
+      sym_mark,
+      sym_size,
+    ACTIONS(5), 3,
       sym_comment,
-    ACTIONS(712), 1,
-      sym_location,
-    ACTIONS(714), 1,
-      sym_declarator,
-    ACTIONS(716), 1,
-      aux_sym__ending_token1,
-    ACTIONS(720), 1,
-      anon_sym_EQ,
-    STATE(86), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(718), 2,
+  [3113] = 6,
+    ACTIONS(368), 1,
+      aux_sym__ending_token1,
+    STATE(79), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(370), 2,
       sym__character,
       sym__word,
-  [3004] = 3,
-    ACTIONS(648), 2,
+    ACTIONS(714), 2,
+      anon_sym_EQ,
+      sym_elision,
+    ACTIONS(716), 2,
+      sym_constant,
+      sym_number,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3137] = 3,
+    ACTIONS(720), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(646), 5,
+    ACTIONS(718), 6,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      anon_sym_SEMI,
+      sym_value,
+      sym_register,
+  [3155] = 8,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(722), 1,
+      aux_sym__ending_token1,
+    ACTIONS(726), 1,
+      anon_sym_EQ,
+    ACTIONS(728), 1,
+      sym_location,
+    ACTIONS(730), 1,
+      sym_declarator,
+    STATE(93), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(724), 2,
+      sym__character,
+      sym__word,
+  [3182] = 8,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(722), 1,
+      aux_sym__ending_token1,
+    ACTIONS(726), 1,
+      anon_sym_EQ,
+    ACTIONS(732), 1,
+      sym_location,
+    ACTIONS(734), 1,
+      sym_declarator,
+    STATE(92), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(724), 2,
+      sym__character,
+      sym__word,
+  [3209] = 3,
+    ACTIONS(720), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(718), 5,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [3021] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(706), 1,
-      aux_sym__ending_token1,
-    ACTIONS(710), 1,
-      anon_sym_EQ,
-    ACTIONS(722), 1,
-      sym_location,
-    ACTIONS(724), 1,
-      sym_declarator,
-    STATE(83), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(708), 2,
-      sym__character,
-      sym__word,
-  [3048] = 7,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(726), 1,
-      aux_sym__ending_token1,
-    ACTIONS(730), 1,
-      sym_location,
-    ACTIONS(733), 1,
-      sym_declarator,
-    STATE(86), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(728), 3,
-      sym__character,
-      anon_sym_EQ,
-      sym__word,
-  [3073] = 8,
+  [3226] = 8,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(736), 1,
@@ -12573,7 +12754,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_location,
     ACTIONS(744), 1,
       sym_declarator,
-    STATE(82), 1,
+    STATE(89), 1,
       aux_sym_variable_repeat2,
     ACTIONS(5), 2,
       sym_pass_flags,
@@ -12581,44 +12762,97 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(738), 2,
       sym__character,
       sym__word,
-  [3100] = 5,
+  [3253] = 7,
+    ACTIONS(3), 1,
+      sym_comment,
     ACTIONS(746), 1,
       aux_sym__ending_token1,
     ACTIONS(750), 1,
-      anon_sym_LPAREN,
-    ACTIONS(748), 2,
-      sym__character,
-      sym__word,
-    STATE(93), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
+      sym_location,
+    ACTIONS(753), 1,
+      sym_declarator,
+    STATE(92), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-  [3120] = 5,
-    ACTIONS(750), 1,
-      anon_sym_LPAREN,
-    ACTIONS(752), 1,
+    ACTIONS(748), 3,
+      sym__character,
+      anon_sym_EQ,
+      sym__word,
+  [3278] = 8,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(732), 1,
+      sym_location,
+    ACTIONS(734), 1,
+      sym_declarator,
+    ACTIONS(756), 1,
       aux_sym__ending_token1,
-    ACTIONS(754), 2,
+    ACTIONS(760), 1,
+      anon_sym_EQ,
+    STATE(92), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(758), 2,
       sym__character,
       sym__word,
-    STATE(93), 2,
+  [3305] = 6,
+    ACTIONS(762), 1,
+      aux_sym__ending_token1,
+    ACTIONS(766), 1,
+      sym_qualifier,
+    ACTIONS(768), 1,
+      sym_interpolation,
+    STATE(97), 1,
+      aux_sym_variable_repeat1,
+    ACTIONS(764), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3327] = 5,
+    ACTIONS(770), 1,
+      aux_sym__ending_token1,
+    ACTIONS(774), 1,
+      anon_sym_LPAREN,
+    ACTIONS(772), 2,
+      sym__character,
+      sym__word,
+    STATE(96), 2,
       sym__group,
       aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3140] = 6,
+  [3347] = 5,
+    ACTIONS(776), 1,
+      aux_sym__ending_token1,
+    ACTIONS(780), 1,
+      anon_sym_LPAREN,
+    ACTIONS(778), 2,
+      sym__character,
+      sym__word,
+    STATE(96), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3367] = 6,
     ACTIONS(736), 1,
       aux_sym__ending_token1,
-    ACTIONS(756), 1,
+    ACTIONS(783), 1,
       sym_qualifier,
-    ACTIONS(758), 1,
+    ACTIONS(785), 1,
       sym_interpolation,
-    STATE(91), 1,
+    STATE(98), 1,
       aux_sym_variable_repeat1,
     ACTIONS(738), 2,
       sym__character,
@@ -12627,97 +12861,24 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3162] = 5,
-    ACTIONS(764), 1,
+  [3389] = 5,
+    ACTIONS(791), 1,
       sym_qualifier,
-    STATE(91), 1,
+    STATE(98), 1,
       aux_sym_variable_repeat1,
-    ACTIONS(760), 2,
+    ACTIONS(787), 2,
       aux_sym__ending_token1,
       sym_interpolation,
-    ACTIONS(762), 2,
+    ACTIONS(789), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3182] = 4,
-    ACTIONS(771), 1,
-      sym_suffix,
-    ACTIONS(769), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(767), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3200] = 5,
-    ACTIONS(773), 1,
-      aux_sym__ending_token1,
-    ACTIONS(777), 1,
-      anon_sym_LPAREN,
-    ACTIONS(775), 2,
-      sym__character,
-      sym__word,
-    STATE(93), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3220] = 5,
-    ACTIONS(750), 1,
-      anon_sym_LPAREN,
-    ACTIONS(780), 1,
-      aux_sym__ending_token1,
-    ACTIONS(782), 2,
-      sym__character,
-      sym__word,
-    STATE(89), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3240] = 5,
-    ACTIONS(750), 1,
-      anon_sym_LPAREN,
-    ACTIONS(784), 1,
-      aux_sym__ending_token1,
-    ACTIONS(786), 2,
-      sym__character,
-      sym__word,
-    STATE(88), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3260] = 4,
-    ACTIONS(792), 1,
-      sym_suffix,
-    ACTIONS(790), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(788), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3278] = 4,
+  [3409] = 4,
     ACTIONS(798), 1,
-      sym_value,
+      sym_suffix,
     ACTIONS(796), 2,
       sym__character,
       sym__word,
@@ -12729,25 +12890,125 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3296] = 6,
+  [3427] = 5,
+    ACTIONS(774), 1,
+      anon_sym_LPAREN,
     ACTIONS(800), 1,
       aux_sym__ending_token1,
-    ACTIONS(804), 1,
-      sym_qualifier,
-    ACTIONS(806), 1,
-      sym_interpolation,
-    STATE(90), 1,
-      aux_sym_variable_repeat1,
     ACTIONS(802), 2,
+      sym__character,
+      sym__word,
+    STATE(96), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3447] = 5,
+    ACTIONS(774), 1,
+      anon_sym_LPAREN,
+    ACTIONS(804), 1,
+      aux_sym__ending_token1,
+    ACTIONS(806), 2,
+      sym__character,
+      sym__word,
+    STATE(100), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3467] = 4,
+    ACTIONS(812), 1,
+      sym_suffix,
+    ACTIONS(810), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3318] = 4,
-    ACTIONS(808), 1,
+    ACTIONS(808), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+  [3485] = 5,
+    ACTIONS(774), 1,
+      anon_sym_LPAREN,
+    ACTIONS(814), 1,
+      aux_sym__ending_token1,
+    ACTIONS(816), 2,
+      sym__character,
+      sym__word,
+    STATE(95), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3505] = 4,
+    ACTIONS(822), 1,
       sym_value,
+    ACTIONS(820), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(818), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+  [3523] = 4,
+    ACTIONS(824), 1,
+      sym_value,
+    ACTIONS(818), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(820), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3540] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(482), 1,
+      aux_sym__ending_token1,
+    ACTIONS(826), 1,
+      sym_name,
+    ACTIONS(828), 1,
+      aux_sym__effect_token1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(484), 2,
+      sym__character,
+      sym__word,
+  [3561] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(830), 1,
+      aux_sym__ending_token1,
+    ACTIONS(834), 1,
+      anon_sym_LBRACE,
+    ACTIONS(836), 1,
+      sym_name,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(832), 2,
+      sym__character,
+      sym__word,
+  [3582] = 4,
+    ACTIONS(838), 1,
+      sym_suffix,
     ACTIONS(794), 2,
       aux_sym__ending_token1,
       anon_sym_EQ,
@@ -12758,270 +13019,157 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3335] = 3,
-    ACTIONS(812), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(810), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
+  [3599] = 5,
+    ACTIONS(518), 1,
       anon_sym_SEMI,
-  [3350] = 4,
-    ACTIONS(814), 1,
-      sym_suffix,
-    ACTIONS(788), 2,
+    ACTIONS(530), 1,
       aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(790), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3367] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(816), 1,
-      aux_sym__ending_token1,
-    ACTIONS(820), 1,
-      anon_sym_LBRACE,
-    ACTIONS(822), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(818), 2,
-      sym__character,
-      sym__word,
-  [3388] = 4,
-    ACTIONS(824), 1,
-      sym_suffix,
-    ACTIONS(767), 2,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(769), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3405] = 5,
-    ACTIONS(502), 1,
-      anon_sym_SEMI,
-    ACTIONS(506), 1,
-      aux_sym__ending_token1,
-    STATE(108), 1,
+    STATE(115), 1,
       aux_sym__parallel_copy_repeat3,
-    ACTIONS(508), 2,
+    ACTIONS(532), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3424] = 5,
+  [3618] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(826), 1,
+    ACTIONS(840), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(828), 2,
+    ACTIONS(842), 2,
       sym__character,
       sym__word,
-    ACTIONS(830), 2,
+    ACTIONS(844), 2,
       anon_sym_LBRACE,
       sym_hint,
-  [3443] = 4,
-    ACTIONS(634), 1,
-      anon_sym_EQ,
-    ACTIONS(630), 2,
+  [3637] = 5,
+    ACTIONS(846), 1,
       aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(632), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3460] = 5,
-    ACTIONS(502), 1,
-      anon_sym_SEMI,
-    ACTIONS(832), 1,
-      aux_sym__ending_token1,
-    STATE(108), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(834), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3479] = 5,
-    ACTIONS(630), 1,
-      aux_sym__ending_token1,
-    ACTIONS(836), 1,
-      anon_sym_SEMI,
-    STATE(108), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(632), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3498] = 5,
-    ACTIONS(839), 1,
-      aux_sym__ending_token1,
-    ACTIONS(843), 1,
+    ACTIONS(850), 1,
       anon_sym_else,
-    ACTIONS(845), 1,
+    ACTIONS(852), 1,
       anon_sym_continue,
-    ACTIONS(841), 2,
+    ACTIONS(848), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3517] = 4,
-    ACTIONS(847), 1,
+  [3656] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(368), 1,
+      aux_sym__ending_token1,
+    ACTIONS(854), 1,
+      sym_name,
+    ACTIONS(856), 1,
+      aux_sym__effect_token1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(370), 2,
+      sym__character,
+      sym__word,
+  [3677] = 4,
+    ACTIONS(640), 1,
       anon_sym_EQ,
-    ACTIONS(524), 2,
+    ACTIONS(636), 2,
       aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(526), 2,
+    ACTIONS(638), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3534] = 5,
-    ACTIONS(849), 1,
-      aux_sym__ending_token1,
-    ACTIONS(853), 1,
-      anon_sym_LBRACE,
-    ACTIONS(855), 1,
-      sym_parameters,
-    ACTIONS(851), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3553] = 3,
-    ACTIONS(859), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(857), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
+  [3694] = 5,
+    ACTIONS(518), 1,
       anon_sym_SEMI,
-  [3568] = 4,
-    ACTIONS(476), 1,
+    ACTIONS(858), 1,
       aux_sym__ending_token1,
-    ACTIONS(680), 1,
-      anon_sym_EQ,
-    ACTIONS(478), 2,
+    STATE(115), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(860), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3584] = 4,
-    ACTIONS(861), 1,
+  [3713] = 5,
+    ACTIONS(636), 1,
       aux_sym__ending_token1,
+    ACTIONS(862), 1,
+      anon_sym_SEMI,
+    STATE(115), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(638), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3732] = 4,
     ACTIONS(865), 1,
-      sym_number,
-    ACTIONS(863), 2,
+      anon_sym_EQ,
+    ACTIONS(522), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(524), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3600] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(240), 1,
-      aux_sym__ending_token1,
+  [3749] = 5,
     ACTIONS(867), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(242), 2,
-      sym__character,
-      sym__word,
-  [3618] = 3,
-    ACTIONS(348), 1,
       aux_sym__ending_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(350), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [3632] = 4,
-    ACTIONS(869), 1,
-      aux_sym__ending_token1,
-    ACTIONS(873), 1,
+    ACTIONS(871), 1,
       anon_sym_LBRACE,
-    ACTIONS(871), 2,
+    ACTIONS(873), 1,
+      sym_parameters,
+    ACTIONS(869), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3648] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(875), 1,
-      aux_sym__ending_token1,
-    ACTIONS(879), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
+  [3768] = 3,
     ACTIONS(877), 2,
       sym__character,
       sym__word,
-  [3666] = 3,
-    ACTIONS(857), 2,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(875), 3,
       aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(859), 2,
+      anon_sym_SEMI,
+  [3783] = 4,
+    ACTIONS(879), 1,
+      sym_suffix,
+    ACTIONS(808), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(810), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3680] = 4,
-    ACTIONS(881), 1,
-      aux_sym__ending_token1,
-    ACTIONS(885), 1,
-      sym_block_name,
+  [3800] = 3,
     ACTIONS(883), 2,
       sym__character,
       sym__word,
@@ -13029,179 +13177,78 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3696] = 4,
-    ACTIONS(887), 1,
+    ACTIONS(881), 3,
       aux_sym__ending_token1,
-    STATE(180), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3712] = 4,
-    ACTIONS(889), 1,
-      aux_sym__ending_token1,
-    STATE(182), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3728] = 4,
-    ACTIONS(310), 1,
-      aux_sym__ending_token1,
-    ACTIONS(891), 1,
-      sym_deref_type,
-    ACTIONS(312), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3744] = 4,
-    ACTIONS(212), 1,
-      aux_sym__ending_token1,
-    ACTIONS(893), 1,
       anon_sym_EQ,
-    ACTIONS(214), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3760] = 4,
-    ACTIONS(895), 1,
-      aux_sym__ending_token1,
-    STATE(179), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3776] = 4,
-    ACTIONS(706), 1,
-      aux_sym__ending_token1,
-    ACTIONS(897), 1,
-      sym_text,
-    ACTIONS(708), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(3), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3792] = 4,
-    ACTIONS(302), 1,
-      aux_sym__ending_token1,
-    ACTIONS(899), 1,
-      sym_variable_name,
-    ACTIONS(304), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3808] = 4,
-    ACTIONS(398), 1,
-      aux_sym__ending_token1,
-    ACTIONS(901), 1,
       anon_sym_SEMI,
-    ACTIONS(400), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3824] = 5,
+  [3815] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(398), 1,
+    ACTIONS(212), 1,
       aux_sym__ending_token1,
-    ACTIONS(903), 1,
+    ACTIONS(885), 1,
       sym_name,
+    ACTIONS(887), 1,
+      aux_sym__effect_token1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(400), 2,
+    ACTIONS(214), 2,
       sym__character,
       sym__word,
-  [3842] = 4,
-    ACTIONS(905), 1,
+  [3836] = 4,
+    ACTIONS(889), 1,
       aux_sym__ending_token1,
-    ACTIONS(909), 1,
-      sym_text,
-    ACTIONS(907), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(3), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3858] = 4,
-    ACTIONS(911), 1,
-      aux_sym__ending_token1,
-    ACTIONS(915), 1,
-      anon_sym_RBRACK,
-    ACTIONS(913), 2,
+    ACTIONS(893), 1,
+      anon_sym_COLON,
+    ACTIONS(891), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3874] = 3,
-    ACTIONS(917), 1,
+  [3852] = 4,
+    ACTIONS(804), 1,
       aux_sym__ending_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(919), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [3888] = 4,
-    ACTIONS(921), 1,
-      aux_sym__ending_token1,
-    ACTIONS(925), 1,
-      anon_sym_LBRACE,
-    ACTIONS(923), 2,
+    ACTIONS(895), 1,
+      sym_opcode,
+    ACTIONS(806), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3904] = 4,
-    ACTIONS(927), 1,
+  [3868] = 4,
+    ACTIONS(897), 1,
       aux_sym__ending_token1,
-    ACTIONS(931), 1,
-      sym_number,
-    ACTIONS(929), 2,
+    STATE(188), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3920] = 4,
+  [3884] = 4,
+    ACTIONS(899), 1,
+      aux_sym__ending_token1,
+    STATE(184), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3900] = 4,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
-    ACTIONS(256), 1,
-      anon_sym_SEMI,
+    ACTIONS(901), 1,
+      anon_sym_EQ,
     ACTIONS(242), 2,
       sym__character,
       sym__word,
@@ -13209,199 +13256,376 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3936] = 4,
-    ACTIONS(927), 1,
+  [3916] = 4,
+    ACTIONS(292), 1,
       aux_sym__ending_token1,
-    ACTIONS(933), 1,
-      anon_sym_LBRACK,
-    ACTIONS(929), 2,
+    ACTIONS(903), 1,
+      sym_deref_type,
+    ACTIONS(294), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3952] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(476), 1,
+  [3932] = 4,
+    ACTIONS(722), 1,
       aux_sym__ending_token1,
-    ACTIONS(935), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(478), 2,
-      sym__character,
-      sym__word,
-  [3970] = 4,
-    ACTIONS(716), 1,
-      aux_sym__ending_token1,
-    ACTIONS(937), 1,
+    ACTIONS(905), 1,
       sym_text,
-    ACTIONS(718), 2,
+    ACTIONS(724), 2,
       sym__character,
       sym__word,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3986] = 4,
-    ACTIONS(939), 1,
+  [3948] = 4,
+    ACTIONS(482), 1,
       aux_sym__ending_token1,
-    ACTIONS(943), 1,
-      anon_sym_LBRACE,
-    ACTIONS(941), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4002] = 3,
-    ACTIONS(810), 2,
-      aux_sym__ending_token1,
+    ACTIONS(678), 1,
       anon_sym_EQ,
-    ACTIONS(812), 2,
+    ACTIONS(484), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4016] = 4,
-    ACTIONS(945), 1,
+  [3964] = 4,
+    ACTIONS(756), 1,
       aux_sym__ending_token1,
-    ACTIONS(949), 1,
-      anon_sym_LBRACE,
-    ACTIONS(947), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4032] = 4,
-    ACTIONS(951), 1,
-      aux_sym__ending_token1,
-    ACTIONS(955), 1,
+    ACTIONS(907), 1,
       sym_text,
-    ACTIONS(953), 2,
+    ACTIONS(758), 2,
       sym__character,
       sym__word,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4048] = 3,
-    ACTIONS(374), 1,
+  [3980] = 4,
+    ACTIONS(368), 1,
+      aux_sym__ending_token1,
+    ACTIONS(909), 1,
+      anon_sym_SEMI,
+    ACTIONS(370), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3996] = 4,
+    ACTIONS(310), 1,
+      aux_sym__ending_token1,
+    ACTIONS(911), 1,
+      sym_variable_name,
+    ACTIONS(312), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4012] = 4,
+    ACTIONS(913), 1,
+      aux_sym__ending_token1,
+    ACTIONS(917), 1,
+      sym_text,
+    ACTIONS(915), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(3), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4028] = 4,
+    ACTIONS(919), 1,
+      aux_sym__ending_token1,
+    ACTIONS(923), 1,
+      anon_sym_RBRACK,
+    ACTIONS(921), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4044] = 3,
+    ACTIONS(925), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(376), 3,
+    ACTIONS(927), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [4062] = 4,
-    ACTIONS(656), 1,
+  [4058] = 4,
+    ACTIONS(929), 1,
       aux_sym__ending_token1,
-    ACTIONS(957), 1,
-      anon_sym_LBRACK,
-    ACTIONS(658), 2,
+    ACTIONS(933), 1,
+      sym_number,
+    ACTIONS(931), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4078] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(959), 1,
+  [4074] = 4,
+    ACTIONS(929), 1,
       aux_sym__ending_token1,
-    ACTIONS(963), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(961), 2,
+    ACTIONS(935), 1,
+      anon_sym_LBRACK,
+    ACTIONS(931), 2,
       sym__character,
       sym__word,
-  [4096] = 4,
-    ACTIONS(965), 1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4090] = 3,
+    ACTIONS(875), 2,
       aux_sym__ending_token1,
-    ACTIONS(969), 1,
+      anon_sym_EQ,
+    ACTIONS(877), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4104] = 4,
+    ACTIONS(937), 1,
+      aux_sym__ending_token1,
+    ACTIONS(941), 1,
+      sym_number,
+    ACTIONS(939), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4120] = 4,
+    ACTIONS(943), 1,
+      aux_sym__ending_token1,
+    ACTIONS(947), 1,
+      anon_sym_LBRACE,
+    ACTIONS(945), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4136] = 3,
+    ACTIONS(881), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(883), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4150] = 4,
+    ACTIONS(949), 1,
+      aux_sym__ending_token1,
+    ACTIONS(953), 1,
+      anon_sym_LBRACE,
+    ACTIONS(951), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4166] = 4,
+    ACTIONS(955), 1,
+      aux_sym__ending_token1,
+    ACTIONS(959), 1,
       sym_text,
-    ACTIONS(967), 2,
+    ACTIONS(957), 2,
       sym__character,
       sym__word,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4112] = 4,
-    ACTIONS(784), 1,
+  [4182] = 4,
+    ACTIONS(680), 1,
       aux_sym__ending_token1,
-    ACTIONS(971), 1,
-      sym_opcode,
-    ACTIONS(786), 2,
+    ACTIONS(961), 1,
+      anon_sym_LBRACK,
+    ACTIONS(682), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4128] = 4,
+  [4198] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(963), 1,
+      aux_sym__ending_token1,
+    ACTIONS(967), 1,
+      sym_name,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(965), 2,
+      sym__character,
+      sym__word,
+  [4216] = 3,
+    ACTIONS(440), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(442), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [4230] = 4,
+    ACTIONS(969), 1,
+      aux_sym__ending_token1,
     ACTIONS(973), 1,
-      aux_sym__ending_token1,
-    ACTIONS(977), 1,
-      anon_sym_COLON,
-    ACTIONS(975), 2,
+      sym_text,
+    ACTIONS(971), 2,
       sym__character,
       sym__word,
-    ACTIONS(5), 3,
+    ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4144] = 4,
-    ACTIONS(861), 1,
+  [4246] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(975), 1,
       aux_sym__ending_token1,
     ACTIONS(979), 1,
-      anon_sym_RBRACK,
-    ACTIONS(863), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
+      sym_name,
+    ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-  [4160] = 4,
-    ACTIONS(476), 1,
+    ACTIONS(977), 2,
+      sym__character,
+      sym__word,
+  [4264] = 4,
+    ACTIONS(266), 1,
       aux_sym__ending_token1,
     ACTIONS(981), 1,
-      anon_sym_SEMI,
-    ACTIONS(478), 2,
+      sym_opcode,
+    ACTIONS(268), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4176] = 4,
-    ACTIONS(258), 1,
+  [4280] = 4,
+    ACTIONS(482), 1,
       aux_sym__ending_token1,
     ACTIONS(983), 1,
-      sym_opcode,
-    ACTIONS(260), 2,
+      anon_sym_SEMI,
+    ACTIONS(484), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4192] = 3,
+  [4296] = 4,
+    ACTIONS(985), 1,
+      aux_sym__ending_token1,
+    ACTIONS(989), 1,
+      anon_sym_LBRACE,
+    ACTIONS(987), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4312] = 4,
+    ACTIONS(991), 1,
+      aux_sym__ending_token1,
+    ACTIONS(995), 1,
+      anon_sym_LBRACE,
+    ACTIONS(993), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4328] = 4,
+    ACTIONS(997), 1,
+      aux_sym__ending_token1,
+    STATE(183), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4344] = 3,
+    ACTIONS(464), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(466), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [4358] = 4,
+    ACTIONS(999), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1003), 1,
+      sym_block_name,
+    ACTIONS(1001), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4374] = 4,
+    ACTIONS(212), 1,
+      aux_sym__ending_token1,
+    ACTIONS(238), 1,
+      anon_sym_SEMI,
+    ACTIONS(214), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4390] = 4,
+    ACTIONS(937), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1005), 1,
+      anon_sym_RBRACK,
+    ACTIONS(939), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4406] = 3,
     ACTIONS(985), 1,
       aux_sym__ending_token1,
     ACTIONS(987), 2,
@@ -13411,207 +13635,107 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4205] = 3,
-    ACTIONS(939), 1,
+  [4419] = 3,
+    ACTIONS(1007), 1,
       aux_sym__ending_token1,
-    ACTIONS(941), 2,
+    ACTIONS(1009), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4218] = 3,
-    ACTIONS(406), 1,
+  [4432] = 3,
+    ACTIONS(1011), 1,
       aux_sym__ending_token1,
-    ACTIONS(408), 2,
+    ACTIONS(1013), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4231] = 3,
-    ACTIONS(989), 1,
+  [4445] = 3,
+    ACTIONS(1015), 1,
       aux_sym__ending_token1,
-    ACTIONS(991), 2,
+    ACTIONS(1017), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4244] = 3,
-    ACTIONS(993), 1,
+  [4458] = 3,
+    ACTIONS(388), 1,
       aux_sym__ending_token1,
-    ACTIONS(995), 2,
+    ACTIONS(390), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4257] = 3,
-    ACTIONS(997), 1,
+  [4471] = 3,
+    ACTIONS(919), 1,
       aux_sym__ending_token1,
-    ACTIONS(999), 2,
+    ACTIONS(921), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4270] = 3,
-    ACTIONS(1001), 1,
+  [4484] = 3,
+    ACTIONS(368), 1,
       aux_sym__ending_token1,
-    ACTIONS(1003), 2,
+    ACTIONS(370), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4283] = 3,
-    ACTIONS(1005), 1,
+  [4497] = 3,
+    ACTIONS(1019), 1,
       aux_sym__ending_token1,
-    ACTIONS(1007), 2,
+    ACTIONS(1021), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4296] = 3,
-    ACTIONS(911), 1,
+  [4510] = 3,
+    ACTIONS(1023), 1,
       aux_sym__ending_token1,
-    ACTIONS(913), 2,
+    ACTIONS(1025), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4309] = 3,
-    ACTIONS(1009), 1,
+  [4523] = 3,
+    ACTIONS(482), 1,
       aux_sym__ending_token1,
-    ACTIONS(1011), 2,
+    ACTIONS(484), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4322] = 3,
-    ACTIONS(1013), 1,
+  [4536] = 3,
+    ACTIONS(1027), 1,
       aux_sym__ending_token1,
-    ACTIONS(1015), 2,
+    ACTIONS(1029), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4335] = 3,
-    ACTIONS(1017), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1019), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4348] = 3,
-    ACTIONS(212), 1,
-      aux_sym__ending_token1,
-    ACTIONS(214), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4361] = 3,
-    ACTIONS(921), 1,
-      aux_sym__ending_token1,
-    ACTIONS(923), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4374] = 3,
-    ACTIONS(338), 1,
-      aux_sym__ending_token1,
-    ACTIONS(340), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4387] = 3,
-    ACTIONS(476), 1,
-      aux_sym__ending_token1,
-    ACTIONS(478), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4400] = 3,
-    ACTIONS(1021), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1023), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4413] = 3,
-    ACTIONS(1025), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1027), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4426] = 3,
-    ACTIONS(398), 1,
-      aux_sym__ending_token1,
-    ACTIONS(400), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4439] = 3,
-    ACTIONS(1029), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1031), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4452] = 3,
-    ACTIONS(1033), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1035), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4465] = 3,
+  [4549] = 3,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
     ACTIONS(242), 2,
@@ -13621,72 +13745,172 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4478] = 3,
-    ACTIONS(1037), 1,
+  [4562] = 3,
+    ACTIONS(1031), 1,
       aux_sym__ending_token1,
-    ACTIONS(1039), 2,
+    ACTIONS(1033), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4491] = 3,
-    ACTIONS(1041), 1,
+  [4575] = 3,
+    ACTIONS(1035), 1,
       aux_sym__ending_token1,
-    ACTIONS(1043), 2,
+    ACTIONS(1037), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4504] = 3,
-    ACTIONS(1045), 1,
+  [4588] = 3,
+    ACTIONS(318), 1,
       aux_sym__ending_token1,
+    ACTIONS(320), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4601] = 3,
+    ACTIONS(1039), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1041), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4614] = 3,
+    ACTIONS(1043), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1045), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4627] = 3,
     ACTIONS(1047), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1049), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4640] = 3,
+    ACTIONS(212), 1,
+      aux_sym__ending_token1,
+    ACTIONS(214), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4653] = 3,
+    ACTIONS(943), 1,
+      aux_sym__ending_token1,
+    ACTIONS(945), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4666] = 3,
+    ACTIONS(1051), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1053), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4679] = 3,
+    ACTIONS(1055), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1057), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4692] = 3,
+    ACTIONS(1059), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1061), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4705] = 3,
+    ACTIONS(1063), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1065), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4718] = 3,
+    ACTIONS(1067), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1069), 1,
       sym__rest,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4516] = 2,
-    ACTIONS(1049), 1,
+  [4730] = 2,
+    ACTIONS(1071), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4525] = 2,
-    ACTIONS(1051), 1,
+  [4739] = 2,
+    ACTIONS(1073), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4748] = 2,
+    ACTIONS(997), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4757] = 2,
+    ACTIONS(1075), 1,
       ts_builtin_sym_end,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4534] = 2,
-    ACTIONS(1053), 1,
+  [4766] = 2,
+    ACTIONS(1077), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4543] = 2,
-    ACTIONS(1055), 1,
-      aux_sym__ending_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4552] = 2,
-    ACTIONS(887), 1,
-      aux_sym__ending_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4561] = 2,
-    ACTIONS(1057), 1,
+  [4775] = 2,
+    ACTIONS(1079), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
@@ -13717,165 +13941,171 @@ static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(21)] = 1156,
   [SMALL_STATE(22)] = 1192,
   [SMALL_STATE(23)] = 1228,
-  [SMALL_STATE(24)] = 1263,
-  [SMALL_STATE(25)] = 1300,
-  [SMALL_STATE(26)] = 1337,
-  [SMALL_STATE(27)] = 1371,
-  [SMALL_STATE(28)] = 1403,
-  [SMALL_STATE(29)] = 1435,
-  [SMALL_STATE(30)] = 1469,
-  [SMALL_STATE(31)] = 1501,
+  [SMALL_STATE(24)] = 1265,
+  [SMALL_STATE(25)] = 1298,
+  [SMALL_STATE(26)] = 1331,
+  [SMALL_STATE(27)] = 1368,
+  [SMALL_STATE(28)] = 1401,
+  [SMALL_STATE(29)] = 1434,
+  [SMALL_STATE(30)] = 1467,
+  [SMALL_STATE(31)] = 1500,
   [SMALL_STATE(32)] = 1533,
-  [SMALL_STATE(33)] = 1565,
-  [SMALL_STATE(34)] = 1597,
-  [SMALL_STATE(35)] = 1629,
-  [SMALL_STATE(36)] = 1661,
-  [SMALL_STATE(37)] = 1693,
-  [SMALL_STATE(38)] = 1725,
-  [SMALL_STATE(39)] = 1757,
-  [SMALL_STATE(40)] = 1789,
-  [SMALL_STATE(41)] = 1821,
-  [SMALL_STATE(42)] = 1852,
-  [SMALL_STATE(43)] = 1883,
-  [SMALL_STATE(44)] = 1914,
-  [SMALL_STATE(45)] = 1945,
-  [SMALL_STATE(46)] = 1976,
-  [SMALL_STATE(47)] = 2007,
-  [SMALL_STATE(48)] = 2038,
-  [SMALL_STATE(49)] = 2068,
-  [SMALL_STATE(50)] = 2102,
-  [SMALL_STATE(51)] = 2136,
-  [SMALL_STATE(52)] = 2166,
-  [SMALL_STATE(53)] = 2196,
-  [SMALL_STATE(54)] = 2226,
-  [SMALL_STATE(55)] = 2256,
-  [SMALL_STATE(56)] = 2285,
-  [SMALL_STATE(57)] = 2314,
-  [SMALL_STATE(58)] = 2343,
-  [SMALL_STATE(59)] = 2372,
-  [SMALL_STATE(60)] = 2400,
-  [SMALL_STATE(61)] = 2428,
-  [SMALL_STATE(62)] = 2456,
-  [SMALL_STATE(63)] = 2491,
-  [SMALL_STATE(64)] = 2518,
-  [SMALL_STATE(65)] = 2543,
-  [SMALL_STATE(66)] = 2570,
-  [SMALL_STATE(67)] = 2599,
-  [SMALL_STATE(68)] = 2626,
-  [SMALL_STATE(69)] = 2647,
-  [SMALL_STATE(70)] = 2668,
-  [SMALL_STATE(71)] = 2686,
-  [SMALL_STATE(72)] = 2710,
-  [SMALL_STATE(73)] = 2730,
-  [SMALL_STATE(74)] = 2756,
-  [SMALL_STATE(75)] = 2780,
-  [SMALL_STATE(76)] = 2800,
-  [SMALL_STATE(77)] = 2824,
-  [SMALL_STATE(78)] = 2848,
-  [SMALL_STATE(79)] = 2876,
-  [SMALL_STATE(80)] = 2900,
-  [SMALL_STATE(81)] = 2926,
-  [SMALL_STATE(82)] = 2950,
-  [SMALL_STATE(83)] = 2977,
-  [SMALL_STATE(84)] = 3004,
-  [SMALL_STATE(85)] = 3021,
-  [SMALL_STATE(86)] = 3048,
-  [SMALL_STATE(87)] = 3073,
-  [SMALL_STATE(88)] = 3100,
-  [SMALL_STATE(89)] = 3120,
-  [SMALL_STATE(90)] = 3140,
-  [SMALL_STATE(91)] = 3162,
-  [SMALL_STATE(92)] = 3182,
-  [SMALL_STATE(93)] = 3200,
-  [SMALL_STATE(94)] = 3220,
-  [SMALL_STATE(95)] = 3240,
-  [SMALL_STATE(96)] = 3260,
-  [SMALL_STATE(97)] = 3278,
-  [SMALL_STATE(98)] = 3296,
-  [SMALL_STATE(99)] = 3318,
-  [SMALL_STATE(100)] = 3335,
-  [SMALL_STATE(101)] = 3350,
-  [SMALL_STATE(102)] = 3367,
-  [SMALL_STATE(103)] = 3388,
-  [SMALL_STATE(104)] = 3405,
-  [SMALL_STATE(105)] = 3424,
-  [SMALL_STATE(106)] = 3443,
-  [SMALL_STATE(107)] = 3460,
-  [SMALL_STATE(108)] = 3479,
-  [SMALL_STATE(109)] = 3498,
-  [SMALL_STATE(110)] = 3517,
-  [SMALL_STATE(111)] = 3534,
-  [SMALL_STATE(112)] = 3553,
-  [SMALL_STATE(113)] = 3568,
-  [SMALL_STATE(114)] = 3584,
-  [SMALL_STATE(115)] = 3600,
-  [SMALL_STATE(116)] = 3618,
-  [SMALL_STATE(117)] = 3632,
-  [SMALL_STATE(118)] = 3648,
-  [SMALL_STATE(119)] = 3666,
-  [SMALL_STATE(120)] = 3680,
-  [SMALL_STATE(121)] = 3696,
-  [SMALL_STATE(122)] = 3712,
-  [SMALL_STATE(123)] = 3728,
-  [SMALL_STATE(124)] = 3744,
-  [SMALL_STATE(125)] = 3760,
-  [SMALL_STATE(126)] = 3776,
-  [SMALL_STATE(127)] = 3792,
-  [SMALL_STATE(128)] = 3808,
-  [SMALL_STATE(129)] = 3824,
-  [SMALL_STATE(130)] = 3842,
-  [SMALL_STATE(131)] = 3858,
-  [SMALL_STATE(132)] = 3874,
-  [SMALL_STATE(133)] = 3888,
-  [SMALL_STATE(134)] = 3904,
-  [SMALL_STATE(135)] = 3920,
-  [SMALL_STATE(136)] = 3936,
-  [SMALL_STATE(137)] = 3952,
-  [SMALL_STATE(138)] = 3970,
-  [SMALL_STATE(139)] = 3986,
-  [SMALL_STATE(140)] = 4002,
-  [SMALL_STATE(141)] = 4016,
-  [SMALL_STATE(142)] = 4032,
-  [SMALL_STATE(143)] = 4048,
-  [SMALL_STATE(144)] = 4062,
-  [SMALL_STATE(145)] = 4078,
-  [SMALL_STATE(146)] = 4096,
-  [SMALL_STATE(147)] = 4112,
-  [SMALL_STATE(148)] = 4128,
-  [SMALL_STATE(149)] = 4144,
-  [SMALL_STATE(150)] = 4160,
-  [SMALL_STATE(151)] = 4176,
-  [SMALL_STATE(152)] = 4192,
-  [SMALL_STATE(153)] = 4205,
-  [SMALL_STATE(154)] = 4218,
-  [SMALL_STATE(155)] = 4231,
-  [SMALL_STATE(156)] = 4244,
-  [SMALL_STATE(157)] = 4257,
-  [SMALL_STATE(158)] = 4270,
-  [SMALL_STATE(159)] = 4283,
-  [SMALL_STATE(160)] = 4296,
-  [SMALL_STATE(161)] = 4309,
-  [SMALL_STATE(162)] = 4322,
-  [SMALL_STATE(163)] = 4335,
-  [SMALL_STATE(164)] = 4348,
-  [SMALL_STATE(165)] = 4361,
-  [SMALL_STATE(166)] = 4374,
-  [SMALL_STATE(167)] = 4387,
-  [SMALL_STATE(168)] = 4400,
-  [SMALL_STATE(169)] = 4413,
-  [SMALL_STATE(170)] = 4426,
-  [SMALL_STATE(171)] = 4439,
-  [SMALL_STATE(172)] = 4452,
-  [SMALL_STATE(173)] = 4465,
-  [SMALL_STATE(174)] = 4478,
-  [SMALL_STATE(175)] = 4491,
-  [SMALL_STATE(176)] = 4504,
-  [SMALL_STATE(177)] = 4516,
-  [SMALL_STATE(178)] = 4525,
-  [SMALL_STATE(179)] = 4534,
-  [SMALL_STATE(180)] = 4543,
-  [SMALL_STATE(181)] = 4552,
-  [SMALL_STATE(182)] = 4561,
+  [SMALL_STATE(33)] = 1566,
+  [SMALL_STATE(34)] = 1599,
+  [SMALL_STATE(35)] = 1634,
+  [SMALL_STATE(36)] = 1667,
+  [SMALL_STATE(37)] = 1700,
+  [SMALL_STATE(38)] = 1733,
+  [SMALL_STATE(39)] = 1766,
+  [SMALL_STATE(40)] = 1798,
+  [SMALL_STATE(41)] = 1830,
+  [SMALL_STATE(42)] = 1862,
+  [SMALL_STATE(43)] = 1896,
+  [SMALL_STATE(44)] = 1928,
+  [SMALL_STATE(45)] = 1960,
+  [SMALL_STATE(46)] = 1992,
+  [SMALL_STATE(47)] = 2026,
+  [SMALL_STATE(48)] = 2057,
+  [SMALL_STATE(49)] = 2088,
+  [SMALL_STATE(50)] = 2119,
+  [SMALL_STATE(51)] = 2150,
+  [SMALL_STATE(52)] = 2181,
+  [SMALL_STATE(53)] = 2212,
+  [SMALL_STATE(54)] = 2243,
+  [SMALL_STATE(55)] = 2273,
+  [SMALL_STATE(56)] = 2307,
+  [SMALL_STATE(57)] = 2337,
+  [SMALL_STATE(58)] = 2371,
+  [SMALL_STATE(59)] = 2401,
+  [SMALL_STATE(60)] = 2431,
+  [SMALL_STATE(61)] = 2461,
+  [SMALL_STATE(62)] = 2490,
+  [SMALL_STATE(63)] = 2519,
+  [SMALL_STATE(64)] = 2548,
+  [SMALL_STATE(65)] = 2577,
+  [SMALL_STATE(66)] = 2605,
+  [SMALL_STATE(67)] = 2633,
+  [SMALL_STATE(68)] = 2661,
+  [SMALL_STATE(69)] = 2696,
+  [SMALL_STATE(70)] = 2723,
+  [SMALL_STATE(71)] = 2750,
+  [SMALL_STATE(72)] = 2779,
+  [SMALL_STATE(73)] = 2804,
+  [SMALL_STATE(74)] = 2831,
+  [SMALL_STATE(75)] = 2852,
+  [SMALL_STATE(76)] = 2873,
+  [SMALL_STATE(77)] = 2897,
+  [SMALL_STATE(78)] = 2921,
+  [SMALL_STATE(79)] = 2941,
+  [SMALL_STATE(80)] = 2965,
+  [SMALL_STATE(81)] = 2993,
+  [SMALL_STATE(82)] = 3013,
+  [SMALL_STATE(83)] = 3039,
+  [SMALL_STATE(84)] = 3063,
+  [SMALL_STATE(85)] = 3087,
+  [SMALL_STATE(86)] = 3113,
+  [SMALL_STATE(87)] = 3137,
+  [SMALL_STATE(88)] = 3155,
+  [SMALL_STATE(89)] = 3182,
+  [SMALL_STATE(90)] = 3209,
+  [SMALL_STATE(91)] = 3226,
+  [SMALL_STATE(92)] = 3253,
+  [SMALL_STATE(93)] = 3278,
+  [SMALL_STATE(94)] = 3305,
+  [SMALL_STATE(95)] = 3327,
+  [SMALL_STATE(96)] = 3347,
+  [SMALL_STATE(97)] = 3367,
+  [SMALL_STATE(98)] = 3389,
+  [SMALL_STATE(99)] = 3409,
+  [SMALL_STATE(100)] = 3427,
+  [SMALL_STATE(101)] = 3447,
+  [SMALL_STATE(102)] = 3467,
+  [SMALL_STATE(103)] = 3485,
+  [SMALL_STATE(104)] = 3505,
+  [SMALL_STATE(105)] = 3523,
+  [SMALL_STATE(106)] = 3540,
+  [SMALL_STATE(107)] = 3561,
+  [SMALL_STATE(108)] = 3582,
+  [SMALL_STATE(109)] = 3599,
+  [SMALL_STATE(110)] = 3618,
+  [SMALL_STATE(111)] = 3637,
+  [SMALL_STATE(112)] = 3656,
+  [SMALL_STATE(113)] = 3677,
+  [SMALL_STATE(114)] = 3694,
+  [SMALL_STATE(115)] = 3713,
+  [SMALL_STATE(116)] = 3732,
+  [SMALL_STATE(117)] = 3749,
+  [SMALL_STATE(118)] = 3768,
+  [SMALL_STATE(119)] = 3783,
+  [SMALL_STATE(120)] = 3800,
+  [SMALL_STATE(121)] = 3815,
+  [SMALL_STATE(122)] = 3836,
+  [SMALL_STATE(123)] = 3852,
+  [SMALL_STATE(124)] = 3868,
+  [SMALL_STATE(125)] = 3884,
+  [SMALL_STATE(126)] = 3900,
+  [SMALL_STATE(127)] = 3916,
+  [SMALL_STATE(128)] = 3932,
+  [SMALL_STATE(129)] = 3948,
+  [SMALL_STATE(130)] = 3964,
+  [SMALL_STATE(131)] = 3980,
+  [SMALL_STATE(132)] = 3996,
+  [SMALL_STATE(133)] = 4012,
+  [SMALL_STATE(134)] = 4028,
+  [SMALL_STATE(135)] = 4044,
+  [SMALL_STATE(136)] = 4058,
+  [SMALL_STATE(137)] = 4074,
+  [SMALL_STATE(138)] = 4090,
+  [SMALL_STATE(139)] = 4104,
+  [SMALL_STATE(140)] = 4120,
+  [SMALL_STATE(141)] = 4136,
+  [SMALL_STATE(142)] = 4150,
+  [SMALL_STATE(143)] = 4166,
+  [SMALL_STATE(144)] = 4182,
+  [SMALL_STATE(145)] = 4198,
+  [SMALL_STATE(146)] = 4216,
+  [SMALL_STATE(147)] = 4230,
+  [SMALL_STATE(148)] = 4246,
+  [SMALL_STATE(149)] = 4264,
+  [SMALL_STATE(150)] = 4280,
+  [SMALL_STATE(151)] = 4296,
+  [SMALL_STATE(152)] = 4312,
+  [SMALL_STATE(153)] = 4328,
+  [SMALL_STATE(154)] = 4344,
+  [SMALL_STATE(155)] = 4358,
+  [SMALL_STATE(156)] = 4374,
+  [SMALL_STATE(157)] = 4390,
+  [SMALL_STATE(158)] = 4406,
+  [SMALL_STATE(159)] = 4419,
+  [SMALL_STATE(160)] = 4432,
+  [SMALL_STATE(161)] = 4445,
+  [SMALL_STATE(162)] = 4458,
+  [SMALL_STATE(163)] = 4471,
+  [SMALL_STATE(164)] = 4484,
+  [SMALL_STATE(165)] = 4497,
+  [SMALL_STATE(166)] = 4510,
+  [SMALL_STATE(167)] = 4523,
+  [SMALL_STATE(168)] = 4536,
+  [SMALL_STATE(169)] = 4549,
+  [SMALL_STATE(170)] = 4562,
+  [SMALL_STATE(171)] = 4575,
+  [SMALL_STATE(172)] = 4588,
+  [SMALL_STATE(173)] = 4601,
+  [SMALL_STATE(174)] = 4614,
+  [SMALL_STATE(175)] = 4627,
+  [SMALL_STATE(176)] = 4640,
+  [SMALL_STATE(177)] = 4653,
+  [SMALL_STATE(178)] = 4666,
+  [SMALL_STATE(179)] = 4679,
+  [SMALL_STATE(180)] = 4692,
+  [SMALL_STATE(181)] = 4705,
+  [SMALL_STATE(182)] = 4718,
+  [SMALL_STATE(183)] = 4730,
+  [SMALL_STATE(184)] = 4739,
+  [SMALL_STATE(185)] = 4748,
+  [SMALL_STATE(186)] = 4757,
+  [SMALL_STATE(187)] = 4766,
+  [SMALL_STATE(188)] = 4775,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
@@ -13885,495 +14115,506 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [5] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
   [7] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 0, 0, 0),
   [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
-  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(176),
-  [13] = {.entry = {.count = 1, .reusable = false}}, SHIFT(142),
-  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(98),
-  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(80),
+  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(182),
+  [13] = {.entry = {.count = 1, .reusable = false}}, SHIFT(143),
+  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(94),
+  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(85),
   [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(145),
-  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(102),
-  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(118),
-  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(120),
-  [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(24),
-  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(105),
-  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(109),
-  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(141),
-  [35] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
-  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
+  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(107),
+  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(148),
+  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(155),
+  [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
+  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(110),
+  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
+  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(142),
+  [35] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
+  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(50),
   [39] = {.entry = {.count = 1, .reusable = false}}, SHIFT(150),
-  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(137),
-  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(147),
-  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
-  [47] = {.entry = {.count = 1, .reusable = true}}, SHIFT(103),
-  [49] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
-  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(72),
-  [53] = {.entry = {.count = 1, .reusable = false}}, SHIFT(75),
-  [55] = {.entry = {.count = 1, .reusable = true}}, SHIFT(121),
+  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(106),
+  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(123),
+  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
+  [47] = {.entry = {.count = 1, .reusable = true}}, SHIFT(108),
+  [49] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
+  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(78),
+  [53] = {.entry = {.count = 1, .reusable = false}}, SHIFT(81),
+  [55] = {.entry = {.count = 1, .reusable = true}}, SHIFT(153),
   [57] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 1, 0, 0),
   [59] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
   [61] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0),
   [63] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(3),
-  [66] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(176),
-  [69] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(142),
-  [72] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(98),
-  [75] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(80),
+  [66] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(182),
+  [69] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(143),
+  [72] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(94),
+  [75] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(85),
   [78] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(145),
-  [81] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(102),
-  [84] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(118),
-  [87] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(120),
-  [90] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(24),
-  [93] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(105),
-  [96] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(109),
-  [99] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(141),
-  [102] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(99),
-  [105] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(44),
+  [81] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(107),
+  [84] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(148),
+  [87] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(155),
+  [90] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(26),
+  [93] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(110),
+  [96] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(111),
+  [99] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(142),
+  [102] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(105),
+  [105] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(50),
   [108] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(150),
-  [111] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(137),
-  [114] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(147),
-  [117] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(95),
-  [120] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(103),
-  [123] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
-  [126] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(72),
-  [129] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(75),
-  [132] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(121),
+  [111] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(106),
+  [114] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(123),
+  [117] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(101),
+  [120] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(108),
+  [123] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(66),
+  [126] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(78),
+  [129] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(81),
+  [132] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(153),
   [135] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
-  [137] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [137] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
   [139] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 2, 0, 0),
-  [141] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
+  [141] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
   [143] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
-  [145] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
-  [147] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
-  [149] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
-  [151] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 4, 0, 0),
-  [153] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [155] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(7),
-  [158] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(176),
-  [161] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [163] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(99),
-  [166] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(44),
-  [169] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(150),
-  [172] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(137),
-  [175] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(147),
-  [178] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(95),
-  [181] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(103),
-  [184] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
-  [187] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(72),
-  [190] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(75),
-  [193] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(121),
-  [196] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 2, 0, 0),
-  [198] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 2, 0, 0),
+  [145] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 4, 0, 0),
+  [147] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [149] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(6),
+  [152] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(182),
+  [155] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [157] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(105),
+  [160] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(50),
+  [163] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(150),
+  [166] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(106),
+  [169] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(123),
+  [172] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(101),
+  [175] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(108),
+  [178] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(66),
+  [181] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(78),
+  [184] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(81),
+  [187] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(153),
+  [190] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
+  [192] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
+  [194] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [196] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 3, 0, 0),
+  [198] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 3, 0, 0),
   [200] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 3, 0, 0),
   [202] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 3, 0, 0),
   [204] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 2, 0, 0),
   [206] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 2, 0, 0),
-  [208] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 3, 0, 0),
-  [210] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 3, 0, 0),
-  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
-  [214] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 0),
-  [216] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
-  [218] = {.entry = {.count = 1, .reusable = false}}, SHIFT(173),
-  [220] = {.entry = {.count = 1, .reusable = false}}, SHIFT(76),
-  [222] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
-  [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(41),
-  [226] = {.entry = {.count = 1, .reusable = false}}, SHIFT(135),
-  [228] = {.entry = {.count = 1, .reusable = false}}, SHIFT(115),
-  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(151),
-  [232] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
-  [234] = {.entry = {.count = 1, .reusable = false}}, SHIFT(127),
-  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
-  [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
-  [240] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
-  [242] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 0),
-  [244] = {.entry = {.count = 1, .reusable = false}}, SHIFT(170),
-  [246] = {.entry = {.count = 1, .reusable = false}}, SHIFT(81),
-  [248] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
-  [250] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
-  [252] = {.entry = {.count = 1, .reusable = false}}, SHIFT(128),
-  [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(129),
-  [256] = {.entry = {.count = 1, .reusable = true}}, SHIFT(170),
-  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
-  [260] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
-  [262] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
-  [264] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
-  [266] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [268] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [270] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
-  [272] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
-  [274] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
-  [276] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
-  [278] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [280] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [282] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(18),
-  [285] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(18),
-  [288] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [290] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [292] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [294] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [296] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(20),
-  [299] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(20),
-  [302] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
-  [304] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
-  [306] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
-  [308] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
-  [310] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
-  [312] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
+  [208] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 2, 0, 0),
+  [210] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 2, 0, 0),
+  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
+  [214] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 0),
+  [216] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
+  [218] = {.entry = {.count = 1, .reusable = false}}, SHIFT(164),
+  [220] = {.entry = {.count = 1, .reusable = false}}, SHIFT(86),
+  [222] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
+  [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(52),
+  [226] = {.entry = {.count = 1, .reusable = false}}, SHIFT(131),
+  [228] = {.entry = {.count = 1, .reusable = false}}, SHIFT(112),
+  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(149),
+  [232] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
+  [234] = {.entry = {.count = 1, .reusable = false}}, SHIFT(132),
+  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
+  [240] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
+  [242] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 0),
+  [244] = {.entry = {.count = 1, .reusable = false}}, SHIFT(176),
+  [246] = {.entry = {.count = 1, .reusable = false}}, SHIFT(84),
+  [248] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
+  [250] = {.entry = {.count = 1, .reusable = false}}, SHIFT(49),
+  [252] = {.entry = {.count = 1, .reusable = false}}, SHIFT(156),
+  [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(121),
+  [256] = {.entry = {.count = 1, .reusable = true}}, SHIFT(176),
+  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [260] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [262] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
+  [264] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [266] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
+  [268] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
+  [270] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
+  [272] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
+  [274] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [276] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [278] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(17),
+  [281] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(17),
+  [284] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [286] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [288] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
+  [290] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
+  [292] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
+  [294] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
+  [296] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
+  [298] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
+  [300] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [302] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [304] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(21),
+  [307] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(21),
+  [310] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
+  [312] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
   [314] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
   [316] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
-  [318] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
-  [320] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
-  [322] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(23),
-  [325] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(23),
-  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 1, 0, 0),
-  [330] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 1, 0, 0),
-  [332] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
-  [334] = {.entry = {.count = 1, .reusable = true}}, SHIFT(166),
-  [336] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
-  [338] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 2, 0, 0),
-  [340] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 2, 0, 0),
-  [342] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
-  [344] = {.entry = {.count = 1, .reusable = true}}, SHIFT(157),
-  [346] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
-  [348] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 3, 0, 0),
-  [350] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 3, 0, 0),
-  [352] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
-  [354] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
-  [356] = {.entry = {.count = 1, .reusable = true}}, SHIFT(132),
-  [358] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 7),
-  [360] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 7),
-  [362] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
-  [364] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
-  [366] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 7),
-  [368] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 7),
-  [370] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
-  [372] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
-  [374] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 2, 0, 0),
-  [376] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 2, 0, 0),
-  [378] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
-  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(26),
-  [382] = {.entry = {.count = 1, .reusable = true}}, SHIFT(116),
-  [384] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
-  [386] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
-  [388] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(30),
-  [391] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(30),
-  [394] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
-  [396] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
-  [398] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
-  [400] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 0),
-  [402] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
-  [404] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
-  [406] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 0),
-  [408] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 0),
-  [410] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 11),
-  [412] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 11),
-  [414] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
-  [416] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
-  [418] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
-  [420] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
-  [422] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 11),
-  [424] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 11),
-  [426] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
-  [428] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
-  [430] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(37),
-  [433] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(37),
-  [436] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
-  [438] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
-  [440] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(38),
-  [443] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(38),
-  [446] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 13),
-  [448] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 13),
-  [450] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
-  [452] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
-  [454] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 13),
-  [456] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 6, 0, 13),
-  [458] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
-  [460] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
-  [462] = {.entry = {.count = 1, .reusable = true}}, SHIFT(43),
-  [464] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
-  [466] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
-  [468] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
-  [470] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
-  [473] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(43),
-  [476] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
-  [478] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 1, 0, 0),
-  [480] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
-  [482] = {.entry = {.count = 1, .reusable = false}}, SHIFT(42),
-  [484] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
-  [486] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
-  [488] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
-  [490] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
-  [492] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
-  [494] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
-  [496] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 1, 0, 0),
-  [498] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 1, 0, 0),
-  [500] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
-  [502] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
-  [504] = {.entry = {.count = 1, .reusable = false}}, SHIFT(50),
-  [506] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 2, 0, 0),
-  [508] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 2, 0, 0),
-  [510] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
-  [512] = {.entry = {.count = 1, .reusable = false}}, SHIFT(55),
-  [514] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
-  [516] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
-  [518] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(51),
-  [521] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(51),
-  [524] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
-  [526] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
-  [528] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
-  [530] = {.entry = {.count = 1, .reusable = false}}, SHIFT(48),
-  [532] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
-  [534] = {.entry = {.count = 1, .reusable = false}}, SHIFT(54),
-  [536] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
-  [538] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
-  [540] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
-  [542] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
-  [544] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(55),
-  [547] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(55),
-  [550] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
-  [552] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
-  [554] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(56),
-  [557] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(56),
-  [560] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 3),
-  [562] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 3),
-  [564] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
-  [566] = {.entry = {.count = 1, .reusable = false}}, SHIFT(58),
-  [568] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 3),
-  [570] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 3),
-  [572] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
-  [574] = {.entry = {.count = 1, .reusable = false}}, SHIFT(56),
-  [576] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
-  [578] = {.entry = {.count = 1, .reusable = false}}, SHIFT(60),
-  [580] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(60),
-  [583] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(60),
-  [586] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
-  [588] = {.entry = {.count = 1, .reusable = false}}, SHIFT(59),
-  [590] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
-  [592] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
-  [594] = {.entry = {.count = 1, .reusable = true}}, SHIFT(97),
-  [596] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
-  [598] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
-  [600] = {.entry = {.count = 1, .reusable = false}}, SHIFT(68),
-  [602] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
-  [604] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
-  [606] = {.entry = {.count = 1, .reusable = false}}, SHIFT(64),
-  [608] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
-  [610] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
-  [612] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(64),
-  [615] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(64),
-  [618] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 1, 0, 0),
-  [620] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 1, 0, 0),
-  [622] = {.entry = {.count = 1, .reusable = true}}, SHIFT(143),
-  [624] = {.entry = {.count = 1, .reusable = false}}, SHIFT(67),
-  [626] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
-  [628] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
-  [630] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
-  [632] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
-  [634] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
-  [636] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
-  [638] = {.entry = {.count = 1, .reusable = false}}, SHIFT(63),
-  [640] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 1, 0, 0),
-  [642] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 1, 0, 0),
-  [644] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
-  [646] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 2, 0, 0),
-  [648] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 2, 0, 0),
-  [650] = {.entry = {.count = 1, .reusable = true}}, SHIFT(74),
-  [652] = {.entry = {.count = 1, .reusable = false}}, SHIFT(74),
-  [654] = {.entry = {.count = 1, .reusable = false}}, SHIFT(84),
-  [656] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 2, 0, 0),
-  [658] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 2, 0, 0),
-  [660] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
-  [662] = {.entry = {.count = 1, .reusable = true}}, SHIFT(136),
-  [664] = {.entry = {.count = 1, .reusable = false}}, SHIFT(79),
+  [318] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 2, 0, 0),
+  [320] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 2, 0, 0),
+  [322] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
+  [324] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
+  [326] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
+  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 7),
+  [330] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 7),
+  [332] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
+  [334] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
+  [336] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 1, 0, 0),
+  [338] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 1, 0, 0),
+  [340] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
+  [342] = {.entry = {.count = 1, .reusable = true}}, SHIFT(172),
+  [344] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
+  [346] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
+  [348] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
+  [350] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
+  [352] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
+  [354] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(28),
+  [357] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(28),
+  [360] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 11),
+  [362] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 11),
+  [364] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
+  [366] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
+  [368] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
+  [370] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 0),
+  [372] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
+  [374] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
+  [376] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 7),
+  [378] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 7),
+  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
+  [382] = {.entry = {.count = 1, .reusable = false}}, SHIFT(24),
+  [384] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 11),
+  [386] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 11),
+  [388] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 0),
+  [390] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 0),
+  [392] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
+  [394] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
+  [396] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(34),
+  [399] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(34),
+  [402] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 13),
+  [404] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 13),
+  [406] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
+  [408] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
+  [410] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
+  [412] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
+  [414] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 13),
+  [416] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 6, 0, 13),
+  [418] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 0),
+  [420] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 6, 0, 0),
+  [422] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
+  [424] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
+  [426] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
+  [428] = {.entry = {.count = 1, .reusable = true}}, SHIFT(44),
+  [430] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
+  [432] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
+  [434] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(41),
+  [437] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(41),
+  [440] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 2, 0, 0),
+  [442] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 2, 0, 0),
+  [444] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
+  [446] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
+  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(154),
+  [450] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
+  [452] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
+  [454] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
+  [456] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
+  [458] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(44),
+  [461] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(44),
+  [464] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 3, 0, 0),
+  [466] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 3, 0, 0),
+  [468] = {.entry = {.count = 1, .reusable = false}}, SHIFT(41),
+  [470] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
+  [472] = {.entry = {.count = 1, .reusable = true}}, SHIFT(135),
+  [474] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
+  [476] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
+  [478] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
+  [480] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
+  [482] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
+  [484] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 1, 0, 0),
+  [486] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
+  [488] = {.entry = {.count = 1, .reusable = false}}, SHIFT(48),
+  [490] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
+  [492] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
+  [494] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(51),
+  [497] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(51),
+  [500] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
+  [502] = {.entry = {.count = 1, .reusable = false}}, SHIFT(53),
+  [504] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
+  [506] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
+  [508] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
+  [510] = {.entry = {.count = 1, .reusable = false}}, SHIFT(60),
+  [512] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 1, 0, 0),
+  [514] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 1, 0, 0),
+  [516] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
+  [518] = {.entry = {.count = 1, .reusable = true}}, SHIFT(68),
+  [520] = {.entry = {.count = 1, .reusable = false}}, SHIFT(57),
+  [522] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
+  [524] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
+  [526] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
+  [528] = {.entry = {.count = 1, .reusable = false}}, SHIFT(59),
+  [530] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 2, 0, 0),
+  [532] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 2, 0, 0),
+  [534] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
+  [536] = {.entry = {.count = 1, .reusable = false}}, SHIFT(61),
+  [538] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
+  [540] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
+  [542] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(58),
+  [545] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(58),
+  [548] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
+  [550] = {.entry = {.count = 1, .reusable = false}}, SHIFT(58),
+  [552] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
+  [554] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
+  [556] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
+  [558] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
+  [560] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
+  [563] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
+  [566] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 3),
+  [568] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 3),
+  [570] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
+  [572] = {.entry = {.count = 1, .reusable = false}}, SHIFT(63),
+  [574] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 3),
+  [576] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 3),
+  [578] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
+  [580] = {.entry = {.count = 1, .reusable = false}}, SHIFT(64),
+  [582] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
+  [584] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
+  [586] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(64),
+  [589] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(64),
+  [592] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
+  [595] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
+  [598] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
+  [600] = {.entry = {.count = 1, .reusable = false}}, SHIFT(67),
+  [602] = {.entry = {.count = 1, .reusable = true}}, SHIFT(65),
+  [604] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
+  [606] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
+  [608] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
+  [610] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
+  [612] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
+  [614] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
+  [616] = {.entry = {.count = 1, .reusable = false}}, SHIFT(74),
+  [618] = {.entry = {.count = 1, .reusable = false}}, SHIFT(75),
+  [620] = {.entry = {.count = 1, .reusable = true}}, SHIFT(73),
+  [622] = {.entry = {.count = 1, .reusable = false}}, SHIFT(73),
+  [624] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 1, 0, 0),
+  [626] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 1, 0, 0),
+  [628] = {.entry = {.count = 1, .reusable = true}}, SHIFT(146),
+  [630] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
+  [632] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
+  [634] = {.entry = {.count = 1, .reusable = true}}, SHIFT(69),
+  [636] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
+  [638] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
+  [640] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
+  [642] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
+  [644] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
+  [646] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(72),
+  [649] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(72),
+  [652] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
+  [654] = {.entry = {.count = 1, .reusable = false}}, SHIFT(72),
+  [656] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 1, 0, 0),
+  [658] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 1, 0, 0),
+  [660] = {.entry = {.count = 1, .reusable = false}}, SHIFT(87),
+  [662] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
+  [664] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
   [666] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
   [668] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
-  [670] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(74),
-  [673] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(74),
-  [676] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
-  [678] = {.entry = {.count = 1, .reusable = false}}, SHIFT(71),
-  [680] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
-  [682] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
-  [684] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
-  [686] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(79),
-  [689] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(79),
-  [692] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 1, 0, 0),
-  [694] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 1, 0, 0),
-  [696] = {.entry = {.count = 1, .reusable = true}}, SHIFT(73),
-  [698] = {.entry = {.count = 1, .reusable = true}}, SHIFT(144),
-  [700] = {.entry = {.count = 1, .reusable = false}}, SHIFT(73),
-  [702] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
-  [704] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
-  [706] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 3, 0, 0),
-  [708] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 3, 0, 0),
-  [710] = {.entry = {.count = 1, .reusable = false}}, SHIFT(138),
-  [712] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
-  [714] = {.entry = {.count = 1, .reusable = false}}, SHIFT(86),
-  [716] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 0),
-  [718] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 0),
-  [720] = {.entry = {.count = 1, .reusable = false}}, SHIFT(130),
-  [722] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
-  [724] = {.entry = {.count = 1, .reusable = false}}, SHIFT(83),
-  [726] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
-  [728] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
-  [730] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(86),
-  [733] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(86),
+  [670] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
+  [673] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
+  [676] = {.entry = {.count = 1, .reusable = false}}, SHIFT(90),
+  [678] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [680] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 2, 0, 0),
+  [682] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 2, 0, 0),
+  [684] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
+  [686] = {.entry = {.count = 1, .reusable = true}}, SHIFT(137),
+  [688] = {.entry = {.count = 1, .reusable = false}}, SHIFT(83),
+  [690] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
+  [692] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
+  [694] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(83),
+  [697] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(83),
+  [700] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
+  [702] = {.entry = {.count = 1, .reusable = false}}, SHIFT(76),
+  [704] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 1, 0, 0),
+  [706] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 1, 0, 0),
+  [708] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
+  [710] = {.entry = {.count = 1, .reusable = true}}, SHIFT(144),
+  [712] = {.entry = {.count = 1, .reusable = false}}, SHIFT(82),
+  [714] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
+  [716] = {.entry = {.count = 1, .reusable = false}}, SHIFT(79),
+  [718] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 2, 0, 0),
+  [720] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 2, 0, 0),
+  [722] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 3, 0, 0),
+  [724] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 3, 0, 0),
+  [726] = {.entry = {.count = 1, .reusable = false}}, SHIFT(130),
+  [728] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
+  [730] = {.entry = {.count = 1, .reusable = false}}, SHIFT(93),
+  [732] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
+  [734] = {.entry = {.count = 1, .reusable = false}}, SHIFT(92),
   [736] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 2, 0, 0),
   [738] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 2, 0, 0),
-  [740] = {.entry = {.count = 1, .reusable = false}}, SHIFT(126),
-  [742] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
-  [744] = {.entry = {.count = 1, .reusable = false}}, SHIFT(82),
-  [746] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 0),
-  [748] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 0),
-  [750] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
-  [752] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 3, 0, 8),
-  [754] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 3, 0, 8),
-  [756] = {.entry = {.count = 1, .reusable = false}}, SHIFT(91),
-  [758] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
-  [760] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
-  [762] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
-  [764] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0), SHIFT_REPEAT(91),
-  [767] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 2),
-  [769] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 2),
-  [771] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
-  [773] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
-  [775] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
-  [777] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
-  [780] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 8),
-  [782] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 8),
-  [784] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 1, 0, 0),
-  [786] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 1, 0, 0),
-  [788] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 6),
-  [790] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 6),
-  [792] = {.entry = {.count = 1, .reusable = true}}, SHIFT(100),
-  [794] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 0),
-  [796] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 0),
-  [798] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
-  [800] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 1, 0, 0),
-  [802] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 1, 0, 0),
-  [804] = {.entry = {.count = 1, .reusable = false}}, SHIFT(90),
-  [806] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
-  [808] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
-  [810] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 3, 0, 6),
-  [812] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 3, 0, 6),
-  [814] = {.entry = {.count = 1, .reusable = true}}, SHIFT(140),
-  [816] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 1, 0, 0),
-  [818] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 1, 0, 0),
-  [820] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
-  [822] = {.entry = {.count = 1, .reusable = false}}, SHIFT(111),
+  [740] = {.entry = {.count = 1, .reusable = false}}, SHIFT(128),
+  [742] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
+  [744] = {.entry = {.count = 1, .reusable = false}}, SHIFT(89),
+  [746] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
+  [748] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
+  [750] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(92),
+  [753] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(92),
+  [756] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 0),
+  [758] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 0),
+  [760] = {.entry = {.count = 1, .reusable = false}}, SHIFT(133),
+  [762] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 1, 0, 0),
+  [764] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 1, 0, 0),
+  [766] = {.entry = {.count = 1, .reusable = false}}, SHIFT(97),
+  [768] = {.entry = {.count = 1, .reusable = true}}, SHIFT(91),
+  [770] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 3, 0, 8),
+  [772] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 3, 0, 8),
+  [774] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
+  [776] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
+  [778] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
+  [780] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0), SHIFT_REPEAT(70),
+  [783] = {.entry = {.count = 1, .reusable = false}}, SHIFT(98),
+  [785] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
+  [787] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
+  [789] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
+  [791] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0), SHIFT_REPEAT(98),
+  [794] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 2),
+  [796] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 2),
+  [798] = {.entry = {.count = 1, .reusable = true}}, SHIFT(118),
+  [800] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 0),
+  [802] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 0),
+  [804] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 1, 0, 0),
+  [806] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 1, 0, 0),
+  [808] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 6),
+  [810] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 6),
+  [812] = {.entry = {.count = 1, .reusable = true}}, SHIFT(120),
+  [814] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 8),
+  [816] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 8),
+  [818] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 0),
+  [820] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 0),
+  [822] = {.entry = {.count = 1, .reusable = true}}, SHIFT(102),
   [824] = {.entry = {.count = 1, .reusable = true}}, SHIFT(119),
-  [826] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 1, 0, 0),
-  [828] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 1, 0, 0),
-  [830] = {.entry = {.count = 1, .reusable = true}}, SHIFT(175),
-  [832] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 3, 0, 0),
-  [834] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 3, 0, 0),
-  [836] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0), SHIFT_REPEAT(62),
-  [839] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_end, 1, 0, 0),
-  [841] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_end, 1, 0, 0),
-  [843] = {.entry = {.count = 1, .reusable = false}}, SHIFT(133),
-  [845] = {.entry = {.count = 1, .reusable = false}}, SHIFT(117),
-  [847] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
-  [849] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 5),
-  [851] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 5),
-  [853] = {.entry = {.count = 1, .reusable = true}}, SHIFT(153),
-  [855] = {.entry = {.count = 1, .reusable = false}}, SHIFT(139),
-  [857] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 2),
-  [859] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 2),
-  [861] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 4, 0, 0),
-  [863] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 4, 0, 0),
-  [865] = {.entry = {.count = 1, .reusable = false}}, SHIFT(131),
-  [867] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
-  [869] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 2, 0, 0),
-  [871] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 2, 0, 0),
-  [873] = {.entry = {.count = 1, .reusable = true}}, SHIFT(158),
-  [875] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 1, 0, 0),
-  [877] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 1, 0, 0),
-  [879] = {.entry = {.count = 1, .reusable = false}}, SHIFT(172),
-  [881] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 1, 0, 0),
-  [883] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 1, 0, 0),
-  [885] = {.entry = {.count = 1, .reusable = true}}, SHIFT(148),
-  [887] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
-  [889] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
-  [891] = {.entry = {.count = 1, .reusable = true}}, SHIFT(156),
-  [893] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
-  [895] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
-  [897] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
-  [899] = {.entry = {.count = 1, .reusable = true}}, SHIFT(123),
-  [901] = {.entry = {.count = 1, .reusable = true}}, SHIFT(154),
-  [903] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
-  [905] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 0),
-  [907] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 0),
+  [826] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
+  [828] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
+  [830] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 1, 0, 0),
+  [832] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 1, 0, 0),
+  [834] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
+  [836] = {.entry = {.count = 1, .reusable = false}}, SHIFT(117),
+  [838] = {.entry = {.count = 1, .reusable = true}}, SHIFT(138),
+  [840] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 1, 0, 0),
+  [842] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 1, 0, 0),
+  [844] = {.entry = {.count = 1, .reusable = true}}, SHIFT(174),
+  [846] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_end, 1, 0, 0),
+  [848] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_end, 1, 0, 0),
+  [850] = {.entry = {.count = 1, .reusable = false}}, SHIFT(151),
+  [852] = {.entry = {.count = 1, .reusable = false}}, SHIFT(152),
+  [854] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
+  [856] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
+  [858] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 3, 0, 0),
+  [860] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 3, 0, 0),
+  [862] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0), SHIFT_REPEAT(68),
+  [865] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
+  [867] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 5),
+  [869] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 5),
+  [871] = {.entry = {.count = 1, .reusable = true}}, SHIFT(177),
+  [873] = {.entry = {.count = 1, .reusable = false}}, SHIFT(140),
+  [875] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 2),
+  [877] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 2),
+  [879] = {.entry = {.count = 1, .reusable = true}}, SHIFT(141),
+  [881] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 3, 0, 6),
+  [883] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 3, 0, 6),
+  [885] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
+  [887] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
+  [889] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 5),
+  [891] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 5),
+  [893] = {.entry = {.count = 1, .reusable = true}}, SHIFT(179),
+  [895] = {.entry = {.count = 1, .reusable = false}}, SHIFT(103),
+  [897] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
+  [899] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
+  [901] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
+  [903] = {.entry = {.count = 1, .reusable = true}}, SHIFT(160),
+  [905] = {.entry = {.count = 1, .reusable = true}}, SHIFT(175),
+  [907] = {.entry = {.count = 1, .reusable = true}}, SHIFT(178),
   [909] = {.entry = {.count = 1, .reusable = true}}, SHIFT(162),
-  [911] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 5, 0, 0),
-  [913] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 5, 0, 0),
-  [915] = {.entry = {.count = 1, .reusable = true}}, SHIFT(161),
-  [917] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 4, 0, 0),
-  [919] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 4, 0, 0),
-  [921] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 2, 0, 0),
-  [923] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 2, 0, 0),
-  [925] = {.entry = {.count = 1, .reusable = true}}, SHIFT(159),
-  [927] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 3, 0, 0),
-  [929] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 3, 0, 0),
-  [931] = {.entry = {.count = 1, .reusable = false}}, SHIFT(149),
-  [933] = {.entry = {.count = 1, .reusable = true}}, SHIFT(114),
-  [935] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
-  [937] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
-  [939] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 3, 0, 5),
-  [941] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 3, 0, 5),
-  [943] = {.entry = {.count = 1, .reusable = true}}, SHIFT(152),
-  [945] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 1, 0, 0),
-  [947] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 1, 0, 0),
-  [949] = {.entry = {.count = 1, .reusable = true}}, SHIFT(165),
-  [951] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 1, 0, 1),
-  [953] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 1, 0, 1),
-  [955] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
-  [957] = {.entry = {.count = 1, .reusable = true}}, SHIFT(134),
-  [959] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 1, 0, 0),
-  [961] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 1, 0, 0),
-  [963] = {.entry = {.count = 1, .reusable = false}}, SHIFT(146),
-  [965] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 2, 0, 5),
-  [967] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 2, 0, 5),
-  [969] = {.entry = {.count = 1, .reusable = true}}, SHIFT(174),
-  [971] = {.entry = {.count = 1, .reusable = false}}, SHIFT(94),
-  [973] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 5),
-  [975] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 5),
-  [977] = {.entry = {.count = 1, .reusable = true}}, SHIFT(155),
-  [979] = {.entry = {.count = 1, .reusable = true}}, SHIFT(160),
-  [981] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
-  [983] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
-  [985] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 4, 0, 5),
-  [987] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 4, 0, 5),
-  [989] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 5),
-  [991] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 5),
-  [993] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 3, 0, 0),
-  [995] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 3, 0, 0),
-  [997] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 3, 0, 0),
-  [999] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 3, 0, 0),
-  [1001] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 3, 0, 0),
-  [1003] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 3, 0, 0),
-  [1005] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 3, 0, 0),
-  [1007] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 3, 0, 0),
-  [1009] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 6, 0, 0),
-  [1011] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 6, 0, 0),
-  [1013] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 6, 0, 14),
-  [1015] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 6, 0, 14),
-  [1017] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 2, 0, 4),
-  [1019] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 2, 0, 4),
-  [1021] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 0),
-  [1023] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 0),
-  [1025] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 10),
-  [1027] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 10),
-  [1029] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 12),
-  [1031] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 12),
-  [1033] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 2, 0, 5),
-  [1035] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 2, 0, 5),
-  [1037] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 9),
-  [1039] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 9),
-  [1041] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 2, 0, 0),
-  [1043] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 2, 0, 0),
-  [1045] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_unparsed, 1, 0, 0),
-  [1047] = {.entry = {.count = 1, .reusable = true}}, SHIFT(177),
-  [1049] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_unparsed, 2, 0, 0),
-  [1051] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [1053] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
-  [1055] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
-  [1057] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [911] = {.entry = {.count = 1, .reusable = true}}, SHIFT(127),
+  [913] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 0),
+  [915] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 0),
+  [917] = {.entry = {.count = 1, .reusable = true}}, SHIFT(166),
+  [919] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 5, 0, 0),
+  [921] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 5, 0, 0),
+  [923] = {.entry = {.count = 1, .reusable = true}}, SHIFT(165),
+  [925] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 4, 0, 0),
+  [927] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 4, 0, 0),
+  [929] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 3, 0, 0),
+  [931] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 3, 0, 0),
+  [933] = {.entry = {.count = 1, .reusable = false}}, SHIFT(157),
+  [935] = {.entry = {.count = 1, .reusable = true}}, SHIFT(139),
+  [937] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 4, 0, 0),
+  [939] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 4, 0, 0),
+  [941] = {.entry = {.count = 1, .reusable = false}}, SHIFT(134),
+  [943] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 3, 0, 5),
+  [945] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 3, 0, 5),
+  [947] = {.entry = {.count = 1, .reusable = true}}, SHIFT(159),
+  [949] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 1, 0, 0),
+  [951] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 1, 0, 0),
+  [953] = {.entry = {.count = 1, .reusable = true}}, SHIFT(158),
+  [955] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 1, 0, 1),
+  [957] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 1, 0, 1),
+  [959] = {.entry = {.count = 1, .reusable = true}}, SHIFT(180),
+  [961] = {.entry = {.count = 1, .reusable = true}}, SHIFT(136),
+  [963] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 1, 0, 0),
+  [965] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 1, 0, 0),
+  [967] = {.entry = {.count = 1, .reusable = false}}, SHIFT(147),
+  [969] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 2, 0, 5),
+  [971] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 2, 0, 5),
+  [973] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
+  [975] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 1, 0, 0),
+  [977] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 1, 0, 0),
+  [979] = {.entry = {.count = 1, .reusable = false}}, SHIFT(170),
+  [981] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
+  [983] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
+  [985] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 2, 0, 0),
+  [987] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 2, 0, 0),
+  [989] = {.entry = {.count = 1, .reusable = true}}, SHIFT(181),
+  [991] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 2, 0, 0),
+  [993] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 2, 0, 0),
+  [995] = {.entry = {.count = 1, .reusable = true}}, SHIFT(161),
+  [997] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
+  [999] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 1, 0, 0),
+  [1001] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 1, 0, 0),
+  [1003] = {.entry = {.count = 1, .reusable = true}}, SHIFT(122),
+  [1005] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
+  [1007] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 4, 0, 5),
+  [1009] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 4, 0, 5),
+  [1011] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 3, 0, 0),
+  [1013] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 3, 0, 0),
+  [1015] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 3, 0, 0),
+  [1017] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 3, 0, 0),
+  [1019] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 6, 0, 0),
+  [1021] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 6, 0, 0),
+  [1023] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 6, 0, 14),
+  [1025] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 6, 0, 14),
+  [1027] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 0),
+  [1029] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 0),
+  [1031] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 2, 0, 5),
+  [1033] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 2, 0, 5),
+  [1035] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 9),
+  [1037] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 9),
+  [1039] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 3, 0, 0),
+  [1041] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 3, 0, 0),
+  [1043] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 2, 0, 0),
+  [1045] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 2, 0, 0),
+  [1047] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 10),
+  [1049] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 10),
+  [1051] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 12),
+  [1053] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 12),
+  [1055] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 5),
+  [1057] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 5),
+  [1059] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 2, 0, 4),
+  [1061] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 2, 0, 4),
+  [1063] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 3, 0, 0),
+  [1065] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 3, 0, 0),
+  [1067] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_unparsed, 1, 0, 0),
+  [1069] = {.entry = {.count = 1, .reusable = true}}, SHIFT(187),
+  [1071] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
+  [1073] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [1075] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
+  [1077] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_unparsed, 2, 0, 0),
+  [1079] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
 };
 
 #ifdef __cplusplus

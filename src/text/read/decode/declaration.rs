@@ -1,7 +1,10 @@
 //! Header fields, functions and old registers.
 
+use std::ops::Range;
+
 use smol_str::SmolStr;
 
+use super::call::RETURNING;
 use super::operand::shape_of;
 use super::{Decoded, Decoder, fault, single_spaced};
 use crate::diagnostic::Diagnostic;
@@ -56,9 +59,12 @@ impl Decoder<'_> {
             .map(|group| group.split(')').next().unwrap_or_default().trim());
         let params = groups.next().unwrap_or_default();
         function.attributes = groups.map(SmolStr::from).collect();
-        if signature.contains("returning") {
+        if let Some((params, result)) = signature.rsplit_once(RETURNING) {
             self.releases.narrow(until(18, 1));
-            function.params = vec![Param::default(); signature.matches(',').count()];
+            let address = |name| Param { shape: Shape::scalar(32), name };
+            function.params = vec![address(None); params.matches(',').count()];
+            let has_result = !result.trim_start().starts_with("void");
+            function.params.extend(has_result.then(|| address(Some("return".into()))));
         } else if let Some(count) = params.strip_suffix("params") {
             self.releases.narrow(between((18, 2), (24, 3)));
             let count = count.trim().parse().ok().filter(|&count| count <= MOST_PARAMS);
@@ -73,9 +79,26 @@ impl Decoder<'_> {
 
     pub(super) fn function_body(&mut self) -> Meaning {
         let name = self.function_name();
-        self.eat(TokenKind::Signature);
+        if self.eat(TokenKind::Signature).is_some() {
+            self.named_params();
+        }
         self.recover(|line| line.expect(TokenKind::OpenBrace, "`{`"));
         Meaning::Impl(name)
+    }
+
+    /// Splits the `vec4 a, returning float r` that was just read into types and names.
+    fn named_params(&mut self) {
+        let text = self.text;
+        self.split_list(self.next - 1..self.next, |Range { start, end }| {
+            let Some((ty, name)) = text[start as usize..end as usize].split_once(' ') else {
+                return vec![(TokenKind::Signature, start..end)];
+            };
+            let (ty, name) = (ty.len() as u32, name.trim_start().len() as u32);
+            vec![
+                (TokenKind::Declarator, start..start + ty),
+                (TokenKind::VariableName, end - name..end),
+            ]
+        });
     }
 
     pub(super) fn register_declaration(&mut self) -> Decoded<Meaning> {

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::{Decoded, Decoder, constant, fault, names, single_spaced};
 use crate::ir::{
-    Alu, Call, Def, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind, ParallelCopy,
-    Shape,
+    Alu, Def, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind, ParallelCopy, Shape,
 };
+use crate::text::dialect::is_float_control;
 use crate::text::read::releases::{since, until};
 use crate::text::read::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
 use crate::text::read::syntax::TokenKind;
@@ -135,11 +135,10 @@ impl Decoder<'_> {
         let comment = aside.or(comment.filter(|text| !is_derived(text)));
         if let (Action::Plain(InstrKind::Alu(alu)), Some(controls)) =
             (&mut operation.action, comment)
-            && (controls == "exact"
-                || controls.starts_with("exact, preserve:")
-                || controls.starts_with("preserve:"))
+            && is_float_control(controls)
         {
-            alu.exact |= controls.starts_with("exact");
+            // The passes are those of 25.0, where any control rules out the inexact rewrites.
+            alu.exact = true;
             self.releases.narrow(since(26, 1));
         }
         if label.is_some() || comment.is_some() {
@@ -198,7 +197,7 @@ impl Decoder<'_> {
     }
 
     /// Items with commas between them. After `enough` of them, anything but a comma ends the list.
-    fn list(
+    pub(super) fn list(
         &mut self,
         enough: usize,
         mut item: impl FnMut(&mut Self) -> Decoded<Operand>,
@@ -263,32 +262,6 @@ impl Decoder<'_> {
         let condition = self.operand()?;
         self.expect(TokenKind::Keyword, "`else`")?;
         Ok(Operation::new(Action::Goto(target, Some(self.block_name()?)), [condition]))
-    }
-
-    fn call(&mut self) -> Decoded<Operation> {
-        let start = self.next;
-        let is_plain = self.eat_text(TokenKind::Call) == Some("call");
-        let callee = self.expect(TokenKind::Name, "a function's name")?;
-        let names_values = self
-            .tokens
-            .iter()
-            .any(|token| matches!(token.kind, TokenKind::Value | TokenKind::Register));
-        // Before 18.2 the arguments are variables, which the IR's calls cannot take.
-        if !is_plain || !names_values && !self.is_done() {
-            return Ok(self.unreadable(start));
-        }
-        let address = self.eat(TokenKind::OpenParen).map(|_| self.operand()).transpose()?;
-        if address.is_some() {
-            self.expect(TokenKind::CloseParen, "`)`")?;
-        }
-        let arguments = self.list(usize::MAX, |line| {
-            while !line.starts_operand() && !line.is_done() {
-                line.next();
-            }
-            line.operand()
-        })?;
-        let call = Call { callee: self.text_of(callee).into(), indirect: address.is_some() };
-        Ok(Operation::plain(InstrKind::Call(Box::new(call)), address.into_iter().chain(arguments)))
     }
 
     fn is_parallel_copy(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Turns the tokens of one line into a [`Statement`].
 
+mod call;
 pub(super) mod constant;
 mod declaration;
 mod deref;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+use super::labels::odd_label;
 use super::releases::{Releases, since};
 use super::statement::{Content, LineSpan, Meaning, Statement};
 use super::syntax::{LineKind, LineToken, TokenKind};
@@ -24,7 +26,12 @@ use crate::diagnostic::{Diagnostic, Severity};
 /// The result of decoding a part of a line.
 type Decoded<T> = Result<T, Box<Diagnostic>>;
 
-pub(super) fn decode(text: &str, kind: LineKind, tokens: &[LineToken]) -> Statement {
+pub(super) fn decode(
+    text: &str,
+    kind: LineKind,
+    tokens: &[LineToken],
+    hidden: &[LineSpan],
+) -> Statement {
     let mut line =
         Decoder { text, tokens: tokens.into(), next: 0, releases: Releases::ANY, fault: None };
     let meaning = match kind {
@@ -56,8 +63,9 @@ pub(super) fn decode(text: &str, kind: LineKind, tokens: &[LineToken]) -> Statem
         has_note: has(TokenKind::Note),
         is_elided: has(TokenKind::Elision)
             || line.fault.is_some() && (text.contains("...") || text.contains('…')),
+        has_odd_label: !hidden.is_empty() || odd_label(text, &line.tokens).is_some(),
         fault: line.fault.map(Arc::from),
-        content: Arc::new(Content { meaning, tokens: line.tokens }),
+        content: Arc::new(Content { meaning, tokens: line.tokens, hidden: hidden.into() }),
     }
 }
 

@@ -1,13 +1,16 @@
 //! The variable chains of 18.0 and 18.1, such as `lamps[2 + ssa_3].dir`, as deref instructions.
 
+use itertools::Itertools;
 use smallvec::smallvec;
 
 use super::BodyLinker;
 use crate::ir::{
-    AluOp, DefId, Deref, DerefKind, GlslType, InstrKind, Shape, Src, VarId, VarMode, Variable,
+    AluOp, DefId, Deref, DerefKind, GlslType, InstrKind, Intrinsic, IntrinsicOp, Shape, Src, VarId,
+    VarMode, Variable,
 };
 use crate::limits;
 use crate::text::read::statement::{LineSpan, RegisterName, number_of};
+use crate::text::read::syntax::TokenKind;
 
 const STEP_STARTS: [char; 2] = ['.', '['];
 
@@ -19,11 +22,30 @@ fn unknown_type() -> GlslType {
 }
 
 impl BodyLinker<'_, '_> {
+    /// Declares the parameters that an `impl` line names. Each is the address of the caller's
+    /// variable, as in later releases.
+    pub(super) fn declare_params(&mut self) {
+        let map = self.dump.map;
+        let params = map.tokens(self.dump.origin()).tuple_windows();
+        let params = params.filter(|(_, name)| name.kind == TokenKind::VariableName);
+        for (index, (ty, name)) in (0..).zip(params) {
+            let (name, ty) = (&map.text[name.span], GlslType::from_name(&map.text[ty.span]));
+            let param = Variable::new(name, VarMode::FunctionTemp, ty);
+            self.params.insert(self.dump.add_variable(param), index);
+        }
+    }
+
     pub(super) fn chain(&mut self, span: &LineSpan) -> DefId {
         let (var, mut rest) = self.root(self.dump.text(span));
         let Variable { mode, ty, .. } = self.dump.out.shader.variables[var].clone();
-        let mut step = Deref { kind: DerefKind::Var(var), modes: smallvec![mode], ty };
-        let mut deref = self.deref(&step, []);
+        let address = self.params.get(&var).copied().map(|index| {
+            let load = Intrinsic::new(IntrinsicOp::LoadParam).with("param_idx", index);
+            self.implied(InstrKind::Intrinsic(load), [], Some(Shape::scalar(32)))
+        });
+        let cast = DerefKind::Cast { ptr_stride: 0, align_mul: 0, align_offset: 0 };
+        let kind = if address.is_some() { cast } else { DerefKind::Var(var) };
+        let mut step = Deref { kind, modes: smallvec![mode], ty };
+        let mut deref = self.deref(&step, address);
         for _ in 0..limits::NESTING {
             let index;
             if let Some((inside, after)) =

@@ -59,6 +59,8 @@ struct BodyLinker<'a, 'b> {
     scope: Scope,
     flow: Flow,
     values: values::Values,
+    /// The position of each parameter that has a name, as in 18.0 and 18.1.
+    params: FxHashMap<VarId, i64>,
 }
 
 /// Fills in the entities and scopes of `map`.
@@ -196,13 +198,15 @@ impl<'a> Linker<'a> {
     /// A temporary has no mode word, so it gets `temporary`.
     fn declare(&mut self, variable: &Variable, temporary: VarMode) -> VarId {
         let mode = if variable.mode.is_temp() { temporary } else { variable.mode.clone() };
-        let id = self.out.shader.variables.push(Variable {
-            mode,
-            origin: self.origin(),
-            ..variable.clone()
-        });
-        self.variables.insert(variable.name.clone(), id);
+        let id = self.add_variable(Variable { mode, ..variable.clone() });
         self.entities[self.line] = Entity::Variable(id);
+        id
+    }
+
+    fn add_variable(&mut self, variable: Variable) -> VarId {
+        let name = variable.name.clone();
+        let id = self.out.shader.variables.push(Variable { origin: self.origin(), ..variable });
+        self.variables.insert(name, id);
         id
     }
 
@@ -227,7 +231,16 @@ impl<'a> Linker<'a> {
             values: Numbered::for_lines(outline.lines.len()),
             ..Scope::default()
         };
-        let mut linker = BodyLinker { dump: self, outline, function, body, scope, flow, values };
+        let mut linker = BodyLinker {
+            dump: self,
+            outline,
+            function,
+            body,
+            scope,
+            flow,
+            values,
+            params: FxHashMap::default(),
+        };
         for line in outline.lines.clone() {
             linker.statement(line)?;
         }
@@ -285,7 +298,8 @@ impl BodyLinker<'_, '_> {
             Meaning::Field(_) => {
                 self.dump.report_line("syntax", "a header field cannot stand in a function")
             }
-            Meaning::Nothing | Meaning::Function(_) | Meaning::Impl(_) => {}
+            Meaning::Impl(_) => self.declare_params(),
+            Meaning::Nothing | Meaning::Function(_) => {}
         }
         if self.flow.depth() <= limits::NESTING {
             return Some(());
