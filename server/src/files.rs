@@ -13,7 +13,8 @@ use itertools::Itertools;
 pub(crate) fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
     let bytes: Box<dyn Read + Send> =
         if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    Ok(DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(bytes))
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(Some(UTF_8)).bom_override(true).build_with_buffer(bytes, vec![0; 64 << 10])
 }
 
 /// All that [`open`] gives.

@@ -6,6 +6,7 @@ pub mod liveness;
 pub mod loops;
 
 mod names;
+mod needed;
 mod validate;
 
 pub use divergence::Divergence;
@@ -21,3 +22,4 @@ fn is_read_only(mode: &VarMode) -> bool {
     use VarMode::*;
     matches!(mode, ShaderIn | Uniform | System | Constant | Ubo)
 }
+pub(crate) use needed::needed_instrs;

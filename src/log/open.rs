@@ -18,6 +18,9 @@ const LONGEST_GAP_BEFORE_WEAK: usize = 2;
 /// In a function, a value that is defined again later than this after a gap starts no new excerpt.
 const DEFS_AFTER_GAP: usize = 4;
 
+/// Most dumps of a pass log have fewer values, and then their list never grows.
+const USUAL_DEFS: usize = 256;
+
 /// A region whose end is not yet known.
 #[derive(Debug)]
 pub(super) struct Open {
@@ -59,7 +62,7 @@ impl Open {
             has_impl: false,
             all_removed: true,
             defs: FxHashSet::default(),
-            later_defs: Vec::new(),
+            later_defs: Vec::with_capacity(USUAL_DEFS),
             last_gap: None,
         }
     }

@@ -116,6 +116,12 @@ impl Scanner {
         self.remember(skimmed);
     }
 
+    /// The least offset at which a region that has not been given yet can start.
+    pub fn earliest_start(&self) -> usize {
+        let first = self.open.as_ref().or(self.tentative.as_ref());
+        first.map_or(self.offset, |open| open.region.span.start)
+    }
+
     /// Ends the text, and gives the region that was still open.
     pub fn finish(self) -> Option<Region> {
         self.open.map(|open| open.region)

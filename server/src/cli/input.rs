@@ -1,15 +1,15 @@
 //! A file named on the command line: its settings, and its dumps as a stream.
 
-use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
-use mesa_nir::log::{Language, Region, Scanner};
+use mesa_nir::log::Language;
 use mesa_nir::settings::Settings;
-use mesa_nir::text::read::is_opcode;
 
 use super::output;
+pub(super) use super::stream::Dump;
+use super::stream::Stream;
 use crate::config::{self, Layer};
 use crate::files;
 
@@ -34,15 +34,6 @@ pub(super) struct Input {
     pub path: PathBuf,
     pub settings: Settings,
     wanted: Option<usize>,
-}
-
-/// One dump of an [`Input`].
-#[derive(Debug)]
-pub(super) struct Dump {
-    /// From 1.
-    pub number: usize,
-    pub region: Region,
-    pub text: String,
 }
 
 impl Input {
@@ -85,7 +76,7 @@ impl Input {
                         return Some(Err(anyhow!(
                             "{} has no dump {wanted}; it has {}",
                             self.name(),
-                            stream.count
+                            stream.count()
                         )));
                     }
                     (next, wanted) => {
@@ -126,73 +117,5 @@ impl Input {
                 Ok(dump)
             }
         }
-    }
-}
-
-/// Finds dumps while it reads.
-struct Stream<R> {
-    reader: BufReader<R>,
-    scanner: Option<Scanner>,
-    found: VecDeque<Region>,
-    /// What was read from the offset `start` on.
-    window: Vec<u8>,
-    start: usize,
-    /// Whole lines that follow the window, and are yet to be scanned.
-    ahead: Vec<u8>,
-    /// The end of the last dump that was handed out.
-    consumed: usize,
-    count: usize,
-}
-
-impl<R: Read> Stream<R> {
-    const PIECE_BYTES: u64 = 1 << 20;
-
-    fn new(reader: R) -> Self {
-        let (reader, scanner) = (BufReader::new(reader), Some(Scanner::new(is_opcode)));
-        Self {
-            reader,
-            scanner,
-            found: VecDeque::new(),
-            window: Vec::new(),
-            start: 0,
-            ahead: Vec::new(),
-            consumed: 0,
-            count: 0,
-        }
-    }
-
-    fn next(&mut self) -> io::Result<Option<Dump>> {
-        while self.found.is_empty() && self.scanner.is_some() {
-            self.scan_piece()?;
-        }
-        let Some(region) = self.found.pop_front() else { return Ok(None) };
-        let bytes =
-            self.window[region.span.start - self.start..region.span.end - self.start].to_vec();
-        self.consumed = region.span.end;
-        self.count += 1;
-        Ok(Some(Dump {
-            number: self.count,
-            region,
-            text: String::from_utf8(bytes).map_err(io::Error::other)?,
-        }))
-    }
-
-    /// Scans one piece while it reads the next.
-    fn scan_piece(&mut self) -> io::Result<()> {
-        let Self { reader, scanner, found, window, ahead, .. } = self;
-        window.drain(..self.consumed - self.start);
-        self.start = self.consumed;
-        let scanned = window.len();
-        window.append(ahead);
-        let piece = &window[scanned..];
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| found.extend(scanner.iter_mut().flat_map(|it| it.feed(piece))));
-            reader.by_ref().take(Self::PIECE_BYTES).read_to_end(ahead)?;
-            reader.read_until(b'\n', ahead)
-        })?;
-        if ahead.is_empty() {
-            found.extend(scanner.take().and_then(Scanner::finish));
-        }
-        Ok(())
     }
 }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use mesa_nir::ide::debug::Grouping;
-use mesa_nir::log::Language;
+use mesa_nir::log::{Language, Region};
 use serde::Serialize;
 use serde_json::json;
+use smol_str::{SmolStr, ToSmolStr};
 
 use super::input::{Input, Options};
 use super::{Outcome, Status, output};
@@ -28,10 +29,10 @@ struct Row {
     shader: usize,
     line: usize,
     language: Language,
-    stage: Option<String>,
-    name: Option<String>,
-    pass: Option<String>,
-    title: Option<String>,
+    stage: Option<SmolStr>,
+    name: Option<SmolStr>,
+    pass: Option<SmolStr>,
+    title: Option<SmolStr>,
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
@@ -40,44 +41,24 @@ pub(super) fn run(args: &Args) -> Outcome {
     for dump in input.dumps()? {
         let dump = dump?;
         let shader = grouping.shader_of(&dump.region, &dump.text);
-        let region = dump.region;
-        let [stage, name, pass, title] = [region.stage, region.name, region.pass, region.title]
-            .map(|word| word.map(String::from));
-        rows.push(Row {
-            number: dump.number,
-            shader,
-            line: region.line + 1,
-            language: region.language,
-            stage,
-            name,
-            pass,
-            title,
-        });
+        let Region { line, language, stage, name, pass, title, .. } = dump.region;
+        let (number, line) = (dump.number, line + 1);
+        rows.push(Row { number, shader, line, language, stage, name, pass, title });
     }
     if args.json {
         output::json(&json!({ "dumps": rows }))?;
     } else if rows.is_empty() {
         output::note(&format!("{} holds no NIR or TGSI", input.name()));
     } else {
-        let heading =
-            ["dump", "line", "shader", "language", "stage", "name", "pass"].map(String::from);
-        output::table(
-            &[heading].into_iter().chain(rows.into_iter().map(cells)).collect::<Vec<_>>(),
-        )?;
+        let heading = ["dump", "line", "shader", "language", "stage", "name", "pass"];
+        output::table(heading, rows.iter().map(cells))?;
     }
     Ok(Status::Fine)
 }
 
-fn cells(row: Row) -> [String; 7] {
-    let [stage, name, pass] =
-        [row.stage, row.name, row.pass.or(row.title)].map(|word| word.unwrap_or("-".into()));
-    [
-        row.number.to_string(),
-        row.line.to_string(),
-        row.shader.to_string(),
-        row.language.to_string(),
-        stage,
-        name,
-        pass,
-    ]
+fn cells(row: &Row) -> [SmolStr; 7] {
+    let [number, line, shader] = [row.number, row.line, row.shader].map(|it| it.to_smolstr());
+    let words = [row.stage.as_ref(), row.name.as_ref(), row.pass.as_ref().or(row.title.as_ref())];
+    let [stage, name, pass] = words.map(|word| word.cloned().unwrap_or("-".into()));
+    [number, line, shader, row.language.to_smolstr(), stage, name, pass]
 }

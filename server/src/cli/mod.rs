@@ -14,6 +14,7 @@ mod opt;
 mod output;
 mod report;
 mod show;
+mod stream;
 mod tgsi;
 
 use std::io;

@@ -53,21 +53,34 @@ pub(super) fn json(report: &impl Serialize) -> io::Result<()> {
     raw((serde_json::to_string_pretty(report)? + "\n").as_bytes())
 }
 
-/// Prints rows in aligned columns, the first in bold.
-pub(super) fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> io::Result<()> {
-    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
-        rows.iter().map(|row| inert(&row[column]).width()).max().unwrap_or(0)
-    });
-    let mut text = String::new();
-    for (index, row) in rows.iter().enumerate() {
-        let padded = |(cell, width): (&String, usize)| {
-            format!("{cell}{}", " ".repeat(2 + width - inert(cell).width()))
-        };
-        let line: String = row.iter().zip(widths).map(padded).collect();
-        text += &paint(if index == 0 { BOLD } else { Style::new() }, line.trim_end());
-        text.push('\n');
+/// Prints rows in aligned columns, under a heading in bold. `rows` is gone through twice.
+pub(super) fn table<const COLUMNS: usize>(
+    heading: [&str; COLUMNS],
+    rows: impl Iterator<Item = [impl AsRef<str>; COLUMNS]> + Clone,
+) -> io::Result<()> {
+    let mut widths = heading.map(str::width);
+    for row in rows.clone() {
+        for (width, cell) in widths.iter_mut().zip(&row) {
+            *width = inert(cell.as_ref()).width().max(*width);
+        }
     }
-    painted(&text)
+    let fill = |line: &mut String, cells: [&str; COLUMNS]| {
+        line.clear();
+        for (cell, width) in cells.map(inert).iter().zip(widths) {
+            line.push_str(cell);
+            line.extend(std::iter::repeat_n(' ', 2 + width - cell.width()));
+        }
+        line.truncate(line.trim_end().len());
+    };
+    let mut line = String::new();
+    fill(&mut line, heading);
+    painted(&(paint(BOLD, &line) + "\n"))?;
+    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    for row in rows {
+        fill(&mut line, row.each_ref().map(AsRef::as_ref));
+        writeln!(stdout, "{line}")?;
+    }
+    stdout.flush()
 }
 
 /// Writes painted text to standard error. With nowhere to report a failure, it is dropped.

@@ -8,12 +8,13 @@ use mesa_nir::ide::{Dump, File};
 use tokio::sync::{Notify, watch};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{
-    DidChangeTextDocumentParams, MessageType, TextDocumentItem, TextDocumentPositionParams, Url,
+    DidChangeTextDocumentParams, MessageType, Position, TextDocumentItem,
+    TextDocumentPositionParams, Url,
 };
 
 use super::session::Session;
 use super::snapshot::{Anchor, Snapshot};
-use super::work::{BUG, failed, in_pool};
+use super::work::{BUG, failed, in_place, in_pool};
 
 /// The versions of a document, as they come. The channel closes with the document.
 pub(super) type Versions = watch::Receiver<Arc<Snapshot>>;
@@ -87,14 +88,11 @@ impl Session {
         work: impl FnOnce(&Snapshot, &Cancel) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let Ok(snapshot) = self.snapshot(&uri) else { return Ok(None) };
-        let (answer, covers_more) =
-            in_pool(move |cancel| (work(&snapshot, cancel), snapshot.file.take_coverage_change()))
-                .await?;
-        if covers_more {
-            self.rediagnose(&uri);
-            self.refresh_views();
-        }
-        Ok(answer)
+        let answer = in_pool(move |cancel| (work(&snapshot, cancel), snapshot)).await;
+        answer.map(|(answer, snapshot)| {
+            self.follow_coverage(&snapshot);
+            answer
+        })
     }
 
     /// Answers a request about a position, from the dump there and the offset within it.
@@ -103,13 +101,44 @@ impl Session {
         at: TextDocumentPositionParams,
         work: impl FnOnce(&Snapshot, &Dump, usize) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        self.answer(at.text_document.uri, move |snapshot, _| {
-            let offset = snapshot.offset(at.position);
-            let dump = snapshot.file.dump_at(offset)?;
-            work(snapshot, &dump, offset - dump.start())
-        })
-        .await
+        self.answer(at.text_document.uri, move |snapshot, _| in_dump(snapshot, at.position, work))
+            .await
     }
+
+    /// Like [`Self::answer_at`], for a hover, a definition or references. Those of a value are
+    /// mostly found in less time than it takes to wake the pool.
+    pub(super) async fn look_up<T: Send + 'static>(
+        &self,
+        at: TextDocumentPositionParams,
+        work: impl FnOnce(&Snapshot, &Dump, usize) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Ok(snapshot) = self.snapshot(&at.text_document.uri) else { return Ok(None) };
+        if !snapshot.file.is_quick_lookup(snapshot.offset(at.position)) {
+            drop(snapshot);
+            return self.answer_at(at, work).await;
+        }
+        let answer = in_place(|| in_dump(&snapshot, at.position, work));
+        self.follow_coverage(&snapshot);
+        answer
+    }
+
+    /// A request may have used a dump of a large log that the diagnostics did not cover.
+    fn follow_coverage(&self, snapshot: &Snapshot) {
+        if snapshot.file.take_coverage_change() {
+            self.rediagnose(&snapshot.uri);
+            self.refresh_views();
+        }
+    }
+}
+
+fn in_dump<T>(
+    snapshot: &Snapshot,
+    position: Position,
+    work: impl FnOnce(&Snapshot, &Dump, usize) -> Option<T>,
+) -> Option<T> {
+    let offset = snapshot.offset(position);
+    let dump = snapshot.file.dump_at(offset)?;
+    work(snapshot, &dump, offset - dump.start())
 }
 
 fn not_open() -> Error {

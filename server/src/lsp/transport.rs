@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, ReadBuf, Stdin};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::sync::Notify;
 use tower::ServiceExt;
 use tower_lsp::Server;
@@ -19,6 +19,9 @@ const CONCURRENT_MESSAGES: usize = 4096;
 
 /// How long open requests may take once the client has gone. Some wait for its reply.
 const GRACE: Duration = Duration::from_secs(2);
+
+type Reader = Box<dyn AsyncRead + Unpin>;
+type Writer = Box<dyn AsyncWrite + Unpin>;
 
 /// Serves one client, until it says `exit` or goes away. Tells whether it said `shutdown` first.
 pub(crate) fn serve() -> io::Result<bool> {
@@ -43,8 +46,8 @@ async fn run() -> bool {
         request
     });
 
-    let input = Input { stdin: tokio::io::stdin(), closed: closed.clone() };
-    let server = Server::new(input, tokio::io::stdout(), socket);
+    let (stdin, stdout) = streams();
+    let server = Server::new(Input { stdin, closed: closed.clone() }, stdout, socket);
     tokio::select! {
         () = server.concurrency_level(CONCURRENT_MESSAGES).serve(service) => {}
         () = exit.notified() => {}
@@ -53,6 +56,33 @@ async fn run() -> bool {
     }
     session.temp_files.remove_all();
     session.is_shut_down()
+}
+
+/// Tokio's own streams hand each read and write to another thread, which takes longer than a hover.
+fn streams() -> (Reader, Writer) {
+    #[cfg(unix)]
+    if let Ok(polled) = polled_streams() {
+        return polled;
+    }
+    (Box::new(tokio::io::stdin()), Box::new(tokio::io::stdout()))
+}
+
+/// For the pipes or sockets that editors give. A file cannot be polled, and a terminal is shared.
+#[cfg(unix)]
+fn polled_streams() -> io::Result<(Reader, Writer)> {
+    use std::io::IsTerminal;
+    use std::os::fd::AsFd;
+
+    use tokio::net::unix::pipe::{Receiver, Sender};
+    let (stdin, stdout) = (io::stdin(), io::stdout());
+    if stdin.is_terminal() || stdout.is_terminal() {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    let reader = Receiver::from_owned_fd_unchecked(stdin.as_fd().try_clone_to_owned()?)?;
+    let writer = Sender::from_owned_fd_unchecked(stdout.as_fd().try_clone_to_owned()?)?;
+    rustix::io::ioctl_fionbio(&reader, true)?;
+    rustix::io::ioctl_fionbio(&writer, true)?;
+    Ok((Box::new(reader), Box::new(writer)))
 }
 
 #[cfg(unix)]
@@ -74,7 +104,7 @@ async fn terminated() -> io::Result<()> {
 
 /// Standard input, which tells when it has ended.
 struct Input {
-    stdin: Stdin,
+    stdin: Reader,
     closed: Arc<Notify>,
 }
 

@@ -1,6 +1,7 @@
 //! Work in the thread pool, with cancellation and progress.
 
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,10 +44,16 @@ async fn cancellable<T: Send + 'static>(
     work: impl FnOnce(&Cancel) -> T + Send + 'static,
 ) -> Result<T> {
     let _guard = CancelOnDrop(cancel.clone());
-    tokio::task::spawn_blocking(move || work(&cancel)).await.map_err(|panic| Error {
-        message: format!("{BUG}: {panic}").into(),
-        ..Error::internal_error()
-    })
+    tokio::task::spawn_blocking(move || work(&cancel)).await.map_err(bug)
+}
+
+/// Runs short `work` at once. A panic becomes an error.
+pub(super) fn in_place<T>(work: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| bug("the request panicked"))
+}
+
+fn bug(detail: impl Display) -> Error {
+    Error { message: format!("{BUG}: {detail}").into(), ..Error::internal_error() }
 }
 
 impl Session {
@@ -104,6 +111,7 @@ mod tests {
     async fn a_panic_costs_one_piece_of_work() {
         let error = in_pool(|_| panic!("planted")).await.unwrap_err();
         assert_eq!(error.code, ErrorCode::InternalError);
+        assert_eq!(in_place(|| panic!("planted")).map_err(|it| it.code), Err::<(), _>(error.code));
         assert_eq!(in_pool(|_| 7).await, Ok(7));
     }
 

@@ -55,6 +55,10 @@ impl Sighting {
         &self.entries[self.at]
     }
 
+    fn change_since(&self, earlier: &Self, alignment: &Alignment) -> Option<Moment> {
+        (!alignment.agree(earlier.entry(), self.entry())).then(|| self.moment(Event::Changed))
+    }
+
     fn moment(&self, event: Event) -> Moment {
         let line = &self.entry().line;
         let side = Side { line: self.dump.line(line.origin), text: line.text.trim().into() };
@@ -111,9 +115,7 @@ fn look_back<'a>(
             return Ok(());
         };
         earlier.at = at;
-        if !alignment.agree(earlier.entry(), later.entry()) {
-            events.push(later.moment(Event::Changed));
-        }
+        events.extend(later.change_since(&earlier, &alignment));
         later = earlier;
     }
     events.push(later.moment(Event::Present));
@@ -137,9 +139,7 @@ fn look_ahead<'a>(
             break;
         };
         later.at = at;
-        if !alignment.agree(earlier.entry(), later.entry()) {
-            events.push(later.moment(Event::Changed));
-        }
+        events.extend(later.change_since(&earlier, &alignment));
         earlier = later;
     }
     Ok(())

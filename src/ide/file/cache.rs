@@ -79,6 +79,13 @@ impl Cache {
         entry.view.get_or_init(|| Arc::new(analyse())).clone()
     }
 
+    /// What [`Self::view`] would give, if that needs no work and no waiting.
+    pub(super) fn finished_view(&self, file: &File, index: usize) -> Option<Arc<View>> {
+        let state = self.state();
+        let entry = state.entries.get(&file.document.dumps()[index].id())?;
+        entry.view.get().filter(|_| Arc::ptr_eq(&entry.settings, &file.settings)).cloned()
+    }
+
     pub(super) fn note_use(&self, index: usize) {
         let mut state = self.state();
         state.recent.retain(|&own| own != index);

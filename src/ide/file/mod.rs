@@ -84,6 +84,15 @@ impl File {
         self.document.dump_at(offset).map(|index| self.used(index))
     }
 
+    /// Whether the hover, the definition and the references at `offset` take a short, bounded time.
+    pub fn is_quick_lookup(&self, offset: usize) -> bool {
+        self.document.dump_at(offset).is_some_and(|index| {
+            let offset = offset - self.document.dumps()[index].region.span.start;
+            let view = self.cache.finished_view(self, index);
+            matches!(view.as_deref(), Some(View::Nir(view)) if view.is_quick_lookup(offset))
+        })
+    }
+
     /// The NIR dump at or before `offset`, or else the first after it.
     pub fn nearest_nir(&self, offset: usize) -> Option<Dump<'_>> {
         let dumps = self.document.dumps();

@@ -1,9 +1,9 @@
 //! Values that nothing with an effect depends on. Editors fade them.
 
-use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 
 use super::NirView;
+use crate::analysis::needed_instrs;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Body, DefId, DerefKind, InstrKind};
 use crate::text::read::Entity;
@@ -25,7 +25,7 @@ pub(super) fn values(view: &NirView) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let dead = view.shader().bodies().flat_map(|body| {
-        let live = live(body);
+        let live = needed_instrs(body, possible_indices(body));
         body.instrs().filter(move |&id| !live.contains(id)).map(|id| (id, body[id].origin))
     });
     let named = dead.filter(|&(id, line)| {
@@ -38,8 +38,8 @@ pub(super) fn values(view: &NirView) -> Vec<Diagnostic> {
     faded.take(MOST).collect()
 }
 
-fn live(body: &Body) -> EntitySet<DefId> {
-    let mut pending: Vec<DefId> = body.ifs().map(|id| body[id].condition()).collect();
+/// Mesa prints a constant array index as a number, which hides the use.
+fn possible_indices(body: &Body) -> impl Iterator<Item = DefId> {
     let (mut constants, mut literal_indices) = (Vec::new(), FxHashSet::default());
     for id in body.instrs() {
         match &body[id].kind {
@@ -49,19 +49,10 @@ fn live(body: &Body) -> EntitySet<DefId> {
                     literal_indices.extend(index);
                 }
             }
-            _ if !body.can_eliminate(id) => pending.push(id),
             _ => {}
         }
     }
-    // Mesa prints a constant index as a number, which hides the use.
-    let hidden = constants.into_iter().filter(|(_, value)| literal_indices.contains(value));
-    pending.extend(hidden.map(|(id, _)| id));
-
-    let mut live = EntitySet::with_capacity(body.instr_capacity());
-    while let Some(id) = pending.pop() {
-        if live.insert(id) {
-            pending.extend(body[id].srcs().iter().map(|src| src.def));
-        }
-    }
-    live
+    constants
+        .into_iter()
+        .filter_map(move |(id, value)| literal_indices.contains(&value).then_some(id))
 }

@@ -191,6 +191,19 @@ impl NirView {
         }
     }
 
+    /// Whether `offset` names a value with few uses, in a shader that is analysed. The names in a
+    /// deref's comment are found through all that derives from it, so derefs do not count.
+    pub(super) fn is_quick_lookup(&self, offset: usize) -> bool {
+        const FEW_USES: usize = 256;
+        let Some((_, read::Symbol::Value { function, def })) = self.map().symbol_at(offset) else {
+            return false;
+        };
+        let (body, uses) = (self.body(function), self.body(function).uses(def));
+        self.divergence.get().is_some()
+            && uses.len() <= FEW_USES
+            && uses.iter().filter_map(|at| at.instr()).all(|user| body[user].as_deref().is_none())
+    }
+
     fn loop_info(&self, function: usize, id: LoopId) -> Option<&LoopInfo> {
         let of_function = |function: &Function| {
             function.body.iter().flat_map(loops::analyze).map(|info| (info.id, info)).collect()

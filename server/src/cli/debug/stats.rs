@@ -93,8 +93,7 @@ fn print(shaders: &[Series], total: &Stats) -> std::io::Result<()> {
         output::plain(&format!("{}, {stage}, instructions by pass:\n{sizes}\n", last.file))?;
     }
     if shaders.len() > 1 {
-        let heading =
-            ["file", "dump", "stage", "instructions", "uniform", "divergent"].map(String::from);
+        let heading = ["file", "dump", "stage", "instructions", "uniform", "divergent"];
         let cells = |Series { last: Row { file, label, stats, .. }, .. }: &Series| {
             let stage = label.stage.as_deref().unwrap_or("-");
             let [uniform, divergent] = stats.pressure.map_or(["-"; 2].map(String::from), |most| {
@@ -109,7 +108,7 @@ fn print(shaders: &[Series], total: &Stats) -> std::io::Result<()> {
                 divergent,
             ]
         };
-        output::table(&[heading].into_iter().chain(shaders.iter().map(cells)).collect::<Vec<_>>())?;
+        output::table(heading, shaders.iter().map(cells))?;
         output::plain("\nThe last dumps of these shaders together:\n")?;
     }
     output::plain(&total.to_string())

@@ -11,7 +11,7 @@ pub(crate) async fn handle(
     session: &Session,
     at: TextDocumentPositionParams,
 ) -> Result<Option<GotoDefinitionResponse>> {
-    let found = session.answer_at(at, |snapshot, dump, offset| {
+    let found = session.look_up(at, |snapshot, dump, offset| {
         let spans = dump.features().definitions(offset).into_iter();
         Some(spans.map(|span| snapshot.location_in(dump, span)).collect_vec().into())
     });
@@ -22,7 +22,7 @@ pub(crate) async fn declaration(
     session: &Session,
     at: TextDocumentPositionParams,
 ) -> Result<Option<GotoDefinitionResponse>> {
-    let found = session.answer_at(at, |snapshot, dump, offset| {
+    let found = session.look_up(at, |snapshot, dump, offset| {
         let mut references = dump.features().references(offset).into_iter();
         let declaration = references.find(|reference| reference.access == Access::Declare)?;
         Some(vec![snapshot.location_in(dump, declaration.span)].into())

@@ -9,7 +9,7 @@ pub(crate) async fn handle(
     session: &Session,
     at: TextDocumentPositionParams,
 ) -> Result<Option<Hover>> {
-    let hover = session.answer_at(at, |snapshot, dump, offset| {
+    let hover = session.look_up(at, |snapshot, dump, offset| {
         let hover = dump.features().hover(offset)?;
         Some(Hover {
             contents: HoverContents::Markup(snapshot.markup(dump, &hover.contents)),

@@ -13,7 +13,7 @@ pub(crate) async fn handle(
     let is_wanted = move |found: &Reference| {
         params.context.include_declaration || found.access != Access::Declare
     };
-    let found = session.answer_at(params.text_document_position, move |snapshot, dump, offset| {
+    let found = session.look_up(params.text_document_position, move |snapshot, dump, offset| {
         let wanted = dump.features().references(offset).into_iter().filter(is_wanted);
         Some(wanted.map(|found| snapshot.location_in(dump, found.span)).collect())
     });
@@ -24,7 +24,7 @@ pub(crate) async fn highlights(
     session: &Session,
     at: TextDocumentPositionParams,
 ) -> Result<Option<Vec<DocumentHighlight>>> {
-    let found = session.answer_at(at, |snapshot, dump, offset| {
+    let found = session.look_up(at, |snapshot, dump, offset| {
         let highlight = |Reference { span, access }| DocumentHighlight {
             range: snapshot.range_in(dump, span),
             kind: Some(match access {
