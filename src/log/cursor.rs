@@ -44,13 +44,15 @@ impl<'a> Cursor<'a> {
         self.run(is_word_byte)
     }
 
+    #[inline]
     pub(super) fn number(&mut self) -> Option<u32> {
-        let digits = self.run(|byte| byte.is_ascii_digit())?.iter();
-        Some(
-            digits.fold(0, |sum: u32, digit| {
-                sum.wrapping_mul(10).wrapping_add(u32::from(digit - b'0'))
-            }),
-        )
+        let mut number = None::<u32>;
+        while let [digit @ b'0'..=b'9', rest @ ..] = self.0 {
+            number =
+                Some(number.unwrap_or(0).wrapping_mul(10).wrapping_add(u32::from(digit - b'0')));
+            self.0 = rest;
+        }
+        number
     }
 
     pub(super) fn space(&mut self) -> Option<()> {

@@ -82,6 +82,7 @@ impl Open {
     }
 
     /// Whether the next line comes right after code, and no def of it could start a new excerpt.
+    #[inline]
     pub(super) fn is_running(&self) -> bool {
         let is_past_gap = self.last_gap.is_none() || self.later_defs.len() >= DEFS_AFTER_GAP;
         self.region.has_header
@@ -209,6 +210,7 @@ impl Open {
         self.add_code(line.kind, end);
     }
 
+    #[inline]
     pub(super) fn add_code(&mut self, kind: Kind, end: usize) {
         (self.last, self.region.span.end) = (kind, end);
         match kind {

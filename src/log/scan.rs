@@ -56,6 +56,13 @@ impl Scanner {
         self.found.drain(..)
     }
 
+    /// Scans the piece that ends the text. Gives all regions that have not been given yet.
+    pub(crate) fn feed_last(mut self, text: &[u8]) -> Vec<Region> {
+        self.scan(text);
+        self.close();
+        self.found
+    }
+
     /// Scans the two halves of a long text at once, if a header stands near its middle.
     fn scan(&mut self, text: &[u8]) {
         let Some(header) =

@@ -10,26 +10,33 @@ use super::line::Kind;
 use super::nir;
 
 /// The usual lines of a dump that has no prefix, known by a glance at their start.
+#[inline]
 pub(super) fn plain_code(line: &[u8]) -> Option<Kind> {
     let indent = line.iter().position(|&byte| byte != b' ' && byte != b'\t')?;
-    match line[indent..] {
+    let code = &line[indent..];
+    match code {
         [b'd', b'e', b'c', b'l', b'_', b'v', ..] => Some(Kind::Declaration),
         _ if indent == 0 => None,
+        [b'1'..=b'9', ..] | [b'v', b'e', b'c', ..] => definition(code),
+        [b'd', b'i', b'v', b' ', rest @ ..] | [b'c', b'o', b'n', b' ', rest @ ..] => {
+            definition(code).or_else(|| rest.starts_with(b"block b").then_some(Kind::Block))
+        }
         [b'@', b'a'..=b'z', ..] => Some(Kind::Instruction),
         [b'/', _, b' ', b's', b'u', b'c', b'c', b's', ..]
         | [b'/', _, b' ', b'p', b'r', b'e', b'd', b's', ..] => Some(Kind::Comment),
         [b'b', b'l', b'o', b'c', b'k', b' ', b'b', ..] => Some(Kind::Block),
-        [b'1'..=b'9', ..]
-        | [b'v', b'e', b'c', ..]
-        | [b'd', b'i', b'v', b' ', ..]
-        | [b'c', b'o', b'n', b' ', ..] => {
-            let sigil =
-                line[indent..].iter().take(20).position(|&byte| byte == b'%' || byte == b'_')?;
-            let mut at = Cursor(&line[indent + sigil + 1..]);
-            at.number().filter(|_| at.is_at(" = ")).map(Kind::Def)
-        }
+        [b'i', b'f', b' ', b'%', b'0'..=b'9', .., b'{', b'\n'] => Some(Kind::If),
+        b"} else {\n" => Some(Kind::Else),
+        b"}\n" => Some(Kind::End),
         _ => None,
     }
+}
+
+#[inline]
+fn definition(code: &[u8]) -> Option<Kind> {
+    let sigil = code.iter().take(20).position(|&byte| byte == b'%' || byte == b'_')?;
+    let mut at = Cursor(&code[sigil + 1..]);
+    at.number().filter(|_| at.is_at(" = ")).map(Kind::Def)
 }
 
 /// A line of a header that has no prefix, unless its key says something about the region.

@@ -10,6 +10,7 @@ mod target;
 mod transform;
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use ropey::Rope;
@@ -24,6 +25,9 @@ use crate::ir::Origin;
 use crate::log::{Language, Region};
 use crate::settings::Settings;
 use crate::text::document::Document;
+
+/// A shorter dump is not worth a second thread.
+const PARALLEL_BYTES: usize = 128 << 10;
 
 /// A clone is a cheap snapshot. Snapshots share what is known of the dumps that they have in common.
 #[derive(Clone, Debug)]
@@ -132,6 +136,7 @@ impl File {
         let covered = self.cache.keep_only_covered(&self.document);
         let of_dump = |(index, is_in_full): (usize, bool)| {
             let dump = self.dump(index);
+            dump.analyse_in_pool();
             dump.features()
                 .diagnostics()
                 .iter()
@@ -192,20 +197,35 @@ impl<'a> Dump<'a> {
         self.file.text().byte_to_line(self.start() + offset) as u32
     }
 
-    fn view(&self) -> &View {
+    fn view(&self) -> &Arc<View> {
         self.view.get_or_init(|| self.file.cache.view(self.file, self.index))
+    }
+
+    /// Nothing waits for a busy pool: each analysis is run by the thread that first gets to it.
+    fn analyse_in_pool(&self) {
+        if self.region().span.len() >= PARALLEL_BYTES {
+            let view = self.view().clone();
+            rayon::spawn(move || {
+                // The thread that needs the result then meets the panic too, and reports it.
+                _ = catch_unwind(AssertUnwindSafe(|| {
+                    if let View::Nir(view) = &*view {
+                        view.analyse_ahead();
+                    }
+                }));
+            });
+        }
     }
 
     /// Reads and analyses the dump, unless that was done before.
     pub fn features(&self) -> &dyn Features {
-        match self.view() {
+        match &**self.view() {
             View::Nir(view) => view,
             View::Tgsi(view) => view,
         }
     }
 
     fn nir(&self) -> Option<&NirView> {
-        if let View::Nir(view) = self.view() { Some(view) } else { None }
+        if let View::Nir(view) = &**self.view() { Some(view) } else { None }
     }
 
     /// Whether the dump with this index is NIR of the same shader.

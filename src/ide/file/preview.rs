@@ -125,7 +125,7 @@ impl Dump<'_> {
 
     fn tgsi_comparison(&self, cancel: &Cancel) -> Result<Preview, Refusal> {
         let mesas = self.mesas_tgsi();
-        let Some(View::Tgsi(mesas)) = mesas.as_ref().map(Dump::view) else {
+        let Some(View::Tgsi(mesas)) = mesas.as_ref().map(|dump| &**dump.view()) else {
             return Err(Refusal::new("The log has no TGSI after this dump."));
         };
         let (ours, optimized) = (self.program(false, cancel)?, self.program(true, cancel)?);

@@ -33,16 +33,13 @@ use crate::analysis::loops::{self, LoopInfo};
 use crate::analysis::{Divergence, validate};
 use crate::cancel::Cancel;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::{Body, DefId, Function, LoopId, Origin, Shader, Stage};
+use crate::ir::{Body, DefId, Function, LoopId, Origin, Problem, Shader, Stage};
 use crate::log::Region;
 use crate::passes::{Failure, Runner, pipeline};
 use crate::settings::Settings;
 use crate::text::edit;
 use crate::text::read::{self, Entity, Reading, SourceMap, TokenKind};
 use crate::tgsi::{Program, emit};
-
-/// A shorter dump is not worth a second thread.
-const PARALLEL_BYTES: usize = 128 << 10;
 
 /// One version of a dump under one set of settings. Each analysis runs once, when first needed.
 #[derive(Debug)]
@@ -51,6 +48,8 @@ pub struct NirView {
     reading: Arc<Reading>,
     settings: Arc<Settings>,
     divergence: OnceLock<Divergence>,
+    divergence_problems: OnceLock<Vec<Problem>>,
+    dead_values: OnceLock<Vec<Diagnostic>>,
     amd: OnceLock<AmdView>,
     problems: OnceLock<Vec<Diagnostic>>,
     diagnostics: OnceLock<Vec<Diagnostic>>,
@@ -74,6 +73,8 @@ impl NirView {
             reading,
             settings,
             divergence: OnceLock::new(),
+            divergence_problems: OnceLock::new(),
+            dead_values: OnceLock::new(),
             amd: OnceLock::new(),
             problems: OnceLock::new(),
             diagnostics: OnceLock::new(),
@@ -113,9 +114,23 @@ impl NirView {
             if problems.is_empty() && !self.reading.diagnostics.iter().any(Diagnostic::is_error) {
                 problems = debug::mark_problems(self.shader(), &Cancel::default());
             }
-            problems.extend(self.divergence().problems(self.shader()));
+            problems.extend_from_slice(self.divergence_problems());
             self.reading.report(problems)
         })
+    }
+
+    fn divergence_problems(&self) -> &[Problem] {
+        self.divergence_problems.get_or_init(|| self.divergence().problems(self.shader()))
+    }
+
+    fn dead_values(&self) -> &[Diagnostic] {
+        self.dead_values.get_or_init(|| dead::values(self))
+    }
+
+    /// Runs the analyses that diagnostics need after validation, so that a second core can.
+    pub(super) fn analyse_ahead(&self) {
+        self.divergence_problems();
+        self.dead_values();
     }
 
     /// What keeps passes from running. Near elided lines [`problems`](Self::problems) excuses what
@@ -253,17 +268,7 @@ impl NirView {
 
 impl Features for NirView {
     fn diagnostics(&self) -> &[Diagnostic] {
-        self.diagnostics.get_or_init(|| {
-            if self.text.len() < PARALLEL_BYTES {
-                return [self.problems(), &dead::values(self)].concat();
-            }
-            // The thread pool may be busy with long work, which must not hold up diagnostics.
-            std::thread::scope(|scope| {
-                scope.spawn(|| self.divergence());
-                let dead = dead::values(self);
-                [self.problems(), &dead].concat()
-            })
-        })
+        self.diagnostics.get_or_init(|| [self.problems(), self.dead_values()].concat())
     }
 
     fn hints(&self, span: Span) -> Vec<Hint> {

@@ -115,6 +115,8 @@ impl Document {
                 earlier.as_deref(),
             ));
             *lock(&dump.content.latest) = Some(new.clone());
+            // Freeing a large IR takes as long as a step of reading one.
+            earlier.into_iter().for_each(|earlier| rayon::spawn(|| drop(earlier)));
             new
         };
         reading.get_or_insert_with(read).clone()

@@ -15,11 +15,12 @@ pub use dump::Dump;
 use super::read::is_opcode;
 use crate::log::{Region, Scanner};
 
+/// How much is scanned at a time after an edit.
+const PIECE_BYTES: usize = 16 << 10;
+
 /// The regions of a whole text, in order.
 pub fn regions(text: &[u8]) -> impl Iterator<Item = Region> {
-    let mut scanner = Scanner::new(is_opcode);
-    let ended: Vec<Region> = scanner.feed(text).collect();
-    ended.into_iter().chain(scanner.finish())
+    Scanner::new(is_opcode).feed_last(text).into_iter()
 }
 
 /// A text with its dumps. A clone is a cheap snapshot, which later edits do not change.
@@ -123,24 +124,20 @@ impl Document {
     /// Scans lazily, from the start of a line.
     fn regions_from(&self, offset: usize, line: usize) -> impl Iterator<Item = Region> {
         let mut scanner = Some(Scanner::starting_at(offset, line, is_opcode));
-        let mut chunks = self.rope.byte_slice(offset..).chunks();
-        let mut pending = Vec::new();
+        let mut chunks = self.rope.byte_slice(offset..).chunks().peekable();
+        let mut piece = Vec::new();
         let batches = std::iter::from_fn(move || {
-            let Some(chunk) = chunks.next() else {
-                let mut scanner = scanner.take()?;
-                let ended: Vec<Region> = scanner.feed(&pending).collect();
-                return Some(ended.into_iter().chain(scanner.finish()).collect());
-            };
-            let (lines, rest) = chunk
-                .as_bytes()
-                .split_at(memchr::memrchr(b'\n', chunk.as_bytes()).map_or(0, |end| end + 1));
-            let mut ended = Vec::new();
-            if !lines.is_empty() {
-                pending.extend_from_slice(lines);
-                ended.extend(scanner.as_mut()?.feed(&pending));
-                pending.clear();
+            let wanted = piece.len() + PIECE_BYTES;
+            while let Some(chunk) = chunks.next_if(|_| piece.len() < wanted) {
+                piece.extend_from_slice(chunk.as_bytes());
             }
-            pending.extend_from_slice(rest);
+            if chunks.peek().is_none() {
+                return scanner.take().map(|scanner| scanner.feed_last(&piece));
+            }
+            let fresh = wanted - PIECE_BYTES;
+            let whole = memchr::memrchr(b'\n', &piece[fresh..]).map_or(0, |end| fresh + end + 1);
+            let ended = scanner.as_mut()?.feed(&piece[..whole]).collect();
+            piece.drain(..whole);
             Some(ended)
         });
         batches.flatten()
