@@ -1,8 +1,8 @@
 //! A small LSP client that drives a server over its standard input and output.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -41,8 +41,11 @@ impl Client {
         message["jsonrpc"] = "2.0".into();
         message.as_object_mut().unwrap().retain(|key, value| key != "params" || !value.is_null());
         let body = message.to_string();
-        let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        self.input.as_mut().unwrap().write_all(framed.as_bytes()).unwrap();
+        self.write(&framed(&body));
+    }
+
+    pub(crate) fn write(&mut self, text: &str) {
+        self.input.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
     }
 
     pub(crate) fn notify(&mut self, method: &str, params: Value) {
@@ -118,7 +121,11 @@ impl Drop for Client {
     }
 }
 
-fn read_message(output: &mut BufReader<ChildStdout>) -> Option<Value> {
+pub(crate) fn framed(body: &str) -> String {
+    format!("Content-Length: {}\r\n\r\n{body}", body.len())
+}
+
+pub(crate) fn read_message(output: &mut impl BufRead) -> Option<Value> {
     let headers = output.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let length = headers.filter_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
     let mut body = vec![0; length.last()?];

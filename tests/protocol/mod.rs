@@ -10,3 +10,4 @@ mod previews;
 mod reading;
 mod settings;
 mod soak;
+mod transport;

@@ -1,27 +1,22 @@
-//! Standard input and output, and the ways in which the process ends.
+//! Carries messages between the client and the service, until the process ends.
 
 use std::io;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::sync::Notify;
-use tower::ServiceExt;
-use tower_lsp::Server;
-use tower_lsp::jsonrpc::Request;
+use futures::{FutureExt, Sink, SinkExt, StreamExt};
+use serde_json::Value;
+use tokio::io::AsyncWriteExt;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tower::{Service, ServiceExt};
+use tower_lsp::LspService;
+use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 
-use super::backend;
-
-/// tower-lsp's default of four would let slow requests hold up edits.
-const CONCURRENT_MESSAGES: usize = 4096;
+use super::backend::{self, Backend};
+use super::framing::{Incoming, framed};
+use super::stdio::{Writer, streams};
 
 /// How long open requests may take once the client has gone. Some wait for its reply.
 const GRACE: Duration = Duration::from_secs(2);
-
-type Reader = Box<dyn AsyncRead + Unpin>;
-type Writer = Box<dyn AsyncWrite + Unpin>;
 
 /// Serves one client, until it says `exit` or goes away. Tells whether it said `shutdown` first.
 pub(crate) fn serve() -> io::Result<bool> {
@@ -35,54 +30,85 @@ pub(crate) fn serve() -> io::Result<bool> {
 async fn run() -> bool {
     let (service, socket) = backend::service();
     let session = service.inner().session.clone();
-    let (exit, closed) = (Arc::new(Notify::new()), Arc::new(Notify::new()));
-
-    // tower-lsp ignores `exit` while standard input is open.
-    let on_exit = exit.clone();
-    let service = service.map_request(move |request: Request| {
-        if request.method() == "exit" {
-            on_exit.notify_one();
-        }
-        request
-    });
-
-    let (stdin, stdout) = streams();
-    let server = Server::new(Input { stdin, closed: closed.clone() }, stdout, socket);
+    let ((stdin, stdout), (requests, replies)) = (streams(), socket.split());
+    let (responses, outgoing) = mpsc::unbounded_channel();
+    let to_client = responses.downgrade();
+    tokio::spawn(requests.for_each(move |request| {
+        to_client.upgrade().into_iter().for_each(|sender| _ = sender.send(framed(&request)));
+        async {}
+    }));
+    let reading = async {
+        dispatch(Incoming::new(stdin), service, replies, responses).await;
+        tokio::time::sleep(GRACE).await;
+    };
     tokio::select! {
-        () = server.concurrency_level(CONCURRENT_MESSAGES).serve(service) => {}
-        () = exit.notified() => {}
-        () = async { closed.notified().await; tokio::time::sleep(GRACE).await } => {}
+        () = reading => {}
+        _ = write_all(outgoing, stdout) => {}
         Ok(()) = terminated() => {}
     }
     session.temp_files.remove_all();
     session.is_shut_down()
 }
 
-/// Tokio's own streams hand each read and write to another thread, which takes longer than a hover.
-fn streams() -> (Reader, Writer) {
-    #[cfg(unix)]
-    if let Ok(polled) = polled_streams() {
-        return polled;
+/// Handles messages in order, up to `exit` or the end of the input. A request that has to wait
+/// goes on as a task.
+async fn dispatch(
+    mut incoming: Incoming,
+    mut service: LspService<Backend>,
+    mut replies: impl Sink<Response> + Unpin,
+    responses: UnboundedSender<Vec<u8>>,
+) {
+    while let Ok((rest, message)) = incoming.next().await {
+        incoming = rest;
+        let request = match classify(message) {
+            Ok(Message::Request(request)) => request,
+            Ok(Message::Reply(reply)) => {
+                _ = replies.send(reply).await;
+                continue;
+            }
+            Err(error) => {
+                _ = responses.send(framed(&Response::from_error(Id::Null, error)));
+                continue;
+            }
+        };
+        let is_last = request.method() == "exit";
+        let Ok(ready) = service.ready().await else { return };
+        let responses = responses.clone();
+        let mut handling = ready.call(request).map(move |response| {
+            if let Ok(Some(response)) = response {
+                _ = responses.send(framed(&response));
+            }
+        });
+        if (&mut handling).now_or_never().is_none() {
+            tokio::spawn(handling);
+        }
+        if is_last {
+            return;
+        }
     }
-    (Box::new(tokio::io::stdin()), Box::new(tokio::io::stdout()))
 }
 
-/// For the pipes or sockets that editors give. A file cannot be polled, and a terminal is shared.
-#[cfg(unix)]
-fn polled_streams() -> io::Result<(Reader, Writer)> {
-    use std::io::IsTerminal;
-    use std::os::fd::AsFd;
+enum Message {
+    Request(Request),
+    Reply(Response),
+}
 
-    use tokio::net::unix::pipe::{Receiver, Sender};
-    let (stdin, stdout) = (io::stdin(), io::stdout());
-    if stdin.is_terminal() || stdout.is_terminal() {
-        return Err(io::ErrorKind::Unsupported.into());
+fn classify(message: serde_json::Result<Value>) -> Result<Message, Error> {
+    let message = message.map_err(|_| Error::parse_error())?;
+    let typed = match message.get("method") {
+        Some(_) => serde_json::from_value(message).map(Message::Request),
+        None => serde_json::from_value(message).map(Message::Reply),
+    };
+    typed.map_err(|_| Error::invalid_request())
+}
+
+/// Ends when no more requests can come and all are answered.
+async fn write_all(mut outgoing: UnboundedReceiver<Vec<u8>>, mut stdout: Writer) -> io::Result<()> {
+    while let Some(message) = outgoing.recv().await {
+        stdout.write_all(&message).await?;
+        stdout.flush().await?;
     }
-    let reader = Receiver::from_owned_fd_unchecked(stdin.as_fd().try_clone_to_owned()?)?;
-    let writer = Sender::from_owned_fd_unchecked(stdout.as_fd().try_clone_to_owned()?)?;
-    rustix::io::ioctl_fionbio(&reader, true)?;
-    rustix::io::ioctl_fionbio(&writer, true)?;
-    Ok((Box::new(reader), Box::new(writer)))
+    Ok(())
 }
 
 #[cfg(unix)]
@@ -100,25 +126,4 @@ async fn terminated() -> io::Result<()> {
 #[cfg(not(unix))]
 async fn terminated() -> io::Result<()> {
     tokio::signal::ctrl_c().await
-}
-
-/// Standard input, which tells when it has ended.
-struct Input {
-    stdin: Reader,
-    closed: Arc<Notify>,
-}
-
-impl AsyncRead for Input {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let room = buffer.remaining();
-        let result = ready!(Pin::new(&mut self.stdin).poll_read(context, buffer));
-        if room > 0 && buffer.remaining() == room {
-            self.closed.notify_one();
-        }
-        Poll::Ready(result)
-    }
 }

@@ -37,7 +37,7 @@ fn convert(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
         deprecated: None,
         range: snapshot.range(symbol.span),
         selection_range: snapshot.range(symbol.name_span),
-        children: Some(convert(snapshot, symbol.children)).filter(|all| !all.is_empty()),
+        children: Some(convert(snapshot, symbol.children)),
     };
     symbols.into_iter().map(one).collect()
 }
