@@ -4,6 +4,7 @@ mod cli;
 mod config;
 mod files;
 mod lsp;
+mod stream;
 
 /// Each edit builds and frees a whole IR, on different threads. Tree-sitter allocates here too.
 #[global_allocator]

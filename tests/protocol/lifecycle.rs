@@ -69,3 +69,39 @@ fn every_offered_command_is_announced() {
     assert!(list(announced).all(|name| offered.contains(&name)), "{offered:?}");
     assert!(offered.iter().all(|&name| list(announced).any(|own| own == name)));
 }
+
+/// The log is a sparse file, far too long to be read to its end.
+#[cfg(unix)]
+#[test]
+fn long_work_shows_progress_holds_up_nothing_and_can_be_cancelled() {
+    use std::os::unix::fs::FileExt;
+
+    let mut initialize = extension();
+    initialize["capabilities"]["window"]["workDoneProgress"] = true.into();
+    let mut editor = Editor::with(initialize, LOG);
+    let path = editor.folder.path().join("endless.log");
+    let file = std::fs::File::create(&path).unwrap();
+    (0..8192).for_each(|line| file.write_all_at(b"\n", line << 20).unwrap());
+    let log =
+        json!({"textDocument": {"uri": tower_lsp::lsp_types::Url::from_file_path(path).unwrap()}});
+
+    for (method, code) in [("window/workDoneProgress/cancel", -32803), ("$/cancelRequest", -32800)]
+    {
+        let id = editor.client.begin("nir/dumps", log.clone());
+        let token =
+            editor.client.serve("window/workDoneProgress/create", |_| Value::Null)["token"].take();
+        let begin = json!({"kind": "begin", "title": "Reading the log", "cancellable": true});
+        assert_eq!(
+            editor.client.notification("$/progress"),
+            json!({"token": token, "value": begin})
+        );
+        assert_eq!(editor.hints_at("%4 = imul"), ["div"]);
+
+        editor.client.notify(method, json!({"token": token, "id": id}));
+        assert_eq!(editor.client.response(id)["error"]["code"], code);
+        assert_eq!(
+            editor.client.notification("$/progress"),
+            json!({"token": token, "value": {"kind": "end"}})
+        );
+    }
+}

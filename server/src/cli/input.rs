@@ -4,14 +4,15 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
+use mesa_nir::cancel::Cancel;
 use mesa_nir::log::Language;
 use mesa_nir::settings::Settings;
 
 use super::output;
-pub(super) use super::stream::Dump;
-use super::stream::Stream;
 use crate::config::{self, Layer};
 use crate::files;
+pub(super) use crate::stream::Dump;
+use crate::stream::Stream;
 
 /// The flags that all commands share.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -64,7 +65,7 @@ impl Input {
 
     /// Like [`Input::dumps`], for a text that was read already.
     pub(super) fn dumps_of(&self, text: impl Read) -> impl Iterator<Item = anyhow::Result<Dump>> {
-        let mut stream = Stream::new(text);
+        let mut stream = Stream::new(text, Cancel::default());
         let mut is_done = false;
         std::iter::from_fn(move || {
             while !is_done {

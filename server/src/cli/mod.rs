@@ -14,7 +14,6 @@ mod opt;
 mod output;
 mod report;
 mod show;
-mod stream;
 mod tgsi;
 
 use std::io;

@@ -84,7 +84,11 @@ impl<'a> Dump<'a> {
 
     pub(super) fn bisect(&self, cancel: &Cancel) -> Result<Preview, Refusal> {
         let shader = self.file.shader_numbers()[self.index];
-        let found = debug::bisect(&self.file.log(), Some(shader), cancel).map_err(Refusal::new)?;
+        // It keeps every thread of a pool busy, and reading a dump needs the shared one.
+        let (pool, log) =
+            (rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?, self.file.log());
+        let found =
+            pool.install(|| debug::bisect(&log, Some(shader), cancel)).map_err(Refusal::new)?;
         let line_map = found.culprit.iter().map(|it| (it.wrong.line as u32 - 1, 0)).collect();
         Ok(Preview { line_map, ..report(found, "")? })
     }

@@ -27,18 +27,18 @@ pub(super) async fn to_pass(session: &Session, place: Place, direction: Directio
 }
 
 pub(super) async fn open_dump(session: &Arc<Session>, uri: Url) -> Result<()> {
-    let log = Log::read(session, &uri).await?;
-    if log.file.regions().len() == 0 {
+    let log = Log::new(session, uri);
+    let numbered = log.rows(session, |number, region, _| (number, region.clone())).await?;
+    if numbered.is_empty() {
         return Err(failed("This file has no NIR or TGSI."));
     }
-    let numbered = (1..).zip(log.file.regions()).collect();
-    let chosen = pick::one_of(session, "Open a dump", numbered, |&(number, region)| {
+    let chosen = pick::one_of(session, "Open a dump", numbered, |(number, region)| {
         let Region { language, stage, name, pass, line, .. } = region;
         let words = [stage, name, pass].into_iter().flatten().join(" · ");
         (format!("{number}. {language} {words}"), Some(format!("line {}", line + 1)))
     });
     let Some((number, _)) = chosen.await? else { return Ok(()) };
-    go_to(session, log.extract(session, number)?, None).await
+    go_to(session, log.extract(session, number).await?, None).await
 }
 
 async fn go_to(session: &Session, uri: Url, selection: Option<Range>) -> Result<()> {

@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::mpsc::{self, Receiver};
 
+use mesa_nir::cancel::Cancel;
 use mesa_nir::log::{Region, Scanner};
 use mesa_nir::text::read::is_opcode;
 
 const PIECE_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
-pub(super) struct Dump {
+pub(crate) struct Dump {
     /// From 1.
     pub number: usize,
     pub region: Region,
@@ -38,8 +39,9 @@ struct Scanned {
 }
 
 /// It waits for the thread pool, so no task of the pool may use it.
-pub(super) struct Stream<R> {
+pub(crate) struct Stream<R> {
     reader: BufReader<R>,
+    cancel: Cancel,
     scanning: Option<Receiver<Scanned>>,
     found: VecDeque<Region>,
     /// The scanned pieces that a dump may still need.
@@ -50,9 +52,10 @@ pub(super) struct Stream<R> {
 }
 
 impl<R: Read> Stream<R> {
-    pub(super) fn new(reader: R) -> Self {
+    pub(crate) fn new(reader: R, cancel: Cancel) -> Self {
         Self {
             reader: BufReader::new(reader),
+            cancel,
             scanning: Some(scan(Scanner::new(is_opcode), Piece { start: 0, bytes: Vec::new() })),
             found: VecDeque::new(),
             pieces: VecDeque::new(),
@@ -62,11 +65,11 @@ impl<R: Read> Stream<R> {
     }
 
     /// How many dumps it has given.
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.count
     }
 
-    pub(super) fn next(&mut self) -> io::Result<Option<Dump>> {
+    pub(crate) fn next(&mut self) -> io::Result<Option<Dump>> {
         while let Some(scanning) = self.scanning.take_if(|_| self.found.is_empty()) {
             self.advance(&scanning)?;
         }
@@ -82,6 +85,7 @@ impl<R: Read> Stream<R> {
     }
 
     fn advance(&mut self, scanning: &Receiver<Scanned>) -> io::Result<()> {
+        self.cancel.check().map_err(io::Error::other)?;
         self.pieces.retain(|piece| piece.end() > self.needed_from);
         let mut bytes = Vec::with_capacity(PIECE_BYTES + PIECE_BYTES / 16);
         self.reader.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut bytes)?;
