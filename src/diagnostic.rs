@@ -29,7 +29,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn new(
+    pub(crate) fn new(
         severity: Severity,
         code: &'static str,
         span: Span,
@@ -38,17 +38,21 @@ impl Diagnostic {
         Self { severity, code, message: message.into(), span }
     }
 
-    pub fn error(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn error(code: &'static str, span: Span, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, code, span, message)
     }
 
+    /// Whether its severity is the highest.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 }
 
 /// The candidate that `word` is most likely a misspelling of.
-pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let most_edits = (word.len() / 3).clamp(1, 3);
     candidates
         .into_iter()

@@ -7,7 +7,7 @@ pub const NESTING: usize = 2_000;
 pub const LINE_BYTES: usize = 4 << 20;
 
 /// Lines in one shader.
-pub const SHADER_LINES: usize = 2_000_000;
+pub(crate) const SHADER_LINES: usize = 2_000_000;
 
 /// Elements in one register array or TGSI range.
 pub const ARRAY_ELEMENTS: u32 = 1 << 20;
@@ -16,10 +16,10 @@ pub const ARRAY_ELEMENTS: u32 = 1 << 20;
 pub const RUN_STEPS: u64 = 10_000_000;
 
 /// Array elements that one pass may spell out one by one.
-pub const EXPANDED_ELEMENTS: u64 = 1 << 17;
+pub(crate) const EXPANDED_ELEMENTS: u64 = 1 << 17;
 
 /// Dumps of a log that an editor's requests about the whole text are answered from.
-pub const COVERED_DUMPS: usize = 256;
+pub(crate) const COVERED_DUMPS: usize = 256;
 
 /// Bytes in those dumps, if they are more than four.
-pub const COVERED_BYTES: usize = 2 << 20;
+pub(crate) const COVERED_BYTES: usize = 2 << 20;

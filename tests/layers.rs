@@ -76,3 +76,18 @@ fn the_library_does_no_input_or_output() {
         );
     }
 }
+
+/// Fields and variants need none, as most bear Mesa's names.
+#[test]
+fn public_functions_and_types_have_docs() {
+    let item = Regex::new(
+        r"(?m)^(.*)\n(?: *#\[(?:.*|.*\(\n[^\]]*)\]\n)* *pub (?:const |fn|struct|enum|trait|type).*",
+    )
+    .unwrap();
+    for path in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
+        let text = std::fs::read_to_string(&path).unwrap();
+        for found in item.captures_iter(&text).filter(|found| !found[0].contains('$')) {
+            assert!(found[1].contains("///"), "{}:\n{}", path.display(), &found[0]);
+        }
+    }
+}

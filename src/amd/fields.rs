@@ -20,7 +20,7 @@ impl Bits {
         ((1 << self.count) - 1) << self.first
     }
 
-    pub fn last(self) -> u8 {
+    pub(crate) fn last(self) -> u8 {
         self.first + self.count - 1
     }
 }
@@ -36,7 +36,7 @@ impl fmt::Display for Bits {
 
 /// A part of an argument, with the intrinsic that is lowered to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Field {
+pub(crate) struct Field {
     pub arg: &'static str,
     pub bits: Bits,
     pub intrinsic: &'static str,

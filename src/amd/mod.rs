@@ -17,10 +17,13 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-pub use fields::{Bits, Field};
-pub use lower::{Preview, Read, is_lowered};
+pub use fields::Bits;
+pub(crate) use fields::Field;
+pub use lower::is_lowered;
+pub(crate) use lower::{Preview, Read};
 pub use reverse::{Arguments, Candidate, Naming};
-pub use target::{Assumption, Target};
+pub(crate) use target::Assumption;
+pub use target::Target;
 
 use self::usage::Usage;
 use crate::ir::Shader;
@@ -56,7 +59,7 @@ impl Abi {
     }
 
     /// The same shader on another generation, with the layout derived.
-    pub fn on(&self, gfx: Gfx) -> Self {
+    pub(crate) fn on(&self, gfx: Gfx) -> Self {
         let usage =
             Usage { next: self.target.next, loads: Default::default(), ..self.usage.clone() };
         let settings = AmdSettings {
@@ -74,7 +77,7 @@ impl Abi {
     }
 
     /// Each setting in effect, with where it comes from.
-    pub fn assumptions(&self) -> Vec<Assumption> {
+    pub(crate) fn assumptions(&self) -> Vec<Assumption> {
         self.target.assumptions(&self.usage, &self.settings)
     }
 

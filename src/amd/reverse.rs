@@ -30,7 +30,7 @@ pub struct Candidate {
 
 impl Candidate {
     /// The field that extracting `bits` from this argument reads.
-    pub fn field(&self, bits: Bits) -> Option<&'static Field> {
+    pub(crate) fn field(&self, bits: Bits) -> Option<&'static Field> {
         let own = |field: &&Field| field.is_read_by(bits) && ArgName::of(field.arg) == self.name;
         fields::ALL.iter().find(own)
     }
@@ -65,6 +65,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// Works out which argument of `abi` each index can stand for.
     pub fn new(abi: &Abi) -> Self {
         let Abi { usage, settings, .. } = abi;
         let mut arguments = Self { is_reference: usage.may_be_reference, ..Self::default() };

@@ -20,7 +20,7 @@ pub struct Target {
 
 /// One setting in effect.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Assumption {
+pub(crate) struct Assumption {
     /// The key in `[amd]`, or `stage` for an excerpt that names none.
     pub key: &'static str,
     pub value: String,

@@ -21,16 +21,15 @@ struct Node {
 
 /// The dominator tree. It holds as long as its [`Cfg`] does.
 #[derive(Clone, Debug)]
-pub struct Dominance {
+pub(crate) struct Dominance {
     nodes: SecondaryMap<BlockId, Node>,
-    preorder: Vec<BlockId>,
 }
 
 /// For each block, the blocks at which its dominance ends, in program order.
-pub type Frontiers = SecondaryMap<BlockId, SmallVec<[BlockId; 2]>>;
+pub(crate) type Frontiers = SecondaryMap<BlockId, SmallVec<[BlockId; 2]>>;
 
 impl Dominance {
-    pub fn new(cfg: &Cfg) -> Self {
+    pub(crate) fn new(cfg: &Cfg) -> Self {
         let mut nodes = SecondaryMap::<BlockId, Node>::new();
         let search = Search::new(cfg);
         for (&block, idom) in search.blocks.iter().zip(search.idoms(cfg)).skip(1) {
@@ -52,41 +51,31 @@ impl Dominance {
             let end = last_child.map_or(start + 1, |&child| nodes[child].subtree.end);
             nodes[block].subtree = start..end;
         }
-        Self { nodes, preorder }
+        Self { nodes }
     }
 
-    pub fn is_reachable(&self, block: BlockId) -> bool {
+    pub(crate) fn is_reachable(&self, block: BlockId) -> bool {
         !self.nodes[block].subtree.is_empty()
     }
 
     /// Whether every path to `block` passes through `dominator`. A block dominates itself.
-    pub fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {
+    pub(crate) fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {
         !self.is_reachable(block)
             || self.nodes[dominator].subtree.contains(&self.nodes[block].subtree.start)
     }
 
     /// The immediate dominator; `None` for the start block and for unreachable ones.
-    pub fn idom(&self, block: BlockId) -> Option<BlockId> {
+    pub(crate) fn idom(&self, block: BlockId) -> Option<BlockId> {
         self.nodes[block].idom.expand()
     }
 
-    /// The blocks that `block` immediately dominates, in program order.
-    pub fn children(&self, block: BlockId) -> &[BlockId] {
-        &self.nodes[block].children
-    }
-
-    /// The reachable blocks, each before all that it dominates.
-    pub fn preorder(&self) -> &[BlockId] {
-        &self.preorder
-    }
-
-    /// The positions in [`preorder`](Self::preorder) of all that `block` dominates, itself first.
-    pub fn subtree(&self, block: BlockId) -> Option<Range<u32>> {
+    /// The positions in preorder of all that `block` dominates, itself first.
+    pub(crate) fn subtree(&self, block: BlockId) -> Option<Range<u32>> {
         self.is_reachable(block).then(|| self.nodes[block].subtree.clone())
     }
 
     /// Takes time in the size of the result.
-    pub fn frontiers(&self, cfg: &Cfg) -> Frontiers {
+    pub(crate) fn frontiers(&self, cfg: &Cfg) -> Frontiers {
         let mut frontiers = Frontiers::new();
         for &join in cfg.blocks() {
             for &pred in cfg.preds(join).iter().filter(|&&pred| self.is_reachable(pred)) {
@@ -181,5 +170,57 @@ impl Forest {
             self.ancestors[below] = self.ancestors[above];
         }
         self.labels[vertex]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Body, Builder, Cursor, Jump, Origin};
+
+    fn random_graph(rng: &mut fastrand::Rng) -> Body {
+        let mut body = Body::new();
+        let mut blocks = vec![body.start_block()];
+        for index in 0..rng.usize(1..14) {
+            blocks.push(body.append_block(blocks[index]));
+        }
+        for &block in &blocks {
+            let [then, otherwise] = [(); 2].map(|()| blocks[rng.usize(1..blocks.len())]);
+            let jump = [Jump::Return, Jump::Goto(then), Jump::GotoIf { then, otherwise }]
+                [rng.usize(..5).min(2)];
+            Builder::new(&mut body, Cursor::BlockEnd(block), Origin::NONE).jump(jump);
+        }
+        body
+    }
+
+    fn reachable_without(cfg: &Cfg, removed: Option<BlockId>) -> Vec<BlockId> {
+        let (mut seen, mut pending) = (Vec::new(), vec![cfg.blocks()[0]]);
+        while let Some(block) = pending.pop() {
+            if Some(block) != removed && !seen.contains(&block) {
+                seen.push(block);
+                pending.extend(cfg.succs(block));
+            }
+        }
+        seen
+    }
+
+    #[test]
+    fn tree_and_frontiers_follow_the_definition() {
+        for seed in 0..400 {
+            let cfg = Cfg::new(&random_graph(&mut fastrand::Rng::with_seed(seed)));
+            let tree = Dominance::new(&cfg);
+            let (frontiers, reachable) = (tree.frontiers(&cfg), reachable_without(&cfg, None));
+            for &a in &reachable {
+                let survivors = reachable_without(&cfg, Some(a));
+                for &b in cfg.blocks() {
+                    assert_eq!(tree.dominates(a, b), !survivors.contains(&b), "seed {seed}");
+                    let is_dominated =
+                        |pred: &BlockId| reachable.contains(pred) && !survivors.contains(pred);
+                    let ends_here =
+                        cfg.preds(b).iter().any(is_dominated) && (a == b || survivors.contains(&b));
+                    assert_eq!(frontiers[a].contains(&b), ends_here, "seed {seed}");
+                }
+            }
+        }
     }
 }

@@ -25,7 +25,7 @@ pub struct Pressure {
 
 impl Pressure {
     /// The greater of each count. The three peaks need not be at one point.
-    pub fn max(self, other: Self) -> Self {
+    pub(crate) fn max(self, other: Self) -> Self {
         Self {
             uniform: self.uniform.max(other.uniform),
             divergent: self.divergent.max(other.divergent),
@@ -44,7 +44,7 @@ impl Pressure {
 
 /// The live range of every def. A `decl_reg` stands for its register.
 #[derive(Clone, Debug, Default)]
-pub struct Liveness {
+pub(crate) struct Liveness {
     positions: SecondaryMap<InstrId, u32>,
     /// The positions after which the value is live.
     ranges: SecondaryMap<DefId, Range<u32>>,
@@ -52,7 +52,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(body: &Body) -> Self {
+    pub(crate) fn new(body: &Body) -> Self {
         let mut liveness = Self::default();
         let (mut block_ends, mut loops) =
             (SecondaryMap::<BlockId, u32>::new(), SecondaryMap::<LoopId, Range<u32>>::new());
@@ -116,13 +116,12 @@ impl Liveness {
         range.end = range.end.max(entered.map_or(position, |own| own.end));
     }
 
-    /// Whether code after `instr` still needs `def`.
-    pub fn is_live_after(&self, def: DefId, instr: InstrId) -> bool {
-        self.ranges[def].contains(&self.positions[instr])
-    }
-
     /// The pressure after each instruction, in program order.
-    pub fn pressure(&self, body: &Body, divergence: &BodyDivergence) -> Vec<(InstrId, Pressure)> {
+    pub(crate) fn pressure(
+        &self,
+        body: &Body,
+        divergence: &BodyDivergence,
+    ) -> Vec<(InstrId, Pressure)> {
         let mut changes = vec![[Pressure::default(); 2]; self.end as usize + 1];
         for (def, range) in self.ranges.iter().filter(|(_, range)| !range.is_empty()) {
             let (level, size) = (divergence.value(body, def), registers(body, def));
@@ -140,7 +139,7 @@ impl Liveness {
     }
 
     /// The most registers of each kind that are needed at any point.
-    pub fn peak(&self, body: &Body, divergence: &BodyDivergence) -> Pressure {
+    pub(crate) fn peak(&self, body: &Body, divergence: &BodyDivergence) -> Pressure {
         let points = self.pressure(body, divergence).into_iter().map(|(_, pressure)| pressure);
         points.fold(Pressure::default(), Pressure::max)
     }
@@ -155,4 +154,79 @@ fn registers(body: &Body, def: DefId) -> u64 {
         .map_or((body.shape(def), 1), |reg| (reg.shape, reg.num_array_elems.max(1)));
     let bits = if shape.bit_size <= 1 { 32 } else { u64::from(shape.bit_size) };
     (bits * u64::from(shape.num_components.max(1))).div_ceil(32) * u64::from(elements)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Divergence;
+    use crate::ir::Shader;
+    use crate::text::read::read_shader;
+
+    fn read(code: &str) -> Shader {
+        let reading =
+            read_shader(&format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\n{code}\n}}\n"));
+        assert_eq!(reading.diagnostics, []);
+        reading.shader
+    }
+
+    fn def(body: &Body, number: u32) -> DefId {
+        body.instrs().find(|&id| body[id].def.is_some_and(|def| def.number == number)).unwrap()
+    }
+
+    /// The uniform and the divergent registers after each instruction.
+    fn pressure(code: &str) -> Vec<(u64, u64)> {
+        let shader = read(code);
+        let (body, divergence) =
+            (shader.entry().unwrap(), Divergence::new(&shader, &Default::default()));
+        let points = Liveness::new(body).pressure(body, divergence.function(0));
+        points.iter().map(|(_, live)| (live.uniform, live.divergent)).collect()
+    }
+
+    #[test]
+    fn values_count_by_size_and_divergence_until_their_last_use() {
+        let code = "block b0:
+32x3 %0 = @load_local_invocation_id
+32x3 %1 = @load_workgroup_id
+32 %2 = load_const (0x00000000)
+64 %3 = pack_64_2x32_split %0.x, %1.x
+@store_global (%2, %3) (wrmask=x, access=none, align_mul=4, align_offset=0)";
+        assert_eq!(pressure(code), [(0, 3), (3, 3), (3, 3), (0, 2), (0, 0)]);
+    }
+
+    #[test]
+    fn a_value_from_outside_a_loop_lives_to_its_end() {
+        let code = "block b0:
+32 %0 = @load_subgroup_id
+32 %1 = @load_num_subgroups
+loop {
+block b1:
+32 %2 = phi b0: %1, b1: %4
+32 %3 = iadd %2, %0
+32 %4 = ineg %3
+}
+block b2:
+32 %5 = undefined";
+        let shader = read(code);
+        let body = shader.entry().unwrap();
+        let liveness = Liveness::new(body);
+        let live_after = |at| {
+            (0..6)
+                .filter(|&own| {
+                    liveness.ranges[def(body, own)].contains(&liveness.positions[def(body, at)])
+                })
+                .collect::<Vec<_>>()
+        };
+        assert_eq!([1, 2, 4, 5].map(live_after), [vec![0, 1], vec![0, 2], vec![0, 4], vec![]]);
+    }
+
+    #[test]
+    fn a_register_counts_from_its_first_access() {
+        let code = "block b0:
+32 %0 = @decl_reg (num_components=1, num_array_elems=8, bit_size=32, divergent=1)
+32 %1 = @load_subgroup_id
+@store_reg (%1, %0) (base=2, wrmask=x, legacy_fsat=0)
+32 %2 = @load_reg (%0) (base=2, legacy_fabs=0, legacy_fneg=0)";
+        assert_eq!(pressure(code), [(0, 0), (1, 0), (0, 8), (0, 0)]);
+    }
 }

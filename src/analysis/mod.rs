@@ -1,18 +1,20 @@
 //! Facts about a shader, in side tables.
 
 pub mod divergence;
-pub mod dominance;
-pub mod liveness;
-pub mod loops;
+pub(crate) mod dominance;
+pub(crate) mod liveness;
+pub(crate) mod loops;
 
 mod names;
 mod needed;
 mod validate;
 
 pub use divergence::Divergence;
-pub use dominance::Dominance;
-pub use liveness::Liveness;
+pub(crate) use dominance::Dominance;
+pub(crate) use liveness::Liveness;
+pub use liveness::Pressure;
 pub(crate) use names::Names;
+pub(crate) use needed::needed_instrs;
 pub use validate::validate;
 
 use crate::ir::VarMode;
@@ -22,4 +24,3 @@ fn is_read_only(mode: &VarMode) -> bool {
     use VarMode::*;
     matches!(mode, ShaderIn | Uniform | System | Constant | Ubo)
 }
-pub(crate) use needed::needed_instrs;

@@ -7,11 +7,13 @@ use crate::diagnostic::{Diagnostic, Span};
 
 /// Offsets and spans are bytes of the dump's own text. An offset may be the text's length.
 pub trait Features: Debug + Send + Sync {
+    /// Errors, warnings and hints for the whole dump.
     fn diagnostics(&self) -> &[Diagnostic];
 
     /// The hints on the lines that `span` touches.
     fn hints(&self, span: Span) -> Vec<Hint>;
 
+    /// What is known of the name, opcode or constant at `offset`.
     fn hover(&self, offset: usize) -> Option<Hover>;
 
     /// Where the name at `offset` gets its value.
@@ -35,8 +37,10 @@ pub trait Features: Debug + Send + Sync {
     /// The tokens on the lines that `span` touches.
     fn tokens(&self, span: Span) -> Vec<Token>;
 
+    /// What may be typed at `offset`.
     fn completions(&self, offset: usize) -> Vec<Completion>;
 
+    /// The signature of the instruction whose operands are being typed at `offset`.
     fn signature(&self, offset: usize) -> Option<Signature>;
 
     /// The edits that bring the dump into Mesa's layout.

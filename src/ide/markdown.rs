@@ -19,20 +19,20 @@ struct Link {
 }
 
 impl Markdown {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self::default()
     }
 
-    pub fn of_prose(text: &str) -> Self {
+    pub(crate) fn of_prose(text: &str) -> Self {
         std::mem::take(Self::new().prose(text))
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.text.is_empty()
     }
 
     /// Plain words.
-    pub fn text(&mut self, text: impl Display) -> &mut Self {
+    pub(crate) fn text(&mut self, text: impl Display) -> &mut Self {
         let text = on_one_line(text);
         for (at, c) in text.char_indices() {
             // Some editors show the backslash, so a colon gets one only where it could make a link.
@@ -45,19 +45,19 @@ impl Markdown {
     }
 
     /// A sentence in which backticks enclose code, as in diagnostics and opcode descriptions.
-    pub fn prose(&mut self, text: impl Display) -> &mut Self {
+    pub(crate) fn prose(&mut self, text: impl Display) -> &mut Self {
         for (index, part) in text.to_string().split('`').enumerate() {
             _ = if index % 2 == 0 { self.text(part) } else { self.code(part) };
         }
         self
     }
 
-    pub fn bold(&mut self, text: impl Display) -> &mut Self {
+    pub(crate) fn bold(&mut self, text: impl Display) -> &mut Self {
         self.raw("**").text(text).raw("**")
     }
 
     /// Code within a line.
-    pub fn code(&mut self, code: impl Display) -> &mut Self {
+    pub(crate) fn code(&mut self, code: impl Display) -> &mut Self {
         let code = on_one_line(code);
         if code.is_empty() {
             return self;
@@ -68,7 +68,7 @@ impl Markdown {
     }
 
     /// Code within a line, which leads to a line of the same dump.
-    pub fn link(&mut self, code: impl Display, to: Origin) -> &mut Self {
+    pub(crate) fn link(&mut self, code: impl Display, to: Origin) -> &mut Self {
         let start = self.text.len();
         self.code(code);
         self.links.extend(to.line().map(|line| Link { label: start..self.text.len(), line }));
@@ -76,7 +76,7 @@ impl Markdown {
     }
 
     /// Lines of code, as a paragraph. `language` is `mesa-nir`, `mesa-tgsi`, `toml` or `text`.
-    pub fn code_block(&mut self, language: &'static str, code: impl Display) -> &mut Self {
+    pub(crate) fn code_block(&mut self, language: &'static str, code: impl Display) -> &mut Self {
         let code = code.to_string();
         let fence = fence(&code, 3);
         self.paragraph().raw(&fence).raw(language).raw("\n");
@@ -87,7 +87,7 @@ impl Markdown {
     }
 
     /// A table, as a paragraph. Its cells are [`prose`](Self::prose).
-    pub fn table<Row: IntoIterator<Item: Display>>(
+    pub(crate) fn table<Row: IntoIterator<Item: Display>>(
         &mut self,
         header: &[&str],
         rows: impl IntoIterator<Item = Row>,
@@ -109,24 +109,24 @@ impl Markdown {
     }
 
     /// Starts an item of a list. A [`paragraph`](Self::paragraph) ends the list.
-    pub fn item(&mut self) -> &mut Self {
+    pub(crate) fn item(&mut self) -> &mut Self {
         self.end_lines(1).raw("- ")
     }
 
     /// Ends the paragraph, if there is one.
-    pub fn paragraph(&mut self) -> &mut Self {
+    pub(crate) fn paragraph(&mut self) -> &mut Self {
         self.end_lines(2)
     }
 
     /// Appends `other` below a horizontal rule. The rule is left out if either side is empty.
-    pub fn section(&mut self, other: &Self) -> &mut Self {
+    pub(crate) fn section(&mut self, other: &Self) -> &mut Self {
         if !self.is_empty() && !other.is_empty() {
             self.paragraph().raw("---").paragraph();
         }
         self.append(other)
     }
 
-    pub fn append(&mut self, other: &Self) -> &mut Self {
+    pub(crate) fn append(&mut self, other: &Self) -> &mut Self {
         let shift = self.text.len();
         let shifted = |link: &Link| Link {
             label: link.label.start + shift..link.label.end + shift,

@@ -21,10 +21,10 @@ pub struct Hint {
 
 impl Hint {
     /// VS Code cuts a hint that has more characters.
-    pub const MAX_LABEL: usize = 42;
+    pub(crate) const MAX_LABEL: usize = 42;
 
     /// Shortens a label that is too long.
-    pub fn new(offset: usize, label: impl Into<String>, tooltip: Option<Markdown>) -> Self {
+    pub(crate) fn new(offset: usize, label: impl Into<String>, tooltip: Option<Markdown>) -> Self {
         let mut label: String = label.into();
         if label.chars().count() > Self::MAX_LABEL {
             label = label.chars().take(Self::MAX_LABEL - 1).chain(['…']).collect();
@@ -103,7 +103,7 @@ pub struct Token {
 }
 
 impl Token {
-    pub fn new(span: Span, kind: TokenKind) -> Self {
+    pub(crate) fn new(span: Span, kind: TokenKind) -> Self {
         Self { span, kind, is_declaration: false, is_divergent: false }
     }
 }

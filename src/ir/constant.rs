@@ -17,12 +17,13 @@ impl Scalar {
         Self { bits: value & (u64::MAX >> (64 - bit_size)), bit_size }
     }
 
+    /// Drops the bits that do not fit.
     pub fn from_int(value: i64, bit_size: u8) -> Self {
         Self::from_uint(value as u64, bit_size)
     }
 
     /// True is all ones at every size.
-    pub fn from_bool(value: bool, bit_size: u8) -> Self {
+    pub(crate) fn from_bool(value: bool, bit_size: u8) -> Self {
         Self::from_int(-i64::from(value), bit_size)
     }
 
@@ -36,10 +37,12 @@ impl Scalar {
         Self::from_uint(bits, bit_size)
     }
 
+    /// 1, 8, 16, 32 or 64.
     pub fn bit_size(self) -> u8 {
         self.bit_size
     }
 
+    /// The bits, extended with zeros.
     pub fn as_uint(self) -> u64 {
         self.bits
     }
@@ -50,7 +53,7 @@ impl Scalar {
         (self.bits << unused) as i64 >> unused
     }
 
-    pub fn as_bool(self) -> bool {
+    pub(crate) fn as_bool(self) -> bool {
         self.bits != 0
     }
 
@@ -66,7 +69,7 @@ impl Scalar {
 }
 
 /// The components of a constant vector, all of one bit size.
-pub type Constant = SmallVec<[Scalar; 1]>;
+pub(crate) type Constant = SmallVec<[Scalar; 1]>;
 
 #[cfg(test)]
 mod tests {

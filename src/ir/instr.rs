@@ -25,17 +25,17 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub const UNKNOWN: Self = Self::new(0, 0);
+    pub(crate) const UNKNOWN: Self = Self::new(0, 0);
 
-    pub const fn new(num_components: u8, bit_size: u8) -> Self {
+    pub(crate) const fn new(num_components: u8, bit_size: u8) -> Self {
         Self { num_components, bit_size }
     }
 
-    pub const fn scalar(bit_size: u8) -> Self {
+    pub(crate) const fn scalar(bit_size: u8) -> Self {
         Self::new(1, bit_size)
     }
 
-    pub fn is_known(self) -> bool {
+    pub(crate) fn is_known(self) -> bool {
         self.num_components != 0 && self.bit_size != 0
     }
 }
@@ -129,7 +129,7 @@ pub enum CallKind {
 }
 
 impl Call {
-    pub fn opcode(&self) -> &str {
+    pub(crate) fn opcode(&self) -> &str {
         if let CallKind::Matrix(opcode) = &self.kind { opcode } else { "call" }
     }
 }
@@ -201,7 +201,7 @@ pub struct Instr {
 }
 
 impl Instr {
-    pub fn new(
+    pub(crate) fn new(
         kind: InstrKind,
         srcs: impl IntoIterator<Item = Src>,
         def: Option<Def>,
@@ -210,6 +210,7 @@ impl Instr {
         Self { kind, def, origin, notes: None, srcs: srcs.into_iter().collect() }
     }
 
+    /// The operands, in the order of the opcode's signature.
     pub fn srcs(&self) -> &[Src] {
         &self.srcs
     }
@@ -220,60 +221,65 @@ impl Instr {
     }
 
     /// The size of the def; unknown if there is none.
-    pub fn shape(&self) -> Shape {
+    pub(crate) fn shape(&self) -> Shape {
         self.def.map_or(Shape::UNKNOWN, |def| def.shape)
     }
 
+    /// The opcode and flags, if this is an ALU instruction.
     pub fn as_alu(&self) -> Option<Alu> {
         if let InstrKind::Alu(alu) = self.kind { Some(alu) } else { None }
     }
 
+    /// The opcode, if this is an ALU instruction.
     pub fn alu_op(&self) -> Option<AluOp> {
         self.as_alu().map(|alu| alu.op)
     }
 
-    pub fn as_intrinsic(&self) -> Option<&Intrinsic> {
+    pub(crate) fn as_intrinsic(&self) -> Option<&Intrinsic> {
         if let InstrKind::Intrinsic(intrinsic) = &self.kind { Some(intrinsic) } else { None }
     }
 
-    pub fn as_intrinsic_mut(&mut self) -> Option<&mut Intrinsic> {
+    pub(crate) fn as_intrinsic_mut(&mut self) -> Option<&mut Intrinsic> {
         if let InstrKind::Intrinsic(intrinsic) = &mut self.kind { Some(intrinsic) } else { None }
     }
 
+    /// The opcode, if this is a known intrinsic.
     pub fn intrinsic_op(&self) -> Option<IntrinsicOp> {
         self.as_intrinsic().map(|intrinsic| intrinsic.op)
     }
 
+    /// The components, if this is a `load_const`.
     pub fn as_const(&self) -> Option<&Constant> {
         if let InstrKind::Const(constant) = &self.kind { Some(constant) } else { None }
     }
 
+    /// The step, modes and type, if this is a deref.
     pub fn as_deref(&self) -> Option<&Deref> {
         if let InstrKind::Deref(deref) = &self.kind { Some(deref) } else { None }
     }
 
-    pub fn as_tex(&self) -> Option<&Tex> {
+    pub(crate) fn as_tex(&self) -> Option<&Tex> {
         if let InstrKind::Tex(tex) = &self.kind { Some(tex) } else { None }
     }
 
-    pub fn as_tex_mut(&mut self) -> Option<&mut Tex> {
+    pub(crate) fn as_tex_mut(&mut self) -> Option<&mut Tex> {
         if let InstrKind::Tex(tex) = &mut self.kind { Some(tex) } else { None }
     }
 
-    pub fn as_jump(&self) -> Option<Jump> {
+    pub(crate) fn as_jump(&self) -> Option<Jump> {
         if let InstrKind::Jump(jump) = self.kind { Some(jump) } else { None }
     }
 
-    pub fn is_phi(&self) -> bool {
+    pub(crate) fn is_phi(&self) -> bool {
         matches!(self.kind, InstrKind::Phi(_))
     }
 
-    pub fn is_undef(&self) -> bool {
+    pub(crate) fn is_undef(&self) -> bool {
         self.kind == InstrKind::Undef
     }
 
     /// A phi's predecessors with their values; nothing for other instructions.
-    pub fn phi_srcs(&self) -> impl Iterator<Item = (BlockId, DefId)> {
+    pub(crate) fn phi_srcs(&self) -> impl Iterator<Item = (BlockId, DefId)> {
         let preds: &[BlockId] = if let InstrKind::Phi(preds) = &self.kind { preds } else { &[] };
         preds.iter().zip(&self.srcs).map(|(&pred, src)| (pred, src.def))
     }

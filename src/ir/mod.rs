@@ -13,7 +13,7 @@ mod builder;
 mod cfg;
 mod constant;
 mod deref;
-pub mod eval;
+pub(crate) mod eval;
 mod glsl_type;
 mod header;
 mod instr;
@@ -30,28 +30,31 @@ mod value_types;
 mod variable;
 
 pub use alu_type::{AluType, BaseType};
-pub use body::{
-    Block, BlockId, Body, CfEvent, CfList, CfNode, CloneMap, Cursor, If, IfId, Loop, LoopId,
-    Parent, Use, User,
-};
-pub use builder::Builder;
-pub use cfg::Cfg;
-pub use constant::{Constant, Scalar};
-pub use deref::{ArrayIndex, Deref, DerefKind};
+pub use body::{Block, BlockId, Body, CfEvent, If, IfId, Loop, LoopId};
+pub(crate) use body::{CfList, CfNode, CloneMap, Cursor, Parent, Use, User};
+pub(crate) use builder::Builder;
+pub(crate) use cfg::Cfg;
+pub(crate) use constant::Constant;
+pub use constant::Scalar;
+pub(crate) use deref::ArrayIndex;
+pub use deref::{Deref, DerefKind};
 pub use glsl_type::{Element, GlslType, ImageKind, ImageType, SamplerDim};
 pub use header::{Header, HeaderField};
 pub use instr::{
     Alu, Call, CallKind, Def, DefId, Instr, InstrId, InstrKind, Jump, Mark, Notes, Opaque,
     OpaqueKind, ParallelCopy, Shape,
 };
-pub use intrinsic::{Index, IndexValue, Indices, Intrinsic, IoSemantics};
+pub(crate) use intrinsic::{Index, IndexValue, IoSemantics};
+pub use intrinsic::{Indices, Intrinsic};
 pub use location::Location;
 pub use op::{AluOp, IntrinsicOp};
 pub use origin::{Origin, Part, Problem, Site};
-pub use query::Channel;
-pub use reg::{RegAccess, RegDecl};
+pub(crate) use query::Channel;
+pub(crate) use reg::{RegAccess, RegDecl};
 pub use shader::{Function, Param, Release, Shader, Stage};
-pub use src::{ComponentMask, MAX_COMPONENTS, Src, Swizzle};
+pub(crate) use src::{ComponentMask, MAX_COMPONENTS};
+pub use src::{Src, Swizzle};
 pub use tex::{Tex, TexOp, TexSrcKind};
-pub use value_types::ValueTypes;
-pub use variable::{Initializer, Interpolation, Placement, VarId, VarMode, Variable, Variables};
+pub(crate) use value_types::ValueTypes;
+pub(crate) use variable::Variables;
+pub use variable::{Initializer, Interpolation, Placement, VarId, VarMode, Variable};

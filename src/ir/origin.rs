@@ -13,10 +13,11 @@ impl Origin {
     /// For what stands for no line.
     pub const NONE: Self = Self(u32::MAX);
 
-    pub fn at_line(line: u32) -> Self {
+    pub(crate) fn at_line(line: u32) -> Self {
         Self(line)
     }
 
+    /// Counted from 0 in the dump. `None` for what no line gave rise to.
     pub fn line(self) -> Option<u32> {
         (self != Self::NONE).then_some(self.0)
     }
@@ -69,7 +70,11 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn error(code: &'static str, site: impl Into<Site>, message: impl Into<String>) -> Self {
+    pub(crate) fn error(
+        code: &'static str,
+        site: impl Into<Site>,
+        message: impl Into<String>,
+    ) -> Self {
         Self { severity: Severity::Error, code, message: message.into(), site: site.into() }
     }
 }

@@ -12,9 +12,9 @@ use super::{Body, Header, Origin, Shape, VarId, VarMode, Variable, Variables};
 pub struct Release(pub u8, pub u8);
 
 impl Release {
-    pub const OLDEST: Self = Self(18, 0);
+    pub(crate) const OLDEST: Self = Self(18, 0);
     /// The release whose behaviour decides.
-    pub const REFERENCE: Self = Self(25, 0);
+    pub(crate) const REFERENCE: Self = Self(25, 0);
     /// Stands for any release to come.
     pub const FUTURE: Self = Self(u8::MAX, 0);
 }
@@ -60,15 +60,15 @@ pub enum Stage {
 
 impl Stage {
     /// Reads `MESA_SHADER_VERTEX`.
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         name.strip_prefix("MESA_SHADER_")?.parse().ok()
     }
 
-    pub fn has_workgroups(self) -> bool {
+    pub(crate) fn has_workgroups(self) -> bool {
         matches!(self, Self::Compute | Self::Kernel | Self::Task | Self::Mesh)
     }
 
-    pub fn is_ray_tracing(self) -> bool {
+    pub(crate) fn is_ray_tracing(self) -> bool {
         (Self::Raygen..=Self::Callable).contains(&self)
     }
 }
@@ -112,7 +112,7 @@ pub struct Shader {
 
 impl Shader {
     /// A shader with no variables or functions.
-    pub fn new(stage: Option<Stage>) -> Self {
+    pub(crate) fn new(stage: Option<Stage>) -> Self {
         Self {
             stage,
             header: Header::default(),
@@ -136,26 +136,29 @@ impl Shader {
             .or_else(|| find(|_| true))
     }
 
+    /// The body of the entry point.
     pub fn entry(&self) -> Option<&Body> {
         self.functions[self.entry_index()?].body.as_ref()
     }
 
+    /// Like [`entry`](Self::entry), for editing.
     pub fn entry_mut(&mut self) -> Option<&mut Body> {
         let index = self.entry_index()?;
         self.functions[index].body.as_mut()
     }
 
+    /// Those of the functions that have one, in order.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.functions.iter().filter_map(|function| function.body.as_ref())
     }
 
     /// Runs `pass` on every body, and tells whether any run made progress.
-    pub fn transform(&mut self, mut pass: impl FnMut(&mut Body) -> bool) -> bool {
+    pub(crate) fn transform(&mut self, mut pass: impl FnMut(&mut Body) -> bool) -> bool {
         self.transform_with_variables(|body, _| pass(body))
     }
 
     /// Like [`Shader::transform`], for a pass that looks at variables.
-    pub fn transform_with_variables(
+    pub(crate) fn transform_with_variables(
         &mut self,
         mut pass: impl FnMut(&mut Body, &mut Variables) -> bool,
     ) -> bool {
@@ -164,7 +167,7 @@ impl Shader {
     }
 
     /// The declared variables of one mode.
-    pub fn globals_of(&self, mode: VarMode) -> impl Iterator<Item = (VarId, &Variable)> {
+    pub(crate) fn globals_of(&self, mode: VarMode) -> impl Iterator<Item = (VarId, &Variable)> {
         self.globals
             .iter()
             .map(|&id| (id, &self.variables[id]))
@@ -172,7 +175,7 @@ impl Shader {
     }
 
     /// Declares a variable after the others of its mode.
-    pub fn add_global(&mut self, variable: Variable) -> VarId {
+    pub(crate) fn add_global(&mut self, variable: Variable) -> VarId {
         let previous =
             self.globals.iter().rposition(|&id| self.variables[id].mode <= variable.mode);
         let id = self.variables.push(variable);

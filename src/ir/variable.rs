@@ -37,7 +37,7 @@ pub enum VarMode {
 }
 
 impl VarMode {
-    pub fn is_temp(&self) -> bool {
+    pub(crate) fn is_temp(&self) -> bool {
         matches!(self, Self::ShaderTemp | Self::FunctionTemp)
     }
 }
@@ -99,7 +99,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub fn new(name: impl Into<SmolStr>, mode: VarMode, ty: GlslType) -> Self {
+    pub(crate) fn new(name: impl Into<SmolStr>, mode: VarMode, ty: GlslType) -> Self {
         Self {
             name: name.into(),
             mode,
@@ -121,6 +121,7 @@ impl Variable {
         self.qualifiers.iter().chain(&self.access).any(|own| own == word)
     }
 
+    /// Its slot, if its declaration has one.
     pub fn location(&self) -> Option<&Location> {
         self.placement.as_ref().map(|placement| &placement.location)
     }
@@ -129,4 +130,4 @@ impl Variable {
 /// Every variable that a shader has had. Those that are declared are listed in
 /// [`Shader::globals`](super::Shader::globals) or [`Body::locals`](super::Body::locals); derefs may
 /// name others, as in an excerpt.
-pub type Variables = PrimaryMap<VarId, Variable>;
+pub(crate) type Variables = PrimaryMap<VarId, Variable>;

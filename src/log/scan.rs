@@ -37,7 +37,7 @@ impl Scanner {
     }
 
     /// A scanner for the rest of a text, from the first line of a dump that has a header.
-    pub fn starting_at(offset: usize, line: usize, is_opcode: fn(&str) -> bool) -> Self {
+    pub(crate) fn starting_at(offset: usize, line: usize, is_opcode: fn(&str) -> bool) -> Self {
         Self {
             is_opcode,
             offset,

@@ -18,8 +18,8 @@ mod registry;
 mod runner;
 
 pub use invocation::{Invocation, InvocationError};
-pub use io::single_slot_attribs_mask;
-pub use registry::{Param, ParamKind, Pass, all, find};
+pub(crate) use registry::find;
+pub use registry::{Param, ParamKind, Pass, all};
 pub use runner::{Failure, Runner};
 
 pub(crate) use admit::admit;

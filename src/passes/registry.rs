@@ -69,6 +69,6 @@ pub fn all() -> impl Iterator<Item = &'static Pass> {
     FAMILIES.into_iter().flatten()
 }
 
-pub fn find(name: &str) -> Option<&'static Pass> {
+pub(crate) fn find(name: &str) -> Option<&'static Pass> {
     all().find(|pass| pass.name == name)
 }

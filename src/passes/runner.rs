@@ -45,6 +45,7 @@ impl fmt::Debug for Runner<'_> {
 }
 
 impl<'a> Runner<'a> {
+    /// Once `cancel` is set, running a pass fails.
     pub fn new(settings: &'a Settings, cancel: &Cancel) -> Self {
         Self { settings, cancel: cancel.clone(), observer: None }
     }

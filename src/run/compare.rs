@@ -292,7 +292,7 @@ impl fmt::Display for Verdict {
 
 impl Mismatch {
     /// Each word that differs, with its value before and after.
-    pub fn changes(&self) -> impl Iterator<Item = [String; 3]> {
+    pub(crate) fn changes(&self) -> impl Iterator<Item = [String; 3]> {
         self.places.iter().map(|place| {
             let value = |run: Option<&Outcome>| {
                 run.and_then(|run| run.writes.get(place))

@@ -45,6 +45,7 @@ pub struct Executable<'a> {
 }
 
 impl<'a> Executable<'a> {
+    /// Prepares a NIR shader or a TGSI program, once for any number of runs.
     pub fn new(subject: impl Into<Subject<'a>>) -> Result<Self, Refusal> {
         let subject = subject.into();
         Self::beside(subject, subject, false)
@@ -82,12 +83,13 @@ impl<'a> Executable<'a> {
         Ok(Self { shader, code, first_ubo, placed_uniforms, uniform_unit: 16 })
     }
 
+    /// Runs one wave. Equal inputs give equal outcomes.
     pub fn run(&self, inputs: &Inputs, options: &Options) -> Result<Outcome, Refusal> {
         nir::run(self, inputs, options, None)
     }
 
     /// Runs, and shows `observe` each instruction once it has been executed.
-    pub fn trace(
+    pub(crate) fn trace(
         &self,
         inputs: &Inputs,
         options: &Options,
@@ -113,7 +115,7 @@ impl<'a> Executable<'a> {
     }
 
     /// The most lanes that a wave of this shader can have.
-    pub fn workgroup_lanes(&self) -> u8 {
+    pub(crate) fn workgroup_lanes(&self) -> u8 {
         let header = &self.shader.header;
         let size = header
             .workgroup_size()

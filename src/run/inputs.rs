@@ -75,6 +75,7 @@ const RANGES: [Ranges; 8] = [
 ];
 
 impl Inputs {
+    /// Every input is made up from `seed` and its place.
     pub fn seeded(seed: u64) -> Self {
         Self { seed, ..Self::default() }
     }

@@ -21,7 +21,7 @@ pub use compare::{Mismatch, Trials, Verdict, assert_same, compare};
 pub use executable::{Executable, Subject};
 pub use generate::{Features, generate};
 pub use inputs::{Given, Inputs};
-pub use nir::{Lanes, Step};
+pub(crate) use nir::Step;
 pub use outcome::{Outcome, Row};
 pub use place::{Place, Region, Space};
 pub use value::{Quality, Value};
@@ -51,6 +51,7 @@ pub struct Options {
 }
 
 impl Options {
+    /// The default options, for a wave of this size.
     pub fn with_lanes(lanes: u8) -> Self {
         let (max_steps, cancel) = (limits::RUN_STEPS, Cancel::default());
         Self { lanes, wave_size: MAX_LANES, first_invocation: 0, max_steps, cancel, jitter: 0 }

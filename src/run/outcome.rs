@@ -32,10 +32,12 @@ pub struct Row {
 }
 
 impl Outcome {
+    /// What the run read.
     pub fn inputs(&self) -> Vec<Row> {
         self.rows(&self.reads)
     }
 
+    /// What the run wrote.
     pub fn outputs(&self) -> Vec<Row> {
         self.rows(&self.writes)
     }

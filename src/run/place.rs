@@ -84,7 +84,7 @@ impl Region {
     }
 
     /// Whether its words are grouped in numbered input or output slots.
-    pub fn has_slots(&self) -> bool {
+    pub(crate) fn has_slots(&self) -> bool {
         matches!(self.space, Space::Input | Space::Output | Space::Emitted) && self.name.is_empty()
     }
 }
@@ -116,7 +116,7 @@ pub struct Place {
 
 impl Place {
     /// The number of the input or output slot that it is in.
-    pub fn slot(&self) -> Option<u32> {
+    pub(crate) fn slot(&self) -> Option<u32> {
         self.region.has_slots().then_some((self.word / 4) as u32)
     }
 

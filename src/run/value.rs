@@ -55,7 +55,7 @@ impl Value {
     }
 
     /// Whether every correct compiler gives this value, up to rounding.
-    pub fn is_defined(self) -> bool {
+    pub(crate) fn is_defined(self) -> bool {
         self.quality < Quality::Open
     }
 

@@ -14,7 +14,7 @@ pub(crate) use args::Role;
 pub use args::{ArgName, ArgPlace, RegisterFile};
 
 /// Where each argument arrives.
-pub type Layout = BTreeMap<ArgName, ArgPlace>;
+pub(crate) type Layout = BTreeMap<ArgName, ArgPlace>;
 
 /// The AMD target that argument lowering assumes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -21,14 +21,14 @@ pub struct Instruction {
     pub qualifiers: Vec<Qualifier>,
     /// An image's format, with its `PIPE_FORMAT_` prefix. `PIPE_FORMAT_NONE` is not printed.
     pub format: Option<SmolStr>,
-    /// The branch target. See [`Program::link_branches`](super::Program::link_branches).
+    /// The branch target. See `Program::link_branches`.
     pub label: Option<u32>,
     pub origin: Origin,
 }
 
 impl Instruction {
     /// An instruction with no flags and no trailing words.
-    pub fn new(
+    pub(crate) fn new(
         opcode: Opcode,
         dst: Option<Dst>,
         srcs: impl IntoIterator<Item = Src>,
@@ -50,7 +50,7 @@ impl Instruction {
     }
 
     /// The first destination. Only the old `DFRACEXP` has two.
-    pub fn dst(&self) -> Option<Dst> {
+    pub(crate) fn dst(&self) -> Option<Dst> {
         self.dsts.first().copied()
     }
 
@@ -60,12 +60,12 @@ impl Instruction {
     }
 
     /// The sources, then the texel offsets.
-    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Src> {
+    pub(crate) fn operands_mut(&mut self) -> impl Iterator<Item = &mut Src> {
         self.srcs.iter_mut().chain(&mut self.offsets)
     }
 
     /// Whether the opcode is known and has as many operands as it should.
-    pub fn is_well_formed(&self) -> bool {
+    pub(crate) fn is_well_formed(&self) -> bool {
         let info = self.opcode.info();
         self.opcode != Opcode::UNKNOWN
             && self.dsts.len() == info.dsts.len()
@@ -73,13 +73,13 @@ impl Instruction {
     }
 
     /// Each of [`Self::operands`] with the channels that it reads of its register.
-    pub fn reads(&self) -> impl Iterator<Item = (&Src, WriteMask)> {
+    pub(crate) fn reads(&self) -> impl Iterator<Item = (&Src, WriteMask)> {
         let operands = self.operands().enumerate();
         operands.map(|(n, src)| (src, src.swizzle.sources_of(self.used_channels(n))))
     }
 
     /// The channels that the nth of [`Self::operands`] reads of its register.
-    pub fn channels_read(&self, n: usize) -> Option<WriteMask> {
+    pub(crate) fn channels_read(&self, n: usize) -> Option<WriteMask> {
         Some(self.operands().nth(n)?.swizzle.sources_of(self.used_channels(n)))
     }
 

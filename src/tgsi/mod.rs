@@ -16,9 +16,10 @@ mod program;
 
 pub use instruction::Instruction;
 pub use names::{
-    File, ImmediateType, Interpolation, Location, MemoryType, PROPERTY_NAMES, Qualifier,
-    ReturnType, STAGE_NAMES, SemanticName, TextureTarget, stage_name,
+    File, ImmediateType, Interpolation, Location, MemoryType, Qualifier, ReturnType, SemanticName,
+    TextureTarget,
 };
+pub(crate) use names::{PROPERTY_NAMES, STAGE_NAMES, stage_name};
 pub use opcode::{Kind, Opcode, OpcodeInfo, Type};
 pub use operand::{CHANNEL_NAMES, Dst, Index, Indirect, Register, Src, Swizzle, WriteMask};
 pub(crate) use optimize::{Remedy, Waste, find_waste};
@@ -26,4 +27,5 @@ pub use optimize::{Skipped, optimize};
 pub use print::Floats;
 pub(crate) use print::nesting_depths;
 pub use program::{Declaration, Immediate, Program, Property, Resource, Semantic};
-pub use read::{Source, read, read_masked};
+pub(crate) use read::read_masked;
+pub use read::{Source, read};

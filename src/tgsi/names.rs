@@ -15,7 +15,8 @@ macro_rules! vocabulary {
 
         impl $name {
             /// Every word, as it is printed.
-            pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+            #[allow(dead_code, reason = "completion offers only some vocabularies")]
+            pub(crate) const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
         }
     };
 }
@@ -86,7 +87,7 @@ vocabulary! {
 }
 
 /// The names of properties, in the order in which Mesa emits them.
-pub const PROPERTY_NAMES: &[&str] = &[
+pub(crate) const PROPERTY_NAMES: &[&str] = &[
     "GS_INPUT_PRIMITIVE",
     "GS_OUTPUT_PRIMITIVE",
     "GS_MAX_OUTPUT_VERTICES",
@@ -119,7 +120,7 @@ pub const PROPERTY_NAMES: &[&str] = &[
 ];
 
 /// The word that opens a program of each stage.
-pub const STAGE_NAMES: [(Stage, &str); 8] = [
+pub(crate) const STAGE_NAMES: [(Stage, &str); 8] = [
     (Stage::Vertex, "VERT"),
     (Stage::TessCtrl, "TESS_CTRL"),
     (Stage::TessEval, "TESS_EVAL"),
@@ -131,13 +132,13 @@ pub const STAGE_NAMES: [(Stage, &str); 8] = [
 ];
 
 /// TGSI's word for a stage, if it has one.
-pub fn stage_name(stage: Stage) -> Option<&'static str> {
+pub(crate) fn stage_name(stage: Stage) -> Option<&'static str> {
     STAGE_NAMES.iter().find(|entry| entry.0 == stage).map(|entry| entry.1)
 }
 
 impl File {
     /// Whether its registers name a resource, and hold no value.
-    pub fn is_resource(self) -> bool {
+    pub(crate) fn is_resource(self) -> bool {
         use File::*;
         matches!(self, Samp | Image | Sview | Buffer | Memory | Constbuf | Hwatomic)
     }
@@ -145,14 +146,14 @@ impl File {
 
 impl ImmediateType {
     /// Whether a value takes two channels.
-    pub fn is_64_bit(self) -> bool {
+    pub(crate) fn is_64_bit(self) -> bool {
         matches!(self, Self::Flt64 | Self::Uint64 | Self::Int64)
     }
 }
 
 impl TextureTarget {
     /// The channels of a coordinate, with the layer and the shadow reference.
-    pub fn coordinate_mask(self) -> WriteMask {
+    pub(crate) fn coordinate_mask(self) -> WriteMask {
         use TextureTarget::*;
         match self {
             Buffer | D1 => WriteMask::X,
@@ -167,7 +168,7 @@ impl TextureTarget {
     }
 
     /// How many channels a derivative or a texel offset has.
-    pub fn dimensions(self) -> usize {
+    pub(crate) fn dimensions(self) -> usize {
         use TextureTarget::*;
         match self {
             Buffer | D1 | Shadow1D | D1Array | Shadow1DArray => 1,

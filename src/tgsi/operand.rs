@@ -12,39 +12,39 @@ pub const CHANNEL_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
 pub struct WriteMask(pub u8);
 
 impl WriteMask {
-    pub const NONE: Self = Self(0);
-    pub const X: Self = Self(1);
-    pub const Y: Self = Self(2);
-    pub const Z: Self = Self(4);
-    pub const W: Self = Self(8);
-    pub const XY: Self = Self(3);
-    pub const ZW: Self = Self(12);
-    pub const XYZ: Self = Self(7);
-    pub const XYZW: Self = Self(15);
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const X: Self = Self(1);
+    pub(crate) const Y: Self = Self(2);
+    pub(crate) const Z: Self = Self(4);
+    pub(crate) const W: Self = Self(8);
+    pub(crate) const XY: Self = Self(3);
+    pub(crate) const ZW: Self = Self(12);
+    pub(crate) const XYZ: Self = Self(7);
+    pub(crate) const XYZW: Self = Self(15);
 
     /// The first `count` channels, four at most.
-    pub fn first(count: usize) -> Self {
+    pub(crate) fn first(count: usize) -> Self {
         Self((1 << count.min(4)) - 1)
     }
 
     /// One channel.
-    pub fn of(channel: u8) -> Self {
+    pub(crate) fn of(channel: u8) -> Self {
         Self(1 << channel)
     }
 
-    pub fn contains(self, channel: u8) -> bool {
+    pub(crate) fn contains(self, channel: u8) -> bool {
         self.0 >> channel & 1 != 0
     }
 
-    pub fn is_empty(self) -> bool {
+    pub(crate) fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    pub fn len(self) -> usize {
+    pub(crate) fn len(self) -> usize {
         self.0.count_ones() as usize
     }
 
-    pub fn intersects(self, other: Self) -> bool {
+    pub(crate) fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
@@ -92,25 +92,25 @@ impl Not for WriteMask {
 pub struct Swizzle(pub [u8; 4]);
 
 impl Swizzle {
-    pub const IDENTITY: Self = Self([0, 1, 2, 3]);
+    pub(crate) const IDENTITY: Self = Self([0, 1, 2, 3]);
 
     /// One channel in all four places.
-    pub fn splat(channel: u8) -> Self {
+    pub(crate) fn splat(channel: u8) -> Self {
         Self([channel; 4])
     }
 
     /// The register's channel that supplies `channel` of the operand.
-    pub fn get(self, channel: u8) -> u8 {
+    pub(crate) fn get(self, channel: u8) -> u8 {
         self.0[usize::from(channel)]
     }
 
     /// This swizzle, with `outer` applied to its result.
-    pub fn then(self, outer: Self) -> Self {
+    pub(crate) fn then(self, outer: Self) -> Self {
         Self(outer.0.map(|channel| self.get(channel)))
     }
 
     /// The register's channels behind the operand's channels `used`.
-    pub fn sources_of(self, used: WriteMask) -> WriteMask {
+    pub(crate) fn sources_of(self, used: WriteMask) -> WriteMask {
         used.channels().map(|channel| self.get(channel)).collect()
     }
 }
@@ -149,18 +149,18 @@ pub struct Register {
 
 impl Register {
     /// `FILE[index]`.
-    pub fn new(file: File, index: i32) -> Self {
+    pub(crate) fn new(file: File, index: i32) -> Self {
         Self { file, dimension: None, index: index.into() }
     }
 
     /// The address registers that its brackets read.
-    pub fn indirects(&self) -> impl Iterator<Item = Indirect> + use<> {
+    pub(crate) fn indirects(&self) -> impl Iterator<Item = Indirect> + use<> {
         let outer = self.dimension.and_then(|dimension| dimension.indirect);
         outer.into_iter().chain(self.index.indirect)
     }
 
     /// Whether the text alone says which register this is.
-    pub fn is_direct(&self) -> bool {
+    pub(crate) fn is_direct(&self) -> bool {
         self.indirects().next().is_none()
     }
 }
@@ -176,21 +176,21 @@ pub struct Src {
 
 impl Src {
     /// This operand, swizzled once more.
-    pub fn swizzled(self, outer: Swizzle) -> Self {
+    pub(crate) fn swizzled(self, outer: Swizzle) -> Self {
         Self { swizzle: self.swizzle.then(outer), ..self }
     }
 
     /// `-operand`.
-    pub fn negated(self) -> Self {
+    pub(crate) fn negated(self) -> Self {
         Self { negate: !self.negate, ..self }
     }
 
     /// `|operand|`.
-    pub fn abs(self) -> Self {
+    pub(crate) fn abs(self) -> Self {
         Self { negate: false, absolute: true, ..self }
     }
 
-    pub fn has_modifiers(&self) -> bool {
+    pub(crate) fn has_modifiers(&self) -> bool {
         self.negate || self.absolute
     }
 }
@@ -210,7 +210,7 @@ pub struct Dst {
 
 impl Dst {
     /// This operand, with only those of its channels that are in `mask`.
-    pub fn masked(self, mask: WriteMask) -> Self {
+    pub(crate) fn masked(self, mask: WriteMask) -> Self {
         Self { mask: self.mask & mask, ..self }
     }
 }

@@ -28,7 +28,7 @@ impl Program {
     }
 
     /// The line of the printed text, from 0, that holds instruction 0.
-    pub fn first_instruction_line(&self) -> usize {
+    pub(crate) fn first_instruction_line(&self) -> usize {
         let header = usize::from(self.stage.and_then(stage_name).is_some());
         header + self.properties.len() + self.declarations.len() + self.immediates.len()
     }
@@ -98,7 +98,7 @@ impl Display for Property {
 
 impl Declaration {
     /// Its line in a shader of this stage.
-    pub fn display(&self, stage: Option<Stage>) -> impl Display {
+    pub(crate) fn display(&self, stage: Option<Stage>) -> impl Display {
         Printed(self, stage)
     }
 
@@ -169,7 +169,7 @@ impl Display for Resource {
 
 impl Immediate {
     /// Its type and its values in braces.
-    pub fn display(&self, floats: Floats) -> impl Display {
+    pub(crate) fn display(&self, floats: Floats) -> impl Display {
         let words = |show: fn(u32) -> String| self.words.map(show).join(", ");
         let pairs = |show: fn(u64) -> String| self.pairs().map(show).join(", ");
         let values = match self.ty {

@@ -29,7 +29,7 @@ impl Program {
 
     /// Sets the labels as `nir_to_tgsi` leaves them: an `IF` or `ELSE` names the instruction that
     /// ends its arm, and a loop's labels are 0.
-    pub fn link_branches(&mut self) {
+    pub(crate) fn link_branches(&mut self) {
         let mut open: Vec<usize> = Vec::new();
         for at in 0..self.instructions.len() {
             let opcode = self.instructions[at].opcode;
@@ -55,7 +55,7 @@ pub struct Property {
 }
 
 impl Property {
-    pub fn new(name: &str, value: impl ToSmolStr) -> Self {
+    pub(crate) fn new(name: &str, value: impl ToSmolStr) -> Self {
         Self { name: name.into(), value: value.to_smolstr() }
     }
 }
@@ -70,7 +70,7 @@ pub struct Semantic {
 
 impl Semantic {
     /// A semantic on stream 0.
-    pub fn new(name: SemanticName, index: u32) -> Self {
+    pub(crate) fn new(name: SemanticName, index: u32) -> Self {
         Self { name, index, streams: [0; 4] }
     }
 }
@@ -116,7 +116,7 @@ pub struct Declaration {
 
 impl Declaration {
     /// `DCL FILE[first..last]`, with no options.
-    pub fn new(file: File, first: u32, last: u32) -> Self {
+    pub(crate) fn new(file: File, first: u32, last: u32) -> Self {
         Self {
             file,
             dimension: None,
@@ -134,12 +134,12 @@ impl Declaration {
         }
     }
 
-    pub fn register_count(&self) -> usize {
+    pub(crate) fn register_count(&self) -> usize {
         (self.last as usize + 1).saturating_sub(self.first as usize)
     }
 
     /// Whether, in a shader of this stage, each vertex has its own copy of these registers.
-    pub fn is_per_vertex(&self, stage: Option<Stage>) -> bool {
+    pub(crate) fn is_per_vertex(&self, stage: Option<Stage>) -> bool {
         use SemanticName::*;
         let name = self.semantic.map(|semantic| semantic.name);
         let per_patch = matches!(name, Some(Patch | Tessinner | Tessouter | PrimId));
@@ -162,7 +162,7 @@ pub struct Immediate {
 
 impl Immediate {
     /// The words, read as two 64-bit values.
-    pub fn pairs(&self) -> [u64; 2] {
+    pub(crate) fn pairs(&self) -> [u64; 2] {
         [0, 2].map(|low| u64::from(self.words[low]) | u64::from(self.words[low + 1]) << 32)
     }
 }

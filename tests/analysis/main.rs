@@ -5,8 +5,6 @@
 mod amd;
 mod corpus;
 mod divergence;
-mod dominance;
-mod liveness;
 mod validate;
 
 use mesa_nir::ir::{Body, DefId, Shader};

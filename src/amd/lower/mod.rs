@@ -10,7 +10,7 @@ mod workgroup;
 
 use rustc_hash::FxHashMap;
 
-pub use preview::Preview;
+pub(crate) use preview::Preview;
 
 use super::{Abi, Bits, Field, Target};
 use crate::ir::{
@@ -53,7 +53,7 @@ pub fn is_lowered(op: IntrinsicOp) -> bool {
 
 /// An argument that a lowering reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Read {
+pub(crate) struct Read {
     pub name: ArgName,
     pub place: ArgPlace,
     /// `None` for all of it.
@@ -62,7 +62,7 @@ pub struct Read {
 
 impl Read {
     /// Whether it is a pixel input that the hardware does not provide to this shader.
-    pub fn is_disabled(&self) -> bool {
+    pub(crate) fn is_disabled(&self) -> bool {
         self.name.info.role == Role::Pixel && self.place.register.is_none()
     }
 }

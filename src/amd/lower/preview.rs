@@ -8,7 +8,7 @@ use crate::ir::{Body, Cursor, Def, Instr, InstrId, InstrKind, Origin, Shape, Src
 
 /// What the pass does with one intrinsic.
 #[derive(Clone, Debug)]
-pub enum Preview {
+pub(crate) enum Preview {
     Replaced {
         /// The new instructions. The last defines the intrinsic's number, unless there are none
         /// because the result is a value that the shader already has.
@@ -24,7 +24,7 @@ pub enum Preview {
 
 impl Abi {
     /// `None` unless the pass handles the instruction. `body` is that of function `function`.
-    pub fn preview(&self, function: usize, body: &Body, id: InstrId) -> Option<Preview> {
+    pub(crate) fn preview(&self, function: usize, body: &Body, id: InstrId) -> Option<Preview> {
         body[id].intrinsic_op().filter(|&op| is_lowered(op))?;
         let (mut code, mut state) = (Body::new(), State::default());
         // New values are numbered as they would be in the shader.

@@ -25,7 +25,7 @@ impl BodyDivergence {
     }
 
     /// The steps of [`why`](Self::why) from the last to the first, each made when it is asked for.
-    pub fn steps_back<'a>(
+    pub(crate) fn steps_back<'a>(
         &'a self,
         shader: &'a Shader,
         body: &'a Body,
@@ -42,7 +42,13 @@ impl BodyDivergence {
     }
 
     /// Whether [`why`](Self::why) has more than `count` steps. This words none of them.
-    pub fn has_more_steps(&self, shader: &Shader, body: &Body, def: DefId, count: usize) -> bool {
+    pub(crate) fn has_more_steps(
+        &self,
+        shader: &Shader,
+        body: &Body,
+        def: DefId,
+        count: usize,
+    ) -> bool {
         self.facts_back(Names::of(shader), body, def).nth(count).is_some()
     }
 

@@ -40,7 +40,7 @@ pub enum Level {
 }
 
 impl Level {
-    pub fn mark(self) -> Option<Mark> {
+    pub(crate) fn mark(self) -> Option<Mark> {
         match self {
             Self::Uniform => Some(Mark::Uniform),
             Self::Unknown => None,
@@ -146,24 +146,24 @@ impl BodyDivergence {
     }
 
     /// Whether the def has a printed mark that the analysis contradicts.
-    pub fn is_stale(&self, body: &Body, def: DefId) -> bool {
+    pub(crate) fn is_stale(&self, body: &Body, def: DefId) -> bool {
         let marks = body[def].def.and_then(|def| def.mark).zip(self.computed(def).mark());
         marks.is_some_and(|(printed, computed)| printed != computed)
     }
 
     /// Whether lanes can take different branches.
-    pub fn branch(&self, body: &Body, id: IfId) -> Level {
+    pub(crate) fn branch(&self, body: &Body, id: IfId) -> Level {
         self.conditions[id].or_printed(body[body[id].condition()].def.and_then(|def| def.mark))
     }
 
     /// Mesa's mark: whether some lanes that entered the innermost loop, or else the function, can
     /// miss the block.
-    pub fn block(&self, body: &Body, id: BlockId) -> Level {
+    pub(crate) fn block(&self, body: &Body, id: BlockId) -> Level {
         self.blocks[id].or_printed(body[id].mark)
     }
 
     /// Mesa's mark: whether lanes can leave the loop at different times.
-    pub fn loop_exit(&self, body: &Body, id: LoopId) -> Level {
+    pub(crate) fn loop_exit(&self, body: &Body, id: LoopId) -> Level {
         self.loops[id].or_printed(body[id].mark)
     }
 }

@@ -25,6 +25,7 @@ impl Divergence {
         functions.filter_map(|(function, result)| Some((function.body.as_ref()?, result)))
     }
 
+    /// Compares the printed marks of the analysed `shader` with the results.
     pub fn count_marks(&self, shader: &Shader) -> MarkCount {
         let mut count = MarkCount::default();
         for (body, result) in self.with_bodies(shader) {

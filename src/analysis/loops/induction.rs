@@ -7,7 +7,7 @@ use crate::ir::{AluOp, Body, Channel, LoopId, Scalar};
 
 /// A component of a header phi whose next value is one operation on it and a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct InductionVariable {
+pub(crate) struct InductionVariable {
     pub phi: Channel,
     /// Its value on entering the loop.
     pub init: Channel,

@@ -33,7 +33,7 @@ pub struct ArgumentRow {
 
 /// Consecutive generations that lower an intrinsic alike.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Generations {
+pub(crate) struct Generations {
     /// `gfx6–gfx8`.
     pub name: String,
     /// What they read, with code in backticks.
@@ -84,7 +84,12 @@ impl AmdView {
     }
 
     /// The lowering on every generation, with derived layouts.
-    pub fn generations(&self, function: usize, body: &Body, id: InstrId) -> Vec<Generations> {
+    pub(crate) fn generations(
+        &self,
+        function: usize,
+        body: &Body,
+        id: InstrId,
+    ) -> Vec<Generations> {
         let summarize = |gfx| Some((gfx, summary(&self.abi.on(gfx).preview(function, body, id)?)));
         let summaries = Gfx::iter().filter_map(summarize).collect_vec();
         let alike = summaries.chunk_by(|a, b| a.1 == b.1).map(|run| Generations {

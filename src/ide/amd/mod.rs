@@ -3,7 +3,7 @@
 mod argument;
 mod lowering;
 
-pub use lowering::{ArgumentRow, Generations, Lowering};
+pub use lowering::{ArgumentRow, Lowering};
 
 use super::Markdown;
 use crate::amd::{Abi, Arguments};
@@ -18,6 +18,7 @@ pub struct AmdView {
 }
 
 impl AmdView {
+    /// What `settings` leave open is inferred from the shader.
     pub fn new(shader: &Shader, settings: &AmdSettings) -> Self {
         let abi = Abi::new(shader, settings);
         Self { arguments: Arguments::new(&abi), abi }

@@ -25,8 +25,10 @@ const MAX_UNTANGLED_SIZE: usize = 200;
 #[error(
     "the graph's edges span {0} blocks in all, and the limit for SVG is {MAX_SVG_SIZE}; DOT has no limit"
 )]
+/// The graph has this many blocks, which is too many to lay out.
 pub struct TooLarge(pub usize);
 
+/// One block of a [`Graph`].
 #[derive(Clone, Debug, Serialize)]
 pub struct Node {
     /// The 3 of `b3`, and its index among the blocks.
@@ -113,6 +115,7 @@ impl Graph {
         Self { blocks: cfg.blocks().iter().map(node).collect() }
     }
 
+    /// The graph in Graphviz's language.
     pub fn dot(&self) -> String {
         let mut text =
             "digraph cfg {\n  node [shape=box, style=filled, fontname=monospace];\n".to_owned();

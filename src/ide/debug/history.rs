@@ -24,6 +24,7 @@ pub enum Event {
     Removed,
 }
 
+/// An event, and the dump that first shows it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Moment {
     pub event: Event,

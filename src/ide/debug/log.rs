@@ -31,7 +31,7 @@ pub struct Grouping {
 
 impl Grouping {
     /// How much of a dump's text [`Grouping::shader_of`] needs.
-    pub const HEAD_BYTES: usize = 512;
+    pub(crate) const HEAD_BYTES: usize = 512;
 
     /// The number, from 1, of the next dump's shader. `head` is the start of its text, or all of it.
     pub fn shader_of(&mut self, region: &Region, head: &str) -> usize {
@@ -102,6 +102,7 @@ pub struct DumpLabel {
 }
 
 impl DumpLabel {
+    /// `number` counts from 1.
     pub fn new(number: usize, region: &Region) -> Self {
         let Region { line, stage, pass, .. } = region.clone();
         Self { dump: number, line: line + 1, stage, pass }
@@ -138,10 +139,11 @@ pub struct ReadDump {
 }
 
 impl LogDump<'_> {
-    pub fn label(&self) -> DumpLabel {
+    pub(crate) fn label(&self) -> DumpLabel {
         DumpLabel::new(self.number, &self.region)
     }
 
+    /// Reads the text as NIR. Nothing is cached.
     pub fn read(&self) -> ReadDump {
         self.read_after(None)
     }
@@ -164,12 +166,12 @@ impl ReadDump {
             || validate(self.shader()).iter().any(|problem| problem.severity == Severity::Error)
     }
 
-    pub fn shader(&self) -> &Shader {
+    pub(crate) fn shader(&self) -> &Shader {
         &self.reading.shader
     }
 
     /// The line of the file, from 1.
-    pub fn line(&self, origin: Origin) -> Option<usize> {
+    pub(crate) fn line(&self, origin: Origin) -> Option<usize> {
         let start = origin.line().map(|_| self.reading.map.line(origin).start)?;
         Some(self.label.line + self.line_ends.partition_point(|&end| end < start))
     }
@@ -194,6 +196,7 @@ impl<'a> Log<'a> {
         Self { dumps: dumps.into_iter().zip(1..).map(dump).collect() }
     }
 
+    /// Finds the dumps of a whole text.
     pub fn of_text(text: &'a str) -> Self {
         Self::new(regions(text.as_bytes()).map(|region| (region.clone(), text[region.span].into())))
     }
@@ -203,12 +206,13 @@ impl<'a> Log<'a> {
         self.dumps.get(number.checked_sub(1)?)
     }
 
+    /// The NIR dumps, in order.
     pub fn nir(&self) -> impl DoubleEndedIterator<Item = &LogDump<'a>> + Clone {
         self.dumps.iter().filter(|dump| dump.region.language == Language::Nir)
     }
 
     /// The NIR dumps of one shader, in order.
-    pub fn dumps_of(&self, shader: usize) -> impl DoubleEndedIterator<Item = &LogDump<'a>> {
+    pub(crate) fn dumps_of(&self, shader: usize) -> impl DoubleEndedIterator<Item = &LogDump<'a>> {
         self.nir().filter(move |dump| dump.shader == shader)
     }
 

@@ -15,9 +15,9 @@ pub use bisect::{Bisection, Culprit, Unchecked, bisect};
 pub use diff::{Change, Diff, LogDiff, Side, diff, diff_logs};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, history};
-pub use lanes::{
-    Execution, LaneValues, false_uniforms, is_marked_uniform, lane_values, mark_problems,
-};
+pub(crate) use lanes::mark_problems;
+pub use lanes::{Execution, LaneValues, false_uniforms, is_marked_uniform, lane_values};
 pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump};
 pub use slice::slice;
-pub use stats::{SizeChart, Stats, instruction_count, size_change};
+pub(crate) use stats::size_change;
+pub use stats::{SizeChart, Stats, instruction_count};

@@ -43,7 +43,7 @@ pub fn instruction_count(shader: &Shader) -> usize {
 }
 
 /// What a pass did to the instruction count: `−12 instructions`.
-pub fn size_change(before: usize, after: usize) -> String {
+pub(crate) fn size_change(before: usize, after: usize) -> String {
     match after.abs_diff(before) {
         0 => "the same number of instructions".into(),
         change => format!("{}{}", if after < before { '−' } else { '+' }, instructions(change)),
@@ -71,6 +71,7 @@ fn kind(instr: &Instr) -> &'static str {
 }
 
 impl Stats {
+    /// `settings` decide which values count as divergent in the register pressure.
     pub fn of_nir(shader: &Shader, settings: &DivergenceSettings) -> Self {
         let (mut stats, divergence) = (Self::default(), Divergence::new(shader, settings));
         for (index, function) in shader.functions.iter().enumerate() {
@@ -83,6 +84,7 @@ impl Stats {
         stats
     }
 
+    /// TGSI has no divergence, so the result has no register pressure.
     pub fn of_tgsi(program: &Program) -> Self {
         let mut stats = Self::default();
         program.instructions.iter().for_each(|own| stats.count("tgsi", own.opcode.info().name));

@@ -39,6 +39,7 @@ pub struct File {
 }
 
 impl File {
+    /// Finds the dumps, and reads none of them yet.
     pub fn new(text: &str, settings: Settings) -> Self {
         Self {
             document: Document::new(text),
@@ -48,6 +49,7 @@ impl File {
         }
     }
 
+    /// Replaces `span` with `text`. Earlier snapshots stay as they are.
     pub fn edit(&mut self, span: Span, text: &str) {
         let (start, clues) = (span.start, self.grouping_clues(span.clone()));
         self.document.edit(span, text);
@@ -57,14 +59,17 @@ impl File {
         self.document.dump_at(start).into_iter().for_each(|index| self.cache.note_use(index));
     }
 
+    /// The whole text, with all that surrounds the dumps.
     pub fn text(&self) -> &Rope {
         self.document.rope()
     }
 
+    /// The settings that all its dumps are analysed with.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
 
+    /// Dumps are analysed again when next asked for, but not read again.
     pub fn set_settings(&mut self, settings: Settings) {
         self.settings = Arc::new(settings);
     }
@@ -165,6 +170,7 @@ pub struct Dump<'a> {
 }
 
 impl<'a> Dump<'a> {
+    /// Its place in the file, and what the log says of it.
     pub fn region(&self) -> &'a Region {
         &self.file.document.dumps()[self.index].region
     }
@@ -180,7 +186,7 @@ impl<'a> Dump<'a> {
     }
 
     /// Moves a diagnostic of the dump's own text to its place in the file.
-    pub fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
+    pub(crate) fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
         Diagnostic { span: self.in_file(diagnostic.span.clone()), ..diagnostic }
     }
 

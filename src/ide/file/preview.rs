@@ -45,6 +45,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// A refusal that points at no place.
     pub fn new(reason: impl ToString) -> Self {
         Self { reason: reason.to_string(), diagnostics: Vec::new() }
     }

@@ -85,10 +85,11 @@ impl NirView {
     }
 
     /// The text with its prefixes.
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         &self.text
     }
 
+    /// The shader together with its source map.
     pub fn reading(&self) -> &Reading {
         &self.reading
     }
@@ -98,10 +99,12 @@ impl NirView {
         &self.reading.shader
     }
 
+    /// Under the settings' options, or else the preset that best fits the printed marks.
     pub fn divergence(&self) -> &Divergence {
         self.divergence.get_or_init(|| Divergence::new(self.shader(), &self.settings.divergence))
     }
 
+    /// The argument layout for the settings' AMD target.
     pub fn amd(&self) -> &AmdView {
         self.amd.get_or_init(|| AmdView::new(self.shader(), &self.settings.amd))
     }
@@ -146,7 +149,7 @@ impl NirView {
 
     /// The valid shader after `passes`, with marks on new values if it has any. `None` if they made no
     /// progress.
-    pub fn transformed(
+    pub(crate) fn transformed(
         &self,
         cancel: &Cancel,
         passes: impl FnOnce(&mut Shader, &mut Runner) -> Result<bool, Failure>,

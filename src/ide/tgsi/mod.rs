@@ -52,6 +52,7 @@ impl TgsiView {
         view
     }
 
+    /// What could be read, even if the text has errors.
     pub fn program(&self) -> &Program {
         &self.source.program
     }

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use super::Body;
 use crate::ir::{DefId, InstrId, Jump, Mark, Origin, Src};
 
-/// A basic block. Ids say nothing about order; [`Cfg`](crate::ir::Cfg) has the printed numbers.
+/// A basic block. Ids say nothing about order; `Cfg` has the printed numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockId(u32);
 entity_impl!(BlockId, "block");
@@ -26,7 +26,7 @@ entity_impl!(LoopId, "loop");
 
 /// A member of a [`CfList`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CfNode {
+pub(crate) enum CfNode {
     Block(BlockId),
     If(IfId),
     Loop(LoopId),
@@ -34,14 +34,14 @@ pub enum CfNode {
 
 /// A sequence of cf nodes, by its ends. A copy goes stale when the control flow is edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CfList {
+pub(crate) struct CfList {
     pub first: BlockId,
     pub last: BlockId,
 }
 
 /// The list that a block stands in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Parent {
+pub(crate) enum Parent {
     Body,
     Then(IfId),
     Else(IfId),
@@ -57,7 +57,6 @@ pub struct Block {
     pub origin: Origin,
     pub mark: Option<Mark>,
     pub(super) parent: Parent,
-    pub(super) prev: Option<CfNode>,
     pub(super) next: Option<CfNode>,
     pub(super) first_instr: PackedOption<InstrId>,
     pub(super) last_instr: PackedOption<InstrId>,
@@ -69,36 +68,30 @@ impl Block {
             origin,
             mark: None,
             parent,
-            prev: None,
             next: None,
             first_instr: None.into(),
             last_instr: None.into(),
         }
     }
 
-    pub fn parent(&self) -> Parent {
+    pub(crate) fn parent(&self) -> Parent {
         self.parent
     }
 
-    /// The cf node before it in its list.
-    pub fn prev(&self) -> Option<CfNode> {
-        self.prev
-    }
-
     /// The cf node after it in its list.
-    pub fn next(&self) -> Option<CfNode> {
+    pub(crate) fn next(&self) -> Option<CfNode> {
         self.next
     }
 
-    pub fn first_instr(&self) -> Option<InstrId> {
+    pub(crate) fn first_instr(&self) -> Option<InstrId> {
         self.first_instr.expand()
     }
 
-    pub fn last_instr(&self) -> Option<InstrId> {
+    pub(crate) fn last_instr(&self) -> Option<InstrId> {
         self.last_instr.expand()
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.first_instr.is_none()
     }
 }
@@ -117,23 +110,23 @@ pub struct If {
 }
 
 impl If {
-    pub fn condition(&self) -> DefId {
+    pub(crate) fn condition(&self) -> DefId {
         self.condition.def
     }
 
-    pub fn before(&self) -> BlockId {
+    pub(crate) fn before(&self) -> BlockId {
         self.before
     }
 
-    pub fn after(&self) -> BlockId {
+    pub(crate) fn after(&self) -> BlockId {
         self.after
     }
 
-    pub fn then_list(&self) -> CfList {
+    pub(crate) fn then_list(&self) -> CfList {
         self.then_list
     }
 
-    pub fn else_list(&self) -> CfList {
+    pub(crate) fn else_list(&self) -> CfList {
         self.else_list
     }
 }
@@ -152,49 +145,49 @@ pub struct Loop {
 }
 
 impl Loop {
-    pub fn before(&self) -> BlockId {
+    pub(crate) fn before(&self) -> BlockId {
         self.before
     }
 
-    pub fn after(&self) -> BlockId {
+    pub(crate) fn after(&self) -> BlockId {
         self.after
     }
 
-    pub fn header(&self) -> BlockId {
+    pub(crate) fn header(&self) -> BlockId {
         self.list.first
     }
 
-    pub fn list(&self) -> CfList {
+    pub(crate) fn list(&self) -> CfList {
         self.list
     }
 
-    pub fn continue_list(&self) -> Option<CfList> {
+    pub(crate) fn continue_list(&self) -> Option<CfList> {
         self.continue_list
     }
 
     /// Where a `continue` goes.
-    pub fn continue_target(&self) -> BlockId {
+    pub(crate) fn continue_target(&self) -> BlockId {
         self.continue_list.unwrap_or(self.list).first
     }
 }
 
 impl Body {
     /// The outermost list.
-    pub fn top(&self) -> CfList {
+    pub(crate) fn top(&self) -> CfList {
         self.top
     }
 
-    pub fn start_block(&self) -> BlockId {
+    pub(crate) fn start_block(&self) -> BlockId {
         self.top.first
     }
 
     /// The empty block that the body ends in. It is in no list.
-    pub fn end_block(&self) -> BlockId {
+    pub(crate) fn end_block(&self) -> BlockId {
         self.end_block
     }
 
     /// The block before the `if` or loop that holds `block`.
-    pub fn outer_block(&self, block: BlockId) -> Option<BlockId> {
+    pub(crate) fn outer_block(&self, block: BlockId) -> Option<BlockId> {
         match self[block].parent {
             Parent::Then(id) | Parent::Else(id) => Some(self[id].before),
             Parent::Loop(id) | Parent::Continue(id) => Some(self[id].before),
@@ -203,7 +196,7 @@ impl Body {
     }
 
     /// Takes time in the nesting depth; [`Cfg`](crate::ir::Cfg) knows it for all blocks.
-    pub fn innermost_loop(&self, block: BlockId) -> Option<LoopId> {
+    pub(crate) fn innermost_loop(&self, block: BlockId) -> Option<LoopId> {
         std::iter::successors(Some(block), |&inner| self.outer_block(inner)).find_map(|block| {
             match self[block].parent {
                 Parent::Loop(id) | Parent::Continue(id) => Some(id),
@@ -213,12 +206,12 @@ impl Body {
     }
 
     /// The jump that ends `block`.
-    pub fn jump(&self, block: BlockId) -> Option<Jump> {
+    pub(crate) fn jump(&self, block: BlockId) -> Option<Jump> {
         self[self[block].last_instr()?].as_jump()
     }
 
     /// Where control goes from `block`. A `break` or `continue` outside a loop goes nowhere.
-    pub fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+    pub(crate) fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         self.successors_in(block, || self.innermost_loop(block))
     }
 
@@ -240,7 +233,7 @@ impl Body {
     }
 
     /// Where control would go from `block` if it had no jump.
-    pub fn fallthrough(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+    pub(crate) fn fallthrough(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         match (self[block].next, self[block].parent) {
             (Some(CfNode::Block(next)), _) => smallvec![next],
             (Some(CfNode::If(id)), _) => {

@@ -11,7 +11,7 @@ use crate::ir::{DefId, InstrId, Origin};
 
 impl Body {
     /// Inserts an `if` with empty branches. The block before it keeps its id.
-    pub fn insert_if(&mut self, cursor: Cursor, condition: DefId, origin: Origin) -> IfId {
+    pub(crate) fn insert_if(&mut self, cursor: Cursor, condition: DefId, origin: Origin) -> IfId {
         let (before, after) = self.split(self.resolve(cursor));
         let id = self.ifs.next_key();
         let then_list = self.new_list(Parent::Then(id), origin);
@@ -27,12 +27,11 @@ impl Body {
         });
         self.record(Use::of_if(id));
         self[before].next = Some(CfNode::If(id));
-        self[after].prev = Some(CfNode::If(id));
         id
     }
 
     /// Inserts an empty loop. The block before it keeps its id.
-    pub fn insert_loop(&mut self, cursor: Cursor, origin: Origin) -> LoopId {
+    pub(crate) fn insert_loop(&mut self, cursor: Cursor, origin: Origin) -> LoopId {
         let (before, after) = self.split(self.resolve(cursor));
         let list = self.new_list(Parent::Loop(self.loops.next_key()), origin);
         let id = self.loops.push(Loop {
@@ -45,31 +44,29 @@ impl Body {
             continue_list: None,
         });
         self[before].next = Some(CfNode::Loop(id));
-        self[after].prev = Some(CfNode::Loop(id));
         id
     }
 
     /// Gives a loop its `continue` construct, and returns that construct's block.
-    pub fn add_continue_list(&mut self, id: LoopId, origin: Origin) -> BlockId {
+    pub(crate) fn add_continue_list(&mut self, id: LoopId, origin: Origin) -> BlockId {
         let list = self.new_list(Parent::Continue(id), origin);
         self[id].continue_list = Some(list);
         list.first
     }
 
     /// Adds a block right after `block`, as only a body with gotos has them.
-    pub fn append_block(&mut self, block: BlockId) -> BlockId {
+    pub(crate) fn append_block(&mut self, block: BlockId) -> BlockId {
         self.split(self.resolve(Cursor::BlockEnd(block))).1
     }
 
     /// Detaches all between two cursors of one list, and joins the blocks around the gap under the
     /// first one's id.
-    pub fn extract(&mut self, from: Cursor, to: Cursor) -> CfList {
+    pub(crate) fn extract(&mut self, from: Cursor, to: Cursor) -> CfList {
         let (from, to) = (self.resolve(from), self.resolve(to));
         let (last, after) = self.split(to);
         let (before, first) = self.split(from);
         let list = CfList { first, last: if last == before { first } else { last } };
         self.adjoin(before, after);
-        self[list.first].prev = None;
         self[list.last].next = None;
         self.set_parent(list, Parent::Detached);
         self.join(before, after);
@@ -77,12 +74,12 @@ impl Body {
     }
 
     /// Detaches the contents of a branch or loop, which leaves it one empty block.
-    pub fn extract_list(&mut self, list: CfList) -> CfList {
+    pub(crate) fn extract_list(&mut self, list: CfList) -> CfList {
         self.extract(Cursor::BlockStart(list.first), Cursor::BlockEnd(list.last))
     }
 
     /// Puts a detached list at `cursor`, and returns the block in which its end now lies.
-    pub fn reinsert(&mut self, list: CfList, cursor: Cursor) -> BlockId {
+    pub(crate) fn reinsert(&mut self, list: CfList, cursor: Cursor) -> BlockId {
         let (before, after) = self.split(self.resolve(cursor));
         self.set_parent(list, self[before].parent);
         self.adjoin(before, list.first);
@@ -93,7 +90,7 @@ impl Body {
     }
 
     /// Drops a detached list with its instructions.
-    pub fn delete(&mut self, list: CfList) {
+    pub(crate) fn delete(&mut self, list: CfList) {
         for event in self.walk_list(list).collect::<Vec<_>>() {
             match event {
                 CfEvent::If(id) => self.forget(Use::of_if(id)),
@@ -109,13 +106,13 @@ impl Body {
     }
 
     /// Deletes the `if` or loop between two neighbouring blocks, and joins them as `before`.
-    pub fn delete_between(&mut self, before: BlockId, after: BlockId) {
+    pub(crate) fn delete_between(&mut self, before: BlockId, after: BlockId) {
         let list = self.extract(Cursor::BlockEnd(before), Cursor::BlockStart(after));
         self.delete(list);
     }
 
     /// Exchanges the branches of an `if`, and leaves its condition.
-    pub fn swap_branches(&mut self, id: IfId) {
+    pub(crate) fn swap_branches(&mut self, id: IfId) {
         let (then_list, else_list) = (self[id].else_list, self[id].then_list);
         (self[id].then_list, self[id].else_list) = (then_list, else_list);
         self.set_parent(then_list, Parent::Then(id));
@@ -135,7 +132,6 @@ impl Body {
 
     fn adjoin(&mut self, first: BlockId, second: BlockId) {
         self[first].next = Some(CfNode::Block(second));
-        self[second].prev = Some(CfNode::Block(first));
     }
 
     /// Moves all after `last_kept` into a new block that follows `head`.
@@ -185,7 +181,6 @@ impl Body {
     fn take_place_of(&mut self, old: BlockId, new: BlockId) {
         self[new].next = self[old].next;
         match (self[old].next, self[old].parent) {
-            (Some(CfNode::Block(next)), _) => self[next].prev = Some(CfNode::Block(new)),
             (Some(CfNode::If(id)), _) => self[id].before = new,
             (Some(CfNode::Loop(id)), _) => self[id].before = new,
             (None, Parent::Body) => self.top.last = new,
@@ -195,7 +190,7 @@ impl Body {
             (None, Parent::Continue(id)) => {
                 self[id].continue_list.iter_mut().for_each(|list| list.last = new)
             }
-            (None, Parent::Detached) => {}
+            (Some(CfNode::Block(_)), _) | (None, Parent::Detached) => {}
         }
     }
 }

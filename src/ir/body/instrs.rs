@@ -16,7 +16,7 @@ pub(super) struct Link {
 
 /// A place between instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cursor {
+pub(crate) enum Cursor {
     BlockStart(BlockId),
     BlockEnd(BlockId),
     Before(InstrId),
@@ -25,28 +25,32 @@ pub enum Cursor {
 
 impl Body {
     /// `None` for a removed instruction or an external value.
-    pub fn block_of(&self, instr: InstrId) -> Option<BlockId> {
+    pub(crate) fn block_of(&self, instr: InstrId) -> Option<BlockId> {
         self.links[instr].block.expand()
     }
 
-    pub fn next_instr(&self, instr: InstrId) -> Option<InstrId> {
+    pub(crate) fn next_instr(&self, instr: InstrId) -> Option<InstrId> {
         self.links[instr].next.expand()
     }
 
+    /// `None` for the first of a block.
     pub fn prev_instr(&self, instr: InstrId) -> Option<InstrId> {
         self.links[instr].prev.expand()
     }
 
-    pub fn instrs_in(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
+    pub(crate) fn instrs_in(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
         successors(self[block].first_instr(), |&instr| self.next_instr(instr))
     }
 
-    pub fn instrs_in_reverse(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
+    pub(crate) fn instrs_in_reverse(
+        &self,
+        block: BlockId,
+    ) -> impl Iterator<Item = InstrId> + Clone {
         successors(self[block].last_instr(), |&instr| self.prev_instr(instr))
     }
 
     /// The phis at the top of `block`.
-    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
+    pub(crate) fn phis(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
         self.instrs_in(block).take_while(|&instr| self[instr].is_phi())
     }
 
@@ -57,24 +61,27 @@ impl Body {
 
     /// Calls `visit` on each instruction that is there now and is not removed before its turn, and
     /// tells whether any call made progress.
-    pub fn rewrite_instrs(&mut self, mut visit: impl FnMut(&mut Self, InstrId) -> bool) -> bool {
+    pub(crate) fn rewrite_instrs(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, InstrId) -> bool,
+    ) -> bool {
         let instrs: Vec<InstrId> = self.instrs().collect();
         instrs.into_iter().fold(false, |progress, instr| {
             (self.block_of(instr).is_some() && visit(self, instr)) | progress
         })
     }
 
-    pub fn after_phis(&self, block: BlockId) -> Cursor {
+    pub(crate) fn after_phis(&self, block: BlockId) -> Cursor {
         self.phis(block).last().map_or(Cursor::BlockStart(block), Cursor::After)
     }
 
-    pub fn before_jump(&self, block: BlockId) -> Cursor {
+    pub(crate) fn before_jump(&self, block: BlockId) -> Cursor {
         let jump = self[block].last_instr().filter(|&last| self[last].as_jump().is_some());
         jump.map_or(Cursor::BlockEnd(block), Cursor::Before)
     }
 
     /// The cursor's block, and the instruction before it.
-    pub fn resolve(&self, cursor: Cursor) -> (BlockId, Option<InstrId>) {
+    pub(crate) fn resolve(&self, cursor: Cursor) -> (BlockId, Option<InstrId>) {
         let block_of = |instr| self.block_of(instr).expect("a cursor is in a block");
         match cursor {
             Cursor::BlockStart(block) => (block, None),
@@ -86,7 +93,7 @@ impl Body {
 
     /// Adds an instruction that is in no block. Ids count up from zero, and sources may name
     /// instructions that are yet to be made.
-    pub fn create(&mut self, instr: Instr) -> InstrId {
+    pub(crate) fn create(&mut self, instr: Instr) -> InstrId {
         if let Some(def) = instr.def {
             self.next_number = self.next_number.max(def.number.saturating_add(1));
         }
@@ -95,14 +102,14 @@ impl Body {
         id
     }
 
-    pub fn insert(&mut self, cursor: Cursor, instr: Instr) -> InstrId {
+    pub(crate) fn insert(&mut self, cursor: Cursor, instr: Instr) -> InstrId {
         let id = self.create(instr);
         self.move_to(id, cursor);
         id
     }
 
     /// Moves or places an instruction.
-    pub fn move_to(&mut self, instr: InstrId, cursor: Cursor) {
+    pub(crate) fn move_to(&mut self, instr: InstrId, cursor: Cursor) {
         let (block, prev) = self.resolve(cursor);
         if prev == Some(instr) {
             return;
@@ -115,7 +122,7 @@ impl Body {
     }
 
     /// Takes an instruction out and drops its sources. The caller sees to its uses.
-    pub fn remove(&mut self, instr: InstrId) {
+    pub(crate) fn remove(&mut self, instr: InstrId) {
         self.unlink(instr);
         self.set_srcs(instr, []);
     }

@@ -13,7 +13,7 @@ static TABLE: LazyLock<Table<AluInfo>> =
 
 /// An ALU opcode's result or one of its sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct AluOperand {
+pub(crate) struct AluOperand {
     pub ty: AluType,
     /// `None` if the operand has one component for each that the instruction computes.
     pub num_components: Option<u8>,
@@ -21,7 +21,7 @@ pub struct AluOperand {
 
 /// One signature of an ALU opcode.
 #[derive(Debug)]
-pub struct AluInfo {
+pub(crate) struct AluInfo {
     pub releases: RangeInclusive<Release>,
     pub result: AluOperand,
     pub srcs: Vec<AluOperand>,
@@ -52,26 +52,26 @@ impl AluInfo {
 }
 
 impl AluOp {
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         TABLE.position(name).map(|index| Self::ALL[index])
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         TABLE.entry(self as usize).name
     }
 
     /// The signature in Mesa 25.0, or else the latest.
-    pub fn info(self) -> &'static AluInfo {
+    pub(crate) fn info(self) -> &'static AluInfo {
         TABLE.entry(self as usize).info()
     }
 
     /// Every signature that the name has had.
-    pub fn signatures(self) -> &'static [AluInfo] {
+    pub(crate) fn signatures(self) -> &'static [AluInfo] {
         &TABLE.entry(self as usize).signatures
     }
 
     /// The opcode that gathers this many scalars: `mov` for one, else `vecN`.
-    pub fn vec(num_components: usize) -> Option<Self> {
+    pub(crate) fn vec(num_components: usize) -> Option<Self> {
         Some(match num_components {
             1 => Self::Mov,
             2 => Self::Vec2,
@@ -84,7 +84,7 @@ impl AluOp {
         })
     }
 
-    pub fn is_vec(self) -> bool {
+    pub(crate) fn is_vec(self) -> bool {
         matches!(self, Self::Vec2 | Self::Vec3 | Self::Vec4 | Self::Vec5 | Self::Vec8 | Self::Vec16)
     }
 }

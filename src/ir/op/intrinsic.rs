@@ -60,11 +60,11 @@ impl IntrinsicInfo {
 }
 
 impl IntrinsicOp {
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         TABLE.position(name).map(|index| Self::ALL[index])
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         TABLE.entry(self as usize).name
     }
 
@@ -74,7 +74,7 @@ impl IntrinsicOp {
     }
 
     /// Every signature that the name has had.
-    pub fn signatures(self) -> &'static [IntrinsicInfo] {
+    pub(crate) fn signatures(self) -> &'static [IntrinsicInfo] {
         &TABLE.entry(self as usize).signatures
     }
 }

@@ -79,7 +79,10 @@ const SURVEYED: [Release; 7] = [
 ];
 
 /// Whether one of `releases` may have had a signature that the table dates to `listed`.
-pub fn could_apply(listed: &RangeInclusive<Release>, releases: &RangeInclusive<Release>) -> bool {
+pub(crate) fn could_apply(
+    listed: &RangeInclusive<Release>,
+    releases: &RangeInclusive<Release>,
+) -> bool {
     let before = SURVEYED.iter().rfind(|&surveyed| surveyed < listed.start());
     let after = SURVEYED.iter().find(|&surveyed| surveyed > listed.end());
     before.map_or(releases.end() >= listed.start(), |before| releases.end() > before)

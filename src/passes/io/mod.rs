@@ -30,7 +30,6 @@ pub(crate) use lower_primid_sysval_to_input::lower_primid_sysval_to_input;
 pub(crate) use lower_system_values::lower_system_values;
 pub(crate) use lower_ubo_vec4::lower_ubo_vec4;
 pub(crate) use lower_uniforms_to_ubo::lower_uniforms_to_ubo;
-pub use remap_dual_slot_attributes::single_slot_attribs_mask;
 
 use super::Pass;
 use crate::ir::{Body, InstrId, IntrinsicOp, Jump, Shader};

@@ -70,22 +70,12 @@ fn dual_slot_attribs_mask(attribs: u64, dual_slot: u64) -> u64 {
     slots_in(attribs).fold(0, |mask, slot| mask | remapped(slot, dual_slot))
 }
 
-/// `nir_get_single_slot_attribs_mask`: turns a mask of remapped vertex inputs back into OpenGL's
-/// numbers, where each of `dual_slot` has one location.
-pub fn single_slot_attribs_mask(attribs: u64, dual_slot: u64) -> u64 {
-    (0..64)
-        .filter(|&slot| attribs & remapped(slot, dual_slot) != 0)
-        .fold(0, |mask, slot| mask | 1 << slot)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn masks_convert_both_ways() {
+    fn a_mask_moves_with_its_inputs() {
         assert_eq!(dual_slot_attribs_mask(0b1011, 0b0110), 0b10_0111);
-        assert_eq!(single_slot_attribs_mask(0b10_0111, 0b0110), 0b1011);
-        assert_eq!(single_slot_attribs_mask(0b1_0000, 0b0110), 0b0100);
     }
 }

@@ -24,14 +24,14 @@ use crate::ir::{Body, Channel, DefId, Instr, InstrId, Origin, Shape, Stage, Valu
 
 /// A set of lanes: an execution mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Lanes(pub u64);
+pub(crate) struct Lanes(pub u64);
 
 impl Lanes {
     fn first(count: u8) -> Self {
         Self(u64::MAX >> (MAX_LANES - count))
     }
 
-    pub fn contains(self, lane: u64) -> bool {
+    pub(crate) fn contains(self, lane: u64) -> bool {
         lane < MAX_LANES.into() && self.0 >> lane & 1 == 1
     }
 
@@ -39,7 +39,7 @@ impl Lanes {
         self.0.count_ones().into()
     }
 
-    pub fn iter(self) -> impl Iterator<Item = u8> + Clone {
+    pub(crate) fn iter(self) -> impl Iterator<Item = u8> + Clone {
         let end = (u64::BITS - self.0.leading_zeros()) as u8;
         (0..end).filter(move |&lane| self.contains(lane.into()))
     }
@@ -47,7 +47,7 @@ impl Lanes {
 
 /// An instruction that a wave has just executed.
 #[derive(Debug)]
-pub struct Step<'a> {
+pub(crate) struct Step<'a> {
     /// The index of its function.
     pub function: usize,
     pub instr: InstrId,
@@ -57,7 +57,7 @@ pub struct Step<'a> {
 
 impl Step<'_> {
     /// What a def of the same function now holds in a lane.
-    pub fn value(&self, def: DefId, lane: u8) -> &[Value] {
+    pub(crate) fn value(&self, def: DefId, lane: u8) -> &[Value] {
         self.frame.get(def, lane)
     }
 }

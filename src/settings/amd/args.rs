@@ -42,7 +42,7 @@ pub enum RegisterFile {
 
 impl RegisterFile {
     /// As the assembler writes them: `s4`, `v[0:1]`.
-    pub fn registers(self, first: u16, size: u8) -> String {
+    pub(crate) fn registers(self, first: u16, size: u8) -> String {
         let letter = if self == Self::Sgpr { 's' } else { 'v' };
         match size {
             0 | 1 => format!("{letter}{first}"),
@@ -121,7 +121,7 @@ impl ArgName {
     }
 
     /// One sentence, with code in backticks.
-    pub fn meaning(self) -> &'static str {
+    pub(crate) fn meaning(self) -> &'static str {
         self.info.meaning
     }
 }

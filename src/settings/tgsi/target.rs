@@ -88,16 +88,17 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether the driver asks for this lowering or feature.
     pub fn has(&self, option: CompilerOption) -> bool {
         self.options >> option as u32 & 1 == 1
     }
 
-    pub fn with(mut self, options: &[CompilerOption]) -> Self {
+    pub(crate) fn with(mut self, options: &[CompilerOption]) -> Self {
         self.options = options.iter().fold(self.options, |set, &option| set | 1 << option as u32);
         self
     }
 
-    pub fn without(mut self, option: CompilerOption) -> Self {
+    pub(crate) fn without(mut self, option: CompilerOption) -> Self {
         self.options &= !(1 << option as u32);
         self
     }

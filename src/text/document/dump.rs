@@ -94,7 +94,7 @@ impl Dump {
 
 impl Document {
     /// The text of a dump of this snapshot, with its prefixes.
-    pub fn text_of(&self, dump: &Dump) -> Cow<'_, str> {
+    pub(crate) fn text_of(&self, dump: &Dump) -> Cow<'_, str> {
         self.rope.byte_slice(dump.region.span.clone()).into()
     }
 

@@ -31,6 +31,7 @@ pub struct Document {
 }
 
 impl Document {
+    /// Finds the dumps, and reads none of them yet.
     pub fn new(text: &str) -> Self {
         let scan = || regions(text.as_bytes()).map(Dump::new).collect();
         // Only a large log repays a wait for the thread pool.
@@ -41,6 +42,7 @@ impl Document {
         Self { rope, dumps: Arc::new(dumps) }
     }
 
+    /// The whole text.
     pub fn rope(&self) -> &Rope {
         &self.rope
     }
@@ -51,7 +53,7 @@ impl Document {
     }
 
     /// The index of the dump that holds `offset`, or that ends the text there.
-    pub fn dump_at(&self, offset: usize) -> Option<usize> {
+    pub(crate) fn dump_at(&self, offset: usize) -> Option<usize> {
         let index =
             self.dumps.partition_point(|dump| dump.region.span.start <= offset).checked_sub(1)?;
         let end = self.dumps[index].region.span.end;

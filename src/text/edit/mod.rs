@@ -18,6 +18,7 @@ pub struct TextEdit {
 }
 
 impl TextEdit {
+    /// Replaces `span` with `text`.
     pub fn new(span: Span, text: impl Into<String>) -> Self {
         Self { span, text: text.into() }
     }

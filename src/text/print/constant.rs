@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::ir::{BaseType, Constant, Scalar};
 
 /// As C's `%f`.
-pub fn float(value: Scalar) -> String {
+pub(crate) fn float(value: Scalar) -> String {
     match value.as_float() {
         nan if nan.is_nan() => if value.as_int() < 0 { "-nan" } else { "nan" }.to_owned(),
         number => format!("{number:.6}"),

@@ -26,7 +26,7 @@ pub(super) fn variable_line(shader: &Shader, id: VarId, depth: usize) -> Line {
 }
 
 /// A `decl_var` line.
-pub fn variable(variable: &Variable) -> String {
+pub(crate) fn variable(variable: &Variable) -> String {
     let mut words = vec!["decl_var".to_owned()];
     words.extend(variable.qualifiers.iter().map(ToString::to_string));
     words.push(if variable.mode.is_temp() { String::new() } else { variable.mode.to_string() });

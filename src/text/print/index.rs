@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::ir::{Index, IndexValue};
 
 /// One entry of an intrinsic's index list.
-pub fn index(index: &Index) -> String {
+pub(crate) fn index(index: &Index) -> String {
     let value = match &index.value {
         IndexValue::Int(number) => number.to_string(),
         IndexValue::Mask(mask) => mask.letters(0),

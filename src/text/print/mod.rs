@@ -7,9 +7,7 @@ mod deref;
 mod index;
 mod instr;
 
-pub use constant::float;
-pub use declaration::variable;
-pub use index::index;
+pub(crate) use index::index;
 
 use super::layout::INDENT;
 use crate::ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
@@ -83,6 +81,6 @@ pub fn lines(shader: &Shader) -> Vec<Line> {
 }
 
 /// The lines as one text.
-pub fn join(lines: &[Line]) -> String {
+pub(crate) fn join(lines: &[Line]) -> String {
     lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
 }

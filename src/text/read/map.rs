@@ -43,7 +43,7 @@ pub enum Entity {
 
 /// A token at its place in the dump.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Token {
+pub(crate) struct Token {
     pub kind: TokenKind,
     pub span: Span,
 }
@@ -119,7 +119,7 @@ impl SourceMap {
     }
 
     /// From the line's first token to its last. Empty, at the line's start, if it has none.
-    pub fn content(&self, origin: Origin) -> Span {
+    pub(crate) fn content(&self, origin: Origin) -> Span {
         let Some((start, statement)) = self.statement(origin) else { return 0..0 };
         let ends = statement.tokens.first().zip(statement.tokens.last());
         ends.map_or(start..start, |(first, last)| {
@@ -127,21 +127,22 @@ impl SourceMap {
         })
     }
 
-    pub fn kind(&self, origin: Origin) -> LineKind {
+    pub(crate) fn kind(&self, origin: Origin) -> LineKind {
         self.statement(origin).map_or(LineKind::Other, |(_, statement)| statement.kind)
     }
 
     /// Whether some of the line was not understood.
-    pub fn is_broken(&self, origin: Origin) -> bool {
+    pub(crate) fn is_broken(&self, origin: Origin) -> bool {
         self.statement(origin).is_some_and(|(_, statement)| statement.fault.is_some())
     }
 
+    /// What the line stands for in the IR.
     pub fn entity(&self, origin: Origin) -> Entity {
         origin.line().and_then(|line| self.entities.get(line as usize)).copied().unwrap_or_default()
     }
 
     /// The function whose body holds this line.
-    pub fn function_at(&self, origin: Origin) -> Option<usize> {
+    pub(crate) fn function_at(&self, origin: Origin) -> Option<usize> {
         match self.entity(origin) {
             Entity::Block { function, .. }
             | Entity::If { function, .. }
@@ -157,7 +158,7 @@ impl SourceMap {
     }
 
     /// The tokens of a line in order, comments included.
-    pub fn tokens(&self, origin: Origin) -> impl DoubleEndedIterator<Item = Token> + Clone {
+    pub(crate) fn tokens(&self, origin: Origin) -> impl DoubleEndedIterator<Item = Token> + Clone {
         let (start, tokens) = self
             .statement(origin)
             .map_or((0, &[][..]), |(start, statement)| (start, &statement.tokens));
@@ -168,7 +169,7 @@ impl SourceMap {
     }
 
     /// The token that holds `offset`, or else the one that ends there.
-    pub fn token_at(&self, offset: usize) -> Option<Token> {
+    pub(crate) fn token_at(&self, offset: usize) -> Option<Token> {
         self.tokens(self.origin_at(offset))
             .rfind(|token| token.span.start <= offset)
             .filter(|token| offset <= token.span.end)
@@ -180,7 +181,7 @@ impl SourceMap {
     }
 
     /// Each source as written, with its modifiers, constant and swizzle.
-    pub fn srcs(&self, origin: Origin) -> impl Iterator<Item = Span> {
+    pub(crate) fn srcs(&self, origin: Origin) -> impl Iterator<Item = Span> {
         self.statement(origin).into_iter().flat_map(|(start, statement)| {
             let condition = if let Meaning::If { condition, .. } = &statement.meaning {
                 condition.as_ref()
@@ -199,7 +200,7 @@ impl SourceMap {
     }
 
     /// Each index of an intrinsic, by its key in the opcode table.
-    pub fn indices(&self, origin: Origin) -> impl Iterator<Item = (SmolStr, Span)> {
+    pub(crate) fn indices(&self, origin: Origin) -> impl Iterator<Item = (SmolStr, Span)> {
         let op = self.statement(origin).and_then(|(_, statement)| {
             match &statement.operations().first()?.action {
                 super::statement::Action::Plain(InstrKind::Intrinsic(intrinsic)) => {

@@ -15,10 +15,12 @@ mod statement;
 mod symbols;
 mod syntax;
 
-pub use decode::names::{closest_opcode, is_opcode};
-pub use map::{Entity, SourceMap, Token};
+pub(crate) use decode::names::closest_opcode;
+pub use decode::names::is_opcode;
+pub(crate) use map::Token;
+pub use map::{Entity, SourceMap};
 pub use symbols::{Occurrence, Symbol};
-pub use syntax::{LineKind, TokenKind};
+pub(crate) use syntax::{LineKind, TokenKind};
 
 use self::link::Linked;
 use self::statement::{Dest, Statement};

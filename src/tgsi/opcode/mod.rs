@@ -21,12 +21,12 @@ pub enum Type {
 }
 
 impl Type {
-    pub fn is_64_bit(self) -> bool {
+    pub(crate) fn is_64_bit(self) -> bool {
         matches!(self, Self::Double | Self::Int64 | Self::Uint64)
     }
 
     /// Whether `-` and `|…|` act on the sign bit of each channel.
-    pub fn has_float_modifiers(self) -> bool {
+    pub(crate) fn has_float_modifiers(self) -> bool {
         matches!(self, Self::Any | Self::Float)
     }
 }
@@ -80,7 +80,7 @@ impl Opcode {
     }
 
     /// Whether Mesa 25.0 no longer has it.
-    pub fn is_retired(self) -> bool {
+    pub(crate) fn is_retired(self) -> bool {
         use Opcode::*;
         matches!(self, ABS | SUB | CLAMP | DP2A | DPH | XPD | SCS | BREAKC | DFRACEXP)
     }
@@ -91,23 +91,23 @@ impl Opcode {
     }
 
     /// Whether texel offsets can follow its sources with no target between.
-    pub fn takes_offsets(self) -> bool {
+    pub(crate) fn takes_offsets(self) -> bool {
         self.info().kind == Kind::Sample
     }
 
     /// Whether writing its destination is all that it does.
-    pub fn is_pure(self) -> bool {
+    pub(crate) fn is_pure(self) -> bool {
         use Kind::*;
         !matches!(self.info().kind, Load | Store | Atomic | Flow | Effect)
     }
 
     /// Whether the lines after it are indented.
-    pub fn opens_body(self) -> bool {
+    pub(crate) fn opens_body(self) -> bool {
         matches!(self, Self::IF | Self::UIF | Self::ELSE | Self::BGNLOOP | Self::BGNSUB)
     }
 
     /// Whether it ends an indented body.
-    pub fn closes_body(self) -> bool {
+    pub(crate) fn closes_body(self) -> bool {
         matches!(self, Self::ELSE | Self::ENDIF | Self::ENDLOOP | Self::ENDSUB)
     }
 }

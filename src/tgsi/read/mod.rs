@@ -25,7 +25,7 @@ pub fn read(text: &str) -> Source {
 }
 
 /// Reads a region of a log.
-pub fn read_masked(masked: &Masked) -> Source {
+pub(crate) fn read_masked(masked: &Masked) -> Source {
     let diagnostics = masked.ignored.iter().cloned().map(unknown_text).collect();
     read_into(Source { has_gaps: masked.is_elided, diagnostics, ..Source::default() }, &masked.text)
 }

@@ -30,7 +30,7 @@ pub struct Source {
 
 impl Source {
     /// Whether it is only a part of a program, so that what is missing is no error.
-    pub fn is_fragment(&self) -> bool {
+    pub(crate) fn is_fragment(&self) -> bool {
         let declares =
             |statement: &Statement| matches!(statement.kind, StatementKind::Declaration(_));
         self.program.stage.is_none() || self.has_gaps || !self.statements.iter().any(declares)

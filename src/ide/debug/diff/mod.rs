@@ -42,6 +42,7 @@ pub struct Diff {
     rows: Vec<(Change, bool)>,
 }
 
+/// What changed from one dump to another, whatever their numbering.
 pub fn diff(before: &ReadDump, after: &ReadDump) -> Diff {
     let (old, new) = (outline(before.shader()), outline(after.shader()));
     let alignment = Alignment::new(&old, &new);

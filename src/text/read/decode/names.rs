@@ -87,7 +87,7 @@ pub fn is_opcode(name: &str) -> bool {
 }
 
 /// The opcode that an unknown one is most likely a misspelling of.
-pub fn closest_opcode(name: &str, is_intrinsic: bool) -> Option<&'static str> {
+pub(crate) fn closest_opcode(name: &str, is_intrinsic: bool) -> Option<&'static str> {
     if is_intrinsic {
         return crate::diagnostic::closest(name, IntrinsicOp::ALL.iter().map(|op| op.name()));
     }
