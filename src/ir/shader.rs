@@ -15,6 +15,8 @@ impl Release {
     pub(crate) const OLDEST: Self = Self(18, 0);
     /// The release whose behaviour decides.
     pub(crate) const REFERENCE: Self = Self(25, 0);
+    /// The newest release whose opcodes are all known.
+    pub(crate) const LATEST: Self = Self(26, 2);
     /// Stands for any release to come.
     pub const FUTURE: Self = Self(u8::MAX, 0);
 }

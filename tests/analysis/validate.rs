@@ -72,12 +72,14 @@ fn any_signature_that_the_release_may_have_had_is_valid() {
     assert_eq!(errors(&old("ssa_2, ssa_1, ssa_2")), [""; 0]);
     assert_eq!(errors(&old("ssa_2, ssa_1, ssa_2, ssa_2")), [""; 0]);
     assert_eq!(errors(&old("ssa_2")), ["source-count"]);
-    assert_eq!(
-        errors(
-            "16 %1.a = undefined\n16 %2 = bitfield_reverse %1.a\n32 %3 = @load_global_nv (%1.a)\n"
-        ),
-        [""; 0]
-    );
+    let new = |srcs| {
+        format!(
+            "16 %1.a = undefined\n16 %2 = bitfield_reverse %1.a\n32 %3 = @load_global_nv ({srcs})\n"
+        )
+    };
+    assert_eq!(errors(&new("%1.a, %1.a")), [""; 0]);
+    assert_eq!(errors(&new("%1.a, %1.a, %1.a")), [""; 0]);
+    assert_eq!(errors(&new("%1.a")), ["source-count"]);
 }
 
 #[test]

@@ -142,10 +142,6 @@ impl Validator<'_> {
             return true;
         }
         let mut errors = self.problems.split_off(start);
-        if *releases_of(reference).start() > Release::REFERENCE {
-            // The table has only one of the forms that so young an opcode has had.
-            return false;
-        }
         let releases = &self.shader.releases;
         let mut is_known = false;
         for info in all.iter().filter(|info| could_apply(releases_of(info), releases)) {

@@ -59,7 +59,7 @@ impl Cursor<'_> {
     fn described(&self, label: String, op: Op) -> Option<Completion> {
         let item = self.item(label, CompletionKind::Opcode)?;
         Some(Completion {
-            detail: Some(op.signature().label),
+            detail: Some(op.signature(self.view).label),
             documentation: opcode::meaning(op),
             ..item
         })
@@ -90,7 +90,8 @@ impl Cursor<'_> {
             .indices(self.line)
             .filter(|(_, span)| span.start != self.replaces.start);
         let written = written.map(|(key, _)| key).collect_vec();
-        let missing = op.info().indices.iter().filter(|&key| !written.iter().any(|own| own == key));
+        let info = op.info_in(&self.view.shader().releases);
+        let missing = info.indices.iter().filter(|&key| !written.iter().any(|own| own == key));
         let item = |&key: &&str| {
             let label = match key {
                 "io_semantics" => "io location=".into(),

@@ -11,8 +11,8 @@ pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown
     let (body, mut text) = (view.body(function), Markdown::new());
     let instr = &body[id];
     match &instr.kind {
-        InstrKind::Alu(alu) => reference(&mut text, Op::Alu(alu.op)),
-        InstrKind::Intrinsic(intrinsic) => reference(&mut text, Op::Intrinsic(intrinsic.op)),
+        InstrKind::Alu(alu) => reference(&mut text, view, Op::Alu(alu.op)),
+        InstrKind::Intrinsic(intrinsic) => reference(&mut text, view, Op::Intrinsic(intrinsic.op)),
         InstrKind::Tex(tex) => texture(&mut text, tex),
         _ => {
             _ = text
@@ -25,23 +25,22 @@ pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown
     text
 }
 
-fn reference(text: &mut Markdown, op: Op) {
-    text.code_block("text", op.signature().label)
+fn reference(text: &mut Markdown, view: &NirView, op: Op) {
+    text.code_block("text", op.signature(view).label)
         .append(&meaning(op).unwrap_or_default())
         .paragraph();
-    let (properties, releases) = match op {
+    let own = &view.shader().releases;
+    let (properties, listed) = match op {
         Op::Alu(op) => {
-            let info = op.info();
-            (
-                vec![(info.commutative, "commutative"), (info.associative, "associative")],
-                &info.releases,
-            )
+            let info = op.info_in(own);
+            let flags = [(info.commutative, "commutative"), (info.associative, "associative")];
+            (flags, op.signatures().iter().map(|info| &info.releases).collect_vec())
         }
         Op::Intrinsic(op) => {
-            let info = op.info();
+            let info = op.info_in(own);
             let flags =
                 [(info.can_eliminate, "removable if unused"), (info.can_reorder, "free to move")];
-            (flags.into(), &info.releases)
+            (flags, op.signatures().iter().map(|info| &info.releases).collect_vec())
         }
     };
     let holding =
@@ -49,8 +48,14 @@ fn reference(text: &mut Markdown, op: Op) {
     if !holding.is_empty() {
         text.text(format!("It is {holding}. "));
     }
-    if *releases.end() < Release::REFERENCE {
-        text.text(format!("Mesa had it until {}.", releases.end()));
+    let (first, last) = (*listed[0].start(), *listed[listed.len() - 1].end());
+    if first > Release::LATEST {
+        text.text(format!("It came after Mesa {}. ", Release::LATEST));
+    } else if first > Release::REFERENCE {
+        text.text(format!("Mesa has it from {first} on. "));
+    }
+    if last < Release::LATEST {
+        text.text(format!("Mesa had it until {last}."));
     }
 }
 

@@ -37,14 +37,16 @@ impl Op {
     }
 
     /// `fadd (a: float, b: float) -> float`. An intrinsic's indices follow its sources.
-    pub(super) fn signature(self) -> Signature {
+    pub(super) fn signature(self, view: &NirView) -> Signature {
+        let releases = &view.shader().releases;
         let (name, groups, result) = match self {
             Self::Alu(op) => {
-                let srcs = op.info().srcs.iter().copied().map(alu_operand);
-                (op.to_string(), vec![lettered(srcs)], Some(alu_operand(op.info().result)))
+                let info = op.info_in(releases);
+                let srcs = info.srcs.iter().copied().map(alu_operand);
+                (op.to_string(), vec![lettered(srcs)], Some(alu_operand(info.result)))
             }
             Self::Intrinsic(op) => {
-                let info = op.info();
+                let info = op.info_in(releases);
                 let indices = info.indices.iter().map(ToString::to_string).collect_vec();
                 let srcs = numbered(info.srcs.iter().copied().map(width));
                 let bits = info.result_bit_sizes.iter().join("|");
@@ -99,14 +101,15 @@ pub(super) fn at(view: &NirView, offset: usize) -> Option<Signature> {
         Op::Alu(_) => Some(Position::after(typed, 0).commas),
         Op::Intrinsic(op) => {
             let position = Position::after(typed, 1);
-            let skipped = if position.is_in_indices(op) { op.info().srcs.len() } else { 0 };
+            let srcs = op.info_in(&view.shader().releases).srcs.len();
+            let skipped = if position.is_in_indices(op) { srcs } else { 0 };
             (position.depth > 0).then_some(skipped + position.commas)
         }
     };
     Some(Signature {
         active_parameter: active,
         documentation: opcode::meaning(op),
-        ..op.signature()
+        ..op.signature(view)
     })
 }
 

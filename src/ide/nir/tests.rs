@@ -164,3 +164,18 @@ fn hover_explains_booleans_and_read_masks() {
     assert_hover(&at("%1"), &["`bool1`", "True is 1"]);
     assert_hover(&at("%2"), &["`bool32`", "all bits set"]);
 }
+
+#[test]
+fn an_opcode_has_the_signature_of_the_dump_s_release() {
+    let hover = |snippet: &str| {
+        let (view, cursor) = view(snippet);
+        view.hover(cursor).unwrap().contents.render(|_| String::new())
+    };
+    let late = "32 %9 = fneg %0 // exact\n";
+    assert!(!hover("32 %1 = @d$0dx (%0)").contains("fp_math_ctrl"));
+    assert!(hover(&format!("{late}32 %1 = @d$0dx (%0)")).contains("(fp_math_ctrl)"));
+    assert!(hover("32 %1 = fm$0ad %0, %0, %0").contains("from 26.2 on"));
+    assert!(hover("32 %1 = b32c$0sel %0, %0, %0").contains("(a: bool32, b: uint, c: uint)"));
+    assert!(hover("32 %1 = fd$0dx %0").contains("until 24.0"));
+    assert!(hover("32x4 %1 = (float32)box_filter$0_qcom %0 (coord)").contains("Averages"));
+}

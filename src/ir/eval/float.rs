@@ -17,6 +17,7 @@ fn arithmetic(name: &str) -> Option<Rule> {
     Some(match name {
         "fneg" => Rule::Scalar(|[a, ..], size| Scalar::from_uint(a.as_uint() ^ sign_bit(a), size)),
         "fabs" => Rule::Scalar(|[a, ..], size| Scalar::from_uint(a.as_uint() & !sign_bit(a), size)),
+        "fcopysign_pco" => Float(|[a, b, ..], _| a.copysign(b)),
         "fsign" => Float(|[a, ..], _| match a {
             0.0 => a,
             _ if a.is_nan() => 0.0,
@@ -78,9 +79,10 @@ fn arithmetic(name: &str) -> Option<Rule> {
         "frexp_sig" => Float(|[a, ..], _| scale(a, -exponent(a))),
         "frexp_exp" => Rule::Scalar(|[a, ..], size| Scalar::from_int(exponent(a.as_float()), size)),
         "ldexp" => Rule::Scalar(|[a, b, ..], size| {
-            let scaled = Scalar::from_float(scale(a.as_float(), b.as_int()), size);
-            if is_normal(scaled) {
-                scaled
+            let scaled = scale(a.as_float(), b.as_int());
+            // A half float is computed in single precision, so it overflows only afterwards.
+            if is_normal(Scalar::from_float(scaled, size.max(32))) {
+                Scalar::from_float(scaled, size)
             } else {
                 Scalar::from_uint(a.as_uint() & sign_bit(a), size)
             }

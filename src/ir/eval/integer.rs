@@ -4,9 +4,14 @@
 //! opcode and its unsigned twin share a rule.
 
 use super::Rule::{self, Int, IntTest};
+use crate::ir::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
-    arithmetic(name).or_else(|| multiplication(name)).or_else(|| logic(name)).or_else(|| bits(name))
+    arithmetic(name)
+        .or_else(|| multiplication(name))
+        .or_else(|| logic(name))
+        .or_else(|| bits(name))
+        .or_else(|| shifted_logic(name))
 }
 
 fn arithmetic(name: &str) -> Option<Rule> {
@@ -92,21 +97,44 @@ fn logic(name: &str) -> Option<Rule> {
     })
 }
 
+fn shifted_logic(name: &str) -> Option<Rule> {
+    Some(match name {
+        "shrm_ir3" | "rshift_and_pan" | "arshift_and_pan" => {
+            Int(|[a, b, c, _], n| a >> count(b, n) & c)
+        }
+        "shrg_ir3" | "rshift_or_pan" | "arshift_or_pan" => {
+            Int(|[a, b, c, _], n| a >> count(b, n) | c)
+        }
+        "rshift_xor_pan" | "arshift_xor_pan" => Int(|[a, b, c, _], n| a >> count(b, n) ^ c),
+        "shlm_ir3" | "lshift_and_pan" => Int(|[a, b, c, _], n| a << count(b, n) & c),
+        "shlg_ir3" | "lshift_or_pan" => Int(|[a, b, c, _], n| a << count(b, n) | c),
+        "lshift_xor_pan" => Int(|[a, b, c, _], n| a << count(b, n) ^ c),
+        "rrot_and_pan" => Int(|[a, b, c, _], n| rotate(a, b, n) & c),
+        "rrot_or_pan" => Int(|[a, b, c, _], n| rotate(a, b, n) | c),
+        "rrot_xor_pan" => Int(|[a, b, c, _], n| rotate(a, b, n) ^ c),
+        "lrot_and_pan" => Int(|[a, b, c, _], n| rotate(a, -b, n) & c),
+        "lrot_or_pan" => Int(|[a, b, c, _], n| rotate(a, -b, n) | c),
+        "lrot_xor_pan" => Int(|[a, b, c, _], n| rotate(a, -b, n) ^ c),
+        _ => return None,
+    })
+}
+
+/// To the right, within `width` bits.
+fn rotate(value: i128, by: i128, width: u32) -> i128 {
+    (value << width | value) >> count(by, width)
+}
+
 fn bits(name: &str) -> Option<Rule> {
     Some(match name {
         "ishl" => Int(|[a, b, ..], n| a << count(b, n)),
         "ishr" | "ushr" => Int(|[a, b, ..], n| a >> count(b, n)),
-        "urol" => Int(|[a, b, ..], n| (a << n | a) >> count(-b, n)),
-        "uror" => Int(|[a, b, ..], n| (a << n | a) >> count(b, n)),
+        "urol" => Int(|[a, b, ..], n| rotate(a, -b, n)),
+        "uror" => Int(|[a, b, ..], n| rotate(a, b, n)),
         "shfr" => Int(|[high, low, by, _], _| (high << 32 | low) >> (by & 31)),
         "alignbyte_amd" => Int(|[high, low, by, _], _| (high << 32 | low) >> ((by & 3) * 8)),
         "extr_agx" => Int(|[low, high, by, width], _| {
             (high << 32 | low) >> (by & 127) & ones(if width == 0 { 32 } else { width as u32 })
         }),
-        "shrm_ir3" => Int(|[a, b, c, _], n| a >> count(b, n) & c),
-        "shlm_ir3" => Int(|[a, b, c, _], n| a << count(b, n) & c),
-        "shrg_ir3" => Int(|[a, b, c, _], n| a >> count(b, n) | c),
-        "shlg_ir3" => Int(|[a, b, c, _], n| a << count(b, n) | c),
         "bit_count" => Int(|[a, ..], _| a.count_ones().into()),
         "bitfield_reverse" => Int(|[a, ..], n| ((a as u64).reverse_bits() >> (64 - n)).into()),
         "find_lsb" => Int(|[a, ..], _| highest_bit(a & -a)),
@@ -134,10 +162,11 @@ fn bits(name: &str) -> Option<Rule> {
         "ibitfield_extract" => {
             Int(|[a, at, width, _], _| field(at, width).map_or(0, |width| signed(a >> at, width)))
         }
-        "bitfield_insert" => Int(|[old, new, at, width], _| match field(at, width) {
-            Some(width) => merge(ones(width) << at, new << at, old),
-            None if width == 0 => old,
-            None => 0,
+        "bitfield_insert" => Int(|[old, new, at, width], _| insert(old, new, at, width)),
+        "bitfield_insert_etna" => Rule::Vector(|srcs, channel, size| {
+            let [old, new] = [0, 1].map(|src| srcs[src][channel].as_uint().into());
+            let [at, width] = [0, 1].map(|part| srcs[2][part].as_int().into());
+            Scalar::from_uint(insert(old, new, at, width) as u64, size)
         }),
         "interleave" | "interleave_agx" => Int(|[a, b, ..], _| {
             (0..16).map(|bit| (a >> bit & 1 | (b >> bit & 1) << 1) << (2 * bit)).sum()
@@ -166,6 +195,14 @@ fn count(value: i128, bit_size: u32) -> u32 {
 
 fn merge(mask: i128, inside: i128, outside: i128) -> i128 {
     mask & inside | !mask & outside
+}
+
+fn insert(old: i128, new: i128, at: i128, width: i128) -> i128 {
+    match field(at, width) {
+        Some(width) => merge(ones(width) << at, new << at, old),
+        None if width == 0 => old,
+        None => 0,
+    }
 }
 
 /// The highest bit that differs from the sign, or -1.

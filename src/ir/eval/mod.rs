@@ -5,6 +5,7 @@
 
 mod float;
 mod integer;
+mod narrow;
 mod packing;
 mod vector;
 
@@ -49,12 +50,14 @@ impl Precision {
     }
 }
 
-/// Opcodes that differ only in a final size, such as `flt32` or `vec4`, share the rule of their stem.
+/// Opcodes that differ only in a final size or in the size of their booleans, such as `vec4` or `flt_pan`,
+/// share the rule of their stem.
 static RULES: LazyLock<Vec<Option<Rule>>> = LazyLock::new(|| {
-    let families = [float::rule, integer::rule, packing::rule, vector::rule];
+    let families = [float::rule, integer::rule, narrow::rule, packing::rule, vector::rule];
     let find = |name: &str| families.iter().find_map(|family| family(name));
     let stem = |name: &'static str| name.trim_end_matches(|c: char| c.is_ascii_digit());
-    AluOp::ALL.iter().map(|op| find(op.name()).or_else(|| find(stem(op.name())))).collect()
+    let rule = |name| find(name).or_else(|| find(stem(name.trim_end_matches("_pan"))));
+    AluOp::ALL.iter().map(|op| rule(op.name())).collect()
 });
 
 /// The result of `op` in the given shape. Sources are already swizzled.

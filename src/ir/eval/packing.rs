@@ -71,7 +71,7 @@ fn unpacking(name: &str) -> Option<Rule> {
         "unpack_half_2x16_flush_to_zero" => {
             Vector(|srcs, at, _| Scalar::from_float(half(flushed(part(srcs, at, 16))), 32))
         }
-        "unpack_half_2x16_split_x" => Int(|[a, ..], _| widened(a)),
+        "unpack_half_2x16_split_x" | "unpack_half_x_dxil" => Int(|[a, ..], _| widened(a)),
         "unpack_half_2x16_split_y" => Int(|[a, ..], _| widened(a >> 16)),
         "unpack_half_2x16_split_x_flush_to_zero" => Int(|[a, ..], _| widened(flushed(a))),
         "unpack_half_2x16_split_y_flush_to_zero" => Int(|[a, ..], _| widened(flushed(a >> 16))),
@@ -83,6 +83,8 @@ fn v3d(name: &str) -> Option<Rule> {
     Some(match name {
         "f2unorm_16_v3d" => Int(|[a, ..], _| unorm(f32::from_bits(a as u32).into(), 16)),
         "f2snorm_16_v3d" => Int(|[a, ..], _| snorm(f32::from_bits(a as u32).into(), 16)),
+        "unorm2f_16_v3d" => Rule::Scalar(|[a, ..], _| from_unorm(a.as_uint().into(), 16)),
+        "snorm2f_16_v3d" => Rule::Scalar(|[a, ..], _| from_snorm(a.as_uint().into(), 16)),
         "pack_2x16_to_unorm_2x8_v3d" => Int(|[a, ..], _| unorm_halves(a, 8, 8)),
         "pack_2x16_to_unorm_2x10_v3d" => Int(|[a, ..], _| unorm_halves(a, 10, 10)),
         "pack_2x16_to_unorm_10_2_v3d" => Int(|[a, ..], _| unorm_halves(a, 10, 2)),

@@ -96,3 +96,30 @@ fn packing_round_trips() {
         assert_eq!(evaluate(unpack, Shape::new(2, 32), &[&packed]).unwrap()[..], floats);
     }
 }
+
+#[test]
+fn results_with_sources_of_several_sizes() {
+    use AluOp::*;
+    let float = |value: f32| u64::from(value.to_bits());
+    let cases: &[(AluOp, &[u64], u64)] = &[
+        (F2bf, &[0x3f81_8000], 0x3f82),
+        (Bffma, &[0x4000, 0x4040, 0x3f80], 0x40e0),
+        (F2e4m3fn, &[float(464.0)], 0x7e),
+        (F2e4m3fn, &[float(465.0)], 0xff),
+        (F2e4m3fnSat, &[float(-1e9)], 0xfe),
+        (F2e5m2, &[float(1e9)], 0x7c),
+        (F2e5m2, &[float(1.375)], 0x3e),
+        (E4m3fn2f, &[0x81], float(-0.001953125)),
+        (E5m2Dot4Fadd, &[0x4000_003c, 0x4200_0044, float(0.5)], float(10.5)),
+        (Ldexp16Pan, &[0x3c00, 20], 0x7c00),
+        (FltuPan, &[float(f32::NAN), 0], 0xffff_ffff),
+        (LrotXorPan, &[0x8000_0001, 1, 1], 2),
+    ];
+    for &(op, srcs, expected) in cases {
+        let size = |operand: &crate::ir::op::AluOperand| operand.ty.bit_size.unwrap_or(32);
+        let srcs = srcs.iter().zip(&op.info().srcs);
+        let srcs: Vec<_> = srcs.map(|(&bits, own)| Scalar::from_uint(bits, size(own))).collect();
+        let result = evaluate_scalar(op, size(&op.info().result), &srcs);
+        assert_eq!(result.unwrap().as_uint(), expected, "{op}");
+    }
+}

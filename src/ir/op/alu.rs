@@ -65,6 +65,11 @@ impl AluOp {
         TABLE.entry(self as usize).info()
     }
 
+    /// The signature to show for a dump of one of these releases.
+    pub(crate) fn info_in(self, releases: &RangeInclusive<Release>) -> &'static AluInfo {
+        TABLE.entry(self as usize).info_in(releases, |info| &info.releases)
+    }
+
     /// Every signature that the name has had.
     pub(crate) fn signatures(self) -> &'static [AluInfo] {
         &TABLE.entry(self as usize).signatures

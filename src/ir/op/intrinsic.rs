@@ -73,6 +73,11 @@ impl IntrinsicOp {
         TABLE.entry(self as usize).info()
     }
 
+    /// The signature to show for a dump of one of these releases.
+    pub(crate) fn info_in(self, releases: &RangeInclusive<Release>) -> &'static IntrinsicInfo {
+        TABLE.entry(self as usize).info_in(releases, |info| &info.releases)
+    }
+
     /// Every signature that the name has had.
     pub(crate) fn signatures(self) -> &'static [IntrinsicInfo] {
         &TABLE.entry(self as usize).signatures

@@ -23,6 +23,16 @@ impl<Info> Entry<Info> {
     pub(super) fn info(&self) -> &Info {
         &self.signatures[self.reference]
     }
+
+    /// Like [`Self::info`], unless `releases` can only have had another signature.
+    pub(super) fn info_in(
+        &self,
+        releases: &RangeInclusive<Release>,
+        listed: fn(&Info) -> &RangeInclusive<Release>,
+    ) -> &Info {
+        let mut candidates = [self.info()].into_iter().chain(&self.signatures);
+        candidates.find(|info| could_apply(listed(info), releases)).unwrap_or(self.info())
+    }
 }
 
 impl<Info> Table<Info> {
@@ -68,13 +78,19 @@ fn releases(column: &str) -> RangeInclusive<Release> {
 
 /// The releases whose opcodes the tables list. A signature may have changed anywhere between two.
 /// The last stands for Mesa's development branch after 26.2, of whose vendor opcodes some are missing.
-const SURVEYED: [Release; 7] = [
+const SURVEYED: [Release; 13] = [
     Release(19, 0),
     Release(20, 3),
     Release(21, 3),
     Release(22, 3),
     Release(24, 0),
     Release(25, 0),
+    Release(25, 1),
+    Release(25, 2),
+    Release(25, 3),
+    Release(26, 0),
+    Release(26, 1),
+    Release(26, 2),
     Release(26, 3),
 ];
 
