@@ -15,6 +15,10 @@ mod scaling;
 mod session;
 mod shaders;
 
+/// That of the binary, for the sections that call the library.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SECTIONS: [(&str, fn()); 6] = [
     ("peer", peer::run),
     ("editing", editing::run),

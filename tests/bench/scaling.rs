@@ -13,8 +13,8 @@ use crate::shaders::SHAPES;
 
 const SIZES: [usize; 2] = [1_000, 10_000];
 
-/// Below this much at the larger size, the ratio measures the processor's caches and not the pass.
-const NEGLIGIBLE_MILLISECONDS: f64 = 1.0;
+/// A pass that finds at once that it has nothing to do takes less.
+const CLOCK_NOISE_MILLISECONDS: f64 = 0.002;
 
 const COMMANDS: [&str; 17] = [
     "show",
@@ -42,21 +42,18 @@ pub(crate) fn passes() {
     heading(&["Pass", "Worst shape", "1,000 lines (ms)", "10,000 lines (ms)", "Ratio"]);
     for pass in passes::all() {
         let invocation = pass.name.parse().unwrap();
-        let times = shaders.iter().map(|(shape, sizes)| {
-            (shape, sizes.each_ref().map(|shader| fastest(&invocation, shader)))
-        });
-        let weight = |[small, large]: [f64; 2]| {
-            if large < NEGLIGIBLE_MILLISECONDS { large } else { large / small }
-        };
+        let times = shaders.iter().map(|(shape, sizes)| (shape, fastest(&invocation, sizes)));
+        let weight = |[small, large]: [f64; 2]| large / small.max(CLOCK_NOISE_MILLISECONDS);
         let (shape, [small, large]) =
             times.max_by(|a, b| weight(a.1).total_cmp(&weight(b.1))).unwrap();
         println!("| `{}` | {shape} | {small:.3} | {large:.3} | {:.1} |", pass.name, large / small);
     }
 }
 
-fn fastest(invocation: &Invocation, shader: &Shader) -> f64 {
+/// The sizes take turns, so that a slow spell of the machine meets both.
+fn fastest(invocation: &Invocation, sizes: &[Shader; 2]) -> [f64; 2] {
     let settings = Settings::default();
-    let once = |_| {
+    let once = |shader: &Shader| {
         let mut runner = Runner::new(&settings, &Cancel::default());
         let (mut producer, mut consumer) = (shader.clone(), shader.clone());
         milliseconds(|| match invocation.pass.links_stages() {
@@ -64,7 +61,8 @@ fn fastest(invocation: &Invocation, shader: &Shader) -> f64 {
             false => runner.invoke(invocation, &mut producer),
         })
     };
-    (0..7).map(once).fold(f64::INFINITY, f64::min)
+    let rounds = (0..50).map(|_| sizes.each_ref().map(once));
+    rounds.fold([f64::INFINITY; 2], |best, times| [0, 1].map(|size| best[size].min(times[size])))
 }
 
 pub(crate) fn commands() {
