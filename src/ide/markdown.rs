@@ -18,9 +18,12 @@ struct Link {
     line: u32,
 }
 
+/// Most texts are shorter, and then never have to grow.
+const USUAL_BYTES: usize = 512;
+
 impl Markdown {
     pub(crate) fn new() -> Self {
-        Self::default()
+        Self { text: String::with_capacity(USUAL_BYTES), links: Vec::new() }
     }
 
     pub(crate) fn of_prose(text: &str) -> Self {
@@ -138,10 +141,13 @@ impl Markdown {
 
     /// The text, with links to the addresses that `address_of_line` gives for lines of the dump.
     pub fn render(&self, address_of_line: impl Fn(u32) -> String) -> String {
-        let (mut rendered, mut done) = (String::new(), 0);
+        let (mut rendered, mut done) = (String::with_capacity(2 * self.text.len()), 0);
         for Link { label, line } in &self.links {
             let (before, text) = (&self.text[done..label.start], &self.text[label.clone()]);
-            let address = address_of_line(*line).replace('(', "%28").replace(')', "%29");
+            let mut address = address_of_line(*line);
+            if address.contains(['(', ')']) {
+                address = address.replace('(', "%28").replace(')', "%29");
+            }
             _ = write!(rendered, "{before}[{text}]({address})");
             done = label.end;
         }
@@ -151,7 +157,8 @@ impl Markdown {
     fn end_lines(&mut self, count: usize) -> &mut Self {
         let present = self.text.bytes().rev().take_while(|&byte| byte == b'\n').count();
         let missing = if self.is_empty() { 0 } else { count.saturating_sub(present) };
-        self.raw(&"\n".repeat(missing))
+        self.text.extend(std::iter::repeat_n('\n', missing));
+        self
     }
 
     fn raw(&mut self, markdown: &str) -> &mut Self {
@@ -168,7 +175,8 @@ impl Display for Markdown {
 }
 
 fn on_one_line(text: impl Display) -> String {
-    text.to_string().replace(char::is_control, " ")
+    let text = text.to_string();
+    if text.contains(char::is_control) { text.replace(char::is_control, " ") } else { text }
 }
 
 /// More backticks than `code` has in a row.

@@ -73,7 +73,7 @@ impl Server {
         let source = json!({"position": {"line": line, "character": column + 6}, "context": {"includeDeclaration": true}});
         let [hover, definition, references] = ["hover", "definition", "references"].map(|method| {
             let method = format!("textDocument/{method}");
-            median((0..101).map(|_| {
+            median((0..1001).map(|_| {
                 milliseconds(|| assert!(!session.request(&method, source.clone()).is_null()))
             }))
         });

@@ -91,7 +91,7 @@ pub(crate) fn commands() {
                     .into_iter()
                     .chain(line.split(' ').map(|word| word.replace("FILE", &path)))
                     .collect();
-                command(3, &words.iter().map(|word| word as &dyn AsRef<OsStr>).collect::<Vec<_>>())
+                command(5, &words.iter().map(|word| word as &dyn AsRef<OsStr>).collect::<Vec<_>>())
             });
             (shape, costs)
         });

@@ -16,7 +16,7 @@ pub(super) const DIM: Style = Style::new().dimmed();
 /// `text` with a visible stand-in for each character that a terminal would act on.
 pub(super) fn inert(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(is_active) {
+    if is_printable_ascii(text) || !text.contains(is_active) {
         return text.into();
     }
     let picture = |c: char| {
@@ -25,6 +25,15 @@ pub(super) fn inert(text: &str) -> Cow<'_, str> {
             .unwrap_or(char::REPLACEMENT_CHARACTER)
     };
     text.replace("\r\n", "\n").chars().map(|c| if is_active(c) { picture(c) } else { c }).collect()
+}
+
+fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+}
+
+/// The columns that `text` takes once it is inert.
+fn shown_width(text: &str) -> usize {
+    if is_printable_ascii(text) { text.len() } else { inert(text).width() }
 }
 
 /// `text`, made inert, in a style.
@@ -61,14 +70,14 @@ pub(super) fn table<const COLUMNS: usize>(
     let mut widths = heading.map(str::width);
     for row in rows.clone() {
         for (width, cell) in widths.iter_mut().zip(&row) {
-            *width = inert(cell.as_ref()).width().max(*width);
+            *width = shown_width(cell.as_ref()).max(*width);
         }
     }
     let fill = |line: &mut String, cells: [&str; COLUMNS]| {
         line.clear();
         for (cell, width) in cells.map(inert).iter().zip(widths) {
             line.push_str(cell);
-            line.extend(std::iter::repeat_n(' ', 2 + width - cell.width()));
+            line.extend(std::iter::repeat_n(' ', 2 + width - shown_width(cell)));
         }
         line.truncate(line.trim_end().len());
     };

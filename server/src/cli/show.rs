@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
 use mesa_nir::cancel::Cancel;
 use mesa_nir::ide::amd::AmdView;
 use mesa_nir::ir::{Body, InstrId, Origin};
@@ -24,6 +25,8 @@ const DIVERGENT: Style = AnsiColor::Yellow.on_default().bold();
 const UNIFORM: Style = AnsiColor::Green.on_default();
 const AMD: Style = AnsiColor::Magenta.on_default();
 const TGSI: Style = AnsiColor::Cyan.on_default();
+
+const LINES_AT_ONCE: usize = 512;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -83,9 +86,10 @@ pub(super) fn run(args: &Args) -> Outcome {
         .width
         .or(terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0))
         .unwrap_or(160);
-    output::painted(
-        &(heading.concat() + "\n" + &columns::side_by_side(left, right, width.into())),
-    )?;
+    output::painted(&(heading.concat() + "\n"))?;
+    for lines in &columns::side_by_side(left, right, width.into()).chunks(LINES_AT_ONCE) {
+        output::painted(&lines.collect::<String>())?;
+    }
     Ok(Status::found_if(has_errors))
 }
 

@@ -14,7 +14,7 @@ const RULE: &str = " │ ";
 /// One line of a column, before it is wrapped.
 pub(super) struct Cell {
     indent: usize,
-    characters: Vec<(Style, char)>,
+    runs: Box<[(Style, String)]>,
 }
 
 /// Painted text with its width.
@@ -29,19 +29,24 @@ impl Cell {
         indent: usize,
         parts: impl IntoIterator<Item = (Style, &'a str)>,
     ) -> Self {
-        let styled = |(style, text)| {
-            inert(text).replace('\t', " ").chars().map(|c| (style, c)).collect_vec()
-        };
-        Self { indent, characters: parts.into_iter().flat_map(styled).collect() }
+        let runs = parts.into_iter().filter(|(_, text)| !text.is_empty());
+        let runs = runs.map(|(style, text)| (style, inert(text).replace('\t', " ")));
+        Self { indent, runs: runs.collect_vec().into() }
+    }
+
+    fn characters(&self) -> Vec<(Style, char)> {
+        self.runs.iter().flat_map(|(style, text)| text.chars().map(|c| (*style, c))).collect()
     }
 
     fn width(&self) -> usize {
-        self.indent + width_of(&self.characters)
+        let characters = self.runs.iter().flat_map(|(_, text)| text.chars());
+        self.indent + characters.filter_map(UnicodeWidthChar::width).sum::<usize>()
     }
 
     /// Breaks after spaces where it can. Later pieces are indented further.
     fn wrap(&self, width: usize) -> Vec<Piece> {
-        let (mut rest, mut pieces) = (self.characters.as_slice(), Vec::new());
+        let characters = self.characters();
+        let (mut rest, mut pieces) = (characters.as_slice(), Vec::new());
         while pieces.is_empty() || !rest.is_empty() {
             let indent = (self.indent + if pieces.is_empty() { 0 } else { 8 }).min(width / 2);
             let ends = rest.iter().scan(indent, |end, (_, c)| {
@@ -62,23 +67,23 @@ impl Cell {
     }
 }
 
-/// Each right cell names the left one that it should be level with, if any.
+/// Gives painted lines. Each right cell names the left one that it should be level with, if any.
 pub(super) fn side_by_side(
     left: Vec<Cell>,
     right: Vec<(Option<usize>, Cell)>,
     width: usize,
-) -> String {
+) -> Box<dyn Iterator<Item = String>> {
     let right_width =
         right.iter().map(|(_, cell)| cell.width()).max().unwrap_or(0).min(WIDEST_RIGHT);
     let room = width.saturating_sub(right_width + RULE.chars().count());
     if right.is_empty() || room < NARROWEST_LEFT {
-        let cells = left.iter().chain(right.iter().map(|(_, cell)| cell));
-        return cells.flat_map(|cell| cell.wrap(width)).map(|(text, _)| text + "\n").collect();
+        let cells = left.into_iter().chain(right.into_iter().map(|(_, cell)| cell));
+        return Box::new(cells.flat_map(move |cell| cell.wrap(width)).map(|(text, _)| text + "\n"));
     }
     let left_width = left.iter().map(Cell::width).max().unwrap_or(0).clamp(2, room);
 
     let (mut left_pieces, mut starts) = (Vec::new(), Vec::new());
-    for cell in &left {
+    for cell in left {
         starts.push(left_pieces.len());
         left_pieces.extend(cell.wrap(left_width));
     }
@@ -90,11 +95,11 @@ pub(super) fn side_by_side(
         *row = lowest;
     }
     let mut right_pieces = Vec::new();
-    for ((_, cell), row) in right.iter().zip(wanted) {
+    for ((_, cell), row) in right.into_iter().zip(wanted) {
         right_pieces.resize(right_pieces.len().max(row.unwrap_or(0)), Piece::default());
         right_pieces.extend(cell.wrap(right_width));
     }
-    let row = |pair: EitherOrBoth<Piece, Piece>| {
+    let row = move |pair: EitherOrBoth<Piece, Piece>| {
         let ((left, width), (right, _)) = pair.or_default();
         let rule = if right.is_empty() { RULE.trim_end() } else { RULE };
         format!(
@@ -103,5 +108,5 @@ pub(super) fn side_by_side(
             paint(DIM, rule)
         )
     };
-    left_pieces.into_iter().zip_longest(right_pieces).map(row).collect()
+    Box::new(left_pieces.into_iter().zip_longest(right_pieces).map(row))
 }
