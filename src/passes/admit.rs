@@ -2,13 +2,17 @@
 
 use cranelift_entity::EntitySet;
 
-use super::Failure;
+use super::{Failure, outside};
 use crate::analysis::Dominance;
-use crate::ir::{BlockId, Body, Cfg, InstrId, Problem, Shader, Use};
+use crate::ir::{BlockId, Body, Cfg, InstrId, IntrinsicOp, Problem, Shader, Use};
 
 /// Refuses a shader that leaves out a value's size or where a phi's sources come from, or that is
-/// not in SSA form. The validator excuses these, since missing lines could explain them.
-pub(crate) fn admit(shader: &Shader) -> Result<(), Failure> {
+/// not in SSA form: the validator excuses these, since missing lines could explain them. Also
+/// refuses a register that serves as a value.
+pub(crate) fn admit(shader: &mut Shader) -> Result<(), Failure> {
+    if shader.is_excerpt {
+        outside::imply_bit_sizes(shader);
+    }
     let mut problems = Vec::new();
     for body in shader.bodies() {
         let cfg = Cfg::new(body);
@@ -50,9 +54,21 @@ impl Flow<'_> {
             Some("the blocks that this phi names, which the text leaves out")
         } else if !self.dominance.as_ref().is_none_or(is_in_reach) {
             Some("this value to be defined before each of its uses")
+        } else if self.is_register_used_as_value(id) {
+            Some("this register to be used only through `load_reg` and `store_reg`")
         } else {
             None
         }
+    }
+
+    fn is_register_used_as_value(&self, id: InstrId) -> bool {
+        let is_access = |user| {
+            self.body.reg_access(user).is_some_and(|access| {
+                access.reg == id && access.value != Some(id) && access.indirect != Some(id)
+            })
+        };
+        self.body[id].intrinsic_op() == Some(IntrinsicOp::DeclReg)
+            && !self.body.uses(id).iter().all(|at| at.instr().is_some_and(is_access))
     }
 
     /// Whether the current instruction, which is in `block`, has run by the time of a use.

@@ -14,6 +14,7 @@ pub(crate) mod vars;
 
 mod admit;
 mod invocation;
+mod outside;
 mod registry;
 mod runner;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Action, Context, Invocation, admit};
+use super::{Action, Context, Invocation, admit, outside};
 use crate::analysis::validate;
 use crate::cancel::{Cancel, Cancelled};
 use crate::diagnostic::Severity;
@@ -115,6 +115,9 @@ impl<'a> Runner<'a> {
         self.cancel.check()?;
         let was_valid = cfg!(debug_assertions) && errors(shader).is_empty();
         let progress = pass(shader)?;
+        if progress && shader.is_excerpt {
+            outside::require_sized_result(name, shader)?;
+        }
         if was_valid && progress {
             let errors = errors(shader);
             assert!(errors.is_empty(), "validation failed after {name}: {errors:#?}");

@@ -75,8 +75,13 @@ fn widen_instr(body: &mut Body, instr: InstrId, form: Form) -> bool {
 
 fn no_wide_form(body: &Body, instr: InstrId, op: AluOp) -> Problem {
     let values = body[instr].srcs().iter().map(|src| src.def).chain([instr]);
-    let bit_size = values.map(|value| body.bit_size(value)).max().unwrap_or(1);
-    let message = format!("{op} on {bit_size}-bit values has no form with these booleans");
+    let sizes: Vec<_> = values.map(|value| body.bit_size(value)).collect();
+    let message = match sizes.iter().max() {
+        Some(bit_size) if !sizes.contains(&0) => {
+            format!("{op} on {bit_size}-bit values has no form with these booleans")
+        }
+        _ => format!("lowering {op} needs the size of its sources, which the text leaves out"),
+    };
     Problem::error("not-lowerable", body[instr].origin, message)
 }
 
