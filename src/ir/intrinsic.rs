@@ -159,8 +159,11 @@ impl Intrinsic {
         self.int("component").unwrap_or(0) as u8
     }
 
+    /// On an intrinsic that has no such index, a mask is kept but means nothing.
     pub(crate) fn write_mask(&self) -> Option<ComponentMask> {
-        if let IndexValue::Mask(mask) = self.indices.get("write_mask")? {
+        if let IndexValue::Mask(mask) = self.indices.get("write_mask")?
+            && self.op.signatures().iter().any(|info| info.indices.contains(&"write_mask"))
+        {
             Some(*mask)
         } else {
             None
