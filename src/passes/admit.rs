@@ -11,7 +11,7 @@ use crate::ir::{BlockId, Body, Cfg, InstrId, IntrinsicOp, Problem, Shader, Use};
 /// refuses a register that serves as a value.
 pub(crate) fn admit(shader: &mut Shader) -> Result<(), Failure> {
     if shader.is_excerpt {
-        outside::imply_bit_sizes(shader);
+        outside::imply_bit_sizes(shader)?;
     }
     let mut problems = Vec::new();
     for body in shader.bodies() {

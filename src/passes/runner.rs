@@ -129,6 +129,6 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn errors(shader: &Shader) -> Vec<Problem> {
+pub(super) fn errors(shader: &Shader) -> Vec<Problem> {
     validate(shader).into_iter().filter(|problem| problem.severity == Severity::Error).collect()
 }
