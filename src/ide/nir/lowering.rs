@@ -22,15 +22,13 @@ const MOST_LINES: usize = 16;
 
 pub(super) fn previews(view: &NirView, body: &Body, id: InstrId) -> Markdown {
     let mut text = Markdown::new();
-    let passes = passes::lowerings(view.shader(), body, id);
-    if passes.is_empty() {
+    let (mut alone, copy) = isolated(view.shader(), body, id);
+    // Even asking which passes apply takes a valid shader, which the dump need not be.
+    if !crate::analysis::validate(&alone).is_empty() || passes::admit(&mut alone).is_err() {
         return text;
     }
-    let alone = isolated(view.shader(), body, id);
-    if !crate::analysis::validate(&alone).is_empty() {
-        return text;
-    }
-    for pass in passes.into_iter().take(MOST_LOWERINGS) {
+    let passes = alone.bodies().flat_map(|body| passes::lowerings(&alone, body, copy));
+    for pass in passes.take(MOST_LOWERINGS) {
         let mut shader = alone.clone();
         let mut runner = Runner::new(&view.settings, &Cancel::default());
         let pass_ran = pass.parse().is_ok_and(|pass| runner.invoke(&pass, &mut shader) == Ok(true));
@@ -42,8 +40,9 @@ pub(super) fn previews(view: &NirView, body: &Body, id: InstrId) -> Markdown {
     text
 }
 
-/// The instruction with the derefs that lead to it. Its other sources are constants or external.
-fn isolated(shader: &Shader, body: &Body, id: InstrId) -> Shader {
+/// A shader with a copy of the instruction and the derefs that lead to it, and that copy. Its other
+/// sources are constants or external.
+fn isolated(shader: &Shader, body: &Body, id: InstrId) -> (Shader, InstrId) {
     let mut copier = Copier { from: body, to: Body::new(), copies: FxHashMap::default() };
     // New values then get numbers that the dump does not use.
     let last =
@@ -70,7 +69,7 @@ fn isolated(shader: &Shader, body: &Body, id: InstrId) -> Shader {
         ));
     }
     let function = Function { name: "main".into(), body: Some(copier.to), ..Function::default() };
-    Shader {
+    let alone = Shader {
         header: shader.header.clone(),
         variables: shader.variables.clone(),
         globals: shader.globals.clone(),
@@ -78,7 +77,8 @@ fn isolated(shader: &Shader, body: &Body, id: InstrId) -> Shader {
         releases: shader.releases.clone(),
         is_excerpt: true,
         ..Shader::new(shader.stage)
-    }
+    };
+    (alone, copy)
 }
 
 struct Copier<'a> {
