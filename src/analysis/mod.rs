@@ -16,6 +16,7 @@ pub use liveness::Pressure;
 pub(crate) use names::Names;
 pub(crate) use needed::needed_instrs;
 pub use validate::validate;
+pub(crate) use validate::validate_ssa;
 
 use crate::ir::VarMode;
 

@@ -178,7 +178,7 @@ fn an_error_that_an_elision_excuses_still_stops_passes() {
 fn an_excerpt_with_a_value_that_uses_itself_stops_passes() {
     let run = Folder::with(&[])
         .run_with_input("opt --pass nir_opt_algebraic -", "32 %7 = fsat %7\n32 %8 = fneg %7\n");
-    run.ends_with(1).says("defined before each of its uses");
+    run.ends_with(1).says("is used before it is defined");
 }
 
 #[test]

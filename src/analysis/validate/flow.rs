@@ -23,8 +23,12 @@ struct Flow {
 
 impl Validator<'_> {
     pub(super) fn check_flow(&mut self) {
-        let body = self.body;
         let edges_are_sure = self.check_jumps() && !self.shader.is_excerpt;
+        self.check_ssa(edges_are_sure);
+    }
+
+    pub(super) fn check_ssa(&mut self, edges_are_sure: bool) {
+        let body = self.body;
         let mut flow = Flow {
             dominance: edges_are_sure.then(|| Dominance::new(self.cfg)),
             visited: vec![false; body.instr_capacity()],
@@ -170,7 +174,8 @@ impl Validator<'_> {
             None => "has been removed, but is still used".into(),
             Some(_) if instr.def.is_none() => "has no result to use".into(),
             Some(home) if home == block => {
-                if at_end || flow.visited[def.as_u32() as usize] || self.shader.is_excerpt {
+                let is_excused = self.shader.is_excerpt && flow.dominance.is_none();
+                if at_end || flow.visited[def.as_u32() as usize] || is_excused {
                     return;
                 }
                 "is used before it is defined".into()

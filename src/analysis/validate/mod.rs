@@ -27,6 +27,18 @@ const BIT_SIZES: [u8; 5] = [1, 8, 16, 32, 64];
 
 /// Every error, in the order of the text. Undefined names are for the reader to report.
 pub fn validate(shader: &Shader) -> Vec<Problem> {
+    check_bodies(shader, |validator| {
+        validator.check_flow();
+        validator.body.instrs().for_each(|id| validator.check_instr(id));
+    })
+}
+
+/// What keeps the shader from being in SSA form if no jump or brace is missing from its text.
+pub(crate) fn validate_ssa(shader: &Shader) -> Vec<Problem> {
+    check_bodies(shader, |validator| validator.check_ssa(true))
+}
+
+fn check_bodies(shader: &Shader, check: impl Fn(&mut Validator)) -> Vec<Problem> {
     let callees = shader.functions.iter().map(|function| (&*function.name, function)).collect();
     let owners = deref::owners_of_locals(shader);
     let mut problems = Vec::new();
@@ -42,8 +54,7 @@ pub fn validate(shader: &Shader) -> Vec<Problem> {
             names: Names::of(shader),
             problems: &mut problems,
         };
-        validator.check_flow();
-        body.instrs().for_each(|id| validator.check_instr(id));
+        check(&mut validator);
     }
     problems.sort_by_key(|problem| problem.site.origin);
     problems.dedup();
