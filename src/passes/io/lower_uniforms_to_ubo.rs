@@ -81,11 +81,13 @@ fn lower_load(body: &mut Body, instr: InstrId, dword_packed: bool, load_vec4: bo
             Some(known) => (MAX_ALIGN, known.as_int().rem_euclid(MAX_ALIGN)),
             None => (unit.max((shape.bit_size / 8).into()), 0),
         };
+        // A `load_ubo` has no empty range; all ones mean that it is unknown.
+        let range = Some(in_bytes("range")).filter(|&range| range != 0).unwrap_or(u32::MAX.into());
         let load = Intrinsic::new(IntrinsicOp::LoadUbo)
             .with("align_mul", align_mul)
             .with("align_offset", align_offset)
             .with("range_base", in_bytes("base"))
-            .with("range", in_bytes("range"));
+            .with("range", range);
         (load, bytes)
     };
     let loaded = b.load(load, [block, offset], shape);
