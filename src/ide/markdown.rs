@@ -1,6 +1,7 @@
 //! Markdown in which a shader's names stay text.
 
-use std::fmt::{self, Display, Write};
+use std::borrow::Cow;
+use std::fmt::{self, Display};
 
 use crate::ir::Origin;
 
@@ -36,21 +37,32 @@ impl Markdown {
 
     /// Plain words.
     pub(crate) fn text(&mut self, text: impl Display) -> &mut Self {
+        self.escape(&text.to_string())
+    }
+
+    fn escape(&mut self, text: &str) -> &mut Self {
         let text = on_one_line(text);
-        for (at, c) in text.char_indices() {
-            // Some editors show the backslash, so a colon gets one only where it could make a link.
-            if "\\`*_[]<>&|~#$@".contains(c) || text[at..].starts_with(":/") {
-                self.text.push('\\');
+        let mut done = 0;
+        for (at, byte) in text.bytes().enumerate() {
+            let is_special = match byte {
+                b'\\' | b'`' | b'*' | b'_' | b'[' | b']' | b'<' | b'>' => true,
+                b'&' | b'|' | b'~' | b'#' | b'$' | b'@' => true,
+                // Some editors show the backslash, so a colon gets one only where it could make a link.
+                b':' => text[at..].starts_with(":/"),
+                _ => false,
+            };
+            if is_special {
+                self.raw(&text[done..at]).raw("\\");
+                done = at;
             }
-            self.text.push(c);
         }
-        self
+        self.raw(&text[done..])
     }
 
     /// A sentence in which backticks enclose code, as in diagnostics and opcode descriptions.
     pub(crate) fn prose(&mut self, text: impl Display) -> &mut Self {
         for (index, part) in text.to_string().split('`').enumerate() {
-            _ = if index % 2 == 0 { self.text(part) } else { self.code(part) };
+            _ = if index % 2 == 0 { self.escape(part) } else { self.enclose(part) };
         }
         self
     }
@@ -61,13 +73,19 @@ impl Markdown {
 
     /// Code within a line.
     pub(crate) fn code(&mut self, code: impl Display) -> &mut Self {
+        self.enclose(&code.to_string())
+    }
+
+    fn enclose(&mut self, code: &str) -> &mut Self {
         let code = on_one_line(code);
         if code.is_empty() {
             return self;
         }
+        if !code.contains('`') {
+            return self.raw("`").raw(&code).raw("`");
+        }
         let fence = fence(&code, 1);
-        let padding = if code.contains('`') { " " } else { "" };
-        self.raw(&fence).raw(padding).raw(&code).raw(padding).raw(&fence)
+        self.raw(&fence).raw(" ").raw(&code).raw(" ").raw(&fence)
     }
 
     /// Code within a line, which leads to a line of the same dump.
@@ -148,7 +166,7 @@ impl Markdown {
             if address.contains(['(', ')']) {
                 address = address.replace('(', "%28").replace(')', "%29");
             }
-            _ = write!(rendered, "{before}[{text}]({address})");
+            rendered.extend([before, "[", text, "](", &address, ")"]);
             done = label.end;
         }
         rendered + self.text[done..].trim_end()
@@ -174,9 +192,11 @@ impl Display for Markdown {
     }
 }
 
-fn on_one_line(text: impl Display) -> String {
-    let text = text.to_string();
-    if text.contains(char::is_control) { text.replace(char::is_control, " ") } else { text }
+fn on_one_line(text: &str) -> Cow<'_, str> {
+    match text.contains(char::is_control) {
+        true => text.replace(char::is_control, " ").into(),
+        false => text.into(),
+    }
 }
 
 /// More backticks than `code` has in a row.

@@ -19,18 +19,18 @@ impl BodyDivergence {
     /// The shortest chain from a source of divergence, or of doubt, to `def`. A uniform value has
     /// one step.
     pub fn why(&self, shader: &Shader, body: &Body, def: DefId) -> Vec<Step> {
-        let mut steps: Vec<Step> = self.steps_back(shader, body, def).collect();
+        let mut steps: Vec<Step> = self.steps_back(shader, body, def).map(|word| word()).collect();
         steps.reverse();
         steps
     }
 
-    /// The steps of [`why`](Self::why) from the last to the first, each made when it is asked for.
+    /// The steps of [`why`](Self::why) from the last to the first, each worded only when called.
     pub(crate) fn steps_back<'a>(
         &'a self,
         shader: &'a Shader,
         body: &'a Body,
         def: DefId,
-    ) -> impl Iterator<Item = Step> {
+    ) -> impl Iterator<Item = impl Fn() -> Step> {
         let words = Words {
             shader,
             body,
@@ -38,18 +38,10 @@ impl BodyDivergence {
             reason: self.solution.reason(Node::of(def)),
         };
         let mut facts = self.facts_back(words.names, body, def).peekable();
-        std::iter::from_fn(move || Some(words.step(facts.next()?, facts.peek().copied())))
-    }
-
-    /// Whether [`why`](Self::why) has more than `count` steps. This words none of them.
-    pub(crate) fn has_more_steps(
-        &self,
-        shader: &Shader,
-        body: &Body,
-        def: DefId,
-        count: usize,
-    ) -> bool {
-        self.facts_back(Names::of(shader), body, def).nth(count).is_some()
+        std::iter::from_fn(move || {
+            let (fact, cause) = (facts.next()?, facts.peek().copied());
+            Some(move || words.step(fact, cause))
+        })
     }
 
     fn facts_back(&self, names: Names, body: &Body, def: DefId) -> impl Iterator<Item = Fact> {

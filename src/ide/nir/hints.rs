@@ -39,7 +39,7 @@ fn divergence(view: &NirView, line: Origin, function: usize, def: DefId) -> Opti
         _ => return None,
     };
     let mut tooltip = value::verdict(view, function, def);
-    if let Some(cause) = result.steps_back(view.shader(), body, def).next() {
+    if let Some(cause) = result.steps_back(view.shader(), body, def).next().map(|word| word()) {
         tooltip.text(" ").prose(cause.text);
     }
     Some(Hint::new(view.map().content(line).start, label, Some(tooltip)))

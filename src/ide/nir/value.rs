@@ -116,21 +116,20 @@ pub(super) fn verdict(view: &NirView, function: usize, def: DefId) -> Markdown {
 fn divergence(view: &NirView, function: usize, def: DefId) -> Markdown {
     let (body, result) = (view.body(function), view.divergence().function(function));
     let mut text = verdict(view, function, def);
-    let is_long = result.has_more_steps(view.shader(), body, def, MOST_STEPS);
-    let wanted = if is_long { STEPS_AT_ENDS } else { MOST_STEPS };
-    let mut steps = result.steps_back(view.shader(), body, def).take(wanted).collect_vec();
+    let mut steps = result.steps_back(view.shader(), body, def).take(MOST_STEPS + 1).collect_vec();
+    let is_long = steps.len() > MOST_STEPS;
     steps.reverse();
     let (head, tail) = steps.split_at(steps.len().saturating_sub(STEPS_AT_ENDS));
     text.paragraph();
     if is_long {
         text.item().prose("… a long chain, which `nir-lsp divergence --why` gives in full");
     } else {
-        head.iter().take(STEPS_AT_ENDS).for_each(|step| add_step(&mut text, step));
+        head.iter().take(STEPS_AT_ENDS).for_each(|word| add_step(&mut text, &word()));
         if head.len() > STEPS_AT_ENDS {
             text.item().text(format!("… {}", counted(head.len() - STEPS_AT_ENDS, "more step")));
         }
     }
-    tail.iter().for_each(|step| add_step(&mut text, step));
+    tail.iter().for_each(|word| add_step(&mut text, &word()));
     text.paragraph().prose(format!("Assumes {}.", view.divergence().assumption));
     text
 }
