@@ -19,12 +19,13 @@ mod shaders;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const SECTIONS: [(&str, fn()); 6] = [
+const SECTIONS: [(&str, fn()); 7] = [
     ("peer", peer::run),
     ("editing", editing::run),
     ("commands", commands::run),
     ("logs", logs::run),
     ("pass-scaling", scaling::passes),
+    ("pass-memory", scaling::pass_memory),
     ("command-scaling", scaling::commands),
 ];
 

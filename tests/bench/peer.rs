@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use mesa_nir::text::{edit, read::read_shader};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::measure::{heading, median, milliseconds};
 use crate::session::{Session, middle};
@@ -35,25 +35,50 @@ const PEER: Server = Server {
     takes_whole_text: true,
 };
 
+const SIZES: [usize; 3] = [1_000, 10_000, 100_000];
+
+/// A server with the function open, and its medians so far, in the order of [`WORK`].
+struct Subject {
+    session: Session,
+    /// The parameters of a lookup at a source in the middle of the function.
+    source: Value,
+    figures: Vec<f64>,
+}
+
 pub(crate) fn run() {
+    let mut pairs = SIZES.map(|size| [OURS, PEER].map(|server| server.open_and_edit(size)));
+    let subjects = pairs.as_flattened_mut();
+    for method in ["hover", "definition", "references"] {
+        look_up(subjects, &format!("textDocument/{method}"));
+    }
+    for subject in subjects {
+        subject.figures.push(subject.session.peak_megabytes());
+    }
     heading(&["Work", "Instructions", "nir-lsp", "mlir-lsp-server", "Peer / ours"]);
-    let results =
-        [1_000, 10_000, 100_000].map(|size| (size, OURS.measure(size), PEER.measure(size)));
     for (index, work) in WORK.iter().enumerate() {
-        for (size, ours, peer) in &results {
-            println!(
-                "| {work} | {size} | {:.2} | {:.2} | {:.1} |",
-                ours[index],
-                peer[index],
-                peer[index] / ours[index]
-            );
+        for (size, pair) in SIZES.iter().zip(&pairs) {
+            let [ours, peer] = pair.each_ref().map(|subject| subject.figures[index]);
+            println!("| {work} | {size} | {ours:.2} | {peer:.2} | {:.1} |", peer / ours);
         }
     }
 }
 
+/// Servers and sizes take turns: a lookup is so short that the machine's drift would decide.
+fn look_up(subjects: &mut [Subject], method: &str) {
+    let mut samples = vec![Vec::new(); subjects.len()];
+    for _ in 0..21 {
+        for (Subject { session, source, .. }, samples) in subjects.iter_mut().zip(&mut samples) {
+            let mut once = || assert!(!session.request(method, source.clone()).is_null());
+            samples.extend((0..51).map(|_| milliseconds(&mut once)));
+        }
+    }
+    for (subject, samples) in subjects.iter_mut().zip(samples) {
+        subject.figures.push(median(samples));
+    }
+}
+
 impl Server {
-    /// Medians, in the order of [`WORK`].
-    fn measure(&self, size: usize) -> [f64; 6] {
+    fn open_and_edit(&self, size: usize) -> Subject {
         let text = (self.text)(size);
         let open = median((0..5).map(|_| (self.start)().open(&text)));
         let mut session = (self.start)();
@@ -71,13 +96,7 @@ impl Server {
         }));
 
         let source = json!({"position": {"line": line, "character": column + 6}, "context": {"includeDeclaration": true}});
-        let [hover, definition, references] = ["hover", "definition", "references"].map(|method| {
-            let method = format!("textDocument/{method}");
-            median((0..1001).map(|_| {
-                milliseconds(|| assert!(!session.request(&method, source.clone()).is_null()))
-            }))
-        });
-        [open, edit, hover, definition, references, session.peak_megabytes()]
+        Subject { session, source, figures: vec![open, edit] }
     }
 }
 

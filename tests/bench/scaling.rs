@@ -1,6 +1,7 @@
 //! What ten times the input costs. Each row is the worst of the generated shapes.
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 
 use mesa_nir::cancel::Cancel;
 use mesa_nir::ir::Shader;
@@ -9,7 +10,7 @@ use mesa_nir::settings::Settings;
 use mesa_nir::text::read::read_shader;
 
 use crate::measure::{command, heading, milliseconds, program};
-use crate::shaders::SHAPES;
+use crate::shaders::{SHAPES, as_producer};
 
 const SIZES: [usize; 2] = [1_000, 10_000];
 
@@ -37,32 +38,71 @@ const COMMANDS: [&str; 17] = [
 ];
 
 pub(crate) fn passes() {
-    let shaders = SHAPES
-        .map(|(name, generate)| (name, SIZES.map(|size| read_shader(&generate(size)).shader)));
+    let stages = |text: String| [as_producer(&text), text].map(|text| read_shader(&text).shader);
+    let shaders = SHAPES.map(|(name, generate)| (name, SIZES.map(|size| stages(generate(size)))));
     heading(&["Pass", "Worst shape", "1,000 lines (ms)", "10,000 lines (ms)", "Ratio"]);
     for pass in passes::all() {
         let invocation = pass.name.parse().unwrap();
         let times = shaders.iter().map(|(shape, sizes)| (shape, fastest(&invocation, sizes)));
-        let weight = |[small, large]: [f64; 2]| large / small.max(CLOCK_NOISE_MILLISECONDS);
-        let (shape, [small, large]) =
-            times.max_by(|a, b| weight(a.1).total_cmp(&weight(b.1))).unwrap();
+        let (shape, [small, large]) = steepest(times);
         println!("| `{}` | {shape} | {small:.3} | {large:.3} | {:.1} |", pass.name, large / small);
     }
 }
 
 /// The sizes take turns, so that a slow spell of the machine meets both.
-fn fastest(invocation: &Invocation, sizes: &[Shader; 2]) -> [f64; 2] {
+fn fastest(invocation: &Invocation, sizes: &[[Shader; 2]; 2]) -> [f64; 2] {
     let settings = Settings::default();
-    let once = |shader: &Shader| {
+    let once = |stages: &[Shader; 2]| {
         let mut runner = Runner::new(&settings, &Cancel::default());
-        let (mut producer, mut consumer) = (shader.clone(), shader.clone());
+        let [mut producer, mut consumer] = stages.clone();
         milliseconds(|| match invocation.pass.links_stages() {
             true => runner.invoke_linked(invocation, &mut producer, &mut consumer),
-            false => runner.invoke(invocation, &mut producer),
+            false => runner.invoke(invocation, &mut consumer),
         })
     };
     let rounds = (0..50).map(|_| sizes.each_ref().map(once));
     rounds.fold([f64::INFINITY; 2], |best, times| [0, 1].map(|size| best[size].min(times[size])))
+}
+
+/// Large enough that start-up does not count. Ten times more nesting would be past the limit.
+fn command_sizes(shape: &str) -> [usize; 2] {
+    SIZES.map(|size| if shape == "nesting" { size } else { size * 10 })
+}
+
+/// The peak of `opt` with one pass. It varies little, so one run is enough.
+pub(crate) fn pass_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = SHAPES.map(|(shape, generate)| {
+        let stages = |size| {
+            let text = generate(size);
+            [("producer", as_producer(&text)), ("consumer", text)].map(|(stage, text)| {
+                let path = folder.path().join(format!("{shape}-{size}-{stage}.nir"));
+                std::fs::write(&path, text).unwrap();
+                path
+            })
+        };
+        (shape, command_sizes(shape).map(stages))
+    });
+    heading(&["Pass", "Worst shape", "Smaller (MB)", "Larger (MB)", "Ratio"]);
+    for pass in passes::all() {
+        let peak = |[producer, consumer]: &[PathBuf; 2]| {
+            let opt: [&dyn AsRef<OsStr>; 5] = [&program(), &"opt", &"--pass", &pass.name, consumer];
+            let cost = match pass.links_stages() {
+                true => command(1, &[&opt[..4], &[producer, &"--consumer", consumer]].concat()),
+                false => command(1, &opt),
+            };
+            cost.megabytes
+        };
+        let peaks = files.iter().map(|(shape, sizes)| (shape, sizes.each_ref().map(peak)));
+        let (shape, [small, large]) = steepest(peaks);
+        println!("| `{}` | {shape} | {small:.0} | {large:.0} | {:.1} |", pass.name, large / small);
+    }
+}
+
+/// The shape whose cost grows most.
+fn steepest<Shape>(costs: impl IntoIterator<Item = (Shape, [f64; 2])>) -> (Shape, [f64; 2]) {
+    let growth = |[small, large]: [f64; 2]| large / small.max(CLOCK_NOISE_MILLISECONDS);
+    costs.into_iter().max_by(|a, b| growth(a.1).total_cmp(&growth(b.1))).unwrap()
 }
 
 pub(crate) fn commands() {
@@ -77,9 +117,7 @@ pub(crate) fn commands() {
     ]);
     for line in COMMANDS {
         let costs = SHAPES.map(|(shape, generate)| {
-            // Ten times more nesting would be past the limit.
-            let sizes = SIZES.map(|size| if shape == "nesting" { size } else { size * 10 });
-            let costs = sizes.map(|size| {
+            let costs = command_sizes(shape).map(|size| {
                 let path = folder.path().join("shader.nir").display().to_string();
                 std::fs::write(&path, generate(size)).unwrap();
                 let line = if line.contains('%') && line.contains("FILE") {
@@ -100,10 +138,7 @@ pub(crate) fn commands() {
             .map(|(_, [small, large])| large.megabytes / small.megabytes)
             .fold(0.0, f64::max);
         let times = costs.map(|(shape, costs)| (shape, costs.map(|cost| cost.milliseconds)));
-        let (shape, [small, large]) = times
-            .into_iter()
-            .max_by(|a, b| (a.1[1] / a.1[0]).total_cmp(&(b.1[1] / b.1[0])))
-            .unwrap();
+        let (shape, [small, large]) = steepest(times);
         println!(
             "| `{line}` | {shape} | {small:.0} | {large:.0} | {:.1} | {memory:.1} |",
             large / small

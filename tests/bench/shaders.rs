@@ -39,6 +39,14 @@ block b{end_block}:
     )
 }
 
+/// The same code as the stage that feeds a [`fragment`] shader, for the passes that link.
+pub(crate) fn as_producer(fragment: &str) -> String {
+    fragment
+        .replacen("MESA_SHADER_FRAGMENT", "MESA_SHADER_VERTEX", 1)
+        .replacen("VARYING_SLOT_VAR0", "VERT_ATTRIB_GENERIC0", 1)
+        .replacen("FRAG_RESULT_DATA0", "VARYING_SLOT_VAR0", 1)
+}
+
 /// Groups of arithmetic, each with an `if` and a phi.
 pub(crate) fn mixed(instructions: usize) -> String {
     let (mut body, groups) = (String::new(), instructions / GROUP);
