@@ -1,7 +1,7 @@
 //! Every command answers or refuses, with a message, on input that is huge, absurd or damaged.
 //!
-//! The huge cases need an optimized build, so they are ignored by default:
-//! `cargo test --release -p nir-lsp --test robustness -- --ignored`.
+//! The huge cases run only in an optimized build, since the time limit is for that:
+//! `cargo test --release -p nir-lsp --test robustness`.
 
 #![cfg(target_os = "linux")]
 
@@ -171,7 +171,7 @@ fn dumps_with_lines_dropped_doubled_or_cut() {
 }
 
 #[test]
-#[ignore = "needs an optimized build"]
+#[cfg_attr(debug_assertions, ignore = "needs an optimized build")]
 fn nesting_at_and_past_the_limit() {
     is_refused("2,000 nested ifs", &nested_ifs(2_000), "0 errors");
     is_refused("100,000 nested ifs", &nested_ifs(100_000), "limit");
@@ -187,13 +187,13 @@ fn nesting_at_and_past_the_limit() {
 }
 
 #[test]
-#[ignore = "needs an optimized build"]
+#[cfg_attr(debug_assertions, ignore = "needs an optimized build")]
 fn a_chain_of_100_000_values() {
     is_refused("a chain", &chain(100_000), "0 errors");
 }
 
 #[test]
-#[ignore = "needs an optimized build"]
+#[cfg_attr(debug_assertions, ignore = "needs an optimized build")]
 fn lines_and_shaders_past_the_limit() {
     let long = fragment(&format!("32 %3 = fadd %2{}\n", ", %2".repeat(2 << 20)), 2, 1);
     is_refused("an 8 MB line", &long, "limit");
@@ -202,7 +202,7 @@ fn lines_and_shaders_past_the_limit() {
 }
 
 #[test]
-#[ignore = "needs an optimized build"]
+#[cfg_attr(debug_assertions, ignore = "needs an optimized build")]
 fn endless_loops() {
     let endless = fragment("loop {\nblock b1:\n32 %3 = fadd %2, %2\n}\nblock b2:\n", 2, 3);
     is_refused("an endless loop", &endless, "0 errors");
