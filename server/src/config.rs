@@ -3,9 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mesa_nir::diagnostic::Span;
-use mesa_nir::passes::Invocation;
-use mesa_nir::settings::Settings;
+use nir_ir::diagnostic::Span;
+use nir_passes::Invocation;
+use nir_settings::Settings;
 use toml::{Table, Value};
 
 use crate::files;

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::mpsc::{self, Receiver};
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::log::{Region, Scanner};
-use mesa_nir::text::read::is_opcode;
+use nir_ir::cancel::Cancel;
+use nir_text::log::{Region, Scanner};
+use nir_text::read::is_opcode;
 
 const PIECE_BYTES: usize = 1 << 20;
 

@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
-use crate::ir::{BlockId, Cfg};
+use nir_ir::{BlockId, Cfg};
 
 #[derive(Clone, Debug, Default)]
 struct Node {
@@ -21,15 +21,15 @@ struct Node {
 
 /// The dominator tree. It holds as long as its [`Cfg`] does.
 #[derive(Clone, Debug)]
-pub(crate) struct Dominance {
+pub struct Dominance {
     nodes: SecondaryMap<BlockId, Node>,
 }
 
 /// For each block, the blocks at which its dominance ends, in program order.
-pub(crate) type Frontiers = SecondaryMap<BlockId, SmallVec<[BlockId; 2]>>;
+pub type Frontiers = SecondaryMap<BlockId, SmallVec<[BlockId; 2]>>;
 
 impl Dominance {
-    pub(crate) fn new(cfg: &Cfg) -> Self {
+    pub fn new(cfg: &Cfg) -> Self {
         let mut nodes = SecondaryMap::<BlockId, Node>::new();
         let search = Search::new(cfg);
         for (&block, idom) in search.blocks.iter().zip(search.idoms(cfg)).skip(1) {
@@ -59,23 +59,23 @@ impl Dominance {
     }
 
     /// Whether every path to `block` passes through `dominator`. A block dominates itself.
-    pub(crate) fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {
+    pub fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {
         !self.is_reachable(block)
             || self.nodes[dominator].subtree.contains(&self.nodes[block].subtree.start)
     }
 
     /// The immediate dominator; `None` for the start block and for unreachable ones.
-    pub(crate) fn idom(&self, block: BlockId) -> Option<BlockId> {
+    pub fn idom(&self, block: BlockId) -> Option<BlockId> {
         self.nodes[block].idom.expand()
     }
 
     /// The positions in preorder of all that `block` dominates, itself first.
-    pub(crate) fn subtree(&self, block: BlockId) -> Option<Range<u32>> {
+    pub fn subtree(&self, block: BlockId) -> Option<Range<u32>> {
         self.is_reachable(block).then(|| self.nodes[block].subtree.clone())
     }
 
     /// Takes time in the size of the result.
-    pub(crate) fn frontiers(&self, cfg: &Cfg) -> Frontiers {
+    pub fn frontiers(&self, cfg: &Cfg) -> Frontiers {
         let mut frontiers = Frontiers::new();
         for &join in cfg.blocks() {
             for &pred in cfg.preds(join).iter().filter(|&&pred| self.is_reachable(pred)) {
@@ -176,7 +176,7 @@ impl Forest {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Body, Builder, Cursor, Jump, Origin};
+    use nir_ir::{Body, Builder, Cursor, Jump, Origin};
 
     fn random_graph(rng: &mut fastrand::Rng) -> Body {
         let mut body = Body::new();

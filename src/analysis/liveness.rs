@@ -11,7 +11,7 @@ use cranelift_entity::SecondaryMap;
 use serde::Serialize;
 
 use super::divergence::{BodyDivergence, Level};
-use crate::ir::{BlockId, Body, CfEvent, DefId, InstrId, InstrKind, LoopId};
+use nir_ir::{BlockId, Body, CfEvent, DefId, InstrId, InstrKind, LoopId};
 
 /// How many 32-bit registers the live values need. Constants, undefined values and derefs need
 /// none, and a boolean needs one.
@@ -25,7 +25,7 @@ pub struct Pressure {
 
 impl Pressure {
     /// The greater of each count. The three peaks need not be at one point.
-    pub(crate) fn max(self, other: Self) -> Self {
+    pub fn max(self, other: Self) -> Self {
         Self {
             uniform: self.uniform.max(other.uniform),
             divergent: self.divergent.max(other.divergent),
@@ -44,7 +44,7 @@ impl Pressure {
 
 /// The live range of every def. A `decl_reg` stands for its register.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Liveness {
+pub struct Liveness {
     positions: SecondaryMap<InstrId, u32>,
     /// The positions after which the value is live.
     ranges: SecondaryMap<DefId, Range<u32>>,
@@ -52,7 +52,7 @@ pub(crate) struct Liveness {
 }
 
 impl Liveness {
-    pub(crate) fn new(body: &Body) -> Self {
+    pub fn new(body: &Body) -> Self {
         let mut liveness = Self::default();
         let (mut block_ends, mut loops) =
             (SecondaryMap::<BlockId, u32>::new(), SecondaryMap::<LoopId, Range<u32>>::new());
@@ -117,11 +117,7 @@ impl Liveness {
     }
 
     /// The pressure after each instruction, in program order.
-    pub(crate) fn pressure(
-        &self,
-        body: &Body,
-        divergence: &BodyDivergence,
-    ) -> Vec<(InstrId, Pressure)> {
+    pub fn pressure(&self, body: &Body, divergence: &BodyDivergence) -> Vec<(InstrId, Pressure)> {
         let mut changes = vec![[Pressure::default(); 2]; self.end as usize + 1];
         for (def, range) in self.ranges.iter().filter(|(_, range)| !range.is_empty()) {
             let (level, size) = (divergence.value(body, def), registers(body, def));
@@ -139,7 +135,7 @@ impl Liveness {
     }
 
     /// The most registers of each kind that are needed at any point.
-    pub(crate) fn peak(&self, body: &Body, divergence: &BodyDivergence) -> Pressure {
+    pub fn peak(&self, body: &Body, divergence: &BodyDivergence) -> Pressure {
         let points = self.pressure(body, divergence).into_iter().map(|(_, pressure)| pressure);
         points.fold(Pressure::default(), Pressure::max)
     }
@@ -159,9 +155,9 @@ fn registers(body: &Body, def: DefId) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::Divergence;
-    use crate::ir::Shader;
-    use crate::text::read::read_shader;
+    use crate::Divergence;
+    use nir_ir::Shader;
+    use nir_text::read::read_shader;
 
     fn read(code: &str) -> Shader {
         let reading =

@@ -1,16 +1,16 @@
 //! What messages call values and blocks.
 
-use crate::ir::{AluOp, Body, DefId, IntrinsicOp, Release, Shader};
+use nir_ir::{AluOp, Body, DefId, IntrinsicOp, Release, Shader};
 
 /// The spelling of one dump.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Names {
+pub struct Names {
     is_old: bool,
     has_old_registers: bool,
 }
 
 impl Names {
-    pub(crate) fn of(shader: &Shader) -> Self {
+    pub fn of(shader: &Shader) -> Self {
         let releases = &shader.releases;
         Self {
             is_old: *releases.end() < Release(23, 2),
@@ -20,7 +20,7 @@ impl Names {
 
     /// The name in the text. Old syntax has none for a modified source or a register's value, so
     /// those go by what they read or write.
-    pub(crate) fn value(self, body: &Body, mut def: DefId) -> String {
+    pub fn value(self, body: &Body, mut def: DefId) -> String {
         // A negation of an absolute value is the longest run of modifiers.
         for _ in 0..2 {
             def = if is_source_modifier(body, def) { body[def].src(0) } else { def };
@@ -56,7 +56,7 @@ impl Names {
             .as_deref()
     }
 
-    pub(crate) fn block(self, number: u32) -> String {
+    pub fn block(self, number: u32) -> String {
         if self.is_old { format!("block_{number}") } else { format!("b{number}") }
     }
 }

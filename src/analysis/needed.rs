@@ -2,13 +2,10 @@
 
 use cranelift_entity::EntitySet;
 
-use crate::ir::{Body, InstrId};
+use nir_ir::{Body, InstrId};
 
 /// Those with an effect, the conditions of `if`s, `also`, and all that these read.
-pub(crate) fn needed_instrs(
-    body: &Body,
-    also: impl IntoIterator<Item = InstrId>,
-) -> EntitySet<InstrId> {
+pub fn needed_instrs(body: &Body, also: impl IntoIterator<Item = InstrId>) -> EntitySet<InstrId> {
     let effects = body.instrs().filter(|&instr| !body.can_eliminate(instr));
     let conditions = body.ifs().map(|id| body[id].condition());
     let mut pending: Vec<_> = effects.chain(conditions).chain(also).collect();

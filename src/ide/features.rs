@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use super::{Action, Completion, Fold, Hint, Hover, Reference, Signature, Symbol, TextEdit, Token};
-use crate::diagnostic::{Diagnostic, Span};
+use nir_ir::diagnostic::{Diagnostic, Span};
 
 /// Offsets and spans are bytes of the dump's own text. An offset may be the text's length.
 pub trait Features: Debug + Send + Sync {

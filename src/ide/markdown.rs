@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-use crate::ir::Origin;
+use nir_ir::Origin;
 
 /// A text under construction. Every method escapes its argument, so any of them may hold users' text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Completion of `NAME=key:value,…` in the strings of `[pipeline]`.
 
 use super::{Completion, CompletionKind, Markdown};
-use crate::passes::{self, ParamKind};
+use nir_passes::ParamKind;
 
 /// What could follow `before`, which is the text of a `nir-lsp.toml` up to the cursor.
 pub fn complete_pass(before: &str) -> Vec<Completion> {
@@ -15,11 +15,11 @@ pub fn complete_pass(before: &str) -> Vec<Completion> {
         replaces: before.len() - word.len()..before.len(),
     };
     let mut found: Vec<_> = match written.split_once('=') {
-        None => passes::all()
+        None => nir_passes::all()
             .map(|pass| item(pass.name.into(), CompletionKind::Opcode, None, pass.summary))
             .collect(),
         Some((name, args)) => {
-            let params = passes::find(name).map_or(&[][..], |pass| pass.params).iter();
+            let params = nir_passes::find(name).map_or(&[][..], |pass| pass.params).iter();
             match args.rsplit(',').next().unwrap_or_default().split_once(':') {
                 None => params
                     .map(|param| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::passes::Invocation;
+use nir_passes::Invocation;
 
 /// What a preview shows. `docs/protocol.md` describes each.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

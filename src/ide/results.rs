@@ -2,7 +2,7 @@
 //! within the dump; the server moves both to their place in the file.
 
 use super::{Markdown, TextEdit};
-use crate::diagnostic::{Diagnostic, Span};
+use nir_ir::diagnostic::{Diagnostic, Span};
 
 /// An explanation of the text at `span`.
 #[derive(Clone, Debug, PartialEq, Eq)]

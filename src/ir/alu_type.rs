@@ -21,16 +21,16 @@ pub struct AluType {
 }
 
 impl AluType {
-    pub(crate) const FLOAT32: Self = Self::sized(BaseType::Float, 32);
-    pub(crate) const INT32: Self = Self::sized(BaseType::Int, 32);
-    pub(crate) const UINT32: Self = Self::sized(BaseType::Uint, 32);
+    pub const FLOAT32: Self = Self::sized(BaseType::Float, 32);
+    pub const INT32: Self = Self::sized(BaseType::Int, 32);
+    pub const UINT32: Self = Self::sized(BaseType::Uint, 32);
 
-    pub(crate) const fn sized(base: BaseType, bit_size: u8) -> Self {
+    pub const fn sized(base: BaseType, bit_size: u8) -> Self {
         Self { base, bit_size: Some(bit_size) }
     }
 
     /// Reads `float32` or `uint`.
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let bit_size = match &name[base.len()..] {
             "" => None,

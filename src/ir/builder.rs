@@ -10,7 +10,7 @@ use super::{
 
 /// Inserts at a cursor, which moves past each new instruction.
 #[derive(Debug)]
-pub(crate) struct Builder<'a> {
+pub struct Builder<'a> {
     pub body: &'a mut Body,
     pub cursor: Cursor,
     /// Given to all that is made.
@@ -20,26 +20,26 @@ pub(crate) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(crate) fn new(body: &'a mut Body, cursor: Cursor, origin: Origin) -> Self {
+    pub fn new(body: &'a mut Body, cursor: Cursor, origin: Origin) -> Self {
         Self { body, cursor, origin, exact: false }
     }
 
     /// Builds before `instr`, with its origin and exactness.
-    pub(crate) fn before(body: &'a mut Body, instr: InstrId) -> Self {
+    pub fn before(body: &'a mut Body, instr: InstrId) -> Self {
         let (origin, exact) =
             (body[instr].origin, body[instr].as_alu().is_some_and(|alu| alu.exact));
         Self { body, cursor: Cursor::Before(instr), origin, exact }
     }
 
     /// Builds after `instr`, and after all phis if it is one.
-    pub(crate) fn after(body: &'a mut Body, instr: InstrId) -> Self {
+    pub fn after(body: &'a mut Body, instr: InstrId) -> Self {
         let phi_block = body.block_of(instr).filter(|_| body[instr].is_phi());
         let cursor = phi_block.map_or(Cursor::After(instr), |block| body.after_phis(block));
         Self { cursor, ..Self::before(body, instr) }
     }
 
     /// Any instruction; it has a def if it has a shape.
-    pub(crate) fn instr(
+    pub fn instr(
         &mut self,
         kind: InstrKind,
         srcs: impl IntoIterator<Item = Src>,
@@ -51,32 +51,32 @@ impl<'a> Builder<'a> {
         id
     }
 
-    pub(crate) fn constant(&mut self, values: impl IntoIterator<Item = Scalar>) -> DefId {
+    pub fn constant(&mut self, values: impl IntoIterator<Item = Scalar>) -> DefId {
         let values: Constant = values.into_iter().collect();
         let shape =
             Shape::new(values.len() as u8, values.first().map_or(0, |value| value.bit_size()));
         self.instr(InstrKind::Const(values), [], Some(shape))
     }
 
-    pub(crate) fn int(&mut self, value: i64, bit_size: u8) -> DefId {
+    pub fn int(&mut self, value: i64, bit_size: u8) -> DefId {
         self.constant([Scalar::from_int(value, bit_size)])
     }
 
-    pub(crate) fn float(&mut self, value: f64, bit_size: u8) -> DefId {
+    pub fn float(&mut self, value: f64, bit_size: u8) -> DefId {
         self.constant([Scalar::from_float(value, bit_size)])
     }
 
-    pub(crate) fn bool(&mut self, value: bool) -> DefId {
+    pub fn bool(&mut self, value: bool) -> DefId {
         self.constant([Scalar::from_bool(value, 1)])
     }
 
-    pub(crate) fn undef(&mut self, shape: Shape) -> DefId {
+    pub fn undef(&mut self, shape: Shape) -> DefId {
         self.instr(InstrKind::Undef, [], Some(shape))
     }
 
     /// An ALU instruction on whole values. It is as wide as the widest per-component source, and a
     /// narrower source repeats its last component.
-    pub(crate) fn alu(&mut self, op: AluOp, srcs: impl AsRef<[DefId]>) -> DefId {
+    pub fn alu(&mut self, op: AluOp, srcs: impl AsRef<[DefId]>) -> DefId {
         let (srcs, info) = (srcs.as_ref(), op.info());
         let per_component =
             srcs.iter().zip(&info.srcs).filter(|(_, operand)| operand.num_components.is_none());
@@ -93,7 +93,7 @@ impl<'a> Builder<'a> {
 
     /// An ALU instruction on swizzled sources. An opcode with a result of fixed width ignores
     /// `num_components`.
-    pub(crate) fn alu_swizzled(
+    pub fn alu_swizzled(
         &mut self,
         op: AluOp,
         srcs: impl AsRef<[Src]>,
@@ -116,14 +116,14 @@ impl<'a> Builder<'a> {
     }
 
     /// `op` on a value and an integer constant of its size, or of the size that the opcode fixes.
-    pub(crate) fn alu_imm(&mut self, op: AluOp, src: DefId, immediate: i64) -> DefId {
+    pub fn alu_imm(&mut self, op: AluOp, src: DefId, immediate: i64) -> DefId {
         let bit_size = op.info().srcs[1].ty.bit_size.unwrap_or(self.body.bit_size(src));
         let immediate = self.int(immediate, bit_size);
         self.alu(op, [src, immediate])
     }
 
     /// The first `num_components` channels of `src` as a value; no move if it is one already.
-    pub(crate) fn mov(&mut self, src: Src, num_components: u8) -> DefId {
+    pub fn mov(&mut self, src: Src, num_components: u8) -> DefId {
         if num_components == self.body.num_components(src.def)
             && src.swizzle.is_identity(num_components)
         {
@@ -133,25 +133,21 @@ impl<'a> Builder<'a> {
     }
 
     /// What source `index` of an ALU instruction reads, as a value.
-    pub(crate) fn alu_src(&mut self, instr: InstrId, index: usize) -> DefId {
+    pub fn alu_src(&mut self, instr: InstrId, index: usize) -> DefId {
         self.mov(self.body[instr].srcs()[index], self.body.src_width(instr, index))
     }
 
-    pub(crate) fn channel(&mut self, def: DefId, component: u8) -> DefId {
+    pub fn channel(&mut self, def: DefId, component: u8) -> DefId {
         self.mov(Src::swizzled(def, Swizzle::splat(component)), 1)
     }
 
-    pub(crate) fn swizzle(
-        &mut self,
-        def: DefId,
-        components: impl IntoIterator<Item = u8>,
-    ) -> DefId {
+    pub fn swizzle(&mut self, def: DefId, components: impl IntoIterator<Item = u8>) -> DefId {
         let components: SmallVec<[u8; 16]> = components.into_iter().collect();
         self.mov(Src::swizzled(def, components.iter().copied().collect()), components.len() as u8)
     }
 
     /// Gathers channels, or scalar values, into a vector. Their count must be a valid width.
-    pub(crate) fn vec(&mut self, channels: impl IntoIterator<Item = impl Into<Channel>>) -> DefId {
+    pub fn vec(&mut self, channels: impl IntoIterator<Item = impl Into<Channel>>) -> DefId {
         let srcs: SmallVec<[Src; 4]> =
             channels.into_iter().map(|channel| channel.into().into()).collect();
         match srcs[..] {
@@ -161,7 +157,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An intrinsic with a result.
-    pub(crate) fn load(
+    pub fn load(
         &mut self,
         intrinsic: Intrinsic,
         srcs: impl IntoIterator<Item = DefId>,
@@ -171,7 +167,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An intrinsic with no result.
-    pub(crate) fn effect(
+    pub fn effect(
         &mut self,
         intrinsic: Intrinsic,
         srcs: impl IntoIterator<Item = DefId>,
@@ -179,40 +175,40 @@ impl<'a> Builder<'a> {
         self.instr(InstrKind::Intrinsic(intrinsic), srcs.into_iter().map(Src::from), None)
     }
 
-    pub(crate) fn jump(&mut self, jump: Jump) -> InstrId {
+    pub fn jump(&mut self, jump: Jump) -> InstrId {
         self.instr(InstrKind::Jump(jump), [], None)
     }
 
     /// A phi at the cursor. [`Body::add_phi_src`] adds sources that are not known yet.
-    pub(crate) fn phi(&mut self, shape: Shape, srcs: impl AsRef<[(BlockId, DefId)]>) -> DefId {
+    pub fn phi(&mut self, shape: Shape, srcs: impl AsRef<[(BlockId, DefId)]>) -> DefId {
         let srcs = srcs.as_ref();
         let preds = srcs.iter().map(|&(pred, _)| pred).collect();
         self.instr(InstrKind::Phi(preds), srcs.iter().map(|&(_, def)| def.into()), Some(shape))
     }
 
     /// Inserts an `if`, and moves to its then branch.
-    pub(crate) fn push_if(&mut self, condition: DefId) -> IfId {
+    pub fn push_if(&mut self, condition: DefId) -> IfId {
         let id = self.body.insert_if(self.cursor, condition, self.origin);
         self.cursor = Cursor::BlockEnd(self.body[id].then_list().last);
         id
     }
 
-    pub(crate) fn push_else(&mut self, id: IfId) {
+    pub fn push_else(&mut self, id: IfId) {
         self.cursor = Cursor::BlockEnd(self.body[id].else_list().last);
     }
 
-    pub(crate) fn pop_if(&mut self, id: IfId) {
+    pub fn pop_if(&mut self, id: IfId) {
         self.cursor = self.body.after_phis(self.body[id].after());
     }
 
     /// Moves past the `if`, and merges a value from each branch.
-    pub(crate) fn if_phi(&mut self, id: IfId, then_value: DefId, else_value: DefId) -> DefId {
+    pub fn if_phi(&mut self, id: IfId, then_value: DefId, else_value: DefId) -> DefId {
         self.pop_if(id);
         let (then_end, else_end) = (self.body[id].then_list().last, self.body[id].else_list().last);
         self.phi(self.body.shape(then_value), [(then_end, then_value), (else_end, else_value)])
     }
 
-    pub(crate) fn deref_var(&mut self, id: VarId, variable: &Variable) -> DefId {
+    pub fn deref_var(&mut self, id: VarId, variable: &Variable) -> DefId {
         let deref = Deref {
             kind: DerefKind::Var(id),
             modes: smallvec![variable.mode.clone()],
@@ -222,7 +218,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An element, column or component of `parent`; `None` if its type has none.
-    pub(crate) fn deref_array(&mut self, parent: DefId, index: super::ArrayIndex) -> Option<DefId> {
+    pub fn deref_array(&mut self, parent: DefId, index: super::ArrayIndex) -> Option<DefId> {
         let outer = self.body[parent].as_deref()?;
         let (constant, dynamic) = match index {
             super::ArrayIndex::Const(value) => (Some(value), None),
@@ -238,12 +234,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Loads through a deref of a scalar or vector.
-    pub(crate) fn load_deref(&mut self, deref: DefId) -> DefId {
+    pub fn load_deref(&mut self, deref: DefId) -> DefId {
         let shape = self.body[deref].as_deref().and_then(|deref| deref.ty.shape());
         self.load(Intrinsic::new(IntrinsicOp::LoadDeref), [deref], shape.unwrap_or(Shape::UNKNOWN))
     }
 
-    pub(crate) fn store_deref(
+    pub fn store_deref(
         &mut self,
         deref: DefId,
         value: DefId,

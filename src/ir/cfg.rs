@@ -15,13 +15,13 @@ struct Node {
 
 /// Edges and program order. It holds until control flow or a jump changes.
 #[derive(Clone, Debug)]
-pub(crate) struct Cfg {
+pub struct Cfg {
     order: Vec<BlockId>,
     nodes: SecondaryMap<BlockId, Node>,
 }
 
 impl Cfg {
-    pub(crate) fn new(body: &Body) -> Self {
+    pub fn new(body: &Body) -> Self {
         let mut cfg = Self { order: Vec::new(), nodes: SecondaryMap::new() };
         cfg.nodes.resize(body.block_capacity());
         let mut loops = Vec::new();
@@ -50,30 +50,30 @@ impl Cfg {
     }
 
     /// All blocks in program order, the end block last.
-    pub(crate) fn blocks(&self) -> &[BlockId] {
+    pub fn blocks(&self) -> &[BlockId] {
         &self.order
     }
 
     /// The 2 of `b2`: the position in program order. `u32::MAX` if the block is not in the body.
-    pub(crate) fn number(&self, block: BlockId) -> u32 {
+    pub fn number(&self, block: BlockId) -> u32 {
         self.nodes[block].number.unwrap_or(u32::MAX)
     }
 
     /// In program order.
-    pub(crate) fn preds(&self, block: BlockId) -> &[BlockId] {
+    pub fn preds(&self, block: BlockId) -> &[BlockId] {
         &self.nodes[block].preds
     }
 
-    pub(crate) fn succs(&self, block: BlockId) -> &[BlockId] {
+    pub fn succs(&self, block: BlockId) -> &[BlockId] {
         &self.nodes[block].succs
     }
 
-    pub(crate) fn innermost_loop(&self, block: BlockId) -> Option<LoopId> {
+    pub fn innermost_loop(&self, block: BlockId) -> Option<LoopId> {
         self.nodes[block].innermost_loop
     }
 
     /// Whether `block` is inside the loop, at any depth.
-    pub(crate) fn loop_contains(&self, body: &Body, id: LoopId, block: BlockId) -> bool {
+    pub fn loop_contains(&self, body: &Body, id: LoopId, block: BlockId) -> bool {
         (self.number(body[id].header())..self.number(body[id].after()))
             .contains(&self.number(block))
     }

@@ -23,7 +23,7 @@ impl Scalar {
     }
 
     /// True is all ones at every size.
-    pub(crate) fn from_bool(value: bool, bit_size: u8) -> Self {
+    pub fn from_bool(value: bool, bit_size: u8) -> Self {
         Self::from_int(-i64::from(value), bit_size)
     }
 
@@ -53,7 +53,7 @@ impl Scalar {
         (self.bits << unused) as i64 >> unused
     }
 
-    pub(crate) fn as_bool(self) -> bool {
+    pub fn as_bool(self) -> bool {
         self.bits != 0
     }
 
@@ -69,7 +69,7 @@ impl Scalar {
 }
 
 /// The components of a constant vector, all of one bit size.
-pub(crate) type Constant = SmallVec<[Scalar; 1]>;
+pub type Constant = SmallVec<[Scalar; 1]>;
 
 #[cfg(test)]
 mod tests {

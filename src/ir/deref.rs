@@ -23,7 +23,7 @@ pub enum DerefKind {
 }
 
 impl DerefKind {
-    pub(crate) fn opcode_name(&self) -> &'static str {
+    pub fn opcode_name(&self) -> &'static str {
         match self {
             Self::Var(_) => "deref_var",
             Self::Array(_) | Self::ArrayWildcard => "deref_array",
@@ -45,21 +45,21 @@ pub struct Deref {
 }
 
 impl Deref {
-    pub(crate) fn mode_is(&self, mode: &VarMode) -> bool {
+    pub fn mode_is(&self, mode: &VarMode) -> bool {
         self.modes.as_slice() == std::slice::from_ref(mode)
     }
 }
 
 /// The index of an array deref.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum ArrayIndex {
+pub enum ArrayIndex {
     Const(i64),
     Dynamic(DefId),
 }
 
 impl Body {
     /// The index, if `deref` is an array step.
-    pub(crate) fn deref_index(&self, deref: DefId) -> Option<ArrayIndex> {
+    pub fn deref_index(&self, deref: DefId) -> Option<ArrayIndex> {
         let (DerefKind::Array(written) | DerefKind::PtrAsArray(written)) =
             self[deref].as_deref()?.kind
         else {
@@ -76,7 +76,7 @@ impl Body {
     }
 
     /// The deref that this one continues. A cast of a plain value has none.
-    pub(crate) fn deref_parent(&self, deref: DefId) -> Option<DefId> {
+    pub fn deref_parent(&self, deref: DefId) -> Option<DefId> {
         self[deref].as_deref()?;
         let parent = self[deref].srcs().first()?.def;
         self[parent].as_deref().map(|_| parent)
@@ -84,7 +84,7 @@ impl Body {
 
     /// The steps from the root to `deref`. A chain past the nesting limit, as in a deref that is
     /// its own parent, is cut there.
-    pub(crate) fn deref_path(&self, deref: DefId) -> SmallVec<[DefId; 4]> {
+    pub fn deref_path(&self, deref: DefId) -> SmallVec<[DefId; 4]> {
         let steps = std::iter::successors(Some(deref), |&step| self.deref_parent(step));
         let mut path: SmallVec<[DefId; 4]> = steps.take(crate::limits::NESTING + 1).collect();
         path.reverse();
@@ -92,7 +92,7 @@ impl Body {
     }
 
     /// The variable at the root of a path with no casts.
-    pub(crate) fn deref_var(&self, deref: DefId) -> Option<VarId> {
+    pub fn deref_var(&self, deref: DefId) -> Option<VarId> {
         for &step in self.deref_path(deref).iter().rev() {
             match self[step].as_deref()?.kind {
                 DerefKind::Var(var) => return Some(var),

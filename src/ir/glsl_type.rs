@@ -29,7 +29,7 @@ pub enum SamplerDim {
 
 impl SamplerDim {
     /// The number of coordinates, without the array layer.
-    pub(crate) fn num_coords(self) -> u8 {
+    pub fn num_coords(self) -> u8 {
         match self {
             Self::Dim1 | Self::Buf => 1,
             Self::Dim3 | Self::Cube => 3,
@@ -101,7 +101,7 @@ const NUMERIC: [(&str, &str, AluType); 12] = {
 
 impl GlslType {
     /// Reads any printed name, such as `vec4[3][2]`. What is not understood is opaque.
-    pub(crate) fn from_name(mut name: &str) -> Self {
+    pub fn from_name(mut name: &str) -> Self {
         let mut dims = SmallVec::new();
         while let Some((rest, length)) =
             name.strip_suffix(']').and_then(|open| open.rsplit_once('['))
@@ -123,7 +123,7 @@ impl GlslType {
     }
 
     /// A scalar or vector.
-    pub(crate) fn vector(ty: AluType, num_components: u8) -> Self {
+    pub fn vector(ty: AluType, num_components: u8) -> Self {
         let same =
             |own: AluType| own == ty || own.base == BaseType::Bool && ty.base == BaseType::Bool;
         match NUMERIC.iter().find(|(.., own)| same(*own)) {
@@ -135,16 +135,16 @@ impl GlslType {
         }
     }
 
-    pub(crate) fn array_of(mut self, length: u32) -> Self {
+    pub fn array_of(mut self, length: u32) -> Self {
         self.dims.insert(0, length);
         self
     }
 
-    pub(crate) fn is_array(&self) -> bool {
+    pub fn is_array(&self) -> bool {
         !self.dims.is_empty()
     }
 
-    pub(crate) fn without_array(&self) -> Self {
+    pub fn without_array(&self) -> Self {
         Self {
             element_name: self.element_name.clone(),
             element: self.element,
@@ -153,12 +153,12 @@ impl GlslType {
     }
 
     /// The number of array elements over all dimensions; one for a type that is no array.
-    pub(crate) fn flat_length(&self) -> u64 {
+    pub fn flat_length(&self) -> u64 {
         self.dims.iter().fold(1, |total, &length| total.saturating_mul(length.into()))
     }
 
     /// What an array deref yields, an element, column or component, and how many there are.
-    pub(crate) fn indexed(&self) -> Option<(Self, u32)> {
+    pub fn indexed(&self) -> Option<(Self, u32)> {
         match (self.dims.split_first(), self.element) {
             (Some((&length, inner)), _) => {
                 Some((Self { dims: inner.into(), ..self.without_array() }, length))
@@ -174,16 +174,16 @@ impl GlslType {
     }
 
     /// The type of the element's scalars.
-    pub(crate) fn scalar_type(&self) -> Option<AluType> {
+    pub fn scalar_type(&self) -> Option<AluType> {
         if let Element::Numeric { ty, .. } = self.element { Some(ty) } else { None }
     }
 
-    pub(crate) fn image_type(&self) -> Option<ImageType> {
+    pub fn image_type(&self) -> Option<ImageType> {
         if let Element::Image(image) = self.element { Some(image) } else { None }
     }
 
     /// The size of a loaded value, if the type is a scalar or vector.
-    pub(crate) fn shape(&self) -> Option<Shape> {
+    pub fn shape(&self) -> Option<Shape> {
         match self.element {
             Element::Numeric { ty, rows, columns: 1 } if !self.is_array() => {
                 Some(Shape::new(rows, ty.bit_size?))

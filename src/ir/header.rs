@@ -29,17 +29,17 @@ fn same_key(written: &str, key: &str) -> bool {
 }
 
 impl Header {
-    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+    pub fn get(&self, key: &str) -> Option<&str> {
         self.fields.iter().find(|field| same_key(&field.key, key))?.value.as_deref()
     }
 
     /// Mesa leaves out a field that is false.
-    pub(crate) fn flag(&self, key: &str) -> bool {
+    pub fn flag(&self, key: &str) -> bool {
         self.get(key) == Some("true")
     }
 
     /// A decimal number, or a hexadecimal one such as `0x00000000'00000003`.
-    pub(crate) fn number(&self, key: &str) -> Option<u128> {
+    pub fn number(&self, key: &str) -> Option<u128> {
         let text = self.get(key)?;
         match text.strip_prefix("0x") {
             Some(hex) => u128::from_str_radix(&hex.replace('\'', ""), 16).ok(),
@@ -48,7 +48,7 @@ impl Header {
     }
 
     /// A set of slots such as `0,32-34`, as a mask. Mesa leaves out an empty one.
-    pub(crate) fn slots(&self, key: &str) -> u64 {
+    pub fn slots(&self, key: &str) -> u64 {
         let range = |text: &str| {
             let (first, last) = text.split_once('-').unwrap_or((text, text));
             Some(first.trim().parse::<u32>().ok()?..=last.trim().parse::<u32>().ok()?.min(63))
@@ -58,7 +58,7 @@ impl Header {
     }
 
     /// Replaces a value, or appends the field.
-    pub(crate) fn set(&mut self, key: &str, value: impl ToSmolStr) {
+    pub fn set(&mut self, key: &str, value: impl ToSmolStr) {
         let value = Some(value.to_smolstr());
         match self.fields.iter_mut().find(|field| same_key(&field.key, key)) {
             Some(field) => field.value = value,
@@ -66,7 +66,7 @@ impl Header {
         }
     }
 
-    pub(crate) fn set_slots(&mut self, key: &str, mask: u64) {
+    pub fn set_slots(&mut self, key: &str, mask: u64) {
         if mask == 0 {
             return self.remove(key);
         }
@@ -78,19 +78,19 @@ impl Header {
         self.set(key, ranges.join(","));
     }
 
-    pub(crate) fn remove(&mut self, key: &str) {
+    pub fn remove(&mut self, key: &str) {
         self.fields.retain(|field| !same_key(&field.key, key));
     }
 
     /// `None` if it is missing or variable.
-    pub(crate) fn workgroup_size(&self) -> Option<[u32; 3]> {
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
         let text = self.get("workgroup_size").or_else(|| self.get("local_size"))?;
         let sizes: Option<Vec<u32>> =
             text.split(',').map(|size| size.trim().parse().ok()).collect();
         sizes?.try_into().ok()
     }
 
-    pub(crate) fn next_stage(&self) -> Option<Stage> {
+    pub fn next_stage(&self) -> Option<Stage> {
         let text = self.get("next_stage")?;
         Stage::from_name(text).or_else(|| Stage::from_repr(text.parse().ok()?))
     }

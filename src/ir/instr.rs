@@ -25,17 +25,17 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub(crate) const UNKNOWN: Self = Self::new(0, 0);
+    pub const UNKNOWN: Self = Self::new(0, 0);
 
-    pub(crate) const fn new(num_components: u8, bit_size: u8) -> Self {
+    pub const fn new(num_components: u8, bit_size: u8) -> Self {
         Self { num_components, bit_size }
     }
 
-    pub(crate) const fn scalar(bit_size: u8) -> Self {
+    pub const fn scalar(bit_size: u8) -> Self {
         Self::new(1, bit_size)
     }
 
-    pub(crate) fn is_known(self) -> bool {
+    pub fn is_known(self) -> bool {
         self.num_components != 0 && self.bit_size != 0
     }
 }
@@ -129,7 +129,7 @@ pub enum CallKind {
 }
 
 impl Call {
-    pub(crate) fn opcode(&self) -> &str {
+    pub fn opcode(&self) -> &str {
         if let CallKind::Matrix(opcode) = &self.kind { opcode } else { "call" }
     }
 }
@@ -201,7 +201,7 @@ pub struct Instr {
 }
 
 impl Instr {
-    pub(crate) fn new(
+    pub fn new(
         kind: InstrKind,
         srcs: impl IntoIterator<Item = Src>,
         def: Option<Def>,
@@ -221,7 +221,7 @@ impl Instr {
     }
 
     /// The size of the def; unknown if there is none.
-    pub(crate) fn shape(&self) -> Shape {
+    pub fn shape(&self) -> Shape {
         self.def.map_or(Shape::UNKNOWN, |def| def.shape)
     }
 
@@ -235,11 +235,11 @@ impl Instr {
         self.as_alu().map(|alu| alu.op)
     }
 
-    pub(crate) fn as_intrinsic(&self) -> Option<&Intrinsic> {
+    pub fn as_intrinsic(&self) -> Option<&Intrinsic> {
         if let InstrKind::Intrinsic(intrinsic) = &self.kind { Some(intrinsic) } else { None }
     }
 
-    pub(crate) fn as_intrinsic_mut(&mut self) -> Option<&mut Intrinsic> {
+    pub fn as_intrinsic_mut(&mut self) -> Option<&mut Intrinsic> {
         if let InstrKind::Intrinsic(intrinsic) = &mut self.kind { Some(intrinsic) } else { None }
     }
 
@@ -258,28 +258,28 @@ impl Instr {
         if let InstrKind::Deref(deref) = &self.kind { Some(deref) } else { None }
     }
 
-    pub(crate) fn as_tex(&self) -> Option<&Tex> {
+    pub fn as_tex(&self) -> Option<&Tex> {
         if let InstrKind::Tex(tex) = &self.kind { Some(tex) } else { None }
     }
 
-    pub(crate) fn as_tex_mut(&mut self) -> Option<&mut Tex> {
+    pub fn as_tex_mut(&mut self) -> Option<&mut Tex> {
         if let InstrKind::Tex(tex) = &mut self.kind { Some(tex) } else { None }
     }
 
-    pub(crate) fn as_jump(&self) -> Option<Jump> {
+    pub fn as_jump(&self) -> Option<Jump> {
         if let InstrKind::Jump(jump) = self.kind { Some(jump) } else { None }
     }
 
-    pub(crate) fn is_phi(&self) -> bool {
+    pub fn is_phi(&self) -> bool {
         matches!(self.kind, InstrKind::Phi(_))
     }
 
-    pub(crate) fn is_undef(&self) -> bool {
+    pub fn is_undef(&self) -> bool {
         self.kind == InstrKind::Undef
     }
 
     /// A phi's predecessors with their values; nothing for other instructions.
-    pub(crate) fn phi_srcs(&self) -> impl Iterator<Item = (BlockId, DefId)> {
+    pub fn phi_srcs(&self) -> impl Iterator<Item = (BlockId, DefId)> {
         let preds: &[BlockId] = if let InstrKind::Phi(preds) = &self.kind { preds } else { &[] };
         preds.iter().zip(&self.srcs).map(|(&pred, src)| (pred, src.def))
     }

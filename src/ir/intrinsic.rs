@@ -8,7 +8,7 @@ use super::{AluType, ComponentMask, IntrinsicOp, Location};
 
 /// The `io location=… slots=…` index.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct IoSemantics {
+pub struct IoSemantics {
     pub location: Location,
     pub num_slots: u32,
     /// The words after the slots, such as `mediump` or `gs_streams(x=0 y=0 z=1 w=1)`.
@@ -16,14 +16,14 @@ pub(crate) struct IoSemantics {
 }
 
 impl IoSemantics {
-    pub(crate) fn has(&self, flag: &str) -> bool {
+    pub fn has(&self, flag: &str) -> bool {
         self.flags.iter().any(|own| own == flag)
     }
 }
 
 /// The value of an index.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum IndexValue {
+pub enum IndexValue {
     Int(i64),
     Mask(ComponentMask),
     Type(AluType),
@@ -65,7 +65,7 @@ impl From<&str> for IndexValue {
 
 /// One constant index.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Index {
+pub struct Index {
     /// The name in the opcode table (`write_mask`, `io_semantics`), which is not always the printed
     /// one. An unknown entry has its printed key, or an empty one.
     pub key: SmolStr,
@@ -77,16 +77,16 @@ pub(crate) struct Index {
 pub struct Indices(Arc<[Index]>);
 
 impl Indices {
-    pub(crate) fn iter(&self) -> std::slice::Iter<'_, Index> {
+    pub fn iter(&self) -> std::slice::Iter<'_, Index> {
         self.0.iter()
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<&IndexValue> {
+    pub fn get(&self, key: &str) -> Option<&IndexValue> {
         self.iter().find(|index| index.key == key).map(|index| &index.value)
     }
 
     /// Replaces the value, or appends an index that is not there.
-    pub(crate) fn set(&mut self, key: &str, value: impl Into<IndexValue>) {
+    pub fn set(&mut self, key: &str, value: impl Into<IndexValue>) {
         let value = value.into();
         match self.iter().position(|index| index.key == key) {
             Some(position) => Arc::make_mut(&mut self.0)[position].value = value,
@@ -112,55 +112,55 @@ pub struct Intrinsic {
 
 impl Intrinsic {
     /// The intrinsic with every index of its signature at zero.
-    pub(crate) fn new(op: IntrinsicOp) -> Self {
+    pub fn new(op: IntrinsicOp) -> Self {
         let index = |&key: &&'static str| Index { key: SmolStr::new_static(key), value: zero(key) };
         Self { op, indices: op.info().indices.iter().map(index).collect() }
     }
 
     /// Another intrinsic that takes over the indices which the two have in common.
-    pub(crate) fn converted_to(&self, op: IntrinsicOp) -> Self {
+    pub fn converted_to(&self, op: IntrinsicOp) -> Self {
         let shared = self.indices.iter().filter(|index| op.info().indices.contains(&&*index.key));
         shared.fold(Self::new(op), |new, index| new.with(&index.key, index.value.clone()))
     }
 
-    pub(crate) fn with(mut self, key: &str, value: impl Into<IndexValue>) -> Self {
+    pub fn with(mut self, key: &str, value: impl Into<IndexValue>) -> Self {
         self.indices.set(key, value);
         self
     }
 
-    pub(crate) fn int(&self, key: &str) -> Option<i64> {
+    pub fn int(&self, key: &str) -> Option<i64> {
         if let IndexValue::Int(value) = self.indices.get(key)? { Some(*value) } else { None }
     }
 
-    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+    pub fn text(&self, key: &str) -> Option<&str> {
         if let IndexValue::Text(text) = self.indices.get(key)? { Some(text) } else { None }
     }
 
     /// `src_type` or `dest_type`.
-    pub(crate) fn ty(&self, key: &str) -> Option<AluType> {
+    pub fn ty(&self, key: &str) -> Option<AluType> {
         if let IndexValue::Type(ty) = self.indices.get(key)? { Some(*ty) } else { None }
     }
 
     /// Whether a boolean index is set, be it printed as a number or as `true`.
-    pub(crate) fn flag(&self, key: &str) -> bool {
+    pub fn flag(&self, key: &str) -> bool {
         self.int(key).is_some_and(|value| value != 0) || self.text(key) == Some("true")
     }
 
     /// Whether a set such as `access=readonly|restrict` holds `word`.
-    pub(crate) fn has(&self, key: &str, word: &str) -> bool {
+    pub fn has(&self, key: &str, word: &str) -> bool {
         self.text(key).is_some_and(|words| words.split('|').any(|own| own == word))
     }
 
-    pub(crate) fn base(&self) -> i64 {
+    pub fn base(&self) -> i64 {
         self.int("base").unwrap_or(0)
     }
 
-    pub(crate) fn component(&self) -> u8 {
+    pub fn component(&self) -> u8 {
         self.int("component").unwrap_or(0) as u8
     }
 
     /// On an intrinsic that has no such index, a mask is kept but means nothing.
-    pub(crate) fn write_mask(&self) -> Option<ComponentMask> {
+    pub fn write_mask(&self) -> Option<ComponentMask> {
         if let IndexValue::Mask(mask) = self.indices.get("write_mask")?
             && self.op.signatures().iter().any(|info| info.indices.contains(&"write_mask"))
         {
@@ -170,12 +170,12 @@ impl Intrinsic {
         }
     }
 
-    pub(crate) fn io_semantics(&self) -> Option<&IoSemantics> {
+    pub fn io_semantics(&self) -> Option<&IoSemantics> {
         if let IndexValue::Io(io) = self.indices.get("io_semantics")? { Some(io) } else { None }
     }
 
     /// Which source is the offset of an input, output or memory access.
-    pub(crate) fn offset_src(&self) -> Option<usize> {
+    pub fn offset_src(&self) -> Option<usize> {
         use IntrinsicOp::*;
         match self.op {
             LoadInput

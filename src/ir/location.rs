@@ -77,12 +77,12 @@ impl Slots {
 
 impl Location {
     /// The number of `VARYING_SLOT_VAR0`.
-    pub(crate) const FIRST_GENERIC_VARYING: u32 = 32;
+    pub const FIRST_GENERIC_VARYING: u32 = 32;
     /// The number of `VARYING_SLOT_PATCH0`.
-    pub(crate) const FIRST_PATCH_VARYING: u32 = 64;
+    pub const FIRST_PATCH_VARYING: u32 = 64;
 
     /// Slot `number` of an input or output, named if the stage has a name for it.
-    pub(crate) fn of_slot(stage: Stage, mode: &VarMode, number: u32) -> Self {
+    pub fn of_slot(stage: Stage, mode: &VarMode, number: u32) -> Self {
         let slots = match (stage, mode) {
             (Stage::Vertex, VarMode::ShaderIn) => &VERTEX_ATTRIBS,
             (Stage::Fragment, VarMode::ShaderOut) => &FRAG_RESULTS,
@@ -106,7 +106,7 @@ impl Location {
         }
     }
 
-    pub(crate) fn name(&self) -> Option<&str> {
+    pub fn name(&self) -> Option<&str> {
         if let Self::Named(name) = self { Some(name) } else { None }
     }
 }

@@ -13,7 +13,7 @@ impl Origin {
     /// For what stands for no line.
     pub const NONE: Self = Self(u32::MAX);
 
-    pub(crate) fn at_line(line: u32) -> Self {
+    pub fn at_line(line: u32) -> Self {
         Self(line)
     }
 
@@ -70,11 +70,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn error(
-        code: &'static str,
-        site: impl Into<Site>,
-        message: impl Into<String>,
-    ) -> Self {
+    pub fn error(code: &'static str, site: impl Into<Site>, message: impl Into<String>) -> Self {
         Self { severity: Severity::Error, code, message: message.into(), site: site.into() }
     }
 }

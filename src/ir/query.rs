@@ -7,14 +7,14 @@ use super::{
 
 /// One component of a value: `nir_scalar`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Channel {
+pub struct Channel {
     pub def: DefId,
     pub component: u8,
 }
 
 impl Src {
     /// What this source gives to channel `index`.
-    pub(crate) fn channel(self, index: u8) -> Channel {
+    pub fn channel(self, index: u8) -> Channel {
         Channel { def: self.def, component: self.swizzle.get(index) }
     }
 }
@@ -43,19 +43,19 @@ impl Body {
         self.shape(def).num_components
     }
 
-    pub(crate) fn bit_size(&self, def: DefId) -> u8 {
+    pub fn bit_size(&self, def: DefId) -> u8 {
         self.shape(def).bit_size
     }
 
     /// The value of a constant's component, or of a scalar constant. Read it with
     /// [`Scalar::as_int`] and its siblings.
-    pub(crate) fn const_scalar(&self, channel: impl Into<Channel>) -> Option<Scalar> {
+    pub fn const_scalar(&self, channel: impl Into<Channel>) -> Option<Scalar> {
         let Channel { def, component } = channel.into();
         self[def].as_const()?.get(usize::from(component)).copied()
     }
 
     /// Follows a component through `mov` and `vecN` to where it is computed.
-    pub(crate) fn chase_movs(&self, mut channel: Channel) -> Channel {
+    pub fn chase_movs(&self, mut channel: Channel) -> Channel {
         // Invalid text can hold a cycle of moves, and no real chain is longer than the body.
         for _ in 0..self.instr_capacity() {
             let instr = &self[channel.def];
@@ -74,7 +74,7 @@ impl Body {
 
     /// How many channels of its swizzle an ALU instruction's source uses; for other instructions,
     /// the source's own width.
-    pub(crate) fn src_width(&self, instr: InstrId, index: usize) -> u8 {
+    pub fn src_width(&self, instr: InstrId, index: usize) -> u8 {
         match self[instr].alu_op() {
             Some(op) => {
                 let fixed = op.info().srcs.get(index).and_then(|src| src.num_components);
@@ -85,7 +85,7 @@ impl Body {
     }
 
     /// The components that one use reads.
-    pub(crate) fn components_read_by(&self, at: Use) -> ComponentMask {
+    pub fn components_read_by(&self, at: Use) -> ComponentMask {
         let Some(instr) = at.instr() else { return ComponentMask::single(0) };
         let (index, src) = (at.src_index(), self.used_src(at));
         let all = ComponentMask::first(self.num_components(src.def));
@@ -100,14 +100,14 @@ impl Body {
     }
 
     /// The components that any use reads.
-    pub(crate) fn components_read(&self, def: DefId) -> ComponentMask {
+    pub fn components_read(&self, def: DefId) -> ComponentMask {
         self.uses(def)
             .iter()
             .fold(ComponentMask::default(), |mask, &at| mask | self.components_read_by(at))
     }
 
     /// Whether the instruction can go once nothing uses its result.
-    pub(crate) fn can_eliminate(&self, instr: InstrId) -> bool {
+    pub fn can_eliminate(&self, instr: InstrId) -> bool {
         match &self[instr].kind {
             InstrKind::Intrinsic(intrinsic) => intrinsic.op.info().can_eliminate,
             InstrKind::ParallelCopy(_) => self[instr].def.is_some(),

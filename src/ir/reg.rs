@@ -4,7 +4,7 @@ use super::{Body, Builder, ComponentMask, DefId, InstrId, Intrinsic, IntrinsicOp
 
 /// What a `decl_reg` declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct RegDecl {
+pub struct RegDecl {
     pub shape: Shape,
     /// Zero for a register that is no array.
     pub num_array_elems: u32,
@@ -13,7 +13,7 @@ pub(crate) struct RegDecl {
 
 /// A load or store of a register, direct or indirect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct RegAccess {
+pub struct RegAccess {
     /// The `decl_reg`.
     pub reg: DefId,
     pub base: i64,
@@ -25,7 +25,7 @@ pub(crate) struct RegAccess {
 }
 
 impl Body {
-    pub(crate) fn reg_decl(&self, reg: DefId) -> Option<RegDecl> {
+    pub fn reg_decl(&self, reg: DefId) -> Option<RegDecl> {
         let decl = self[reg].as_intrinsic().filter(|decl| decl.op == IntrinsicOp::DeclReg)?;
         Some(RegDecl {
             shape: Shape::new(
@@ -37,7 +37,7 @@ impl Body {
         })
     }
 
-    pub(crate) fn reg_access(&self, instr: InstrId) -> Option<RegAccess> {
+    pub fn reg_access(&self, instr: InstrId) -> Option<RegAccess> {
         let intrinsic = self[instr].as_intrinsic()?;
         let (value, reg, indirect) = match (intrinsic.op, self[instr].srcs()) {
             (IntrinsicOp::LoadReg, [reg]) => (None, reg, None),
@@ -52,22 +52,22 @@ impl Body {
         Some(RegAccess { reg: reg.def, base: intrinsic.base(), indirect, value, write_mask })
     }
 
-    pub(crate) fn reg_load(&self, instr: InstrId) -> Option<RegAccess> {
+    pub fn reg_load(&self, instr: InstrId) -> Option<RegAccess> {
         self.reg_access(instr).filter(|access| access.value.is_none())
     }
 
-    pub(crate) fn reg_store(&self, instr: InstrId) -> Option<RegAccess> {
+    pub fn reg_store(&self, instr: InstrId) -> Option<RegAccess> {
         self.reg_access(instr).filter(|access| access.value.is_some())
     }
 }
 
 impl RegDecl {
     /// One vector, divergent as far as anyone knows.
-    pub(crate) fn new(shape: Shape) -> Self {
+    pub fn new(shape: Shape) -> Self {
         Self { shape, num_array_elems: 0, divergent: true }
     }
 
-    pub(crate) fn to_intrinsic(self) -> Intrinsic {
+    pub fn to_intrinsic(self) -> Intrinsic {
         Intrinsic::new(IntrinsicOp::DeclReg)
             .with("num_components", i64::from(self.shape.num_components))
             .with("num_array_elems", i64::from(self.num_array_elems))
@@ -78,7 +78,7 @@ impl RegDecl {
 
 impl Builder<'_> {
     /// Declares a register at the top of the body, wherever the cursor is.
-    pub(crate) fn decl_reg(&mut self, decl: RegDecl) -> DefId {
+    pub fn decl_reg(&mut self, decl: RegDecl) -> DefId {
         let top = super::Cursor::BlockStart(self.body.start_block());
         let reg = Builder::new(self.body, top, self.origin).load(
             decl.to_intrinsic(),
@@ -91,16 +91,11 @@ impl Builder<'_> {
         reg
     }
 
-    pub(crate) fn load_reg(&mut self, reg: DefId) -> DefId {
+    pub fn load_reg(&mut self, reg: DefId) -> DefId {
         self.load_reg_element(reg, 0, None)
     }
 
-    pub(crate) fn load_reg_element(
-        &mut self,
-        reg: DefId,
-        base: i64,
-        indirect: Option<DefId>,
-    ) -> DefId {
+    pub fn load_reg_element(&mut self, reg: DefId, base: i64, indirect: Option<DefId>) -> DefId {
         let shape = self.body.reg_decl(reg).map_or(Shape::UNKNOWN, |decl| decl.shape);
         let op =
             if indirect.is_some() { IntrinsicOp::LoadRegIndirect } else { IntrinsicOp::LoadReg };
@@ -108,12 +103,12 @@ impl Builder<'_> {
     }
 
     /// Stores every component.
-    pub(crate) fn store_reg(&mut self, reg: DefId, value: DefId) -> InstrId {
+    pub fn store_reg(&mut self, reg: DefId, value: DefId) -> InstrId {
         let write_mask = ComponentMask::first(self.body.num_components(value));
         self.store_reg_element(reg, 0, None, value, write_mask)
     }
 
-    pub(crate) fn store_reg_element(
+    pub fn store_reg_element(
         &mut self,
         reg: DefId,
         base: i64,

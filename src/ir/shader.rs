@@ -12,11 +12,11 @@ use super::{Body, Header, Origin, Shape, VarId, VarMode, Variable, Variables};
 pub struct Release(pub u8, pub u8);
 
 impl Release {
-    pub(crate) const OLDEST: Self = Self(18, 0);
+    pub const OLDEST: Self = Self(18, 0);
     /// The release whose behaviour decides.
-    pub(crate) const REFERENCE: Self = Self(25, 0);
+    pub const REFERENCE: Self = Self(25, 0);
     /// The newest release whose opcodes are all known.
-    pub(crate) const LATEST: Self = Self(26, 2);
+    pub const LATEST: Self = Self(26, 2);
     /// Stands for any release to come.
     pub const FUTURE: Self = Self(u8::MAX, 0);
 }
@@ -62,15 +62,15 @@ pub enum Stage {
 
 impl Stage {
     /// Reads `MESA_SHADER_VERTEX`.
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         name.strip_prefix("MESA_SHADER_")?.parse().ok()
     }
 
-    pub(crate) fn has_workgroups(self) -> bool {
+    pub fn has_workgroups(self) -> bool {
         matches!(self, Self::Compute | Self::Kernel | Self::Task | Self::Mesh)
     }
 
-    pub(crate) fn is_ray_tracing(self) -> bool {
+    pub fn is_ray_tracing(self) -> bool {
         (Self::Raygen..=Self::Callable).contains(&self)
     }
 }
@@ -114,7 +114,7 @@ pub struct Shader {
 
 impl Shader {
     /// A shader with no variables or functions.
-    pub(crate) fn new(stage: Option<Stage>) -> Self {
+    pub fn new(stage: Option<Stage>) -> Self {
         Self {
             stage,
             header: Header::default(),
@@ -155,12 +155,12 @@ impl Shader {
     }
 
     /// Runs `pass` on every body, and tells whether any run made progress.
-    pub(crate) fn transform(&mut self, mut pass: impl FnMut(&mut Body) -> bool) -> bool {
+    pub fn transform(&mut self, mut pass: impl FnMut(&mut Body) -> bool) -> bool {
         self.transform_with_variables(|body, _| pass(body))
     }
 
     /// Like [`Shader::transform`], for a pass that looks at variables.
-    pub(crate) fn transform_with_variables(
+    pub fn transform_with_variables(
         &mut self,
         mut pass: impl FnMut(&mut Body, &mut Variables) -> bool,
     ) -> bool {
@@ -169,7 +169,7 @@ impl Shader {
     }
 
     /// The declared variables of one mode.
-    pub(crate) fn globals_of(&self, mode: VarMode) -> impl Iterator<Item = (VarId, &Variable)> {
+    pub fn globals_of(&self, mode: VarMode) -> impl Iterator<Item = (VarId, &Variable)> {
         self.globals
             .iter()
             .map(|&id| (id, &self.variables[id]))
@@ -177,7 +177,7 @@ impl Shader {
     }
 
     /// Declares a variable after the others of its mode.
-    pub(crate) fn add_global(&mut self, variable: Variable) -> VarId {
+    pub fn add_global(&mut self, variable: Variable) -> VarId {
         let previous =
             self.globals.iter().rposition(|&id| self.variables[id].mode <= variable.mode);
         let id = self.variables.push(variable);

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use super::DefId;
 
 /// The widest vector.
-pub(crate) const MAX_COMPONENTS: usize = 16;
+pub const MAX_COMPONENTS: usize = 16;
 
 /// The letters that name the components of a vector of this width.
 fn letters(width: u8) -> &'static [u8] {
@@ -23,46 +23,46 @@ fn component_of(letter: char) -> Option<u8> {
 
 /// A set of components: a write mask, or the components that are read.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct ComponentMask(pub u16);
+pub struct ComponentMask(pub u16);
 
 impl ComponentMask {
     /// Components `0..count`.
-    pub(crate) fn first(count: u8) -> Self {
+    pub fn first(count: u8) -> Self {
         Self(((1u32 << count.min(16)) - 1) as u16)
     }
 
-    pub(crate) fn single(component: u8) -> Self {
+    pub fn single(component: u8) -> Self {
         Self(1 << component)
     }
 
     /// Reads `xzw` or `abe`.
-    pub(crate) fn from_letters(letters: &str) -> Option<Self> {
+    pub fn from_letters(letters: &str) -> Option<Self> {
         letters.chars().map(component_of).collect()
     }
 
-    pub(crate) fn contains(self, component: u8) -> bool {
+    pub fn contains(self, component: u8) -> bool {
         component < 16 && self.0 >> component & 1 == 1
     }
 
-    pub(crate) fn is_empty(self) -> bool {
+    pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    pub(crate) fn count(self) -> u8 {
+    pub fn count(self) -> u8 {
         self.0.count_ones() as u8
     }
 
     /// One past the highest component.
-    pub(crate) fn end(self) -> u8 {
+    pub fn end(self) -> u8 {
         16 - self.0.leading_zeros() as u8
     }
 
-    pub(crate) fn iter(self) -> impl Iterator<Item = u8> + Clone {
+    pub fn iter(self) -> impl Iterator<Item = u8> + Clone {
         (0..self.end()).filter(move |&component| self.contains(component))
     }
 
     /// The mask as printed for a vector of `width` components.
-    pub(crate) fn letters(self, width: u8) -> String {
+    pub fn letters(self, width: u8) -> String {
         self.iter().map(|component| letter(component, width.max(self.end()))).collect()
     }
 }
@@ -99,15 +99,15 @@ impl fmt::Debug for ComponentMask {
 pub struct Swizzle(u64);
 
 impl Swizzle {
-    pub(crate) const IDENTITY: Self = Self(0xfedc_ba98_7654_3210);
+    pub const IDENTITY: Self = Self(0xfedc_ba98_7654_3210);
 
     /// Every channel reads `component`.
-    pub(crate) fn splat(component: u8) -> Self {
+    pub fn splat(component: u8) -> Self {
         Self(u64::from(component & 15) * 0x1111_1111_1111_1111)
     }
 
     /// Reads `zyx` or `aip`.
-    pub(crate) fn from_letters(letters: &str) -> Option<Self> {
+    pub fn from_letters(letters: &str) -> Option<Self> {
         letters
             .chars()
             .map(component_of)
@@ -127,21 +127,21 @@ impl Swizzle {
     }
 
     /// The components that the first `count` channels read.
-    pub(crate) fn take(self, count: u8) -> impl Iterator<Item = u8> + Clone {
+    pub fn take(self, count: u8) -> impl Iterator<Item = u8> + Clone {
         (0..count).map(move |channel| self.get(channel))
     }
 
-    pub(crate) fn is_identity(self, count: u8) -> bool {
+    pub fn is_identity(self, count: u8) -> bool {
         self.take(count).eq(0..count)
     }
 
     /// The swizzle that reads through `self` what a move with swizzle `inner` would have produced.
-    pub(crate) fn through(self, inner: Self) -> Self {
+    pub fn through(self, inner: Self) -> Self {
         self.take(16).map(|component| inner.get(component)).collect()
     }
 
     /// The first `count` channels as printed for a source of `width` components.
-    pub(crate) fn letters(self, count: u8, width: u8) -> String {
+    pub fn letters(self, count: u8, width: u8) -> String {
         let width = self.take(count).fold(width, |width, component| width.max(component + 1));
         self.take(count).map(|component| letter(component, width)).collect()
     }

@@ -42,7 +42,7 @@ pub enum TexOp {
 
 impl TexOp {
     /// Whether it addresses texels by integer coordinates.
-    pub(crate) fn is_fetch(&self) -> bool {
+    pub fn is_fetch(&self) -> bool {
         use TexOp::*;
         matches!(
             self,
@@ -55,7 +55,7 @@ impl TexOp {
         )
     }
 
-    pub(crate) fn needs_sampler(&self) -> bool {
+    pub fn needs_sampler(&self) -> bool {
         use TexOp::*;
         !matches!(
             self,
@@ -119,7 +119,7 @@ pub struct Tex {
 }
 
 impl Tex {
-    pub(crate) fn new(op: TexOp) -> Self {
+    pub fn new(op: TexOp) -> Self {
         Self {
             op,
             dest_type: None,
@@ -138,12 +138,12 @@ impl Tex {
     }
 
     /// Which source has this role.
-    pub(crate) fn src_index(&self, kind: &TexSrcKind) -> Option<usize> {
+    pub fn src_index(&self, kind: &TexSrcKind) -> Option<usize> {
         self.src_kinds.iter().position(|own| own == kind)
     }
 
     /// How source `index` is read.
-    pub(crate) fn src_type(&self, index: usize) -> BaseType {
+    pub fn src_type(&self, index: usize) -> BaseType {
         use TexSrcKind::*;
         match self.src_kinds[index] {
             Coord | Lod if self.op.is_fetch() || self.op == TexOp::Txs => BaseType::Int,
@@ -157,7 +157,7 @@ impl Tex {
 
 impl Instr {
     /// A texture instruction's source in this role.
-    pub(crate) fn tex_src(&self, kind: TexSrcKind) -> Option<DefId> {
+    pub fn tex_src(&self, kind: TexSrcKind) -> Option<DefId> {
         Some(self.src(self.as_tex()?.src_index(&kind)?))
     }
 }

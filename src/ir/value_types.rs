@@ -9,13 +9,13 @@ use super::{AluOp, BaseType, Body, DefId, InstrId, InstrKind, IntrinsicOp};
 
 /// A value may be in both sets, or in neither. Booleans count as integers.
 #[derive(Debug, Default)]
-pub(crate) struct ValueTypes {
+pub struct ValueTypes {
     floats: EntitySet<DefId>,
     ints: EntitySet<DefId>,
 }
 
 impl ValueTypes {
-    pub(crate) fn new(body: &Body) -> Self {
+    pub fn new(body: &Body) -> Self {
         let (mut floats, mut ints) = (Vec::new(), Vec::new());
         for instr in body.instrs() {
             let srcs = body[instr]
@@ -34,18 +34,18 @@ impl ValueTypes {
         Self { floats: spread(body, floats), ints: spread(body, ints) }
     }
 
-    pub(crate) fn is_float(&self, def: DefId) -> bool {
+    pub fn is_float(&self, def: DefId) -> bool {
         self.floats.contains(def)
     }
 
-    pub(crate) fn is_int(&self, def: DefId) -> bool {
+    pub fn is_int(&self, def: DefId) -> bool {
         self.ints.contains(def)
     }
 }
 
 impl Body {
     /// The type that an instruction's signature gives to source `index`.
-    pub(crate) fn src_type(&self, instr: InstrId, index: usize) -> Option<BaseType> {
+    pub fn src_type(&self, instr: InstrId, index: usize) -> Option<BaseType> {
         match &self[instr].kind {
             InstrKind::Alu(alu) => alu.op.info().srcs.get(index).map(|operand| operand.ty.base),
             InstrKind::Tex(tex) => Some(tex.src_type(index)),

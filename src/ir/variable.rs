@@ -37,7 +37,7 @@ pub enum VarMode {
 }
 
 impl VarMode {
-    pub(crate) fn is_temp(&self) -> bool {
+    pub fn is_temp(&self) -> bool {
         matches!(self, Self::ShaderTemp | Self::FunctionTemp)
     }
 }
@@ -99,7 +99,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub(crate) fn new(name: impl Into<SmolStr>, mode: VarMode, ty: GlslType) -> Self {
+    pub fn new(name: impl Into<SmolStr>, mode: VarMode, ty: GlslType) -> Self {
         Self {
             name: name.into(),
             mode,
@@ -130,4 +130,4 @@ impl Variable {
 /// Every variable that a shader has had. Those that are declared are listed in
 /// [`Shader::globals`](super::Shader::globals) or [`Body::locals`](super::Body::locals); derefs may
 /// name others, as in an excerpt.
-pub(crate) type Variables = PrimaryMap<VarId, Variable>;
+pub type Variables = PrimaryMap<VarId, Variable>;

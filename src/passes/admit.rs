@@ -1,13 +1,13 @@
 //! What passes need of a shader beyond what the validator asks of an excerpt.
 
 use super::{Failure, outside};
-use crate::analysis::validate_ssa;
-use crate::ir::{Body, InstrId, IntrinsicOp, Problem, Shader};
+use nir_analysis::validate_ssa;
+use nir_ir::{Body, InstrId, IntrinsicOp, Problem, Shader};
 
 /// Refuses a shader that leaves out a value's size or that is not in SSA form: the validator
 /// excuses these, since missing lines could explain them. Also refuses a register that serves as a
 /// value.
-pub(crate) fn admit(shader: &mut Shader) -> Result<(), Failure> {
+pub fn admit(shader: &mut Shader) -> Result<(), Failure> {
     let mut problems = Vec::new();
     if shader.is_excerpt {
         outside::imply_bit_sizes(shader)?;

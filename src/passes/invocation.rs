@@ -6,8 +6,8 @@ use std::str::FromStr;
 use itertools::Itertools;
 
 use super::{Param, ParamKind, Pass, all, find};
-use crate::diagnostic::closest;
-use crate::settings::Settings;
+use nir_ir::diagnostic::closest;
+use nir_settings::Settings;
 
 /// A pass whose arguments have been checked.
 #[derive(Clone, Debug)]
@@ -97,14 +97,14 @@ impl fmt::Display for ParamKind {
 
 /// What a pass is run with.
 #[derive(Debug)]
-pub(crate) struct Context<'a> {
+pub struct Context<'a> {
     pub settings: &'a Settings,
     pub(super) invocation: &'a Invocation,
 }
 
 impl Context<'_> {
     /// The value of a parameter that the pass declares.
-    pub(crate) fn word(&self, key: &str) -> &str {
+    pub fn word(&self, key: &str) -> &str {
         let Invocation { pass, args } = self.invocation;
         let given = args.iter().rfind(|(own, _)| *own == key).map(|(_, value)| value.as_str());
         let declared = || {
@@ -113,15 +113,15 @@ impl Context<'_> {
         given.or_else(declared).expect("the pass declares the parameter")
     }
 
-    pub(crate) fn flag(&self, key: &str) -> bool {
+    pub fn flag(&self, key: &str) -> bool {
         self.word(key) == "true"
     }
 
-    pub(crate) fn number(&self, key: &str) -> u64 {
+    pub fn number(&self, key: &str) -> u64 {
         number(self.word(key)).expect("the value was checked")
     }
 
-    pub(crate) fn words(&self, key: &str) -> impl Iterator<Item = &str> {
+    pub fn words(&self, key: &str) -> impl Iterator<Item = &str> {
         words(self.word(key))
     }
 }

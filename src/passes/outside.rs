@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::Failure;
 use super::runner::errors;
-use crate::ir::op::{AluInfo, could_apply};
-use crate::ir::{BaseType, Body, InstrId, InstrKind, Problem, Release, Shader};
+use nir_ir::op::{AluInfo, could_apply};
+use nir_ir::{BaseType, Body, InstrId, InstrKind, Problem, Release, Shader};
 
 /// Fails if two uses imply different sizes.
 pub(super) fn imply_bit_sizes(shader: &mut Shader) -> Result<(), Failure> {

@@ -1,13 +1,13 @@
 //! The list of passes, with what users need to know to call them.
 
 use super::{Context, alu, io, opt, pipeline, regs, tex, types, vars};
-use crate::ir::{Problem, Shader};
+use nir_ir::{Problem, Shader};
 
 /// Whether a pass made progress, or what kept it from running.
-pub(crate) type Outcome = Result<bool, Vec<Problem>>;
+pub type Outcome = Result<bool, Vec<Problem>>;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Action {
+pub enum Action {
     Shader(fn(&mut Shader, &Context) -> Outcome),
     /// Takes a producer, then its consumer.
     Link(fn(&mut Shader, &mut Shader, &Context) -> Outcome),
@@ -20,7 +20,7 @@ pub struct Pass {
     /// One sentence.
     pub summary: &'static str,
     pub params: &'static [Param],
-    pub(crate) action: Action,
+    pub action: Action,
 }
 
 impl Pass {
@@ -69,6 +69,6 @@ pub fn all() -> impl Iterator<Item = &'static Pass> {
     FAMILIES.into_iter().flatten()
 }
 
-pub(crate) fn find(name: &str) -> Option<&'static Pass> {
+pub fn find(name: &str) -> Option<&'static Pass> {
     all().find(|pass| pass.name == name)
 }

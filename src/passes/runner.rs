@@ -3,11 +3,11 @@
 use std::fmt;
 
 use super::{Action, Context, Invocation, admit, outside};
-use crate::analysis::validate;
-use crate::cancel::{Cancel, Cancelled};
-use crate::diagnostic::Severity;
-use crate::ir::{Origin, Problem, Shader};
-use crate::settings::Settings;
+use nir_analysis::validate;
+use nir_ir::cancel::{Cancel, Cancelled};
+use nir_ir::diagnostic::Severity;
+use nir_ir::{Origin, Problem, Shader};
+use nir_settings::Settings;
 
 /// Why there is no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,7 +96,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs one step of a pipeline.
-    pub(crate) fn step(
+    pub fn step(
         &mut self,
         name: &str,
         shader: &mut Shader,

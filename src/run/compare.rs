@@ -13,8 +13,8 @@ use super::{
     Executable, Inputs, Options, Outcome, Place, Quality, Reason, Refusal, Region, Space, Subject,
     Value, mix,
 };
-use crate::cancel::Cancel;
-use crate::ir::{Scalar, Stage};
+use nir_ir::cancel::Cancel;
+use nir_ir::{Scalar, Stage};
 
 const JITTERED_RUNS: u64 = 8;
 /// How many times the spread of the jittered runs a float may be off.
@@ -292,7 +292,7 @@ impl fmt::Display for Verdict {
 
 impl Mismatch {
     /// Each word that differs, with its value before and after.
-    pub(crate) fn changes(&self) -> impl Iterator<Item = [String; 3]> {
+    pub fn changes(&self) -> impl Iterator<Item = [String; 3]> {
         self.places.iter().map(|place| {
             let value = |run: Option<&Outcome>| {
                 run.and_then(|run| run.writes.get(place))

@@ -8,8 +8,8 @@ use smol_str::SmolStr;
 
 use super::nir::{self, Code, Step};
 use super::{Given, Inputs, Options, Outcome, Place, Refusal, Region, Space};
-use crate::ir::{Element, Instr, IntrinsicOp, Location, Shader, Stage, VarMode, Variable};
-use crate::tgsi::Program;
+use nir_ir::{Element, Instr, IntrinsicOp, Location, Shader, Stage, VarMode, Variable};
+use nir_tgsi::Program;
 
 /// A shader in either language.
 #[derive(Clone, Copy, Debug)]
@@ -89,7 +89,7 @@ impl<'a> Executable<'a> {
     }
 
     /// Runs, and shows `observe` each instruction once it has been executed.
-    pub(crate) fn trace(
+    pub fn trace(
         &self,
         inputs: &Inputs,
         options: &Options,
@@ -170,7 +170,7 @@ fn is_plain_uniform(var: &Variable) -> bool {
 
 fn loads_uniforms(shader: &Shader) -> bool {
     instrs(shader).any(|instr| {
-        let is_plain = |deref: &crate::ir::Deref| {
+        let is_plain = |deref: &nir_ir::Deref| {
             deref.mode_is(&VarMode::Uniform) && deref.ty.scalar_type().is_some()
         };
         instr.intrinsic_op() == Some(IntrinsicOp::LoadUniform)

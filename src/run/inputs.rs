@@ -5,7 +5,7 @@ use std::str::FromStr;
 use rustc_hash::FxHashMap;
 
 use super::{Outcome, Place, Region, Space, Value, mix};
-use crate::ir::{BaseType, Scalar, Stage};
+use nir_ir::{BaseType, Scalar, Stage};
 
 /// Everything that a run can read.
 #[derive(Clone, Debug, Default)]

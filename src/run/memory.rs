@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::inputs::Usage;
 use super::{Inputs, Place, Quality, Region, Space, Value};
-use crate::ir::{Scalar, Stage};
+use nir_ir::{Scalar, Stage};
 
 /// A byte of a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::{Given, Place, Space, Value};
-use crate::ir::{Origin, Stage};
+use nir_ir::{Origin, Stage};
 
 /// The result of a run.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::fmt;
 use smol_str::SmolStr;
 
 use super::mix;
-use crate::ir::{Location, Stage, VarMode};
+use nir_ir::{Location, Stage, VarMode};
 
 /// A kind of storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
@@ -116,7 +116,7 @@ pub struct Place {
 
 impl Place {
     /// The number of the input or output slot that it is in.
-    pub(crate) fn slot(&self) -> Option<u32> {
+    pub fn slot(&self) -> Option<u32> {
         self.region.has_slots().then_some((self.word / 4) as u32)
     }
 

@@ -4,7 +4,7 @@
 //! them keeps the result. The implicit level of detail is 0.
 
 use super::mix;
-use crate::ir::SamplerDim;
+use nir_ir::SamplerDim;
 
 /// The number of mipmap levels.
 pub(super) const LEVELS: u64 = 4;

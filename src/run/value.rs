@@ -5,7 +5,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::{Reason, mix};
-use crate::ir::{AluOp, BaseType, Scalar, Shape, eval};
+use nir_ir::{AluOp, BaseType, Scalar, Shape, eval};
 
 /// How much freedom a compiler has with a value, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +55,7 @@ impl Value {
     }
 
     /// Whether every correct compiler gives this value, up to rounding.
-    pub(crate) fn is_defined(self) -> bool {
+    pub fn is_defined(self) -> bool {
         self.quality < Quality::Open
     }
 

@@ -10,11 +10,10 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
-pub(crate) use args::Role;
-pub use args::{ArgName, ArgPlace, RegisterFile};
+pub use args::{ArgInfo, ArgName, ArgPlace, RegisterFile, Role};
 
 /// Where each argument arrives.
-pub(crate) type Layout = BTreeMap<ArgName, ArgPlace>;
+pub type Layout = BTreeMap<ArgName, ArgPlace>;
 
 /// The AMD target that argument lowering assumes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -88,7 +88,7 @@ pub enum Driver {
 }
 
 impl Driver {
-    pub(crate) fn options(self) -> &'static [DivergenceOption] {
+    pub fn options(self) -> &'static [DivergenceOption] {
         use DivergenceOption::*;
         const INTEL: &[DivergenceOption] = &[
             SinglePatchPerTesSubgroup,

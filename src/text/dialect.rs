@@ -18,7 +18,7 @@ pub enum Era {
 
 impl Era {
     /// Whether it has `ssa_N`, tabs and `/* */` comments.
-    pub(crate) fn is_old(self) -> bool {
+    pub fn is_old(self) -> bool {
         self < Self::D
     }
 }

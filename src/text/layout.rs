@@ -1,7 +1,7 @@
 //! Mesa's columns: the padding that lines up every `=` of a body. The printer and the formatter
 //! share it.
 
-use crate::ir::Shape;
+use nir_ir::Shape;
 
 /// One level of nesting.
 pub(super) const INDENT: &str = "    ";

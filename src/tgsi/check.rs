@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::flow::Flow;
 use super::read::{Mention, Source, StatementKind, Use};
 use super::{File, Instruction, Kind, Opcode, WriteMask};
-use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::limits;
+use nir_ir::diagnostic::{Diagnostic, Severity, Span};
+use nir_ir::limits;
 
 pub(super) fn check(source: &mut Source) {
     let opcodes: Vec<_> = source.program.instructions.iter().map(|i| i.opcode).collect();

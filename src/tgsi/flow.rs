@@ -9,27 +9,27 @@ use super::{Kind, Opcode};
 
 /// A run of instructions, `start..end`.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Block {
-    pub(crate) start: usize,
-    pub(crate) end: usize,
+pub struct Block {
+    pub start: usize,
+    pub end: usize,
     /// The reachable blocks that lead here.
-    pub(crate) preds: SmallVec<[usize; 2]>,
+    pub preds: SmallVec<[usize; 2]>,
     /// The `BGNLOOP` of the innermost loop around it.
     pub(crate) in_loop: Option<usize>,
     /// The instruction that opens the innermost body around it.
-    pub(crate) in_body: Option<usize>,
+    pub in_body: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Flow {
-    pub(crate) blocks: Vec<Block>,
+pub struct Flow {
+    pub blocks: Vec<Block>,
     block_of: Vec<u32>,
     /// For each instruction that opens a body, the one that ends it.
     closers: Vec<Option<u32>>,
     /// The instructions that open a body without an end, or end or leave one that is not open.
-    pub(crate) unmatched: Vec<usize>,
+    pub unmatched: Vec<usize>,
     /// The first instruction that is nested deeper than the limit.
-    pub(crate) too_deep: Option<usize>,
+    pub too_deep: Option<usize>,
 }
 
 /// A construct whose end is yet to come.
@@ -42,23 +42,23 @@ struct Open {
 }
 
 impl Flow {
-    pub(crate) fn new(opcodes: &[Opcode]) -> Self {
+    pub fn new(opcodes: &[Opcode]) -> Self {
         let mut flow = Self { closers: vec![None; opcodes.len()], ..Self::default() };
         let exits = flow.nest(opcodes);
         flow.link(opcodes, &exits);
         flow
     }
 
-    pub(crate) fn block_of(&self, at: usize) -> usize {
+    pub fn block_of(&self, at: usize) -> usize {
         self.block_of[at] as usize
     }
 
-    pub(crate) fn block_at(&self, at: usize) -> &Block {
+    pub fn block_at(&self, at: usize) -> &Block {
         &self.blocks[self.block_of(at)]
     }
 
     /// The instruction that ends the body which `at` opens.
-    pub(crate) fn closer(&self, at: usize) -> Option<usize> {
+    pub fn closer(&self, at: usize) -> Option<usize> {
         self.closers[at].map(|closer| closer as usize)
     }
 
@@ -80,7 +80,7 @@ impl Flow {
                 continue;
             }
             self.match_up(opcodes, at, &mut open);
-            if open.len() > crate::limits::NESTING {
+            if open.len() > nir_ir::limits::NESTING {
                 self.too_deep.get_or_insert(at);
             }
             let top = open.last();

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::{Dst, Kind, Opcode, Qualifier, Src, TextureTarget, WriteMask};
-use crate::ir::Origin;
+use nir_ir::Origin;
 
 /// One instruction. In a program that was read, operand counts can differ from the opcode's.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +28,7 @@ pub struct Instruction {
 
 impl Instruction {
     /// An instruction with no flags and no trailing words.
-    pub(crate) fn new(
+    pub fn new(
         opcode: Opcode,
         dst: Option<Dst>,
         srcs: impl IntoIterator<Item = Src>,
@@ -50,7 +50,7 @@ impl Instruction {
     }
 
     /// The first destination. Only the old `DFRACEXP` has two.
-    pub(crate) fn dst(&self) -> Option<Dst> {
+    pub fn dst(&self) -> Option<Dst> {
         self.dsts.first().copied()
     }
 
@@ -65,7 +65,7 @@ impl Instruction {
     }
 
     /// Whether the opcode is known and has as many operands as it should.
-    pub(crate) fn is_well_formed(&self) -> bool {
+    pub fn is_well_formed(&self) -> bool {
         let info = self.opcode.info();
         self.opcode != Opcode::UNKNOWN
             && self.dsts.len() == info.dsts.len()
@@ -73,13 +73,13 @@ impl Instruction {
     }
 
     /// Each of [`Self::operands`] with the channels that it reads of its register.
-    pub(crate) fn reads(&self) -> impl Iterator<Item = (&Src, WriteMask)> {
+    pub fn reads(&self) -> impl Iterator<Item = (&Src, WriteMask)> {
         let operands = self.operands().enumerate();
         operands.map(|(n, src)| (src, src.swizzle.sources_of(self.used_channels(n))))
     }
 
     /// The channels that the nth of [`Self::operands`] reads of its register.
-    pub(crate) fn channels_read(&self, n: usize) -> Option<WriteMask> {
+    pub fn channels_read(&self, n: usize) -> Option<WriteMask> {
         Some(self.operands().nth(n)?.swizzle.sources_of(self.used_channels(n)))
     }
 

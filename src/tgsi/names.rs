@@ -1,7 +1,7 @@
 //! TGSI's closed vocabularies. Each parses in any case and prints as `tgsi_dump` does.
 
 use super::WriteMask;
-use crate::ir::Stage;
+use nir_ir::Stage;
 
 /// Declares an enum with its spelling. Variants stand in Mesa's numeric order.
 macro_rules! vocabulary {
@@ -16,7 +16,7 @@ macro_rules! vocabulary {
         impl $name {
             /// Every word, as it is printed.
             #[allow(dead_code, reason = "completion offers only some vocabularies")]
-            pub(crate) const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+            pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
         }
     };
 }
@@ -87,7 +87,7 @@ vocabulary! {
 }
 
 /// The names of properties, in the order in which Mesa emits them.
-pub(crate) const PROPERTY_NAMES: &[&str] = &[
+pub const PROPERTY_NAMES: &[&str] = &[
     "GS_INPUT_PRIMITIVE",
     "GS_OUTPUT_PRIMITIVE",
     "GS_MAX_OUTPUT_VERTICES",
@@ -120,7 +120,7 @@ pub(crate) const PROPERTY_NAMES: &[&str] = &[
 ];
 
 /// The word that opens a program of each stage.
-pub(crate) const STAGE_NAMES: [(Stage, &str); 8] = [
+pub const STAGE_NAMES: [(Stage, &str); 8] = [
     (Stage::Vertex, "VERT"),
     (Stage::TessCtrl, "TESS_CTRL"),
     (Stage::TessEval, "TESS_EVAL"),
@@ -132,13 +132,13 @@ pub(crate) const STAGE_NAMES: [(Stage, &str); 8] = [
 ];
 
 /// TGSI's word for a stage, if it has one.
-pub(crate) fn stage_name(stage: Stage) -> Option<&'static str> {
+pub fn stage_name(stage: Stage) -> Option<&'static str> {
     STAGE_NAMES.iter().find(|entry| entry.0 == stage).map(|entry| entry.1)
 }
 
 impl File {
     /// Whether its registers name a resource, and hold no value.
-    pub(crate) fn is_resource(self) -> bool {
+    pub fn is_resource(self) -> bool {
         use File::*;
         matches!(self, Samp | Image | Sview | Buffer | Memory | Constbuf | Hwatomic)
     }
@@ -146,7 +146,7 @@ impl File {
 
 impl ImmediateType {
     /// Whether a value takes two channels.
-    pub(crate) fn is_64_bit(self) -> bool {
+    pub fn is_64_bit(self) -> bool {
         matches!(self, Self::Flt64 | Self::Uint64 | Self::Int64)
     }
 }

@@ -12,39 +12,39 @@ pub const CHANNEL_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
 pub struct WriteMask(pub u8);
 
 impl WriteMask {
-    pub(crate) const NONE: Self = Self(0);
+    pub const NONE: Self = Self(0);
     pub(crate) const X: Self = Self(1);
     pub(crate) const Y: Self = Self(2);
     pub(crate) const Z: Self = Self(4);
     pub(crate) const W: Self = Self(8);
-    pub(crate) const XY: Self = Self(3);
-    pub(crate) const ZW: Self = Self(12);
+    pub const XY: Self = Self(3);
+    pub const ZW: Self = Self(12);
     pub(crate) const XYZ: Self = Self(7);
-    pub(crate) const XYZW: Self = Self(15);
+    pub const XYZW: Self = Self(15);
 
     /// The first `count` channels, four at most.
-    pub(crate) fn first(count: usize) -> Self {
+    pub fn first(count: usize) -> Self {
         Self((1 << count.min(4)) - 1)
     }
 
     /// One channel.
-    pub(crate) fn of(channel: u8) -> Self {
+    pub fn of(channel: u8) -> Self {
         Self(1 << channel)
     }
 
-    pub(crate) fn contains(self, channel: u8) -> bool {
+    pub fn contains(self, channel: u8) -> bool {
         self.0 >> channel & 1 != 0
     }
 
-    pub(crate) fn is_empty(self) -> bool {
+    pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    pub(crate) fn len(self) -> usize {
+    pub fn len(self) -> usize {
         self.0.count_ones() as usize
     }
 
-    pub(crate) fn intersects(self, other: Self) -> bool {
+    pub fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
@@ -100,17 +100,17 @@ impl Swizzle {
     }
 
     /// The register's channel that supplies `channel` of the operand.
-    pub(crate) fn get(self, channel: u8) -> u8 {
+    pub fn get(self, channel: u8) -> u8 {
         self.0[usize::from(channel)]
     }
 
     /// This swizzle, with `outer` applied to its result.
-    pub(crate) fn then(self, outer: Self) -> Self {
+    pub fn then(self, outer: Self) -> Self {
         Self(outer.0.map(|channel| self.get(channel)))
     }
 
     /// The register's channels behind the operand's channels `used`.
-    pub(crate) fn sources_of(self, used: WriteMask) -> WriteMask {
+    pub fn sources_of(self, used: WriteMask) -> WriteMask {
         used.channels().map(|channel| self.get(channel)).collect()
     }
 }
@@ -149,7 +149,7 @@ pub struct Register {
 
 impl Register {
     /// `FILE[index]`.
-    pub(crate) fn new(file: File, index: i32) -> Self {
+    pub fn new(file: File, index: i32) -> Self {
         Self { file, dimension: None, index: index.into() }
     }
 
@@ -160,7 +160,7 @@ impl Register {
     }
 
     /// Whether the text alone says which register this is.
-    pub(crate) fn is_direct(&self) -> bool {
+    pub fn is_direct(&self) -> bool {
         self.indirects().next().is_none()
     }
 }
@@ -176,7 +176,7 @@ pub struct Src {
 
 impl Src {
     /// This operand, swizzled once more.
-    pub(crate) fn swizzled(self, outer: Swizzle) -> Self {
+    pub fn swizzled(self, outer: Swizzle) -> Self {
         Self { swizzle: self.swizzle.then(outer), ..self }
     }
 
@@ -186,7 +186,7 @@ impl Src {
     }
 
     /// `|operand|`.
-    pub(crate) fn abs(self) -> Self {
+    pub fn abs(self) -> Self {
         Self { negate: false, absolute: true, ..self }
     }
 
@@ -210,7 +210,7 @@ pub struct Dst {
 
 impl Dst {
     /// This operand, with only those of its channels that are in `mask`.
-    pub(crate) fn masked(self, mask: WriteMask) -> Self {
+    pub fn masked(self, mask: WriteMask) -> Self {
         Self { mask: self.mask & mask, ..self }
     }
 }

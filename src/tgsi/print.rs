@@ -9,7 +9,7 @@ use super::{
     Location, Program, Property, Register, Resource, Semantic, SemanticName, Src, Swizzle,
     TextureTarget, WriteMask, stage_name,
 };
-use crate::ir::{Origin, Stage};
+use nir_ir::{Origin, Stage};
 
 /// How `FLT32` immediates are printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,7 +28,7 @@ impl Program {
     }
 
     /// The line of the printed text, from 0, that holds instruction 0.
-    pub(crate) fn first_instruction_line(&self) -> usize {
+    pub fn first_instruction_line(&self) -> usize {
         let header = usize::from(self.stage.and_then(stage_name).is_some());
         header + self.properties.len() + self.declarations.len() + self.immediates.len()
     }
@@ -60,7 +60,7 @@ impl Program {
 }
 
 /// How many levels each instruction is indented.
-pub(crate) fn nesting_depths(instructions: &[Instruction]) -> impl Iterator<Item = usize> {
+pub fn nesting_depths(instructions: &[Instruction]) -> impl Iterator<Item = usize> {
     instructions.iter().scan(0usize, |depth, instruction| {
         let own = depth.saturating_sub(instruction.opcode.closes_body().into());
         *depth = own + usize::from(instruction.opcode.opens_body());

@@ -6,7 +6,7 @@ use super::{
     File, ImmediateType, Instruction, Interpolation, Location, MemoryType, Opcode, ReturnType,
     SemanticName, TextureTarget, WriteMask,
 };
-use crate::ir::Stage;
+use nir_ir::Stage;
 
 /// One shader. Its parts print in the order of these fields.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -55,7 +55,7 @@ pub struct Property {
 }
 
 impl Property {
-    pub(crate) fn new(name: &str, value: impl ToSmolStr) -> Self {
+    pub fn new(name: &str, value: impl ToSmolStr) -> Self {
         Self { name: name.into(), value: value.to_smolstr() }
     }
 }
@@ -70,7 +70,7 @@ pub struct Semantic {
 
 impl Semantic {
     /// A semantic on stream 0.
-    pub(crate) fn new(name: SemanticName, index: u32) -> Self {
+    pub fn new(name: SemanticName, index: u32) -> Self {
         Self { name, index, streams: [0; 4] }
     }
 }
@@ -116,7 +116,7 @@ pub struct Declaration {
 
 impl Declaration {
     /// `DCL FILE[first..last]`, with no options.
-    pub(crate) fn new(file: File, first: u32, last: u32) -> Self {
+    pub fn new(file: File, first: u32, last: u32) -> Self {
         Self {
             file,
             dimension: None,
@@ -139,7 +139,7 @@ impl Declaration {
     }
 
     /// Whether, in a shader of this stage, each vertex has its own copy of these registers.
-    pub(crate) fn is_per_vertex(&self, stage: Option<Stage>) -> bool {
+    pub fn is_per_vertex(&self, stage: Option<Stage>) -> bool {
         use SemanticName::*;
         let name = self.semantic.map(|semantic| semantic.name);
         let per_patch = matches!(name, Some(Patch | Tessinner | Tessouter | PrimId));
@@ -162,7 +162,7 @@ pub struct Immediate {
 
 impl Immediate {
     /// The words, read as two 64-bit values.
-    pub(crate) fn pairs(&self) -> [u64; 2] {
+    pub fn pairs(&self) -> [u64; 2] {
         [0, 2].map(|low| u64::from(self.words[low]) | u64::from(self.words[low + 1]) << 32)
     }
 }

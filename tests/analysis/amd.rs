@@ -1,12 +1,12 @@
 //! AMD's settings and hovers. The pass itself has file tests.
 
 use itertools::Itertools;
-use mesa_nir::amd::{Abi, is_lowered};
-use mesa_nir::ide::amd::AmdView;
-use mesa_nir::ir::IntrinsicOp;
-use mesa_nir::ir::op::Width;
-use mesa_nir::settings::Settings;
-use mesa_nir::settings::amd::AmdSettings;
+use nir_ide::amd::AmdView;
+use nir_ir::IntrinsicOp;
+use nir_ir::op::Width;
+use nir_passes::amd::{Abi, is_lowered};
+use nir_settings::Settings;
+use nir_settings::amd::AmdSettings;
 
 use crate::{def, dump, read};
 

@@ -3,22 +3,22 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mesa_nir::amd::{Abi, Arguments};
-use mesa_nir::analysis::divergence::Basis;
-use mesa_nir::analysis::{Divergence, validate};
-use mesa_nir::diagnostic::Severity;
-use mesa_nir::ir::{IntrinsicOp, Shader};
-use mesa_nir::log::Language;
-use mesa_nir::settings::Settings;
-use mesa_nir::settings::amd::{AmdSettings, RegisterFile};
-use mesa_nir::text::document::regions;
-use mesa_nir::text::print;
+use nir_analysis::divergence::Basis;
+use nir_analysis::{Divergence, validate};
+use nir_ir::diagnostic::Severity;
+use nir_ir::{IntrinsicOp, Shader};
+use nir_passes::amd::{Abi, Arguments};
+use nir_settings::Settings;
+use nir_settings::amd::{AmdSettings, RegisterFile};
+use nir_text::document::regions;
+use nir_text::log::Language;
+use nir_text::print;
 
 use crate::read;
 
 /// Every file below a folder of the corpus whose name ends in `ending`.
 fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
     let root = std::env::var_os("NIR_CORPUS").map_or(fixtures, PathBuf::from);
     let (mut pending, mut files) = (vec![root.join(folder)], Vec::new());
     while let Some(path) = pending.pop() {
@@ -55,7 +55,7 @@ fn real_dumps_are_valid_and_their_opcodes_are_described() {
         let text = fs::read_to_string(&path).unwrap();
         for region in regions(text.as_bytes()).filter(|region| region.language == Language::Nir) {
             cases += 1;
-            let shader = mesa_nir::text::read::read_shader(&text[region.span]).shader;
+            let shader = nir_text::read::read_shader(&text[region.span]).shader;
             let mut report = |fault: &str| faults.push(format!("{}: {fault}", path.display()));
             validate(&shader).iter().for_each(|problem| report(&problem.message));
             for instr in shader.bodies().flat_map(|body| body.instrs().map(|id| &body[id])) {

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use mesa_nir::analysis::Divergence;
-use mesa_nir::analysis::divergence::{Basis, Level};
-use mesa_nir::diagnostic::Severity;
-use mesa_nir::ir::Shader;
-use mesa_nir::settings::divergence::{DivergenceSettings, Driver};
+use nir_analysis::Divergence;
+use nir_analysis::divergence::{Basis, Level};
+use nir_ir::Shader;
+use nir_ir::diagnostic::Severity;
+use nir_settings::divergence::{DivergenceSettings, Driver};
 
 use crate::{def, dump, read};
 use Level::*;

@@ -7,8 +7,8 @@ mod corpus;
 mod divergence;
 mod validate;
 
-use mesa_nir::ir::{Body, DefId, Shader};
-use mesa_nir::text::read::read_shader;
+use nir_ir::{Body, DefId, Shader};
+use nir_text::read::read_shader;
 
 /// A whole dump of this stage around the lines of `main`. Header lines may follow the stage.
 fn dump(stage: &str, code: &str) -> String {

@@ -1,7 +1,7 @@
 //! Each mistake gets one error, at its place.
 
-use mesa_nir::analysis::validate;
-use mesa_nir::text::read::read_shader;
+use nir_analysis::validate;
+use nir_text::read::read_shader;
 
 use crate::dump;
 

@@ -1,10 +1,10 @@
 //! The pipeline and `bisect` on real input.
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::passes::Runner;
-use mesa_nir::settings::Settings;
-use mesa_nir::text::read::read_shader;
-use mesa_nir::tgsi::emit;
+use nir_ir::cancel::Cancel;
+use nir_passes::Runner;
+use nir_settings::Settings;
+use nir_text::read::read_shader;
+use nir_tgsi::emit;
 
 use crate::measure::{command, corpus, heading, median, milliseconds, program};
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use mesa_nir::text::{edit, read::read_shader};
+use nir_text::{edit, read::read_shader};
 use serde_json::{Value, json};
 
 use crate::measure::{heading, median, milliseconds};

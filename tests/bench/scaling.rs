@@ -3,11 +3,11 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::Shader;
-use mesa_nir::passes::{self, Invocation, Runner};
-use mesa_nir::settings::Settings;
-use mesa_nir::text::read::read_shader;
+use nir_ir::Shader;
+use nir_ir::cancel::Cancel;
+use nir_passes::{Invocation, Runner};
+use nir_settings::Settings;
+use nir_text::read::read_shader;
 
 use crate::measure::{command, heading, milliseconds, program};
 use crate::shaders::{SHAPES, as_producer};
@@ -41,7 +41,7 @@ pub(crate) fn passes() {
     let stages = |text: String| [as_producer(&text), text].map(|text| read_shader(&text).shader);
     let shaders = SHAPES.map(|(name, generate)| (name, SIZES.map(|size| stages(generate(size)))));
     heading(&["Pass", "Worst shape", "1,000 lines (ms)", "10,000 lines (ms)", "Ratio"]);
-    for pass in passes::all() {
+    for pass in nir_passes::all() {
         let invocation = pass.name.parse().unwrap();
         let times = shaders.iter().map(|(shape, sizes)| (shape, fastest(&invocation, sizes)));
         let (shape, [small, large]) = steepest(times);
@@ -84,7 +84,7 @@ pub(crate) fn pass_memory() {
         (shape, command_sizes(shape).map(stages))
     });
     heading(&["Pass", "Worst shape", "Smaller (MB)", "Larger (MB)", "Ratio"]);
-    for pass in passes::all() {
+    for pass in nir_passes::all() {
         let peak = |[producer, consumer]: &[PathBuf; 2]| {
             let opt: [&dyn AsRef<OsStr>; 5] = [&program(), &"opt", &"--pass", &pass.name, consumer];
             let cost = match pass.links_stages() {

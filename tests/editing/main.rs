@@ -1,13 +1,13 @@
 //! Printing, formatting, and the edits that passes make.
 
 use itertools::Itertools;
-use mesa_nir::analysis::validate;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::passes::Runner;
-use mesa_nir::run::{self, Features};
-use mesa_nir::settings::Settings;
-use mesa_nir::text::read::read_shader;
-use mesa_nir::text::{edit, print};
+use nir_analysis::validate;
+use nir_ir::cancel::Cancel;
+use nir_passes::Runner;
+use nir_settings::Settings;
+use nir_tests::Features;
+use nir_text::read::read_shader;
+use nir_text::{edit, print};
 
 const MANDELBROT: &str = include_str!("../../docs/samples/mandelbrot.nir");
 
@@ -41,11 +41,11 @@ fn a_real_dump_prints_back_byte_for_byte() {
 #[test]
 fn generated_shaders_read_back_and_are_already_formatted() {
     for seed in 0..20 {
-        let shader = run::generate(seed, &Features::default());
+        let shader = nir_tests::generate(seed, &Features::default());
         let text = print::shader(&shader);
         let reading = read_shader(&text);
         assert_eq!(reading.report(validate(&reading.shader)), [], "seed {seed}");
-        run::assert_same(&shader, &reading.shader, seed);
+        nir_run::assert_same(&shader, &reading.shader, seed);
         assert_eq!(flattened(&print::shader(&reading.shader)), flattened(&text), "seed {seed}");
         assert_eq!(formatted(&text), text, "seed {seed}");
     }

@@ -17,14 +17,14 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use mesa_nir::analysis::validate;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::Shader;
-use mesa_nir::passes::{self, Failure, Invocation, Runner};
-use mesa_nir::run::{self, Trials, Verdict};
-use mesa_nir::settings::Settings;
-use mesa_nir::text::read::read_shader;
-use mesa_nir::text::{document, edit, print};
+use nir_analysis::validate;
+use nir_ir::Shader;
+use nir_ir::cancel::Cancel;
+use nir_passes::{Failure, Invocation, Runner};
+use nir_run::{Trials, Verdict};
+use nir_settings::Settings;
+use nir_text::read::read_shader;
+use nir_text::{document, edit, print};
 
 struct Case {
     path: PathBuf,
@@ -32,7 +32,7 @@ struct Case {
 }
 
 fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/filetests")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("filetests")
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -111,7 +111,7 @@ impl Case {
                     (&before[..], &after[..], self.says("changes results"))
                 {
                     let trials = Trials { count: 4, ..Trials::default() };
-                    let verdict = run::compare(before, after, &trials);
+                    let verdict = nir_run::compare(before, after, &trials);
                     assert!(!matches!(verdict, Verdict::Different(_)), "{verdict}");
                 }
                 printed(&after)
@@ -175,7 +175,7 @@ fn every_pass_has_a_case_where_it_fires_and_one_where_it_must_not() {
         alike.flat_map(Case::passes).map(|invocation| invocation.pass.name).collect_vec()
     };
     let (firing, idle) = (covered(false), covered(true));
-    let lacking = passes::all()
+    let lacking = nir_passes::all()
         .map(|pass| pass.name)
         .filter(|name| !firing.contains(name) || !idle.contains(name));
     assert_eq!(lacking.collect_vec(), [""; 0]);

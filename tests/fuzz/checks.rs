@@ -1,17 +1,17 @@
 //! What must hold for any text. `cargo fuzz` and `seeded.rs` both call these.
 
-use mesa_nir::analysis::validate;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::diagnostic::Severity;
-use mesa_nir::ide::tgsi::TgsiView;
-use mesa_nir::ide::{Features, File};
-use mesa_nir::passes::{self, Runner};
-use mesa_nir::settings::Settings;
-use mesa_nir::text::document::{Document, regions};
-use mesa_nir::text::read::read_shader;
-use mesa_nir::text::{edit, print};
-use mesa_nir::tgsi::{Floats, emit};
-use mesa_nir::{log, run};
+use nir_analysis::validate;
+use nir_ide::tgsi::TgsiView;
+use nir_ide::{Features, File};
+use nir_ir::cancel::Cancel;
+use nir_ir::diagnostic::Severity;
+use nir_passes::Runner;
+use nir_settings::Settings;
+use nir_text::document::{Document, regions};
+use nir_text::log;
+use nir_text::read::read_shader;
+use nir_text::{edit, print};
+use nir_tgsi::{Floats, emit};
 
 /// Regions are in order, masking keeps offsets, and a text that is typed in two halves has the
 /// regions of one that is opened whole.
@@ -45,7 +45,7 @@ pub fn tgsi(text: &str) {
     ask_everything(&view, text);
     if !view.diagnostics().iter().any(|found| found.is_error()) {
         view.program().print(Floats::Hex);
-        briefly_run(run::Executable::new(view.program()));
+        briefly_run(nir_run::Executable::new(view.program()));
     }
 }
 
@@ -62,7 +62,7 @@ pub fn pipeline(text: &str) {
     settings.tgsi.optimize = true;
     settings.tgsi.native_integers = Some(text.len().is_multiple_of(2));
     let mut runner = Runner::new(&settings, &Cancel::default());
-    for pass in passes::all().skip(text.len() % 8).step_by(8) {
+    for pass in nir_passes::all().skip(text.len() % 8).step_by(8) {
         let mut shader = reading.shader.clone();
         if runner.invoke(&pass.name.parse().unwrap(), &mut shader) == Ok(true) {
             edit::apply(text, &edit::rewrite(text, &reading, &shader));
@@ -71,13 +71,15 @@ pub fn pipeline(text: &str) {
     if let Ok(program) = emit::translate(reading.shader.clone(), &mut runner) {
         program.print(Floats::Decimal);
     }
-    briefly_run(run::Executable::new(&reading.shader));
+    briefly_run(nir_run::Executable::new(&reading.shader));
 }
 
-fn briefly_run<Refusal>(executable: Result<run::Executable, Refusal>) {
+fn briefly_run<Refusal>(executable: Result<nir_run::Executable, Refusal>) {
     if let Ok(executable) = executable {
-        _ = executable
-            .run(&run::Inputs::seeded(1), &run::Options { max_steps: 2_000, ..Default::default() });
+        _ = executable.run(
+            &nir_run::Inputs::seeded(1),
+            &nir_run::Options { max_steps: 2_000, ..Default::default() },
+        );
     }
 }
 

@@ -11,8 +11,8 @@ const ROUNDS: u64 = 3;
 
 fn fixtures() -> Vec<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["docs/samples", "tests/fixtures/pasted", "tests/fuzz/findings"]
-        .map(|folder| root.join(folder));
+    let folders =
+        ["../docs/samples", "fixtures/pasted", "fuzz/findings"].map(|folder| root.join(folder));
     let paths = folders
         .iter()
         .flat_map(|folder| folder.read_dir().into_iter().flatten())

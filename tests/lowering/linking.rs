@@ -1,10 +1,10 @@
 //! Linked stages, run back to back, give the colours that they gave before.
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::{Scalar, Shader};
-use mesa_nir::passes::Runner;
-use mesa_nir::run::Inputs;
-use mesa_nir::settings::Settings;
+use nir_ir::cancel::Cancel;
+use nir_ir::{Scalar, Shader};
+use nir_passes::Runner;
+use nir_run::Inputs;
+use nir_settings::Settings;
 
 use crate::{apply, assert_valid, case, output, run};
 

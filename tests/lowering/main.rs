@@ -5,18 +5,18 @@ mod stages;
 mod textures;
 mod variables;
 
-use mesa_nir::analysis::validate;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::{Scalar, Shader};
-use mesa_nir::passes::Runner;
-use mesa_nir::run::{Executable, Inputs, Options, Outcome};
-use mesa_nir::settings::Settings;
-use mesa_nir::text::read::read_shader;
-use mesa_nir::text::{document, print};
+use nir_analysis::validate;
+use nir_ir::cancel::Cancel;
+use nir_ir::{Scalar, Shader};
+use nir_passes::Runner;
+use nir_run::{Executable, Inputs, Options, Outcome};
+use nir_settings::Settings;
+use nir_text::read::read_shader;
+use nir_text::{document, print};
 
 /// The shaders of a file test.
 fn case<const N: usize>(name: &str) -> [Shader; N] {
-    let path = format!("{}/tests/filetests/{name}.nir", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/filetests/{name}.nir", env!("CARGO_MANIFEST_DIR"));
     let text = std::fs::read_to_string(path).unwrap();
     let shaders =
         document::regions(text.as_bytes()).map(|region| read_shader(&text[region.span]).shader);

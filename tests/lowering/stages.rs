@@ -1,6 +1,6 @@
 //! Passes that add or move what a stage reads and writes.
 
-use mesa_nir::run::assert_same;
+use nir_run::assert_same;
 
 use crate::{assert_close, case, floats, given, lowered, run};
 

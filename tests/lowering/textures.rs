@@ -1,7 +1,7 @@
 //! The options of `nir_lower_tex`.
 
-use mesa_nir::ir::Scalar;
-use mesa_nir::run::{Inputs, assert_same};
+use nir_ir::Scalar;
+use nir_run::{Inputs, assert_same};
 
 use crate::{assert_close, case, floats, lowered, output, run};
 

@@ -4,9 +4,9 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use mesa_nir::run::{Trials, Verdict, compare};
-use mesa_nir::text::print;
-use mesa_nir::text::read::read_shader;
+use nir_run::{Trials, Verdict, compare};
+use nir_text::print;
+use nir_text::read::read_shader;
 
 use crate::{apply, assert_valid};
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mesa_nir::analysis::validate;
-use mesa_nir::text::read::read_shader;
+use nir_analysis::validate;
+use nir_text::read::read_shader;
 use rayon::prelude::*;
 
 use crate::{assert_none, failures_of_each_pass};
@@ -18,7 +18,7 @@ fn nir_files(path: PathBuf) -> Vec<PathBuf> {
 
 #[test]
 fn each_pass_alone() {
-    let fixtures = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let fixtures = || Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
     let files = nir_files(std::env::var_os("NIR_CORPUS").map_or_else(fixtures, PathBuf::from));
     assert!(!files.is_empty());
     let failures = files.par_iter().flat_map_iter(|path| {

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use mesa_nir::ir::Shader;
-use mesa_nir::passes::{ParamKind, Pass};
-use mesa_nir::run::{Features, generate};
+use nir_ir::Shader;
+use nir_passes::{ParamKind, Pass};
+use nir_tests::{Features, generate};
 use rayon::prelude::*;
 
 use crate::{assert_none, checked, failures_of_each_pass, single_stage_passes};

@@ -9,13 +9,13 @@ mod generated;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mesa_nir::analysis::validate;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::Shader;
-use mesa_nir::passes::{self, Pass, Runner};
-use mesa_nir::run::{Reason, Refusal, Trials, Verdict, compare};
-use mesa_nir::settings::Settings;
-use mesa_nir::text::print;
+use nir_analysis::validate;
+use nir_ir::Shader;
+use nir_ir::cancel::Cancel;
+use nir_passes::{Pass, Runner};
+use nir_run::{Reason, Refusal, Trials, Verdict, compare};
+use nir_settings::Settings;
+use nir_text::print;
 
 /// These only have to leave a valid shader.
 const CHANGE_RESULTS: &[&str] = &[
@@ -28,7 +28,7 @@ const CHANGE_RESULTS: &[&str] = &[
 ];
 
 fn single_stage_passes() -> impl Iterator<Item = &'static Pass> {
-    passes::all().filter(|pass| !pass.links_stages())
+    nir_passes::all().filter(|pass| !pass.links_stages())
 }
 
 /// The shader after a pass, checked; `None` if the pass refused it or found nothing to do.

@@ -1,7 +1,7 @@
 //! One mistake in a whole dump gets one diagnostic, and no damage causes a panic.
 
-use mesa_nir::text::document::Document;
-use mesa_nir::text::read::read_shader;
+use nir_text::document::Document;
+use nir_text::read::read_shader;
 
 use crate::{DUMPS, LOOPS, contents, messages, mixed_log};
 
@@ -130,7 +130,7 @@ fn a_deleted_brace_gets_one_diagnostic() {
 
 #[test]
 fn a_lost_closing_brace_is_put_back_where_it_was() {
-    let printed = |text: &str| mesa_nir::text::print::shader(&read_shader(text).shader);
+    let printed = |text: &str| nir_text::print::shader(&read_shader(text).shader);
     for (offset, _) in LOOPS.match_indices(" }\n") {
         assert_eq!(printed(&[&LOOPS[..offset], &LOOPS[offset + 2..]].concat()), printed(LOOPS));
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mesa_nir::text::document::Document;
+use nir_text::document::Document;
 
 use crate::{LOOPS, contents, mixed_log, pasted};
 

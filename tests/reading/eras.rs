@@ -1,25 +1,25 @@
 //! The syntax of each release reads into today's IR.
 
-use mesa_nir::ir::{Location, Release, VarMode, Variable};
-use mesa_nir::text::dialect::Era;
-use mesa_nir::text::read::{read_dump, read_shader};
+use nir_ir::{Location, Release, VarMode, Variable};
+use nir_text::dialect::Era;
+use nir_text::read::{read_dump, read_shader};
 
 use crate::{DUMPS, LOOPS, instructions, messages, pasted, reprinted};
 
 #[test]
 fn a_current_dump_prints_back_as_it_was() {
-    let printed = mesa_nir::text::print::shader(&read_shader(LOOPS).shader);
+    let printed = nir_text::print::shader(&read_shader(LOOPS).shader);
     assert_eq!(printed.trim_end(), LOOPS.trim_end());
 }
 
 #[test]
 fn what_is_printed_reads_back_the_same() {
     for dump in &DUMPS[..5] {
-        let document = mesa_nir::text::document::Document::new(dump);
-        let printed = mesa_nir::text::print::shader(&document.read(&document.dumps()[0]).shader);
+        let document = nir_text::document::Document::new(dump);
+        let printed = nir_text::print::shader(&document.read(&document.dumps()[0]).shader);
         let is_old = dump.contains("ssa_");
         let lines = printed.lines().map(crate::single_spaced).filter(|line| !line.is_empty());
-        let again = mesa_nir::text::print::shader(&read_shader(&printed).shader);
+        let again = nir_text::print::shader(&read_shader(&printed).shader);
         assert!(
             lines.eq(again.lines().map(crate::single_spaced).filter(|line| !line.is_empty())),
             "{printed}\n{again}"
@@ -458,7 +458,7 @@ fn unknown_opcodes_are_kept_with_a_hint() {
             "hint: `load_wonders` is not a known opcode @ @load_wonders"
         ]
     );
-    let printed = mesa_nir::text::print::shader(&reading.shader);
+    let printed = nir_text::print::shader(&reading.shader);
     assert!(
         printed.contains("%2 = fsqtr %0.y") && printed.contains("@load_wonders (%2) (kind=odd)"),
         "{printed}"

@@ -1,7 +1,7 @@
 //! What people paste: parts of dumps, cut, wrapped and annotated.
 
-use mesa_nir::text::document::Document;
-use mesa_nir::text::read::read_shader;
+use nir_text::document::Document;
+use nir_text::read::read_shader;
 
 use crate::{LOOPS, instructions, messages, pasted, sizes};
 
@@ -123,7 +123,7 @@ fn wrapped_lines_are_joined() {
             let printed = |text: &str| {
                 let document = Document::new(text);
                 let reading = document.read(&document.dumps()[0]);
-                (messages(&reading), mesa_nir::text::print::shader(&reading.shader))
+                (messages(&reading), nir_text::print::shader(&reading.shader))
             };
             assert_eq!(printed(&mail), printed(dump), "in {mail}");
         }

@@ -1,8 +1,8 @@
 //! Extreme input is read or refused, with no deep recursion.
 
-use mesa_nir::limits;
-use mesa_nir::text::document::Document;
-use mesa_nir::text::read::read_shader;
+use nir_ir::limits;
+use nir_text::document::Document;
+use nir_text::read::read_shader;
 
 use crate::{LOOPS, diagnostics};
 

@@ -1,6 +1,6 @@
 //! Dumps are found among other text, and look-alikes are not.
 
-use mesa_nir::text::document::{Document, regions};
+use nir_text::document::{Document, regions};
 
 use crate::{LOOPS, messages, pasted, sizes};
 
@@ -17,7 +17,7 @@ impl main {
 ";
 
 fn titles(text: &str) -> Vec<String> {
-    let describe = |region: mesa_nir::log::Region| {
+    let describe = |region: nir_text::log::Region| {
         format!("{} / {}", region.title.unwrap_or_default(), region.pass.unwrap_or_default())
     };
     regions(text.as_bytes()).map(describe).collect()
@@ -204,7 +204,7 @@ fn a_stray_invalid_byte_does_not_hide_a_dump() {
 #[test]
 fn a_long_log_has_the_same_regions_in_one_piece_as_line_by_line() {
     let text = (crate::mixed_log() + "// shader: MESA_SHADER_VERTEX\n" + LOOPS).repeat(40);
-    let mut scanner = mesa_nir::log::Scanner::new(mesa_nir::text::read::is_opcode);
+    let mut scanner = nir_text::log::Scanner::new(nir_text::read::is_opcode);
     let mut found = Vec::new();
     for line in text.split_inclusive('\n') {
         found.extend(scanner.feed(line.as_bytes()));

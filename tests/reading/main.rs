@@ -10,12 +10,12 @@ mod prefixes;
 mod source_map;
 
 use itertools::Itertools;
-use mesa_nir::analysis::validate;
-use mesa_nir::diagnostic::Diagnostic;
-use mesa_nir::log::Language;
-use mesa_nir::text::document::Document;
-use mesa_nir::text::print;
-use mesa_nir::text::read::{Reading, read_shader};
+use nir_analysis::validate;
+use nir_ir::diagnostic::Diagnostic;
+use nir_text::document::Document;
+use nir_text::log::Language;
+use nir_text::print;
+use nir_text::read::{Reading, read_shader};
 
 macro_rules! pasted {
     ($name:literal) => {
@@ -97,7 +97,7 @@ fn instructions(text: &str) -> Vec<String> {
 
 /// All that a user can learn of each dump in a text, whatever its layout.
 fn contents(document: &Document) -> Vec<String> {
-    let describe = |dump: &mesa_nir::text::document::Dump| {
+    let describe = |dump: &nir_text::document::Dump| {
         let region = &dump.region;
         let content = match region.language {
             Language::Tgsi => single_spaced(&document.masked(dump).text),
@@ -115,7 +115,7 @@ fn contents(document: &Document) -> Vec<String> {
 #[track_caller]
 fn sizes(text: &str) -> Vec<String> {
     let document = Document::new(text);
-    let size = |dump: &mesa_nir::text::document::Dump| match dump.region.language {
+    let size = |dump: &nir_text::document::Dump| match dump.region.language {
         Language::Tgsi => {
             let lines =
                 document.masked(dump).text.lines().filter(|line| !line.trim().is_empty()).count();

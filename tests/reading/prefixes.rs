@@ -1,6 +1,6 @@
 //! A prefix on every line, or another way of saving the file, changes no result.
 
-use mesa_nir::text::document::Document;
+use nir_text::document::Document;
 
 use crate::{DUMPS, contents, pasted};
 

@@ -1,7 +1,7 @@
 //! From offsets to IR and back.
 
-use mesa_nir::ir::Part;
-use mesa_nir::text::read::{Entity, read_shader};
+use nir_ir::Part;
+use nir_text::read::{Entity, read_shader};
 
 use crate::pasted;
 
@@ -9,7 +9,7 @@ use crate::pasted;
 fn occurrences(text: &str, at: &str) -> Vec<String> {
     let reading = read_shader(text);
     let (_, symbol) = reading.map.symbol_at(text.find(at).unwrap()).unwrap();
-    let show = |found: mesa_nir::text::read::Occurrence| {
+    let show = |found: nir_text::read::Occurrence| {
         let line = text[..found.span.start].matches('\n').count() + 1;
         format!("{line}:{}{}", &text[found.span], if found.is_definition { "*" } else { "" })
     };
@@ -44,7 +44,7 @@ fn sites_are_placed_in_the_original_text() {
     let text = "MESA: info: div 32    %4 = @load_shared (%1 (0x10)) (base=8, align_mul=4)\nMESA: info: @store_shared (%4, %1) (wrmask=x)\n";
     let map = read_shader(text).map;
     let [first, second] = [0, text.len() - 1].map(|offset| map.origin_at(offset));
-    let at = |origin: mesa_nir::ir::Origin, part| &text[map.span_of(&origin.site(part))];
+    let at = |origin: nir_ir::Origin, part| &text[map.span_of(&origin.site(part))];
     assert_eq!(at(first, Part::Def), "32    %4");
     assert_eq!(at(first, Part::Opcode), "@load_shared");
     assert_eq!(at(first, Part::Src(0)), "%1 (0x10)");

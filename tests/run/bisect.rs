@@ -1,7 +1,7 @@
 //! `bisect` on logs in which something other than a pass changes the results too.
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::debug::{Log, bisect};
+use nir_debug::{Log, bisect};
+use nir_ir::cancel::Cancel;
 
 use crate::comparison::computing;
 use crate::dump;

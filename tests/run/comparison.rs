@@ -1,6 +1,6 @@
 //! Which rewrites count as computing the same.
 
-use mesa_nir::run::{Trials, Verdict, compare};
+use nir_run::{Trials, Verdict, compare};
 
 use crate::{dump, nir};
 

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mesa_nir::run::{Trials, Verdict, compare};
-use mesa_nir::settings::Settings;
-use mesa_nir::tgsi;
+use nir_run::{Trials, Verdict, compare};
+use nir_settings::Settings;
 
 use crate::{nir, wrongly_uniform};
 
@@ -24,7 +23,7 @@ fn mesas_tgsi_computes_what_its_nir_does() {
     let cases = entries("tgsi");
     for case in &cases {
         let read = |name| fs::read_to_string(case.join(name)).unwrap();
-        let program = tgsi::read(&read("mesa-hex.tgsi")).program;
+        let program = nir_tgsi::read(&read("mesa-hex.tgsi")).program;
         let integers_become_floats = case.extension().is_some_and(|own| own == "float");
         let trials = Trials { integers_become_floats, ..Trials::default() };
         match compare(&nir(&read("entry.nir")), &program, &trials) {

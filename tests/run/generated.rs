@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use mesa_nir::analysis::validate;
-use mesa_nir::ide::debug::{Diff, Log, diff, instruction_count, lane_values, slice};
-use mesa_nir::ir::{AluOp, InstrId, InstrKind, Scalar, Shader, Src};
-use mesa_nir::run::{Executable, Features, Inputs, Options, assert_same, generate};
-use mesa_nir::text::print;
+use nir_analysis::validate;
+use nir_debug::{Diff, Log, diff, instruction_count, lane_values, slice};
+use nir_ir::{AluOp, InstrId, InstrKind, Scalar, Shader, Src};
+use nir_run::{Executable, Inputs, Options, assert_same};
+use nir_tests::{Features, generate};
+use nir_text::print;
 
 use crate::{nir, wrongly_uniform};
 

@@ -6,14 +6,14 @@ mod corpus;
 mod generated;
 mod semantics;
 
-use mesa_nir::analysis::Divergence;
-use mesa_nir::analysis::divergence::Level;
-use mesa_nir::diagnostic::Diagnostic;
-use mesa_nir::ide::debug::false_uniforms;
-use mesa_nir::ir::{Problem, Shader};
-use mesa_nir::run::{Inputs, Options, Refusal};
-use mesa_nir::settings::divergence::DivergenceSettings;
-use mesa_nir::text::read::read_shader;
+use nir_analysis::Divergence;
+use nir_analysis::divergence::Level;
+use nir_debug::false_uniforms;
+use nir_ir::diagnostic::Diagnostic;
+use nir_ir::{Problem, Shader};
+use nir_run::{Inputs, Options, Refusal};
+use nir_settings::divergence::DivergenceSettings;
+use nir_text::read::read_shader;
 
 #[track_caller]
 fn nir(text: &str) -> Shader {

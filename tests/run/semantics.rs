@@ -1,7 +1,6 @@
 //! Small shaders whose results were worked out by hand.
 
-use mesa_nir::run::{Executable, Inputs, Options, Subject};
-use mesa_nir::tgsi;
+use nir_run::{Executable, Inputs, Options, Subject};
 
 use crate::{dump, nir};
 
@@ -106,7 +105,7 @@ fn tgsi_loops_indexes_and_emits() {
         7: MOV_SAT OUT[0].xy, -|CONST[0][ADDR[0].x+1].yxxx|\n8: MOV OUT[0].y, CONST[0][ADDR[0].x+1].xxxx\n\
         9: EMIT IMM[0].xxxx\n10: UADD TEMP[0].x, TEMP[0].xxxx, IMM[0].yyyy\n11: ENDLOOP :0\n12: END\n";
     assert_eq!(
-        run(&tgsi::read(text).program, 1, &["ubo0+16=3.0,4.0,_,_,5.0,6.0"]),
+        run(&nir_tgsi::read(text).program, 1, &["ubo0+16=3.0,4.0,_,_,5.0,6.0"]),
         "VARYING_SLOT_POS[0] = 0.0, 3.0; VARYING_SLOT_POS[1] = 0.0, 5.0; emits = vertex(0), vertex(0)"
     );
 }

@@ -1,9 +1,9 @@
 //! Damaged text never panics, and no answer points outside it.
 
 use fastrand::Rng;
-use mesa_nir::ide::Features;
-use mesa_nir::ide::tgsi::TgsiView;
-use mesa_nir::tgsi::{optimize, read};
+use nir_ide::Features;
+use nir_ide::tgsi::TgsiView;
+use nir_tgsi::{optimize, read};
 
 use crate::features::apply;
 use crate::optimize::target;

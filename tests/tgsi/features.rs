@@ -1,10 +1,10 @@
 //! Editor features. `$0` marks the cursor.
 
 use itertools::Itertools;
-use mesa_nir::ide::tgsi::TgsiView;
-use mesa_nir::ide::{Access, Features, TextEdit};
-use mesa_nir::run::assert_same;
-use mesa_nir::tgsi::read;
+use nir_ide::tgsi::TgsiView;
+use nir_ide::{Access, Features, TextEdit};
+use nir_run::assert_same;
+use nir_tgsi::read;
 
 use crate::{ALL_FORMS, HANDWRITTEN, generate};
 

@@ -5,7 +5,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use mesa_nir::tgsi::CHANNEL_NAMES;
+use nir_tgsi::CHANNEL_NAMES;
 
 const TEMPORARIES: usize = 5;
 

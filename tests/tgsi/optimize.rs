@@ -4,9 +4,9 @@
 //! `INSTA_UPDATE=always` and read the difference.
 
 use itertools::Itertools;
-use mesa_nir::run::assert_same;
-use mesa_nir::settings::tgsi::{Target, TgsiSettings};
-use mesa_nir::tgsi::{File, ImmediateType, Opcode, Program, Skipped, optimize, read};
+use nir_run::assert_same;
+use nir_settings::tgsi::{Target, TgsiSettings};
+use nir_tgsi::{File, ImmediateType, Opcode, Program, Skipped, optimize, read};
 
 use crate::{ALL_FORMS, TEXTURES, generate};
 

@@ -1,7 +1,7 @@
 //! Reading, printing and checking.
 
-use mesa_nir::diagnostic::Severity;
-use mesa_nir::tgsi::{Floats, Opcode, read};
+use nir_ir::diagnostic::Severity;
+use nir_tgsi::{Floats, Opcode, read};
 use strum::VariantArray;
 
 use crate::{ALL_FORMS, HANDWRITTEN, TEXTURES, generate};

@@ -2,8 +2,8 @@
 //! the `[tgsi]` section, as in `// driver = "r300"`. Bless with `INSTA_UPDATE=always`.
 
 use itertools::Itertools;
-use mesa_nir::run::{Trials, Verdict, compare};
-use mesa_nir::tgsi::Floats;
+use nir_run::{Trials, Verdict, compare};
+use nir_tgsi::Floats;
 
 use crate::{entries, read, translate};
 

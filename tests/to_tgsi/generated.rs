@@ -1,15 +1,16 @@
 //! Seeded shaders with branches and loops compute the same after translation, for every target.
 //! `SEEDS=1000` tries more of them.
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::{AluOp, Shader};
-use mesa_nir::passes::Runner;
-use mesa_nir::passes::pipeline::{is_ready_to_emit, to_trivial_registers};
-use mesa_nir::run::{Features, Trials, Verdict, assert_same, compare, generate};
-use mesa_nir::settings::Settings;
-use mesa_nir::settings::tgsi::{CompilerOption, Driver, Start, TgsiSettings};
-use mesa_nir::text::print;
-use mesa_nir::tgsi::{Opcode, Program};
+use nir_ir::cancel::Cancel;
+use nir_ir::{AluOp, Shader};
+use nir_passes::Runner;
+use nir_passes::pipeline::{is_ready_to_emit, to_trivial_registers};
+use nir_run::{Trials, Verdict, assert_same, compare};
+use nir_settings::Settings;
+use nir_settings::tgsi::{CompilerOption, Driver, Start, TgsiSettings};
+use nir_tests::{Features, generate};
+use nir_text::print;
+use nir_tgsi::{Opcode, Program};
 use strum::IntoEnumIterator;
 
 use crate::{read, translate};

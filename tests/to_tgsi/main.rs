@@ -8,17 +8,17 @@ mod scale;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use mesa_nir::analysis::validate;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::{Problem, Shader};
-use mesa_nir::passes::{Failure, Runner};
-use mesa_nir::settings::Settings;
-use mesa_nir::settings::tgsi::TgsiSettings;
-use mesa_nir::text::read::read_shader;
-use mesa_nir::tgsi::{self, Floats, Program};
+use nir_analysis::validate;
+use nir_ir::cancel::Cancel;
+use nir_ir::{Problem, Shader};
+use nir_passes::{Failure, Runner};
+use nir_settings::Settings;
+use nir_settings::tgsi::TgsiSettings;
+use nir_text::read::read_shader;
+use nir_tgsi::{Floats, Program};
 
 fn entries(folder: &str) -> Vec<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted().collect()
 }
 
@@ -34,10 +34,12 @@ fn read(text: &str) -> Shader {
 /// Whatever comes out must be TGSI in which the checker finds no error.
 fn translate(shader: &Shader, tgsi: &TgsiSettings) -> Result<Program, Vec<Problem>> {
     let settings = Settings { tgsi: tgsi.clone(), ..Settings::default() };
-    match tgsi::emit::translate(shader.clone(), &mut Runner::new(&settings, &Cancel::default())) {
+    match nir_tgsi::emit::translate(shader.clone(), &mut Runner::new(&settings, &Cancel::default()))
+    {
         Ok(program) => {
             let text = program.print(Floats::Hex);
-            let errors = tgsi::read(&text).diagnostics.into_iter().filter(|found| found.is_error());
+            let errors =
+                nir_tgsi::read(&text).diagnostics.into_iter().filter(|found| found.is_error());
             assert_eq!(errors.collect_vec(), [], "in\n{text}");
             Ok(program)
         }

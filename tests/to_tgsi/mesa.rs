@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use mesa_nir::ir::Shader;
-use mesa_nir::passes::pipeline::is_ready_to_emit;
-use mesa_nir::run::{Trials, Verdict, compare};
-use mesa_nir::settings::tgsi::{Driver, Start, TgsiSettings};
-use mesa_nir::tgsi::{self, Floats, Program};
+use nir_ir::Shader;
+use nir_passes::pipeline::is_ready_to_emit;
+use nir_run::{Trials, Verdict, compare};
+use nir_settings::tgsi::{Driver, Start, TgsiSettings};
+use nir_tgsi::{Floats, Program};
 use strum::IntoEnumIterator;
 
 use crate::{entries, read, translate};
@@ -31,7 +31,7 @@ fn fixtures() -> impl Iterator<Item = Fixture> {
             },
             entry: read(&text("entry.nir")),
             trivial: read(&text("trivial.nir")),
-            mesa: tgsi::read(&text("mesa-hex.tgsi")).program,
+            mesa: nir_tgsi::read(&text("mesa-hex.tgsi")).program,
             name,
         }
     })

@@ -1,7 +1,7 @@
 //! Deep and long shaders neither overflow the stack nor lose anything.
 
-use mesa_nir::settings::tgsi::TgsiSettings;
-use mesa_nir::tgsi::{Opcode, Program};
+use nir_settings::tgsi::TgsiSettings;
+use nir_tgsi::{Opcode, Program};
 
 use crate::{read, translate};
 

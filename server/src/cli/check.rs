@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use indicatif::ProgressBar;
-use mesa_nir::diagnostic::Severity;
-use mesa_nir::ide::tgsi::TgsiView;
-use mesa_nir::ide::{Features, NirView};
-use mesa_nir::log::Language;
+use nir_ide::tgsi::TgsiView;
+use nir_ide::{Features, NirView};
+use nir_ir::diagnostic::Severity;
+use nir_text::log::Language;
 use serde::Serialize;
 
 use super::input::{Dump, Input, Options};

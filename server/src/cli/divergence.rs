@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use mesa_nir::analysis::Divergence;
-use mesa_nir::analysis::divergence::Level;
-use mesa_nir::log::Language;
-use mesa_nir::text::print;
+use nir_analysis::Divergence;
+use nir_analysis::divergence::Level;
+use nir_text::log::Language;
+use nir_text::print;
 use serde_json::{Value, json};
 
 use super::input::{Input, Options};

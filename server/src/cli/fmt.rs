@@ -4,11 +4,11 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use mesa_nir::ide::Features;
-use mesa_nir::ide::tgsi::TgsiView;
-use mesa_nir::log::Language;
-use mesa_nir::text::edit::{self, TextEdit};
-use mesa_nir::text::read::read_shader;
+use nir_ide::Features;
+use nir_ide::tgsi::TgsiView;
+use nir_text::edit::{self, TextEdit};
+use nir_text::log::Language;
+use nir_text::read::read_shader;
 
 use super::input::{Input, Options};
 use super::{Outcome, Status, output};

@@ -1,7 +1,7 @@
 //! Files for packagers and editors: completions, the man page and the settings' schema.
 
 use clap::CommandFactory;
-use mesa_nir::settings::Settings;
+use nir_settings::Settings;
 use schemars::generate::SchemaSettings;
 
 use super::{Cli, Outcome, Status, output};

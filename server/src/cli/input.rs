@@ -4,9 +4,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
-use mesa_nir::cancel::Cancel;
-use mesa_nir::log::Language;
-use mesa_nir::settings::Settings;
+use nir_ir::cancel::Cancel;
+use nir_settings::Settings;
+use nir_text::log::Language;
 
 use super::output;
 use crate::config::{self, Layer};

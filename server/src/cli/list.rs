@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use mesa_nir::ide::debug::Grouping;
-use mesa_nir::log::{Language, Region};
+use nir_debug::Grouping;
+use nir_text::log::{Language, Region};
 use serde::Serialize;
 use serde_json::json;
 use smol_str::{SmolStr, ToSmolStr};

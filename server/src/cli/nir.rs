@@ -1,10 +1,10 @@
 //! A NIR dump that a command works on.
 
-use mesa_nir::diagnostic::Diagnostic;
-use mesa_nir::ide::NirView;
-use mesa_nir::ir::{Body, DefId, Origin, Shader};
-use mesa_nir::passes::Failure;
-use mesa_nir::text::read::Entity;
+use nir_ide::NirView;
+use nir_ir::diagnostic::Diagnostic;
+use nir_ir::{Body, DefId, Origin, Shader};
+use nir_passes::Failure;
+use nir_text::read::Entity;
 
 use super::input::{Dump, Input, UnusableShader};
 use super::{output, report};

@@ -5,10 +5,10 @@ mod catalogue;
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ir::Shader;
-use mesa_nir::passes::{Invocation, Runner};
-use mesa_nir::text::print;
+use nir_ir::Shader;
+use nir_ir::cancel::Cancel;
+use nir_passes::{Invocation, Runner};
+use nir_text::print;
 
 use super::input::{Input, Options};
 use super::nir::Nir;

@@ -1,7 +1,7 @@
 //! Writing to the terminal. Results go to standard output and notes to standard error, and a
 //! shader's control characters reach neither.
 
-pub(super) use mesa_nir::diagnostic::counted;
+pub(super) use nir_ir::diagnostic::counted;
 use std::borrow::Cow;
 use std::io::{self, Write};
 

@@ -1,7 +1,7 @@
 //! Diagnostics for people, with excerpts of the source, and for programs.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use mesa_nir::diagnostic::{Diagnostic, Severity};
+use nir_ir::diagnostic::{Diagnostic, Severity};
 use serde::Serialize;
 
 use super::input::Dump;

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::amd::AmdView;
-use mesa_nir::ir::{Body, InstrId, Origin};
-use mesa_nir::passes::{Failure, Runner};
-use mesa_nir::settings::Settings;
-use mesa_nir::text::print::{self, BodyItem, Item, Line};
-use mesa_nir::tgsi::{Floats, Program, emit};
+use nir_ide::amd::AmdView;
+use nir_ir::cancel::Cancel;
+use nir_ir::{Body, InstrId, Origin};
+use nir_passes::{Failure, Runner};
+use nir_settings::Settings;
+use nir_text::print::{self, BodyItem, Item, Line};
+use nir_tgsi::{Floats, Program, emit};
 
 use self::columns::Cell;
 use super::input::{Input, Options};

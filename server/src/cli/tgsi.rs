@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mesa_nir::cancel::Cancel;
-use mesa_nir::passes::Runner;
-use mesa_nir::settings::tgsi::Start;
-use mesa_nir::tgsi::{Floats, emit};
+use nir_ir::cancel::Cancel;
+use nir_passes::Runner;
+use nir_settings::tgsi::Start;
+use nir_tgsi::{Floats, emit};
 
 use super::input::{Input, Options};
 use super::nir::Nir;

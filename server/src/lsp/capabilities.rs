@@ -1,6 +1,6 @@
 //! What the client can do, and what the server offers.
 
-use mesa_nir::ide::TokenKind;
+use nir_ide::TokenKind;
 use tower_lsp::lsp_types::*;
 
 use super::commands::Command;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use mesa_nir::diagnostic::{self, Severity};
-use mesa_nir::ide;
+use nir_ir::diagnostic::{self, Severity};
 use tokio::sync::Notify;
 use tower_lsp::lsp_types::*;
 
@@ -47,7 +46,7 @@ impl Session {
 /// The span of `diagnostic` is one of the file.
 pub(super) fn convert(snapshot: &Snapshot, diagnostic: diagnostic::Diagnostic) -> Diagnostic {
     Diagnostic {
-        tags: ide::is_faded(&diagnostic).then(|| vec![DiagnosticTag::UNNECESSARY]),
+        tags: nir_ide::is_faded(&diagnostic).then(|| vec![DiagnosticTag::UNNECESSARY]),
         range: snapshot.range(diagnostic.span),
         severity: Some(match diagnostic.severity {
             Severity::Error => DiagnosticSeverity::ERROR,

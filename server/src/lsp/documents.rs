@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::{Dump, File};
+use nir_ide::{Dump, File};
+use nir_ir::cancel::Cancel;
 use tokio::sync::{Notify, watch};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{

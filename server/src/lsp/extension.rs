@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mesa_nir::ide::PreviewKind;
+use nir_ide::PreviewKind;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::request::Request;

@@ -1,6 +1,6 @@
 //! Between the protocol's positions and byte offsets.
 
-use mesa_nir::diagnostic::Span;
+use nir_ir::diagnostic::Span;
 use ropey::{Rope, RopeSlice};
 use tower_lsp::lsp_types::{Position, Range};
 

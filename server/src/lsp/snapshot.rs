@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Weak};
 
-use mesa_nir::diagnostic::Span;
-use mesa_nir::ide::{self, Dump, File, Markdown};
+use nir_ide::{Dump, File, Markdown};
+use nir_ir::diagnostic::Span;
 use tower_lsp::lsp_types::*;
 
 use super::position::Encoding;
@@ -73,8 +73,8 @@ impl Snapshot {
     }
 
     /// `edits` are of the text that starts at the offset `start`.
-    pub(super) fn edits(&self, start: usize, edits: Vec<ide::TextEdit>) -> Vec<TextEdit> {
-        let convert = |ide::TextEdit { span, text }| {
+    pub(super) fn edits(&self, start: usize, edits: Vec<nir_ide::TextEdit>) -> Vec<TextEdit> {
+        let convert = |nir_ide::TextEdit { span, text }| {
             TextEdit::new(self.range(start + span.start..start + span.end), text)
         };
         edits.into_iter().map(convert).collect()

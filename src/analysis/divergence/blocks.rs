@@ -3,7 +3,7 @@
 use super::build::Flow;
 use super::sweep::Timeline;
 use super::{BodyDivergence, Level};
-use crate::ir::{Body, CfEvent, Jump};
+use nir_ir::{Body, CfEvent, Jump};
 
 /// What has happened since the innermost loop's header.
 #[derive(Clone, Copy, Default)]

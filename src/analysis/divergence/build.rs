@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use super::graph::{Edge, Fact, Graph, Node};
 use super::invariance::LoopScopes;
 use super::sources::{Reason, Rules};
-use crate::ir::op::Variation;
-use crate::ir::{
+use nir_ir::op::Variation;
+use nir_ir::{
     BlockId, Body, CfEvent, Cfg, DefId, DerefKind, IfId, InstrId, InstrKind, Intrinsic,
     IntrinsicOp, Jump, LoopId, OpaqueKind, Release, Tex, TexSrcKind,
 };
-use crate::settings::divergence::DivergenceOption;
+use nir_settings::divergence::DivergenceOption;
 
 #[derive(Clone, Copy)]
 pub(super) struct LoopNodes {

@@ -3,9 +3,9 @@
 use super::BodyDivergence;
 use super::graph::{Fact, Node};
 use super::sources::Reason;
-use crate::analysis::Names;
-use crate::ir::{Body, DefId, DerefKind, InstrKind, IntrinsicOp, Jump, Origin, Shader};
-use crate::settings::divergence::DivergenceOption;
+use crate::Names;
+use nir_ir::{Body, DefId, DerefKind, InstrKind, IntrinsicOp, Jump, Origin, Shader};
+use nir_settings::divergence::DivergenceOption;
 
 /// One link in a chain of causes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl BodyDivergence {
     }
 
     /// The steps of [`why`](Self::why) from the last to the first, each worded only when called.
-    pub(crate) fn steps_back<'a>(
+    pub fn steps_back<'a>(
         &'a self,
         shader: &'a Shader,
         body: &'a Body,

@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use super::Level;
 use super::sources::Reason;
-use crate::ir::{DefId, IfId, InstrId, LoopId};
+use nir_ir::{DefId, IfId, InstrId, LoopId};
 
 /// Something that may be divergent. The first nodes are the instructions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

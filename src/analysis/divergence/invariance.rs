@@ -8,7 +8,7 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::graph::{Graph, Node};
 use super::sources::system_value_intrinsic;
-use crate::ir::{Body, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Shader, VarMode};
+use nir_ir::{Body, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Shader, VarMode};
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -113,5 +113,5 @@ fn can_reorder(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic)
         let name = body.deref_var(pointer).and_then(|var| shader.variables[var].location()?.name());
         return name.is_some_and(|name| system_value_intrinsic(name).is_none_or(is_pure));
     }
-    deref.modes.iter().all(crate::analysis::is_read_only)
+    deref.modes.iter().all(crate::is_read_only)
 }

@@ -23,8 +23,8 @@ pub use report::MarkCount;
 
 use self::graph::{Node, Solution};
 use self::options::Options;
-use crate::ir::{BlockId, Body, DefId, IfId, LoopId, Mark, Shader};
-use crate::settings::divergence::DivergenceSettings;
+use nir_ir::{BlockId, Body, DefId, IfId, LoopId, Mark, Shader};
+use nir_settings::divergence::DivergenceSettings;
 
 /// Whether lanes can differ. The greater of two levels is that of a value which depends on both.
 #[derive(
@@ -40,7 +40,7 @@ pub enum Level {
 }
 
 impl Level {
-    pub(crate) fn mark(self) -> Option<Mark> {
+    pub fn mark(self) -> Option<Mark> {
         match self {
             Self::Uniform => Some(Mark::Uniform),
             Self::Unknown => None,
@@ -94,7 +94,7 @@ impl Divergence {
     }
 
     /// Marks only what has no mark, so that lines which a pass left alone print as before.
-    pub(crate) fn write_missing_marks(&self, shader: &mut Shader) {
+    pub fn write_missing_marks(&self, shader: &mut Shader) {
         self.mark(shader, Option::or);
     }
 
@@ -146,24 +146,24 @@ impl BodyDivergence {
     }
 
     /// Whether the def has a printed mark that the analysis contradicts.
-    pub(crate) fn is_stale(&self, body: &Body, def: DefId) -> bool {
+    pub fn is_stale(&self, body: &Body, def: DefId) -> bool {
         let marks = body[def].def.and_then(|def| def.mark).zip(self.computed(def).mark());
         marks.is_some_and(|(printed, computed)| printed != computed)
     }
 
     /// Whether lanes can take different branches.
-    pub(crate) fn branch(&self, body: &Body, id: IfId) -> Level {
+    pub fn branch(&self, body: &Body, id: IfId) -> Level {
         self.conditions[id].or_printed(body[body[id].condition()].def.and_then(|def| def.mark))
     }
 
     /// Mesa's mark: whether some lanes that entered the innermost loop, or else the function, can
     /// miss the block.
-    pub(crate) fn block(&self, body: &Body, id: BlockId) -> Level {
+    pub fn block(&self, body: &Body, id: BlockId) -> Level {
         self.blocks[id].or_printed(body[id].mark)
     }
 
     /// Mesa's mark: whether lanes can leave the loop at different times.
-    pub(crate) fn loop_exit(&self, body: &Body, id: LoopId) -> Level {
+    pub fn loop_exit(&self, body: &Body, id: LoopId) -> Level {
         self.loops[id].or_printed(body[id].mark)
     }
 }

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::Divergence;
-use crate::ir::Shader;
-use crate::settings::divergence::{DivergenceOption, DivergenceSettings, Driver};
+use nir_ir::Shader;
+use nir_settings::divergence::{DivergenceOption, DivergenceSettings, Driver};
 
 /// A set of options.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

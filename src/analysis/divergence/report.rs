@@ -3,9 +3,9 @@
 use super::graph::Node;
 use super::sources::Reason;
 use super::{BodyDivergence, Divergence, Level};
-use crate::analysis::Names;
-use crate::diagnostic::Severity;
-use crate::ir::{
+use crate::Names;
+use nir_ir::diagnostic::Severity;
+use nir_ir::{
     Body, InstrId, InstrKind, Intrinsic, IntrinsicOp, Origin, Part, Problem, Shader, TexSrcKind,
 };
 

@@ -2,9 +2,9 @@
 
 use super::Level;
 use super::options::Options;
-use crate::ir::op::Variation;
-use crate::ir::{Interpolation, Intrinsic, IntrinsicOp, Shader, Stage, VarMode, Variable};
-use crate::settings::divergence::DivergenceOption::{self, *};
+use nir_ir::op::Variation;
+use nir_ir::{Interpolation, Intrinsic, IntrinsicOp, Shader, Stage, VarMode, Variable};
+use nir_settings::divergence::DivergenceOption::{self, *};
 
 /// Why something is not uniform, even when its sources are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

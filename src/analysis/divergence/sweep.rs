@@ -12,7 +12,7 @@ use cranelift_entity::SecondaryMap;
 use super::Level;
 use super::build::{LoopNodes, Loops};
 use super::graph::{Fact, Graph, Node};
-use crate::ir::LoopId;
+use nir_ir::LoopId;
 
 /// When things happened, counted from one. Zero is never.
 #[derive(Default)]

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::ir::eval::evaluate_scalar;
-use crate::ir::{AluOp, Body, Channel, LoopId, Scalar};
+use nir_ir::eval::evaluate_scalar;
+use nir_ir::{AluOp, Body, Channel, LoopId, Scalar};
 
 /// A component of a header phi whose next value is one operation on it and a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct InductionVariable {
+pub struct InductionVariable {
     pub phi: Channel,
     /// Its value on entering the loop.
     pub init: Channel,

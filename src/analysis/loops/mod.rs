@@ -12,13 +12,13 @@ mod trip_count;
 
 use std::fmt;
 
-use crate::ir::{BlockId, Body, CfEvent, CfNode, IfId, InstrKind, Jump, LoopId};
+use nir_ir::{BlockId, Body, CfEvent, CfNode, IfId, InstrKind, Jump, LoopId};
 
-pub(crate) use induction::InductionVariable;
+pub use induction::InductionVariable;
 
 /// An `if` that can end its loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Terminator {
+pub struct Terminator {
     pub id: IfId,
     /// The `break` ends the then branch, not the else branch.
     pub breaks_in_then: bool,
@@ -28,7 +28,7 @@ pub(crate) struct Terminator {
 
 /// `nir_loop_info`. It displays as a few words, such as `at most 4 trips`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct LoopInfo {
+pub struct LoopInfo {
     pub id: LoopId,
     /// ALU, intrinsic and texture instructions, those of nested loops included.
     pub num_instructions: usize,
@@ -54,7 +54,7 @@ struct Counts {
 }
 
 /// Every loop of the body, inner ones first.
-pub(crate) fn analyze(body: &Body) -> Vec<LoopInfo> {
+pub fn analyze(body: &Body) -> Vec<LoopInfo> {
     let (mut open, mut loops) = (Vec::<Counts>::new(), Vec::new());
     for event in body.walk() {
         match (event, open.last_mut()) {

@@ -1,5 +1,5 @@
 use super::analyze;
-use crate::text::read::read_shader;
+use nir_text::read::read_shader;
 
 /// The hint for a loop in which `%4` goes from `init` through `update` (`%5`) until `test` holds.
 /// `%2` is the step and `%3` the limit, and `rest` follows the terminator.

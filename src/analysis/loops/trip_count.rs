@@ -9,8 +9,8 @@ use std::ops::RangeInclusive;
 
 use super::Terminator;
 use super::induction::{InductionVariable, binary_operation, merged_operation};
-use crate::ir::eval::evaluate_scalar;
-use crate::ir::{AluOp, BaseType, Body, Channel, LoopId, Scalar};
+use nir_ir::eval::evaluate_scalar;
+use nir_ir::{AluOp, BaseType, Body, Channel, LoopId, Scalar};
 
 const SIMULATED_TRIPS: usize = 256;
 

@@ -1,8 +1,8 @@
 //! Rules for ALU instructions.
 
 use super::{Validator, counted};
-use crate::ir::op::AluInfo;
-use crate::ir::{AluOp, AluType, BaseType, InstrId, Part, Release, Shape};
+use nir_ir::op::AluInfo;
+use nir_ir::{AluOp, AluType, BaseType, InstrId, Part, Release, Shape};
 
 const FLOAT_SIZES: &[u8] = &[16, 32, 64];
 

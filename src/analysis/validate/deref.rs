@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Validator;
-use crate::ir::{
+use nir_ir::{
     BaseType, Deref, DerefKind, Element, GlslType, InstrId, InstrKind, IntrinsicOp, Part, Shader,
     Shape, VarId,
 };
@@ -131,7 +131,7 @@ impl<'a> Validator<'a> {
             }
         }
         if let [mode] = &target.modes[..]
-            && crate::analysis::is_read_only(mode)
+            && crate::is_read_only(mode)
             && self.may_be_reference()
         {
             let name = self.name(self.body[id].src(0));

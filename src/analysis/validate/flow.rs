@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::{Validator, counted};
-use crate::analysis::Dominance;
-use crate::ir::{
+use crate::Dominance;
+use nir_ir::{
     BlockId, CfEvent, DefId, IfId, InstrId, InstrKind, Jump, OpaqueKind, Parent, Part, Problem,
     Shape, Site,
 };

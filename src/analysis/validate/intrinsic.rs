@@ -1,11 +1,11 @@
 //! Rules for intrinsics: signatures, indices and registers.
 
 use super::{Validator, counted};
-use crate::ir::op::{IntrinsicInfo, Width};
-use crate::ir::{
+use nir_ir::limits;
+use nir_ir::op::{IntrinsicInfo, Width};
+use nir_ir::{
     ComponentMask, InstrId, InstrKind, Intrinsic, IntrinsicOp, Part, SamplerDim, Shape, Stage,
 };
-use crate::limits;
 
 const BYTE_SIZES: &[u8] = &[8, 16, 32, 64];
 

@@ -9,15 +9,15 @@ mod flow;
 mod intrinsic;
 mod tex;
 
-use crate::diagnostic::counted;
+use nir_ir::diagnostic::counted;
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Names;
-use crate::ir::op::could_apply;
-use crate::ir::{
+use nir_ir::op::could_apply;
+use nir_ir::{
     Body, Call, CallKind, Cfg, DefId, Function, InstrId, InstrKind, Part, Problem, Release, Shader,
     Shape,
 };
@@ -34,7 +34,7 @@ pub fn validate(shader: &Shader) -> Vec<Problem> {
 }
 
 /// What keeps the shader from being in SSA form if no jump or brace is missing from its text.
-pub(crate) fn validate_ssa(shader: &Shader) -> Vec<Problem> {
+pub fn validate_ssa(shader: &Shader) -> Vec<Problem> {
     check_bodies(shader, |validator| validator.check_ssa(true))
 }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Validator;
-use crate::ir::{Element, InstrId, Part, Shape, Tex, TexOp, TexSrcKind};
+use nir_ir::{Element, InstrId, Part, Shape, Tex, TexOp, TexSrcKind};
 
 /// Whether the operation can have a source in this role.
 fn takes(op: &TexOp, kind: &TexSrcKind) -> bool {

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::amd::{Candidate, Naming};
-use crate::ide::{Hint, Markdown};
+use crate::{Hint, Markdown};
+use nir_passes::amd::{Candidate, Naming};
 
 fn registers(candidate: &Candidate) -> Option<String> {
     candidate.register.map(|first| candidate.file.registers(first, candidate.size))

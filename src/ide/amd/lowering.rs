@@ -4,11 +4,11 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::AmdView;
-use crate::amd::{Abi, Preview, Read};
-use crate::ide::Markdown;
-use crate::ir::{Body, Function, InstrId, Shader};
-use crate::settings::amd::Gfx;
-use crate::text::print::{self, BodyItem, Item};
+use crate::Markdown;
+use nir_ir::{Body, Function, InstrId, Shader};
+use nir_passes::amd::{Abi, Preview, Read};
+use nir_settings::amd::Gfx;
+use nir_text::print::{self, BodyItem, Item};
 
 /// What becomes of an intrinsic on the assumed target.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -6,9 +6,9 @@ mod lowering;
 pub use lowering::{ArgumentRow, Lowering};
 
 use super::Markdown;
-use crate::amd::{Abi, Arguments};
-use crate::ir::{Body, InstrId, Shader};
-use crate::settings::amd::AmdSettings;
+use nir_ir::{Body, InstrId, Shader};
+use nir_passes::amd::{Abi, Arguments};
+use nir_settings::amd::AmdSettings;
 
 /// The AMD features of one shader. Making it takes time in the shader's size; no query does.
 #[derive(Clone, Debug)]

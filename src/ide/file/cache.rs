@@ -7,12 +7,12 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::File;
-use crate::ide::NirView;
-use crate::ide::tgsi::TgsiView;
-use crate::limits::{COVERED_BYTES, COVERED_DUMPS};
-use crate::log::Language;
-use crate::settings::Settings;
-use crate::text::document::{self, Document};
+use crate::NirView;
+use crate::tgsi::TgsiView;
+use nir_ir::limits::{COVERED_BYTES, COVERED_DUMPS};
+use nir_settings::Settings;
+use nir_text::document::{self, Document};
+use nir_text::log::Language;
 
 /// So many dumps are covered whatever their size, so that those in view do not evict one another.
 const ALWAYS_COVERED: usize = 4;

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::File;
-use crate::diagnostic::Span;
-use crate::ide::debug::Grouping;
-use crate::log::Region;
+use nir_debug::Grouping;
+use nir_ir::diagnostic::Span;
+use nir_text::log::Region;
 
 /// What the grouping depends on, as far as an edit of one span can change it.
 #[derive(PartialEq)]

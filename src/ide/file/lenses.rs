@@ -1,9 +1,9 @@
 //! What a dump offers: its code lenses and its previews.
 
 use super::{Direction, Dump};
-use crate::ide::debug::size_change;
-use crate::ide::{Lens, PreviewKind};
-use crate::log::Language;
+use crate::{Lens, PreviewKind};
+use nir_debug::size_change;
+use nir_text::log::Language;
 
 impl<'a> Dump<'a> {
     /// The title of a lens that opens TGSI is only a start: the preview's summary follows it.
@@ -34,7 +34,7 @@ impl<'a> Dump<'a> {
     /// The TGSI that directly follows a NIR dump of the same stage.
     pub(super) fn mesas_tgsi(&self) -> Option<Dump<'a>> {
         let next = &self.file.document.dumps().get(self.index + 1)?.region;
-        let stage = crate::tgsi::stage_name(self.nir()?.shader().stage?);
+        let stage = nir_tgsi::stage_name(self.nir()?.shader().stage?);
         let fits = next.language == Language::Tgsi && next.stage.as_deref() == stage;
         fits.then(|| self.file.dump(self.index + 1))
     }

@@ -20,11 +20,11 @@ pub use target::{Choice, Target};
 
 use self::cache::{Cache, View};
 use super::{Features, NirView, is_faded};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::Origin;
-use crate::log::{Language, Region};
-use crate::settings::Settings;
-use crate::text::document::Document;
+use nir_ir::Origin;
+use nir_ir::diagnostic::{Diagnostic, Span};
+use nir_settings::Settings;
+use nir_text::document::Document;
+use nir_text::log::{Language, Region};
 
 /// A shorter dump is not worth a second thread.
 const PARALLEL_BYTES: usize = 128 << 10;
@@ -113,7 +113,7 @@ impl File {
     }
 
     /// The dumps that requests about the whole text are answered from, in order. In a large log
-    /// they are those most recently used, up to the caps in [`limits`](crate::limits).
+    /// they are those most recently used, up to the caps in [`limits`](nir_ir::limits).
     pub fn covered(&self) -> impl DoubleEndedIterator<Item = Dump<'_>> {
         self.cache.covered(&self.document).into_iter().map(|index| self.dump(index))
     }

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::File;
-use crate::ide::{Fold, Symbol, SymbolKind};
-use crate::log::{Language, Region};
+use crate::{Fold, Symbol, SymbolKind};
+use nir_text::log::{Language, Region};
 
 impl File {
     /// Shaders, then passes, then what a dump holds. Spans are of the file.

@@ -8,14 +8,14 @@ use itertools::Itertools;
 use super::cache::View;
 
 use super::{Dump, File};
-use crate::cancel::Cancel;
-use crate::diagnostic::Diagnostic;
-use crate::ide::debug::{instruction_count, size_change};
-use crate::ide::{PreviewKind, counted};
-use crate::ir::{Origin, Shader};
-use crate::passes::Invocation;
-use crate::text::print;
-use crate::tgsi::{Floats, Program};
+use crate::{PreviewKind, counted};
+use nir_debug::{instruction_count, size_change};
+use nir_ir::cancel::Cancel;
+use nir_ir::diagnostic::Diagnostic;
+use nir_ir::{Origin, Shader};
+use nir_passes::Invocation;
+use nir_text::print;
+use nir_tgsi::{Floats, Program};
 
 /// A refusal lists this many of its causes.
 const LISTED: usize = 50;

@@ -3,12 +3,12 @@
 use std::fmt::{Display, Write};
 
 use super::{Direction, Dump, File, Preview, Refusal};
-use crate::cancel::Cancel;
-use crate::ide::NirView;
-use crate::ide::debug::{self, Graph, Log, LogDump, SizeChart, Stats};
-use crate::ir::DefId;
-use crate::log::Language;
-use crate::run::{Executable, Inputs, Options};
+use crate::NirView;
+use nir_debug::{Graph, Log, LogDump, SizeChart, Stats};
+use nir_ir::DefId;
+use nir_ir::cancel::Cancel;
+use nir_run::{Executable, Inputs, Options};
+use nir_text::log::Language;
 
 impl File {
     fn log(&self) -> Log<'_> {
@@ -54,7 +54,7 @@ impl<'a> Dump<'a> {
             for dump in own {
                 cancel.check().map_err(Refusal::new)?;
                 let read = dump.as_logged().read();
-                sizes.push((read.label.clone(), debug::instruction_count(read.shader())));
+                sizes.push((read.label.clone(), nir_debug::instruction_count(read.shader())));
             }
             _ = write!(text, "\n{}", SizeChart(sizes));
         }
@@ -74,7 +74,7 @@ impl<'a> Dump<'a> {
         };
         let other =
             other.ok_or_else(|| Refusal::new("There is no such NIR dump to compare with."))?;
-        let diff = debug::diff(&other.as_logged().read(), &self.as_logged().read());
+        let diff = nir_debug::diff(&other.as_logged().read(), &self.as_logged().read());
         let summary = format!("from {} to {}", diff.from, diff.to);
         if diff.changes.is_empty() {
             return report("The two dumps differ in their numbering at most.\n", summary);
@@ -88,7 +88,7 @@ impl<'a> Dump<'a> {
         let (pool, log) =
             (rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?, self.file.log());
         let found =
-            pool.install(|| debug::bisect(&log, Some(shader), cancel)).map_err(Refusal::new)?;
+            pool.install(|| nir_debug::bisect(&log, Some(shader), cancel)).map_err(Refusal::new)?;
         let line_map = found.culprit.iter().map(|it| (it.wrong.line as u32 - 1, 0)).collect();
         Ok(Preview { line_map, ..report(found, "")? })
     }
@@ -96,7 +96,7 @@ impl<'a> Dump<'a> {
     pub(super) fn history(&self, offset: usize, cancel: &Cancel) -> Result<Preview, Refusal> {
         let (function, def) = value_at(self.readable()?, offset)?;
         let log = self.file.log();
-        let history = debug::history(&log, &log.dumps[self.index], function, def, cancel);
+        let history = nir_debug::history(&log, &log.dumps[self.index], function, def, cancel);
         report(history.map_err(Refusal::new)?, "")
     }
 
@@ -106,8 +106,8 @@ impl<'a> Dump<'a> {
         if nir.shader().entry_index() != Some(function) {
             return Err(Refusal::new("The value is not in the entry point."));
         }
-        let sliced = debug::slice(nir.shader(), def);
-        let [part, whole] = [&sliced, nir.shader()].map(debug::instruction_count);
+        let sliced = nir_debug::slice(nir.shader(), def);
+        let [part, whole] = [&sliced, nir.shader()].map(nir_debug::instruction_count);
         Ok(Preview { summary: format!("{part} of {whole} instructions"), ..self.printed(&sliced) })
     }
 
@@ -116,7 +116,7 @@ impl<'a> Dump<'a> {
         let (value, lanes) = (value_at(nir, offset)?, nir.amd().abi.target.wave_size);
         let options = Options { cancel: cancel.clone(), ..Options::with_lanes(lanes as _) };
         let executable = Executable::new(nir.shader()).map_err(Refusal::new)?;
-        let values = debug::lane_values(&executable, value, &Inputs::seeded(0), &options);
+        let values = nir_debug::lane_values(&executable, value, &Inputs::seeded(0), &options);
         report(values.map_err(Refusal::new)?, format!("{lanes} lanes · inputs from seed 0"))
     }
 }

@@ -3,9 +3,9 @@
 use strum::IntoEnumIterator;
 
 use super::File;
-use crate::analysis::divergence::Basis;
-use crate::settings::amd::{Gfx, HwStage};
-use crate::settings::{divergence, tgsi};
+use nir_analysis::divergence::Basis;
+use nir_settings::amd::{Gfx, HwStage};
+use nir_settings::{divergence, tgsi};
 
 /// What is assumed about the machine that a dump is for.
 #[derive(Clone, Debug, PartialEq, Eq)]

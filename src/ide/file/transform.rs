@@ -1,11 +1,11 @@
 //! Passes applied to the text.
 
 use super::{Dump, File, Refusal};
-use crate::cancel::Cancel;
-use crate::ide::{NirView, TextEdit};
-use crate::ir::Shader;
-use crate::passes::{Failure, Invocation, Runner, pipeline};
-use crate::text::edit;
+use crate::{NirView, TextEdit};
+use nir_ir::Shader;
+use nir_ir::cancel::Cancel;
+use nir_passes::{Failure, Invocation, Runner, pipeline};
+use nir_text::edit;
 
 impl File {
     /// The edits of the file that trivialize the nearest NIR dump, after lowering it to registers if

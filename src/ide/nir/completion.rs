@@ -5,13 +5,13 @@ use strum::IntoEnumIterator;
 
 use super::signature::{Op, Position};
 use super::{NirView, opcode};
-use crate::analysis::Dominance;
-use crate::diagnostic::Span;
-use crate::ide::{Completion, CompletionKind, Markdown};
-use crate::ir::op::index_description;
-use crate::ir::{AluOp, BlockId, Cfg, Index, IndexValue, IntrinsicOp, Origin, TexOp};
-use crate::text::print;
-use crate::text::read::{Entity, LineKind, TokenKind};
+use crate::{Completion, CompletionKind, Markdown};
+use nir_analysis::Dominance;
+use nir_ir::diagnostic::Span;
+use nir_ir::op::index_description;
+use nir_ir::{AluOp, BlockId, Cfg, Index, IndexValue, IntrinsicOp, Origin, TexOp};
+use nir_text::print;
+use nir_text::read::{Entity, LineKind, TokenKind};
 
 /// Of the values in scope, so many of the nearest are offered.
 const MOST_VALUES: usize = 200;

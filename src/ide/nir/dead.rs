@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::NirView;
-use crate::analysis::needed_instrs;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::ir::{Body, DefId, DerefKind, InstrKind};
-use crate::text::read::Entity;
+use nir_analysis::needed_instrs;
+use nir_ir::diagnostic::{Diagnostic, Severity};
+use nir_ir::{Body, DefId, DerefKind, InstrKind};
+use nir_text::read::Entity;
 
 const CODE: &str = "dead-value";
 

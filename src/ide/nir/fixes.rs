@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::NirView;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::ide::{Action, TextEdit};
-use crate::ir::op::Width;
-use crate::ir::{AluOp, Body, InstrId, InstrKind, Origin, Shape, Swizzle};
-use crate::text::read::{Entity, TokenKind, closest_opcode};
+use crate::{Action, TextEdit};
+use nir_ir::diagnostic::{Diagnostic, Span};
+use nir_ir::op::Width;
+use nir_ir::{AluOp, Body, InstrId, InstrKind, Origin, Shape, Swizzle};
+use nir_text::read::{Entity, TokenKind, closest_opcode};
 
 pub(super) fn within(view: &NirView, span: Span) -> Vec<Action> {
     let line_at = |offset| view.map().origin_at(offset);

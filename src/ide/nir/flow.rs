@@ -1,11 +1,11 @@
 //! What is known of a block, an `if` or a loop.
 
 use super::NirView;
-use crate::analysis::Names;
-use crate::analysis::divergence::Level;
-use crate::analysis::loops::LoopInfo;
-use crate::ide::{Markdown, counted};
-use crate::ir::{BlockId, IfId, LoopId};
+use crate::{Markdown, counted};
+use nir_analysis::Names;
+use nir_analysis::divergence::Level;
+use nir_analysis::loops::LoopInfo;
+use nir_ir::{BlockId, IfId, LoopId};
 
 /// `meanings` are for a uniform and for a divergent construct.
 fn verdict(level: Level, meanings: [&str; 2]) -> Markdown {

@@ -2,10 +2,10 @@
 //! the name of an AMD argument.
 
 use super::{NirView, flow, value};
-use crate::analysis::divergence::Level;
-use crate::ide::Hint;
-use crate::ir::{DefId, Origin};
-use crate::text::read::{Entity, LineKind};
+use crate::Hint;
+use nir_analysis::divergence::Level;
+use nir_ir::{DefId, Origin};
+use nir_text::read::{Entity, LineKind};
 
 pub(super) fn on_line(view: &NirView, line: Origin) -> impl Iterator<Item = Hint> {
     let end = view.map().content(line).end;

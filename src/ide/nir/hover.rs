@@ -1,9 +1,9 @@
 //! Which hover belongs to which token.
 
 use super::{NirView, flow, indices, opcode, value};
-use crate::ide::{Hover, Markdown, counted};
-use crate::ir::{Origin, Release, TexSrcKind, VarId};
-use crate::text::read::{Entity, LineKind, Symbol, Token, TokenKind};
+use crate::{Hover, Markdown, counted};
+use nir_ir::{Origin, Release, TexSrcKind, VarId};
+use nir_text::read::{Entity, LineKind, Symbol, Token, TokenKind};
 
 pub(super) fn at(view: &NirView, offset: usize) -> Option<Hover> {
     if let Some((span, symbol)) = view.map().symbol_at(offset) {

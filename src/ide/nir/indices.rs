@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::ide::Markdown;
-use crate::ir::op::index_description;
-use crate::ir::{Index, IndexValue, IoSemantics};
-use crate::text::print;
+use crate::Markdown;
+use nir_ir::op::index_description;
+use nir_ir::{Index, IndexValue, IoSemantics};
+use nir_text::print;
 
 /// The index in today's spelling, which unpacks what old releases print as a number.
 pub(super) fn describe(index: &Index) -> Markdown {

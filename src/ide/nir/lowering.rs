@@ -5,14 +5,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::NirView;
-use crate::cancel::Cancel;
-use crate::ide::Markdown;
-use crate::ir::{
+use crate::Markdown;
+use nir_ir::cancel::Cancel;
+use nir_ir::{
     Body, Cursor, Def, DefId, Function, Instr, InstrId, InstrKind, Opaque, OpaqueKind, Origin,
     Shader, Shape, Src,
 };
-use crate::passes::{self, Runner};
-use crate::text::print::{self, BodyItem, Item};
+use nir_passes::Runner;
+use nir_text::print::{self, BodyItem, Item};
 
 /// The most specific come first.
 const MOST_LOWERINGS: usize = 3;
@@ -24,16 +24,16 @@ pub(super) fn previews(view: &NirView, body: &Body, id: InstrId) -> Markdown {
     let mut text = Markdown::new();
     let (mut alone, copy) = isolated(view.shader(), body, id);
     // Even asking which passes apply takes a valid shader, which the dump need not be.
-    if !crate::analysis::validate(&alone).is_empty() || passes::admit(&mut alone).is_err() {
+    if !nir_analysis::validate(&alone).is_empty() || nir_passes::admit(&mut alone).is_err() {
         return text;
     }
-    let passes = alone.bodies().flat_map(|body| passes::lowerings(&alone, body, copy));
+    let passes = alone.bodies().flat_map(|body| nir_passes::lowerings(&alone, body, copy));
     for pass in passes.take(MOST_LOWERINGS) {
         let mut shader = alone.clone();
         let mut runner = Runner::new(&view.settings, &Cancel::default());
         let pass_ran = pass.parse().is_ok_and(|pass| runner.invoke(&pass, &mut shader) == Ok(true));
         if pass_ran {
-            passes::opt::dce(&mut shader);
+            nir_passes::opt::dce(&mut shader);
             text.text("With ").code(pass).text(":").code_block("mesa-nir", code(&shader));
         }
     }

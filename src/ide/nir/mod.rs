@@ -27,19 +27,19 @@ pub use dead::is_faded;
 use super::amd::AmdView;
 use super::{
     Access, Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol,
-    TextEdit, Token, counted, debug,
+    TextEdit, Token, counted,
 };
-use crate::analysis::loops::{self, LoopInfo};
-use crate::analysis::{Divergence, validate};
-use crate::cancel::Cancel;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::{Body, DefId, Function, LoopId, Origin, Problem, Shader, Stage};
-use crate::log::Region;
-use crate::passes::{Failure, Runner, pipeline};
-use crate::settings::Settings;
-use crate::text::edit;
-use crate::text::read::{self, Entity, Reading, SourceMap, TokenKind};
-use crate::tgsi::{Program, emit};
+use nir_analysis::loops::{self, LoopInfo};
+use nir_analysis::{Divergence, validate};
+use nir_ir::cancel::Cancel;
+use nir_ir::diagnostic::{Diagnostic, Span};
+use nir_ir::{Body, DefId, Function, LoopId, Origin, Problem, Shader, Stage};
+use nir_passes::{Failure, Runner, pipeline};
+use nir_settings::Settings;
+use nir_text::edit;
+use nir_text::log::Region;
+use nir_text::read::{self, Entity, Reading, SourceMap, TokenKind};
+use nir_tgsi::{Program, emit};
 
 /// One version of a dump under one set of settings. Each analysis runs once, when first needed.
 #[derive(Debug)]
@@ -115,7 +115,7 @@ impl NirView {
         self.problems.get_or_init(|| {
             let mut problems = validate(self.shader());
             if problems.is_empty() && !self.reading.diagnostics.iter().any(Diagnostic::is_error) {
-                problems = debug::mark_problems(self.shader(), &Cancel::default());
+                problems = nir_debug::mark_problems(self.shader(), &Cancel::default());
             }
             problems.extend_from_slice(self.divergence_problems());
             self.reading.report(problems)
@@ -197,7 +197,7 @@ impl NirView {
     }
 
     pub(super) fn instruction_count(&self) -> usize {
-        debug::instruction_count(self.shader())
+        nir_debug::instruction_count(self.shader())
     }
 
     /// The value that is named at `offset` or else defined on its line, with its function.

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::NirView;
-use crate::diagnostic::Span;
-use crate::ide::{Fold, Symbol, SymbolKind};
-use crate::ir::Origin;
-use crate::text::read::{Entity, LineKind, TokenKind};
+use crate::{Fold, Symbol, SymbolKind};
+use nir_ir::Origin;
+use nir_ir::diagnostic::Span;
+use nir_text::read::{Entity, LineKind, TokenKind};
 
 /// The lines of a function, an `if` or a loop.
 struct Construct {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::signature::Op;
 use super::{NirView, lowering};
-use crate::ide::Markdown;
-use crate::ir::{InstrId, InstrKind, Release, Tex, TexSrcKind};
+use crate::Markdown;
+use nir_ir::{InstrId, InstrKind, Release, Tex, TexSrcKind};
 
 pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown {
     let (body, mut text) = (view.body(function), Markdown::new());

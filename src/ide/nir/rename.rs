@@ -1,10 +1,10 @@
 //! New numbers for values, registers and blocks, and new names for values, variables and functions.
 
 use super::NirView;
-use crate::diagnostic::Span;
-use crate::ide::TextEdit;
-use crate::ir::{Release, Swizzle};
-use crate::text::read::Symbol;
+use crate::TextEdit;
+use nir_ir::diagnostic::Span;
+use nir_ir::{Release, Swizzle};
+use nir_text::read::Symbol;
 
 /// The first release that prints `%7.normal`.
 const LABELS: Release = Release(25, 1);

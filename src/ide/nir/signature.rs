@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::{NirView, opcode};
-use crate::ide::Signature;
-use crate::ir::op::{AluOperand, Width};
-use crate::ir::{AluOp, IntrinsicOp, Origin};
-use crate::text::read::{Entity, TokenKind};
+use crate::Signature;
+use nir_ir::op::{AluOperand, Width};
+use nir_ir::{AluOp, IntrinsicOp, Origin};
+use nir_text::read::{Entity, TokenKind};
 
 /// An opcode that the tables describe.
 #[derive(Clone, Copy, Debug)]

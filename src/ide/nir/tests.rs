@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::text::read::read_shader;
+use nir_text::read::read_shader;
 
 fn view(snippet: &str) -> (NirView, usize) {
     let text = snippet.replace("$0", "");

@@ -1,10 +1,10 @@
 //! Semantic tokens.
 
 use super::NirView;
-use crate::analysis::divergence::Level;
-use crate::ide::{Token, TokenKind as Colour};
-use crate::ir::Origin;
-use crate::text::read::{self, LineKind, Symbol, TokenKind};
+use crate::{Token, TokenKind as Colour};
+use nir_analysis::divergence::Level;
+use nir_ir::Origin;
+use nir_text::read::{self, LineKind, Symbol, TokenKind};
 
 pub(super) fn on_line(view: &NirView, line: Origin) -> impl Iterator<Item = Token> {
     let declared = match view.map().kind(line) {

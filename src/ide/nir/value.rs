@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::NirView;
-use crate::analysis::divergence::{Level, Step};
-use crate::ide::{Markdown, counted};
-use crate::ir::{AluType, BaseType, Body, ComponentMask, DefId, InstrKind, Scalar, User};
+use crate::{Markdown, counted};
+use nir_analysis::divergence::{Level, Step};
+use nir_ir::{AluType, BaseType, Body, ComponentMask, DefId, InstrKind, Scalar, User};
 
 /// A hover takes the same time in any shader, so it follows causes and lists uses only so far.
 const MOST_STEPS: usize = 100;

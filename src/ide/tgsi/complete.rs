@@ -4,10 +4,10 @@ use strum::VariantArray;
 
 use super::TgsiView;
 use super::hover::{file_meaning, opcode_text, signature};
-use crate::diagnostic::Span;
-use crate::ide::{Completion, CompletionKind, Signature};
-use crate::tgsi::read::{Mention, Spelling, Use};
-use crate::tgsi::{
+use crate::{Completion, CompletionKind, Signature};
+use nir_ir::diagnostic::Span;
+use nir_tgsi::read::{Mention, Spelling, Use};
+use nir_tgsi::{
     File, ImmediateType, Interpolation, Kind, Location, MemoryType, Opcode, PROPERTY_NAMES,
     Qualifier, ReturnType, STAGE_NAMES, SemanticName, TextureTarget, Type,
 };

@@ -1,10 +1,10 @@
 //! Hints about wasteful instructions, and quick fixes for them and for misspelt opcodes.
 
 use super::{TgsiView, touches};
-use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::ide::{Action, TextEdit};
-use crate::tgsi::read::{Role, Spelling};
-use crate::tgsi::{Remedy, Waste};
+use crate::{Action, TextEdit};
+use nir_ir::diagnostic::{Diagnostic, Severity, Span};
+use nir_tgsi::read::{Role, Spelling};
+use nir_tgsi::{Remedy, Waste};
 
 /// How many fixes one request offers. Each can hold an edit for every later line.
 const MAX_FIXES: usize = 16;

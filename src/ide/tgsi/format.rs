@@ -4,10 +4,10 @@
 //! statements and unknown text stay as they are.
 
 use super::TgsiView;
-use crate::diagnostic::Span;
-use crate::ide::TextEdit;
-use crate::tgsi::read::{Role, Statement, StatementKind, Word};
-use crate::tgsi::{ImmediateType, nesting_depths};
+use crate::TextEdit;
+use nir_ir::diagnostic::Span;
+use nir_tgsi::read::{Role, Statement, StatementKind, Word};
+use nir_tgsi::{ImmediateType, nesting_depths};
 
 impl TgsiView {
     pub(super) fn layout_edits(&self) -> Vec<TextEdit> {

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::navigate::Reaching;
 use super::{TgsiView, touches, values};
-use crate::ide::{Hover, Markdown, Signature};
-use crate::ir::Origin;
-use crate::tgsi::read::{Mention, Statement, StatementKind, Use};
-use crate::tgsi::{File, ImmediateType, Instruction, Kind, Opcode, WriteMask};
+use crate::{Hover, Markdown, Signature};
+use nir_ir::Origin;
+use nir_tgsi::read::{Mention, Statement, StatementKind, Use};
+use nir_tgsi::{File, ImmediateType, Instruction, Kind, Opcode, WriteMask};
 
 /// How many writes a hover lists.
 const MAX_WRITES: usize = 12;

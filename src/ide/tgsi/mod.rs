@@ -11,11 +11,11 @@ mod values;
 use super::{
     Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol, TextEdit, Token,
 };
-use crate::diagnostic::counted;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::log::{self, Language};
-use crate::tgsi::read::{Mention, Statement, StatementKind, Use};
-use crate::tgsi::{self, Instruction, Program, Source, Waste};
+use nir_ir::diagnostic::counted;
+use nir_ir::diagnostic::{Diagnostic, Span};
+use nir_text::log::{self, Language};
+use nir_tgsi::read::{Mention, Statement, StatementKind, Use};
+use nir_tgsi::{Instruction, Program, Source, Waste};
 
 /// A dump that has been read and checked.
 #[derive(Debug)]
@@ -33,12 +33,12 @@ impl TgsiView {
     /// Reads the text of a region, with whatever prefixes its lines have.
     pub fn new(raw: &str) -> Self {
         let masked = log::mask(raw, Language::Tgsi);
-        let source = tgsi::read_masked(&masked);
+        let source = nir_tgsi::read_masked(&masked);
         let is_sound = |statement: &Statement| !statement.is_broken;
         let is_whole = !source.is_fragment()
             && source.statements.iter().all(is_sound)
             && masked.ignored.is_empty();
-        let waste = if is_whole { tgsi::find_waste(&source.program) } else { Vec::new() };
+        let waste = if is_whole { nir_tgsi::find_waste(&source.program) } else { Vec::new() };
         let mut view = Self {
             raw: raw.into(),
             text: masked.text,

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::TgsiView;
-use crate::diagnostic::Span;
-use crate::ide::{Access, Reference, TextEdit};
-use crate::tgsi::read::{Mention, Use};
-use crate::tgsi::{Dst, File, WriteMask};
+use crate::{Access, Reference, TextEdit};
+use nir_ir::diagnostic::Span;
+use nir_tgsi::read::{Mention, Use};
+use nir_tgsi::{Dst, File, WriteMask};
 
 /// Where the channels of a read can come from.
 #[derive(Debug, Default)]

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::{TgsiView, touches};
-use crate::diagnostic::Span;
-use crate::ide::{Fold, Symbol, SymbolKind, Token, TokenKind};
-use crate::tgsi::read::{Role, Statement, StatementKind, Word};
-use crate::tgsi::{File, Kind, Opcode};
+use crate::{Fold, Symbol, SymbolKind, Token, TokenKind};
+use nir_ir::diagnostic::Span;
+use nir_tgsi::read::{Role, Statement, StatementKind, Word};
+use nir_tgsi::{File, Kind, Opcode};
 
 impl TgsiView {
     pub(super) fn outline(&self) -> Vec<Symbol> {

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::TgsiView;
-use crate::diagnostic::Span;
-use crate::ide::{Hint, Markdown};
-use crate::tgsi::read::{Mention, StatementKind, Use};
-use crate::tgsi::{CHANNEL_NAMES, File, Immediate, ImmediateType, Type, WriteMask};
+use crate::{Hint, Markdown};
+use nir_ir::diagnostic::Span;
+use nir_tgsi::read::{Mention, StatementKind, Use};
+use nir_tgsi::{CHANNEL_NAMES, File, Immediate, ImmediateType, Type, WriteMask};
 
 impl TgsiView {
     /// The immediate that a register names, if its line could be read.

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 use super::Body;
-use crate::ir::{DefId, InstrId, Jump, Mark, Origin, Src};
+use crate::{DefId, InstrId, Jump, Mark, Origin, Src};
 
 /// A basic block. Ids say nothing about order; `Cfg` has the printed numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,7 +26,7 @@ entity_impl!(LoopId, "loop");
 
 /// A member of a [`CfList`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum CfNode {
+pub enum CfNode {
     Block(BlockId),
     If(IfId),
     Loop(LoopId),
@@ -34,14 +34,14 @@ pub(crate) enum CfNode {
 
 /// A sequence of cf nodes, by its ends. A copy goes stale when the control flow is edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct CfList {
+pub struct CfList {
     pub first: BlockId,
     pub last: BlockId,
 }
 
 /// The list that a block stands in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Parent {
+pub enum Parent {
     Body,
     Then(IfId),
     Else(IfId),
@@ -74,24 +74,24 @@ impl Block {
         }
     }
 
-    pub(crate) fn parent(&self) -> Parent {
+    pub fn parent(&self) -> Parent {
         self.parent
     }
 
     /// The cf node after it in its list.
-    pub(crate) fn next(&self) -> Option<CfNode> {
+    pub fn next(&self) -> Option<CfNode> {
         self.next
     }
 
-    pub(crate) fn first_instr(&self) -> Option<InstrId> {
+    pub fn first_instr(&self) -> Option<InstrId> {
         self.first_instr.expand()
     }
 
-    pub(crate) fn last_instr(&self) -> Option<InstrId> {
+    pub fn last_instr(&self) -> Option<InstrId> {
         self.last_instr.expand()
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.first_instr.is_none()
     }
 }
@@ -110,23 +110,23 @@ pub struct If {
 }
 
 impl If {
-    pub(crate) fn condition(&self) -> DefId {
+    pub fn condition(&self) -> DefId {
         self.condition.def
     }
 
-    pub(crate) fn before(&self) -> BlockId {
+    pub fn before(&self) -> BlockId {
         self.before
     }
 
-    pub(crate) fn after(&self) -> BlockId {
+    pub fn after(&self) -> BlockId {
         self.after
     }
 
-    pub(crate) fn then_list(&self) -> CfList {
+    pub fn then_list(&self) -> CfList {
         self.then_list
     }
 
-    pub(crate) fn else_list(&self) -> CfList {
+    pub fn else_list(&self) -> CfList {
         self.else_list
     }
 }
@@ -145,49 +145,49 @@ pub struct Loop {
 }
 
 impl Loop {
-    pub(crate) fn before(&self) -> BlockId {
+    pub fn before(&self) -> BlockId {
         self.before
     }
 
-    pub(crate) fn after(&self) -> BlockId {
+    pub fn after(&self) -> BlockId {
         self.after
     }
 
-    pub(crate) fn header(&self) -> BlockId {
+    pub fn header(&self) -> BlockId {
         self.list.first
     }
 
-    pub(crate) fn list(&self) -> CfList {
+    pub fn list(&self) -> CfList {
         self.list
     }
 
-    pub(crate) fn continue_list(&self) -> Option<CfList> {
+    pub fn continue_list(&self) -> Option<CfList> {
         self.continue_list
     }
 
     /// Where a `continue` goes.
-    pub(crate) fn continue_target(&self) -> BlockId {
+    pub fn continue_target(&self) -> BlockId {
         self.continue_list.unwrap_or(self.list).first
     }
 }
 
 impl Body {
     /// The outermost list.
-    pub(crate) fn top(&self) -> CfList {
+    pub fn top(&self) -> CfList {
         self.top
     }
 
-    pub(crate) fn start_block(&self) -> BlockId {
+    pub fn start_block(&self) -> BlockId {
         self.top.first
     }
 
     /// The empty block that the body ends in. It is in no list.
-    pub(crate) fn end_block(&self) -> BlockId {
+    pub fn end_block(&self) -> BlockId {
         self.end_block
     }
 
     /// The block before the `if` or loop that holds `block`.
-    pub(crate) fn outer_block(&self, block: BlockId) -> Option<BlockId> {
+    pub fn outer_block(&self, block: BlockId) -> Option<BlockId> {
         match self[block].parent {
             Parent::Then(id) | Parent::Else(id) => Some(self[id].before),
             Parent::Loop(id) | Parent::Continue(id) => Some(self[id].before),
@@ -195,8 +195,8 @@ impl Body {
         }
     }
 
-    /// Takes time in the nesting depth; [`Cfg`](crate::ir::Cfg) knows it for all blocks.
-    pub(crate) fn innermost_loop(&self, block: BlockId) -> Option<LoopId> {
+    /// Takes time in the nesting depth; [`Cfg`](crate::Cfg) knows it for all blocks.
+    pub fn innermost_loop(&self, block: BlockId) -> Option<LoopId> {
         std::iter::successors(Some(block), |&inner| self.outer_block(inner)).find_map(|block| {
             match self[block].parent {
                 Parent::Loop(id) | Parent::Continue(id) => Some(id),
@@ -206,16 +206,16 @@ impl Body {
     }
 
     /// The jump that ends `block`.
-    pub(crate) fn jump(&self, block: BlockId) -> Option<Jump> {
+    pub fn jump(&self, block: BlockId) -> Option<Jump> {
         self[self[block].last_instr()?].as_jump()
     }
 
     /// Where control goes from `block`. A `break` or `continue` outside a loop goes nowhere.
-    pub(crate) fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+    pub fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         self.successors_in(block, || self.innermost_loop(block))
     }
 
-    pub(in crate::ir) fn successors_in(
+    pub fn successors_in(
         &self,
         block: BlockId,
         innermost_loop: impl FnOnce() -> Option<LoopId>,
@@ -233,7 +233,7 @@ impl Body {
     }
 
     /// Where control would go from `block` if it had no jump.
-    pub(crate) fn fallthrough(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
+    pub fn fallthrough(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         match (self[block].next, self[block].parent) {
             (Some(CfNode::Block(next)), _) => smallvec![next],
             (Some(CfNode::If(id)), _) => {

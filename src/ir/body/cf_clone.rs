@@ -3,35 +3,35 @@
 use rustc_hash::FxHashMap;
 
 use super::{BlockId, Body, CfEvent, CfList, Cursor, Parent};
-use crate::ir::{DefId, InstrId, InstrKind, Src};
+use crate::{DefId, InstrId, InstrKind, Src};
 
 /// What stands for each value and block in a copy. What it does not list stands for itself.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct CloneMap {
+pub struct CloneMap {
     pub defs: FxHashMap<DefId, DefId>,
     pub blocks: FxHashMap<BlockId, BlockId>,
 }
 
 impl CloneMap {
-    pub(crate) fn def(&self, original: DefId) -> DefId {
+    pub fn def(&self, original: DefId) -> DefId {
         self.defs.get(&original).copied().unwrap_or(original)
     }
 
-    pub(crate) fn block(&self, original: BlockId) -> BlockId {
+    pub fn block(&self, original: BlockId) -> BlockId {
         self.blocks.get(&original).copied().unwrap_or(original)
     }
 }
 
 impl Body {
     /// A copy of one instruction with a fresh def, placed at `cursor`.
-    pub(crate) fn clone_instr(&mut self, instr: InstrId, cursor: Cursor) -> InstrId {
+    pub fn clone_instr(&mut self, instr: InstrId, cursor: Cursor) -> InstrId {
         let mut copy = self[instr].clone();
         copy.def = copy.def.map(|def| self.new_def(def.shape));
         self.insert(cursor, copy)
     }
 
     /// A detached copy of `list`. Sources are read through `map`, which gains what was copied.
-    pub(crate) fn clone_list(&mut self, list: CfList, map: &mut CloneMap) -> CfList {
+    pub fn clone_list(&mut self, list: CfList, map: &mut CloneMap) -> CfList {
         let first = self.new_list(Parent::Detached, self[list.first].origin).first;
         let mut block = first;
         let mut copies = Vec::new();

@@ -7,11 +7,11 @@
 use super::{
     Block, BlockId, Body, CfEvent, CfList, CfNode, Cursor, If, IfId, Loop, LoopId, Parent, Use,
 };
-use crate::ir::{DefId, InstrId, Origin};
+use crate::{DefId, InstrId, Origin};
 
 impl Body {
     /// Inserts an `if` with empty branches. The block before it keeps its id.
-    pub(crate) fn insert_if(&mut self, cursor: Cursor, condition: DefId, origin: Origin) -> IfId {
+    pub fn insert_if(&mut self, cursor: Cursor, condition: DefId, origin: Origin) -> IfId {
         let (before, after) = self.split(self.resolve(cursor));
         let id = self.ifs.next_key();
         let then_list = self.new_list(Parent::Then(id), origin);
@@ -31,7 +31,7 @@ impl Body {
     }
 
     /// Inserts an empty loop. The block before it keeps its id.
-    pub(crate) fn insert_loop(&mut self, cursor: Cursor, origin: Origin) -> LoopId {
+    pub fn insert_loop(&mut self, cursor: Cursor, origin: Origin) -> LoopId {
         let (before, after) = self.split(self.resolve(cursor));
         let list = self.new_list(Parent::Loop(self.loops.next_key()), origin);
         let id = self.loops.push(Loop {
@@ -48,20 +48,20 @@ impl Body {
     }
 
     /// Gives a loop its `continue` construct, and returns that construct's block.
-    pub(crate) fn add_continue_list(&mut self, id: LoopId, origin: Origin) -> BlockId {
+    pub fn add_continue_list(&mut self, id: LoopId, origin: Origin) -> BlockId {
         let list = self.new_list(Parent::Continue(id), origin);
         self[id].continue_list = Some(list);
         list.first
     }
 
     /// Adds a block right after `block`, as only a body with gotos has them.
-    pub(crate) fn append_block(&mut self, block: BlockId) -> BlockId {
+    pub fn append_block(&mut self, block: BlockId) -> BlockId {
         self.split(self.resolve(Cursor::BlockEnd(block))).1
     }
 
     /// Detaches all between two cursors of one list, and joins the blocks around the gap under the
     /// first one's id.
-    pub(crate) fn extract(&mut self, from: Cursor, to: Cursor) -> CfList {
+    pub fn extract(&mut self, from: Cursor, to: Cursor) -> CfList {
         let (from, to) = (self.resolve(from), self.resolve(to));
         let (last, after) = self.split(to);
         let (before, first) = self.split(from);
@@ -74,12 +74,12 @@ impl Body {
     }
 
     /// Detaches the contents of a branch or loop, which leaves it one empty block.
-    pub(crate) fn extract_list(&mut self, list: CfList) -> CfList {
+    pub fn extract_list(&mut self, list: CfList) -> CfList {
         self.extract(Cursor::BlockStart(list.first), Cursor::BlockEnd(list.last))
     }
 
     /// Puts a detached list at `cursor`, and returns the block in which its end now lies.
-    pub(crate) fn reinsert(&mut self, list: CfList, cursor: Cursor) -> BlockId {
+    pub fn reinsert(&mut self, list: CfList, cursor: Cursor) -> BlockId {
         let (before, after) = self.split(self.resolve(cursor));
         self.set_parent(list, self[before].parent);
         self.adjoin(before, list.first);
@@ -90,7 +90,7 @@ impl Body {
     }
 
     /// Drops a detached list with its instructions.
-    pub(crate) fn delete(&mut self, list: CfList) {
+    pub fn delete(&mut self, list: CfList) {
         for event in self.walk_list(list).collect::<Vec<_>>() {
             match event {
                 CfEvent::If(id) => self.forget(Use::of_if(id)),
@@ -106,13 +106,13 @@ impl Body {
     }
 
     /// Deletes the `if` or loop between two neighbouring blocks, and joins them as `before`.
-    pub(crate) fn delete_between(&mut self, before: BlockId, after: BlockId) {
+    pub fn delete_between(&mut self, before: BlockId, after: BlockId) {
         let list = self.extract(Cursor::BlockEnd(before), Cursor::BlockStart(after));
         self.delete(list);
     }
 
     /// Exchanges the branches of an `if`, and leaves its condition.
-    pub(crate) fn swap_branches(&mut self, id: IfId) {
+    pub fn swap_branches(&mut self, id: IfId) {
         let (then_list, else_list) = (self[id].else_list, self[id].then_list);
         (self[id].then_list, self[id].else_list) = (then_list, else_list);
         self.set_parent(then_list, Parent::Then(id));

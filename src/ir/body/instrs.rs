@@ -5,7 +5,7 @@ use std::iter::successors;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::{BlockId, Body};
-use crate::ir::{Instr, InstrId};
+use crate::{Instr, InstrId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Link {
@@ -16,7 +16,7 @@ pub(super) struct Link {
 
 /// A place between instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cursor {
+pub enum Cursor {
     BlockStart(BlockId),
     BlockEnd(BlockId),
     Before(InstrId),
@@ -25,11 +25,11 @@ pub(crate) enum Cursor {
 
 impl Body {
     /// `None` for a removed instruction or an external value.
-    pub(crate) fn block_of(&self, instr: InstrId) -> Option<BlockId> {
+    pub fn block_of(&self, instr: InstrId) -> Option<BlockId> {
         self.links[instr].block.expand()
     }
 
-    pub(crate) fn next_instr(&self, instr: InstrId) -> Option<InstrId> {
+    pub fn next_instr(&self, instr: InstrId) -> Option<InstrId> {
         self.links[instr].next.expand()
     }
 
@@ -38,19 +38,16 @@ impl Body {
         self.links[instr].prev.expand()
     }
 
-    pub(crate) fn instrs_in(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
+    pub fn instrs_in(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
         successors(self[block].first_instr(), |&instr| self.next_instr(instr))
     }
 
-    pub(crate) fn instrs_in_reverse(
-        &self,
-        block: BlockId,
-    ) -> impl Iterator<Item = InstrId> + Clone {
+    pub fn instrs_in_reverse(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
         successors(self[block].last_instr(), |&instr| self.prev_instr(instr))
     }
 
     /// The phis at the top of `block`.
-    pub(crate) fn phis(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = InstrId> + Clone {
         self.instrs_in(block).take_while(|&instr| self[instr].is_phi())
     }
 
@@ -61,27 +58,24 @@ impl Body {
 
     /// Calls `visit` on each instruction that is there now and is not removed before its turn, and
     /// tells whether any call made progress.
-    pub(crate) fn rewrite_instrs(
-        &mut self,
-        mut visit: impl FnMut(&mut Self, InstrId) -> bool,
-    ) -> bool {
+    pub fn rewrite_instrs(&mut self, mut visit: impl FnMut(&mut Self, InstrId) -> bool) -> bool {
         let instrs: Vec<InstrId> = self.instrs().collect();
         instrs.into_iter().fold(false, |progress, instr| {
             (self.block_of(instr).is_some() && visit(self, instr)) | progress
         })
     }
 
-    pub(crate) fn after_phis(&self, block: BlockId) -> Cursor {
+    pub fn after_phis(&self, block: BlockId) -> Cursor {
         self.phis(block).last().map_or(Cursor::BlockStart(block), Cursor::After)
     }
 
-    pub(crate) fn before_jump(&self, block: BlockId) -> Cursor {
+    pub fn before_jump(&self, block: BlockId) -> Cursor {
         let jump = self[block].last_instr().filter(|&last| self[last].as_jump().is_some());
         jump.map_or(Cursor::BlockEnd(block), Cursor::Before)
     }
 
     /// The cursor's block, and the instruction before it.
-    pub(crate) fn resolve(&self, cursor: Cursor) -> (BlockId, Option<InstrId>) {
+    pub fn resolve(&self, cursor: Cursor) -> (BlockId, Option<InstrId>) {
         let block_of = |instr| self.block_of(instr).expect("a cursor is in a block");
         match cursor {
             Cursor::BlockStart(block) => (block, None),
@@ -93,7 +87,7 @@ impl Body {
 
     /// Adds an instruction that is in no block. Ids count up from zero, and sources may name
     /// instructions that are yet to be made.
-    pub(crate) fn create(&mut self, instr: Instr) -> InstrId {
+    pub fn create(&mut self, instr: Instr) -> InstrId {
         if let Some(def) = instr.def {
             self.next_number = self.next_number.max(def.number.saturating_add(1));
         }
@@ -102,14 +96,14 @@ impl Body {
         id
     }
 
-    pub(crate) fn insert(&mut self, cursor: Cursor, instr: Instr) -> InstrId {
+    pub fn insert(&mut self, cursor: Cursor, instr: Instr) -> InstrId {
         let id = self.create(instr);
         self.move_to(id, cursor);
         id
     }
 
     /// Moves or places an instruction.
-    pub(crate) fn move_to(&mut self, instr: InstrId, cursor: Cursor) {
+    pub fn move_to(&mut self, instr: InstrId, cursor: Cursor) {
         let (block, prev) = self.resolve(cursor);
         if prev == Some(instr) {
             return;
@@ -122,7 +116,7 @@ impl Body {
     }
 
     /// Takes an instruction out and drops its sources. The caller sees to its uses.
-    pub(crate) fn remove(&mut self, instr: InstrId) {
+    pub fn remove(&mut self, instr: InstrId) {
         self.unlink(instr);
         self.set_srcs(instr, []);
     }

@@ -14,10 +14,10 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 pub use cf::{Block, BlockId, If, IfId, Loop, LoopId};
-pub(crate) use cf::{CfList, CfNode, Parent};
-pub(crate) use cf_clone::CloneMap;
-pub(crate) use instrs::Cursor;
-pub(crate) use uses::{Use, User};
+pub use cf::{CfList, CfNode, Parent};
+pub use cf_clone::CloneMap;
+pub use instrs::Cursor;
+pub use uses::{Use, User};
 pub use walk::CfEvent;
 
 use super::{Def, DefId, Instr, InstrId, Origin, Shape, VarId};
@@ -50,7 +50,7 @@ impl Default for Body {
 
 impl Body {
     /// A body with one empty block.
-    pub(crate) fn new() -> Self {
+    pub fn new() -> Self {
         let mut blocks = PrimaryMap::new();
         let start = blocks.push(Block::new(Parent::Body, Origin::NONE));
         let end_block = blocks.push(Block::new(Parent::Detached, Origin::NONE));
@@ -71,19 +71,19 @@ impl Body {
     }
 
     /// Makes room for this many more instructions.
-    pub(crate) fn reserve(&mut self, instrs: usize) {
+    pub fn reserve(&mut self, instrs: usize) {
         self.instrs.reserve(instrs);
         self.links.resize(self.instrs.len() + instrs);
         self.uses.resize(self.instrs.len() + instrs);
     }
 
     /// One more than the highest instruction id so far: the size of a dense side table.
-    pub(crate) fn instr_capacity(&self) -> usize {
+    pub fn instr_capacity(&self) -> usize {
         self.instrs.len()
     }
 
     /// One more than the highest block id so far.
-    pub(crate) fn block_capacity(&self) -> usize {
+    pub fn block_capacity(&self) -> usize {
         self.blocks.len()
     }
 
@@ -93,7 +93,7 @@ impl Body {
     }
 
     /// A def with a number that no other has.
-    pub(crate) fn new_def(&mut self, shape: Shape) -> Def {
+    pub fn new_def(&mut self, shape: Shape) -> Def {
         let number = self.next_number;
         self.next_number = number.saturating_add(1);
         Def { shape, number, mark: None }

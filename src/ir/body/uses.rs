@@ -1,52 +1,52 @@
 //! Use lists, and every change to a source, since each must keep them current.
 
 use super::{BlockId, Body, IfId};
-use crate::ir::{DefId, InstrId, InstrKind, Src, TexSrcKind};
+use crate::{DefId, InstrId, InstrKind, Src, TexSrcKind};
 
 /// What reads a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum User {
+pub enum User {
     Instr(InstrId),
     If(IfId),
 }
 
 /// One source of a user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Use {
+pub struct Use {
     pub user: User,
     index: u32,
 }
 
 impl Use {
-    pub(crate) fn of_instr(instr: InstrId, src_index: usize) -> Self {
+    pub fn of_instr(instr: InstrId, src_index: usize) -> Self {
         Self { user: User::Instr(instr), index: src_index as u32 }
     }
 
-    pub(crate) fn of_if(id: IfId) -> Self {
+    pub fn of_if(id: IfId) -> Self {
         Self { user: User::If(id), index: 0 }
     }
 
     /// `None` for the condition of an `if`.
-    pub(crate) fn instr(self) -> Option<InstrId> {
+    pub fn instr(self) -> Option<InstrId> {
         if let User::Instr(instr) = self.user { Some(instr) } else { None }
     }
 
-    pub(crate) fn src_index(self) -> usize {
+    pub fn src_index(self) -> usize {
         self.index as usize
     }
 }
 
 impl Body {
     /// In no particular order.
-    pub(crate) fn uses(&self, def: DefId) -> &[Use] {
+    pub fn uses(&self, def: DefId) -> &[Use] {
         &self.uses[def]
     }
 
-    pub(crate) fn is_used(&self, def: DefId) -> bool {
+    pub fn is_used(&self, def: DefId) -> bool {
         !self.uses[def].is_empty()
     }
 
-    pub(crate) fn used_src(&self, at: Use) -> Src {
+    pub fn used_src(&self, at: Use) -> Src {
         match at.user {
             User::Instr(instr) => self[instr].srcs[at.src_index()],
             User::If(id) => self[id].condition,
@@ -55,7 +55,7 @@ impl Body {
 
     /// The block in which the value must be available: for a phi the predecessor, and for an `if`
     /// the block before it.
-    pub(crate) fn use_block(&self, at: Use) -> Option<BlockId> {
+    pub fn use_block(&self, at: Use) -> Option<BlockId> {
         match at.user {
             User::Instr(instr) => match &self[instr].kind {
                 InstrKind::Phi(preds) => preds.get(at.src_index()).copied(),
@@ -66,14 +66,14 @@ impl Body {
     }
 
     /// Makes one use read `def`, with the same swizzle.
-    pub(crate) fn rewrite_use(&mut self, at: Use, def: DefId) {
+    pub fn rewrite_use(&mut self, at: Use, def: DefId) {
         self.forget(at);
         self.src_mut(at).def = def;
         self.record(at);
     }
 
     /// Makes every use of `old` read `new`.
-    pub(crate) fn replace_uses(&mut self, old: DefId, new: DefId) {
+    pub fn replace_uses(&mut self, old: DefId, new: DefId) {
         for at in std::mem::take(&mut self.uses[old]) {
             self.src_mut(at).def = new;
             self.record(at);
@@ -81,7 +81,7 @@ impl Body {
     }
 
     /// Makes every use of `old` read `new`, and removes `old`.
-    pub(crate) fn replace(&mut self, old: DefId, new: DefId) {
+    pub fn replace(&mut self, old: DefId, new: DefId) {
         self.replace_uses(old, new);
         self.remove(old);
     }
@@ -94,7 +94,7 @@ impl Body {
         self.record(at);
     }
 
-    pub(crate) fn set_srcs(&mut self, instr: InstrId, srcs: impl IntoIterator<Item = Src>) {
+    pub fn set_srcs(&mut self, instr: InstrId, srcs: impl IntoIterator<Item = Src>) {
         for index in 0..self[instr].srcs.len() {
             self.forget(Use::of_instr(instr, index));
         }
@@ -102,7 +102,7 @@ impl Body {
         self.record_uses(instr);
     }
 
-    pub(crate) fn add_phi_src(&mut self, phi: InstrId, pred: BlockId, def: DefId) {
+    pub fn add_phi_src(&mut self, phi: InstrId, pred: BlockId, def: DefId) {
         if let InstrKind::Phi(preds) = &mut self[phi].kind {
             preds.push(pred);
             self.push_src(phi, def);
@@ -110,7 +110,7 @@ impl Body {
     }
 
     /// Drops the source for `pred` from every phi of `block`.
-    pub(crate) fn remove_phi_pred(&mut self, block: BlockId, pred: BlockId) {
+    pub fn remove_phi_pred(&mut self, block: BlockId, pred: BlockId) {
         for phi in self.phis(block).collect::<Vec<_>>() {
             let InstrKind::Phi(preds) = &mut self[phi].kind else { continue };
             if let Some(index) = preds.iter().position(|&own| own == pred) {
@@ -121,7 +121,7 @@ impl Body {
     }
 
     /// Makes the phis of `block` name `new` where they named `old`.
-    pub(crate) fn rename_phi_pred(&mut self, block: BlockId, old: BlockId, new: BlockId) {
+    pub fn rename_phi_pred(&mut self, block: BlockId, old: BlockId, new: BlockId) {
         let mut next = self[block].first_instr();
         while let Some(phi) = next {
             let InstrKind::Phi(preds) = &mut self[phi].kind else { break };
@@ -130,7 +130,7 @@ impl Body {
         }
     }
 
-    pub(crate) fn add_tex_src(&mut self, instr: InstrId, kind: TexSrcKind, def: DefId) {
+    pub fn add_tex_src(&mut self, instr: InstrId, kind: TexSrcKind, def: DefId) {
         if let Some(tex) = self[instr].as_tex_mut() {
             tex.src_kinds.push(kind);
             self.push_src(instr, def);
@@ -138,7 +138,7 @@ impl Body {
     }
 
     /// Removes a texture instruction's source in this role, and returns it.
-    pub(crate) fn take_tex_src(&mut self, instr: InstrId, kind: TexSrcKind) -> Option<DefId> {
+    pub fn take_tex_src(&mut self, instr: InstrId, kind: TexSrcKind) -> Option<DefId> {
         let tex = self[instr].as_tex_mut()?;
         let index = tex.src_index(&kind)?;
         tex.src_kinds.remove(index);

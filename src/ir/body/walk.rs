@@ -18,12 +18,12 @@ pub enum CfEvent {
 
 impl Body {
     /// The whole body, less the end block.
-    pub(crate) fn walk(&self) -> impl Iterator<Item = CfEvent> {
+    pub fn walk(&self) -> impl Iterator<Item = CfEvent> {
         self.walk_list(self.top)
     }
 
     /// `list` and all that is nested in it.
-    pub(crate) fn walk_list(&self, list: CfList) -> impl Iterator<Item = CfEvent> {
+    pub fn walk_list(&self, list: CfList) -> impl Iterator<Item = CfEvent> {
         let last = CfEvent::Block(list.last);
         successors(Some(CfEvent::Block(list.first)), move |&event| {
             if event == last { None } else { self.event_after(event) }
@@ -31,18 +31,18 @@ impl Body {
     }
 
     /// The blocks in program order, less the end block.
-    pub(crate) fn blocks(&self) -> impl Iterator<Item = BlockId> {
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
         self.blocks_in(self.top)
     }
 
     /// The blocks of `list` at any depth.
-    pub(crate) fn blocks_in(&self, list: CfList) -> impl Iterator<Item = BlockId> {
+    pub fn blocks_in(&self, list: CfList) -> impl Iterator<Item = BlockId> {
         self.walk_list(list)
             .filter_map(|event| if let CfEvent::Block(block) = event { Some(block) } else { None })
     }
 
     /// The blocks of `list` itself, without nested ones.
-    pub(crate) fn direct_blocks(&self, list: CfList) -> impl Iterator<Item = BlockId> {
+    pub fn direct_blocks(&self, list: CfList) -> impl Iterator<Item = BlockId> {
         successors(Some(list.first), move |&block| {
             Some(match self[block].next.filter(|_| block != list.last)? {
                 CfNode::Block(next) => next,
@@ -53,18 +53,18 @@ impl Body {
     }
 
     /// Every `if`, inner ones first.
-    pub(crate) fn ifs(&self) -> impl Iterator<Item = IfId> {
+    pub fn ifs(&self) -> impl Iterator<Item = IfId> {
         self.walk().filter_map(|event| if let CfEvent::EndIf(id) = event { Some(id) } else { None })
     }
 
     /// Every loop, inner ones first.
-    pub(crate) fn loops(&self) -> impl Iterator<Item = LoopId> {
+    pub fn loops(&self) -> impl Iterator<Item = LoopId> {
         self.walk()
             .filter_map(|event| if let CfEvent::EndLoop(id) = event { Some(id) } else { None })
     }
 
     /// The step that follows `event`, for a walk that edits the body as it goes.
-    pub(crate) fn event_after(&self, event: CfEvent) -> Option<CfEvent> {
+    pub fn event_after(&self, event: CfEvent) -> Option<CfEvent> {
         Some(match event {
             CfEvent::Block(block) => match (self[block].next, self[block].parent) {
                 (Some(CfNode::Block(next)), _) => CfEvent::Block(next),

@@ -7,7 +7,7 @@ use half::f16;
 
 use super::Rule::{self, Float, FloatTest};
 use super::integer::{clamp_signed, ones};
-use crate::ir::Scalar;
+use crate::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
     arithmetic(name).or_else(|| comparison(name)).or_else(|| conversion(name))

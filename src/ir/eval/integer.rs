@@ -4,7 +4,7 @@
 //! opcode and its unsigned twin share a rule.
 
 use super::Rule::{self, Int, IntTest};
-use crate::ir::Scalar;
+use crate::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
     arithmetic(name)

@@ -17,7 +17,7 @@ use super::{AluOp, BaseType, Constant, DefId, Instr, Scalar, Shape};
 
 /// Why an ALU instruction has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum EvalError {
+pub enum EvalError {
     #[error("`{0}` reads neighbouring invocations")]
     Derivative(AluOp),
     #[error("the result of `{0}` is up to the hardware")]
@@ -61,7 +61,7 @@ static RULES: LazyLock<Vec<Option<Rule>>> = LazyLock::new(|| {
 });
 
 /// The result of `op` in the given shape. Sources are already swizzled.
-pub(crate) fn evaluate(op: AluOp, shape: Shape, srcs: &[&[Scalar]]) -> Result<Constant, EvalError> {
+pub fn evaluate(op: AluOp, shape: Shape, srcs: &[&[Scalar]]) -> Result<Constant, EvalError> {
     let info = op.info();
     let rule = RULES[op as usize].ok_or(match info.derivative {
         true => EvalError::Derivative(op),
@@ -82,18 +82,14 @@ pub(crate) fn evaluate(op: AluOp, shape: Shape, srcs: &[&[Scalar]]) -> Result<Co
 }
 
 /// One component of `op`, from one component of each source.
-pub(crate) fn evaluate_scalar(
-    op: AluOp,
-    bit_size: u8,
-    srcs: &[Scalar],
-) -> Result<Scalar, EvalError> {
+pub fn evaluate_scalar(op: AluOp, bit_size: u8, srcs: &[Scalar]) -> Result<Scalar, EvalError> {
     let srcs: SmallVec<[&[Scalar]; 4]> = srcs.iter().map(std::slice::from_ref).collect();
     Ok(evaluate(op, Shape::scalar(bit_size), &srcs)?[0])
 }
 
 /// The result of an ALU instruction, given each component of the defs that it reads. `None` if it is
 /// no ALU instruction, a component is not known, or [`evaluate`] refuses.
-pub(crate) fn evaluate_instr(
+pub fn evaluate_instr(
     instr: &Instr,
     mut component: impl FnMut(DefId, u8) -> Option<Scalar>,
 ) -> Option<Constant> {

@@ -3,7 +3,7 @@
 use half::bf16;
 
 use super::Rule::{self, Vector};
-use crate::ir::Scalar;
+use crate::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
     Some(match name {

@@ -5,7 +5,7 @@ use half::f16;
 use super::Rule::{self, Int, Vector};
 use super::float::toward_zero;
 use super::integer::{clamp_signed, ones, signed};
-use crate::ir::Scalar;
+use crate::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
     packing(name).or_else(|| unpacking(name)).or_else(|| v3d(name)).or_else(|| fieldwise(name))

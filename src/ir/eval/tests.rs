@@ -116,7 +116,7 @@ fn results_with_sources_of_several_sizes() {
         (LrotXorPan, &[0x8000_0001, 1, 1], 2),
     ];
     for &(op, srcs, expected) in cases {
-        let size = |operand: &crate::ir::op::AluOperand| operand.ty.bit_size.unwrap_or(32);
+        let size = |operand: &crate::op::AluOperand| operand.ty.bit_size.unwrap_or(32);
         let srcs = srcs.iter().zip(&op.info().srcs);
         let srcs: Vec<_> = srcs.map(|(&bits, own)| Scalar::from_uint(bits, size(own))).collect();
         let result = evaluate_scalar(op, size(&op.info().result), &srcs);

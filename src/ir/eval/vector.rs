@@ -2,7 +2,7 @@
 
 use super::Precision;
 use super::Rule::{self, Vector};
-use crate::ir::Scalar;
+use crate::Scalar;
 
 pub(super) fn rule(name: &str) -> Option<Rule> {
     // `b32all_iequal` is `ball_iequal` with a wider result, `fdot3_replicated` is `fdot3`,

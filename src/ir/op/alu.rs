@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 
 use super::AluOp;
 use super::table::Table;
-use crate::ir::{AluType, Release};
+use crate::{AluType, Release};
 
 static TABLE: LazyLock<Table<AluInfo>> =
     LazyLock::new(|| Table::new(include_str!("alu.tsv"), AluInfo::parse));
 
 /// An ALU opcode's result or one of its sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct AluOperand {
+pub struct AluOperand {
     pub ty: AluType,
     /// `None` if the operand has one component for each that the instruction computes.
     pub num_components: Option<u8>,
@@ -21,7 +21,7 @@ pub(crate) struct AluOperand {
 
 /// One signature of an ALU opcode.
 #[derive(Debug)]
-pub(crate) struct AluInfo {
+pub struct AluInfo {
     pub releases: RangeInclusive<Release>,
     pub result: AluOperand,
     pub srcs: Vec<AluOperand>,
@@ -52,31 +52,31 @@ impl AluInfo {
 }
 
 impl AluOp {
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         TABLE.position(name).map(|index| Self::ALL[index])
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         TABLE.entry(self as usize).name
     }
 
     /// The signature in Mesa 25.0, or else the latest.
-    pub(crate) fn info(self) -> &'static AluInfo {
+    pub fn info(self) -> &'static AluInfo {
         TABLE.entry(self as usize).info()
     }
 
     /// The signature to show for a dump of one of these releases.
-    pub(crate) fn info_in(self, releases: &RangeInclusive<Release>) -> &'static AluInfo {
+    pub fn info_in(self, releases: &RangeInclusive<Release>) -> &'static AluInfo {
         TABLE.entry(self as usize).info_in(releases, |info| &info.releases)
     }
 
     /// Every signature that the name has had.
-    pub(crate) fn signatures(self) -> &'static [AluInfo] {
+    pub fn signatures(self) -> &'static [AluInfo] {
         &TABLE.entry(self as usize).signatures
     }
 
     /// The opcode that gathers this many scalars: `mov` for one, else `vecN`.
-    pub(crate) fn vec(num_components: usize) -> Option<Self> {
+    pub fn vec(num_components: usize) -> Option<Self> {
         Some(match num_components {
             1 => Self::Mov,
             2 => Self::Vec2,
@@ -89,7 +89,7 @@ impl AluOp {
         })
     }
 
-    pub(crate) fn is_vec(self) -> bool {
+    pub fn is_vec(self) -> bool {
         matches!(self, Self::Vec2 | Self::Vec3 | Self::Vec4 | Self::Vec5 | Self::Vec8 | Self::Vec16)
     }
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 
 use super::{AluOp, IntrinsicOp};
-use crate::ir::{Instr, InstrKind, TexOp, TexSrcKind};
+use crate::{Instr, InstrKind, TexOp, TexSrcKind};
 
 static ROWS: LazyLock<Vec<(&str, &str, &str)>> = LazyLock::new(|| {
     let rows = include_str!("descriptions.tsv").lines().skip(1);
@@ -27,34 +27,34 @@ fn describe(kind: &str, name: &str) -> Option<&'static str> {
 }
 
 /// The meaning of an intrinsic's index, by its key in the opcode table.
-pub(crate) fn index_description(key: &str) -> Option<&'static str> {
+pub fn index_description(key: &str) -> Option<&'static str> {
     describe("index", key)
 }
 
 impl AluOp {
     /// A sentence or two, with code in backticks. The sources are called a, b, c and d.
-    pub(crate) fn description(self) -> Option<&'static str> {
+    pub fn description(self) -> Option<&'static str> {
         describe("alu", self.name())
     }
 }
 
 impl IntrinsicOp {
     /// A sentence or two, with code in backticks.
-    pub(crate) fn description(self) -> Option<&'static str> {
+    pub fn description(self) -> Option<&'static str> {
         describe("intrinsic", self.name())
     }
 }
 
 impl TexOp {
     /// A sentence or two, with code in backticks.
-    pub(crate) fn description(&self) -> Option<&'static str> {
+    pub fn description(&self) -> Option<&'static str> {
         describe("texture", self.as_ref())
     }
 }
 
 impl TexSrcKind {
     /// A sentence, with code in backticks.
-    pub(crate) fn description(&self) -> Option<&'static str> {
+    pub fn description(&self) -> Option<&'static str> {
         describe("source", self.as_ref())
     }
 }

@@ -72,7 +72,7 @@ impl DivergenceRule {
     }
 
     /// Whether the result is divergent when this source is.
-    pub(crate) fn follows(self, src_index: usize) -> bool {
+    pub fn follows(self, src_index: usize) -> bool {
         self.srcs >> src_index.min(31) & 1 == 1
     }
 }

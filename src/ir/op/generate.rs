@@ -7,8 +7,8 @@ use std::{env, fs};
 use heck::ToUpperCamelCase;
 
 fn main() {
-    let source = enumeration("AluOp", "src/ir/op/alu.tsv")
-        + &enumeration("IntrinsicOp", "src/ir/op/intrinsics.tsv");
+    let source =
+        enumeration("AluOp", "op/alu.tsv") + &enumeration("IntrinsicOp", "op/intrinsics.tsv");
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&folder).join("opcodes.rs"), source).expect("OUT_DIR is writable");
 }

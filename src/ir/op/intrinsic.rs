@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::table::Table;
 use super::{DivergenceRule, IntrinsicOp};
-use crate::ir::Release;
+use crate::Release;
 
 static TABLE: LazyLock<Table<IntrinsicInfo>> =
     LazyLock::new(|| Table::new(include_str!("intrinsics.tsv"), IntrinsicInfo::parse));
@@ -60,11 +60,11 @@ impl IntrinsicInfo {
 }
 
 impl IntrinsicOp {
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         TABLE.position(name).map(|index| Self::ALL[index])
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         TABLE.entry(self as usize).name
     }
 
@@ -74,12 +74,12 @@ impl IntrinsicOp {
     }
 
     /// The signature to show for a dump of one of these releases.
-    pub(crate) fn info_in(self, releases: &RangeInclusive<Release>) -> &'static IntrinsicInfo {
+    pub fn info_in(self, releases: &RangeInclusive<Release>) -> &'static IntrinsicInfo {
         TABLE.entry(self as usize).info_in(releases, |info| &info.releases)
     }
 
     /// Every signature that the name has had.
-    pub(crate) fn signatures(self) -> &'static [IntrinsicInfo] {
+    pub fn signatures(self) -> &'static [IntrinsicInfo] {
         &TABLE.entry(self as usize).signatures
     }
 }

@@ -7,10 +7,10 @@ mod divergence;
 mod intrinsic;
 mod table;
 
-pub(crate) use alu::{AluInfo, AluOperand};
-pub(crate) use describe::index_description;
+pub use alu::{AluInfo, AluOperand};
+pub use describe::index_description;
 pub use divergence::{DivergenceRule, Variation};
 pub use intrinsic::{IntrinsicInfo, Width};
-pub(crate) use table::could_apply;
+pub use table::could_apply;
 
 include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));

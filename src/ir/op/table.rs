@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::ir::Release;
+use crate::Release;
 
 pub(super) struct Table<Info> {
     entries: Vec<Entry<Info>>,
@@ -95,10 +95,7 @@ const SURVEYED: [Release; 13] = [
 ];
 
 /// Whether one of `releases` may have had a signature that the table dates to `listed`.
-pub(crate) fn could_apply(
-    listed: &RangeInclusive<Release>,
-    releases: &RangeInclusive<Release>,
-) -> bool {
+pub fn could_apply(listed: &RangeInclusive<Release>, releases: &RangeInclusive<Release>) -> bool {
     let before = SURVEYED.iter().rfind(|&surveyed| surveyed < listed.start());
     let after = SURVEYED.iter().find(|&surveyed| surveyed > listed.end());
     before.map_or(releases.end() >= listed.start(), |before| releases.end() > before)

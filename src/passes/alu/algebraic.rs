@@ -6,9 +6,9 @@
 use std::sync::LazyLock;
 
 use super::rewrite::{OptionSet, Table, option_set};
-use crate::ir::{Body, InstrId, Shader};
-use crate::passes::{Action, Context, Param, ParamKind, Pass};
-use crate::settings::tgsi::{CompilerOption, Target};
+use crate::{Action, Context, Param, ParamKind, Pass};
+use nir_ir::{Body, InstrId, Shader};
+use nir_settings::tgsi::{CompilerOption, Target};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_algebraic",
@@ -103,7 +103,7 @@ pub(super) static LATE: LazyLock<Table> =
 
 /// The flags of `nir_shader_compiler_options` that rules depend on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct AluOptions(OptionSet);
+pub struct AluOptions(OptionSet);
 
 impl AluOptions {
     pub(crate) fn for_target(target: &Target) -> Self {
@@ -120,11 +120,11 @@ impl AluOptions {
     }
 }
 
-pub(crate) fn algebraic(shader: &mut Shader, options: AluOptions) -> bool {
+pub fn algebraic(shader: &mut Shader, options: AluOptions) -> bool {
     EARLY.run(shader, options.0)
 }
 
-pub(crate) fn algebraic_late(shader: &mut Shader, options: AluOptions) -> bool {
+pub fn algebraic_late(shader: &mut Shader, options: AluOptions) -> bool {
     LATE.run(shader, options.0)
 }
 

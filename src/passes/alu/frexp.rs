@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use super::rewrite::Table;
-use crate::ir::Shader;
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::Shader;
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_frexp",
@@ -16,6 +16,6 @@ pub(super) const PASS: Pass = Pass {
 pub(super) static RULES: LazyLock<Table> =
     LazyLock::new(|| Table::new(&[include_str!("rules/frexp.rules")], &[]));
 
-pub(crate) fn lower_frexp(shader: &mut Shader) -> bool {
+pub fn lower_frexp(shader: &mut Shader) -> bool {
     RULES.run(shader, 0)
 }

@@ -6,9 +6,9 @@
 //! signed values m reads as negative, so n is added back, and a negative quotient is raised by one.
 //! Powers of two need only shifts. A remainder is n − q · d. Each component is done on its own.
 
-use crate::ir::AluOp::*;
-use crate::ir::{AluOp, Body, Builder, DefId, InstrId, Scalar, Shader};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::AluOp::*;
+use nir_ir::{AluOp, Body, Builder, DefId, InstrId, Scalar, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_idiv_const",
@@ -123,8 +123,8 @@ mod tests {
     use cranelift_entity::SecondaryMap;
 
     use super::*;
-    use crate::ir::eval::{evaluate, evaluate_instr};
-    use crate::ir::{Constant, Cursor, Origin, Shape};
+    use nir_ir::eval::{evaluate, evaluate_instr};
+    use nir_ir::{Constant, Cursor, Origin, Shape};
 
     /// Compares the lowered code with the opcode's own arithmetic on every pair of `values`, 16
     /// dividends at a time.

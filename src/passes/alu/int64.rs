@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use super::rewrite::{Table, option_set};
-use crate::ir::{Body, InstrId};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{Body, InstrId};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_int64",

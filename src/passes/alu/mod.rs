@@ -8,12 +8,12 @@ mod rewrite;
 mod source_mods;
 mod to_scalar;
 
-pub(crate) use algebraic::{AluOptions, algebraic, algebraic_late};
-pub(crate) use frexp::lower_frexp;
-pub(crate) use to_scalar::{is_64bit, lower_alu_to_scalar};
+pub use algebraic::{AluOptions, algebraic, algebraic_late};
+pub use frexp::lower_frexp;
+pub use to_scalar::{is_64bit, lower_alu_to_scalar};
 
 use super::Pass;
-use crate::ir::{AluOp, Body, InstrId};
+use nir_ir::{AluOp, Body, InstrId};
 
 pub(super) const PASSES: &[Pass] = &[
     algebraic::PASS,
@@ -26,7 +26,7 @@ pub(super) const PASSES: &[Pass] = &[
 ];
 
 /// The invocations, as `NAME` or `NAME=key:value`, that lower this instruction of a valid shader.
-pub(crate) fn lowerings(body: &Body, instr: InstrId) -> Vec<String> {
+pub fn lowerings(body: &Body, instr: InstrId) -> Vec<String> {
     let is_frexp = matches!(body[instr].alu_op(), Some(AluOp::FrexpExp | AluOp::FrexpSig));
     let is_division = idiv_const::as_division(body, instr).is_some();
     let plain =

@@ -6,10 +6,8 @@
 //! type read that; any other use keeps the instruction. Then a float instruction that only `fsat`s read
 //! saturates: one marked `fsat` reads it whole, and any others become moves of that.
 
-use crate::ir::{
-    AluOp, BaseType, Body, Builder, Cursor, DefId, InstrId, InstrKind, Shader, Src, Use,
-};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{AluOp, BaseType, Body, Builder, Cursor, DefId, InstrId, InstrKind, Shader, Src, Use};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_to_source_mods",

@@ -3,9 +3,9 @@
 //! A per-component instruction becomes one for each component, and a `vecN` of those. A dot product or
 //! a comparison of whole vectors becomes one instruction for each pair, and a chain that joins them.
 
-use crate::ir::{AluOp, Body, Builder, DefId, InstrId, InstrKind, Shader, Shape, Src};
-use crate::passes::opt::is_per_component;
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::opt::is_per_component;
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{AluOp, Body, Builder, DefId, InstrId, InstrKind, Shader, Shape, Src};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_alu_to_scalar",
@@ -41,11 +41,11 @@ const REDUCTIONS: [(&str, AluOp, AluOp); 11] = {
 };
 
 /// The filter of `nir_to_tgsi`.
-pub(crate) fn is_64bit(body: &Body, instr: InstrId) -> bool {
+pub fn is_64bit(body: &Body, instr: InstrId) -> bool {
     body.bit_size(instr) == 64 || body.bit_size(body[instr].src(0)) == 64
 }
 
-pub(crate) fn lower_alu_to_scalar(shader: &mut Shader, filter: fn(&Body, InstrId) -> bool) -> bool {
+pub fn lower_alu_to_scalar(shader: &mut Shader, filter: fn(&Body, InstrId) -> bool) -> bool {
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {
             let Some(op) = body[instr].alu_op().filter(|_| filter(body, instr)) else {

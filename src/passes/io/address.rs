@@ -1,8 +1,8 @@
 //! Where in its variable a deref of an input, output or uniform points.
 
 use super::slots::{count_slots, is_arrayed};
-use crate::ir::{AluOp, ArrayIndex, Body, Builder, DefId, Stage, Variable};
-use crate::passes::vars::path::{Step, deref_type};
+use crate::vars::path::{Step, deref_type};
+use nir_ir::{AluOp, ArrayIndex, Body, Builder, DefId, Stage, Variable};
 
 pub(super) struct Address {
     /// The vertex, primitive or view.

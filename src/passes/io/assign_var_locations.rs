@@ -10,9 +10,9 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::slots::{count_slots, slot_range, slot_type};
-use crate::ir::{Element, Placement, Shader, Stage, VarId, VarMode, Variable};
-use crate::passes::vars::escape::named_variables;
-use crate::passes::{Action, Pass};
+use crate::vars::escape::named_variables;
+use crate::{Action, Pass};
+use nir_ir::{Element, Placement, Shader, Stage, VarId, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_assign_var_locations",
@@ -84,7 +84,7 @@ impl Kind {
     }
 }
 
-pub(crate) fn assign_var_locations(shader: &mut Shader) -> bool {
+pub fn assign_var_locations(shader: &mut Shader) -> bool {
     let kinds = [
         (Kind::Input, "inputs"),
         (Kind::Output, "outputs"),

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::slots::{is_at, named, slot_range};
-use crate::ir::{
+use crate::vars::path;
+use nir_ir::{
     GlslType, InstrKind, Intrinsic, IntrinsicOp, Placement, Shader, VarId, VarMode, Variable,
 };
-use crate::passes::vars::path;
 
 pub(super) fn find(shader: &Shader, mode: VarMode, location: &str) -> Option<VarId> {
     shader.globals_of(mode).find(|(_, variable)| is_at(variable, location)).map(|(id, _)| id)

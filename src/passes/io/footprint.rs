@@ -3,7 +3,7 @@
 use std::ops::{BitOr, Range};
 
 use super::slots::{is_dual_slot, slot_range};
-use crate::ir::{
+use nir_ir::{
     Body, ComponentMask, Element, InstrId, Intrinsic, IntrinsicOp, Location, Stage, VarMode,
     Variable,
 };

@@ -1,6 +1,6 @@
 //! What the passes on a producer and its consumer share.
 
-use crate::ir::{Origin, Problem, Shader, Stage};
+use nir_ir::{Origin, Problem, Shader, Stage};
 
 /// The qualifier of a varying that must stay though the other stage has no use for it. Mesa has
 /// the flag and does not print it.

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::footprint::{Footprint, io_mode};
 use super::link::check_order;
-use crate::ir::{
+use crate::vars::path::{self, Access};
+use crate::{Action, Outcome, Pass};
+use nir_ir::{
     Body, Builder, DefId, InstrId, InstrKind, Interpolation, Intrinsic, IntrinsicOp, Location,
     Scalar, Shader, Stage, VarId, VarMode, Variable, Variables,
 };
-use crate::passes::vars::path::{self, Access};
-use crate::passes::{Action, Outcome, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_link_opt_varyings",

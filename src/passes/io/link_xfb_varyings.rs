@@ -6,8 +6,8 @@
 
 use super::footprint::Footprint;
 use super::link::{ALWAYS_ACTIVE, check_order};
-use crate::ir::{Location, Shader, VarId, VarMode, Variable};
-use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
+use crate::{Action, Outcome, Param, ParamKind, Pass};
+use nir_ir::{Location, Shader, VarId, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_link_xfb_varyings",

@@ -1,8 +1,8 @@
 //! `ntt_lower_atomic_pre_dec`: TGSI's atomics return the old value, so a counter that is decremented
 //! before it is read becomes one that is read first, less one.
 
-use crate::ir::{AluOp, Builder, IntrinsicOp, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{AluOp, Builder, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "ntt_lower_atomic_pre_dec",
@@ -11,7 +11,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_atomic_pre_dec(shader))),
 };
 
-pub(crate) fn lower_atomic_pre_dec(shader: &mut Shader) -> bool {
+pub fn lower_atomic_pre_dec(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {
             let atomic = body[instr].as_intrinsic();

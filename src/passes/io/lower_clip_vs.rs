@@ -9,12 +9,12 @@ use super::declare::{declare, demote, find};
 use super::footprint::lowered_accesses;
 use super::semantics::Interface;
 use super::slots::named;
-use crate::ir::{
+use crate::vars::{PhiBuilder, vector};
+use crate::{Action, Outcome, Param, ParamKind, Pass};
+use nir_ir::{
     AluOp, AluType, Body, Builder, Channel, ComponentMask, Cursor, DefId, GlslType, InstrId,
     Intrinsic, IntrinsicOp, Origin, Problem, Shader, Shape, Stage, VarId, VarMode,
 };
-use crate::passes::vars::{PhiBuilder, vector};
-use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_clip_vs",

@@ -1,8 +1,8 @@
 //! `nir_lower_discard_if`: puts an unconditional `demote` or `terminate` in an `if` on the
 //! condition, in place of the conditional one.
 
-use crate::ir::{Builder, InstrId, Intrinsic, IntrinsicOp, Shader};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{Builder, InstrId, Intrinsic, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_discard_if",
@@ -26,7 +26,7 @@ pub(super) const PASS: Pass = Pass {
     }),
 };
 
-pub(crate) fn lower_discard_if(shader: &mut Shader, demote: bool, terminate: bool) -> bool {
+pub fn lower_discard_if(shader: &mut Shader, demote: bool, terminate: bool) -> bool {
     let unconditional = |op| match op {
         IntrinsicOp::DemoteIf if demote => Some(IntrinsicOp::Demote),
         IntrinsicOp::TerminateIf if terminate => Some(IntrinsicOp::Terminate),

@@ -8,14 +8,14 @@ use super::Kind;
 use super::address::{Address, build_index};
 use super::semantics::Interface;
 use super::slots::is_at;
-use crate::ir::{
+use crate::vars::escape::named_variables;
+use crate::vars::path::{self, Access};
+use crate::vars::{modes, vector};
+use crate::{Action, Outcome, Param, ParamKind, Pass};
+use nir_ir::{
     AluOp, ArrayIndex, Body, Builder, ComponentMask, DefId, InstrId, Interpolation, Intrinsic,
     IntrinsicOp, Origin, Problem, Scalar, Shader, Shape, Stage, VarId, VarMode, Variable,
 };
-use crate::passes::vars::escape::named_variables;
-use crate::passes::vars::path::{self, Access};
-use crate::passes::vars::{modes, vector};
-use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_io",
@@ -29,7 +29,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, context| lower_io(shader, &modes(context))),
 };
 
-pub(crate) fn lower_io(shader: &mut Shader, modes: &[VarMode]) -> Outcome {
+pub fn lower_io(shader: &mut Shader, modes: &[VarMode]) -> Outcome {
     if !shader
         .bodies()
         .flat_map(named_variables)

@@ -3,8 +3,8 @@
 
 use super::declare::{declare, find};
 use super::semantics::Interface;
-use crate::ir::{AluType, Body, Builder, GlslType, InstrId, IntrinsicOp, Shader, Shape, VarMode};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{AluType, Body, Builder, GlslType, InstrId, IntrinsicOp, Shader, Shape, VarMode};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_primid_sysval_to_input",
@@ -15,7 +15,7 @@ pub(super) const PASS: Pass = Pass {
 
 const LOCATION: &str = "VARYING_SLOT_PRIMITIVE_ID";
 
-pub(crate) fn lower_primid_sysval_to_input(shader: &mut Shader) -> bool {
+pub fn lower_primid_sysval_to_input(shader: &mut Shader) -> bool {
     let is_wanted = |body: &Body, instr: InstrId| {
         body[instr].intrinsic_op() == Some(IntrinsicOp::LoadPrimitiveId)
     };

@@ -8,14 +8,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::op::Width;
-use crate::ir::{
+use crate::vars::path::{self, Access, Path, Step};
+use crate::vars::{remove_dead_variables, vector};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::op::Width;
+use nir_ir::{
     AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Location, Release, Scalar,
     Shader, Shape, VarId, VarMode, Variable,
 };
-use crate::passes::vars::path::{self, Access, Path, Step};
-use crate::passes::vars::{remove_dead_variables, vector};
-use crate::passes::{Action, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_system_values",
@@ -40,11 +40,7 @@ pub(super) const PASS: Pass = Pass {
     }),
 };
 
-pub(crate) fn lower_system_values(
-    shader: &mut Shader,
-    id_from_index: bool,
-    index_from_id: bool,
-) -> bool {
+pub fn lower_system_values(shader: &mut Shader, id_from_index: bool, index_from_id: bool) -> bool {
     let workgroup_size = shader.header.workgroup_size().filter(|size| !size.contains(&0));
     Lowering { id_from_index, index_from_id: index_from_id && !id_from_index, workgroup_size }
         .run(shader)

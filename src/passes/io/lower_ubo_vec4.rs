@@ -7,9 +7,9 @@
 use smallvec::SmallVec;
 
 use super::address::add;
-use crate::ir::{AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Shader, Shape};
-use crate::passes::vars::vector;
-use crate::passes::{Action, Pass};
+use crate::vars::vector;
+use crate::{Action, Pass};
+use nir_ir::{AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Shader, Shape};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_ubo_vec4",
@@ -20,7 +20,7 @@ pub(super) const PASS: Pass = Pass {
 
 const SLOT_BYTES: u8 = 16;
 
-pub(crate) fn lower_ubo_vec4(shader: &mut Shader) -> bool {
+pub fn lower_ubo_vec4(shader: &mut Shader) -> bool {
     shader.transform(|body| body.rewrite_instrs(|body, instr| lower(body, instr).is_some()))
 }
 

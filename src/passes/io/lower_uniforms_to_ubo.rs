@@ -4,11 +4,11 @@
 //! that the first is the default block already.
 
 use super::address::{add, scale};
-use crate::ir::{
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{
     AluType, Body, Builder, GlslType, InstrId, Intrinsic, IntrinsicOp, Location, Placement, Shader,
     VarMode, Variable,
 };
-use crate::passes::{Action, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_uniforms_to_ubo",
@@ -35,11 +35,7 @@ pub(super) const PASS: Pass = Pass {
 /// The `align_mul` of an offset that is known in full.
 const MAX_ALIGN: i64 = 1 << 30;
 
-pub(crate) fn lower_uniforms_to_ubo(
-    shader: &mut Shader,
-    dword_packed: bool,
-    load_vec4: bool,
-) -> bool {
+pub fn lower_uniforms_to_ubo(shader: &mut Shader, dword_packed: bool, load_vec4: bool) -> bool {
     let renumber = !shader.header.flag("first_ubo_is_default_ubo");
     let progress = shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {

@@ -21,20 +21,20 @@ mod semantics;
 pub(super) mod slots;
 
 pub(super) use assign_var_locations::Kind;
-pub(crate) use assign_var_locations::assign_var_locations;
+pub use assign_var_locations::assign_var_locations;
 pub(super) use footprint::io_mode;
-pub(crate) use lower_atomic_pre_dec::lower_atomic_pre_dec;
-pub(crate) use lower_discard_if::lower_discard_if;
-pub(crate) use lower_io::lower_io;
-pub(crate) use lower_primid_sysval_to_input::lower_primid_sysval_to_input;
-pub(crate) use lower_system_values::lower_system_values;
-pub(crate) use lower_ubo_vec4::lower_ubo_vec4;
-pub(crate) use lower_uniforms_to_ubo::lower_uniforms_to_ubo;
+pub use lower_atomic_pre_dec::lower_atomic_pre_dec;
+pub use lower_discard_if::lower_discard_if;
+pub use lower_io::lower_io;
+pub use lower_primid_sysval_to_input::lower_primid_sysval_to_input;
+pub use lower_system_values::lower_system_values;
+pub use lower_ubo_vec4::lower_ubo_vec4;
+pub use lower_uniforms_to_ubo::lower_uniforms_to_ubo;
 
 use super::Pass;
-use crate::ir::{Body, InstrId, IntrinsicOp, Jump, Shader};
-use crate::passes::vars::path::Access;
+use crate::vars::path::Access;
 use lower_system_values::SystemValue;
+use nir_ir::{Body, InstrId, IntrinsicOp, Jump, Shader};
 
 pub(super) const PASSES: &[Pass] = &[
     assign_var_locations::PASS,

@@ -6,8 +6,8 @@
 
 use super::footprint::lowered_accesses;
 use super::slots::{advance, count_columns, is_dual_slot};
-use crate::ir::{InstrId, Location, Shader, Stage, VarMode, Variable};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{InstrId, Location, Shader, Stage, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_remap_dual_slot_attributes",

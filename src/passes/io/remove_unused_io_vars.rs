@@ -10,9 +10,9 @@ use rustc_hash::FxHashSet;
 use super::declare::demote;
 use super::footprint::{Footprint, lowered_accesses};
 use super::link::{ALWAYS_ACTIVE, check_order};
-use crate::ir::{Body, Builder, InstrId, Shader, Stage, VarId, VarMode};
-use crate::passes::vars::path::Access;
-use crate::passes::{Action, Outcome, Pass};
+use crate::vars::path::Access;
+use crate::{Action, Outcome, Pass};
+use nir_ir::{Body, Builder, InstrId, Shader, Stage, VarId, VarMode};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_remove_unused_io_vars",

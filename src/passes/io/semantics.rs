@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::slots::{count_slots, slot_type};
-use crate::ir::{
+use crate::vars::path::Access;
+use nir_ir::{
     AluType, BaseType, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Shader, Stage, VarId,
     VarMode, Variable,
 };
-use crate::passes::vars::path::Access;
 
 pub(super) struct Interface {
     pub stage: Option<Stage>,

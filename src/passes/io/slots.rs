@@ -1,6 +1,6 @@
 //! How inputs and outputs lie in slots of four 32-bit components.
 
-use crate::ir::{Element, GlslType, Location, Stage, VarMode, Variable};
+use nir_ir::{Element, GlslType, Location, Stage, VarMode, Variable};
 
 /// Whether a column of the type fills more than one slot, as those of `dvec3` and `dvec4` do.
 pub(super) fn is_dual_slot(ty: &GlslType) -> bool {
@@ -27,7 +27,7 @@ pub(super) fn is_arrayed(variable: &Variable, stage: Option<Stage>) -> bool {
     let by_stage = match variable.mode {
         VarMode::ShaderIn => {
             matches!(stage, Some(TessCtrl | TessEval | Geometry))
-                || variable.interpolation == crate::ir::Interpolation::Explicit
+                || variable.interpolation == nir_ir::Interpolation::Explicit
         }
         VarMode::ShaderOut => matches!(stage, Some(TessCtrl | Mesh)) || variable.is("per_view"),
         _ => false,

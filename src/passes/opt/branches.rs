@@ -1,6 +1,6 @@
 //! Steps that the control-flow optimisations share.
 
-use crate::ir::{BlockId, Body, CfList, DefId, IfId, InstrId};
+use nir_ir::{BlockId, Body, CfList, DefId, IfId, InstrId};
 
 /// Whether a branch is one empty block.
 pub(super) fn is_empty(body: &Body, list: CfList) -> bool {

@@ -3,8 +3,8 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Body, InstrId, Intrinsic, IntrinsicOp, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{Body, InstrId, Intrinsic, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_combine_barriers",
@@ -17,7 +17,7 @@ pub(super) const PASS: Pass = Pass {
 const SCOPES: [&str; 7] =
     ["NONE", "INVOCATION", "SUBGROUP", "SHADER_CALL", "WORKGROUP", "QUEUE_FAMILY", "DEVICE"];
 
-pub(crate) fn combine_barriers(shader: &mut Shader) -> bool {
+pub fn combine_barriers(shader: &mut Shader) -> bool {
     shader.transform(|body| body.rewrite_instrs(|body, instr| combine(body, instr).is_some()))
 }
 

@@ -2,10 +2,10 @@
 //! conditional form, on the `if`'s condition and its own.
 
 use super::branches::remove_if;
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::{
     AluOp, Body, Builder, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic, IntrinsicOp, Shader,
 };
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_conditional_discard",
@@ -41,7 +41,7 @@ pub(super) fn guard(body: &mut Body, discard: InstrId, mut condition: DefId) {
     body.set_srcs(discard, [condition.into()]);
 }
 
-pub(crate) fn conditional_discard(shader: &mut Shader) -> bool {
+pub fn conditional_discard(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let mut progress = false;
         for id in body.ifs().collect::<Vec<_>>() {

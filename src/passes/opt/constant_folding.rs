@@ -6,11 +6,11 @@
 
 use super::conditional_discard::unconditional_form;
 use super::effects::is_derivative;
-use crate::ir::eval::evaluate_instr;
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::eval::evaluate_instr;
+use nir_ir::{
     Body, Channel, Constant, InstrId, InstrKind, Intrinsic, Scalar, Shader, TexOp, TexSrcKind,
 };
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_constant_folding",
@@ -19,7 +19,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(constant_folding(shader))),
 };
 
-pub(crate) fn constant_folding(shader: &mut Shader) -> bool {
+pub fn constant_folding(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| match body[instr].kind {
             InstrKind::Alu(_) => fold_alu(body, instr),

@@ -8,8 +8,8 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use crate::ir::{Alu, AluOp, Body, Channel, DefId, InstrId, InstrKind, Shader, Src, Use};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{Alu, AluOp, Body, Channel, DefId, InstrId, InstrKind, Shader, Src, Use};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_copy_prop",
@@ -18,12 +18,12 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(copy_prop(shader))),
 };
 
-pub(crate) fn copy_prop(shader: &mut Shader) -> bool {
+pub fn copy_prop(shader: &mut Shader) -> bool {
     shader.transform(|body| body.rewrite_instrs(propagate))
 }
 
 /// Propagates `copy` into its uses, if it is a `mov` or `vecN`.
-pub(crate) fn propagate(body: &mut Body, copy: InstrId) -> bool {
+pub fn propagate(body: &mut Body, copy: InstrId) -> bool {
     let Some(channels) = copied_channels(body, copy) else { return false };
     let whole = whole_value(body, &channels);
     let mut progress = false;

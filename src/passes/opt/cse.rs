@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::effects::{can_reorder, is_derivative};
-use crate::analysis::Dominance;
-use crate::ir::{Alu, BlockId, Body, Cfg, DefId, InstrId, InstrKind, Shader, Shape};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_analysis::Dominance;
+use nir_ir::{Alu, BlockId, Body, Cfg, DefId, InstrId, InstrKind, Shader, Shape};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_cse",
@@ -21,7 +21,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(cse(shader))),
 };
 
-pub(crate) fn cse(shader: &mut Shader) -> bool {
+pub fn cse(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let dominance = Dominance::new(&Cfg::new(body));
         let mut latest = FxHashMap::<u64, InstrId>::default();

@@ -3,9 +3,9 @@
 //! Instructions with an effect and the conditions of `if`s are live, and so is all that a live
 //! instruction reads. The rest goes, cycles of phis included.
 
-use crate::analysis::needed_instrs;
-use crate::ir::{InstrId, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_analysis::needed_instrs;
+use nir_ir::{InstrId, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_dce",
@@ -14,7 +14,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(dce(shader))),
 };
 
-pub(crate) fn dce(shader: &mut Shader) -> bool {
+pub fn dce(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let live = needed_instrs(body, []);
         let dead: Vec<InstrId> = body.instrs().filter(|&instr| !live.contains(instr)).collect();

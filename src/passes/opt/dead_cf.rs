@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 
 use super::branches::resolve_phis;
 use super::effects::{can_reorder, is_structured};
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::{
     BlockId, Body, Builder, CfEvent, CfList, CfNode, Cfg, Cursor, DefId, IfId, InstrKind, Jump,
     Shader,
 };
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_dead_cf",
@@ -24,7 +24,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(dead_cf(shader))),
 };
 
-pub(crate) fn dead_cf(shader: &mut Shader) -> bool {
+pub fn dead_cf(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         if !is_structured(body) {
             return false;

@@ -1,6 +1,6 @@
 //! What may be moved, shared or run when it was not asked for.
 
-use crate::ir::{Body, InstrId, InstrKind, IntrinsicOp, Jump, VarMode};
+use nir_ir::{Body, InstrId, InstrKind, IntrinsicOp, Jump, VarMode};
 
 /// Whether the result depends on the sources alone: `nir_intrinsic_can_reorder`, for any
 /// instruction.

@@ -7,8 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use super::vectorize::replace_by_part;
-use crate::ir::{Body, Builder, InstrId, Intrinsic, IntrinsicOp, Shader, Shape};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{Body, Builder, InstrId, Intrinsic, IntrinsicOp, Shader, Shape};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_load_store_vectorize",
@@ -17,7 +17,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(load_store_vectorize(shader))),
 };
 
-pub(crate) fn load_store_vectorize(shader: &mut Shader) -> bool {
+pub fn load_store_vectorize(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let mut group_of_slot = FxHashMap::default();
         let mut groups = Vec::<Vec<InstrId>>::new();

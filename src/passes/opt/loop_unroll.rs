@@ -11,9 +11,9 @@ use rustc_hash::FxHashSet;
 
 use super::branches::{phi_src, resolve_phis};
 use super::effects::is_structured;
-use crate::analysis::loops::{LoopInfo, Terminator, analyze};
-use crate::ir::{BlockId, Body, Builder, CfList, Cfg, CloneMap, Cursor, DefId, IfId, Jump, Shader};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_analysis::loops::{LoopInfo, Terminator, analyze};
+use nir_ir::{BlockId, Body, Builder, CfList, Cfg, CloneMap, Cursor, DefId, IfId, Jump, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_loop_unroll",
@@ -46,12 +46,12 @@ const MOST_INSTRUCTIONS: u64 = 1 << 14;
 
 /// The parameters of [`PASS`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct UnrollOptions {
+pub struct UnrollOptions {
     pub max_iterations: u32,
     pub force_indirect: bool,
 }
 
-pub(crate) fn loop_unroll(shader: &mut Shader, options: UnrollOptions) -> bool {
+pub fn loop_unroll(shader: &mut Shader, options: UnrollOptions) -> bool {
     shader.transform(|body| {
         let mut loops = analyze(body);
         loops.retain(|info| is_worthwhile(body, info, options));

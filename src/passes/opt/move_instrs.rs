@@ -7,8 +7,8 @@
 use cranelift_entity::SecondaryMap;
 
 use super::effects::can_reorder;
-use crate::ir::{AluOp, BaseType, BlockId, Body, Cursor, InstrId, InstrKind, IntrinsicOp, Shader};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{AluOp, BaseType, BlockId, Body, Cursor, InstrId, InstrKind, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_move",
@@ -38,7 +38,7 @@ pub(super) const KINDS_PARAM: Param = Param {
 };
 
 /// Moves every kind of instruction that can be.
-pub(crate) fn move_instrs(shader: &mut Shader) -> bool {
+pub fn move_instrs(shader: &mut Shader) -> bool {
     move_kinds(shader, KINDS)
 }
 

@@ -2,8 +2,8 @@
 //!
 //! A constant offset moves to the base, and so does a constant that is added to the offset.
 
-use crate::ir::{AluOp, Body, Builder, Channel, InstrId, IntrinsicOp, Shader};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{AluOp, Body, Builder, Channel, InstrId, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_offsets",
@@ -19,7 +19,7 @@ pub(super) const PASS: Pass = Pass {
     }),
 };
 
-pub(crate) fn offsets(shader: &mut Shader, ubo_vec4_max: u32) -> bool {
+pub fn offsets(shader: &mut Shader, ubo_vec4_max: u32) -> bool {
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| fold(body, instr, ubo_vec4_max).is_some())
     })

@@ -7,8 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use super::branches::{is_empty, phi_src};
-use crate::ir::{AluOp, Body, Builder, CfEvent, Cursor, DefId, IfId, Shader, Shape, Use};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{AluOp, Body, Builder, CfEvent, Cursor, DefId, IfId, Shader, Shape, Use};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_if",
@@ -17,7 +17,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(opt_if(shader))),
 };
 
-pub(crate) fn opt_if(shader: &mut Shader) -> bool {
+pub fn opt_if(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let known = uses_of_known_conditions(body);
         for &(at, value) in &known {

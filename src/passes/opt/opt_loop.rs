@@ -10,8 +10,8 @@
 //! `if` merges what they carried.
 
 use super::branches::{is_empty, phi_src, resolve_phis};
-use crate::ir::{BlockId, Body, Builder, Cfg, Cursor, IfId, Jump, LoopId, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{BlockId, Body, Builder, Cfg, Cursor, IfId, Jump, LoopId, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_loop",
@@ -20,7 +20,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(opt_loop(shader))),
 };
 
-pub(crate) fn opt_loop(shader: &mut Shader) -> bool {
+pub fn opt_loop(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let loops: Vec<LoopId> = body.loops().collect();
         if loops.is_empty() {

@@ -7,11 +7,11 @@
 use super::branches::{phi_src, remove_if};
 use super::conditional_discard::{conditional_form, guard};
 use super::effects::{can_reorder, is_derivative};
-use crate::ir::{
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{
     AluOp, ArrayIndex, Body, Builder, CfEvent, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic,
     IntrinsicOp, Shader, Src, Swizzle, Use, VarMode,
 };
-use crate::passes::{Action, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_peephole_select",
@@ -55,14 +55,14 @@ pub(super) const PASS: Pass = Pass {
 
 /// The parameters of [`PASS`].
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct SelectOptions {
+pub struct SelectOptions {
     pub limit: u32,
     pub indirect_load_ok: bool,
     pub expensive_alu_ok: bool,
     pub count_moves: bool,
 }
 
-pub(crate) fn peephole_select(shader: &mut Shader, options: SelectOptions) -> bool {
+pub fn peephole_select(shader: &mut Shader, options: SelectOptions) -> bool {
     shader.transform(|body| {
         let outermost = choose(body, options);
         outermost.iter().for_each(|&id| flatten(body, id));

@@ -8,9 +8,9 @@
 use cranelift_entity::EntitySet;
 
 use super::cse::compute_the_same;
-use crate::analysis::Dominance;
-use crate::ir::{Body, Builder, Cfg, Cursor, DefId, InstrId, InstrKind, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_analysis::Dominance;
+use nir_ir::{Body, Builder, Cfg, Cursor, DefId, InstrId, InstrKind, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_remove_phis",
@@ -19,7 +19,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(remove_phis(shader))),
 };
 
-pub(crate) fn remove_phis(shader: &mut Shader) -> bool {
+pub fn remove_phis(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let mut round: Vec<InstrId> = body.blocks().flat_map(|block| body.phis(block)).collect();
         if round.is_empty() {

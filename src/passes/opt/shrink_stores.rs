@@ -1,7 +1,7 @@
 //! Shrinking stores: the value of a store is cut after the last component that it writes.
 
-use crate::ir::{AluOp, Body, Builder, InstrId, IntrinsicOp, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{AluOp, Body, Builder, InstrId, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_shrink_stores",
@@ -10,7 +10,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(shrink_stores(shader))),
 };
 
-pub(crate) fn shrink_stores(shader: &mut Shader) -> bool {
+pub fn shrink_stores(shader: &mut Shader) -> bool {
     shader.transform(|body| body.rewrite_instrs(|body, instr| shrink(body, instr).is_some()))
 }
 

@@ -7,11 +7,11 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::{
     Alu, AluOp, Body, Builder, ComponentMask, DefId, InstrId, InstrKind, IntrinsicOp, Shader, Src,
     Swizzle,
 };
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_shrink_vectors",
@@ -20,7 +20,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(shrink_vectors(shader))),
 };
 
-pub(crate) fn shrink_vectors(shader: &mut Shader) -> bool {
+pub fn shrink_vectors(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let vectors = body.instrs().filter(|&instr| body.num_components(instr) > 1);
         let vectors: Vec<InstrId> = vectors.collect();
@@ -61,7 +61,7 @@ fn components_read_by_alu(body: &Body, def: DefId) -> Option<ComponentMask> {
 }
 
 /// Whether each component of the result comes from that channel of each source.
-pub(crate) fn is_per_component(op: AluOp) -> bool {
+pub fn is_per_component(op: AluOp) -> bool {
     let info = op.info();
     info.srcs.iter().chain([&info.result]).all(|operand| operand.num_components.is_none())
 }

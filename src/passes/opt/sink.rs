@@ -10,8 +10,8 @@ use itertools::Itertools;
 
 use super::effects::is_structured;
 use super::move_instrs::{KINDS_PARAM, may_move};
-use crate::ir::{BlockId, Body, Cfg, Cursor, InstrId, Parent, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{BlockId, Body, Cfg, Cursor, InstrId, Parent, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_sink",

@@ -3,10 +3,8 @@
 //! A select with an undefined arm is its other arm, a move or vector of undefs is an undef, and a
 //! store need not write undefined components.
 
-use crate::ir::{
-    Alu, AluOp, Body, Channel, ComponentMask, InstrId, InstrKind, IntrinsicOp, Shader,
-};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{Alu, AluOp, Body, Channel, ComponentMask, InstrId, InstrKind, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_undef",
@@ -15,7 +13,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(undef(shader))),
 };
 
-pub(crate) fn undef(shader: &mut Shader) -> bool {
+pub fn undef(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| match body[instr].as_alu() {
             Some(alu) => drop_undefined_arm(body, instr, alu) | forward_undef(body, instr),

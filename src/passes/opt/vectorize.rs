@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 
 use super::copy_prop::propagate;
 use super::shrink_vectors::is_per_component;
-use crate::analysis::Dominance;
-use crate::ir::{AluOp, Body, Builder, Cfg, DefId, InstrId, InstrKind, Shader, Src, Swizzle};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_analysis::Dominance;
+use nir_ir::{AluOp, Body, Builder, Cfg, DefId, InstrId, InstrKind, Shader, Src, Swizzle};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_vectorize",
@@ -26,7 +26,7 @@ const WIDTH: u8 = 4;
 /// The opcode, and each source's bit size and value, where all constants count as one.
 type Key = (AluOp, SmallVec<[(u8, Option<DefId>); 3]>);
 
-pub(crate) fn vectorize(shader: &mut Shader) -> bool {
+pub fn vectorize(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let dominance = Dominance::new(&Cfg::new(body));
         let mut latest = FxHashMap::<Key, InstrId>::default();

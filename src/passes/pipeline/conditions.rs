@@ -3,7 +3,7 @@
 //! The optimizations take a 32-bit condition for an integer, and would flatten its `if` into a
 //! select that a target without integers lacks.
 
-use crate::ir::{AluOp, Builder, Cursor, IfId, Shader, Use};
+use nir_ir::{AluOp, Builder, Cursor, IfId, Shader, Use};
 
 pub(super) fn restore_boolean_conditions(shader: &mut Shader) -> bool {
     shader.transform(|body| {

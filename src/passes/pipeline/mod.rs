@@ -5,8 +5,8 @@ mod stages;
 
 use self::stages::Pipeline;
 use super::{Failure, Pass, Runner, admit};
-use crate::ir::{Body, InstrId, InstrKind, IntrinsicOp, Shader, TexSrcKind};
-use crate::settings::tgsi::Start;
+use nir_ir::{Body, InstrId, InstrKind, IntrinsicOp, Shader, TexSrcKind};
+use nir_settings::tgsi::Start;
 
 pub(super) const PASSES: &[Pass] = &[];
 

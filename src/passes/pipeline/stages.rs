@@ -1,11 +1,11 @@
 //! The order of the passes.
 
 use super::conditions::restore_boolean_conditions;
-use crate::ir::{Shader, Stage, VarMode};
-use crate::passes::alu::{self, AluOptions};
-use crate::passes::opt::{self, SelectOptions, UnrollOptions};
-use crate::passes::{Failure, Outcome, Runner, io, regs, tex, types, vars};
-use crate::settings::tgsi::{CompilerOption, Target};
+use crate::alu::{self, AluOptions};
+use crate::opt::{self, SelectOptions, UnrollOptions};
+use crate::{Failure, Outcome, Runner, io, regs, tex, types, vars};
+use nir_ir::{Shader, Stage, VarMode};
+use nir_settings::tgsi::{CompilerOption, Target};
 
 /// A loop of passes ends after this many rounds, even if two of them keep undoing each other.
 const MOST_ROUNDS: usize = 32;
@@ -118,7 +118,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
 
     /// Once inputs are lowered, their variables look dead, but still say how to interpolate.
     fn reads_inputs_through_variables(&self) -> bool {
-        use crate::ir::IntrinsicOp::{LoadInput, LoadInterpolatedInput};
+        use nir_ir::IntrinsicOp::{LoadInput, LoadInterpolatedInput};
         self.shader.bodies().all(|body| {
             let mut ops = body.instrs().filter_map(|instr| body[instr].intrinsic_op());
             !ops.any(|op| matches!(op, LoadInput | LoadInterpolatedInput))

@@ -7,8 +7,8 @@
 //! never has to look through two instructions. It then trivializes the registers.
 
 use super::trivialize::trivialize_registers;
-use crate::ir::{AluOp, AluType, BaseType, Body, Cursor, Def, DefId, InstrId, Shader, Src, Use};
-use crate::passes::{Action, Pass, opt};
+use crate::{Action, Pass, opt};
+use nir_ir::{AluOp, AluType, BaseType, Body, Cursor, Def, DefId, InstrId, Shader, Src, Use};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_legacy_trivialize",
@@ -21,7 +21,7 @@ pub(super) const PASS: Pass = Pass {
     }),
 };
 
-pub(crate) fn legacy_trivialize(shader: &mut Shader, fuse_fabs: bool) -> bool {
+pub fn legacy_trivialize(shader: &mut Shader, fuse_fabs: bool) -> bool {
     let fused = shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {
             if is_folded_modifier(body, instr, fuse_fabs) {
@@ -38,7 +38,7 @@ pub(crate) fn legacy_trivialize(shader: &mut Shader, fuse_fabs: bool) -> bool {
 }
 
 /// Whether `instr` is an `fneg` or `fabs` that all its users take as a source modifier.
-pub(crate) fn is_folded_modifier(body: &Body, instr: InstrId, fuse_fabs: bool) -> bool {
+pub fn is_folded_modifier(body: &Body, instr: InstrId, fuse_fabs: bool) -> bool {
     let reads_float = |at: &Use| {
         let op = at.instr().and_then(|user| body[user].alu_op());
         let operand = op.and_then(|op| op.info().srcs.get(at.src_index()));
@@ -51,7 +51,7 @@ pub(crate) fn is_folded_modifier(body: &Body, instr: InstrId, fuse_fabs: bool) -
 }
 
 /// The `fsat` that `instr` can compute as well.
-pub(crate) fn folded_saturate(body: &Body, instr: InstrId) -> Option<InstrId> {
+pub fn folded_saturate(body: &Body, instr: InstrId) -> Option<InstrId> {
     const ANY_FLOAT: AluType = AluType { base: BaseType::Float, bit_size: None };
     // These may be folded themselves, and one of the two has to stay.
     let may_fold = |op: &AluOp| matches!(op, AluOp::Fneg | AluOp::Fabs | AluOp::Fsat);
@@ -67,12 +67,12 @@ pub(crate) fn folded_saturate(body: &Body, instr: InstrId) -> Option<InstrId> {
 }
 
 /// The store that is the only use of `def`, so that `def` can be written to the register at once.
-pub(crate) fn folded_store(body: &Body, def: DefId) -> Option<InstrId> {
+pub fn folded_store(body: &Body, def: DefId) -> Option<InstrId> {
     let only_use = sole_use(body, def).filter(|at| at.src_index() == 0)?;
     only_use.instr().filter(|&user| body.reg_store(user).is_some())
 }
 
-pub(crate) fn sole_use(body: &Body, def: DefId) -> Option<Use> {
+pub fn sole_use(body: &Body, def: DefId) -> Option<Use> {
     if let [only] = body.uses(def) { Some(*only) } else { None }
 }
 

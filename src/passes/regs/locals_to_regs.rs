@@ -7,12 +7,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::limits;
+use nir_ir::{
     AluOp, ArrayIndex, Body, Builder, DefId, DerefKind, InstrId, IntrinsicOp, RegDecl, Scalar,
     Shader, Shape, VarId, VarMode, Variables,
 };
-use crate::limits;
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_locals_to_regs",
@@ -22,7 +22,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 /// With `float_indices`, integers have become floats, and so must the arithmetic on indices.
-pub(crate) fn lower_locals_to_regs(shader: &mut Shader, float_indices: bool) -> bool {
+pub fn lower_locals_to_regs(shader: &mut Shader, float_indices: bool) -> bool {
     let has_one_body = shader.bodies().count() == 1;
     shader.transform_with_variables(|body, variables| {
         let kept = kept_variables(body, variables);

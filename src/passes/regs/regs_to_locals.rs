@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
-use crate::ir::{
+use nir_ir::{
     AluOp, AluType, ArrayIndex, BaseType, Body, Builder, DefId, GlslType, InstrId, RegAccess,
     RegDecl, Shader, VarMode, Variable,
 };
 
-pub(crate) fn lower_regs_to_locals(shader: &mut Shader) -> bool {
+pub fn lower_regs_to_locals(shader: &mut Shader) -> bool {
     shader.transform_with_variables(|body, variables| {
         let decls = body.instrs().filter_map(|reg| Some((reg, variable(body, reg)?)));
         let locals: FxHashMap<_, _> = decls.map(|(reg, var)| (reg, variables.push(var))).collect();

@@ -12,11 +12,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::legacy::sole_use;
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::{
     AluOp, BlockId, Body, Builder, CfNode, ComponentMask, Cursor, DefId, InstrId, InstrKind,
     RegAccess,
 };
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_trivialize_registers",

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Body, Builder, Cursor, DefId, InstrKind, Use, User};
+use nir_ir::{Body, Builder, Cursor, DefId, InstrKind, Use, User};
 
 /// Makes these uses read `reg`, with one load right before each user.
 pub(super) fn load_before_uses(body: &mut Body, mut uses: Vec<Use>, reg: DefId) {

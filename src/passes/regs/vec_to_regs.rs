@@ -5,10 +5,8 @@
 //! channels in their new places, and needs no move.
 
 use super::uses::load_before_uses;
-use crate::ir::{
-    AluOp, Body, Builder, ComponentMask, DefId, InstrId, RegDecl, Shader, Src, Swizzle,
-};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{AluOp, Body, Builder, ComponentMask, DefId, InstrId, RegDecl, Shader, Src, Swizzle};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_vec_to_regs",
@@ -17,7 +15,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_vec_to_regs(shader))),
 };
 
-pub(crate) fn lower_vec_to_regs(shader: &mut Shader) -> bool {
+pub fn lower_vec_to_regs(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {
             let is_vec = body[instr].alu_op().is_some_and(AluOp::is_vec);

@@ -1,7 +1,7 @@
 //! Lookups with a bias, gradients or an implicit level of detail, as `txl`.
 
 use super::lookup::Lookup;
-use crate::ir::{AluOp, Body, Builder, DefId, SamplerDim, TexOp, TexSrcKind};
+use nir_ir::{AluOp, Body, Builder, DefId, SamplerDim, TexOp, TexSrcKind};
 
 /// Asks the sampler which level it would pick.
 pub(super) fn lower_implicit(body: &mut Body, lookup: Lookup) -> Option<()> {

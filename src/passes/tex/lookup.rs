@@ -1,6 +1,6 @@
 //! A texture instruction together with what Mesa knows about it and does not print.
 
-use crate::ir::{
+use nir_ir::{
     AluOp, AluType, BaseType, Body, Builder, DefId, ImageKind, InstrId, InstrKind, SamplerDim,
     Shader, Shape, Src, Tex, TexOp, TexSrcKind, VarMode, Variable, Variables,
 };

@@ -5,9 +5,9 @@
 //! the intrinsic, and so does the format if the intrinsic has none.
 
 use super::unit::Unit;
-use crate::ir::{AluOp, Body, Builder, InstrId, InstrKind, IntrinsicOp, Shader, Variables};
-use crate::passes::vars::path;
-use crate::passes::{Action, Pass};
+use crate::vars::path;
+use crate::{Action, Pass};
+use nir_ir::{AluOp, Body, Builder, InstrId, InstrKind, IntrinsicOp, Shader, Variables};
 
 pub(super) const PASS: Pass = Pass {
     name: "gl_nir_lower_images",
@@ -16,7 +16,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_images(shader))),
 };
 
-pub(crate) fn lower_images(shader: &mut Shader) -> bool {
+pub fn lower_images(shader: &mut Shader) -> bool {
     shader.transform_with_variables(|body, variables| {
         body.rewrite_instrs(|body, instr| lower(body, variables, instr).is_some())
     })

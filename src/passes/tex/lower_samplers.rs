@@ -6,10 +6,10 @@
 //! bindings collide, which `nir_assign_var_locations` mends.
 
 use super::unit::Unit;
-use crate::ir::{Body, InstrId, Shader, TexSrcKind, Variables};
-use crate::passes::io::Kind;
-use crate::passes::vars::path;
-use crate::passes::{Action, Pass};
+use crate::io::Kind;
+use crate::vars::path;
+use crate::{Action, Pass};
+use nir_ir::{Body, InstrId, Shader, TexSrcKind, Variables};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_samplers",
@@ -18,7 +18,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_samplers(shader))),
 };
 
-pub(crate) fn lower_samplers(shader: &mut Shader) -> bool {
+pub fn lower_samplers(shader: &mut Shader) -> bool {
     use TexSrcKind::*;
     if Kind::Sampler.collides(shader) {
         return false;

@@ -6,8 +6,8 @@
 
 use super::lookup::{Bindings, Lookup};
 use super::{lod, packing, projector, yuv};
-use crate::ir::{Body, Builder, SamplerDim, Shader, Stage, TexOp, TexSrcKind};
-use crate::passes::{Action, Context, Param, ParamKind, Pass};
+use crate::{Action, Context, Param, ParamKind, Pass};
+use nir_ir::{Body, Builder, SamplerDim, Shader, Stage, TexOp, TexSrcKind};
 
 const fn flag(name: &'static str, summary: &'static str) -> Param {
     Param { name, summary, kind: ParamKind::Flag, default: "false" }

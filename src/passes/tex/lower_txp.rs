@@ -5,8 +5,8 @@
 
 use super::lookup::{Bindings, Lookup};
 use super::lower_tex::{Options, dim_bit, lower_tex};
-use crate::ir::{Body, Shader, Stage, TexOp, TexSrcKind};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{Body, Shader, Stage, TexOp, TexSrcKind};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_to_tgsi_lower_txp",
@@ -15,7 +15,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_txp(shader))),
 };
 
-pub(crate) fn lower_txp(shader: &mut Shader) -> bool {
+pub fn lower_txp(shader: &mut Shader) -> bool {
     let (bindings, mut projector) = (Bindings::new(shader), 0);
     for body in shader.bodies() {
         for lookup in

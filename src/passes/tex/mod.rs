@@ -13,10 +13,10 @@ mod projector;
 mod unit;
 mod yuv;
 
-pub(crate) use lower_images::lower_images;
-pub(crate) use lower_samplers::lower_samplers;
-pub(crate) use lower_txp::lower_txp;
-pub(crate) use pack_tex_srcs::pack_tex_srcs;
+pub use lower_images::lower_images;
+pub use lower_samplers::lower_samplers;
+pub use lower_txp::lower_txp;
+pub use pack_tex_srcs::pack_tex_srcs;
 pub(super) use previews::lowerings;
 
 use super::Pass;

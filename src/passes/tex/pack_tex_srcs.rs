@@ -6,9 +6,9 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Body, Builder, Channel, InstrId, Shader, TexSrcKind};
-use crate::passes::vars::vector;
-use crate::passes::{Action, Pass};
+use crate::vars::vector;
+use crate::{Action, Pass};
+use nir_ir::{Body, Builder, Channel, InstrId, Shader, TexSrcKind};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_to_tgsi_lower_tex",
@@ -27,7 +27,7 @@ const LAYOUT: [(TexSrcKind, usize); 6] = [
     (TexSrcKind::MsIndex, 3),
 ];
 
-pub(crate) fn pack_tex_srcs(shader: &mut Shader) -> bool {
+pub fn pack_tex_srcs(shader: &mut Shader) -> bool {
     shader.transform(|body| body.rewrite_instrs(|body, instr| pack(body, instr).is_some()))
 }
 

@@ -1,8 +1,8 @@
 //! Samplers that return their result packed into 32-bit words, low component first.
 
 use super::lookup::Lookup;
-use crate::ir::{AluOp, BaseType, Body, Builder, DefId, Shape, TexOp};
-use crate::passes::vars::vector;
+use crate::vars::vector;
+use nir_ir::{AluOp, BaseType, Body, Builder, DefId, Shape, TexOp};
 
 /// Whether the result is a texel that can come packed.
 pub(super) fn applies(body: &Body, lookup: Lookup) -> bool {

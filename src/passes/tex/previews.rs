@@ -3,11 +3,11 @@
 use super::lookup::{Bindings, Lookup};
 use super::lower_tex::{EXPLICIT_LOD, PASS, dim_bit};
 use super::{packing, yuv};
-use crate::ir::{BaseType, Body, InstrId, SamplerDim, Shader, TexOp, TexSrcKind};
+use nir_ir::{BaseType, Body, InstrId, SamplerDim, Shader, TexOp, TexSrcKind};
 
 /// The invocations whose options lower this instruction, the most specific first. Of several
 /// options with one result, only the narrowest is named.
-pub(in crate::passes) fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
+pub(crate) fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
     let lookup = body[instr]
         .as_tex()
         .and_then(|_| Lookup::of(body, &shader.variables, &Bindings::new(shader), instr));
@@ -41,7 +41,7 @@ pub(in crate::passes) fn lowerings(shader: &Shader, body: &Body, instr: InstrId)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::read::read_shader;
+    use nir_text::read::read_shader;
 
     #[test]
     fn only_options_that_act_are_named() {

@@ -1,8 +1,8 @@
 //! Dividing the coordinates and the comparator by the projector. A layer is not divided.
 
 use super::lookup::Lookup;
-use crate::ir::{AluOp, Body, Builder, ComponentMask, TexSrcKind};
-use crate::passes::vars::vector;
+use crate::vars::vector;
+use nir_ir::{AluOp, Body, Builder, ComponentMask, TexSrcKind};
 
 pub(super) fn lower(body: &mut Body, lookup: Lookup) -> bool {
     let Some(projector) = body.take_tex_src(lookup.instr, TexSrcKind::Projector) else {

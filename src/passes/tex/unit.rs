@@ -1,8 +1,8 @@
 //! The texture or image unit that a deref picks.
 
-use crate::ir::{AluOp, ArrayIndex, Body, Builder, DefId, InstrId, Variables};
-use crate::passes::io::address::{build_index, scale};
-use crate::passes::vars::path::{self, Step};
+use crate::io::address::{build_index, scale};
+use crate::vars::path::{self, Step};
+use nir_ir::{AluOp, ArrayIndex, Body, Builder, DefId, InstrId, Variables};
 
 pub(super) struct Unit {
     /// The variable's binding plus the constant part of the element's position.

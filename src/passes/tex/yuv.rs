@@ -1,10 +1,10 @@
 //! External textures that hold YUV: sampling each plane, and converting to RGB by BT.601.
 
 use super::lookup::Lookup;
-use crate::ir::{
+use crate::vars::vector;
+use nir_ir::{
     AluOp, BaseType, Body, Builder, Channel, DefId, SamplerDim, Scalar, Shape, TexOp, TexSrcKind,
 };
-use crate::passes::vars::vector;
 
 /// Where a format keeps its values, each as a plane and a component.
 pub(super) struct Format {

@@ -1,10 +1,10 @@
 //! What the lowerings of 1-bit booleans share: all but the choice of ALU opcodes.
 
-use crate::ir::{
+use crate::Outcome;
+use nir_ir::{
     AluOp, AluType, BaseType, Body, Builder, InstrId, InstrKind, IntrinsicOp, Problem, Scalar,
     Shader,
 };
-use crate::passes::Outcome;
 
 /// Whether the instruction defines or reads a 1-bit value.
 fn touches_one_bit(body: &Body, instr: InstrId) -> bool {

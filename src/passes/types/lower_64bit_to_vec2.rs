@@ -2,13 +2,13 @@
 //! loads and stores with three or four are split in two. The second half lies one slot, or 16
 //! bytes, further on.
 
-use crate::ir::{
+use crate::io::{address, io_mode, slots};
+use crate::vars::vector;
+use crate::{Action, Pass};
+use nir_ir::{
     Body, Builder, ComponentMask, DefId, InstrId, Intrinsic, IntrinsicOp, Shader, Shape, Stage,
     VarMode,
 };
-use crate::passes::io::{address, io_mode, slots};
-use crate::passes::vars::vector;
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_to_tgsi_lower_64bit_to_vec2",
@@ -17,7 +17,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_64bit_to_vec2(shader))),
 };
 
-pub(crate) fn lower_64bit_to_vec2(shader: &mut Shader) -> bool {
+pub fn lower_64bit_to_vec2(shader: &mut Shader) -> bool {
     let stage = shader.stage;
     shader.transform(|body| body.rewrite_instrs(|body, instr| split(body, stage, instr).is_some()))
 }

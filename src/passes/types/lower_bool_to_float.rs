@@ -6,8 +6,8 @@
 
 use super::booleans::{Form, widen};
 use super::set_op;
-use crate::ir::{AluOp, Body, Builder, InstrId, Scalar, Shader, Src, Swizzle};
-use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
+use crate::{Action, Outcome, Param, ParamKind, Pass};
+use nir_ir::{AluOp, Body, Builder, InstrId, Scalar, Shader, Src, Swizzle};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_bool_to_float",
@@ -38,11 +38,7 @@ enum Rewrite {
     Interpolate,
 }
 
-pub(crate) fn lower_bool_to_float(
-    shader: &mut Shader,
-    has_fcsel_ne: bool,
-    has_fcsel_gt: bool,
-) -> Outcome {
+pub fn lower_bool_to_float(shader: &mut Shader, has_fcsel_ne: bool, has_fcsel_gt: bool) -> Outcome {
     let plan = |body: &Body, instr, op| match op {
         AluOp::Bcsel if !matches!(body.bit_size(instr), 1 | 32) => None,
         AluOp::Bcsel if has_fcsel_gt => Some(Rewrite::Opcode(AluOp::FcselGt)),

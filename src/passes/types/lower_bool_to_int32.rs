@@ -5,8 +5,8 @@
 
 use super::booleans::{Form, widen};
 use super::set_op;
-use crate::ir::{AluOp, BaseType, Body, InstrId, Scalar, Shader};
-use crate::passes::{Action, Outcome, Pass};
+use crate::{Action, Outcome, Pass};
+use nir_ir::{AluOp, BaseType, Body, InstrId, Scalar, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_bool_to_int32",
@@ -15,7 +15,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| lower_bool_to_int32(shader)),
 };
 
-pub(crate) fn lower_bool_to_int32(shader: &mut Shader) -> Outcome {
+pub fn lower_bool_to_int32(shader: &mut Shader) -> Outcome {
     widen(
         shader,
         Form { truth: Scalar::from_bool(true, 32), conversion: AluOp::B2b32 },

@@ -5,11 +5,11 @@
 //! as a float is split in two. Logic on 1-bit values is left to `nir_lower_bool_to_float`.
 
 use super::{plan_all, set_op};
-use crate::ir::{
+use crate::{Action, Outcome, Param, ParamKind, Pass};
+use nir_ir::{
     AluOp, ArrayIndex, BaseType, Body, Builder, Constant, DefId, DerefKind, InstrId, InstrKind,
     IntrinsicOp, Problem, Scalar, Shader, Use, ValueTypes,
 };
-use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_int_to_float",
@@ -35,7 +35,7 @@ enum Rewrite {
     LowBits(f64),
 }
 
-pub(crate) fn lower_int_to_float(shader: &mut Shader, lower_fdiv: bool) -> Outcome {
+pub fn lower_int_to_float(shader: &mut Shader, lower_fdiv: bool) -> Outcome {
     let refusal = |body: &Body, instr: InstrId, op| {
         Problem::error(
             "not-lowerable",

@@ -7,14 +7,14 @@ mod lower_bool_to_int32;
 mod lower_int_to_float;
 mod split_64bit_vec3_and_vec4;
 
-pub(crate) use lower_64bit_to_vec2::lower_64bit_to_vec2;
-pub(crate) use lower_bool_to_float::lower_bool_to_float;
-pub(crate) use lower_bool_to_int32::lower_bool_to_int32;
-pub(crate) use lower_int_to_float::lower_int_to_float;
-pub(crate) use split_64bit_vec3_and_vec4::split_64bit_vec3_and_vec4;
+pub use lower_64bit_to_vec2::lower_64bit_to_vec2;
+pub use lower_bool_to_float::lower_bool_to_float;
+pub use lower_bool_to_int32::lower_bool_to_int32;
+pub use lower_int_to_float::lower_int_to_float;
+pub use split_64bit_vec3_and_vec4::split_64bit_vec3_and_vec4;
 
 use super::Pass;
-use crate::ir::{Alu, AluOp, Body, InstrId, InstrKind, Problem, Shader};
+use nir_ir::{Alu, AluOp, Body, InstrId, InstrKind, Problem, Shader};
 
 pub(super) const PASSES: &[Pass] = &[
     lower_bool_to_int32::PASS,

@@ -8,14 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
 use super::lower_64bit_to_vec2::is_wide;
-use crate::ir::{
+use crate::vars::escape::escaping_variables;
+use crate::vars::path::{self, Access, Path};
+use crate::vars::vector;
+use crate::{Action, Pass};
+use nir_ir::{
     BlockId, Body, Builder, ComponentMask, Cursor, DefId, Element, GlslType, InstrId, Shader,
     Shape, VarId, Variable, Variables,
 };
-use crate::passes::vars::escape::escaping_variables;
-use crate::passes::vars::path::{self, Access, Path};
-use crate::passes::vars::vector;
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_split_64bit_vec3_and_vec4",
@@ -24,7 +24,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(split_64bit_vec3_and_vec4(shader))),
 };
 
-pub(crate) fn split_64bit_vec3_and_vec4(shader: &mut Shader) -> bool {
+pub fn split_64bit_vec3_and_vec4(shader: &mut Shader) -> bool {
     shader.transform_with_variables(|body, variables| {
         let halves = split_variables(body, variables);
         let split_accesses = !halves.is_empty()

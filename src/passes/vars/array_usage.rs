@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::escape::escaping_variables;
 use super::path::{Access, Path, Step};
-use crate::ir::{
+use nir_ir::{
     AluOp, ArrayIndex, Body, ComponentMask, DefId, Element, GlslType, InstrId, Shader, VarId,
     VarMode,
 };

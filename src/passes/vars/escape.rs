@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::path::{Access, Step};
-use crate::ir::{Body, DefId, DerefKind, Use, VarId};
+use nir_ir::{Body, DefId, DerefKind, Use, VarId};
 
 /// The variables whose address goes to a cast, a call, an atomic or the like.
 pub(crate) fn escaping_variables(body: &Body) -> FxHashSet<VarId> {

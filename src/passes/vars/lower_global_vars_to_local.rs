@@ -5,8 +5,8 @@
 use rustc_hash::FxHashSet;
 
 use super::escape::named_variables;
-use crate::ir::{InstrKind, Shader, VarId, VarMode};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{InstrKind, Shader, VarId, VarMode};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_global_vars_to_local",
@@ -15,7 +15,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_global_vars_to_local(shader))),
 };
 
-pub(crate) fn lower_global_vars_to_local(shader: &mut Shader) -> bool {
+pub fn lower_global_vars_to_local(shader: &mut Shader) -> bool {
     let Some(entry) = shader.entry().filter(|_| !shader.is_excerpt) else { return false };
     let mut moving: FxHashSet<VarId> = named_variables(entry)
         .filter(|&var| shader.variables[var].mode == VarMode::ShaderTemp)

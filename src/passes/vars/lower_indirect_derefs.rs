@@ -8,11 +8,9 @@ use std::ops::Range;
 
 use super::path::{self, Step};
 use super::{MODES, modes, too_many_elements};
-use crate::ir::{
-    AluOp, ArrayIndex, Body, Builder, DefId, InstrId, Shader, Src, VarMode, Variables,
-};
-use crate::limits::EXPANDED_ELEMENTS;
-use crate::passes::{Action, Outcome, Param, ParamKind, Pass};
+use crate::{Action, Outcome, Param, ParamKind, Pass};
+use nir_ir::limits::EXPANDED_ELEMENTS;
+use nir_ir::{AluOp, ArrayIndex, Body, Builder, DefId, InstrId, Shader, Src, VarMode, Variables};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_indirect_derefs",
@@ -36,11 +34,7 @@ pub(super) const PASS: Pass = Pass {
     }),
 };
 
-pub(crate) fn lower_indirect_derefs(
-    shader: &mut Shader,
-    modes: &[VarMode],
-    max_len: u32,
-) -> Outcome {
+pub fn lower_indirect_derefs(shader: &mut Shader, modes: &[VarMode], max_len: u32) -> Outcome {
     let wanted = |body: &Body, variables: &Variables, instr| {
         choices(body, variables, modes, instr).filter(|&count| count <= max_len.into())
     };

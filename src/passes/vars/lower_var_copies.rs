@@ -12,12 +12,12 @@ use smol_str::SmolStr;
 
 use super::path::{self, Access, Step, deref_type};
 use super::{escape, too_many_elements};
-use crate::ir::{
+use crate::{Action, Outcome, Pass};
+use nir_ir::limits::EXPANDED_ELEMENTS;
+use nir_ir::{
     ArrayIndex, Body, Builder, ComponentMask, DefId, Element, GlslType, InstrId, Intrinsic,
     IntrinsicOp, Problem, Shader,
 };
-use crate::limits::EXPANDED_ELEMENTS;
-use crate::passes::{Action, Outcome, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_var_copies",
@@ -26,7 +26,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| lower_var_copies(shader)),
 };
 
-pub(crate) fn lower_var_copies(shader: &mut Shader) -> Outcome {
+pub fn lower_var_copies(shader: &mut Shader) -> Outcome {
     let mut splitter = CopySplitter::new(shader);
     let mut problems = Vec::new();
     let progress = shader.transform(|body| {

@@ -11,11 +11,11 @@ use super::lower_var_copies::CopySplitter;
 use super::path::{self, Access, Path, Step, deref_type};
 use super::phi_builder::{PhiBuilder, Value};
 use super::{escape, vector};
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::{
     AluOp, ArrayIndex, BlockId, Body, Builder, ComponentMask, DefId, InstrId, Origin, Shader,
     Shape, VarId, Variables,
 };
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_vars_to_ssa",
@@ -24,7 +24,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(lower_vars_to_ssa(shader))),
 };
 
-pub(crate) fn lower_vars_to_ssa(shader: &mut Shader) -> bool {
+pub fn lower_vars_to_ssa(shader: &mut Shader) -> bool {
     if shader.is_excerpt || shader.bodies().all(|body| body.locals.is_empty()) {
         return false;
     }

@@ -17,19 +17,19 @@ mod shrink_vec_array_vars;
 mod timeline;
 pub(super) mod vector;
 
-pub(crate) use lower_global_vars_to_local::lower_global_vars_to_local;
-pub(crate) use lower_indirect_derefs::lower_indirect_derefs;
-pub(crate) use lower_var_copies::lower_var_copies;
-pub(crate) use lower_vars_to_ssa::lower_vars_to_ssa;
-pub(crate) use opt_copy_prop_vars::opt_copy_prop_vars;
-pub(crate) use opt_dead_write_vars::opt_dead_write_vars;
-pub(crate) use opt_find_array_copies::opt_find_array_copies;
+pub use lower_global_vars_to_local::lower_global_vars_to_local;
+pub use lower_indirect_derefs::lower_indirect_derefs;
+pub use lower_var_copies::lower_var_copies;
+pub use lower_vars_to_ssa::lower_vars_to_ssa;
+pub use opt_copy_prop_vars::opt_copy_prop_vars;
+pub use opt_dead_write_vars::opt_dead_write_vars;
+pub use opt_find_array_copies::opt_find_array_copies;
 pub(crate) use phi_builder::PhiBuilder;
-pub(crate) use remove_dead_variables::remove_dead_variables;
+pub use remove_dead_variables::remove_dead_variables;
 
 use super::{Context, Pass};
-use crate::ir::{Body, InstrId, Problem, VarMode};
-use crate::limits::EXPANDED_ELEMENTS;
+use nir_ir::limits::EXPANDED_ELEMENTS;
+use nir_ir::{Body, InstrId, Problem, VarMode};
 
 pub(super) const PASSES: &[Pass] = &[
     lower_vars_to_ssa::PASS,

@@ -12,8 +12,8 @@ use smallvec::{SmallVec, smallvec};
 use super::path::{self, Access, Path, Step};
 use super::timeline::{Effect, RecentCopies, Time, Timeline};
 use super::vector;
-use crate::ir::{Body, Builder, CfEvent, Channel, ComponentMask, DefId, InstrId, Parent, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{Body, Builder, CfEvent, Channel, ComponentMask, DefId, InstrId, Parent, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_copy_prop_vars",
@@ -22,7 +22,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(opt_copy_prop_vars(shader))),
 };
 
-pub(crate) fn opt_copy_prop_vars(shader: &mut Shader) -> bool {
+pub fn opt_copy_prop_vars(shader: &mut Shader) -> bool {
     shader.transform_with_variables(|body, variables| {
         Timeline::new(body, variables).is_some_and(|timeline| Propagation::new(timeline).run(body))
     })

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::path::{self, Access, Path};
 use super::timeline::{Effect, RecentCopies, Time, Timeline};
-use crate::ir::{BlockId, Body, ComponentMask, InstrId, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{BlockId, Body, ComponentMask, InstrId, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_dead_write_vars",
@@ -18,7 +18,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(opt_dead_write_vars(shader))),
 };
 
-pub(crate) fn opt_dead_write_vars(shader: &mut Shader) -> bool {
+pub fn opt_dead_write_vars(shader: &mut Shader) -> bool {
     shader.transform_with_variables(|body, variables| {
         let Some(mut timeline) = Timeline::new(body, variables) else { return false };
         let dead: Vec<InstrId> =

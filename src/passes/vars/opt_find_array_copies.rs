@@ -10,11 +10,11 @@ use rustc_hash::FxHashMap;
 
 use super::path::{self, Access, Path, Step};
 use super::timeline::{Effect, Time, Timeline, is_read_only};
-use crate::ir::{
+use crate::{Action, Pass};
+use nir_ir::{
     ArrayIndex, Body, Builder, ComponentMask, DefId, InstrId, Intrinsic, IntrinsicOp, Shader,
     VarMode, Variables,
 };
-use crate::passes::{Action, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_find_array_copies",
@@ -26,7 +26,7 @@ pub(super) const PASS: Pass = Pass {
 /// How far from the end of a path the array may be, which bounds the work for each write.
 const INNERMOST_LEVELS: usize = 8;
 
-pub(crate) fn opt_find_array_copies(shader: &mut Shader) -> bool {
+pub fn opt_find_array_copies(shader: &mut Shader) -> bool {
     shader.transform_with_variables(|body, variables| {
         let Some(timeline) = Timeline::new(body, variables) else { return false };
         let mut finder = Finder { variables, timeline, runs: FxHashMap::default() };

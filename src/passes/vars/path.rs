@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::ir::{
+use nir_ir::{
     ArrayIndex, Body, Builder, DefId, Deref, DerefKind, GlslType, InstrId, InstrKind, IntrinsicOp,
     Src, VarId,
 };

@@ -10,8 +10,8 @@ use std::ops::Range;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::dominance::{Dominance, Frontiers};
-use crate::ir::{BlockId, Body, Builder, Cfg, Cursor, DefId, Origin, Shape};
+use nir_analysis::dominance::{Dominance, Frontiers};
+use nir_ir::{BlockId, Body, Builder, Cfg, Cursor, DefId, Origin, Shape};
 
 /// Something that is assigned, such as a variable or a register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

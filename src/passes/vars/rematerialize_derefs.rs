@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use super::path;
-use crate::ir::{BlockId, Body, Builder, DefId, InstrId, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{BlockId, Body, Builder, DefId, InstrId, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_rematerialize_derefs_in_use_blocks",

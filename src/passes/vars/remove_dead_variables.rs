@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::escape::{escaping_variables, root_variable};
 use super::path::Access;
 use super::{MODES, modes};
-use crate::ir::{Body, Element, InstrId, Shader, VarId, VarMode, Variable};
-use crate::passes::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{Body, Element, InstrId, Shader, VarId, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_remove_dead_variables",
@@ -23,7 +23,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, context| Ok(remove_dead_variables(shader, &modes(context)))),
 };
 
-pub(crate) fn remove_dead_variables(shader: &mut Shader, modes: &[VarMode]) -> bool {
+pub fn remove_dead_variables(shader: &mut Shader, modes: &[VarMode]) -> bool {
     if shader.is_excerpt {
         return false;
     }

@@ -10,11 +10,11 @@ use super::array_usage::{Extent, shrinkable};
 use super::modes;
 use super::path::{self, Access};
 use super::remove_dead_variables::remove_variables;
-use crate::ir::{
+use crate::{Action, Param, ParamKind, Pass};
+use nir_ir::{
     Body, Builder, Channel, ComponentMask, DefId, Element, GlslType, InstrId, InstrKind, Shader,
     Shape, VarId, VarMode, Variables,
 };
-use crate::passes::{Action, Param, ParamKind, Pass};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_shrink_vec_array_vars",

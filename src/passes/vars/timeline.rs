@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::escape::escaping_variables;
 use super::path::{Access, Path, Step};
-use crate::ir::{Body, CfEvent, DefId, InstrId, InstrKind, LoopId, VarId, VarMode, Variables};
+use nir_ir::{Body, CfEvent, DefId, InstrId, InstrKind, LoopId, VarId, VarMode, Variables};
 
 /// A place in program order.
 pub(super) type Time = u32;

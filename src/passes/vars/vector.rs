@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{AluOp, ArrayIndex, Builder, Channel, ComponentMask, DefId, Scalar, Shape};
+use nir_ir::{AluOp, ArrayIndex, Builder, Channel, ComponentMask, DefId, Scalar, Shape};
 
 pub(crate) fn channels(
     def: DefId,

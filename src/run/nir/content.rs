@@ -1,8 +1,8 @@
 //! Guesses what a loaded word holds from how it is used, since loads have no type.
 
 use super::Frame;
-use crate::ir::{AluOp, BaseType, Body, Channel, IntrinsicOp, Use, ValueTypes};
-use crate::run::inputs::Content;
+use crate::inputs::Content;
+use nir_ir::{AluOp, BaseType, Body, Channel, IntrinsicOp, Use, ValueTypes};
 
 /// How many uses are looked at before the types of whole values decide.
 const MAX_USES: usize = 32;

@@ -4,9 +4,9 @@
 use cranelift_entity::EntityRef;
 
 use super::{At, Frame, Lanes, Step, Wave};
-use crate::ir::{BlockId, CfEvent, IfId, InstrId, InstrKind, Jump};
-use crate::run::value::Vector;
-use crate::run::{MAX_VALUES, Reason, Value};
+use crate::value::Vector;
+use crate::{MAX_VALUES, Reason, Value};
+use nir_ir::{BlockId, CfEvent, IfId, InstrId, InstrKind, Jump};
 
 /// Shaders cannot recurse, so real call chains are short.
 const MAX_CALL_DEPTH: usize = 64;
@@ -160,7 +160,7 @@ impl<'a> Wave<'a, '_> {
             match &body[id].kind {
                 _ if self.active == Lanes(0) => break,
                 InstrKind::Jump(jump) => self.jump(waiting, *jump)?,
-                InstrKind::Call(call) if call.kind == crate::ir::CallKind::Direct => {
+                InstrKind::Call(call) if call.kind == nir_ir::CallKind::Direct => {
                     self.run_call(frame, id, &call.callee)?
                 }
                 _ => self.execute(frame, id)?,

@@ -8,13 +8,13 @@ use smol_str::format_smolstr;
 
 use super::instr::Handled;
 use super::{Access, At, Wave, storage};
-use crate::ir::{
+use crate::memory::Address;
+use crate::value::Vector;
+use crate::{Quality, Reason, Region, Space, Value, mix};
+use nir_ir::{
     ArrayIndex, BaseType, DefId, Deref, DerefKind, Element, GlslType, Interpolation, Intrinsic,
     IntrinsicOp, Scalar, Shape, Stage, VarId, VarMode, Variable,
 };
-use crate::run::memory::Address;
-use crate::run::value::Vector;
-use crate::run::{Quality, Reason, Region, Space, Value, mix};
 
 /// How the elements of an array lie.
 #[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]

@@ -5,9 +5,9 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::format_smolstr;
 
 use super::{Access, At, Frame, Wave, subgroup};
-use crate::ir::{AluOp, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp};
-use crate::run::value::{self, Vector};
-use crate::run::{Quality, Reason, Region, Space, Value};
+use crate::value::{self, Vector};
+use crate::{Quality, Reason, Region, Space, Value};
+use nir_ir::{AluOp, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp};
 
 /// What a family of intrinsics makes of an instruction: `None` if it is not one of them.
 pub(super) type Handled = Result<Option<Vector>, Reason>;
@@ -96,7 +96,7 @@ impl Wave<'_, '_> {
         base: i64,
         indirect: Option<Value>,
     ) -> Result<Access, Reason> {
-        const ELEMENT_BYTES: u64 = 8 * crate::ir::MAX_COMPONENTS as u64;
+        const ELEMENT_BYTES: u64 = 8 * nir_ir::MAX_COMPONENTS as u64;
         let decl =
             at.frame.body.reg_decl(reg).ok_or_else(|| at.invalid("an undeclared register"))?;
         let indirect = indirect.unwrap_or(Value::uint(0, 32));

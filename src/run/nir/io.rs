@@ -4,12 +4,12 @@
 
 use super::instr::Handled;
 use super::{Access, At, Wave};
-use crate::ir::{Intrinsic, IntrinsicOp, Location, Stage};
-use crate::run::inputs::Content;
-use crate::run::{Reason, Region, Space, Value};
+use crate::inputs::Content;
+use crate::{Reason, Region, Space, Value};
+use nir_ir::{Intrinsic, IntrinsicOp, Location, Stage};
 
 /// The slot that an I/O intrinsic starts at. Old dumps give only the driver's number for it.
-pub(in crate::run) fn slot_of(intrinsic: &Intrinsic) -> u32 {
+pub(crate) fn slot_of(intrinsic: &Intrinsic) -> u32 {
     let named = intrinsic.io_semantics().and_then(|io| {
         let is_second =
             |flag: &&smol_str::SmolStr| *flag == "high_dvec2" || flag.starts_with("dualsrc");

@@ -20,18 +20,18 @@ use super::inputs::{Content, Usage};
 use super::memory::{Address, Memory};
 use super::value::Vector;
 use super::{Executable, Inputs, MAX_LANES, Options, Outcome, Reason, Refusal, Space, Value};
-use crate::ir::{Body, Channel, DefId, Instr, InstrId, Origin, Shape, Stage, ValueTypes};
+use nir_ir::{Body, Channel, DefId, Instr, InstrId, Origin, Shape, Stage, ValueTypes};
 
 /// A set of lanes: an execution mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lanes(pub u64);
+pub struct Lanes(pub u64);
 
 impl Lanes {
     fn first(count: u8) -> Self {
         Self(u64::MAX >> (MAX_LANES - count))
     }
 
-    pub(crate) fn contains(self, lane: u64) -> bool {
+    pub fn contains(self, lane: u64) -> bool {
         lane < MAX_LANES.into() && self.0 >> lane & 1 == 1
     }
 
@@ -39,7 +39,7 @@ impl Lanes {
         self.0.count_ones().into()
     }
 
-    pub(crate) fn iter(self) -> impl Iterator<Item = u8> + Clone {
+    pub fn iter(self) -> impl Iterator<Item = u8> + Clone {
         let end = (u64::BITS - self.0.leading_zeros()) as u8;
         (0..end).filter(move |&lane| self.contains(lane.into()))
     }
@@ -47,7 +47,7 @@ impl Lanes {
 
 /// An instruction that a wave has just executed.
 #[derive(Debug)]
-pub(crate) struct Step<'a> {
+pub struct Step<'a> {
     /// The index of its function.
     pub function: usize,
     pub instr: InstrId,
@@ -57,7 +57,7 @@ pub(crate) struct Step<'a> {
 
 impl Step<'_> {
     /// What a def of the same function now holds in a lane.
-    pub(crate) fn value(&self, def: DefId, lane: u8) -> &[Value] {
+    pub fn value(&self, def: DefId, lane: u8) -> &[Value] {
         self.frame.get(def, lane)
     }
 }

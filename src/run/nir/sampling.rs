@@ -1,10 +1,10 @@
 //! Texture instructions: gathers their operands, however they are packed, for the stand-in.
 
 use super::{At, Wave, storage};
-use crate::ir::{BaseType, ImageType, Tex, TexOp, TexSrcKind, VarMode};
-use crate::run::texture::{LEVELS, Lookup, SAMPLES, Texture};
-use crate::run::value::Vector;
-use crate::run::{Reason, Value};
+use crate::texture::{LEVELS, Lookup, SAMPLES, Texture};
+use crate::value::Vector;
+use crate::{Reason, Value};
+use nir_ir::{BaseType, ImageType, Tex, TexOp, TexSrcKind, VarMode};
 
 impl Wave<'_, '_> {
     pub(super) fn sample(&mut self, at: At, tex: &Tex) -> Result<Vector, Reason> {
@@ -127,8 +127,7 @@ impl Operands<'_> {
             [self.values(TexSrcKind::Backend1), self.values(TexSrcKind::Backend2)].concat();
         let coords = usize::from(ty.dim.num_coords() + u8::from(ty.is_array));
         let is_shadow = ty.is_shadow && !lookup.is_fetch;
-        let has_levels =
-            !matches!(ty.dim, crate::ir::SamplerDim::Buf | crate::ir::SamplerDim::Rect);
+        let has_levels = !matches!(ty.dim, nir_ir::SamplerDim::Buf | nir_ir::SamplerDim::Rect);
         let last = (coords.max(2) + usize::from(is_shadow)).max(3);
         let (op, is_fetch) = (&self.tex.op, lookup.is_fetch);
         let mut take = |index: usize| Some(self.number(*channels.get(index)?, is_fetch));

@@ -5,11 +5,11 @@ use smallvec::smallvec;
 use super::instr::Handled;
 use super::subgroup::componentwise;
 use super::{Access, At, Wave};
-use crate::ir::{AluOp, BaseType, Intrinsic, SamplerDim};
-use crate::run::inputs::Content;
-use crate::run::texture::{SAMPLES, Texture};
-use crate::run::value::Vector;
-use crate::run::{Quality, Reason, Region, Space, Value, mix};
+use crate::inputs::Content;
+use crate::texture::{SAMPLES, Texture};
+use crate::value::Vector;
+use crate::{Quality, Reason, Region, Space, Value, mix};
+use nir_ir::{AluOp, BaseType, Intrinsic, SamplerDim};
 
 /// One number for an index, a descriptor or a handle. Zeros after the first component do not count.
 pub(super) fn identity(components: &[Value]) -> Value {

@@ -5,9 +5,9 @@ use smallvec::smallvec;
 
 use super::instr::swizzled;
 use super::{At, Lanes, Wave};
-use crate::ir::{AluOp, Instr, InstrKind, Intrinsic, Scalar, Shape};
-use crate::run::value::{self, Vector};
-use crate::run::{Reason, Value};
+use crate::value::{self, Vector};
+use crate::{Reason, Value};
+use nir_ir::{AluOp, Instr, InstrKind, Intrinsic, Scalar, Shape};
 
 /// A kind of operation across lanes.
 #[derive(Clone, Copy)]

@@ -5,10 +5,10 @@ use smol_str::format_smolstr;
 
 use super::instr::Handled;
 use super::{Access, At, Wave};
-use crate::ir::{Intrinsic, Stage};
-use crate::run::inputs::{Content, Usage};
-use crate::run::value::Vector;
-use crate::run::{Region, Space, Value};
+use crate::inputs::{Content, Usage};
+use crate::value::Vector;
+use crate::{Region, Space, Value};
+use nir_ir::{Intrinsic, Stage};
 
 pub(super) const FACE_SLOT: u64 = 24;
 

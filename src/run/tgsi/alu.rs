@@ -1,9 +1,9 @@
 //! TGSI's arithmetic in terms of NIR's.
 
 use super::{Lifter, not_modelled};
-use crate::ir::{AluOp, Channel, DefId, Intrinsic, IntrinsicOp, Shape};
-use crate::run::Reason;
-use crate::tgsi::{Instruction, Kind, Opcode};
+use crate::Reason;
+use nir_ir::{AluOp, Channel, DefId, Intrinsic, IntrinsicOp, Shape};
+use nir_tgsi::{Instruction, Kind, Opcode};
 
 /// The NIR opcode that takes the same sources in the same order.
 #[rustfmt::skip]
@@ -90,7 +90,7 @@ impl Lifter<'_> {
         use {AluOp::*, Opcode::*};
         let b = &mut self.b;
         let (zero, one) = (b.float(0.0, 32), b.float(1.0, 32));
-        let chain = |b: &mut crate::ir::Builder, value, ops: &[AluOp]| {
+        let chain = |b: &mut nir_ir::Builder, value, ops: &[AluOp]| {
             ops.iter().fold(value, |value, &op| b.alu(op, [value]))
         };
         Ok(match (opcode, srcs) {

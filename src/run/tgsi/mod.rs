@@ -10,11 +10,11 @@ mod resource;
 use rustc_hash::FxHashMap;
 
 use super::{Reason, Refusal};
-use crate::ir::{
+use nir_ir::{
     AluOp, Body, Builder, Cursor, DefId, Function, IfId, Intrinsic, IntrinsicOp, Jump, LoopId,
     Origin, Shader, Variables,
 };
-use crate::tgsi::{Declaration, File, Instruction, Kind, Opcode, Program};
+use nir_tgsi::{Declaration, File, Instruction, Kind, Opcode, Program};
 
 /// A construct whose end is yet to come.
 enum Open {
@@ -157,7 +157,7 @@ impl<'a> Lifter<'a> {
             self.b.effect(Intrinsic::new(op), []);
         }
         Ok((count > 0)
-            .then(|| self.b.load(Intrinsic::new(op), srcs, crate::ir::Shape::new(count, 32))))
+            .then(|| self.b.load(Intrinsic::new(op), srcs, nir_ir::Shape::new(count, 32))))
     }
 
     fn kill_if(&mut self, instruction: &Instruction) -> Result<(), Reason> {

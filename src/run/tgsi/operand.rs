@@ -1,13 +1,13 @@
 //! Reads and writes of TGSI registers. A value is always four 32-bit channels.
 
 use super::{Lifter, not_modelled};
-use crate::ir::{
+use crate::Reason;
+use nir_ir::limits;
+use nir_ir::{
     AluOp, Channel, ComponentMask, DefId, Intrinsic, IntrinsicOp, IoSemantics, Location, RegDecl,
     Scalar, Shape, Stage,
 };
-use crate::limits;
-use crate::run::Reason;
-use crate::tgsi::{
+use nir_tgsi::{
     Dst, File, Index, Instruction, Interpolation, Register, SemanticName, Src, Type, WriteMask,
 };
 

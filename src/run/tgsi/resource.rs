@@ -1,12 +1,12 @@
 //! TGSI's textures, buffers, shared memory and images.
 
 use super::{Lifter, not_modelled};
-use crate::ir::{
-    self, AluType, ComponentMask, DefId, GlslType, InstrKind, Intrinsic, IntrinsicOp, Location,
+use crate::Reason;
+use nir_ir::{
+    AluType, ComponentMask, DefId, GlslType, InstrKind, Intrinsic, IntrinsicOp, Location,
     Placement, Shape, Tex, TexOp, TexSrcKind, VarMode, Variable,
 };
-use crate::run::Reason;
-use crate::tgsi::{File, Instruction, Kind, Opcode, Register, Resource, ReturnType, TextureTarget};
+use nir_tgsi::{File, Instruction, Kind, Opcode, Register, Resource, ReturnType, TextureTarget};
 
 const VEC4: Shape = Shape::new(4, 32);
 
@@ -126,7 +126,7 @@ impl Lifter<'_> {
             File::Buffer => srcs.insert(0, self.index(resource.index)?),
             File::Hwatomic => {
                 let counter = self.index(resource.index)?;
-                srcs.splice(..srcs.len().min(1), [self.b.alu_imm(ir::AluOp::Imul, counter, 4)]);
+                srcs.splice(..srcs.len().min(1), [self.b.alu_imm(nir_ir::AluOp::Imul, counter, 4)]);
                 let buffer = resource.dimension.map_or(0, |buffer| buffer.offset);
                 intrinsic = intrinsic.with("base", i64::from(buffer));
             }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::closest;
+use nir_ir::diagnostic::closest;
 
 static ARGS: LazyLock<FxHashMap<&str, ArgInfo>> = LazyLock::new(|| {
     let rows = include_str!("args.tsv").lines().skip(1);
@@ -42,7 +42,7 @@ pub enum RegisterFile {
 
 impl RegisterFile {
     /// As the assembler writes them: `s4`, `v[0:1]`.
-    pub(crate) fn registers(self, first: u16, size: u8) -> String {
+    pub fn registers(self, first: u16, size: u8) -> String {
         let letter = if self == Self::Sgpr { 's' } else { 'v' };
         match size {
             0 | 1 => format!("{letter}{first}"),
@@ -54,7 +54,7 @@ impl RegisterFile {
 /// What shaders do with an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Role {
+pub enum Role {
     /// Only the compiler's back end reads it, so it never shows in NIR.
     Backend,
     Pointer,
@@ -69,7 +69,7 @@ pub(crate) enum Role {
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ArgInfo {
+pub struct ArgInfo {
     pub name: &'static str,
     pub file: RegisterFile,
     pub size: u8,
@@ -98,8 +98,8 @@ impl ArgInfo {
 #[serde(try_from = "String", into = "String")]
 #[schemars(with = "String", inline)]
 pub struct ArgName {
-    pub(crate) info: &'static ArgInfo,
-    pub(crate) element: Option<u8>,
+    pub info: &'static ArgInfo,
+    pub element: Option<u8>,
 }
 
 impl ArgName {
@@ -112,16 +112,16 @@ impl ArgName {
     }
 
     /// For a name in the source code.
-    pub(crate) fn of(text: &str) -> Self {
+    pub fn of(text: &str) -> Self {
         Self::parse(text).expect("args.tsv has the name")
     }
 
-    pub(crate) fn at(self, element: u8) -> Self {
+    pub fn at(self, element: u8) -> Self {
         Self { element: Some(element), ..self }
     }
 
     /// One sentence, with code in backticks.
-    pub(crate) fn meaning(self) -> &'static str {
+    pub fn meaning(self) -> &'static str {
         self.info.meaning
     }
 }

@@ -2,8 +2,8 @@
 //! `nir_shader_compiler_options`, as they stand once `nir_to_tgsi` has added its own demands.
 
 use super::{Driver, TgsiSettings};
-use crate::ir::Stage;
 use CompilerOption::*;
+use nir_ir::Stage;
 
 /// A flag of `nir_shader_compiler_options`, which parses and prints by its name there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -93,12 +93,12 @@ impl Target {
         self.options >> option as u32 & 1 == 1
     }
 
-    pub(crate) fn with(mut self, options: &[CompilerOption]) -> Self {
+    pub fn with(mut self, options: &[CompilerOption]) -> Self {
         self.options = options.iter().fold(self.options, |set, &option| set | 1 << option as u32);
         self
     }
 
-    pub(crate) fn without(mut self, option: CompilerOption) -> Self {
+    pub fn without(mut self, option: CompilerOption) -> Self {
         self.options &= !(1 << option as u32);
         self
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Document, Shift};
 use crate::log::{self, Language, Masked, Region};
-use crate::text::read::{Reading, read_dump};
+use crate::read::{Reading, read_dump};
 
 /// A region of a document. Spans in what is read from it count from the region's start.
 #[derive(Clone, Debug)]
@@ -94,7 +94,7 @@ impl Dump {
 
 impl Document {
     /// The text of a dump of this snapshot, with its prefixes.
-    pub(crate) fn text_of(&self, dump: &Dump) -> Cow<'_, str> {
+    pub fn text_of(&self, dump: &Dump) -> Cow<'_, str> {
         self.rope.byte_slice(dump.region.span.clone()).into()
     }
 

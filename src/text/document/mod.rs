@@ -53,7 +53,7 @@ impl Document {
     }
 
     /// The index of the dump that holds `offset`, or that ends the text there.
-    pub(crate) fn dump_at(&self, offset: usize) -> Option<usize> {
+    pub fn dump_at(&self, offset: usize) -> Option<usize> {
         let index =
             self.dumps.partition_point(|dump| dump.region.span.start <= offset).checked_sub(1)?;
         let end = self.dumps[index].region.span.end;

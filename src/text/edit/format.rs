@@ -5,12 +5,12 @@ use itertools::Itertools;
 
 use super::row::{Rows, is_blank};
 use super::{TextEdit, merged};
-use crate::diagnostic::Span;
-use crate::ir::{Origin, Shape, Variable};
-use crate::limits;
-use crate::text::dialect::is_float_control;
-use crate::text::layout::{self, Columns, INDENT};
-use crate::text::read::{Entity, LineKind, Reading, Token, TokenKind};
+use crate::dialect::is_float_control;
+use crate::layout::{self, Columns, INDENT};
+use crate::read::{Entity, LineKind, Reading, Token, TokenKind};
+use nir_ir::diagnostic::Span;
+use nir_ir::limits;
+use nir_ir::{Origin, Shape, Variable};
 
 /// The edits that format `text`, from which `reading` was read.
 pub fn format(text: &str, reading: &Reading) -> Vec<TextEdit> {

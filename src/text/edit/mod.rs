@@ -7,7 +7,7 @@ mod row;
 pub use format::format;
 pub use rewrite::rewrite;
 
-use crate::diagnostic::Span;
+use nir_ir::diagnostic::Span;
 
 /// A replacement. The edits of one change are in order, do not overlap, and all refer to the text
 /// before it.

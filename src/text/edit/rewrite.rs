@@ -13,10 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::row::Rows;
 use super::{TextEdit, merged};
-use crate::ir::{Body, CfEvent, Origin, Shader};
-use crate::text::dialect::is_float_control;
-use crate::text::print::{self, BodyItem, Item, Line};
-use crate::text::read::{Entity, LineKind, Reading, TokenKind};
+use crate::dialect::is_float_control;
+use crate::print::{self, BodyItem, Item, Line};
+use crate::read::{Entity, LineKind, Reading, TokenKind};
+use nir_ir::{Body, CfEvent, Origin, Shader};
 
 /// The edits that turn `text`, from which `reading` was read, into `after`, a transformed clone of
 /// its shader.

@@ -1,8 +1,8 @@
 //! A line of a dump as it stands in the file: a prefix, a margin, indentation, content and an end.
 
-use crate::diagnostic::Span;
-use crate::ir::Origin;
-use crate::text::read::{LineKind, SourceMap, TokenKind};
+use crate::read::{LineKind, SourceMap, TokenKind};
+use nir_ir::Origin;
+use nir_ir::diagnostic::Span;
 
 /// Spaces, tabs and no-break spaces, but no line ends.
 pub(super) fn is_blank(c: char) -> bool {

@@ -5,8 +5,8 @@ use smol_str::SmolStr;
 
 use super::instr::InstrPrinter;
 use super::{BodyItem, Item, Line, declaration};
-use crate::ir::{BlockId, Body, CfEvent, Cfg, InstrId, Mark, Origin, Shader};
-use crate::text::layout::Columns;
+use crate::layout::Columns;
+use nir_ir::{BlockId, Body, CfEvent, Cfg, InstrId, Mark, Origin, Shader};
 
 struct BodyPrinter<'a> {
     body: &'a Body,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::ir::{BaseType, Constant, Scalar};
+use nir_ir::{BaseType, Constant, Scalar};
 
 /// As C's `%f`.
 pub(crate) fn float(value: Scalar) -> String {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Item, Line};
-use crate::ir::{
+use nir_ir::{
     ComponentMask, Element, Function, Origin, Placement, Shader, VarId, VarMode, Variable,
 };
 

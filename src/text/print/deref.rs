@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::instr::InstrPrinter;
-use crate::ir::{ArrayIndex, DefId, Deref, DerefKind, InstrId};
+use nir_ir::{ArrayIndex, DefId, Deref, DerefKind, InstrId};
 
 impl InstrPrinter<'_> {
     pub(super) fn deref(&self, instr: InstrId, deref: &Deref) -> String {

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Index, IndexValue};
+use nir_ir::{Index, IndexValue};
 
 /// One entry of an intrinsic's index list.
-pub(crate) fn index(index: &Index) -> String {
+pub fn index(index: &Index) -> String {
     let value = match &index.value {
         IndexValue::Int(number) => number.to_string(),
         IndexValue::Mask(mask) => mask.letters(0),

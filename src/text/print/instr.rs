@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::{body::mark, constant, index};
-use crate::ir::{
+use crate::layout::Columns;
+use nir_ir::{
     Alu, AluOp, BaseType, Body, Call, CallKind, Cfg, DefId, Indices, InstrId, InstrKind, Jump,
     Opaque, OpaqueKind, ParallelCopy, Release, Shader, Src, Tex, ValueTypes,
 };
-use crate::text::layout::Columns;
 
 /// From this release on, exactness is a word in the trailing comment and no longer a `!`.
 const EXACT_IS_A_COMMENT: Release = Release(26, 1);

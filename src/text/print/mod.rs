@@ -7,10 +7,10 @@ mod deref;
 mod index;
 mod instr;
 
-pub(crate) use index::index;
+pub use index::index;
 
 use super::layout::INDENT;
-use crate::ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
+use nir_ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
 
 /// What a printed line stands for. It is the same before and after a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +81,6 @@ pub fn lines(shader: &Shader) -> Vec<Line> {
 }
 
 /// The lines as one text.
-pub(crate) fn join(lines: &[Line]) -> String {
+pub fn join(lines: &[Line]) -> String {
     lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
 }

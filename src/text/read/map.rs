@@ -7,10 +7,10 @@ use super::decode::indices;
 use super::numbered::Numbered;
 use super::statement::{Meaning, Statement};
 use super::syntax::{LineKind, TokenKind};
-use crate::diagnostic::Span;
-use crate::ir::{BlockId, DefId, IfId, InstrId, InstrKind, LoopId, Origin, Part, Site, VarId};
+use nir_ir::diagnostic::Span;
+use nir_ir::{BlockId, DefId, IfId, InstrId, InstrKind, LoopId, Origin, Part, Site, VarId};
 
-/// What a line stands for. `function` indexes [`Shader::functions`](crate::ir::Shader::functions).
+/// What a line stands for. `function` indexes [`Shader::functions`](nir_ir::Shader::functions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Entity {
     #[default]
@@ -43,7 +43,7 @@ pub enum Entity {
 
 /// A token at its place in the dump.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Token {
+pub struct Token {
     pub kind: TokenKind,
     pub span: Span,
 }
@@ -119,7 +119,7 @@ impl SourceMap {
     }
 
     /// From the line's first token to its last. Empty, at the line's start, if it has none.
-    pub(crate) fn content(&self, origin: Origin) -> Span {
+    pub fn content(&self, origin: Origin) -> Span {
         let Some((start, statement)) = self.statement(origin) else { return 0..0 };
         let ends = statement.tokens.first().zip(statement.tokens.last());
         ends.map_or(start..start, |(first, last)| {
@@ -127,12 +127,12 @@ impl SourceMap {
         })
     }
 
-    pub(crate) fn kind(&self, origin: Origin) -> LineKind {
+    pub fn kind(&self, origin: Origin) -> LineKind {
         self.statement(origin).map_or(LineKind::Other, |(_, statement)| statement.kind)
     }
 
     /// Whether some of the line was not understood.
-    pub(crate) fn is_broken(&self, origin: Origin) -> bool {
+    pub fn is_broken(&self, origin: Origin) -> bool {
         self.statement(origin).is_some_and(|(_, statement)| statement.fault.is_some())
     }
 
@@ -142,7 +142,7 @@ impl SourceMap {
     }
 
     /// The function whose body holds this line.
-    pub(crate) fn function_at(&self, origin: Origin) -> Option<usize> {
+    pub fn function_at(&self, origin: Origin) -> Option<usize> {
         match self.entity(origin) {
             Entity::Block { function, .. }
             | Entity::If { function, .. }
@@ -158,7 +158,7 @@ impl SourceMap {
     }
 
     /// The tokens of a line in order, comments included.
-    pub(crate) fn tokens(&self, origin: Origin) -> impl DoubleEndedIterator<Item = Token> + Clone {
+    pub fn tokens(&self, origin: Origin) -> impl DoubleEndedIterator<Item = Token> + Clone {
         let (start, tokens) = self
             .statement(origin)
             .map_or((0, &[][..]), |(start, statement)| (start, &statement.tokens));
@@ -169,7 +169,7 @@ impl SourceMap {
     }
 
     /// The token that holds `offset`, or else the one that ends there.
-    pub(crate) fn token_at(&self, offset: usize) -> Option<Token> {
+    pub fn token_at(&self, offset: usize) -> Option<Token> {
         self.tokens(self.origin_at(offset))
             .rfind(|token| token.span.start <= offset)
             .filter(|token| offset <= token.span.end)
@@ -181,7 +181,7 @@ impl SourceMap {
     }
 
     /// Each source as written, with its modifiers, constant and swizzle.
-    pub(crate) fn srcs(&self, origin: Origin) -> impl Iterator<Item = Span> {
+    pub fn srcs(&self, origin: Origin) -> impl Iterator<Item = Span> {
         self.statement(origin).into_iter().flat_map(|(start, statement)| {
             let condition = if let Meaning::If { condition, .. } = &statement.meaning {
                 condition.as_ref()
@@ -200,7 +200,7 @@ impl SourceMap {
     }
 
     /// Each index of an intrinsic, by its key in the opcode table.
-    pub(crate) fn indices(&self, origin: Origin) -> impl Iterator<Item = (SmolStr, Span)> {
+    pub fn indices(&self, origin: Origin) -> impl Iterator<Item = (SmolStr, Span)> {
         let op = self.statement(origin).and_then(|(_, statement)| {
             match &statement.operations().first()?.action {
                 super::statement::Action::Plain(InstrKind::Intrinsic(intrinsic)) => {

@@ -15,20 +15,20 @@ mod statement;
 mod symbols;
 mod syntax;
 
-pub(crate) use decode::names::closest_opcode;
+pub use decode::names::closest_opcode;
 pub use decode::names::is_opcode;
-pub(crate) use map::Token;
+pub use map::Token;
 pub use map::{Entity, SourceMap};
 pub use symbols::{Occurrence, Symbol};
-pub(crate) use syntax::{LineKind, TokenKind};
+pub use syntax::{LineKind, TokenKind};
 
 use self::link::Linked;
 use self::statement::{Dest, Statement};
 use super::dialect::Era;
-use crate::diagnostic::Diagnostic;
-use crate::ir::Shader;
-use crate::limits;
 use crate::log::{self, Language, Masked};
+use nir_ir::Shader;
+use nir_ir::diagnostic::Diagnostic;
+use nir_ir::limits;
 
 /// One dump, read.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
-use crate::ir::DefId;
+use nir_ir::DefId;
 
 /// Mesa counts values up from zero, so a table holds them in the order in which they are asked for.
 #[derive(Debug, Default)]

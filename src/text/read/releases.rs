@@ -3,8 +3,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::ir::Release;
-use crate::text::dialect::Era;
+use crate::dialect::Era;
+use nir_ir::Release;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Releases {

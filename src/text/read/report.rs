@@ -8,8 +8,8 @@ use super::link::Linked;
 use super::map::SourceMap;
 use super::statement::Meaning;
 use super::syntax::{LineKind, TokenKind};
-use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::ir::{Origin, Problem};
+use nir_ir::diagnostic::{Diagnostic, Severity, Span};
+use nir_ir::{Origin, Problem};
 
 const MESA_NOTE: &str = "mesa-validation";
 

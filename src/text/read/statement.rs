@@ -9,8 +9,8 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::releases::Releases;
 use super::syntax::{LineKind, LineToken, TokenKind};
-use crate::diagnostic::Diagnostic;
-use crate::ir::{
+use nir_ir::diagnostic::Diagnostic;
+use nir_ir::{
     ComponentMask, Def, Function, GlslType, HeaderField, InstrKind, Mark, Notes, RegDecl, Swizzle,
     VarMode, Variable,
 };

@@ -6,8 +6,8 @@ use super::Reading;
 use super::map::{SourceMap, Token};
 use super::statement::number_of;
 use super::syntax::{LineKind, TokenKind};
-use crate::diagnostic::Span;
-use crate::ir::{BlockId, DefId, Origin, User, VarId};
+use nir_ir::diagnostic::Span;
+use nir_ir::{BlockId, DefId, Origin, User, VarId};
 
 /// What a name refers to. An old register is the value of its `decl_reg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +27,7 @@ pub struct Occurrence {
 
 impl SourceMap {
     /// What a token of the line `origin` names.
-    pub(crate) fn symbol(&self, origin: Origin, token: &Token) -> Option<Symbol> {
+    pub fn symbol(&self, origin: Origin, token: &Token) -> Option<Symbol> {
         let name = &self.text[token.span.clone()];
         let local = || {
             let function = self.function_at(origin)?;
@@ -54,7 +54,7 @@ impl SourceMap {
 
     /// The tokens of a line, and the names inside its comments and variable chains: blocks in
     /// `// preds:`, and the variable and values of a deref's whole path.
-    pub(crate) fn names(&self, origin: Origin) -> impl Iterator<Item = Token> {
+    pub fn names(&self, origin: Origin) -> impl Iterator<Item = Token> {
         self.tokens(origin).flat_map(|token| {
             let has_names =
                 matches!(token.kind, TokenKind::Comment | TokenKind::Index | TokenKind::Word);

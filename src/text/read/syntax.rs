@@ -20,7 +20,7 @@ const BATCH_BYTES: usize = 16 << 10;
 /// What a line is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub(crate) enum LineKind {
+pub enum LineKind {
     /// Blank, a comment, a validator's note, or text that is not NIR.
     #[default]
     #[strum(disabled)]
@@ -43,7 +43,7 @@ pub(crate) enum LineKind {
 /// What a token is, named as in the grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub(crate) enum TokenKind {
+pub enum TokenKind {
     /// A header field's key, with its colon.
     Key,
     /// A header field's value.

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::Emitter;
 use super::liveness::{Interval, temporary};
-use crate::tgsi::{Declaration, File, Register};
+use crate::{Declaration, File, Register};
 
 struct Scan {
     intervals: Vec<Option<Interval>>,

@@ -5,10 +5,10 @@ mod opcodes;
 use smallvec::SmallVec;
 
 use super::{Emitted, Emitter};
-use crate::ir::{Alu, AluOp, InstrId};
-use crate::passes::regs::{folded_saturate, folded_store, is_folded_modifier};
-use crate::settings::tgsi::CompilerOption;
-use crate::tgsi::{Dst, ImmediateType, Kind, Opcode, Src, Swizzle, WriteMask};
+use crate::{Dst, ImmediateType, Kind, Opcode, Src, Swizzle, WriteMask};
+use nir_ir::{Alu, AluOp, InstrId};
+use nir_passes::regs::{folded_saturate, folded_store, is_folded_modifier};
+use nir_settings::tgsi::CompilerOption;
 
 /// Gives each of two 32-bit channels to both halves of a 64-bit one.
 const TO_PAIRS: Swizzle = Swizzle([0, 0, 1, 1]);

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use super::operands::{Address, channels_of, shifted};
 use super::{Emitted, Emitter};
-use crate::ir::{Element, GlslType, InstrId, Intrinsic, Placement, Shader, VarMode, Variable};
-use crate::tgsi::{Declaration, File, Index, Opcode, Register, Src};
+use crate::{Declaration, File, Index, Opcode, Register, Src};
+use nir_ir::{Element, GlslType, InstrId, Intrinsic, Placement, Shader, VarMode, Variable};
 
 const SLOT_BYTES: u64 = 16;
 /// The slots of the largest buffer that Gallium binds.
@@ -60,7 +60,7 @@ fn slots(members: &[Member]) -> Option<u32> {
         let (alignment, size) = std140(&var.ty)?;
         end.checked_next_multiple_of(alignment)?.checked_add(size)
     })?;
-    Some(bytes.div_ceil(SLOT_BYTES).min(crate::limits::ARRAY_ELEMENTS.into()) as u32)
+    Some(bytes.div_ceil(SLOT_BYTES).min(nir_ir::limits::ARRAY_ELEMENTS.into()) as u32)
 }
 
 /// An array of blocks is printed like an array of structs, but takes an index for each element. It

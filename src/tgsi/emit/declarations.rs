@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Emitted;
-use crate::limits;
-use crate::tgsi::{Declaration, File, Register, Semantic, SemanticName};
+use crate::{Declaration, File, Register, Semantic, SemanticName};
+use nir_ir::limits;
 
 /// The order of the files in a program.
 const FILES: [File; 12] = {

@@ -7,8 +7,8 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Body, Cfg, DefId, InstrId, IntrinsicOp, Stage, Use};
-use crate::passes::regs::sole_use;
+use nir_ir::{Body, Cfg, DefId, InstrId, IntrinsicOp, Stage, Use};
+use nir_passes::regs::sole_use;
 
 /// A component of an output: its location, whether it is the second source, and the component.
 type Channel = (u64, bool, u8);

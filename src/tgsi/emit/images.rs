@@ -4,8 +4,8 @@ use super::memory::qualifiers;
 use super::operands::{Address, offset};
 use super::resources::{pipe_format, texture_target};
 use super::{Emitted, Emitter};
-use crate::ir::{InstrId, Intrinsic, SamplerDim};
-use crate::tgsi::{File, Opcode, Register, Src, Swizzle, WriteMask};
+use crate::{File, Opcode, Register, Src, Swizzle, WriteMask};
+use nir_ir::{InstrId, Intrinsic, SamplerDim};
 
 impl Emitter<'_> {
     /// An `IMAGE` register, or the value that is a bindless image's handle.

@@ -1,7 +1,7 @@
 //! Packing constants into `IMM` registers: each goes to the first that has or can take its words.
 
 use super::{Emitted, Emitter};
-use crate::tgsi::{File, Immediate, ImmediateType, Register, Src, Swizzle};
+use crate::{File, Immediate, ImmediateType, Register, Src, Swizzle};
 
 /// `UREG_MAX_IMMEDIATE`.
 const MOST: usize = 4096;

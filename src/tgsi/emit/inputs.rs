@@ -6,13 +6,13 @@ use super::declarations::range;
 use super::operands::{Address, channels_of, offset, shifted, within};
 use super::outputs::io_semantics;
 use super::{Emitted, Emitter, semantics};
-use crate::ir::{
-    self, Element, GlslType, InstrId, Intrinsic, IntrinsicOp, Placement, Shader, Shape, Stage,
-    VarMode, Variable,
-};
-use crate::tgsi::{
+use crate::{
     Declaration, File, Interpolation, Location, Opcode, Register, Semantic, SemanticName, Src,
     WriteMask,
+};
+use nir_ir::{
+    Element, GlslType, InstrId, Intrinsic, IntrinsicOp, Placement, Shader, Shape, Stage, VarMode,
+    Variable,
 };
 
 /// What is known of the inputs and outputs as a whole.
@@ -57,13 +57,13 @@ fn footprint(ty: &GlslType, first_channel: u8) -> (u64, WriteMask) {
     (slots, WriteMask(channels_of(shape).0 << first_channel) & WriteMask::XYZW)
 }
 
-fn interpolation(mode: ir::Interpolation, semantic: Semantic) -> Interpolation {
+fn interpolation(mode: nir_ir::Interpolation, semantic: Semantic) -> Interpolation {
     match (semantic.name, mode) {
-        (SemanticName::Position, _) | (_, ir::Interpolation::NoPerspective) => {
+        (SemanticName::Position, _) | (_, nir_ir::Interpolation::NoPerspective) => {
             Interpolation::Linear
         }
-        (SemanticName::Color, ir::Interpolation::None) => Interpolation::Color,
-        (_, ir::Interpolation::Flat) => Interpolation::Constant,
+        (SemanticName::Color, nir_ir::Interpolation::None) => Interpolation::Color,
+        (_, nir_ir::Interpolation::Flat) => Interpolation::Constant,
         _ => Interpolation::Perspective,
     }
 }
@@ -131,7 +131,7 @@ impl Emitter<'_> {
             let io = io_semantics(intrinsic)?;
             let semantic = self.varying(&io.location)?;
             let barycentric = self.barycentric(load);
-            let mode = barycentric.map_or(ir::Interpolation::Flat, |barycentric| {
+            let mode = barycentric.map_or(nir_ir::Interpolation::Flat, |barycentric| {
                 barycentric
                     .text("interp_mode")
                     .and_then(|mode| mode.parse().ok())

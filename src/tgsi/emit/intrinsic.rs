@@ -1,8 +1,8 @@
 //! Which part of the emitter takes an intrinsic, and those that are one instruction.
 
 use super::{Emitted, Emitter, semantics};
-use crate::ir::{InstrId, Intrinsic, IntrinsicOp, Stage};
-use crate::tgsi::{Opcode, Src, Swizzle, WriteMask};
+use crate::{Opcode, Src, Swizzle, WriteMask};
+use nir_ir::{InstrId, Intrinsic, IntrinsicOp, Stage};
 
 /// The opcode that takes the intrinsic's sources as they are.
 fn direct_opcode(op: IntrinsicOp) -> Option<Opcode> {
@@ -28,7 +28,7 @@ fn direct_opcode(op: IntrinsicOp) -> Option<Opcode> {
 
 /// The bits of `MEMBAR`'s operand.
 mod membar {
-    use crate::ir::IntrinsicOp::{self, *};
+    use nir_ir::IntrinsicOp::{self, *};
 
     pub(super) const BUFFER: u32 = 1;
     pub(super) const ATOMIC_BUFFER: u32 = 2;

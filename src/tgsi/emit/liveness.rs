@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Emitter;
-use crate::ir::{BlockId, Body, Cfg, LoopId};
-use crate::tgsi::{File, Instruction, Kind, Opcode, Register, WriteMask};
+use crate::{File, Instruction, Kind, Opcode, Register, WriteMask};
+use nir_ir::{BlockId, Body, Cfg, LoopId};
 
 /// Both ends are included.
 #[derive(Clone, Copy)]

@@ -2,10 +2,10 @@
 
 use super::operands::{Address, channels};
 use super::{Emitted, Emitter};
-use crate::ir::{AluOp, Body, Channel, DefId, InstrId, Intrinsic, IntrinsicOp};
-use crate::tgsi::{
+use crate::{
     Declaration, Dst, File, Instruction, Opcode, Qualifier, Register, Src, Swizzle, TextureTarget,
 };
+use nir_ir::{AluOp, Body, Channel, DefId, InstrId, Intrinsic, IntrinsicOp};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Space {

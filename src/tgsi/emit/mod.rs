@@ -29,11 +29,11 @@ use self::early_outputs::EarlyOutputs;
 use self::immediates::Immediates;
 use self::operands::Temporaries;
 use super::{Dst, Instruction, Opcode, Program, Src, Swizzle};
-use crate::ir::{
+use nir_ir::{
     BlockId, Body, CfEvent, DefId, IfId, InstrId, InstrKind, Jump, Origin, Problem, Shader, Stage,
 };
-use crate::passes::{Failure, Runner, pipeline};
-use crate::settings::tgsi::Target;
+use nir_passes::{Failure, Runner, pipeline};
+use nir_settings::tgsi::Target;
 
 /// Translates a valid shader for the target of the runner's settings.
 pub fn translate(mut shader: Shader, runner: &mut Runner) -> Result<Program, Failure> {

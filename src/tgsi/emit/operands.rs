@@ -2,12 +2,12 @@
 
 use super::declarations::range;
 use super::{Emitted, Emitter};
-use crate::ir::{ComponentMask, DefId, InstrKind, RegAccess, RegDecl, Shape};
-use crate::passes::regs::folded_store;
-use crate::tgsi::{
+use crate::{
     Declaration, Dst, File, ImmediateType, Index, Indirect, Opcode, Register, Src, Swizzle,
     WriteMask,
 };
+use nir_ir::{ComponentMask, DefId, InstrKind, RegAccess, RegDecl, Shape};
+use nir_passes::regs::folded_store;
 
 /// The temporaries before allocation: arrays, then registers, then values.
 #[derive(Default)]

@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::declarations::range;
 use super::operands::{Address, channels, channels_of, offset, within};
 use super::{Emitted, Emitter, semantics};
-use crate::ir::{InstrId, Intrinsic, IntrinsicOp, IoSemantics, Stage, VarMode};
-use crate::tgsi::{
+use crate::{
     Declaration, Dst, File, Opcode, Register, Semantic, SemanticName, Src, Swizzle, WriteMask,
 };
+use nir_ir::{InstrId, Intrinsic, IntrinsicOp, IoSemantics, Stage, VarMode};
 
 /// An output's first register, and the channel at which the accessed value starts.
 struct Output {

@@ -1,8 +1,8 @@
 //! The `PROPERTY` lines, from the header.
 
 use super::Emitter;
-use crate::ir::{Header, Location, Stage, VarMode};
-use crate::tgsi::{PROPERTY_NAMES, Property, SemanticName, stage_name};
+use crate::{PROPERTY_NAMES, Property, SemanticName, stage_name};
+use nir_ir::{Header, Location, Stage, VarMode};
 
 const POSITION_SLOT: u32 = 0;
 /// `FRAG_RESULT_COLOR`, which goes to every colour buffer.

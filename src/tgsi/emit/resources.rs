@@ -4,8 +4,8 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::declarations::range;
 use super::{Emitted, Emitter};
-use crate::ir::{BaseType, Element, ImageKind, ImageType, SamplerDim, VarMode, Variable};
-use crate::tgsi::{Declaration, File, MemoryType, Register, Resource, ReturnType, TextureTarget};
+use crate::{Declaration, File, MemoryType, Register, Resource, ReturnType, TextureTarget};
+use nir_ir::{BaseType, Element, ImageKind, ImageType, SamplerDim, VarMode, Variable};
 
 pub(super) fn texture_target(dim: SamplerDim, array: bool, shadow: bool) -> Emitted<TextureTarget> {
     use TextureTarget::*;

@@ -1,9 +1,9 @@
 //! The TGSI semantic of each slot and system value.
 
 use super::{Emitted, Emitter};
-use crate::ir::{IntrinsicOp, Location, Stage, VarMode};
-use crate::tgsi::SemanticName::*;
-use crate::tgsi::{Semantic, SemanticName};
+use crate::SemanticName::*;
+use crate::{Semantic, SemanticName};
+use nir_ir::{IntrinsicOp, Location, Stage, VarMode};
 
 /// Slots by the name that they have without a prefix and a number.
 const VARYINGS: &[(&str, SemanticName)] = &[

@@ -3,10 +3,10 @@
 use super::operands::Address;
 use super::resources::texture_target;
 use super::{Emitted, Emitter};
-use crate::ir::{ImageType, InstrId, Tex, TexOp, TexSrcKind};
-use crate::tgsi::{
+use crate::{
     Declaration, File, ImmediateType, Opcode, Register, Src, Swizzle, TextureTarget, WriteMask,
 };
+use nir_ir::{ImageType, InstrId, Tex, TexOp, TexSrcKind};
 
 /// `packed` is how many components the two backend sources hold.
 fn opcode(op: &TexOp, sampler: ImageType, packed: u8) -> Emitted<Opcode> {

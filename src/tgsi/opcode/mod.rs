@@ -21,12 +21,12 @@ pub enum Type {
 }
 
 impl Type {
-    pub(crate) fn is_64_bit(self) -> bool {
+    pub fn is_64_bit(self) -> bool {
         matches!(self, Self::Double | Self::Int64 | Self::Uint64)
     }
 
     /// Whether `-` and `|…|` act on the sign bit of each channel.
-    pub(crate) fn has_float_modifiers(self) -> bool {
+    pub fn has_float_modifiers(self) -> bool {
         matches!(self, Self::Any | Self::Float)
     }
 }
@@ -80,7 +80,7 @@ impl Opcode {
     }
 
     /// Whether Mesa 25.0 no longer has it.
-    pub(crate) fn is_retired(self) -> bool {
+    pub fn is_retired(self) -> bool {
         use Opcode::*;
         matches!(self, ABS | SUB | CLAMP | DP2A | DPH | XPD | SCS | BREAKC | DFRACEXP)
     }

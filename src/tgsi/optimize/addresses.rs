@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::{Body, Fixed, FixedId, Op, Value, Var};
 use super::dataflow::Dataflow;
-use crate::tgsi::{File, Opcode, Register};
+use crate::{File, Opcode, Register};
 
 /// A slot of constants has 16 bytes.
 const SLOT_SHIFT: u32 = 4;

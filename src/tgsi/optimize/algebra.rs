@@ -5,8 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::body::{Op, Operand, Value};
 use super::simplify::Context;
-use crate::settings::tgsi::CompilerOption;
-use crate::tgsi::Opcode::{self, ADD, DIV, DP2, DP3, DP4, LRP, MAD, MOV, MUL};
+use crate::Opcode::{self, ADD, DIV, DP2, DP3, DP4, LRP, MAD, MOV, MUL};
+use nir_settings::tgsi::CompilerOption;
 
 /// How large a bias may grow when a scale is multiplied into it. A larger one could cancel
 /// against the scaled value and lose the digits that the original kept.

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::body::{Body, Var};
 use super::dataflow::Dataflow;
 use super::groups::{Groups, Members, PERMUTATIONS};
-use crate::tgsi::WriteMask;
+use crate::WriteMask;
 
 pub(super) struct Allocation {
     /// The register and the channel of each variable.

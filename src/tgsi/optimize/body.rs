@@ -8,7 +8,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::groups::Groups;
-use crate::tgsi::{File, Kind, Opcode, Register, Type};
+use crate::{File, Kind, Opcode, Register, Type};
 
 /// One channel of storage: a variable, or a cell of a fixed register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

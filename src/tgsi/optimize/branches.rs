@@ -9,8 +9,8 @@ use std::ops::Range;
 use super::body::{Body, Op, Value};
 use super::dataflow::Dataflow;
 use super::flatten::flatten;
-use crate::settings::tgsi::Target;
-use crate::tgsi::Opcode;
+use crate::Opcode;
+use nir_settings::tgsi::Target;
 
 /// How many moves may run on a path that overwrites them.
 const MAX_HOISTED: usize = 3;

@@ -14,7 +14,7 @@ use super::body::{Body, Def, Op, Operand, Value, Var};
 use super::dataflow::{Dataflow, Site};
 use super::groups::{Groups, PERMUTATIONS};
 use super::rename::Sets;
-use crate::tgsi::Opcode;
+use crate::Opcode;
 
 /// How many later copies have a say in the order of channels.
 const LOOKAHEAD: usize = 4;

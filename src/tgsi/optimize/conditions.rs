@@ -2,7 +2,7 @@
 
 use super::body::{Op, Operand};
 use super::simplify::Context;
-use crate::tgsi::Opcode::{self, *};
+use crate::Opcode::{self, *};
 
 const ONE: u32 = 1f32.to_bits();
 

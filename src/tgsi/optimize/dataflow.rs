@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 
 use super::Skipped;
 use super::body::{Body, Def, Op, Operand, Value, Var};
-use crate::tgsi::flow::Flow;
-use crate::tgsi::{File, Opcode};
+use crate::flow::Flow;
+use crate::{File, Opcode};
 
 /// How many blocks, on average for each op, the variables may be live in.
 const WORK_PER_OP: usize = 400;

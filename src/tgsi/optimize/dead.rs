@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::body::{Body, Def, Op, Operand, Value};
 use super::dataflow::{Dataflow, Site};
-use crate::tgsi::{Kind, Opcode};
+use crate::{Kind, Opcode};
 
 /// Returns whether it dropped anything.
 pub(super) fn remove_dead_lanes(body: &mut Body, dataflow: &Dataflow) -> bool {

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::body::{Body, Def, Op, Operand, Value, Var};
 use super::branches::Branch;
 use super::dataflow::Dataflow;
-use crate::settings::tgsi::Target;
-use crate::tgsi::{File, Opcode};
+use crate::{File, Opcode};
+use nir_settings::tgsi::Target;
 
 /// How many ops both arms may have together, besides as many moves. It is the limit that
 /// `nir_to_tgsi` flattens up to.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::body::{Body, Op, Operand, Value};
-use crate::tgsi::{Immediate, ImmediateType};
+use crate::{Immediate, ImmediateType};
 
 /// How many immediates are tried for each word of a set, and how many with room.
 const CANDIDATES: usize = 16;

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Skipped;
 use super::body::{Body, Def, Fixed, FixedId, Op, Operand, Value, Var};
 use super::groups::Groups;
-use crate::tgsi::{
+use crate::{
     Declaration, File, Instruction, Interpolation, Opcode, Program, Register, Src, Swizzle,
     WriteMask,
 };

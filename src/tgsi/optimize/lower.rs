@@ -4,10 +4,8 @@ use super::allocate::Allocation;
 use super::body::{Body, Op, Operand, Value};
 use super::immediates::Immediates;
 use super::lift::Arrays;
-use crate::settings::tgsi::Target;
-use crate::tgsi::{
-    Declaration, Dst, File, ImmediateType, Instruction, Program, Register, Src, Swizzle,
-};
+use crate::{Declaration, Dst, File, ImmediateType, Instruction, Program, Register, Src, Swizzle};
+use nir_settings::tgsi::Target;
 
 pub(super) fn lower(
     program: &mut Program,

@@ -25,14 +25,14 @@ mod simplify;
 mod vectorize;
 mod waste;
 
-pub(crate) use waste::{Remedy, Waste, find_waste};
+pub use waste::{Remedy, Waste, find_waste};
 
 use body::Body;
 use dataflow::Dataflow;
 use vectorize::Reach;
 
 use super::{Opcode, Program};
-use crate::settings::tgsi::Target;
+use nir_settings::tgsi::Target;
 
 /// Why a program was left as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

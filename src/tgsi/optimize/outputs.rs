@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::{Body, Op, Operand, Value, Var};
 use super::dataflow::Dataflow;
-use crate::tgsi::{File, Opcode};
+use crate::{File, Opcode};
 
 pub(super) fn write_outputs_directly(body: &mut Body, dataflow: &Dataflow) -> bool {
     let sees_outputs = |op: &Op| {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::body::{Body, Op, Value};
 use super::dataflow::{Dataflow, Readers};
 use super::simplify::can_absorb;
-use crate::tgsi::{Kind, Opcode};
+use crate::{Kind, Opcode};
 
 pub(super) fn scatter(body: &mut Body, dataflow: &Dataflow) -> bool {
     let readers = dataflow.readers(body);

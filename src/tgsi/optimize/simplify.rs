@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 use super::body::{Body, Def, Op, Operand, Value};
 use super::dataflow::{Dataflow, Readers, Site};
 use super::{algebra, conditions};
-use crate::settings::tgsi::Target;
-use crate::tgsi::{File, Kind, Opcode, Type};
+use crate::{File, Kind, Opcode, Type};
+use nir_settings::tgsi::Target;
 
 /// How many rules may follow each other on one op.
 const MAX_STEPS: usize = 6;

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::body::{Body, Op, Operand, Value, Var};
-use crate::settings::tgsi::Target;
-use crate::tgsi::{Kind, Opcode, Type};
+use crate::{Kind, Opcode, Type};
+use nir_settings::tgsi::Target;
 
 /// How far back an op looks.
 const WINDOW: usize = 64;

@@ -5,18 +5,18 @@ use rustc_hash::FxHashMap;
 use super::body::{Body, Op};
 use super::dataflow::{Dataflow, Readers};
 use super::lift::{Arrays, lift};
-use crate::tgsi::{Dst, File, Opcode, Program, Src};
+use crate::{Dst, File, Opcode, Program, Src};
 
 /// An instruction that the program can do without.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Waste {
-    pub(crate) at: usize,
-    pub(crate) remedy: Remedy,
+pub struct Waste {
+    pub at: usize,
+    pub remedy: Remedy,
 }
 
 /// What has to change when the instruction goes.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Remedy {
+pub enum Remedy {
     /// Nothing, as nothing reads its result.
     Unread,
     /// Nothing, as it moves channels onto themselves.
@@ -28,7 +28,7 @@ pub(crate) enum Remedy {
 }
 
 /// Each remedy holds by itself. There are none for a program that the optimizer would skip.
-pub(crate) fn find_waste(program: &Program) -> Vec<Waste> {
+pub fn find_waste(program: &Program) -> Vec<Waste> {
     let Ok(mut body) = lift(program, &Arrays::of(program)) else { return Vec::new() };
     let Ok(dataflow) = Dataflow::of(&mut body) else { return Vec::new() };
     let readers = dataflow.readers(&body);

@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use super::{Role, Word};
-use crate::diagnostic::Span;
-use crate::tgsi::CHANNEL_NAMES;
+use crate::CHANNEL_NAMES;
+use nir_ir::diagnostic::Span;
 
 /// What should have come next.
 #[derive(Clone, Copy, Debug)]

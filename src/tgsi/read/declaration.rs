@@ -2,8 +2,8 @@
 
 use super::cursor::{Expected, Parsed, parse_channels};
 use super::{Mention, Reader, Role, Statement, StatementKind, Use};
-use crate::diagnostic::Span;
-use crate::tgsi::{Declaration, File, MemoryType, Resource, ReturnType, Semantic, WriteMask};
+use crate::{Declaration, File, MemoryType, Resource, ReturnType, Semantic, WriteMask};
+use nir_ir::diagnostic::Span;
 
 impl Reader<'_> {
     pub(super) fn declaration(&mut self, statement: &mut Statement) -> Parsed {

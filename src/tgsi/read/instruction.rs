@@ -4,22 +4,23 @@ use strum::VariantArray;
 
 use super::cursor::{Expected, Parsed};
 use super::{Mention, Reader, Role, Statement, StatementKind, Use};
-use crate::diagnostic::{Severity, Span, closest};
-use crate::ir::Origin;
-use crate::tgsi::{Dst, File, Index, Indirect, Instruction, Opcode, Register, Src, Swizzle};
+use crate::{Dst, File, Index, Indirect, Instruction, Opcode, Register, Src, Swizzle};
+use nir_ir::Origin;
+use nir_ir::diagnostic::{Severity, Span, closest};
 
 /// What Mesa's tokens can hold: two destinations, five sources and four offsets.
 const MAX_OPERANDS: usize = 11;
 
 /// An opcode's word in upper case, taken apart.
-pub(crate) struct Spelling<'a> {
-    pub(crate) name: &'a str,
+#[derive(Debug)]
+pub struct Spelling<'a> {
+    pub name: &'a str,
     saturate: bool,
     precise: bool,
 }
 
 impl<'a> Spelling<'a> {
-    pub(crate) fn of(word: &'a str) -> Self {
+    pub fn of(word: &'a str) -> Self {
         let without_precise = word.strip_suffix("_PRECISE");
         let without_saturate = without_precise.unwrap_or(word).strip_suffix("_SAT");
         let name = without_saturate.or(without_precise).unwrap_or(word);
@@ -27,7 +28,7 @@ impl<'a> Spelling<'a> {
     }
 
     /// The opcode that an unknown name was probably meant to be.
-    pub(crate) fn suggestion(&self) -> Option<&'static str> {
+    pub fn suggestion(&self) -> Option<&'static str> {
         closest(
             self.name,
             Opcode::VARIANTS

@@ -9,15 +9,15 @@ mod declaration;
 mod instruction;
 mod source;
 
-pub(crate) use instruction::Spelling;
+pub use instruction::Spelling;
 pub use source::Source;
-pub(crate) use source::{Mention, Role, Statement, StatementKind, Use, Word};
+pub use source::{Mention, Role, Statement, StatementKind, Use, Word};
 
 use super::{Immediate, ImmediateType, PROPERTY_NAMES, Property, STAGE_NAMES, check};
-use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::limits;
-use crate::log::Masked;
 use cursor::{Cursor, Expected, Parsed};
+use nir_ir::diagnostic::{Diagnostic, Severity, Span};
+use nir_ir::limits;
+use nir_text::log::Masked;
 
 /// Reads and checks one program, or a fragment of one.
 pub fn read(text: &str) -> Source {
@@ -25,7 +25,7 @@ pub fn read(text: &str) -> Source {
 }
 
 /// Reads a region of a log.
-pub(crate) fn read_masked(masked: &Masked) -> Source {
+pub fn read_masked(masked: &Masked) -> Source {
     let diagnostics = masked.ignored.iter().cloned().map(unknown_text).collect();
     read_into(Source { has_gaps: masked.is_elided, diagnostics, ..Source::default() }, &masked.text)
 }

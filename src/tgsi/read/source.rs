@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::diagnostic::{Diagnostic, Span};
-use crate::tgsi::flow::Flow;
-use crate::tgsi::{Declaration, File, Program, WriteMask};
+use crate::flow::Flow;
+use crate::{Declaration, File, Program, WriteMask};
+use nir_ir::diagnostic::{Diagnostic, Span};
 
 /// What [`read`](super::read) makes of a text.
 #[derive(Debug, Default)]
@@ -15,22 +15,22 @@ pub struct Source {
     pub program: Program,
     /// In the order of the text.
     pub diagnostics: Vec<Diagnostic>,
-    pub(crate) statements: Vec<Statement>,
+    pub statements: Vec<Statement>,
     /// The statement of each instruction.
-    pub(crate) instructions: Vec<usize>,
-    pub(crate) words: Vec<Word>,
+    pub instructions: Vec<usize>,
+    pub words: Vec<Word>,
     /// In the order of their ends, so an address register comes before the register that it indexes.
-    pub(crate) mentions: Vec<Mention>,
+    pub mentions: Vec<Mention>,
     /// The mention that declares each range, by its file, its buffer and its first index.
-    pub(crate) declared: BTreeMap<(File, i32, i32), usize>,
-    pub(crate) flow: Flow,
+    pub declared: BTreeMap<(File, i32, i32), usize>,
+    pub flow: Flow,
     /// Whether something was left out with `...` or a `printf` hole.
     pub(crate) has_gaps: bool,
 }
 
 impl Source {
     /// Whether it is only a part of a program, so that what is missing is no error.
-    pub(crate) fn is_fragment(&self) -> bool {
+    pub fn is_fragment(&self) -> bool {
         let declares =
             |statement: &Statement| matches!(statement.kind, StatementKind::Declaration(_));
         self.program.stage.is_none() || self.has_gaps || !self.statements.iter().any(declares)
@@ -43,12 +43,12 @@ impl Source {
         self.statements.push(statement);
     }
 
-    pub(crate) fn instruction_statement(&self, at: usize) -> &Statement {
+    pub fn instruction_statement(&self, at: usize) -> &Statement {
         &self.statements[self.instructions[at]]
     }
 
     /// The mention in the `DCL` or `IMM` line that covers a register.
-    pub(crate) fn declaring(&self, mention: &Mention) -> Option<&Mention> {
+    pub fn declaring(&self, mention: &Mention) -> Option<&Mention> {
         let (file, buffer) = (mention.file, mention.buffer?);
         let last_from = |index| {
             let (_, &at) = self
@@ -63,7 +63,7 @@ impl Source {
     }
 
     /// The instruction in which a mention is read, and the channels that it reads.
-    pub(crate) fn channels_read(&self, mention: &Mention) -> Option<(usize, WriteMask)> {
+    pub fn channels_read(&self, mention: &Mention) -> Option<(usize, WriteMask)> {
         let StatementKind::Instruction(at) = self.statements[mention.statement].kind else {
             return None;
         };
@@ -75,7 +75,7 @@ impl Source {
     }
 
     /// The `DCL` line that covers a register.
-    pub(crate) fn declaration_of(&self, mention: &Mention) -> Option<&Declaration> {
+    pub fn declaration_of(&self, mention: &Mention) -> Option<&Declaration> {
         match self.statements[self.declaring(mention)?.statement].kind {
             StatementKind::Declaration(Some(at)) => Some(&self.program.declarations[at]),
             _ => None,
@@ -84,17 +84,17 @@ impl Source {
 }
 
 #[derive(Debug)]
-pub(crate) struct Statement {
-    pub(crate) kind: StatementKind,
-    pub(crate) span: Span,
-    pub(crate) line: u32,
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+    pub line: u32,
     /// The keyword, or the opcode with its suffixes.
-    pub(crate) head: Span,
+    pub head: Span,
     /// An instruction's destinations, sources and offsets, or an immediate's values.
-    pub(crate) operands: SmallVec<[Span; 4]>,
-    pub(crate) words: Range<usize>,
+    pub operands: SmallVec<[Span; 4]>,
+    pub words: Range<usize>,
     /// Whether only its start could be read.
-    pub(crate) is_broken: bool,
+    pub is_broken: bool,
 }
 
 impl Statement {
@@ -113,7 +113,7 @@ impl Statement {
 
 /// What a statement is, with its position in the program's list of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum StatementKind {
+pub enum StatementKind {
     Stage,
     Property,
     /// It has no position if it breaks before the end of its range.
@@ -125,13 +125,13 @@ pub(crate) enum StatementKind {
 
 /// A word, a number or a sign.
 #[derive(Clone, Debug)]
-pub(crate) struct Word {
-    pub(crate) span: Span,
-    pub(crate) role: Role,
+pub struct Word {
+    pub span: Span,
+    pub role: Role,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub enum Role {
     Keyword,
     Opcode,
     File,
@@ -146,20 +146,20 @@ pub(crate) enum Role {
 
 /// A register, or a range of them, in the text.
 #[derive(Clone, Debug)]
-pub(crate) struct Mention {
+pub struct Mention {
     /// From the file's name to the last bracket.
-    pub(crate) span: Span,
+    pub span: Span,
     /// The first index, or an empty span if none is written.
-    pub(crate) number: Span,
-    pub(crate) file: File,
+    pub number: Span,
+    pub file: File,
     /// The constant buffer: 0 where there is none, and `None` if it is chosen at run time.
-    pub(crate) buffer: Option<i32>,
-    pub(crate) first: i32,
-    pub(crate) last: i32,
+    pub buffer: Option<i32>,
+    pub first: i32,
+    pub last: i32,
     /// Whether an address is added to `first`.
-    pub(crate) is_indirect: bool,
-    pub(crate) usage: Use,
-    pub(crate) statement: usize,
+    pub is_indirect: bool,
+    pub usage: Use,
+    pub statement: usize,
 }
 
 impl Mention {
@@ -178,12 +178,12 @@ impl Mention {
     }
 
     /// Whether its last bracket alone says which register it is.
-    pub(crate) fn is_exact(&self) -> bool {
+    pub fn is_exact(&self) -> bool {
         self.buffer.is_some() && !self.is_indirect
     }
 
     /// Whether the two can name the same register by their text.
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+    pub fn overlaps(&self, other: &Self) -> bool {
         (self.file, self.buffer) == (other.file, other.buffer)
             && self.first <= other.last
             && other.first <= self.last
@@ -192,7 +192,7 @@ impl Mention {
 
 /// What a statement does with a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Use {
+pub enum Use {
     Declare,
     /// As its nth destination.
     Write(usize),

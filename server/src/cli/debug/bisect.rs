@@ -1,7 +1,7 @@
 //! `bisect`: the first pass of a log that changed the results.
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::debug::bisect;
+use nir_debug::bisect;
+use nir_ir::cancel::Cancel;
 
 use super::{FileArgs, LogFile};
 use crate::cli::{Outcome, Status};

@@ -1,8 +1,8 @@
 //! `cfg`: the control-flow graph as DOT or SVG.
 
 use anyhow::Context;
-use mesa_nir::analysis::Divergence;
-use mesa_nir::ide::debug::Graph;
+use nir_analysis::Divergence;
+use nir_debug::Graph;
 
 use super::FileArgs;
 use crate::cli::nir::Nir;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::debug::{LogDiff, ReadDump, diff, diff_logs};
+use nir_debug::{LogDiff, ReadDump, diff, diff_logs};
+use nir_ir::cancel::Cancel;
 
 use super::{FileArgs, LogFile};
 use crate::cli::input::UnusableShader;

@@ -1,7 +1,7 @@
 //! `history`: the passes that made, changed and removed a value.
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::debug::history;
+use nir_debug::history;
+use nir_ir::cancel::Cancel;
 
 use super::{LogFile, ValueArgs};
 use crate::cli::nir::Nir;

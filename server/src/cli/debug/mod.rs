@@ -12,8 +12,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-use mesa_nir::ide::debug::{Log, LogDump};
-use mesa_nir::log::Language;
+use nir_debug::{Log, LogDump};
+use nir_text::log::Language;
 use serde::Serialize;
 
 use super::input::{Dump, Input, Options};

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use itertools::Itertools;
-use mesa_nir::ide::debug::{LaneValues, false_uniforms, is_marked_uniform, lane_values};
-use mesa_nir::ir::Origin;
-use mesa_nir::limits;
-use mesa_nir::log::Language;
-use mesa_nir::run::{self, Executable, Given, Inputs, MAX_LANES, Reason, Refusal, Row};
-use mesa_nir::tgsi;
+use nir_debug::{LaneValues, false_uniforms, is_marked_uniform, lane_values};
+use nir_ir::Origin;
+use nir_ir::limits;
+use nir_run::{Executable, Given, Inputs, MAX_LANES, Reason, Refusal, Row};
+use nir_text::log::Language;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -68,10 +67,10 @@ pub(super) fn run(args: &Args) -> Outcome {
     let dump = Dump::from(file.pick(args.source.options.shader)?);
     let wave_size = file.input.settings.amd.wave_size.map(|size| u32::from(size) as u8);
     let wave_size = wave_size.unwrap_or(MAX_LANES).max(args.lanes);
-    let options = run::Options {
+    let options = nir_run::Options {
         wave_size,
         max_steps: args.max_steps,
-        ..run::Options::with_lanes(args.lanes)
+        ..nir_run::Options::with_lanes(args.lanes)
     };
     let (report, has_false_mark) = match dump.region.language {
         Language::Nir => run_nir(args, &Nir::read(&file.input, dump), &options)?,
@@ -81,7 +80,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     Ok(Status::found_if(has_false_mark))
 }
 
-fn run_nir(args: &Args, nir: &Nir, options: &run::Options) -> anyhow::Result<(Report, bool)> {
+fn run_nir(args: &Args, nir: &Nir, options: &nir_run::Options) -> anyhow::Result<(Report, bool)> {
     let obstacles = nir.view.obstacles();
     nir.report(&obstacles);
     ensure!(obstacles.is_empty(), UnusableShader(format!("dump {} has errors", nir.dump.number)));
@@ -108,10 +107,10 @@ fn run_tgsi(
     args: &Args,
     file: &str,
     dump: &Dump,
-    options: &run::Options,
+    options: &nir_run::Options,
 ) -> anyhow::Result<Report> {
     ensure!(args.value.is_empty(), "--value needs NIR, and dump {} is TGSI", dump.number);
-    let mut source = tgsi::read(&dump.text);
+    let mut source = nir_tgsi::read(&dump.text);
     source.diagnostics.retain(|diagnostic| diagnostic.is_error());
     output::aside(&report::render(&report::findings(file, dump, &source.diagnostics)));
     ensure!(
@@ -127,7 +126,7 @@ fn run_tgsi(
 fn execute(
     args: &Args,
     executable: &Executable,
-    options: &run::Options,
+    options: &nir_run::Options,
     lines: Lines,
 ) -> anyhow::Result<(Report, Inputs)> {
     let from_file = args.inputs.as_deref().map(read_inputs).transpose()?.unwrap_or_default();

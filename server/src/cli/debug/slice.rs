@@ -1,7 +1,7 @@
 //! `slice`: the part of a shader that computes one value.
 
-use mesa_nir::ide::debug::{instruction_count, slice};
-use mesa_nir::text::print;
+use nir_debug::{instruction_count, slice};
+use nir_text::print;
 use serde_json::json;
 
 use super::ValueArgs;

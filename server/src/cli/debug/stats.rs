@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mesa_nir::ide::debug::{DumpLabel, Grouping, SizeChart, Stats};
-use mesa_nir::log::Language;
-use mesa_nir::text::read::read_dump;
-use mesa_nir::tgsi;
+use nir_debug::{DumpLabel, Grouping, SizeChart, Stats};
+use nir_text::log::Language;
+use nir_text::read::read_dump;
 use serde::Serialize;
 use serde_json::json;
 
@@ -74,7 +73,7 @@ fn measure(input: &Input, dump: Dump) -> (Row, Dump) {
         Language::Nir => {
             Stats::of_nir(&read_dump(&dump.text, None, None).shader, &input.settings.divergence)
         }
-        Language::Tgsi => Stats::of_tgsi(&tgsi::read(&dump.text).program),
+        Language::Tgsi => Stats::of_tgsi(&nir_tgsi::read(&dump.text).program),
     };
     (
         Row {

@@ -5,13 +5,13 @@ use std::fmt::Write;
 
 use clap::builder::{PossibleValue, TypedValueParser};
 use itertools::Itertools;
-use mesa_nir::passes::{self, Invocation, Param, Pass};
+use nir_passes::{Invocation, Param, Pass};
 use serde_json::{Value, json};
 
 use crate::cli::output::{BOLD, DIM, paint};
 
 fn sorted() -> impl Iterator<Item = &'static Pass> {
-    passes::all().sorted_by_key(|pass| pass.name)
+    nir_passes::all().sorted_by_key(|pass| pass.name)
 }
 
 pub(super) fn text() -> String {

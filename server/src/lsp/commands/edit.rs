@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use mesa_nir::cancel::Cancel;
-use mesa_nir::ide::{File, Refusal, TextEdit};
-use mesa_nir::passes::Invocation;
+use nir_ide::{File, Refusal, TextEdit};
+use nir_ir::cancel::Cancel;
+use nir_passes::Invocation;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, MessageType};

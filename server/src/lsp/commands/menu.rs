@@ -1,7 +1,6 @@
 //! The commands that are offered in a dump, as code actions.
 
-use mesa_nir::ide::{Direction, Dump, PreviewKind};
-use mesa_nir::passes;
+use nir_ide::{Direction, Dump, PreviewKind};
 use tower_lsp::lsp_types::Position;
 
 use super::Command;
@@ -41,7 +40,7 @@ pub(crate) fn menu(
             menu.push(("Open dump from log…".into(), Command::OpenDump(place())));
         }
     } else {
-        let passes = passes::all().filter(|pass| !pass.links_stages());
+        let passes = nir_passes::all().filter(|pass| !pass.links_stages());
         menu.extend(passes.map(|pass| preview(PreviewKind::Pass { pass: pass.name.into() })));
     }
     menu

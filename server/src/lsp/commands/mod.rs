@@ -13,7 +13,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{self, CodeActionKind, ExecuteCommandParams, MessageType};
 
 pub(super) use menu::menu;
-use mesa_nir::ide::{Direction, PreviewKind};
+use nir_ide::{Direction, PreviewKind};
 
 use super::extension::{ApplyPassParams, OpenPreviewParams, Place};
 use super::session::Session;

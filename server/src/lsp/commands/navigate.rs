@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use mesa_nir::ide::Direction;
-use mesa_nir::log::Region;
+use nir_ide::Direction;
+use nir_text::log::Region;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ShowDocument;
 use tower_lsp::lsp_types::{Range, ShowDocumentParams, Url};

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use mesa_nir::passes;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ShowMessageRequest;
 use tower_lsp::lsp_types::{MessageActionItem, MessageType, ShowMessageRequestParams};
@@ -41,7 +40,7 @@ pub(super) async fn one_of<T>(
 }
 
 pub(super) async fn pass(session: &Session, title: &str) -> Result<Option<String>> {
-    let passes = passes::all().filter(|pass| !pass.links_stages()).collect();
+    let passes = nir_passes::all().filter(|pass| !pass.links_stages()).collect();
     let chosen =
         one_of(session, title, passes, |pass| (pass.name.into(), Some(pass.summary.into())));
     Ok(chosen.await?.map(|pass| pass.name.to_owned()))

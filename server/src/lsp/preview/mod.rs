@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
-use mesa_nir::diagnostic::Diagnostic;
-use mesa_nir::ide::{self, PreviewKind, Refusal};
-use mesa_nir::passes::Invocation;
+use nir_ide::{PreviewKind, Refusal};
+use nir_ir::diagnostic::Diagnostic;
+use nir_passes::Invocation;
 use tokio::task::JoinHandle;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Url, VersionedTextDocumentIdentifier};
@@ -49,7 +49,7 @@ impl LivePreview {
     }
 }
 
-type Outcome = std::result::Result<ide::Preview, Refusal>;
+type Outcome = std::result::Result<nir_ide::Preview, Refusal>;
 
 impl Preview {
     fn empty(id: u32, view: PreviewKind, source: &Snapshot) -> Self {
@@ -73,7 +73,7 @@ impl Preview {
         let had_result = self.stale || self.problem.is_none() && !self.text.is_empty();
         self.source.version = version;
         match outcome {
-            Ok(ide::Preview { text, summary, original, line_map }) => {
+            Ok(nir_ide::Preview { text, summary, original, line_map }) => {
                 (self.text, self.original, self.line_map) = (text, original, line_map);
                 (self.summary, self.stale, self.problem) = (inert(summary), false, None);
                 Vec::new()

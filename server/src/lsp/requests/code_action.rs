@@ -1,7 +1,7 @@
 //! `textDocument/codeAction`: quick fixes, and every command that applies to the dump
 
-use mesa_nir::diagnostic::Diagnostic as Found;
-use mesa_nir::ide::{Action, Dump};
+use nir_ide::{Action, Dump};
+use nir_ir::diagnostic::Diagnostic as Found;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

@@ -1,6 +1,6 @@
 //! `textDocument/codeLens` and `codeLens/resolve`
 
-use mesa_nir::ide::{Lens, PreviewKind};
+use nir_ide::{Lens, PreviewKind};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

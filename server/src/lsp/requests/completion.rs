@@ -1,6 +1,6 @@
 //! `textDocument/completion`
 
-use mesa_nir::ide::{self, Completion, CompletionKind};
+use nir_ide::{Completion, CompletionKind};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
@@ -16,7 +16,7 @@ pub(crate) async fn handle(
         let offset = snapshot.offset(at.position);
         let (start, found) = if snapshot.uri.path().ends_with(config::FILE_NAME) {
             let text = snapshot.file.text();
-            (0, ide::complete_pass(&text.byte_slice(..offset).to_string()))
+            (0, nir_ide::complete_pass(&text.byte_slice(..offset).to_string()))
         } else {
             let dump = snapshot.file.dump_at(offset)?;
             (dump.start(), dump.features().completions(offset - dump.start()))
@@ -31,8 +31,10 @@ pub(crate) async fn handle(
 
 fn convert(snapshot: &Snapshot, start: usize, rank: usize, item: Completion) -> CompletionItem {
     let range = snapshot.range(start + item.replaces.start..start + item.replaces.end);
-    let markup =
-        |text: ide::Markdown| MarkupContent { kind: MarkupKind::Markdown, value: text.to_string() };
+    let markup = |text: nir_ide::Markdown| MarkupContent {
+        kind: MarkupKind::Markdown,
+        value: text.to_string(),
+    };
     CompletionItem {
         kind: Some(match item.kind {
             CompletionKind::Opcode => CompletionItemKind::FUNCTION,

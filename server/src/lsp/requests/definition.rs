@@ -1,7 +1,7 @@
 //! `textDocument/definition` and `textDocument/declaration`
 
 use itertools::Itertools;
-use mesa_nir::ide::Access;
+use nir_ide::Access;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

@@ -1,6 +1,6 @@
 //! `textDocument/documentSymbol`
 
-use mesa_nir::ide::{self, Symbol};
+use nir_ide::Symbol;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
@@ -25,13 +25,13 @@ fn convert(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
         name: if symbol.name.trim().is_empty() { "(no name)".into() } else { inert(symbol.name) },
         detail: symbol.detail.map(inert),
         kind: match symbol.kind {
-            ide::SymbolKind::Shader => SymbolKind::MODULE,
-            ide::SymbolKind::Pass => SymbolKind::EVENT,
-            ide::SymbolKind::Function => SymbolKind::FUNCTION,
-            ide::SymbolKind::Variable => SymbolKind::VARIABLE,
-            ide::SymbolKind::Constant => SymbolKind::CONSTANT,
-            ide::SymbolKind::Branch => SymbolKind::BOOLEAN,
-            ide::SymbolKind::Loop => SymbolKind::OPERATOR,
+            nir_ide::SymbolKind::Shader => SymbolKind::MODULE,
+            nir_ide::SymbolKind::Pass => SymbolKind::EVENT,
+            nir_ide::SymbolKind::Function => SymbolKind::FUNCTION,
+            nir_ide::SymbolKind::Variable => SymbolKind::VARIABLE,
+            nir_ide::SymbolKind::Constant => SymbolKind::CONSTANT,
+            nir_ide::SymbolKind::Branch => SymbolKind::BOOLEAN,
+            nir_ide::SymbolKind::Loop => SymbolKind::OPERATOR,
         },
         tags: None,
         deprecated: None,

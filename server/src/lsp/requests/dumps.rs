@@ -4,9 +4,9 @@ use std::io;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use mesa_nir::ide::File;
-use mesa_nir::ide::debug::Grouping;
-use mesa_nir::log::{Language, Region};
+use nir_debug::Grouping;
+use nir_ide::File;
+use nir_text::log::{Language, Region};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::Url;

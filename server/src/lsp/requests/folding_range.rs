@@ -1,6 +1,6 @@
 //! `textDocument/foldingRange`
 
-use mesa_nir::ide::Fold;
+use nir_ide::Fold;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

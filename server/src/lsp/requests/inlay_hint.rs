@@ -1,6 +1,6 @@
 //! `textDocument/inlayHint`
 
-use mesa_nir::ide::{Dump, Hint};
+use nir_ide::{Dump, Hint};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

@@ -1,7 +1,7 @@
 //! `nir/passes`
 
 use itertools::Itertools;
-use mesa_nir::passes::{self, Param, Pass};
+use nir_passes::{Param, Pass};
 use serde_json::{Value, json};
 
 pub(crate) fn list() -> Value {
@@ -14,5 +14,5 @@ pub(crate) fn list() -> Value {
             "params": pass.params.iter().map(param).collect_vec(),
         })
     };
-    passes::all().map(pass).collect()
+    nir_passes::all().map(pass).collect()
 }

@@ -1,6 +1,6 @@
 //! `textDocument/references` and `textDocument/documentHighlight`
 
-use mesa_nir::ide::{Access, Reference};
+use nir_ide::{Access, Reference};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

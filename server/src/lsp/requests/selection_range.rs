@@ -1,6 +1,6 @@
 //! `textDocument/selectionRange`
 
-use mesa_nir::ide::Symbol;
+use nir_ide::Symbol;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

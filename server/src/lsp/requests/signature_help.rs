@@ -1,6 +1,6 @@
 //! `textDocument/signatureHelp`
 
-use mesa_nir::diagnostic::Span;
+use nir_ir::diagnostic::Span;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 

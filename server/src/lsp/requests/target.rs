@@ -1,7 +1,7 @@
 //! `nir/target`
 
 use itertools::Itertools;
-use mesa_nir::ide::{Choice, Target};
+use nir_ide::{Choice, Target};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::Result;
 

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::replacement::{Value, Values, holds};
 use super::rule::{Expr, ExprKind, Rule, Uses};
-use crate::ir::{AluOp, Body, DefId, InstrId, Src, Swizzle};
+use nir_ir::{AluOp, Body, DefId, InstrId, Src, Swizzle};
 
 /// `:summed` gives up on more uses than this, which keeps matching linear.
 const MOST_SUMS: usize = 16;

@@ -31,9 +31,9 @@ mod tests;
 
 use smallvec::SmallVec;
 
-use crate::ir::{AluOp, Body, Builder, InstrId, Shader};
-use crate::passes::opt::propagate;
+use crate::opt::propagate;
 use matcher::Match;
+use nir_ir::{AluOp, Body, Builder, InstrId, Shader};
 use replacement::Replacement;
 use rule::Rule;
 

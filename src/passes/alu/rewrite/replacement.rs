@@ -6,8 +6,8 @@
 use smallvec::SmallVec;
 
 use super::rule::{Expr, ExprKind, Rule};
-use crate::ir::eval::evaluate;
-use crate::ir::{AluOp, Body, Builder, Constant, DefId, Scalar, Shape, Src, Swizzle};
+use nir_ir::eval::evaluate;
+use nir_ir::{AluOp, Body, Builder, Constant, DefId, Scalar, Shape, Src, Swizzle};
 
 /// What a variable or a built expression stands for.
 #[derive(Clone, Debug)]
@@ -84,7 +84,7 @@ impl Scope<'_> {
         let open = self.unsized_src_size(op, srcs);
         let open =
             open.unwrap_or(if info.result.ty.bit_size.is_none() { wanted.bit_size } else { 32 });
-        let shape = |operand: &crate::ir::op::AluOperand| {
+        let shape = |operand: &nir_ir::op::AluOperand| {
             let width = operand.num_components.unwrap_or(wanted.num_components);
             Shape::new(width, operand.ty.bit_size.unwrap_or(open))
         };

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 
 use super::OptionSet;
-use crate::ir::{AluOp, Scalar, Swizzle};
+use nir_ir::{AluOp, Scalar, Swizzle};
 
 pub(super) struct Rule {
     pub needs: OptionSet,

@@ -4,8 +4,8 @@ use smallvec::smallvec;
 
 use super::replacement::{Replacement, Scope, Value, Values, holds};
 use super::rule::{Expr, ExprKind, Rule};
-use crate::ir::{AluOp, BaseType, Body, Builder, Cursor, Origin, Scalar, Shape};
-use crate::passes::alu::{algebraic, frexp, int64};
+use crate::alu::{algebraic, frexp, int64};
+use nir_ir::{AluOp, BaseType, Body, Builder, Cursor, Origin, Scalar, Shape};
 
 const TRIALS: usize = 120;
 

@@ -6,7 +6,7 @@ use std::iter::successors;
 use cranelift_entity::SecondaryMap;
 
 use super::ranges::{Ranges, Span};
-use crate::ir::{Body, DefId, InstrId, InstrKind};
+use nir_ir::{Body, DefId, InstrId, InstrKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Member {

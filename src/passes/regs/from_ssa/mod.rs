@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use self::coalesce::{Group, Groups, Member};
 use super::uses::load_before_uses;
-use crate::ir::{BlockId, Body, Builder, Cursor, DefId, InstrId, Origin, RegDecl, Shader};
-use crate::passes::{Action, Pass};
+use crate::{Action, Pass};
+use nir_ir::{BlockId, Body, Builder, Cursor, DefId, InstrId, Origin, RegDecl, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_convert_from_ssa",
@@ -23,7 +23,7 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Shader(|shader, _| Ok(convert_from_ssa(shader))),
 };
 
-pub(crate) fn convert_from_ssa(shader: &mut Shader) -> bool {
+pub fn convert_from_ssa(shader: &mut Shader) -> bool {
     shader.transform(|body| {
         let phis: Vec<InstrId> = body.blocks().flat_map(|block| body.phis(block)).collect();
         if !phis.is_empty() {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{BlockId, Body, Cfg, DefId, InstrId, Use};
+use nir_ir::{BlockId, Body, Cfg, DefId, InstrId, Use};
 
 pub(super) type Span = Range<u32>;
 

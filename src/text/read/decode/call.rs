@@ -5,10 +5,10 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{Decoded, Decoder, is_remark};
-use crate::ir::{Call, CallKind, InstrKind};
-use crate::text::read::releases::{since, until};
-use crate::text::read::statement::{LineSpan, Name, Operand, Operation};
-use crate::text::read::syntax::{LineToken, TokenKind};
+use crate::read::releases::{since, until};
+use crate::read::statement::{LineSpan, Name, Operand, Operation};
+use crate::read::syntax::{LineToken, TokenKind};
+use nir_ir::{Call, CallKind, InstrKind};
 
 /// It stands before the variable that takes the result, which is the last.
 pub(super) const RETURNING: &str = "returning ";

@@ -1,9 +1,9 @@
 //! The values of constants. Mesa prints several readings, of which the first is exact.
 
-use crate::ir::{Constant, Scalar};
+use nir_ir::{Constant, Scalar};
 
 /// One number: hex for its bits, else a float, an integer or a boolean.
-pub(in crate::text::read) fn scalar(text: &str, bit_size: u8) -> Option<Scalar> {
+pub(in crate::read) fn scalar(text: &str, bit_size: u8) -> Option<Scalar> {
     if let Some(hex) = text.strip_prefix("0x") {
         // Before 21.3, 64-bit values are padded with spaces.
         return u64::from_str_radix(hex.trim_start(), 16)
@@ -18,12 +18,12 @@ pub(in crate::text::read) fn scalar(text: &str, bit_size: u8) -> Option<Scalar> 
 }
 
 /// The components of a group such as `(0x40200000 /* 2.500000 */, 0x0)` or `(0x1c = 28)`.
-pub(in crate::text::read) fn group(text: &str, bit_size: u8) -> Option<Constant> {
+pub(in crate::read) fn group(text: &str, bit_size: u8) -> Option<Constant> {
     let components = text.trim_start_matches('(').split(')').next()?.split(',');
     components.map(|readings| scalar(readings.split(['=', '/']).next()?.trim(), bit_size)).collect()
 }
 
 /// The bit size of a constant whose size is not written.
-pub(in crate::text::read) fn likely_bit_size(text: &str) -> u8 {
+pub(in crate::read) fn likely_bit_size(text: &str) -> u8 {
     if text.contains("true") || text.contains("false") { 1 } else { 32 }
 }

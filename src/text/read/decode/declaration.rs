@@ -7,12 +7,12 @@ use smol_str::SmolStr;
 use super::call::RETURNING;
 use super::operand::shape_of;
 use super::{Decoded, Decoder, fault, single_spaced};
-use crate::diagnostic::Diagnostic;
-use crate::ir::{Function, HeaderField, Mark, Origin, Param, RegDecl, Shape};
-use crate::limits;
-use crate::text::read::releases::{self, between, since, until};
-use crate::text::read::statement::Meaning;
-use crate::text::read::syntax::{LineKind, TokenKind};
+use crate::read::releases::{self, between, since, until};
+use crate::read::statement::Meaning;
+use crate::read::syntax::{LineKind, TokenKind};
+use nir_ir::diagnostic::Diagnostic;
+use nir_ir::limits;
+use nir_ir::{Function, HeaderField, Mark, Origin, Param, RegDecl, Shape};
 
 /// More would be no parameter list, and would take memory that the text does not.
 const MOST_PARAMS: usize = 4096;

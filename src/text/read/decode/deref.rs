@@ -2,10 +2,10 @@
 
 use super::variable::{PRECISIONS, check_nesting};
 use super::{Decoded, Decoder, fault, names};
-use crate::ir::{Deref, DerefKind, GlslType, InstrKind, VarMode};
-use crate::text::read::releases::since;
-use crate::text::read::statement::{Action, Operand, Operation};
-use crate::text::read::syntax::TokenKind;
+use crate::read::releases::since;
+use crate::read::statement::{Action, Operand, Operation};
+use crate::read::syntax::TokenKind;
+use nir_ir::{Deref, DerefKind, GlslType, InstrKind, VarMode};
 
 impl<'a> Decoder<'a> {
     pub(super) fn deref(&mut self) -> Decoded<Operation> {

@@ -3,9 +3,9 @@
 use smol_str::SmolStr;
 
 use super::{Decoded, Decoder, fault, single_spaced};
-use crate::text::read::releases::{since, until};
-use crate::text::read::statement::{Meaning, number_of};
-use crate::text::read::syntax::TokenKind;
+use crate::read::releases::{since, until};
+use crate::read::statement::{Meaning, number_of};
+use crate::read::syntax::TokenKind;
 
 impl Decoder<'_> {
     pub(super) fn block_header(&mut self) -> Meaning {

@@ -7,11 +7,11 @@ use smol_str::{SmolStr, ToSmolStr};
 
 use super::variable::location;
 use super::{names, single_spaced};
-use crate::ir::{
+use crate::read::releases::{Releases, since, until};
+use nir_ir::{
     AluType, BaseType, ComponentMask, Index, IndexValue, Indices, Interpolation, IntrinsicOp,
     IoSemantics, Release,
 };
-use crate::text::read::releases::{Releases, since, until};
 
 pub(super) fn decode(
     op: Option<IntrinsicOp>,
@@ -47,7 +47,7 @@ fn raw_keys(op: Option<IntrinsicOp>, entries: &[&str]) -> &'static [&'static str
 }
 
 /// An entry's key in the opcode table, and its value.
-pub(in crate::text::read) fn split(entry: &str, op: Option<IntrinsicOp>) -> (SmolStr, &str) {
+pub(in crate::read) fn split(entry: &str, op: Option<IntrinsicOp>) -> (SmolStr, &str) {
     let keyless = [("xfb(", "io_xfb"), ("xfb2(", "io_xfb2"), ("coopmat<", "cmat_desc")];
     if let Some((_, key)) = keyless.iter().find(|(start, _)| entry.starts_with(start)) {
         return (SmolStr::new_static(key), entry);

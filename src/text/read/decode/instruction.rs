@@ -5,13 +5,13 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Decoded, Decoder, constant, fault, names, single_spaced};
-use crate::ir::{
+use crate::dialect::is_float_control;
+use crate::read::releases::{since, until};
+use crate::read::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
+use crate::read::syntax::TokenKind;
+use nir_ir::{
     Alu, Def, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind, ParallelCopy, Shape,
 };
-use crate::text::dialect::is_float_control;
-use crate::text::read::releases::{since, until};
-use crate::text::read::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
-use crate::text::read::syntax::TokenKind;
 
 impl Operation {
     pub(super) fn new(action: Action, operands: impl IntoIterator<Item = Operand>) -> Self {
@@ -224,7 +224,7 @@ impl Decoder<'_> {
         let bit_size = if written == 0 { constant::likely_bit_size(text) } else { written };
         let is_closed = text.starts_with('(') == text.ends_with(')');
         let Some(values) = constant::group(text, bit_size)
-            .filter(|values| is_closed && values.len() <= crate::ir::MAX_COMPONENTS)
+            .filter(|values| is_closed && values.len() <= nir_ir::MAX_COMPONENTS)
         else {
             return fault(token.start..token.end, "expected at most 16 numbers in parentheses");
         };

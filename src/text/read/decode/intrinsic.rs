@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::instruction::opaque;
 use super::{Decoded, Decoder, indices, names};
-use crate::ir::{InstrKind, Intrinsic, OpaqueKind};
-use crate::text::read::releases::{between, since, until};
-use crate::text::read::statement::{Name, Operand, Operation};
-use crate::text::read::syntax::{LineToken, TokenKind};
+use crate::read::releases::{between, since, until};
+use crate::read::statement::{Name, Operand, Operation};
+use crate::read::syntax::{LineToken, TokenKind};
+use nir_ir::{InstrKind, Intrinsic, OpaqueKind};
 
 /// The text between one pair of parentheses.
 #[derive(Default)]

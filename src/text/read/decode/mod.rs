@@ -21,7 +21,7 @@ use super::labels::odd_label;
 use super::releases::{Releases, since};
 use super::statement::{Content, LineSpan, Meaning, Statement};
 use super::syntax::{LineKind, LineToken, TokenKind};
-use crate::diagnostic::{Diagnostic, Severity};
+use nir_ir::diagnostic::{Diagnostic, Severity};
 
 /// The result of decoding a part of a line.
 type Decoded<T> = Result<T, Box<Diagnostic>>;

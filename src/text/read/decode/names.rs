@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::ir::{AluOp, IntrinsicOp, TexOp, TexSrcKind, VarMode};
+use nir_ir::{AluOp, IntrinsicOp, TexOp, TexSrcKind, VarMode};
 
 /// The flags of `access`, from bit 0.
 pub(super) const ACCESS_BITS: &[&str] = &[
@@ -87,10 +87,10 @@ pub fn is_opcode(name: &str) -> bool {
 }
 
 /// The opcode that an unknown one is most likely a misspelling of.
-pub(crate) fn closest_opcode(name: &str, is_intrinsic: bool) -> Option<&'static str> {
+pub fn closest_opcode(name: &str, is_intrinsic: bool) -> Option<&'static str> {
     if is_intrinsic {
-        return crate::diagnostic::closest(name, IntrinsicOp::ALL.iter().map(|op| op.name()));
+        return nir_ir::diagnostic::closest(name, IntrinsicOp::ALL.iter().map(|op| op.name()));
     }
     let others = ["load_const", "undefined", "phi"];
-    crate::diagnostic::closest(name, AluOp::ALL.iter().map(|op| op.name()).chain(others))
+    nir_ir::diagnostic::closest(name, AluOp::ALL.iter().map(|op| op.name()).chain(others))
 }

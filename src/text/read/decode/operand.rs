@@ -1,10 +1,10 @@
 //! Sources and destinations.
 
 use super::{Decoded, Decoder, fault};
-use crate::ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape, Swizzle};
-use crate::text::read::releases::{between, since, until};
-use crate::text::read::statement::{Dest, Name, Operand, RegisterName, number_of};
-use crate::text::read::syntax::{LineToken, TokenKind};
+use crate::read::releases::{between, since, until};
+use crate::read::statement::{Dest, Name, Operand, RegisterName, number_of};
+use crate::read::syntax::{LineToken, TokenKind};
+use nir_ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape, Swizzle};
 
 /// How many registers may stand in one another's index. Mesa prints two at most.
 const DEEPEST_INDEX: usize = 4;

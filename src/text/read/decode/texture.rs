@@ -1,10 +1,10 @@
 //! Texture instructions: a list of sources with their roles, numbered items and flags.
 
 use super::{Decoded, Decoder, fault, names, single_spaced};
-use crate::ir::{AluType, InstrKind, Tex, TexOp, TexSrcKind};
-use crate::text::read::releases::{since, until};
-use crate::text::read::statement::{Name, Operand, Operation};
-use crate::text::read::syntax::TokenKind;
+use crate::read::releases::{since, until};
+use crate::read::statement::{Name, Operand, Operation};
+use crate::read::syntax::TokenKind;
+use nir_ir::{AluType, InstrKind, Tex, TexOp, TexSrcKind};
 
 fn unbracketed(text: &str) -> &str {
     text.trim_matches(['(', ')'])

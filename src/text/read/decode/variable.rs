@@ -3,15 +3,15 @@
 use smol_str::SmolStr;
 
 use super::{Decoded, Decoder, constant, fault, names};
-use crate::diagnostic::Diagnostic;
-use crate::ir::{
+use crate::read::releases::{since, until};
+use crate::read::statement::Meaning;
+use crate::read::syntax::{LineToken, TokenKind};
+use nir_ir::diagnostic::Diagnostic;
+use nir_ir::limits;
+use nir_ir::{
     ComponentMask, Element, GlslType, ImageKind, Initializer, Location, Placement, VarMode,
     Variable,
 };
-use crate::limits;
-use crate::text::read::releases::{since, until};
-use crate::text::read::statement::Meaning;
-use crate::text::read::syntax::{LineToken, TokenKind};
 
 const QUALIFIERS: &[&str] = &[
     "centroid",

@@ -4,13 +4,13 @@ use itertools::Itertools;
 use smallvec::smallvec;
 
 use super::BodyLinker;
-use crate::ir::{
+use crate::read::statement::{LineSpan, RegisterName, number_of};
+use crate::read::syntax::TokenKind;
+use nir_ir::limits;
+use nir_ir::{
     AluOp, DefId, Deref, DerefKind, GlslType, InstrKind, Intrinsic, IntrinsicOp, Shape, Src, VarId,
     VarMode, Variable,
 };
-use crate::limits;
-use crate::text::read::statement::{LineSpan, RegisterName, number_of};
-use crate::text::read::syntax::TokenKind;
 
 const STEP_STARTS: [char; 2] = ['.', '['];
 

@@ -9,11 +9,11 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::BodyLinker;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::ir::{BlockId, Body, Cursor, IfId, InstrId, InstrKind, Jump, LoopId, Mark};
-use crate::text::read::map::Entity;
-use crate::text::read::statement::{Meaning, Operand};
-use crate::text::read::syntax::TokenKind;
+use crate::read::map::Entity;
+use crate::read::statement::{Meaning, Operand};
+use crate::read::syntax::TokenKind;
+use nir_ir::diagnostic::{Diagnostic, Severity};
+use nir_ir::{BlockId, Body, Cursor, IfId, InstrId, InstrKind, Jump, LoopId, Mark};
 
 /// Each search for a lost opening line reads ahead, so their number is bounded.
 const MOST_SEARCHES: usize = 8;

@@ -3,14 +3,14 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::BodyLinker;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::ir::{
+use crate::read::decode::names;
+use crate::read::map::Entity;
+use crate::read::statement::{Action, Dest, Operand, Operation};
+use nir_ir::diagnostic::{Diagnostic, Severity};
+use nir_ir::{
     Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, IntrinsicOp, Jump,
     Opaque, OpaqueKind, Part, Shape, Src, Variable,
 };
-use crate::text::read::decode::names;
-use crate::text::read::map::Entity;
-use crate::text::read::statement::{Action, Dest, Operand, Operation};
 
 const MOST_SUGGESTIONS: usize = 256;
 

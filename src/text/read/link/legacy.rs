@@ -6,12 +6,12 @@ use std::sync::Arc;
 use smol_str::format_smolstr;
 
 use super::BodyLinker;
-use crate::ir::{
+use crate::read::map::Entity;
+use crate::read::statement::{Operand, RegisterName, register_name};
+use nir_ir::{
     Alu, AluOp, BaseType, ComponentMask, DefId, DerefKind, InstrKind, Intrinsic, IntrinsicOp,
     IoSemantics, Location, Notes, RegDecl, Release, Shape, Src, Swizzle, VarMode,
 };
-use crate::text::read::map::Entity;
-use crate::text::read::statement::{Operand, RegisterName, register_name};
 
 /// Under a write mask, a printed swizzle has a letter for each written channel only.
 pub(super) fn spread(printed: Swizzle, mask: ComponentMask) -> Swizzle {

@@ -19,9 +19,9 @@ use super::numbered::Numbered;
 use super::releases::Releases;
 use super::statement::{LineSpan, Meaning};
 use super::syntax::LineKind;
-use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::ir::{Body, Function, Origin, Shader, Stage, VarId, VarMode, Variable};
-use crate::limits;
+use nir_ir::diagnostic::{Diagnostic, Severity, Span};
+use nir_ir::limits;
+use nir_ir::{Body, Function, Origin, Shader, Stage, VarId, VarMode, Variable};
 
 /// What linking gives besides the source map's tables.
 pub(super) struct Linked {
@@ -181,8 +181,7 @@ impl<'a> Linker<'a> {
                     }
                 }
                 Meaning::Field(field) => {
-                    let field =
-                        crate::ir::HeaderField { origin: self.origin(), ..(**field).clone() };
+                    let field = nir_ir::HeaderField { origin: self.origin(), ..(**field).clone() };
                     self.out.shader.header.fields.push(field);
                 }
                 Meaning::Variable(variable) => {

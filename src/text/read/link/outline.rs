@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::read::statement::{Action, Dest, Meaning, Name, Operation, Statement};
-use crate::text::read::syntax::LineKind;
+use crate::read::statement::{Action, Dest, Meaning, Name, Operation, Statement};
+use crate::read::syntax::LineKind;
 
 /// The lines of one function's body, from `impl` to before the next declaration.
 #[derive(Debug, Default)]

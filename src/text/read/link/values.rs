@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::BodyLinker;
 use super::outline::Outline;
-use crate::diagnostic::Span;
-use crate::ir::{Def, DefId, Instr, InstrKind, Origin, Shape, Src, Swizzle};
-use crate::text::read::decode::constant;
-use crate::text::read::statement::{Name, Operand};
+use crate::read::decode::constant;
+use crate::read::statement::{Name, Operand};
+use nir_ir::diagnostic::Span;
+use nir_ir::{Def, DefId, Instr, InstrKind, Origin, Shape, Src, Swizzle};
 
 /// A value that is used and not yet defined.
 struct Pending {
@@ -107,8 +107,8 @@ impl BodyLinker<'_, '_> {
             likely if bit_size <= 1 => likely,
             _ => bit_size,
         };
-        let values = constant::group(text, bit_size)
-            .filter(|values| values.len() <= crate::ir::MAX_COMPONENTS);
+        let values =
+            constant::group(text, bit_size).filter(|values| values.len() <= nir_ir::MAX_COMPONENTS);
         if let (Some(values), Some(def)) = (values, &mut self.body[id].def) {
             def.shape = Shape::new(values.len() as u8, bit_size);
             self.body[id].kind = InstrKind::Const(values);

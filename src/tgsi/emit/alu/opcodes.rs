@@ -1,7 +1,7 @@
 //! The ALU opcodes that TGSI has under another name.
 
-use crate::ir::AluOp::{self, *};
-use crate::tgsi::Opcode::{self, *};
+use crate::Opcode::{self, *};
+use nir_ir::AluOp::{self, *};
 
 /// The opcode for `op` on a first source of 32 bits, or of 64 if it is `wide`.
 pub(super) fn opcode(op: AluOp, wide: bool) -> Option<Opcode> {

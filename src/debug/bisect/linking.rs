@@ -1,0 +1,167 @@
+//! Tells the linker's changes from a pass's.
+//!
+//! Linking moves, merges and drops varyings and prints no dump, so its changes show in whichever
+//! dump comes next. A pass works on one shader alone, while the linker keeps two stages in step.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::{Finding, Step};
+use crate::{Log, LogDump};
+use nir_ir::Stage;
+use nir_passes::opt::dce;
+use nir_run::{Executable, Inputs, Mismatch, Options, Place, Space, Trials, Verdict, compare};
+
+/// Why the linker explains a difference, if it does.
+pub(super) fn explain(
+    log: &Log,
+    steps: &[Step],
+    step: &Step,
+    mismatch: &Mismatch,
+    trials: &Trials,
+) -> Option<String> {
+    let own =
+        stage(step.after).filter(|stage| *stage <= Stage::Fragment || *stage == Stage::Mesh)?;
+    let [producer, consumer] = [false, true].map(|is_later| neighbour(log, step.after, is_later));
+    if let Some(producer) = producer
+        && (changed_together(steps, step, producer) || inlines_an_input(step, producer))
+    {
+        return Some("linking changed its inputs".into());
+    }
+    let is_relinked = || {
+        consumer.is_some_and(|consumer| changed_together(steps, step, consumer))
+            || drops_unread_outputs(log, step, mismatch, consumer)
+    };
+    (own != Stage::Fragment && is_relinked() && only_varyings_differ(step, trials))
+        .then(|| "linking changed its outputs".into())
+}
+
+fn stage(dump: &LogDump) -> Option<Stage> {
+    dump.region.stage.as_ref()?.parse().ok()
+}
+
+/// The latest dump so far of the stage before or after that of `dump`.
+fn neighbour<'a>(log: &'a Log, dump: &LogDump, is_later: bool) -> Option<&'a LogDump<'a>> {
+    // Mesh shaders come after fragment shaders in Mesa's order only.
+    let rank = |dump: &LogDump| match stage(dump)? {
+        Stage::Mesh => Some(Stage::Geometry as i8),
+        stage => (stage <= Stage::Fragment).then_some(stage as i8),
+    };
+    let (own, direction) = (rank(dump)?, if is_later { 1 } else { -1 });
+    let earlier = log.nir().rev().filter(|other| other.number < dump.number);
+    let distances = earlier.filter_map(|other| Some(((rank(other)? - own) * direction, other)));
+    distances
+        .filter(|&(distance, _)| distance > 0)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, other)| other)
+}
+
+/// Whether the other shader changed at a moment when this one could have. One link explains one
+/// step of each shader.
+fn changed_together(steps: &[Step], step: &Step, other: &LogDump) -> bool {
+    let changes_within = |shader: usize, window: &Step| {
+        let overlaps = |own: &Step| {
+            own.before.number < window.after.number && window.before.number < own.after.number
+        };
+        let own = steps.iter().filter(|own| own.after.shader == shader && overlaps(own));
+        own.filter(|own| !matches!(own.finding, Finding::Same)).collect_vec()
+    };
+    changes_within(other.shader, step).into_iter().any(|partner| {
+        let mut rivals = changes_within(step.after.shader, partner);
+        rivals.retain(|rival| matches!(rival.finding, Finding::Different(_)));
+        let keeps_interface =
+            |rival: &Step| Varyings::of(rival.before) == Varyings::of(rival.after);
+        let likeliest = rivals.into_iter().rev().min_by_key(|rival| keeps_interface(rival));
+        likeliest.is_some_and(|rival| rival.after.number == step.after.number)
+    })
+}
+
+/// Whether an input is gone while the producer has an output that needs no varying.
+fn inlines_an_input(step: &Step, producer: &LogDump) -> bool {
+    let [before, after, producer] = [step.before, step.after, producer].map(Varyings::of);
+    after.inputs.len() < before.inputs.len()
+        && (producer.has_redundant_output || !before.inputs.is_subset(&producer.outputs))
+}
+
+fn drops_unread_outputs(
+    log: &Log,
+    step: &Step,
+    mismatch: &Mismatch,
+    consumer: Option<&LogDump>,
+) -> bool {
+    let Some(after) = &mismatch.after else { return false };
+    let next = consumer
+        .and_then(|own| log.dumps_of(own.shader).find(|next| next.number > step.after.number));
+    let [read, written] = [next.or(consumer), Some(step.after)]
+        .map(|dump| dump.map(Varyings::of).unwrap_or_default());
+    let is_needed = |place: &Place| {
+        place.slot().is_some()
+            && (read.inputs.contains(&place.word) || written.outputs.contains(&place.word))
+    };
+    mismatch.places.iter().all(|place| !after.writes.contains_key(place) && !is_needed(place))
+}
+
+fn only_varyings_differ(step: &Step, trials: &Trials) -> bool {
+    let trials = Trials {
+        ignored_slots: (0..128).filter(|&slot| is_varying(slot)).collect(),
+        ..trials.clone()
+    };
+    match compare(step.before.read().shader(), step.after.read().shader(), &trials) {
+        Verdict::Different(mismatch) => {
+            let is_unplaced = |place: &Place| {
+                matches!(place.region.space, Space::Output | Space::Emitted)
+                    && place.slot().is_none()
+            };
+            mismatch.after.is_some() && mismatch.places.iter().all(is_unplaced)
+        }
+        _ => true,
+    }
+}
+
+/// The position and whether a face is the front come from and go to the rasterizer.
+fn is_varying(slot: u32) -> bool {
+    !matches!(slot, 0 | 24 | 25)
+}
+
+/// The words of varyings that a dump's live code was seen to use.
+#[derive(Default, PartialEq)]
+struct Varyings {
+    inputs: BTreeSet<u64>,
+    outputs: BTreeSet<u64>,
+    /// An output is the same for all vertices, or the same as another.
+    has_redundant_output: bool,
+}
+
+impl Varyings {
+    fn of(dump: &LogDump) -> Self {
+        let dump = dump.read();
+        if dump.has_errors() {
+            return Self::default();
+        }
+        let mut shader = dump.reading.shader;
+        dce(&mut shader);
+        let Ok(executable) = Executable::new(&shader) else { return Self::default() };
+        let options = Options { max_steps: 40_000, ..Options::with_lanes(4) };
+        let runs = (0..8)
+            .filter_map(|seed| executable.run(&Inputs::seeded(seed), &options).ok())
+            .collect_vec();
+        let is_kept = |place: &Place| place.slot().is_some_and(is_varying);
+        let reads = runs.iter().flat_map(|run| run.reads.keys()).filter(|place| is_kept(place));
+        let writes = runs
+            .iter()
+            .enumerate()
+            .flat_map(|(seed, run)| run.writes.iter().map(move |write| (seed, write)));
+        let by_word = writes
+            .filter(|(_, (place, _))| is_kept(place))
+            .map(|(seed, (place, value))| (place.word, (seed, value.scalar)))
+            .into_group_map();
+        let is_uniform = |values: &Vec<_>| values.iter().dedup().count() <= runs.len();
+        Self {
+            inputs: reads.map(|place| place.word).collect(),
+            outputs: by_word.keys().copied().collect(),
+            has_redundant_output: by_word.values().any(is_uniform)
+                || !by_word.values().all_unique(),
+        }
+    }
+}

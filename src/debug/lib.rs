@@ -1,0 +1,23 @@
+//! The debugger's questions: what changed, which pass broke it, and what each lane holds.
+//!
+//! Every answer is plain data that serializes to JSON and displays as text.
+
+mod bisect;
+mod diff;
+mod graph;
+mod history;
+mod lanes;
+mod log;
+mod slice;
+mod stats;
+
+pub use bisect::{Bisection, Culprit, Unchecked, bisect};
+pub use diff::{Change, Diff, LogDiff, Side, diff, diff_logs};
+pub use graph::{Graph, Node, TooLarge};
+pub use history::{Event, History, Moment, history};
+pub use lanes::mark_problems;
+pub use lanes::{Execution, LaneValues, false_uniforms, is_marked_uniform, lane_values};
+pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump};
+pub use slice::slice;
+pub use stats::size_change;
+pub use stats::{SizeChart, Stats, instruction_count};

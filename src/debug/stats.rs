@@ -1,0 +1,159 @@
+//! Sizes: a shader's instruction mix and register pressure, and its size from pass to pass.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Serialize;
+use smol_str::SmolStr;
+
+use super::DumpLabel;
+use nir_analysis::liveness::Pressure;
+use nir_analysis::{Divergence, Liveness};
+use nir_ir::{Body, Instr, InstrKind, Shader};
+use nir_settings::divergence::DivergenceSettings;
+use nir_tgsi::Program;
+
+const BAR_WIDTH: usize = 40;
+
+/// The figures of one shader, or the sums and peaks of several.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Stats {
+    pub instructions: usize,
+    pub ifs: usize,
+    pub loops: usize,
+    /// By `alu`, `intrinsic`, `tex` and so on; TGSI is one kind.
+    pub kinds: BTreeMap<&'static str, usize>,
+    pub opcodes: BTreeMap<SmolStr, usize>,
+    /// The most 32-bit registers that are live at once. TGSI has none.
+    pub pressure: Option<Pressure>,
+}
+
+/// Old syntax has no line for a modifier, so it does not count.
+fn instrs(body: &Body) -> impl Iterator<Item = &Instr> {
+    body.instrs()
+        .map(|id| &body[id])
+        .filter(|instr| !instr.as_alu().is_some_and(|alu| alu.as_modifier))
+}
+
+/// The instructions of all functions.
+pub fn instruction_count(shader: &Shader) -> usize {
+    shader.bodies().flat_map(instrs).count()
+}
+
+/// What a pass did to the instruction count: `−12 instructions`.
+pub fn size_change(before: usize, after: usize) -> String {
+    match after.abs_diff(before) {
+        0 => "the same number of instructions".into(),
+        change => format!("{}{}", if after < before { '−' } else { '+' }, instructions(change)),
+    }
+}
+
+pub(super) fn instructions(count: usize) -> String {
+    format!("{count} instruction{}", if count == 1 { "" } else { "s" })
+}
+
+fn kind(instr: &Instr) -> &'static str {
+    match instr.kind {
+        InstrKind::Alu(_) => "alu",
+        InstrKind::Intrinsic(_) => "intrinsic",
+        InstrKind::Const(_) => "const",
+        InstrKind::Undef => "undef",
+        InstrKind::Phi(_) => "phi",
+        InstrKind::Deref(_) => "deref",
+        InstrKind::Tex(_) => "tex",
+        InstrKind::Call(_) => "call",
+        InstrKind::Jump(_) => "jump",
+        InstrKind::ParallelCopy(_) => "parallel_copy",
+        InstrKind::Opaque(_) | InstrKind::External => "unknown",
+    }
+}
+
+impl Stats {
+    /// `settings` decide which values count as divergent in the register pressure.
+    pub fn of_nir(shader: &Shader, settings: &DivergenceSettings) -> Self {
+        let (mut stats, divergence) = (Self::default(), Divergence::new(shader, settings));
+        for (index, function) in shader.functions.iter().enumerate() {
+            let Some(body) = &function.body else { continue };
+            stats.raise_pressure(Liveness::new(body).peak(body, divergence.function(index)));
+            instrs(body).for_each(|instr| stats.count(kind(instr), instr.opcode_name()));
+            stats.ifs += body.ifs().count();
+            stats.loops += body.loops().count();
+        }
+        stats
+    }
+
+    /// TGSI has no divergence, so the result has no register pressure.
+    pub fn of_tgsi(program: &Program) -> Self {
+        let mut stats = Self::default();
+        program.instructions.iter().for_each(|own| stats.count("tgsi", own.opcode.info().name));
+        let count = |name: &str| stats.opcodes.get(name).copied().unwrap_or(0);
+        Self { ifs: count("IF") + count("UIF"), loops: count("BGNLOOP"), ..stats }
+    }
+
+    fn count(&mut self, kind: &'static str, opcode: &str) {
+        self.instructions += 1;
+        *self.kinds.entry(kind).or_default() += 1;
+        *self.opcodes.entry(opcode.into()).or_default() += 1;
+    }
+
+    fn raise_pressure(&mut self, pressure: Pressure) {
+        self.pressure = Some(self.pressure.unwrap_or_default().max(pressure));
+    }
+
+    /// Adds the counts of `other`, and keeps the higher pressures.
+    pub fn add(&mut self, other: &Self) {
+        self.instructions += other.instructions;
+        other.pressure.into_iter().for_each(|pressure| self.raise_pressure(pressure));
+        self.ifs += other.ifs;
+        self.loops += other.loops;
+        other.kinds.iter().for_each(|(kind, count)| *self.kinds.entry(kind).or_default() += count);
+        other
+            .opcodes
+            .iter()
+            .for_each(|(name, count)| *self.opcodes.entry(name.clone()).or_default() += count);
+    }
+}
+
+/// One line for each label, with a bar as long as its count.
+fn chart(f: &mut fmt::Formatter<'_>, rows: &[(String, usize)]) -> fmt::Result {
+    let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0).min(60);
+    let most = rows.iter().map(|&(_, count)| count).max().unwrap_or(0).max(1);
+    rows.iter().try_for_each(|(label, count)| {
+        writeln!(
+            f,
+            "  {label:width$} {count:>6} {}",
+            "█".repeat((count * BAR_WIDTH).div_ceil(most))
+        )
+    })
+}
+
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds = self.kinds.iter().sorted_by_key(|&(_, count)| Reverse(count));
+        let kinds = kinds.format_with(", ", |(kind, count), f| f(&format_args!("{count} {kind}")));
+        writeln!(f, "Instructions: {} ({kinds})", self.instructions)?;
+        writeln!(f, "Ifs: {}\nLoops: {}", self.ifs, self.loops)?;
+        if let Some(Pressure { uniform, divergent, unknown }) = self.pressure {
+            let unknown = if unknown > 0 { format!(", {unknown} unknown") } else { String::new() };
+            writeln!(f, "Most live registers: {uniform} uniform, {divergent} divergent{unknown}")?;
+        }
+        writeln!(f, "Opcodes:")?;
+        let opcodes = self.opcodes.iter().map(|(name, &count)| (name.to_string(), count));
+        chart(f, &opcodes.sorted_by_key(|&(_, count)| Reverse(count)).collect_vec())
+    }
+}
+
+/// The instruction count of each dump of one shader.
+#[derive(Clone, Debug, Default)]
+pub struct SizeChart(pub Vec<(DumpLabel, usize)>);
+
+impl fmt::Display for SizeChart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let row = |(label, count): &(DumpLabel, usize)| {
+            (format!("{:>4} {}", label.dump, label.pass.as_deref().unwrap_or("-")), *count)
+        };
+        chart(f, &self.0.iter().map(row).collect_vec())
+    }
+}

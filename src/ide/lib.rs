@@ -1,0 +1,28 @@
+//! What editors and the command line show, as plain data in byte offsets.
+//!
+//! A [`File`] is one version of a text. Each of its dumps is analysed when it is first asked for,
+//! into a [`NirView`] or a [`tgsi::TgsiView`], and both offer the same [`Features`].
+
+pub mod amd;
+pub mod tgsi;
+
+mod features;
+mod file;
+mod markdown;
+mod nir;
+mod pass_completion;
+mod preview_kind;
+mod results;
+
+pub use features::Features;
+pub use file::{Choice, Direction, Dump, File, Preview, Refusal, Target};
+pub use markdown::Markdown;
+pub use nir::{NirView, is_faded};
+use nir_ir::diagnostic::counted;
+pub use nir_text::edit::TextEdit;
+pub use pass_completion::complete_pass;
+pub use preview_kind::PreviewKind;
+pub use results::{
+    Access, Action, Completion, CompletionKind, Fold, Hint, Hover, Lens, Reference, Signature,
+    Symbol, SymbolKind, Token, TokenKind,
+};

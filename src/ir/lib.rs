@@ -1,0 +1,64 @@
+//! NIR in memory: one form for the dumps of every release.
+//!
+//! A [`Shader`] holds variables and functions. A function's [`Body`] holds its instructions and
+//! control flow in arenas, and keeps use lists current. Ids are never reused, so they mean the same
+//! before and after a pass, and analyses keep their results in side tables.
+//!
+//! The IR can hold invalid and partial shaders, since users edit them. Passes may assume that
+//! theirs has passed validation, though it may still hold [`Opaque`] and external values.
+
+pub mod cancel;
+pub mod diagnostic;
+pub mod limits;
+
+mod alu_type;
+mod body;
+mod builder;
+mod cfg;
+mod constant;
+mod deref;
+pub mod eval;
+mod glsl_type;
+mod header;
+mod instr;
+mod intrinsic;
+mod location;
+pub mod op;
+mod origin;
+mod query;
+mod reg;
+mod shader;
+mod src;
+mod tex;
+mod value_types;
+mod variable;
+
+pub use alu_type::{AluType, BaseType};
+pub use body::{Block, BlockId, Body, CfEvent, If, IfId, Loop, LoopId};
+pub use body::{CfList, CfNode, CloneMap, Cursor, Parent, Use, User};
+pub use builder::Builder;
+pub use cfg::Cfg;
+pub use constant::Constant;
+pub use constant::Scalar;
+pub use deref::ArrayIndex;
+pub use deref::{Deref, DerefKind};
+pub use glsl_type::{Element, GlslType, ImageKind, ImageType, SamplerDim};
+pub use header::{Header, HeaderField};
+pub use instr::{
+    Alu, Call, CallKind, Def, DefId, Instr, InstrId, InstrKind, Jump, Mark, Notes, Opaque,
+    OpaqueKind, ParallelCopy, Shape,
+};
+pub use intrinsic::{Index, IndexValue, IoSemantics};
+pub use intrinsic::{Indices, Intrinsic};
+pub use location::Location;
+pub use op::{AluOp, IntrinsicOp};
+pub use origin::{Origin, Part, Problem, Site};
+pub use query::Channel;
+pub use reg::{RegAccess, RegDecl};
+pub use shader::{Function, Param, Release, Shader, Stage};
+pub use src::{ComponentMask, MAX_COMPONENTS};
+pub use src::{Src, Swizzle};
+pub use tex::{Tex, TexOp, TexSrcKind};
+pub use value_types::ValueTypes;
+pub use variable::Variables;
+pub use variable::{Initializer, Interpolation, Placement, VarId, VarMode, Variable};

@@ -1,0 +1,32 @@
+//! TGSI: its model, reader and printer, the emitter that makes it from NIR, and an optimizer.
+
+pub mod emit;
+
+pub mod read;
+
+mod check;
+mod flow;
+mod instruction;
+mod names;
+mod opcode;
+mod operand;
+mod optimize;
+mod print;
+mod program;
+
+pub use flow::{Block, Flow};
+pub use instruction::Instruction;
+pub use names::{
+    File, ImmediateType, Interpolation, Location, MemoryType, Qualifier, ReturnType, SemanticName,
+    TextureTarget,
+};
+pub use names::{PROPERTY_NAMES, STAGE_NAMES, stage_name};
+pub use opcode::{Kind, Opcode, OpcodeInfo, Type};
+pub use operand::{CHANNEL_NAMES, Dst, Index, Indirect, Register, Src, Swizzle, WriteMask};
+pub use optimize::{Remedy, Waste, find_waste};
+pub use optimize::{Skipped, optimize};
+pub use print::Floats;
+pub use print::nesting_depths;
+pub use program::{Declaration, Immediate, Program, Property, Resource, Semantic};
+pub use read::read_masked;
+pub use read::{Source, read};
