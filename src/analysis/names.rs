@@ -11,7 +11,7 @@ pub struct Names {
 
 impl Names {
     pub fn of(shader: &Shader) -> Self {
-        let releases = &shader.releases;
+        let releases = &shader.provenance.releases;
         Self {
             is_old: *releases.end() < Release(23, 2),
             has_old_registers: *releases.end() <= Release(23, 2),

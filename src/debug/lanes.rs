@@ -128,7 +128,7 @@ pub fn is_marked_uniform(_function: usize, body: &Body, def: DefId) -> bool {
 
 /// The `con` marks that a short run on a few lanes disproves. It is cheap enough for every edit.
 pub fn mark_problems(shader: &Shader, cancel: &Cancel) -> Vec<Problem> {
-    if shader.is_excerpt
+    if shader.provenance.is_excerpt
         || !shader.bodies().any(|body| {
             body.instr_capacity() < 2_000
                 && body.instrs().any(|def| is_marked_uniform(0, body, def))

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use nir_analysis::validate;
 use nir_ir::diagnostic::{Diagnostic, Severity};
-use nir_ir::{Origin, Shader};
+use nir_ir::{Origin, Release, Shader};
 use nir_text::document::regions;
 use nir_text::log::{Language, Region};
 use nir_text::read::{Reading, read_dump};
@@ -128,6 +128,8 @@ pub struct LogDump<'a> {
     pub shader: usize,
     pub region: Region,
     pub text: Cow<'a, str>,
+    /// The one that the settings name.
+    pub release: Option<Release>,
 }
 
 /// A NIR dump that was read.
@@ -153,7 +155,7 @@ impl LogDump<'_> {
         let earlier = earlier.map(|earlier| &earlier.reading);
         ReadDump {
             label: self.label(),
-            reading: read_dump(&self.text, self.region.pass.as_deref(), earlier),
+            reading: read_dump(&self.text, &self.region, self.release, earlier),
             line_ends: memchr::memchr_iter(b'\n', self.text.as_bytes()).collect(),
         }
     }
@@ -185,20 +187,27 @@ pub struct Log<'a> {
 
 impl<'a> Log<'a> {
     /// From every region of a text, in order, with its own text.
-    pub fn new(dumps: impl IntoIterator<Item = (Region, Cow<'a, str>)>) -> Self {
+    pub fn new(
+        dumps: impl IntoIterator<Item = (Region, Cow<'a, str>)>,
+        release: Option<Release>,
+    ) -> Self {
         let mut grouping = Grouping::default();
         let dump = |((region, text), number): ((Region, Cow<'a, str>), usize)| LogDump {
             number,
             shader: grouping.shader_of(&region, &text),
             region,
             text,
+            release,
         };
         Self { dumps: dumps.into_iter().zip(1..).map(dump).collect() }
     }
 
     /// Finds the dumps of a whole text.
     pub fn of_text(text: &'a str) -> Self {
-        Self::new(regions(text.as_bytes()).map(|region| (region.clone(), text[region.span].into())))
+        Self::new(
+            regions(text.as_bytes()).map(|region| (region.clone(), text[region.span].into())),
+            None,
+        )
     }
 
     /// The dump with this number, from 1.

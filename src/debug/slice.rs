@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use nir_ir::{
     AluType, BaseType, BlockId, Body, Builder, CfEvent, Cfg, ComponentMask, DefId, DerefKind,
-    GlslType, InstrId, InstrKind, IntrinsicOp, Jump, Location, Parent, Placement, Shader, Stage,
-    ValueTypes, VarId, VarMode, Variable,
+    GlslType, HeaderKey, InstrId, InstrKind, IntrinsicOp, Jump, Location, Parent, Placement,
+    Shader, Stage, ValueTypes, VarId, VarMode, Variable,
 };
 
 /// The part of a valid shader that computes `def`, a value of its entry point.
@@ -244,7 +244,9 @@ fn expose(shader: &mut Shader, def: DefId, has_outputs: bool) {
         _ => (VarMode::Ssbo, Location::Unassigned),
     };
     if !has_outputs {
-        shader.header.set_slots("outputs_written", location.number().map_or(0, |slot| 1 << slot));
+        shader
+            .header
+            .set_slots(HeaderKey::OutputsWritten, location.number().map_or(0, |slot| 1 << slot));
     }
     let is_taken = |name: &String| shader.variables.values().any(|var| var.name == *name);
     let name = std::iter::successors(Some("result".to_owned()), |name| Some(format!("{name}_")))

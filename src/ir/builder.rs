@@ -4,8 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{
     Alu, AluOp, BlockId, Body, Channel, ComponentMask, Constant, Cursor, DefId, Deref, DerefKind,
-    IfId, Instr, InstrId, InstrKind, Intrinsic, IntrinsicOp, Jump, Origin, Scalar, Shape, Src,
-    Swizzle, VarId, Variable,
+    FloatControls, IfId, IndexKey, Instr, InstrId, InstrKind, Intrinsic, IntrinsicOp, Jump, Origin,
+    Scalar, Shape, Src, Swizzle, VarId, Variable,
 };
 
 /// Inserts at a cursor, which moves past each new instruction.
@@ -16,19 +16,21 @@ pub struct Builder<'a> {
     /// Given to all that is made.
     pub origin: Origin,
     /// Given to every ALU instruction.
-    pub exact: bool,
+    pub float_controls: FloatControls,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(body: &'a mut Body, cursor: Cursor, origin: Origin) -> Self {
-        Self { body, cursor, origin, exact: false }
+        Self { body, cursor, origin, float_controls: FloatControls::empty() }
     }
 
-    /// Builds before `instr`, with its origin and exactness.
+    /// Builds before `instr`, with its origin and float controls.
     pub fn before(body: &'a mut Body, instr: InstrId) -> Self {
-        let (origin, exact) =
-            (body[instr].origin, body[instr].as_alu().is_some_and(|alu| alu.exact));
-        Self { body, cursor: Cursor::Before(instr), origin, exact }
+        let (origin, float_controls) = (
+            body[instr].origin,
+            body[instr].as_alu().map(|alu| alu.float_controls).unwrap_or_default(),
+        );
+        Self { body, cursor: Cursor::Before(instr), origin, float_controls }
     }
 
     /// Builds after `instr`, and after all phis if it is one.
@@ -109,7 +111,7 @@ impl<'a> Builder<'a> {
             bit_size.unwrap_or(32),
         );
         self.instr(
-            InstrKind::Alu(Alu { exact: self.exact, ..op.into() }),
+            InstrKind::Alu(Alu { float_controls: self.float_controls, ..op.into() }),
             srcs.iter().copied(),
             Some(shape),
         )
@@ -246,7 +248,7 @@ impl<'a> Builder<'a> {
         write_mask: ComponentMask,
     ) -> InstrId {
         self.effect(
-            Intrinsic::new(IntrinsicOp::StoreDeref).with("write_mask", write_mask),
+            Intrinsic::new(IntrinsicOp::StoreDeref).with(IndexKey::WriteMask, write_mask),
             [deref, value],
         )
     }

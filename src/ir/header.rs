@@ -1,4 +1,4 @@
-//! The `key: value` lines at the top of a dump. They are kept as text, since keys come and go.
+//! The `key: value` lines at the top of a dump. Each keeps its text, since keys come and go.
 
 use itertools::Itertools;
 use smol_str::{SmolStr, ToSmolStr};
@@ -8,10 +8,75 @@ use super::{Origin, Stage};
 /// One line of the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HeaderField {
-    /// As written. A line with no colon is all key.
-    pub key: SmolStr,
+    /// `None` for a field that nothing here reads.
+    pub key: Option<HeaderKey>,
+    /// The key as written. A line with no colon is all name.
+    pub name: SmolStr,
     pub value: Option<SmolStr>,
     pub origin: Origin,
+}
+
+impl HeaderField {
+    /// Old releases join the words of a name with a hyphen or a space.
+    pub fn new(name: SmolStr, value: Option<SmolStr>, origin: Origin) -> Self {
+        Self { key: name.replace(['-', ' '], "_").parse().ok(), name, value, origin }
+    }
+}
+
+/// A field of the header, under any name that it has had.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum HeaderKey {
+    Name,
+    Label,
+    SourceSha1,
+    SourceBlake3,
+    Internal,
+    PrevStage,
+    NextStage,
+    #[strum(to_string = "workgroup_size", serialize = "local_size")]
+    WorkgroupSize,
+    WorkgroupSizeVariable,
+    #[strum(to_string = "shared_size", serialize = "shared")]
+    SharedSize,
+    Scratch,
+    Inputs,
+    Outputs,
+    Uniforms,
+    NumUbos,
+    NumSsbos,
+    NumTextures,
+    NumImages,
+    InputsRead,
+    OutputsWritten,
+    DualSlotInputs,
+    SystemValuesRead,
+    SubgroupSize,
+    ApiSubgroupSize,
+    MinSubgroupSize,
+    MaxSubgroupSize,
+    FloatControlsExecutionMode,
+    DivergenceAnalysisRun,
+    FirstUboIsDefaultUbo,
+    HasTransformFeedbackVaryings,
+    ClipDistanceArraySize,
+    CullDistanceArraySize,
+    DerivativeGroup,
+    PrimitiveMode,
+    Spacing,
+    Ccw,
+    PointMode,
+    TcsVerticesOut,
+    InputPrimitive,
+    OutputPrimitive,
+    VerticesOut,
+    Invocations,
+    OriginUpperLeft,
+    PixelCenterInteger,
+    EarlyFragmentTests,
+    PostDepthCoverage,
+    DepthLayout,
+    AdvancedBlendModes,
 }
 
 /// The header, less its `shader:` line.
@@ -20,26 +85,18 @@ pub struct Header {
     pub fields: Vec<HeaderField>,
 }
 
-/// Old releases join words with a hyphen or a space.
-fn same_key(written: &str, key: &str) -> bool {
-    written
-        .bytes()
-        .map(|byte| if byte == b'-' || byte == b' ' { b'_' } else { byte })
-        .eq(key.bytes())
-}
-
 impl Header {
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.fields.iter().find(|field| same_key(&field.key, key))?.value.as_deref()
+    pub fn get(&self, key: HeaderKey) -> Option<&str> {
+        self.fields.iter().find(|field| field.key == Some(key))?.value.as_deref()
     }
 
     /// Mesa leaves out a field that is false.
-    pub fn flag(&self, key: &str) -> bool {
+    pub fn flag(&self, key: HeaderKey) -> bool {
         self.get(key) == Some("true")
     }
 
     /// A decimal number, or a hexadecimal one such as `0x00000000'00000003`.
-    pub fn number(&self, key: &str) -> Option<u128> {
+    pub fn number(&self, key: HeaderKey) -> Option<u128> {
         let text = self.get(key)?;
         match text.strip_prefix("0x") {
             Some(hex) => u128::from_str_radix(&hex.replace('\'', ""), 16).ok(),
@@ -48,7 +105,7 @@ impl Header {
     }
 
     /// A set of slots such as `0,32-34`, as a mask. Mesa leaves out an empty one.
-    pub fn slots(&self, key: &str) -> u64 {
+    pub fn slots(&self, key: HeaderKey) -> u64 {
         let range = |text: &str| {
             let (first, last) = text.split_once('-').unwrap_or((text, text));
             Some(first.trim().parse::<u32>().ok()?..=last.trim().parse::<u32>().ok()?.min(63))
@@ -58,15 +115,15 @@ impl Header {
     }
 
     /// Replaces a value, or appends the field.
-    pub fn set(&mut self, key: &str, value: impl ToSmolStr) {
+    pub fn set(&mut self, key: HeaderKey, value: impl ToSmolStr) {
         let value = Some(value.to_smolstr());
-        match self.fields.iter_mut().find(|field| same_key(&field.key, key)) {
+        match self.fields.iter_mut().find(|field| field.key == Some(key)) {
             Some(field) => field.value = value,
-            None => self.fields.push(HeaderField { key: key.into(), value, origin: Origin::NONE }),
+            None => self.fields.push(HeaderField::new(key.to_smolstr(), value, Origin::NONE)),
         }
     }
 
-    pub fn set_slots(&mut self, key: &str, mask: u64) {
+    pub fn set_slots(&mut self, key: HeaderKey, mask: u64) {
         if mask == 0 {
             return self.remove(key);
         }
@@ -78,20 +135,20 @@ impl Header {
         self.set(key, ranges.join(","));
     }
 
-    pub fn remove(&mut self, key: &str) {
-        self.fields.retain(|field| !same_key(&field.key, key));
+    pub fn remove(&mut self, key: HeaderKey) {
+        self.fields.retain(|field| field.key != Some(key));
     }
 
     /// `None` if it is missing or variable.
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
-        let text = self.get("workgroup_size").or_else(|| self.get("local_size"))?;
+        let text = self.get(HeaderKey::WorkgroupSize)?;
         let sizes: Option<Vec<u32>> =
             text.split(',').map(|size| size.trim().parse().ok()).collect();
         sizes?.try_into().ok()
     }
 
     pub fn next_stage(&self) -> Option<Stage> {
-        let text = self.get("next_stage")?;
+        let text = self.get(HeaderKey::NextStage)?;
         Stage::from_name(text).or_else(|| Stage::from_repr(text.parse().ok()?))
     }
 }
@@ -103,15 +160,19 @@ mod tests {
     #[test]
     fn slot_sets_round_trip() {
         let mut header = Header::default();
-        header.set_slots("inputs_read", 0b111 << 32 | 1);
-        assert_eq!(header.get("inputs_read"), Some("0,32-34"));
-        assert_eq!(header.slots("inputs_read"), 0b111 << 32 | 1);
+        header.set_slots(HeaderKey::InputsRead, 0b111 << 32 | 1);
+        assert_eq!(header.get(HeaderKey::InputsRead), Some("0,32-34"));
+        assert_eq!(header.slots(HeaderKey::InputsRead), 0b111 << 32 | 1);
     }
 
     #[test]
     fn old_spellings_of_the_workgroup_size_are_read() {
         let mut header = Header::default();
-        header.set("local-size", "8, 4, 1");
+        header.fields.push(HeaderField::new(
+            "local-size".into(),
+            Some("8, 4, 1".into()),
+            Origin::NONE,
+        ));
         assert_eq!(header.workgroup_size(), Some([8, 4, 1]));
     }
 }

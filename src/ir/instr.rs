@@ -7,7 +7,10 @@ use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{AluOp, BlockId, Constant, Deref, Indices, Intrinsic, IntrinsicOp, Origin, Src, Tex};
+use super::{
+    AluOp, BlockId, Constant, Deref, FloatControls, Indices, Intrinsic, IntrinsicOp, Origin, Src,
+    Tex,
+};
 
 /// An instruction of a [`Body`](super::Body).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,7 +75,7 @@ pub struct Def {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Alu {
     pub op: AluOp,
-    pub exact: bool,
+    pub float_controls: FloatControls,
     pub no_signed_wrap: bool,
     pub no_unsigned_wrap: bool,
     /// Old syntax has no line for this instruction: a negation or absolute value is written on its
@@ -80,11 +83,18 @@ pub struct Alu {
     pub as_modifier: bool,
 }
 
+impl Alu {
+    /// Whether any control rules out some rewrite.
+    pub fn is_restricted(&self) -> bool {
+        !self.float_controls.is_empty()
+    }
+}
+
 impl From<AluOp> for Alu {
     fn from(op: AluOp) -> Self {
         Self {
             op,
-            exact: false,
+            float_controls: FloatControls::empty(),
             no_signed_wrap: false,
             no_unsigned_wrap: false,
             as_modifier: false,

@@ -1,7 +1,6 @@
 //! Where a piece of IR came from, and reports that point there.
 
-use smol_str::SmolStr;
-
+use crate::IndexKey;
 use crate::diagnostic::Severity;
 
 /// The line that something was read from, counted from zero within its dump. What a pass makes
@@ -43,7 +42,7 @@ pub enum Part {
     Opcode,
     Src(usize),
     /// An intrinsic's index, by its key in the opcode table.
-    Index(SmolStr),
+    Index(IndexKey),
 }
 
 /// A place in a dump, in the IR's terms. The text layer turns it into a byte range.

@@ -1,6 +1,8 @@
 //! Registers: a view of the `decl_reg`, `load_reg` and `store_reg` intrinsics.
 
-use super::{Body, Builder, ComponentMask, DefId, InstrId, Intrinsic, IntrinsicOp, Shape};
+use super::{
+    Body, Builder, ComponentMask, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Shape,
+};
 
 /// What a `decl_reg` declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,11 +31,11 @@ impl Body {
         let decl = self[reg].as_intrinsic().filter(|decl| decl.op == IntrinsicOp::DeclReg)?;
         Some(RegDecl {
             shape: Shape::new(
-                decl.int("num_components")?.try_into().ok()?,
-                decl.int("bit_size")?.try_into().ok()?,
+                decl.int(IndexKey::NumComponents)?.try_into().ok()?,
+                decl.int(IndexKey::BitSize)?.try_into().ok()?,
             ),
-            num_array_elems: decl.int("num_array_elems")?.try_into().ok()?,
-            divergent: decl.flag("divergent"),
+            num_array_elems: decl.int(IndexKey::NumArrayElems)?.try_into().ok()?,
+            divergent: decl.flag(IndexKey::Divergent),
         })
     }
 
@@ -69,10 +71,10 @@ impl RegDecl {
 
     pub fn to_intrinsic(self) -> Intrinsic {
         Intrinsic::new(IntrinsicOp::DeclReg)
-            .with("num_components", i64::from(self.shape.num_components))
-            .with("num_array_elems", i64::from(self.num_array_elems))
-            .with("bit_size", i64::from(self.shape.bit_size))
-            .with("divergent", i64::from(self.divergent))
+            .with(IndexKey::NumComponents, i64::from(self.shape.num_components))
+            .with(IndexKey::NumArrayElems, i64::from(self.num_array_elems))
+            .with(IndexKey::BitSize, i64::from(self.shape.bit_size))
+            .with(IndexKey::Divergent, i64::from(self.divergent))
     }
 }
 
@@ -99,7 +101,11 @@ impl Builder<'_> {
         let shape = self.body.reg_decl(reg).map_or(Shape::UNKNOWN, |decl| decl.shape);
         let op =
             if indirect.is_some() { IntrinsicOp::LoadRegIndirect } else { IntrinsicOp::LoadReg };
-        self.load(Intrinsic::new(op).with("base", base), [reg].into_iter().chain(indirect), shape)
+        self.load(
+            Intrinsic::new(op).with(IndexKey::Base, base),
+            [reg].into_iter().chain(indirect),
+            shape,
+        )
     }
 
     /// Stores every component.
@@ -118,7 +124,8 @@ impl Builder<'_> {
     ) -> InstrId {
         let op =
             if indirect.is_some() { IntrinsicOp::StoreRegIndirect } else { IntrinsicOp::StoreReg };
-        let store = Intrinsic::new(op).with("base", base).with("write_mask", write_mask);
+        let store =
+            Intrinsic::new(op).with(IndexKey::Base, base).with(IndexKey::WriteMask, write_mask);
         self.effect(store, [value, reg].into_iter().chain(indirect))
     }
 }

@@ -1,31 +1,10 @@
 //! Shaders and their functions.
 
-use std::fmt;
-use std::ops::RangeInclusive;
-
 use smol_str::SmolStr;
 
-use super::{Body, Header, Origin, Shape, VarId, VarMode, Variable, Variables};
-
-/// A Mesa release: `Release(25, 0)` is 25.0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Release(pub u8, pub u8);
-
-impl Release {
-    pub const OLDEST: Self = Self(18, 0);
-    /// The release whose behaviour decides.
-    pub const REFERENCE: Self = Self(25, 0);
-    /// The newest release whose opcodes are all known.
-    pub const LATEST: Self = Self(26, 2);
-    /// Stands for any release to come.
-    pub const FUTURE: Self = Self(u8::MAX, 0);
-}
-
-impl fmt::Display for Release {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.0, self.1)
-    }
-}
+use super::{
+    Body, Header, Origin, Provenance, Release, Shape, VarId, VarMode, Variable, Variables,
+};
 
 /// A shader stage, in Mesa's order. It displays as `TESS_CTRL`.
 #[derive(
@@ -104,10 +83,7 @@ pub struct Shader {
     /// The variables declared outside functions, in order.
     pub globals: Vec<VarId>,
     pub functions: Vec<Function>,
-    /// The releases that could have printed the text.
-    pub releases: RangeInclusive<Release>,
-    /// Lines are missing, so a value may have uses and definitions that are not here.
-    pub is_excerpt: bool,
+    pub provenance: Provenance,
     /// Print in the syntax of 23.2, which can show [`Alu::as_modifier`](super::Alu::as_modifier).
     pub shows_modifiers: bool,
 }
@@ -121,8 +97,7 @@ impl Shader {
             variables: Variables::new(),
             globals: Vec::new(),
             functions: Vec::new(),
-            releases: Release::REFERENCE..=Release::REFERENCE,
-            is_excerpt: false,
+            provenance: Provenance::of(Release::REFERENCE),
             shows_modifiers: false,
         }
     }

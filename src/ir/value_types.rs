@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntitySet;
 
-use super::{AluOp, BaseType, Body, DefId, InstrId, InstrKind, IntrinsicOp};
+use super::{AluOp, BaseType, Body, DefId, IndexKey, InstrId, InstrKind, IntrinsicOp};
 
 /// A value may be in both sets, or in neither. Booleans count as integers.
 #[derive(Debug, Default)]
@@ -51,7 +51,7 @@ impl Body {
             InstrKind::Tex(tex) => Some(tex.src_type(index)),
             InstrKind::Intrinsic(intrinsic) => match (intrinsic.op, index) {
                 (IntrinsicOp::StoreDeref, 1) => pointee_type(self, instr),
-                (IntrinsicOp::StoreOutput, 0) => intrinsic.ty("src_type").map(|ty| ty.base),
+                (IntrinsicOp::StoreOutput, 0) => intrinsic.ty(IndexKey::SrcType).map(|ty| ty.base),
                 _ => (intrinsic.offset_src() == Some(index)).then_some(BaseType::Int),
             },
             _ => None,
@@ -86,7 +86,7 @@ fn result_type(body: &Body, instr: InstrId) -> Option<BaseType> {
         InstrKind::Intrinsic(intrinsic) => match intrinsic.op {
             LoadDeref => pointee_type(body, instr),
             LoadInput | LoadPerPrimitiveInput | LoadUniform => {
-                intrinsic.ty("dest_type").map(|ty| ty.base)
+                intrinsic.ty(IndexKey::DestType).map(|ty| ty.base)
             }
             _ => None,
         },

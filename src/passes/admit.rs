@@ -9,7 +9,7 @@ use nir_ir::{Body, InstrId, IntrinsicOp, Problem, Shader};
 /// value.
 pub fn admit(shader: &mut Shader) -> Result<(), Failure> {
     let mut problems = Vec::new();
-    if shader.is_excerpt {
+    if shader.provenance.is_excerpt {
         outside::imply_bit_sizes(shader)?;
         problems.extend(validate_ssa(shader).into_iter().map(|problem| {
             let message = format!("passes need SSA form, but in this excerpt {}", problem.message);

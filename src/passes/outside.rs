@@ -14,7 +14,7 @@ use nir_ir::{BaseType, Body, InstrId, InstrKind, Problem, Release, Shader};
 
 /// Fails if two uses imply different sizes.
 pub(super) fn imply_bit_sizes(shader: &mut Shader) -> Result<(), Failure> {
-    let releases = shader.releases.clone();
+    let releases = shader.provenance.releases.clone();
     let mut is_any_implied = false;
     shader.transform(|body| {
         body.rewrite_instrs(|body, user| {

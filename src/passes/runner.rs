@@ -115,7 +115,7 @@ impl<'a> Runner<'a> {
         self.cancel.check()?;
         let was_valid = cfg!(debug_assertions) && errors(shader).is_empty();
         let progress = pass(shader)?;
-        if progress && shader.is_excerpt {
+        if progress && shader.provenance.is_excerpt {
             outside::require_sized_result(name, shader)?;
         }
         if was_valid && progress {

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::nir::{self, Code, Step};
 use super::{Given, Inputs, Options, Outcome, Place, Refusal, Region, Space};
-use nir_ir::{Element, Instr, IntrinsicOp, Location, Shader, Stage, VarMode, Variable};
+use nir_ir::{Element, HeaderKey, Instr, IntrinsicOp, Location, Shader, Stage, VarMode, Variable};
 use nir_tgsi::Program;
 
 /// A shader in either language.
@@ -161,7 +161,7 @@ fn instrs(shader: &Shader) -> impl Iterator<Item = &Instr> {
 }
 
 fn has_default_ubo(shader: &Shader) -> bool {
-    shader.header.flag("first_ubo_is_default_ubo")
+    shader.header.flag(HeaderKey::FirstUboIsDefaultUbo)
 }
 
 fn is_plain_uniform(var: &Variable) -> bool {

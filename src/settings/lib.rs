@@ -4,6 +4,7 @@
 
 pub mod amd;
 pub mod divergence;
+pub mod mesa;
 pub mod pipeline;
 pub mod tgsi;
 
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub struct Settings {
     pub amd: amd::AmdSettings,
     pub divergence: divergence::DivergenceSettings,
+    pub mesa: mesa::MesaSettings,
     pub pipeline: pipeline::PipelineSettings,
     pub tgsi: tgsi::TgsiSettings,
 }

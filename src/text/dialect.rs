@@ -25,6 +25,5 @@ impl Era {
 
 /// Whether a comment is the one in which 26.1 gives an instruction's float controls.
 pub(super) fn is_float_control(comment: &str) -> bool {
-    let first = comment.trim_start_matches(['/', ' ']).split([',', ':']).next().unwrap_or_default();
-    ["exact", "preserve", "no-contract", "no-reassoc", "no-transform"].contains(&first)
+    nir_ir::FloatControls::parse(comment).is_some()
 }

@@ -9,8 +9,8 @@ use fastrand::Rng;
 
 use nir_ir::{
     AluOp, AluType, BaseType, BlockId, Body, Builder, ComponentMask, Cursor, DefId, Function,
-    GlslType, Interpolation, Jump, Location, Origin, Placement, Shader, Shape, Stage, VarId,
-    VarMode, Variable,
+    GlslType, HeaderKey, Interpolation, Jump, Location, Origin, Placement, Shader, Shape, Stage,
+    VarId, VarMode, Variable,
 };
 
 /// What a generated shader may contain. All have branches, loops, phis, vectors and a UBO.
@@ -116,7 +116,7 @@ impl Generator<'_> {
                 self.shader.variables[id].interpolation =
                     if is_int { Interpolation::Flat } else { Interpolation::Smooth };
             }
-            let key = if is_input { "inputs_read" } else { "outputs_written" };
+            let key = if is_input { HeaderKey::InputsRead } else { HeaderKey::OutputsWritten };
             self.shader.header.set_slots(key, self.shader.header.slots(key) | 1 << slot);
         }
         self.global(
@@ -129,14 +129,16 @@ impl Generator<'_> {
         if self.features.uniform_variables {
             self.global("scale", VarMode::Uniform, "vec4", Location::Number(0), 0);
             self.global("table", VarMode::Uniform, "vec4[3]", Location::Number(1), 1);
-            self.shader.header.set("uniforms", 4);
+            self.shader.header.set(HeaderKey::Uniforms, 4);
         } else {
-            self.shader.header.set("first_ubo_is_default_ubo", true);
+            self.shader.header.set(HeaderKey::FirstUboIsDefaultUbo, true);
         }
         if self.features.textures {
             self.global("picture", VarMode::Uniform, "sampler2D", Location::Number(4), 0);
         }
-        for (key, count) in [("num_ubos", 1), ("inputs", INPUTS), ("outputs", OUTPUTS)] {
+        for (key, count) in
+            [(HeaderKey::NumUbos, 1), (HeaderKey::Inputs, INPUTS), (HeaderKey::Outputs, OUTPUTS)]
+        {
             self.shader.header.set(key, count);
         }
     }

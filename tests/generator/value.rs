@@ -4,8 +4,8 @@ use super::{Generator, Typed, UBO_ROWS};
 use nir_ir::AluOp::{self, *};
 use nir_ir::BaseType::{self, Bool, Float, Int};
 use nir_ir::{
-    AluType, ArrayIndex, ComponentMask, DefId, InstrKind, Intrinsic, IntrinsicOp, Scalar, Shape,
-    Src, Tex, TexOp, TexSrcKind, VarId, VarMode,
+    AluType, ArrayIndex, ComponentMask, DefId, IndexKey, InstrKind, Intrinsic, IntrinsicOp, Scalar,
+    Shape, Src, Tex, TexOp, TexSrcKind, VarId, VarMode,
 };
 
 const FLOAT_OPS: &[AluOp] = &[
@@ -169,9 +169,9 @@ impl Generator<'_> {
             self.b.int(i64::from(row) * 16 + component, 32)
         };
         let indices = [
-            ("align_mul", 16),
-            ("align_offset", component),
-            ("range", i64::from(UBO_ROWS + 1) * 16),
+            (IndexKey::AlignMul, 16),
+            (IndexKey::AlignOffset, component),
+            (IndexKey::Range, i64::from(UBO_ROWS + 1) * 16),
         ];
         let load =
             indices.iter().fold(Intrinsic::new(IntrinsicOp::LoadUbo), |load, &(key, value)| {
@@ -252,7 +252,8 @@ impl Generator<'_> {
         ]);
         let mut intrinsic = Intrinsic::new(op);
         if matches!(op, Reduce | InclusiveScan) {
-            intrinsic = intrinsic.with("reduction_op", self.pick(&["iadd", "umax", "iand"]));
+            intrinsic = intrinsic
+                .with(IndexKey::ReductionOp, self.pick(&[AluOp::Iadd, AluOp::Umax, AluOp::Iand]));
         }
         let value = self.value(ty, 1);
         let def = self.b.load(intrinsic, [value], self.b.body.shape(value));

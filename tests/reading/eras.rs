@@ -32,7 +32,11 @@ fn what_is_printed_reads_back_the_same() {
 fn releases_are_inferred() {
     let inferred = |text| {
         let reading = read_shader(text);
-        (reading.era, *reading.shader.releases.start(), *reading.shader.releases.end())
+        (
+            reading.era,
+            *reading.shader.provenance.releases.start(),
+            *reading.shader.provenance.releases.end(),
+        )
     };
     assert_eq!(
         inferred(pasted!("v18-registers-modifiers.nir")),
@@ -244,7 +248,7 @@ fn a_name_holds_whatever_its_definition_has() {
 fn an_edit_to_a_name_reaches_its_uses() {
     let renamed = ODD_NAMES.replacen("%1.light dir =", "%1.light =", 1);
     for (before, after) in [(ODD_NAMES, &*renamed), (&renamed, ODD_NAMES)] {
-        let edited = read_dump(after, None, Some(&read_shader(before)));
+        let edited = read_dump(after, &Default::default(), None, Some(&read_shader(before)));
         assert_eq!(messages(&edited), messages(&read_shader(after)));
         assert_eq!(messages(&edited).is_empty(), after == ODD_NAMES);
     }
@@ -256,7 +260,7 @@ fn float_controls_make_an_instruction_exact() {
         let shader = read_shader(&format!("32 %2 = fmul %0, %1 // {control}")).shader;
         let body = shader.bodies().next().unwrap();
         let alu = body.instrs().find_map(|id| body[id].as_alu()).unwrap();
-        assert_eq!(alu.exact, control != "why", "{control}");
+        assert_eq!(alu.is_restricted(), control != "why", "{control}");
     }
 }
 

@@ -147,7 +147,7 @@ fn a_use_may_be_the_only_trace_of_a_constant() {
         })
         .collect();
     assert_eq!(constants, [vec![0x4100, 0x3c00], vec![4]]);
-    assert!(reading.shader.is_excerpt);
+    assert!(reading.shader.provenance.is_excerpt);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn sites_are_placed_in_the_original_text() {
     assert_eq!(at(first, Part::Def), "32    %4");
     assert_eq!(at(first, Part::Opcode), "@load_shared");
     assert_eq!(at(first, Part::Src(0)), "%1 (0x10)");
-    assert_eq!(at(second, Part::Index("write_mask".into())), "wrmask=x");
+    assert_eq!(at(second, Part::Index(nir_ir::IndexKey::WriteMask)), "wrmask=x");
     assert_eq!(at(second, Part::Whole), "@store_shared (%4, %1) (wrmask=x)");
 }
 

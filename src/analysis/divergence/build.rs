@@ -8,8 +8,8 @@ use super::invariance::LoopScopes;
 use super::sources::{Reason, Rules};
 use nir_ir::op::Variation;
 use nir_ir::{
-    BlockId, Body, CfEvent, Cfg, DefId, DerefKind, IfId, InstrId, InstrKind, Intrinsic,
-    IntrinsicOp, Jump, LoopId, OpaqueKind, Release, Tex, TexSrcKind,
+    Access, BlockId, Body, CfEvent, Cfg, DefId, DerefKind, IfId, IndexKey, InstrId, InstrKind,
+    Intrinsic, IntrinsicOp, Jump, LoopId, OpaqueKind, Release, Tex, TexSrcKind,
 };
 use nir_settings::divergence::DivergenceOption;
 
@@ -63,7 +63,7 @@ pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow) {
     let mut builder = Builder {
         body,
         cfg: Cfg::new(body),
-        infers_registers: *rules.shader.releases.end() <= Release(23, 2),
+        infers_registers: *rules.shader.provenance.releases.end() <= Release(23, 2),
         rules,
         graph: Graph::new(body.instr_capacity()),
         flow: Flow::default(),
@@ -169,12 +169,16 @@ impl Builder<'_, '_> {
             return None;
         }
         if self.infers_registers && intrinsic.op == IntrinsicOp::DeclReg {
-            return self.rules.shader.is_excerpt.then_some(Reason::UnseenWrites);
+            return self.rules.shader.provenance.is_excerpt.then_some(Reason::UnseenWrites);
         }
         let rule = intrinsic.op.info().divergence;
         match rule.variation {
-            Variation::Reduction if intrinsic.int("cluster_size").unwrap_or(0) == 0 => return None,
-            Variation::FlaggedSources if intrinsic.has("resource_access_intel", "non-uniform") => {
+            Variation::Reduction if intrinsic.int(IndexKey::ClusterSize).unwrap_or(0) == 0 => {
+                return None;
+            }
+            Variation::FlaggedSources
+                if intrinsic.has(IndexKey::ResourceAccessIntel, "non-uniform") =>
+            {
                 self.follow_srcs(id, |_| true);
             }
             Variation::BothSources => {
@@ -187,7 +191,7 @@ impl Builder<'_, '_> {
                 }
             }
             _ => {
-                let picks_resource = rule.has_resource && intrinsic.has("access", "non-uniform");
+                let picks_resource = rule.has_resource && intrinsic.is(Access::NON_UNIFORM);
                 self.follow_srcs(id, |index| rule.follows(index) || index == 0 && picks_resource);
             }
         }

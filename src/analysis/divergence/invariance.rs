@@ -8,7 +8,9 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::graph::{Graph, Node};
 use super::sources::system_value_intrinsic;
-use nir_ir::{Body, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Shader, VarMode};
+use nir_ir::{
+    Access, Body, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Shader, VarMode,
+};
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -98,10 +100,10 @@ impl LoopScopes {
 
 fn can_reorder(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) -> bool {
     let is_pure = |op: IntrinsicOp| op.info().can_eliminate && op.info().can_reorder;
-    if intrinsic.has("access", "volatile") {
+    if intrinsic.is(Access::VOLATILE) {
         return false;
     }
-    if intrinsic.has("access", "reorderable") {
+    if intrinsic.is(Access::REORDERABLE) {
         return true;
     }
     let pointer = body[id].srcs().first().filter(|_| intrinsic.op == IntrinsicOp::LoadDeref);

@@ -6,7 +6,8 @@ use super::{BodyDivergence, Divergence, Level};
 use crate::Names;
 use nir_ir::diagnostic::Severity;
 use nir_ir::{
-    Body, InstrId, InstrKind, Intrinsic, IntrinsicOp, Origin, Part, Problem, Shader, TexSrcKind,
+    Access, Body, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp, Origin, Part, Problem,
+    Shader, TexSrcKind,
 };
 
 /// How many defs have a printed mark, and how many of those the analysis contradicts.
@@ -115,7 +116,8 @@ impl BodyDivergence {
             }
             InstrKind::Intrinsic(intrinsic) => {
                 resource_src(intrinsic).filter(differs).filter(|_| {
-                    intrinsic.text("access").is_some() && !intrinsic.has("access", "non-uniform")
+                    intrinsic.indices.get(IndexKey::Access).is_some()
+                        && !intrinsic.is(Access::NON_UNIFORM)
                 })
             }
             _ => None,

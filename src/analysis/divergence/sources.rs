@@ -3,7 +3,10 @@
 use super::Level;
 use super::options::Options;
 use nir_ir::op::Variation;
-use nir_ir::{Interpolation, Intrinsic, IntrinsicOp, Shader, Stage, VarMode, Variable};
+use nir_ir::{
+    Access, AluOp, IndexKey, Interpolation, Intrinsic, IntrinsicOp, Shader, Stage, VarMode,
+    Variable,
+};
 use nir_settings::divergence::DivergenceOption::{self, *};
 
 /// Why something is not uniform, even when its sources are.
@@ -90,15 +93,15 @@ impl<'a> Rules<'a> {
 
     pub(super) fn intrinsic(&mut self, intrinsic: &Intrinsic) -> Option<Reason> {
         match intrinsic.op.info().divergence.variation {
-            Variation::Memory if intrinsic.has("access", "readonly") => None,
+            Variation::Memory if intrinsic.is(Access::READONLY) => None,
             Variation::Memory => self.with(UniformLoadTears),
             Variation::Scan | Variation::Reduction => {
-                let op = intrinsic.text("reduction_op").unwrap_or_default();
+                let op = intrinsic.get(IndexKey::ReductionOp).map_or("", AluOp::name);
                 let is_idempotent =
                     op.ends_with("min") || op.ends_with("max") || op == "iand" || op == "ior";
                 (!is_idempotent).then_some(Reason::Scan)
             }
-            Variation::Register => intrinsic.flag("divergent").then_some(Reason::Register),
+            Variation::Register => intrinsic.flag(IndexKey::Divergent).then_some(Reason::Register),
             variation => self.variation(variation),
         }
     }
@@ -170,7 +173,10 @@ impl<'a> Rules<'a> {
         };
         if is_shared {
             self.without(option)
-        } else if self.shader.is_excerpt && variable.placement.is_none() && self.has(option) {
+        } else if self.shader.provenance.is_excerpt
+            && variable.placement.is_none()
+            && self.has(option)
+        {
             Some(Reason::NoDeclaration)
         } else {
             Some(Reason::PerLane)

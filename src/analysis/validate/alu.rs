@@ -46,7 +46,7 @@ impl Validator<'_> {
 
     fn check_operand_size(&mut self, id: InstrId, part: Part, ty: AluType, shared: u8) {
         let expected = ty.bit_size.unwrap_or(shared);
-        let may_have_wide_booleans = *self.shader.releases.start() < Release(19, 0);
+        let may_have_wide_booleans = *self.shader.provenance.releases.start() < Release(19, 0);
         if ty.base == BaseType::Bool && expected == 1 && may_have_wide_booleans {
             self.expect_bit_sizes(id, part, &[1, 32]);
         } else if ty.base == BaseType::Float && expected < 16 {

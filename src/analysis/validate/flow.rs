@@ -23,7 +23,7 @@ struct Flow {
 
 impl Validator<'_> {
     pub(super) fn check_flow(&mut self) {
-        let edges_are_sure = self.check_jumps() && !self.shader.is_excerpt;
+        let edges_are_sure = self.check_jumps() && !self.shader.provenance.is_excerpt;
         self.check_ssa(edges_are_sure);
     }
 
@@ -63,7 +63,7 @@ impl Validator<'_> {
     fn check_jump(&mut self, id: InstrId, jump: Jump) {
         let Some(block) = self.body.block_of(id) else { return };
         let fault = match jump {
-            _ if self.shader.is_excerpt => None,
+            _ if self.shader.provenance.is_excerpt => None,
             _ if self.body.next_instr(id).is_some() => {
                 Some("must be the last instruction of its block")
             }
@@ -174,7 +174,7 @@ impl Validator<'_> {
             None => "has been removed, but is still used".into(),
             Some(_) if instr.def.is_none() => "has no result to use".into(),
             Some(home) if home == block => {
-                let is_excused = self.shader.is_excerpt && flow.dominance.is_none();
+                let is_excused = self.shader.provenance.is_excerpt && flow.dominance.is_none();
                 if at_end || flow.visited[def.as_u32() as usize] || is_excused {
                     return;
                 }

@@ -4,14 +4,11 @@ use super::{Validator, counted};
 use nir_ir::limits;
 use nir_ir::op::{IntrinsicInfo, Width};
 use nir_ir::{
-    ComponentMask, InstrId, InstrKind, Intrinsic, IntrinsicOp, Part, SamplerDim, Shape, Stage,
+    AtomicOp, ComponentMask, IndexKey, InstrId, InstrKind, Interpolation, Intrinsic, IntrinsicOp,
+    Part, SamplerDim, Shape, Stage,
 };
 
 const BYTE_SIZES: &[u8] = &[8, 16, 32, 64];
-
-fn index(key: &'static str) -> Part {
-    Part::Index(smol_str::SmolStr::new_static(key))
-}
 
 impl Validator<'_> {
     pub(super) fn check_intrinsic(&mut self, id: InstrId, intrinsic: &Intrinsic) {
@@ -73,14 +70,14 @@ impl Validator<'_> {
         if mask.end() > width {
             let (mask, width) = (mask.letters(width), counted(width, "component"));
             let message = format!("the write mask is {mask}, but the value has only {width}");
-            self.error("write-mask", id, index("write_mask"), message);
+            self.error("write-mask", id, Part::Index(IndexKey::WriteMask), message);
         }
     }
 
     fn check_reg_decl(&mut self, id: InstrId) {
         let is_in_start = self.body.block_of(id) == Some(self.body.start_block());
         let message = match self.body.reg_decl(id) {
-            _ if !is_in_start && !self.shader.is_excerpt => {
+            _ if !is_in_start && !self.shader.provenance.is_excerpt => {
                 "a register must be declared in the function's first block".into()
             }
             Some(decl) if decl.num_array_elems > limits::ARRAY_ELEMENTS => {
@@ -92,7 +89,7 @@ impl Validator<'_> {
             {
                 return;
             }
-            _ if self.shader.is_excerpt => return,
+            _ if self.shader.provenance.is_excerpt => return,
             _ => "`decl_reg` needs a valid num_components, num_array_elems and bit_size".into(),
         };
         self.error("register", id, Part::Opcode, message);
@@ -116,15 +113,15 @@ impl Validator<'_> {
 
     fn check_param(&mut self, id: InstrId, intrinsic: &Intrinsic) {
         let function = &self.shader.functions[self.function_index];
-        let Some(number) = intrinsic.int("param_idx") else { return };
+        let Some(number) = intrinsic.int(IndexKey::ParamIdx) else { return };
         match usize::try_from(number).ok().and_then(|number| function.params.get(number)) {
             Some(param) => self.expect_def(id, param.shape),
-            None if self.shader.is_excerpt => {}
+            None if self.shader.provenance.is_excerpt => {}
             None => {
                 let params = counted(function.params.len(), "parameter");
                 let message =
                     format!("`{}` has {params}, so none has index {number}", function.name);
-                self.error("index", id, index("param_idx"), message);
+                self.error("index", id, Part::Index(IndexKey::ParamIdx), message);
             }
         }
     }
@@ -137,12 +134,16 @@ impl Validator<'_> {
             | LoadConstant | StoreSsbo | StoreShared | StoreGlobal | StoreScratch => {
                 let value = if self.body[id].def.is_some() { Part::Def } else { Part::Src(0) };
                 self.expect_bit_sizes(id, value, BYTE_SIZES);
-                if let Some(mul) = intrinsic.int("align_mul") {
-                    self.check_alignment(id, mul, intrinsic.int("align_offset").unwrap_or(0));
+                if let Some(mul) = intrinsic.int(IndexKey::AlignMul) {
+                    self.check_alignment(
+                        id,
+                        mul,
+                        intrinsic.int(IndexKey::AlignOffset).unwrap_or(0),
+                    );
                 }
-                if intrinsic.op == LoadUbo && intrinsic.int("range") == Some(0) {
+                if intrinsic.op == LoadUbo && intrinsic.int(IndexKey::Range) == Some(0) {
                     let message = "the range cannot be 0; -1 means that it is unknown";
-                    self.error("index", id, index("range"), message.into());
+                    self.error("index", id, Part::Index(IndexKey::Range), message.into());
                 }
             }
             LoadUniform
@@ -162,12 +163,12 @@ impl Validator<'_> {
                 let end = u32::from(intrinsic.component()) + u32::from(num_components);
                 if end * u32::from(bit_size) > 128 {
                     let message = format!("{} reaches past its 16-byte slot", self.name(id));
-                    self.error("index", id, index("component"), message);
+                    self.error("index", id, Part::Index(IndexKey::Component), message);
                 }
             }
             StoreOutput | StorePerVertexOutput | StorePerViewOutput => {
                 let is_fragment = self.shader.stage.is_none_or(|stage| stage == Stage::Fragment);
-                match intrinsic.ty("src_type").and_then(|ty| ty.bit_size) {
+                match intrinsic.ty(IndexKey::SrcType).and_then(|ty| ty.bit_size) {
                     Some(bit_size @ 16..) => self.expect_src(id, 0, Shape::new(0, bit_size)),
                     _ if is_fragment => self.expect_bit_sizes(id, Part::Src(0), BYTE_SIZES),
                     _ => self.expect_bit_sizes(id, Part::Src(0), &BYTE_SIZES[1..]),
@@ -176,19 +177,19 @@ impl Validator<'_> {
             ConvertAluTypes => {
                 let sized =
                     |key| Shape::new(0, intrinsic.ty(key).and_then(|ty| ty.bit_size).unwrap_or(0));
-                self.expect_src(id, 0, sized("src_type"));
-                self.expect_def(id, sized("dest_type"));
+                self.expect_src(id, 0, sized(IndexKey::SrcType));
+                self.expect_def(id, sized(IndexKey::DestType));
             }
             LoadBarycentricPixel
             | LoadBarycentricCentroid
             | LoadBarycentricSample
             | LoadBarycentricAtOffset
             | LoadBarycentricAtSample => {
-                if let Some(mode @ ("INTERP_MODE_FLAT" | "INTERP_MODE_EXPLICIT")) =
-                    intrinsic.text("interp_mode")
+                if let Some(mode @ (Interpolation::Flat | Interpolation::Explicit)) =
+                    intrinsic.get(IndexKey::InterpMode)
                 {
                     let message = format!("{mode} has no barycentric coordinates");
-                    self.error("index", id, index("interp_mode"), message);
+                    self.error("index", id, Part::Index(IndexKey::InterpMode), message);
                 }
             }
             _ => {}
@@ -200,42 +201,42 @@ impl Validator<'_> {
         let (mul, offset) = (mul as u32, offset as u32);
         if !mul.is_power_of_two() {
             let message = format!("align_mul must be a power of two, not {mul}");
-            self.error("alignment", id, index("align_mul"), message);
+            self.error("alignment", id, Part::Index(IndexKey::AlignMul), message);
         } else if offset >= mul {
             let message = format!("align_offset {offset} must be less than align_mul {mul}");
-            self.error("alignment", id, index("align_offset"), message);
+            self.error("alignment", id, Part::Index(IndexKey::AlignOffset), message);
         }
     }
 
     fn check_image(&mut self, id: InstrId, intrinsic: &Intrinsic) {
-        let Some(dim) = intrinsic.text("image_dim") else { return };
-        let is_array = intrinsic.flag("image_array");
-        match dim.parse() {
+        let Some(dim) = intrinsic.indices.get(IndexKey::ImageDim) else { return };
+        let is_array = intrinsic.flag(IndexKey::ImageArray);
+        match dim.try_into() {
             Err(_) => {
                 let message = format!("`{dim}` is no image dimension");
-                self.error("index", id, index("image_dim"), message);
+                self.error("index", id, Part::Index(IndexKey::ImageDim), message);
             }
             Ok(SamplerDim::Buf | SamplerDim::Rect) if is_array => {
                 let message = format!("there are no arrays of {dim} images");
-                self.error("index", id, index("image_array"), message);
+                self.error("index", id, Part::Index(IndexKey::ImageArray), message);
             }
             Ok(_) => {}
         }
-        let (Some(op), Some(format)) = (intrinsic.text("atomic_op"), intrinsic.text("format"))
+        let (Some(op), Some(format)) = (intrinsic.atomic_op(), intrinsic.text(IndexKey::Format))
         else {
             return;
         };
-        let is_float_op = op.starts_with('f');
+        let is_float_op = op.is_float();
         let allowed = match format {
             "none" => true,
-            "r32_float" => is_float_op || op == "xchg",
-            "r16_float" | "r64_float" => matches!(op, "fmin" | "fmax"),
+            "r32_float" => is_float_op || op == AtomicOp::Xchg,
+            "r16_float" | "r64_float" => matches!(op, AtomicOp::Fmin | AtomicOp::Fmax),
             "r32_uint" | "r32_sint" | "r64_uint" | "r64_sint" => !is_float_op,
             _ => false,
         };
         if !allowed {
             let message = format!("the atomic operation {op} cannot work on the format {format}");
-            self.error("index", id, index("format"), message);
+            self.error("index", id, Part::Index(IndexKey::Format), message);
         }
     }
 }

@@ -120,7 +120,7 @@ impl Validator<'_> {
 
     fn check_call(&mut self, id: InstrId, call: &Call) {
         let Some(callee) = self.callees.get(&*call.callee) else {
-            if !self.shader.is_excerpt && !call.callee.is_empty() {
+            if !self.shader.provenance.is_excerpt && !call.callee.is_empty() {
                 let message = format!("no function `{}` is declared", call.callee);
                 self.error("unknown-function", id, Part::Whole, message);
             }
@@ -132,7 +132,9 @@ impl Validator<'_> {
             CallKind::Matrix(_) => return,
         };
         // An excerpt may have the body without the declaration.
-        if !self.shader.is_excerpt && self.expect_src_count(id, first + callee.params.len()) {
+        if !self.shader.provenance.is_excerpt
+            && self.expect_src_count(id, first + callee.params.len())
+        {
             for (index, param) in callee.params.iter().enumerate() {
                 self.expect_src(id, first + index, param.shape);
             }
@@ -153,7 +155,7 @@ impl Validator<'_> {
             return true;
         }
         let mut errors = self.problems.split_off(start);
-        let releases = &self.shader.releases;
+        let releases = &self.shader.provenance.releases;
         let mut is_known = false;
         for info in all.iter().filter(|info| could_apply(releases_of(info), releases)) {
             check(self, info);
@@ -174,7 +176,7 @@ impl Validator<'_> {
 
     /// Whether the rules apply that other releases than 25.0 may not have.
     fn may_be_reference(&self) -> bool {
-        self.shader.releases.contains(&Release::REFERENCE)
+        self.shader.provenance.releases.contains(&Release::REFERENCE)
     }
 
     /// The size of a value, with zero for what is unknown or has been reported at its def.

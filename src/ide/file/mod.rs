@@ -41,8 +41,10 @@ pub struct File {
 impl File {
     /// Finds the dumps, and reads none of them yet.
     pub fn new(text: &str, settings: Settings) -> Self {
+        let mut document = Document::new(text);
+        document.set_release(settings.mesa.release);
         Self {
-            document: Document::new(text),
+            document,
             settings: Arc::new(settings),
             cache: Arc::default(),
             shader_numbers: Arc::default(),
@@ -71,6 +73,7 @@ impl File {
 
     /// Dumps are analysed again when next asked for, but not read again.
     pub fn set_settings(&mut self, settings: Settings) {
+        self.document.set_release(settings.mesa.release);
         self.settings = Arc::new(settings);
     }
 

@@ -28,6 +28,7 @@ impl<'a> Dump<'a> {
             shader: self.file.shader_numbers()[self.index],
             region: self.region().clone(),
             text: document.text_of(&document.dumps()[self.index]),
+            release: self.file.settings.mesa.release,
         }
     }
 

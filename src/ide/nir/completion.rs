@@ -8,8 +8,7 @@ use super::{NirView, opcode};
 use crate::{Completion, CompletionKind, Markdown};
 use nir_analysis::Dominance;
 use nir_ir::diagnostic::Span;
-use nir_ir::op::index_description;
-use nir_ir::{AluOp, BlockId, Cfg, Index, IndexValue, IntrinsicOp, Origin, TexOp};
+use nir_ir::{AluOp, BlockId, Cfg, Index, IndexKey, IndexValue, IntrinsicOp, Origin, TexOp};
 use nir_text::print;
 use nir_text::read::{Entity, LineKind, TokenKind};
 
@@ -90,15 +89,14 @@ impl Cursor<'_> {
             .indices(self.line)
             .filter(|(_, span)| span.start != self.replaces.start);
         let written = written.map(|(key, _)| key).collect_vec();
-        let info = op.info_in(&self.view.shader().releases);
+        let info = op.info_in(&self.view.shader().provenance.releases);
         let missing = info.indices.iter().filter(|&key| !written.iter().any(|own| own == key));
-        let item = |&key: &&str| {
+        let item = |&key: &IndexKey| {
             let label = match key {
-                "io_semantics" => "io location=".into(),
-                "io_xfb" | "io_xfb2" => format!("{}()", &key[3..]),
-                _ => print::index(&Index { key: key.into(), value: IndexValue::from("") }),
+                IndexKey::IoXfb | IndexKey::IoXfb2 => print::index(&Index::zero(key)),
+                _ => print::index(&Index { key, value: IndexValue::from("") }),
             };
-            let documentation = index_description(key).map(Markdown::of_prose);
+            let documentation = key.description().map(Markdown::of_prose);
             let item =
                 self.item(label, CompletionKind::Key).filter(|item| !item.label.is_empty())?;
             Some(Completion { documentation, ..item })

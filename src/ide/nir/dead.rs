@@ -21,7 +21,7 @@ pub fn is_faded(diagnostic: &Diagnostic) -> bool {
 pub(super) fn values(view: &NirView) -> Vec<Diagnostic> {
     // A line that is missing or was not understood may hold the only use.
     let is_in_doubt = |found: &Diagnostic| found.severity <= Severity::Warning;
-    if view.shader().is_excerpt || view.reading.diagnostics.iter().any(is_in_doubt) {
+    if view.shader().provenance.is_excerpt || view.reading.diagnostics.iter().any(is_in_doubt) {
         return Vec::new();
     }
     let dead = view.shader().bodies().flat_map(|body| {

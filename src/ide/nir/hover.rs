@@ -83,7 +83,7 @@ fn variable(view: &NirView, id: VarId) -> Markdown {
 }
 
 fn assumptions(view: &NirView) -> Markdown {
-    let releases = match view.shader().releases.clone().into_inner() {
+    let releases = match view.shader().provenance.releases.clone().into_inner() {
         (first, Release::FUTURE) => format!("{first} or later"),
         (first, last) if first == last => first.to_string(),
         (first, last) => format!("{first} to {last}"),

@@ -3,15 +3,13 @@
 use itertools::Itertools;
 
 use crate::Markdown;
-use nir_ir::op::index_description;
 use nir_ir::{Index, IndexValue, IoSemantics};
 use nir_text::print;
 
 /// The index in today's spelling, which unpacks what old releases print as a number.
 pub(super) fn describe(index: &Index) -> Markdown {
     let mut text = Markdown::new();
-    text.code_block("text", print::index(index))
-        .prose(index_description(&index.key).unwrap_or_default());
+    text.code_block("text", print::index(index)).prose(index.key.description().unwrap_or_default());
     text.paragraph();
     match &index.value {
         IndexValue::Int(value) if !(0..10).contains(value) => {

@@ -9,7 +9,7 @@ use crate::Markdown;
 use nir_ir::cancel::Cancel;
 use nir_ir::{
     Body, Cursor, Def, DefId, Function, Instr, InstrId, InstrKind, Opaque, OpaqueKind, Origin,
-    Shader, Shape, Src,
+    Provenance, Shader, Shape, Src,
 };
 use nir_passes::Runner;
 use nir_text::print::{self, BodyItem, Item};
@@ -74,8 +74,7 @@ fn isolated(shader: &Shader, body: &Body, id: InstrId) -> (Shader, InstrId) {
         variables: shader.variables.clone(),
         globals: shader.globals.clone(),
         functions: vec![function],
-        releases: shader.releases.clone(),
-        is_excerpt: true,
+        provenance: Provenance { is_excerpt: true, ..shader.provenance.clone() },
         ..Shader::new(shader.stage)
     };
     (alone, copy)

@@ -63,7 +63,7 @@ pub struct NirView {
 impl NirView {
     /// Reads the text of a region, with its prefixes.
     pub fn read(text: &str, region: &Region, settings: &Settings) -> Self {
-        let reading = read::read_dump(text, region.pass.as_deref(), None);
+        let reading = read::read_dump(text, region, settings.mesa.release, None);
         Self::new(text.to_owned(), Arc::new(reading), Arc::new(settings.clone()))
     }
 

@@ -29,7 +29,7 @@ fn reference(text: &mut Markdown, view: &NirView, op: Op) {
     text.code_block("text", op.signature(view).label)
         .append(&meaning(op).unwrap_or_default())
         .paragraph();
-    let own = &view.shader().releases;
+    let own = &view.shader().provenance.releases;
     let (properties, listed) = match op {
         Op::Alu(op) => {
             let info = op.info_in(own);

@@ -18,7 +18,7 @@ pub(super) fn edits(view: &NirView, offset: usize, name: &str) -> Result<Vec<Tex
     let new = match (symbol, number.filter(|&number| i32::try_from(number).is_ok())) {
         (Symbol::Value { .. } | Symbol::Block { .. }, Some(number)) => format!("{prefix}{number}"),
         (Symbol::Value { function, def }, None)
-            if prefix == "%" && *view.shader().releases.end() >= LABELS =>
+            if prefix == "%" && *view.shader().provenance.releases.end() >= LABELS =>
         {
             let notes = view.body(function)[def].notes.as_deref();
             let label = notes.and_then(|notes| notes.label.as_deref());

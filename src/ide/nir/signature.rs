@@ -38,7 +38,7 @@ impl Op {
 
     /// `fadd (a: float, b: float) -> float`. An intrinsic's indices follow its sources.
     pub(super) fn signature(self, view: &NirView) -> Signature {
-        let releases = &view.shader().releases;
+        let releases = &view.shader().provenance.releases;
         let (name, groups, result) = match self {
             Self::Alu(op) => {
                 let info = op.info_in(releases);
@@ -101,7 +101,7 @@ pub(super) fn at(view: &NirView, offset: usize) -> Option<Signature> {
         Op::Alu(_) => Some(Position::after(typed, 0).commas),
         Op::Intrinsic(op) => {
             let position = Position::after(typed, 1);
-            let srcs = op.info_in(&view.shader().releases).srcs.len();
+            let srcs = op.info_in(&view.shader().provenance.releases).srcs.len();
             let skipped = if position.is_in_indices(op) { srcs } else { 0 };
             (position.depth > 0).then_some(skipped + position.commas)
         }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::NirView;
 use crate::{Markdown, counted};
 use nir_analysis::divergence::{Level, Step};
-use nir_ir::{AluType, BaseType, Body, ComponentMask, DefId, InstrKind, Scalar, User};
+use nir_ir::{AluType, BaseType, Body, ComponentMask, DefId, IndexKey, InstrKind, Scalar, User};
 
 /// A hover takes the same time in any shader, so it follows causes and lists uses only so far.
 const MOST_STEPS: usize = 100;
@@ -50,7 +50,7 @@ fn type_of(body: &Body, def: DefId) -> String {
         _ if !shape.is_known() => return "The text does not give its size.".into(),
         // A move's type says nothing of the bits that it carries.
         InstrKind::Alu(alu) if !is_move(alu.op.name()) => Some(alu.op.info().result.ty),
-        InstrKind::Intrinsic(intrinsic) => intrinsic.ty("dest_type"),
+        InstrKind::Intrinsic(intrinsic) => intrinsic.ty(IndexKey::DestType),
         InstrKind::Tex(tex) => tex.dest_type,
         _ => None,
     };

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use super::{AluOp, IntrinsicOp};
+use super::{AluOp, IndexKey, IntrinsicOp};
 use crate::{Instr, InstrKind, TexOp, TexSrcKind};
 
 static ROWS: LazyLock<Vec<(&str, &str, &str)>> = LazyLock::new(|| {
@@ -26,9 +26,10 @@ fn describe(kind: &str, name: &str) -> Option<&'static str> {
     row.map(|&(.., text)| text)
 }
 
-/// The meaning of an intrinsic's index, by its key in the opcode table.
-pub fn index_description(key: &str) -> Option<&'static str> {
-    describe("index", key)
+impl IndexKey {
+    pub fn description(self) -> Option<&'static str> {
+        describe("index", self.into())
+    }
 }
 
 impl AluOp {

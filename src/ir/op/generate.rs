@@ -1,5 +1,6 @@
-//! Build script: one enum variant for each name in the opcode tables, so that passes can `match`.
+//! Build script: one enum variant for each opcode and index in the tables, so that passes can `match`.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
@@ -7,8 +8,9 @@ use std::{env, fs};
 use heck::ToUpperCamelCase;
 
 fn main() {
-    let source =
-        enumeration("AluOp", "op/alu.tsv") + &enumeration("IntrinsicOp", "op/intrinsics.tsv");
+    let source = enumeration("AluOp", "op/alu.tsv")
+        + &enumeration("IntrinsicOp", "op/intrinsics.tsv")
+        + &index_keys("op/intrinsics.tsv");
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&folder).join("opcodes.rs"), source).expect("OUT_DIR is writable");
 }
@@ -33,6 +35,29 @@ fn enumeration(name: &str, table: &str) -> String {
         impl {name} {{
             /// Every opcode of every release, in the table's order.
             pub const ALL: &[Self] = &[{all}];
+        }}"
+    )
+}
+
+fn index_keys(table: &str) -> String {
+    let text = fs::read_to_string(table).expect("the table ships with the crate");
+    let mut rows = text.lines().map(|row| row.split('\t'));
+    let column = rows.next().and_then(|mut titles| titles.position(|title| title == "indices"));
+    let cells = rows.filter_map(|mut row| row.nth(column.expect("a column of indices")));
+    let keys: BTreeSet<&str> = cells.flat_map(str::split_whitespace).collect();
+    let mut variants = String::new();
+    for key in keys {
+        writeln!(variants, "#[strum(serialize = \"{key}\")] {},", key.to_upper_camel_case())
+            .unwrap();
+    }
+    format!(
+        "/// An index's name in `{table}`, which is not always the printed one.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+        pub enum IndexKey {{
+            {variants}
+            /// An entry that no table lists.
+            #[strum(serialize = \"\")] Unknown,
         }}"
     )
 }

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use super::table::Table;
-use super::{DivergenceRule, IntrinsicOp};
-use crate::Release;
+use super::{DivergenceRule, IndexKey, IntrinsicOp};
+use crate::{Release, Vendor};
 
 static TABLE: LazyLock<Table<IntrinsicInfo>> =
     LazyLock::new(|| Table::new(include_str!("intrinsics.tsv"), IntrinsicInfo::parse));
@@ -29,7 +29,7 @@ pub struct IntrinsicInfo {
     pub result_bit_sizes: Vec<u8>,
     pub srcs: Vec<Width>,
     /// Keys of the indices, in printed order.
-    pub indices: Vec<&'static str>,
+    pub indices: Vec<IndexKey>,
     pub can_eliminate: bool,
     pub can_reorder: bool,
     pub divergence: DivergenceRule,
@@ -50,7 +50,7 @@ impl IntrinsicInfo {
             srcs: columns[2].split_whitespace().map(width).collect(),
             indices: columns[3]
                 .split_whitespace()
-                .map(|key| if key == "wrmask" { "write_mask" } else { key })
+                .map(|key| key.parse().expect("the keys come from this table"))
                 .collect(),
             can_eliminate: columns[4].contains("can_eliminate"),
             can_reorder: columns[4].contains("can_reorder"),
@@ -66,6 +66,11 @@ impl IntrinsicOp {
 
     pub fn name(self) -> &'static str {
         TABLE.entry(self as usize).name
+    }
+
+    /// The vendor whose name or compiler ends the intrinsic's own, as in `export_amd`.
+    pub fn vendor(self) -> Option<Vendor> {
+        self.name().rsplit_once('_')?.1.parse().ok()
     }
 
     /// The signature in Mesa 25.0, or else the latest.

@@ -8,7 +8,6 @@ mod intrinsic;
 mod table;
 
 pub use alu::{AluInfo, AluOperand};
-pub use describe::index_description;
 pub use divergence::{DivergenceRule, Variation};
 pub use intrinsic::{IntrinsicInfo, Width};
 pub use table::could_apply;

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::fields::{Bits, extracted};
 use nir_ir::{
-    AluOp, Body, ComponentMask, DefId, InstrId, Intrinsic, IntrinsicOp, Release, Shader, Stage,
+    AluOp, Body, ComponentMask, DefId, HeaderKey, IndexKey, InstrId, Interpolation, Intrinsic,
+    IntrinsicOp, Release, Shader, Stage,
 };
 use nir_settings::amd::RegisterFile;
 
@@ -81,7 +82,7 @@ pub(super) fn loaded_argument(body: &Body, def: DefId) -> Option<(u16, RegisterF
         IntrinsicOp::LoadVectorArgAmd => RegisterFile::Vgpr,
         _ => return None,
     };
-    Some((intrinsic.int("base")?.try_into().ok()?, file))
+    Some((intrinsic.int(IndexKey::Base)?.try_into().ok()?, file))
 }
 
 /// The argument that a barycentric intrinsic starts from.
@@ -96,8 +97,7 @@ pub(super) fn barycentric_argument(intrinsic: &Intrinsic) -> Option<&'static str
         LoadBarycentricModel => return Some("pull_model"),
         _ => return None,
     };
-    let is_linear = intrinsic.text("interp_mode") == Some("INTERP_MODE_NOPERSPECTIVE")
-        || intrinsic.int("interp_mode") == Some(3);
+    let is_linear = intrinsic.get(IndexKey::InterpMode) == Some(Interpolation::NoPerspective);
     Some(if is_linear { linear } else { perspective })
 }
 
@@ -128,25 +128,26 @@ impl Usage {
     pub(super) fn of(shader: &Shader) -> Self {
         let header = &shader.header;
         let number = |key| header.number(key).and_then(|value| u32::try_from(value).ok());
-        let name = header.get("name").unwrap_or_default();
+        let name = header.get(HeaderKey::Name).unwrap_or_default();
         let is_opengl = ["GLSL", "ARB", "TTN"].iter().any(|prefix| name.starts_with(prefix));
-        let may_be_reference = shader.releases.contains(&Release::REFERENCE) && !is_opengl;
+        let may_be_reference =
+            shader.provenance.releases.contains(&Release::REFERENCE) && !is_opengl;
         let mut usage = Self {
             stage: shader.stage,
             // Drivers that do not fill it in leave a zero, which prints as the vertex stage.
             next: header.next_stage().filter(|&next| next != Stage::Vertex),
-            previous: header.get("prev_stage").and_then(Stage::from_name),
+            previous: header.get(HeaderKey::PrevStage).and_then(Stage::from_name),
             may_be_reference,
             is_gs_copy: name == "gs_copy",
-            has_inputs: header.get("inputs_read").is_some(),
-            subgroup_size: number("subgroup_size")
-                .or(number("max_subgroup_size"))
+            has_inputs: header.get(HeaderKey::InputsRead).is_some(),
+            subgroup_size: number(HeaderKey::SubgroupSize)
+                .or(number(HeaderKey::MaxSubgroupSize))
                 .filter(|size| matches!(size, 32 | 64)),
             workgroup: header.workgroup_size().filter(|size| !size.contains(&0)),
-            tcs_vertices_out: number("tcs_vertices_out").unwrap_or(0),
-            has_triangle_domain: number("primitive_mode") == Some(1),
+            tcs_vertices_out: number(HeaderKey::TcsVerticesOut).unwrap_or(0),
+            has_triangle_domain: number(HeaderKey::PrimitiveMode) == Some(1),
             system_values: header
-                .number("system_values_read")
+                .number(HeaderKey::SystemValuesRead)
                 .filter(|_| may_be_reference)
                 .unwrap_or(0),
             intrinsics: FixedBitSet::with_capacity(IntrinsicOp::ALL.len()),
@@ -196,7 +197,7 @@ impl Usage {
             is_number: false,
             extracts: SmallVec::new(),
         });
-        load.has_upper_bound |= intrinsic.flag("arg_upper_bound_u32_amd");
+        load.has_upper_bound |= intrinsic.flag(IndexKey::ArgUpperBoundU32Amd);
         for user in body.uses(id).iter().filter_map(|at| at.instr()) {
             load.is_address |= completes_address(body, user);
             load.is_number |=

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::slots::{count_slots, slot_range, slot_type};
 use crate::vars::escape::named_variables;
 use crate::{Action, Pass};
-use nir_ir::{Element, Placement, Shader, Stage, VarId, VarMode, Variable};
+use nir_ir::{Element, HeaderKey, Placement, Shader, Stage, VarId, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_assign_var_locations",
@@ -86,10 +86,10 @@ impl Kind {
 
 pub fn assign_var_locations(shader: &mut Shader) -> bool {
     let kinds = [
-        (Kind::Input, "inputs"),
-        (Kind::Output, "outputs"),
-        (Kind::Uniform, "uniforms"),
-        (Kind::Sampler, "num_textures"),
+        (Kind::Input, HeaderKey::Inputs),
+        (Kind::Output, HeaderKey::Outputs),
+        (Kind::Uniform, HeaderKey::Uniforms),
+        (Kind::Sampler, HeaderKey::NumTextures),
     ];
     let mut progress = false;
     for (kind, count_key) in kinds {

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::slots::{is_at, named, slot_range};
 use crate::vars::path;
 use nir_ir::{
-    GlslType, InstrKind, Intrinsic, IntrinsicOp, Placement, Shader, VarId, VarMode, Variable,
+    GlslType, HeaderKey, InstrKind, Intrinsic, IntrinsicOp, Placement, Shader, VarId, VarMode,
+    Variable,
 };
 
 pub(super) fn find(shader: &Shader, mode: VarMode, location: &str) -> Option<VarId> {
@@ -20,7 +21,7 @@ pub(super) fn declare(
     location: &str,
     ty: GlslType,
 ) -> VarId {
-    let count_key = if mode == VarMode::ShaderIn { "inputs" } else { "outputs" };
+    let count_key = if mode == VarMode::ShaderIn { HeaderKey::Inputs } else { HeaderKey::Outputs };
     let counted = shader.header.number(count_key).and_then(|count| count.try_into().ok());
     let ends = shader.globals_of(mode.clone()).filter_map(|(_, variable)| {
         let slots = slot_range(variable, shader.stage).map_or(1, |range| range.len() as u32);

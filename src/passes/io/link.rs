@@ -10,7 +10,9 @@ pub(super) const ALWAYS_ACTIVE: &str = "always_active_io";
 pub(super) fn check_order(producer: &Shader, consumer: &Shader) -> Result<(), Vec<Problem>> {
     use Stage::*;
     let message = match (producer.stage, consumer.stage) {
-        _ if producer.is_excerpt || consumer.is_excerpt => "linking needs two whole shaders".into(),
+        _ if producer.provenance.is_excerpt || consumer.provenance.is_excerpt => {
+            "linking needs two whole shaders".into()
+        }
         (Some(Vertex), Some(TessCtrl | TessEval | Geometry | Fragment))
         | (Some(TessCtrl), Some(TessEval))
         | (Some(TessEval), Some(Geometry | Fragment))

@@ -12,8 +12,9 @@ use super::slots::named;
 use crate::vars::{PhiBuilder, vector};
 use crate::{Action, Outcome, Param, ParamKind, Pass};
 use nir_ir::{
-    AluOp, AluType, Body, Builder, Channel, ComponentMask, Cursor, DefId, GlslType, InstrId,
-    Intrinsic, IntrinsicOp, Origin, Problem, Shader, Shape, Stage, VarId, VarMode,
+    AluOp, AluType, Body, Builder, Channel, ComponentMask, Cursor, DefId, GlslType, HeaderKey,
+    IndexKey, InstrId, Intrinsic, IntrinsicOp, Origin, Problem, Shader, Shape, Stage, VarId,
+    VarMode,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -131,7 +132,7 @@ fn store_lowered(
         let (distances, offset) = (build_distances(b, point, enables, first_plane), b.int(0, 32));
         let store =
             interface.intrinsic(IntrinsicOp::StoreOutput, (output, &variables[output]), 0, 4)?;
-        b.effect(store.with("write_mask", ComponentMask::first(4)), [distances, offset]);
+        b.effect(store.with(IndexKey::WriteMask, ComponentMask::first(4)), [distances, offset]);
     }
     Some(())
 }
@@ -173,12 +174,12 @@ fn check(
 
 /// Each output that has an enabled plane, with its first plane.
 fn declare_distances(shader: &mut Shader, enables: u8) -> Vec<(u8, VarId)> {
-    shader.header.set("clip_distance_array_size", enables.ilog2() + 1);
+    shader.header.set(HeaderKey::ClipDistanceArraySize, enables.ilog2() + 1);
     let needed = [0, 4].into_iter().zip(DISTANCES).filter(|(first, _)| enables >> first & 0xf != 0);
     let declare_one = |(first, location)| {
-        let written =
-            shader.header.slots("outputs_written") | 1 << named(location).number().unwrap_or(0);
-        shader.header.set_slots("outputs_written", written);
+        let written = shader.header.slots(HeaderKey::OutputsWritten)
+            | 1 << named(location).number().unwrap_or(0);
+        shader.header.set_slots(HeaderKey::OutputsWritten, written);
         let (name, ty) = (format!("clipdist_{}", first / 4), GlslType::vector(AluType::FLOAT32, 4));
         (first, declare(shader, VarMode::ShaderOut, &name, location, ty))
     };
@@ -222,7 +223,8 @@ fn build_distances(b: &mut Builder, point: DefId, enables: u8, first_plane: u8) 
         if enables >> plane & 1 == 0 {
             return b.float(0.0, 32);
         }
-        let load = Intrinsic::new(IntrinsicOp::LoadUserClipPlane).with("ucp_id", i64::from(plane));
+        let load =
+            Intrinsic::new(IntrinsicOp::LoadUserClipPlane).with(IndexKey::UcpId, i64::from(plane));
         let plane = b.load(load, [], VEC4);
         b.alu(AluOp::Fdot4, [plane, point])
     });

@@ -13,8 +13,9 @@ use crate::vars::path::{self, Access};
 use crate::vars::{modes, vector};
 use crate::{Action, Outcome, Param, ParamKind, Pass};
 use nir_ir::{
-    AluOp, ArrayIndex, Body, Builder, ComponentMask, DefId, InstrId, Interpolation, Intrinsic,
-    IntrinsicOp, Origin, Problem, Scalar, Shader, Shape, Stage, VarId, VarMode, Variable,
+    AluOp, ArrayIndex, Body, Builder, ComponentMask, DefId, IndexKey, InstrId, Interpolation,
+    Intrinsic, IntrinsicOp, Origin, Problem, Scalar, Shader, Shape, Stage, VarId, VarMode,
+    Variable,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -176,11 +177,7 @@ impl Lowering<'_> {
             mode => mode,
         };
         let position = b.body[self.instr].srcs().get(1).map(|src| src.def);
-        b.load(
-            Intrinsic::new(op).with("interp_mode", &*mode.to_string()),
-            position,
-            Shape::new(2, 32),
-        )
+        b.load(Intrinsic::new(op).with(IndexKey::InterpMode, mode), position, Shape::new(2, 32))
     }
 
     fn store(&self, b: &mut Builder, address: &Address, value: DefId) -> Lowered<InstrId> {
@@ -205,7 +202,7 @@ impl Lowering<'_> {
         };
         let store = self
             .intrinsic(op, address, width)?
-            .with("write_mask", mask.unwrap_or(ComponentMask::first(width)));
+            .with(IndexKey::WriteMask, mask.unwrap_or(ComponentMask::first(width)));
         let vertex = address.vertex.map(|index| build_index(b, index));
         let offset = address.build_offset(b);
         Ok(b.effect(store, [value].into_iter().chain(vertex).chain([offset])))

@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::address::add;
 use crate::vars::vector;
 use crate::{Action, Pass};
-use nir_ir::{AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Shader, Shape};
+use nir_ir::{
+    AluOp, Body, Builder, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Shader, Shape,
+};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_ubo_vec4",
@@ -31,7 +33,10 @@ fn lower(body: &mut Body, instr: InstrId) -> Option<()> {
     let known = body.const_scalar(offset).map(|offset| offset.as_uint() as i64);
     let (align_mul, align_offset) = match known {
         Some(offset) => (SLOT_BYTES.into(), offset),
-        None => (original.int("align_mul").unwrap_or(0), original.int("align_offset").unwrap_or(0)),
+        None => (
+            original.int(IndexKey::AlignMul).unwrap_or(0),
+            original.int(IndexKey::AlignOffset).unwrap_or(0),
+        ),
     };
     let align_mul = align_mul.clamp(size.into(), SLOT_BYTES.into());
     let first = align_offset.rem_euclid(align_mul) as u8;
@@ -68,7 +73,7 @@ impl Load {
 
     fn part(&self, b: &mut Builder, further_slots: u8, component: u8, count: u8) -> DefId {
         let slot = add(b, self.slot, further_slots.into());
-        let load = self.template.clone().with("component", i64::from(component));
+        let load = self.template.clone().with(IndexKey::Component, i64::from(component));
         b.load(load, [self.block, slot], Shape::new(count, self.shape.bit_size))
     }
 

@@ -6,8 +6,8 @@
 use super::address::{add, scale};
 use crate::{Action, Param, ParamKind, Pass};
 use nir_ir::{
-    AluType, Body, Builder, GlslType, InstrId, Intrinsic, IntrinsicOp, Location, Placement, Shader,
-    VarMode, Variable,
+    AluType, Body, Builder, GlslType, HeaderKey, IndexKey, InstrId, Intrinsic, IntrinsicOp,
+    Location, Placement, Shader, VarMode, Variable,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -36,7 +36,7 @@ pub(super) const PASS: Pass = Pass {
 const MAX_ALIGN: i64 = 1 << 30;
 
 pub fn lower_uniforms_to_ubo(shader: &mut Shader, dword_packed: bool, load_vec4: bool) -> bool {
-    let renumber = !shader.header.flag("first_ubo_is_default_ubo");
+    let renumber = !shader.header.flag(HeaderKey::FirstUboIsDefaultUbo);
     let progress = shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {
             match body[instr].intrinsic_op() {
@@ -72,18 +72,19 @@ fn lower_load(body: &mut Body, instr: InstrId, dword_packed: bool, load_vec4: bo
         let in_bytes =
             |key| uniform.int(key).unwrap_or(0).saturating_mul(unit).min(u32::MAX.into());
         let scaled = scale(b, offset, unit as u32);
-        let bytes = add(b, scaled, in_bytes("base"));
+        let bytes = add(b, scaled, in_bytes(IndexKey::Base));
         let (align_mul, align_offset) = match b.body.const_scalar(bytes) {
             Some(known) => (MAX_ALIGN, known.as_int().rem_euclid(MAX_ALIGN)),
             None => (unit.max((shape.bit_size / 8).into()), 0),
         };
         // A `load_ubo` has no empty range; all ones mean that it is unknown.
-        let range = Some(in_bytes("range")).filter(|&range| range != 0).unwrap_or(u32::MAX.into());
+        let range =
+            Some(in_bytes(IndexKey::Range)).filter(|&range| range != 0).unwrap_or(u32::MAX.into());
         let load = Intrinsic::new(IntrinsicOp::LoadUbo)
-            .with("align_mul", align_mul)
-            .with("align_offset", align_offset)
-            .with("range_base", in_bytes("base"))
-            .with("range", range);
+            .with(IndexKey::AlignMul, align_mul)
+            .with(IndexKey::AlignOffset, align_offset)
+            .with(IndexKey::RangeBase, in_bytes(IndexKey::Base))
+            .with(IndexKey::Range, range);
         (load, bytes)
     };
     let loaded = b.load(load, [block, offset], shape);
@@ -97,9 +98,10 @@ fn declare_default_block(shader: &mut Shader) {
         placement.driver_location = placement.driver_location.saturating_add(1);
     }
     let header = &mut shader.header;
-    header.set("num_ubos", header.number("num_ubos").unwrap_or(0).saturating_add(1));
-    header.set("first_ubo_is_default_ubo", true);
-    if let Some(Ok(slots @ 1..)) = header.number("uniforms").map(u32::try_from) {
+    header
+        .set(HeaderKey::NumUbos, header.number(HeaderKey::NumUbos).unwrap_or(0).saturating_add(1));
+    header.set(HeaderKey::FirstUboIsDefaultUbo, true);
+    if let Some(Ok(slots @ 1..)) = header.number(HeaderKey::Uniforms).map(u32::try_from) {
         let ty = GlslType::vector(AluType::FLOAT32, 4).array_of(slots);
         let placement = Placement {
             location: Location::Number(0),

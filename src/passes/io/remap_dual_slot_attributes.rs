@@ -7,7 +7,7 @@
 use super::footprint::lowered_accesses;
 use super::slots::{advance, count_columns, is_dual_slot};
 use crate::{Action, Pass};
-use nir_ir::{InstrId, Location, Shader, Stage, VarMode, Variable};
+use nir_ir::{HeaderKey, IndexKey, InstrId, Location, Shader, Stage, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_remap_dual_slot_attributes",
@@ -49,14 +49,14 @@ fn remap_dual_slot_attributes(shader: &mut Shader) -> bool {
             let Some(load) = body[instr].as_intrinsic_mut() else { continue };
             if let Some(mut io) = load.io_semantics().cloned() {
                 io.location = remap(&io.location);
-                load.indices.set("io_semantics", io);
+                load.indices.set(IndexKey::IoSemantics, io);
             }
         }
         true
     });
-    let inputs_read = dual_slot_attribs_mask(shader.header.slots("inputs_read"), dual_slot);
-    shader.header.set_slots("inputs_read", inputs_read);
-    shader.header.set_slots("dual_slot_inputs", dual_slot);
+    let inputs_read = dual_slot_attribs_mask(shader.header.slots(HeaderKey::InputsRead), dual_slot);
+    shader.header.set_slots(HeaderKey::InputsRead, inputs_read);
+    shader.header.set_slots(HeaderKey::DualSlotInputs, dual_slot);
     true
 }
 

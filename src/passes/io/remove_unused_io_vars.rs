@@ -12,7 +12,7 @@ use super::footprint::{Footprint, lowered_accesses};
 use super::link::{ALWAYS_ACTIVE, check_order};
 use crate::vars::path::Access;
 use crate::{Action, Outcome, Pass};
-use nir_ir::{Body, Builder, InstrId, Shader, Stage, VarId, VarMode};
+use nir_ir::{Body, Builder, HeaderKey, IndexKey, InstrId, Shader, Stage, VarId, VarMode};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_remove_unused_io_vars",
@@ -54,7 +54,7 @@ fn interface(shader: &Shader, mode: VarMode) -> Footprint {
 fn needed_by_producer(producer: &Shader) -> Footprint {
     let has_marks =
         producer.globals_of(VarMode::ShaderOut).any(|(_, output)| output.is(ALWAYS_ACTIVE));
-    if producer.header.flag("has_transform_feedback_varyings") && !has_marks {
+    if producer.header.flag(HeaderKey::HasTransformFeedbackVaryings) && !has_marks {
         return interface(producer, VarMode::ShaderOut);
     }
     let shares_outputs = matches!(producer.stage, Some(Stage::TessCtrl | Stage::Mesh));
@@ -72,7 +72,8 @@ fn needed_by_producer(producer: &Shader) -> Footprint {
 }
 
 fn is_captured(body: &Body, store: InstrId) -> bool {
-    let entries = ["io_xfb", "io_xfb2"].map(|key| body[store].as_intrinsic()?.text(key));
+    let entries =
+        [IndexKey::IoXfb, IndexKey::IoXfb2].map(|key| body[store].as_intrinsic()?.text(key));
     entries.into_iter().flatten().any(|entry| !entry.ends_with("()"))
 }
 

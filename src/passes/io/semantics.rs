@@ -10,8 +10,8 @@ use smol_str::{SmolStr, format_smolstr};
 use super::slots::{count_slots, slot_type};
 use crate::vars::path::Access;
 use nir_ir::{
-    AluType, BaseType, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Shader, Stage, VarId,
-    VarMode, Variable,
+    AluType, BaseType, IndexKey, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Shader, Stage,
+    VarId, VarMode, Variable,
 };
 
 pub(super) struct Interface {
@@ -51,13 +51,13 @@ impl Interface {
         };
         let flags = self.flags(id, variable, op.info().result.is_none(), num_components);
         let semantics = IoSemantics { location: placement.location.clone(), num_slots, flags };
-        let indices: [(&str, IndexValue); 6] = [
-            ("base", i64::from(placement.driver_location).into()),
-            ("range", i64::from(num_slots).into()),
-            ("component", i64::from(component).into()),
-            ("src_type", ty.into()),
-            ("dest_type", ty.into()),
-            ("io_semantics", semantics.into()),
+        let indices: [(IndexKey, IndexValue); 6] = [
+            (IndexKey::Base, i64::from(placement.driver_location).into()),
+            (IndexKey::Range, i64::from(num_slots).into()),
+            (IndexKey::Component, i64::from(component).into()),
+            (IndexKey::SrcType, ty.into()),
+            (IndexKey::DestType, ty.into()),
+            (IndexKey::IoSemantics, semantics.into()),
         ];
         let own = indices.into_iter().filter(|(key, _)| op.info().indices.contains(key));
         Some(own.fold(Intrinsic::new(op), |intrinsic, (key, value)| intrinsic.with(key, value)))
@@ -110,8 +110,9 @@ fn streams(shader: &Shader) -> FxHashMap<VarId, i64> {
             stored.extend(written.and_then(|deref| body.deref_var(deref)));
             if let Some(emit) = body[instr].as_intrinsic().filter(|own| super::emits_vertex(own.op))
             {
-                streams
-                    .extend(stored.drain(..).map(|var| (var, emit.int("stream_id").unwrap_or(0))));
+                streams.extend(
+                    stored.drain(..).map(|var| (var, emit.int(IndexKey::StreamId).unwrap_or(0))),
+                );
             }
         }
     }

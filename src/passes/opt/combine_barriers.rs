@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use crate::{Action, Pass};
-use nir_ir::{Body, InstrId, Intrinsic, IntrinsicOp, Shader};
+use nir_ir::{Body, IndexKey, InstrId, Intrinsic, IntrinsicOp, Scope, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_combine_barriers",
@@ -12,10 +12,6 @@ pub(super) const PASS: Pass = Pass {
     params: &[],
     action: Action::Shader(|shader, _| Ok(combine_barriers(shader))),
 };
-
-/// From narrowest to widest.
-const SCOPES: [&str; 7] =
-    ["NONE", "INVOCATION", "SUBGROUP", "SHADER_CALL", "WORKGROUP", "QUEUE_FAMILY", "DEVICE"];
 
 pub fn combine_barriers(shader: &mut Shader) -> bool {
     shader.transform(|body| body.rewrite_instrs(|body, instr| combine(body, instr).is_some()))
@@ -29,11 +25,10 @@ fn combine(body: &mut Body, instr: InstrId) -> Option<()> {
     let (second, previous) = (as_barrier(body, instr)?, body.prev_instr(instr)?);
     let first = as_barrier(body, previous)?;
     let mut merged = first.clone();
-    for key in ["execution_scope", "memory_scope"] {
-        let rank = |barrier: &Intrinsic| SCOPES.iter().position(|&own| barrier.has(key, own));
-        merged.indices.set(key, SCOPES[rank(first)?.max(rank(second)?)]);
+    for key in [IndexKey::ExecutionScope, IndexKey::MemoryScope] {
+        merged.indices.set(key, first.get::<Scope>(key)?.max(second.get(key)?));
     }
-    for key in ["memory_semantics", "memory_modes"] {
+    for key in [IndexKey::MemorySemantics, IndexKey::MemoryModes] {
         let words = [first, second].into_iter().filter_map(|barrier| barrier.text(key));
         let words = words.flat_map(|words| words.split('|'));
         let union = words.filter(|word| !matches!(*word, "" | "NONE" | "none")).unique().join("|");

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::effects::{can_reorder, is_derivative};
 use crate::{Action, Pass};
 use nir_analysis::Dominance;
-use nir_ir::{Alu, BlockId, Body, Cfg, DefId, InstrId, InstrKind, Shader, Shape};
+use nir_ir::{Alu, BlockId, Body, Cfg, DefId, FloatControls, InstrId, InstrKind, Shader, Shape};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_cse",
@@ -36,9 +36,9 @@ pub fn cse(shader: &mut Shader) -> bool {
                 latest.insert(hash, instr);
                 return false;
             }
-            let exact = body[instr].as_alu().is_some_and(|alu| alu.exact);
+            let controls = body[instr].as_alu().map(|alu| alu.float_controls).unwrap_or_default();
             if let InstrKind::Alu(kept) = &mut body[older].kind {
-                kept.exact |= exact;
+                kept.float_controls |= controls;
             }
             body.replace(instr, older);
             true
@@ -83,7 +83,7 @@ impl<'a> Computation<'a> {
                 if alu.op.info().commutative {
                     srcs[..2].sort_unstable();
                 }
-                Operation::Alu(Alu { exact: false, ..*alu })
+                Operation::Alu(Alu { float_controls: FloatControls::empty(), ..*alu })
             }
             InstrKind::Phi(_) => {
                 srcs = instr.phi_srcs().map(|(pred, def)| (pred.as_u32().into(), def)).collect();

@@ -1,6 +1,6 @@
 //! What may be moved, shared or run when it was not asked for.
 
-use nir_ir::{Body, InstrId, InstrKind, IntrinsicOp, Jump, VarMode};
+use nir_ir::{Access, Body, InstrId, InstrKind, IntrinsicOp, Jump, VarMode};
 
 /// Whether the result depends on the sources alone: `nir_intrinsic_can_reorder`, for any
 /// instruction.
@@ -11,9 +11,9 @@ pub(super) fn can_reorder(body: &Body, instr: InstrId) -> bool {
     };
     let info = intrinsic.op.info();
     info.can_eliminate
-        && !intrinsic.has("access", "volatile")
+        && !intrinsic.is(Access::VOLATILE)
         && (info.can_reorder
-            || intrinsic.has("access", "reorderable")
+            || intrinsic.is(Access::REORDERABLE)
             || intrinsic.op == IntrinsicOp::LoadDeref && is_read_only(body, body[instr].src(0)))
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::vectorize::replace_by_part;
 use crate::{Action, Pass};
-use nir_ir::{Body, Builder, InstrId, Intrinsic, IntrinsicOp, Shader, Shape};
+use nir_ir::{Access, Body, Builder, IndexKey, InstrId, Intrinsic, IntrinsicOp, Shader, Shape};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_load_store_vectorize",
@@ -24,7 +24,13 @@ pub fn load_store_vectorize(shader: &mut Shader) -> bool {
         for instr in body.instrs() {
             let Some(load) = as_slot_load(body, instr) else { continue };
             let (buffer, offset) = (body[instr].src(0), body[instr].src(1));
-            let slot = (body.block_of(instr), buffer, offset, load.base(), load.text("access"));
+            let slot = (
+                body.block_of(instr),
+                buffer,
+                offset,
+                load.base(),
+                load.access_of(IndexKey::Access),
+            );
             let group = *group_of_slot.entry(slot).or_insert(groups.len());
             groups.resize_with(group_of_slot.len(), Vec::new);
             groups[group].push(instr);
@@ -37,7 +43,7 @@ pub fn load_store_vectorize(shader: &mut Shader) -> bool {
 fn as_slot_load(body: &Body, instr: InstrId) -> Option<&Intrinsic> {
     let load = body[instr].as_intrinsic().filter(|load| load.op == IntrinsicOp::LoadUboVec4)?;
     let fits = load.component().saturating_add(body.num_components(instr)) <= 4;
-    (fits && body.bit_size(instr) == 32 && !load.has("access", "volatile")).then_some(load)
+    (fits && body.bit_size(instr) == 32 && !load.is(Access::VOLATILE)).then_some(load)
 }
 
 fn merge(body: &mut Body, loads: &[InstrId]) -> Option<()> {
@@ -48,7 +54,7 @@ fn merge(body: &mut Body, loads: &[InstrId]) -> Option<()> {
         loads.iter().filter_map(|&load| Some(component(body, load)? + body.num_components(load)));
     let shape = Shape::new(ends.max()? - start, 32);
     let first = &body[loads[0]];
-    let wide = first.as_intrinsic()?.clone().with("component", i64::from(start));
+    let wide = first.as_intrinsic()?.clone().with(IndexKey::Component, i64::from(start));
     let srcs = [first.src(0), first.src(1)];
     let wide = Builder::before(body, loads[0]).load(wide, srcs, shape);
     for &load in loads {

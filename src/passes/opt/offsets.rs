@@ -3,7 +3,7 @@
 //! A constant offset moves to the base, and so does a constant that is added to the offset.
 
 use crate::{Action, Param, ParamKind, Pass};
-use nir_ir::{AluOp, Body, Builder, Channel, InstrId, IntrinsicOp, Shader};
+use nir_ir::{AluOp, Body, Builder, Channel, IndexKey, InstrId, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_offsets",
@@ -38,7 +38,7 @@ fn fold(body: &mut Body, instr: InstrId, max_base: u32) -> Option<()> {
         None => builder.int(0, 32),
     };
     body.set_src(instr, 1, offset);
-    body[instr].as_intrinsic_mut()?.indices.set("base", base);
+    body[instr].as_intrinsic_mut()?.indices.set(IndexKey::Base, base);
     Some(())
 }
 

@@ -9,8 +9,8 @@ use super::conditional_discard::{conditional_form, guard};
 use super::effects::{can_reorder, is_derivative};
 use crate::{Action, Param, ParamKind, Pass};
 use nir_ir::{
-    AluOp, ArrayIndex, Body, Builder, CfEvent, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic,
-    IntrinsicOp, Shader, Src, Swizzle, Use, VarMode,
+    Access, AluOp, ArrayIndex, Body, Builder, CfEvent, Cursor, DefId, IfId, InstrId, InstrKind,
+    Intrinsic, IntrinsicOp, Shader, Src, Swizzle, Use, VarMode,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -161,7 +161,7 @@ impl Cost {
                     ..free
                 })
             }
-            LoadUbo | LoadUboVec4 => load.has("access", "speculatable").then(|| Self {
+            LoadUbo | LoadUboVec4 => load.is(Access::SPECULATABLE).then(|| Self {
                 is_indirect: body[body[instr].src(1)].as_const().is_none(),
                 ..free
             }),

@@ -4,7 +4,9 @@
 //! store need not write undefined components.
 
 use crate::{Action, Pass};
-use nir_ir::{Alu, AluOp, Body, Channel, ComponentMask, InstrId, InstrKind, IntrinsicOp, Shader};
+use nir_ir::{
+    Alu, AluOp, Body, Channel, ComponentMask, IndexKey, InstrId, InstrKind, IntrinsicOp, Shader,
+};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_undef",
@@ -62,7 +64,7 @@ fn trim_write_mask(body: &mut Body, instr: InstrId) -> Option<()> {
     if defined.is_empty() {
         body.remove(instr);
     } else {
-        body[instr].as_intrinsic_mut()?.indices.set("write_mask", defined);
+        body[instr].as_intrinsic_mut()?.indices.set(IndexKey::WriteMask, defined);
     }
     Some(())
 }

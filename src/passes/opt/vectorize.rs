@@ -80,7 +80,7 @@ fn append(body: &mut Body, first: InstrId, second: InstrId) {
         body.set_src(first, index, src);
     }
     if let (Some(other), InstrKind::Alu(alu)) = (body[second].as_alu(), &mut body[first].kind) {
-        alu.exact |= other.exact;
+        alu.float_controls |= other.float_controls;
         alu.no_signed_wrap &= other.no_signed_wrap;
         alu.no_unsigned_wrap &= other.no_unsigned_wrap;
     }

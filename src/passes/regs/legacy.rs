@@ -8,7 +8,9 @@
 
 use super::trivialize::trivialize_registers;
 use crate::{Action, Pass, opt};
-use nir_ir::{AluOp, AluType, BaseType, Body, Cursor, Def, DefId, InstrId, Shader, Src, Use};
+use nir_ir::{
+    AluOp, AluType, BaseType, Body, Cursor, Def, DefId, IndexKey, InstrId, Shader, Src, Use,
+};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_legacy_trivialize",
@@ -88,10 +90,10 @@ fn fuse_with_load(body: &mut Body, modifier: InstrId) -> bool {
     load.notes = None;
     if let Some(intrinsic) = load.as_intrinsic_mut() {
         let absolute = body[modifier].alu_op() == Some(AluOp::Fabs);
-        let negate = !absolute && !intrinsic.flag("legacy_fneg");
-        intrinsic.indices.set("legacy_fneg", i64::from(negate));
+        let negate = !absolute && !intrinsic.flag(IndexKey::LegacyFneg);
+        intrinsic.indices.set(IndexKey::LegacyFneg, i64::from(negate));
         if absolute {
-            intrinsic.indices.set("legacy_fabs", 1);
+            intrinsic.indices.set(IndexKey::LegacyFabs, 1);
         }
     }
     let load = body.insert(Cursor::Before(src.def), load);
@@ -110,7 +112,7 @@ fn fuse_with_store(body: &mut Body, instr: InstrId) -> bool {
     let store = folded_saturate(body, instr).and_then(|fsat| folded_store(body, fsat));
     let Some(store) = store else { return false };
     if let Some(intrinsic) = body[store].as_intrinsic_mut() {
-        intrinsic.indices.set("legacy_fsat", 1);
+        intrinsic.indices.set(IndexKey::LegacyFsat, 1);
     }
     body.set_src(store, 0, instr);
     true

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
 use nir_ir::{
-    AluOp, AluType, ArrayIndex, BaseType, Body, Builder, DefId, GlslType, InstrId, RegAccess,
-    RegDecl, Shader, VarMode, Variable,
+    AluOp, AluType, ArrayIndex, BaseType, Body, Builder, DefId, GlslType, IndexKey, InstrId,
+    RegAccess, RegDecl, Shader, VarMode, Variable,
 };
 
 pub fn lower_regs_to_locals(shader: &mut Shader) -> bool {
@@ -51,12 +51,12 @@ fn lower(mut builder: Builder, instr: InstrId, access: RegAccess, whole: DefId) 
         if is_set { builder.alu(op, [value]) } else { value }
     };
     if let Some(value) = access.value {
-        let value = modified(&mut builder, value, "legacy_fsat", AluOp::Fsat);
+        let value = modified(&mut builder, value, IndexKey::LegacyFsat, AluOp::Fsat);
         builder.store_deref(deref, value, access.write_mask);
     } else {
         let value = builder.load_deref(deref);
-        let value = modified(&mut builder, value, "legacy_fabs", AluOp::Fabs);
-        let value = modified(&mut builder, value, "legacy_fneg", AluOp::Fneg);
+        let value = modified(&mut builder, value, IndexKey::LegacyFabs, AluOp::Fabs);
+        let value = modified(&mut builder, value, IndexKey::LegacyFneg, AluOp::Fneg);
         builder.body.replace_uses(instr, value);
     }
     builder.body.remove(instr);

@@ -14,8 +14,8 @@ use smallvec::SmallVec;
 use super::legacy::sole_use;
 use crate::{Action, Pass};
 use nir_ir::{
-    AluOp, BlockId, Body, Builder, CfNode, ComponentMask, Cursor, DefId, InstrId, InstrKind,
-    RegAccess,
+    AluOp, BlockId, Body, Builder, CfNode, ComponentMask, Cursor, DefId, FloatControls, InstrId,
+    InstrKind, RegAccess,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -57,7 +57,7 @@ fn is_copy(body: &Body, instr: InstrId) -> bool {
 }
 
 fn copy(mut builder: Builder, value: DefId) -> DefId {
-    builder.exact = false;
+    builder.float_controls = FloatControls::empty();
     let width = builder.body.num_components(value);
     let copy = builder.alu_swizzled(AluOp::Mov, [value.into()], width);
     let mark = builder.body[value].def.and_then(|def| def.mark);

@@ -7,7 +7,7 @@
 use super::unit::Unit;
 use crate::vars::path;
 use crate::{Action, Pass};
-use nir_ir::{AluOp, Body, Builder, InstrId, InstrKind, IntrinsicOp, Shader, Variables};
+use nir_ir::{AluOp, Body, Builder, IndexKey, InstrId, InstrKind, IntrinsicOp, Shader, Variables};
 
 pub(super) const PASS: Pass = Pass {
     name: "gl_nir_lower_images",
@@ -32,10 +32,11 @@ fn lower(body: &mut Body, variables: &Variables, instr: InstrId) -> Option<()> {
 
     let mut by_index = by_deref
         .converted_to(op)
-        .with("image_dim", image.dim.to_string().as_str())
-        .with("image_array", image.is_array.to_string().as_str());
-    if let (Some("none"), Some(format)) = (by_index.text("format"), &variable.image_format) {
-        by_index = by_index.with("format", format.as_str());
+        .with(IndexKey::ImageDim, image.dim)
+        .with(IndexKey::ImageArray, image.is_array);
+    if let (Some("none"), Some(format)) = (by_index.text(IndexKey::Format), &variable.image_format)
+    {
+        by_index = by_index.with(IndexKey::Format, format.as_str());
     }
     let Unit { index, offset } = Unit::of(body, variables, instr, deref)?;
     let b = &mut Builder::before(body, instr);

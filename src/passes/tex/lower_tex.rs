@@ -7,7 +7,7 @@
 use super::lookup::{Bindings, Lookup};
 use super::{lod, packing, projector, yuv};
 use crate::{Action, Context, Param, ParamKind, Pass};
-use nir_ir::{Body, Builder, SamplerDim, Shader, Stage, TexOp, TexSrcKind};
+use nir_ir::{Body, Builder, HeaderKey, SamplerDim, Shader, Stage, TexOp, TexSrcKind};
 
 const fn flag(name: &'static str, summary: &'static str) -> Param {
     Param { name, summary, kind: ParamKind::Flag, default: "false" }
@@ -126,7 +126,8 @@ pub(super) fn lower_tex(shader: &mut Shader, options: &Options) -> bool {
 }
 
 fn lacks_derivatives(shader: &Shader) -> bool {
-    let has_groups = shader.header.number("derivative_group").is_some_and(|group| group != 0);
+    let has_groups =
+        shader.header.number(HeaderKey::DerivativeGroup).is_some_and(|group| group != 0);
     shader.stage.is_some_and(|stage| stage != Stage::Fragment && !has_groups)
 }
 

@@ -2,8 +2,8 @@
 
 use crate::Outcome;
 use nir_ir::{
-    AluOp, AluType, BaseType, Body, Builder, InstrId, InstrKind, IntrinsicOp, Problem, Scalar,
-    Shader,
+    AluOp, AluType, BaseType, Body, Builder, IndexKey, InstrId, InstrKind, IntrinsicOp, Problem,
+    Scalar, Shader,
 };
 
 /// Whether the instruction defines or reads a 1-bit value.
@@ -103,7 +103,7 @@ fn widen_def(body: &mut Body, id: InstrId, truth: Scalar) -> bool {
 
 fn widen_register(body: &mut Body, instr: InstrId) -> bool {
     let decl = body[instr].as_intrinsic_mut().filter(|decl| decl.op == IntrinsicOp::DeclReg);
-    decl.filter(|decl| decl.int("bit_size") == Some(1))
-        .map(|decl| decl.indices.set("bit_size", 32))
+    decl.filter(|decl| decl.int(IndexKey::BitSize) == Some(1))
+        .map(|decl| decl.indices.set(IndexKey::BitSize, 32))
         .is_some()
 }

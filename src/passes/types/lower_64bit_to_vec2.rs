@@ -6,8 +6,8 @@ use crate::io::{address, io_mode, slots};
 use crate::vars::vector;
 use crate::{Action, Pass};
 use nir_ir::{
-    Body, Builder, ComponentMask, DefId, InstrId, Intrinsic, IntrinsicOp, Shader, Shape, Stage,
-    VarMode,
+    Body, Builder, ComponentMask, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Shader, Shape,
+    Stage, VarMode,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -82,7 +82,7 @@ fn split(body: &mut Body, stage: Option<Stage>, instr: InstrId) -> Option<()> {
                 ComponentMask(store.write_mask().unwrap_or_default().0 >> components.start & 3);
             if !mask.is_empty() {
                 srcs[0] = b.swizzle(srcs[0], components);
-                b.effect(store.with("write_mask", mask), srcs);
+                b.effect(store.with(IndexKey::WriteMask, mask), srcs);
             }
         }
     }
@@ -91,9 +91,9 @@ fn split(body: &mut Body, stage: Option<Stage>, instr: InstrId) -> Option<()> {
 }
 
 fn further_bytes(access: Intrinsic, bytes: i64) -> Intrinsic {
-    match access.int("align_mul").zip(access.int("align_offset")) {
+    match access.int(IndexKey::AlignMul).zip(access.int(IndexKey::AlignOffset)) {
         Some((align_mul @ 1.., offset)) => {
-            access.with("align_offset", offset.wrapping_add(bytes) % align_mul)
+            access.with(IndexKey::AlignOffset, offset.wrapping_add(bytes) % align_mul)
         }
         _ => access,
     }
@@ -103,8 +103,8 @@ fn next_slot(mut access: Intrinsic, stage: Option<Stage>, mode: &VarMode) -> Int
     if let Some(mut io) = access.io_semantics().cloned() {
         io.location = slots::advance(&io.location, stage, mode, 1);
         io.num_slots = io.num_slots.saturating_sub(1);
-        access.indices.set("io_semantics", io);
+        access.indices.set(IndexKey::IoSemantics, io);
     }
     let base = access.base().saturating_add(1);
-    access.with("base", base)
+    access.with(IndexKey::Base, base)
 }

@@ -47,6 +47,6 @@ fn plan_all<Plan>(
 /// Changes an ALU instruction's opcode. What was known about wrapping does not carry over.
 fn set_op(body: &mut Body, instr: InstrId, op: AluOp) {
     if let InstrKind::Alu(alu) = &mut body[instr].kind {
-        *alu = Alu { exact: alu.exact, ..op.into() };
+        *alu = Alu { float_controls: alu.float_controls, ..op.into() };
     }
 }

@@ -16,7 +16,9 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn lower_global_vars_to_local(shader: &mut Shader) -> bool {
-    let Some(entry) = shader.entry().filter(|_| !shader.is_excerpt) else { return false };
+    let Some(entry) = shader.entry().filter(|_| !shader.provenance.is_excerpt) else {
+        return false;
+    };
     let mut moving: FxHashSet<VarId> = named_variables(entry)
         .filter(|&var| shader.variables[var].mode == VarMode::ShaderTemp)
         .collect();

@@ -15,8 +15,8 @@ use super::{escape, too_many_elements};
 use crate::{Action, Outcome, Pass};
 use nir_ir::limits::EXPANDED_ELEMENTS;
 use nir_ir::{
-    ArrayIndex, Body, Builder, ComponentMask, DefId, Element, GlslType, InstrId, Intrinsic,
-    IntrinsicOp, Problem, Shader,
+    ArrayIndex, Body, Builder, ComponentMask, DefId, Element, GlslType, IndexKey, InstrId,
+    Intrinsic, IntrinsicOp, Problem, Shader,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -137,14 +137,17 @@ fn wildcards(body: &Body, deref: DefId) -> impl Iterator<Item = DefId> {
 
 fn copy_vector(b: &mut Builder, copy: InstrId, to: DefId, from: DefId) {
     let with_access = |op, key| {
-        let access = b.body[copy].as_intrinsic().and_then(|copy| copy.text(key));
-        Intrinsic::new(op).with("access", access.unwrap_or("none"))
+        let access = b.body[copy].as_intrinsic().map(|copy| copy.access_of(key));
+        Intrinsic::new(op).with(IndexKey::Access, access.unwrap_or_default())
     };
-    let load = with_access(IntrinsicOp::LoadDeref, "src_access");
-    let store = with_access(IntrinsicOp::StoreDeref, "dst_access");
+    let load = with_access(IntrinsicOp::LoadDeref, IndexKey::SrcAccess);
+    let store = with_access(IntrinsicOp::StoreDeref, IndexKey::DstAccess);
     let shape = deref_type(b.body, to).and_then(GlslType::shape).unwrap_or_default();
     let value = b.load(load, [from], shape);
-    b.effect(store.with("write_mask", ComponentMask::first(shape.num_components)), [to, value]);
+    b.effect(
+        store.with(IndexKey::WriteMask, ComponentMask::first(shape.num_components)),
+        [to, value],
+    );
 }
 
 fn named_members(shader: &Shader) -> Option<FxHashMap<GlslType, Members>> {

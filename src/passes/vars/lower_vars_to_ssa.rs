@@ -25,7 +25,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn lower_vars_to_ssa(shader: &mut Shader) -> bool {
-    if shader.is_excerpt || shader.bodies().all(|body| body.locals.is_empty()) {
+    if shader.provenance.is_excerpt || shader.bodies().all(|body| body.locals.is_empty()) {
         return false;
     }
     let mut splitter = CopySplitter::new(shader);

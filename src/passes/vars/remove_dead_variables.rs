@@ -24,7 +24,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn remove_dead_variables(shader: &mut Shader, modes: &[VarMode]) -> bool {
-    if shader.is_excerpt {
+    if shader.provenance.is_excerpt {
         return false;
     }
     let live = live_variables(shader);

@@ -12,8 +12,8 @@ use super::path::{self, Access};
 use super::remove_dead_variables::remove_variables;
 use crate::{Action, Param, ParamKind, Pass};
 use nir_ir::{
-    Body, Builder, Channel, ComponentMask, DefId, Element, GlslType, InstrId, InstrKind, Shader,
-    Shape, VarId, VarMode, Variables,
+    Body, Builder, Channel, ComponentMask, DefId, Element, GlslType, IndexKey, InstrId, InstrKind,
+    Shader, Shape, VarId, VarMode, Variables,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -32,7 +32,7 @@ type Extents = FxHashMap<VarId, Extent>;
 
 fn shrink_vec_array_vars(shader: &mut Shader, modes: &[VarMode]) -> bool {
     let extents = shrinkable(shader, modes);
-    if extents.is_empty() || shader.is_excerpt {
+    if extents.is_empty() || shader.provenance.is_excerpt {
         return false;
     }
     for (&var, extent) in &extents {
@@ -130,6 +130,6 @@ fn pack_store(body: &mut Body, store: InstrId, value: DefId, kept: ComponentMask
     let packed = Builder::before(body, store).swizzle(value, kept.iter());
     body.set_src(store, 1, packed);
     if let Some(store) = body[store].as_intrinsic_mut() {
-        store.indices.set("write_mask", mask);
+        store.indices.set(IndexKey::WriteMask, mask);
     }
 }

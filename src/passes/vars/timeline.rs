@@ -11,7 +11,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::escape::escaping_variables;
 use super::path::{Access, Path, Step};
-use nir_ir::{Body, CfEvent, DefId, InstrId, InstrKind, LoopId, VarId, VarMode, Variables};
+use nir_ir::{
+    Body, CfEvent, DefId, IndexKey, InstrId, InstrKind, LoopId, VarId, VarMode, Variables,
+};
 
 /// A place in program order.
 pub(super) type Time = u32;
@@ -91,7 +93,9 @@ impl<'a> Timeline<'a> {
         let intrinsic = body[access].as_intrinsic()?;
         let is_shared = |word| {
             self.variables[path.var].is(word)
-                || ["access", "src_access", "dst_access"].iter().any(|key| intrinsic.has(key, word))
+                || [IndexKey::Access, IndexKey::SrcAccess, IndexKey::DstAccess].iter().any(|&key| {
+                    intrinsic.access_of(key).contains(nir_ir::Access::from_words([word]))
+                })
         };
         (!is_shared("volatile") && !is_shared("coherent")).then_some(path)
     }

@@ -7,7 +7,7 @@ use smol_str::format_smolstr;
 use super::{Access, At, Frame, Wave, subgroup};
 use crate::value::{self, Vector};
 use crate::{Quality, Reason, Region, Space, Value};
-use nir_ir::{AluOp, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp};
+use nir_ir::{AluOp, DefId, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp};
 
 /// What a family of intrinsics makes of an instruction: `None` if it is not one of them.
 pub(super) type Handled = Result<Option<Vector>, Reason>;
@@ -74,17 +74,18 @@ impl Wave<'_, '_> {
         let Some(reg) = at.frame.body.reg_access(at.id) else { return Ok(None) };
         let indirect = reg.indirect.map(|_| at.scalar(at.instr.srcs().len() - 1)).transpose()?;
         let access = self.element(at, reg.reg, reg.base, indirect)?;
-        let modified = |mut value: Vector, modifiers: &[(&str, AluOp)]| {
-            for (_, op) in modifiers.iter().filter(|(key, _)| intrinsic.flag(key)) {
+        let modified = |mut value: Vector, modifiers: &[(IndexKey, AluOp)]| {
+            for (_, op) in modifiers.iter().filter(|(key, _)| intrinsic.flag(*key)) {
                 value = subgroup::componentwise(*op, &[value])?;
             }
             Ok::<_, Reason>(value)
         };
         Ok(Some(if reg.value.is_some() {
-            let value = modified(at.src(0)?.into(), &[("legacy_fsat", AluOp::Fsat)])?;
+            let value = modified(at.src(0)?.into(), &[(IndexKey::LegacyFsat, AluOp::Fsat)])?;
             self.store(at, access, &value)
         } else {
-            let modifiers = [("legacy_fabs", AluOp::Fabs), ("legacy_fneg", AluOp::Fneg)];
+            let modifiers =
+                [(IndexKey::LegacyFabs, AluOp::Fabs), (IndexKey::LegacyFneg, AluOp::Fneg)];
             modified(self.load(at, access), &modifiers)?
         }))
     }
@@ -156,7 +157,7 @@ impl Wave<'_, '_> {
             | "emit_vertex_with_counter"
             | "end_primitive"
             | "end_primitive_with_counter" => {
-                let stream = intrinsic.int("stream_id").unwrap_or(0) as u64;
+                let stream = intrinsic.int(IndexKey::StreamId).unwrap_or(0) as u64;
                 let count = &mut self.emit_counts[usize::from(lane)];
                 self.memory.emit(lane, *count, stream, name.starts_with("emit"));
                 *count += 1;
@@ -168,7 +169,7 @@ impl Wave<'_, '_> {
                 )]));
             }
             "load_param" => {
-                let index = intrinsic.int("param_idx").unwrap_or(0) as usize;
+                let index = intrinsic.int(IndexKey::ParamIdx).unwrap_or(0) as usize;
                 let arg = at.frame.args.get(usize::from(lane)).and_then(|args| args.get(index));
                 return arg.cloned().map(Some).ok_or_else(|| at.invalid("no argument"));
             }

@@ -9,7 +9,7 @@ use crate::inputs::Content;
 use crate::texture::{SAMPLES, Texture};
 use crate::value::Vector;
 use crate::{Quality, Reason, Region, Space, Value, mix};
-use nir_ir::{AluOp, BaseType, Intrinsic, SamplerDim};
+use nir_ir::{AluOp, AtomicOp, BaseType, IndexKey, Intrinsic, SamplerDim};
 
 /// One number for an index, a descriptor or a handle. Zeros after the first component do not count.
 pub(super) fn identity(components: &[Value]) -> Value {
@@ -54,7 +54,7 @@ impl Wave<'_, '_> {
         let (index, base, unit) = match name {
             "load_uniform" => (Some(0), base, self.executable.uniform_unit),
             _ if space == Space::Counter => {
-                (Some(base), intrinsic.int("range_base").unwrap_or(0) as u64, 1)
+                (Some(base), intrinsic.int(IndexKey::RangeBase).unwrap_or(0) as u64, 1)
             }
             _ => {
                 let shift = if space == Space::Ubo { self.executable.first_ubo } else { 0 };
@@ -97,8 +97,8 @@ impl Wave<'_, '_> {
         Ok(Some(match intrinsic.op.name() {
             "vulkan_resource_index" => {
                 let index = at.scalar(0)?;
-                let number =
-                    (index.bits() << 16 | int("desc_set") << 8).wrapping_add(int("binding"));
+                let number = (index.bits() << 16 | int(IndexKey::DescSet) << 8)
+                    .wrapping_add(int(IndexKey::Binding));
                 descriptor(Value::uint(number, 64).depending_on(index))
             }
             "load_vulkan_descriptor" => descriptor(at.scalar(0)?),
@@ -113,8 +113,9 @@ impl Wave<'_, '_> {
                 )
             }
             "export_amd" => {
-                let target =
-                    Access::at(self.memory.start_of(Region::indexed(Space::Export, int("base"))));
+                let target = Access::at(
+                    self.memory.start_of(Region::indexed(Space::Export, int(IndexKey::Base))),
+                );
                 self.store(at, Access { stride: 4, ..target }, at.src(0)?)
             }
             name => match name.trim_start_matches("bindless_").strip_prefix("image_") {
@@ -127,8 +128,8 @@ impl Wave<'_, '_> {
     /// A texel is four words, whatever the format.
     fn image(&mut self, at: At, intrinsic: &Intrinsic, action: &str) -> Result<Vector, Reason> {
         let mut unit = identity(at.src(0)?);
-        let mut dim = intrinsic.text("image_dim").and_then(|dim| dim.parse::<SamplerDim>().ok());
-        let mut is_array = intrinsic.flag("image_array");
+        let mut dim = intrinsic.get::<SamplerDim>(IndexKey::ImageDim);
+        let mut is_array = intrinsic.flag(IndexKey::ImageArray);
         if action.starts_with("deref_") {
             let (var, own) = self.unit_of(at, at.instr.src(0))?;
             let ty = var.and_then(|var| var.ty.image_type());
@@ -173,7 +174,7 @@ impl Wave<'_, '_> {
         let name = intrinsic.op.name().trim_end_matches("_deref");
         let suffix =
             name.rsplit_once("atomic_").map(|(_, rest)| rest.trim_start_matches("counter_"));
-        let operation = intrinsic.text("atomic_op").or(suffix).unwrap_or_default();
+        let operation = intrinsic.atomic_op().map(AtomicOp::name).or(suffix).unwrap_or_default();
         let ty = if operation.starts_with('f') { BaseType::Float } else { BaseType::Uint };
         let old = self.load(at, Access { content: Some(ty.into()), ..access });
         let &old = old.first().ok_or_else(|| at.invalid("no result"))?;

@@ -7,7 +7,7 @@ use super::instr::swizzled;
 use super::{At, Lanes, Wave};
 use crate::value::{self, Vector};
 use crate::{Reason, Value};
-use nir_ir::{AluOp, Instr, InstrKind, Intrinsic, Scalar, Shape};
+use nir_ir::{AluOp, IndexKey, Instr, InstrKind, Intrinsic, Scalar, Shape};
 
 /// A kind of operation across lanes.
 #[derive(Clone, Copy)]
@@ -137,7 +137,7 @@ impl Wave<'_, '_> {
         operation: Operation,
     ) -> Result<Vector, Reason> {
         let (name, first) = (intrinsic.op.name(), self.active.0.trailing_zeros());
-        let pattern = intrinsic.int("swizzle_mask").unwrap_or(0);
+        let pattern = intrinsic.int(IndexKey::SwizzleMask).unwrap_or(0);
         let extra = at.scalar(1).unwrap_or(Value::uint(pattern as u64, 32));
         let result = match operation {
             Operation::Read(lane) => {
@@ -204,9 +204,10 @@ impl Wave<'_, '_> {
         intrinsic: &Intrinsic,
         takes: fn(u8, u8) -> bool,
     ) -> Result<Vector, Reason> {
-        let op = intrinsic.text("reduction_op").and_then(AluOp::from_name);
+        let op = intrinsic.get(IndexKey::ReductionOp);
         let op = op.ok_or_else(|| at.invalid("an unknown reduction"))?;
-        let cluster = intrinsic.int("cluster_size").filter(|&size| size > 0).unwrap_or(i64::MAX);
+        let cluster =
+            intrinsic.int(IndexKey::ClusterSize).filter(|&size| size > 0).unwrap_or(i64::MAX);
         let in_cluster = |lane: u8| i64::from(lane) / cluster == i64::from(at.lane) / cluster;
         let mut lanes = self.active.iter().filter(|&lane| in_cluster(lane) && takes(lane, at.lane));
         let Some(first) = lanes.next() else { return Ok(at.each(|_| neutral(op, at.bit_size()))) };

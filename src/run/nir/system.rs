@@ -8,7 +8,7 @@ use super::{Access, At, Wave};
 use crate::inputs::{Content, Usage};
 use crate::value::Vector;
 use crate::{Region, Space, Value};
-use nir_ir::{Intrinsic, Stage};
+use nir_ir::{IndexKey, Intrinsic, Stage};
 
 pub(super) const FACE_SLOT: u64 = 24;
 
@@ -43,7 +43,9 @@ impl Wave<'_, '_> {
     pub(super) fn system_value(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
         let is_input = at.instr.srcs().is_empty() && at.instr.def.is_some();
         let name = intrinsic.op.name().strip_prefix("load_").filter(|_| is_input);
-        let index = ["base", "ucp_id", "stream_id"].iter().find_map(|key| intrinsic.int(key));
+        let index = [IndexKey::Base, IndexKey::UcpId, IndexKey::StreamId]
+            .iter()
+            .find_map(|&key| intrinsic.int(key));
         Ok(name.map(|name| self.load_system_value(at, name, index)))
     }
 
@@ -70,7 +72,7 @@ impl Wave<'_, '_> {
                 let full = index.map_or(name.into(), |index| format_smolstr!("{name}{index}"));
                 let start = self.memory.start_of(Region::named(Space::System, full));
                 let bound =
-                    at.instr.as_intrinsic().and_then(|own| own.int("arg_upper_bound_u32_amd"));
+                    at.instr.as_intrinsic().and_then(|own| own.int(IndexKey::ArgUpperBoundU32Amd));
                 let bound = bound.filter(|&most| most > 0).map(|most| Content::AtMost(most as u32));
                 let is_count = name.contains("_id") || name.starts_with("num_");
                 let content = bound.or(is_count.then_some(COUNT));

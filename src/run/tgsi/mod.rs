@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Reason, Refusal};
 use nir_ir::{
-    AluOp, Body, Builder, Cursor, DefId, Function, IfId, Intrinsic, IntrinsicOp, Jump, LoopId,
-    Origin, Shader, Variables,
+    AluOp, Body, Builder, Cursor, DefId, Function, HeaderKey, IfId, IndexKey, Intrinsic,
+    IntrinsicOp, Jump, LoopId, Origin, Shader, Variables,
 };
 use nir_tgsi::{Declaration, File, Instruction, Kind, Opcode, Program};
 
@@ -58,7 +58,7 @@ pub(super) fn lift(program: &Program, attributes: &FxHashMap<u32, u32>) -> Resul
     let size =
         ["WIDTH", "HEIGHT", "DEPTH"].map(|axis| lifter.property(&format!("CS_FIXED_BLOCK_{axis}")));
     if let [Some(x), Some(y), Some(z)] = size {
-        shader.header.set("workgroup_size", format!("{x}, {y}, {z}"));
+        shader.header.set(HeaderKey::WorkgroupSize, format!("{x}, {y}, {z}"));
     }
     shader.functions.push(Function {
         name: "main".into(),
@@ -176,7 +176,7 @@ impl<'a> Lifter<'a> {
         } else {
             IntrinsicOp::EndPrimitive
         };
-        self.b.effect(Intrinsic::new(op).with("stream_id", i64::from(stream)), []);
+        self.b.effect(Intrinsic::new(op).with(IndexKey::StreamId, i64::from(stream)), []);
         Ok(())
     }
 }

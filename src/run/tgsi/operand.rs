@@ -4,8 +4,8 @@ use super::{Lifter, not_modelled};
 use crate::Reason;
 use nir_ir::limits;
 use nir_ir::{
-    AluOp, Channel, ComponentMask, DefId, Intrinsic, IntrinsicOp, IoSemantics, Location, RegDecl,
-    Scalar, Shape, Stage,
+    AluOp, Channel, ComponentMask, DefId, IndexKey, Intrinsic, IntrinsicOp, IoSemantics, Location,
+    RegDecl, Scalar, Shape, Stage,
 };
 use nir_tgsi::{
     Dst, File, Index, Instruction, Interpolation, Register, SemanticName, Src, Type, WriteMask,
@@ -95,7 +95,7 @@ impl Lifter<'_> {
         if register.file == File::Const {
             let buffer = self.index(register.dimension.unwrap_or(0.into()))?;
             let row = self.index(register.index)?;
-            let load = Intrinsic::new(LoadUboVec4).with("component", i64::from(channel));
+            let load = Intrinsic::new(LoadUboVec4).with(IndexKey::Component, i64::from(channel));
             return Ok(self.b.load(load, [buffer, row], WORD));
         }
         let slot = self.slot(register)?;
@@ -117,7 +117,7 @@ impl Lifter<'_> {
             (_, None) => (LoadOutput, None),
         };
         let offset = self.index(Index { offset: 0, ..register.index })?;
-        let load = io(op, &slot).with("component", i64::from(channel));
+        let load = io(op, &slot).with(IndexKey::Component, i64::from(channel));
         Ok(self.b.load(load, first.into_iter().chain([offset]), WORD))
     }
 
@@ -157,7 +157,7 @@ impl Lifter<'_> {
                 };
                 let offset = self.index(Index { offset: 0, ..register.index })?;
                 let srcs = [value].into_iter().chain(vertex).chain([offset]);
-                self.b.effect(io(op, &slot).with("write_mask", mask), srcs);
+                self.b.effect(io(op, &slot).with(IndexKey::WriteMask, mask), srcs);
             }
             file => return Err(Reason::Invalid(format!("a write to `{file}`"))),
         }
@@ -274,7 +274,7 @@ impl Lifter<'_> {
 fn io(op: IntrinsicOp, slot: &Slot) -> Intrinsic {
     let semantics =
         IoSemantics { location: Location::Number(slot.number), num_slots: 1, flags: Vec::new() };
-    Intrinsic::new(op).with("io_semantics", semantics)
+    Intrinsic::new(op).with(IndexKey::IoSemantics, semantics)
 }
 
 fn undeclared(register: Register) -> Reason {

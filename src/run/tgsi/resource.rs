@@ -3,8 +3,8 @@
 use super::{Lifter, not_modelled};
 use crate::Reason;
 use nir_ir::{
-    AluType, ComponentMask, DefId, GlslType, InstrKind, Intrinsic, IntrinsicOp, Location,
-    Placement, Shape, Tex, TexOp, TexSrcKind, VarMode, Variable,
+    AluType, AtomicOp, ComponentMask, DefId, GlslType, IndexKey, InstrKind, Intrinsic, IntrinsicOp,
+    Location, Placement, Shape, Tex, TexOp, TexSrcKind, VarMode, Variable,
 };
 use nir_tgsi::{File, Instruction, Kind, Opcode, Register, Resource, ReturnType, TextureTarget};
 
@@ -116,8 +116,8 @@ impl Lifter<'_> {
             File::Image => {
                 let ty = sampler_type(instruction.target)?.image_type().expect("a sampler type");
                 intrinsic = intrinsic
-                    .with("image_dim", &*ty.dim.to_string())
-                    .with("image_array", i64::from(ty.is_array));
+                    .with(IndexKey::ImageDim, ty.dim)
+                    .with(IndexKey::ImageArray, ty.is_array);
                 if let Some(&coords) = srcs.first() {
                     srcs.insert(1, self.b.channel(coords, 3));
                 }
@@ -128,18 +128,21 @@ impl Lifter<'_> {
                 let counter = self.index(resource.index)?;
                 srcs.splice(..srcs.len().min(1), [self.b.alu_imm(nir_ir::AluOp::Imul, counter, 4)]);
                 let buffer = resource.dimension.map_or(0, |buffer| buffer.offset);
-                intrinsic = intrinsic.with("base", i64::from(buffer));
+                intrinsic = intrinsic.with(IndexKey::Base, i64::from(buffer));
             }
             _ => {}
         }
         if is_store {
             srcs.rotate_right(usize::from(resource.file != File::Image));
-            self.b.effect(intrinsic.with("write_mask", ComponentMask(dst.mask.0.into())), srcs);
+            self.b.effect(
+                intrinsic.with(IndexKey::WriteMask, ComponentMask(dst.mask.0.into())),
+                srcs,
+            );
             return Ok(None);
         }
         let mut width = dst.mask.channels().last().map_or(1, |last| last + 1);
         if let Some(operation) = atomic_operation(instruction.opcode) {
-            (intrinsic, width) = (intrinsic.with("atomic_op", operation), 1);
+            (intrinsic, width) = (intrinsic.with(IndexKey::AtomicOp, operation), 1);
         }
         Ok(Some(self.b.load(intrinsic, srcs, Shape::new(width, 32))))
     }
@@ -158,13 +161,13 @@ fn intrinsic_name(file: File, kind: Kind) -> Option<&'static str> {
 }
 
 #[rustfmt::skip]
-fn atomic_operation(opcode: Opcode) -> Option<&'static str> {
+fn atomic_operation(opcode: Opcode) -> Option<AtomicOp> {
     use Opcode::*;
     Some(match opcode {
-        ATOMUADD => "iadd", ATOMFADD => "fadd", ATOMXCHG => "xchg", ATOMCAS => "cmpxchg",
-        ATOMAND => "iand", ATOMOR => "ior", ATOMXOR => "ixor",
-        ATOMUMIN => "umin", ATOMUMAX => "umax", ATOMIMIN => "imin", ATOMIMAX => "imax",
-        ATOMINC_WRAP => "inc_wrap", ATOMDEC_WRAP => "dec_wrap",
+        ATOMUADD => AtomicOp::Iadd, ATOMFADD => AtomicOp::Fadd, ATOMXCHG => AtomicOp::Xchg, ATOMCAS => AtomicOp::Cmpxchg,
+        ATOMAND => AtomicOp::Iand, ATOMOR => AtomicOp::Ior, ATOMXOR => AtomicOp::Ixor,
+        ATOMUMIN => AtomicOp::Umin, ATOMUMAX => AtomicOp::Umax, ATOMIMIN => AtomicOp::Imin, ATOMIMAX => AtomicOp::Imax,
+        ATOMINC_WRAP => AtomicOp::IncWrap, ATOMDEC_WRAP => AtomicOp::DecWrap,
         _ => return None,
     })
 }

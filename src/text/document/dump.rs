@@ -59,6 +59,7 @@ impl Dump {
                 if (is_before || is_after)
                     && same.region.span == old_span
                     && same.region.pass == region.pass
+                    && same.region.around == region.around
                     && same.region.language == region.language =>
             {
                 Self { region, content: same.content.clone() }
@@ -111,7 +112,8 @@ impl Document {
             let earlier = lock(&dump.content.latest).clone();
             let new = Arc::new(read_dump(
                 &self.text_of(dump),
-                dump.region.pass.as_deref(),
+                &dump.region,
+                self.release,
                 earlier.as_deref(),
             ));
             *lock(&dump.content.latest) = Some(new.clone());

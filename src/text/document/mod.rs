@@ -8,6 +8,7 @@ mod dump;
 use std::ops::Range;
 use std::sync::Arc;
 
+use nir_ir::Release;
 use ropey::Rope;
 
 pub use dump::Dump;
@@ -28,6 +29,7 @@ pub fn regions(text: &[u8]) -> impl Iterator<Item = Region> {
 pub struct Document {
     rope: Rope,
     dumps: Arc<Vec<Dump>>,
+    release: Option<Release>,
 }
 
 impl Document {
@@ -39,7 +41,15 @@ impl Document {
             ..=0xf_ffff => (Rope::from_str(text), scan()),
             _ => rayon::join(|| Rope::from_str(text), scan),
         };
-        Self { rope, dumps: Arc::new(dumps) }
+        Self { rope, dumps: Arc::new(dumps), release: None }
+    }
+
+    /// Sets the release that every dump is taken for, in place of its own.
+    pub fn set_release(&mut self, release: Option<Release>) {
+        if std::mem::replace(&mut self.release, release) != release {
+            let unread = self.dumps.iter().map(|dump| Dump::new(dump.region.clone()));
+            self.dumps = Arc::new(unread.collect());
+        }
     }
 
     /// The whole text.

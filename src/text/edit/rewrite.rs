@@ -91,7 +91,7 @@ impl<'a> Rewriter<'a> {
             _ => false,
         };
         is_needed
-            || !self.after.is_excerpt
+            || !self.after.provenance.is_excerpt
             || self.row_of.contains_key(&line.item)
             || !self.before.contains_key(&line.item)
     }

@@ -18,6 +18,7 @@ mod title;
 
 use std::ops::Range;
 
+use nir_ir::Surroundings;
 use serde::Serialize;
 use smol_str::SmolStr;
 
@@ -25,16 +26,17 @@ pub use mask::{Masked, mask};
 pub use scan::Scanner;
 
 /// The language of a dump.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Language {
+    #[default]
     Nir,
     Tgsi,
 }
 
 /// The lines of one dump, or of one fragment of a dump.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Region {
     pub language: Language,
     /// Whole lines, with their prefixes and the last line end.
@@ -51,4 +53,5 @@ pub struct Region {
     pub title: Option<SmolStr>,
     /// The pass that the title names.
     pub pass: Option<SmolStr>,
+    pub around: Surroundings,
 }

@@ -12,6 +12,7 @@ use super::open::Open;
 use super::skim::{self, Sieve};
 use super::title::Candidate;
 use super::{Language, Region, nir};
+use nir_ir::Surroundings;
 
 /// A shorter text is not worth a second thread.
 const PARALLEL_BYTES: usize = 128 << 10;
@@ -226,6 +227,7 @@ impl Scanner {
             name: None,
             title,
             pass,
+            around: Surroundings::default(),
         }
     }
 

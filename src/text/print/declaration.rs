@@ -13,8 +13,8 @@ pub(super) fn header(shader: &Shader, lines: &mut Vec<Line>) {
     }
     for field in &shader.header.fields {
         let text = match &field.value {
-            Some(value) => format!("{}: {value}", field.key),
-            None => field.key.to_string(),
+            Some(value) => format!("{}: {value}", field.name),
+            None => field.name.to_string(),
         };
         lines.push(Line::new(Item::HeaderField(field.origin), field.origin, 0, text));
     }

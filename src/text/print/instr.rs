@@ -79,13 +79,14 @@ impl<'a> InstrPrinter<'a> {
 
     fn comment(&self, instr: InstrId) -> String {
         let written = self.body[instr].notes.as_ref().and_then(|notes| notes.comment.as_deref());
-        let is_exact = self.body[instr].as_alu().is_some_and(|alu| alu.exact);
-        let needed = (is_exact && self.exact_is_a_comment()).then_some("exact");
-        written.or(needed).map(|comment| format!("  // {comment}")).unwrap_or_default()
+        let alu = self.body[instr].as_alu().filter(|alu| alu.is_restricted());
+        let controls =
+            alu.filter(|_| self.exact_is_a_comment()).map(|alu| alu.float_controls.to_string());
+        controls.as_deref().or(written).map(|comment| format!("  // {comment}")).unwrap_or_default()
     }
 
     fn exact_is_a_comment(&self) -> bool {
-        *self.shader.releases.start() >= EXACT_IS_A_COMMENT
+        *self.shader.provenance.releases.start() >= EXACT_IS_A_COMMENT
     }
 
     fn is_only_float(&self, def: DefId) -> bool {
@@ -149,7 +150,7 @@ impl<'a> InstrPrinter<'a> {
 
     fn alu(&self, instr: InstrId, alu: Alu) -> String {
         let suffixes = [
-            (alu.exact && !self.exact_is_a_comment(), "!"),
+            (alu.is_restricted() && !self.exact_is_a_comment(), "!"),
             (self.saturation(instr).is_some(), ".sat"),
             (alu.no_signed_wrap, ".nsw"),
             (alu.no_unsigned_wrap, ".nuw"),

@@ -8,7 +8,9 @@ use super::numbered::Numbered;
 use super::statement::{Meaning, Statement};
 use super::syntax::{LineKind, TokenKind};
 use nir_ir::diagnostic::Span;
-use nir_ir::{BlockId, DefId, IfId, InstrId, InstrKind, LoopId, Origin, Part, Site, VarId};
+use nir_ir::{
+    BlockId, DefId, IfId, IndexKey, InstrId, InstrKind, LoopId, Origin, Part, Site, VarId,
+};
 
 /// What a line stands for. `function` indexes [`Shader::functions`](nir_ir::Shader::functions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -200,7 +202,7 @@ impl SourceMap {
     }
 
     /// Each index of an intrinsic, by its key in the opcode table.
-    pub fn indices(&self, origin: Origin) -> impl Iterator<Item = (SmolStr, Span)> {
+    pub fn indices(&self, origin: Origin) -> impl Iterator<Item = (IndexKey, Span)> {
         let op = self.statement(origin).and_then(|(_, statement)| {
             match &statement.operations().first()?.action {
                 super::statement::Action::Plain(InstrKind::Intrinsic(intrinsic)) => {

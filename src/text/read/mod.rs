@@ -22,13 +22,16 @@ pub use map::{Entity, SourceMap};
 pub use symbols::{Occurrence, Symbol};
 pub use syntax::{LineKind, TokenKind};
 
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use self::link::Linked;
 use self::statement::{Dest, Statement};
 use super::dialect::Era;
-use crate::log::{self, Language, Masked};
-use nir_ir::Shader;
+use crate::log::{self, Language, Masked, Region};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::limits;
+use nir_ir::{IntrinsicOp, Provenance, Release, Shader, Vendor};
 
 /// One dump, read.
 #[derive(Debug)]
@@ -46,12 +49,17 @@ pub struct Reading {
 
 /// Reads the text of one dump or fragment, which may have a prefix on its lines.
 pub fn read_shader(text: &str) -> Reading {
-    read_dump(text, None, None)
+    read_dump(text, &Region::default(), None, None)
 }
 
-/// Reads the text of a [`Region`](log::Region). `pass` is the one that its title names. The lines
+/// Reads the text of a region. `release` is the one that the settings name. The lines
 /// that `earlier` has too are not parsed again; the result is the same with any `earlier`.
-pub fn read_dump(text: &str, pass: Option<&str>, earlier: Option<&Reading>) -> Reading {
+pub fn read_dump(
+    text: &str,
+    region: &Region,
+    release: Option<Release>,
+    earlier: Option<&Reading>,
+) -> Reading {
     let Masked { text: mut masked, is_elided, ignored } = log::mask(text, Language::Nir);
     if !masked.is_empty() && !masked.ends_with('\n') {
         masked.push('\n');
@@ -69,7 +77,13 @@ pub fn read_dump(text: &str, pass: Option<&str>, earlier: Option<&Reading>) -> R
     } else {
         link::link(&mut map, is_elided, !ignored.is_empty())
     };
-    let diagnostics = report::gather(&map, &mut linked, ignored, pass);
+    let provenance = Provenance::new(linked.releases.range(), &region.around, release);
+    linked.shader.provenance = Provenance {
+        vendor: provenance.vendor.or_else(|| main_vendor(&linked.shader)),
+        is_excerpt: linked.shader.provenance.is_excerpt,
+        ..provenance
+    };
+    let diagnostics = report::gather(&map, &mut linked, ignored, region.pass.as_deref());
     let Linked { shader, releases, is_whole, is_misnested, has_lost_line, .. } = linked;
     Reading { shader, diagnostics, map, era: releases.era(), is_whole, is_misnested, has_lost_line }
 }
@@ -80,6 +94,16 @@ impl Reading {
         let operations = self.map.statements.iter().flat_map(|statement| statement.operations());
         operations.filter(|operation| matches!(operation.dest, Dest::Value(_))).count()
     }
+}
+
+/// The vendor of most of the vendors' intrinsics, since drivers borrow a few from each other.
+fn main_vendor(shader: &Shader) -> Option<Vendor> {
+    let intrinsics =
+        shader.bodies().flat_map(|body| body.instrs().filter_map(|id| body[id].as_intrinsic()));
+    let ops: FxHashSet<_> = intrinsics.map(|intrinsic| intrinsic.op).collect();
+    let counts = ops.into_iter().filter_map(IntrinsicOp::vendor).counts();
+    let most = counts.into_iter().max_set_by_key(|&(_, count)| count);
+    most.into_iter().exactly_one().ok().map(|(vendor, _)| vendor)
 }
 
 fn past_limit(text: &str) -> Option<Diagnostic> {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Emitted, Emitter};
 use crate::{Dst, ImmediateType, Kind, Opcode, Src, Swizzle, WriteMask};
-use nir_ir::{Alu, AluOp, InstrId};
+use nir_ir::{Alu, AluOp, IndexKey, InstrId};
 use nir_passes::regs::{folded_saturate, folded_store, is_folded_modifier};
 use nir_settings::tgsi::CompilerOption;
 
@@ -56,13 +56,14 @@ impl Emitter<'_> {
         }
         let fsat = folded_saturate(body, id);
         let store = folded_store(body, id).and_then(|store| body[store].as_intrinsic());
-        let saturate = fsat.is_some() || store.is_some_and(|store| store.flag("legacy_fsat"));
+        let saturate =
+            fsat.is_some() || store.is_some_and(|store| store.flag(IndexKey::LegacyFsat));
         let dst = self.dst(fsat.unwrap_or(id))?;
         let first = self.instructions.len();
         self.emit_operation(id, alu.op, dst, &srcs)?;
         for at in first..self.instructions.len() {
             self.instructions[at].saturate |= saturate;
-            self.instructions[at].precise = alu.exact;
+            self.instructions[at].precise = alu.is_restricted();
             self.check_opcode(self.instructions[at].opcode, alu.op)?;
         }
         Ok(())

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use super::operands::{Address, channels_of, shifted};
 use super::{Emitted, Emitter};
 use crate::{Declaration, File, Index, Opcode, Register, Src};
-use nir_ir::{Element, GlslType, InstrId, Intrinsic, Placement, Shader, VarMode, Variable};
+use nir_ir::{
+    Element, GlslType, HeaderKey, InstrId, Intrinsic, Placement, Shader, VarMode, Variable,
+};
 
 const SLOT_BYTES: u64 = 16;
 /// The slots of the largest buffer that Gallium binds.
@@ -96,11 +98,12 @@ impl ConstantBuffers {
                 arrays.extend((!size_is_known).then_some((index, var.ty.flat_length())));
             }
         }
-        let count = shader.header.number("num_ubos").unwrap_or(0).min(MOST_BUFFERS.into()) as u64;
+        let count =
+            shader.header.number(HeaderKey::NumUbos).unwrap_or(0).min(MOST_BUFFERS.into()) as u64;
         for (first, length) in arrays {
             spread_array(&mut by_index, first, length, count);
         }
-        let has_default = shader.header.flag("first_ubo_is_default_ubo");
+        let has_default = shader.header.flag(HeaderKey::FirstUboIsDefaultUbo);
         let first_block = by_index.keys().find(|&&index| index != 0 || !has_default);
         Self { first_block: first_block.map_or(0, |&index| index as i32), by_index }
     }

@@ -5,7 +5,7 @@ use super::operands::{Address, offset};
 use super::resources::{pipe_format, texture_target};
 use super::{Emitted, Emitter};
 use crate::{File, Opcode, Register, Src, Swizzle, WriteMask};
-use nir_ir::{InstrId, Intrinsic, SamplerDim};
+use nir_ir::{IndexKey, InstrId, Intrinsic, SamplerDim};
 
 impl Emitter<'_> {
     /// An `IMAGE` register, or the value that is a bindless image's handle.
@@ -15,7 +15,7 @@ impl Emitter<'_> {
             return self.src(image);
         }
         let register = self.indexed(Register::new(File::Image, 0), image, Address::Resource)?;
-        Ok(offset(register, intrinsic.int("range_base").unwrap_or(0)).into())
+        Ok(offset(register, intrinsic.int(IndexKey::RangeBase).unwrap_or(0)).into())
     }
 
     pub(super) fn emit_image_access(
@@ -25,9 +25,9 @@ impl Emitter<'_> {
         opcode: Opcode,
     ) -> Emitted {
         let (instr, image) = (&self.body[id], self.image(id, intrinsic)?);
-        let dim = intrinsic.text("image_dim").and_then(|dim| dim.parse().ok());
+        let dim = intrinsic.get(IndexKey::ImageDim);
         let dim = dim.ok_or("the image's dimension is unknown")?;
-        let target = texture_target(dim, intrinsic.flag("image_array"), false)?;
+        let target = texture_target(dim, intrinsic.flag(IndexKey::ImageArray), false)?;
         let dst = if opcode == Opcode::STORE { image.register.into() } else { self.dst(id)? };
         let mut srcs = Vec::new();
         if opcode != Opcode::RESQ {
@@ -43,7 +43,7 @@ impl Emitter<'_> {
         let access = self.push_access(opcode, samples.unwrap_or(dst), image, srcs);
         access.target = Some(target);
         access.qualifiers = qualifiers(intrinsic);
-        access.format = Some(pipe_format(intrinsic.text("format")));
+        access.format = Some(pipe_format(intrinsic.text(IndexKey::Format)));
         if let Some(samples) = samples {
             self.push(Opcode::MOV, dst, [Src::from(samples.register).swizzled(Swizzle::splat(3))]);
         }

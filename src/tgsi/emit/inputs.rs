@@ -11,8 +11,8 @@ use crate::{
     WriteMask,
 };
 use nir_ir::{
-    Element, GlslType, InstrId, Intrinsic, IntrinsicOp, Placement, Shader, Shape, Stage, VarMode,
-    Variable,
+    Element, GlslType, IndexKey, InstrId, Intrinsic, IntrinsicOp, Placement, Shader, Shape, Stage,
+    VarMode, Variable,
 };
 
 /// What is known of the inputs and outputs as a whole.
@@ -132,10 +132,7 @@ impl Emitter<'_> {
             let semantic = self.varying(&io.location)?;
             let barycentric = self.barycentric(load);
             let mode = barycentric.map_or(nir_ir::Interpolation::Flat, |barycentric| {
-                barycentric
-                    .text("interp_mode")
-                    .and_then(|mode| mode.parse().ok())
-                    .unwrap_or_default()
+                barycentric.get(IndexKey::InterpMode).unwrap_or_default()
             });
             let per_sample =
                 barycentric.is_some_and(|own| own.op == IntrinsicOp::LoadBarycentricSample);

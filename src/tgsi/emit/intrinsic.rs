@@ -2,7 +2,7 @@
 
 use super::{Emitted, Emitter, semantics};
 use crate::{Opcode, Src, Swizzle, WriteMask};
-use nir_ir::{InstrId, Intrinsic, IntrinsicOp, Stage};
+use nir_ir::{IndexKey, InstrId, Intrinsic, IntrinsicOp, Scope, Stage};
 
 /// The opcode that takes the intrinsic's sources as they are.
 fn direct_opcode(op: IntrinsicOp) -> Option<Opcode> {
@@ -81,8 +81,8 @@ impl Emitter<'_> {
             StoreOutput | StorePerVertexOutput => self.emit_store_output(id),
             LoadOutput | LoadPerVertexOutput => self.emit_load_output(id, intrinsic),
             TerminateIf | DiscardIf => self.emit_kill_if(id),
-            EmitVertex => self.emit_with_word(Opcode::EMIT, intrinsic.int("stream_id")),
-            EndPrimitive => self.emit_with_word(Opcode::ENDPRIM, intrinsic.int("stream_id")),
+            EmitVertex => self.emit_with_word(Opcode::EMIT, intrinsic.int(IndexKey::StreamId)),
+            EndPrimitive => self.emit_with_word(Opcode::ENDPRIM, intrinsic.int(IndexKey::StreamId)),
             Barrier => self.emit_barrier(intrinsic),
             ControlBarrier => self.emit_direct(id, Opcode::BARRIER),
             op if membar::of_old(op) != 0 => {
@@ -121,19 +121,20 @@ impl Emitter<'_> {
     }
 
     fn emit_barrier(&mut self, barrier: &Intrinsic) -> Emitted {
-        let scope = |key| barrier.text(key).filter(|&scope| scope != "NONE");
-        let modes = membar::MODES.iter().filter(|(mode, _)| barrier.has("memory_modes", mode));
+        let scope = |key| barrier.get::<Scope>(key).filter(|&scope| scope != Scope::None);
+        let modes =
+            membar::MODES.iter().filter(|(mode, _)| barrier.has(IndexKey::MemoryModes, mode));
         let modes = modes.fold(0, |all, (_, bits)| all | bits);
-        if let Some(scope) = scope("memory_scope").filter(|_| modes != 0) {
+        if let Some(scope) = scope(IndexKey::MemoryScope).filter(|_| modes != 0) {
             let more = match self.stage {
-                Stage::Compute if scope == "WORKGROUP" => membar::THREAD_GROUP,
+                Stage::Compute if scope == Scope::Workgroup => membar::THREAD_GROUP,
                 Stage::Compute => 0,
                 _ if self.target.full_memory_barriers => membar::ALL,
                 _ => 0,
             };
             self.emit_with_word(Opcode::MEMBAR, Some((modes | more).into()))?;
         }
-        if scope("execution_scope").is_some() {
+        if scope(IndexKey::ExecutionScope).is_some() {
             self.push(Opcode::BARRIER, None, []);
         }
         Ok(())

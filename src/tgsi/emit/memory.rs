@@ -5,7 +5,7 @@ use super::{Emitted, Emitter};
 use crate::{
     Declaration, Dst, File, Instruction, Opcode, Qualifier, Register, Src, Swizzle, TextureTarget,
 };
-use nir_ir::{AluOp, Body, Channel, DefId, InstrId, Intrinsic, IntrinsicOp};
+use nir_ir::{Access, AluOp, Body, Channel, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Space {
@@ -55,7 +55,7 @@ fn classify(intrinsic: &Intrinsic) -> Option<(Space, Opcode)> {
         "load" | "read" => Opcode::LOAD,
         "store" => Opcode::STORE,
         "size" | "samples" => Opcode::RESQ,
-        "atomic" | "atomic_swap" => atomic_opcode(intrinsic.text("atomic_op")?)?,
+        "atomic" | "atomic_swap" => atomic_opcode(intrinsic.atomic_op()?.name())?,
         _ => atomic_opcode(action.strip_prefix("atomic_").unwrap_or(action))?,
     };
     Some((space, opcode))
@@ -63,11 +63,11 @@ fn classify(intrinsic: &Intrinsic) -> Option<(Space, Opcode)> {
 
 pub(super) fn qualifiers(intrinsic: &Intrinsic) -> Vec<Qualifier> {
     let words = [
-        ("coherent", Qualifier::Coherent),
-        ("restrict", Qualifier::Restrict),
-        ("volatile", Qualifier::Volatile),
+        (Access::COHERENT, Qualifier::Coherent),
+        (Access::RESTRICT, Qualifier::Restrict),
+        (Access::VOLATILE, Qualifier::Volatile),
     ];
-    words.into_iter().filter(|(word, _)| intrinsic.has("access", word)).map(|own| own.1).collect()
+    words.into_iter().filter(|(word, _)| intrinsic.is(*word)).map(|own| own.1).collect()
 }
 
 /// The constant term of an offset, and what is added to it.
@@ -88,7 +88,7 @@ fn split_offset(body: &Body, offset: DefId) -> (i64, Option<Channel>) {
 impl Emitter<'_> {
     pub(super) fn emit_memory_access(&mut self, id: InstrId, intrinsic: &Intrinsic) -> Emitted {
         let (space, opcode) = classify(intrinsic).ok_or_else(|| {
-            let operation = intrinsic.text("atomic_op").map(|op| format!(" with `{op}`"));
+            let operation = intrinsic.atomic_op().map(|op| format!(" with `{op}`"));
             format!("TGSI has no equivalent of `{}`{}", intrinsic.op, operation.unwrap_or_default())
         })?;
         self.require(self.target.native_integers, "buffers or images")?;
@@ -162,7 +162,7 @@ impl Emitter<'_> {
     /// Counters are numbered in words, and a constant part of the offset goes into the bracket.
     fn counter(&mut self, bytes: DefId, intrinsic: &Intrinsic) -> Emitted<Register> {
         let (constant, rest) = split_offset(self.body, bytes);
-        let first = constant.wrapping_add(intrinsic.int("range_base").unwrap_or(0)) / 4;
+        let first = constant.wrapping_add(intrinsic.int(IndexKey::RangeBase).unwrap_or(0)) / 4;
         let mut register = Register::new(File::Hwatomic, first as i32);
         self.declare_counters(intrinsic.base() as u32, first as i32, rest.is_none())?;
         if let Some(rest) = rest {

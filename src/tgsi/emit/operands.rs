@@ -6,7 +6,7 @@ use crate::{
     Declaration, Dst, File, ImmediateType, Index, Indirect, Opcode, Register, Src, Swizzle,
     WriteMask,
 };
-use nir_ir::{ComponentMask, DefId, InstrKind, RegAccess, RegDecl, Shape};
+use nir_ir::{ComponentMask, DefId, IndexKey, InstrKind, RegAccess, RegDecl, Shape};
 use nir_passes::regs::folded_store;
 
 /// The temporaries before allocation: arrays, then registers, then values.
@@ -122,7 +122,11 @@ impl Emitter<'_> {
         };
         self.check_shape(def)?;
         let src = Src::from(self.element(access)?.register);
-        Ok(Src { absolute: load.flag("legacy_fabs"), negate: load.flag("legacy_fneg"), ..src })
+        Ok(Src {
+            absolute: load.flag(IndexKey::LegacyFabs),
+            negate: load.flag(IndexKey::LegacyFneg),
+            ..src
+        })
     }
 
     /// The operand that a value is written to: the register that it is stored to, or a new place.

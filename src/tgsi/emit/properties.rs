@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::{PROPERTY_NAMES, Property, SemanticName, stage_name};
-use nir_ir::{Header, Location, Stage, VarMode};
+use nir_ir::{Header, HeaderKey, Location, Stage, VarMode};
 
 const POSITION_SLOT: u32 = 0;
 /// `FRAG_RESULT_COLOR`, which goes to every colour buffer.
@@ -18,7 +18,7 @@ impl Properties<'_> {
         self.list.push(Property::new(name, value));
     }
 
-    fn number(&self, key: &str) -> u128 {
+    fn number(&self, key: HeaderKey) -> u128 {
         self.header.number(key).unwrap_or(0)
     }
 
@@ -30,8 +30,8 @@ impl Properties<'_> {
     }
 
     fn clip_distances(&mut self) {
-        self.set_unless_zero("NUM_CLIPDIST_ENABLED", self.number("clip_distance_array_size"));
-        self.set_unless_zero("NUM_CULLDIST_ENABLED", self.number("cull_distance_array_size"));
+        self.set_unless_zero("NUM_CLIPDIST_ENABLED", self.number(HeaderKey::ClipDistanceArraySize));
+        self.set_unless_zero("NUM_CULLDIST_ENABLED", self.number(HeaderKey::CullDistanceArraySize));
     }
 
     fn vertex(&mut self) {
@@ -41,26 +41,26 @@ impl Properties<'_> {
 
     /// NIR and Gallium number the primitives and the spacings differently.
     fn tess_eval(&mut self) {
-        let primitive = match self.number("primitive_mode") {
+        let primitive = match self.number(HeaderKey::PrimitiveMode) {
             1 => 4,
             2 => 7,
             3 => 1,
             _ => 0,
         };
         self.set("TES_PRIM_MODE", primitive);
-        self.set("TES_SPACING", (self.number("spacing") % 3 + 1) % 3);
-        self.set("TES_VERTEX_ORDER_CW", u8::from(!self.header.flag("ccw")));
-        self.set("TES_POINT_MODE", u8::from(self.header.flag("point_mode")));
+        self.set("TES_SPACING", (self.number(HeaderKey::Spacing) % 3 + 1) % 3);
+        self.set("TES_VERTEX_ORDER_CW", u8::from(!self.header.flag(HeaderKey::Ccw)));
+        self.set("TES_POINT_MODE", u8::from(self.header.flag(HeaderKey::PointMode)));
         self.vertex();
     }
 
     /// Old headers say none of this.
     fn geometry(&mut self) {
         for (name, key) in [
-            ("GS_INPUT_PRIMITIVE", "input_primitive"),
-            ("GS_OUTPUT_PRIMITIVE", "output_primitive"),
-            ("GS_MAX_OUTPUT_VERTICES", "vertices_out"),
-            ("GS_INVOCATIONS", "invocations"),
+            ("GS_INPUT_PRIMITIVE", HeaderKey::InputPrimitive),
+            ("GS_OUTPUT_PRIMITIVE", HeaderKey::OutputPrimitive),
+            ("GS_MAX_OUTPUT_VERTICES", HeaderKey::VerticesOut),
+            ("GS_INVOCATIONS", HeaderKey::Invocations),
         ] {
             self.list.extend(self.header.get(key).map(|value| Property::new(name, value)));
         }
@@ -69,8 +69,10 @@ impl Properties<'_> {
 
     fn fragment(&mut self, reads_position: bool, broadcasts_color: bool) {
         let flag = |key| self.header.flag(key);
-        let (upper_left, integer) = (flag("origin_upper_left"), flag("pixel_center_integer"));
-        let (early, coverage) = (flag("early_fragment_tests"), flag("post_depth_coverage"));
+        let (upper_left, integer) =
+            (flag(HeaderKey::OriginUpperLeft), flag(HeaderKey::PixelCenterInteger));
+        let (early, coverage) =
+            (flag(HeaderKey::EarlyFragmentTests), flag(HeaderKey::PostDepthCoverage));
         if reads_position {
             self.set("FS_COORD_ORIGIN", if upper_left { "UPPER_LEFT" } else { "LOWER_LEFT" });
             self.set("FS_COORD_PIXEL_CENTER", if integer { "INTEGER" } else { "HALF_INTEGER" });
@@ -78,8 +80,11 @@ impl Properties<'_> {
         self.set_unless_zero("FS_COLOR0_WRITES_ALL_CBUFS", broadcasts_color);
         self.set_unless_zero("FS_EARLY_DEPTH_STENCIL", early || coverage);
         self.set_unless_zero("FS_POST_DEPTH_COVERAGE", coverage);
-        self.set_unless_zero("FS_DEPTH_LAYOUT", self.number("depth_layout"));
-        self.set_unless_zero("FS_BLEND_EQUATION_ADVANCED", self.number("advanced_blend_modes"));
+        self.set_unless_zero("FS_DEPTH_LAYOUT", self.number(HeaderKey::DepthLayout));
+        self.set_unless_zero(
+            "FS_BLEND_EQUATION_ADVANCED",
+            self.number(HeaderKey::AdvancedBlendModes),
+        );
     }
 
     fn compute(&mut self) {
@@ -96,14 +101,14 @@ impl Emitter<'_> {
         match self.stage {
             Stage::Vertex => properties.vertex(),
             Stage::TessCtrl => {
-                properties.set("TCS_VERTICES_OUT", properties.number("tcs_vertices_out"));
+                properties.set("TCS_VERTICES_OUT", properties.number(HeaderKey::TcsVerticesOut));
             }
             Stage::TessEval => properties.tess_eval(),
             Stage::Geometry => properties.geometry(),
             Stage::Fragment => properties.fragment(
-                self.uses_slot(VarMode::ShaderIn, "inputs_read", POSITION_SLOT)
+                self.uses_slot(VarMode::ShaderIn, HeaderKey::InputsRead, POSITION_SLOT)
                     || self.declarations.has_system_value(SemanticName::Position),
-                self.uses_slot(VarMode::ShaderOut, "outputs_written", BROADCAST_COLOR_SLOT),
+                self.uses_slot(VarMode::ShaderOut, HeaderKey::OutputsWritten, BROADCAST_COLOR_SLOT),
             ),
             _ => properties.compute(),
         }
@@ -113,7 +118,7 @@ impl Emitter<'_> {
     }
 
     /// A dump may have the variables, the header's set of slots, or both.
-    fn uses_slot(&self, mode: VarMode, key: &str, slot: u32) -> bool {
+    fn uses_slot(&self, mode: VarMode, key: HeaderKey, slot: u32) -> bool {
         let mut locations = self.shader.globals_of(mode).filter_map(|(_, var)| var.location());
         self.shader.header.slots(key) >> slot & 1 == 1
             || locations.any(|location| Location::number(location) == Some(slot))

@@ -5,7 +5,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::declarations::range;
 use super::{Emitted, Emitter};
 use crate::{Declaration, File, MemoryType, Register, Resource, ReturnType, TextureTarget};
-use nir_ir::{BaseType, Element, ImageKind, ImageType, SamplerDim, VarMode, Variable};
+use nir_ir::{BaseType, Element, HeaderKey, ImageKind, ImageType, SamplerDim, VarMode, Variable};
 
 pub(super) fn texture_target(dim: SamplerDim, array: bool, shadow: bool) -> Emitted<TextureTarget> {
     use TextureTarget::*;
@@ -40,11 +40,11 @@ impl Emitter<'_> {
                 _ => Ok(()),
             });
         }
-        let count = shader.header.number("num_ssbos").unwrap_or(0) as u64;
+        let count = shader.header.number(HeaderKey::NumSsbos).unwrap_or(0) as u64;
         self.at(self.body.origin, |emitter| {
             emitter.declare_each(File::Buffer, emitter.first_buffer(), count, None)
         });
-        if ["shared_size", "shared"].iter().any(|key| shader.header.number(key) > Some(0)) {
+        if shader.header.number(HeaderKey::SharedSize) > Some(0) {
             self.shared_memory();
         }
     }

@@ -91,7 +91,7 @@ impl LogFile {
     fn read(path: &Path, options: &Options) -> anyhow::Result<Self> {
         let input = Input::new(path, &Options { shader: None, ..options.clone() })?;
         let dumps = input.dumps()?.map(|dump| dump.map(|dump| (dump.region, dump.text.into())));
-        let log = Log::new(dumps.collect::<anyhow::Result<Vec<_>>>()?);
+        let log = Log::new(dumps.collect::<anyhow::Result<Vec<_>>>()?, input.settings.mesa.release);
         Ok(Self { input, log })
     }
 

@@ -70,9 +70,10 @@ pub(super) fn run(args: &Args) -> Outcome {
 fn measure(input: &Input, dump: Dump) -> (Row, Dump) {
     let language = dump.region.language;
     let stats = match language {
-        Language::Nir => {
-            Stats::of_nir(&read_dump(&dump.text, None, None).shader, &input.settings.divergence)
-        }
+        Language::Nir => Stats::of_nir(
+            &read_dump(&dump.text, &dump.region, input.settings.mesa.release, None).shader,
+            &input.settings.divergence,
+        ),
         Language::Tgsi => Stats::of_tgsi(&nir_tgsi::read(&dump.text).program),
     };
     (

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::replacement::{Value, Values, holds};
 use super::rule::{Expr, ExprKind, Rule, Uses};
-use nir_ir::{AluOp, Body, DefId, InstrId, Src, Swizzle};
+use nir_ir::{AluOp, Body, DefId, FloatControls, InstrId, Src, Swizzle};
 
 /// `:summed` gives up on more uses than this, which keeps matching linear.
 const MOST_SUMS: usize = 16;
@@ -13,7 +13,7 @@ const MOST_SUMS: usize = 16;
 pub(super) struct Match {
     pub values: Values,
     /// Whether any matched instruction is `exact`.
-    pub exact: bool,
+    pub controls: FloatControls,
 }
 
 /// A part of the pattern that must match the first `width` channels of `src`, and the goals after it.
@@ -34,12 +34,15 @@ struct Search<'a> {
 pub(super) fn find(body: &Body, instr: InstrId, rule: &Rule) -> Option<Match> {
     let width = body.num_components(instr);
     let mut search = Search { body, rule, width, bound: smallvec![None; rule.variables.len()] };
-    search.solve(Some(&Goal { expr: &rule.pattern, src: instr.into(), width, next: None }), false)
+    search.solve(
+        Some(&Goal { expr: &rule.pattern, src: instr.into(), width, next: None }),
+        FloatControls::empty(),
+    )
 }
 
 impl Search<'_> {
-    fn solve(&mut self, goal: Option<&Goal>, exact: bool) -> Option<Match> {
-        let Some(goal) = goal else { return self.finish(exact) };
+    fn solve(&mut self, goal: Option<&Goal>, controls: FloatControls) -> Option<Match> {
+        let Some(goal) = goal else { return self.finish(controls) };
         let (body, &Goal { expr, src, width, next }) = (self.body, goal);
         if expr.bit_size.is_some_and(|size| size != body.bit_size(src.def)) {
             return None;
@@ -47,9 +50,10 @@ impl Search<'_> {
         let fits = match expr.kind {
             ExprKind::Op { op, ref srcs, uses } => {
                 let alu = body[src.def].as_alu().filter(|alu| alu.op == op)?;
-                let allowed = !(alu.exact && self.rule.inexact)
+                let allowed = !(alu.is_restricted() && self.rule.inexact)
                     && uses.is_none_or(|uses| has_uses(body, src.def, uses));
-                return allowed.then(|| self.solve_op(goal, op, srcs, exact || alu.exact))?;
+                return allowed
+                    .then(|| self.solve_op(goal, op, srcs, controls | alu.float_controls))?;
             }
             ExprKind::Literal(literal) => {
                 let values = body[src.def].as_const()?;
@@ -63,16 +67,22 @@ impl Search<'_> {
                 None if constant && body[src.def].as_const().is_none() => false,
                 None => {
                     self.bound[number] = Some(src);
-                    let found = self.solve(next, exact);
+                    let found = self.solve(next, controls);
                     self.bound[number] = None;
                     return found;
                 }
             },
         };
-        fits.then(|| self.solve(next, exact))?
+        fits.then(|| self.solve(next, controls))?
     }
 
-    fn solve_op(&mut self, goal: &Goal, op: AluOp, exprs: &[Expr], exact: bool) -> Option<Match> {
+    fn solve_op(
+        &mut self,
+        goal: &Goal,
+        op: AluOp,
+        exprs: &[Expr],
+        controls: FloatControls,
+    ) -> Option<Match> {
         let info = op.info();
         if info.result.num_components.is_some() && !goal.src.swizzle.is_identity(goal.width) {
             return None;
@@ -87,12 +97,12 @@ impl Search<'_> {
                 }
             })
             .collect();
-        let found = self.solve_all(exprs, &operands, goal.next, exact);
+        let found = self.solve_all(exprs, &operands, goal.next, controls);
         if found.is_some() || !info.commutative {
             return found;
         }
         operands.swap(0, 1);
-        self.solve_all(exprs, &operands, goal.next, exact)
+        self.solve_all(exprs, &operands, goal.next, controls)
     }
 
     fn solve_all(
@@ -100,25 +110,25 @@ impl Search<'_> {
         exprs: &[Expr],
         operands: &[(Src, u8)],
         next: Option<&Goal>,
-        exact: bool,
+        controls: FloatControls,
     ) -> Option<Match> {
         let ([exprs @ .., expr], &[ref operands @ .., (src, width)]) = (exprs, operands) else {
-            return self.solve(next, exact);
+            return self.solve(next, controls);
         };
         if let ExprKind::Op { op, .. } = expr.kind
             && self.body[src.def].alu_op() != Some(op)
         {
             return None;
         }
-        self.solve_all(exprs, operands, Some(&Goal { expr, src, width, next }), exact)
+        self.solve_all(exprs, operands, Some(&Goal { expr, src, width, next }), controls)
     }
 
-    fn finish(&self, exact: bool) -> Option<Match> {
+    fn finish(&self, controls: FloatControls) -> Option<Match> {
         let values: Values = self.bound.iter().map(|src| src.map(Value::Src)).collect();
         let condition = self.rule.condition.as_ref();
         condition
             .is_none_or(|condition| holds(self.body, &values, condition, self.width))
-            .then_some(Match { values, exact })
+            .then_some(Match { values, controls })
     }
 }
 

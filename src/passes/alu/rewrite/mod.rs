@@ -105,7 +105,7 @@ impl Table {
         }
         let Some((rule, found)) = self.find(body, instr, options) else { return false };
         let (shape, previous) = (body.shape(instr), body.prev_instr(instr));
-        let builder = Builder { exact: found.exact, ..Builder::before(body, instr) };
+        let builder = Builder { float_controls: found.controls, ..Builder::before(body, instr) };
         let value = Replacement::new(builder, found.values).build(rule, shape);
 
         let made = std::iter::successors(body.prev_instr(instr), |&made| body.prev_instr(made));

@@ -15,7 +15,8 @@ pub use preview::Preview;
 use super::{Abi, Bits, Field, Target};
 use crate::Outcome;
 use nir_ir::{
-    AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Part, Problem, Shader, Shape,
+    AluOp, Body, Builder, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Part, Problem, Shader,
+    Shape,
 };
 use nir_settings::amd::{ArgName, ArgPlace, RegisterFile, Role};
 
@@ -177,8 +178,8 @@ impl Lowering<'_> {
             RegisterFile::Vgpr => IntrinsicOp::LoadVectorArgAmd,
         };
         let load = Intrinsic::new(op)
-            .with("base", i64::from(place.index))
-            .with("arg_upper_bound_u32_amd", i64::from(upper_bound));
+            .with(IndexKey::Base, i64::from(place.index))
+            .with(IndexKey::ArgUpperBoundU32Amd, i64::from(upper_bound));
         Ok(self.b.load(load, [], shape))
     }
 

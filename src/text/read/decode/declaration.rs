@@ -19,7 +19,7 @@ const MOST_PARAMS: usize = 4096;
 
 fn field(key: &str, value: Option<&str>) -> Meaning {
     let (key, value) = (single_spaced(key), value.map(single_spaced));
-    Meaning::Field(Box::new(HeaderField { key, value, origin: Origin::NONE }))
+    Meaning::Field(Box::new(HeaderField::new(key, value, Origin::NONE)))
 }
 
 impl Decoder<'_> {

@@ -1,16 +1,15 @@
-//! The constant indices of intrinsics, with the keys and values that Mesa 25.0 would print.
+//! The constant indices of intrinsics, from the spelling of any release.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
-use smol_str::{SmolStr, ToSmolStr};
 
+use super::single_spaced;
 use super::variable::location;
-use super::{names, single_spaced};
 use crate::read::releases::{Releases, since, until};
 use nir_ir::{
-    AluType, BaseType, ComponentMask, Index, IndexValue, Indices, Interpolation, IntrinsicOp,
-    IoSemantics, Release,
+    Access, AluOp, AluType, BaseType, ComponentMask, FloatControls, Index, IndexKey, IndexValue,
+    Indices, Interpolation, IntrinsicOp, IoSemantics, Release,
 };
 
 pub(super) fn decode(
@@ -22,21 +21,21 @@ pub(super) fn decode(
     let mut indices: Vec<Index> = Vec::with_capacity(entries.len());
     for (position, &entry) in entries.iter().enumerate() {
         let (mut key, value) = match raw_keys.get(position) {
-            Some(&key) => (SmolStr::new_static(key), entry),
+            Some(&key) => (key, entry),
             None => split(entry, op),
         };
         // 18.3 and 19.0 print the array flag under the dimension's key.
-        if key == "image_dim" && matches!(value, "true" | "false") {
-            key = SmolStr::new_static("image_array");
+        if key == IndexKey::ImageDim && matches!(value, "true" | "false") {
+            key = IndexKey::ImageArray;
         }
-        let value = decode_value(&key, value, releases);
+        let value = decode_value(key, value, releases);
         indices.push(Index { key, value });
     }
     indices.into_iter().collect()
 }
 
 /// The keys of bare numbers, if just one signature has that many.
-fn raw_keys(op: Option<IntrinsicOp>, entries: &[&str]) -> &'static [&'static str] {
+fn raw_keys(op: Option<IntrinsicOp>, entries: &[&str]) -> &'static [IndexKey] {
     let signatures = op
         .filter(|_| entries.iter().all(|entry| entry.parse::<i64>().is_ok()))
         .map_or(&[][..], IntrinsicOp::signatures);
@@ -47,50 +46,59 @@ fn raw_keys(op: Option<IntrinsicOp>, entries: &[&str]) -> &'static [&'static str
 }
 
 /// An entry's key in the opcode table, and its value.
-pub(in crate::read) fn split(entry: &str, op: Option<IntrinsicOp>) -> (SmolStr, &str) {
-    let keyless = [("xfb(", "io_xfb"), ("xfb2(", "io_xfb2"), ("coopmat<", "cmat_desc")];
-    if let Some((_, key)) = keyless.iter().find(|(start, _)| entry.starts_with(start)) {
-        return (SmolStr::new_static(key), entry);
+pub(in crate::read) fn split(entry: &str, op: Option<IntrinsicOp>) -> (IndexKey, &str) {
+    let keyless =
+        [("xfb(", IndexKey::IoXfb), ("xfb2(", IndexKey::IoXfb2), ("coopmat<", IndexKey::CmatDesc)];
+    if let Some(&(_, key)) = keyless.iter().find(|(start, _)| entry.starts_with(start)) {
+        return (key, entry);
     }
     let Some((printed, value)) = entry.split_once('=') else {
-        return (SmolStr::default(), entry);
+        let is_controls = FloatControls::parse(entry).is_some();
+        return (if is_controls { IndexKey::FpMathCtrl } else { IndexKey::Unknown }, entry);
     };
     let key = match printed {
-        "wrmask" => "write_mask",
-        "mem_semantics" => "memory_semantics",
-        "mem_modes" => "memory_modes",
-        "mem_scope" => "memory_scope",
-        "exec_scope" => "execution_scope",
-        "resource_intel" => "resource_access_intel",
-        "cmat_signed" => "cmat_signed_mask",
-        "type" if op.is_some_and(|op| op.info().result.is_none()) => "src_type",
-        "type" => "dest_type",
-        _ if printed.ends_with("location") && value.contains("slots=") => "io_semantics",
-        _ if printed.contains('-') => return (printed.replace('-', "_").into(), value),
-        _ => printed,
+        "wrmask" => IndexKey::WriteMask,
+        "mem_semantics" => IndexKey::MemorySemantics,
+        "mem_modes" => IndexKey::MemoryModes,
+        "mem_scope" => IndexKey::MemoryScope,
+        "exec_scope" => IndexKey::ExecutionScope,
+        "resource_intel" => IndexKey::ResourceAccessIntel,
+        "cmat_signed" => IndexKey::CmatSignedMask,
+        "type" if op.is_some_and(|op| op.info().result.is_none()) => IndexKey::SrcType,
+        "type" => IndexKey::DestType,
+        _ if printed.ends_with("location") && value.contains("slots=") => IndexKey::IoSemantics,
+        _ if printed.contains('-') => {
+            printed.replace('-', "_").parse().unwrap_or(IndexKey::Unknown)
+        }
+        _ => printed.parse().unwrap_or(IndexKey::Unknown),
     };
-    (key.into(), value)
+    (key, if key == IndexKey::Unknown { entry } else { value })
 }
 
-fn decode_value(key: &str, text: &str, releases: &mut Releases) -> IndexValue {
+fn decode_value(key: IndexKey, text: &str, releases: &mut Releases) -> IndexValue {
+    use IndexKey as Key;
     let number = text.parse::<i64>().ok();
     let decoded = match (key, number) {
-        ("write_mask", Some(bits)) => Some(ComponentMask(bits as u16).into()),
-        ("write_mask", None) => ComponentMask::from_letters(text).map(IndexValue::Mask),
-        ("src_type" | "dest_type", Some(bits)) => raw_type(bits).map(IndexValue::Type),
-        ("src_type" | "dest_type", None) => AluType::from_name(text).map(IndexValue::Type),
-        ("io_semantics", None) => io_semantics(text).map(|io| IndexValue::Io(Arc::new(io))),
-        ("access" | "src_access" | "dst_access", _) => {
+        (Key::WriteMask, Some(bits)) => Some(ComponentMask(bits as u16).into()),
+        (Key::WriteMask, None) => ComponentMask::from_letters(text).map(IndexValue::Mask),
+        (Key::SrcType | Key::DestType, Some(bits)) => raw_type(bits).map(IndexValue::Type),
+        (Key::SrcType | Key::DestType, None) => AluType::from_name(text).map(IndexValue::Type),
+        (Key::IoSemantics, None) => io_semantics(text).map(|io| IndexValue::Io(Arc::new(io))),
+        (Key::Access | Key::SrcAccess | Key::DstAccess, _) => {
             releases.narrow(if number.is_some() { until(23, 2) } else { since(23, 3) });
-            number.and_then(access).map(IndexValue::Text)
+            number.map_or_else(|| access(text), raw_access).map(IndexValue::Access)
         }
-        ("interp_mode", Some(number)) => {
-            interpolation(number).map(|mode| IndexValue::Text(mode.to_smolstr()))
-        }
-        ("memory_modes", None) if text.is_empty() => Some(IndexValue::Int(0)),
+        (Key::InterpMode, Some(number)) => interpolation(number).map(IndexValue::Interpolation),
+        (Key::InterpMode, None) => text.parse().ok().map(IndexValue::Interpolation),
+        (Key::ExecutionScope | Key::MemoryScope, None) => text.parse().ok().map(IndexValue::Scope),
+        (Key::AtomicOp, None) => text.parse().ok().map(IndexValue::Atomic),
+        (Key::ReductionOp | Key::AluOp, None) => AluOp::from_name(text).map(IndexValue::Alu),
+        (Key::ImageDim, None) => text.parse().ok().map(IndexValue::Dim),
+        (Key::FpMathCtrl, None) => FloatControls::parse(text).map(IndexValue::FloatControls),
+        (Key::MemoryModes, None) if text.is_empty() => Some(IndexValue::Int(0)),
         // One digit for each lane, so a leading zero counts.
-        ("swizzle_mask", _) => Some(text.into()),
-        _ => None,
+        (Key::SwizzleMask, _) => Some(text.into()),
+        _ => text.parse().ok().map(IndexValue::Bool),
     };
     decoded.or(number.map(IndexValue::Int)).unwrap_or_else(|| IndexValue::Text(single_spaced(text)))
 }
@@ -107,17 +115,15 @@ fn raw_type(bits: i64) -> Option<AluType> {
     Some(AluType { base, bit_size: Some((bits & 0x79) as u8).filter(|&size| size != 0) })
 }
 
-fn access(bits: i64) -> Option<SmolStr> {
-    // `readonly` prints before `writeonly`, though its bit comes after.
-    let mut words = [0, 1, 2, 4, 3, 5, 6, 7, 8]
-        .into_iter()
-        .filter(|bit| bits >> bit & 1 == 1)
-        .map(|bit| names::ACCESS_BITS[bit]);
-    match bits {
-        0 => Some("none".into()),
-        1..512 => Some(words.join("|").into()),
-        _ => None,
-    }
+/// `None` if a word is unknown, so that the text is kept.
+fn access(text: &str) -> Option<Access> {
+    let access = Access::from_words(text.split('|'));
+    (text == "none" || access.iter().count() == text.split('|').count()).then_some(access)
+}
+
+/// The bits above the ninth have had several meanings.
+fn raw_access(bits: i64) -> Option<Access> {
+    (0..512).contains(&bits).then(|| Access::from_bits_retain(bits as u32))
 }
 
 fn interpolation(number: i64) -> Option<Interpolation> {

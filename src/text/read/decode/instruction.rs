@@ -5,12 +5,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Decoded, Decoder, constant, fault, names, single_spaced};
-use crate::dialect::is_float_control;
 use crate::read::releases::{since, until};
 use crate::read::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
 use crate::read::syntax::TokenKind;
 use nir_ir::{
-    Alu, Def, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind, ParallelCopy, Shape,
+    Alu, Def, FloatControls, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind,
+    ParallelCopy, Shape,
 };
 
 impl Operation {
@@ -132,13 +132,13 @@ impl Decoder<'_> {
             .peek()
             .map(|token| self.text[token.start as usize..].trim_end())
             .filter(|&text| text != ";");
-        let comment = aside.or(comment.filter(|text| !is_derived(text)));
+        let mut comment = aside.or(comment.filter(|text| !is_derived(text)));
         if let (Action::Plain(InstrKind::Alu(alu)), Some(controls)) =
             (&mut operation.action, comment)
-            && is_float_control(controls)
+            && let Some(controls) = FloatControls::parse(controls)
         {
-            // The passes are those of 25.0, where any control rules out the inexact rewrites.
-            alu.exact = true;
+            alu.float_controls |= controls;
+            comment = comment.filter(|text| single_spaced(text) != controls.to_string());
             self.releases.narrow(since(26, 1));
         }
         if label.is_some() || comment.is_some() {
@@ -173,7 +173,7 @@ impl Decoder<'_> {
             suffixes.split('.').all(|suffix| matches!(suffix, "" | "!" | "sat" | "nsw" | "nuw"));
         let kind = match names::alu_op(name).filter(|_| is_known) {
             Some(op) => InstrKind::Alu(Alu {
-                exact: has("!"),
+                float_controls: if has("!") { FloatControls::BANG } else { FloatControls::empty() },
                 no_signed_wrap: has("nsw"),
                 no_unsigned_wrap: has("nuw"),
                 ..op.into()

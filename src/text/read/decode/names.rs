@@ -4,19 +4,6 @@ use std::borrow::Cow;
 
 use nir_ir::{AluOp, IntrinsicOp, TexOp, TexSrcKind, VarMode};
 
-/// The flags of `access`, from bit 0.
-pub(super) const ACCESS_BITS: &[&str] = &[
-    "coherent",
-    "restrict",
-    "volatile",
-    "writeonly",
-    "readonly",
-    "non-uniform",
-    "reorderable",
-    "non-temporal",
-    "include-helpers",
-];
-
 /// Opcodes that came after the tables' last release. They are no misspellings.
 const NEWER_OPCODES: &[&str] = &["fmad", "ffma_weak"];
 

@@ -9,7 +9,7 @@ use crate::read::syntax::{LineToken, TokenKind};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::limits;
 use nir_ir::{
-    ComponentMask, Element, GlslType, ImageKind, Initializer, Location, Placement, VarMode,
+    Access, ComponentMask, Element, GlslType, ImageKind, Initializer, Location, Placement, VarMode,
     Variable,
 };
 
@@ -29,7 +29,7 @@ const QUALIFIERS: &[&str] = &[
 pub(super) const PRECISIONS: &[&str] = &["highp", "mediump", "lowp"];
 
 fn is_access(word: &str) -> bool {
-    names::ACCESS_BITS.contains(&word)
+    !Access::from_words([word]).is_empty()
         || word == "speculatable"
         || word.contains('-') && !word.contains('<')
 }

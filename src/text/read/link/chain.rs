@@ -8,8 +8,8 @@ use crate::read::statement::{LineSpan, RegisterName, number_of};
 use crate::read::syntax::TokenKind;
 use nir_ir::limits;
 use nir_ir::{
-    AluOp, DefId, Deref, DerefKind, GlslType, InstrKind, Intrinsic, IntrinsicOp, Shape, Src, VarId,
-    VarMode, Variable,
+    AluOp, DefId, Deref, DerefKind, GlslType, IndexKey, InstrKind, Intrinsic, IntrinsicOp, Shape,
+    Src, VarId, VarMode, Variable,
 };
 
 const STEP_STARTS: [char; 2] = ['.', '['];
@@ -39,7 +39,7 @@ impl BodyLinker<'_, '_> {
         let (var, mut rest) = self.root(self.dump.text(span));
         let Variable { mode, ty, .. } = self.dump.out.shader.variables[var].clone();
         let address = self.params.get(&var).copied().map(|index| {
-            let load = Intrinsic::new(IntrinsicOp::LoadParam).with("param_idx", index);
+            let load = Intrinsic::new(IntrinsicOp::LoadParam).with(IndexKey::ParamIdx, index);
             self.implied(InstrKind::Intrinsic(load), [], Some(Shape::scalar(32)))
         });
         let cast = DerefKind::Cast { ptr_stride: 0, align_mul: 0, align_offset: 0 };

@@ -9,8 +9,8 @@ use super::BodyLinker;
 use crate::read::map::Entity;
 use crate::read::statement::{Operand, RegisterName, register_name};
 use nir_ir::{
-    Alu, AluOp, BaseType, ComponentMask, DefId, DerefKind, InstrKind, Intrinsic, IntrinsicOp,
-    IoSemantics, Location, Notes, RegDecl, Release, Shape, Src, Swizzle, VarMode,
+    Alu, AluOp, BaseType, ComponentMask, DefId, DerefKind, IndexKey, InstrKind, Intrinsic,
+    IntrinsicOp, IoSemantics, Location, Notes, RegDecl, Release, Shape, Src, Swizzle, VarMode,
 };
 
 /// Under a write mask, a printed swizzle has a letter for each written channel only.
@@ -44,7 +44,7 @@ impl BodyLinker<'_, '_> {
                 let message = format!("`{}` is not declared", self.dump.text(&name.span));
                 self.dump.report("undefined-value", self.dump.span(&name.span), message);
             }
-            self.dump.out.shader.is_excerpt |= !self.dump.out.is_whole;
+            self.dump.out.shader.provenance.is_excerpt |= !self.dump.out.is_whole;
             let handle = self.unknown_value();
             self.name_register(name.number, handle);
             handle
@@ -56,7 +56,7 @@ impl BodyLinker<'_, '_> {
         let (handle, shape) = self.register(name);
         let offset = name.indirect.as_ref().map(|offset| self.source(offset, 32));
         let op = if offset.is_some() { IntrinsicOp::LoadRegIndirect } else { IntrinsicOp::LoadReg };
-        let load = Intrinsic::new(op).with("base", name.base);
+        let load = Intrinsic::new(op).with(IndexKey::Base, name.base);
         self.implied(
             InstrKind::Intrinsic(load),
             [handle.into()].into_iter().chain(offset),
@@ -97,7 +97,8 @@ impl BodyLinker<'_, '_> {
         let op =
             if offset.is_some() { IntrinsicOp::StoreRegIndirect } else { IntrinsicOp::StoreReg };
         let mask = mask.unwrap_or(ComponentMask::first(self.body.num_components(value)));
-        let store = Intrinsic::new(op).with("base", name.base).with("write_mask", mask);
+        let store =
+            Intrinsic::new(op).with(IndexKey::Base, name.base).with(IndexKey::WriteMask, mask);
         self.implied(
             InstrKind::Intrinsic(store),
             [value.into(), handle.into()].into_iter().chain(offset),
@@ -142,7 +143,7 @@ impl BodyLinker<'_, '_> {
             }
             InstrKind::Intrinsic(intrinsic) if first < Release(23, 1) => {
                 if let Some(io) = self.with_named_slot(intrinsic) {
-                    intrinsic.indices.set("io_semantics", io);
+                    intrinsic.indices.set(IndexKey::IoSemantics, io);
                 }
             }
             // `global` meant a temporary before it meant memory.

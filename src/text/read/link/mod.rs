@@ -76,18 +76,18 @@ pub(super) fn link(map: &mut SourceMap, is_elided: bool, has_lost_line: bool) ->
         next = outline.lines.end;
     }
     linker.declarations(next..map.statements.len());
-    let Linker { mut out, entities, mut scopes, variables, functions, .. } = linker;
+    let Linker { out, entities, mut scopes, variables, functions, .. } = linker;
     scopes.resize_with(out.shader.functions.len(), Scope::default);
     (map.entities, map.scopes, map.variables, map.functions) =
         (entities, scopes, variables, functions);
-    out.shader.releases = out.releases.range();
     out
 }
 
 impl Linked {
     /// An empty shader in place of one that is past a limit.
     pub(super) fn refused(reason: Option<Diagnostic>) -> Self {
-        let shader = Shader { is_excerpt: true, ..Shader::new(None) };
+        let mut shader = Shader::new(None);
+        shader.provenance.is_excerpt = true;
         Self {
             shader,
             diagnostics: reason.into_iter().collect(),
@@ -112,14 +112,12 @@ impl<'a> Linker<'a> {
             is_elided |= statement.is_elided;
             has_lost_line |= statement.is_lost();
             has_header |= statement.kind == LineKind::HeaderField
-                && matches!(&statement.meaning, Meaning::Field(field) if field.key == "shader");
+                && matches!(&statement.meaning, Meaning::Field(field) if field.name == "shader");
         }
         let is_complete = !is_elided && outlines.last().is_some_and(|last| !last.is_cut);
         let has_all_impls = outlines.iter().all(|outline| outline.has_impl);
-        let shader = Shader {
-            is_excerpt: !is_complete || !has_header && !has_all_impls,
-            ..Shader::new(None)
-        };
+        let mut shader = Shader::new(None);
+        shader.provenance.is_excerpt = !is_complete || !has_header && !has_all_impls;
         Self {
             map,
             out: Linked {
@@ -168,7 +166,7 @@ impl<'a> Linker<'a> {
         for line in lines {
             self.line = line;
             match &self.map.statements[line].meaning {
-                Meaning::Field(field) if field.key == "shader" => {
+                Meaning::Field(field) if field.name == "shader" => {
                     self.out.shader.stage = field.value.as_deref().and_then(Stage::from_name);
                     if self.out.shader.stage.is_none() {
                         let span = self.map.content(self.origin());

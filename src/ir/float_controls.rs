@@ -1,0 +1,89 @@
+//! What a compiler may not do to floating-point arithmetic.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+bitflags::bitflags! {
+    /// An instruction's `fp_math_ctrl`. With no flag, the compiler has every freedom.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct FloatControls: u8 {
+        const PRESERVE_SIGNED_ZERO = 1 << 0;
+        const PRESERVE_INF = 1 << 1;
+        const PRESERVE_NAN = 1 << 2;
+        const NO_CONTRACT = 1 << 3;
+        const NO_REASSOC = 1 << 4;
+        const NO_TRANSFORM = 1 << 5;
+
+        const PRESERVE_ALL = 0b000_111;
+        const EXACT = 0b111_000;
+    }
+}
+
+const EXACTNESS: [(&str, FloatControls); 4] = [
+    ("exact", FloatControls::EXACT),
+    ("no-contract", FloatControls::NO_CONTRACT.union(FloatControls::NO_TRANSFORM)),
+    ("no-reassoc", FloatControls::NO_REASSOC.union(FloatControls::NO_TRANSFORM)),
+    ("no-transform", FloatControls::NO_TRANSFORM),
+];
+
+const PRESERVED: [(&str, FloatControls); 3] = [
+    ("sz", FloatControls::PRESERVE_SIGNED_ZERO),
+    ("inf", FloatControls::PRESERVE_INF),
+    ("nan", FloatControls::PRESERVE_NAN),
+];
+
+/// How an intrinsic prints an empty set.
+const NONE: &str = "fp-fast-math";
+
+impl FloatControls {
+    /// The `!` of releases before 26.1, which forbids every rewrite that changes a result.
+    pub const BANG: Self = Self::all();
+
+    /// Reads `exact, preserve:sz,inf`. Text after the controls is passed over.
+    pub fn parse(text: &str) -> Option<Self> {
+        let words = text.split([',', ':', ' ', '/']).filter(|word| !word.is_empty());
+        let flags = |word| match word {
+            NONE | "preserve" => Some(Self::empty()),
+            _ => EXACTNESS.iter().chain(&PRESERVED).find(|own| own.0 == word).map(|own| own.1),
+        };
+        let mut words = words.peekable();
+        let starts_list = PRESERVED.iter().any(|own| Some(&own.0) == words.peek());
+        words.map_while(flags).reduce(Self::union).filter(|_| !starts_list)
+    }
+}
+
+impl fmt::Display for FloatControls {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let exactness = EXACTNESS.iter().find(|own| self.contains(own.1)).map(|own| own.0);
+        let mut preserved = PRESERVED.iter().filter(|own| self.contains(own.1)).map(|own| own.0);
+        match (exactness, preserved.join(",").as_str()) {
+            (exactness, "") => f.write_str(exactness.unwrap_or(NONE)),
+            (None, preserved) => write!(f, "preserve:{preserved}"),
+            (Some(exactness), preserved) => write!(f, "{exactness}, preserve:{preserved}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_printed_form_reads_back() {
+        for text in ["exact", "no-reassoc, preserve:sz", "preserve:inf,nan", "fp-fast-math"] {
+            assert_eq!(FloatControls::parse(text).unwrap().to_string(), text);
+        }
+        assert_eq!(
+            FloatControls::parse("// exact, preserve:sz,inf,nan"),
+            Some(FloatControls::all())
+        );
+    }
+
+    #[test]
+    fn other_comments_are_no_controls() {
+        for text in ["// why exact", "// nan here", "//"] {
+            assert_eq!(FloatControls::parse(text), None, "{text}");
+        }
+    }
+}
