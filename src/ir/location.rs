@@ -4,7 +4,7 @@ use std::fmt;
 
 use smol_str::{SmolStr, format_smolstr};
 
-use super::{Stage, VarMode};
+use super::{IntrinsicOp, Stage, VarMode};
 
 /// The location of a variable or I/O intrinsic, as printed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +106,11 @@ impl Location {
         }
     }
 
+    /// The intrinsic that loads this system value.
+    pub fn system_value_intrinsic(&self) -> Option<IntrinsicOp> {
+        IntrinsicOp::loading(self.name()?.strip_prefix("SYSTEM_VALUE_")?)
+    }
+
     pub fn name(&self) -> Option<&str> {
         if let Self::Named(name) = self { Some(name) } else { None }
     }
@@ -124,6 +129,15 @@ impl fmt::Display for Location {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn system_values_name_todays_intrinsics() {
+        let loader = |name: &str| Location::Named(name.into()).system_value_intrinsic();
+        assert_eq!(loader("SYSTEM_VALUE_VERTICES_IN"), Some(IntrinsicOp::LoadPatchVerticesIn));
+        assert_eq!(loader("SYSTEM_VALUE_WORKGROUP_ID"), Some(IntrinsicOp::LoadWorkgroupId));
+        assert_eq!(loader("SYSTEM_VALUE_TESS_COORD"), Some(IntrinsicOp::LoadTessCoord));
+        assert_eq!(loader("SYSTEM_VALUE_INSTANCE_INDEX"), None);
+    }
 
     #[test]
     fn names_and_numbers_agree() {

@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntitySet;
 
-use super::{AluOp, BaseType, Body, DefId, IndexKey, InstrId, InstrKind, IntrinsicOp};
+use super::{AluOp, BaseType, Body, DefId, IndexKey, InstrId, InstrKind, IntrinsicOp, Release};
 
 /// A value may be in both sets, or in neither. Booleans count as integers.
 #[derive(Debug, Default)]
@@ -52,7 +52,8 @@ impl Body {
             InstrKind::Intrinsic(intrinsic) => match (intrinsic.op, index) {
                 (IntrinsicOp::StoreDeref, 1) => pointee_type(self, instr),
                 (IntrinsicOp::StoreOutput, 0) => intrinsic.ty(IndexKey::SrcType).map(|ty| ty.base),
-                _ => (intrinsic.offset_src() == Some(index)).then_some(BaseType::Int),
+                _ => (intrinsic.offset_src_in(Release::REFERENCE) == Some(index))
+                    .then_some(BaseType::Int),
             },
             _ => None,
         }

@@ -6,7 +6,7 @@ mod words;
 pub use index::{Index, IndexValue, Indices, IoSemantics};
 pub use words::{Access, AtomicOp, Scope};
 
-use crate::{AluType, ComponentMask, IndexKey, IntrinsicOp};
+use crate::{AluType, ComponentMask, IndexKey, IntrinsicOp, Release};
 
 /// An intrinsic with its indices.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +19,14 @@ impl Intrinsic {
     /// The intrinsic with every index of its signature at zero.
     pub fn new(op: IntrinsicOp) -> Self {
         Self { op, indices: op.info().indices.iter().copied().map(Index::zero).collect() }
+    }
+
+    /// With the indices that the intrinsic has in `release`. Those that it lacked are zero.
+    pub fn in_release(&self, release: Release) -> Self {
+        let own = |&key| self.indices.iter().find(|index| index.key == key).cloned();
+        let keys = &self.op.info_in(&(release..=release)).indices;
+        let indices = keys.iter().map(|key| own(key).unwrap_or_else(|| Index::zero(*key)));
+        Self { op: self.op, indices: indices.collect() }
     }
 
     /// Another intrinsic that takes over the indices which the two have in common.
@@ -104,58 +112,12 @@ impl Intrinsic {
 
     /// Which source is the offset of an input, output or memory access.
     pub fn offset_src(&self) -> Option<usize> {
-        use IntrinsicOp::*;
-        match self.op {
-            LoadInput
-            | LoadPerPrimitiveInput
-            | LoadOutput
-            | LoadShared
-            | LoadTaskPayload
-            | LoadUniform
-            | LoadConstant
-            | LoadPushConstant
-            | LoadKernelInput
-            | LoadGlobal
-            | LoadGlobal2x32
-            | LoadGlobalConstant
-            | LoadScratch
-            | LoadFsInputInterpDeltas
-            | SharedAtomic
-            | SharedAtomicSwap
-            | TaskPayloadAtomic
-            | TaskPayloadAtomicSwap
-            | GlobalAtomic
-            | GlobalAtomicSwap
-            | GlobalAtomic2x32
-            | GlobalAtomicSwap2x32
-            | LoadGlobalEtna
-            | LoadCoefficientsAgx => Some(0),
-            LoadUbo
-            | LoadSsbo
-            | LoadInputVertex
-            | LoadPerVertexInput
-            | LoadPerVertexOutput
-            | LoadPerViewOutput
-            | LoadPerPrimitiveOutput
-            | LoadInterpolatedInput
-            | LoadSmemAmd
-            | StoreOutput
-            | StoreShared
-            | StoreTaskPayload
-            | StoreGlobal
-            | StoreGlobal2x32
-            | StoreScratch
-            | SsboAtomic
-            | SsboAtomicSwap
-            | StoreGlobalEtna
-            | LdcNv
-            | LdcxNv => Some(1),
-            StoreSsbo
-            | StorePerVertexOutput
-            | StorePerViewOutput
-            | StorePerPrimitiveOutput
-            | LoadAttributePan => Some(2),
-            _ => None,
-        }
+        self.offset_src_in(Release::FUTURE)
+    }
+
+    /// Like [`Self::offset_src`], if that release treats the source as an offset.
+    pub fn offset_src_in(&self, release: Release) -> Option<usize> {
+        let (src, since) = self.op.info().offset_src?;
+        (since <= release.max(Release::REFERENCE)).then_some(src)
     }
 }

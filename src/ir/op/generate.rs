@@ -10,7 +10,8 @@ use heck::ToUpperCamelCase;
 fn main() {
     let source = enumeration("AluOp", "op/alu.tsv")
         + &enumeration("IntrinsicOp", "op/intrinsics.tsv")
-        + &index_keys("op/intrinsics.tsv");
+        + &index_keys("op/intrinsics.tsv")
+        + &surveyed("op/intrinsics.tsv");
     let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&folder).join("opcodes.rs"), source).expect("OUT_DIR is writable");
 }
@@ -39,14 +40,24 @@ fn enumeration(name: &str, table: &str) -> String {
     )
 }
 
-fn index_keys(table: &str) -> String {
+/// The words that occur in one column.
+fn words(table: &str, title: &str) -> BTreeSet<String> {
     let text = fs::read_to_string(table).expect("the table ships with the crate");
     let mut rows = text.lines().map(|row| row.split('\t'));
-    let column = rows.next().and_then(|mut titles| titles.position(|title| title == "indices"));
-    let cells = rows.filter_map(|mut row| row.nth(column.expect("a column of indices")));
-    let keys: BTreeSet<&str> = cells.flat_map(str::split_whitespace).collect();
+    let column = rows.next().and_then(|mut titles| titles.position(|own| own == title));
+    let cells = rows.filter_map(|mut row| row.nth(column.expect("the table has this column")));
+    cells.flat_map(|cell| cell.split_terminator([' ', '-'])).map(String::from).collect()
+}
+
+fn surveyed(table: &str) -> String {
+    let release = |text: String| format!("crate::Release({}),", text.replace('.', ", "));
+    let releases: String = words(table, "releases").into_iter().map(release).collect();
+    format!("const SURVEYED: &[crate::Release] = &[{releases}];")
+}
+
+fn index_keys(table: &str) -> String {
     let mut variants = String::new();
-    for key in keys {
+    for key in words(table, "indices") {
         writeln!(variants, "#[strum(serialize = \"{key}\")] {},", key.to_upper_camel_case())
             .unwrap();
     }

@@ -4,6 +4,9 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
 use super::table::Table;
 use super::{DivergenceRule, IndexKey, IntrinsicOp};
 use crate::{Release, Vendor};
@@ -33,11 +36,15 @@ pub struct IntrinsicInfo {
     pub can_eliminate: bool,
     pub can_reorder: bool,
     pub divergence: DivergenceRule,
+    /// Which source is the offset of an access, and since when Mesa treats it as one.
+    pub offset_src: Option<(usize, Release)>,
+    /// The system value that it loads, without `SYSTEM_VALUE_`.
+    pub system_value: Option<&'static str>,
 }
 
 impl IntrinsicInfo {
     fn parse(releases: RangeInclusive<Release>, columns: &[&'static str]) -> Self {
-        let number = |text: &str| text.parse().expect("a number");
+        let number = |text: &str| text.parse::<u8>().expect("a number");
         let width = |text: &str| match text {
             "0" => Width::Shared,
             "-1" => Width::Any,
@@ -55,6 +62,10 @@ impl IntrinsicInfo {
             can_eliminate: columns[4].contains("can_eliminate"),
             can_reorder: columns[4].contains("can_reorder"),
             divergence: DivergenceRule::parse(columns[5]),
+            offset_src: columns[6]
+                .split_once(' ')
+                .map(|(src, since)| (number(src).into(), since.parse().expect("a release"))),
+            system_value: Some(columns[7]).filter(|name| !name.is_empty()),
         }
     }
 }
@@ -66,6 +77,18 @@ impl IntrinsicOp {
 
     pub fn name(self) -> &'static str {
         TABLE.entry(self as usize).name
+    }
+
+    /// Today's intrinsic for a system value such as `VERTEX_ID`.
+    pub fn loading(system_value: &str) -> Option<Self> {
+        static LOADERS: LazyLock<FxHashMap<&str, IntrinsicOp>> = LazyLock::new(|| {
+            let last_release =
+                |op: &IntrinsicOp| op.signatures().last().map(|it| *it.releases.end());
+            // Of two for one value the later entry stays: the longer lived, then the shorter named.
+            let ops = IntrinsicOp::ALL.iter().copied().rev().sorted_by_key(last_release);
+            ops.filter_map(|op| Some((op.info().system_value?, op))).collect()
+        });
+        LOADERS.get(system_value).copied()
     }
 
     /// The vendor whose name or compiler ends the intrinsic's own, as in `export_amd`.

@@ -1,5 +1,5 @@
 //! The opcode tables. `alu.tsv` and `intrinsics.tsv` have a row for each signature that a name has
-//! had; a name's rows are adjacent.
+//! had; a name's rows are adjacent. `renew.py` adds a release to both.
 
 mod alu;
 mod describe;

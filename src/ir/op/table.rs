@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::SURVEYED;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -68,33 +69,12 @@ impl<Info> Table<Info> {
 }
 
 fn releases(column: &str) -> RangeInclusive<Release> {
-    let release = |text: &str| {
-        let (year, minor) = text.split_once('.')?;
-        Some(Release(year.parse().ok()?, minor.parse().ok()?))
-    };
     let (first, last) = column.split_once('-').unwrap_or((column, column));
-    release(first).expect("a release")..=release(last).expect("a release")
+    first.parse().expect("a release")..=last.parse().expect("a release")
 }
 
-/// The releases whose opcodes the tables list. A signature may have changed anywhere between two.
-/// The last stands for Mesa's development branch after 26.2, of whose vendor opcodes some are missing.
-const SURVEYED: [Release; 13] = [
-    Release(19, 0),
-    Release(20, 3),
-    Release(21, 3),
-    Release(22, 3),
-    Release(24, 0),
-    Release(25, 0),
-    Release(25, 1),
-    Release(25, 2),
-    Release(25, 3),
-    Release(26, 0),
-    Release(26, 1),
-    Release(26, 2),
-    Release(26, 3),
-];
-
-/// Whether one of `releases` may have had a signature that the table dates to `listed`.
+/// Whether one of `releases` may have had a signature that the table dates to `listed`. It may have
+/// changed anywhere between two of the releases that the tables list.
 pub fn could_apply(listed: &RangeInclusive<Release>, releases: &RangeInclusive<Release>) -> bool {
     let before = SURVEYED.iter().rfind(|&surveyed| surveyed < listed.start());
     let after = SURVEYED.iter().find(|&surveyed| surveyed > listed.end());
