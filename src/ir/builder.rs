@@ -215,6 +215,7 @@ impl<'a> Builder<'a> {
             kind: DerefKind::Var(id),
             modes: smallvec![variable.mode.clone()],
             ty: variable.ty.clone(),
+            in_bounds: false,
         };
         self.instr(InstrKind::Deref(Box::new(deref)), [], Some(Shape::scalar(32)))
     }
@@ -230,6 +231,7 @@ impl<'a> Builder<'a> {
             kind: DerefKind::Array(constant),
             modes: outer.modes.clone(),
             ty: outer.ty.indexed()?.0,
+            in_bounds: false,
         };
         let srcs = [parent].into_iter().chain(dynamic).map(Src::from);
         Some(self.instr(InstrKind::Deref(Box::new(deref)), srcs, Some(self.body.shape(parent))))

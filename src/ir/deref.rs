@@ -42,9 +42,15 @@ pub struct Deref {
     pub modes: SmallVec<[VarMode; 1]>,
     /// The type of what it points to.
     pub ty: GlslType,
+    /// An array step whose index is known to be within the array.
+    pub in_bounds: bool,
 }
 
 impl Deref {
+    pub fn new(kind: DerefKind, modes: SmallVec<[VarMode; 1]>, ty: GlslType) -> Self {
+        Self { kind, modes, ty, in_bounds: false }
+    }
+
     pub fn mode_is(&self, mode: &VarMode) -> bool {
         self.modes.as_slice() == std::slice::from_ref(mode)
     }

@@ -160,6 +160,8 @@ pub enum OpaqueKind {
     UnknownIntrinsic,
     /// The line is broken or elided. The name holds the text after the `=`.
     Unreadable,
+    /// Lines are missing here, as `...` says. They may hold any instruction or control flow.
+    Gap,
 }
 
 /// An instruction whose meaning is not known. It is kept, and printed back.
@@ -198,6 +200,8 @@ pub struct Notes {
     pub label: Option<SmolStr>,
     /// The comment at the end of the line, without its delimiters.
     pub comment: Option<SmolStr>,
+    /// The format of the pixel-local member that a deref names.
+    pub member_format: Option<SmolStr>,
 }
 
 /// An instruction. Its sources change only through the [`Body`](super::Body), which tracks uses.
@@ -282,6 +286,11 @@ impl Instr {
 
     pub fn is_phi(&self) -> bool {
         matches!(self.kind, InstrKind::Phi(_))
+    }
+
+    /// Whether it stands for lines that an excerpt leaves out.
+    pub fn is_gap(&self) -> bool {
+        matches!(&self.kind, InstrKind::Opaque(opaque) if opaque.kind == OpaqueKind::Gap)
     }
 
     pub fn is_undef(&self) -> bool {

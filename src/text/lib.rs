@@ -8,3 +8,4 @@ pub mod print;
 pub mod read;
 
 mod layout;
+mod releases;

@@ -1,5 +1,7 @@
 //! Printing, formatting, and the edits that passes make.
 
+mod releases;
+
 use itertools::Itertools;
 use nir_analysis::validate;
 use nir_ir::cancel::Cancel;

@@ -1,10 +1,9 @@
 //! The syntax of each release reads into today's IR.
 
-use nir_ir::{Location, Release, VarMode, Variable};
-use nir_text::dialect::Era;
+use nir_ir::{Location, VarMode, Variable};
 use nir_text::read::{read_dump, read_shader};
 
-use crate::{DUMPS, LOOPS, instructions, messages, pasted, reprinted};
+use crate::{DUMPS, LOOPS, instructions, messages, reprinted};
 
 #[test]
 fn a_current_dump_prints_back_as_it_was() {
@@ -26,33 +25,6 @@ fn what_is_printed_reads_back_the_same() {
         );
         assert!(is_old || messages(&read_shader(&printed)).is_empty());
     }
-}
-
-#[test]
-fn releases_are_inferred() {
-    let inferred = |text| {
-        let reading = read_shader(text);
-        (
-            reading.era,
-            *reading.shader.provenance.releases.start(),
-            *reading.shader.provenance.releases.end(),
-        )
-    };
-    assert_eq!(
-        inferred(pasted!("v18-registers-modifiers.nir")),
-        (Era::A, Release(18, 0), Release(18, 1))
-    );
-    assert_eq!(
-        inferred(pasted!("v19-trailing-comma-tex.nir")),
-        (Era::B, Release(18, 2), Release(19, 1))
-    );
-    assert_eq!(inferred(pasted!("v22-intel-debug.nir")), (Era::C, Release(22, 1), Release(22, 3)));
-    assert_eq!(inferred("32 %2 = fadd.sat %0, -%1"), (Era::D, Release(23, 2), Release(23, 2)));
-    assert_eq!(inferred(LOOPS), (Era::E, Release(25, 0), Release(25, 0)));
-    assert_eq!(
-        inferred(pasted!("v26-hints-float-controls.nir")),
-        (Era::E, Release(26, 1), Release::FUTURE)
-    );
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::{Completion, CompletionKind, Markdown};
 use nir_analysis::Dominance;
 use nir_ir::diagnostic::Span;
 use nir_ir::{AluOp, BlockId, Cfg, Index, IndexKey, IndexValue, IntrinsicOp, Origin, TexOp};
+use nir_text::dialect::Dialect;
 use nir_text::print;
 use nir_text::read::{Entity, LineKind, TokenKind};
 
@@ -76,7 +77,11 @@ impl Cursor<'_> {
         let others = ["load_const", "undefined", "phi", "deref_var", "deref_array", "deref_struct"];
         let others = textures.chain(others.map(String::from));
         let intrinsics =
-            self.intrinsics(if self.view.reading.era.is_old() { "intrinsic " } else { "@" });
+            self.intrinsics(if Dialect::of(&self.view.shader().provenance).has_old_layout() {
+                "intrinsic "
+            } else {
+                "@"
+            });
         alu.chain(others.filter_map(|name| self.item(name, CompletionKind::Opcode)))
             .chain(intrinsics)
             .collect()

@@ -56,6 +56,8 @@ pub enum Parent {
 pub struct Block {
     pub origin: Origin,
     pub mark: Option<Mark>,
+    /// The 7 of `b7`, in a text whose blocks are not numbered by their position.
+    pub number: Option<u32>,
     pub(super) parent: Parent,
     pub(super) next: Option<CfNode>,
     pub(super) first_instr: PackedOption<InstrId>,
@@ -67,6 +69,7 @@ impl Block {
         Self {
             origin,
             mark: None,
+            number: None,
             parent,
             next: None,
             first_instr: None.into(),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::row::{Rows, is_blank};
 use super::{TextEdit, merged};
-use crate::dialect::is_float_control;
+use crate::dialect::{Dialect, float_controls};
 use crate::layout::{self, Columns, INDENT};
 use crate::read::{Entity, LineKind, Reading, Token, TokenKind};
 use nir_ir::diagnostic::Span;
@@ -19,8 +19,7 @@ pub fn format(text: &str, reading: &Reading) -> Vec<TextEdit> {
     if depths.iter().any(|&depth| depth > limits::NESTING + 1) {
         return Vec::new();
     }
-    // The header cannot tell, since a pass leaves an old one on new code.
-    let has_old_layout = reading.era.is_old() && !rows.has_token(&[TokenKind::Def], "%");
+    let has_old_layout = Dialect::of(&reading.shader.provenance).has_old_layout();
     let mut formatter = Formatter { reading, rows, has_old_layout, edits: Vec::new() };
     let lines = reading.map.origins().zip(depths).collect_vec();
     let kind = |&(row, _): &(Origin, usize)| reading.map.kind(row);
@@ -170,7 +169,11 @@ impl Formatter<'_> {
                     .filter(|_| text(right).contains("preds:"))
                     .map_or(2, |number| columns.preds_gap(block_has_def, number))
             }
-            (_, Comment) if !text(right).starts_with("//") || is_float_control(text(right)) => 1,
+            (_, Comment)
+                if !text(right).starts_with("//") || float_controls(text(right)).is_some() =>
+            {
+                1
+            }
             (_, Comment | Hint) => 2,
             (DerefType, DerefDetail) if text(right).contains("ptr_stride") => 2,
             // A temporary's mode is an empty word, and so can a variable's name be.

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::row::Rows;
 use super::{TextEdit, merged};
-use crate::dialect::is_float_control;
+use crate::dialect::float_controls;
 use crate::print::{self, BodyItem, Item, Line};
 use crate::read::{Entity, LineKind, Reading, TokenKind};
 use nir_ir::{Body, CfEvent, Origin, Shader};
@@ -166,7 +166,7 @@ impl<'a> Rewriter<'a> {
         let is_mesas = ["&", "preds:", "succs:", "(pass_flags", "ptr_stride="]
             .iter()
             .any(|start| words.starts_with(start))
-            || is_float_control(words)
+            || float_controls(words).is_some()
             || self.variable_names.contains(words);
         (!is_mesas).then_some(words)
     }

@@ -13,6 +13,7 @@ pub fn index(Index { key, value }: &Index) -> String {
         MemoryModes => format!("mem_modes={value}"),
         ResourceAccessIntel => format!("resource_intel={value}"),
         CmatSignedMask => format!("cmat_signed={value}"),
+        PreambleClass => format!("class={value}"),
         _ => format!("{key}={value}"),
     }
 }

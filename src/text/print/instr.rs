@@ -215,7 +215,7 @@ impl<'a> InstrPrinter<'a> {
                 format!("{} {}", opaque.name, srcs.join(", "))
             }
             OpaqueKind::UnknownIntrinsic => self.intrinsic(instr, &opaque.name, &opaque.indices),
-            OpaqueKind::Unreadable => opaque.name.to_string(),
+            OpaqueKind::Unreadable | OpaqueKind::Gap => opaque.name.to_string(),
         }
     }
 

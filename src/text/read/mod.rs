@@ -9,11 +9,11 @@ mod labels;
 mod link;
 mod map;
 mod numbered;
-mod releases;
 mod report;
 mod statement;
 mod symbols;
 mod syntax;
+mod votes;
 
 pub use decode::names::closest_opcode;
 pub use decode::names::is_opcode;
@@ -27,7 +27,6 @@ use rustc_hash::FxHashSet;
 
 use self::link::Linked;
 use self::statement::{Dest, Statement};
-use super::dialect::Era;
 use crate::log::{self, Language, Masked, Region};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::limits;
@@ -40,8 +39,6 @@ pub struct Reading {
     /// What the reader found. [`Reading::report`] adds what the validator finds.
     pub diagnostics: Vec<Diagnostic>,
     pub map: SourceMap,
-    /// The latest era that could have printed the text.
-    pub era: Era,
     is_whole: bool,
     is_misnested: bool,
     has_lost_line: bool,
@@ -84,8 +81,8 @@ pub fn read_dump(
         ..provenance
     };
     let diagnostics = report::gather(&map, &mut linked, ignored, region.pass.as_deref());
-    let Linked { shader, releases, is_whole, is_misnested, has_lost_line, .. } = linked;
-    Reading { shader, diagnostics, map, era: releases.era(), is_whole, is_misnested, has_lost_line }
+    let Linked { shader, is_whole, is_misnested, has_lost_line, .. } = linked;
+    Reading { shader, diagnostics, map, is_whole, is_misnested, has_lost_line }
 }
 
 impl Reading {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::releases::Releases;
 use super::syntax::{LineKind, LineToken, TokenKind};
+use crate::releases::Releases;
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{
     ComponentMask, Def, Function, GlslType, HeaderField, InstrKind, Mark, Notes, RegDecl, Swizzle,
@@ -95,7 +95,16 @@ pub(super) enum Action {
     Phi(SmallVec<[u32; 4]>),
     /// The target, and for a conditional one the other target.
     Goto(u32, Option<u32>),
-    DerefVar(Box<(SmolStr, VarMode, GlslType)>),
+    DerefVar(Box<NamedVariable>),
+}
+
+/// What a `deref_var` says of its variable.
+#[derive(Debug)]
+pub(super) struct NamedVariable {
+    pub(super) name: SmolStr,
+    pub(super) mode: VarMode,
+    pub(super) precision: Option<SmolStr>,
+    pub(super) ty: GlslType,
 }
 
 /// A source as written.

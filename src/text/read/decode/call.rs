@@ -5,9 +5,9 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{Decoded, Decoder, is_remark};
-use crate::read::releases::{since, until};
 use crate::read::statement::{LineSpan, Name, Operand, Operation};
 use crate::read::syntax::{LineToken, TokenKind};
+use crate::releases::{since, until};
 use nir_ir::{Call, CallKind, InstrKind};
 
 /// It stands before the variable that takes the result, which is the last.

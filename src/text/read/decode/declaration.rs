@@ -6,10 +6,10 @@ use smol_str::SmolStr;
 
 use super::call::RETURNING;
 use super::operand::shape_of;
-use super::{Decoded, Decoder, fault, single_spaced};
-use crate::read::releases::{self, between, since, until};
+use super::{Decoded, Decoder, clues, fault, single_spaced};
 use crate::read::statement::Meaning;
 use crate::read::syntax::{LineKind, TokenKind};
+use crate::releases::{between, since, until};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::limits;
 use nir_ir::{Function, HeaderField, Mark, Origin, Param, RegDecl, Shape};
@@ -26,7 +26,7 @@ impl Decoder<'_> {
     pub(super) fn field(&mut self) -> Meaning {
         let key = self.eat_text(TokenKind::Key).unwrap_or_default().trim_end_matches([':', ' ']);
         let value = self.eat_text(TokenKind::Text).unwrap_or_default();
-        self.releases.narrow(releases::of_field(&single_spaced(key), value));
+        self.releases.narrow(clues::of_field(&single_spaced(key), value));
         field(key, Some(value))
     }
 

@@ -1,11 +1,20 @@
 //! Deref instructions.
 
+use smallvec::SmallVec;
+
 use super::variable::{PRECISIONS, check_nesting};
-use super::{Decoded, Decoder, fault, names};
-use crate::read::releases::since;
-use crate::read::statement::{Action, Operand, Operation};
+use super::{Decoded, Decoder, fault, names, single_spaced};
+use crate::read::statement::{Action, NamedVariable, Operand, Operation};
 use crate::read::syntax::TokenKind;
+use crate::releases::since;
 use nir_ir::{Deref, DerefKind, GlslType, InstrKind, VarMode};
+
+/// `(shared|global mediump vec2)`.
+struct Pointee<'a> {
+    modes: SmallVec<[VarMode; 1]>,
+    precision: Option<&'a str>,
+    ty: GlslType,
+}
 
 impl<'a> Decoder<'a> {
     pub(super) fn deref(&mut self) -> Decoded<Operation> {
@@ -21,12 +30,16 @@ impl<'a> Decoder<'a> {
             self.expect(TokenKind::CloseParen, "`)`")?;
         }
         let (step, index) = self.step(opcode)?;
-        let (modes, ty) = self.deref_type()?;
+        let Pointee { modes, ty, .. } = self.pointee()?;
         let detail = self
             .eat_text(TokenKind::DerefDetail)
             .or_else(|| self.comments().last().map(|(_, text)| text));
         let kind = step.unwrap_or_else(|| cast(detail.unwrap_or_default()));
-        let deref = Deref { kind, modes: modes.collect(), ty };
+        let in_bounds = detail.is_some_and(|detail| single_spaced(detail) == "(in bounds)");
+        if in_bounds {
+            self.releases.narrow(since(26, 0));
+        }
+        let deref = Deref { kind, modes, ty, in_bounds };
         Ok(Operation::plain(InstrKind::Deref(Box::new(deref)), [parent].into_iter().chain(index)))
     }
 
@@ -35,9 +48,10 @@ impl<'a> Decoder<'a> {
         let name = &mut self.tokens[self.next - 1];
         name.start += 1;
         let name = self.text[name.span()].into();
-        let (mut modes, ty) = self.deref_type()?;
-        let mode = modes.next().unwrap_or(VarMode::ShaderTemp);
-        Ok(Operation::new(Action::DerefVar(Box::new((name, mode, ty))), []))
+        let Pointee { modes, precision, ty } = self.pointee()?;
+        let mode = modes.into_iter().next().unwrap_or(VarMode::ShaderTemp);
+        let named = NamedVariable { name, mode, precision: precision.map(Into::into), ty };
+        Ok(Operation::new(Action::DerefVar(Box::new(named)), []))
     }
 
     /// What follows the parent, and the index if that is a value. A cast has nothing there.
@@ -69,20 +83,23 @@ impl<'a> Decoder<'a> {
         Ok((Some(kind), index))
     }
 
-    /// `(shared|global mediump vec2)`.
-    fn deref_type(&mut self) -> Decoded<(impl Iterator<Item = VarMode> + use<'a>, GlslType)> {
+    fn pointee(&mut self) -> Decoded<Pointee<'a>> {
         let token =
             self.expect(TokenKind::DerefType, "a mode and a type, such as `(uniform vec4)`")?;
         let (modes, ty) =
             self.text_of(token).trim_matches(['(', ')']).split_once(' ').unwrap_or_default();
         let ty = ty.trim();
-        let ty = ty
+        let (precision, ty) = ty
             .split_once(' ')
             .filter(|(first, _)| PRECISIONS.contains(first))
-            .map_or(ty, |(_, ty)| ty.trim());
+            .map_or((None, ty), |(precision, ty)| (Some(precision), ty.trim()));
+        if precision.is_some() {
+            self.releases.narrow(since(25, 2));
+        }
         let ty = GlslType::from_name(ty);
         check_nesting(ty.dims.len(), token)?;
-        Ok((modes.split('|').filter(|mode| !mode.is_empty()).map(names::mode), ty))
+        let modes = modes.split('|').filter(|mode| !mode.is_empty()).map(names::mode).collect();
+        Ok(Pointee { modes, precision, ty })
     }
 }
 

@@ -3,9 +3,9 @@
 use smol_str::SmolStr;
 
 use super::{Decoded, Decoder, fault, single_spaced};
-use crate::read::releases::{since, until};
 use crate::read::statement::{Meaning, number_of};
 use crate::read::syntax::TokenKind;
+use crate::releases::{since, until};
 
 impl Decoder<'_> {
     pub(super) fn block_header(&mut self) -> Meaning {
@@ -47,7 +47,7 @@ impl Decoder<'_> {
         if hint.is_some() {
             self.releases.narrow(since(25, 3));
         } else if mark.is_some() {
-            self.releases.narrow(since(24, 3));
+            self.releases.narrow(since(24, 2));
         }
         Meaning::Loop { mark, hint }
     }

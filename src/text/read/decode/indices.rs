@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::single_spaced;
 use super::variable::location;
-use crate::read::releases::{Releases, since, until};
+use super::{clues, single_spaced};
+use crate::releases::{Releases, since, until};
 use nir_ir::{
     Access, AluOp, AluType, BaseType, ComponentMask, FloatControls, Index, IndexKey, IndexValue,
     Indices, Interpolation, IntrinsicOp, IoSemantics, Release,
@@ -64,6 +64,7 @@ pub(in crate::read) fn split(entry: &str, op: Option<IntrinsicOp>) -> (IndexKey,
         "exec_scope" => IndexKey::ExecutionScope,
         "resource_intel" => IndexKey::ResourceAccessIntel,
         "cmat_signed" => IndexKey::CmatSignedMask,
+        "class" => IndexKey::PreambleClass,
         "type" if op.is_some_and(|op| op.info().result.is_none()) => IndexKey::SrcType,
         "type" => IndexKey::DestType,
         _ if printed.ends_with("location") && value.contains("slots=") => IndexKey::IoSemantics,
@@ -83,15 +84,24 @@ fn decode_value(key: IndexKey, text: &str, releases: &mut Releases) -> IndexValu
         (Key::WriteMask, None) => ComponentMask::from_letters(text).map(IndexValue::Mask),
         (Key::SrcType | Key::DestType, Some(bits)) => raw_type(bits).map(IndexValue::Type),
         (Key::SrcType | Key::DestType, None) => AluType::from_name(text).map(IndexValue::Type),
-        (Key::IoSemantics, None) => io_semantics(text).map(|io| IndexValue::Io(Arc::new(io))),
+        (Key::IoSemantics, None) => {
+            text.split(' ').for_each(|word| releases.narrow(clues::of_word(word)));
+            io_semantics(text).map(|io| IndexValue::Io(Arc::new(io)))
+        }
         (Key::Access | Key::SrcAccess | Key::DstAccess, _) => {
             releases.narrow(if number.is_some() { until(23, 2) } else { since(23, 3) });
+            text.split('|').for_each(|word| releases.narrow(clues::of_word(word)));
             number.map_or_else(|| access(text), raw_access).map(IndexValue::Access)
         }
-        (Key::InterpMode, Some(number)) => interpolation(number).map(IndexValue::Interpolation),
-        (Key::InterpMode, None) => text.parse().ok().map(IndexValue::Interpolation),
+        (Key::InterpMode, _) => {
+            releases.narrow(if number.is_some() { until(24, 2) } else { since(24, 3) });
+            number.map_or_else(|| text.parse().ok(), interpolation).map(IndexValue::Interpolation)
+        }
         (Key::ExecutionScope | Key::MemoryScope, None) => text.parse().ok().map(IndexValue::Scope),
-        (Key::AtomicOp, None) => text.parse().ok().map(IndexValue::Atomic),
+        (Key::AtomicOp, None) => {
+            releases.narrow(if text == "isub" { since(25, 3) } else { Releases::ANY });
+            text.parse().ok().map(IndexValue::Atomic)
+        }
         (Key::ReductionOp | Key::AluOp, None) => AluOp::from_name(text).map(IndexValue::Alu),
         (Key::ImageDim, None) => text.parse().ok().map(IndexValue::Dim),
         (Key::FpMathCtrl, None) => FloatControls::parse(text).map(IndexValue::FloatControls),

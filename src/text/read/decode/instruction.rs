@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Decoded, Decoder, constant, fault, names, single_spaced};
-use crate::read::releases::{since, until};
+use super::{Decoded, Decoder, clues, constant, fault, names, single_spaced};
+use crate::dialect::float_controls;
 use crate::read::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
 use crate::read::syntax::TokenKind;
+use crate::releases::{Releases, since, until};
 use nir_ir::{
     Alu, Def, FloatControls, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind,
     ParallelCopy, Shape,
@@ -132,19 +133,21 @@ impl Decoder<'_> {
             .peek()
             .map(|token| self.text[token.start as usize..].trim_end())
             .filter(|&text| text != ";");
+        let path = comment.filter(|text| text.starts_with('&'));
+        let member_format = path.and_then(|path| path.strip_suffix(')')?.rsplit_once(" ("));
         let mut comment = aside.or(comment.filter(|text| !is_derived(text)));
-        if let (Action::Plain(InstrKind::Alu(alu)), Some(controls)) =
-            (&mut operation.action, comment)
-            && let Some(controls) = FloatControls::parse(controls)
+        if let Action::Plain(InstrKind::Alu(alu)) = &mut operation.action
+            && let Some((controls, remark)) = comment.and_then(float_controls)
         {
             alu.float_controls |= controls;
-            comment = comment.filter(|text| single_spaced(text) != controls.to_string());
-            self.releases.narrow(since(26, 1));
+            comment = Some(remark).filter(|remark| !remark.is_empty());
+            self.releases.narrow(if comment.is_none() { since(26, 1) } else { Releases::ANY });
         }
-        if label.is_some() || comment.is_some() {
+        if label.is_some() || comment.is_some() || member_format.is_some() {
             operation.notes = Some(Arc::new(Notes {
                 label: label.map(Into::into),
                 comment: comment.map(single_spaced),
+                member_format: member_format.map(|(_, format)| format.into()),
             }));
         }
     }
@@ -162,6 +165,9 @@ impl Decoder<'_> {
             Some("abort") => Jump::Abort,
             _ => Jump::Return,
         };
+        if jump == Jump::Abort {
+            self.releases.narrow(since(26, 2));
+        }
         self.keyword(InstrKind::Jump(jump))
     }
 
@@ -184,7 +190,11 @@ impl Decoder<'_> {
         match name {
             "fmov" | "imov" => self.releases.narrow(until(19, 1)),
             _ if saturate => self.releases.narrow(until(23, 2)),
+            _ if has("!") => self.releases.narrow(until(26, 0)),
             _ => {}
+        }
+        if let InstrKind::Alu(alu) = kind {
+            self.releases.narrow(clues::of_alu(alu.op));
         }
         let count =
             if let InstrKind::Alu(alu) = kind { alu.op.info().srcs.len() } else { usize::MAX };
@@ -236,6 +246,8 @@ impl Decoder<'_> {
         } else if self.text[token.start as usize..].contains('=') {
             self.releases.narrow(since(22, 0));
         }
+        let readings = &self.text[token.start as usize..self.position() as usize];
+        self.releases.narrow(clues::of_readings(readings));
         if let (Dest::Value(def), 0) = (dest, written) {
             def.shape = Shape::new(values.len() as u8, bit_size);
         }
@@ -244,12 +256,15 @@ impl Decoder<'_> {
 
     fn phi(&mut self) -> Decoded<Operation> {
         self.next();
-        let mut preds = SmallVec::new();
+        let mut preds = SmallVec::<[u32; 4]>::new();
         let operands = self.list(usize::MAX, |line| {
             preds.push(line.block_name()?);
             line.expect(TokenKind::Colon, "`:`")?;
             line.operand()
         })?;
+        if !preds.is_sorted() {
+            self.releases.narrow(until(25, 0));
+        }
         Ok(Operation::new(Action::Phi(preds), operands))
     }
 
@@ -297,6 +312,7 @@ impl Decoder<'_> {
                 self.expect(TokenKind::Semicolon, "`;`")?;
             }
         }
+        self.releases.narrow(until(25, 3));
         Ok(entries)
     }
 }

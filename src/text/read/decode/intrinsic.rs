@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::instruction::opaque;
-use super::{Decoded, Decoder, indices, names};
-use crate::read::releases::{between, since, until};
+use super::{Decoded, Decoder, clues, indices, names};
 use crate::read::statement::{Name, Operand, Operation};
 use crate::read::syntax::{LineToken, TokenKind};
+use crate::releases::{between, since, until};
 use nir_ir::{InstrKind, Intrinsic, OpaqueKind};
 
 /// The text between one pair of parentheses.
@@ -40,7 +40,11 @@ impl<'a> Decoder<'a> {
         let op = names::intrinsic_op(name, !variables.is_empty(), !entries.is_empty() || !is_old);
         let indices = indices::decode(op, &entries, &mut self.releases);
         let kind = match op {
-            Some(op) => InstrKind::Intrinsic(Intrinsic { op, indices }),
+            Some(op) => {
+                let srcs = groups.first().map_or(0, |group| group.operands.len());
+                self.releases.narrow(clues::of_intrinsic(op, srcs, &indices));
+                InstrKind::Intrinsic(Intrinsic { op, indices })
+            }
             None => opaque(OpaqueKind::UnknownIntrinsic, name, indices),
         };
         Ok(Operation::plain(

@@ -18,9 +18,9 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::labels::odd_label;
-use super::releases::{Releases, since};
 use super::statement::{Content, LineSpan, Meaning, Statement};
 use super::syntax::{LineKind, LineToken, TokenKind};
+use crate::releases::{Releases, clues, since};
 use nir_ir::diagnostic::{Diagnostic, Severity};
 
 /// The result of decoding a part of a line.

@@ -1,9 +1,9 @@
 //! Sources and destinations.
 
 use super::{Decoded, Decoder, fault};
-use crate::read::releases::{between, since, until};
 use crate::read::statement::{Dest, Name, Operand, RegisterName, number_of};
 use crate::read::syntax::{LineToken, TokenKind};
+use crate::releases::{between, since, until};
 use nir_ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape, Swizzle};
 
 /// How many registers may stand in one another's index. Mesa prints two at most.

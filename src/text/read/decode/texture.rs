@@ -1,9 +1,9 @@
 //! Texture instructions: a list of sources with their roles, numbered items and flags.
 
-use super::{Decoded, Decoder, fault, names, single_spaced};
-use crate::read::releases::{since, until};
+use super::{Decoded, Decoder, clues, fault, names, single_spaced};
 use crate::read::statement::{Name, Operand, Operation};
 use crate::read::syntax::TokenKind;
+use crate::releases::{since, until};
 use nir_ir::{AluType, InstrKind, Tex, TexOp, TexSrcKind};
 
 fn unbracketed(text: &str) -> &str {
@@ -30,6 +30,7 @@ impl Decoder<'_> {
             dest_type: dest_type.map(unbracketed).and_then(AluType::from_name),
             ..Tex::new(op)
         };
+        self.releases.narrow(clues::of_word(self.text_of(opcode)));
         let mut operands = Vec::new();
         while !self.is_done() {
             if self.eat(TokenKind::Comma).or_else(|| self.eat(TokenKind::Elision)).is_some() {
@@ -38,10 +39,17 @@ impl Decoder<'_> {
             if self.starts_operand() {
                 operands.push(self.operand()?);
                 let role = self.expect(TokenKind::Role, "the source's role, such as `(coord)`")?;
-                tex.src_kinds.push(names::tex_src_kind(unbracketed(self.text_of(role))));
+                let role = unbracketed(self.text_of(role));
+                self.releases.narrow(clues::of_word(role));
+                tex.src_kinds.push(names::tex_src_kind(role));
             } else {
                 operands.extend(self.texture_item(&mut tex)?);
             }
+        }
+        let is_elided = self.tokens.iter().any(|token| token.kind == TokenKind::Elision);
+        // An item that is not known may be a new dimension.
+        if tex.dim.is_none() && tex.other_items.is_empty() && dest_type.is_some() && !is_elided {
+            self.releases.narrow(until(25, 3));
         }
         Ok(Operation::plain(InstrKind::Tex(Box::new(tex)), operands))
     }
@@ -97,7 +105,10 @@ impl Decoder<'_> {
                 tex.dim = Some(dim);
                 self.releases.narrow(since(26, 0));
             }
-            _ => tex.other_items.push(flag.into()),
+            _ => {
+                self.releases.narrow(clues::of_word(flag));
+                tex.other_items.push(flag.into());
+            }
         }
     }
 }

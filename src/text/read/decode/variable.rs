@@ -2,10 +2,10 @@
 
 use smol_str::SmolStr;
 
-use super::{Decoded, Decoder, constant, fault, names};
-use crate::read::releases::{since, until};
+use super::{Decoded, Decoder, clues, constant, fault, names};
 use crate::read::statement::Meaning;
 use crate::read::syntax::{LineToken, TokenKind};
+use crate::releases::{since, until};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::limits;
 use nir_ir::{
@@ -55,6 +55,7 @@ impl Decoder<'_> {
         self.next();
         let mut qualifiers: Vec<SmolStr> =
             std::iter::from_fn(|| self.eat_text(TokenKind::Qualifier)).map(SmolStr::from).collect();
+        qualifiers.iter().for_each(|word| self.releases.narrow(clues::of_word(word)));
         let mode = qualifiers.pop_if(|last| !QUALIFIERS.contains(&last.as_str()));
         let mode = mode.map_or(VarMode::ShaderTemp, |mode| names::mode(&mode));
         let token = self.expect(TokenKind::Interpolation, "`INTERP_MODE_…`")?;
@@ -63,6 +64,8 @@ impl Decoder<'_> {
         };
         let mut variable = Variable { qualifiers, interpolation, ..self.declarator(mode)? };
         variable.placement = self.eat_text(TokenKind::Location).map(placement);
+        let slot = variable.location().and_then(Location::name);
+        self.releases.narrow(clues::of_word(slot.unwrap_or_default()));
         while let Some(word) = self.eat_text(TokenKind::Declarator) {
             variable.compact |= word == "compact";
         }

@@ -44,7 +44,7 @@ impl BodyLinker<'_, '_> {
         });
         let cast = DerefKind::Cast { ptr_stride: 0, align_mul: 0, align_offset: 0 };
         let kind = if address.is_some() { cast } else { DerefKind::Var(var) };
-        let mut step = Deref { kind, modes: smallvec![mode], ty };
+        let mut step = Deref::new(kind, smallvec![mode], ty);
         let mut deref = self.deref(&step, address);
         for _ in 0..limits::NESTING {
             let index;

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::BodyLinker;
 use crate::read::decode::names;
 use crate::read::map::Entity;
-use crate::read::statement::{Action, Dest, Operand, Operation};
+use crate::read::statement::{Action, Dest, NamedVariable, Operand, Operation};
 use nir_ir::diagnostic::{Diagnostic, Severity};
 use nir_ir::{
     Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, IntrinsicOp, Jump,
@@ -99,18 +99,16 @@ impl BodyLinker<'_, '_> {
             Action::Plain(kind) => kind.clone(),
             Action::Phi(_) => InstrKind::Phi(SmallVec::new()),
             Action::Goto(..) => InstrKind::Jump(Jump::Return),
-            Action::DerefVar(written) => {
-                let (name, mode, ty) = &**written;
+            Action::DerefVar(named) => {
+                let NamedVariable { name, mode, precision, ty } = &**named;
                 // Mesa declares only one of the inputs or outputs that share a slot.
                 let variables = &mut self.dump.out.shader.variables;
                 let var = *self.dump.variables.entry(name.clone()).or_insert_with(|| {
-                    variables.push(Variable::new(name.clone(), mode.clone(), ty.clone()))
+                    let undeclared = Variable::new(name.clone(), mode.clone(), ty.clone());
+                    variables.push(Variable { precision: precision.clone(), ..undeclared })
                 });
-                InstrKind::Deref(Box::new(Deref {
-                    kind: DerefKind::Var(var),
-                    modes: smallvec![mode.clone()],
-                    ty: ty.clone(),
-                }))
+                let deref = Deref::new(DerefKind::Var(var), smallvec![mode.clone()], ty.clone());
+                InstrKind::Deref(Box::new(deref))
             }
         }
     }

@@ -32,7 +32,7 @@ impl BodyLinker<'_, '_> {
 
     /// The handle's comment keeps the register's name, for messages.
     fn name_register(&mut self, number: u32, handle: DefId) {
-        let notes = Notes { label: None, comment: Some(register_name(number)) };
+        let notes = Notes { comment: Some(register_name(number)), ..Notes::default() };
         self.body[handle].notes = Some(Arc::new(notes));
         self.scope.registers.insert(number, handle);
     }

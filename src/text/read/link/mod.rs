@@ -16,9 +16,9 @@ use self::flow::Flow;
 use self::outline::Outline;
 use super::map::{Entity, Scope, SourceMap};
 use super::numbered::Numbered;
-use super::releases::Releases;
 use super::statement::{LineSpan, Meaning};
 use super::syntax::LineKind;
+use crate::releases::Releases;
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
 use nir_ir::limits;
 use nir_ir::{Body, Function, Origin, Shader, Stage, VarId, VarMode, Variable};
@@ -106,9 +106,8 @@ impl<'a> Linker<'a> {
         mut is_elided: bool,
         mut has_lost_line: bool,
     ) -> Self {
-        let (mut releases, mut has_header) = (Releases::ANY, false);
+        let (releases, mut has_header) = (super::votes::elect(&map.statements), false);
         for statement in &map.statements {
-            releases.narrow(statement.releases);
             is_elided |= statement.is_elided;
             has_lost_line |= statement.is_lost();
             has_header |= statement.kind == LineKind::HeaderField

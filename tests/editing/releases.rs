@@ -1,0 +1,142 @@
+//! Which releases a text allows, and so which syntax it is printed in.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use nir_ir::Release;
+use nir_text::document::regions;
+use nir_text::log::Language;
+use nir_text::read::read_shader;
+
+fn releases(text: &str) -> RangeInclusive<Release> {
+    read_shader(text).shader.provenance.releases
+}
+
+/// As `24.1-25.0`, with nothing after the dash if any later release may do.
+fn allowed(text: &str) -> String {
+    match releases(text).into_inner() {
+        (first, Release::FUTURE) => format!("{first}-"),
+        (first, last) => format!("{first}-{last}"),
+    }
+}
+
+#[test]
+fn whole_dumps_are_dated() {
+    let cases = [
+        (include_str!("../fixtures/pasted/v18-registers-modifiers.nir"), "18.0-18.1"),
+        (include_str!("../fixtures/pasted/v19-trailing-comma-tex.nir"), "18.2-19.1"),
+        (include_str!("../fixtures/pasted/v22-intel-debug.nir"), "22.1-22.3"),
+        (include_str!("../fixtures/nested-loops-marked.nir"), "25.0-25.0"),
+        (include_str!("../fixtures/pasted/v26-hints-float-controls.nir"), "26.1-"),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(allowed(text), expected);
+    }
+}
+
+#[test]
+fn one_line_can_date_a_text() {
+    let cases = [
+        ("32 %2 = fadd.sat %0, -%1", "23.2-23.2"),
+        ("32 %2 = fadd! %0, %1", "23.2-26.0"),
+        ("32 %2 = fadd %0, %1 // preserve:sz", "26.1-"),
+        ("32 %2 = fadd %0, %1 // exact copy of the above", "23.2-"),
+        ("32 %3 = ffma_weak %0, %1, %2", "26.2-"),
+        ("32 %1 = unpack_half_2x16_split_x %0", "23.2-26.0"),
+        ("32 %0 = load_const (0x4b189680 = 1.000000e+07)", "25.1-"),
+        ("32 %0 = load_const (0x4b189680 = 10000000.000000)", "23.2-25.0"),
+        ("32 %2 = phi b4: %0, b1: %1", "23.2-25.0"),
+        ("32x4 %1 = (float32)tex %0 (coord), 0 (texture), 0 (sampler)", "23.2-25.3"),
+        ("32x4 %1 = (float32)tex %0 (coord), 0 (texture), 0 (sampler), 2D", "26.0-"),
+        ("32x4 %1 = (float32)tex %0 (coord), ...", "23.2-"),
+        ("32 %0 = deref_var &v (shader_in mediump vec2)", "25.2-"),
+        ("32 %0 = @load_scalar_arg_amd (base=1, arg_upper_bound_u32_amd=0)", "24.1-26.1"),
+        (
+            "32 %0 = @load_scalar_arg_amd (base=1, arg_upper_bound_u32_amd=0, arg_num_lsb_zero=0)",
+            "26.2-",
+        ),
+        ("32 %0 = @load_scalar_arg_amd (base=1)", "24.1-"),
+        ("32 %0 = @load_preamble (base=0)", "24.1-"),
+    ];
+    for (line, expected) in cases {
+        assert_eq!(allowed(line), expected, "{line}");
+    }
+}
+
+const HEADER: &str = "shader: MESA_SHADER_FRAGMENT\nsubgroup_size: 0\n";
+
+fn dump(declarations: &str, code: &str) -> String {
+    format!(
+        "{HEADER}{declarations}decl_function main ()\nimpl main {{\nblock b0:\n{code}block b1:\n}}\n"
+    )
+}
+
+#[test]
+fn what_a_dump_lacks_dates_it_too() {
+    assert_eq!(allowed(&dump("", "32 %0 = undefined\n")), "25.0-25.2");
+    assert_eq!(allowed(&dump("", "con 32 %0 = undefined\n")), "25.1-25.2");
+    let variable = "decl_var  INTERP_MODE_NONE none lowp float v\n";
+    let deref = "32 %0 = deref_var &v (shader_temp float)\n";
+    assert_eq!(allowed(&dump(variable, deref)), "25.0-25.1");
+}
+
+#[test]
+fn a_few_odd_lines_do_not_change_the_release() {
+    let usual: String = (2..12).map(|number| format!("32 %{number} = fneg! %0\n")).collect();
+    let code = format!("32 %0 = undefined\n32 %1 = fmad %0, %0, %0\n{usual}");
+    assert_eq!(allowed(&code), "23.2-26.0");
+    let edited = code.replace("fneg! %0\n", "fneg %0\n").replacen("fneg", "fmad %0, %0,", 2);
+    assert_eq!(allowed(&dump("", &edited)), "25.0-25.2");
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+/// The release that printed a file of the corpus, by its folder.
+fn release_of(path: &Path) -> Option<Release> {
+    let mut folders = path.iter().filter_map(|folder| folder.to_str());
+    match (folders.next()?, folders.next()?) {
+        ("logs" | "drivers", folder) => folder.get(..4)?.parse().ok(),
+        ("amd" | "divergence" | "tgsi" | "large", _) => Some(Release(25, 0)),
+        ("tgsi-22.3", _) => Some(Release(22, 3)),
+        ("driver-marks" | "amd-lowered", _) => Some(Release(26, 1)),
+        ("mesa-26.2", _) => Some(Release(26, 2)),
+        _ => None,
+    }
+}
+
+/// It runs on the corpus that `NIR_CORPUS` names, if that is set. Votes would hide a wrong clue, so
+/// each form of line is also read alone.
+#[test]
+fn no_real_dump_or_line_excludes_its_release() {
+    let Some(corpus) = std::env::var_os("NIR_CORPUS").map(PathBuf::from) else { return };
+    let (mut seen, mut wrong, mut counts) = (HashSet::new(), Vec::new(), BTreeMap::new());
+    for path in files(&corpus) {
+        let Some(release) = release_of(path.strip_prefix(&corpus).unwrap()) else { continue };
+        let Ok(text) = std::fs::read_to_string(&path) else { continue };
+        let dumps = regions(text.as_bytes()).filter(|region| region.language == Language::Nir);
+        for reading in dumps.map(|region| read_shader(&text[region.span])) {
+            let (map, shader) = (&reading.map, &reading.shader);
+            if shader.stage.is_none() {
+                continue;
+            }
+            let (first, last) = shader.provenance.releases.clone().into_inner();
+            *counts.entry((release, first, last)).or_insert(0) += 1;
+            let lines = map.origins().map(|line| &map.text()[map.content(line)]);
+            let form = |line: &str| line.replace(|c: char| c.is_ascii_digit() || c == ' ', "");
+            let new = lines.filter(|line| seen.insert((release, form(line))));
+            let excluding = new.filter(|line| !releases(line).contains(&release));
+            wrong.extend(excluding.map(|line| format!("{release}: {line}")));
+            if !(first..=last).contains(&release) {
+                wrong.push(format!("{}: {first} to {last}", path.display()));
+            }
+        }
+    }
+    for ((release, first, last), count) in counts {
+        println!("{count} dumps of {release} allow {first} to {last}");
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
