@@ -110,6 +110,35 @@ fn tgsi_loops_indexes_and_emits() {
     );
 }
 
+/// What a TGSI instruction writes to its output. `IMM[0]` holds `words`, and `IMM[1]` floats.
+fn tgsi(instruction: &str, words: &str) -> String {
+    let text = format!(
+        "VERT\nDCL OUT[0], POSITION\nDCL IMAGE[0], 2D_MSAA, PIPE_FORMAT_R32_UINT\n\
+         IMM[0] UINT32 {{{words}}}\nIMM[1] FLT32 {{0.5, 2.5, -1.5, 1.5}}\n0: {instruction}\n1: END\n"
+    );
+    run(&nir_tgsi::read(&text).program, 1, &[]).replace("VARYING_SLOT_POS = ", "")
+}
+
+#[test]
+fn tgsi_computes_as_softpipe_does() {
+    for (opcode, by_zero) in [("UDIV", "-1"), ("UMOD", "-1"), ("MOD", "-1"), ("IDIV", "0")] {
+        let code = format!("{opcode} OUT[0].x, IMM[0].xxxx, IMM[0].yyyy");
+        assert_eq!(tgsi(&code, "7, 0, 0, 0"), by_zero, "{opcode}");
+    }
+    assert_eq!(tgsi("U64DIV OUT[0].xy, IMM[0].xyxy, IMM[0].yyyy", "7, 0, 0, 0"), "-1, -1");
+    assert_eq!(tgsi("ARR OUT[0], IMM[1]", "0, 0, 0, 0"), "1, 3, -1, 2");
+    let field = "UBFE OUT[0].x, IMM[0].xxxx, IMM[0].yyyy, IMM[0].zzzz";
+    assert_eq!(tgsi(field, "240, 36, 34, 0"), "3");
+    assert_eq!(tgsi(field, "240, 0, 32, 0"), "240");
+    let insert = "BFI OUT[0].x, IMM[0].xxxx, IMM[0].yyyy, IMM[0].zzzz, IMM[0].wwww";
+    assert_eq!(tgsi(insert, "1, 7, 36, 2"), "49");
+    assert_eq!(tgsi(insert, "1, 7, 4, 32"), "7");
+    // (1 + 2^-12)^2 - (1 + 2^-11) is 2^-24, which a rounded product loses.
+    let near_one = "1065355264, 3212840960, 0, 0";
+    assert_eq!(tgsi("MAD OUT[0].x, IMM[0].xxxx, IMM[0].xxxx, IMM[0].yyyy", near_one), "0.0");
+    assert_eq!(tgsi("RESQ OUT[0].w, IMAGE[0], 2D_MSAA", "0, 0, 0, 0"), "_, _, _, 4");
+}
+
 #[test]
 fn what_has_no_result_is_refused_by_name() {
     let refusal = |code| run(&nir(&dump("COMPUTE", "", code)), 1, &[]);

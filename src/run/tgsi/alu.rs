@@ -1,4 +1,4 @@
-//! TGSI's arithmetic in terms of NIR's.
+//! TGSI's arithmetic in terms of NIR's. Where the two differ, softpipe's interpreter decides.
 
 use super::{Lifter, not_modelled};
 use crate::Reason;
@@ -62,7 +62,7 @@ impl Lifter<'_> {
             Kind::Pairs => return Ok(self.pairs(instruction, op, srcs)),
             _ => {}
         }
-        Ok(self.b.alu(op, srcs))
+        Ok(self.apply(opcode, op, &srcs))
     }
 
     /// An opcode with 64-bit operands, whose two results are spread over the four channels.
@@ -72,8 +72,11 @@ impl Lifter<'_> {
         for (src, _) in srcs.iter_mut().zip(info.srcs).filter(|(_, ty)| !ty.is_64_bit()) {
             *src = self.b.swizzle(*src, [0, if is_conversion { 1 } else { 2 }]);
         }
-        let result = self.b.alu(op, srcs);
+        let mut result = self.apply(instruction.opcode, op, &srcs);
         if info.dsts[0].is_64_bit() {
+            if instruction.saturate {
+                result = self.b.alu(AluOp::Fsat, [result]);
+            }
             let halves = [AluOp::Unpack642x32SplitX, AluOp::Unpack642x32SplitY];
             let halves = halves.map(|half| self.b.alu(half, [result]));
             return self.b.vec(
@@ -86,6 +89,42 @@ impl Lifter<'_> {
         self.b.swizzle(result, (0..4).map(|channel| u8::from(channel > split)))
     }
 
+    /// `op`, with a result for the sources on which NIR's has none or another.
+    fn apply(&mut self, opcode: Opcode, op: AluOp, srcs: &[DefId]) -> DefId {
+        use AluOp::*;
+        let b = &mut self.b;
+        match (op, srcs) {
+            (Udiv | Umod | Irem | Idiv, &[dividend, divisor]) => {
+                let by_zero = b.int(if op == Idiv { 0 } else { -1 }, b.body.bit_size(dividend));
+                let (is_zero, result) = (b.alu_imm(Ieq, divisor, 0), b.alu(op, srcs));
+                b.alu(Bcsel, [is_zero, by_zero, result])
+            }
+            (Ffma | Ffmaz, &[x, y, addend]) if matches!(opcode, Opcode::MAD | Opcode::DMAD) => {
+                let product = b.alu(if op == Ffma { Fmul } else { Fmulz }, [x, y]);
+                b.alu(Fadd, [product, addend])
+            }
+            (Fsign, _) => {
+                // The sum has no negative zero.
+                let sign = b.alu(op, srcs);
+                b.alu_imm(Fadd, sign, 0)
+            }
+            (UbitfieldExtract | IbitfieldExtract, &[value, offset, width]) => {
+                let field = b.alu(if op == UbitfieldExtract { Ubfe } else { Ibfe }, srcs);
+                let offset = b.alu_imm(Iand, offset, 31);
+                let tests = [b.alu_imm(Ieq, offset, 0), b.alu_imm(Ieq, width, 32)];
+                let is_whole = b.alu(Iand, tests);
+                b.alu(Bcsel, [is_whole, value, field])
+            }
+            (BitfieldInsert, &[base, field, offset, width]) => {
+                let (mask, moved) = (b.alu(Bfm, [width, offset]), b.alu(Ishl, [field, offset]));
+                let merged = b.alu(BitfieldSelect, [mask, moved, base]);
+                let is_whole = b.alu_imm(Ieq, width, 32);
+                b.alu(Bcsel, [is_whole, field, merged])
+            }
+            _ => b.alu(op, srcs),
+        }
+    }
+
     fn formula(&mut self, opcode: Opcode, srcs: &[DefId]) -> Result<DefId, Reason> {
         use {AluOp::*, Opcode::*};
         let b = &mut self.b;
@@ -94,11 +133,19 @@ impl Lifter<'_> {
             ops.iter().fold(value, |value, &op| b.alu(op, [value]))
         };
         Ok(match (opcode, srcs) {
-            (LRP, &[t, to, from]) => b.alu(Flrp, [from, to, t]),
+            (LRP, &[t, to, from]) => {
+                let distance = b.alu(Fsub, [to, from]);
+                let part = b.alu(Fmul, [t, distance]);
+                b.alu(Fadd, [part, from])
+            }
             (SLE, &[x, y]) => b.alu(Sge, [y, x]),
             (SGT, &[x, y]) => b.alu(Slt, [y, x]),
             (ARL, &[x]) => chain(b, x, &[Ffloor, F2i32]),
-            (ARR, &[x]) => chain(b, x, &[FroundEven, F2i32]),
+            (ARR, &[x]) => {
+                let half = b.float(0.5, 32);
+                let raised = b.alu(Fadd, [x, half]);
+                chain(b, raised, &[Ffloor, F2i32])
+            }
             (CMP, &[test, x, y]) => {
                 let is_negative = b.alu(Flt, [test, zero]);
                 b.alu(Bcsel, [is_negative, x, y])

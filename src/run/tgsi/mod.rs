@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::{Reason, Refusal};
 use nir_ir::{
     AluOp, Body, Builder, Cursor, DefId, Function, HeaderKey, IfId, IndexKey, Intrinsic,
-    IntrinsicOp, Jump, LoopId, Origin, Shader, Variables,
+    IntrinsicOp, Jump, LoopId, Origin, Scope, Shader, Variables,
 };
 use nir_tgsi::{Declaration, File, Instruction, Kind, Opcode, Program};
 
@@ -92,7 +92,7 @@ impl<'a> Lifter<'a> {
             _ => Some(self.arithmetic(instruction)?),
         };
         let (Some(mut result), Some(dst)) = (result, instruction.dst()) else { return Ok(()) };
-        if instruction.saturate {
+        if instruction.saturate && !instruction.opcode.info().dsts[0].is_64_bit() {
             result = self.b.alu(AluOp::Fsat, [result]);
         }
         self.write(dst, result)
@@ -137,7 +137,12 @@ impl<'a> Lifter<'a> {
             NOP => return Ok(None),
             KILL => (Terminate, 0),
             DEMOTE => (Demote, 0),
-            BARRIER | MEMBAR => (Barrier, 0),
+            BARRIER | MEMBAR => {
+                let scope =
+                    if instruction.opcode == BARRIER { Scope::Workgroup } else { Scope::None };
+                self.b.effect(Intrinsic::new(Barrier).with(IndexKey::ExecutionScope, scope), []);
+                return Ok(None);
+            }
             KILL_IF => return self.kill_if(instruction).map(|()| None),
             EMIT | ENDPRIM => return self.emit(instruction).map(|()| None),
             READ_HELPER => (IsHelperInvocation, 1),

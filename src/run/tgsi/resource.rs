@@ -3,8 +3,8 @@
 use super::{Lifter, not_modelled};
 use crate::Reason;
 use nir_ir::{
-    AluType, AtomicOp, ComponentMask, DefId, GlslType, IndexKey, InstrKind, Intrinsic, IntrinsicOp,
-    Location, Placement, Shape, Tex, TexOp, TexSrcKind, VarMode, Variable,
+    AluType, AtomicOp, Channel, ComponentMask, DefId, GlslType, IndexKey, InstrKind, Intrinsic,
+    IntrinsicOp, Location, Placement, Shape, Tex, TexOp, TexSrcKind, VarMode, Variable,
 };
 use nir_tgsi::{File, Instruction, Kind, Opcode, Register, Resource, ReturnType, TextureTarget};
 
@@ -139,6 +139,15 @@ impl Lifter<'_> {
                 srcs,
             );
             return Ok(None);
+        }
+        if intrinsic.op == IntrinsicOp::ImageSize {
+            let samples = intrinsic.converted_to(IntrinsicOp::ImageSamples);
+            let samples = self.b.load(samples, [srcs[0]], Shape::scalar(32));
+            let size = self.b.load(intrinsic, srcs, Shape::new(3, 32));
+            let channels = [(size, 0), (size, 1), (size, 2), (samples, 0)];
+            return Ok(Some(
+                self.b.vec(channels.map(|(def, component)| Channel { def, component })),
+            ));
         }
         let mut width = dst.mask.channels().last().map_or(1, |last| last + 1);
         if let Some(operation) = atomic_operation(instruction.opcode) {

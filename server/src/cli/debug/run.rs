@@ -9,7 +9,7 @@ use nir_debug::{LaneValues, false_uniforms, is_marked_uniform, lane_values};
 use nir_ir::Origin;
 use nir_ir::limits;
 use nir_run::{Executable, Given, Inputs, MAX_LANES, Reason, Refusal, Row};
-use nir_text::log::Language;
+use nir_text::log::{self, Language};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -110,7 +110,7 @@ fn run_tgsi(
     options: &nir_run::Options,
 ) -> anyhow::Result<Report> {
     ensure!(args.value.is_empty(), "--value needs NIR, and dump {} is TGSI", dump.number);
-    let mut source = nir_tgsi::read(&dump.text);
+    let mut source = nir_tgsi::read_masked(&log::mask(&dump.text, Language::Tgsi));
     source.diagnostics.retain(|diagnostic| diagnostic.is_error());
     output::aside(&report::render(&report::findings(file, dump, &source.diagnostics)));
     ensure!(

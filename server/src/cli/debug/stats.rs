@@ -74,7 +74,10 @@ fn measure(input: &Input, dump: Dump) -> (Row, Dump) {
             &read_dump(&dump.text, &dump.region, input.settings.mesa.release, None).shader,
             &input.settings.divergence,
         ),
-        Language::Tgsi => Stats::of_tgsi(&nir_tgsi::read(&dump.text).program),
+        Language::Tgsi => {
+            let masked = nir_text::log::mask(&dump.text, Language::Tgsi);
+            Stats::of_tgsi(&nir_tgsi::read_masked(&masked).program)
+        }
     };
     (
         Row {
