@@ -11,13 +11,15 @@ pub use target::{CompilerOption, Target};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TgsiSettings {
-    /// The preset whose caps and compiler options decide all that has no key.
-    pub driver: Driver,
+    /// The preset whose caps and compiler options decide all that has no key. By default the
+    /// driver that wrote the log, if it has a preset, and else softpipe.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub driver: Option<Driver>,
     /// Whether the driver has integer opcodes. Without them, integers and booleans become floats.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub native_integers: Option<bool>,
-    /// Whether the driver has the `TEXCOORD` semantic. Without it, varyings are already numbered
-    /// as `GENERIC`.
+    /// Whether the driver has the `TEXCOORD` semantic. Without it, texture coordinates are the first
+    /// `GENERIC` varyings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub texcoord_semantic: Option<bool>,
     /// Emit `MAX(a, -a)` instead of the absolute-value modifier.
@@ -58,7 +60,7 @@ pub enum Driver {
     Svga,
     Nv30,
     I915,
-    /// An R500 with Mesa 22, the last series in which r300 called `nir_to_tgsi`.
+    /// An R500. After Mesa 22 it has a copy of `nir_to_tgsi`, which is taken for the original.
     R300,
 }
 

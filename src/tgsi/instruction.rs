@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::{Dst, Kind, Opcode, Qualifier, Src, TextureTarget, WriteMask};
-use nir_ir::Origin;
+use nir_ir::{FloatControls, Origin};
 
 /// One instruction. In a program that was read, operand counts can differ from the opcode's.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,9 @@ pub struct Instruction {
     pub opcode: Opcode,
     pub saturate: bool,
     pub precise: bool,
+    /// Those of the NIR that it came from. The text has no place for them, but the optimizer keeps
+    /// to them.
+    pub controls: FloatControls,
     pub dsts: SmallVec<[Dst; 1]>,
     pub srcs: SmallVec<[Src; 3]>,
     /// Of a texture or an image. On a memory access, `BUFFER` is not printed.
@@ -37,7 +40,7 @@ impl Instruction {
         Self {
             opcode,
             saturate: false,
-            precise: false,
+            precise: false, controls: FloatControls::empty(),
             dsts: dst.into_iter().collect(),
             srcs: srcs.into_iter().collect(),
             target: None,

@@ -15,7 +15,7 @@ fn output(text: &str) -> String {
     match translate(&shader, &settings) {
         Ok(program) => {
             let verdict = compare(&shader, &program, &Trials::default());
-            let target = settings.target(shader.stage);
+            let target = settings.target(&shader);
             let renumbers = !target.texcoord_semantic || target.lower_ssbo_bindings;
             assert!(
                 renumbers || !matches!(verdict, Verdict::Different(_)),
@@ -25,7 +25,7 @@ fn output(text: &str) -> String {
         }
         Err(problems) => {
             let lines = problems.iter().map(|problem| {
-                let line = dump.lines().nth(problem.site.origin.line().unwrap() as usize).unwrap();
+                let line = dump.lines().nth(problem.site.origin.line().unwrap_or(0) as usize).unwrap();
                 format!("{}\n    {}\n", line.trim(), problem.message)
             });
             lines.collect()

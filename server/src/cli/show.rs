@@ -69,7 +69,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let tgsi_summary = match &tgsi {
         Ok(program) => format!(
             "{} · {}",
-            input.settings.tgsi.driver,
+            input.settings.tgsi.target(nir.shader()).driver,
             output::counted(program.instructions.len(), "instruction")
         ),
         Err(reason) => format!("none: {reason}"),

@@ -107,11 +107,11 @@ impl Dump<'_> {
         let settings = &self.file.settings.tgsi;
         let optimize = optimize || settings.optimize;
         let program = self.program(optimize, cancel)?;
-        let integers = settings.target(program.stage).native_integers;
+        let target = settings.target(self.readable()?.shader());
         let temporaries = program.temporary_count();
         let parts = [
-            Some(settings.driver.to_string()),
-            (!integers).then(|| "no native integers".into()),
+            Some(target.driver.to_string()),
+            (!target.native_integers).then(|| "no native integers".into()),
             optimize.then(|| "optimized".into()),
             Some(counted(program.instructions.len(), "instruction")),
             Some(format!("{temporaries} temporar{}", if temporaries == 1 { "y" } else { "ies" })),
@@ -137,7 +137,7 @@ impl Dump<'_> {
         let summary = format!(
             "{}; ours for {} has {}, and {} optimized",
             counted(mesas.program().instructions.len(), "instruction"),
-            self.file.settings.tgsi.driver,
+            self.file.settings.tgsi.target(self.readable()?.shader()).driver,
             ours.instructions.len(),
             optimized.instructions.len(),
         );

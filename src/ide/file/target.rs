@@ -44,15 +44,15 @@ impl File {
             Basis::Default => divergence::Driver::Generic.to_string(),
             Basis::Options => "set by divergence.options".into(),
         };
-        let integers = self.settings.tgsi.target(nir.shader().stage).native_integers;
+        let tgsi = self.settings.tgsi.target(nir.shader());
         let amd = &nir.amd().abi.target;
         let choices = vec![
             choice("amd.gfx", "AMD generation", amd.gfx, Gfx::iter()),
             choice("amd.wave_size", "Wave size", amd.wave_size, [32, 64]),
             choice("amd.hw_stage", "Hardware stage", amd.hw_stage, HwStage::iter()),
             choice("divergence.driver", "Divergence options", preset, divergence::Driver::iter()),
-            choice("tgsi.driver", "TGSI driver", self.settings.tgsi.driver, tgsi::Driver::iter()),
-            choice("tgsi.native_integers", "Native integers in TGSI", integers, [true, false]),
+            choice("tgsi.driver", "TGSI driver", tgsi.driver, tgsi::Driver::iter()),
+            choice("tgsi.native_integers", "Native integers in TGSI", tgsi.native_integers, [true, false]),
         ];
         Some(Target { label: amd.to_string(), choices })
     }

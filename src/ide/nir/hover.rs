@@ -93,7 +93,7 @@ fn assumptions(view: &NirView) -> Markdown {
     text.item().prose(format!("Divergence assumes {}.", view.divergence().assumption));
     text.item()
         .prose(format!("AMD lowerings are for {}; `[amd]` changes that.", view.amd().abi.target));
-    text.item()
-        .prose(format!("TGSI is for `{}`; `tgsi.driver` changes that.", view.settings.tgsi.driver));
+    let driver = view.settings.tgsi.target(view.shader()).driver;
+text.item().prose(format!("TGSI is for `{driver}`; `tgsi.driver` changes that."));
     text
 }

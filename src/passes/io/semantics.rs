@@ -10,12 +10,13 @@ use smol_str::{SmolStr, format_smolstr};
 use super::slots::{count_slots, slot_type};
 use crate::vars::path::Access;
 use nir_ir::{
-    AluType, BaseType, IndexKey, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Shader, Stage,
+    AluType, BaseType, IndexKey, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Release, Shader, Stage,
     VarId, VarMode, Variable,
 };
 
 pub(super) struct Interface {
     pub stage: Option<Stage>,
+    release: Release,
     second_sources: FxHashSet<VarId>,
     streams: FxHashMap<VarId, i64>,
 }
@@ -24,7 +25,7 @@ impl Interface {
     pub(super) fn new(shader: &Shader) -> Self {
         let only_in = |stage| shader.stage == Some(stage);
         Self {
-            stage: shader.stage,
+            stage: shader.stage, release: shader.provenance.release,
             second_sources: if only_in(Stage::Fragment) {
                 second_sources(shader)
             } else {
@@ -77,7 +78,7 @@ impl Interface {
             ("coherent", fetches && variable.is("coherent")),
             ("perview", is_store && variable.is("per_view")),
             ("mediump", matches!(variable.precision.as_deref(), Some("mediump" | "lowp"))),
-            ("invariant", is_store && variable.is("invariant")),
+            ("invariant", is_store && variable.is("invariant") && self.release < Release(25, 2)),
         ];
         let mut flags: Vec<SmolStr> =
             words.into_iter().filter(|&(_, set)| set).map(|(word, _)| word.into()).collect();

@@ -2,9 +2,11 @@
 
 mod conditions;
 mod stages;
+mod varyings;
 
 use self::stages::Pipeline;
 use super::{Failure, Pass, Runner, admit};
+use crate::vars::require_whole;
 use nir_ir::{Body, InstrId, InstrKind, IntrinsicOp, Shader, TexSrcKind};
 use nir_settings::tgsi::Start;
 
@@ -36,12 +38,14 @@ fn needs_lowering(body: &Body, instr: InstrId) -> bool {
 /// Brings a valid shader to the form that the emitter takes, and tells whether that changed it.
 /// One that is ready to emit is only trivialized, unless `tgsi.from` says otherwise.
 pub fn to_trivial_registers(shader: &mut Shader, runner: &mut Runner) -> Result<bool, Failure> {
+    require_whole(shader, "nir_to_tgsi")?;
     admit(shader)?;
     let settings = &runner.settings.tgsi;
     let lowers =
         settings.from.map_or_else(|| !is_ready_to_emit(shader), |from| from == Start::Entry);
     let mut pipeline = Pipeline::new(shader, runner);
-    if lowers {
+    pipeline.fixup_varying_slots()?;
+ if lowers {
         pipeline.lower_to_registers()?;
     }
     pipeline.trivialize()?;

@@ -1,6 +1,7 @@
 //! The order of the passes.
 
 use super::conditions::restore_boolean_conditions;
+use super::varyings::fixup_varying_slots;
 use crate::alu::{self, AluOptions};
 use crate::opt::{self, SelectOptions, UnrollOptions};
 use crate::{Failure, Outcome, Runner, io, regs, tex, types, vars};
@@ -21,12 +22,14 @@ pub(super) struct Pipeline<'a, 'r> {
     target: Target,
     /// How many passes have made progress.
     changes: usize,
+    /// Nothing will split a `copy_deref` any more, so none may be made.
+    copies_are_lowered: bool,
 }
 
 impl<'a, 'r> Pipeline<'a, 'r> {
     pub(super) fn new(shader: &'a mut Shader, runner: &'a mut Runner<'r>) -> Self {
-        let target = runner.settings.tgsi.target(shader.stage);
-        Self { shader, runner, target, changes: 0 }
+        let target = runner.settings.tgsi.target(shader);
+        Self { shader, runner, target, changes: 0, copies_are_lowered: false }
     }
 
     pub(super) fn made_progress(&self) -> bool {
@@ -51,6 +54,11 @@ impl<'a, 'r> Pipeline<'a, 'r> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn fixup_varying_slots(&mut self) -> Step {
+        let target = self.target;
+        self.try_run("fixup_varying_slots", |s| fixup_varying_slots(s, &target))
     }
 
     pub(super) fn lower_to_registers(&mut self) -> Step {
@@ -148,7 +156,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         self.run("nir_opt_dce", opt::dce)?;
         self.run("nir_opt_dead_cf", opt::dead_cf)?;
         self.run("nir_opt_cse", opt::cse)?;
-        self.run("nir_opt_find_array_copies", vars::opt_find_array_copies)?;
+        if !self.copies_are_lowered { self.run("nir_opt_find_array_copies", vars::opt_find_array_copies)?; }
         self.run("nir_opt_copy_prop_vars", vars::opt_copy_prop_vars)?;
         self.run("nir_opt_dead_write_vars", vars::opt_dead_write_vars)?;
         self.run("nir_opt_if", opt::opt_if)?;
@@ -168,7 +176,8 @@ impl<'a, 'r> Pipeline<'a, 'r> {
     fn lower_the_rest(&mut self) -> Step {
         let before = self.changes;
         self.try_run("nir_lower_var_copies", vars::lower_var_copies)?;
-        self.lower_indirects(&[(VarMode::FunctionTemp, self.target.indirect_temps)])?;
+        self.copies_are_lowered = true;
+self.lower_indirects(&[(VarMode::FunctionTemp, self.target.indirect_temps)])?;
         if self.changes > before {
             self.repeat(Self::optimize)?;
         }

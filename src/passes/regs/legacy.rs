@@ -18,7 +18,7 @@ pub(super) const PASS: Pass = Pass {
               With `tgsi.lower_fabs` it leaves `fabs` alone.",
     params: &[],
     action: Action::Shader(|shader, context| {
-        let target = context.settings.tgsi.target(shader.stage);
+        let target = context.settings.tgsi.target(shader);
         Ok(legacy_trivialize(shader, !target.lower_fabs))
     }),
 };

@@ -3,7 +3,7 @@
 
 use super::{Driver, TgsiSettings};
 use CompilerOption::*;
-use nir_ir::Stage;
+use nir_ir::{Release, Shader, Stage};
 
 /// A flag of `nir_shader_compiler_options`, which parses and prints by its name there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -62,12 +62,15 @@ const ALWAYS: &[CompilerOption] = &[
     LowerVectorCmp,
 ];
 
-/// One stage of one driver, with the user's keys applied.
+/// One stage of one driver in one release, with the user's keys applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub driver: Driver,
     pub native_integers: bool,
     pub texcoord_semantic: bool,
+    /// Without `TEXCOORD`, the driver makes room for the texture coordinates itself, so that the
+    /// shader which it is handed still has its first varying at `VARYING_SLOT_VAR0`.
+    pub renumbers_varyings: bool,
     pub lower_fabs: bool,
     pub lower_cmp: bool,
     /// Every value gets a temporary of its own.
@@ -77,6 +80,14 @@ pub struct Target {
     /// Outside compute shaders, a memory barrier covers all kinds of memory.
     pub full_memory_barriers: bool,
     pub doubles: bool,
+    /// A 64-bit constant is a `UINT64` immediate, not a pair of words.
+    pub keep_double_immediates: bool,
+    /// The driver has `FMA` and `DFMA`.
+    pub has_fma: bool,
+    /// `MAD` is known to round its product, and so computes just what `MUL` and `ADD` do.
+    pub mad_is_unfused: bool,
+/// Instructions can be `_PRECISE`.
+pub marks_precise: bool,
     /// False if every `if` must be flattened and every loop unrolled.
     pub control_flow: bool,
     pub indirect_inputs: bool,
@@ -107,17 +118,17 @@ impl Target {
         if wanted { self.with(options) } else { self }
     }
 
-    fn preset(driver: Driver, fragment: bool) -> Self {
+    fn preset(driver: Driver, release: Release, fragment: bool) -> Self {
         let modern = Self {
             driver,
             native_integers: true,
-            texcoord_semantic: true,
+            texcoord_semantic: true, renumbers_varyings: false,
             lower_fabs: false,
             lower_cmp: false,
             unoptimized_ra: false,
             lower_ssbo_bindings: false,
             full_memory_barriers: false,
-            doubles: true,
+            doubles: true, keep_double_immediates: false, has_fma: false, mad_is_unfused: release >= Release(26, 2), marks_precise: true,
             control_flow: true,
             indirect_inputs: true,
             indirect_outputs: true,
@@ -142,7 +153,7 @@ impl Target {
             Driver::Softpipe => modern.with(&[FdotReplicates, FuseFfma32, FuseFfma64]),
             Driver::Virgl => Self {
                 lower_fabs: true,
-                unoptimized_ra: true,
+                has_fma: true, unoptimized_ra: true,
                 lower_ssbo_bindings: true,
                 full_memory_barriers: true,
                 max_unroll_iterations: 0,
@@ -150,7 +161,7 @@ impl Target {
             }
             .with(&[FdotReplicates, FuseFfma64, LowerFfma32, LowerFfloor, LowerFneg])
             .with(&[LowerLdexp, LowerFsqrt]),
-            Driver::Svga => modern.with(&[LowerLdexp, LowerFpow]),
+            Driver::Svga => Self { has_fma: true, keep_double_immediates: release >= Release(25, 1), ..modern }.with(&[LowerLdexp, LowerFpow]),
             Driver::Nv30 => Self { control_flow: false, ..fixed }
                 .with(&[FuseFfma32, FuseFfma64, LowerFdiv, LowerFpow, LowerFsqrt])
                 .with_if(!fragment, &[LowerFsat]),
@@ -161,7 +172,8 @@ impl Target {
             Driver::I915 => Self { indirect_inputs: true, indirect_outputs: true, ..fixed }
                 .with(&[FdotReplicates, LowerFfma32, LowerFsat, LowerLdexp]),
             Driver::R300 => Self {
-                texcoord_semantic: false,
+                texcoord_semantic: (Release(23, 2)..Release(25, 1)).contains(&release),
+renumbers_varyings: release >= Release(25, 1), marks_precise: release < Release(26, 1),
                 max_unroll_iterations: if fragment { 32 } else { 29 },
                 ..fixed
             }
@@ -173,9 +185,14 @@ impl Target {
 }
 
 impl TgsiSettings {
-    /// The target for a shader of this stage.
-    pub fn target(&self, stage: Option<Stage>) -> Target {
-        let preset = Target::preset(self.driver, stage == Some(Stage::Fragment));
+    /// The target for a shader's stage and release.
+    pub fn target(&self, shader: &Shader) -> Target {
+        let driver = self.driver.unwrap_or(match shader.provenance.driver {
+            Some(nir_ir::Driver::R300) => Driver::R300,
+            _ => Driver::default(),
+        });
+        let is_fragment = shader.stage == Some(Stage::Fragment);
+        let preset = Target::preset(driver, shader.provenance.release, is_fragment);
         let target = Target {
             native_integers: self.native_integers.unwrap_or(preset.native_integers),
             texcoord_semantic: self.texcoord_semantic.unwrap_or(preset.texcoord_semantic),

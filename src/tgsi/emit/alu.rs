@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Emitted, Emitter};
 use crate::{Dst, ImmediateType, Kind, Opcode, Src, Swizzle, WriteMask};
-use nir_ir::{Alu, AluOp, IndexKey, InstrId};
+use nir_ir::{Alu, AluOp, FloatControls, IndexKey, InstrId};
 use nir_passes::regs::{folded_saturate, folded_store, is_folded_modifier};
 use nir_settings::tgsi::CompilerOption;
 
@@ -23,21 +23,6 @@ const OPTIONAL: [(Opcode, CompilerOption); 3] = [
     (Opcode::POW, CompilerOption::LowerFpow),
 ];
 
-/// The component in a channel that the instruction does not read. It has no effect and NIR does not
-/// print it, but TGSI does. In Mesa it is whatever the pass that made the instruction left there,
-/// so this follows the pass that usually makes each opcode.
-fn unread(op: AluOp, channel: u8, width: u8) -> u8 {
-    use AluOp::*;
-    match op {
-        // Algebraic rules and swizzles start from zeros.
-        Ffma | Fdot2Replicated | Fdot3Replicated | Fdot4Replicated | Mov | Fneg | Fabs => 0,
-        // Splitting a reduction and flattening a branch start from the identity.
-        Iand | Ior | B32csel | Fcsel => channel,
-        // The builder repeats the last component.
-        _ => width.saturating_sub(1),
-    }
-}
-
 impl Emitter<'_> {
     pub(super) fn emit_alu(&mut self, id: InstrId, alu: Alu) -> Emitted {
         let body = self.body;
@@ -45,7 +30,7 @@ impl Emitter<'_> {
             return Ok(());
         }
         let srcs: SmallVec<[Src; 4]> = (0..body[id].srcs().len())
-            .map(|index| self.alu_src(id, alu.op, index))
+            .map(|index| self.alu_src(id, index))
             .collect::<Emitted<_>>()?;
         if is_folded_modifier(body, id, !self.target.lower_fabs) {
             let value = if alu.op == AluOp::Fneg { srcs[0].negated() } else { srcs[0].abs() };
@@ -60,13 +45,30 @@ impl Emitter<'_> {
             fsat.is_some() || store.is_some_and(|store| store.flag(IndexKey::LegacyFsat));
         let dst = self.dst(fsat.unwrap_or(id))?;
         let first = self.instructions.len();
-        self.emit_operation(id, alu.op, dst, &srcs)?;
+        match alu.op {
+            AluOp::Ffma if self.shader.provenance.since(26, 2) => self.emit_fused(id, alu, dst, &srcs)?,
+            op => self.emit_operation(id, op, dst, &srcs)?,
+        }
         for at in first..self.instructions.len() {
             self.instructions[at].saturate |= saturate;
-            self.instructions[at].precise = alu.is_restricted();
+            self.instructions[at].precise = self.is_precise(alu);
+self.instructions[at].controls = alu.float_controls;
             self.check_opcode(self.instructions[at].opcode, alu.op)?;
         }
         Ok(())
+    }
+
+    /// Comparisons and extremes have no rounding to keep, and take `_PRECISE` as a request to
+    /// respect NaN.
+    fn is_precise(&self, alu: Alu) -> bool {
+        use AluOp::*;
+        let asking = match alu.op {
+            _ if !self.target.marks_precise => FloatControls::empty(),
+            _ if !self.shader.provenance.since(26, 1) => FloatControls::BANG,
+            Flt32 | Fge32 | Feq32 | Fneu32 | Slt | Sge | Seq | Sne | Fmin | Fmax => FloatControls::PRESERVE_NAN,
+            _ => FloatControls::EXACT,
+        };
+        alu.float_controls.intersects(asking)
     }
 
     fn check_opcode(&self, opcode: Opcode, op: AluOp) -> Emitted {
@@ -77,7 +79,8 @@ impl Emitter<'_> {
         if lacks { Err(format!("`{op}` needs {opcode}, which the target lacks")) } else { Ok(()) }
     }
 
-    fn alu_src(&mut self, id: InstrId, op: AluOp, index: usize) -> Emitted<Src> {
+    /// A channel that the instruction does not read repeats the last one that it does.
+fn alu_src(&mut self, id: InstrId, index: usize) -> Emitted<Src> {
         let body = self.body;
         let src = body[id].srcs()[index];
         let width = body.src_width(id, index);
@@ -85,8 +88,7 @@ impl Emitter<'_> {
             let [first, second] = [0, width.min(2) - 1].map(|at| src.swizzle.get(at) * 2);
             [first, first + 1, second, second + 1]
         } else {
-            [0, 1, 2, 3]
-                .map(|at| if at < width { src.swizzle.get(at) } else { unread(op, at, width) })
+            [0, 1, 2, 3].map(|at: u8| src.swizzle.get(at.min(width - 1)))
         };
         Ok(self.src(src.def)?.swizzled(Swizzle(swizzle.map(|channel| channel & 3))))
     }
@@ -141,6 +143,18 @@ impl Emitter<'_> {
             _ if wide_src => return Err(format!("TGSI has no 64-bit equivalent of `{op}`")),
             _ => return Err(format!("TGSI has no equivalent of `{op}`")),
         };
+        self.push(opcode, dst, srcs.iter().copied());
+        Ok(())
+    }
+
+    /// Since 26.2 `ffma` rounds once. `MAD` can stand in only where the rounding is free.
+    fn emit_fused(&mut self, id: InstrId, alu: Alu, dst: Dst, srcs: &[Src]) -> Emitted {
+        if !self.target.has_fma {
+            let is_free = !alu.float_controls.intersects(FloatControls::EXACT);
+            self.require(is_free, "fused multiply-add, which an exact `ffma` needs")?;
+            return self.emit_operation(id, alu.op, dst, srcs);
+        }
+        let opcode = if self.body.bit_size(id) == 64 { Opcode::DFMA } else { Opcode::FMA };
         self.push(opcode, dst, srcs.iter().copied());
         Ok(())
     }

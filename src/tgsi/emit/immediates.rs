@@ -1,5 +1,7 @@
 //! Packing constants into `IMM` registers: each goes to the first that has or can take its words.
 
+use smallvec::SmallVec;
+
 use super::{Emitted, Emitter};
 use crate::{File, Immediate, ImmediateType, Register, Src, Swizzle};
 
@@ -15,21 +17,21 @@ struct Slot {
 }
 
 impl Slot {
-    /// Channels past the given words repeat the first. As in Mesa, the words of an attempt that
+    /// Channels past the given values repeat the first. As in Mesa, the words of an attempt that
     /// fails stay behind in the free channels.
     fn place(&mut self, words: &[u32]) -> Option<Swizzle> {
+        let size = if self.immediate.ty.is_64_bit() { 2 } else { 1 };
         let (held, mut used) = (&mut self.immediate.words, self.used);
-        let mut swizzle = [0; 4];
-        for (channel, &word) in swizzle.iter_mut().zip(words) {
-            let at = held[..used].iter().position(|&own| own == word).unwrap_or(used);
-            *held.get_mut(at)? = word;
-            used = used.max(at + 1);
-            *channel = at as u8;
+        let mut channels = SmallVec::<[u8; 4]>::new();
+        for value in words.chunks(size) {
+            let found = held[..used].chunks(size).position(|own| own == value);
+            let at = found.map_or(used, |position| position * size);
+            held.get_mut(at..at + size)?.copy_from_slice(value);
+            used = used.max(at + size);
+            channels.extend((at..at + size).map(|channel| channel as u8));
         }
         self.used = used;
-        let first = swizzle[0];
-        swizzle[words.len().min(4)..].fill(first);
-        Some(Swizzle(swizzle))
+        Some(Swizzle(std::array::from_fn(|at| *channels.get(at).unwrap_or(&channels[at % size]))))
     }
 }
 

@@ -11,14 +11,13 @@ use crate::{
     WriteMask,
 };
 use nir_ir::{
-    Element, GlslType, IndexKey, InstrId, Intrinsic, IntrinsicOp, Placement, Shader, Shape, Stage,
+    Element, GlslType, IndexKey, InstrId, Intrinsic, IntrinsicOp, Placement, Shape, Stage,
     VarMode, Variable,
 };
 
-/// What is known of the inputs and outputs as a whole.
+/// The fragment inputs that have been declared.
+#[derive(Default)]
 pub(super) struct Interface {
-    /// Some varying has a slot that only a driver with `TEXCOORD` keeps.
-    pub has_texcoords: bool,
     /// By driver location.
     fragment_inputs: FxHashMap<i64, FragmentInput>,
     input_arrays: u32,
@@ -28,19 +27,6 @@ pub(super) struct Interface {
 struct FragmentInput {
     register: Register,
     centroid: bool,
-}
-
-impl Interface {
-    pub(super) fn new(shader: &Shader) -> Self {
-        let varyings = [(VarMode::ShaderIn, Stage::Vertex), (VarMode::ShaderOut, Stage::Fragment)]
-            .into_iter()
-            .filter(|(_, except)| shader.stage != Some(*except))
-            .flat_map(|(mode, _)| shader.globals_of(mode));
-        let has_texcoords = varyings
-            .filter_map(|(_, var)| semantics::varying(var.location()?).ok())
-            .any(|own| matches!(own.name, SemanticName::Texcoord | SemanticName::Pcoord));
-        Self { has_texcoords, fragment_inputs: FxHashMap::default(), input_arrays: 0 }
-    }
 }
 
 /// The slots of a type, and the channels that it uses in each. A struct's size is not printed, so
@@ -81,7 +67,7 @@ impl Emitter<'_> {
     }
 
     fn declare_input_variable(&mut self, var: &Variable, placement: &Placement) -> Emitted {
-        let semantic = self.varying(&placement.location)?;
+        let semantic = semantics::varying(&placement.location)?;
         let (slots, usage_mask) = footprint(&var.ty, placement.component);
         self.interface.input_arrays += u32::from(var.ty.is_array());
         self.declare_fragment_input(Declaration {
@@ -129,7 +115,7 @@ impl Emitter<'_> {
         let base = intrinsic.base();
         if !self.interface.fragment_inputs.contains_key(&base) {
             let io = io_semantics(intrinsic)?;
-            let semantic = self.varying(&io.location)?;
+            let semantic = semantics::varying(&io.location)?;
             let barycentric = self.barycentric(load);
             let mode = barycentric.map_or(nir_ir::Interpolation::Flat, |barycentric| {
                 barycentric.get(IndexKey::InterpMode).unwrap_or_default()
@@ -164,7 +150,7 @@ impl Emitter<'_> {
                 Register::new(File::In, whole.first as i32)
             }
             _ => {
-                let semantic = Some(self.varying(&io_semantics(intrinsic)?.location)?);
+                let semantic = Some(semantics::varying(&io_semantics(intrinsic)?.location)?);
                 self.declarations.add(Declaration { semantic, ..whole })
             }
         })
@@ -204,6 +190,12 @@ impl Emitter<'_> {
         let dst = self.dst(load)?;
         self.push(opcode, dst, [input, place].into_iter().take(opcode.info().srcs.len()));
         Ok(())
+    }
+
+    /// A part of the fragment's position, from channel `first` on.
+    pub(super) fn frag_coord(&mut self, load: InstrId, first: u8) -> Src {
+        let position = self.declarations.by_semantic(File::Sv, Semantic::new(SemanticName::Position, 0));
+        Src::from(position).swizzled(shifted(first, self.body.num_components(load).into()))
     }
 
     pub(super) fn emit_system_value(&mut self, load: InstrId, name: SemanticName) -> Emitted {

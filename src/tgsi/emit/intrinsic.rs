@@ -74,6 +74,15 @@ impl Emitter<'_> {
                 let place = self.src(self.body[id].src(0))?;
                 self.copy(id, place)
             }
+            LoadFragCoordXy => self.emit_frag_coord(id, 0),
+            LoadFragCoordZ => self.emit_frag_coord(id, 2),
+            LoadFragCoordW => self.emit_frag_coord(id, 3),
+            LoadFragCoordZw => self.emit_frag_coord(id, intrinsic.component()),
+            LoadFragCoordWRcp => {
+                let (w, dst) = (self.frag_coord(id, 3), self.dst(id)?);
+                self.push(Opcode::RCP, dst, [w]);
+                Ok(())
+            }
             LoadUboVec4 => self.emit_load_constant(id, intrinsic),
             LoadInput | LoadPerVertexInput | LoadInterpolatedInput => {
                 self.emit_load_input(id, intrinsic)
@@ -99,6 +108,11 @@ impl Emitter<'_> {
         let dst = instr.def.map(|_| self.dst(id)).transpose()?;
         self.push(opcode, dst, srcs);
         Ok(())
+    }
+
+    fn emit_frag_coord(&mut self, load: InstrId, first_channel: u8) -> Emitted {
+        let part = self.frag_coord(load, first_channel);
+        self.copy(load, part)
     }
 
     fn emit_with_word(&mut self, opcode: Opcode, word: Option<i64>) -> Emitted {

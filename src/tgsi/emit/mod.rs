@@ -38,8 +38,11 @@ use nir_settings::tgsi::Target;
 /// Translates a valid shader for the target of the runner's settings.
 pub fn translate(mut shader: Shader, runner: &mut Runner) -> Result<Program, Failure> {
     let settings = &runner.settings.tgsi;
-    let target = settings.target(shader.stage);
-    stage_and_body(&shader)?;
+    let target = settings.target(&shader);
+    // The pipeline refuses an excerpt, which no header would mend.
+    if !shader.provenance.is_excerpt {
+        stage_and_body(&shader)?;
+    }
     pipeline::to_trivial_registers(&mut shader, runner)?;
     let mut program = emit(&shader, target)?;
     if settings.optimize {
@@ -72,7 +75,7 @@ fn emit(shader: &Shader, target: Target) -> Result<Program, Vec<Problem>> {
         immediates: Immediates::default(),
         temporaries: Temporaries::default(),
         early_outputs: EarlyOutputs::new(stage, body),
-        interface: inputs::Interface::new(shader),
+        interface: inputs::Interface::default(),
         buffers: constants::ConstantBuffers::new(shader),
         values: SecondaryMap::new(),
         registers: SecondaryMap::new(),

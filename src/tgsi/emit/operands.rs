@@ -109,8 +109,11 @@ impl Emitter<'_> {
             let halves = usize::from(instr.shape().bit_size / 32);
             let split = |bits: u64| [bits as u32, (bits >> 32) as u32].into_iter().take(halves);
             let words: Vec<u32> = values.iter().flat_map(|value| split(value.as_uint())).collect();
-            let native = self.target.native_integers;
-            let ty = if native { ImmediateType::Uint32 } else { ImmediateType::Flt32 };
+            let ty = match halves {
+                2 if self.target.keep_double_immediates => ImmediateType::Uint64,
+                _ if self.target.native_integers => ImmediateType::Uint32,
+                _ => ImmediateType::Flt32,
+            };
             return self.immediate(ty, &words);
         }
         if instr.kind == InstrKind::External {

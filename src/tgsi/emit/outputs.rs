@@ -56,14 +56,14 @@ impl Emitter<'_> {
             let element = intrinsic.offset_src().and_then(|at| self.constant_index(instr.src(at)));
             return self.declare_fragment_output(io, element.unwrap_or(0), intrinsic.component());
         }
-        let semantic = self.varying(&io.location)?;
+        let semantic = semantics::varying(&io.location)?;
         let usage_mask = moved_up(used, intrinsic.component());
         // The slots of a compact array count its components.
         let is_level = matches!(semantic.name, SemanticName::Tessinner | SemanticName::Tessouter);
         let register = self.declarations.add(Declaration {
             semantic: Some(Semantic { streams: streams(io, usage_mask), ..semantic }),
             usage_mask,
-            invariant: io.has("invariant"),
+            invariant: io.has("invariant") && !self.shader.provenance.since(25, 2),
             ..range(File::Out, intrinsic.base(), if is_level { 1 } else { io.num_slots.into() })?
         });
         Ok(Output { register, first_channel: intrinsic.component() })

@@ -83,14 +83,14 @@ impl Emitter<'_> {
         self.declare_each(File::Samp, first, count, None)
     }
 
-    /// Mesa declares it at the number of its memory type, and accesses it at 0.
+    /// Mesa declares it at the number of its memory type, and before 26.2 accesses it at 0.
     pub(super) fn shared_memory(&mut self) -> Register {
         let index = MemoryType::Shared as u32;
         self.declarations.add(Declaration {
             resource: Some(Resource::Memory(MemoryType::Shared)),
             ..Declaration::new(File::Memory, index, index)
         });
-        Register::new(File::Memory, 0)
+        Register::new(File::Memory, if self.shader.provenance.since(26, 2) { index as i32 } else { 0 })
     }
 
     pub(super) fn first_buffer(&self) -> u32 {

@@ -1,6 +1,6 @@
 //! The TGSI semantic of each slot and system value.
 
-use super::{Emitted, Emitter};
+use super::Emitted;
 use crate::SemanticName::*;
 use crate::{Semantic, SemanticName};
 use nir_ir::{IntrinsicOp, Location, Stage, VarMode};
@@ -36,9 +36,6 @@ const FRAGMENT_RESULTS: &[(&str, SemanticName)] = &[
     ("DATA", Color),
 ];
 
-/// Without `TEXCOORD`, eight texture coordinates and the point coordinate come before the varyings.
-const POINT_COORD_GENERIC: u32 = 8;
-
 fn look_up(table: &[(&str, SemanticName)], prefix: &str, slot: Location) -> Option<Semantic> {
     let name = slot.name()?.strip_prefix(prefix)?;
     let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
@@ -57,27 +54,13 @@ pub(super) fn varying(location: &Location) -> Emitted<Semantic> {
 }
 
 pub(super) fn fragment_result(location: &Location) -> Emitted<Semantic> {
+    if location.name() == Some("FRAG_RESULT_DUAL_SRC_BLEND") {
+        return Ok(Semantic::new(Color, 1));
+    }
     let slot = |number| Location::of_slot(Stage::Fragment, &VarMode::ShaderOut, number);
     let semantic =
         location.number().and_then(|n| look_up(FRAGMENT_RESULTS, "FRAG_RESULT_", slot(n)));
     semantic.ok_or_else(|| no_semantic(location))
-}
-
-impl Emitter<'_> {
-    /// Mesa renumbers the varyings for a driver without `TEXCOORD` before `nir_to_tgsi`. A shader
-    /// that was dumped for another driver is renumbered here.
-    pub(super) fn varying(&self, location: &Location) -> Emitted<Semantic> {
-        let semantic = varying(location)?;
-        if self.target.texcoord_semantic || !self.interface.has_texcoords {
-            return Ok(semantic);
-        }
-        Ok(match semantic.name {
-            Texcoord => Semantic::new(Generic, semantic.index),
-            Pcoord => Semantic::new(Generic, POINT_COORD_GENERIC),
-            Generic => Semantic::new(Generic, semantic.index + POINT_COORD_GENERIC + 1),
-            _ => semantic,
-        })
-    }
 }
 
 pub(super) fn system_value(op: IntrinsicOp) -> Option<SemanticName> {

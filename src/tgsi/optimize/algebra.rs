@@ -1,6 +1,7 @@
-//! Rules that make one float op out of several. They change rounding, so `_PRECISE` ops are
-//! left alone.
+//! Rules that make one float op out of several. They change rounding, the sign of a zero and what
+//! becomes of infinities, so an op with a float control is left alone. Only fusing asks less.
 
+use nir_ir::FloatControls;
 use smallvec::{SmallVec, smallvec};
 
 use super::body::{Op, Operand, Value};
@@ -13,9 +14,8 @@ use nir_settings::tgsi::CompilerOption;
 const MAX_SCALED_BIAS: f32 = 4.0;
 
 pub(super) fn rewrite(context: &Context, op: &Op) -> Option<Op> {
-    if op.precise || !matches!(op.opcode, ADD | MUL | MAD | LRP | DIV) {
-        return None;
-    }
+    if !matches!(op.opcode, ADD | MUL | MAD | LRP | DIV) { return None; }
+if !op.controls.is_empty() { return fuse(context, op); }
     compose_affine(context, op)
         .or_else(|| dot_product(context, op))
         .or_else(|| fuse(context, op))
@@ -29,8 +29,8 @@ pub(super) fn negated(mut op: Op) -> Option<Op> {
     let flipped: &[usize] = match op.opcode {
         _ if op.saturate => return None,
         MOV | MUL | DIV => &[0],
-        // A sum that cancels is +0 either way, which only a precise op must care about.
-        _ if op.precise => return None,
+        // A sum that cancels is +0 either way.
+        _ if op.controls.contains(FloatControls::PRESERVE_SIGNED_ZERO) => return None,
         DP2 | DP3 | DP4 => &[0],
         ADD => &[0, 1],
         MAD => &[0, 2],
@@ -41,11 +41,15 @@ pub(super) fn negated(mut op: Op) -> Option<Op> {
     Some(op)
 }
 
-/// The op that computes an operand with its sign, if it can be merged into its reader.
-fn term(context: &Context, operand: &Operand) -> Option<Op> {
-    let op =
-        context.producer(operand).filter(|op| !op.precise && !op.saturate && !operand.absolute)?;
+/// The op that computes an operand with its sign.
+fn signed_producer(context: &Context, operand: &Operand) -> Option<Op> {
+    let op = context.producer(operand).filter(|op| !op.saturate && !operand.absolute)?;
     if operand.negate { negated(op) } else { Some(op) }
+}
+
+/// The same, if it may be rewritten freely.
+fn term(context: &Context, operand: &Operand) -> Option<Op> {
+    signed_producer(context, operand).filter(|op| op.controls.is_empty())
 }
 
 fn rewritten(op: &Op, opcode: Opcode, srcs: &[Operand]) -> Op {
@@ -57,8 +61,11 @@ fn rewritten(op: &Op, opcode: Opcode, srcs: &[Operand]) -> Op {
 /// `a * b + c` becomes a `MAD`.
 fn fuse(context: &Context, op: &Op) -> Option<Op> {
     [(0, 1), (1, 0)].into_iter().filter(|_| op.opcode == ADD).find_map(|(product, addend)| {
-        let product = term(context, &op.srcs[product]).filter(|product| product.opcode == MUL)?;
-        Some(rewritten(op, MAD, &[product.srcs[0], product.srcs[1], op.srcs[addend]]))
+        let product = signed_producer(context, &op.srcs[product]).filter(|product| product.opcode == MUL)?;
+        let mut fused = rewritten(op, MAD, &[product.srcs[0], product.srcs[1], op.srcs[addend]]);
+        fused.inherit(&product);
+        let may_contract = !fused.controls.contains(FloatControls::NO_CONTRACT);
+        (may_contract || context.target.mad_is_unfused).then_some(fused)
     })
 }
 

@@ -5,6 +5,7 @@
 //! channel of a temporary is a variable, and [`Groups`] knows which variables share a register.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use nir_ir::FloatControls;
 use smallvec::SmallVec;
 
 use super::groups::Groups;
@@ -151,6 +152,8 @@ pub(super) struct Op {
     pub(super) opcode: Opcode,
     pub(super) saturate: bool,
     pub(super) precise: bool,
+    /// What a rewrite must keep: everything, if all that is known is that the op is precise.
+    pub(super) controls: FloatControls,
     /// On an `IF` or `UIF`: its arms are yet to be swapped.
     pub(super) inverted: bool,
     pub(super) dst: Operand,
@@ -207,6 +210,12 @@ impl Op {
     pub(super) fn accepts(&self, n: usize, moved: &Operand) -> bool {
         let is_free = self.src_type(n).is_some() && !self.is_src_pinned(n);
         is_free && (moved.is_plain() || self.accepts_modifiers(n))
+    }
+
+    /// Takes over the restrictions of an op that is merged into it.
+    pub(super) fn inherit(&mut self, merged: &Op) {
+        self.precise |= merged.precise;
+        self.controls |= merged.controls;
     }
 
     /// Makes it compute something else into the same destination.

@@ -107,7 +107,7 @@ fn mask_of_one(context: &Context, op: &mut Op) -> Option<()> {
         (0..2).find(|&n| op.srcs[1 - n].is(ONE)).map(|n| op.srcs[n]).filter(Operand::is_plain)?;
     let test = context.producer(&mask).filter(|test| !test.saturate)?;
     op.become_op(as_float(test.opcode)?, &test.srcs);
-    op.precise |= test.precise;
+    op.inherit(&test);
     Some(())
 }
 
@@ -115,6 +115,6 @@ fn mask_of_one(context: &Context, op: &mut Op) -> Option<()> {
 fn complement(context: &Context, op: &mut Op) -> Option<()> {
     let test = context.producer(&op.srcs[0]).filter(|_| context.is_boolean(&op.srcs[0]))?;
     op.become_op(opposite(test.opcode)?, &test.srcs);
-    op.precise |= test.precise;
+    op.inherit(&test);
     Some(())
 }

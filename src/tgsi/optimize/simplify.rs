@@ -6,6 +6,7 @@
 //! is left for dead code removal.
 
 use itertools::Itertools;
+use nir_ir::FloatControls;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -30,11 +31,11 @@ pub(super) struct Context<'a> {
     at: usize,
 }
 
-/// An opcode, its two flags and its sources.
-type Computation = (Opcode, bool, bool, SmallVec<[Operand; 3]>);
+/// An opcode, whether it saturates, its controls and its sources.
+type Computation = (Opcode, bool, FloatControls, SmallVec<[Operand; 3]>);
 
 fn computation(op: &Op) -> Computation {
-    (op.opcode, op.saturate, op.precise, op.srcs.clone())
+    (op.opcode, op.saturate, op.controls, op.srcs.clone())
 }
 
 pub(super) fn simplify(body: &mut Body, dataflow: &Dataflow, target: &Target) -> bool {
@@ -209,11 +210,10 @@ impl Context<'_> {
         if !can_absorb(self.body, mov, &op, self.readers[from], picks) {
             return None;
         }
-        if src.negate {
-            op = algebra::negated(op)?;
+        op.inherit(mov); if src.negate {
+op = algebra::negated(op)?;
         }
         op.saturate |= mov.saturate;
-        op.precise |= mov.precise;
         op.dst = mov.dst;
         Some(op)
     }

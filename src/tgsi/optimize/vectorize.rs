@@ -147,7 +147,8 @@ fn merge(body: &mut Body, earlier: &Placed, later: &Placed, reach: Reach) -> Opt
         if pairs().all(|(x, y)| could_join(x, y)) && pairs().all(|(x, y)| join(body, x, y)) {
             body.groups.commit();
             let srcs = ours.iter().zip(theirs).map(|(x, y)| concatenated(x, y)).collect();
-            return Some(Op { opcode, dst: concatenated(&a.dst, &b.dst), srcs, ..a.clone() });
+            let (dst, controls) = (concatenated(&a.dst, &b.dst), a.controls | b.controls);
+return Some(Op { opcode, controls, dst, srcs, ..a.clone() });
         }
         body.groups.roll_back();
     }

@@ -19,7 +19,7 @@ pub(super) fn opcode(op: AluOp, wide: bool) -> Option<Opcode> {
         Fneg => double(DNEG),
         Fadd => both(ADD, DADD),
         Fmul => both(MUL, DMUL),
-        Ffma => both(MAD, DMAD),
+        Ffma | FfmaWeak | Fmad => both(MAD, DMAD),
         Fdiv => both(DIV, DDIV),
         Fmin => both(MIN, DMIN),
         Fmax => both(MAX, DMAX),
