@@ -78,6 +78,8 @@ pub struct GlslType {
     pub element: Element,
     /// Array lengths, outermost first. Zero is unsized.
     pub dims: SmallVec<[u32; 2]>,
+    /// The `#0` that tells an array apart from another of the same name, such as one with a stride.
+    variant: Option<u32>,
 }
 
 /// The scalar's name, the prefix of `vec` and `mat`, and the type.
@@ -103,6 +105,12 @@ impl GlslType {
     /// Reads any printed name, such as `vec4[3][2]`. What is not understood is opaque.
     pub fn from_name(mut name: &str) -> Self {
         let mut dims = SmallVec::new();
+        let numbered = name.rsplit_once('#').filter(|(array, _)| array.ends_with(']'));
+        let variant = numbered.and_then(|(array, number)| {
+            let number = number.parse().ok()?;
+            name = array;
+            Some(number)
+        });
         while let Some((rest, length)) =
             name.strip_suffix(']').and_then(|open| open.rsplit_once('['))
         {
@@ -113,13 +121,13 @@ impl GlslType {
             name = rest;
         }
         dims.reverse();
-        let element = match name {
+        let element = match name.split_once('#').map_or(name, |(plain, _)| plain) {
             "atomic_uint" => Element::AtomicCounter,
-            _ => {
+            name => {
                 numeric(name).or_else(|| image(name).map(Element::Image)).unwrap_or(Element::Opaque)
             }
         };
-        Self { element_name: name.into(), element, dims }
+        Self { element_name: name.into(), element, dims, variant }
     }
 
     /// A scalar or vector.
@@ -148,8 +156,7 @@ impl GlslType {
         Self {
             element_name: self.element_name.clone(),
             element: self.element,
-            dims: SmallVec::new(),
-        }
+            dims: SmallVec::new(), variant: None, }
     }
 
     /// The number of array elements over all dimensions; one for a type that is no array.
@@ -199,7 +206,8 @@ impl fmt::Display for GlslType {
         self.dims.iter().try_for_each(|&length| match length {
             0 => f.write_str("[]"),
             _ => write!(f, "[{length}]"),
-        })
+        })?;
+        self.variant.iter().try_for_each(|number| write!(f, "#{number}"))
     }
 }
 
@@ -267,7 +275,7 @@ mod tests {
     #[test]
     fn names_print_back() {
         for name in
-            ["vec4[3][2]", "uint[]", "Lamp[4]", "mat4x16a0BRM", "odd[name]", "usampler2DArray"]
+            ["vec4[3][2]", "uint[]", "vec4[9]#0", "Lamp[4]", "mat4x16a0BRM", "odd[name]", "usampler2DArray"]
         {
             assert_eq!(GlslType::from_name(name).to_string(), name);
         }

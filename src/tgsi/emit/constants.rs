@@ -104,11 +104,6 @@ impl ConstantBuffers {
             spread_array(&mut by_index, first, length, count);
         }
         let has_default = shader.header.flag(HeaderKey::FirstUboIsDefaultUbo);
-        // An assembly program's default block has no variable, but the header counts its slots.
-        if let Some(slots @ 1..) = shader.header.number(HeaderKey::Uniforms).filter(|_| has_default) {
-            let slots = slots.min(MOST_SLOTS.into()) as u32;
-            by_index.entry(0).or_insert(Buffer { slots, size_is_known: true, array_start: None });
-        }
         let first_block = by_index.keys().find(|&&index| index != 0 || !has_default);
         Self { first_block: first_block.map_or(0, |&index| index as i32), by_index }
     }
