@@ -156,7 +156,9 @@ impl GlslType {
         Self {
             element_name: self.element_name.clone(),
             element: self.element,
-            dims: SmallVec::new(), variant: None, }
+            dims: SmallVec::new(),
+            variant: None,
+        }
     }
 
     /// The number of array elements over all dimensions; one for a type that is no array.
@@ -274,9 +276,15 @@ mod tests {
 
     #[test]
     fn names_print_back() {
-        for name in
-            ["vec4[3][2]", "uint[]", "vec4[9]#0", "Lamp[4]", "mat4x16a0BRM", "odd[name]", "usampler2DArray"]
-        {
+        for name in [
+            "vec4[3][2]",
+            "uint[]",
+            "vec4[9]#0",
+            "Lamp[4]",
+            "mat4x16a0BRM",
+            "odd[name]",
+            "usampler2DArray",
+        ] {
             assert_eq!(GlslType::from_name(name).to_string(), name);
         }
     }

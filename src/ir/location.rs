@@ -35,7 +35,14 @@ const VERTEX_ATTRIBS: Slots = Slots("VERT_ATTRIB_", &[
 
 const FRAG_RESULTS: Slots = Slots(
     "FRAG_RESULT_",
-    &[("DEPTH", 1), ("STENCIL", 1), ("COLOR", 1), ("SAMPLE_MASK", 1), ("DATA", 8), ("DUAL_SRC_BLEND", 1)],
+    &[
+        ("DEPTH", 1),
+        ("STENCIL", 1),
+        ("COLOR", 1),
+        ("SAMPLE_MASK", 1),
+        ("DATA", 8),
+        ("DUAL_SRC_BLEND", 1),
+    ],
 );
 
 /// Varying slots that have a second name in some stages.

@@ -40,7 +40,8 @@ impl Instruction {
         Self {
             opcode,
             saturate: false,
-            precise: false, controls: FloatControls::empty(),
+            precise: false,
+            controls: FloatControls::empty(),
             dsts: dst.into_iter().collect(),
             srcs: srcs.into_iter().collect(),
             target: None,

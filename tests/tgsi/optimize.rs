@@ -25,7 +25,8 @@ IMM[1] UINT32 {4, 16, 0, 0}
 ";
 
 pub(crate) fn target(native_integers: bool) -> Target {
-    TgsiSettings { native_integers: Some(native_integers), ..Default::default() }.target(&nir_ir::Shader::new(None))
+    TgsiSettings { native_integers: Some(native_integers), ..Default::default() }
+        .target(&nir_ir::Shader::new(None))
 }
 
 /// Optimizes a program, and checks all that must hold of any result.

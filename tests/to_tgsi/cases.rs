@@ -25,7 +25,8 @@ fn output(text: &str) -> String {
         }
         Err(problems) => {
             let lines = problems.iter().map(|problem| {
-                let line = dump.lines().nth(problem.site.origin.line().unwrap_or(0) as usize).unwrap();
+                let line =
+                    dump.lines().nth(problem.site.origin.line().unwrap_or(0) as usize).unwrap();
                 format!("{}\n    {}\n", line.trim(), problem.message)
             });
             lines.collect()

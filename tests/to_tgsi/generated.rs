@@ -68,8 +68,10 @@ fn plain_and_optimized_translations_compute_the_same() {
 #[test]
 fn every_driver_gets_tgsi_that_it_can_run() {
     let floats = TgsiSettings { native_integers: Some(false), ..Default::default() };
-    let no_cmp = TgsiSettings { lower_cmp: Some(true), driver: Some(Driver::R300), ..Default::default() };
-    let presets = Driver::iter().map(|driver| TgsiSettings { driver: Some(driver), ..Default::default() });
+    let no_cmp =
+        TgsiSettings { lower_cmp: Some(true), driver: Some(Driver::R300), ..Default::default() };
+    let presets =
+        Driver::iter().map(|driver| TgsiSettings { driver: Some(driver), ..Default::default() });
     for settings in presets.chain([floats, no_cmp]) {
         let target = settings.target(&Shader::new(None));
         let size = if target.control_flow { 20 } else { 5 };

@@ -87,7 +87,8 @@ fn each_driver_refuses_only_what_it_lacks() {
     let mut refusals = String::new();
     for (fixture, driver) in fixtures().collect_vec().iter().cartesian_product(Driver::iter()) {
         let problems =
-            translate(&fixture.entry, &TgsiSettings { driver: Some(driver), ..Default::default() }).err();
+            translate(&fixture.entry, &TgsiSettings { driver: Some(driver), ..Default::default() })
+                .err();
         for message in problems.iter().flatten().map(|problem| &problem.message).unique() {
             writeln!(refusals, "{} on {driver}: {message}", fixture.name).unwrap();
         }

@@ -52,7 +52,12 @@ impl File {
             choice("amd.hw_stage", "Hardware stage", amd.hw_stage, HwStage::iter()),
             choice("divergence.driver", "Divergence options", preset, divergence::Driver::iter()),
             choice("tgsi.driver", "TGSI driver", tgsi.driver, tgsi::Driver::iter()),
-            choice("tgsi.native_integers", "Native integers in TGSI", tgsi.native_integers, [true, false]),
+            choice(
+                "tgsi.native_integers",
+                "Native integers in TGSI",
+                tgsi.native_integers,
+                [true, false],
+            ),
         ];
         Some(Target { label: amd.to_string(), choices })
     }

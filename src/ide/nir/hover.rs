@@ -94,6 +94,6 @@ fn assumptions(view: &NirView) -> Markdown {
     text.item()
         .prose(format!("AMD lowerings are for {}; `[amd]` changes that.", view.amd().abi.target));
     let driver = view.settings.tgsi.target(view.shader()).driver;
-text.item().prose(format!("TGSI is for `{driver}`; `tgsi.driver` changes that."));
+    text.item().prose(format!("TGSI is for `{driver}`; `tgsi.driver` changes that."));
     text
 }

@@ -10,8 +10,8 @@ use smol_str::{SmolStr, format_smolstr};
 use super::slots::{count_slots, slot_type};
 use crate::vars::path::Access;
 use nir_ir::{
-    AluType, BaseType, IndexKey, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Release, Shader, Stage,
-    VarId, VarMode, Variable,
+    AluType, BaseType, IndexKey, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Release, Shader,
+    Stage, VarId, VarMode, Variable,
 };
 
 pub(super) struct Interface {
@@ -25,7 +25,8 @@ impl Interface {
     pub(super) fn new(shader: &Shader) -> Self {
         let only_in = |stage| shader.stage == Some(stage);
         Self {
-            stage: shader.stage, release: shader.provenance.release,
+            stage: shader.stage,
+            release: shader.provenance.release,
             second_sources: if only_in(Stage::Fragment) {
                 second_sources(shader)
             } else {

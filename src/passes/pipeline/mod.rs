@@ -45,7 +45,7 @@ pub fn to_trivial_registers(shader: &mut Shader, runner: &mut Runner) -> Result<
         settings.from.map_or_else(|| !is_ready_to_emit(shader), |from| from == Start::Entry);
     let mut pipeline = Pipeline::new(shader, runner);
     pipeline.fixup_varying_slots()?;
- if lowers {
+    if lowers {
         pipeline.lower_to_registers()?;
     }
     pipeline.trivialize()?;

@@ -156,7 +156,9 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         self.run("nir_opt_dce", opt::dce)?;
         self.run("nir_opt_dead_cf", opt::dead_cf)?;
         self.run("nir_opt_cse", opt::cse)?;
-        if !self.copies_are_lowered { self.run("nir_opt_find_array_copies", vars::opt_find_array_copies)?; }
+        if !self.copies_are_lowered {
+            self.run("nir_opt_find_array_copies", vars::opt_find_array_copies)?;
+        }
         self.run("nir_opt_copy_prop_vars", vars::opt_copy_prop_vars)?;
         self.run("nir_opt_dead_write_vars", vars::opt_dead_write_vars)?;
         self.run("nir_opt_if", opt::opt_if)?;
@@ -177,7 +179,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         let before = self.changes;
         self.try_run("nir_lower_var_copies", vars::lower_var_copies)?;
         self.copies_are_lowered = true;
-self.lower_indirects(&[(VarMode::FunctionTemp, self.target.indirect_temps)])?;
+        self.lower_indirects(&[(VarMode::FunctionTemp, self.target.indirect_temps)])?;
         if self.changes > before {
             self.repeat(Self::optimize)?;
         }

@@ -60,15 +60,17 @@ pub(super) fn fixup_varying_slots(shader: &mut Shader, target: &Target) -> Outco
     if target.texcoord_semantic || !is_still_to_do(shader, target) {
         return Ok(false);
     }
-    let slot = |location: &Location| Some(Location::FIRST_GENERIC_VARYING + generic_index(location)?);
-    if let Some((location, origin)) =
-        locations(shader).find(|(location, _)| slot(location) >= Some(Location::FIRST_PATCH_VARYING))
+    let slot =
+        |location: &Location| Some(Location::FIRST_GENERIC_VARYING + generic_index(location)?);
+    if let Some((location, origin)) = locations(shader)
+        .find(|(location, _)| slot(location) >= Some(Location::FIRST_PATCH_VARYING))
     {
         let message = format!("without TEXCOORD, no generic varying is left for {location}");
         return Err(vec![Problem::error("not-lowerable", origin, message)]);
     }
     let move_up = |location: &mut Location| {
-        let moved = slot(location).map(|n| Location::of_slot(Stage::Fragment, &VarMode::ShaderIn, n));
+        let moved =
+            slot(location).map(|n| Location::of_slot(Stage::Fragment, &VarMode::ShaderIn, n));
         moved.map(|moved| *location = moved).is_some()
     };
     let (stage, mut progress) = (shader.stage, false);

@@ -86,8 +86,8 @@ pub struct Target {
     pub has_fma: bool,
     /// `MAD` is known to round its product, and so computes just what `MUL` and `ADD` do.
     pub mad_is_unfused: bool,
-/// Instructions can be `_PRECISE`.
-pub marks_precise: bool,
+    /// Instructions can be `_PRECISE`.
+    pub marks_precise: bool,
     /// False if every `if` must be flattened and every loop unrolled.
     pub control_flow: bool,
     pub indirect_inputs: bool,
@@ -122,13 +122,18 @@ impl Target {
         let modern = Self {
             driver,
             native_integers: true,
-            texcoord_semantic: true, renumbers_varyings: false,
+            texcoord_semantic: true,
+            renumbers_varyings: false,
             lower_fabs: false,
             lower_cmp: false,
             unoptimized_ra: false,
             lower_ssbo_bindings: false,
             full_memory_barriers: false,
-            doubles: true, keep_double_immediates: false, has_fma: false, mad_is_unfused: release >= Release(26, 2), marks_precise: true,
+            doubles: true,
+            keep_double_immediates: false,
+            has_fma: false,
+            mad_is_unfused: release >= Release(26, 2),
+            marks_precise: true,
             control_flow: true,
             indirect_inputs: true,
             indirect_outputs: true,
@@ -153,7 +158,8 @@ impl Target {
             Driver::Softpipe => modern.with(&[FdotReplicates, FuseFfma32, FuseFfma64]),
             Driver::Virgl => Self {
                 lower_fabs: true,
-                has_fma: true, unoptimized_ra: true,
+                has_fma: true,
+                unoptimized_ra: true,
                 lower_ssbo_bindings: true,
                 full_memory_barriers: true,
                 max_unroll_iterations: 0,
@@ -161,7 +167,10 @@ impl Target {
             }
             .with(&[FdotReplicates, FuseFfma64, LowerFfma32, LowerFfloor, LowerFneg])
             .with(&[LowerLdexp, LowerFsqrt]),
-            Driver::Svga => Self { has_fma: true, keep_double_immediates: release >= Release(25, 1), ..modern }.with(&[LowerLdexp, LowerFpow]),
+            Driver::Svga => {
+                Self { has_fma: true, keep_double_immediates: release >= Release(25, 1), ..modern }
+                    .with(&[LowerLdexp, LowerFpow])
+            }
             Driver::Nv30 => Self { control_flow: false, ..fixed }
                 .with(&[FuseFfma32, FuseFfma64, LowerFdiv, LowerFpow, LowerFsqrt])
                 .with_if(!fragment, &[LowerFsat]),
@@ -173,7 +182,8 @@ impl Target {
                 .with(&[FdotReplicates, LowerFfma32, LowerFsat, LowerLdexp]),
             Driver::R300 => Self {
                 texcoord_semantic: (Release(23, 2)..Release(25, 1)).contains(&release),
-renumbers_varyings: release >= Release(25, 1), marks_precise: release < Release(26, 1),
+                renumbers_varyings: release >= Release(25, 1),
+                marks_precise: release < Release(26, 1),
                 max_unroll_iterations: if fragment { 32 } else { 29 },
                 ..fixed
             }

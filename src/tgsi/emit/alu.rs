@@ -46,13 +46,15 @@ impl Emitter<'_> {
         let dst = self.dst(fsat.unwrap_or(id))?;
         let first = self.instructions.len();
         match alu.op {
-            AluOp::Ffma if self.shader.provenance.since(26, 2) => self.emit_fused(id, alu, dst, &srcs)?,
+            AluOp::Ffma if self.shader.provenance.since(26, 2) => {
+                self.emit_fused(id, alu, dst, &srcs)?
+            }
             op => self.emit_operation(id, op, dst, &srcs)?,
         }
         for at in first..self.instructions.len() {
             self.instructions[at].saturate |= saturate;
             self.instructions[at].precise = self.is_precise(alu);
-self.instructions[at].controls = alu.float_controls;
+            self.instructions[at].controls = alu.float_controls;
             self.check_opcode(self.instructions[at].opcode, alu.op)?;
         }
         Ok(())
@@ -65,7 +67,9 @@ self.instructions[at].controls = alu.float_controls;
         let asking = match alu.op {
             _ if !self.target.marks_precise => FloatControls::empty(),
             _ if !self.shader.provenance.since(26, 1) => FloatControls::BANG,
-            Flt32 | Fge32 | Feq32 | Fneu32 | Slt | Sge | Seq | Sne | Fmin | Fmax => FloatControls::PRESERVE_NAN,
+            Flt32 | Fge32 | Feq32 | Fneu32 | Slt | Sge | Seq | Sne | Fmin | Fmax => {
+                FloatControls::PRESERVE_NAN
+            }
             _ => FloatControls::EXACT,
         };
         alu.float_controls.intersects(asking)
@@ -80,7 +84,7 @@ self.instructions[at].controls = alu.float_controls;
     }
 
     /// A channel that the instruction does not read repeats the last one that it does.
-fn alu_src(&mut self, id: InstrId, index: usize) -> Emitted<Src> {
+    fn alu_src(&mut self, id: InstrId, index: usize) -> Emitted<Src> {
         let body = self.body;
         let src = body[id].srcs()[index];
         let width = body.src_width(id, index);

@@ -11,8 +11,8 @@ use crate::{
     WriteMask,
 };
 use nir_ir::{
-    Element, GlslType, IndexKey, InstrId, Intrinsic, IntrinsicOp, Placement, Shape, Stage,
-    VarMode, Variable,
+    Element, GlslType, IndexKey, InstrId, Intrinsic, IntrinsicOp, Placement, Shape, Stage, VarMode,
+    Variable,
 };
 
 /// The fragment inputs that have been declared.
@@ -194,7 +194,8 @@ impl Emitter<'_> {
 
     /// A part of the fragment's position, from channel `first` on.
     pub(super) fn frag_coord(&mut self, load: InstrId, first: u8) -> Src {
-        let position = self.declarations.by_semantic(File::Sv, Semantic::new(SemanticName::Position, 0));
+        let position =
+            self.declarations.by_semantic(File::Sv, Semantic::new(SemanticName::Position, 0));
         Src::from(position).swizzled(shifted(first, self.body.num_components(load).into()))
     }
 

@@ -90,7 +90,10 @@ impl Emitter<'_> {
             resource: Some(Resource::Memory(MemoryType::Shared)),
             ..Declaration::new(File::Memory, index, index)
         });
-        Register::new(File::Memory, if self.shader.provenance.since(26, 2) { index as i32 } else { 0 })
+        Register::new(
+            File::Memory,
+            if self.shader.provenance.since(26, 2) { index as i32 } else { 0 },
+        )
     }
 
     pub(super) fn first_buffer(&self) -> u32 {

@@ -14,8 +14,12 @@ use nir_settings::tgsi::CompilerOption;
 const MAX_SCALED_BIAS: f32 = 4.0;
 
 pub(super) fn rewrite(context: &Context, op: &Op) -> Option<Op> {
-    if !matches!(op.opcode, ADD | MUL | MAD | LRP | DIV) { return None; }
-if !op.controls.is_empty() { return fuse(context, op); }
+    if !matches!(op.opcode, ADD | MUL | MAD | LRP | DIV) {
+        return None;
+    }
+    if !op.controls.is_empty() {
+        return fuse(context, op);
+    }
     compose_affine(context, op)
         .or_else(|| dot_product(context, op))
         .or_else(|| fuse(context, op))
@@ -61,7 +65,8 @@ fn rewritten(op: &Op, opcode: Opcode, srcs: &[Operand]) -> Op {
 /// `a * b + c` becomes a `MAD`.
 fn fuse(context: &Context, op: &Op) -> Option<Op> {
     [(0, 1), (1, 0)].into_iter().filter(|_| op.opcode == ADD).find_map(|(product, addend)| {
-        let product = signed_producer(context, &op.srcs[product]).filter(|product| product.opcode == MUL)?;
+        let product =
+            signed_producer(context, &op.srcs[product]).filter(|product| product.opcode == MUL)?;
         let mut fused = rewritten(op, MAD, &[product.srcs[0], product.srcs[1], op.srcs[addend]]);
         fused.inherit(&product);
         let may_contract = !fused.controls.contains(FloatControls::NO_CONTRACT);

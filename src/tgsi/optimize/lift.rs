@@ -134,10 +134,12 @@ impl Lifter<'_> {
             opcode,
             saturate: instruction.saturate,
             precise: instruction.precise,
-controls: match instruction.controls {
-    controls if controls.is_empty() && instruction.precise => nir_ir::FloatControls::BANG,
-    controls => controls,
-},
+            controls: match instruction.controls {
+                controls if controls.is_empty() && instruction.precise => {
+                    nir_ir::FloatControls::BANG
+                }
+                controls => controls,
+            },
             inverted: false,
             dst: dst.transpose()?.unwrap_or_default(),
             srcs: Default::default(),

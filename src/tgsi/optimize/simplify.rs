@@ -210,8 +210,9 @@ impl Context<'_> {
         if !can_absorb(self.body, mov, &op, self.readers[from], picks) {
             return None;
         }
-        op.inherit(mov); if src.negate {
-op = algebra::negated(op)?;
+        op.inherit(mov);
+        if src.negate {
+            op = algebra::negated(op)?;
         }
         op.saturate |= mov.saturate;
         op.dst = mov.dst;

@@ -148,7 +148,7 @@ fn merge(body: &mut Body, earlier: &Placed, later: &Placed, reach: Reach) -> Opt
             body.groups.commit();
             let srcs = ours.iter().zip(theirs).map(|(x, y)| concatenated(x, y)).collect();
             let (dst, controls) = (concatenated(&a.dst, &b.dst), a.controls | b.controls);
-return Some(Op { opcode, controls, dst, srcs, ..a.clone() });
+            return Some(Op { opcode, controls, dst, srcs, ..a.clone() });
         }
         body.groups.roll_back();
     }
