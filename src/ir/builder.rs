@@ -15,7 +15,7 @@ pub struct Builder<'a> {
     pub cursor: Cursor,
     /// Given to all that is made.
     pub origin: Origin,
-    /// Given to every ALU instruction.
+    /// Given to every ALU instruction, as far as they are valid for its opcode.
     pub float_controls: FloatControls,
 }
 
@@ -26,10 +26,7 @@ impl<'a> Builder<'a> {
 
     /// Builds before `instr`, with its origin and float controls.
     pub fn before(body: &'a mut Body, instr: InstrId) -> Self {
-        let (origin, float_controls) = (
-            body[instr].origin,
-            body[instr].as_alu().map(|alu| alu.float_controls).unwrap_or_default(),
-        );
+        let (origin, float_controls) = (body[instr].origin, body[instr].float_controls());
         Self { body, cursor: Cursor::Before(instr), origin, float_controls }
     }
 
@@ -110,8 +107,9 @@ impl<'a> Builder<'a> {
             info.result.num_components.unwrap_or(num_components),
             bit_size.unwrap_or(32),
         );
+        let float_controls = self.float_controls & FloatControls::valid_for(op);
         self.instr(
-            InstrKind::Alu(Alu { float_controls: self.float_controls, ..op.into() }),
+            InstrKind::Alu(Alu { float_controls, ..op.into() }),
             srcs.iter().copied(),
             Some(shape),
         )

@@ -4,6 +4,8 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use crate::{AluOp, BaseType};
+
 bitflags::bitflags! {
     /// An instruction's `fp_math_ctrl`. With no flag, the compiler has every freedom.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,6 +41,35 @@ const NONE: &str = "fp-fast-math";
 impl FloatControls {
     /// The `!` of releases before 26.1, which forbids every rewrite that changes a result.
     pub const BANG: Self = Self::all();
+
+    /// Those that mean something on `op`. From 26.1 on, Mesa's validator refuses the others.
+    pub fn valid_for(op: AluOp) -> Self {
+        use AluOp::*;
+        let info = op.info();
+        let reads_floats = info.srcs.iter().any(|src| src.ty.base == BaseType::Float);
+        let (sz, inf) = (Self::PRESERVE_SIGNED_ZERO, Self::PRESERVE_INF);
+        match (op, info.result.ty.base) {
+            (Fmin | Fmax | Slt | Sge | Seq | Sne | Fcsel | FcselGt | FcselGe, _) => {
+                Self::PRESERVE_ALL
+            }
+            (B2f16 | B2f32 | B2f64, _) => sz,
+            (I2f16 | I2f32 | I2f64 | I2fmp | U2f16 | U2f32 | U2f64 | U2fmp, _) => {
+                sz | inf | Self::EXACT
+            }
+            (UnpackSnorm2x16 | UnpackSnorm4x8 | UnpackUnorm2x16 | UnpackUnorm4x8, _) => {
+                sz | Self::EXACT
+            }
+            (
+                Fisfinite | Fisnormal | PackHalf2x16 | PackHalf2x16Split | PackHalf2x16RtzSplit,
+                _,
+            )
+            | (_, BaseType::Float) => Self::all(),
+            _ if !reads_floats => Self::empty(),
+            (_, BaseType::Bool) => inf | Self::PRESERVE_NAN,
+            _ if op.name().starts_with("f2") && !op.name().ends_with("_sat") => Self::EXACT,
+            _ => Self::all() - sz,
+        }
+    }
 
     /// Reads `exact, preserve:sz,inf`. Text after the controls is passed over.
     pub fn parse(text: &str) -> Option<Self> {

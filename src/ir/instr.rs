@@ -249,6 +249,12 @@ impl Instr {
         self.as_alu().map(|alu| alu.op)
     }
 
+    /// Those of an ALU instruction, or of an intrinsic that has them.
+    pub fn float_controls(&self) -> FloatControls {
+        let of_intrinsic = || self.as_intrinsic()?.get(super::IndexKey::FpMathCtrl);
+        self.as_alu().map(|alu| alu.float_controls).or_else(of_intrinsic).unwrap_or_default()
+    }
+
     pub fn as_intrinsic(&self) -> Option<&Intrinsic> {
         if let InstrKind::Intrinsic(intrinsic) = &self.kind { Some(intrinsic) } else { None }
     }

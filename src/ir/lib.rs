@@ -19,6 +19,7 @@ mod constant;
 mod deref;
 pub mod eval;
 mod float_controls;
+mod float_mode;
 mod glsl_type;
 mod header;
 mod instr;
@@ -46,6 +47,7 @@ pub use constant::Scalar;
 pub use deref::ArrayIndex;
 pub use deref::{Deref, DerefKind};
 pub use float_controls::FloatControls;
+pub use float_mode::{FloatMode, FloatModes};
 pub use glsl_type::{Element, GlslType, ImageKind, ImageType, SamplerDim};
 pub use header::{Header, HeaderField, HeaderKey};
 pub use instr::{

@@ -33,7 +33,7 @@ use nir_ir::{Body, InstrId, Shader};
 /// The invocations, as `NAME=key:value`, of the optional lowerings that would rewrite `instr`.
 pub fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
     [
-        alu::lowerings(body, instr),
+        alu::lowerings(shader, body, instr),
         io::lowerings(shader, body, instr),
         tex::lowerings(shader, body, instr),
     ]

@@ -24,6 +24,11 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// What Mesa calls it now, if that is not its `name`.
+    pub fn new_name(&self) -> Option<&'static str> {
+        RENAMED.iter().find(|names| names.0 == self.name).map(|names| names.1)
+    }
+
     /// Whether it works on two stages at once.
     pub fn links_stages(&self) -> bool {
         matches!(self.action, Action::Link(_))
@@ -69,6 +74,13 @@ pub fn all() -> impl Iterator<Item = &'static Pass> {
     FAMILIES.into_iter().flatten()
 }
 
+/// The passes that Mesa 26.0 renamed, each with its new name.
+const RENAMED: [(&str, &str); 2] = [
+    ("nir_copy_prop", "nir_opt_copy_prop"),
+    ("nir_lower_indirect_derefs", "nir_lower_indirect_derefs_to_if_else_trees"),
+];
+
+/// Takes either name of a pass that was renamed.
 pub fn find(name: &str) -> Option<&'static Pass> {
-    all().find(|pass| pass.name == name)
+    all().find(|pass| pass.name == name || pass.new_name() == Some(name))
 }

@@ -157,16 +157,16 @@ fn bits(name: &str) -> Option<Rule> {
         "ubfe" => Int(|[a, at, width, _], _| a >> (at & 31) & ones(count(width, 32))),
         "ibfe" => Int(|[a, at, width, _], _| signed(a >> (at & 31), count(width, 32))),
         "ubitfield_extract" => {
-            Int(|[a, at, width, _], _| field(at, width).map_or(0, |width| a >> at & ones(width)))
+            Int(|[a, at, width, _], n| field(at, width, n).map_or(0, |width| a >> at & ones(width)))
         }
-        "ibitfield_extract" => {
-            Int(|[a, at, width, _], _| field(at, width).map_or(0, |width| signed(a >> at, width)))
-        }
-        "bitfield_insert" => Int(|[old, new, at, width], _| insert(old, new, at, width)),
+        "ibitfield_extract" => Int(|[a, at, width, _], n| {
+            field(at, width, n).map_or(0, |width| signed(a >> at, width))
+        }),
+        "bitfield_insert" => Int(|[old, new, at, width], n| insert(old, new, at, width, n)),
         "bitfield_insert_etna" => Rule::Vector(|srcs, channel, size| {
             let [old, new] = [0, 1].map(|src| srcs[src][channel].as_uint().into());
             let [at, width] = [0, 1].map(|part| srcs[2][part].as_int().into());
-            Scalar::from_uint(insert(old, new, at, width) as u64, size)
+            Scalar::from_uint(insert(old, new, at, width, size.into()) as u64, size)
         }),
         "interleave" | "interleave_agx" => Int(|[a, b, ..], _| {
             (0..16).map(|bit| (a >> bit & 1 | (b >> bit & 1) << 1) << (2 * bit)).sum()
@@ -197,8 +197,8 @@ fn merge(mask: i128, inside: i128, outside: i128) -> i128 {
     mask & inside | !mask & outside
 }
 
-fn insert(old: i128, new: i128, at: i128, width: i128) -> i128 {
-    match field(at, width) {
+fn insert(old: i128, new: i128, at: i128, width: i128, bit_size: u32) -> i128 {
+    match field(at, width, bit_size) {
         Some(width) => merge(ones(width) << at, new << at, old),
         None if width == 0 => old,
         None => 0,
@@ -210,7 +210,7 @@ fn highest_bit(value: i128) -> i128 {
     value.max(!value).checked_ilog2().map_or(-1, i128::from)
 }
 
-/// The width of a bit field that lies inside 32 bits.
-fn field(offset: i128, width: i128) -> Option<u32> {
-    (offset >= 0 && width >= 0 && offset + width <= 32).then_some(width as u32)
+/// The width of a bit field that lies inside the value.
+fn field(offset: i128, width: i128, bit_size: u32) -> Option<u32> {
+    (offset >= 0 && width >= 0 && offset + width <= bit_size.into()).then_some(width as u32)
 }

@@ -1,8 +1,10 @@
 //! The arithmetic of ALU opcodes, shared by constant folding and the interpreter.
 //!
-//! Floats round to nearest even and keep denormals. Where an API leaves a result open, such as for a
-//! division by zero, it is the one that Mesa folds to.
+//! [`evaluate`] rounds floats to nearest even and keeps denormals. Where an API leaves a result open,
+//! such as for a division by zero, it is the one that Mesa 25.0 folds to. [`Arithmetic`] adds what a
+//! shader's release and float modes change.
 
+mod arithmetic;
 mod float;
 mod integer;
 mod narrow;
@@ -13,7 +15,9 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use super::{AluOp, BaseType, Constant, DefId, Instr, Scalar, Shape};
+pub use arithmetic::Arithmetic;
+
+use super::{AluOp, BaseType, Constant, Scalar, Shape};
 
 /// Why an ALU instruction has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +28,8 @@ pub enum EvalError {
     Unspecified(AluOp),
     #[error("the sources or the size of `{0}` do not fit its signature")]
     Signature(AluOp),
+    #[error("the result of `{0}` in the shader's float mode is not known")]
+    Mode(AluOp),
 }
 
 /// How an opcode computes. All but `Vector` give one component from one of each source.
@@ -85,22 +91,6 @@ pub fn evaluate(op: AluOp, shape: Shape, srcs: &[&[Scalar]]) -> Result<Constant,
 pub fn evaluate_scalar(op: AluOp, bit_size: u8, srcs: &[Scalar]) -> Result<Scalar, EvalError> {
     let srcs: SmallVec<[&[Scalar]; 4]> = srcs.iter().map(std::slice::from_ref).collect();
     Ok(evaluate(op, Shape::scalar(bit_size), &srcs)?[0])
-}
-
-/// The result of an ALU instruction, given each component of the defs that it reads. `None` if it is
-/// no ALU instruction, a component is not known, or [`evaluate`] refuses.
-pub fn evaluate_instr(
-    instr: &Instr,
-    mut component: impl FnMut(DefId, u8) -> Option<Scalar>,
-) -> Option<Constant> {
-    let (op, shape) = (instr.alu_op()?, instr.shape());
-    let srcs = instr.srcs().iter().zip(&op.info().srcs).map(|(src, operand)| {
-        let count = operand.num_components.unwrap_or(shape.num_components);
-        src.swizzle.take(count).map(|index| component(src.def, index)).collect()
-    });
-    let srcs: SmallVec<[Constant; 4]> = srcs.collect::<Option<_>>()?;
-    let srcs: SmallVec<[&[Scalar]; 4]> = srcs.iter().map(Constant::as_slice).collect();
-    evaluate(op, shape, &srcs).ok()
 }
 
 fn apply(op: AluOp, rule: Rule, srcs: &[&[Scalar]], channel: usize, bit_size: u8) -> Scalar {

@@ -1,4 +1,5 @@
 use super::*;
+use crate::{FloatMode, FloatModes, Release};
 
 /// Every opcode gives a value of its shape for edge values at each bit size, or is known to have none.
 #[test]
@@ -122,4 +123,49 @@ fn results_with_sources_of_several_sizes() {
         let result = evaluate_scalar(op, size(&op.info().result), &srcs);
         assert_eq!(result.unwrap().as_uint(), expected, "{op}");
     }
+}
+
+fn single(arithmetic: &Arithmetic, op: AluOp, srcs: &[u32]) -> Result<u64, EvalError> {
+    let srcs: Vec<_> = srcs.iter().map(|&bits| [Scalar::from_uint(bits.into(), 32)]).collect();
+    let srcs: Vec<&[Scalar]> = srcs.iter().map(|src| &src[..]).collect();
+    Ok(arithmetic.evaluate(op, Shape::scalar(32), &srcs)?[0].as_uint())
+}
+
+#[test]
+fn results_that_depend_on_the_release() {
+    let [old, new] = Release::EXACT.map(|release| Arithmetic::new(release, FloatModes::default()));
+    let cases: &[(AluOp, &[u32], u64)] = &[
+        (AluOp::Idiv, &[0x8000_0000, u32::MAX], 0x8000_0000),
+        (AluOp::F2i32, &[1e20f32.to_bits()], 0x8000_0000),
+        (AluOp::F2u32, &[(-2f32).to_bits()], 0xffff_fffe),
+    ];
+    for &(op, srcs, before) in cases {
+        assert_eq!([single(&old, op, srcs), single(&new, op, srcs)], [Ok(before), Ok(0)], "{op}");
+    }
+    let bytes = [0x101, 0, 0, 0].map(|byte| Scalar::from_uint(byte, 32));
+    let pack =
+        |own: &Arithmetic| own.evaluate(AluOp::PackUvec4ToUint, Shape::scalar(32), &[&bytes]);
+    assert_eq!([&old, &new].map(|own| pack(own).unwrap()[0].as_uint()), [0x101, 1]);
+}
+
+#[test]
+fn only_fmad_rounds_its_product() {
+    let srcs = [0x3f80_0001, 0x3f80_0001, 0xbf80_0002];
+    let result = |op| single(&Arithmetic::default(), op, &srcs);
+    assert_eq!([AluOp::Fmad, AluOp::Ffma].map(result), [Ok(0), Ok(0x2880_0000)]);
+}
+
+#[test]
+fn results_that_depend_on_the_mode() {
+    let in_mode = |mode| Arithmetic::new(Release::LATEST, FloatModes([mode; 3]));
+    let flushing = in_mode(FloatMode { flushes_denorms: true, ..FloatMode::default() });
+    assert_eq!(single(&flushing, AluOp::Fmul, &[0x8080_0000, 0.5f32.to_bits()]), Ok(0x8000_0000));
+    assert_eq!(single(&flushing, AluOp::Fmul, &[1, 1e30f32.to_bits()]), Ok(0));
+
+    let truncating = in_mode(FloatMode { rounds_toward_zero: true, ..FloatMode::default() });
+    let (one, tiny, huge) = (1f32.to_bits(), 1e-30f32.to_bits(), 1e30f32.to_bits());
+    assert_eq!(single(&truncating, AluOp::Fsub, &[one, tiny]), Ok(0x3f7f_ffff));
+    assert_eq!(single(&truncating, AluOp::Fmul, &[huge, huge]), Ok(0x7f7f_ffff));
+    assert_eq!(single(&truncating, AluOp::U2f32, &[u32::MAX]), Ok(0x4f7f_ffff));
+    assert_eq!(single(&truncating, AluOp::Flrp, &[one; 3]), Err(EvalError::Mode(AluOp::Flrp)));
 }

@@ -70,6 +70,13 @@ impl AluOp {
         TABLE.entry(self as usize).info_in(releases, |info| &info.releases)
     }
 
+    /// Whether `release` may have the opcode.
+    pub fn exists_in(self, release: Release) -> bool {
+        self.signatures()
+            .iter()
+            .any(|info| super::could_apply(&info.releases, &(release..=release)))
+    }
+
     /// Every signature that the name has had.
     pub fn signatures(self) -> &'static [AluInfo] {
         &TABLE.entry(self as usize).signatures

@@ -43,7 +43,7 @@ const EARLY_OPTIONS: &[Param] = &[
     off("lower_fsqrt", "fsqrt becomes frcp of frsq."),
     off("lower_fpow", "fpow becomes fexp2 and flog2."),
     off("lower_fmod", "fmod and frem become a division and a rounding."),
-    off("lower_ffma32", "32-bit ffma becomes fmul and fadd."),
+    off("lower_ffma32", "32-bit ffma, ffma_weak and fmad become fmul and fadd."),
     off("lower_flrp32", "32-bit flrp becomes multiplies and adds."),
     off("lower_flrp64", "64-bit flrp becomes multiplies and adds."),
     off("lower_fdph", "fdph becomes fdot3 and fadd."),
@@ -72,6 +72,8 @@ const EARLY_OPTIONS: &[Param] = &[
 const LATE_OPTIONS: &[Param] = &[
     Param { default: "true", ..off("fuse_ffma32", "A 32-bit fadd of an fmul becomes ffma.") },
     off("fuse_ffma64", "A 64-bit fadd of an fmul becomes ffma."),
+    off("fuse_fmad32", "From 26.2 on, a 32-bit fadd of an fmul becomes fmad, and not ffma."),
+    off("fuse_fmad64", "From 26.2 on, a 64-bit fadd of an fmul becomes fmad, and not ffma."),
     off("fdot_replicates", "Dot products fill every component."),
     off(
         "has_fused_comp_and_csel",
@@ -108,8 +110,12 @@ pub struct AluOptions(OptionSet);
 impl AluOptions {
     pub(crate) fn for_target(target: &Target) -> Self {
         Self(option_set(&NAMES, |name| {
+            // TGSI's `MAD` need not be fused.
             FOR_ALL_TARGETS.contains(&name)
-                || name.parse::<CompilerOption>().is_ok_and(|option| target.has(option))
+                || name
+                    .replace("fuse_fmad", "fuse_ffma")
+                    .parse::<CompilerOption>()
+                    .is_ok_and(|option| target.has(option))
         }))
     }
 
@@ -128,7 +134,14 @@ pub fn algebraic_late(shader: &mut Shader, options: AluOptions) -> bool {
     LATE.run(shader, options.0)
 }
 
-pub(super) fn lowerings(body: &Body, instr: InstrId) -> impl Iterator<Item = String> {
-    let options = EARLY.options_for(body, instr, &NAMES).filter(|name| name.starts_with("lower_"));
+pub(super) fn lowerings(
+    shader: &Shader,
+    body: &Body,
+    instr: InstrId,
+) -> impl Iterator<Item = String> {
+    let options = EARLY
+        .options_for(shader, body, instr, &NAMES)
+        .into_iter()
+        .filter(|name| name.starts_with("lower_"));
     options.map(|name| format!("{}={name}:true", PASS.name))
 }

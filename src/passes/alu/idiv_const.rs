@@ -123,7 +123,7 @@ mod tests {
     use cranelift_entity::SecondaryMap;
 
     use super::*;
-    use nir_ir::eval::{evaluate, evaluate_instr};
+    use nir_ir::eval::{Arithmetic, evaluate};
     use nir_ir::{Constant, Cursor, Origin, Shape};
 
     /// Compares the lowered code with the opcode's own arithmetic on every pair of `values`, 16
@@ -141,7 +141,9 @@ mod tests {
                 for instr in body.instrs().skip(1) {
                     let read = |def: DefId, index| Some(known[def][usize::from(index)]);
                     let constant = body[instr].as_const().cloned();
-                    known[instr] = constant.or_else(|| evaluate_instr(&body[instr], read)).unwrap();
+                    known[instr] = constant
+                        .or_else(|| Arithmetic::default().evaluate_instr(&body[instr], read))
+                        .unwrap();
                 }
                 let expected = evaluate(op, shape, &[dividends, &[d; 16]]).unwrap();
                 let actual = known[result].iter().cycle().take(16);

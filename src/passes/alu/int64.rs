@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::rewrite::{Table, option_set};
 use crate::{Action, Param, ParamKind, Pass};
-use nir_ir::{Body, InstrId};
+use nir_ir::{Body, InstrId, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_int64",
@@ -26,6 +26,13 @@ const OPTIONS: &[&str] = &["imul64", "isign64", "imul_high64"];
 pub(super) static RULES: LazyLock<Table> =
     LazyLock::new(|| Table::new(&[include_str!("rules/int64.rules")], OPTIONS));
 
-pub(super) fn lowerings(body: &Body, instr: InstrId) -> impl Iterator<Item = String> {
-    RULES.options_for(body, instr, OPTIONS).map(|name| format!("{}=options:{name}", PASS.name))
+pub(super) fn lowerings(
+    shader: &Shader,
+    body: &Body,
+    instr: InstrId,
+) -> impl Iterator<Item = String> {
+    RULES
+        .options_for(shader, body, instr, OPTIONS)
+        .into_iter()
+        .map(|name| format!("{}=options:{name}", PASS.name))
 }

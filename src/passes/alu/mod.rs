@@ -13,7 +13,7 @@ pub use frexp::lower_frexp;
 pub use to_scalar::{is_64bit, lower_alu_to_scalar};
 
 use super::Pass;
-use nir_ir::{AluOp, Body, InstrId};
+use nir_ir::{AluOp, Body, InstrId, Shader};
 
 pub(super) const PASSES: &[Pass] = &[
     algebraic::PASS,
@@ -26,11 +26,12 @@ pub(super) const PASSES: &[Pass] = &[
 ];
 
 /// The invocations, as `NAME` or `NAME=key:value`, that lower this instruction of a valid shader.
-pub fn lowerings(body: &Body, instr: InstrId) -> Vec<String> {
+pub fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
     let is_frexp = matches!(body[instr].alu_op(), Some(AluOp::FrexpExp | AluOp::FrexpSig));
     let is_division = idiv_const::as_division(body, instr).is_some();
     let plain =
         [is_frexp.then_some(frexp::PASS.name), is_division.then_some(idiv_const::PASS.name)];
-    let options = algebraic::lowerings(body, instr).chain(int64::lowerings(body, instr));
+    let options =
+        algebraic::lowerings(shader, body, instr).chain(int64::lowerings(shader, body, instr));
     options.chain(plain.into_iter().flatten().map(str::to_owned)).collect()
 }

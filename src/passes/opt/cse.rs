@@ -2,7 +2,7 @@
 //!
 //! A table holds the latest instruction for each computation. In program order, an instruction that
 //! this one dominates is replaced by it; any other takes its place in the table, since nothing
-//! later can be dominated by the older one.
+//! later can be dominated by the older one. The one that stays gets the float controls of both.
 
 use std::hash::{Hash, Hasher};
 
@@ -12,7 +12,10 @@ use smallvec::SmallVec;
 use super::effects::{can_reorder, is_derivative};
 use crate::{Action, Pass};
 use nir_analysis::Dominance;
-use nir_ir::{Alu, BlockId, Body, Cfg, DefId, FloatControls, InstrId, InstrKind, Shader, Shape};
+use nir_ir::{
+    Alu, BlockId, Body, Cfg, DefId, FloatControls, Index, IndexKey, InstrId, InstrKind,
+    IntrinsicOp, Shader, Shape,
+};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_cse",
@@ -36,17 +39,25 @@ pub fn cse(shader: &mut Shader) -> bool {
                 latest.insert(hash, instr);
                 return false;
             }
-            let controls = body[instr].as_alu().map(|alu| alu.float_controls).unwrap_or_default();
-            if let InstrKind::Alu(kept) = &mut body[older].kind {
-                kept.float_controls |= controls;
-            }
+            add_controls(body, older, body[instr].float_controls());
             body.replace(instr, older);
             true
         })
     })
 }
 
-/// Whether either instruction can stand for the other wherever it is available.
+fn add_controls(body: &mut Body, instr: InstrId, controls: FloatControls) {
+    let both = body[instr].float_controls() | controls;
+    match &mut body[instr].kind {
+        InstrKind::Alu(alu) => alu.float_controls = both,
+        InstrKind::Intrinsic(intrinsic) if !controls.is_empty() => {
+            intrinsic.indices.set(IndexKey::FpMathCtrl, both);
+        }
+        _ => {}
+    }
+}
+
+/// Whether either instruction can stand for the other wherever it is available, float controls apart.
 pub(super) fn compute_the_same(body: &Body, a: InstrId, b: InstrId) -> bool {
     Computation::of(body, a).is_some_and(|a| Some(a) == Computation::of(body, b))
 }
@@ -63,6 +74,7 @@ struct Computation<'a> {
 #[derive(PartialEq, Eq, Hash)]
 enum Operation<'a> {
     Alu(Alu),
+    Intrinsic(IntrinsicOp, SmallVec<[&'a Index; 8]>),
     Phi(BlockId),
     Other(&'a InstrKind),
 }
@@ -91,8 +103,13 @@ impl<'a> Computation<'a> {
                 Operation::Phi(body.block_of(id)?)
             }
             InstrKind::Undef => return None,
-            kind if can_reorder(body, id) || is_derivative(body, id) => Operation::Other(kind),
-            _ => return None,
+            _ if !can_reorder(body, id) && !is_derivative(body, id) => return None,
+            InstrKind::Intrinsic(intrinsic) => {
+                let indices =
+                    intrinsic.indices.iter().filter(|own| own.key != IndexKey::FpMathCtrl);
+                Operation::Intrinsic(intrinsic.op, indices.collect())
+            }
+            kind => Operation::Other(kind),
         };
         Some(Self { operation, shape, srcs })
     }

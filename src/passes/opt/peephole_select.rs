@@ -36,6 +36,12 @@ pub(super) const PASS: Pass = Pass {
             default: "true",
         },
         Param {
+            name: "discard_ok",
+            summary: "Allow terminate and demote, which become conditional, as Mesa does from 25.1 on.",
+            kind: ParamKind::Flag,
+            default: "false",
+        },
+        Param {
             name: "count_moves",
             summary: "Count moves, modifiers and derivatives against the limit, as Mesa 19.0 does and 25.0 does not.",
             kind: ParamKind::Flag,
@@ -47,6 +53,7 @@ pub(super) const PASS: Pass = Pass {
             limit: context.number("limit") as u32,
             indirect_load_ok: context.flag("indirect_load_ok"),
             expensive_alu_ok: context.flag("expensive_alu_ok"),
+            discard_ok: context.flag("discard_ok"),
             count_moves: context.flag("count_moves"),
         };
         Ok(peephole_select(shader, options))
@@ -59,6 +66,7 @@ pub struct SelectOptions {
     pub limit: u32,
     pub indirect_load_ok: bool,
     pub expensive_alu_ok: bool,
+    pub discard_ok: bool,
     pub count_moves: bool,
 }
 
@@ -124,6 +132,7 @@ impl Cost {
                 (can_reorder(body, instr) || is_derivative(body, instr) || is_discard)
                     .then_some(free)
             }
+            _ if conditional_form(body, instr).is_some() => options.discard_ok.then_some(free),
             InstrKind::Const(_) | InstrKind::Undef | InstrKind::Deref(_) => Some(free),
             InstrKind::Alu(alu) => Some(Self::of_alu(body, instr, alu.op, options)),
             _ if is_derivative(body, instr) => {

@@ -55,9 +55,12 @@ fn replacement(body: &mut Body, dominance: &Dominance, phi: InstrId) -> Option<D
         let (shape, start) = (body.shape(phi), Cursor::BlockStart(body.start_block()));
         return Some(Builder::new(body, start, body[phi].origin).undef(shape));
     };
-    if !values
-        .all(|other| other == value || is_copyable(value) && compute_the_same(body, value, other))
-    {
+    let is_equal = |other| {
+        is_copyable(value)
+            && compute_the_same(body, value, other)
+            && body[value].float_controls() == body[other].float_controls()
+    };
+    if !values.all(|other| other == value || is_equal(other)) {
         return None;
     }
     if is_available(value) {

@@ -33,7 +33,7 @@ fn drop_undefined_arm(body: &mut Body, instr: InstrId, alu: Alu) -> bool {
         return false;
     };
     body.set_srcs(instr, [body[instr].srcs()[3 - arm]]);
-    body[instr].kind = InstrKind::Alu(Alu { op: Mov, ..alu });
+    body[instr].kind = InstrKind::Alu(Mov.into());
     true
 }
 

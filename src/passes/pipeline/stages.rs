@@ -140,6 +140,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
             limit,
             indirect_load_ok: true,
             expensive_alu_ok: true,
+            discard_ok: false,
             count_moves: false,
         };
         let unroll = UnrollOptions {

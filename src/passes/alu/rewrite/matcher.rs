@@ -3,16 +3,20 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::replacement::{Value, Values, holds};
+use super::replacement::{Scope, Value, Values};
 use super::rule::{Expr, ExprKind, Rule, Uses};
-use nir_ir::{AluOp, Body, DefId, FloatControls, InstrId, Src, Swizzle};
+use nir_ir::eval::Arithmetic;
+use nir_ir::{AluOp, BaseType, Body, DefId, FloatControls, InstrId, Release, Src, Swizzle};
 
-/// `:summed` gives up on more uses than this, which keeps matching linear.
-const MOST_SUMS: usize = 16;
+/// A demand on every use gives up on more uses than this, which keeps matching linear.
+const MOST_USES: usize = 16;
+
+/// Before it, an instruction is exact or not, and has no single controls.
+const SINGLE_CONTROLS: Release = Release(26, 1);
 
 pub(super) struct Match {
     pub values: Values,
-    /// Whether any matched instruction is `exact`.
+    /// Those of all the matched instructions.
     pub controls: FloatControls,
 }
 
@@ -26,18 +30,24 @@ struct Goal<'a> {
 
 struct Search<'a> {
     body: &'a Body,
+    arithmetic: &'a Arithmetic,
     rule: &'a Rule,
     width: u8,
     bound: SmallVec<[Option<Src>; 8]>,
 }
 
-pub(super) fn find(body: &Body, instr: InstrId, rule: &Rule) -> Option<Match> {
-    let width = body.num_components(instr);
-    let mut search = Search { body, rule, width, bound: smallvec![None; rule.variables.len()] };
-    search.solve(
-        Some(&Goal { expr: &rule.pattern, src: instr.into(), width, next: None }),
-        FloatControls::empty(),
-    )
+pub(super) fn find(
+    body: &Body,
+    instr: InstrId,
+    rule: &Rule,
+    arithmetic: &Arithmetic,
+) -> Option<Match> {
+    if arithmetic.may_flush_denorms(body.bit_size(instr)) && rule.changes_flush() {
+        return None;
+    }
+    let (width, bound) = (body.num_components(instr), smallvec![None; rule.variables.len()]);
+    let root = Goal { expr: &rule.pattern, src: instr.into(), width, next: None };
+    Search { body, arithmetic, rule, width, bound }.solve(Some(&root), FloatControls::empty())
 }
 
 impl Search<'_> {
@@ -50,10 +60,13 @@ impl Search<'_> {
         let fits = match expr.kind {
             ExprKind::Op { op, ref srcs, uses } => {
                 let alu = body[src.def].as_alu().filter(|alu| alu.op == op)?;
-                let allowed = !(alu.is_restricted() && self.rule.inexact)
+                let own = match self.arithmetic.release() < SINGLE_CONTROLS {
+                    true if !alu.float_controls.is_empty() => FloatControls::BANG,
+                    _ => alu.float_controls,
+                };
+                let allowed = !self.rule.unless.intersects(own | self.preserved(src.def, op))
                     && uses.is_none_or(|uses| has_uses(body, src.def, uses));
-                return allowed
-                    .then(|| self.solve_op(goal, op, srcs, controls | alu.float_controls))?;
+                return allowed.then(|| self.solve_op(goal, op, srcs, controls | own))?;
             }
             ExprKind::Literal(literal) => {
                 let values = body[src.def].as_const()?;
@@ -74,6 +87,14 @@ impl Search<'_> {
             },
         };
         fits.then(|| self.solve(next, controls))?
+    }
+
+    /// What the header demands of the floats that an instruction reads or gives.
+    fn preserved(&self, instr: InstrId, op: AluOp) -> FloatControls {
+        let srcs = self.body[instr].srcs().iter().map(|src| src.def).zip(&op.info().srcs);
+        let operands = srcs.chain([(instr, &op.info().result)]);
+        let floats = operands.filter(|(_, operand)| operand.ty.base == BaseType::Float);
+        floats.map(|(value, _)| self.arithmetic.preserved(self.body.bit_size(value))).collect()
     }
 
     fn solve_op(
@@ -125,10 +146,9 @@ impl Search<'_> {
 
     fn finish(&self, controls: FloatControls) -> Option<Match> {
         let values: Values = self.bound.iter().map(|src| src.map(Value::Src)).collect();
-        let condition = self.rule.condition.as_ref();
-        condition
-            .is_none_or(|condition| holds(self.body, &values, condition, self.width))
-            .then_some(Match { values, controls })
+        let scope = Scope { body: self.body, arithmetic: self.arithmetic, values: &values };
+        let holds = self.rule.condition.as_ref().is_none_or(|own| scope.holds(own, self.width));
+        holds.then_some(Match { values, controls })
     }
 }
 
@@ -155,5 +175,5 @@ fn is_only_added(body: &Body, def: DefId, modifiers: u8) -> bool {
         _ => false,
     };
     let uses = body.uses(def);
-    uses.len() <= MOST_SUMS && uses.iter().all(|at| at.instr().is_some_and(adds))
+    uses.len() <= MOST_USES && uses.iter().all(|at| at.instr().is_some_and(adds))
 }

@@ -8,20 +8,29 @@
 //! A table has one rule on each line, which a final `\` continues:
 //!
 //! ```text
-//! [lower_fmod !lower_fdiv]      the options that the following rules need; [] for none
+//! [lower_fmod !lower_fdiv >=26.2]     what the following rules need; [] for nothing
 //! imul(a, #b) -> ishl(a, find_lsb(b)) when ieq(bit_count(b), 1)
+//! fmul(a, 0.0) -> 0.0 unless sz+inf+nan
 //! ~fsin(a@32) -> fmul(t, t) where t = ffract(a)
 //! ```
 //!
 //! | Form | Meaning |
 //! |---|---|
-//! | `~` | The result may differ in rounding, sign of zero or NaN, so the rule skips `exact` instructions |
+//! | `[a !b >=25.1 <26.2]` | Option `a` is set and `b` is not; the dump's release is in this range |
+//! | `unless` | The float controls that forbid it: `sz`, `inf`, `nan`, `no-contract`, `no-reassoc`, `no-transform` |
+//! | `~` | Any float control forbids it |
+//! | `{imin\|imax}` | A rule with the first word of each group, another with the second, and so on |
 //! | `a`, `#a` | Any value; any constant |
 //! | `@32` | Only at this bit size |
 //! | `fmul:once`, `fmul:summed` | The instruction has one use; it is only ever added |
 //! | `a.y` | One component, in a replacement |
 //! | `when` | A condition on constants, which every component must meet |
 //! | `where` | A name for a part of the replacement; there may be several |
+//!
+//! A control counts if a matched instruction has it or the header demands it, and what is built has
+//! the controls of all that was matched. A rule is passed over if the release lacks an opcode that it
+//! makes, or if it would skip or add a flush of denorms. A replacement with an opcode of a fixed width is built
+//! once for each component of a per-component instruction.
 
 mod matcher;
 mod replacement;
@@ -33,16 +42,20 @@ use smallvec::SmallVec;
 
 use crate::opt::propagate;
 use matcher::Match;
-use nir_ir::{AluOp, Body, Builder, InstrId, Shader};
+use nir_ir::eval::Arithmetic;
+use nir_ir::{AluOp, Body, Builder, InstrId, Release, Shader};
 use replacement::Replacement;
-use rule::Rule;
+use rule::{Expr, Rule};
 
 /// A set of options, by their position in the list that a [`Table`] was read with.
-pub(super) type OptionSet = u64;
+pub(super) type OptionSet = u128;
 
 pub(super) fn option_set(names: &[&str], is_set: impl Fn(&str) -> bool) -> OptionSet {
-    names.iter().enumerate().map(|(position, name)| u64::from(is_set(name)) << position).sum()
+    names.iter().enumerate().map(|(position, name)| OptionSet::from(is_set(name)) << position).sum()
 }
+
+/// A dump from before this release is printed as one of [`Release::REFERENCE`].
+const OWN_OPCODES: Release = Release(23, 3);
 
 /// Rules, grouped by the opcode at the root of their pattern.
 pub(super) struct Table {
@@ -60,12 +73,13 @@ impl Table {
     }
 
     pub(super) fn run(&self, shader: &mut Shader, options: OptionSet) -> bool {
+        let arithmetic = &Arithmetic::of(shader);
         shader.transform(|body| {
             let mut pending = Vec::new();
             body.rewrite_instrs(|body, instr| {
-                let progress = self.rewrite(body, instr, options, &mut pending);
+                let progress = self.rewrite(body, instr, options, arithmetic, &mut pending);
                 while let Some(made) = pending.pop() {
-                    self.rewrite(body, made, options, &mut pending);
+                    self.rewrite(body, made, options, arithmetic, &mut pending);
                 }
                 progress
             })
@@ -74,22 +88,39 @@ impl Table {
 
     /// The options that, each on its own, have a rule for `instr`.
     pub(super) fn options_for<'a>(
-        &'a self,
-        body: &'a Body,
+        &self,
+        shader: &Shader,
+        body: &Body,
         instr: InstrId,
-        names: &'a [&'a str],
-    ) -> impl Iterator<Item = &'a str> {
-        let applies = move |option: OptionSet| {
-            self.find(body, instr, option).is_some_and(|(rule, _)| rule.needs == option)
+        names: &[&'a str],
+    ) -> Vec<&'a str> {
+        let arithmetic = Arithmetic::of(shader);
+        let applies = |option: OptionSet| {
+            let found = self.find(body, instr, option, &arithmetic);
+            found.is_some_and(|(rule, _)| rule.section.needs == option)
         };
-        names.iter().enumerate().filter(move |(i, _)| applies(1 << i)).map(|(_, &name)| name)
+        names.iter().enumerate().filter(|(i, _)| applies(1 << i)).map(|(_, &name)| name).collect()
     }
 
-    fn find(&self, body: &Body, instr: InstrId, options: OptionSet) -> Option<(&Rule, Match)> {
-        let rules = self.by_opcode[body[instr].alu_op()? as usize].iter();
+    fn find(
+        &self,
+        body: &Body,
+        instr: InstrId,
+        options: OptionSet,
+        arithmetic: &Arithmetic,
+    ) -> Option<(&Rule, Match)> {
+        let release = match arithmetic.release() {
+            old if old < OWN_OPCODES => Release::REFERENCE,
+            release => release.min(Release::LATEST),
+        };
+        let is_enabled = |Rule { section, .. }: &&Rule| {
+            options & (section.needs | section.forbids) == section.needs
+                && section.releases.contains(&release)
+        };
+        let rules = self.by_opcode[body[instr].alu_op()? as usize].iter().filter(is_enabled);
         rules
-            .filter(|rule| options & (rule.needs | rule.forbids) == rule.needs)
-            .find_map(|rule| Some((rule, matcher::find(body, instr, rule)?)))
+            .filter_map(|rule| Some((rule, matcher::find(body, instr, rule, arithmetic)?)))
+            .find(|(rule, _)| rule.built().filter_map(Expr::op).all(|op| op.exists_in(release)))
     }
 
     /// Adds the instructions that it makes to `pending`, the first one last.
@@ -98,15 +129,16 @@ impl Table {
         body: &mut Body,
         instr: InstrId,
         options: OptionSet,
+        arithmetic: &Arithmetic,
         pending: &mut Vec<InstrId>,
     ) -> bool {
         if body.block_of(instr).is_none() {
             return false;
         }
-        let Some((rule, found)) = self.find(body, instr, options) else { return false };
+        let Some((rule, found)) = self.find(body, instr, options, arithmetic) else { return false };
         let (shape, previous) = (body.shape(instr), body.prev_instr(instr));
         let builder = Builder { float_controls: found.controls, ..Builder::before(body, instr) };
-        let value = Replacement::new(builder, found.values).build(rule, shape);
+        let value = Replacement { builder, arithmetic, values: found.values }.build(rule, shape);
 
         let made = std::iter::successors(body.prev_instr(instr), |&made| body.prev_instr(made));
         let known = pending.len();

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::rule::{Expr, ExprKind, Rule};
-use nir_ir::eval::evaluate;
+use nir_ir::eval::Arithmetic;
 use nir_ir::{AluOp, Body, Builder, Constant, DefId, Scalar, Shape, Src, Swizzle};
 
 /// What a variable or a built expression stands for.
@@ -28,31 +28,39 @@ impl Value {
         }
     }
 
+    /// One channel, in all of them.
+    fn splat(&self, index: u8) -> Self {
+        match self {
+            Self::Src(src) => Self::Src(src.channel(index).into()),
+            Self::Const(values) => {
+                Self::Const([*values.get(usize::from(index)).unwrap_or(&values[0])].into())
+            }
+        }
+    }
+
     fn as_const(&self, body: &Body, width: u8) -> Option<Constant> {
         (0..width).map(|index| self.channel(body, index)).collect()
     }
-}
-
-/// Whether an expression on constants is true in every channel.
-pub(super) fn holds(body: &Body, values: &Values, condition: &Expr, width: u8) -> bool {
-    let result = Scope { body, values }.fold(condition, Shape::new(width, 1));
-    result.is_some_and(|result| result.iter().all(|value| value.as_bool()))
 }
 
 /// What is known about expressions before anything is built.
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
     pub body: &'a Body,
+    pub arithmetic: &'a Arithmetic,
     pub values: &'a Values,
 }
 
 impl Scope<'_> {
+    /// Whether an expression on constants is true in every channel.
+    pub(super) fn holds(self, condition: &Expr, width: u8) -> bool {
+        let result = self.fold(condition, Shape::new(width, 1));
+        result.is_some_and(|result| result.iter().all(|value| value.as_bool()))
+    }
+
     fn variable(self, number: usize, component: Option<u8>) -> Option<Value> {
-        Some(match (self.values[number].as_ref()?, component) {
-            (value, None) => value.clone(),
-            (Value::Src(src), Some(index)) => Value::Src(src.channel(index).into()),
-            (value, Some(index)) => Value::Const([value.channel(self.body, index)?].into()),
-        })
+        let value = self.values[number].as_ref()?;
+        Some(component.map_or_else(|| value.clone(), |index| value.splat(index)))
     }
 
     fn bit_size(self, expr: &Expr) -> Option<u8> {
@@ -102,7 +110,7 @@ impl Scope<'_> {
                 let srcs = srcs.iter().zip(src_shapes).map(|(src, shape)| self.fold(src, shape));
                 let srcs: SmallVec<[Constant; 4]> = srcs.collect::<Option<_>>()?;
                 let srcs: SmallVec<[&[Scalar]; 4]> = srcs.iter().map(Constant::as_slice).collect();
-                Value::Const(evaluate(*op, shape, &srcs).ok()?)
+                Value::Const(self.arithmetic.evaluate(*op, shape, &srcs).ok()?)
             }
         };
         value.as_const(self.body, wanted.num_components)
@@ -110,17 +118,28 @@ impl Scope<'_> {
 }
 
 pub(super) struct Replacement<'a> {
-    builder: Builder<'a>,
-    values: Values,
+    pub builder: Builder<'a>,
+    pub arithmetic: &'a Arithmetic,
+    pub values: Values,
 }
 
-impl<'a> Replacement<'a> {
-    pub(super) fn new(builder: Builder<'a>, values: Values) -> Self {
-        Self { builder, values }
-    }
-
+impl Replacement<'_> {
     /// The value that replaces an instruction of this shape.
     pub(super) fn build(mut self, rule: &Rule, shape: Shape) -> DefId {
+        if shape.num_components == 1 || !rule.is_scalar() {
+            return self.build_whole(rule, shape);
+        }
+        let vectors = std::mem::take(&mut self.values);
+        let scalar = |index| {
+            let channel = |value: &Value| value.splat(index);
+            self.values = vectors.iter().map(|value| value.as_ref().map(channel)).collect();
+            self.build_whole(rule, Shape::scalar(shape.bit_size))
+        };
+        let scalars: SmallVec<[DefId; 4]> = (0..shape.num_components).map(scalar).collect();
+        self.builder.vec(scalars)
+    }
+
+    fn build_whole(&mut self, rule: &Rule, shape: Shape) -> DefId {
         for (number, part) in &rule.parts {
             self.values[*number] = Some(self.value(part, shape));
         }
@@ -131,7 +150,7 @@ impl<'a> Replacement<'a> {
     }
 
     fn scope(&self) -> Scope<'_> {
-        Scope { body: self.builder.body, values: &self.values }
+        Scope { body: self.builder.body, arithmetic: self.arithmetic, values: &self.values }
     }
 
     fn value(&mut self, expr: &Expr, wanted: Shape) -> Value {

@@ -1,14 +1,26 @@
 //! Rules, and reading them.
 
 use std::iter::Peekable;
+use std::ops::Range;
+
+use itertools::Itertools;
 
 use super::OptionSet;
-use nir_ir::{AluOp, Scalar, Swizzle};
+use crate::opt::is_per_component;
+use nir_ir::{AluOp, BaseType, FloatControls, Release, Scalar, Swizzle};
 
-pub(super) struct Rule {
+/// The `[…]` line above a rule.
+#[derive(Clone)]
+pub(super) struct Section {
     pub needs: OptionSet,
     pub forbids: OptionSet,
-    pub inexact: bool,
+    pub releases: Range<Release>,
+}
+
+pub(super) struct Rule {
+    pub section: Section,
+    /// The freedoms that it takes: it skips an instruction that has any of these controls.
+    pub unless: FloatControls,
     pub pattern: Expr,
     pub replacement: Expr,
     pub condition: Option<Expr>,
@@ -65,35 +77,102 @@ impl Literal {
     }
 }
 
+impl Expr {
+    /// Itself, and all that it holds.
+    pub(super) fn nodes(&self) -> Vec<&Self> {
+        let srcs = if let ExprKind::Op { srcs, .. } = &self.kind { &srcs[..] } else { &[] };
+        [self].into_iter().chain(srcs.iter().flat_map(Self::nodes)).collect()
+    }
+
+    pub(super) fn op(&self) -> Option<AluOp> {
+        if let ExprKind::Op { op, .. } = self.kind { Some(op) } else { None }
+    }
+
+    fn computes_float(&self) -> bool {
+        self.op().is_some_and(|op| op.info().result.ty.base == BaseType::Float)
+    }
+
+    fn mixes_channels(&self) -> bool {
+        self.op().is_some_and(|op| !is_per_component(op))
+    }
+}
+
 impl Rule {
     pub(super) fn opcode(&self) -> AluOp {
-        match self.pattern.kind {
-            ExprKind::Op { op, .. } => op,
-            _ => unreachable!("a pattern starts with an opcode"),
+        self.pattern.op().expect("a pattern starts with an opcode")
+    }
+
+    /// All of the replacement and of its parts.
+    pub(super) fn built(&self) -> impl Iterator<Item = &Expr> {
+        self.parts.iter().map(|part| &part.1).chain([&self.replacement]).flat_map(Expr::nodes)
+    }
+
+    /// Whether only one of its sides flushes the denorms that it passes on.
+    pub(super) fn changes_flush(&self) -> bool {
+        let made = &self.replacement;
+        if self.pattern.computes_float() {
+            // An option's lowering is needed in any mode.
+            let is_literal = matches!(made.kind, ExprKind::Literal(_));
+            self.section.needs == 0 && !made.computes_float() && !is_literal
+        } else {
+            made.computes_float() && made.op().is_some_and(|op| op.info().srcs.len() > 1)
         }
+    }
+
+    /// Whether the replacement can stand for only one component of the pattern at a time.
+    pub(super) fn is_scalar(&self) -> bool {
+        !self.pattern.mixes_channels() && self.built().any(Expr::mixes_channels)
     }
 }
 
 pub(super) fn parse(text: &str, options: &[&str]) -> Vec<Rule> {
-    let (mut needs, mut forbids) = (0, 0);
+    let mut section = Section::parse("", options).expect("an empty section is valid");
     let mut rules = Vec::new();
     for line in text.replace("\\\n", " ").lines().map(str::trim) {
-        if let Some(section) = line.strip_prefix('[') {
-            (needs, forbids) = (0, 0);
-            for word in section.trim_end_matches(']').split_whitespace() {
-                let position = options.iter().position(|&own| own == word.trim_start_matches('!'));
-                let set = if word.starts_with('!') { &mut forbids } else { &mut needs };
-                *set |= 1 << position.unwrap_or_else(|| panic!("unknown option in `{line}`"));
-            }
+        if let Some(words) = line.strip_prefix('[') {
+            section = Section::parse(words.trim_end_matches(']'), options)
+                .unwrap_or_else(|| panic!("malformed section `{line}`"));
         } else if !line.is_empty() && !line.starts_with("//") {
-            let rule = parse_rule(line).unwrap_or_else(|| panic!("malformed rule `{line}`"));
-            rules.push(Rule { needs, forbids, ..rule });
+            rules.extend(variants(line).map(|line| {
+                parse_rule(&line, &section).unwrap_or_else(|| panic!("malformed rule `{line}`"))
+            }));
         }
     }
     rules
 }
 
-fn parse_rule(line: &str) -> Option<Rule> {
+impl Section {
+    fn parse(words: &str, options: &[&str]) -> Option<Self> {
+        let mut section = Self { needs: 0, forbids: 0, releases: Release::OLDEST..Release::FUTURE };
+        let bit = |name| Some(1 << options.iter().position(|&own| own == name)?);
+        for word in words.split_whitespace() {
+            if let Some(first) = word.strip_prefix(">=") {
+                section.releases.start = first.parse().ok()?;
+            } else if let Some(end) = word.strip_prefix('<') {
+                section.releases.end = end.parse().ok()?;
+            } else if let Some(name) = word.strip_prefix('!') {
+                section.forbids |= bit(name)?;
+            } else {
+                section.needs |= bit(word)?;
+            }
+        }
+        Some(section)
+    }
+}
+
+/// The line with the first word of each `{…|…}`, then with the second, and so on.
+fn variants(line: &str) -> impl Iterator<Item = String> {
+    let pieces = line.split(['{', '}']).map(|piece| piece.split('|').collect_vec()).collect_vec();
+    let count = pieces.iter().map(Vec::len).max().unwrap_or(1);
+    (0..count).map(move |variant| {
+        pieces
+            .iter()
+            .map(|words| if words.len() == 1 { words[0] } else { words[variant] })
+            .collect()
+    })
+}
+
+fn parse_rule(line: &str, section: &Section) -> Option<Rule> {
     // Each opcode's signature says how many sources follow, so brackets are only for the reader.
     let words = line.trim_start_matches('~').split([' ', '(', ')', ',']);
     let words = words.filter(|word| !word.is_empty()).peekable();
@@ -101,10 +180,17 @@ fn parse_rule(line: &str) -> Option<Rule> {
     let pattern = parser.expr()?;
     parser.words.next_if_eq(&"->")?;
     let replacement = parser.expr()?;
+    let mut unless =
+        if line.starts_with('~') { FloatControls::all() } else { FloatControls::empty() };
     let (mut condition, mut parts) = (None, Vec::new());
     while let Some(keyword) = parser.words.next() {
         match keyword {
             "when" => condition = Some(parser.expr()?),
+            "unless" => {
+                for name in parser.words.next()?.split('+') {
+                    unless |= control(name)?;
+                }
+            }
             "where" => {
                 let name = parser.words.next()?;
                 parser.words.next_if_eq(&"=")?;
@@ -113,8 +199,20 @@ fn parse_rule(line: &str) -> Option<Rule> {
             _ => return None,
         }
     }
-    let (inexact, variables) = (line.starts_with('~'), parser.variables);
-    Some(Rule { needs: 0, forbids: 0, inexact, pattern, replacement, condition, parts, variables })
+    let (section, variables) = (section.clone(), parser.variables);
+    Some(Rule { section, unless, pattern, replacement, condition, parts, variables })
+}
+
+fn control(name: &str) -> Option<FloatControls> {
+    Some(match name {
+        "sz" => FloatControls::PRESERVE_SIGNED_ZERO,
+        "inf" => FloatControls::PRESERVE_INF,
+        "nan" => FloatControls::PRESERVE_NAN,
+        "no-contract" => FloatControls::NO_CONTRACT,
+        "no-reassoc" => FloatControls::NO_REASSOC,
+        "no-transform" => FloatControls::NO_TRANSFORM,
+        _ => return None,
+    })
 }
 
 struct Parser<Words: Iterator> {
