@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use nir_ir::Origin;
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 /// A text under construction. Every method escapes its argument, so any of them may hold users' text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -172,6 +173,22 @@ impl Markdown {
         rendered + self.text[done..].trim_end()
     }
 
+    /// The text without its markup, for an editor that cannot show that.
+    pub fn plain(&self) -> String {
+        let mut plain = String::new();
+        for event in Parser::new_ext(&self.text, Options::ENABLE_TABLES) {
+            plain += match &event {
+                Event::Text(text) | Event::Code(text) => text,
+                Event::Start(Tag::Item) => "- ",
+                Event::End(TagEnd::TableCell) => "\t",
+                Event::End(TagEnd::Paragraph) => "\n\n",
+                Event::End(TagEnd::Strong) | Event::Start(_) | Event::Rule => "",
+                _ => "\n",
+            };
+        }
+        plain.replace("\t\n", "\n").trim_end().to_owned()
+    }
+
     fn end_lines(&mut self, count: usize) -> &mut Self {
         let present = self.text.bytes().rev().take_while(|&byte| byte == b'\n').count();
         let missing = if self.is_empty() { 0 } else { count.saturating_sub(present) };
@@ -214,6 +231,18 @@ mod tests {
         let mut text = Markdown::new();
         text.text("[a](b)\n<i>").code("`x").code_block("text", "```\n\x1b[0m");
         assert_eq!(text.to_string(), "\\[a\\](b) \\<i\\>`` `x ``\n\n````text\n```\n [0m\n````");
+    }
+
+    #[test]
+    fn plain_text_has_no_markup_and_no_escapes() {
+        let mut text = Markdown::new();
+        text.bold("a_b")
+            .text(" <c>")
+            .code("%1")
+            .item()
+            .text("d")
+            .table(&["e", "f"], [["`g`", "h"]]);
+        assert_eq!(text.plain(), "a_b <c>%1\n\n- d\n\ne\tf\ng\th");
     }
 
     #[test]

@@ -17,6 +17,12 @@ impl Release {
     pub const FUTURE: Self = Self(u8::MAX, 0);
     /// The releases that are followed exactly, oldest first.
     pub const EXACT: [Self; 2] = [Self::REFERENCE, Self::LATEST];
+
+    /// From the first that is followed exactly to the last. Mesa makes four releases a year.
+    pub fn with_own_rules() -> impl DoubleEndedIterator<Item = Self> {
+        let count = |Self(year, minor)| year * 4 + minor;
+        (count(Self::REFERENCE)..=count(Self::LATEST)).map(|count| Self(count / 4, count % 4))
+    }
 }
 
 impl fmt::Display for Release {

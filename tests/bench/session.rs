@@ -22,7 +22,9 @@ impl Session {
     }
 
     pub(crate) fn start(program: &str, ending: &str) -> Self {
-        let initialize = json!({"capabilities": {}, "initializationOptions": {"extension": true}});
+        let capabilities = json!({"textDocument": {"hover": {"contentFormat": ["markdown"]}}});
+        let initialize =
+            json!({"capabilities": capabilities, "initializationOptions": {"extension": true}});
         let mut command = Command::new(program);
         // The peer logs every message.
         command.stderr(Stdio::null());

@@ -143,12 +143,12 @@ step('the AMD hover follows the target', function()
   will_pick('ave size', '32')
   vim.cmd('Nir target')
   wait_for('the new target', function()
-    return vim.b.nir_target == 'gfx10.3 · wave32 · ps'
+    return vim.endswith(vim.b.nir_target or '', ' · gfx10.3 · wave32 · ps')
   end)
   assert(hover():find('wave32'))
   vim.cmd('Nir target amd.wave_size=')
   wait_for('the old target', function()
-    return vim.b.nir_target == 'gfx10.3 · wave64 · ps'
+    return vim.endswith(vim.b.nir_target or '', ' · gfx10.3 · wave64 · ps')
   end)
 end)
 

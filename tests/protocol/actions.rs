@@ -52,7 +52,7 @@ fn a_chosen_pass_is_a_minimal_edit() {
 
 #[test]
 fn a_client_that_cannot_ask_gets_an_action_for_each_pass() {
-    let mut editor = Editor::with(json!({"capabilities": {}}), LOG);
+    let mut editor = Editor::with(without("/window"), LOG);
     editor.run("fsqrt", "Preview nir_opt_dce");
     let text = std::fs::read_to_string(editor.shown_file()).unwrap();
     assert!(text.contains("fmul") && !text.contains("fsqrt"), "{text}");

@@ -37,9 +37,28 @@ impl Drop for Stderr {
 /// The capabilities of a client like Neovim with no plugin.
 pub(crate) fn plain() -> Value {
     json!({"capabilities": {
-        "workspace": {"workspaceEdit": {"documentChanges": true}},
+        "workspace": {"applyEdit": true, "workspaceEdit": {"documentChanges": true}},
+        "textDocument": {
+            "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+            "completion": {"completionItem": {"documentationFormat": ["markdown"]}},
+            "documentSymbol": {"hierarchicalDocumentSymbolSupport": true, "symbolKind": {"valueSet": []}},
+            "hover": {"contentFormat": ["markdown", "plaintext"]},
+            "publishDiagnostics": {"tagSupport": {"valueSet": [1, 2]}},
+            "rename": {"prepareSupport": true},
+            "signatureHelp": {"signatureInformation": {
+                "documentationFormat": ["markdown"],
+                "parameterInformation": {"labelOffsetSupport": true},
+            }},
+        },
         "window": {"showDocument": {"support": true}, "showMessage": {}},
     }})
+}
+
+/// The capabilities of [`plain`], less the one at a JSON pointer.
+pub(crate) fn without(pointer: &str) -> Value {
+    let mut initialize = plain();
+    *initialize["capabilities"].pointer_mut(pointer).unwrap() = Value::Null;
+    initialize
 }
 
 pub(crate) fn extension() -> Value {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::client::{Client, framed};
 use crate::editor::*;
 
 #[test]
@@ -14,6 +15,76 @@ fn exit_ends_the_process_while_its_input_is_open() {
         editor.client.notify("exit", Value::Null);
         assert_eq!(editor.client.exit_status().code(), Some(code));
     }
+}
+
+#[test]
+fn null_stands_for_no_parameters() {
+    let mut editor = Editor::new(LOG);
+    editor.client.write(&framed(r#"{"jsonrpc":"2.0","id":99,"method":"shutdown","params":null}"#));
+    assert_eq!(editor.client.response(99).get("result"), Some(&Value::Null));
+    editor.client.write(&framed(r#"{"jsonrpc":"2.0","method":"exit","params":null}"#));
+    assert_eq!(editor.client.exit_status().code(), Some(0));
+}
+
+#[test]
+fn every_unknown_request_is_answered() {
+    let mut editor = Editor::new(LOG);
+    for method in ["$/unheardOf", "unheardOf"] {
+        editor.client.notify(method, json!({}));
+        let id = editor.client.begin(method, json!({}));
+        assert_eq!(editor.client.response(id)["error"]["code"], -32601);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_server_ends_with_the_editors_process() {
+    use std::process::{Command, Stdio};
+
+    for is_in_arguments in [true, false] {
+        let mut parent = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let (mut server, mut initialize) = (Command::new(env!("CARGO_BIN_EXE_nir-lsp")), plain());
+        match is_in_arguments {
+            true => _ = server.arg("--stdio").arg(format!("--clientProcessId={}", parent.id())),
+            false => initialize["processId"] = parent.id().into(),
+        }
+        let (mut client, _) = Client::start(server, initialize);
+        assert!(client.request("nir/passes", json!({})).is_array());
+        parent.wait().unwrap();
+        assert_eq!(client.exit_status().code(), Some(1));
+    }
+}
+
+#[test]
+fn a_dump_that_the_user_saved_outlasts_the_server() {
+    let mut editor = Editor::new(LOG);
+    let [saved, untouched] = [1, 2].map(|number| {
+        let mut params = editor.document();
+        params["number"] = number.into();
+        let uri = editor.client.request("nir/extractDump", params)["uri"].take();
+        tower_lsp::lsp_types::Url::parse(uri.as_str().unwrap()).unwrap().to_file_path().unwrap()
+    });
+    std::fs::write(&saved, "my work").unwrap();
+    let beside = saved.with_file_name("saved-as.nir");
+    std::fs::write(&beside, "more work").unwrap();
+    editor.client.request("shutdown", Value::Null);
+    editor.client.notify("exit", Value::Null);
+    editor.client.exit_status();
+    let texts = [saved, beside, untouched].map(|path| std::fs::read_to_string(path).ok());
+    assert_eq!(texts, [Some("my work".into()), Some("more work".into()), None]);
+}
+
+#[test]
+fn a_preview_that_the_user_saved_is_not_overwritten() {
+    let mut editor = Editor::new(LOG);
+    editor.run("fsqrt", "Open TGSI side by side");
+    let saved = editor.shown_file();
+    std::fs::write(&saved, "my work").unwrap();
+    editor.replace("%3 = fmul", "%3 = fmax");
+    assert_holds(editor.message(), &["no longer follows"]);
+    editor.run("fsqrt", "Open TGSI side by side");
+    assert_holds(std::fs::read_to_string(editor.shown_file()).unwrap(), &["MAX"]);
+    assert_eq!(std::fs::read_to_string(saved).unwrap(), "my work");
 }
 
 #[test]
@@ -66,7 +137,8 @@ fn every_offered_command_is_announced() {
     let actions = editor.ask("codeAction", "%13 = fmul");
     let offered: Vec<_> = list(&actions).map(|action| &action["command"]["command"]).collect();
     let announced = &editor.capabilities["executeCommandProvider"]["commands"];
-    assert!(list(announced).all(|name| offered.contains(&name)), "{offered:?}");
+    let unused: Vec<_> = list(announced).filter(|name| !offered.contains(name)).collect();
+    assert_eq!(unused, ["nir.applyFix"], "a client with action literals gets fixes as edits");
     assert!(offered.iter().all(|&name| list(announced).any(|own| own == name)));
 }
 

@@ -1,5 +1,6 @@
 //! Drives the built server as editors do.
 
+mod abilities;
 mod actions;
 mod client;
 mod editor;

@@ -52,7 +52,7 @@ fn a_plain_client_gets_a_private_file_that_follows_edits() {
 
 #[test]
 fn a_client_that_never_rereads_gets_a_new_file_for_new_text() {
-    let mut editor = Editor::with(json!({"capabilities": {}}), LOG);
+    let mut editor = Editor::with(without("/window"), LOG);
     let open = |editor: &mut Editor| {
         editor.run("name: tint", OPEN);
         editor.shown_file()

@@ -14,7 +14,7 @@ fn each_layer_beats_the_one_below() {
     initialize["initializationOptions"]["settings"] =
         json!({"amd": {"gfx": "gfx7", "wave_size": null}});
     let mut editor = Editor::with(initialize, LOG);
-    assert_eq!(target(&mut editor), "gfx7 · wave64 · cs");
+    assert_eq!(target(&mut editor), "Mesa 26.2? · gfx7 · wave64 · cs");
 
     let settings = json!({"nir-lsp": {"amd": {"gfx": "gfx8"}, "trace": {"server": "off"}}});
     editor.client.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
@@ -39,7 +39,7 @@ fn choosing_a_target_changes_the_hover_and_refreshes_hints() {
     let mut editor = Editor::with(initialize, LOG);
     let before = editor.hover("@load_local$0_invocation_id");
     let id = editor.run("imul", "Choose target…");
-    editor.client.serve("window/showMessageRequest", |asked| asked["actions"][0].clone());
+    editor.client.serve("window/showMessageRequest", |asked| asked["actions"][1].clone());
     editor.client.serve("window/showMessageRequest", |_| json!({"title": "gfx11"}));
     editor.client.response(id);
     editor.client.serve("workspace/inlayHint/refresh", |_| json!(null));
@@ -77,4 +77,19 @@ fn passes_are_completed_in_the_settings_file() {
         let items = editor.ask("completion", at)["items"].take();
         assert_eq!(items[0]["label"], label);
     }
+}
+
+#[test]
+fn the_release_is_shown_and_can_be_chosen() {
+    let mut editor = Editor::with(extension(), "32 %1 = fneg %0\n");
+    let label = |editor: &mut Editor| {
+        editor.client.request("nir/target", editor.at("fneg"))["label"].take()
+    };
+    assert_holds(label(&mut editor), &["Mesa 26.2? · "]);
+    assert_holds(editor.hover("fneg"), &["For Mesa 26.2, assumed"]);
+    let mut params = editor.document();
+    params["overrides"] = json!({"mesa.release": "25.0"});
+    editor.client.request("nir/setOverrides", params);
+    assert_holds(label(&mut editor), &["Mesa 25.0 · "]);
+    assert_holds(editor.hover("%1"), &["For Mesa 25.0, as `mesa.release` says."]);
 }

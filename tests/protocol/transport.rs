@@ -28,6 +28,26 @@ fn a_broken_message_costs_only_itself() {
 }
 
 #[test]
+fn half_a_surrogate_pair_keeps_the_text_in_step() {
+    for padding in [0, 2 << 20] {
+        let mut editor = Editor::new(LOG);
+        let start = editor.find("%4 = imul");
+        let (at, text) = (editor.position(start), "/*\u{fffd}*/ ");
+        editor.text.insert_str(start, text);
+        editor.version += 1;
+        let change = json!({"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {
+            "textDocument": {"uri": editor.uri, "version": editor.version},
+            "contentChanges": [{"range": {"start": at, "end": at}, "text": text}],
+        }});
+        let body = change.to_string().replace('\u{fffd}', r"\ud83d") + &" ".repeat(padding);
+        editor.client.write(&framed(&body));
+        editor.replace(text, "");
+        editor.replace("imul %3.x", "imul %1");
+        assert_eq!(editor.hints_at("%4 = imul"), ["con"]);
+    }
+}
+
+#[test]
 fn other_headers_are_passed_over() {
     let mut editor = Editor::new(LOG);
     let body = json!({"jsonrpc": "2.0", "id": 99, "method": "shutdown"}).to_string();

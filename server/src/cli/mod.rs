@@ -45,6 +45,9 @@ struct Cli {
     /// Be the language server, as with no arguments
     #[arg(long)]
     stdio: bool,
+    /// End the language server when this process has ended
+    #[arg(long = "clientProcessId", value_name = "PID")]
+    client_process: Option<u32>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -90,7 +93,8 @@ impl Status {
 type Outcome = anyhow::Result<Status>;
 
 pub(crate) fn main() -> ExitCode {
-    match Cli::parse().command.map_or_else(serve, Command::run) {
+    let cli = Cli::parse();
+    match cli.command.map_or_else(|| serve(cli.client_process), Command::run) {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -100,9 +104,9 @@ pub(crate) fn main() -> ExitCode {
     }
 }
 
-fn serve() -> Outcome {
+fn serve(client_process: Option<u32>) -> Outcome {
     // The protocol asks for status 1 if the client did not shut the server down.
-    Ok(Status::found_if(!crate::lsp::serve()?))
+    Ok(Status::found_if(!crate::lsp::serve(client_process)?))
 }
 
 impl Command {

@@ -75,6 +75,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         Err(reason) => format!("none: {reason}"),
     };
     let heading = [
+        ("Release", nir.shader().provenance.to_string()),
         ("Divergence", divergence.assumption.to_string()),
         ("AMD", amd.abi.target.to_string()),
         ("TGSI", tgsi_summary),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use tokio::sync::watch;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::{GotoDeclarationParams, GotoImplementationParams};
 use tower_lsp::lsp_types::*;
@@ -21,10 +22,13 @@ use super::{commands, settings};
 #[derive(Debug)]
 pub(super) struct Backend {
     pub session: Arc<Session>,
+    client_process: watch::Sender<Option<u32>>,
 }
 
-pub(super) fn service() -> (LspService<Backend>, ClientSocket) {
-    LspService::build(|client| Backend { session: Arc::new(Session::new(client)) })
+pub(super) fn service(
+    client_process: watch::Sender<Option<u32>>,
+) -> (LspService<Backend>, ClientSocket) {
+    LspService::build(|client| Backend { session: Arc::new(Session::new(client)), client_process })
         .custom_method("nir/openPreview", Backend::open_preview)
         .custom_method("nir/changePreview", Backend::change_preview)
         .custom_method("nir/closePreview", Backend::close_preview)
@@ -79,13 +83,14 @@ impl Backend {
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let abilities = *self.session.abilities.get_or_init(|| Abilities::of(&params));
+        self.client_process.send_modify(|id| *id = params.process_id.or(*id));
         if let Some(mut options) = params.initialization_options {
             let settings = options.get_mut("settings").map(Value::take);
             self.session.set_editor_settings(settings.unwrap_or_default());
         }
         let (name, version) = (env!("CARGO_PKG_NAME").into(), env!("CARGO_PKG_VERSION").into());
         Ok(InitializeResult {
-            capabilities: capabilities::offered(abilities.encoding),
+            capabilities: capabilities::offered(abilities),
             server_info: Some(ServerInfo { name, version: Some(version) }),
         })
     }

@@ -46,7 +46,8 @@ impl Session {
 /// The span of `diagnostic` is one of the file.
 pub(super) fn convert(snapshot: &Snapshot, diagnostic: diagnostic::Diagnostic) -> Diagnostic {
     Diagnostic {
-        tags: nir_ide::is_faded(&diagnostic).then(|| vec![DiagnosticTag::UNNECESSARY]),
+        tags: (snapshot.abilities.fades_diagnostics && nir_ide::is_faded(&diagnostic))
+            .then(|| vec![DiagnosticTag::UNNECESSARY]),
         range: snapshot.range(diagnostic.span),
         severity: Some(match diagnostic.severity {
             Severity::Error => DiagnosticSeverity::ERROR,

@@ -30,7 +30,7 @@ impl Session {
     pub(super) fn open(self: &Arc<Self>, item: TextDocumentItem) {
         let TextDocumentItem { uri, version, text, .. } = item;
         let file = File::new(&text, self.settings_for(&uri));
-        let snapshot = Snapshot::new(uri.clone(), version, file, self.abilities().encoding);
+        let snapshot = Snapshot::new(uri.clone(), version, file, self.abilities());
         let (snapshot, versions) = watch::channel(Arc::new(snapshot));
         let rediagnose = Arc::new(Notify::new());
         tokio::spawn(self.clone().keep_diagnosing(versions, rediagnose.clone()));

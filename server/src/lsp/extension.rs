@@ -6,7 +6,9 @@ use nir_ide::PreviewKind;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::request::Request;
-use tower_lsp::lsp_types::{Position, TextDocumentIdentifier, VersionedTextDocumentIdentifier};
+use tower_lsp::lsp_types::{
+    Position, TextDocumentIdentifier, TextEdit, VersionedTextDocumentIdentifier,
+};
 
 use super::snapshot::Snapshot;
 
@@ -43,6 +45,14 @@ pub(super) struct ApplyPassParams {
     #[serde(flatten)]
     pub place: Place,
     pub pass: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct ApplyFixParams {
+    #[serde(flatten)]
+    pub place: Place,
+    pub title: String,
+    pub edits: Vec<TextEdit>,
 }
 
 #[derive(Debug, Deserialize)]

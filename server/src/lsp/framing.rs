@@ -9,6 +9,7 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio_util::io::SyncIoBridge;
 
+use super::mend::{Mended, mend};
 use super::stdio::Reader;
 
 /// A longer message is parsed while it arrives, and off the thread that serves requests.
@@ -31,11 +32,15 @@ impl Incoming {
         if length < LONG_BYTES {
             let mut bytes = vec![0; length as usize];
             body.read_exact(&mut bytes).await?;
+            mend(&mut bytes);
             return Ok((Self(body.into_inner()), serde_json::from_slice(&bytes)));
         }
         let mut body = SyncIoBridge::new(body);
         let parse = move || {
-            let buffered = io::BufReader::with_capacity(BUFFER_BYTES, body.by_ref());
+            let buffered = io::BufReader::with_capacity(
+                BUFFER_BYTES,
+                Mended::new(io::BufReader::new(body.by_ref())),
+            );
             let message = serde_json::from_reader(buffered);
             io::copy(&mut body, &mut io::sink())?;
             Ok((Self(body.into_inner().into_inner()), message))

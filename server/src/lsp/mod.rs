@@ -10,6 +10,8 @@ mod diagnostics;
 mod documents;
 mod extension;
 mod framing;
+mod mend;
+mod parent;
 mod position;
 mod preview;
 mod requests;

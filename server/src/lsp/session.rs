@@ -57,7 +57,7 @@ impl Session {
     pub(super) fn shut_down(&self) {
         self.is_shut_down.store(true, Ordering::Relaxed);
         self.previews.clear();
-        self.temp_files.remove_all();
+        self.temp_files.remove_own();
     }
 
     pub(super) fn is_shut_down(&self) -> bool {

@@ -6,7 +6,7 @@ use nir_ide::{Dump, File, Markdown};
 use nir_ir::diagnostic::Span;
 use tower_lsp::lsp_types::*;
 
-use super::position::Encoding;
+use super::capabilities::{Abilities, Format};
 
 /// A place in a document that moves with edits.
 #[derive(Debug, Default)]
@@ -17,13 +17,14 @@ pub(super) struct Snapshot {
     pub uri: Url,
     pub version: i32,
     pub file: File,
-    encoding: Encoding,
+    /// Those of the client that has it open.
+    pub abilities: Abilities,
     anchors: Vec<(Weak<()>, usize)>,
 }
 
 impl Snapshot {
-    pub(super) fn new(uri: Url, version: i32, file: File, encoding: Encoding) -> Self {
-        Self { uri, version, file, encoding, anchors: Vec::new() }
+    pub(super) fn new(uri: Url, version: i32, file: File, abilities: Abilities) -> Self {
+        Self { uri, version, file, abilities, anchors: Vec::new() }
     }
 
     pub(super) fn apply(&mut self, change: &TextDocumentContentChangeEvent) {
@@ -47,15 +48,15 @@ impl Snapshot {
     }
 
     pub(super) fn offset(&self, position: Position) -> usize {
-        self.encoding.offset(self.file.text(), position)
+        self.abilities.encoding.offset(self.file.text(), position)
     }
 
     pub(super) fn span(&self, range: Range) -> Span {
-        self.encoding.span(self.file.text(), range)
+        self.abilities.encoding.span(self.file.text(), range)
     }
 
     pub(super) fn position(&self, offset: usize) -> Position {
-        self.encoding.position(self.file.text(), offset)
+        self.abilities.encoding.position(self.file.text(), offset)
     }
 
     pub(super) fn range(&self, span: Span) -> Range {
@@ -81,8 +82,8 @@ impl Snapshot {
     }
 
     /// Edits that a client which knows versions applies to this version only.
-    pub(super) fn workspace_edit(&self, edits: Vec<TextEdit>, versioned: bool) -> WorkspaceEdit {
-        if !versioned {
+    pub(super) fn workspace_edit(&self, edits: Vec<TextEdit>) -> WorkspaceEdit {
+        if !self.abilities.versioned_edits {
             return WorkspaceEdit::new([(self.uri.clone(), edits)].into());
         }
         let edit = TextDocumentEdit {
@@ -98,8 +99,9 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn markup(&self, dump: &Dump, text: &Markdown) -> MarkupContent {
-        let value = text.render(|line| format!("{}#L{}", self.uri, dump.file_line(line) + 1));
-        MarkupContent { kind: MarkupKind::Markdown, value }
+    pub(super) fn markup(&self, dump: &Dump, text: &Markdown, format: Format) -> MarkupContent {
+        format.markup(text, |text| {
+            text.render(|line| format!("{}#L{}", self.uri, dump.file_line(line) + 1))
+        })
     }
 }

@@ -1,10 +1,16 @@
 //! The private folder that holds previews and extracted dumps.
+//!
+//! The user may edit and save these files, or save others beside them. Only a file that still holds
+//! what the server wrote is ever replaced or removed.
 
+use std::collections::HashMap;
+use std::fs;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::Url;
 
@@ -12,43 +18,68 @@ use super::work::failed;
 
 /// The folder is made for the first file.
 #[derive(Debug, Default)]
-pub(super) struct TempFiles(Mutex<Option<TempDir>>);
+pub(super) struct TempFiles(Mutex<Option<Folder>>);
+
+#[derive(Debug)]
+struct Folder {
+    path: PathBuf,
+    /// The hash of what was last written to each name.
+    written: HashMap<String, u64>,
+    hasher: RandomState,
+}
+
+impl Folder {
+    fn new() -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let path = builder.prefix("nir-lsp-").tempdir()?.keep();
+        Ok(Self { path, written: HashMap::new(), hasher: RandomState::new() })
+    }
+
+    fn is_the_users(&self, name: &str) -> bool {
+        let differs =
+            |bytes: Vec<u8>| self.written.get(name) != Some(&self.hasher.hash_one(&*bytes));
+        fs::read(self.path.join(name)).is_ok_and(differs)
+    }
+
+    fn write(&mut self, name: &str, text: &str) -> io::Result<PathBuf> {
+        let (mut file, path) = (NamedTempFile::new_in(&self.path)?, self.path.join(name));
+        file.write_all(text.as_bytes())?;
+        file.persist(&path)?;
+        self.written.insert(name.to_owned(), self.hasher.hash_one(text.as_bytes()));
+        Ok(path)
+    }
+}
 
 impl TempFiles {
+    /// Whether the user has saved something under this name.
+    pub(super) fn is_the_users(&self, name: &str) -> bool {
+        self.folder().as_ref().is_some_and(|folder| folder.is_the_users(name))
+    }
+
     /// Replaces the file at once, so that an editor never reads half of it. `name` must hold no
     /// text of the user's.
     pub(super) fn write(&self, name: &str, text: &str) -> Result<Url> {
-        let path = self.write_path(name, text);
+        let path = match &mut *self.folder() {
+            Some(folder) => folder.write(name, text),
+            missing => Folder::new().and_then(|new| missing.insert(new).write(name, text)),
+        };
         let path =
             path.map_err(|error| failed(format!("Cannot write a temporary file: {error}")))?;
         Url::from_file_path(path).map_err(|()| failed("The temporary folder has no absolute path."))
     }
 
-    fn write_path(&self, name: &str, text: &str) -> io::Result<PathBuf> {
-        let mut folder = self.folder();
-        let folder: &Path = match &mut *folder {
-            Some(folder) => folder.path(),
-            missing => missing.insert(private_folder()?).path(),
-        };
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        let path = folder.join(name);
-        file.persist(&path)?;
-        Ok(path)
+    /// The folder stays if the user has saved anything there.
+    pub(super) fn remove_own(&self) {
+        let Some(folder) = self.folder().take() else { return };
+        for name in folder.written.keys().filter(|name| !folder.is_the_users(name)) {
+            _ = fs::remove_file(folder.path.join(name));
+        }
+        _ = fs::remove_dir(folder.path);
     }
 
-    pub(super) fn remove_all(&self) {
-        self.folder().take();
-    }
-
-    fn folder(&self) -> MutexGuard<'_, Option<TempDir>> {
+    fn folder(&self) -> MutexGuard<'_, Option<Folder>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn private_folder() -> io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("nir-lsp-").tempdir()
 }

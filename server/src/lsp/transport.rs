@@ -7,28 +7,32 @@ use futures::{FutureExt, Sink, SinkExt, StreamExt};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::watch;
 use tower::{Service, ServiceExt};
 use tower_lsp::LspService;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 
 use super::backend::{self, Backend};
 use super::framing::{Incoming, framed};
+use super::parent;
 use super::stdio::{Writer, streams};
 
 /// How long open requests may take once the client has gone. Some wait for its reply.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Serves one client, until it says `exit` or goes away. Tells whether it said `shutdown` first.
-pub(crate) fn serve() -> io::Result<bool> {
+/// Serves one client, until it says `exit`, closes the input or its process ends. Tells whether it
+/// said `shutdown` first.
+pub(crate) fn serve(client_process: Option<u32>) -> io::Result<bool> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let was_shut_down = runtime.block_on(run());
+    let was_shut_down = runtime.block_on(run(client_process));
     // Dropping the runtime would wait for the thread that reads standard input.
     runtime.shutdown_background();
     Ok(was_shut_down)
 }
 
-async fn run() -> bool {
-    let (service, socket) = backend::service();
+async fn run(client_process: Option<u32>) -> bool {
+    let (announced, client_process) = watch::channel(client_process);
+    let (service, socket) = backend::service(announced);
     let session = service.inner().session.clone();
     let ((stdin, stdout), (requests, replies)) = (streams(), socket.split());
     let (responses, outgoing) = mpsc::unbounded_channel();
@@ -45,8 +49,9 @@ async fn run() -> bool {
         () = reading => {}
         _ = write_all(outgoing, stdout) => {}
         Ok(()) = terminated() => {}
+        () = parent::ended(client_process) => {}
     }
-    session.temp_files.remove_all();
+    session.temp_files.remove_own();
     session.is_shut_down()
 }
 
@@ -73,9 +78,11 @@ async fn dispatch(
         };
         let is_last = request.method() == "exit";
         let Ok(ready) = service.ready().await else { return };
-        let responses = responses.clone();
+        let (responses, id) = (responses.clone(), request.id().cloned());
         let mut handling = ready.call(request).map(move |response| {
-            if let Ok(Some(response)) = response {
+            // tower-lsp ignores an unknown `$/` method, which is right only for a notification.
+            let unknown = || Some(Response::from_error(id?, Error::method_not_found()));
+            if let Some(response) = response.ok().and_then(|response| response.or_else(unknown)) {
                 _ = responses.send(framed(&response));
             }
         });
@@ -94,7 +101,11 @@ enum Message {
 }
 
 fn classify(message: serde_json::Result<Value>) -> Result<Message, Error> {
-    let message = message.map_err(|_| Error::parse_error())?;
+    let mut message = message.map_err(|_| Error::parse_error())?;
+    // Clients write `null` for no parameters, which tower-lsp takes for some.
+    if let Some(members) = message.as_object_mut() {
+        members.retain(|name, value| name != "params" || !value.is_null());
+    }
     let typed = match message.get("method") {
         Some(_) => serde_json::from_value(message).map(Message::Request),
         None => serde_json::from_value(message).map(Message::Reply),

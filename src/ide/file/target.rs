@@ -4,13 +4,14 @@ use strum::IntoEnumIterator;
 
 use super::File;
 use nir_analysis::divergence::Basis;
+use nir_ir::Release;
 use nir_settings::amd::{Gfx, HwStage};
 use nir_settings::{divergence, tgsi};
 
 /// What is assumed about the machine that a dump is for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
-    /// Such as `gfx10.3 · wave64 · ngg`.
+    /// Such as `Mesa 26.2 · gfx10.3 · wave64 · ngg`. An assumed release has a question mark.
     pub label: String,
     pub choices: Vec<Choice>,
 }
@@ -46,7 +47,14 @@ impl File {
         };
         let tgsi = self.settings.tgsi.target(nir.shader());
         let amd = &nir.amd().abi.target;
+        let provenance = &nir.shader().provenance;
         let choices = vec![
+            choice(
+                "mesa.release",
+                "Mesa release",
+                provenance.release,
+                Release::with_own_rules().rev(),
+            ),
             choice("amd.gfx", "AMD generation", amd.gfx, Gfx::iter()),
             choice("amd.wave_size", "Wave size", amd.wave_size, [32, 64]),
             choice("amd.hw_stage", "Hardware stage", amd.hw_stage, HwStage::iter()),
@@ -59,6 +67,7 @@ impl File {
                 [true, false],
             ),
         ];
-        Some(Target { label: amd.to_string(), choices })
+        let doubt = if provenance.is_assumed() { "?" } else { "" };
+        Some(Target { label: format!("Mesa {}{doubt} · {amd}", provenance.release), choices })
     }
 }

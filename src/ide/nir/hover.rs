@@ -2,7 +2,7 @@
 
 use super::{NirView, flow, indices, opcode, value};
 use crate::{Hover, Markdown, counted};
-use nir_ir::{Origin, Release, TexSrcKind, VarId};
+use nir_ir::{Origin, TexSrcKind, VarId};
 use nir_text::read::{Entity, LineKind, Symbol, Token, TokenKind};
 
 pub(super) fn at(view: &NirView, offset: usize) -> Option<Hover> {
@@ -16,8 +16,8 @@ pub(super) fn at(view: &NirView, offset: usize) -> Option<Hover> {
 
 fn of_symbol(view: &NirView, symbol: Symbol) -> Markdown {
     match symbol {
-        Symbol::Value { function, def } => value::describe(view, function, def),
-        Symbol::Block { function, block } => flow::block(view, function, block),
+        Symbol::Value { function, def } => dated(view, value::describe(view, function, def)),
+        Symbol::Block { function, block } => dated(view, flow::block(view, function, block)),
         Symbol::Variable(id) => variable(view, id),
         Symbol::Function(index) => {
             let function = &view.shader().functions[index];
@@ -42,12 +42,12 @@ fn of_token(view: &NirView, line: Origin, token: &Token) -> Option<Markdown> {
             of_symbol(view, view.map().symbol(line, &name)?)
         }
         (Entity::Instr { function, def, .. }, Mark | Size | Constant) => {
-            value::describe(view, function, def?)
+            dated(view, value::describe(view, function, def?))
         }
         (
             Entity::Instr { function, instr, .. },
             Opcode | IntrinsicName | LoadConst | Undefined | Phi | DerefKind | Jump | Goto | Call,
-        ) => opcode::describe(view, function, instr),
+        ) => dated(view, opcode::describe(view, function, instr)),
         (Entity::Instr { function, instr, .. }, Index) => {
             let (key, _) = view.map().indices(line).find(|(_, span)| *span == token.span)?;
             let all = &view.body(function)[instr].as_intrinsic()?.indices;
@@ -57,14 +57,24 @@ fn of_token(view: &NirView, line: Origin, token: &Token) -> Option<Markdown> {
             TexSrcKind::from(view.slice(token.span.clone()).trim_matches(['(', ')']))
                 .description()?,
         ),
-        (Entity::Block { function, block }, Keyword | Mark) => flow::block(view, function, block),
-        (Entity::If { function, id }, Keyword) => flow::branch(view, function, id),
-        (Entity::Loop { function, id }, Keyword | Mark) => flow::repetition(view, function, id),
+        (Entity::Block { function, block }, Keyword | Mark) => {
+            dated(view, flow::block(view, function, block))
+        }
+        (Entity::If { function, id }, Keyword) => dated(view, flow::branch(view, function, id)),
+        (Entity::Loop { function, id }, Keyword | Mark) => {
+            dated(view, flow::repetition(view, function, id))
+        }
         _ if line == Origin::at_line(0) && view.map().kind(line) == LineKind::HeaderField => {
             assumptions(view)
         }
         _ => return None,
     })
+}
+
+/// Ends a text that depends on the release with that release.
+fn dated(view: &NirView, mut text: Markdown) -> Markdown {
+    text.paragraph().prose(format_args!("For {}.", view.shader().provenance));
+    text
 }
 
 fn variable(view: &NirView, id: VarId) -> Markdown {
@@ -83,13 +93,12 @@ fn variable(view: &NirView, id: VarId) -> Markdown {
 }
 
 fn assumptions(view: &NirView) -> Markdown {
-    let releases = match view.shader().provenance.releases.clone().into_inner() {
-        (first, Release::FUTURE) => format!("{first} or later"),
-        (first, last) if first == last => first.to_string(),
-        (first, last) => format!("{first} to {last}"),
-    };
     let mut text = Markdown::new();
-    text.item().text(format!("The syntax fits Mesa {releases}."));
+    let provenance = &view.shader().provenance;
+    text.item().prose(format!("{provenance}; `mesa.release` changes that."));
+    if let Some(driver) = provenance.driver {
+        text.item().text(format!("The log is from {driver}."));
+    }
     text.item().prose(format!("Divergence assumes {}.", view.divergence().assumption));
     text.item()
         .prose(format!("AMD lowerings are for {}; `[amd]` changes that.", view.amd().abi.target));

@@ -2,6 +2,7 @@
 
 mod driver;
 
+use std::fmt;
 use std::ops::RangeInclusive;
 
 pub use driver::{Driver, Vendor};
@@ -79,17 +80,47 @@ impl Provenance {
         self.release >= Release(year, minor)
     }
 
+    /// Whether nothing states the release, and the text allows another.
+    pub fn is_assumed(&self) -> bool {
+        matches!(self.basis, Basis::Marks | Basis::Newest)
+    }
+
     /// The releases that the dump may be of. A result on which they disagree is not known.
     pub fn possible(&self) -> RangeInclusive<Release> {
-        match self.basis {
-            Basis::Setting | Basis::Log | Basis::Text => self.release..=self.release,
-            Basis::Marks | Basis::Newest => self.releases.clone(),
-        }
+        if self.is_assumed() { self.releases.clone() } else { self.release..=self.release }
     }
 
     /// The release to print as: the nearest to the dump's that could have printed its text.
     pub fn syntax(&self) -> Release {
         self.release.clamp(*self.releases.start(), *self.releases.end())
+    }
+}
+
+/// The release, and how sure it is.
+impl fmt::Display for Provenance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let allowed = match self.releases.clone().into_inner() {
+            (Release::OLDEST, Release::FUTURE) => "any release".to_owned(),
+            (Release::OLDEST, last) => format!("{last} or earlier"),
+            (first, Release::FUTURE) => format!("{first} or later"),
+            (first, last) if first == last => first.to_string(),
+            (first, last) => format!("{first} to {last}"),
+        };
+        write!(f, "Mesa {}", self.release)?;
+        match self.basis {
+            Basis::Setting if self.release == self.syntax() => {
+                write!(f, ", as `mesa.release` says")
+            }
+            Basis::Setting => write!(f, ", as `mesa.release` says, though the text fits {allowed}"),
+            Basis::Log => write!(f, ", as the log says"),
+            Basis::Text => Ok(()),
+            Basis::Marks => write!(f, ", assumed from the marks (the text fits {allowed})"),
+            Basis::Newest => write!(f, ", assumed (the text fits {allowed})"),
+        }?;
+        match self.release.clamp(Release::REFERENCE, Release::LATEST) {
+            nearest if nearest != self.release => write!(f, ", with the rules of {nearest}"),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -7,11 +7,12 @@ use nir_ir::cancel::Cancel;
 use nir_passes::Invocation;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
-use tower_lsp::lsp_types::{ApplyWorkspaceEditParams, MessageType};
+use tower_lsp::lsp_types::{self, ApplyWorkspaceEditParams, MessageType};
 
-use super::pick;
-use crate::lsp::extension::{ApplyPassParams, Place};
+use super::{Command, pick};
+use crate::lsp::extension::{ApplyFixParams, ApplyPassParams, Place};
 use crate::lsp::session::Session;
+use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::failed;
 
 const OUTDATED: &str = "The text has changed since this action was offered. Run it again.";
@@ -33,6 +34,28 @@ pub(super) async fn apply_pass(session: &Arc<Session>, params: ApplyPassParams) 
     let edits =
         move |file: &File, offset, cancel: &Cancel| file.apply_pass(&invocation, offset, cancel);
     apply(session, params.place, &label, &unchanged, edits).await
+}
+
+pub(super) async fn apply_fix(session: &Session, fix: ApplyFixParams) -> Result<()> {
+    send(session, &fix.place, &fix.title, fix.edits).await
+}
+
+/// What a command would change, for an action that must carry its edit.
+pub(crate) fn edits_of(
+    command: Command,
+    snapshot: &Snapshot,
+    cancel: &Cancel,
+) -> Option<Vec<lsp_types::TextEdit>> {
+    let file = &snapshot.file;
+    let edits = match command {
+        Command::ApplyFix(fix) => return Some(fix.edits),
+        Command::Trivialize(place) => file.trivialize(snapshot.offset(place.position), cancel),
+        Command::ApplyPass(ApplyPassParams { place, pass }) => {
+            file.apply_pass(&pass?.parse().ok()?, snapshot.offset(place.position), cancel)
+        }
+        _ => return None,
+    };
+    Some(snapshot.edits(0, edits.ok().filter(|edits| !edits.is_empty())?))
 }
 
 async fn apply(
@@ -60,10 +83,23 @@ async fn apply(
         session.tell(MessageType::INFO, unchanged);
         return Ok(());
     }
-    if session.snapshot(uri)?.version != version {
+    send(session, &Place { version: Some(version), ..place }, label, edits).await
+}
+
+async fn send(
+    session: &Session,
+    place: &Place,
+    label: &str,
+    edits: Vec<lsp_types::TextEdit>,
+) -> Result<()> {
+    let snapshot = session.snapshot(&place.text_document.uri)?;
+    if place.version.is_some_and(|offered| offered != snapshot.version) {
         return Err(failed(OUTDATED));
     }
-    let edit = snapshot.workspace_edit(edits, session.abilities().versioned_edits);
+    if !snapshot.abilities.applies_edits {
+        return Err(failed("This editor takes no edits from a command. Use the code action."));
+    }
+    let edit = snapshot.workspace_edit(edits);
     let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit };
     let reply = session.ask::<ApplyWorkspaceEdit>(params).await?;
     let refusal = || reply.failure_reason.unwrap_or("The editor did not apply the edit.".into());

@@ -12,10 +12,11 @@ use serde_json::json;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{self, CodeActionKind, ExecuteCommandParams, MessageType};
 
+pub(super) use edit::edits_of;
 pub(super) use menu::menu;
 use nir_ide::{Direction, PreviewKind};
 
-use super::extension::{ApplyPassParams, OpenPreviewParams, Place};
+use super::extension::{ApplyFixParams, ApplyPassParams, OpenPreviewParams, Place};
 use super::session::Session;
 
 /// A command with its one argument.
@@ -30,6 +31,9 @@ pub(super) enum Command {
     Trivialize(Place),
     #[serde(rename = "nir.applyPass")]
     ApplyPass(ApplyPassParams),
+    /// A quick fix, for a client that takes only commands.
+    #[serde(rename = "nir.applyFix")]
+    ApplyFix(ApplyFixParams),
     #[serde(rename = "nir.nextPass")]
     NextPass(Place),
     #[serde(rename = "nir.previousPass")]
@@ -46,6 +50,7 @@ impl Command {
         "nir.previewPass",
         "nir.trivialize",
         "nir.applyPass",
+        "nir.applyFix",
         "nir.nextPass",
         "nir.previousPass",
         "nir.chooseTarget",
@@ -61,6 +66,7 @@ impl Command {
     pub(super) fn kind(&self) -> CodeActionKind {
         match self {
             Self::Trivialize(_) | Self::ApplyPass(_) => CodeActionKind::REFACTOR_REWRITE,
+            Self::ApplyFix(_) => CodeActionKind::QUICKFIX,
             _ => CodeActionKind::EMPTY,
         }
     }
@@ -88,6 +94,7 @@ async fn run(session: &Arc<Session>, command: Command) -> Result<()> {
         }
         Command::Trivialize(place) => edit::trivialize(session, place).await,
         Command::ApplyPass(params) => edit::apply_pass(session, params).await,
+        Command::ApplyFix(params) => edit::apply_fix(session, params).await,
         Command::NextPass(place) => navigate::to_pass(session, place, Direction::Next).await,
         Command::PreviousPass(place) => {
             navigate::to_pass(session, place, Direction::Previous).await

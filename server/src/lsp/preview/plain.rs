@@ -18,6 +18,8 @@ pub(super) struct PreviewFile {
     name: String,
     /// The text when the client was last asked to show it.
     opened_with: String,
+    /// The user has saved changes to it.
+    is_detached: bool,
 }
 
 impl Session {
@@ -27,12 +29,14 @@ impl Session {
                 self.previews.get_mut(&id).ok_or_else(|| failed("The preview is closed."))?;
             let text = file_text(&live.shown);
             let rereads = self.abilities().announces_show_document;
-            let name = match live.file.take() {
-                Some(file) if rereads || file.opened_with == text => file.name,
-                _ => file_name(&live.shown, self.next_id()),
-            };
+            let name =
+                match live.file.take().filter(|file| !self.temp_files.is_the_users(&file.name)) {
+                    Some(file) if rereads || file.opened_with == text => file.name,
+                    _ => file_name(&live.shown, self.next_id()),
+                };
             let uri = self.temp_files.write(&name, &text)?;
-            live.file = Some(PreviewFile { uri: uri.clone(), name, opened_with: text });
+            live.file =
+                Some(PreviewFile { uri: uri.clone(), name, opened_with: text, is_detached: false });
             let mapped = live.shown.line_map.iter().find(|&&(source, _)| source == cursor.line);
             let selection = mapped.map(|&(_, line)| line_start(line));
             ShowDocumentParams { uri, external: None, take_focus: Some(false), selection }
@@ -45,8 +49,12 @@ impl Session {
     }
 
     pub(super) fn rewrite_file(self: &Arc<Self>, live: &mut LivePreview) {
-        let Some(file) = &live.file else { return };
-        if let Err(error) = self.temp_files.write(&file.name, &file_text(&live.shown)) {
+        let Some(file) = live.file.as_mut().filter(|file| !file.is_detached) else { return };
+        if self.temp_files.is_the_users(&file.name) {
+            let notice = format!("You saved {}, so it no longer follows its source.", file.name);
+            self.tell(MessageType::INFO, notice);
+            file.is_detached = true;
+        } else if let Err(error) = self.temp_files.write(&file.name, &file_text(&live.shown)) {
             self.tell(MessageType::ERROR, error.message);
         }
     }

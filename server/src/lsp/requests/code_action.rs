@@ -1,13 +1,22 @@
 //! `textDocument/codeAction`: quick fixes, and every command that applies to the dump
 
 use nir_ide::{Action, Dump};
+use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Diagnostic as Found;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
+use crate::lsp::commands::{self, Command};
+use crate::lsp::diagnostics;
+use crate::lsp::extension::{ApplyFixParams, Place};
 use crate::lsp::session::Session;
 use crate::lsp::snapshot::Snapshot;
-use crate::lsp::{commands, diagnostics};
+
+struct Offer {
+    title: String,
+    command: Command,
+    fixes: Option<Diagnostic>,
+}
 
 pub(crate) async fn handle(
     session: &Session,
@@ -15,36 +24,55 @@ pub(crate) async fn handle(
 ) -> Result<Option<CodeActionResponse>> {
     let (uri, abilities) = (params.text_document.uri, session.abilities());
     let previewed = session.previewed_passes(&uri);
-    let actions = session.answer(uri, move |snapshot, _| {
-        let span = snapshot.span(params.range);
+    let actions = session.answer(uri, move |snapshot, cancel| {
+        let (span, position) = (snapshot.span(params.range), params.range.start);
         let dump = snapshot.file.dump_at(span.start)?;
         let fixes = dump.features().actions(dump.within(span)).into_iter();
-        let fixes = fixes.map(|fix| quick_fix(snapshot, &dump, fix, abilities.versioned_edits));
-        let menu = commands::menu(snapshot, &dump, params.range.start, abilities, previewed);
-        let actions = fixes.chain(menu.into_iter().map(|(title, command)| CodeAction {
-            kind: Some(command.kind()),
-            command: Some(command.titled(title.clone())),
-            title,
-            ..Default::default()
-        }));
+        let fixes = fixes.map(|fix| quick_fix(snapshot, &dump, fix, position));
+        let menu = commands::menu(snapshot, &dump, position, abilities, previewed).into_iter();
+        let menu = menu.map(|(title, command)| Offer { title, command, fixes: None });
         let only = params.context.only.as_deref();
-        Some(actions.filter(|action| is_wanted(action, only)).map(Into::into).collect())
+        let wanted = fixes.chain(menu).filter(|offer| is_wanted(&offer.command.kind(), only));
+        Some(wanted.filter_map(|offer| convert(snapshot, offer, cancel)).collect())
     });
     actions.await
 }
 
-fn quick_fix(snapshot: &Snapshot, dump: &Dump, fix: Action, versioned: bool) -> CodeAction {
+fn quick_fix(snapshot: &Snapshot, dump: &Dump, fix: Action, position: Position) -> Offer {
     let in_file = |found: Found| Found { span: dump.in_file(found.span.clone()), ..found };
-    CodeAction {
+    let (place, edits) = (Place::new(snapshot, position), snapshot.edits(dump.start(), fix.edits));
+    Offer {
+        command: Command::ApplyFix(ApplyFixParams { place, title: fix.title.clone(), edits }),
         title: fix.title,
-        kind: Some(CodeActionKind::QUICKFIX),
-        diagnostics: fix.fixes.map(|found| vec![diagnostics::convert(snapshot, in_file(found))]),
-        edit: Some(snapshot.workspace_edit(snapshot.edits(dump.start(), fix.edits), versioned)),
-        ..Default::default()
+        fixes: fix.fixes.map(|found| diagnostics::convert(snapshot, in_file(found))),
     }
 }
 
-fn is_wanted(action: &CodeAction, only: Option<&[CodeActionKind]>) -> bool {
-    let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
-    only.is_none_or(|only| only.iter().any(|wanted| kind.starts_with(wanted.as_str())))
+/// A quick fix carries its edit. A pass waits to be chosen, unless the client cannot take an edit
+/// then.
+fn convert(snapshot: &Snapshot, offer: Offer, cancel: &Cancel) -> Option<CodeActionOrCommand> {
+    let (Offer { title, command, fixes }, abilities) = (offer, snapshot.abilities);
+    let kind = command.kind();
+    let needs_edit = kind != CodeActionKind::EMPTY && !abilities.applies_edits;
+    if !abilities.action_literals {
+        return (!needs_edit).then(|| command.titled(title).into());
+    }
+    let (edit, command) = match needs_edit || kind == CodeActionKind::QUICKFIX {
+        true => {
+            (Some(snapshot.workspace_edit(commands::edits_of(command, snapshot, cancel)?)), None)
+        }
+        false => (None, Some(command.titled(title.clone()))),
+    };
+    let (kind, diagnostics) = (Some(kind), fixes.map(|fixed| vec![fixed]));
+    Some(CodeAction { title, kind, diagnostics, edit, command, ..Default::default() }.into())
+}
+
+/// Kinds form a tree, with a dot between levels.
+fn is_wanted(kind: &CodeActionKind, only: Option<&[CodeActionKind]>) -> bool {
+    let is_under = |wanted: &CodeActionKind| {
+        let rest = kind.as_str().strip_prefix(wanted.as_str());
+        wanted.as_str().is_empty()
+            || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    only.is_none_or(|only| only.iter().any(is_under))
 }

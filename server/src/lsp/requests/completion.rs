@@ -31,9 +31,8 @@ pub(crate) async fn handle(
 
 fn convert(snapshot: &Snapshot, start: usize, rank: usize, item: Completion) -> CompletionItem {
     let range = snapshot.range(start + item.replaces.start..start + item.replaces.end);
-    let markup = |text: nir_ide::Markdown| MarkupContent {
-        kind: MarkupKind::Markdown,
-        value: text.to_string(),
+    let markup = |text: nir_ide::Markdown| {
+        snapshot.abilities.completion_format.markup(&text, ToString::to_string)
     };
     CompletionItem {
         kind: Some(match item.kind {

@@ -13,9 +13,35 @@ pub(crate) async fn handle(
     params: DocumentSymbolParams,
 ) -> Result<Option<DocumentSymbolResponse>> {
     let outline = session.answer(params.text_document.uri, |snapshot, _| {
-        Some(convert(snapshot, snapshot.file.outline()).into())
+        let nested = convert(snapshot, snapshot.file.outline());
+        if snapshot.abilities.nested_symbols {
+            return Some(nested.into());
+        }
+        let mut flat = Vec::new();
+        flatten(&snapshot.uri, nested, None, &mut flat);
+        Some(flat.into())
     });
     outline.await
+}
+
+fn flatten(
+    uri: &Url,
+    symbols: Vec<DocumentSymbol>,
+    container: Option<&str>,
+    flat: &mut Vec<SymbolInformation>,
+) {
+    for DocumentSymbol { name, kind, range, children, .. } in symbols {
+        #[expect(deprecated, reason = "the field must be given")]
+        flat.push(SymbolInformation {
+            name: name.clone(),
+            kind,
+            tags: None,
+            deprecated: None,
+            location: Location::new(uri.clone(), range),
+            container_name: container.map(Into::into),
+        });
+        flatten(uri, children.unwrap_or_default(), Some(&name), flat);
+    }
 }
 
 fn convert(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
@@ -26,6 +52,11 @@ fn convert(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
         detail: symbol.detail.map(inert),
         kind: match symbol.kind {
             nir_ide::SymbolKind::Shader => SymbolKind::MODULE,
+            nir_ide::SymbolKind::Pass | nir_ide::SymbolKind::Loop
+                if !snapshot.abilities.all_symbol_kinds =>
+            {
+                SymbolKind::NAMESPACE
+            }
             nir_ide::SymbolKind::Pass => SymbolKind::EVENT,
             nir_ide::SymbolKind::Function => SymbolKind::FUNCTION,
             nir_ide::SymbolKind::Variable => SymbolKind::VARIABLE,

@@ -12,7 +12,11 @@ pub(crate) async fn handle(
     let hover = session.look_up(at, |snapshot, dump, offset| {
         let hover = dump.features().hover(offset)?;
         Some(Hover {
-            contents: HoverContents::Markup(snapshot.markup(dump, &hover.contents)),
+            contents: HoverContents::Markup(snapshot.markup(
+                dump,
+                &hover.contents,
+                snapshot.abilities.hover_format,
+            )),
             range: Some(snapshot.range_in(dump, hover.span)),
         })
     });

@@ -32,7 +32,9 @@ fn convert(snapshot: &Snapshot, dump: &Dump, hint: Hint) -> InlayHint {
         label: hint.label.into(),
         kind: None,
         text_edits: None,
-        tooltip: hint.tooltip.map(|tooltip| snapshot.markup(dump, &tooltip).into()),
+        tooltip: hint
+            .tooltip
+            .map(|tooltip| snapshot.markup(dump, &tooltip, snapshot.abilities.hover_format).into()),
         padding_left: Some(offset.checked_sub(1).is_some_and(is_word)),
         padding_right: Some(is_word(offset)),
         data: None,

@@ -22,13 +22,9 @@ pub(crate) async fn handle(
     session: &Session,
     params: RenameParams,
 ) -> Result<Option<WorkspaceEdit>> {
-    let versioned = session.abilities().versioned_edits;
-    let edit =
-        session.answer_at(params.text_document_position, move |snapshot, dump, offset| {
-            let edits = dump.features().rename(offset, &params.new_name);
-            Some(edits.map(|edits| {
-                snapshot.workspace_edit(snapshot.edits(dump.start(), edits), versioned)
-            }))
-        });
+    let edit = session.answer_at(params.text_document_position, move |snapshot, dump, offset| {
+        let edits = dump.features().rename(offset, &params.new_name);
+        Some(edits.map(|edits| snapshot.workspace_edit(snapshot.edits(dump.start(), edits))))
+    });
     edit.await?.transpose().map_err(failed)
 }

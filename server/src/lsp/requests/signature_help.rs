@@ -14,14 +14,19 @@ pub(crate) async fn handle(
         let signature = dump.features().signature(offset)?;
         // Labels are ASCII, so bytes are columns in either encoding.
         let parameter = |span: Span| ParameterInformation {
-            label: ParameterLabel::LabelOffsets([span.start as u32, span.end as u32]),
+            label: match snapshot.abilities.label_offsets {
+                true => ParameterLabel::LabelOffsets([span.start as u32, span.end as u32]),
+                false => ParameterLabel::Simple(signature.label[span].to_owned()),
+            },
             documentation: None,
         };
-        let documentation = signature.documentation.map(|text| snapshot.markup(dump, &text));
+        let documentation = signature
+            .documentation
+            .map(|text| snapshot.markup(dump, &text, snapshot.abilities.signature_format));
         let signatures = vec![SignatureInformation {
-            label: signature.label,
             documentation: documentation.map(Documentation::MarkupContent),
             parameters: Some(signature.parameters.into_iter().map(parameter).collect()),
+            label: signature.label,
             active_parameter: None,
         }];
         let active_parameter = signature.active_parameter.map(|index| index as u32);
