@@ -2,14 +2,18 @@
 //! takes the dumps of the piece before it and reads the piece after it.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver};
 
+use itertools::Itertools;
 use nir_ir::cancel::Cancel;
-use nir_text::log::{Region, Scanner};
+use nir_text::log::{self, Region, Scanner, Stretch};
 use nir_text::read::is_opcode;
 
 const PIECE_BYTES: usize = 1 << 20;
+
+/// A line is held whole, and a small compressed file can hold an endless one.
+const LONGEST_LINE_BYTES: usize = 256 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Dump {
@@ -40,67 +44,112 @@ struct Scanned {
 
 /// It waits for the thread pool, so no task of the pool may use it.
 pub(crate) struct Stream<R> {
-    reader: BufReader<R>,
+    reader: R,
+    /// What was read of the line after the last piece.
+    rest: Vec<u8>,
     cancel: Cancel,
     scanning: Option<Receiver<Scanned>>,
-    found: VecDeque<Region>,
     /// The scanned pieces that a dump may still need.
-    pieces: VecDeque<Piece>,
-    /// No dump that is yet to be found starts before this.
-    needed_from: usize,
+    pieces: Vec<Piece>,
+    stretch: Stretch,
+    /// The dumps of the stretch, which wait for the clues of the later ones.
+    waiting: Vec<Dump>,
+    ready: VecDeque<Dump>,
     count: usize,
 }
 
 impl<R: Read> Stream<R> {
     pub(crate) fn new(reader: R, cancel: Cancel) -> Self {
+        let nothing = Piece { start: 0, bytes: Vec::new() };
         Self {
-            reader: BufReader::new(reader),
+            reader,
+            rest: Vec::new(),
             cancel,
-            scanning: Some(scan(Scanner::new(is_opcode), Piece { start: 0, bytes: Vec::new() })),
-            found: VecDeque::new(),
-            pieces: VecDeque::new(),
-            needed_from: 0,
+            scanning: Some(scan(Scanner::new(is_opcode), nothing)),
+            pieces: Vec::new(),
+            stretch: Stretch::default(),
+            waiting: Vec::new(),
+            ready: VecDeque::new(),
             count: 0,
         }
     }
 
-    /// How many dumps it has given.
+    /// How many dumps it has found.
     pub(crate) fn count(&self) -> usize {
         self.count
     }
 
     pub(crate) fn next(&mut self) -> io::Result<Option<Dump>> {
-        while let Some(scanning) = self.scanning.take_if(|_| self.found.is_empty()) {
+        while let Some(scanning) = self.scanning.take_if(|_| self.ready.is_empty()) {
             self.advance(&scanning)?;
         }
-        let Some(region) = self.found.pop_front() else { return Ok(None) };
+        Ok(self.ready.pop_front())
+    }
+
+    fn advance(&mut self, scanning: &Receiver<Scanned>) -> io::Result<()> {
+        self.cancel.check().map_err(io::Error::other)?;
+        let bytes = self.read_lines()?;
+        let Scanned { scanner, piece, mut ended } = scanning.recv().map_err(io::Error::other)?;
+        let start = piece.end();
+        self.pieces.push(piece);
+        let is_needed = |piece: &Piece| scanner.needs(&(piece.start..piece.end()));
+        let mut needed = self.pieces.iter().map(is_needed).collect_vec().into_iter();
+        if bytes.is_empty() {
+            ended.extend(scanner.feed_last(&[]));
+        } else {
+            self.scanning = Some(scan(scanner, Piece { start, bytes }));
+        }
+        ended.into_iter().try_for_each(|region| self.add(region))?;
+        self.pieces.retain(|_| needed.next() == Some(true));
+        if self.scanning.is_none() {
+            let last = std::mem::take(&mut self.stretch);
+            self.release(&last);
+        }
+        Ok(())
+    }
+
+    /// The next whole lines. Empty at the end of the text.
+    fn read_lines(&mut self) -> io::Result<Vec<u8>> {
+        let mut bytes = std::mem::take(&mut self.rest);
+        loop {
+            let known = bytes.len();
+            bytes.reserve(PIECE_BYTES);
+            if self.reader.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut bytes)? == 0 {
+                return Ok(bytes);
+            }
+            if let Some(length) = log::whole_lines(&bytes[known..]) {
+                self.rest = bytes.split_off(known + length);
+                return Ok(bytes);
+            }
+            if bytes.len() > LONGEST_LINE_BYTES {
+                let limit = LONGEST_LINE_BYTES >> 20;
+                return Err(io::Error::other(format!("it has a line of more than {limit} MiB")));
+            }
+        }
+    }
+
+    fn add(&mut self, region: Region) -> io::Result<()> {
+        if let Some(ended) = self.stretch.add(&region) {
+            self.release(&ended);
+        }
         let mut bytes = Vec::with_capacity(region.span.len());
-        for piece in &self.pieces {
+        let first = self.pieces.partition_point(|piece| piece.end() <= region.span.start);
+        for piece in self.pieces[first..].iter().take_while(|it| it.start < region.span.end) {
             let within = |offset: usize| offset.clamp(piece.start, piece.end()) - piece.start;
             bytes.extend(&piece.bytes[within(region.span.start)..within(region.span.end)]);
         }
         self.count += 1;
         let text = String::from_utf8(bytes).map_err(io::Error::other)?;
-        Ok(Some(Dump { number: self.count, region, text }))
+        self.waiting.push(Dump { number: self.count, region, text });
+        Ok(())
     }
 
-    fn advance(&mut self, scanning: &Receiver<Scanned>) -> io::Result<()> {
-        self.cancel.check().map_err(io::Error::other)?;
-        self.pieces.retain(|piece| piece.end() > self.needed_from);
-        let mut bytes = Vec::with_capacity(PIECE_BYTES + PIECE_BYTES / 16);
-        self.reader.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut bytes)?;
-        self.reader.read_until(b'\n', &mut bytes)?;
-
-        let Scanned { scanner, piece, ended } = scanning.recv().map_err(io::Error::other)?;
-        self.needed_from = scanner.earliest_start();
-        self.found.extend(ended);
-        if bytes.is_empty() {
-            self.found.extend(scanner.finish());
-        } else {
-            self.scanning = Some(scan(scanner, Piece { start: piece.end(), bytes }));
+    fn release(&mut self, stretch: &Stretch) {
+        let all = stretch.settle(&self.waiting.iter().map(|dump| &dump.region).collect_vec());
+        for (mut dump, around) in self.waiting.drain(..).zip(all) {
+            dump.region.around = around;
+            self.ready.push_back(dump);
         }
-        self.pieces.push_back(piece);
-        Ok(())
     }
 }
 

@@ -17,7 +17,7 @@ use nir_tgsi::{Floats, emit};
 /// regions of one that is opened whole.
 pub fn scanner(text: &str) {
     let found: Vec<_> = regions(text.as_bytes()).collect();
-    assert!(found.windows(2).all(|pair| pair[0].span.end <= pair[1].span.start));
+    assert!(found.is_sorted_by(|a, b| a.span.end <= b.span.start || b.may_overlap));
     for region in &found {
         assert_eq!(
             log::mask(&text[region.span.clone()], region.language).text.len(),

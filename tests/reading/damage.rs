@@ -165,7 +165,9 @@ fn dropped_doubled_swapped_and_cut_lines_cause_no_panic() {
         let document = Document::new(&text);
         assert_eq!(contents(&document).len(), document.dumps().len());
         assert!(
-            document.dumps().is_sorted_by(|a, b| a.region.span.end <= b.region.span.start),
+            document.dumps().is_sorted_by(
+                |a, b| a.region.span.end <= b.region.span.start || b.region.may_overlap
+            ),
             "in {text}"
         );
     }

@@ -101,7 +101,7 @@ export default grammar({
     // Declarations
 
     header_field: $ => partial(field('key', $.key), field('value', $.text)),
-    key: _ => /[A-Za-z_][\w-]*( +[a-z_]+)* *:/,
+    key: _ => /[A-Za-z_][\w-]*( +[a-z_]+)* *:|spec\[\d+\] *=/,
     text: _ => token(prec(3, /[^ \t\r\n]([^\n]*[^ \t\r\n])?/)),
 
     variable: $ => seq(
@@ -157,6 +157,7 @@ export default grammar({
     instruction: $ => choice(
       $._effect,
       seq($._result, optional(seq('=', optional(choice($._operation, $._effect))))),
+      seq(optional($._result_type), $.elision, '=', optional(choice($._operation, $._effect))),
     ),
 
     _result: $ => choice(
@@ -253,7 +254,7 @@ export default grammar({
     _source: $ => choice($.value, $.suffix, $.inline_constant, $._register_part),
     _register_part: $ => choice($.register, '[', $.number, '+', ']'),
 
-    value: _ => token(prec(1, /(%|ssa_)\d+/)),
+    value: _ => token(prec(1, /(%|ssa_?)\d+/)),
     register: _ => token(prec(1, /g?r\d+/)),
     // A swizzle, a write mask, a value's name, or a name and then a swizzle.
     suffix: _ => new RustRegex(`\\.(${NAME_PART})*`),

@@ -47,6 +47,8 @@ pub(super) fn run(args: &Args) -> Outcome {
             TextEdit::new(start + span.start..start + span.end, text)
         }));
     }
+    // The dumps of two threads may overlap.
+    edits.sort_by_key(|edit| edit.span.start);
     let formatted = edit::apply(&text, &edits);
     if args.check {
         if formatted != text {

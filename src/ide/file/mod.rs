@@ -123,9 +123,7 @@ impl File {
 
     /// The dumps that `span` touches. If they exceed the caps, those of them that are covered.
     pub fn dumps_in(&self, span: Span) -> Vec<Dump<'_>> {
-        let dumps = self.document.dumps();
-        let touched: Range<usize> = dumps.partition_point(|dump| dump.region.span.end <= span.start)
-            ..dumps.partition_point(|dump| dump.region.span.start <= span.end);
+        let touched = self.document.dumps_touched_by(&span);
         if cache::within_caps(&self.document, touched.clone()).count() == touched.len() {
             return touched.map(|index| self.used(index)).collect();
         }

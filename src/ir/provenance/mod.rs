@@ -45,7 +45,11 @@ pub enum Basis {
 pub struct Surroundings {
     /// A version that the log states.
     pub release: Option<Release>,
+    /// The releases that could have printed the dumps around it.
+    pub releases: Option<RangeInclusive<Release>>,
     pub driver: Option<Driver>,
+    /// Known also where only a compiler shows that several drivers share.
+    pub vendor: Option<Vendor>,
 }
 
 impl Provenance {
@@ -61,6 +65,10 @@ impl Provenance {
         around: &Surroundings,
         setting: Option<Release>,
     ) -> Self {
+        let shared = around.releases.as_ref().map(|others| {
+            *others.start().max(releases.start())..=*others.end().min(releases.end())
+        });
+        let releases = shared.filter(|shared| !shared.is_empty()).unwrap_or(releases);
         let (first, last) = releases.clone().into_inner();
         let stated = around.release.filter(|release| releases.contains(release));
         let exact = Release::EXACT.into_iter().rfind(|release| releases.contains(release));
@@ -71,7 +79,8 @@ impl Provenance {
             _ if first > Release::LATEST => (first, Basis::Newest),
             _ => (exact.unwrap_or(last), Basis::Newest),
         };
-        let (driver, vendor) = (around.driver, around.driver.and_then(Driver::vendor));
+        let (driver, vendor) =
+            (around.driver, around.vendor.or(around.driver.and_then(Driver::vendor)));
         Self { releases, release, basis, driver, vendor, is_excerpt: false }
     }
 

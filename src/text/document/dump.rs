@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use nir_ir::Surroundings;
+
 use super::{Document, Shift};
 use crate::log::{self, Language, Masked, Region};
 use crate::read::{Reading, read_dump};
@@ -41,35 +43,30 @@ impl Dump {
         }
     }
 
-    /// The dump for a region that was found after an edit, where `old` stood before.
-    pub(super) fn succeeding(
-        old: &[Self],
-        region: Region,
-        edited: &Range<usize>,
-        shift: Shift,
-    ) -> Self {
-        let is_before = region.span.end <= edited.start;
-        let is_after = region.span.start >= edited.end.wrapping_add(shift.bytes);
+    /// Takes what still holds of the dumps that stood here before an edit.
+    pub(super) fn succeed(&mut self, old: &[Self], edited: &Range<usize>, shift: Shift) {
+        let span = &self.region.span;
+        let is_before = span.end <= edited.start;
+        let is_after = span.start >= edited.end.wrapping_add(shift.bytes);
         let back = Shift { bytes: shift.bytes.wrapping_neg(), lines: 0 };
-        let old_span =
-            if is_after && !is_before { back.span(&region.span) } else { region.span.clone() };
-        let next = old.partition_point(|dump| dump.region.span.end <= old_span.start);
-        match old.get(next) {
-            Some(same)
-                if (is_before || is_after)
-                    && same.region.span == old_span
-                    && same.region.pass == region.pass
-                    && same.region.around == region.around
-                    && same.region.language == region.language =>
-            {
-                Self { region, content: same.content.clone() }
-            }
-            changed => {
-                let dump = Self::new(region);
-                *lock(&dump.content.latest) =
-                    changed.and_then(|changed| lock(&changed.content.latest).clone());
-                dump
-            }
+        let old_span = if is_after && !is_before { back.span(span) } else { span.clone() };
+        let last = old.partition_point(|dump| dump.region.span.start <= old_span.start);
+        let inside = old[..last].last().filter(|dump| dump.region.span.end > old_span.start);
+        let Some(earlier) = inside.or(old.get(last)) else { return };
+        let as_before = Region { span: old_span, line: earlier.region.line, ..self.region.clone() };
+        if (is_before || is_after) && earlier.region == as_before {
+            self.content = earlier.content.clone();
+        } else {
+            *lock(&self.content.latest) = lock(&earlier.content.latest).clone();
+        }
+    }
+
+    /// A change of what the log says makes it another dump, though its lines need no new parse.
+    pub(super) fn set_surroundings(&mut self, around: Surroundings) {
+        if self.region.around != around {
+            let latest = lock(&self.content.latest).clone();
+            *self = Self::new(Region { around, ..std::mem::take(&mut self.region) });
+            *lock(&self.content.latest) = latest;
         }
     }
 

@@ -8,20 +8,26 @@ mod dump;
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use nir_ir::Release;
 use ropey::Rope;
 
 pub use dump::Dump;
 
 use super::read::is_opcode;
-use crate::log::{Region, Scanner};
+use crate::log::{self, Region, Scanner};
 
 /// How much is scanned at a time after an edit.
 const PIECE_BYTES: usize = 16 << 10;
 
+/// Enough of a line to hold its thread's id.
+const PREFIX_BYTES: usize = 200;
+
 /// The regions of a whole text, in order.
 pub fn regions(text: &[u8]) -> impl Iterator<Item = Region> {
-    Scanner::new(is_opcode).feed_last(text).into_iter()
+    let found = Scanner::new(is_opcode).feed_last(text);
+    let all = log::surroundings(&found.iter().collect_vec());
+    found.into_iter().zip(all).map(|(region, around)| Region { around, ..region })
 }
 
 /// A text with its dumps. A clone is a cheap snapshot, which later edits do not change.
@@ -57,17 +63,37 @@ impl Document {
         &self.rope
     }
 
-    /// In order.
+    /// By their starts. Those of two threads may overlap.
     pub fn dumps(&self) -> &[Dump] {
         &self.dumps
     }
 
     /// The index of the dump that holds `offset`, or that ends the text there.
     pub fn dump_at(&self, offset: usize) -> Option<usize> {
-        let index =
-            self.dumps.partition_point(|dump| dump.region.span.start <= offset).checked_sub(1)?;
-        let end = self.dumps[index].region.span.end;
-        (offset < end || offset == end && end == self.rope.len_bytes()).then_some(index)
+        let holds = |&index: &usize| {
+            let Region { span, thread, .. } = &self.dumps[index].region;
+            let is_own = || {
+                let line = self.rope.line(self.rope.byte_to_line(offset));
+                log::thread_of(&line.bytes().take(PREFIX_BYTES).collect_vec()) == *thread
+            };
+            (offset < span.end || offset == span.end && offset == self.rope.len_bytes())
+                && (thread.is_none() || is_own())
+        };
+        self.starting_by(offset).rfind(holds)
+    }
+
+    /// The indices of the dumps that `span` touches, with those between them.
+    pub fn dumps_touched_by(&self, span: &Range<usize>) -> Range<usize> {
+        let mut earlier = self.starting_by(span.start);
+        let end = earlier.end;
+        let first = earlier.find(|&index| self.dumps[index].region.span.end > span.start);
+        first.unwrap_or(end)..self.starting_by(span.end).end.max(end)
+    }
+
+    /// The last dump that starts by `offset`, and the earlier ones that may reach as far.
+    fn starting_by(&self, offset: usize) -> Range<usize> {
+        let end = self.dumps.partition_point(|dump| dump.region.span.start <= offset);
+        self.dumps[..end].iter().rposition(|dump| !dump.region.may_overlap).unwrap_or(0)..end
     }
 
     /// Replaces a range of bytes. A bound inside a character or past the end moves back to where
@@ -91,7 +117,7 @@ impl Document {
         // The two lines that make a header of TGSI one must both lie before the edit.
         let edited_line = self.rope.byte_to_line(edited.start);
         let is_anchor = |dump: &Dump| {
-            dump.region.has_header && dump.is_confirmed_before(edited_line, edited.start)
+            dump.region.stands_alone() && dump.is_confirmed_before(edited_line, edited.start)
         };
         let before = self.dumps.partition_point(|dump| dump.region.span.start <= edited.start);
         let anchor = self.dumps[..before].iter().rposition(is_anchor);
@@ -104,10 +130,10 @@ impl Document {
         for region in self.regions_from(offset, line) {
             let old_start = region.span.start.wrapping_sub(shift.bytes);
             let is_past_edit =
-                region.has_header && region.span.start > edited.end.wrapping_add(shift.bytes);
+                region.stands_alone() && region.span.start > edited.end.wrapping_add(shift.bytes);
             let same =
                 self.dumps.binary_search_by_key(&old_start, |dump| dump.region.span.start).ok();
-            resumed = same.filter(|&index| is_past_edit && self.dumps[index].region.has_header);
+            resumed = same.filter(|&index| is_past_edit && self.dumps[index].region.stands_alone());
             found.push(region);
             if resumed.is_some() {
                 break;
@@ -116,21 +142,21 @@ impl Document {
         if let (Some(old), Some(new)) =
             (anchor.map(|index| &self.dumps[index].region), found.first_mut())
         {
-            (new.title, new.pass) = (old.title.clone(), old.pass.clone());
+            new.take_heading_of(old);
         }
 
-        let replaced = first..resumed.map_or(self.dumps.len(), |index| index + 1);
-        let count = found.len();
-        let successors: Vec<Dump> = found
-            .into_iter()
-            .map(|region| Dump::succeeding(&self.dumps[replaced.clone()], region, &edited, shift))
-            .collect();
+        let old_count = self.dumps.len();
+        let replaced = first..resumed.map_or(old_count, |index| index + 1);
         let dumps = Arc::make_mut(&mut self.dumps);
-        dumps.splice(replaced, successors);
-        for dump in &mut dumps[first + count..] {
+        let old = dumps.splice(replaced.clone(), found.into_iter().map(Dump::new)).collect_vec();
+        let new = first..dumps.len() - (old_count - replaced.end);
+        for dump in &mut dumps[new.end..] {
             dump.region.span = shift.span(&dump.region.span);
             dump.region.line = dump.region.line.wrapping_add(shift.lines);
         }
+        let all = log::surroundings(&dumps.iter().map(|dump| &dump.region).collect_vec());
+        dumps.iter_mut().zip(all).for_each(|(dump, around)| dump.set_surroundings(around));
+        dumps[new].iter_mut().for_each(|dump| dump.succeed(&old, &edited, shift));
     }
 
     /// Scans lazily, from the start of a line.
@@ -147,7 +173,7 @@ impl Document {
                 return scanner.take().map(|scanner| scanner.feed_last(&piece));
             }
             let fresh = wanted - PIECE_BYTES;
-            let whole = memchr::memrchr(b'\n', &piece[fresh..]).map_or(0, |end| fresh + end + 1);
+            let whole = log::whole_lines(&piece[fresh..]).map_or(0, |length| fresh + length);
             let ended = scanner.as_mut()?.feed(&piece[..whole]).collect();
             piece.drain(..whole);
             Some(ended)

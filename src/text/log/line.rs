@@ -8,13 +8,12 @@ use std::ops::Range;
 
 use super::cursor::{Cursor, contains, is_word_byte};
 use super::prefix::{self, Shape};
+use super::quote::Quotable;
+use super::wrap::Unfinished;
 use super::{Language, nir, tgsi};
 
 /// Past this column only the header of a dump is looked for.
 const LONGEST_PREFIX: usize = 200;
-
-/// No mailer wraps a line that is shorter.
-const NARROWEST_WRAP: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -26,6 +25,8 @@ pub(super) enum Kind {
     Wrapped,
     Header,
     Field,
+    /// A line of a struct's declaration, in a header.
+    Struct,
     Declaration,
     Impl,
     Block,
@@ -62,6 +63,8 @@ impl Kind {
 pub(super) enum Evidence {
     /// Only inside a dump, after a usual prefix: `}`, `break`.
     Weak,
+    /// Like `Opcode`, except in a compiler's output: `r2 = fadd r0, r1`.
+    Registers,
     /// After a usual prefix, if NIR has the opcode: `ssa_2 = fadd ssa_0, ssa_1`.
     Opcode,
     /// After a usual prefix: `impl main {`.
@@ -77,6 +80,8 @@ pub(super) struct Line {
     pub(super) content: Range<usize>,
     /// The prefix differs from that of the dump's previous line.
     pub(super) has_new_prefix: bool,
+    /// It ends a string or a fence that an earlier line began.
+    pub(super) closes_quote: bool,
 }
 
 /// What earlier lines say about the next one.
@@ -86,17 +91,19 @@ pub(super) struct Recognizer {
     pub(super) language: Option<Language>,
     prefix: Shape,
     in_header: bool,
-    /// The previous line, if it was an instruction.
-    instruction: Vec<u8>,
+    in_struct: bool,
+    previous: Unfinished,
 }
 
 impl Recognizer {
     pub(super) fn recognize(&self, line: &[u8]) -> Line {
         let line = line.trim_ascii_end();
-        let expected = self.prefix.length_in(line).map(|length| content(line, length));
+        let quotable = Quotable::new(line);
+        let expected = self.prefix.length_in(line).map(|length| quotable.content(length));
         let found = |(kind, evidence), content, has_new_prefix| Line {
             kind,
             evidence,
+            closes_quote: quotable.closes_earlier_quote(&content),
             content,
             has_new_prefix,
         };
@@ -104,15 +111,15 @@ impl Recognizer {
             if let Some(class) = self.classify(&line[content.clone()]) {
                 return found(class, content, false);
             }
-            if self.continues_instruction(line, &content) {
+            if !is_indented(line, &content) && self.previous.goes_on_with(&line[content.clone()]) {
                 return found((Kind::Wrapped, Evidence::Weak), content, false);
             }
         }
-        if let Some((class, content)) = self.search(line) {
+        if let Some((class, content)) = self.search(line, quotable) {
             return found(class, content, true);
         }
         let has_new_prefix = expected.is_none();
-        let content = expected.unwrap_or_else(|| content(line, 0));
+        let content = expected.unwrap_or_else(|| quotable.content(0));
         let kind = if self.language.is_some()
             && (tells_of_lost_lines(line) || is_aside(&line[content.clone()]))
         {
@@ -137,20 +144,20 @@ impl Recognizer {
         self.language = line.kind.language().or(self.language);
         self.in_header = match line.kind {
             Kind::Header => true,
-            Kind::Field | Kind::Elision | Kind::Comment => self.in_header,
+            Kind::Field | Kind::Struct | Kind::Wrapped | Kind::Elision | Kind::Comment => {
+                self.in_header
+            }
             _ => false,
         };
-        self.remember(line.kind, &text[..line.content.end]);
+        self.in_struct = line.kind == Kind::Struct && text[line.content.clone()] != *b"}";
+        // Code that ends with its quotation is complete.
+        let is_complete = line.content.end < text.trim_ascii_end().len();
+        self.remember(if is_complete { Kind::Blank } else { line.kind }, &text[..line.content.end]);
     }
 
     /// Keeps the last line of the dump, in case the next one is its rest.
     pub(super) fn remember(&mut self, kind: Kind, line: &[u8]) {
-        if kind != Kind::Wrapped {
-            self.instruction.clear();
-        }
-        if matches!(kind, Kind::Def(_) | Kind::Instruction | Kind::Wrapped) {
-            self.instruction.extend_from_slice(line);
-        }
+        self.previous.follow(kind, line);
     }
 
     /// Whether this is past the header of a NIR dump whose lines have no prefix.
@@ -165,21 +172,25 @@ impl Recognizer {
 
     /// Takes note of a line that does not belong to the dump.
     pub(super) fn pass_over(&mut self) {
-        self.instruction.clear();
+        self.remember(Kind::Prose, b"");
     }
 
     fn classify(&self, text: &[u8]) -> Option<(Kind, Evidence)> {
         let Some(&first) = text.first() else {
             return Some((Kind::Blank, Evidence::Weak));
         };
+        if self.in_struct && (text.ends_with(b";") || text == b"}")
+            || self.in_header && text.starts_with(b"struct ") && text.ends_with(b"{")
+        {
+            return Some((Kind::Struct, Evidence::Weak));
+        }
         if let Some(class) = nir::classify(text) {
             if class.0 == Kind::Comment && is_elision_comment(text) {
                 return Some((Kind::Elision, Evidence::Weak));
             }
             let is_commented_out = class.0 == Kind::Comment && self.language.is_none();
-            let is_rest_of_indices =
-                class.0 == Kind::Comment && !self.instruction.is_empty() && is_index_comment(text);
-            return (!is_commented_out && !is_rest_of_indices).then_some(class);
+            let is_wrapped = class.0 == Kind::Comment && self.previous.owns_comment(text);
+            return (!is_commented_out && !is_wrapped).then_some(class);
         }
         if self.in_header && nir::is_field(text) {
             return Some((Kind::Field, Evidence::Weak));
@@ -195,13 +206,13 @@ impl Recognizer {
     }
 
     /// The first construct that stands out enough for the text before it.
-    fn search(&self, line: &[u8]) -> Option<((Kind, Evidence), Range<usize>)> {
+    fn search(&self, line: &[u8], quotable: Quotable) -> Option<((Kind, Evidence), Range<usize>)> {
         let near = (0..line.len().min(LONGEST_PREFIX)).filter(|&start| {
             !line[start].is_ascii_whitespace() && (start == 0 || may_end_prefix(line[start - 1]))
         });
         let far = (line.len() > LONGEST_PREFIX).then(|| far_header(line)).flatten();
         near.chain(far).find_map(|start| {
-            let content = content(line, start);
+            let content = quotable.content(start);
             let class = self.classify(&line[content.clone()])?;
             let is_credible = match class.1 {
                 Evidence::Strong => true,
@@ -210,35 +221,6 @@ impl Recognizer {
             };
             is_credible.then_some((class, content))
         })
-    }
-
-    /// Whether a mailer clearly broke the previous instruction, and `content` is its rest.
-    fn continues_instruction(&self, line: &[u8], content: &Range<usize>) -> bool {
-        let (previous, rest) = (self.instruction.as_slice(), &line[content.clone()]);
-        if previous.is_empty() || is_indented(line, content) {
-            return false;
-        }
-        let count = |text: &[u8], part: &str| memchr::memmem::find_iter(text, part).count();
-        let closes =
-            |open, close| count(previous, open) > count(previous, close) && contains(rest, close);
-        let mut at = Cursor(rest);
-        at.eat("-");
-        let starts_like_code = at.is_at("(") && !nir::is_sentence(&rest[1..])
-            || at.is_at("abs(")
-            || at.is_at("/*")
-            || nir::operand(&mut at).is_some()
-            || rest
-                .split(u8::is_ascii_whitespace)
-                .next()
-                .is_some_and(|word| word.contains(&b'=') || word.starts_with(b"block_"))
-            || contains(rest, " (") && rest[0].is_ascii_digit();
-        let is_unfinished = previous.ends_with(b",") || previous.ends_with(b"=");
-        let first_word = rest.iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
-        let overflows = previous.len() + first_word >= NARROWEST_WRAP;
-        previous.len() < LONGEST_PREFIX * 8
-            && (closes("/*", "*/")
-                || closes("(", ")") && !nir::is_sentence(rest)
-                || (is_unfinished || overflows) && starts_like_code && !nir::is_sentence(rest))
     }
 
     /// Whether a line comes from the writer of the dump, going by its prefix.
@@ -262,20 +244,6 @@ fn may_end_prefix(byte: u8) -> bool {
     !is_word_byte(byte) && !b"%@.=&".contains(&byte)
 }
 
-/// What follows the prefix that ends at `start`, less the end of a quotation that the prefix opens.
-fn content(line: &[u8], start: usize) -> Range<usize> {
-    let mut text = line[start..].trim_ascii_start();
-    let prefix = line[..start].trim_ascii_end();
-    let start = line.len() - text.len();
-    if let Some(&quote @ (b'"' | b'\'' | b'`')) = prefix.last() {
-        text = &text[..memchr::memrchr(quote, text).unwrap_or(text.len())];
-        text = text.strip_suffix(b"\\n").unwrap_or(text).trim_ascii_end();
-    } else if prefix.ends_with(b"<string>") {
-        text = &text[..memchr::memchr(b'<', text).unwrap_or(text.len())];
-    }
-    start..start + text.len()
-}
-
 /// Where a dump starts in a long line of a trace.
 fn far_header(line: &[u8]) -> Option<usize> {
     let nir = memchr::memmem::find(line, b"shader: MESA_SHADER_");
@@ -283,10 +251,6 @@ fn far_header(line: &[u8]) -> Option<usize> {
         let end = memchr::memmem::find(line, b"&#10;")?;
         Some(line[..end].iter().rposition(|&byte| !is_word_byte(byte))? + 1)
     })
-}
-
-fn is_index_comment(text: &[u8]) -> bool {
-    text.starts_with(b"/*") && text.contains(&b'=')
 }
 
 fn is_elision(text: &[u8]) -> bool {

@@ -3,18 +3,22 @@
 use std::ops::Range;
 
 use super::cursor::contains;
+use super::invisible::{Oddities, blank_invisibles};
 use super::line::{Kind, Line, Recognizer, is_indented};
-use super::lines::{Oddities, blank_invisibles, lines};
-use super::{Language, nir, prefix, skim, tgsi};
+use super::lines::lines;
+use super::{Language, nir, prefix, sketch, skim, tgsi};
 
 /// A dump with spaces in place of all that is not part of it.
 ///
-/// Every line end is `\n`, and a wrapped line is joined to its start.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Every line end is `\n`, and each statement has one line: a wrapped line is joined to its start,
+/// and `if ssa_5 { break }` is broken up.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Masked {
     pub text: String,
-    /// Lines were left out, by `...` or between the hunks of a diff.
-    pub is_elided: bool,
+    /// Where lines were left out: each `...`, `[snip]` or start of a diff's hunk.
+    pub gaps: Vec<Range<usize>>,
+    /// Lines of the header that are no fields: those of structs, and of a long label.
+    pub passages: Vec<Range<usize>>,
     /// Text inside the dump that is no part of it, though it has the dump's prefix.
     pub ignored: Vec<Range<usize>>,
 }
@@ -23,16 +27,18 @@ pub struct Masked {
 pub fn mask(text: &str, language: Language) -> Masked {
     let mut masker = Masker { bytes: text.as_bytes().to_vec(), ..Masker::default() };
     let mut recognizer = Recognizer::default();
-    let (mut oddities, mut skimmed) = (Oddities::default(), None);
+    let (mut oddities, mut skimmed, mut own_thread) = (Oddities::default(), None, None);
     for span in lines(text.as_bytes()) {
         let original = &text.as_bytes()[span.clone()];
         let is_odd = oddities.any_in(text.as_bytes(), &span);
         let is_plain = !is_odd
             && recognizer.expects_plain_code()
+            && span.end < text.len()
             && original.ends_with(b"\n")
             && !original.ends_with(b"\r\n");
         if let Some(kind) = is_plain.then(|| skim::plain_code(original)).flatten() {
             (skimmed, masker.has_new_side) = (Some((kind, original)), true);
+            masker.last_brace = (kind == Kind::End).then(|| span.start..span.end - 2);
             continue;
         }
         if let Some((kind, previous)) = skimmed.take() {
@@ -41,6 +47,12 @@ pub fn mask(text: &str, language: Language) -> Masked {
         let bytes = &mut masker.bytes[span.clone()];
         if is_odd {
             blank_invisibles(bytes);
+        }
+        let thread = prefix::thread_of(bytes);
+        if own_thread.is_some_and(|own| own != thread) {
+            recognizer.pass_over();
+            masker.keep_only(span.clone(), span.start..span.start);
+            continue;
         }
         let mut line = recognizer.recognize(bytes);
         // The scanner started this region at a line that only its neighbours showed to be code.
@@ -57,7 +69,10 @@ pub fn mask(text: &str, language: Language) -> Masked {
                 line.has_new_prefix = !recognizer.has_same_writer(bytes, &line);
                 recognizer.pass_over();
             }
-            _ => recognizer.accept(bytes, &line),
+            _ => {
+                recognizer.accept(bytes, &line);
+                own_thread = Some(thread);
+            }
         }
         masker.mask_line(span, &line, language);
     }
@@ -71,8 +86,9 @@ struct Masker {
     in_header: bool,
     /// The header has a label, which may be any passage of text.
     has_label: bool,
-    is_elided: bool,
-    ignored: Vec<Range<usize>>,
+    /// What stands before the `}` of the previous line, if that closed a body.
+    last_brace: Option<Range<usize>>,
+    out: Masked,
     /// The old side of a diff, which is dropped if there is a new side.
     removed: Vec<Range<usize>>,
     has_new_side: bool,
@@ -81,14 +97,11 @@ struct Masker {
 impl Masker {
     fn mask_line(&mut self, span: Range<usize>, line: &Line, language: Language) {
         let text = &self.bytes[span.clone()];
-        let content = span.start + line.content.start..span.start + line.content.end;
-        // A header may be followed by the definitions of structs.
-        let is_struct = self.in_header
-            && matches!(text[line.content.clone()].last(), Some(b'{' | b';' | b'}'))
-            && matches!(line.kind, Kind::Prose | Kind::End);
-        let is_expected = is_struct || self.in_header && self.has_label && line.kind == Kind::Prose;
+        let mut content = span.start + line.content.start..span.start + line.content.end;
+        let is_passage = line.kind == Kind::Struct
+            || self.in_header && self.has_label && line.kind == Kind::Prose;
         let is_kept = match line.kind {
-            _ if is_expected => false,
+            _ if is_passage => false,
             Kind::Blank | Kind::Elision | Kind::ErrorCount => false,
             Kind::Prose => self.has_header && is_damaged_code(text, line, language),
             _ => true,
@@ -97,29 +110,54 @@ impl Masker {
             self.removed.push(content.clone());
         } else if is_kept {
             self.has_new_side = true;
-        } else if line.kind == Kind::Prose
-            && self.has_header
-            && !is_expected
-            && !line.has_new_prefix
-        {
-            self.ignored.push(content.clone());
+        } else if is_passage {
+            self.out.passages.push(content.clone());
+        } else if line.kind == Kind::Elision {
+            self.out.gaps.push(content.clone());
+        } else if line.kind == Kind::Prose && self.has_header && !line.has_new_prefix {
+            self.out.ignored.push(content.clone());
         }
-        self.is_elided |= line.kind == Kind::Elision;
         self.has_header |= matches!(line.kind, Kind::Header | Kind::TgsiStage);
-        self.in_header = matches!(line.kind, Kind::Header | Kind::Field)
-            || self.in_header && (is_struct || line.kind.language().is_none());
-        self.has_label |=
-            line.kind == Kind::Field && text[line.content.clone()].starts_with(b"label:");
+        self.in_header = match line.kind {
+            Kind::Header | Kind::Field => true,
+            Kind::Struct | Kind::Wrapped => self.in_header,
+            kind => self.in_header && kind.language().is_none(),
+        };
+        let code = &text[line.content.clone()];
+        self.has_label |= line.kind == Kind::Field && code.starts_with(b"label:");
 
-        let has_line_end = matches!(text.last(), Some(b'\n' | b'\r'));
-        let kept = if is_kept { content } else { span.start..span.start };
-        self.bytes[span.start..kept.start].fill(b' ');
-        self.bytes[kept.end..span.end].fill(b' ');
-        if has_line_end {
-            self.bytes[span.end - 1] = b'\n';
+        if matches!(line.kind, Kind::Def(_) | Kind::Instruction)
+            && (!self.has_header || span.end == self.bytes.len())
+            && let Some(start) = sketch::glued_message(code)
+        {
+            self.out.ignored.push(content.start + start..content.end);
+            content.end = content.start + start;
         }
-        if line.kind == Kind::Wrapped {
+        let before = span.start..content.start;
+        let is_rest_of_brace = line.kind == Kind::Else
+            && code.starts_with(b"else")
+            && self.last_brace.as_ref().is_some_and(|above| above.len() == before.len());
+        self.last_brace = (line.kind == Kind::End).then_some(before);
+
+        self.keep_only(
+            span.clone(),
+            if is_kept { content.clone() } else { span.start..span.start },
+        );
+        if line.kind == Kind::Wrapped || is_rest_of_brace {
             self.bytes[span.start - 1] = b' ';
+        }
+        if matches!(line.kind, Kind::If | Kind::Loop | Kind::Else) {
+            sketch::break_at_braces(&mut self.bytes[content]);
+        }
+    }
+
+    /// Blanks the rest of a line.
+    fn keep_only(&mut self, line: Range<usize>, kept: Range<usize>) {
+        let has_line_end = matches!(self.bytes[line.end - 1], b'\n' | b'\r');
+        self.bytes[line.start..kept.start].fill(b' ');
+        self.bytes[kept.end..line.end].fill(b' ');
+        if has_line_end {
+            self.bytes[line.end - 1] = b'\n';
         }
     }
 
@@ -135,7 +173,7 @@ impl Masker {
                 text = text.replace(end, &format!("{:>1$}", "\n", end.len()));
             }
         }
-        Masked { text, is_elided: self.is_elided, ignored: self.ignored }
+        Masked { text, ..self.out }
     }
 }
 

@@ -4,17 +4,24 @@
 //! into [`Region`]s, and [`mask`] turns the text of one region into a clean dump of the same
 //! length, so that an offset means the same in both.
 
+mod clues;
 mod cursor;
+mod invisible;
 mod line;
 mod lines;
 mod mask;
 mod nir;
 mod open;
 mod prefix;
+mod quote;
 mod scan;
+mod sketch;
 mod skim;
+mod stretch;
 mod tgsi;
 mod title;
+mod wrap;
+mod writer;
 
 use std::ops::Range;
 
@@ -22,8 +29,13 @@ use nir_ir::Surroundings;
 use serde::Serialize;
 use smol_str::SmolStr;
 
+pub use clues::Clues;
+pub use lines::whole_lines;
 pub use mask::{Masked, mask};
+pub(crate) use prefix::thread_of;
 pub use scan::Scanner;
+pub use stretch::Stretch;
+pub(crate) use stretch::surroundings;
 
 /// The language of a dump.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
@@ -49,9 +61,40 @@ pub struct Region {
     pub stage: Option<SmolStr>,
     /// The header's `name:`.
     pub name: Option<SmolStr>,
+    /// The start of the header's hash of the source. Shaders that a driver builds have none.
+    pub hash: Option<u64>,
     /// What the log says just before the dump.
     pub title: Option<SmolStr>,
     /// The pass that the title names.
     pub pass: Option<SmolStr>,
+    /// The object of an `mda` archive, such as `NAME.mda/FS/NIR16`. Each has its own run of passes.
+    pub variant: Option<SmolStr>,
+    /// The id in the prefix of its lines. Lines of other threads inside the span are not its own.
+    pub thread: Option<u32>,
+    /// Another thread had begun a dump, or printed a title, when this one began.
+    pub may_overlap: bool,
+    /// Another header came before its end.
+    pub is_interrupted: bool,
+    /// It is the dump of such a header, or a fragment after that.
+    pub is_interrupting: bool,
+    /// From its title, and a version that is stated before it.
+    pub clues_before: Clues,
+    /// From its own lines, and those up to the next region.
+    pub clues: Clues,
+    /// What it knows from the clues of its whole [`Stretch`].
     pub around: Surroundings,
+}
+
+impl Region {
+    /// Whether the text before it has no bearing on the regions from here on, but for its heading.
+    pub(crate) fn stands_alone(&self) -> bool {
+        self.has_header && !self.may_overlap && !self.is_interrupting
+    }
+
+    /// Takes what the text before it says, from an earlier scan that saw that text.
+    pub(crate) fn take_heading_of(&mut self, earlier: &Self) {
+        let Self { title, pass, variant, clues_before, .. } = earlier.clone();
+        (self.title, self.pass, self.variant) = (title, pass, variant);
+        self.clues_before = clues_before;
+    }
 }

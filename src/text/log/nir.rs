@@ -10,6 +10,7 @@ pub(super) fn classify(text: &[u8]) -> Option<(Kind, Evidence)> {
         b'0'..=b'9' | b'%' | b'*' => definition(at).or_else(|| error_count(at)),
         b'a'..=b'z' => keyword(at).or_else(|| definition(at)),
         b'@' => intrinsic(at),
+        b'.' | 0xe2 => unnamed_result(at),
         b'}' => brace(at).map(|kind| (kind, Evidence::Weak)),
         b'/' if at.is_at("//") => Some((Kind::Comment, Evidence::Weak)),
         b'/' => {
@@ -29,11 +30,21 @@ pub(super) fn is_field(text: &[u8]) -> bool {
             .is_some_and(|key| key.len() < 64);
     is_key && at.eat(":").is_some() && (at.is_done() || at.space().is_some())
         || text.starts_with(b"Unhandled stage")
+        || text.starts_with(b"spec[")
 }
 
 /// Whether a line that is no statement still names a value, as a damaged statement would.
 pub(super) fn mentions_value(text: &[u8]) -> bool {
     (0..text.len()).any(|start| value(&mut Cursor(&text[start..])).is_some())
+}
+
+/// The values that a line reads, unless it is a phi: those whose definitions must come before it.
+pub(super) fn dominating_sources(text: &[u8]) -> impl Iterator<Item = u32> {
+    let code = &text[..memchr::memmem::find(text, b"//").unwrap_or(text.len())];
+    let is_phi = opcode(code).is_some_and(|opcode| opcode == b"phi");
+    let start = memchr::memmem::find(code, b" = ").unwrap_or(0);
+    let sources = if is_phi { &[] } else { &code[start..] };
+    memchr::memchr2_iter(b'%', b's', sources).filter_map(|at| value(&mut Cursor(&sources[at..])))
 }
 
 /// The opcode of an instruction that has a result.
@@ -91,7 +102,7 @@ fn keyword(mut at: Cursor) -> Option<(Kind, Evidence)> {
             let evidence = if at.0.contains(&b'{') { Evidence::Clear } else { Evidence::Weak };
             (evidence == Evidence::Clear || !is_sentence(at.0)).then_some((Kind::If, evidence))
         }
-        b"else" if at.is_at("{") => Some((Kind::Else, Evidence::Weak)),
+        b"else" if at.is_at("{") || at.is_done() => Some((Kind::Else, Evidence::Weak)),
         b"break" | b"continue" | b"return" | b"halt" | b"abort" => {
             at.eat(";");
             ends(at).then_some((Kind::Instruction, Evidence::Weak))
@@ -119,7 +130,7 @@ fn definition(mut at: Cursor) -> Option<(Kind, Evidence)> {
         Some(number) => Kind::Def(number),
         None => register(&mut at).map(|()| Kind::Instruction)?,
     };
-    if matches!(at.peek()?, b'.' | b'[') {
+    if matches!(at.skip().peek()?, b'.' | b'[') {
         at.run(|byte| byte != b'=');
     }
     at.skip().eat("=")?;
@@ -127,15 +138,45 @@ fn definition(mut at: Cursor) -> Option<(Kind, Evidence)> {
     if is_new_style && is_other_language(at) {
         return None;
     }
-    let evidence = if sized && kind != Kind::Instruction {
-        Evidence::Strong
+    let evidence = match operation(at) {
+        Evidence::Weak => Evidence::Weak,
+        _ if sized && kind != Kind::Instruction => Evidence::Strong,
+        Evidence::Opcode if kind == Kind::Instruction && !mentions_value(at.0) => {
+            if reads_registers(at) { Evidence::Registers } else { Evidence::Weak }
+        }
+        evidence => evidence,
+    };
+    Some((kind, evidence))
+}
+
+/// `... = @load_ubo (%5, %4)`.
+fn unnamed_result(mut at: Cursor) -> Option<(Kind, Evidence)> {
+    at.eat("...").or_else(|| at.eat("…"))?;
+    at.skip().eat("=")?;
+    mentions_value(at.0).then(|| (Kind::Instruction, operation(*at.skip())))
+}
+
+/// How much what follows a `=` looks like NIR. Backends write opcodes in capitals, and NIR does not.
+fn operation(at: Cursor) -> Evidence {
+    if at.peek().is_some_and(|byte| byte.is_ascii_uppercase()) {
+        Evidence::Weak
     } else if at.is_at("@") || at.is_at("intrinsic ") || at.is_at("(") && contains(at.0, "(coord)")
     {
         Evidence::Clear
     } else {
         Evidence::Opcode
-    };
-    Some((kind, evidence))
+    }
+}
+
+/// Whether each source after the opcode is one of NIR's registers.
+fn reads_registers(mut at: Cursor) -> bool {
+    at.run(|byte| byte != b' ');
+    at.0.split(|&byte| byte == b',').all(|source| {
+        let mut at = Cursor(source);
+        at.skip().eat("-");
+        at.eat("abs(");
+        operand(&mut at).is_some()
+    })
 }
 
 /// What follows the `=` in SPIR-V, `OpFAdd`; in ACO, `v_add_f32`; or in LLVM, an opcode and then a
@@ -231,7 +272,7 @@ fn size(at: &mut Cursor) -> Option<()> {
 
 pub(super) fn value(at: &mut Cursor) -> Option<u32> {
     at.attempt(|at| {
-        at.eat("%").or_else(|| at.eat("ssa_"))?;
+        at.eat("%").or_else(|| at.eat("ssa_")).or_else(|| at.eat("ssa"))?;
         at.number()
     })
 }

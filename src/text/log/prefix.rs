@@ -31,6 +31,37 @@ pub(super) fn is_usual(prefix: &[u8]) -> bool {
     prefix.trim_ascii().is_empty() || usual_length(prefix) == prefix.len()
 }
 
+/// The thread in a prefix of logcat or Android Studio, or the process in one of the journal.
+#[inline]
+pub(crate) fn thread_of(line: &[u8]) -> Option<u32> {
+    match line.trim_ascii_start() {
+        dated @ ([b'0'..=b'9', _, b'-', ..] | [b'2', b'0', _, _, b'-', ..]) => logcat_thread(dated),
+        dated @ [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', b' ', b' ' | b'0'..=b'9', ..] => {
+            journal_process(dated)
+        }
+        _ => None,
+    }
+}
+
+/// `06-01 10:02:03.456  700  731 I`, or `700-731` after the time.
+fn logcat_thread(line: &[u8]) -> Option<u32> {
+    let mut at = Cursor(line);
+    at.run(|byte| byte.is_ascii_digit() || byte == b'-');
+    at.skip().run(|byte| byte.is_ascii_digit() || b":.".contains(&byte))?;
+    at.skip().number()?;
+    let is_studio = at.eat("-").is_some();
+    let thread = at.skip().number()?;
+    let has_level = matches!(at.0, [b' ', b'V' | b'D' | b'I' | b'W' | b'E' | b'F', b' ', ..]);
+    (is_studio || has_level).then_some(thread)
+}
+
+/// `Jun 01 10:02:03 host app[700]:`.
+fn journal_process(line: &[u8]) -> Option<u32> {
+    let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let program = words.nth(4)?.strip_suffix(b"]:")?;
+    Cursor(program.rsplit(|&byte| byte == b'[').next()?).number()
+}
+
 /// Whether a prefix marks the old side of a diff, which may itself be quoted.
 pub(super) fn is_removal(prefix: &[u8]) -> bool {
     let mut at = Cursor(prefix.trim_ascii_end());

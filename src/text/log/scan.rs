@@ -1,34 +1,33 @@
-//! Groups lines into regions.
+//! Finds the regions of a text that comes in pieces.
 //!
-//! A header always starts a region, so a scan may begin at any header and gives what a scan from
-//! the top would. Without one, a line that is surely code starts a fragment. A region ends at its
-//! last line of code: before the next header, before other text once its braces have closed,
-//! before a long run of other text, or where an excerpt defines a value a second time.
+//! Each line goes to the [`Writer`] of its thread. A region is given once the next has begun, since
+//! the text between them holds clues to it. A scan may begin at any header that
+//! [stands alone](Region::stands_alone), and gives from there on what a scan from the top would.
 
-use super::cursor::Cursor;
-use super::line::{Evidence, Kind, Line, Recognizer};
-use super::lines::{Oddities, blank_invisibles, lines};
-use super::open::Open;
-use super::skim::{self, Sieve};
-use super::title::Candidate;
-use super::{Language, Region, nir};
-use nir_ir::Surroundings;
+use std::ops::Range;
+
+use super::invisible::{Oddities, blank_invisibles};
+use super::lines::lines;
+use super::skim::Sieve;
+use super::writer::{Shared, Writer};
+use super::{Clues, Region, clues, prefix};
 
 /// A shorter text is not worth a second thread.
 const PARALLEL_BYTES: usize = 128 << 10;
 
+/// A thread's dump ends after this many lines of other threads.
+const LONGEST_SILENCE: usize = 100_000;
+
+/// How many threads may be in the middle of a dump.
+const MOST_WRITERS: usize = 64;
+
 /// Finds regions in a text that comes in pieces.
 #[derive(Debug)]
 pub struct Scanner {
-    is_opcode: fn(&str) -> bool,
-    offset: usize,
-    line: usize,
-    recognizer: Recognizer,
-    title: Candidate,
-    /// Starts at a line such as `loop {` or `FRAG`, which counts only if code follows at once.
-    tentative: Option<Open>,
-    open: Option<Open>,
-    found: Vec<Region>,
+    log: Shared,
+    writer: Writer,
+    /// The other writers that are in the middle of something, each with its last line, oldest first.
+    waiting: Vec<(usize, Writer)>,
 }
 
 impl Scanner {
@@ -37,31 +36,55 @@ impl Scanner {
         Self::starting_at(0, 0, is_opcode)
     }
 
-    /// A scanner for the rest of a text, from the first line of a dump that has a header.
+    /// A scanner for the rest of a text, from the first line of a dump that stands alone.
     pub(crate) fn starting_at(offset: usize, line: usize, is_opcode: fn(&str) -> bool) -> Self {
-        Self {
+        let log = Shared {
             is_opcode,
             offset,
             line,
-            recognizer: Recognizer::default(),
-            title: Candidate::default(),
-            tentative: None,
-            open: None,
+            is_crowded: false,
+            is_compiler_output: false,
+            stated: Clues::default(),
             found: Vec::new(),
-        }
+        };
+        Self { log, writer: Writer::default(), waiting: Vec::new() }
     }
 
-    /// Scans the next piece, which must consist of whole lines. Gives the regions that ended.
+    /// Scans the next piece, which must consist of whole lines. Gives the regions of which no more
+    /// is to be learnt, by their starts. A [`Stretch`](super::Stretch) has their surroundings.
     pub fn feed(&mut self, text: &[u8]) -> impl Iterator<Item = Region> {
         self.scan(text);
-        self.found.drain(..)
+        let start = self.unfinished_start();
+        let before = self.log.found.partition_point(|region| region.span.start < start);
+        let has_next = self.writers().any(|writer| writer.open.is_some());
+        let ready = if has_next { before } else { before.min(self.log.found.len().max(1) - 1) };
+        self.log.found.drain(..ready)
     }
 
     /// Scans the piece that ends the text. Gives all regions that have not been given yet.
-    pub(crate) fn feed_last(mut self, text: &[u8]) -> Vec<Region> {
+    pub fn feed_last(mut self, text: &[u8]) -> Vec<Region> {
         self.scan(text);
-        self.close();
-        self.found
+        self.writer.close(&mut self.log);
+        self.waiting.iter_mut().for_each(|(_, writer)| writer.close(&mut self.log));
+        if let Some(last) = self.log.found.last_mut() {
+            last.clues.add(self.log.stated);
+        }
+        self.log.found
+    }
+
+    /// Whether some of these bytes may belong to a region that has not been given yet.
+    pub fn needs(&self, span: &Range<usize>) -> bool {
+        let overlaps = |own: &Range<usize>| own.start < span.end && span.start < own.end;
+        span.end > self.unfinished_start() || self.log.found.iter().any(|it| overlaps(&it.span))
+    }
+
+    fn writers(&self) -> impl Iterator<Item = &Writer> {
+        self.waiting.iter().map(|(_, writer)| writer).chain([&self.writer])
+    }
+
+    /// The least offset at which a region that has not ended can start.
+    fn unfinished_start(&self) -> usize {
+        self.writers().filter_map(Writer::start).min().unwrap_or(self.log.offset)
     }
 
     /// Scans the two halves of a long text at once, if a header stands near its middle.
@@ -71,28 +94,36 @@ impl Scanner {
         else {
             return self.scan_lines(text);
         };
-        let start = self.offset + header.start;
-        let mut rest = Self::starting_at(start, 0, self.is_opcode);
+        let start = self.log.offset + header.start;
+        let mut rest = Self::starting_at(start, 0, self.log.is_opcode);
         rayon::join(|| self.scan(&text[..header.end]), || rest.scan(&text[header.start..]));
 
-        let ours = self.open.as_ref().map(|open| &open.region);
-        let theirs = rest.found.first_mut().or(rest.open.as_mut().map(|open| &mut open.region));
-        let is_header = |region: &Region| region.span.start == start && region.has_header;
-        let (Some(ours), Some(theirs)) =
-            (ours.filter(|ours| is_header(ours)), theirs.filter(|theirs| is_header(theirs)))
-        else {
+        let is_header = |region: &Region| region.span.start == start && region.stands_alone();
+        let ours = self.writer.open.as_ref().map(|open| &open.region).filter(|it| is_header(it));
+        let (Some(ours), Some(theirs)) = (ours, rest.regions_mut().find(|it| is_header(it))) else {
             return self.scan_lines(&text[header.end..]);
         };
-        (theirs.title, theirs.pass) = (ours.title.clone(), ours.pass.clone());
+        theirs.take_heading_of(ours);
         rest.move_down(ours.line);
-        self.found.append(&mut rest.found);
-        *self = Self { found: std::mem::take(&mut self.found), ..rest };
+        self.log.found.append(&mut rest.log.found);
+        rest.log.found = std::mem::take(&mut self.log.found);
+        *self = rest;
+    }
+
+    /// The regions that have begun and have not been given.
+    fn regions_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Region> {
+        let writers = self.waiting.iter_mut().map(|(_, writer)| writer).chain([&mut self.writer]);
+        let open = writers.filter_map(|writer| Some(&mut writer.open.as_mut()?.region));
+        self.log.found.iter_mut().chain(open)
     }
 
     fn move_down(&mut self, lines: usize) {
-        self.line += lines;
-        self.found.iter_mut().for_each(|region| region.line += lines);
-        self.open.iter_mut().chain(&mut self.tentative).for_each(|open| open.move_down(lines));
+        self.log.line += lines;
+        self.log.found.iter_mut().for_each(|region| region.line += lines);
+        self.waiting.iter_mut().for_each(|(last_line, _)| *last_line += lines);
+        for writer in self.waiting.iter_mut().map(|(_, writer)| writer).chain([&mut self.writer]) {
+            writer.open.iter_mut().chain(&mut writer.tentative).for_each(|it| it.move_down(lines));
+        }
     }
 
     fn scan_lines(&mut self, text: &[u8]) {
@@ -100,182 +131,72 @@ impl Scanner {
         let (mut visible, mut skimmed) = (Vec::new(), None);
         for span in lines(text) {
             let line = &text[span.clone()];
-            if let Some(kind) = self.skim_code(line) {
+            if let Some(kind) = self.writer.skim_code(line, self.log.offset) {
                 skimmed = Some((kind, line));
-            } else if self.open.is_none()
-                && self.tentative.is_none()
-                && !sieve.may_start_region(span.clone())
-                && !oddities.any_in(text, &span)
-            {
-                self.title.offer(line);
             } else {
-                self.remember(skimmed.take());
-                if oddities.any_in(text, &span) {
+                self.writer.remember(skimmed.take());
+                let is_odd = oddities.any_in(text, &span);
+                if is_odd {
                     line.clone_into(&mut visible);
                     blank_invisibles(&mut visible);
-                    self.scan_line(&visible);
-                } else {
-                    self.scan_line(line);
+                }
+                let line = if is_odd { &visible[..] } else { line };
+                self.turn_to(prefix::thread_of(line));
+                if self.writer.start().is_none() && !is_odd && !sieve.may_matter(span.clone()) {
+                    self.writer.title.offer(line);
+                } else if self.writer.scan_line(line, &mut self.log) && clues::WORDS.is_match(line)
+                {
+                    self.note_other_text(line);
                 }
             }
-            self.offset += span.len();
-            self.line += 1;
+            self.log.offset += span.len();
+            self.log.line += 1;
         }
-        self.remember(skimmed);
+        self.writer.remember(skimmed);
     }
 
-    /// The least offset at which a region that has not been given yet can start.
-    pub fn earliest_start(&self) -> usize {
-        let first = self.open.as_ref().or(self.tentative.as_ref());
-        first.map_or(self.offset, |open| open.region.span.start)
-    }
-
-    /// Ends the text, and gives the region that was still open.
-    pub fn finish(self) -> Option<Region> {
-        self.open.map(|open| open.region)
-    }
-
-    /// Takes a line that plainly goes on with the open dump.
-    fn skim_code(&mut self, line: &[u8]) -> Option<Kind> {
-        let open = self.open.as_mut().filter(|open| open.is_running())?;
-        let kind = match &self.recognizer {
-            _ if self.tentative.is_some() => None,
-            recognizer if recognizer.expects_plain_code() => skim::plain_code(line),
-            recognizer if recognizer.expects_plain_field() => skim::plain_field(line),
-            _ => None,
-        }?;
-        open.add_code(kind, self.offset + line.len());
-        Some(kind)
-    }
-
-    fn remember(&mut self, skimmed: Option<(Kind, &[u8])>) {
-        if let Some((kind, line)) = skimmed {
-            self.recognizer.remember(kind, line.trim_ascii_end());
-        }
-    }
-
-    fn scan_line(&mut self, text: &[u8]) {
-        let line = self.recognizer.recognize(text);
-        if line.kind == Kind::Blank {
-            self.recognizer.pass_over();
-            if let Some(open) = &mut self.open {
-                open.pass_over_blank();
-            }
-            return;
-        }
-        let is_sure = self.is_sure(text, &line);
-        if let Some(tentative) = self.tentative.take() {
-            let is_confirmed = line.kind.language() == Some(tentative.region.language)
-                && !matches!(line.kind, Kind::TgsiStage | Kind::Header)
-                && (is_sure || line.kind != Kind::Loop && tentative.region.has_header);
-            if is_confirmed {
-                self.close();
-                self.open = Some(tentative);
-            } else {
-                match &self.open {
-                    Some(open) => self.recognizer.language = Some(open.region.language),
-                    None => self.recognizer = Recognizer::default(),
-                }
+    /// Makes the writer of `thread` the current one.
+    #[inline]
+    fn turn_to(&mut self, thread: Option<u32>) {
+        if thread != self.writer.thread {
+            let own = self.waiting.iter().position(|(_, writer)| writer.thread == thread);
+            let new = own.map_or_else(|| Writer::new(thread), |index| self.waiting.remove(index).1);
+            let old = std::mem::replace(&mut self.writer, new);
+            if old.start().is_some() || old.title.is_promising() {
+                self.waiting.push((self.log.line, old));
             }
         }
-        if self.open.as_ref().is_some_and(|open| open.takes(text, &line, is_sure, &self.recognizer))
+        if let Some((last_line, _)) = self.waiting.first()
+            && (self.log.line - last_line > LONGEST_SILENCE || self.waiting.len() > MOST_WRITERS)
         {
-            return self.extend(text, &line);
+            self.waiting.remove(0).1.close(&mut self.log);
         }
-        // A sketch may start with an opcode that its author is proposing.
-        let is_sketch = matches!(line.kind, Kind::Def(_))
-            && !is_sure
-            && self.open.is_none()
-            && text[line.content.clone()].starts_with(b"ssa_");
-        if is_sketch || matches!(line.kind, Kind::TgsiStage | Kind::Loop) {
-            let mut tentative = Open::new(self.region_at(text, &line));
-            tentative.add(text, &line, self.offset + text.len());
-            self.tentative = Some(tentative);
-            self.recognizer.accept(text, &line);
-            self.title.offer(text);
-        } else if is_sure {
-            self.close();
-            self.open = Some(Open::new(self.region_at(text, &line)));
-            self.extend(text, &line);
-        } else {
-            self.pass_over(text);
-        }
+        self.log.is_crowded = !self.waiting.is_empty();
     }
 
-    /// Whether the line is code even with no code around it.
-    fn is_sure(&self, text: &[u8], line: &Line) -> bool {
-        match line.evidence {
-            Evidence::Weak => false,
-            Evidence::Opcode => nir::opcode(&text[line.content.clone()])
-                .is_some_and(|opcode| str::from_utf8(opcode).is_ok_and(self.is_opcode)),
-            Evidence::Clear | Evidence::Strong => true,
+    /// Takes the clues of a line between dumps. A version is stated for the dumps after it, and
+    /// a backend prints about the dump before it.
+    fn note_other_text(&mut self, line: &[u8]) {
+        if let Some(version) = Clues::of_version(line) {
+            self.log.stated = version;
         }
-    }
-
-    fn region_at(&self, text: &[u8], line: &Line) -> Region {
-        let (title, pass) = self.title.resolve(&text[..line.content.start]);
-        let has_header = matches!(line.kind, Kind::Header | Kind::TgsiStage | Kind::TgsiShader);
-        let mut at = Cursor(&text[line.content.clone()]);
-        at.attempt(|at| at.eat("shader:").and_then(|()| at.skip().eat("MESA_SHADER_")));
-        let stage = at.word().filter(|_| has_header);
-        Region {
-            language: line.kind.language().unwrap_or(Language::Nir),
-            span: self.offset..self.offset,
-            line: self.line,
-            has_header,
-            stage: stage.map(|word| String::from_utf8_lossy(word).to_uppercase().into()),
-            name: None,
-            title,
-            pass,
-            around: Surroundings::default(),
+        let traces = Clues::of_traces(line);
+        let open = self.writers().count();
+        match self.regions_mut().rev().take(open + 1).max_by_key(|region| region.span.start) {
+            Some(latest) => latest.clues.add(traces),
+            None => self.log.stated.add(traces),
         }
-    }
-
-    fn extend(&mut self, text: &[u8], line: &Line) {
-        let Some(mut open) = self.open.take() else {
-            return;
-        };
-        if open.is_in_gap() {
-            open.mark_gap(self.region_at(text, line));
-        }
-        if let Kind::Def(def) = line.kind
-            && open.is_redefined_by(def, &text[..line.content.start])
-        {
-            if !open.has_gap_since(def) {
-                open.mark_gap(self.region_at(text, line));
-            }
-            self.found.extend(open.split_at_gap());
-        }
-        open.add(text, line, self.offset + text.len());
-        self.open = Some(open);
-        self.recognizer.accept(text, line);
-        self.title.clear();
-    }
-
-    fn pass_over(&mut self, text: &[u8]) {
-        self.title.offer(text);
-        self.recognizer.pass_over();
-        if self.open.as_mut().is_some_and(Open::pass_over_prose) {
-            self.close();
-        }
-        if self.open.is_none()
-            && (self.recognizer.language.is_some() || self.recognizer.has_prefix())
-        {
-            self.recognizer = Recognizer::default();
-        }
-    }
-
-    fn close(&mut self) {
-        self.found.extend(self.open.take().map(|open| open.region));
     }
 }
 
 /// The first line in the third quarter of a text that seems to be a header of NIR.
-fn header_near_middle(text: &[u8]) -> Option<std::ops::Range<usize>> {
+fn header_near_middle(text: &[u8]) -> Option<Range<usize>> {
     let middle = text.len() / 2;
     let found =
         middle + memchr::memmem::find(&text[middle..middle + middle / 2], b"shader: MESA_SHADER_")?;
     let start = memchr::memrchr2(b'\n', b'\r', &text[..found])? + 1;
     let end = start + lines(&text[start..]).next()?.end;
-    (start > middle / 2 && end < middle + middle / 2).then_some(start..end)
+    // Among threads, a header seldom stands alone, and the second half would be scanned twice.
+    let is_single = prefix::thread_of(&text[start..end]).is_none();
+    (is_single && start > middle / 2 && end < middle + middle / 2).then_some(start..end)
 }

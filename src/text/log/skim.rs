@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, contains};
 use super::line::Kind;
-use super::nir;
+use super::{clues, nir};
 
 /// The usual lines of a dump that has no prefix, known by a glance at their start.
 #[inline]
@@ -15,6 +15,8 @@ pub(super) fn plain_code(line: &[u8]) -> Option<Kind> {
     let indent = line.iter().position(|&byte| byte != b' ' && byte != b'\t')?;
     let code = &line[indent..];
     match code {
+        // A string may end here.
+        [.., b';' | b',' | b'"' | b'`' | b'\\', b'\n'] => None,
         [b'd', b'e', b'c', b'l', b'_', b'v', ..] => Some(Kind::Declaration),
         _ if indent == 0 => None,
         [b'1'..=b'9', ..] | [b'v', b'e', b'c', ..] => definition(code),
@@ -25,7 +27,9 @@ pub(super) fn plain_code(line: &[u8]) -> Option<Kind> {
         [b'/', _, b' ', b's', b'u', b'c', b'c', b's', ..]
         | [b'/', _, b' ', b'p', b'r', b'e', b'd', b's', ..] => Some(Kind::Comment),
         [b'b', b'l', b'o', b'c', b'k', b' ', b'b', ..] => Some(Kind::Block),
-        [b'i', b'f', b' ', b'%', b'0'..=b'9', .., b'{', b'\n'] => Some(Kind::If),
+        [b'i', b'f', b' ', b'%', b'0'..=b'9', .., b'{', b'\n'] if !code.contains(&b'}') => {
+            Some(Kind::If)
+        }
         b"} else {\n" => Some(Kind::Else),
         b"}\n" => Some(Kind::End),
         _ => None,
@@ -39,11 +43,11 @@ fn definition(code: &[u8]) -> Option<Kind> {
     at.number().filter(|_| at.is_at(" = ")).map(Kind::Def)
 }
 
-/// A line of a header that has no prefix, unless its key says something about the region.
+/// A line of a header that has no prefix.
 pub(super) fn plain_field(line: &[u8]) -> Option<Kind> {
     let mut at = Cursor(line);
     let key = at.run(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')?;
-    let is_plain = key.len() < 64 && !matches!(key, b"shader" | b"name" | b"error");
+    let is_plain = key.len() < 64 && !matches!(key, b"shader" | b"error");
     (is_plain && key[0].is_ascii_lowercase() && at.is_at(": ")).then_some(Kind::Field)
 }
 
@@ -56,25 +60,30 @@ static STARTING_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{nir}|{tgsi}")).expect("a valid pattern")
 });
 
-/// Finds the lines of a text that may start a region. It searches ahead through many lines at once.
+/// Finds the lines of a text that may start a region or hold a clue. It searches ahead through many lines at once.
 pub(super) struct Sieve<'a> {
     text: &'a [u8],
     next_word: Option<usize>,
+    next_clue: Option<usize>,
     next_sign: Option<usize>,
 }
 
 impl<'a> Sieve<'a> {
     pub(super) fn new(text: &'a [u8]) -> Self {
-        Self { text, next_word: None, next_sign: None }
+        Self { text, next_word: None, next_clue: None, next_sign: None }
     }
 
     /// Lines must be asked about in order.
-    pub(super) fn may_start_region(&mut self, line: std::ops::Range<usize>) -> bool {
+    pub(super) fn may_matter(&mut self, line: std::ops::Range<usize>) -> bool {
         let text = self.text;
-        let find_word =
-            || STARTING_WORDS.find_at(text, line.start).map_or(text.len(), |found| found.start());
-        let word = self.next_word.filter(|&word| word >= line.start).unwrap_or_else(find_word);
-        self.next_word = Some(word);
+        let find = |words: &Regex, known: &mut Option<usize>| {
+            let search = || words.find_at(text, line.start).map_or(text.len(), |it| it.start());
+            *known.insert(known.filter(|&word| word >= line.start).unwrap_or_else(search))
+        };
+        let word = find(&STARTING_WORDS, &mut self.next_word);
+        if word < line.end || find(&clues::WORDS, &mut self.next_clue) < line.end {
+            return true;
+        }
         let find_sign = |from: usize| {
             memchr::memchr3(b'=', b'@', b'{', &text[from..]).map_or(text.len(), |sign| from + sign)
         };
@@ -82,15 +91,12 @@ impl<'a> Sieve<'a> {
             .next_sign
             .filter(|&sign| sign >= line.start)
             .unwrap_or_else(|| find_sign(line.start));
-        while sign < line.end
-            && word >= line.end
-            && !is_telling(&text[line.clone()], sign - line.start)
-        {
+        while sign < line.end && !is_telling(&text[line.clone()], sign - line.start) {
             sign = find_sign(sign + 1);
         }
         self.next_sign = Some(sign);
         // Only a stage's name in lower case is left.
-        word.min(sign) < line.end || line.len() < 12 && text[line.start].is_ascii_lowercase()
+        sign < line.end || line.len() < 12 && text[line.start].is_ascii_lowercase()
     }
 }
 
@@ -98,13 +104,16 @@ impl<'a> Sieve<'a> {
 fn is_telling(line: &[u8], sign: usize) -> bool {
     let mut after = Cursor(&line[sign + 1..]);
     match line[sign] {
-        b'{' => after.0.trim_ascii().is_empty() || after.skip().is_at("/"),
+        b'{' => {
+            after.0.trim_ascii().is_empty() || after.skip().is_at("/") || line.ends_with(b"}\n")
+        }
         b'@' => after.word().is_some() && after.skip().is_at("("),
         _ => {
             let before = line[..sign].trim_ascii_end();
             let name = before.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
             let may_be_result = name.iter().any(u8::is_ascii_digit)
-                && name.iter().any(|byte| b"%_r]".contains(byte));
+                && (name.iter().any(|byte| b"%_r]".contains(byte)) || contains(name, "ssa"))
+                || name.ends_with(b"...");
             may_be_result && !(name.contains(&b'%') && nir::is_other_language(*after.skip()))
         }
     }

@@ -57,7 +57,7 @@ pub fn read_dump(
     release: Option<Release>,
     earlier: Option<&Reading>,
 ) -> Reading {
-    let Masked { text: mut masked, is_elided, ignored } = log::mask(text, Language::Nir);
+    let Masked { text: mut masked, gaps, ignored, .. } = log::mask(text, Language::Nir);
     if !masked.is_empty() && !masked.ends_with('\n') {
         masked.push('\n');
     }
@@ -72,7 +72,7 @@ pub fn read_dump(
     let mut linked = if refusal.is_some() {
         Linked::refused(refusal)
     } else {
-        link::link(&mut map, is_elided, !ignored.is_empty())
+        link::link(&mut map, !gaps.is_empty(), !ignored.is_empty())
     };
     let provenance = Provenance::new(linked.releases.range(), &region.around, release);
     linked.shader.provenance = Provenance {
@@ -80,7 +80,7 @@ pub fn read_dump(
         is_excerpt: linked.shader.provenance.is_excerpt,
         ..provenance
     };
-    let diagnostics = report::gather(&map, &mut linked, ignored, region.pass.as_deref());
+    let diagnostics = report::gather(&map, &mut linked, ignored, region);
     let Linked { shader, is_whole, is_misnested, has_lost_line, .. } = linked;
     Reading { shader, diagnostics, map, is_whole, is_misnested, has_lost_line }
 }

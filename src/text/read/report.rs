@@ -6,23 +6,31 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Reading;
 use super::link::Linked;
 use super::map::SourceMap;
-use super::statement::Meaning;
+use super::statement::{Meaning, Statement};
 use super::syntax::{LineKind, TokenKind};
+use crate::log::Region;
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
 use nir_ir::{Origin, Problem};
 
 const MESA_NOTE: &str = "mesa-validation";
+const MIXED: &str = "mixed-dumps";
+
+/// Fewer faults in a dump that follows a cut one may as well be a person's mistakes.
+const FAULTS_OF_A_MIX: usize = 2;
+
+const ONE_THREAD: &str = "have the driver compile on one thread, and take the log again";
 
 /// The reader's own diagnostics in order of place, with at most one error on a line.
 pub(super) fn gather(
     map: &SourceMap,
     linked: &mut Linked,
     ignored: Vec<Span>,
-    pass: Option<&str>,
+    region: &Region,
 ) -> Vec<Diagnostic> {
-    let mut all = Vec::new();
+    let (mut all, pass) = (Vec::new(), region.pass.as_deref());
     for (origin, statement) in map.origins().zip(&map.statements) {
-        if let Some(fault) = statement.fault.as_deref().filter(|_| !statement.is_elided) {
+        let is_excused = || statement.is_elided || !linked.is_whole && lacks_only_braces(statement);
+        if let Some(fault) = statement.fault.as_deref().filter(|_| !is_excused()) {
             let start = map.line(origin).start;
             let is_sure = linked.is_whole || fault.code == "limit";
             let severity = if is_sure { fault.severity } else { Severity::Warning };
@@ -49,7 +57,44 @@ pub(super) fn gather(
         faulty_lines.insert(map.origin_at(diagnostic.span.start)) || diagnostic.code == MESA_NOTE
     });
     all.sort_by_key(|diagnostic| diagnostic.span.start);
+    blame_threads(&mut all, map, linked, region);
     all
+}
+
+/// Whether a faulty line of control flow has all that gives it its meaning, as in `else {`.
+fn lacks_only_braces(statement: &Statement) -> bool {
+    let is_flow = matches!(
+        statement.meaning,
+        Meaning::If { condition: Some(_), .. } | Meaning::Loop { .. } | Meaning::Else
+    );
+    is_flow && statement.token(TokenKind::Unparsed).is_none()
+}
+
+/// Where dumps have run into each other, one message with the cause takes the place of the many
+/// that follow from it.
+fn blame_threads(all: &mut Vec<Diagnostic>, map: &SourceMap, linked: &mut Linked, region: &Region) {
+    let faults = all.iter().filter(|diagnostic| diagnostic.severity <= Severity::Warning).count();
+    // A header that is glued to another thread's word starts no region.
+    let has_two_headers = || map.text.matches("shader: MESA_SHADER_").nth(1).is_some();
+    let is_mixed =
+        region.is_interrupting && faults >= FAULTS_OF_A_MIX || faults > 0 && has_two_headers();
+    if is_mixed {
+        let message = format!(
+            "lines of two dumps are mixed here, because two threads printed at once; {ONE_THREAD}"
+        );
+        let span = map.content(Origin::at_line(0));
+        let severity = if region.has_header { Severity::Error } else { Severity::Warning };
+        *all = vec![Diagnostic::new(severity, MIXED, span, message)];
+        (linked.is_misnested, linked.has_lost_line) = (true, true);
+        linked.shader.provenance.is_excerpt = true;
+    } else if region.is_interrupted {
+        let last = map.origins().rfind(|&line| map.kind(line) != LineKind::Other);
+        let span = map.content(last.unwrap_or(Origin::NONE));
+        let message = "the dump stops here, where another starts: it was cut, or two threads \
+            printed at once";
+        all.retain(|diagnostic| diagnostic.span.start < span.start);
+        all.push(Diagnostic::new(Severity::Warning, "cut-off", span, message));
+    }
 }
 
 /// A note of Mesa's validator, placed on the instruction or variable that it is about.
@@ -79,6 +124,9 @@ impl Reading {
     /// reports too is one diagnostic, with both messages.
     pub fn report(&self, problems: impl IntoIterator<Item = Problem>) -> Vec<Diagnostic> {
         let mut all = self.diagnostics.clone();
+        if all.first().is_some_and(|diagnostic| diagnostic.code == MIXED) {
+            return all;
+        }
         let serious = all
             .iter()
             .enumerate()

@@ -27,7 +27,10 @@ pub fn read(text: &str) -> Source {
 /// Reads a region of a log.
 pub fn read_masked(masked: &Masked) -> Source {
     let diagnostics = masked.ignored.iter().cloned().map(unknown_text).collect();
-    read_into(Source { has_gaps: masked.is_elided, diagnostics, ..Source::default() }, &masked.text)
+    read_into(
+        Source { has_gaps: !masked.gaps.is_empty(), diagnostics, ..Source::default() },
+        &masked.text,
+    )
 }
 
 fn unknown_text(span: Span) -> Diagnostic {

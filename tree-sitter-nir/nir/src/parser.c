@@ -15,7 +15,7 @@
 #endif
 
 #define LANGUAGE_VERSION 15
-#define STATE_COUNT 189
+#define STATE_COUNT 191
 #define LARGE_STATE_COUNT 2
 #define SYMBOL_COUNT 124
 #define ALIAS_COUNT 4
@@ -1073,9 +1073,9 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [62] = 62,
   [63] = 63,
   [64] = 64,
-  [65] = 64,
-  [66] = 62,
-  [67] = 63,
+  [65] = 61,
+  [66] = 63,
+  [67] = 64,
   [68] = 68,
   [69] = 69,
   [70] = 70,
@@ -1085,20 +1085,20 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [74] = 74,
   [75] = 75,
   [76] = 76,
-  [77] = 77,
-  [78] = 74,
+  [77] = 69,
+  [78] = 71,
   [79] = 79,
   [80] = 80,
-  [81] = 75,
+  [81] = 81,
   [82] = 82,
-  [83] = 83,
+  [83] = 80,
   [84] = 84,
   [85] = 85,
   [86] = 86,
   [87] = 87,
   [88] = 88,
   [89] = 89,
-  [90] = 87,
+  [90] = 90,
   [91] = 91,
   [92] = 92,
   [93] = 93,
@@ -1113,12 +1113,12 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [102] = 102,
   [103] = 103,
   [104] = 104,
-  [105] = 104,
+  [105] = 96,
   [106] = 106,
-  [107] = 107,
-  [108] = 99,
+  [107] = 101,
+  [108] = 108,
   [109] = 109,
-  [110] = 110,
+  [110] = 94,
   [111] = 111,
   [112] = 112,
   [113] = 113,
@@ -1127,7 +1127,7 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [116] = 116,
   [117] = 117,
   [118] = 118,
-  [119] = 102,
+  [119] = 119,
   [120] = 120,
   [121] = 121,
   [122] = 122,
@@ -1146,10 +1146,10 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [135] = 135,
   [136] = 136,
   [137] = 137,
-  [138] = 118,
+  [138] = 138,
   [139] = 139,
   [140] = 140,
-  [141] = 120,
+  [141] = 106,
   [142] = 142,
   [143] = 143,
   [144] = 144,
@@ -1166,7 +1166,7 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [155] = 155,
   [156] = 156,
   [157] = 157,
-  [158] = 158,
+  [158] = 121,
   [159] = 159,
   [160] = 160,
   [161] = 161,
@@ -1197,6 +1197,8 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [186] = 186,
   [187] = 187,
   [188] = 188,
+  [189] = 189,
+  [190] = 190,
 };
 
 static const TSCharacterRange sym_suffix_character_set_1[] = {
@@ -1214,1185 +1216,1194 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(246);
+      if (eof) ADVANCE(249);
       ADVANCE_MAP(
-        '\n', 247,
-        '!', 456,
-        '%', 265,
-        '&', 631,
-        '(', 450,
-        ')', 455,
-        '*', 466,
-        '+', 640,
-        ',', 473,
-        '-', 486,
-        '.', 644,
-        '/', 255,
-        '0', 676,
-        ':', 446,
-        ';', 474,
-        '=', 321,
-        '@', 267,
-        'I', 818,
-        '[', 389,
-        ']', 390,
-        'a', 680,
-        'b', 682,
-        'e', 683,
-        'g', 869,
-        'i', 846,
-        'l', 870,
-        'p', 849,
-        'r', 900,
-        's', 888,
-        'u', 862,
-        '{', 394,
-        '}', 462,
-        0x2026, 703,
+        '\n', 250,
+        '!', 459,
+        '%', 268,
+        '&', 634,
+        '(', 453,
+        ')', 458,
+        '*', 469,
+        '+', 643,
+        ',', 476,
+        '-', 489,
+        '.', 647,
+        '/', 258,
+        '0', 679,
+        ':', 449,
+        ';', 477,
+        '=', 324,
+        '@', 270,
+        'I', 824,
+        '[', 392,
+        ']', 393,
+        'a', 683,
+        'b', 685,
+        'e', 686,
+        'g', 875,
+        'i', 852,
+        'l', 876,
+        'p', 855,
+        'r', 906,
+        's', 894,
+        'u', 868,
+        '{', 397,
+        '}', 465,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(0);
-      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 1:
-      if (lookahead == '\t') ADVANCE(199);
+      if (lookahead == '\t') ADVANCE(201);
       if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == 'b') ADVANCE(63);
       if (lookahead == 'l') ADVANCE(66);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 2:
-      if (lookahead == '\t') ADVANCE(234);
+      if (lookahead == '\t') ADVANCE(236);
       if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == ':') ADVANCE(292);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 3:
       ADVANCE_MAP(
-        '\n', 247,
-        '!', 456,
-        '%', 265,
-        '(', 453,
-        ')', 455,
-        '+', 640,
-        '-', 259,
-        '.', 652,
-        '/', 255,
-        '0', 676,
-        '[', 388,
-        ']', 390,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
-        '{', 394,
+        '\n', 250,
+        '!', 459,
+        '%', 268,
+        '(', 456,
+        ')', 458,
+        '+', 643,
+        '-', 262,
+        '.', 655,
+        '/', 258,
+        '0', 679,
+        '[', 391,
+        ']', 393,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        '{', 397,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(3);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 4:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '&', 631,
-        '(', 252,
-        ')', 455,
-        '*', 466,
-        '+', 640,
-        '-', 258,
-        '.', 652,
-        '/', 256,
-        '0', 676,
-        '[', 388,
-        ']', 390,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '&', 634,
+        '(', 255,
+        ')', 458,
+        '*', 469,
+        '+', 643,
+        '-', 261,
+        '.', 655,
+        '/', 259,
+        '0', 679,
+        '[', 391,
+        ']', 393,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(4);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 5:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 450,
-        ')', 455,
-        '+', 640,
-        ',', 473,
-        '-', 486,
-        '.', 644,
-        '/', 256,
-        '0', 678,
-        '[', 389,
-        ']', 390,
-        'a', 681,
-        'e', 685,
-        'g', 711,
-        'r', 716,
-        's', 714,
-        '{', 264,
-        0x2026, 703,
-        '#', 719,
-        '@', 719,
+        '\n', 250,
+        '%', 268,
+        '(', 453,
+        ')', 458,
+        '+', 643,
+        ',', 476,
+        '-', 489,
+        '.', 647,
+        '/', 259,
+        '0', 681,
+        '[', 392,
+        ']', 393,
+        'a', 684,
+        'e', 688,
+        'g', 714,
+        'r', 719,
+        's', 717,
+        '{', 267,
+        0x2026, 706,
+        '#', 722,
+        '@', 722,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(5);
-      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(691);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(679);
+      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(694);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(682);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 6:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 250,
-        '*', 466,
-        '.', 257,
-        '/', 256,
-        '@', 267,
-        '[', 254,
-        'a', 512,
-        'b', 562,
-        'c', 497,
-        'd', 529,
-        'e', 563,
-        'g', 554,
-        'h', 501,
-        'i', 549,
-        'l', 556,
-        'p', 532,
-        'r', 526,
-        's', 577,
-        'u', 546,
-        0x2026, 703,
+        '\n', 250,
+        '%', 268,
+        '(', 254,
+        '*', 469,
+        '.', 260,
+        '/', 259,
+        '=', 324,
+        '[', 257,
+        'c', 880,
+        'd', 857,
+        'e', 887,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(6);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 7:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 261,
-        ')', 455,
-        '*', 466,
-        '+', 640,
-        ',', 473,
-        '-', 259,
-        '.', 652,
-        '/', 256,
-        '0', 678,
-        '[', 388,
-        ']', 390,
-        'e', 685,
-        'g', 711,
-        'r', 716,
-        's', 714,
-        '#', 719,
-        '@', 719,
+        '\n', 250,
+        '%', 268,
+        '(', 254,
+        '*', 469,
+        '.', 260,
+        '/', 259,
+        '=', 324,
+        '[', 257,
+        'e', 893,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        'v', 851,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(7);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(679);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 8:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 249,
-        '+', 640,
-        ',', 473,
-        '-', 259,
-        '.', 644,
-        '/', 256,
-        '0', 676,
-        ':', 446,
-        '[', 389,
-        ']', 390,
-        'b', 682,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
-        0x2026, 703,
+        '\n', 250,
+        '%', 268,
+        '(', 254,
+        '*', 469,
+        '.', 260,
+        '/', 259,
+        '=', 324,
+        '[', 257,
+        'e', 887,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(8);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 9:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 451,
-        ')', 455,
-        '+', 640,
-        ',', 473,
-        '-', 259,
-        '.', 644,
-        '/', 256,
-        '0', 676,
-        '[', 389,
-        ']', 390,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
-        0x2026, 703,
+        '\n', 250,
+        '%', 268,
+        '(', 253,
+        '*', 469,
+        '.', 260,
+        '/', 259,
+        '@', 270,
+        '[', 257,
+        'a', 515,
+        'b', 565,
+        'c', 500,
+        'd', 532,
+        'e', 566,
+        'g', 557,
+        'h', 504,
+        'i', 552,
+        'l', 559,
+        'p', 535,
+        'r', 529,
+        's', 580,
+        'u', 549,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(9);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 10:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '*', 466,
-        '/', 256,
-        ';', 474,
-        '=', 321,
-        'c', 874,
-        'd', 851,
-        'e', 881,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 264,
+        ')', 458,
+        '*', 469,
+        '+', 643,
+        ',', 476,
+        '-', 262,
+        '.', 655,
+        '/', 259,
+        '0', 681,
+        '[', 391,
+        ']', 393,
+        'e', 688,
+        'g', 714,
+        'r', 719,
+        's', 717,
+        '#', 722,
+        '@', 722,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(10);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(682);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 11:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '*', 466,
-        '/', 256,
-        ';', 474,
-        '=', 321,
-        'e', 887,
-        'g', 880,
-        'r', 900,
-        's', 888,
-        'v', 845,
+        '\n', 250,
+        '%', 268,
+        '(', 454,
+        ')', 458,
+        '+', 643,
+        ',', 476,
+        '-', 262,
+        '.', 647,
+        '/', 259,
+        '0', 679,
+        '[', 392,
+        ']', 393,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(11);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 12:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '*', 466,
-        '/', 256,
-        ';', 474,
-        '=', 321,
-        'e', 881,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 252,
+        '+', 643,
+        ',', 476,
+        '-', 262,
+        '.', 647,
+        '/', 259,
+        '0', 679,
+        ':', 449,
+        '[', 392,
+        ']', 393,
+        'b', 685,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(12);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 13:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '*', 466,
-        '/', 256,
-        ';', 474,
-        'c', 874,
-        'd', 851,
+        '\n', 250,
+        '%', 268,
+        '(', 265,
+        '*', 469,
+        '/', 259,
+        ';', 477,
+        '=', 324,
+        'c', 880,
+        'd', 857,
         'e', 887,
-        'g', 880,
-        'r', 900,
-        's', 888,
-        'v', 845,
+        'g', 886,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(13);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 14:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '*', 466,
-        '/', 256,
-        '=', 321,
-        'c', 874,
-        'd', 851,
-        'e', 881,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 265,
+        '*', 469,
+        '/', 259,
+        ';', 477,
+        '=', 324,
+        'e', 893,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        'v', 851,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(14);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 15:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '*', 466,
-        '/', 256,
-        '=', 321,
+        '\n', 250,
+        '%', 268,
+        '(', 265,
+        '*', 469,
+        '/', 259,
+        ';', 477,
+        '=', 324,
         'e', 887,
-        'g', 880,
-        'r', 900,
-        's', 888,
-        'v', 845,
+        'g', 886,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(15);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 16:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '*', 466,
-        '/', 256,
-        '=', 321,
-        'e', 881,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 265,
+        '*', 469,
+        '/', 259,
+        ';', 477,
+        'c', 880,
+        'd', 857,
+        'e', 893,
+        'g', 886,
+        'r', 906,
+        's', 894,
+        'v', 851,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(16);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 17:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '+', 640,
-        '-', 259,
-        '.', 652,
-        '/', 256,
-        '0', 676,
-        ';', 474,
-        '=', 321,
-        '[', 388,
-        ']', 390,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 265,
+        '+', 643,
+        '-', 262,
+        '.', 655,
+        '/', 259,
+        '0', 679,
+        ';', 477,
+        '=', 324,
+        '[', 391,
+        ']', 393,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(17);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 18:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '+', 640,
-        '-', 259,
-        '.', 652,
-        '/', 256,
-        '0', 676,
-        '=', 321,
-        '[', 388,
-        ']', 390,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 265,
+        '+', 643,
+        '-', 262,
+        '.', 655,
+        '/', 259,
+        '0', 679,
+        '=', 324,
+        '[', 391,
+        ']', 393,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(18);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 19:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 262,
-        '/', 256,
-        ';', 474,
-        '=', 321,
-        'e', 881,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 265,
+        '/', 259,
+        ';', 477,
+        '=', 324,
+        'e', 887,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(19);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 20:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '%') ADVANCE(265);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == '=') ADVANCE(321);
-      if (lookahead == 'e') ADVANCE(881);
-      if (lookahead == 's') ADVANCE(888);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '%') ADVANCE(268);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == '=') ADVANCE(324);
+      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == 's') ADVANCE(894);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(20);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 21:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 260,
-        '*', 466,
-        '+', 640,
-        '-', 259,
-        '.', 652,
-        '/', 256,
-        '0', 676,
-        ';', 474,
-        '[', 388,
-        ']', 390,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 263,
+        '*', 469,
+        '+', 643,
+        '-', 262,
+        '.', 655,
+        '/', 259,
+        '0', 679,
+        ';', 477,
+        '[', 391,
+        ']', 393,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(21);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 22:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 260,
-        '+', 640,
-        '-', 259,
-        '.', 652,
-        '/', 256,
-        '0', 676,
-        ';', 474,
-        '[', 388,
-        ']', 390,
-        'e', 684,
-        'g', 880,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 263,
+        '+', 643,
+        '-', 262,
+        '.', 655,
+        '/', 259,
+        '0', 679,
+        ';', 477,
+        '[', 391,
+        ']', 393,
+        'e', 687,
+        'g', 886,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(22);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 23:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 260,
-        '+', 640,
-        '-', 259,
-        '.', 652,
-        '/', 256,
-        '0', 676,
-        '[', 388,
-        ']', 390,
-        'b', 682,
-        'e', 683,
-        'g', 880,
-        'i', 847,
-        'r', 900,
-        's', 888,
+        '\n', 250,
+        '%', 268,
+        '(', 263,
+        '+', 643,
+        '-', 262,
+        '.', 655,
+        '/', 259,
+        '0', 679,
+        '[', 391,
+        ']', 393,
+        'b', 685,
+        'e', 686,
+        'g', 886,
+        'i', 853,
+        'r', 906,
+        's', 894,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(23);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 24:
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 622,
-        '(', 452,
-        ')', 455,
-        '.', 610,
-        '/', 256,
-        '[', 626,
-        'e', 619,
-        'g', 618,
-        'r', 623,
-        's', 620,
-        0x2026, 703,
+        '\n', 250,
+        '%', 625,
+        '(', 455,
+        ')', 458,
+        '.', 613,
+        '/', 259,
+        '[', 629,
+        'e', 622,
+        'g', 621,
+        'r', 626,
+        's', 623,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(24);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == ',') ADVANCE(248);
+          lookahead == ',') ADVANCE(251);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0) ADVANCE(628);
       END_STATE();
     case 25:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '%') ADVANCE(266);
-      if (lookahead == '(') ADVANCE(433);
-      if (lookahead == '/') ADVANCE(421);
-      if (lookahead == 'e') ADVANCE(436);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '%') ADVANCE(269);
+      if (lookahead == '(') ADVANCE(436);
+      if (lookahead == '/') ADVANCE(424);
+      if (lookahead == 'e') ADVANCE(439);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(25);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == '{') ADVANCE(248);
+          lookahead == '{') ADVANCE(251);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
-      if (lookahead != 0) ADVANCE(442);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+      if (lookahead != 0) ADVANCE(445);
       END_STATE();
     case 26:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '&') ADVANCE(635);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '&') ADVANCE(638);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(26);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 27:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '-') ADVANCE(259);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == '0') ADVANCE(676);
-      if (lookahead == 'e') ADVANCE(684);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '-') ADVANCE(262);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == '0') ADVANCE(679);
+      if (lookahead == 'e') ADVANCE(687);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(27);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 28:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '.') ADVANCE(652);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == ';') ADVANCE(474);
-      if (lookahead == '=') ADVANCE(321);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '.') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == ';') ADVANCE(477);
+      if (lookahead == '=') ADVANCE(324);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(28);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 29:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '.') ADVANCE(652);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == '=') ADVANCE(321);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '.') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == '=') ADVANCE(324);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(29);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 30:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(255);
-      if (lookahead == 'e') ADVANCE(881);
-      if (lookahead == '{') ADVANCE(394);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(258);
+      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '{') ADVANCE(397);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(30);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 31:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == ':') ADVANCE(446);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == ':') ADVANCE(449);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(31);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 32:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == ';') ADVANCE(474);
-      if (lookahead == '=') ADVANCE(321);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == ';') ADVANCE(477);
+      if (lookahead == '=') ADVANCE(324);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(32);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 33:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == ';') ADVANCE(474);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == ';') ADVANCE(477);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(33);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 34:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == '=') ADVANCE(321);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == '=') ADVANCE(324);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(34);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 35:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'I') ADVANCE(818);
-      if (lookahead == 'e') ADVANCE(327);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'I') ADVANCE(824);
+      if (lookahead == 'e') ADVANCE(330);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(35);
-      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(902);
+      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(908);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 36:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == '[') ADVANCE(388);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == '[') ADVANCE(391);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(36);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 37:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == ']') ADVANCE(390);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == ']') ADVANCE(393);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(37);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 38:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'b') ADVANCE(858);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'b') ADVANCE(864);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(38);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 39:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'c') ADVANCE(875);
-      if (lookahead == 'e') ADVANCE(859);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'c') ADVANCE(881);
+      if (lookahead == 'e') ADVANCE(865);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(39);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 40:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'e') ADVANCE(563);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'e') ADVANCE(566);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(40);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 41:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'e') ADVANCE(881);
-      if (lookahead == '{') ADVANCE(394);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '{') ADVANCE(397);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(41);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 42:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(42);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 43:
       ADVANCE_MAP(
-        '\n', 247,
-        '(', 452,
-        ')', 455,
-        ',', 473,
-        '.', 610,
-        '/', 256,
-        '[', 626,
-        'e', 619,
-        0x2026, 703,
-        0x0b, 248,
-        '\f', 248,
+        '\n', 250,
+        '(', 455,
+        ')', 458,
+        ',', 476,
+        '.', 613,
+        '/', 259,
+        '[', 629,
+        'e', 622,
+        0x2026, 706,
+        0x0b, 251,
+        '\f', 251,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(43);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0) ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0) ADVANCE(628);
       END_STATE();
     case 44:
       ADVANCE_MAP(
-        '\n', 247,
-        '(', 657,
-        '-', 259,
-        '.', 257,
-        '/', 256,
-        '0', 676,
-        '=', 321,
-        '[', 254,
-        'e', 684,
-        0x2026, 703,
+        '\n', 250,
+        '(', 660,
+        '-', 262,
+        '.', 260,
+        '/', 259,
+        '0', 679,
+        '=', 324,
+        '[', 257,
+        'e', 687,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(44);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 45:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(348);
-      if (lookahead == '/') ADVANCE(339);
-      if (lookahead == '=') ADVANCE(322);
-      if (lookahead == 'c') ADVANCE(374);
-      if (lookahead == 'e') ADVANCE(378);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(351);
+      if (lookahead == '/') ADVANCE(342);
+      if (lookahead == '=') ADVANCE(325);
+      if (lookahead == 'c') ADVANCE(377);
+      if (lookahead == 'e') ADVANCE(381);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(248);
+          lookahead == '\f') ADVANCE(251);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(45);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
-      if (lookahead != 0) ADVANCE(385);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+      if (lookahead != 0) ADVANCE(388);
       END_STATE();
     case 46:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(454);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(457);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(46);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 47:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(433);
-      if (lookahead == '/') ADVANCE(421);
-      if (lookahead == 'e') ADVANCE(436);
-      if (lookahead == '{') ADVANCE(394);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(436);
+      if (lookahead == '/') ADVANCE(424);
+      if (lookahead == 'e') ADVANCE(439);
+      if (lookahead == '{') ADVANCE(397);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(47);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == '%') ADVANCE(248);
+          lookahead == '%') ADVANCE(251);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
-      if (lookahead != 0) ADVANCE(442);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+      if (lookahead != 0) ADVANCE(445);
       END_STATE();
     case 48:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(433);
-      if (lookahead == '/') ADVANCE(421);
-      if (lookahead == 'e') ADVANCE(436);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(436);
+      if (lookahead == '/') ADVANCE(424);
+      if (lookahead == 'e') ADVANCE(439);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(48);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
           lookahead == '%' ||
-          lookahead == '{') ADVANCE(248);
+          lookahead == '{') ADVANCE(251);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
-      if (lookahead != 0) ADVANCE(442);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+      if (lookahead != 0) ADVANCE(445);
       END_STATE();
     case 49:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(407);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'e') ADVANCE(410);
-      if (lookahead == '{') ADVANCE(394);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(410);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'e') ADVANCE(413);
+      if (lookahead == '{') ADVANCE(397);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(248);
+          lookahead == '\f') ADVANCE(251);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(49);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
-      if (lookahead != 0) ADVANCE(415);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+      if (lookahead != 0) ADVANCE(418);
       END_STATE();
     case 50:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(253);
-      if (lookahead == '/') ADVANCE(256);
-      if (lookahead == 'e') ADVANCE(881);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(312);
+      if (lookahead == '/') ADVANCE(300);
+      if (lookahead == 'e') ADVANCE(315);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(50);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+      if (lookahead != 0) ADVANCE(320);
       END_STATE();
     case 51:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(309);
-      if (lookahead == '/') ADVANCE(297);
-      if (lookahead == 'e') ADVANCE(312);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(256);
+      if (lookahead == '/') ADVANCE(259);
+      if (lookahead == 'e') ADVANCE(887);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(51);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
-      if (lookahead != 0) ADVANCE(317);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 52:
-      if (lookahead == '\n') ADVANCE(247);
-      if (lookahead == '(') ADVANCE(284);
-      if (lookahead == '/') ADVANCE(272);
-      if (lookahead == 'e') ADVANCE(287);
+      if (lookahead == '\n') ADVANCE(250);
+      if (lookahead == '(') ADVANCE(287);
+      if (lookahead == '/') ADVANCE(275);
+      if (lookahead == 'e') ADVANCE(290);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(270);
-      if (lookahead != 0) ADVANCE(291);
+          lookahead == ' ') ADVANCE(273);
+      if (lookahead != 0) ADVANCE(294);
       END_STATE();
     case 53:
       ADVANCE_MAP(
-        '\n', 247,
-        '(', 263,
-        '/', 256,
-        'c', 874,
-        'd', 851,
-        'e', 887,
-        'g', 880,
-        'r', 900,
-        'v', 845,
+        '\n', 250,
+        '(', 266,
+        '/', 259,
+        'c', 880,
+        'd', 857,
+        'e', 893,
+        'g', 886,
+        'r', 906,
+        'v', 851,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(53);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      if (lookahead != 0) ADVANCE(248);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 54:
       if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == '.') ADVANCE(185);
+      if (lookahead == '.') ADVANCE(186);
       if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
     case 55:
       if (lookahead == ' ') ADVANCE(55);
-      if (lookahead == ')') ADVANCE(703);
+      if (lookahead == ')') ADVANCE(706);
       END_STATE();
     case 56:
       if (lookahead == ' ') ADVANCE(55);
-      if (lookahead == ')') ADVANCE(703);
+      if (lookahead == ')') ADVANCE(706);
       if (lookahead == '.') ADVANCE(56);
       END_STATE();
     case 57:
       if (lookahead == ' ') ADVANCE(58);
       if (lookahead == '.') ADVANCE(57);
-      if (lookahead == ']') ADVANCE(703);
+      if (lookahead == ']') ADVANCE(706);
       END_STATE();
     case 58:
       if (lookahead == ' ') ADVANCE(58);
-      if (lookahead == ']') ADVANCE(703);
+      if (lookahead == ']') ADVANCE(706);
       END_STATE();
     case 59:
-      if (lookahead == ' ') ADVANCE(918);
+      if (lookahead == ' ') ADVANCE(924);
       END_STATE();
     case 60:
       if (lookahead == ' ') ADVANCE(60);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(150);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(151);
       END_STATE();
     case 61:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == 'c') ADVANCE(62);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 62:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'k') ADVANCE(445);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'k') ADVANCE(448);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 63:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == 'l') ADVANCE(64);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 64:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == 'o') ADVANCE(61);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 65:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == 'o') ADVANCE(67);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 66:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == 'o') ADVANCE(65);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 67:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'p') ADVANCE(460);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'p') ADVANCE(463);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 68:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 69:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -2400,1172 +2411,1183 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
       END_STATE();
     case 70:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == ':') ADVANCE(101);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+      if (lookahead == ' ') ADVANCE(70);
+      if (lookahead == '=') ADVANCE(295);
       END_STATE();
     case 71:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == '=') ADVANCE(169);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == ':') ADVANCE(102);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 72:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == '_') ADVANCE(81);
-      if (('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == '=') ADVANCE(170);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 73:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == '_') ADVANCE(92);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == '_') ADVANCE(82);
       if (('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 74:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'a') ADVANCE(84);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == '_') ADVANCE(93);
+      if (('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 75:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'a') ADVANCE(95);
-      if (lookahead == 't') ADVANCE(89);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'a') ADVANCE(85);
       if (lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 76:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'a') ADVANCE(82);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 77:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'a') ADVANCE(87);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 78:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'd') ADVANCE(80);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 79:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'e') ADVANCE(120);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 80:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'e') ADVANCE(71);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 81:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'f') ADVANCE(85);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 82:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'g') ADVANCE(93);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 83:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'i') ADVANCE(78);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 84:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'l') ADVANCE(91);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 85:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'l') ADVANCE(76);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 86:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'n') ADVANCE(100);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 87:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'n') ADVANCE(120);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 88:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'r') ADVANCE(97);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 89:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'r') ADVANCE(73);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 90:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'r') ADVANCE(83);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 91:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 's') ADVANCE(79);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 92:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 's') ADVANCE(96);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 93:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 's') ADVANCE(70);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 94:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 's') ADVANCE(72);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 95:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 's') ADVANCE(94);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
-      END_STATE();
-    case 96:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'a') ADVANCE(96);
       if (lookahead == 't') ADVANCE(90);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 77:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'a') ADVANCE(83);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 78:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'a') ADVANCE(88);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 79:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'd') ADVANCE(81);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 80:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'e') ADVANCE(121);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 81:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'e') ADVANCE(72);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 82:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'f') ADVANCE(86);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 83:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'g') ADVANCE(94);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 84:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'i') ADVANCE(79);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 85:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'l') ADVANCE(92);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 86:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'l') ADVANCE(77);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 87:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'n') ADVANCE(101);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 88:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'n') ADVANCE(121);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 89:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'r') ADVANCE(98);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 90:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'r') ADVANCE(74);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 91:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'r') ADVANCE(84);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 92:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 's') ADVANCE(80);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 93:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 's') ADVANCE(97);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 94:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 's') ADVANCE(71);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 95:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 's') ADVANCE(73);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 96:
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 's') ADVANCE(95);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 97:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'u') ADVANCE(79);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 't') ADVANCE(91);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 98:
-      if (lookahead == ' ') ADVANCE(162);
-      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'u') ADVANCE(80);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 99:
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == ')') ADVANCE(639);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'b') ADVANCE(159);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
-      END_STATE();
-    case 100:
-      if (lookahead == ' ') ADVANCE(99);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'f') ADVANCE(120);
+      if (lookahead == ' ') ADVANCE(163);
+      if (lookahead == '*') ADVANCE(166);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 100:
+      if (lookahead == ' ') ADVANCE(100);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'b') ADVANCE(160);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 101:
-      if (lookahead == ' ') ADVANCE(101);
-      if (lookahead == '*') ADVANCE(165);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(149);
+      if (lookahead == ' ') ADVANCE(100);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'f') ADVANCE(121);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 102:
       if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == '*') ADVANCE(166);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(150);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
+      END_STATE();
+    case 103:
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(625);
+          lookahead != '/') ADVANCE(628);
       END_STATE();
-    case 103:
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '.') ADVANCE(611);
-      if (lookahead == 0x2026) ADVANCE(628);
+    case 104:
+      if (lookahead == ' ') ADVANCE(104);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(614);
+      if (lookahead == 0x2026) ADVANCE(631);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(625);
+          lookahead != '/') ADVANCE(628);
       END_STATE();
-    case 104:
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ']') ADVANCE(703);
+    case 105:
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == ']') ADVANCE(706);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(625);
-      END_STATE();
-    case 105:
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '-') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(181);
+          lookahead != '/') ADVANCE(628);
       END_STATE();
     case 106:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == ':') ADVANCE(60);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
+      if (lookahead == ' ') ADVANCE(106);
+      if (lookahead == '-') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(182);
       END_STATE();
     case 107:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == '_') ADVANCE(110);
-      if (('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 108:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 'a') ADVANCE(115);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 109:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 'a') ADVANCE(111);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 110:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 'f') ADVANCE(112);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 111:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 'g') ADVANCE(114);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 112:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 'l') ADVANCE(109);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 113:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(107);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 114:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(106);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 115:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 's') ADVANCE(113);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 116:
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
-      END_STATE();
-    case 117:
-      if (lookahead == ' ') ADVANCE(117);
+      if (lookahead == ' ') ADVANCE(107);
       if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(236);
+          lookahead == '\r') ADVANCE(238);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(296);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(299);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
+      END_STATE();
+    case 108:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == ':') ADVANCE(60);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 109:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == '_') ADVANCE(112);
+      if (('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 110:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 'a') ADVANCE(117);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 111:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 'a') ADVANCE(113);
+      if (lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 112:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 'f') ADVANCE(114);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 113:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 'g') ADVANCE(116);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 114:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 'l') ADVANCE(111);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 115:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(109);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 116:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(108);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
+      END_STATE();
+    case 117:
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 's') ADVANCE(115);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
       END_STATE();
     case 118:
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '.') ADVANCE(186);
-      if (lookahead == 0x2026) ADVANCE(58);
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
       END_STATE();
     case 119:
       if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '-') ADVANCE(239);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(172);
+      if (lookahead == '.') ADVANCE(187);
+      if (lookahead == 0x2026) ADVANCE(58);
       END_STATE();
     case 120:
-      if (lookahead == ' ') ADVANCE(163);
-      if (lookahead == ')') ADVANCE(654);
-      if (lookahead == '*') ADVANCE(166);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(120);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(146);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '-') ADVANCE(242);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 121:
-      if (lookahead == '(') ADVANCE(173);
-      if (lookahead == ')') ADVANCE(122);
+      if (lookahead == ' ') ADVANCE(164);
+      if (lookahead == ')') ADVANCE(657);
+      if (lookahead == '*') ADVANCE(167);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(121);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(121);
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(147);
       END_STATE();
     case 122:
-      if (lookahead == '(') ADVANCE(121);
-      if (lookahead == ')') ADVANCE(652);
+      if (lookahead == '(') ADVANCE(174);
+      if (lookahead == ')') ADVANCE(123);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(122);
       END_STATE();
     case 123:
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == ')') ADVANCE(625);
+      if (lookahead == '(') ADVANCE(122);
+      if (lookahead == ')') ADVANCE(655);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(123);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(123);
       END_STATE();
     case 124:
-      if (lookahead == '(') ADVANCE(174);
-      if (lookahead == ')') ADVANCE(123);
+      if (lookahead == '(') ADVANCE(125);
+      if (lookahead == ')') ADVANCE(628);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(124);
       END_STATE();
     case 125:
-      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(175);
+      if (lookahead == ')') ADVANCE(124);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(125);
+      END_STATE();
+    case 126:
+      if (lookahead == ')') ADVANCE(658);
       if (lookahead == ':') ADVANCE(60);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
-    case 126:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == '_') ADVANCE(133);
+    case 127:
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == '_') ADVANCE(134);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
-    case 127:
-      if (lookahead == ')') ADVANCE(655);
+    case 128:
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'a') ADVANCE(136);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
+      END_STATE();
+    case 129:
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'a') ADVANCE(144);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
+      END_STATE();
+    case 130:
+      if (lookahead == ')') ADVANCE(658);
       if (lookahead == 'a') ADVANCE(135);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
-      END_STATE();
-    case 128:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'a') ADVANCE(143);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
-      END_STATE();
-    case 129:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'a') ADVANCE(134);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
-      END_STATE();
-    case 130:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'a') ADVANCE(138);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 131:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'e') ADVANCE(147);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'a') ADVANCE(139);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 132:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'f') ADVANCE(147);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'e') ADVANCE(148);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 133:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'f') ADVANCE(136);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'f') ADVANCE(148);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 134:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'g') ADVANCE(142);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'f') ADVANCE(137);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 135:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'l') ADVANCE(140);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'g') ADVANCE(143);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 136:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'l') ADVANCE(129);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'l') ADVANCE(141);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 137:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'n') ADVANCE(132);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'l') ADVANCE(130);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 138:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'n') ADVANCE(147);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'n') ADVANCE(133);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 139:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'r') ADVANCE(144);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'n') ADVANCE(148);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 140:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 's') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'r') ADVANCE(145);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 141:
-      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 's') ADVANCE(132);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
+      END_STATE();
+    case 142:
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 's') ADVANCE(127);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
+      END_STATE();
+    case 143:
+      if (lookahead == ')') ADVANCE(658);
       if (lookahead == 's') ADVANCE(126);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
-      END_STATE();
-    case 142:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 's') ADVANCE(125);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
-      END_STATE();
-    case 143:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 's') ADVANCE(141);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 144:
-      if (lookahead == ')') ADVANCE(655);
-      if (lookahead == 'u') ADVANCE(131);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 's') ADVANCE(142);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 145:
-      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == 'u') ADVANCE(132);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 146:
-      if (lookahead == ')') ADVANCE(654);
-      if (lookahead == '*') ADVANCE(166);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(146);
-      END_STATE();
-    case 147:
-      if (lookahead == ')') ADVANCE(654);
+      if (lookahead == ')') ADVANCE(658);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(147);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
+      END_STATE();
+    case 147:
+      if (lookahead == ')') ADVANCE(657);
+      if (lookahead == '*') ADVANCE(167);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(148);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(147);
       END_STATE();
     case 148:
-      if (lookahead == ')') ADVANCE(654);
+      if (lookahead == ')') ADVANCE(657);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(148);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(148);
+          lookahead != ')') ADVANCE(149);
       END_STATE();
     case 149:
-      if (lookahead == ')') ADVANCE(911);
-      if (lookahead == '*') ADVANCE(165);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(149);
+      if (lookahead == ')') ADVANCE(657);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(149);
       END_STATE();
     case 150:
-      if (lookahead == ')') ADVANCE(911);
+      if (lookahead == ')') ADVANCE(917);
+      if (lookahead == '*') ADVANCE(166);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(150);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 151:
-      if (lookahead == ')') ADVANCE(488);
-      if (lookahead == '_') ADVANCE(209);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
+      if (lookahead == ')') ADVANCE(917);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(151);
       END_STATE();
     case 152:
-      if (lookahead == ')') ADVANCE(488);
-      if (lookahead == 'a') ADVANCE(154);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
-      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(156);
+      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == '_') ADVANCE(211);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 153:
-      if (lookahead == ')') ADVANCE(488);
-      if (lookahead == 's') ADVANCE(151);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
+      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == 'a') ADVANCE(155);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
+      if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 154:
-      if (lookahead == ')') ADVANCE(488);
-      if (lookahead == 's') ADVANCE(153);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
+      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == 's') ADVANCE(152);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 155:
-      if (lookahead == ')') ADVANCE(488);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
+      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == 's') ADVANCE(154);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 156:
-      if (lookahead == ')') ADVANCE(488);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(155);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
+      if (lookahead == ')') ADVANCE(491);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
       END_STATE();
     case 157:
-      if (lookahead == ')') ADVANCE(639);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'd') ADVANCE(160);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+      if (lookahead == ')') ADVANCE(491);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 158:
-      if (lookahead == ')') ADVANCE(639);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'n') ADVANCE(157);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'd') ADVANCE(161);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 159:
-      if (lookahead == ')') ADVANCE(639);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'o') ADVANCE(161);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'n') ADVANCE(158);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 160:
-      if (lookahead == ')') ADVANCE(639);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 's') ADVANCE(168);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'o') ADVANCE(162);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 161:
-      if (lookahead == ')') ADVANCE(639);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'u') ADVANCE(158);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 's') ADVANCE(169);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 162:
-      if (lookahead == ')') ADVANCE(639);
-      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'u') ADVANCE(159);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 163:
-      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == ')') ADVANCE(642);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 164:
-      if (lookahead == ')') ADVANCE(639);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == '*') ADVANCE(167);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(164);
       END_STATE();
     case 165:
-      if (lookahead == ')') ADVANCE(637);
+      if (lookahead == ')') ADVANCE(642);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(165);
       END_STATE();
     case 166:
-      if (lookahead == ')') ADVANCE(637);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(148);
+      if (lookahead == ')') ADVANCE(640);
       END_STATE();
     case 167:
-      if (lookahead == ')') ADVANCE(637);
+      if (lookahead == ')') ADVANCE(640);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(170);
+          lookahead != ')') ADVANCE(149);
       END_STATE();
     case 168:
-      if (lookahead == ')') ADVANCE(638);
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(162);
-      END_STATE();
-    case 169:
-      if (lookahead == ')') ADVANCE(638);
-      if (lookahead == '*') ADVANCE(167);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(169);
-      END_STATE();
-    case 170:
-      if (lookahead == ')') ADVANCE(638);
+      if (lookahead == ')') ADVANCE(640);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(170);
+          lookahead != ')') ADVANCE(171);
+      END_STATE();
+    case 169:
+      if (lookahead == ')') ADVANCE(641);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
+      END_STATE();
+    case 170:
+      if (lookahead == ')') ADVANCE(641);
+      if (lookahead == '*') ADVANCE(168);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(170);
       END_STATE();
     case 171:
-      if (lookahead == ')') ADVANCE(387);
+      if (lookahead == ')') ADVANCE(641);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(171);
       END_STATE();
     case 172:
-      if (lookahead == ')') ADVANCE(330);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(172);
+      if (lookahead == ')') ADVANCE(390);
       END_STATE();
     case 173:
-      if (lookahead == ')') ADVANCE(121);
+      if (lookahead == ')') ADVANCE(333);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+      END_STATE();
+    case 174:
+      if (lookahead == ')') ADVANCE(122);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(173);
-      END_STATE();
-    case 174:
-      if (lookahead == ')') ADVANCE(124);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
           lookahead != ')') ADVANCE(174);
       END_STATE();
     case 175:
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'a') ADVANCE(179);
+      if (lookahead == ')') ADVANCE(125);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(175);
       END_STATE();
     case 176:
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'f') ADVANCE(146);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'a') ADVANCE(180);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 177:
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'i') ADVANCE(178);
-      if (lookahead == 'n') ADVANCE(175);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(146);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'f') ADVANCE(147);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 178:
-      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'i') ADVANCE(179);
       if (lookahead == 'n') ADVANCE(176);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 179:
-      if (lookahead == '*') ADVANCE(165);
-      if (lookahead == 'n') ADVANCE(146);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'n') ADVANCE(177);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 180:
-      if (lookahead == '*') ADVANCE(165);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead == 'n') ADVANCE(147);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(180);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 181:
-      if (lookahead == ',') ADVANCE(119);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(181);
+      if (lookahead == '*') ADVANCE(166);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 182:
-      if (lookahead == '.') ADVANCE(704);
+      if (lookahead == ',') ADVANCE(120);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(182);
       END_STATE();
     case 183:
-      if (lookahead == '.') ADVANCE(56);
+      if (lookahead == '.') ADVANCE(707);
       END_STATE();
     case 184:
-      if (lookahead == '.') ADVANCE(57);
+      if (lookahead == '.') ADVANCE(56);
       END_STATE();
     case 185:
-      if (lookahead == '.') ADVANCE(183);
+      if (lookahead == '.') ADVANCE(57);
       END_STATE();
     case 186:
       if (lookahead == '.') ADVANCE(184);
       END_STATE();
     case 187:
-      if (lookahead == ':') ADVANCE(60);
+      if (lookahead == '.') ADVANCE(185);
       END_STATE();
     case 188:
-      if (lookahead == '>') ADVANCE(385);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '<') ADVANCE(188);
+      if (lookahead == ':') ADVANCE(60);
       END_STATE();
     case 189:
-      if (lookahead == '?') ADVANCE(190);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
+      if (lookahead == '>') ADVANCE(388);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '<') ADVANCE(189);
       END_STATE();
     case 190:
-      if (lookahead == '?') ADVANCE(698);
+      if (lookahead == '?') ADVANCE(191);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
       END_STATE();
     case 191:
-      if (lookahead == '[') ADVANCE(192);
-      if (lookahead == ']') ADVANCE(652);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(191);
+      if (lookahead == '?') ADVANCE(701);
       END_STATE();
     case 192:
-      if (lookahead == ']') ADVANCE(191);
+      if (lookahead == '[') ADVANCE(193);
+      if (lookahead == ']') ADVANCE(655);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(192);
+      END_STATE();
+    case 193:
+      if (lookahead == ']') ADVANCE(192);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '[') ADVANCE(192);
-      END_STATE();
-    case 193:
-      if (lookahead == '_') ADVANCE(209);
+          lookahead != '[') ADVANCE(193);
       END_STATE();
     case 194:
-      if (lookahead == 'a') ADVANCE(230);
+      if (lookahead == ']') ADVANCE(70);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
       END_STATE();
     case 195:
-      if (lookahead == 'a') ADVANCE(210);
+      if (lookahead == '_') ADVANCE(211);
       END_STATE();
     case 196:
-      if (lookahead == 'a') ADVANCE(202);
+      if (lookahead == 'a') ADVANCE(232);
       END_STATE();
     case 197:
-      if (lookahead == 'a') ADVANCE(218);
+      if (lookahead == 'a') ADVANCE(212);
       END_STATE();
     case 198:
-      if (lookahead == 'a') ADVANCE(217);
+      if (lookahead == 'a') ADVANCE(204);
       END_STATE();
     case 199:
-      if (lookahead == 'b') ADVANCE(215);
-      if (lookahead == 'l') ADVANCE(223);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(199);
+      if (lookahead == 'a') ADVANCE(220);
       END_STATE();
     case 200:
-      if (lookahead == 'c') ADVANCE(213);
+      if (lookahead == 'a') ADVANCE(219);
       END_STATE();
     case 201:
-      if (lookahead == 'c') ADVANCE(231);
+      if (lookahead == 'b') ADVANCE(217);
+      if (lookahead == 'l') ADVANCE(225);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(201);
       END_STATE();
     case 202:
-      if (lookahead == 'c') ADVANCE(214);
-      if (lookahead == 's') ADVANCE(227);
+      if (lookahead == 'c') ADVANCE(215);
       END_STATE();
     case 203:
-      if (lookahead == 'd') ADVANCE(212);
-      if (lookahead == 'f') ADVANCE(148);
+      if (lookahead == 'c') ADVANCE(233);
       END_STATE();
     case 204:
-      if (lookahead == 'd') ADVANCE(171);
+      if (lookahead == 'c') ADVANCE(216);
+      if (lookahead == 's') ADVANCE(229);
       END_STATE();
     case 205:
-      if (lookahead == 'e') ADVANCE(148);
+      if (lookahead == 'd') ADVANCE(214);
+      if (lookahead == 'f') ADVANCE(149);
       END_STATE();
     case 206:
-      if (lookahead == 'e') ADVANCE(204);
+      if (lookahead == 'd') ADVANCE(172);
       END_STATE();
     case 207:
-      if (lookahead == 'e') ADVANCE(201);
+      if (lookahead == 'e') ADVANCE(149);
       END_STATE();
     case 208:
-      if (lookahead == 'f') ADVANCE(148);
+      if (lookahead == 'e') ADVANCE(206);
       END_STATE();
     case 209:
-      if (lookahead == 'f') ADVANCE(216);
+      if (lookahead == 'e') ADVANCE(203);
       END_STATE();
     case 210:
-      if (lookahead == 'g') ADVANCE(228);
+      if (lookahead == 'f') ADVANCE(149);
       END_STATE();
     case 211:
-      if (lookahead == 'i') ADVANCE(219);
-      if (lookahead == 'n') ADVANCE(197);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
+      if (lookahead == 'f') ADVANCE(218);
       END_STATE();
     case 212:
-      if (lookahead == 'i') ADVANCE(226);
+      if (lookahead == 'g') ADVANCE(230);
       END_STATE();
     case 213:
-      if (lookahead == 'k') ADVANCE(444);
+      if (lookahead == 'i') ADVANCE(221);
+      if (lookahead == 'n') ADVANCE(199);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
     case 214:
-      if (lookahead == 'k') ADVANCE(206);
+      if (lookahead == 'i') ADVANCE(228);
       END_STATE();
     case 215:
-      if (lookahead == 'l') ADVANCE(221);
+      if (lookahead == 'k') ADVANCE(447);
       END_STATE();
     case 216:
-      if (lookahead == 'l') ADVANCE(195);
+      if (lookahead == 'k') ADVANCE(208);
       END_STATE();
     case 217:
-      if (lookahead == 'l') ADVANCE(229);
+      if (lookahead == 'l') ADVANCE(223);
       END_STATE();
     case 218:
-      if (lookahead == 'n') ADVANCE(148);
+      if (lookahead == 'l') ADVANCE(197);
       END_STATE();
     case 219:
-      if (lookahead == 'n') ADVANCE(208);
+      if (lookahead == 'l') ADVANCE(231);
       END_STATE();
     case 220:
-      if (lookahead == 'n') ADVANCE(203);
+      if (lookahead == 'n') ADVANCE(149);
       END_STATE();
     case 221:
-      if (lookahead == 'o') ADVANCE(200);
+      if (lookahead == 'n') ADVANCE(210);
       END_STATE();
     case 222:
-      if (lookahead == 'o') ADVANCE(224);
+      if (lookahead == 'n') ADVANCE(205);
       END_STATE();
     case 223:
-      if (lookahead == 'o') ADVANCE(222);
+      if (lookahead == 'o') ADVANCE(202);
       END_STATE();
     case 224:
-      if (lookahead == 'p') ADVANCE(459);
+      if (lookahead == 'o') ADVANCE(226);
       END_STATE();
     case 225:
-      if (lookahead == 'r') ADVANCE(232);
+      if (lookahead == 'o') ADVANCE(224);
       END_STATE();
     case 226:
-      if (lookahead == 'r') ADVANCE(207);
+      if (lookahead == 'p') ADVANCE(462);
       END_STATE();
     case 227:
-      if (lookahead == 's') ADVANCE(193);
+      if (lookahead == 'r') ADVANCE(234);
       END_STATE();
     case 228:
-      if (lookahead == 's') ADVANCE(187);
+      if (lookahead == 'r') ADVANCE(209);
       END_STATE();
     case 229:
-      if (lookahead == 's') ADVANCE(205);
+      if (lookahead == 's') ADVANCE(195);
       END_STATE();
     case 230:
-      if (lookahead == 's') ADVANCE(227);
+      if (lookahead == 's') ADVANCE(188);
       END_STATE();
     case 231:
-      if (lookahead == 't') ADVANCE(479);
+      if (lookahead == 's') ADVANCE(207);
       END_STATE();
     case 232:
-      if (lookahead == 'u') ADVANCE(205);
+      if (lookahead == 's') ADVANCE(229);
       END_STATE();
     case 233:
-      if (lookahead == '}') ADVANCE(603);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '{') ADVANCE(233);
+      if (lookahead == 't') ADVANCE(482);
       END_STATE();
     case 234:
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(234);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
+      if (lookahead == 'u') ADVANCE(207);
       END_STATE();
     case 235:
-      if (lookahead == 'r' ||
-          lookahead == 's') ADVANCE(242);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(652);
+      if (lookahead == '}') ADVANCE(606);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(235);
       END_STATE();
     case 236:
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
           lookahead == ' ') ADVANCE(236);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
       END_STATE();
     case 237:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (lookahead == 'r' ||
+          lookahead == 's') ADVANCE(245);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(655);
       END_STATE();
     case 238:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(181);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(238);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 239:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(172);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(680);
       END_STATE();
     case 240:
-      if (('a' <= lookahead && lookahead <= 'r') ||
-          ('t' <= lookahead && lookahead <= 'z')) ADVANCE(145);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
       END_STATE();
     case 241:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(182);
       END_STATE();
     case 242:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+      END_STATE();
+    case 243:
+      if (('a' <= lookahead && lookahead <= 'r') ||
+          ('t' <= lookahead && lookahead <= 'z')) ADVANCE(146);
+      END_STATE();
+    case 244:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 245:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -3573,4181 +3595,4141 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < '0' || '9' < lookahead) &&
-          lookahead != 's') ADVANCE(652);
+          lookahead != 's') ADVANCE(655);
       END_STATE();
-    case 243:
-      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(652);
+    case 246:
+      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(655);
       END_STATE();
-    case 244:
+    case 247:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != '/') ADVANCE(635);
+          lookahead != '/') ADVANCE(638);
       END_STATE();
-    case 245:
-      if (eof) ADVANCE(246);
+    case 248:
+      if (eof) ADVANCE(249);
       ADVANCE_MAP(
-        '\n', 247,
-        '%', 265,
-        '(', 251,
-        '*', 466,
-        '.', 257,
-        '/', 256,
-        '@', 267,
-        '[', 254,
-        'a', 733,
-        'b', 762,
-        'c', 725,
-        'd', 741,
-        'e', 761,
-        'g', 776,
-        'h', 728,
-        'i', 750,
-        'l', 781,
-        'p', 792,
-        'r', 747,
-        's', 794,
-        'v', 746,
-        '}', 462,
-        0x2026, 703,
+        '\n', 250,
+        '%', 268,
+        '(', 254,
+        '*', 469,
+        '.', 260,
+        '/', 259,
+        '@', 270,
+        '[', 257,
+        'a', 737,
+        'b', 769,
+        'c', 729,
+        'd', 746,
+        'e', 765,
+        'g', 782,
+        'h', 732,
+        'i', 756,
+        'l', 787,
+        'p', 799,
+        'r', 752,
+        's', 792,
+        'v', 751,
+        '}', 465,
+        0x2026, 706,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(245);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
+          lookahead == ' ') SKIP(248);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(809);
-      if (lookahead != 0) ADVANCE(248);
-      END_STATE();
-    case 246:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
-      END_STATE();
-    case 247:
-      ACCEPT_TOKEN(aux_sym__ending_token1);
-      END_STATE();
-    case 248:
-      ACCEPT_TOKEN(sym__character);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      if (lookahead != 0) ADVANCE(251);
       END_STATE();
     case 249:
-      ACCEPT_TOKEN(sym__character);
-      ADVANCE_MAP(
-        ' ', 54,
-        '.', 185,
-        'f', 198,
-        'i', 219,
-        'n', 197,
-        'p', 194,
-        't', 225,
-        0x2026, 55,
-        '+', 211,
-        '-', 211,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
+      ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
     case 250:
-      ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == '.') ADVANCE(185);
-      if (lookahead == 'p') ADVANCE(152);
-      if (lookahead == 0x2026) ADVANCE(55);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(156);
+      ACCEPT_TOKEN(aux_sym__ending_token1);
       END_STATE();
     case 251:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == '.') ADVANCE(185);
-      if (lookahead == 'p') ADVANCE(194);
-      if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
     case 252:
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
-        ' ', 162,
-        '*', 632,
-        'f', 74,
-        'i', 86,
-        'n', 77,
-        'p', 75,
-        't', 88,
-        '+', 177,
-        '-', 177,
+        ' ', 54,
+        '.', 186,
+        'f', 200,
+        'i', 221,
+        'n', 199,
+        'p', 196,
+        't', 227,
+        0x2026, 55,
+        '+', 213,
+        '-', 213,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(146);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(98);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < '(' || '+' < lookahead)) ADVANCE(180);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
     case 253:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == 'p') ADVANCE(108);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(116);
+      if (lookahead == ' ') ADVANCE(54);
+      if (lookahead == '.') ADVANCE(186);
+      if (lookahead == 'p') ADVANCE(153);
+      if (lookahead == 0x2026) ADVANCE(55);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 254:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == ' ') ADVANCE(54);
       if (lookahead == '.') ADVANCE(186);
-      if (lookahead == 0x2026) ADVANCE(58);
+      if (lookahead == 'p') ADVANCE(196);
+      if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
     case 255:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(906);
-      if (lookahead == '/') ADVANCE(908);
+      ADVANCE_MAP(
+        ' ', 163,
+        '*', 635,
+        'f', 75,
+        'i', 87,
+        'n', 78,
+        'p', 76,
+        't', 89,
+        '+', 178,
+        '-', 178,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(147);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(99);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < '(' || '+' < lookahead)) ADVANCE(181);
       END_STATE();
     case 256:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(906);
-      if (lookahead == '/') ADVANCE(910);
+      if (lookahead == ' ') ADVANCE(165);
+      if (lookahead == 'p') ADVANCE(110);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(118);
       END_STATE();
     case 257:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '.') ADVANCE(182);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '.') ADVANCE(187);
+      if (lookahead == 0x2026) ADVANCE(58);
       END_STATE();
     case 258:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(676);
-      if (lookahead == '>') ADVANCE(636);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (lookahead == '*') ADVANCE(912);
+      if (lookahead == '/') ADVANCE(914);
       END_STATE();
     case 259:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(676);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      if (lookahead == '*') ADVANCE(912);
+      if (lookahead == '/') ADVANCE(916);
       END_STATE();
     case 260:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(198);
-      if (lookahead == 'i') ADVANCE(219);
-      if (lookahead == 'n') ADVANCE(197);
-      if (lookahead == 'p') ADVANCE(194);
-      if (lookahead == 't') ADVANCE(225);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(211);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
+      if (lookahead == '.') ADVANCE(183);
       END_STATE();
     case 261:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'f') ADVANCE(198);
-      if (lookahead == 'i') ADVANCE(220);
-      if (lookahead == 'n') ADVANCE(197);
-      if (lookahead == 'p') ADVANCE(194);
-      if (lookahead == 't') ADVANCE(225);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(211);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
+      if (lookahead == '0') ADVANCE(679);
+      if (lookahead == '>') ADVANCE(639);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       END_STATE();
     case 262:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == 'p') ADVANCE(194);
+      if (lookahead == '0') ADVANCE(679);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
       END_STATE();
     case 263:
       ACCEPT_TOKEN(sym__character);
+      if (lookahead == 'f') ADVANCE(200);
+      if (lookahead == 'i') ADVANCE(221);
+      if (lookahead == 'n') ADVANCE(199);
       if (lookahead == 'p') ADVANCE(196);
+      if (lookahead == 't') ADVANCE(227);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(213);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
     case 264:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '}') ADVANCE(603);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '{') ADVANCE(233);
+      if (lookahead == 'f') ADVANCE(200);
+      if (lookahead == 'i') ADVANCE(222);
+      if (lookahead == 'n') ADVANCE(199);
+      if (lookahead == 'p') ADVANCE(196);
+      if (lookahead == 't') ADVANCE(227);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(213);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
     case 265:
       ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
+      if (lookahead == 'p') ADVANCE(196);
       END_STATE();
     case 266:
       ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(478);
+      if (lookahead == 'p') ADVANCE(198);
       END_STATE();
     case 267:
+      ACCEPT_TOKEN(sym__character);
+      if (lookahead == '}') ADVANCE(606);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(235);
+      END_STATE();
+    case 268:
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      END_STATE();
+    case 269:
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(481);
+      END_STATE();
+    case 270:
       ACCEPT_TOKEN(sym__character);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(607);
-      END_STATE();
-    case 268:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(291);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
-      END_STATE();
-    case 269:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(269);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(271);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
-      END_STATE();
-    case 270:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '(') ADVANCE(284);
-      if (lookahead == '/') ADVANCE(272);
-      if (lookahead == 'e') ADVANCE(287);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(270);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(291);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(610);
       END_STATE();
     case 271:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ')') ADVANCE(291);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(271);
+      if (lookahead == ' ') ADVANCE(294);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 272:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(274);
-      if (lookahead == '/') ADVANCE(291);
+      if (lookahead == ' ') ADVANCE(272);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(274);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 273:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(273);
-      if (lookahead == '/') ADVANCE(291);
+      if (lookahead == '(') ADVANCE(287);
+      if (lookahead == '/') ADVANCE(275);
+      if (lookahead == 'e') ADVANCE(290);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(273);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(274);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 274:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(273);
+      if (lookahead == ')') ADVANCE(294);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(274);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(274);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 275:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(268);
+      if (lookahead == '*') ADVANCE(277);
+      if (lookahead == '/') ADVANCE(294);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 276:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(269);
+      if (lookahead == '*') ADVANCE(276);
+      if (lookahead == '/') ADVANCE(294);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(277);
       END_STATE();
     case 277:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '_') ADVANCE(280);
+      if (lookahead == '*') ADVANCE(276);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(277);
       END_STATE();
     case 278:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(289);
+      if (lookahead == ':') ADVANCE(271);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 279:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(281);
+      if (lookahead == ':') ADVANCE(272);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 280:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'f') ADVANCE(282);
+      if (lookahead == '_') ADVANCE(283);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 281:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'g') ADVANCE(290);
+      if (lookahead == 'a') ADVANCE(292);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 282:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'l') ADVANCE(279);
+      if (lookahead == 'a') ADVANCE(284);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 283:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'o') ADVANCE(286);
+      if (lookahead == 'f') ADVANCE(285);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 284:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'p') ADVANCE(278);
+      if (lookahead == 'g') ADVANCE(293);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 285:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(283);
+      if (lookahead == 'l') ADVANCE(282);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 286:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(275);
+      if (lookahead == 'o') ADVANCE(289);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 287:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(285);
+      if (lookahead == 'p') ADVANCE(281);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 288:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(277);
+      if (lookahead == 'r') ADVANCE(286);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 289:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(288);
+      if (lookahead == 'r') ADVANCE(278);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 290:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(276);
+      if (lookahead == 'r') ADVANCE(288);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 291:
       ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(280);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(291);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 292:
-      ACCEPT_TOKEN(sym_key);
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(291);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 293:
-      ACCEPT_TOKEN(sym_key);
-      if (lookahead == ' ') ADVANCE(918);
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(279);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 294:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(917);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(236);
+      ACCEPT_TOKEN(sym__rest);
       if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(294);
       END_STATE();
     case 295:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(117);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(296);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+      ACCEPT_TOKEN(sym_key);
       END_STATE();
     case 296:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ')') ADVANCE(317);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(296);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+      ACCEPT_TOKEN(sym_key);
+      if (lookahead == ' ') ADVANCE(924);
       END_STATE();
     case 297:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(299);
-      if (lookahead == '/') ADVANCE(318);
+      if (lookahead == ' ') ADVANCE(923);
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == '\r') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 298:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(298);
-      if (lookahead == '/') ADVANCE(317);
+      if (lookahead == ' ') ADVANCE(107);
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(907);
+          lookahead == '\r') ADVANCE(238);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(299);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(299);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 299:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(298);
+      if (lookahead == ')') ADVANCE(320);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(907);
+          lookahead == ' ') ADVANCE(238);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(299);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(299);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 300:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(294);
+      if (lookahead == '*') ADVANCE(302);
+      if (lookahead == '/') ADVANCE(321);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 301:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == '*') ADVANCE(301);
+      if (lookahead == '/') ADVANCE(320);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(913);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(302);
       END_STATE();
     case 302:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '_') ADVANCE(305);
+      if (lookahead == '*') ADVANCE(301);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(913);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(302);
       END_STATE();
     case 303:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(315);
+      if (lookahead == ':') ADVANCE(297);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 304:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(306);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 305:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'f') ADVANCE(307);
+      if (lookahead == '_') ADVANCE(308);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 306:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'g') ADVANCE(314);
+      if (lookahead == 'a') ADVANCE(318);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 307:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'l') ADVANCE(304);
+      if (lookahead == 'a') ADVANCE(309);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 308:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'o') ADVANCE(311);
+      if (lookahead == 'f') ADVANCE(310);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 309:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'p') ADVANCE(303);
+      if (lookahead == 'g') ADVANCE(317);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 310:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(308);
+      if (lookahead == 'l') ADVANCE(307);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 311:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(300);
+      if (lookahead == 'o') ADVANCE(314);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 312:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(310);
+      if (lookahead == 'p') ADVANCE(306);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 313:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(302);
+      if (lookahead == 'r') ADVANCE(311);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
-      END_STATE();
-    case 314:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(301);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
-      END_STATE();
-    case 315:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(313);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
-      END_STATE();
-    case 316:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(316);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
+      END_STATE();
+    case 314:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(303);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(238);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(320);
+      END_STATE();
+    case 315:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(313);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(238);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(320);
+      END_STATE();
+    case 316:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(305);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(238);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 317:
       ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(304);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(236);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(317);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 318:
       ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(316);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(909);
+          lookahead == ' ') ADVANCE(238);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(318);
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 319:
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(917);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(319);
-      END_STATE();
-    case 320:
-      ACCEPT_TOKEN(anon_sym_decl_var);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+          lookahead == ' ') ADVANCE(238);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(320);
+      END_STATE();
+    case 320:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(238);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(320);
       END_STATE();
     case 321:
-      ACCEPT_TOKEN(anon_sym_EQ);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(915);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(321);
       END_STATE();
     case 322:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(923);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(322);
+      END_STATE();
+    case 323:
+      ACCEPT_TOKEN(anon_sym_decl_var);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      END_STATE();
+    case 324:
+      ACCEPT_TOKEN(anon_sym_EQ);
+      END_STATE();
+    case 325:
       ACCEPT_TOKEN(anon_sym_EQ);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
-    case 323:
+    case 326:
       ACCEPT_TOKEN(sym_qualifier);
       if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
-      END_STATE();
-    case 324:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'o') ADVANCE(326);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
-      END_STATE();
-    case 325:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(324);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
-      END_STATE();
-    case 326:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(323);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
       END_STATE();
     case 327:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(325);
+      if (lookahead == 'o') ADVANCE(329);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
       END_STATE();
     case 328:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(327);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
+      END_STATE();
+    case 329:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(326);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
+      END_STATE();
+    case 330:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(328);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
+      END_STATE();
+    case 331:
       ACCEPT_TOKEN(sym_qualifier);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(328);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
       END_STATE();
-    case 329:
+    case 332:
       ACCEPT_TOKEN(sym_interpolation);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(329);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(332);
       END_STATE();
-    case 330:
+    case 333:
       ACCEPT_TOKEN(sym_location);
       END_STATE();
-    case 331:
+    case 334:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(918);
+      if (lookahead == ' ') ADVANCE(924);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
       END_STATE();
-    case 332:
+    case 335:
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead == ' ') ADVANCE(60);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(335);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(338);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
-      END_STATE();
-    case 333:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '-') ADVANCE(382);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(367);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
-      END_STATE();
-    case 334:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(119);
-      if (lookahead == '-') ADVANCE(383);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(338);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(385);
-      END_STATE();
-    case 335:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(911);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(335);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
       END_STATE();
     case 336:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(330);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == '~') ADVANCE(366);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(336);
+      if (lookahead == ' ') ADVANCE(106);
+      if (lookahead == '-') ADVANCE(385);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(370);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
       END_STATE();
     case 337:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(330);
-      if (lookahead == ',') ADVANCE(333);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(337);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '-') ADVANCE(386);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
+      END_STATE();
+    case 338:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(917);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(338);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 339:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(333);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == '~') ADVANCE(369);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(339);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 340:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(333);
+      if (lookahead == ',') ADVANCE(336);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(340);
       if (lookahead == '.' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 338:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(330);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(338);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 339:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(341);
-      if (lookahead == '/') ADVANCE(381);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 340:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(340);
-      if (lookahead == '/') ADVANCE(385);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(906);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(341);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 341:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(340);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(906);
+      if (lookahead == ')') ADVANCE(333);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(341);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 342:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == ':') ADVANCE(332);
+      if (lookahead == '*') ADVANCE(344);
+      if (lookahead == '/') ADVANCE(384);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 343:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '*') ADVANCE(343);
+      if (lookahead == '/') ADVANCE(388);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(912);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(344);
+      END_STATE();
+    case 344:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '*') ADVANCE(343);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(912);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(344);
+      END_STATE();
+    case 345:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == ':') ADVANCE(335);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
-    case 343:
+    case 346:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'A') ADVANCE(346);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'A') ADVANCE(349);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('B' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 344:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'E') ADVANCE(347);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 345:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'E') ADVANCE(356);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 346:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'L') ADVANCE(351);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 347:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'M') ADVANCE(355);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'E') ADVANCE(350);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 348:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'S') ADVANCE(353);
-      if (lookahead == 'p') ADVANCE(357);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(337);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'E') ADVANCE(359);
       if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 349:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'S') ADVANCE(350);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'L') ADVANCE(354);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 350:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'T') ADVANCE(344);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'M') ADVANCE(358);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 351:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'U') ADVANCE(345);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'S') ADVANCE(356);
+      if (lookahead == 'p') ADVANCE(360);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(340);
       if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 352:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'V') ADVANCE(343);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'S') ADVANCE(353);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 353:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'Y') ADVANCE(349);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'T') ADVANCE(347);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 354:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == '_') ADVANCE(359);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'U') ADVANCE(348);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 355:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == '_') ADVANCE(352);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'V') ADVANCE(346);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 356:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == '_') ADVANCE(365);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'Y') ADVANCE(352);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 357:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'a') ADVANCE(364);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == '_') ADVANCE(362);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 358:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'a') ADVANCE(360);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == '_') ADVANCE(355);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(369);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 359:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == '_') ADVANCE(368);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(369);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 360:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'a') ADVANCE(367);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 359:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'f') ADVANCE(361);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 360:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'g') ADVANCE(363);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 361:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 'l') ADVANCE(358);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'a') ADVANCE(363);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 362:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 's') ADVANCE(354);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'f') ADVANCE(364);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 363:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 's') ADVANCE(342);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'g') ADVANCE(366);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 364:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == 's') ADVANCE(362);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 'l') ADVANCE(361);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 365:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
-      if (lookahead == '~') ADVANCE(366);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(336);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 366:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(333);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 's') ADVANCE(357);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(366);
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 366:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 's') ADVANCE(345);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(369);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 367:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(334);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(367);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == 's') ADVANCE(365);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 368:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ':') ADVANCE(331);
-      if (('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == '~') ADVANCE(369);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(339);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 369:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '<') ADVANCE(385);
-      if (lookahead == '>') ADVANCE(385);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(188);
+      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(369);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(369);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 370:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '<') ADVANCE(369);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+      if (lookahead == ',') ADVANCE(337);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(370);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 371:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'a') ADVANCE(380);
+      if (lookahead == ':') ADVANCE(334);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 372:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'm') ADVANCE(371);
+      if (lookahead == '<') ADVANCE(388);
+      if (lookahead == '>') ADVANCE(388);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(189);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(372);
+      END_STATE();
+    case 373:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '<') ADVANCE(372);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
-    case 373:
+    case 374:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'a') ADVANCE(383);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 375:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'm') ADVANCE(374);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 376:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'o') ADVANCE(379);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 377:
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead == 'o') ADVANCE(376);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 374:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(373);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 375:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(377);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 376:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'p') ADVANCE(372);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
-      END_STATE();
-    case 377:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(368);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 378:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(379);
+      if (lookahead == 'o') ADVANCE(380);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 379:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(375);
+      if (lookahead == 'p') ADVANCE(375);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 380:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 't') ADVANCE(370);
+      if (lookahead == 'r') ADVANCE(371);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 381:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(910);
+      if (lookahead == 'r') ADVANCE(382);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(381);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 382:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(367);
+      if (lookahead == 'r') ADVANCE(378);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 383:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(338);
+      if (lookahead == 't') ADVANCE(373);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 384:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(384);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(916);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(384);
       END_STATE();
     case 385:
       ACCEPT_TOKEN(sym_declarator);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(370);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(385);
+          lookahead != ' ') ADVANCE(388);
       END_STATE();
     case 386:
+      ACCEPT_TOKEN(sym_declarator);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 387:
+      ACCEPT_TOKEN(sym_declarator);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 388:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(388);
+      END_STATE();
+    case 389:
       ACCEPT_TOKEN(anon_sym_decl_reg);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
-      END_STATE();
-    case 387:
-      ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
-      END_STATE();
-    case 388:
-      ACCEPT_TOKEN(anon_sym_LBRACK);
-      END_STATE();
-    case 389:
-      ACCEPT_TOKEN(anon_sym_LBRACK);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '.') ADVANCE(186);
-      if (lookahead == 0x2026) ADVANCE(58);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 390:
-      ACCEPT_TOKEN(anon_sym_RBRACK);
+      ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
       END_STATE();
     case 391:
+      ACCEPT_TOKEN(anon_sym_LBRACK);
+      END_STATE();
+    case 392:
+      ACCEPT_TOKEN(anon_sym_LBRACK);
+      if (lookahead == ' ') ADVANCE(119);
+      if (lookahead == '.') ADVANCE(187);
+      if (lookahead == 0x2026) ADVANCE(58);
+      END_STATE();
+    case 393:
+      ACCEPT_TOKEN(anon_sym_RBRACK);
+      END_STATE();
+    case 394:
       ACCEPT_TOKEN(anon_sym_decl_function);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 392:
+    case 395:
       ACCEPT_TOKEN(anon_sym_impl);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 393:
+    case 396:
       ACCEPT_TOKEN(anon_sym_impl);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 394:
-      ACCEPT_TOKEN(anon_sym_LBRACE);
-      END_STATE();
-    case 395:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(916);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
-      END_STATE();
-    case 396:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(396);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(397);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 397:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ')') ADVANCE(911);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(397);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+      ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
     case 398:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(395);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+      if (lookahead == ' ') ADVANCE(922);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 399:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(396);
+      if (lookahead == ' ') ADVANCE(399);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(400);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
       END_STATE();
     case 400:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == '_') ADVANCE(403);
+      if (lookahead == ')') ADVANCE(917);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(400);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
       END_STATE();
     case 401:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(413);
+      if (lookahead == ':') ADVANCE(398);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
       END_STATE();
     case 402:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(404);
+      if (lookahead == ':') ADVANCE(399);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 403:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'f') ADVANCE(405);
+      if (lookahead == '_') ADVANCE(406);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 404:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'g') ADVANCE(412);
+      if (lookahead == 'a') ADVANCE(416);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 405:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'l') ADVANCE(402);
+      if (lookahead == 'a') ADVANCE(407);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 406:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'o') ADVANCE(409);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+      if (lookahead == 'f') ADVANCE(408);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 407:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'p') ADVANCE(401);
+      if (lookahead == 'g') ADVANCE(415);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 408:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(406);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+      if (lookahead == 'l') ADVANCE(405);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 409:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(398);
+      if (lookahead == 'o') ADVANCE(412);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
       END_STATE();
     case 410:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(408);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+      if (lookahead == 'p') ADVANCE(404);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 411:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(400);
+      if (lookahead == 'r') ADVANCE(409);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
       END_STATE();
     case 412:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(399);
+      if (lookahead == 'r') ADVANCE(401);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
       END_STATE();
     case 413:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(411);
+      if (lookahead == 'r') ADVANCE(411);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
       END_STATE();
     case 414:
       ACCEPT_TOKEN(sym_parameters);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(414);
+      if (lookahead == 's') ADVANCE(403);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 415:
       ACCEPT_TOKEN(sym_parameters);
+      if (lookahead == 's') ADVANCE(402);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(415);
+          lookahead != '{') ADVANCE(418);
       END_STATE();
     case 416:
+      ACCEPT_TOKEN(sym_parameters);
+      if (lookahead == 's') ADVANCE(414);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(418);
+      END_STATE();
+    case 417:
+      ACCEPT_TOKEN(sym_parameters);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+      END_STATE();
+    case 418:
+      ACCEPT_TOKEN(sym_parameters);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(418);
+      END_STATE();
+    case 419:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 417:
+    case 420:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
-    case 418:
+    case 421:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ' ') ADVANCE(918);
+      if (lookahead == ' ') ADVANCE(924);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
-    case 419:
+    case 422:
       ACCEPT_TOKEN(sym_name);
       if (lookahead == ' ') ADVANCE(60);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(423);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
-      END_STATE();
-    case 420:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == ')') ADVANCE(911);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
-      END_STATE();
-    case 421:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(423);
-      if (lookahead == '/') ADVANCE(440);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
-      END_STATE();
-    case 422:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(422);
-      if (lookahead == '/') ADVANCE(442);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(906);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(423);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
     case 423:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(422);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(906);
+      if (lookahead == ')') ADVANCE(917);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(423);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(423);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
     case 424:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(418);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead == '*') ADVANCE(426);
+      if (lookahead == '/') ADVANCE(443);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 425:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(419);
+      if (lookahead == '*') ADVANCE(425);
+      if (lookahead == '/') ADVANCE(445);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(912);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(426);
       END_STATE();
     case 426:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '_') ADVANCE(429);
+      if (lookahead == '*') ADVANCE(425);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(912);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(426);
       END_STATE();
     case 427:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(439);
+      if (lookahead == ':') ADVANCE(421);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
     case 428:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(430);
+      if (lookahead == ':') ADVANCE(422);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 429:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'f') ADVANCE(431);
+      if (lookahead == '_') ADVANCE(432);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 430:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'g') ADVANCE(438);
+      if (lookahead == 'a') ADVANCE(442);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 431:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'l') ADVANCE(428);
+      if (lookahead == 'a') ADVANCE(433);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 432:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'o') ADVANCE(435);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead == 'f') ADVANCE(434);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 433:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'p') ADVANCE(427);
+      if (lookahead == 'g') ADVANCE(441);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 434:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(432);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead == 'l') ADVANCE(431);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 435:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(424);
+      if (lookahead == 'o') ADVANCE(438);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
     case 436:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(434);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+      if (lookahead == 'p') ADVANCE(430);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
     case 437:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(426);
+      if (lookahead == 'r') ADVANCE(435);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
     case 438:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(425);
+      if (lookahead == 'r') ADVANCE(427);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
     case 439:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(437);
+      if (lookahead == 'r') ADVANCE(437);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
     case 440:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(429);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(445);
+      END_STATE();
+    case 441:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(428);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(445);
+      END_STATE();
+    case 442:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(440);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(445);
+      END_STATE();
+    case 443:
       ACCEPT_TOKEN(sym_name);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(910);
+          lookahead == '{') ADVANCE(916);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(440);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(443);
       END_STATE();
-    case 441:
+    case 444:
       ACCEPT_TOKEN(sym_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(441);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(442);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
       END_STATE();
-    case 442:
+    case 445:
       ACCEPT_TOKEN(sym_name);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(442);
+          lookahead != '{') ADVANCE(445);
       END_STATE();
-    case 443:
+    case 446:
       ACCEPT_TOKEN(anon_sym_block);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 444:
+    case 447:
       ACCEPT_TOKEN(aux_sym_block_header_token1);
       END_STATE();
-    case 445:
+    case 448:
       ACCEPT_TOKEN(aux_sym_block_header_token1);
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
-    case 446:
+    case 449:
       ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
-    case 447:
+    case 450:
       ACCEPT_TOKEN(sym_block_name);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
       END_STATE();
-    case 448:
+    case 451:
       ACCEPT_TOKEN(anon_sym_if);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 449:
+    case 452:
       ACCEPT_TOKEN(anon_sym_if);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 450:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      ADVANCE_MAP(
-        ' ', 54,
-        '.', 185,
-        'f', 127,
-        'i', 137,
-        'n', 130,
-        'p', 128,
-        's', 240,
-        't', 139,
-        0x2026, 55,
-        '+', 211,
-        '-', 211,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(145);
-      END_STATE();
-    case 451:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      ADVANCE_MAP(
-        ' ', 54,
-        '.', 185,
-        'f', 198,
-        'i', 219,
-        'n', 197,
-        'p', 194,
-        't', 225,
-        0x2026, 55,
-        '+', 211,
-        '-', 211,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
-      END_STATE();
-    case 452:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == ' ') ADVANCE(54);
-      if (lookahead == '.') ADVANCE(185);
-      if (lookahead == 'p') ADVANCE(194);
-      if (lookahead == 0x2026) ADVANCE(55);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 453:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'f') ADVANCE(198);
-      if (lookahead == 'i') ADVANCE(219);
-      if (lookahead == 'n') ADVANCE(197);
-      if (lookahead == 'p') ADVANCE(194);
-      if (lookahead == 't') ADVANCE(225);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(211);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(148);
+      ADVANCE_MAP(
+        ' ', 54,
+        '.', 186,
+        'f', 128,
+        'i', 138,
+        'n', 131,
+        'p', 129,
+        's', 243,
+        't', 140,
+        0x2026, 55,
+        '+', 213,
+        '-', 213,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 454:
       ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == 'p') ADVANCE(194);
+      ADVANCE_MAP(
+        ' ', 54,
+        '.', 186,
+        'f', 200,
+        'i', 221,
+        'n', 199,
+        'p', 196,
+        't', 227,
+        0x2026, 55,
+        '+', 213,
+        '-', 213,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
     case 455:
-      ACCEPT_TOKEN(anon_sym_RPAREN);
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == ' ') ADVANCE(54);
+      if (lookahead == '.') ADVANCE(186);
+      if (lookahead == 'p') ADVANCE(196);
+      if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
     case 456:
-      ACCEPT_TOKEN(anon_sym_BANG);
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == 'f') ADVANCE(200);
+      if (lookahead == 'i') ADVANCE(221);
+      if (lookahead == 'n') ADVANCE(199);
+      if (lookahead == 'p') ADVANCE(196);
+      if (lookahead == 't') ADVANCE(227);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(213);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
     case 457:
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == 'p') ADVANCE(196);
+      END_STATE();
+    case 458:
+      ACCEPT_TOKEN(anon_sym_RPAREN);
+      END_STATE();
+    case 459:
+      ACCEPT_TOKEN(anon_sym_BANG);
+      END_STATE();
+    case 460:
       ACCEPT_TOKEN(anon_sym_loop);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 458:
+    case 461:
       ACCEPT_TOKEN(anon_sym_loop);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
-    case 459:
+    case 462:
       ACCEPT_TOKEN(aux_sym_loop_token1);
       END_STATE();
-    case 460:
+    case 463:
       ACCEPT_TOKEN(aux_sym_loop_token1);
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
-    case 461:
+    case 464:
       ACCEPT_TOKEN(sym_hint);
       END_STATE();
-    case 462:
+    case 465:
       ACCEPT_TOKEN(anon_sym_RBRACE);
       END_STATE();
-    case 463:
+    case 466:
       ACCEPT_TOKEN(anon_sym_else);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 464:
+    case 467:
       ACCEPT_TOKEN(anon_sym_else);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
-    case 465:
+    case 468:
       ACCEPT_TOKEN(anon_sym_continue);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 466:
-      ACCEPT_TOKEN(anon_sym_STAR);
-      END_STATE();
-    case 467:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 468:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 469:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      ACCEPT_TOKEN(anon_sym_STAR);
       END_STATE();
     case 470:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 471:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 472:
+      ACCEPT_TOKEN(anon_sym_load_const);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 473:
       ACCEPT_TOKEN(anon_sym_load_const);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 471:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 472:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 473:
-      ACCEPT_TOKEN(anon_sym_COMMA);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 474:
-      ACCEPT_TOKEN(anon_sym_SEMI);
+      ACCEPT_TOKEN(anon_sym_phi);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 475:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      ACCEPT_TOKEN(anon_sym_phi);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 476:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
     case 477:
+      ACCEPT_TOKEN(anon_sym_SEMI);
+      END_STATE();
+    case 478:
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      END_STATE();
+    case 479:
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 480:
       ACCEPT_TOKEN(anon_sym_goto);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 478:
-      ACCEPT_TOKEN(aux_sym__effect_token1);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(478);
-      END_STATE();
-    case 479:
-      ACCEPT_TOKEN(anon_sym_LPARENindirect);
-      END_STATE();
-    case 480:
-      ACCEPT_TOKEN(sym_jump);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 481:
-      ACCEPT_TOKEN(sym_jump);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      ACCEPT_TOKEN(aux_sym__effect_token1);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(481);
       END_STATE();
     case 482:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      ACCEPT_TOKEN(anon_sym_LPARENindirect);
       END_STATE();
     case 483:
-      ACCEPT_TOKEN(sym_call);
+      ACCEPT_TOKEN(sym_jump);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(483);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 484:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      ACCEPT_TOKEN(sym_jump);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 485:
       ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(485);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 486:
-      ACCEPT_TOKEN(anon_sym_DASH);
-      if (lookahead == '0') ADVANCE(676);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(677);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(486);
       END_STATE();
     case 487:
-      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 488:
-      ACCEPT_TOKEN(sym_result_type);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(488);
       END_STATE();
     case 489:
+      ACCEPT_TOKEN(anon_sym_DASH);
+      if (lookahead == '0') ADVANCE(679);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      END_STATE();
+    case 490:
+      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
+      END_STATE();
+    case 491:
+      ACCEPT_TOKEN(sym_result_type);
+      END_STATE();
+    case 492:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 490:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == '_') ADVANCE(516);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 491:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == '_') ADVANCE(510);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 492:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == '_') ADVANCE(600);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 493:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == '_') ADVANCE(597);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '_') ADVANCE(519);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 494:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == '_') ADVANCE(514);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '_') ADVANCE(513);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 495:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == '_') ADVANCE(505);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '_') ADVANCE(603);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 496:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == '_') ADVANCE(511);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '_') ADVANCE(600);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 497:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(541);
-      if (lookahead == 'm') ADVANCE(506);
-      if (lookahead == 'o') ADVANCE(551);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '_') ADVANCE(517);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 498:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(493);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '_') ADVANCE(508);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 499:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(539);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '_') ADVANCE(514);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 500:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(596);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(544);
+      if (lookahead == 'm') ADVANCE(509);
+      if (lookahead == 'o') ADVANCE(554);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 501:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(545);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(496);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 502:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(520);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 503:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(595);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 504:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(578);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 505:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(580);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 506:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(586);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 507:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(561);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 508:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(567);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 509:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (lookahead == 'a') ADVANCE(542);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 503:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(599);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 504:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(548);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 505:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(525);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 506:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(598);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 507:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(581);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 508:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(583);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 509:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(585);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 510:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(570);
-      if (lookahead == 'c') ADVANCE(504);
-      if (lookahead == 'p') ADVANCE(589);
-      if (lookahead == 's') ADVANCE(590);
-      if (lookahead == 'v') ADVANCE(507);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(564);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 511:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'a') ADVANCE(575);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(571);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 512:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'b') ADVANCE(557);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(546);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 513:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'c') ADVANCE(605);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(573);
+      if (lookahead == 'c') ADVANCE(507);
+      if (lookahead == 'p') ADVANCE(592);
+      if (lookahead == 's') ADVANCE(593);
+      if (lookahead == 'v') ADVANCE(510);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 514:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'c') ADVANCE(559);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'a') ADVANCE(578);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 515:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'c') ADVANCE(583);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'b') ADVANCE(560);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 516:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'c') ADVANCE(509);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'c') ADVANCE(608);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 517:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'c') ADVANCE(508);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'c') ADVANCE(562);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 518:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'd') ADVANCE(467);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'c') ADVANCE(587);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 519:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'd') ADVANCE(633);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'c') ADVANCE(512);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 520:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'd') ADVANCE(494);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'c') ADVANCE(511);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 521:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'd') ADVANCE(525);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'd') ADVANCE(470);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 522:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'd') ADVANCE(517);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'd') ADVANCE(636);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 523:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'e') ADVANCE(530);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'd') ADVANCE(528);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 524:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'e') ADVANCE(481);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'd') ADVANCE(520);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 525:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'e') ADVANCE(531);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'd') ADVANCE(497);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 526:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'e') ADVANCE(581);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'e') ADVANCE(533);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 527:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'e') ADVANCE(518);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'e') ADVANCE(484);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 528:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'e') ADVANCE(499);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'e') ADVANCE(534);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 529:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'e') ADVANCE(564);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'e') ADVANCE(584);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 530:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'f') ADVANCE(491);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'e') ADVANCE(521);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 531:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'f') ADVANCE(538);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'e') ADVANCE(502);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 532:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'h') ADVANCE(533);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'e') ADVANCE(567);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 533:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'i') ADVANCE(471);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'f') ADVANCE(494);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 534:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'i') ADVANCE(550);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'f') ADVANCE(541);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 535:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'i') ADVANCE(513);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'h') ADVANCE(536);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 536:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'i') ADVANCE(548);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'i') ADVANCE(474);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 537:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'i') ADVANCE(543);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'i') ADVANCE(553);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 538:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'i') ADVANCE(552);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'i') ADVANCE(516);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 539:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'k') ADVANCE(481);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'i') ADVANCE(551);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 540:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'l') ADVANCE(484);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'i') ADVANCE(547);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 541:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'l') ADVANCE(540);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'i') ADVANCE(555);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 542:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'l') ADVANCE(544);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'k') ADVANCE(484);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 543:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'l') ADVANCE(522);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'l') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 544:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'l') ADVANCE(492);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'l') ADVANCE(543);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 545:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'l') ADVANCE(582);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'l') ADVANCE(495);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 546:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'n') ADVANCE(521);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'l') ADVANCE(545);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 547:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'n') ADVANCE(481);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'l') ADVANCE(524);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 548:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'n') ADVANCE(576);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'l') ADVANCE(586);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 549:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'n') ADVANCE(588);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'n') ADVANCE(523);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 550:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'n') ADVANCE(592);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'n') ADVANCE(484);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 551:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'n') ADVANCE(585);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 552:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'n') ADVANCE(527);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 553:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (lookahead == 'n') ADVANCE(579);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 552:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'n') ADVANCE(591);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 553:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'n') ADVANCE(595);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 554:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'o') ADVANCE(587);
-      if (lookahead == 'r') ADVANCE(598);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'n') ADVANCE(589);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 555:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'o') ADVANCE(476);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'n') ADVANCE(530);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 556:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'o') ADVANCE(502);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'n') ADVANCE(582);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 557:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'o') ADVANCE(568);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'o') ADVANCE(590);
+      if (lookahead == 'r') ADVANCE(601);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 558:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'o') ADVANCE(560);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'o') ADVANCE(479);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 559:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'o') ADVANCE(553);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'o') ADVANCE(505);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 560:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(489);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'o') ADVANCE(572);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 561:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(630);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'o') ADVANCE(563);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 562:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(528);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'o') ADVANCE(556);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 563:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(573);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(492);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 564:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(523);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(633);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 565:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(591);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(531);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 566:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(547);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(576);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 567:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(519);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(526);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 568:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(582);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(594);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 569:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(495);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(498);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 570:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(571);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(550);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 571:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(500);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(522);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 572:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(586);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 573:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(574);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 574:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (lookahead == 'r') ADVANCE(503);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 573:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(558);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 574:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(536);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 575:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'r') ADVANCE(572);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(506);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 576:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 's') ADVANCE(535);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(561);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 577:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 's') ADVANCE(498);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(539);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 578:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 's') ADVANCE(583);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'r') ADVANCE(575);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 579:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 's') ADVANCE(584);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 's') ADVANCE(538);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 580:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 's') ADVANCE(496);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 's') ADVANCE(501);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 581:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(593);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 's') ADVANCE(587);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 582:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(481);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 's') ADVANCE(588);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 583:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(633);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 's') ADVANCE(499);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 584:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(469);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(596);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 585:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(534);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(493);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 586:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(490);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(484);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 587:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(555);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(636);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 588:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(574);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(472);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 589:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(537);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 590:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(558);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 591:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(577);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      END_STATE();
+    case 592:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (lookahead == 't') ADVANCE(569);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 590:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 't') ADVANCE(565);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 591:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'u') ADVANCE(515);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 592:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'u') ADVANCE(524);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 593:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'u') ADVANCE(566);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 't') ADVANCE(568);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 594:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'w') ADVANCE(537);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'u') ADVANCE(518);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 595:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'y') ADVANCE(633);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'u') ADVANCE(527);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 596:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (lookahead == 'y') ADVANCE(634);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'u') ADVANCE(570);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 597:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'w') ADVANCE(540);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 598:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'y') ADVANCE(636);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 599:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == 'y') ADVANCE(637);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 600:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(485);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 601:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 602:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(241);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 603:
-      ACCEPT_TOKEN(sym_offsets);
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(488);
       END_STATE();
     case 604:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '.') ADVANCE(244);
+      END_STATE();
+    case 605:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '.') ADVANCE(244);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 606:
+      ACCEPT_TOKEN(sym_offsets);
+      END_STATE();
+    case 607:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
-    case 605:
+    case 608:
       ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
-    case 606:
+    case 609:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
-    case 607:
+    case 610:
       ACCEPT_TOKEN(sym_intrinsic_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(607);
-      END_STATE();
-    case 608:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '.') ADVANCE(704);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(625);
-      END_STATE();
-    case 609:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '.') ADVANCE(627);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(625);
-      END_STATE();
-    case 610:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '.') ADVANCE(608);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(625);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(610);
       END_STATE();
     case 611:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '.') ADVANCE(609);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(707);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(625);
+          lookahead != '/') ADVANCE(628);
       END_STATE();
     case 612:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ':') ADVANCE(629);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(630);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || ':' < lookahead)) ADVANCE(625);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(628);
       END_STATE();
     case 613:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '_') ADVANCE(621);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(611);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(628);
       END_STATE();
     case 614:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == 'a') ADVANCE(613);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(612);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(628);
       END_STATE();
     case 615:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == 'o') ADVANCE(617);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == ':') ADVANCE(632);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+          (lookahead < '/' || ':' < lookahead)) ADVANCE(628);
       END_STATE();
     case 616:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '_') ADVANCE(624);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 617:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'a') ADVANCE(616);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 618:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'o') ADVANCE(620);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 619:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'r') ADVANCE(618);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 620:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
       if (lookahead == 'r') ADVANCE(615);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
-      END_STATE();
-    case 617:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == 'r') ADVANCE(612);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
-      END_STATE();
-    case 618:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == 'r') ADVANCE(623);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
-      END_STATE();
-    case 619:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == 'r') ADVANCE(616);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
-      END_STATE();
-    case 620:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == 's') ADVANCE(614);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
       END_STATE();
     case 621:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
-      END_STATE();
-    case 622:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
-      END_STATE();
-    case 623:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
-      END_STATE();
-    case 624:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'r') ADVANCE(626);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(624);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(625);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 622:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'r') ADVANCE(619);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 623:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 's') ADVANCE(617);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 624:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
       END_STATE();
     case 625:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(102);
-      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(625);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
       END_STATE();
     case 626:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '.') ADVANCE(611);
-      if (lookahead == 0x2026) ADVANCE(628);
+      if (lookahead == '(') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(625);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
       END_STATE();
     case 627:
       ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+      END_STATE();
+    case 628:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(628);
+      END_STATE();
+    case 629:
+      ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == '.') ADVANCE(627);
-      if (lookahead == ']') ADVANCE(703);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(614);
+      if (lookahead == 0x2026) ADVANCE(631);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(625);
-      END_STATE();
-    case 628:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ']') ADVANCE(703);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(625);
-      END_STATE();
-    case 629:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(912);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(625);
+          lookahead != '/') ADVANCE(628);
       END_STATE();
     case 630:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(630);
+      if (lookahead == ']') ADVANCE(706);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(628);
+      END_STATE();
+    case 631:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == ']') ADVANCE(706);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(628);
+      END_STATE();
+    case 632:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(918);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(628);
+      END_STATE();
+    case 633:
       ACCEPT_TOKEN(anon_sym_deref_var);
-      if (lookahead == '!') ADVANCE(601);
-      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == '!') ADVANCE(604);
+      if (lookahead == '.') ADVANCE(244);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(599);
-      END_STATE();
-    case 631:
-      ACCEPT_TOKEN(anon_sym_AMP);
-      END_STATE();
-    case 632:
-      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
-      END_STATE();
-    case 633:
-      ACCEPT_TOKEN(sym_deref_kind);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
       END_STATE();
     case 634:
-      ACCEPT_TOKEN(sym_deref_kind);
-      if (lookahead == '_') ADVANCE(594);
+      ACCEPT_TOKEN(anon_sym_AMP);
       END_STATE();
     case 635:
-      ACCEPT_TOKEN(sym_variable_name);
-      if (lookahead == ' ') ADVANCE(244);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(635);
+      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
       END_STATE();
     case 636:
+      ACCEPT_TOKEN(sym_deref_kind);
+      END_STATE();
+    case 637:
+      ACCEPT_TOKEN(sym_deref_kind);
+      if (lookahead == '_') ADVANCE(597);
+      END_STATE();
+    case 638:
+      ACCEPT_TOKEN(sym_variable_name);
+      if (lookahead == ' ') ADVANCE(247);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(638);
+      END_STATE();
+    case 639:
       ACCEPT_TOKEN(sym_field);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(636);
-      END_STATE();
-    case 637:
-      ACCEPT_TOKEN(sym_cast);
-      END_STATE();
-    case 638:
-      ACCEPT_TOKEN(sym_deref_detail);
-      END_STATE();
-    case 639:
-      ACCEPT_TOKEN(sym_deref_type);
+          lookahead != ' ') ADVANCE(639);
       END_STATE();
     case 640:
-      ACCEPT_TOKEN(anon_sym_PLUS);
+      ACCEPT_TOKEN(sym_cast);
       END_STATE();
     case 641:
-      ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
+      ACCEPT_TOKEN(sym_deref_detail);
       END_STATE();
     case 642:
-      ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
+      ACCEPT_TOKEN(sym_deref_type);
       END_STATE();
     case 643:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '.') ADVANCE(704);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      ACCEPT_TOKEN(anon_sym_PLUS);
       END_STATE();
     case 644:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '.') ADVANCE(643);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      ACCEPT_TOKEN(sym_value);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
       END_STATE();
     case 645:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == 'a') ADVANCE(648);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
       END_STATE();
     case 646:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == 'd') ADVANCE(653);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '.') ADVANCE(707);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 647:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == 'e') ADVANCE(646);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '.') ADVANCE(646);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 648:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == 'm') ADVANCE(647);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'a') ADVANCE(651);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 649:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == 'n') ADVANCE(645);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'd') ADVANCE(656);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 650:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == 'n') ADVANCE(649);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'e') ADVANCE(649);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 651:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == 'u') ADVANCE(650);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'm') ADVANCE(650);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 652:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'n') ADVANCE(648);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 653:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ',') ADVANCE(235);
-      if (lookahead == '-') ADVANCE(243);
-      if (lookahead == '[') ADVANCE(191);
-      if (lookahead == '{') ADVANCE(651);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead)) ||
-          lookahead == ' ') ADVANCE(652);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'n') ADVANCE(652);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 654:
-      ACCEPT_TOKEN(sym_inline_constant);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'u') ADVANCE(653);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 655:
-      ACCEPT_TOKEN(sym_role);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
       END_STATE();
     case 656:
-      ACCEPT_TOKEN(sym_constant);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(237);
+      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == '{') ADVANCE(654);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead)) ||
+          lookahead == ' ') ADVANCE(655);
       END_STATE();
     case 657:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(658);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == '.') ADVANCE(664);
-      if (lookahead == 'p') ADVANCE(667);
-      if (lookahead == 0x2026) ADVANCE(660);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+      ACCEPT_TOKEN(sym_inline_constant);
       END_STATE();
     case 658:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(658);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == '.') ADVANCE(664);
-      if (lookahead == 0x2026) ADVANCE(660);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+      ACCEPT_TOKEN(sym_role);
       END_STATE();
     case 659:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(660);
-      if (lookahead == ')') ADVANCE(703);
-      if (lookahead == '.') ADVANCE(659);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
       END_STATE();
     case 660:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(660);
-      if (lookahead == ')') ADVANCE(703);
+      if (lookahead == ' ') ADVANCE(661);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == '.') ADVANCE(667);
+      if (lookahead == 'p') ADVANCE(670);
+      if (lookahead == 0x2026) ADVANCE(663);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 661:
       ACCEPT_TOKEN(sym_constant);
       if (lookahead == ' ') ADVANCE(661);
-      if (lookahead == ')') ADVANCE(656);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(662);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == '.') ADVANCE(667);
+      if (lookahead == 0x2026) ADVANCE(663);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 662:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(911);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(662);
+      if (lookahead == ' ') ADVANCE(663);
+      if (lookahead == ')') ADVANCE(706);
+      if (lookahead == '.') ADVANCE(662);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 663:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == '.') ADVANCE(659);
+      if (lookahead == ' ') ADVANCE(663);
+      if (lookahead == ')') ADVANCE(706);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 664:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == '.') ADVANCE(663);
+      if (lookahead == ' ') ADVANCE(664);
+      if (lookahead == ')') ADVANCE(659);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 665:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == ':') ADVANCE(661);
+      if (lookahead == ')') ADVANCE(917);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 666:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == '_') ADVANCE(669);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == '.') ADVANCE(662);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 667:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 'a') ADVANCE(674);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == '.') ADVANCE(666);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 668:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 'a') ADVANCE(670);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == ':') ADVANCE(664);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 669:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 'f') ADVANCE(671);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == '_') ADVANCE(672);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 670:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 'g') ADVANCE(673);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 'a') ADVANCE(677);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 671:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 'l') ADVANCE(668);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 'a') ADVANCE(673);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 672:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 's') ADVANCE(666);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 'f') ADVANCE(674);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 673:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 's') ADVANCE(665);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 'g') ADVANCE(676);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 674:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
-      if (lookahead == 's') ADVANCE(672);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 'l') ADVANCE(671);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 675:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(656);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 's') ADVANCE(669);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(675);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 676:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(688);
-      if (lookahead == 'x') ADVANCE(237);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(677);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 's') ADVANCE(668);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 677:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(688);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(677);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == 's') ADVANCE(675);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 678:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(689);
-      if (lookahead == 'x') ADVANCE(717);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(679);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(659);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
+          lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 679:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(689);
+      if (lookahead == '.') ADVANCE(691);
+      if (lookahead == 'x') ADVANCE(239);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(679);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(719);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(680);
       END_STATE();
     case 680:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(686);
+      if (lookahead == '.') ADVANCE(691);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(680);
       END_STATE();
     case 681:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(687);
+      if (lookahead == '.') ADVANCE(692);
+      if (lookahead == 'x') ADVANCE(720);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(682);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 682:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(871);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead == '.') ADVANCE(692);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(682);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 683:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(889);
-      if (lookahead == 'r') ADVANCE(885);
+      if (lookahead == 'b') ADVANCE(689);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 684:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(885);
+      if (lookahead == 'b') ADVANCE(690);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 685:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(712);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
+      if (lookahead == 'l') ADVANCE(877);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 686:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(811);
+      if (lookahead == 'l') ADVANCE(895);
+      if (lookahead == 'r') ADVANCE(891);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 687:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(706);
+      if (lookahead == 'r') ADVANCE(891);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 688:
       ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(688);
+      if (lookahead == 'r') ADVANCE(715);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 689:
       ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(689);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(719);
+      if (lookahead == 's') ADVANCE(817);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 690:
       ACCEPT_TOKEN(sym_number);
+      if (lookahead == 's') ADVANCE(709);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(690);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 691:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(691);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7755,159 +7737,152 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 691:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(691);
       END_STATE();
     case 692:
-      ACCEPT_TOKEN(sym_mark);
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(692);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 693:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(199);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == '?') ADVANCE(696);
+      ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 694:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(199);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 't') ADVANCE(753);
+      ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 695:
       ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '?') ADVANCE(692);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 696:
       ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(199);
+      if (lookahead == '\t') ADVANCE(201);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == '?') ADVANCE(699);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 697:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t') ADVANCE(201);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 't') ADVANCE(759);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      END_STATE();
+    case 698:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '?') ADVANCE(695);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 699:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(201);
+      END_STATE();
+    case 700:
       ACCEPT_TOKEN(sym_mark);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 698:
-      ACCEPT_TOKEN(sym_size);
-      END_STATE();
-    case 699:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t') ADVANCE(234);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
-      END_STATE();
-    case 700:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == 'x') ADVANCE(189);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(700);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 701:
       ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(234);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(701);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
       END_STATE();
     case 702:
       ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t') ADVANCE(236);
+      if (lookahead == ' ') ADVANCE(2);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 703:
-      ACCEPT_TOKEN(sym_elision);
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == 'x') ADVANCE(190);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
       END_STATE();
     case 704:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == '.') ADVANCE(704);
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(704);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 705:
+      ACCEPT_TOKEN(sym_size);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
+      END_STATE();
+    case 706:
+      ACCEPT_TOKEN(sym_elision);
+      END_STATE();
+    case 707:
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == '.') ADVANCE(707);
+      END_STATE();
+    case 708:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(918);
+      if (lookahead == ' ') ADVANCE(924);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 706:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '(') ADVANCE(487);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 707:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ':') ADVANCE(705);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 708:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '_') ADVANCE(715);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 709:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'a') ADVANCE(708);
+      if (lookahead == '(') ADVANCE(490);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7915,15 +7890,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 710:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'o') ADVANCE(713);
+      if (lookahead == ':') ADVANCE(708);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7931,15 +7906,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 711:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(716);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+      if (lookahead == '_') ADVANCE(718);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7947,15 +7921,79 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 712:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'a') ADVANCE(711);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 713:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'o') ADVANCE(716);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 714:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(719);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 715:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 'r') ADVANCE(713);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 716:
       ACCEPT_TOKEN(sym_word);
       if (lookahead == 'r') ADVANCE(710);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7963,88 +8001,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 713:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(707);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 714:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == 's') ADVANCE(709);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 715:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 716:
-      ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 717:
       ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(679);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 718:
-      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 's') ADVANCE(712);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(718);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -8052,9 +8017,66 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(719);
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 718:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 719:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 720:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(682);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 721:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(722);
+      END_STATE();
+    case 722:
       ACCEPT_TOKEN(sym_word);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
@@ -8063,1467 +8085,1453 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(719);
-      END_STATE();
-    case 720:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == '\t') ADVANCE(234);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(293);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
-      END_STATE();
-    case 721:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == '_') ADVANCE(751);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
-      END_STATE();
-    case 722:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == '_') ADVANCE(810);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 723:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '\t') ADVANCE(236);
+      if (lookahead == ' ') ADVANCE(2);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == '_') ADVANCE(806);
+      if (lookahead == ':') ADVANCE(296);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 724:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == '_') ADVANCE(740);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == '[') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 725:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(763);
-      if (lookahead == 'm') ADVANCE(730);
-      if (lookahead == 'o') ADVANCE(770);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == '_') ADVANCE(757);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 726:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(723);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == '_') ADVANCE(816);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 727:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(769);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == '_') ADVANCE(812);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 728:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(766);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == '_') ADVANCE(745);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 729:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(757);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(770);
+      if (lookahead == 'm') ADVANCE(734);
+      if (lookahead == 'o') ADVANCE(776);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 730:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(798);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(727);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 731:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(787);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(775);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 732:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'a') ADVANCE(768);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(772);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 733:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'b') ADVANCE(779);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(763);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 734:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'b') ADVANCE(767);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(803);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 735:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'c') ADVANCE(758);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(794);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 736:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'c') ADVANCE(604);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'a') ADVANCE(774);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 737:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'c') ADVANCE(808);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'b') ADVANCE(785);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 738:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'c') ADVANCE(764);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'b') ADVANCE(773);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 739:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'c') ADVANCE(799);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'c') ADVANCE(764);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 740:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'c') ADVANCE(732);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'c') ADVANCE(724);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 741:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(738);
-      if (lookahead == 'i') ADVANCE(805);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'c') ADVANCE(607);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 742:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(463);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'c') ADVANCE(814);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 743:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(480);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'c') ADVANCE(768);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 744:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(752);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'c') ADVANCE(805);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 745:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(416);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'c') ADVANCE(736);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 746:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(737);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(743);
+      if (lookahead == 'i') ADVANCE(811);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 747:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(796);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(466);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 748:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(729);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(483);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 749:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'e') ADVANCE(727);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(758);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 750:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'f') ADVANCE(448);
-      if (lookahead == 'm') ADVANCE(785);
-      if (lookahead == 'n') ADVANCE(800);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(419);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 751:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'f') ADVANCE(803);
-      if (lookahead == 'r') ADVANCE(744);
-      if (lookahead == 'v') ADVANCE(731);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(742);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 752:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'g') ADVANCE(386);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(802);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 753:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'i') ADVANCE(773);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(733);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 754:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'i') ADVANCE(774);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(740);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 755:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'i') ADVANCE(783);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'e') ADVANCE(731);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 756:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'i') ADVANCE(736);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'f') ADVANCE(451);
+      if (lookahead == 'm') ADVANCE(791);
+      if (lookahead == 'n') ADVANCE(806);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 757:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'k') ADVANCE(480);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'f') ADVANCE(809);
+      if (lookahead == 'r') ADVANCE(749);
+      if (lookahead == 'v') ADVANCE(735);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 758:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'k') ADVANCE(443);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'g') ADVANCE(389);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 759:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(482);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'i') ADVANCE(780);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 760:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(392);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'i') ADVANCE(779);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 761:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(795);
-      if (lookahead == 'r') ADVANCE(791);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'i') ADVANCE(789);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 762:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(780);
-      if (lookahead == 'r') ADVANCE(748);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'i') ADVANCE(741);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 763:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(759);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'k') ADVANCE(483);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 764:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(721);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'k') ADVANCE(446);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 765:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(722);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(801);
+      if (lookahead == 'r') ADVANCE(798);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 766:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(797);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(485);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 767:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(745);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(395);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 768:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'l') ADVANCE(765);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(725);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 769:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'm') ADVANCE(734);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(786);
+      if (lookahead == 'r') ADVANCE(753);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 770:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'n') ADVANCE(694);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(766);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 771:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'n') ADVANCE(480);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(726);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 772:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'n') ADVANCE(391);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(804);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 773:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'n') ADVANCE(802);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(750);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 774:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'n') ADVANCE(793);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'l') ADVANCE(771);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 775:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'n') ADVANCE(739);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'm') ADVANCE(738);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 776:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(801);
-      if (lookahead == 'r') ADVANCE(807);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'n') ADVANCE(697);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 777:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(475);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'n') ADVANCE(483);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 778:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(784);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'n') ADVANCE(394);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 779:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(789);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'n') ADVANCE(800);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 780:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(735);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'n') ADVANCE(808);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 781:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(778);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'n') ADVANCE(744);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 782:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(786);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(807);
+      if (lookahead == 'r') ADVANCE(813);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 783:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'o') ADVANCE(772);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(478);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 784:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'p') ADVANCE(457);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(790);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 785:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'p') ADVANCE(760);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(796);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 786:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'r') ADVANCE(720);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(739);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 787:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'r') ADVANCE(320);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(784);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 788:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'r') ADVANCE(771);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(793);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 789:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'r') ADVANCE(797);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'o') ADVANCE(778);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 790:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'r') ADVANCE(754);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'p') ADVANCE(460);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 791:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'r') ADVANCE(782);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'p') ADVANCE(767);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 792:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'r') ADVANCE(749);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'p') ADVANCE(754);
+      if (lookahead == 's') ADVANCE(730);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 793:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 's') ADVANCE(756);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'r') ADVANCE(723);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 794:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 's') ADVANCE(726);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'r') ADVANCE(323);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 795:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 's') ADVANCE(742);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'r') ADVANCE(777);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 796:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 't') ADVANCE(804);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'r') ADVANCE(804);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 797:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 't') ADVANCE(480);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'r') ADVANCE(760);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 798:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 't') ADVANCE(724);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'r') ADVANCE(788);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 799:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 't') ADVANCE(755);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'r') ADVANCE(755);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 800:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 't') ADVANCE(790);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 's') ADVANCE(762);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 801:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 't') ADVANCE(777);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 's') ADVANCE(747);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 802:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'u') ADVANCE(743);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 't') ADVANCE(810);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 803:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'u') ADVANCE(775);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 't') ADVANCE(728);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 804:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'u') ADVANCE(788);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 't') ADVANCE(483);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 805:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (lookahead == 'v') ADVANCE(693);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 't') ADVANCE(761);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 806:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 't') ADVANCE(797);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 807:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 't') ADVANCE(783);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 808:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(699);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'u') ADVANCE(748);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 809:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'u') ADVANCE(781);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(809);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 810:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'u') ADVANCE(795);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(483);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 811:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '(') ADVANCE(487);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == 'v') ADVANCE(696);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 812:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == ':') ADVANCE(59);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(234);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
       END_STATE();
     case 813:
       ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      END_STATE();
+    case 814:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      END_STATE();
+    case 815:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      END_STATE();
+    case 816:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(295);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(486);
+      END_STATE();
+    case 817:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '(') ADVANCE(490);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 818:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ':') ADVANCE(59);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 819:
+      ACCEPT_TOKEN(sym__word);
       if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 814:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'D') ADVANCE(816);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 815:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(821);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 816:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(825);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 817:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'M') ADVANCE(819);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 818:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'N') ADVANCE(822);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
-      END_STATE();
-    case 819:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'O') ADVANCE(814);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 820:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'P') ADVANCE(823);
+      if (lookahead == 'D') ADVANCE(822);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 821:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'R') ADVANCE(820);
+      if (lookahead == 'E') ADVANCE(827);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 822:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'T') ADVANCE(815);
+      if (lookahead == 'E') ADVANCE(831);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 823:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(817);
+      if (lookahead == 'M') ADVANCE(825);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 824:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(898);
+      if (lookahead == 'N') ADVANCE(828);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 825:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(903);
+      if (lookahead == 'O') ADVANCE(820);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 826:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(835);
+      if (lookahead == 'P') ADVANCE(829);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 827:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(899);
+      if (lookahead == 'R') ADVANCE(826);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 828:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(824);
+      if (lookahead == 'T') ADVANCE(821);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 829:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(861);
+      if (lookahead == '_') ADVANCE(823);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 830:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(837);
-      if (lookahead == 'o') ADVANCE(879);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+      if (lookahead == '_') ADVANCE(904);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 831:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'b') ADVANCE(860);
+      if (lookahead == '_') ADVANCE(909);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 832:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(856);
+      if (lookahead == '_') ADVANCE(841);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 833:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(606);
+      if (lookahead == '_') ADVANCE(905);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 834:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(901);
+      if (lookahead == 'a') ADVANCE(830);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 835:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(877);
+      if (lookahead == 'a') ADVANCE(867);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 836:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(468);
+      if (lookahead == 'a') ADVANCE(842);
+      if (lookahead == 'o') ADVANCE(885);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 837:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(826);
+      if (lookahead == 'b') ADVANCE(866);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 838:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(840);
+      if (lookahead == 'c') ADVANCE(862);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 839:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(464);
+      if (lookahead == 'c') ADVANCE(609);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 840:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(848);
+      if (lookahead == 'c') ADVANCE(907);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 841:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(417);
+      if (lookahead == 'c') ADVANCE(883);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 842:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(465);
+      if (lookahead == 'd') ADVANCE(832);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 843:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(829);
+      if (lookahead == 'd') ADVANCE(471);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 844:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(836);
+      if (lookahead == 'd') ADVANCE(846);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 845:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(834);
+      if (lookahead == 'e') ADVANCE(467);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 846:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(449);
-      if (lookahead == 'm') ADVANCE(878);
-      if (lookahead == 'n') ADVANCE(893);
+      if (lookahead == 'e') ADVANCE(854);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 847:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(449);
+      if (lookahead == 'e') ADVANCE(420);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 848:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(853);
+      if (lookahead == 'e') ADVANCE(468);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 849:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'h') ADVANCE(850);
-      if (lookahead == 'r') ADVANCE(843);
+      if (lookahead == 'e') ADVANCE(835);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 850:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(472);
+      if (lookahead == 'e') ADVANCE(843);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 851:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(897);
+      if (lookahead == 'e') ADVANCE(840);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 852:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(865);
+      if (lookahead == 'f') ADVANCE(452);
+      if (lookahead == 'm') ADVANCE(884);
+      if (lookahead == 'n') ADVANCE(899);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 853:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(868);
+      if (lookahead == 'f') ADVANCE(452);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 854:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(833);
+      if (lookahead == 'f') ADVANCE(859);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 855:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(864);
+      if (lookahead == 'h') ADVANCE(856);
+      if (lookahead == 'r') ADVANCE(849);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 856:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'k') ADVANCE(827);
+      if (lookahead == 'i') ADVANCE(475);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 857:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(393);
+      if (lookahead == 'i') ADVANCE(903);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 858:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(871);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'i') ADVANCE(871);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 859:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(889);
-      if (lookahead == 'r') ADVANCE(885);
+      if (lookahead == 'i') ADVANCE(874);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 860:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(841);
+      if (lookahead == 'i') ADVANCE(839);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 861:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'm') ADVANCE(831);
+      if (lookahead == 'i') ADVANCE(870);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 862:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(838);
+      if (lookahead == 'k') ADVANCE(833);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 863:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(697);
+      if (lookahead == 'l') ADVANCE(396);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 864:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(896);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'l') ADVANCE(877);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 865:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(891);
+      if (lookahead == 'l') ADVANCE(895);
+      if (lookahead == 'r') ADVANCE(891);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 866:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(890);
+      if (lookahead == 'l') ADVANCE(847);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 867:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(895);
+      if (lookahead == 'm') ADVANCE(837);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 868:
       ACCEPT_TOKEN(sym__word);
@@ -9531,384 +9539,432 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 869:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(894);
-      if (lookahead == 'r') ADVANCE(900);
+      if (lookahead == 'n') ADVANCE(700);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 870:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(830);
+      if (lookahead == 'n') ADVANCE(902);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 871:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(832);
+      if (lookahead == 'n') ADVANCE(897);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 872:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(477);
+      if (lookahead == 'n') ADVANCE(896);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 873:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(882);
+      if (lookahead == 'n') ADVANCE(901);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 874:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(863);
+      if (lookahead == 'n') ADVANCE(850);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 875:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(867);
+      if (lookahead == 'o') ADVANCE(900);
+      if (lookahead == 'r') ADVANCE(906);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 876:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(883);
+      if (lookahead == 'o') ADVANCE(836);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 877:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(866);
+      if (lookahead == 'o') ADVANCE(838);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 878:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(857);
+      if (lookahead == 'o') ADVANCE(480);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 879:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(458);
+      if (lookahead == 'o') ADVANCE(888);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 880:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(900);
+      if (lookahead == 'o') ADVANCE(869);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 881:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(885);
+      if (lookahead == 'o') ADVANCE(873);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 882:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(813);
+      if (lookahead == 'o') ADVANCE(889);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 883:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(812);
+      if (lookahead == 'o') ADVANCE(872);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 884:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(852);
+      if (lookahead == 'p') ADVANCE(863);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 885:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(873);
+      if (lookahead == 'p') ADVANCE(461);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 886:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(876);
+      if (lookahead == 'r') ADVANCE(906);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 887:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(886);
+      if (lookahead == 'r') ADVANCE(891);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 888:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(828);
+      if (lookahead == 'r') ADVANCE(819);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 889:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(839);
+      if (lookahead == 'r') ADVANCE(818);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 890:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(892);
+      if (lookahead == 'r') ADVANCE(858);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 891:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(854);
+      if (lookahead == 'r') ADVANCE(879);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 892:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(470);
+      if (lookahead == 'r') ADVANCE(882);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 893:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(884);
+      if (lookahead == 'r') ADVANCE(892);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 894:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(872);
+      if (lookahead == 's') ADVANCE(834);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 895:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(855);
+      if (lookahead == 's') ADVANCE(845);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 896:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'u') ADVANCE(842);
+      if (lookahead == 's') ADVANCE(898);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 897:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'v') ADVANCE(695);
+      if (lookahead == 's') ADVANCE(860);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 898:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(641);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(473);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 899:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(447);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(890);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 900:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(878);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 901:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(701);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(861);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 902:
       ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'u') ADVANCE(848);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(902);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 903:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'v') ADVANCE(698);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 904:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 905:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 906:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 907:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(704);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      END_STATE();
+    case 908:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(329);
-      END_STATE();
-    case 904:
-      ACCEPT_TOKEN(sym_comment);
-      END_STATE();
-    case 905:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(905);
-      if (lookahead == '/') ADVANCE(904);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(906);
-      END_STATE();
-    case 906:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(905);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(906);
-      END_STATE();
-    case 907:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(298);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(907);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(299);
-      END_STATE();
-    case 908:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '{') ADVANCE(461);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       END_STATE();
     case 909:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(909);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(318);
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(332);
       END_STATE();
     case 910:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(910);
       END_STATE();
     case 911:
-      ACCEPT_TOKEN(sym_pass_flags);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(911);
+      if (lookahead == '/') ADVANCE(910);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(912);
       END_STATE();
     case 912:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(912);
-      if (lookahead == '(') ADVANCE(914);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(918);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(911);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(912);
+          lookahead != '\n') ADVANCE(912);
       END_STATE();
     case 913:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(918);
-      if (lookahead == ')') ADVANCE(915);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(301);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(913);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(913);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(302);
       END_STATE();
     case 914:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(915);
-      if (lookahead == ')') ADVANCE(912);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '{') ADVANCE(464);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(914);
       END_STATE();
     case 915:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(913);
-      if (lookahead == ')') ADVANCE(914);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(915);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(915);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(321);
       END_STATE();
     case 916:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '{') ADVANCE(918);
+      ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(916);
       END_STATE();
     case 917:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(917);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(319);
+      ACCEPT_TOKEN(sym_pass_flags);
       END_STATE();
     case 918:
       ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(918);
+      if (lookahead == '(') ADVANCE(920);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(924);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(918);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(918);
+      END_STATE();
+    case 919:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '(') ADVANCE(924);
+      if (lookahead == ')') ADVANCE(921);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(919);
+      END_STATE();
+    case 920:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '(') ADVANCE(921);
+      if (lookahead == ')') ADVANCE(918);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(920);
+      END_STATE();
+    case 921:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '(') ADVANCE(919);
+      if (lookahead == ')') ADVANCE(920);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(921);
+      END_STATE();
+    case 922:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '{') ADVANCE(924);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(922);
+      END_STATE();
+    case 923:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(923);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(322);
+      END_STATE();
+    case 924:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(924);
       END_STATE();
     default:
       return false;
@@ -9917,20 +9973,20 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 245},
-  [2] = {.lex_state = 245},
-  [3] = {.lex_state = 245},
-  [4] = {.lex_state = 245},
-  [5] = {.lex_state = 245},
-  [6] = {.lex_state = 245},
-  [7] = {.lex_state = 245},
-  [8] = {.lex_state = 245},
-  [9] = {.lex_state = 245},
-  [10] = {.lex_state = 245},
-  [11] = {.lex_state = 245},
-  [12] = {.lex_state = 245},
-  [13] = {.lex_state = 6},
-  [14] = {.lex_state = 6},
+  [1] = {.lex_state = 248},
+  [2] = {.lex_state = 248},
+  [3] = {.lex_state = 248},
+  [4] = {.lex_state = 248},
+  [5] = {.lex_state = 248},
+  [6] = {.lex_state = 248},
+  [7] = {.lex_state = 248},
+  [8] = {.lex_state = 248},
+  [9] = {.lex_state = 248},
+  [10] = {.lex_state = 248},
+  [11] = {.lex_state = 248},
+  [12] = {.lex_state = 248},
+  [13] = {.lex_state = 9},
+  [14] = {.lex_state = 9},
   [15] = {.lex_state = 5},
   [16] = {.lex_state = 5},
   [17] = {.lex_state = 5},
@@ -9940,29 +9996,29 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [21] = {.lex_state = 4},
   [22] = {.lex_state = 4},
   [23] = {.lex_state = 3},
-  [24] = {.lex_state = 7},
-  [25] = {.lex_state = 7},
-  [26] = {.lex_state = 3},
-  [27] = {.lex_state = 7},
-  [28] = {.lex_state = 7},
-  [29] = {.lex_state = 7},
-  [30] = {.lex_state = 7},
-  [31] = {.lex_state = 7},
-  [32] = {.lex_state = 7},
-  [33] = {.lex_state = 7},
-  [34] = {.lex_state = 3},
-  [35] = {.lex_state = 7},
-  [36] = {.lex_state = 7},
-  [37] = {.lex_state = 7},
-  [38] = {.lex_state = 7},
-  [39] = {.lex_state = 8},
-  [40] = {.lex_state = 8},
-  [41] = {.lex_state = 9},
-  [42] = {.lex_state = 9},
-  [43] = {.lex_state = 8},
-  [44] = {.lex_state = 8},
-  [45] = {.lex_state = 8},
-  [46] = {.lex_state = 9},
+  [24] = {.lex_state = 10},
+  [25] = {.lex_state = 10},
+  [26] = {.lex_state = 10},
+  [27] = {.lex_state = 10},
+  [28] = {.lex_state = 10},
+  [29] = {.lex_state = 10},
+  [30] = {.lex_state = 10},
+  [31] = {.lex_state = 10},
+  [32] = {.lex_state = 3},
+  [33] = {.lex_state = 3},
+  [34] = {.lex_state = 10},
+  [35] = {.lex_state = 10},
+  [36] = {.lex_state = 10},
+  [37] = {.lex_state = 10},
+  [38] = {.lex_state = 10},
+  [39] = {.lex_state = 11},
+  [40] = {.lex_state = 11},
+  [41] = {.lex_state = 12},
+  [42] = {.lex_state = 12},
+  [43] = {.lex_state = 12},
+  [44] = {.lex_state = 12},
+  [45] = {.lex_state = 11},
+  [46] = {.lex_state = 12},
   [47] = {.lex_state = 23},
   [48] = {.lex_state = 23},
   [49] = {.lex_state = 23},
@@ -9972,109 +10028,109 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [53] = {.lex_state = 23},
   [54] = {.lex_state = 21},
   [55] = {.lex_state = 22},
-  [56] = {.lex_state = 21},
-  [57] = {.lex_state = 22},
+  [56] = {.lex_state = 22},
+  [57] = {.lex_state = 21},
   [58] = {.lex_state = 21},
   [59] = {.lex_state = 21},
   [60] = {.lex_state = 21},
-  [61] = {.lex_state = 22},
-  [62] = {.lex_state = 17},
+  [61] = {.lex_state = 17},
+  [62] = {.lex_state = 22},
   [63] = {.lex_state = 17},
   [64] = {.lex_state = 17},
   [65] = {.lex_state = 18},
   [66] = {.lex_state = 18},
   [67] = {.lex_state = 18},
-  [68] = {.lex_state = 13},
-  [69] = {.lex_state = 43},
-  [70] = {.lex_state = 24},
-  [71] = {.lex_state = 12},
+  [68] = {.lex_state = 16},
+  [69] = {.lex_state = 7},
+  [70] = {.lex_state = 43},
+  [71] = {.lex_state = 6},
   [72] = {.lex_state = 43},
-  [73] = {.lex_state = 43},
-  [74] = {.lex_state = 11},
-  [75] = {.lex_state = 10},
-  [76] = {.lex_state = 44},
-  [77] = {.lex_state = 44},
-  [78] = {.lex_state = 15},
+  [73] = {.lex_state = 15},
+  [74] = {.lex_state = 43},
+  [75] = {.lex_state = 24},
+  [76] = {.lex_state = 8},
+  [77] = {.lex_state = 14},
+  [78] = {.lex_state = 13},
   [79] = {.lex_state = 44},
-  [80] = {.lex_state = 16},
-  [81] = {.lex_state = 14},
-  [82] = {.lex_state = 53},
-  [83] = {.lex_state = 53},
+  [80] = {.lex_state = 15},
+  [81] = {.lex_state = 44},
+  [82] = {.lex_state = 44},
+  [83] = {.lex_state = 8},
   [84] = {.lex_state = 44},
   [85] = {.lex_state = 53},
-  [86] = {.lex_state = 44},
-  [87] = {.lex_state = 12},
-  [88] = {.lex_state = 45},
+  [86] = {.lex_state = 53},
+  [87] = {.lex_state = 44},
+  [88] = {.lex_state = 53},
   [89] = {.lex_state = 45},
-  [90] = {.lex_state = 16},
+  [90] = {.lex_state = 45},
   [91] = {.lex_state = 45},
   [92] = {.lex_state = 45},
   [93] = {.lex_state = 45},
-  [94] = {.lex_state = 35},
-  [95] = {.lex_state = 46},
-  [96] = {.lex_state = 46},
+  [94] = {.lex_state = 28},
+  [95] = {.lex_state = 35},
+  [96] = {.lex_state = 19},
   [97] = {.lex_state = 35},
-  [98] = {.lex_state = 35},
-  [99] = {.lex_state = 28},
+  [98] = {.lex_state = 46},
+  [99] = {.lex_state = 46},
   [100] = {.lex_state = 46},
-  [101] = {.lex_state = 46},
-  [102] = {.lex_state = 28},
+  [101] = {.lex_state = 28},
+  [102] = {.lex_state = 46},
   [103] = {.lex_state = 46},
-  [104] = {.lex_state = 19},
+  [104] = {.lex_state = 35},
   [105] = {.lex_state = 20},
-  [106] = {.lex_state = 25},
-  [107] = {.lex_state = 47},
-  [108] = {.lex_state = 29},
-  [109] = {.lex_state = 33},
-  [110] = {.lex_state = 30},
-  [111] = {.lex_state = 39},
-  [112] = {.lex_state = 25},
-  [113] = {.lex_state = 32},
-  [114] = {.lex_state = 33},
-  [115] = {.lex_state = 33},
-  [116] = {.lex_state = 32},
-  [117] = {.lex_state = 49},
-  [118] = {.lex_state = 32},
-  [119] = {.lex_state = 29},
-  [120] = {.lex_state = 32},
-  [121] = {.lex_state = 25},
-  [122] = {.lex_state = 31},
-  [123] = {.lex_state = 40},
-  [124] = {.lex_state = 42},
+  [106] = {.lex_state = 32},
+  [107] = {.lex_state = 29},
+  [108] = {.lex_state = 25},
+  [109] = {.lex_state = 47},
+  [110] = {.lex_state = 29},
+  [111] = {.lex_state = 33},
+  [112] = {.lex_state = 34},
+  [113] = {.lex_state = 30},
+  [114] = {.lex_state = 25},
+  [115] = {.lex_state = 32},
+  [116] = {.lex_state = 33},
+  [117] = {.lex_state = 33},
+  [118] = {.lex_state = 39},
+  [119] = {.lex_state = 32},
+  [120] = {.lex_state = 49},
+  [121] = {.lex_state = 32},
+  [122] = {.lex_state = 25},
+  [123] = {.lex_state = 48},
+  [124] = {.lex_state = 34},
   [125] = {.lex_state = 42},
-  [126] = {.lex_state = 34},
-  [127] = {.lex_state = 50},
-  [128] = {.lex_state = 51},
-  [129] = {.lex_state = 34},
-  [130] = {.lex_state = 51},
-  [131] = {.lex_state = 33},
-  [132] = {.lex_state = 26},
-  [133] = {.lex_state = 51},
-  [134] = {.lex_state = 37},
+  [126] = {.lex_state = 50},
+  [127] = {.lex_state = 27},
+  [128] = {.lex_state = 33},
+  [129] = {.lex_state = 40},
+  [130] = {.lex_state = 50},
+  [131] = {.lex_state = 37},
+  [132] = {.lex_state = 46},
+  [133] = {.lex_state = 34},
+  [134] = {.lex_state = 27},
   [135] = {.lex_state = 46},
-  [136] = {.lex_state = 27},
-  [137] = {.lex_state = 36},
-  [138] = {.lex_state = 34},
-  [139] = {.lex_state = 27},
+  [136] = {.lex_state = 36},
+  [137] = {.lex_state = 48},
+  [138] = {.lex_state = 38},
+  [139] = {.lex_state = 41},
   [140] = {.lex_state = 41},
   [141] = {.lex_state = 34},
   [142] = {.lex_state = 41},
-  [143] = {.lex_state = 51},
-  [144] = {.lex_state = 36},
-  [145] = {.lex_state = 48},
+  [143] = {.lex_state = 50},
+  [144] = {.lex_state = 50},
+  [145] = {.lex_state = 36},
   [146] = {.lex_state = 46},
-  [147] = {.lex_state = 51},
-  [148] = {.lex_state = 48},
-  [149] = {.lex_state = 40},
-  [150] = {.lex_state = 33},
-  [151] = {.lex_state = 41},
-  [152] = {.lex_state = 41},
-  [153] = {.lex_state = 42},
-  [154] = {.lex_state = 46},
-  [155] = {.lex_state = 38},
-  [156] = {.lex_state = 33},
-  [157] = {.lex_state = 37},
-  [158] = {.lex_state = 42},
+  [147] = {.lex_state = 41},
+  [148] = {.lex_state = 50},
+  [149] = {.lex_state = 37},
+  [150] = {.lex_state = 31},
+  [151] = {.lex_state = 26},
+  [152] = {.lex_state = 33},
+  [153] = {.lex_state = 33},
+  [154] = {.lex_state = 42},
+  [155] = {.lex_state = 42},
+  [156] = {.lex_state = 40},
+  [157] = {.lex_state = 51},
+  [158] = {.lex_state = 34},
   [159] = {.lex_state = 42},
   [160] = {.lex_state = 42},
   [161] = {.lex_state = 42},
@@ -10098,13 +10154,15 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [179] = {.lex_state = 42},
   [180] = {.lex_state = 42},
   [181] = {.lex_state = 42},
-  [182] = {.lex_state = 52},
-  [183] = {.lex_state = 245},
-  [184] = {.lex_state = 245},
-  [185] = {.lex_state = 245},
-  [186] = {.lex_state = 245},
-  [187] = {.lex_state = 245},
-  [188] = {.lex_state = 245},
+  [182] = {.lex_state = 42},
+  [183] = {.lex_state = 52},
+  [184] = {.lex_state = 248},
+  [185] = {.lex_state = 248},
+  [186] = {.lex_state = 248},
+  [187] = {.lex_state = 17},
+  [188] = {.lex_state = 248},
+  [189] = {.lex_state = 248},
+  [190] = {.lex_state = 248},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -10156,28 +10214,28 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_note] = ACTIONS(5),
   },
   [STATE(1)] = {
-    [sym_source_file] = STATE(186),
-    [sym_block] = STATE(2),
-    [sym__body_line] = STATE(2),
-    [sym__outer_line] = STATE(2),
-    [sym_unparsed] = STATE(185),
-    [sym_header_field] = STATE(124),
-    [sym_variable] = STATE(124),
-    [sym_register_declaration] = STATE(124),
-    [sym_function] = STATE(124),
-    [sym_impl] = STATE(124),
-    [sym_preamble] = STATE(124),
-    [sym_block_header] = STATE(125),
-    [sym_if] = STATE(124),
-    [sym_loop] = STATE(124),
-    [sym_else] = STATE(124),
-    [sym_continue_construct] = STATE(124),
-    [sym_end] = STATE(124),
-    [sym_instruction] = STATE(153),
-    [sym__result_type] = STATE(80),
-    [sym__destination] = STATE(129),
-    [sym__intrinsic] = STATE(167),
-    [aux_sym_source_file_repeat1] = STATE(2),
+    [sym_source_file] = STATE(188),
+    [sym_block] = STATE(3),
+    [sym__body_line] = STATE(3),
+    [sym__outer_line] = STATE(3),
+    [sym_unparsed] = STATE(190),
+    [sym_header_field] = STATE(154),
+    [sym_variable] = STATE(154),
+    [sym_register_declaration] = STATE(154),
+    [sym_function] = STATE(154),
+    [sym_impl] = STATE(154),
+    [sym_preamble] = STATE(154),
+    [sym_block_header] = STATE(155),
+    [sym_if] = STATE(154),
+    [sym_loop] = STATE(154),
+    [sym_else] = STATE(154),
+    [sym_continue_construct] = STATE(154),
+    [sym_end] = STATE(154),
+    [sym_instruction] = STATE(125),
+    [sym__result_type] = STATE(76),
+    [sym__destination] = STATE(133),
+    [sym__intrinsic] = STATE(174),
+    [aux_sym_source_file_repeat1] = STATE(3),
     [ts_builtin_sym_end] = ACTIONS(7),
     [aux_sym__ending_token1] = ACTIONS(9),
     [sym__character] = ACTIONS(11),
@@ -10214,6 +10272,93 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
 
 static const uint16_t ts_small_parse_table[] = {
   [0] = 34,
+    ACTIONS(57), 1,
+      ts_builtin_sym_end,
+    ACTIONS(59), 1,
+      aux_sym__ending_token1,
+    ACTIONS(65), 1,
+      sym_key,
+    ACTIONS(68), 1,
+      anon_sym_decl_var,
+    ACTIONS(71), 1,
+      anon_sym_decl_reg,
+    ACTIONS(74), 1,
+      anon_sym_decl_function,
+    ACTIONS(77), 1,
+      anon_sym_impl,
+    ACTIONS(80), 1,
+      anon_sym_preamble,
+    ACTIONS(86), 1,
+      anon_sym_if,
+    ACTIONS(92), 1,
+      anon_sym_RBRACE,
+    ACTIONS(95), 1,
+      anon_sym_else,
+    ACTIONS(98), 1,
+      anon_sym_STAR,
+    ACTIONS(101), 1,
+      anon_sym_goto,
+    ACTIONS(104), 1,
+      sym_jump,
+    ACTIONS(107), 1,
+      sym_call,
+    ACTIONS(110), 1,
+      anon_sym_intrinsic,
+    ACTIONS(113), 1,
+      sym_intrinsic_name,
+    ACTIONS(116), 1,
+      sym_value,
+    ACTIONS(119), 1,
+      sym_register,
+    ACTIONS(122), 1,
+      sym_mark,
+    ACTIONS(125), 1,
+      sym_size,
+    ACTIONS(128), 1,
+      sym_elision,
+    STATE(76), 1,
+      sym__result_type,
+    STATE(125), 1,
+      sym_instruction,
+    STATE(133), 1,
+      sym__destination,
+    STATE(155), 1,
+      sym_block_header,
+    STATE(174), 1,
+      sym__intrinsic,
+    STATE(190), 1,
+      sym_unparsed,
+    ACTIONS(62), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(83), 2,
+      anon_sym_block,
+      aux_sym_block_header_token1,
+    ACTIONS(89), 2,
+      anon_sym_loop,
+      aux_sym_loop_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    STATE(2), 4,
+      sym_block,
+      sym__body_line,
+      sym__outer_line,
+      aux_sym_source_file_repeat1,
+    STATE(154), 11,
+      sym_header_field,
+      sym_variable,
+      sym_register_declaration,
+      sym_function,
+      sym_impl,
+      sym_preamble,
+      sym_if,
+      sym_loop,
+      sym_else,
+      sym_continue_construct,
+      sym_end,
+  [121] = 34,
     ACTIONS(13), 1,
       sym_key,
     ACTIONS(15), 1,
@@ -10254,21 +10399,21 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(57), 1,
+    ACTIONS(131), 1,
       ts_builtin_sym_end,
-    ACTIONS(59), 1,
+    ACTIONS(133), 1,
       aux_sym__ending_token1,
-    STATE(80), 1,
+    STATE(76), 1,
       sym__result_type,
     STATE(125), 1,
-      sym_block_header,
-    STATE(129), 1,
-      sym__destination,
-    STATE(153), 1,
       sym_instruction,
-    STATE(167), 1,
+    STATE(133), 1,
+      sym__destination,
+    STATE(155), 1,
+      sym_block_header,
+    STATE(174), 1,
       sym__intrinsic,
-    STATE(185), 1,
+    STATE(190), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -10283,99 +10428,12 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    STATE(3), 4,
+    STATE(2), 4,
       sym_block,
       sym__body_line,
       sym__outer_line,
       aux_sym_source_file_repeat1,
-    STATE(124), 11,
-      sym_header_field,
-      sym_variable,
-      sym_register_declaration,
-      sym_function,
-      sym_impl,
-      sym_preamble,
-      sym_if,
-      sym_loop,
-      sym_else,
-      sym_continue_construct,
-      sym_end,
-  [121] = 34,
-    ACTIONS(61), 1,
-      ts_builtin_sym_end,
-    ACTIONS(63), 1,
-      aux_sym__ending_token1,
-    ACTIONS(69), 1,
-      sym_key,
-    ACTIONS(72), 1,
-      anon_sym_decl_var,
-    ACTIONS(75), 1,
-      anon_sym_decl_reg,
-    ACTIONS(78), 1,
-      anon_sym_decl_function,
-    ACTIONS(81), 1,
-      anon_sym_impl,
-    ACTIONS(84), 1,
-      anon_sym_preamble,
-    ACTIONS(90), 1,
-      anon_sym_if,
-    ACTIONS(96), 1,
-      anon_sym_RBRACE,
-    ACTIONS(99), 1,
-      anon_sym_else,
-    ACTIONS(102), 1,
-      anon_sym_STAR,
-    ACTIONS(105), 1,
-      anon_sym_goto,
-    ACTIONS(108), 1,
-      sym_jump,
-    ACTIONS(111), 1,
-      sym_call,
-    ACTIONS(114), 1,
-      anon_sym_intrinsic,
-    ACTIONS(117), 1,
-      sym_intrinsic_name,
-    ACTIONS(120), 1,
-      sym_value,
-    ACTIONS(123), 1,
-      sym_register,
-    ACTIONS(126), 1,
-      sym_mark,
-    ACTIONS(129), 1,
-      sym_size,
-    ACTIONS(132), 1,
-      sym_elision,
-    STATE(80), 1,
-      sym__result_type,
-    STATE(125), 1,
-      sym_block_header,
-    STATE(129), 1,
-      sym__destination,
-    STATE(153), 1,
-      sym_instruction,
-    STATE(167), 1,
-      sym__intrinsic,
-    STATE(185), 1,
-      sym_unparsed,
-    ACTIONS(66), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(87), 2,
-      anon_sym_block,
-      aux_sym_block_header_token1,
-    ACTIONS(93), 2,
-      anon_sym_loop,
-      aux_sym_loop_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    STATE(3), 4,
-      sym_block,
-      sym__body_line,
-      sym__outer_line,
-      aux_sym_source_file_repeat1,
-    STATE(124), 11,
+    STATE(154), 11,
       sym_header_field,
       sym_variable,
       sym_register_declaration,
@@ -10412,15 +10470,15 @@ static const uint16_t ts_small_parse_table[] = {
       sym_elision,
     ACTIONS(137), 1,
       aux_sym__ending_token1,
-    STATE(80), 1,
+    STATE(76), 1,
       sym__result_type,
-    STATE(129), 1,
-      sym__destination,
-    STATE(153), 1,
+    STATE(125), 1,
       sym_instruction,
-    STATE(167), 1,
+    STATE(133), 1,
+      sym__destination,
+    STATE(174), 1,
       sym__intrinsic,
-    STATE(185), 1,
+    STATE(190), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -10428,7 +10486,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(135), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(7), 2,
+    STATE(8), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
@@ -10473,15 +10531,15 @@ static const uint16_t ts_small_parse_table[] = {
       sym_elision,
     ACTIONS(143), 1,
       aux_sym__ending_token1,
-    STATE(80), 1,
+    STATE(76), 1,
       sym__result_type,
-    STATE(129), 1,
-      sym__destination,
-    STATE(153), 1,
+    STATE(125), 1,
       sym_instruction,
-    STATE(167), 1,
+    STATE(133), 1,
+      sym__destination,
+    STATE(174), 1,
       sym__intrinsic,
-    STATE(185), 1,
+    STATE(190), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -10510,54 +10568,54 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_loop_token1,
       anon_sym_else,
   [408] = 22,
-    ACTIONS(149), 1,
-      aux_sym__ending_token1,
-    ACTIONS(157), 1,
+    ACTIONS(35), 1,
       anon_sym_STAR,
-    ACTIONS(160), 1,
+    ACTIONS(37), 1,
       anon_sym_goto,
-    ACTIONS(163), 1,
+    ACTIONS(39), 1,
       sym_jump,
-    ACTIONS(166), 1,
+    ACTIONS(41), 1,
       sym_call,
-    ACTIONS(169), 1,
+    ACTIONS(43), 1,
       anon_sym_intrinsic,
-    ACTIONS(172), 1,
+    ACTIONS(45), 1,
       sym_intrinsic_name,
-    ACTIONS(175), 1,
+    ACTIONS(47), 1,
       sym_value,
-    ACTIONS(178), 1,
+    ACTIONS(49), 1,
       sym_register,
-    ACTIONS(181), 1,
+    ACTIONS(51), 1,
       sym_mark,
-    ACTIONS(184), 1,
+    ACTIONS(53), 1,
       sym_size,
-    ACTIONS(187), 1,
+    ACTIONS(55), 1,
       sym_elision,
-    STATE(80), 1,
+    ACTIONS(137), 1,
+      aux_sym__ending_token1,
+    STATE(76), 1,
       sym__result_type,
-    STATE(129), 1,
-      sym__destination,
-    STATE(153), 1,
+    STATE(125), 1,
       sym_instruction,
-    STATE(167), 1,
+    STATE(133), 1,
+      sym__destination,
+    STATE(174), 1,
       sym__intrinsic,
-    STATE(185), 1,
+    STATE(190), 1,
       sym_unparsed,
+    ACTIONS(11), 2,
+      sym__character,
+      sym__word,
     ACTIONS(147), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    ACTIONS(152), 2,
-      sym__character,
-      sym__word,
-    STATE(6), 2,
+    STATE(8), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(155), 12,
+    ACTIONS(149), 12,
       sym_key,
       anon_sym_decl_var,
       anon_sym_decl_reg,
@@ -10593,32 +10651,32 @@ static const uint16_t ts_small_parse_table[] = {
       sym_size,
     ACTIONS(55), 1,
       sym_elision,
-    ACTIONS(143), 1,
+    ACTIONS(151), 1,
       aux_sym__ending_token1,
-    STATE(80), 1,
+    STATE(76), 1,
       sym__result_type,
-    STATE(129), 1,
-      sym__destination,
-    STATE(153), 1,
+    STATE(125), 1,
       sym_instruction,
-    STATE(167), 1,
+    STATE(133), 1,
+      sym__destination,
+    STATE(174), 1,
       sym__intrinsic,
-    STATE(185), 1,
+    STATE(190), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
       sym__word,
-    ACTIONS(190), 2,
+    ACTIONS(147), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(6), 2,
+    STATE(4), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(192), 12,
+    ACTIONS(149), 12,
       sym_key,
       anon_sym_decl_var,
       anon_sym_decl_reg,
@@ -10632,54 +10690,54 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_loop_token1,
       anon_sym_else,
   [574] = 22,
-    ACTIONS(35), 1,
-      anon_sym_STAR,
-    ACTIONS(37), 1,
-      anon_sym_goto,
-    ACTIONS(39), 1,
-      sym_jump,
-    ACTIONS(41), 1,
-      sym_call,
-    ACTIONS(43), 1,
-      anon_sym_intrinsic,
-    ACTIONS(45), 1,
-      sym_intrinsic_name,
-    ACTIONS(47), 1,
-      sym_value,
-    ACTIONS(49), 1,
-      sym_register,
-    ACTIONS(51), 1,
-      sym_mark,
-    ACTIONS(53), 1,
-      sym_size,
-    ACTIONS(55), 1,
-      sym_elision,
-    ACTIONS(194), 1,
+    ACTIONS(155), 1,
       aux_sym__ending_token1,
-    STATE(80), 1,
+    ACTIONS(163), 1,
+      anon_sym_STAR,
+    ACTIONS(166), 1,
+      anon_sym_goto,
+    ACTIONS(169), 1,
+      sym_jump,
+    ACTIONS(172), 1,
+      sym_call,
+    ACTIONS(175), 1,
+      anon_sym_intrinsic,
+    ACTIONS(178), 1,
+      sym_intrinsic_name,
+    ACTIONS(181), 1,
+      sym_value,
+    ACTIONS(184), 1,
+      sym_register,
+    ACTIONS(187), 1,
+      sym_mark,
+    ACTIONS(190), 1,
+      sym_size,
+    ACTIONS(193), 1,
+      sym_elision,
+    STATE(76), 1,
       sym__result_type,
-    STATE(129), 1,
-      sym__destination,
-    STATE(153), 1,
+    STATE(125), 1,
       sym_instruction,
-    STATE(167), 1,
+    STATE(133), 1,
+      sym__destination,
+    STATE(174), 1,
       sym__intrinsic,
-    STATE(185), 1,
+    STATE(190), 1,
       sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(190), 2,
+    ACTIONS(153), 2,
       ts_builtin_sym_end,
       anon_sym_RBRACE,
-    STATE(5), 2,
+    ACTIONS(158), 2,
+      sym__character,
+      sym__word,
+    STATE(8), 2,
       sym__body_line,
       aux_sym_block_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(192), 12,
+    ACTIONS(161), 12,
       sym_key,
       anon_sym_decl_var,
       anon_sym_decl_reg,
@@ -10872,7 +10930,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-    STATE(164), 4,
+    STATE(173), 4,
       sym__alu_or_texture,
       sym__intrinsic,
       sym__deref,
@@ -10917,7 +10975,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_STAR,
       sym_value,
       sym_register,
-    STATE(176), 4,
+    STATE(181), 4,
       sym__alu_or_texture,
       sym__intrinsic,
       sym__deref,
@@ -10925,7 +10983,7 @@ static const uint16_t ts_small_parse_table[] = {
   [935] = 6,
     ACTIONS(258), 1,
       aux_sym__ending_token1,
-    STATE(17), 1,
+    STATE(19), 1,
       aux_sym__alu_or_texture_repeat1,
     ACTIONS(260), 2,
       sym__character,
@@ -10956,7 +11014,7 @@ static const uint16_t ts_small_parse_table[] = {
   [972] = 6,
     ACTIONS(266), 1,
       aux_sym__ending_token1,
-    STATE(19), 1,
+    STATE(17), 1,
       aux_sym__alu_or_texture_repeat1,
     ACTIONS(268), 2,
       sym__character,
@@ -10985,18 +11043,18 @@ static const uint16_t ts_small_parse_table[] = {
       sym_inline_constant,
       sym_elision,
   [1009] = 6,
-    ACTIONS(274), 1,
+    ACTIONS(258), 1,
       aux_sym__ending_token1,
-    STATE(17), 1,
+    STATE(18), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(276), 2,
+    ACTIONS(260), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(278), 7,
+    ACTIONS(274), 7,
       anon_sym_LBRACK,
       anon_sym_LPAREN,
       anon_sym_DASH,
@@ -11004,7 +11062,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(281), 10,
+    ACTIONS(276), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -11016,18 +11074,18 @@ static const uint16_t ts_small_parse_table[] = {
       sym_inline_constant,
       sym_elision,
   [1046] = 6,
-    ACTIONS(284), 1,
+    ACTIONS(278), 1,
       aux_sym__ending_token1,
-    STATE(15), 1,
+    STATE(18), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(286), 2,
+    ACTIONS(280), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(288), 7,
+    ACTIONS(282), 7,
       anon_sym_LBRACK,
       anon_sym_LPAREN,
       anon_sym_DASH,
@@ -11035,7 +11093,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(290), 10,
+    ACTIONS(285), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -11047,18 +11105,18 @@ static const uint16_t ts_small_parse_table[] = {
       sym_inline_constant,
       sym_elision,
   [1083] = 6,
-    ACTIONS(284), 1,
+    ACTIONS(288), 1,
       aux_sym__ending_token1,
-    STATE(17), 1,
+    STATE(18), 1,
       aux_sym__alu_or_texture_repeat1,
-    ACTIONS(286), 2,
+    ACTIONS(290), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(262), 7,
+    ACTIONS(274), 7,
       anon_sym_LBRACK,
       anon_sym_LPAREN,
       anon_sym_DASH,
@@ -11066,7 +11124,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_role,
       sym_number,
       sym_word,
-    ACTIONS(264), 10,
+    ACTIONS(276), 10,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
       anon_sym_COMMA,
@@ -11110,7 +11168,7 @@ static const uint16_t ts_small_parse_table[] = {
   [1156] = 6,
     ACTIONS(300), 1,
       aux_sym__ending_token1,
-    STATE(21), 1,
+    STATE(22), 1,
       aux_sym__deref_repeat1,
     ACTIONS(302), 2,
       sym__character,
@@ -11119,7 +11177,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(307), 4,
+    ACTIONS(306), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
@@ -11138,23 +11196,23 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
   [1192] = 6,
-    ACTIONS(310), 1,
+    ACTIONS(308), 1,
       aux_sym__ending_token1,
-    STATE(20), 1,
+    STATE(22), 1,
       aux_sym__deref_repeat1,
-    ACTIONS(312), 2,
+    ACTIONS(310), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(316), 4,
+    ACTIONS(315), 4,
       sym_deref_detail,
       sym_deref_type,
       sym_inline_constant,
       sym_number,
-    ACTIONS(314), 12,
+    ACTIONS(312), 12,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11172,7 +11230,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
     ACTIONS(318), 1,
       aux_sym__ending_token1,
-    STATE(34), 1,
+    STATE(33), 1,
       aux_sym_if_repeat1,
     ACTIONS(5), 2,
       sym_pass_flags,
@@ -11199,12 +11257,12 @@ static const uint16_t ts_small_parse_table[] = {
   [1265] = 6,
     ACTIONS(328), 1,
       aux_sym__ending_token1,
-    STATE(28), 1,
+    STATE(24), 1,
       aux_sym__effect_repeat2,
     ACTIONS(330), 2,
       sym__character,
       sym__word,
-    ACTIONS(334), 2,
+    ACTIONS(335), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
@@ -11224,21 +11282,21 @@ static const uint16_t ts_small_parse_table[] = {
       sym_suffix,
       sym_inline_constant,
   [1298] = 6,
-    ACTIONS(212), 1,
+    ACTIONS(338), 1,
       aux_sym__ending_token1,
-    STATE(28), 1,
+    STATE(30), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(214), 2,
+    ACTIONS(340), 2,
       sym__character,
       sym__word,
-    ACTIONS(334), 2,
+    ACTIONS(344), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(332), 11,
+    ACTIONS(342), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11250,41 +11308,12 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1331] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(336), 1,
+  [1331] = 6,
+    ACTIONS(212), 1,
       aux_sym__ending_token1,
-    STATE(23), 1,
-      aux_sym_if_repeat1,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(338), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(342), 2,
-      anon_sym_LBRACE,
-      sym_hint,
-    ACTIONS(344), 2,
-      anon_sym_LPAREN,
-      sym_number,
-    ACTIONS(340), 9,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_BANG,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1368] = 6,
-    ACTIONS(240), 1,
-      aux_sym__ending_token1,
-    STATE(25), 1,
+    STATE(29), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(242), 2,
+    ACTIONS(214), 2,
       sym__character,
       sym__word,
     ACTIONS(348), 2,
@@ -11306,15 +11335,15 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1401] = 6,
+  [1364] = 6,
     ACTIONS(350), 1,
       aux_sym__ending_token1,
-    STATE(28), 1,
+    STATE(35), 1,
       aux_sym__effect_repeat2,
     ACTIONS(352), 2,
       sym__character,
       sym__word,
-    ACTIONS(357), 2,
+    ACTIONS(356), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
@@ -11333,22 +11362,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1434] = 6,
-    ACTIONS(360), 1,
+  [1397] = 6,
+    ACTIONS(358), 1,
       aux_sym__ending_token1,
-    STATE(32), 1,
+    STATE(36), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(362), 2,
+    ACTIONS(360), 2,
       sym__character,
       sym__word,
-    ACTIONS(366), 2,
+    ACTIONS(364), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(364), 11,
+    ACTIONS(362), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11360,49 +11389,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1467] = 6,
-    ACTIONS(368), 1,
-      aux_sym__ending_token1,
-    STATE(33), 1,
-      aux_sym__effect_repeat2,
-    ACTIONS(370), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(374), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(372), 11,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_RPAREN,
-      anon_sym_STAR,
-      anon_sym_COMMA,
-      anon_sym_LPARENindirect,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [1500] = 6,
-    ACTIONS(376), 1,
+  [1430] = 6,
+    ACTIONS(240), 1,
       aux_sym__ending_token1,
     STATE(24), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(378), 2,
+    ACTIONS(242), 2,
       sym__character,
       sym__word,
-    ACTIONS(382), 2,
+    ACTIONS(368), 2,
       sym_number,
       sym_word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(380), 11,
+    ACTIONS(366), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11414,22 +11416,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1533] = 6,
-    ACTIONS(384), 1,
+  [1463] = 6,
+    ACTIONS(370), 1,
       aux_sym__ending_token1,
-    STATE(28), 1,
+    STATE(24), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(334), 2,
+    ACTIONS(368), 2,
       sym_number,
       sym_word,
-    ACTIONS(386), 2,
+    ACTIONS(372), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(332), 11,
+    ACTIONS(366), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11441,22 +11443,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1566] = 6,
-    ACTIONS(388), 1,
+  [1496] = 6,
+    ACTIONS(374), 1,
       aux_sym__ending_token1,
-    STATE(28), 1,
+    STATE(38), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(334), 2,
-      sym_number,
-      sym_word,
-    ACTIONS(390), 2,
+    ACTIONS(376), 2,
       sym__character,
       sym__word,
+    ACTIONS(380), 2,
+      sym_number,
+      sym_word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(332), 11,
+    ACTIONS(378), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11468,10 +11470,40 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1599] = 7,
+  [1529] = 7,
     ACTIONS(3), 1,
       sym_comment,
-    STATE(34), 1,
+    STATE(32), 1,
+      aux_sym_if_repeat1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(384), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(389), 2,
+      anon_sym_LPAREN,
+      sym_number,
+    ACTIONS(382), 3,
+      aux_sym__ending_token1,
+      anon_sym_LBRACE,
+      sym_hint,
+    ACTIONS(386), 9,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_BANG,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1564] = 8,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(392), 1,
+      aux_sym__ending_token1,
+    STATE(32), 1,
       aux_sym_if_repeat1,
     ACTIONS(5), 2,
       sym_pass_flags,
@@ -11479,13 +11511,12 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(394), 2,
       sym__character,
       sym__word,
-    ACTIONS(399), 2,
-      anon_sym_LPAREN,
-      sym_number,
-    ACTIONS(392), 3,
-      aux_sym__ending_token1,
+    ACTIONS(398), 2,
       anon_sym_LBRACE,
       sym_hint,
+    ACTIONS(400), 2,
+      anon_sym_LPAREN,
+      sym_number,
     ACTIONS(396), 9,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
@@ -11496,7 +11527,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1634] = 6,
+  [1601] = 6,
     ACTIONS(402), 1,
       aux_sym__ending_token1,
     STATE(37), 1,
@@ -11523,22 +11554,49 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1667] = 6,
-    ACTIONS(388), 1,
+  [1634] = 6,
+    ACTIONS(410), 1,
       aux_sym__ending_token1,
-    STATE(38), 1,
+    STATE(24), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(390), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(412), 2,
+    ACTIONS(368), 2,
       sym_number,
       sym_word,
+    ACTIONS(412), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(410), 11,
+    ACTIONS(366), 11,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_RPAREN,
+      anon_sym_STAR,
+      anon_sym_COMMA,
+      anon_sym_LPARENindirect,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [1667] = 6,
+    ACTIONS(374), 1,
+      aux_sym__ending_token1,
+    STATE(24), 1,
+      aux_sym__effect_repeat2,
+    ACTIONS(368), 2,
+      sym_number,
+      sym_word,
+    ACTIONS(376), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(366), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11553,9 +11611,9 @@ static const uint16_t ts_small_parse_table[] = {
   [1700] = 6,
     ACTIONS(414), 1,
       aux_sym__ending_token1,
-    STATE(28), 1,
+    STATE(24), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(334), 2,
+    ACTIONS(368), 2,
       sym_number,
       sym_word,
     ACTIONS(416), 2,
@@ -11565,7 +11623,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(332), 11,
+    ACTIONS(366), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11580,9 +11638,9 @@ static const uint16_t ts_small_parse_table[] = {
   [1733] = 6,
     ACTIONS(418), 1,
       aux_sym__ending_token1,
-    STATE(28), 1,
+    STATE(24), 1,
       aux_sym__effect_repeat2,
-    ACTIONS(334), 2,
+    ACTIONS(368), 2,
       sym_number,
       sym_word,
     ACTIONS(420), 2,
@@ -11592,7 +11650,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(332), 11,
+    ACTIONS(366), 11,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_RPAREN,
@@ -11604,77 +11662,53 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [1766] = 6,
-    ACTIONS(368), 1,
+  [1766] = 7,
+    ACTIONS(422), 1,
       aux_sym__ending_token1,
+    ACTIONS(430), 1,
+      anon_sym_RPAREN,
     STATE(45), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(370), 2,
-      sym__character,
-      sym__word,
+      aux_sym__group_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(422), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(424), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1798] = 6,
-    ACTIONS(368), 1,
-      aux_sym__ending_token1,
-    STATE(44), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(370), 2,
+    ACTIONS(424), 3,
       sym__character,
+      anon_sym_LPAREN,
       sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
     ACTIONS(426), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(428), 9,
+    ACTIONS(428), 7,
       anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
       anon_sym_COMMA,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1830] = 6,
-    STATE(41), 1,
-      aux_sym__group_repeat1,
-    ACTIONS(430), 2,
+  [1800] = 7,
+    ACTIONS(432), 1,
       aux_sym__ending_token1,
+    ACTIONS(440), 1,
       anon_sym_RPAREN,
+    STATE(39), 1,
+      aux_sym__group_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(432), 3,
+    ACTIONS(434), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-    ACTIONS(434), 3,
+    ACTIONS(436), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(437), 7,
+    ACTIONS(438), 7,
       anon_sym_RBRACK,
       anon_sym_COMMA,
       anon_sym_PLUS,
@@ -11682,50 +11716,23 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1862] = 7,
-    ACTIONS(440), 1,
+  [1834] = 6,
+    ACTIONS(358), 1,
       aux_sym__ending_token1,
-    ACTIONS(448), 1,
-      anon_sym_RPAREN,
-    STATE(46), 1,
-      aux_sym__group_repeat1,
+    STATE(44), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(360), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
     ACTIONS(442), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-    ACTIONS(444), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(446), 7,
-      anon_sym_RBRACK,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1896] = 6,
-    ACTIONS(212), 1,
-      aux_sym__ending_token1,
-    STATE(40), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(214), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(450), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(452), 9,
+    ACTIONS(444), 9,
       anon_sym_RBRACK,
       anon_sym_COLON,
       sym_block_name,
@@ -11735,79 +11742,130 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_inline_constant,
       sym_elision,
-  [1928] = 6,
-    ACTIONS(454), 1,
+  [1866] = 6,
+    ACTIONS(240), 1,
       aux_sym__ending_token1,
-    STATE(44), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(456), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(458), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(461), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1960] = 6,
-    ACTIONS(388), 1,
-      aux_sym__ending_token1,
-    STATE(44), 1,
-      aux_sym__operation_repeat2,
-    ACTIONS(390), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(426), 3,
-      anon_sym_LBRACK,
-      sym_suffix,
-      sym_number,
-    ACTIONS(428), 9,
-      anon_sym_RBRACK,
-      anon_sym_COLON,
-      sym_block_name,
-      anon_sym_COMMA,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_inline_constant,
-      sym_elision,
-  [1992] = 7,
-    ACTIONS(464), 1,
-      aux_sym__ending_token1,
-    ACTIONS(472), 1,
-      anon_sym_RPAREN,
     STATE(41), 1,
-      aux_sym__group_repeat1,
+      aux_sym__operation_repeat2,
+    ACTIONS(242), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(466), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-    ACTIONS(468), 3,
+    ACTIONS(446), 3,
       anon_sym_LBRACK,
       sym_suffix,
       sym_number,
-    ACTIONS(470), 7,
+    ACTIONS(448), 9,
       anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1898] = 6,
+    ACTIONS(374), 1,
+      aux_sym__ending_token1,
+    STATE(44), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(376), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(442), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(444), 9,
+      anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1930] = 6,
+    ACTIONS(450), 1,
+      aux_sym__ending_token1,
+    STATE(44), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(452), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(454), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(457), 9,
+      anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1962] = 6,
+    STATE(45), 1,
+      aux_sym__group_repeat1,
+    ACTIONS(460), 2,
+      aux_sym__ending_token1,
+      anon_sym_RPAREN,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(462), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+    ACTIONS(464), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(467), 7,
+      anon_sym_RBRACK,
+      anon_sym_COMMA,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_inline_constant,
+      sym_elision,
+  [1994] = 6,
+    ACTIONS(358), 1,
+      aux_sym__ending_token1,
+    STATE(43), 1,
+      aux_sym__operation_repeat2,
+    ACTIONS(360), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(470), 3,
+      anon_sym_LBRACK,
+      sym_suffix,
+      sym_number,
+    ACTIONS(472), 9,
+      anon_sym_RBRACK,
+      anon_sym_COLON,
+      sym_block_name,
       anon_sym_COMMA,
       anon_sym_PLUS,
       sym_value,
@@ -11815,11 +11873,11 @@ static const uint16_t ts_small_parse_table[] = {
       sym_inline_constant,
       sym_elision,
   [2026] = 6,
-    ACTIONS(368), 1,
+    ACTIONS(358), 1,
       aux_sym__ending_token1,
-    STATE(51), 1,
+    STATE(48), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(370), 2,
+    ACTIONS(360), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -11840,11 +11898,36 @@ static const uint16_t ts_small_parse_table[] = {
       sym_suffix,
       sym_inline_constant,
   [2057] = 6,
-    ACTIONS(240), 1,
+    ACTIONS(478), 1,
       aux_sym__ending_token1,
-    STATE(51), 1,
+    STATE(48), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(242), 2,
+    ACTIONS(480), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(485), 3,
+      anon_sym_if,
+      anon_sym_else,
+      sym_number,
+    ACTIONS(482), 8,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      sym_block_name,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2088] = 6,
+    ACTIONS(212), 1,
+      aux_sym__ending_token1,
+    STATE(48), 1,
+      aux_sym__effect_repeat1,
+    ACTIONS(214), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -11864,48 +11947,23 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2088] = 6,
-    ACTIONS(212), 1,
+  [2119] = 6,
+    ACTIONS(240), 1,
       aux_sym__ending_token1,
     STATE(47), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(214), 2,
+    ACTIONS(242), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(480), 3,
+    ACTIONS(490), 3,
       anon_sym_if,
       anon_sym_else,
       sym_number,
-    ACTIONS(478), 8,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      sym_block_name,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
-  [2119] = 6,
-    ACTIONS(482), 1,
-      aux_sym__ending_token1,
-    STATE(48), 1,
-      aux_sym__effect_repeat1,
-    ACTIONS(484), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(488), 3,
-      anon_sym_if,
-      anon_sym_else,
-      sym_number,
-    ACTIONS(486), 8,
+    ACTIONS(488), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       sym_block_name,
@@ -11915,22 +11973,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_suffix,
       sym_inline_constant,
   [2150] = 6,
-    ACTIONS(490), 1,
+    ACTIONS(358), 1,
       aux_sym__ending_token1,
-    STATE(51), 1,
+    STATE(53), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(492), 2,
+    ACTIONS(360), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(497), 3,
+    ACTIONS(494), 3,
       anon_sym_if,
       anon_sym_else,
       sym_number,
-    ACTIONS(494), 8,
+    ACTIONS(492), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       sym_block_name,
@@ -11940,11 +11998,11 @@ static const uint16_t ts_small_parse_table[] = {
       sym_suffix,
       sym_inline_constant,
   [2181] = 6,
-    ACTIONS(368), 1,
+    ACTIONS(496), 1,
       aux_sym__ending_token1,
-    STATE(53), 1,
+    STATE(49), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(370), 2,
+    ACTIONS(498), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -11965,11 +12023,11 @@ static const uint16_t ts_small_parse_table[] = {
       sym_suffix,
       sym_inline_constant,
   [2212] = 6,
-    ACTIONS(388), 1,
+    ACTIONS(374), 1,
       aux_sym__ending_token1,
-    STATE(51), 1,
+    STATE(48), 1,
       aux_sym__effect_repeat1,
-    ACTIONS(390), 2,
+    ACTIONS(376), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -11992,7 +12050,7 @@ static const uint16_t ts_small_parse_table[] = {
   [2243] = 6,
     ACTIONS(510), 1,
       sym_number,
-    STATE(60), 1,
+    STATE(58), 1,
       aux_sym__parallel_copy_repeat2,
     ACTIONS(504), 2,
       aux_sym__ending_token1,
@@ -12020,9 +12078,9 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_SEMI,
     ACTIONS(520), 1,
       sym_number,
-    STATE(57), 1,
+    STATE(62), 1,
       aux_sym__parallel_copy_repeat1,
-    STATE(109), 1,
+    STATE(116), 1,
       aux_sym__parallel_copy_repeat3,
     ACTIONS(514), 2,
       sym__character,
@@ -12039,14 +12097,17 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2307] = 6,
+  [2307] = 8,
+    ACTIONS(518), 1,
+      anon_sym_SEMI,
+    ACTIONS(522), 1,
+      aux_sym__ending_token1,
     ACTIONS(528), 1,
       sym_number,
-    STATE(59), 1,
-      aux_sym__parallel_copy_repeat2,
-    ACTIONS(522), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
+    STATE(55), 1,
+      aux_sym__parallel_copy_repeat1,
+    STATE(111), 1,
+      aux_sym__parallel_copy_repeat3,
     ACTIONS(524), 2,
       sym__character,
       sym__word,
@@ -12054,7 +12115,30 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(526), 8,
+    ACTIONS(526), 7,
+      anon_sym_LBRACK,
+      anon_sym_RBRACK,
+      anon_sym_PLUS,
+      sym_value,
+      sym_register,
+      sym_suffix,
+      sym_inline_constant,
+  [2341] = 6,
+    ACTIONS(510), 1,
+      sym_number,
+    STATE(58), 1,
+      aux_sym__parallel_copy_repeat2,
+    ACTIONS(530), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(532), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(508), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_STAR,
@@ -12063,48 +12147,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
       sym_inline_constant,
-  [2337] = 8,
-    ACTIONS(518), 1,
-      anon_sym_SEMI,
-    ACTIONS(530), 1,
-      aux_sym__ending_token1,
-    ACTIONS(536), 1,
-      sym_number,
-    STATE(61), 1,
-      aux_sym__parallel_copy_repeat1,
-    STATE(114), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(532), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(534), 7,
-      anon_sym_LBRACK,
-      anon_sym_RBRACK,
-      anon_sym_PLUS,
-      sym_value,
-      sym_register,
-      sym_suffix,
-      sym_inline_constant,
   [2371] = 6,
-    ACTIONS(545), 1,
+    ACTIONS(541), 1,
       sym_number,
     STATE(58), 1,
       aux_sym__parallel_copy_repeat2,
-    ACTIONS(538), 2,
+    ACTIONS(534), 2,
       aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(540), 2,
+    ACTIONS(536), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(542), 8,
+    ACTIONS(538), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_STAR,
@@ -12116,12 +12174,12 @@ static const uint16_t ts_small_parse_table[] = {
   [2401] = 6,
     ACTIONS(550), 1,
       sym_number,
-    STATE(58), 1,
+    STATE(57), 1,
       aux_sym__parallel_copy_repeat2,
-    ACTIONS(504), 2,
+    ACTIONS(544), 2,
       aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(506), 2,
+    ACTIONS(546), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -12138,21 +12196,21 @@ static const uint16_t ts_small_parse_table[] = {
       sym_suffix,
       sym_inline_constant,
   [2431] = 6,
-    ACTIONS(550), 1,
+    ACTIONS(554), 1,
       sym_number,
-    STATE(58), 1,
+    STATE(54), 1,
       aux_sym__parallel_copy_repeat2,
-    ACTIONS(552), 2,
+    ACTIONS(530), 2,
       aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(554), 2,
+    ACTIONS(532), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(548), 8,
+    ACTIONS(552), 8,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_STAR,
@@ -12165,10 +12223,7 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(563), 1,
       sym_number,
     STATE(61), 1,
-      aux_sym__parallel_copy_repeat1,
-    ACTIONS(556), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
+      aux_sym__destination_repeat1,
     ACTIONS(558), 2,
       sym__character,
       sym__word,
@@ -12176,19 +12231,25 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(560), 7,
+    ACTIONS(556), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+    ACTIONS(560), 6,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
-      sym_inline_constant,
   [2490] = 6,
-    ACTIONS(572), 1,
+    ACTIONS(573), 1,
       sym_number,
-    STATE(63), 1,
-      aux_sym__destination_repeat1,
+    STATE(62), 1,
+      aux_sym__parallel_copy_repeat1,
+    ACTIONS(566), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
     ACTIONS(568), 2,
       sym__character,
       sym__word,
@@ -12196,34 +12257,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(566), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-    ACTIONS(570), 6,
+    ACTIONS(570), 7,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_PLUS,
       sym_value,
       sym_register,
       sym_suffix,
+      sym_inline_constant,
   [2519] = 6,
-    ACTIONS(580), 1,
+    ACTIONS(582), 1,
       sym_number,
     STATE(64), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(576), 2,
+    ACTIONS(578), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(574), 3,
+    ACTIONS(576), 3,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-    ACTIONS(578), 6,
+    ACTIONS(580), 6,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_PLUS,
@@ -12231,22 +12289,22 @@ static const uint16_t ts_small_parse_table[] = {
       sym_register,
       sym_suffix,
   [2548] = 6,
-    ACTIONS(589), 1,
+    ACTIONS(590), 1,
       sym_number,
-    STATE(64), 1,
+    STATE(61), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(584), 2,
+    ACTIONS(586), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(582), 3,
+    ACTIONS(584), 3,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-    ACTIONS(586), 6,
+    ACTIONS(588), 6,
       anon_sym_LBRACK,
       anon_sym_RBRACK,
       anon_sym_PLUS,
@@ -12258,10 +12316,10 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
     STATE(65), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(582), 2,
+    ACTIONS(556), 2,
       aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(584), 2,
+    ACTIONS(558), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -12280,10 +12338,10 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
     STATE(67), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(566), 2,
+    ACTIONS(576), 2,
       aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(568), 2,
+    ACTIONS(578), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -12302,10 +12360,10 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
     STATE(65), 1,
       aux_sym__destination_repeat1,
-    ACTIONS(574), 2,
+    ACTIONS(584), 2,
       aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(576), 2,
+    ACTIONS(586), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -12330,9 +12388,9 @@ static const uint16_t ts_small_parse_table[] = {
       sym_mark,
     ACTIONS(618), 1,
       sym_size,
-    STATE(71), 1,
+    STATE(73), 1,
       sym__result_type,
-    STATE(113), 1,
+    STATE(115), 1,
       sym__destination,
     ACTIONS(606), 2,
       aux_sym__ending_token1,
@@ -12344,75 +12402,109 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2696] = 7,
-    ACTIONS(440), 1,
+  [2696] = 4,
+    ACTIONS(624), 1,
+      sym_size,
+    ACTIONS(622), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(620), 6,
       aux_sym__ending_token1,
-    ACTIONS(448), 1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      sym_value,
+      sym_register,
+      sym_elision,
+  [2717] = 7,
+    ACTIONS(432), 1,
+      aux_sym__ending_token1,
+    ACTIONS(440), 1,
       anon_sym_RPAREN,
-    ACTIONS(622), 1,
+    ACTIONS(628), 1,
       sym_index,
-    STATE(73), 1,
+    STATE(74), 1,
       aux_sym__group_repeat2,
-    ACTIONS(620), 2,
+    ACTIONS(626), 2,
       anon_sym_COMMA,
       sym_elision,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(442), 3,
+    ACTIONS(434), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2723] = 7,
+  [2744] = 4,
     ACTIONS(624), 1,
-      aux_sym__ending_token1,
-    ACTIONS(628), 1,
-      anon_sym_RPAREN,
-    ACTIONS(630), 1,
-      sym_index,
-    ACTIONS(634), 1,
-      sym_elision,
-    ACTIONS(632), 2,
-      sym_value,
-      sym_register,
+      sym_mark,
+    ACTIONS(622), 2,
+      sym__character,
+      sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(626), 3,
+    ACTIONS(620), 6,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      sym_value,
+      sym_register,
+      sym_elision,
+  [2765] = 6,
+    ACTIONS(637), 1,
+      sym_index,
+    STATE(72), 1,
+      aux_sym__group_repeat2,
+    ACTIONS(630), 2,
+      aux_sym__ending_token1,
+      anon_sym_RPAREN,
+    ACTIONS(634), 2,
+      anon_sym_COMMA,
+      sym_elision,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(632), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2750] = 8,
+  [2790] = 8,
     ACTIONS(610), 1,
       anon_sym_STAR,
     ACTIONS(612), 1,
       sym_value,
     ACTIONS(614), 1,
       sym_register,
-    ACTIONS(640), 1,
+    ACTIONS(644), 1,
       anon_sym_EQ,
-    STATE(116), 1,
+    STATE(119), 1,
       sym__destination,
-    ACTIONS(636), 2,
+    ACTIONS(640), 2,
       aux_sym__ending_token1,
       anon_sym_SEMI,
-    ACTIONS(638), 2,
+    ACTIONS(642), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2779] = 6,
-    ACTIONS(649), 1,
+  [2819] = 7,
+    ACTIONS(422), 1,
+      aux_sym__ending_token1,
+    ACTIONS(430), 1,
+      anon_sym_RPAREN,
+    ACTIONS(648), 1,
       sym_index,
     STATE(72), 1,
       aux_sym__group_repeat2,
-    ACTIONS(642), 2,
-      aux_sym__ending_token1,
-      anon_sym_RPAREN,
     ACTIONS(646), 2,
       anon_sym_COMMA,
       sym_elision,
@@ -12420,193 +12512,192 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(644), 3,
+    ACTIONS(424), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2804] = 7,
-    ACTIONS(464), 1,
+  [2846] = 7,
+    ACTIONS(650), 1,
       aux_sym__ending_token1,
-    ACTIONS(472), 1,
-      anon_sym_RPAREN,
     ACTIONS(654), 1,
+      anon_sym_RPAREN,
+    ACTIONS(656), 1,
       sym_index,
-    STATE(72), 1,
-      aux_sym__group_repeat2,
-    ACTIONS(652), 2,
-      anon_sym_COMMA,
+    ACTIONS(660), 1,
       sym_elision,
+    ACTIONS(658), 2,
+      sym_value,
+      sym_register,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(466), 3,
+    ACTIONS(652), 3,
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [2831] = 4,
-    ACTIONS(660), 1,
-      sym_size,
-    ACTIONS(658), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(656), 6,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      anon_sym_SEMI,
-      sym_value,
-      sym_register,
-  [2852] = 4,
-    ACTIONS(660), 1,
-      sym_mark,
-    ACTIONS(658), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(656), 6,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      anon_sym_SEMI,
-      sym_value,
-      sym_register,
-  [2873] = 6,
-    ACTIONS(368), 1,
-      aux_sym__ending_token1,
-    STATE(77), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(370), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(662), 2,
-      anon_sym_EQ,
-      sym_elision,
-    ACTIONS(664), 2,
-      sym_constant,
-      sym_number,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2897] = 6,
-    ACTIONS(666), 1,
-      aux_sym__ending_token1,
-    STATE(77), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(668), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(670), 2,
-      anon_sym_EQ,
-      sym_elision,
-    ACTIONS(673), 2,
-      sym_constant,
-      sym_number,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2921] = 4,
-    ACTIONS(676), 1,
-      sym_size,
-    ACTIONS(658), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(656), 5,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-  [2941] = 6,
-    ACTIONS(388), 1,
-      aux_sym__ending_token1,
-    STATE(77), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(390), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(662), 2,
-      anon_sym_EQ,
-      sym_elision,
-    ACTIONS(664), 2,
-      sym_constant,
-      sym_number,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [2965] = 8,
+  [2873] = 9,
     ACTIONS(35), 1,
       anon_sym_STAR,
     ACTIONS(47), 1,
       sym_value,
     ACTIONS(49), 1,
       sym_register,
-    ACTIONS(482), 1,
+    ACTIONS(496), 1,
       aux_sym__ending_token1,
-    ACTIONS(678), 1,
+    ACTIONS(662), 1,
       anon_sym_EQ,
-    STATE(126), 1,
+    ACTIONS(664), 1,
+      sym_elision,
+    STATE(124), 1,
       sym__destination,
-    ACTIONS(484), 2,
+    ACTIONS(498), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [2993] = 4,
-    ACTIONS(676), 1,
+  [2904] = 4,
+    ACTIONS(666), 1,
+      sym_size,
+    ACTIONS(622), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(620), 6,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      anon_sym_SEMI,
+      sym_value,
+      sym_register,
+  [2925] = 4,
+    ACTIONS(666), 1,
       sym_mark,
-    ACTIONS(658), 2,
+    ACTIONS(622), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(656), 5,
+    ACTIONS(620), 6,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      anon_sym_SEMI,
+      sym_value,
+      sym_register,
+  [2946] = 6,
+    ACTIONS(668), 1,
+      aux_sym__ending_token1,
+    STATE(79), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(670), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(672), 2,
+      anon_sym_EQ,
+      sym_elision,
+    ACTIONS(675), 2,
+      sym_constant,
+      sym_number,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [2970] = 3,
+    ACTIONS(680), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(678), 6,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_STAR,
+      anon_sym_SEMI,
+      sym_value,
+      sym_register,
+  [2988] = 6,
+    ACTIONS(240), 1,
+      aux_sym__ending_token1,
+    STATE(84), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(242), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(682), 2,
+      anon_sym_EQ,
+      sym_elision,
+    ACTIONS(684), 2,
+      sym_constant,
+      sym_number,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3012] = 6,
+    ACTIONS(374), 1,
+      aux_sym__ending_token1,
+    STATE(79), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(376), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(686), 2,
+      anon_sym_EQ,
+      sym_elision,
+    ACTIONS(688), 2,
+      sym_constant,
+      sym_number,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3036] = 3,
+    ACTIONS(680), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(678), 6,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_STAR,
       sym_value,
       sym_register,
-  [3013] = 7,
-    ACTIONS(680), 1,
+      sym_elision,
+  [3054] = 6,
+    ACTIONS(358), 1,
       aux_sym__ending_token1,
-    ACTIONS(684), 1,
-      anon_sym_LPARENpacked_RPAREN,
-    ACTIONS(686), 1,
-      sym_register,
-    STATE(83), 1,
-      aux_sym_register_declaration_repeat1,
-    ACTIONS(682), 2,
+    STATE(79), 1,
+      aux_sym__operation_repeat1,
+    ACTIONS(360), 2,
       sym__character,
       sym__word,
+    ACTIONS(686), 2,
+      anon_sym_EQ,
+      sym_elision,
     ACTIONS(688), 2,
-      sym_mark,
-      sym_size,
+      sym_constant,
+      sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3039] = 6,
+  [3078] = 6,
     ACTIONS(694), 1,
       anon_sym_LPARENpacked_RPAREN,
-    STATE(83), 1,
+    STATE(85), 1,
       aux_sym_register_declaration_repeat1,
     ACTIONS(690), 2,
       aux_sym__ending_token1,
@@ -12621,240 +12712,209 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3063] = 6,
-    ACTIONS(212), 1,
+  [3102] = 7,
+    ACTIONS(700), 1,
       aux_sym__ending_token1,
-    STATE(76), 1,
-      aux_sym__operation_repeat1,
-    ACTIONS(214), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(700), 2,
-      anon_sym_EQ,
-      sym_elision,
-    ACTIONS(702), 2,
-      sym_constant,
-      sym_number,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3087] = 7,
     ACTIONS(704), 1,
-      aux_sym__ending_token1,
-    ACTIONS(708), 1,
       anon_sym_LPARENpacked_RPAREN,
-    ACTIONS(710), 1,
+    ACTIONS(706), 1,
       sym_register,
-    STATE(82), 1,
+    STATE(88), 1,
       aux_sym_register_declaration_repeat1,
-    ACTIONS(706), 2,
+    ACTIONS(702), 2,
       sym__character,
       sym__word,
-    ACTIONS(712), 2,
+    ACTIONS(708), 2,
       sym_mark,
       sym_size,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3113] = 6,
-    ACTIONS(368), 1,
+  [3128] = 6,
+    ACTIONS(358), 1,
       aux_sym__ending_token1,
-    STATE(79), 1,
+    STATE(82), 1,
       aux_sym__operation_repeat1,
-    ACTIONS(370), 2,
+    ACTIONS(360), 2,
       sym__character,
       sym__word,
-    ACTIONS(714), 2,
+    ACTIONS(710), 2,
       anon_sym_EQ,
       sym_elision,
-    ACTIONS(716), 2,
+    ACTIONS(712), 2,
       sym_constant,
       sym_number,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3137] = 3,
-    ACTIONS(720), 2,
+  [3152] = 7,
+    ACTIONS(714), 1,
+      aux_sym__ending_token1,
+    ACTIONS(718), 1,
+      anon_sym_LPARENpacked_RPAREN,
+    ACTIONS(720), 1,
+      sym_register,
+    STATE(85), 1,
+      aux_sym_register_declaration_repeat1,
+    ACTIONS(716), 2,
       sym__character,
       sym__word,
+    ACTIONS(722), 2,
+      sym_mark,
+      sym_size,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-    ACTIONS(718), 6,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      anon_sym_SEMI,
-      sym_value,
-      sym_register,
-  [3155] = 8,
+  [3178] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(722), 1,
+    ACTIONS(724), 1,
       aux_sym__ending_token1,
-    ACTIONS(726), 1,
-      anon_sym_EQ,
     ACTIONS(728), 1,
-      sym_location,
+      anon_sym_EQ,
     ACTIONS(730), 1,
-      sym_declarator,
-    STATE(93), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(724), 2,
-      sym__character,
-      sym__word,
-  [3182] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(722), 1,
-      aux_sym__ending_token1,
-    ACTIONS(726), 1,
-      anon_sym_EQ,
+      sym_location,
     ACTIONS(732), 1,
-      sym_location,
-    ACTIONS(734), 1,
       sym_declarator,
-    STATE(92), 1,
+    STATE(91), 1,
       aux_sym_variable_repeat2,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(724), 2,
+    ACTIONS(726), 2,
       sym__character,
       sym__word,
-  [3209] = 3,
-    ACTIONS(720), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(718), 5,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_STAR,
-      sym_value,
-      sym_register,
-  [3226] = 8,
+  [3205] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(736), 1,
-      aux_sym__ending_token1,
-    ACTIONS(740), 1,
-      anon_sym_EQ,
-    ACTIONS(742), 1,
+    ACTIONS(730), 1,
       sym_location,
+    ACTIONS(732), 1,
+      sym_declarator,
+    ACTIONS(734), 1,
+      aux_sym__ending_token1,
+    ACTIONS(738), 1,
+      anon_sym_EQ,
+    STATE(91), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(736), 2,
+      sym__character,
+      sym__word,
+  [3232] = 7,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(740), 1,
+      aux_sym__ending_token1,
     ACTIONS(744), 1,
+      sym_location,
+    ACTIONS(747), 1,
+      sym_declarator,
+    STATE(91), 1,
+      aux_sym_variable_repeat2,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(742), 3,
+      sym__character,
+      anon_sym_EQ,
+      sym__word,
+  [3257] = 8,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(750), 1,
+      aux_sym__ending_token1,
+    ACTIONS(754), 1,
+      anon_sym_EQ,
+    ACTIONS(756), 1,
+      sym_location,
+    ACTIONS(758), 1,
       sym_declarator,
     STATE(89), 1,
       aux_sym_variable_repeat2,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(738), 2,
+    ACTIONS(752), 2,
       sym__character,
       sym__word,
-  [3253] = 7,
+  [3284] = 8,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(746), 1,
+    ACTIONS(724), 1,
       aux_sym__ending_token1,
-    ACTIONS(750), 1,
-      sym_location,
-    ACTIONS(753), 1,
-      sym_declarator,
-    STATE(92), 1,
-      aux_sym_variable_repeat2,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(748), 3,
-      sym__character,
+    ACTIONS(728), 1,
       anon_sym_EQ,
-      sym__word,
-  [3278] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(732), 1,
-      sym_location,
-    ACTIONS(734), 1,
-      sym_declarator,
-    ACTIONS(756), 1,
-      aux_sym__ending_token1,
     ACTIONS(760), 1,
-      anon_sym_EQ,
-    STATE(92), 1,
+      sym_location,
+    ACTIONS(762), 1,
+      sym_declarator,
+    STATE(90), 1,
       aux_sym_variable_repeat2,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(758), 2,
+    ACTIONS(726), 2,
       sym__character,
       sym__word,
-  [3305] = 6,
-    ACTIONS(762), 1,
-      aux_sym__ending_token1,
-    ACTIONS(766), 1,
-      sym_qualifier,
+  [3311] = 4,
     ACTIONS(768), 1,
-      sym_interpolation,
-    STATE(97), 1,
-      aux_sym_variable_repeat1,
-    ACTIONS(764), 2,
+      sym_suffix,
+    ACTIONS(766), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3327] = 5,
-    ACTIONS(770), 1,
+    ACTIONS(764), 3,
       aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+  [3329] = 5,
     ACTIONS(774), 1,
-      anon_sym_LPAREN,
+      sym_qualifier,
+    STATE(95), 1,
+      aux_sym_variable_repeat1,
+    ACTIONS(770), 2,
+      aux_sym__ending_token1,
+      sym_interpolation,
     ACTIONS(772), 2,
       sym__character,
       sym__word,
-    STATE(96), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3347] = 5,
-    ACTIONS(776), 1,
-      aux_sym__ending_token1,
-    ACTIONS(780), 1,
-      anon_sym_LPAREN,
-    ACTIONS(778), 2,
+  [3349] = 4,
+    ACTIONS(781), 1,
+      sym_value,
+    ACTIONS(779), 2,
       sym__character,
       sym__word,
-    STATE(96), 2,
-      sym__group,
-      aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3367] = 6,
-    ACTIONS(736), 1,
+    ACTIONS(777), 3,
       aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+  [3367] = 6,
     ACTIONS(783), 1,
+      aux_sym__ending_token1,
+    ACTIONS(787), 1,
       sym_qualifier,
-    ACTIONS(785), 1,
+    ACTIONS(789), 1,
       sym_interpolation,
-    STATE(98), 1,
+    STATE(104), 1,
       aux_sym_variable_repeat1,
-    ACTIONS(738), 2,
+    ACTIONS(785), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
@@ -12863,64 +12923,50 @@ static const uint16_t ts_small_parse_table[] = {
       sym_note,
   [3389] = 5,
     ACTIONS(791), 1,
-      sym_qualifier,
-    STATE(98), 1,
-      aux_sym_variable_repeat1,
-    ACTIONS(787), 2,
       aux_sym__ending_token1,
-      sym_interpolation,
-    ACTIONS(789), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3409] = 4,
-    ACTIONS(798), 1,
-      sym_suffix,
-    ACTIONS(796), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(794), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3427] = 5,
-    ACTIONS(774), 1,
+    ACTIONS(795), 1,
       anon_sym_LPAREN,
-    ACTIONS(800), 1,
-      aux_sym__ending_token1,
-    ACTIONS(802), 2,
+    ACTIONS(793), 2,
       sym__character,
       sym__word,
-    STATE(96), 2,
+    STATE(98), 2,
       sym__group,
       aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3447] = 5,
-    ACTIONS(774), 1,
+  [3409] = 5,
+    ACTIONS(798), 1,
+      aux_sym__ending_token1,
+    ACTIONS(802), 1,
+      anon_sym_LPAREN,
+    ACTIONS(800), 2,
+      sym__character,
+      sym__word,
+    STATE(98), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3429] = 5,
+    ACTIONS(802), 1,
       anon_sym_LPAREN,
     ACTIONS(804), 1,
       aux_sym__ending_token1,
     ACTIONS(806), 2,
       sym__character,
       sym__word,
-    STATE(100), 2,
+    STATE(103), 2,
       sym__group,
       aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3467] = 4,
+  [3449] = 4,
     ACTIONS(812), 1,
       sym_suffix,
     ACTIONS(810), 2,
@@ -12934,230 +12980,79 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3485] = 5,
-    ACTIONS(774), 1,
+  [3467] = 5,
+    ACTIONS(802), 1,
       anon_sym_LPAREN,
     ACTIONS(814), 1,
       aux_sym__ending_token1,
     ACTIONS(816), 2,
       sym__character,
       sym__word,
-    STATE(95), 2,
+    STATE(99), 2,
       sym__group,
       aux_sym__intrinsic_repeat1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3505] = 4,
+  [3487] = 5,
+    ACTIONS(802), 1,
+      anon_sym_LPAREN,
+    ACTIONS(818), 1,
+      aux_sym__ending_token1,
+    ACTIONS(820), 2,
+      sym__character,
+      sym__word,
+    STATE(98), 2,
+      sym__group,
+      aux_sym__intrinsic_repeat1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3507] = 6,
+    ACTIONS(750), 1,
+      aux_sym__ending_token1,
     ACTIONS(822), 1,
-      sym_value,
-    ACTIONS(820), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(818), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3523] = 4,
+      sym_qualifier,
     ACTIONS(824), 1,
-      sym_value,
-    ACTIONS(818), 2,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(820), 2,
+      sym_interpolation,
+    STATE(95), 1,
+      aux_sym_variable_repeat1,
+    ACTIONS(752), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3540] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(482), 1,
-      aux_sym__ending_token1,
+  [3529] = 4,
     ACTIONS(826), 1,
-      sym_name,
-    ACTIONS(828), 1,
-      aux_sym__effect_token1,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(484), 2,
-      sym__character,
-      sym__word,
-  [3561] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(830), 1,
-      aux_sym__ending_token1,
-    ACTIONS(834), 1,
-      anon_sym_LBRACE,
-    ACTIONS(836), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(832), 2,
-      sym__character,
-      sym__word,
-  [3582] = 4,
-    ACTIONS(838), 1,
-      sym_suffix,
-    ACTIONS(794), 2,
+      sym_value,
+    ACTIONS(777), 2,
       aux_sym__ending_token1,
       anon_sym_EQ,
-    ACTIONS(796), 2,
+    ACTIONS(779), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3599] = 5,
-    ACTIONS(518), 1,
-      anon_sym_SEMI,
-    ACTIONS(530), 1,
-      aux_sym__ending_token1,
-    STATE(115), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(532), 2,
+  [3546] = 3,
+    ACTIONS(830), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3618] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(840), 1,
-      aux_sym__ending_token1,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(842), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(844), 2,
-      anon_sym_LBRACE,
-      sym_hint,
-  [3637] = 5,
-    ACTIONS(846), 1,
-      aux_sym__ending_token1,
-    ACTIONS(850), 1,
-      anon_sym_else,
-    ACTIONS(852), 1,
-      anon_sym_continue,
-    ACTIONS(848), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3656] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(368), 1,
-      aux_sym__ending_token1,
-    ACTIONS(854), 1,
-      sym_name,
-    ACTIONS(856), 1,
-      aux_sym__effect_token1,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(370), 2,
-      sym__character,
-      sym__word,
-  [3677] = 4,
-    ACTIONS(640), 1,
-      anon_sym_EQ,
-    ACTIONS(636), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(638), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3694] = 5,
-    ACTIONS(518), 1,
-      anon_sym_SEMI,
-    ACTIONS(858), 1,
-      aux_sym__ending_token1,
-    STATE(115), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(860), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3713] = 5,
-    ACTIONS(636), 1,
-      aux_sym__ending_token1,
-    ACTIONS(862), 1,
-      anon_sym_SEMI,
-    STATE(115), 1,
-      aux_sym__parallel_copy_repeat3,
-    ACTIONS(638), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3732] = 4,
-    ACTIONS(865), 1,
-      anon_sym_EQ,
-    ACTIONS(522), 2,
-      aux_sym__ending_token1,
-      anon_sym_SEMI,
-    ACTIONS(524), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3749] = 5,
-    ACTIONS(867), 1,
-      aux_sym__ending_token1,
-    ACTIONS(871), 1,
-      anon_sym_LBRACE,
-    ACTIONS(873), 1,
-      sym_parameters,
-    ACTIONS(869), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3768] = 3,
-    ACTIONS(877), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(875), 3,
+    ACTIONS(828), 3,
       aux_sym__ending_token1,
       anon_sym_EQ,
       anon_sym_SEMI,
-  [3783] = 4,
-    ACTIONS(879), 1,
+  [3561] = 4,
+    ACTIONS(832), 1,
       sym_suffix,
     ACTIONS(808), 2,
       aux_sym__ending_token1,
@@ -13169,49 +13064,292 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3800] = 3,
-    ACTIONS(883), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(881), 3,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-      anon_sym_SEMI,
-  [3815] = 6,
+  [3578] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(212), 1,
+    ACTIONS(496), 1,
       aux_sym__ending_token1,
-    ACTIONS(885), 1,
+    ACTIONS(834), 1,
       sym_name,
-    ACTIONS(887), 1,
+    ACTIONS(836), 1,
       aux_sym__effect_token1,
     ACTIONS(5), 2,
       sym_pass_flags,
       sym_note,
-    ACTIONS(214), 2,
+    ACTIONS(498), 2,
       sym__character,
       sym__word,
-  [3836] = 4,
-    ACTIONS(889), 1,
+  [3599] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(838), 1,
       aux_sym__ending_token1,
-    ACTIONS(893), 1,
-      anon_sym_COLON,
-    ACTIONS(891), 2,
+    ACTIONS(842), 1,
+      anon_sym_LBRACE,
+    ACTIONS(844), 1,
+      sym_name,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(840), 2,
+      sym__character,
+      sym__word,
+  [3620] = 4,
+    ACTIONS(846), 1,
+      sym_suffix,
+    ACTIONS(764), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(766), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3852] = 4,
+  [3637] = 5,
+    ACTIONS(512), 1,
+      aux_sym__ending_token1,
+    ACTIONS(518), 1,
+      anon_sym_SEMI,
+    STATE(117), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(514), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3656] = 5,
+    ACTIONS(662), 1,
+      anon_sym_EQ,
+    ACTIONS(848), 1,
+      aux_sym__ending_token1,
+    STATE(185), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3675] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(850), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(852), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(854), 2,
+      anon_sym_LBRACE,
+      sym_hint,
+  [3694] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(358), 1,
+      aux_sym__ending_token1,
+    ACTIONS(856), 1,
+      sym_name,
+    ACTIONS(858), 1,
+      aux_sym__effect_token1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(360), 2,
+      sym__character,
+      sym__word,
+  [3715] = 4,
+    ACTIONS(644), 1,
+      anon_sym_EQ,
+    ACTIONS(640), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(642), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3732] = 5,
+    ACTIONS(518), 1,
+      anon_sym_SEMI,
+    ACTIONS(860), 1,
+      aux_sym__ending_token1,
+    STATE(117), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(862), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3751] = 5,
+    ACTIONS(640), 1,
+      aux_sym__ending_token1,
+    ACTIONS(864), 1,
+      anon_sym_SEMI,
+    STATE(117), 1,
+      aux_sym__parallel_copy_repeat3,
+    ACTIONS(642), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3770] = 5,
+    ACTIONS(867), 1,
+      aux_sym__ending_token1,
+    ACTIONS(871), 1,
+      anon_sym_else,
+    ACTIONS(873), 1,
+      anon_sym_continue,
+    ACTIONS(869), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3789] = 4,
+    ACTIONS(875), 1,
+      anon_sym_EQ,
+    ACTIONS(544), 2,
+      aux_sym__ending_token1,
+      anon_sym_SEMI,
+    ACTIONS(546), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3806] = 5,
+    ACTIONS(877), 1,
+      aux_sym__ending_token1,
+    ACTIONS(881), 1,
+      anon_sym_LBRACE,
+    ACTIONS(883), 1,
+      sym_parameters,
+    ACTIONS(879), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3825] = 3,
+    ACTIONS(887), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(885), 3,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+      anon_sym_SEMI,
+  [3840] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(240), 1,
+      aux_sym__ending_token1,
+    ACTIONS(889), 1,
+      sym_name,
+    ACTIONS(891), 1,
+      aux_sym__effect_token1,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(242), 2,
+      sym__character,
+      sym__word,
+  [3861] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(893), 1,
+      aux_sym__ending_token1,
+    ACTIONS(897), 1,
+      sym_name,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(895), 2,
+      sym__character,
+      sym__word,
+  [3879] = 4,
+    ACTIONS(212), 1,
+      aux_sym__ending_token1,
+    ACTIONS(899), 1,
+      anon_sym_EQ,
+    ACTIONS(214), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3895] = 4,
+    ACTIONS(848), 1,
+      aux_sym__ending_token1,
+    STATE(185), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3911] = 4,
+    ACTIONS(724), 1,
+      aux_sym__ending_token1,
+    ACTIONS(901), 1,
+      sym_text,
+    ACTIONS(726), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(3), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3927] = 4,
+    ACTIONS(903), 1,
+      aux_sym__ending_token1,
+    ACTIONS(907), 1,
+      sym_number,
+    ACTIONS(905), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3943] = 4,
+    ACTIONS(358), 1,
+      aux_sym__ending_token1,
+    ACTIONS(909), 1,
+      anon_sym_SEMI,
+    ACTIONS(360), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [3959] = 4,
     ACTIONS(804), 1,
       aux_sym__ending_token1,
-    ACTIONS(895), 1,
+    ACTIONS(911), 1,
       sym_opcode,
     ACTIONS(806), 2,
       sym__character,
@@ -13220,115 +13358,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [3868] = 4,
-    ACTIONS(897), 1,
-      aux_sym__ending_token1,
-    STATE(188), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3884] = 4,
-    ACTIONS(899), 1,
-      aux_sym__ending_token1,
-    STATE(184), 1,
-      sym_unparsed,
-    ACTIONS(11), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3900] = 4,
-    ACTIONS(240), 1,
-      aux_sym__ending_token1,
-    ACTIONS(901), 1,
-      anon_sym_EQ,
-    ACTIONS(242), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3916] = 4,
-    ACTIONS(292), 1,
-      aux_sym__ending_token1,
-    ACTIONS(903), 1,
-      sym_deref_type,
-    ACTIONS(294), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3932] = 4,
-    ACTIONS(722), 1,
-      aux_sym__ending_token1,
-    ACTIONS(905), 1,
-      sym_text,
-    ACTIONS(724), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(3), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3948] = 4,
-    ACTIONS(482), 1,
-      aux_sym__ending_token1,
-    ACTIONS(678), 1,
-      anon_sym_EQ,
-    ACTIONS(484), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3964] = 4,
-    ACTIONS(756), 1,
-      aux_sym__ending_token1,
-    ACTIONS(907), 1,
-      sym_text,
-    ACTIONS(758), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(3), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3980] = 4,
-    ACTIONS(368), 1,
-      aux_sym__ending_token1,
-    ACTIONS(909), 1,
-      anon_sym_SEMI,
-    ACTIONS(370), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [3996] = 4,
-    ACTIONS(310), 1,
-      aux_sym__ending_token1,
-    ACTIONS(911), 1,
-      sym_variable_name,
-    ACTIONS(312), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4012] = 4,
+  [3975] = 4,
     ACTIONS(913), 1,
       aux_sym__ending_token1,
     ACTIONS(917), 1,
@@ -13340,7 +13370,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4028] = 4,
+  [3991] = 4,
     ACTIONS(919), 1,
       aux_sym__ending_token1,
     ACTIONS(923), 1,
@@ -13352,7 +13382,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4044] = 3,
+  [4007] = 3,
     ACTIONS(925), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
@@ -13363,7 +13393,19 @@ static const uint16_t ts_small_parse_table[] = {
       sym__character,
       anon_sym_LPAREN,
       sym__word,
-  [4058] = 4,
+  [4021] = 4,
+    ACTIONS(496), 1,
+      aux_sym__ending_token1,
+    ACTIONS(662), 1,
+      anon_sym_EQ,
+    ACTIONS(498), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4037] = 4,
     ACTIONS(929), 1,
       aux_sym__ending_token1,
     ACTIONS(933), 1,
@@ -13375,7 +13417,18 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4074] = 4,
+  [4053] = 3,
+    ACTIONS(422), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(424), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [4067] = 4,
     ACTIONS(929), 1,
       aux_sym__ending_token1,
     ACTIONS(935), 1,
@@ -13387,34 +13440,24 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4090] = 3,
-    ACTIONS(875), 2,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(877), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
+  [4083] = 5,
+    ACTIONS(3), 1,
       sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4104] = 4,
     ACTIONS(937), 1,
       aux_sym__ending_token1,
     ACTIONS(941), 1,
-      sym_number,
+      sym_name,
+    ACTIONS(5), 2,
+      sym_pass_flags,
+      sym_note,
     ACTIONS(939), 2,
       sym__character,
       sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4120] = 4,
+  [4101] = 4,
     ACTIONS(943), 1,
       aux_sym__ending_token1,
     ACTIONS(947), 1,
-      anon_sym_LBRACE,
+      sym_block_name,
     ACTIONS(945), 2,
       sym__character,
       sym__word,
@@ -13422,18 +13465,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4136] = 3,
-    ACTIONS(881), 2,
-      aux_sym__ending_token1,
-      anon_sym_EQ,
-    ACTIONS(883), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4150] = 4,
+  [4117] = 4,
     ACTIONS(949), 1,
       aux_sym__ending_token1,
     ACTIONS(953), 1,
@@ -13445,120 +13477,129 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4166] = 4,
+  [4133] = 4,
     ACTIONS(955), 1,
       aux_sym__ending_token1,
     ACTIONS(959), 1,
-      sym_text,
+      anon_sym_LBRACE,
     ACTIONS(957), 2,
       sym__character,
       sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4149] = 3,
+    ACTIONS(828), 2,
+      aux_sym__ending_token1,
+      anon_sym_EQ,
+    ACTIONS(830), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4163] = 4,
+    ACTIONS(961), 1,
+      aux_sym__ending_token1,
+    ACTIONS(965), 1,
+      anon_sym_LBRACE,
+    ACTIONS(963), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4179] = 4,
+    ACTIONS(967), 1,
+      aux_sym__ending_token1,
+    ACTIONS(971), 1,
+      sym_text,
+    ACTIONS(969), 2,
+      sym__character,
+      sym__word,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4182] = 4,
-    ACTIONS(680), 1,
-      aux_sym__ending_token1,
-    ACTIONS(961), 1,
-      anon_sym_LBRACK,
-    ACTIONS(682), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4198] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(963), 1,
-      aux_sym__ending_token1,
-    ACTIONS(967), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(965), 2,
-      sym__character,
-      sym__word,
-  [4216] = 3,
-    ACTIONS(440), 1,
-      aux_sym__ending_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(442), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [4230] = 4,
-    ACTIONS(969), 1,
+  [4195] = 4,
+    ACTIONS(734), 1,
       aux_sym__ending_token1,
     ACTIONS(973), 1,
       sym_text,
-    ACTIONS(971), 2,
+    ACTIONS(736), 2,
       sym__character,
       sym__word,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4246] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(975), 1,
+  [4211] = 4,
+    ACTIONS(714), 1,
       aux_sym__ending_token1,
-    ACTIONS(979), 1,
-      sym_name,
-    ACTIONS(5), 2,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(977), 2,
+    ACTIONS(975), 1,
+      anon_sym_LBRACK,
+    ACTIONS(716), 2,
       sym__character,
       sym__word,
-  [4264] = 4,
-    ACTIONS(266), 1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4227] = 3,
+    ACTIONS(432), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+    ACTIONS(434), 3,
+      sym__character,
+      anon_sym_LPAREN,
+      sym__word,
+  [4241] = 4,
+    ACTIONS(977), 1,
       aux_sym__ending_token1,
     ACTIONS(981), 1,
-      sym_opcode,
-    ACTIONS(268), 2,
+      anon_sym_LBRACE,
+    ACTIONS(979), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4280] = 4,
-    ACTIONS(482), 1,
-      aux_sym__ending_token1,
+  [4257] = 4,
     ACTIONS(983), 1,
-      anon_sym_SEMI,
-    ACTIONS(484), 2,
+      aux_sym__ending_token1,
+    ACTIONS(987), 1,
+      sym_text,
+    ACTIONS(985), 2,
       sym__character,
       sym__word,
-    ACTIONS(5), 3,
+    ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4296] = 4,
-    ACTIONS(985), 1,
+  [4273] = 4,
+    ACTIONS(903), 1,
       aux_sym__ending_token1,
     ACTIONS(989), 1,
-      anon_sym_LBRACE,
-    ACTIONS(987), 2,
+      anon_sym_RBRACK,
+    ACTIONS(905), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4312] = 4,
+  [4289] = 4,
     ACTIONS(991), 1,
       aux_sym__ending_token1,
     ACTIONS(995), 1,
-      anon_sym_LBRACE,
+      anon_sym_COLON,
     ACTIONS(993), 2,
       sym__character,
       sym__word,
@@ -13566,10 +13607,46 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4328] = 4,
-    ACTIONS(997), 1,
+  [4305] = 4,
+    ACTIONS(292), 1,
       aux_sym__ending_token1,
-    STATE(183), 1,
+    ACTIONS(997), 1,
+      sym_variable_name,
+    ACTIONS(294), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4321] = 4,
+    ACTIONS(496), 1,
+      aux_sym__ending_token1,
+    ACTIONS(999), 1,
+      anon_sym_SEMI,
+    ACTIONS(498), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4337] = 4,
+    ACTIONS(240), 1,
+      aux_sym__ending_token1,
+    ACTIONS(256), 1,
+      anon_sym_SEMI,
+    ACTIONS(242), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4353] = 4,
+    ACTIONS(1001), 1,
+      aux_sym__ending_token1,
+    STATE(186), 1,
       sym_unparsed,
     ACTIONS(11), 2,
       sym__character,
@@ -13578,104 +13655,174 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4344] = 3,
-    ACTIONS(464), 1,
-      aux_sym__ending_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-    ACTIONS(466), 3,
-      sym__character,
-      anon_sym_LPAREN,
-      sym__word,
-  [4358] = 4,
-    ACTIONS(999), 1,
-      aux_sym__ending_token1,
+  [4369] = 4,
     ACTIONS(1003), 1,
-      sym_block_name,
-    ACTIONS(1001), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4374] = 4,
-    ACTIONS(212), 1,
       aux_sym__ending_token1,
-    ACTIONS(238), 1,
-      anon_sym_SEMI,
-    ACTIONS(214), 2,
+    STATE(189), 1,
+      sym_unparsed,
+    ACTIONS(11), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4390] = 4,
-    ACTIONS(937), 1,
+  [4385] = 4,
+    ACTIONS(266), 1,
       aux_sym__ending_token1,
     ACTIONS(1005), 1,
-      anon_sym_RBRACK,
-    ACTIONS(939), 2,
+      sym_opcode,
+    ACTIONS(268), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4406] = 3,
-    ACTIONS(985), 1,
+  [4401] = 4,
+    ACTIONS(300), 1,
       aux_sym__ending_token1,
-    ACTIONS(987), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4419] = 3,
     ACTIONS(1007), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1009), 2,
+      sym_deref_type,
+    ACTIONS(302), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4432] = 3,
-    ACTIONS(1011), 1,
+  [4417] = 3,
+    ACTIONS(885), 2,
       aux_sym__ending_token1,
-    ACTIONS(1013), 2,
+      anon_sym_EQ,
+    ACTIONS(887), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4445] = 3,
-    ACTIONS(1015), 1,
+  [4431] = 3,
+    ACTIONS(392), 1,
       aux_sym__ending_token1,
-    ACTIONS(1017), 2,
+    ACTIONS(394), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4458] = 3,
-    ACTIONS(388), 1,
+  [4444] = 3,
+    ACTIONS(1009), 1,
       aux_sym__ending_token1,
-    ACTIONS(390), 2,
+    ACTIONS(1011), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4471] = 3,
+  [4457] = 3,
+    ACTIONS(1013), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1015), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4470] = 3,
+    ACTIONS(1017), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1019), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4483] = 3,
+    ACTIONS(374), 1,
+      aux_sym__ending_token1,
+    ACTIONS(376), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4496] = 3,
+    ACTIONS(1021), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1023), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4509] = 3,
+    ACTIONS(1025), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1027), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4522] = 3,
+    ACTIONS(1029), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1031), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4535] = 3,
+    ACTIONS(1033), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1035), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4548] = 3,
+    ACTIONS(1037), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1039), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4561] = 3,
+    ACTIONS(1041), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1043), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4574] = 3,
+    ACTIONS(1045), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1047), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4587] = 3,
     ACTIONS(919), 1,
       aux_sym__ending_token1,
     ACTIONS(921), 2,
@@ -13685,57 +13832,17 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4484] = 3,
-    ACTIONS(368), 1,
+  [4600] = 3,
+    ACTIONS(1049), 1,
       aux_sym__ending_token1,
-    ACTIONS(370), 2,
+    ACTIONS(1051), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4497] = 3,
-    ACTIONS(1019), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1021), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4510] = 3,
-    ACTIONS(1023), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1025), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4523] = 3,
-    ACTIONS(482), 1,
-      aux_sym__ending_token1,
-    ACTIONS(484), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4536] = 3,
-    ACTIONS(1027), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1029), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4549] = 3,
+  [4613] = 3,
     ACTIONS(240), 1,
       aux_sym__ending_token1,
     ACTIONS(242), 2,
@@ -13745,67 +13852,27 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4562] = 3,
-    ACTIONS(1031), 1,
+  [4626] = 3,
+    ACTIONS(496), 1,
       aux_sym__ending_token1,
-    ACTIONS(1033), 2,
+    ACTIONS(498), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4575] = 3,
-    ACTIONS(1035), 1,
+  [4639] = 3,
+    ACTIONS(1053), 1,
       aux_sym__ending_token1,
-    ACTIONS(1037), 2,
+    ACTIONS(1055), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4588] = 3,
-    ACTIONS(318), 1,
-      aux_sym__ending_token1,
-    ACTIONS(320), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4601] = 3,
-    ACTIONS(1039), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1041), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4614] = 3,
-    ACTIONS(1043), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1045), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4627] = 3,
-    ACTIONS(1047), 1,
-      aux_sym__ending_token1,
-    ACTIONS(1049), 2,
-      sym__character,
-      sym__word,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4640] = 3,
+  [4652] = 3,
     ACTIONS(212), 1,
       aux_sym__ending_token1,
     ACTIONS(214), 2,
@@ -13815,102 +13882,119 @@ static const uint16_t ts_small_parse_table[] = {
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4653] = 3,
-    ACTIONS(943), 1,
+  [4665] = 3,
+    ACTIONS(1057), 1,
       aux_sym__ending_token1,
-    ACTIONS(945), 2,
+    ACTIONS(1059), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4666] = 3,
-    ACTIONS(1051), 1,
+  [4678] = 3,
+    ACTIONS(1061), 1,
       aux_sym__ending_token1,
-    ACTIONS(1053), 2,
+    ACTIONS(1063), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4679] = 3,
-    ACTIONS(1055), 1,
+  [4691] = 3,
+    ACTIONS(977), 1,
       aux_sym__ending_token1,
-    ACTIONS(1057), 2,
+    ACTIONS(979), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4692] = 3,
-    ACTIONS(1059), 1,
+  [4704] = 3,
+    ACTIONS(955), 1,
       aux_sym__ending_token1,
-    ACTIONS(1061), 2,
+    ACTIONS(957), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4705] = 3,
-    ACTIONS(1063), 1,
+  [4717] = 3,
+    ACTIONS(358), 1,
       aux_sym__ending_token1,
-    ACTIONS(1065), 2,
+    ACTIONS(360), 2,
       sym__character,
       sym__word,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4718] = 3,
-    ACTIONS(1067), 1,
+  [4730] = 3,
+    ACTIONS(1065), 1,
       aux_sym__ending_token1,
+    ACTIONS(1067), 2,
+      sym__character,
+      sym__word,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4743] = 3,
     ACTIONS(1069), 1,
+      aux_sym__ending_token1,
+    ACTIONS(1071), 1,
       sym__rest,
     ACTIONS(3), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4730] = 2,
-    ACTIONS(1071), 1,
-      aux_sym__ending_token1,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4739] = 2,
+  [4755] = 2,
     ACTIONS(1073), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4748] = 2,
-    ACTIONS(997), 1,
+  [4764] = 2,
+    ACTIONS(1075), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4757] = 2,
-    ACTIONS(1075), 1,
-      ts_builtin_sym_end,
-    ACTIONS(5), 3,
-      sym_comment,
-      sym_pass_flags,
-      sym_note,
-  [4766] = 2,
+  [4773] = 2,
     ACTIONS(1077), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
       sym_pass_flags,
       sym_note,
-  [4775] = 2,
+  [4782] = 2,
+    ACTIONS(899), 1,
+      anon_sym_EQ,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4791] = 2,
     ACTIONS(1079), 1,
+      ts_builtin_sym_end,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4800] = 2,
+    ACTIONS(1081), 1,
+      aux_sym__ending_token1,
+    ACTIONS(5), 3,
+      sym_comment,
+      sym_pass_flags,
+      sym_note,
+  [4809] = 2,
+    ACTIONS(848), 1,
       aux_sym__ending_token1,
     ACTIONS(5), 3,
       sym_comment,
@@ -13944,26 +14028,26 @@ static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(24)] = 1265,
   [SMALL_STATE(25)] = 1298,
   [SMALL_STATE(26)] = 1331,
-  [SMALL_STATE(27)] = 1368,
-  [SMALL_STATE(28)] = 1401,
-  [SMALL_STATE(29)] = 1434,
-  [SMALL_STATE(30)] = 1467,
-  [SMALL_STATE(31)] = 1500,
-  [SMALL_STATE(32)] = 1533,
-  [SMALL_STATE(33)] = 1566,
-  [SMALL_STATE(34)] = 1599,
+  [SMALL_STATE(27)] = 1364,
+  [SMALL_STATE(28)] = 1397,
+  [SMALL_STATE(29)] = 1430,
+  [SMALL_STATE(30)] = 1463,
+  [SMALL_STATE(31)] = 1496,
+  [SMALL_STATE(32)] = 1529,
+  [SMALL_STATE(33)] = 1564,
+  [SMALL_STATE(34)] = 1601,
   [SMALL_STATE(35)] = 1634,
   [SMALL_STATE(36)] = 1667,
   [SMALL_STATE(37)] = 1700,
   [SMALL_STATE(38)] = 1733,
   [SMALL_STATE(39)] = 1766,
-  [SMALL_STATE(40)] = 1798,
-  [SMALL_STATE(41)] = 1830,
-  [SMALL_STATE(42)] = 1862,
-  [SMALL_STATE(43)] = 1896,
-  [SMALL_STATE(44)] = 1928,
-  [SMALL_STATE(45)] = 1960,
-  [SMALL_STATE(46)] = 1992,
+  [SMALL_STATE(40)] = 1800,
+  [SMALL_STATE(41)] = 1834,
+  [SMALL_STATE(42)] = 1866,
+  [SMALL_STATE(43)] = 1898,
+  [SMALL_STATE(44)] = 1930,
+  [SMALL_STATE(45)] = 1962,
+  [SMALL_STATE(46)] = 1994,
   [SMALL_STATE(47)] = 2026,
   [SMALL_STATE(48)] = 2057,
   [SMALL_STATE(49)] = 2088,
@@ -13974,7 +14058,7 @@ static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(54)] = 2243,
   [SMALL_STATE(55)] = 2273,
   [SMALL_STATE(56)] = 2307,
-  [SMALL_STATE(57)] = 2337,
+  [SMALL_STATE(57)] = 2341,
   [SMALL_STATE(58)] = 2371,
   [SMALL_STATE(59)] = 2401,
   [SMALL_STATE(60)] = 2431,
@@ -13987,125 +14071,127 @@ static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(67)] = 2633,
   [SMALL_STATE(68)] = 2661,
   [SMALL_STATE(69)] = 2696,
-  [SMALL_STATE(70)] = 2723,
-  [SMALL_STATE(71)] = 2750,
-  [SMALL_STATE(72)] = 2779,
-  [SMALL_STATE(73)] = 2804,
-  [SMALL_STATE(74)] = 2831,
-  [SMALL_STATE(75)] = 2852,
+  [SMALL_STATE(70)] = 2717,
+  [SMALL_STATE(71)] = 2744,
+  [SMALL_STATE(72)] = 2765,
+  [SMALL_STATE(73)] = 2790,
+  [SMALL_STATE(74)] = 2819,
+  [SMALL_STATE(75)] = 2846,
   [SMALL_STATE(76)] = 2873,
-  [SMALL_STATE(77)] = 2897,
-  [SMALL_STATE(78)] = 2921,
-  [SMALL_STATE(79)] = 2941,
-  [SMALL_STATE(80)] = 2965,
-  [SMALL_STATE(81)] = 2993,
-  [SMALL_STATE(82)] = 3013,
-  [SMALL_STATE(83)] = 3039,
-  [SMALL_STATE(84)] = 3063,
-  [SMALL_STATE(85)] = 3087,
-  [SMALL_STATE(86)] = 3113,
-  [SMALL_STATE(87)] = 3137,
-  [SMALL_STATE(88)] = 3155,
-  [SMALL_STATE(89)] = 3182,
-  [SMALL_STATE(90)] = 3209,
-  [SMALL_STATE(91)] = 3226,
-  [SMALL_STATE(92)] = 3253,
-  [SMALL_STATE(93)] = 3278,
-  [SMALL_STATE(94)] = 3305,
-  [SMALL_STATE(95)] = 3327,
-  [SMALL_STATE(96)] = 3347,
+  [SMALL_STATE(77)] = 2904,
+  [SMALL_STATE(78)] = 2925,
+  [SMALL_STATE(79)] = 2946,
+  [SMALL_STATE(80)] = 2970,
+  [SMALL_STATE(81)] = 2988,
+  [SMALL_STATE(82)] = 3012,
+  [SMALL_STATE(83)] = 3036,
+  [SMALL_STATE(84)] = 3054,
+  [SMALL_STATE(85)] = 3078,
+  [SMALL_STATE(86)] = 3102,
+  [SMALL_STATE(87)] = 3128,
+  [SMALL_STATE(88)] = 3152,
+  [SMALL_STATE(89)] = 3178,
+  [SMALL_STATE(90)] = 3205,
+  [SMALL_STATE(91)] = 3232,
+  [SMALL_STATE(92)] = 3257,
+  [SMALL_STATE(93)] = 3284,
+  [SMALL_STATE(94)] = 3311,
+  [SMALL_STATE(95)] = 3329,
+  [SMALL_STATE(96)] = 3349,
   [SMALL_STATE(97)] = 3367,
   [SMALL_STATE(98)] = 3389,
   [SMALL_STATE(99)] = 3409,
-  [SMALL_STATE(100)] = 3427,
-  [SMALL_STATE(101)] = 3447,
+  [SMALL_STATE(100)] = 3429,
+  [SMALL_STATE(101)] = 3449,
   [SMALL_STATE(102)] = 3467,
-  [SMALL_STATE(103)] = 3485,
-  [SMALL_STATE(104)] = 3505,
-  [SMALL_STATE(105)] = 3523,
-  [SMALL_STATE(106)] = 3540,
+  [SMALL_STATE(103)] = 3487,
+  [SMALL_STATE(104)] = 3507,
+  [SMALL_STATE(105)] = 3529,
+  [SMALL_STATE(106)] = 3546,
   [SMALL_STATE(107)] = 3561,
-  [SMALL_STATE(108)] = 3582,
+  [SMALL_STATE(108)] = 3578,
   [SMALL_STATE(109)] = 3599,
-  [SMALL_STATE(110)] = 3618,
+  [SMALL_STATE(110)] = 3620,
   [SMALL_STATE(111)] = 3637,
   [SMALL_STATE(112)] = 3656,
-  [SMALL_STATE(113)] = 3677,
+  [SMALL_STATE(113)] = 3675,
   [SMALL_STATE(114)] = 3694,
-  [SMALL_STATE(115)] = 3713,
+  [SMALL_STATE(115)] = 3715,
   [SMALL_STATE(116)] = 3732,
-  [SMALL_STATE(117)] = 3749,
-  [SMALL_STATE(118)] = 3768,
-  [SMALL_STATE(119)] = 3783,
-  [SMALL_STATE(120)] = 3800,
-  [SMALL_STATE(121)] = 3815,
-  [SMALL_STATE(122)] = 3836,
-  [SMALL_STATE(123)] = 3852,
-  [SMALL_STATE(124)] = 3868,
-  [SMALL_STATE(125)] = 3884,
-  [SMALL_STATE(126)] = 3900,
-  [SMALL_STATE(127)] = 3916,
-  [SMALL_STATE(128)] = 3932,
-  [SMALL_STATE(129)] = 3948,
-  [SMALL_STATE(130)] = 3964,
-  [SMALL_STATE(131)] = 3980,
-  [SMALL_STATE(132)] = 3996,
-  [SMALL_STATE(133)] = 4012,
-  [SMALL_STATE(134)] = 4028,
-  [SMALL_STATE(135)] = 4044,
-  [SMALL_STATE(136)] = 4058,
-  [SMALL_STATE(137)] = 4074,
-  [SMALL_STATE(138)] = 4090,
-  [SMALL_STATE(139)] = 4104,
-  [SMALL_STATE(140)] = 4120,
-  [SMALL_STATE(141)] = 4136,
-  [SMALL_STATE(142)] = 4150,
-  [SMALL_STATE(143)] = 4166,
-  [SMALL_STATE(144)] = 4182,
-  [SMALL_STATE(145)] = 4198,
-  [SMALL_STATE(146)] = 4216,
-  [SMALL_STATE(147)] = 4230,
-  [SMALL_STATE(148)] = 4246,
-  [SMALL_STATE(149)] = 4264,
-  [SMALL_STATE(150)] = 4280,
-  [SMALL_STATE(151)] = 4296,
-  [SMALL_STATE(152)] = 4312,
-  [SMALL_STATE(153)] = 4328,
-  [SMALL_STATE(154)] = 4344,
-  [SMALL_STATE(155)] = 4358,
-  [SMALL_STATE(156)] = 4374,
-  [SMALL_STATE(157)] = 4390,
-  [SMALL_STATE(158)] = 4406,
-  [SMALL_STATE(159)] = 4419,
-  [SMALL_STATE(160)] = 4432,
-  [SMALL_STATE(161)] = 4445,
-  [SMALL_STATE(162)] = 4458,
-  [SMALL_STATE(163)] = 4471,
-  [SMALL_STATE(164)] = 4484,
-  [SMALL_STATE(165)] = 4497,
-  [SMALL_STATE(166)] = 4510,
-  [SMALL_STATE(167)] = 4523,
-  [SMALL_STATE(168)] = 4536,
-  [SMALL_STATE(169)] = 4549,
-  [SMALL_STATE(170)] = 4562,
-  [SMALL_STATE(171)] = 4575,
-  [SMALL_STATE(172)] = 4588,
-  [SMALL_STATE(173)] = 4601,
-  [SMALL_STATE(174)] = 4614,
-  [SMALL_STATE(175)] = 4627,
-  [SMALL_STATE(176)] = 4640,
-  [SMALL_STATE(177)] = 4653,
-  [SMALL_STATE(178)] = 4666,
-  [SMALL_STATE(179)] = 4679,
-  [SMALL_STATE(180)] = 4692,
-  [SMALL_STATE(181)] = 4705,
-  [SMALL_STATE(182)] = 4718,
-  [SMALL_STATE(183)] = 4730,
-  [SMALL_STATE(184)] = 4739,
-  [SMALL_STATE(185)] = 4748,
-  [SMALL_STATE(186)] = 4757,
-  [SMALL_STATE(187)] = 4766,
-  [SMALL_STATE(188)] = 4775,
+  [SMALL_STATE(117)] = 3751,
+  [SMALL_STATE(118)] = 3770,
+  [SMALL_STATE(119)] = 3789,
+  [SMALL_STATE(120)] = 3806,
+  [SMALL_STATE(121)] = 3825,
+  [SMALL_STATE(122)] = 3840,
+  [SMALL_STATE(123)] = 3861,
+  [SMALL_STATE(124)] = 3879,
+  [SMALL_STATE(125)] = 3895,
+  [SMALL_STATE(126)] = 3911,
+  [SMALL_STATE(127)] = 3927,
+  [SMALL_STATE(128)] = 3943,
+  [SMALL_STATE(129)] = 3959,
+  [SMALL_STATE(130)] = 3975,
+  [SMALL_STATE(131)] = 3991,
+  [SMALL_STATE(132)] = 4007,
+  [SMALL_STATE(133)] = 4021,
+  [SMALL_STATE(134)] = 4037,
+  [SMALL_STATE(135)] = 4053,
+  [SMALL_STATE(136)] = 4067,
+  [SMALL_STATE(137)] = 4083,
+  [SMALL_STATE(138)] = 4101,
+  [SMALL_STATE(139)] = 4117,
+  [SMALL_STATE(140)] = 4133,
+  [SMALL_STATE(141)] = 4149,
+  [SMALL_STATE(142)] = 4163,
+  [SMALL_STATE(143)] = 4179,
+  [SMALL_STATE(144)] = 4195,
+  [SMALL_STATE(145)] = 4211,
+  [SMALL_STATE(146)] = 4227,
+  [SMALL_STATE(147)] = 4241,
+  [SMALL_STATE(148)] = 4257,
+  [SMALL_STATE(149)] = 4273,
+  [SMALL_STATE(150)] = 4289,
+  [SMALL_STATE(151)] = 4305,
+  [SMALL_STATE(152)] = 4321,
+  [SMALL_STATE(153)] = 4337,
+  [SMALL_STATE(154)] = 4353,
+  [SMALL_STATE(155)] = 4369,
+  [SMALL_STATE(156)] = 4385,
+  [SMALL_STATE(157)] = 4401,
+  [SMALL_STATE(158)] = 4417,
+  [SMALL_STATE(159)] = 4431,
+  [SMALL_STATE(160)] = 4444,
+  [SMALL_STATE(161)] = 4457,
+  [SMALL_STATE(162)] = 4470,
+  [SMALL_STATE(163)] = 4483,
+  [SMALL_STATE(164)] = 4496,
+  [SMALL_STATE(165)] = 4509,
+  [SMALL_STATE(166)] = 4522,
+  [SMALL_STATE(167)] = 4535,
+  [SMALL_STATE(168)] = 4548,
+  [SMALL_STATE(169)] = 4561,
+  [SMALL_STATE(170)] = 4574,
+  [SMALL_STATE(171)] = 4587,
+  [SMALL_STATE(172)] = 4600,
+  [SMALL_STATE(173)] = 4613,
+  [SMALL_STATE(174)] = 4626,
+  [SMALL_STATE(175)] = 4639,
+  [SMALL_STATE(176)] = 4652,
+  [SMALL_STATE(177)] = 4665,
+  [SMALL_STATE(178)] = 4678,
+  [SMALL_STATE(179)] = 4691,
+  [SMALL_STATE(180)] = 4704,
+  [SMALL_STATE(181)] = 4717,
+  [SMALL_STATE(182)] = 4730,
+  [SMALL_STATE(183)] = 4743,
+  [SMALL_STATE(184)] = 4755,
+  [SMALL_STATE(185)] = 4764,
+  [SMALL_STATE(186)] = 4773,
+  [SMALL_STATE(187)] = 4782,
+  [SMALL_STATE(188)] = 4791,
+  [SMALL_STATE(189)] = 4800,
+  [SMALL_STATE(190)] = 4809,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
@@ -14114,269 +14200,269 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [3] = {.entry = {.count = 1, .reusable = false}}, SHIFT_EXTRA(),
   [5] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
   [7] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 0, 0, 0),
-  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
-  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(182),
+  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
+  [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(183),
   [13] = {.entry = {.count = 1, .reusable = false}}, SHIFT(143),
-  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(94),
-  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(85),
-  [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(145),
-  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(107),
-  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(148),
-  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(155),
-  [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
-  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(110),
-  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
+  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(97),
+  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(86),
+  [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(123),
+  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(109),
+  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(137),
+  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(138),
+  [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
+  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(113),
+  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(118),
   [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(142),
   [35] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
-  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(50),
-  [39] = {.entry = {.count = 1, .reusable = false}}, SHIFT(150),
-  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(106),
-  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(123),
-  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
-  [47] = {.entry = {.count = 1, .reusable = true}}, SHIFT(108),
+  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(52),
+  [39] = {.entry = {.count = 1, .reusable = false}}, SHIFT(152),
+  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(108),
+  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(129),
+  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(100),
+  [47] = {.entry = {.count = 1, .reusable = true}}, SHIFT(110),
   [49] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
-  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(78),
-  [53] = {.entry = {.count = 1, .reusable = false}}, SHIFT(81),
-  [55] = {.entry = {.count = 1, .reusable = true}}, SHIFT(153),
-  [57] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 1, 0, 0),
-  [59] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
-  [61] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0),
-  [63] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(3),
-  [66] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(182),
-  [69] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(143),
-  [72] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(94),
-  [75] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(85),
-  [78] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(145),
-  [81] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(107),
-  [84] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(148),
-  [87] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(155),
-  [90] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(26),
-  [93] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(110),
-  [96] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(111),
-  [99] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(142),
-  [102] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(105),
-  [105] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(50),
-  [108] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(150),
-  [111] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(106),
-  [114] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(123),
-  [117] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(101),
-  [120] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(108),
-  [123] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(66),
-  [126] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(78),
-  [129] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(81),
-  [132] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(153),
-  [135] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
-  [137] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
-  [139] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 2, 0, 0),
-  [141] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
+  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
+  [53] = {.entry = {.count = 1, .reusable = false}}, SHIFT(71),
+  [55] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
+  [57] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0),
+  [59] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(2),
+  [62] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(183),
+  [65] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(143),
+  [68] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(97),
+  [71] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(86),
+  [74] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(123),
+  [77] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(109),
+  [80] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(137),
+  [83] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(138),
+  [86] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(23),
+  [89] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(113),
+  [92] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(118),
+  [95] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(142),
+  [98] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(105),
+  [101] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
+  [104] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(152),
+  [107] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(108),
+  [110] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(129),
+  [113] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(100),
+  [116] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(110),
+  [119] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(66),
+  [122] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(69),
+  [125] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(71),
+  [128] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_source_file_repeat1, 2, 0, 0), SHIFT_REPEAT(112),
+  [131] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_source_file, 1, 0, 0),
+  [133] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
+  [135] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
+  [137] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [139] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 4, 0, 0),
+  [141] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
   [143] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
-  [145] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 4, 0, 0),
-  [147] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [149] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(6),
-  [152] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(182),
-  [155] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [157] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(105),
-  [160] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(50),
-  [163] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(150),
-  [166] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(106),
-  [169] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(123),
-  [172] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(101),
-  [175] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(108),
-  [178] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(66),
-  [181] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(78),
-  [184] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(81),
-  [187] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(153),
-  [190] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
-  [192] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
-  [194] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
-  [196] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 3, 0, 0),
-  [198] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 3, 0, 0),
-  [200] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 3, 0, 0),
-  [202] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 3, 0, 0),
+  [145] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 2, 0, 0),
+  [147] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
+  [149] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
+  [151] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
+  [153] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [155] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(8),
+  [158] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(183),
+  [161] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [163] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(105),
+  [166] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
+  [169] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(152),
+  [172] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(108),
+  [175] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(129),
+  [178] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(100),
+  [181] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(110),
+  [184] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(66),
+  [187] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(69),
+  [190] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(71),
+  [193] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(112),
+  [196] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 3, 0, 0),
+  [198] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 3, 0, 0),
+  [200] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 2, 0, 0),
+  [202] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 2, 0, 0),
   [204] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 2, 0, 0),
   [206] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 2, 0, 0),
-  [208] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__outer_line, 2, 0, 0),
-  [210] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__outer_line, 2, 0, 0),
-  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
-  [214] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 0),
-  [216] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
-  [218] = {.entry = {.count = 1, .reusable = false}}, SHIFT(164),
-  [220] = {.entry = {.count = 1, .reusable = false}}, SHIFT(86),
-  [222] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
-  [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(52),
-  [226] = {.entry = {.count = 1, .reusable = false}}, SHIFT(131),
-  [228] = {.entry = {.count = 1, .reusable = false}}, SHIFT(112),
-  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(149),
+  [208] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__body_line, 3, 0, 0),
+  [210] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__body_line, 3, 0, 0),
+  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
+  [214] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 0),
+  [216] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
+  [218] = {.entry = {.count = 1, .reusable = false}}, SHIFT(173),
+  [220] = {.entry = {.count = 1, .reusable = false}}, SHIFT(81),
+  [222] = {.entry = {.count = 1, .reusable = false}}, SHIFT(42),
+  [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(50),
+  [226] = {.entry = {.count = 1, .reusable = false}}, SHIFT(153),
+  [228] = {.entry = {.count = 1, .reusable = false}}, SHIFT(122),
+  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(156),
   [232] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
-  [234] = {.entry = {.count = 1, .reusable = false}}, SHIFT(132),
-  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
-  [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
-  [240] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
-  [242] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 0),
-  [244] = {.entry = {.count = 1, .reusable = false}}, SHIFT(176),
-  [246] = {.entry = {.count = 1, .reusable = false}}, SHIFT(84),
-  [248] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
-  [250] = {.entry = {.count = 1, .reusable = false}}, SHIFT(49),
-  [252] = {.entry = {.count = 1, .reusable = false}}, SHIFT(156),
-  [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(121),
-  [256] = {.entry = {.count = 1, .reusable = true}}, SHIFT(176),
-  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [260] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
-  [262] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
-  [264] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [234] = {.entry = {.count = 1, .reusable = false}}, SHIFT(151),
+  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
+  [240] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
+  [242] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 0),
+  [244] = {.entry = {.count = 1, .reusable = false}}, SHIFT(181),
+  [246] = {.entry = {.count = 1, .reusable = false}}, SHIFT(87),
+  [248] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
+  [250] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
+  [252] = {.entry = {.count = 1, .reusable = false}}, SHIFT(128),
+  [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(114),
+  [256] = {.entry = {.count = 1, .reusable = true}}, SHIFT(181),
+  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [260] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
+  [262] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
+  [264] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
   [266] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
   [268] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 1, 0, 0),
-  [270] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
-  [272] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
-  [274] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [276] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
-  [278] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(17),
-  [281] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(17),
-  [284] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [286] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 2, 0, 0),
-  [288] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
-  [290] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
-  [292] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
-  [294] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
+  [270] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
+  [272] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [274] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
+  [276] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
+  [278] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [280] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0),
+  [282] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(18),
+  [285] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__alu_or_texture_repeat1, 2, 0, 0), SHIFT_REPEAT(18),
+  [288] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [290] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__alu_or_texture, 3, 0, 0),
+  [292] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
+  [294] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
   [296] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
   [298] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
-  [300] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [302] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
-  [304] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(21),
-  [307] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(21),
-  [310] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 1, 0, 0),
-  [312] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 1, 0, 0),
-  [314] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
-  [316] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
-  [318] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 2, 0, 0),
-  [320] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 2, 0, 0),
-  [322] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
-  [324] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
-  [326] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
-  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 7),
-  [330] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 7),
-  [332] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
-  [334] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
-  [336] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 1, 0, 0),
-  [338] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 1, 0, 0),
-  [340] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
-  [342] = {.entry = {.count = 1, .reusable = true}}, SHIFT(172),
-  [344] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
-  [346] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
-  [348] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
-  [350] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
-  [352] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
-  [354] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(28),
-  [357] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(28),
-  [360] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 11),
-  [362] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 11),
-  [364] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
-  [366] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
-  [368] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
-  [370] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 0),
-  [372] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
-  [374] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
-  [376] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 7),
-  [378] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 7),
-  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
-  [382] = {.entry = {.count = 1, .reusable = false}}, SHIFT(24),
-  [384] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 11),
-  [386] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 11),
-  [388] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 0),
-  [390] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 0),
-  [392] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
-  [394] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
-  [396] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(34),
-  [399] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(34),
+  [300] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 2, 0, 0),
+  [302] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 2, 0, 0),
+  [304] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [306] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
+  [308] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [310] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0),
+  [312] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
+  [315] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__deref_repeat1, 2, 0, 0), SHIFT_REPEAT(22),
+  [318] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 1, 0, 0),
+  [320] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 1, 0, 0),
+  [322] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
+  [324] = {.entry = {.count = 1, .reusable = true}}, SHIFT(159),
+  [326] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
+  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
+  [330] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0),
+  [332] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(24),
+  [335] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat2, 2, 0, 0), SHIFT_REPEAT(24),
+  [338] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 7),
+  [340] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 2, 0, 7),
+  [342] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
+  [344] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
+  [346] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
+  [348] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
+  [350] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 11),
+  [352] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 11),
+  [354] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
+  [356] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
+  [358] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
+  [360] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 4, 0, 0),
+  [362] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
+  [364] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
+  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
+  [368] = {.entry = {.count = 1, .reusable = false}}, SHIFT(24),
+  [370] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 7),
+  [372] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 3, 0, 7),
+  [374] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 0),
+  [376] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 0),
+  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
+  [380] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
+  [382] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
+  [384] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0),
+  [386] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(32),
+  [389] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_if_repeat1, 2, 0, 0), SHIFT_REPEAT(32),
+  [392] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 2, 0, 0),
+  [394] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 2, 0, 0),
+  [396] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
+  [398] = {.entry = {.count = 1, .reusable = true}}, SHIFT(161),
+  [400] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
   [402] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 13),
   [404] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 13),
   [406] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
   [408] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
-  [410] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
-  [412] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
+  [410] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 11),
+  [412] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 5, 0, 11),
   [414] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 13),
   [416] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 6, 0, 13),
   [418] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 0),
   [420] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 6, 0, 0),
-  [422] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
-  [424] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
-  [426] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
-  [428] = {.entry = {.count = 1, .reusable = true}}, SHIFT(44),
-  [430] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
-  [432] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
-  [434] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(41),
-  [437] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(41),
-  [440] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 2, 0, 0),
-  [442] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 2, 0, 0),
-  [444] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
-  [446] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
-  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(154),
-  [450] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
-  [452] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
-  [454] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
-  [456] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
-  [458] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(44),
-  [461] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(44),
-  [464] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 3, 0, 0),
-  [466] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 3, 0, 0),
-  [468] = {.entry = {.count = 1, .reusable = false}}, SHIFT(41),
-  [470] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
-  [472] = {.entry = {.count = 1, .reusable = true}}, SHIFT(135),
-  [474] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
-  [476] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
-  [478] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
-  [480] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
-  [482] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
-  [484] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 1, 0, 0),
-  [486] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
-  [488] = {.entry = {.count = 1, .reusable = false}}, SHIFT(48),
-  [490] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
-  [492] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
-  [494] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(51),
-  [497] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(51),
-  [500] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
-  [502] = {.entry = {.count = 1, .reusable = false}}, SHIFT(53),
-  [504] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
-  [506] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
-  [508] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
-  [510] = {.entry = {.count = 1, .reusable = false}}, SHIFT(60),
-  [512] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 1, 0, 0),
-  [514] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 1, 0, 0),
-  [516] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
+  [422] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 3, 0, 0),
+  [424] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 3, 0, 0),
+  [426] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
+  [428] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
+  [430] = {.entry = {.count = 1, .reusable = true}}, SHIFT(132),
+  [432] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 2, 0, 0),
+  [434] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 2, 0, 0),
+  [436] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
+  [438] = {.entry = {.count = 1, .reusable = true}}, SHIFT(39),
+  [440] = {.entry = {.count = 1, .reusable = true}}, SHIFT(135),
+  [442] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
+  [444] = {.entry = {.count = 1, .reusable = true}}, SHIFT(44),
+  [446] = {.entry = {.count = 1, .reusable = false}}, SHIFT(41),
+  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
+  [450] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
+  [452] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0),
+  [454] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(44),
+  [457] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat2, 2, 0, 0), SHIFT_REPEAT(44),
+  [460] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
+  [462] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0),
+  [464] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(45),
+  [467] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat1, 2, 0, 0), SHIFT_REPEAT(45),
+  [470] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
+  [472] = {.entry = {.count = 1, .reusable = true}}, SHIFT(43),
+  [474] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
+  [476] = {.entry = {.count = 1, .reusable = false}}, SHIFT(48),
+  [478] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
+  [480] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0),
+  [482] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(48),
+  [485] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__effect_repeat1, 2, 0, 0), SHIFT_REPEAT(48),
+  [488] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
+  [490] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
+  [492] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
+  [494] = {.entry = {.count = 1, .reusable = false}}, SHIFT(53),
+  [496] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
+  [498] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_instruction, 1, 0, 0),
+  [500] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
+  [502] = {.entry = {.count = 1, .reusable = false}}, SHIFT(49),
+  [504] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
+  [506] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
+  [508] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
+  [510] = {.entry = {.count = 1, .reusable = false}}, SHIFT(58),
+  [512] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 2, 0, 0),
+  [514] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 2, 0, 0),
+  [516] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
   [518] = {.entry = {.count = 1, .reusable = true}}, SHIFT(68),
-  [520] = {.entry = {.count = 1, .reusable = false}}, SHIFT(57),
-  [522] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
-  [524] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
-  [526] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
-  [528] = {.entry = {.count = 1, .reusable = false}}, SHIFT(59),
-  [530] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 2, 0, 0),
-  [532] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 2, 0, 0),
-  [534] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
-  [536] = {.entry = {.count = 1, .reusable = false}}, SHIFT(61),
-  [538] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
-  [540] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
-  [542] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(58),
-  [545] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(58),
-  [548] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
-  [550] = {.entry = {.count = 1, .reusable = false}}, SHIFT(58),
-  [552] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
-  [554] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 5, 0, 0),
-  [556] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
-  [558] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
-  [560] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
-  [563] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
-  [566] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 3),
-  [568] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 3),
-  [570] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
-  [572] = {.entry = {.count = 1, .reusable = false}}, SHIFT(63),
-  [574] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 3),
-  [576] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 3),
-  [578] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
-  [580] = {.entry = {.count = 1, .reusable = false}}, SHIFT(64),
-  [582] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
-  [584] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
-  [586] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(64),
-  [589] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(64),
+  [520] = {.entry = {.count = 1, .reusable = false}}, SHIFT(62),
+  [522] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 1, 0, 0),
+  [524] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 1, 0, 0),
+  [526] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
+  [528] = {.entry = {.count = 1, .reusable = false}}, SHIFT(55),
+  [530] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
+  [532] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 4, 0, 0),
+  [534] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
+  [536] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0),
+  [538] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(58),
+  [541] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat2, 2, 0, 0), SHIFT_REPEAT(58),
+  [544] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
+  [546] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 3, 0, 0),
+  [548] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
+  [550] = {.entry = {.count = 1, .reusable = false}}, SHIFT(57),
+  [552] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
+  [554] = {.entry = {.count = 1, .reusable = false}}, SHIFT(54),
+  [556] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
+  [558] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0),
+  [560] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
+  [563] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(61),
+  [566] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
+  [568] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0),
+  [570] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(62),
+  [573] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat1, 2, 0, 0), SHIFT_REPEAT(62),
+  [576] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 3),
+  [578] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 3),
+  [580] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
+  [582] = {.entry = {.count = 1, .reusable = false}}, SHIFT(64),
+  [584] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 3),
+  [586] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 3),
+  [588] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
+  [590] = {.entry = {.count = 1, .reusable = false}}, SHIFT(61),
   [592] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
   [595] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__destination_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
   [598] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
@@ -14385,236 +14471,237 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [604] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
   [606] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
   [608] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 1, 0, 0),
-  [610] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
-  [612] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
-  [614] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
-  [616] = {.entry = {.count = 1, .reusable = false}}, SHIFT(74),
-  [618] = {.entry = {.count = 1, .reusable = false}}, SHIFT(75),
-  [620] = {.entry = {.count = 1, .reusable = true}}, SHIFT(73),
-  [622] = {.entry = {.count = 1, .reusable = false}}, SHIFT(73),
-  [624] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 1, 0, 0),
-  [626] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 1, 0, 0),
-  [628] = {.entry = {.count = 1, .reusable = true}}, SHIFT(146),
-  [630] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
-  [632] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
-  [634] = {.entry = {.count = 1, .reusable = true}}, SHIFT(69),
-  [636] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
-  [638] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
-  [640] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
-  [642] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
-  [644] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
-  [646] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(72),
-  [649] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(72),
-  [652] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
-  [654] = {.entry = {.count = 1, .reusable = false}}, SHIFT(72),
-  [656] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 1, 0, 0),
-  [658] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 1, 0, 0),
-  [660] = {.entry = {.count = 1, .reusable = false}}, SHIFT(87),
-  [662] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
-  [664] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
-  [666] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
-  [668] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
-  [670] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
-  [673] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
-  [676] = {.entry = {.count = 1, .reusable = false}}, SHIFT(90),
-  [678] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
-  [680] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 2, 0, 0),
-  [682] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 2, 0, 0),
-  [684] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
-  [686] = {.entry = {.count = 1, .reusable = true}}, SHIFT(137),
-  [688] = {.entry = {.count = 1, .reusable = false}}, SHIFT(83),
+  [610] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
+  [612] = {.entry = {.count = 1, .reusable = true}}, SHIFT(94),
+  [614] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
+  [616] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
+  [618] = {.entry = {.count = 1, .reusable = false}}, SHIFT(78),
+  [620] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 1, 0, 0),
+  [622] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 1, 0, 0),
+  [624] = {.entry = {.count = 1, .reusable = false}}, SHIFT(83),
+  [626] = {.entry = {.count = 1, .reusable = true}}, SHIFT(74),
+  [628] = {.entry = {.count = 1, .reusable = false}}, SHIFT(74),
+  [630] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
+  [632] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0),
+  [634] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(72),
+  [637] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__group_repeat2, 2, 0, 0), SHIFT_REPEAT(72),
+  [640] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
+  [642] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0),
+  [644] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
+  [646] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
+  [648] = {.entry = {.count = 1, .reusable = false}}, SHIFT(72),
+  [650] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 1, 0, 0),
+  [652] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 1, 0, 0),
+  [654] = {.entry = {.count = 1, .reusable = true}}, SHIFT(146),
+  [656] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
+  [658] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
+  [660] = {.entry = {.count = 1, .reusable = true}}, SHIFT(70),
+  [662] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
+  [664] = {.entry = {.count = 1, .reusable = true}}, SHIFT(187),
+  [666] = {.entry = {.count = 1, .reusable = false}}, SHIFT(80),
+  [668] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
+  [670] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0),
+  [672] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(79),
+  [675] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__operation_repeat1, 2, 0, 0), SHIFT_REPEAT(79),
+  [678] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 2, 0, 0),
+  [680] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 2, 0, 0),
+  [682] = {.entry = {.count = 1, .reusable = true}}, SHIFT(84),
+  [684] = {.entry = {.count = 1, .reusable = false}}, SHIFT(84),
+  [686] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
+  [688] = {.entry = {.count = 1, .reusable = false}}, SHIFT(79),
   [690] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
   [692] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0),
-  [694] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(83),
-  [697] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(83),
-  [700] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
-  [702] = {.entry = {.count = 1, .reusable = false}}, SHIFT(76),
-  [704] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 1, 0, 0),
-  [706] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 1, 0, 0),
-  [708] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
-  [710] = {.entry = {.count = 1, .reusable = true}}, SHIFT(144),
+  [694] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(85),
+  [697] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_register_declaration_repeat1, 2, 0, 0), SHIFT_REPEAT(85),
+  [700] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 1, 0, 0),
+  [702] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 1, 0, 0),
+  [704] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
+  [706] = {.entry = {.count = 1, .reusable = true}}, SHIFT(145),
+  [708] = {.entry = {.count = 1, .reusable = false}}, SHIFT(88),
+  [710] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
   [712] = {.entry = {.count = 1, .reusable = false}}, SHIFT(82),
-  [714] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
-  [716] = {.entry = {.count = 1, .reusable = false}}, SHIFT(79),
-  [718] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__result_type, 2, 0, 0),
-  [720] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__result_type, 2, 0, 0),
-  [722] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 3, 0, 0),
-  [724] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 3, 0, 0),
-  [726] = {.entry = {.count = 1, .reusable = false}}, SHIFT(130),
-  [728] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
-  [730] = {.entry = {.count = 1, .reusable = false}}, SHIFT(93),
-  [732] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
-  [734] = {.entry = {.count = 1, .reusable = false}}, SHIFT(92),
-  [736] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 2, 0, 0),
-  [738] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 2, 0, 0),
-  [740] = {.entry = {.count = 1, .reusable = false}}, SHIFT(128),
-  [742] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
-  [744] = {.entry = {.count = 1, .reusable = false}}, SHIFT(89),
-  [746] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
-  [748] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
-  [750] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(92),
-  [753] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(92),
-  [756] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 0),
-  [758] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 0),
-  [760] = {.entry = {.count = 1, .reusable = false}}, SHIFT(133),
-  [762] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 1, 0, 0),
-  [764] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 1, 0, 0),
-  [766] = {.entry = {.count = 1, .reusable = false}}, SHIFT(97),
-  [768] = {.entry = {.count = 1, .reusable = true}}, SHIFT(91),
-  [770] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 3, 0, 8),
-  [772] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 3, 0, 8),
-  [774] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
-  [776] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
-  [778] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
-  [780] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0), SHIFT_REPEAT(70),
-  [783] = {.entry = {.count = 1, .reusable = false}}, SHIFT(98),
-  [785] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
-  [787] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
-  [789] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
-  [791] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0), SHIFT_REPEAT(98),
-  [794] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 2),
-  [796] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 2),
-  [798] = {.entry = {.count = 1, .reusable = true}}, SHIFT(118),
-  [800] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 0),
-  [802] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 0),
+  [714] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 2, 0, 0),
+  [716] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 2, 0, 0),
+  [718] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
+  [720] = {.entry = {.count = 1, .reusable = true}}, SHIFT(136),
+  [722] = {.entry = {.count = 1, .reusable = false}}, SHIFT(85),
+  [724] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 3, 0, 0),
+  [726] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 3, 0, 0),
+  [728] = {.entry = {.count = 1, .reusable = false}}, SHIFT(144),
+  [730] = {.entry = {.count = 1, .reusable = true}}, SHIFT(91),
+  [732] = {.entry = {.count = 1, .reusable = false}}, SHIFT(91),
+  [734] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 0),
+  [736] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 0),
+  [738] = {.entry = {.count = 1, .reusable = false}}, SHIFT(130),
+  [740] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
+  [742] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0),
+  [744] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(91),
+  [747] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat2, 2, 0, 0), SHIFT_REPEAT(91),
+  [750] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 2, 0, 0),
+  [752] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 2, 0, 0),
+  [754] = {.entry = {.count = 1, .reusable = false}}, SHIFT(126),
+  [756] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
+  [758] = {.entry = {.count = 1, .reusable = false}}, SHIFT(89),
+  [760] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
+  [762] = {.entry = {.count = 1, .reusable = false}}, SHIFT(90),
+  [764] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 2),
+  [766] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 2),
+  [768] = {.entry = {.count = 1, .reusable = true}}, SHIFT(121),
+  [770] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
+  [772] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0),
+  [774] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_variable_repeat1, 2, 0, 0), SHIFT_REPEAT(95),
+  [777] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 0),
+  [779] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 0),
+  [781] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
+  [783] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 1, 0, 0),
+  [785] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 1, 0, 0),
+  [787] = {.entry = {.count = 1, .reusable = false}}, SHIFT(104),
+  [789] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
+  [791] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
+  [793] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0),
+  [795] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__intrinsic_repeat1, 2, 0, 0), SHIFT_REPEAT(75),
+  [798] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 3, 0, 8),
+  [800] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 3, 0, 8),
+  [802] = {.entry = {.count = 1, .reusable = false}}, SHIFT(75),
   [804] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 1, 0, 0),
   [806] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 1, 0, 0),
   [808] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 6),
   [810] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 6),
-  [812] = {.entry = {.count = 1, .reusable = true}}, SHIFT(120),
+  [812] = {.entry = {.count = 1, .reusable = true}}, SHIFT(106),
   [814] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 8),
   [816] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 8),
-  [818] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 1, 0, 0),
-  [820] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 1, 0, 0),
-  [822] = {.entry = {.count = 1, .reusable = true}}, SHIFT(102),
-  [824] = {.entry = {.count = 1, .reusable = true}}, SHIFT(119),
-  [826] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
-  [828] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
-  [830] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 1, 0, 0),
-  [832] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 1, 0, 0),
-  [834] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
-  [836] = {.entry = {.count = 1, .reusable = false}}, SHIFT(117),
-  [838] = {.entry = {.count = 1, .reusable = true}}, SHIFT(138),
-  [840] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 1, 0, 0),
-  [842] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 1, 0, 0),
-  [844] = {.entry = {.count = 1, .reusable = true}}, SHIFT(174),
-  [846] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_end, 1, 0, 0),
-  [848] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_end, 1, 0, 0),
-  [850] = {.entry = {.count = 1, .reusable = false}}, SHIFT(151),
-  [852] = {.entry = {.count = 1, .reusable = false}}, SHIFT(152),
-  [854] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
-  [856] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
-  [858] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 3, 0, 0),
-  [860] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 3, 0, 0),
-  [862] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0), SHIFT_REPEAT(68),
-  [865] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
-  [867] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 5),
-  [869] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 5),
-  [871] = {.entry = {.count = 1, .reusable = true}}, SHIFT(177),
-  [873] = {.entry = {.count = 1, .reusable = false}}, SHIFT(140),
-  [875] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 2),
-  [877] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 2),
-  [879] = {.entry = {.count = 1, .reusable = true}}, SHIFT(141),
-  [881] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 3, 0, 6),
-  [883] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 3, 0, 6),
-  [885] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
-  [887] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
-  [889] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 5),
-  [891] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 5),
-  [893] = {.entry = {.count = 1, .reusable = true}}, SHIFT(179),
-  [895] = {.entry = {.count = 1, .reusable = false}}, SHIFT(103),
-  [897] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
-  [899] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
-  [901] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
-  [903] = {.entry = {.count = 1, .reusable = true}}, SHIFT(160),
-  [905] = {.entry = {.count = 1, .reusable = true}}, SHIFT(175),
-  [907] = {.entry = {.count = 1, .reusable = true}}, SHIFT(178),
-  [909] = {.entry = {.count = 1, .reusable = true}}, SHIFT(162),
-  [911] = {.entry = {.count = 1, .reusable = true}}, SHIFT(127),
+  [818] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__intrinsic, 2, 0, 0),
+  [820] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__intrinsic, 2, 0, 0),
+  [822] = {.entry = {.count = 1, .reusable = false}}, SHIFT(95),
+  [824] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
+  [826] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
+  [828] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 3, 0, 6),
+  [830] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 3, 0, 6),
+  [832] = {.entry = {.count = 1, .reusable = true}}, SHIFT(141),
+  [834] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
+  [836] = {.entry = {.count = 1, .reusable = true}}, SHIFT(26),
+  [838] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 1, 0, 0),
+  [840] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 1, 0, 0),
+  [842] = {.entry = {.count = 1, .reusable = true}}, SHIFT(175),
+  [844] = {.entry = {.count = 1, .reusable = false}}, SHIFT(120),
+  [846] = {.entry = {.count = 1, .reusable = true}}, SHIFT(158),
+  [848] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
+  [850] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 1, 0, 0),
+  [852] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 1, 0, 0),
+  [854] = {.entry = {.count = 1, .reusable = true}}, SHIFT(182),
+  [856] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
+  [858] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
+  [860] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__parallel_copy, 3, 0, 0),
+  [862] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__parallel_copy, 3, 0, 0),
+  [864] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__parallel_copy_repeat3, 2, 0, 0), SHIFT_REPEAT(68),
+  [867] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_end, 1, 0, 0),
+  [869] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_end, 1, 0, 0),
+  [871] = {.entry = {.count = 1, .reusable = false}}, SHIFT(147),
+  [873] = {.entry = {.count = 1, .reusable = false}}, SHIFT(139),
+  [875] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
+  [877] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 5),
+  [879] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 5),
+  [881] = {.entry = {.count = 1, .reusable = true}}, SHIFT(180),
+  [883] = {.entry = {.count = 1, .reusable = false}}, SHIFT(140),
+  [885] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__destination, 2, 0, 2),
+  [887] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__destination, 2, 0, 2),
+  [889] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
+  [891] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
+  [893] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 1, 0, 0),
+  [895] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 1, 0, 0),
+  [897] = {.entry = {.count = 1, .reusable = false}}, SHIFT(148),
+  [899] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [901] = {.entry = {.count = 1, .reusable = true}}, SHIFT(172),
+  [903] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 4, 0, 0),
+  [905] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 4, 0, 0),
+  [907] = {.entry = {.count = 1, .reusable = false}}, SHIFT(131),
+  [909] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
+  [911] = {.entry = {.count = 1, .reusable = false}}, SHIFT(102),
   [913] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 0),
   [915] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 0),
-  [917] = {.entry = {.count = 1, .reusable = true}}, SHIFT(166),
+  [917] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
   [919] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 5, 0, 0),
   [921] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 5, 0, 0),
-  [923] = {.entry = {.count = 1, .reusable = true}}, SHIFT(165),
+  [923] = {.entry = {.count = 1, .reusable = true}}, SHIFT(170),
   [925] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__group, 4, 0, 0),
   [927] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__group, 4, 0, 0),
   [929] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 3, 0, 0),
   [931] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 3, 0, 0),
-  [933] = {.entry = {.count = 1, .reusable = false}}, SHIFT(157),
-  [935] = {.entry = {.count = 1, .reusable = true}}, SHIFT(139),
-  [937] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 4, 0, 0),
-  [939] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 4, 0, 0),
-  [941] = {.entry = {.count = 1, .reusable = false}}, SHIFT(134),
-  [943] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 3, 0, 5),
-  [945] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 3, 0, 5),
-  [947] = {.entry = {.count = 1, .reusable = true}}, SHIFT(159),
-  [949] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 1, 0, 0),
-  [951] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 1, 0, 0),
-  [953] = {.entry = {.count = 1, .reusable = true}}, SHIFT(158),
-  [955] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 1, 0, 1),
-  [957] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 1, 0, 1),
-  [959] = {.entry = {.count = 1, .reusable = true}}, SHIFT(180),
-  [961] = {.entry = {.count = 1, .reusable = true}}, SHIFT(136),
-  [963] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 1, 0, 0),
-  [965] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 1, 0, 0),
-  [967] = {.entry = {.count = 1, .reusable = false}}, SHIFT(147),
-  [969] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 2, 0, 5),
-  [971] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 2, 0, 5),
-  [973] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
-  [975] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 1, 0, 0),
-  [977] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 1, 0, 0),
-  [979] = {.entry = {.count = 1, .reusable = false}}, SHIFT(170),
-  [981] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
-  [983] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
-  [985] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 2, 0, 0),
-  [987] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 2, 0, 0),
-  [989] = {.entry = {.count = 1, .reusable = true}}, SHIFT(181),
-  [991] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 2, 0, 0),
-  [993] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 2, 0, 0),
-  [995] = {.entry = {.count = 1, .reusable = true}}, SHIFT(161),
-  [997] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
-  [999] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 1, 0, 0),
-  [1001] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 1, 0, 0),
-  [1003] = {.entry = {.count = 1, .reusable = true}}, SHIFT(122),
-  [1005] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
-  [1007] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 4, 0, 5),
-  [1009] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 4, 0, 5),
-  [1011] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 3, 0, 0),
-  [1013] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 3, 0, 0),
-  [1015] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 3, 0, 0),
-  [1017] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 3, 0, 0),
-  [1019] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 6, 0, 0),
-  [1021] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 6, 0, 0),
-  [1023] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 6, 0, 14),
-  [1025] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 6, 0, 14),
-  [1027] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 0),
-  [1029] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 0),
-  [1031] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 2, 0, 5),
-  [1033] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 2, 0, 5),
-  [1035] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 9),
-  [1037] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 9),
-  [1039] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 3, 0, 0),
-  [1041] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 3, 0, 0),
-  [1043] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 2, 0, 0),
-  [1045] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 2, 0, 0),
-  [1047] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 10),
-  [1049] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 10),
-  [1051] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 12),
-  [1053] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 12),
-  [1055] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 5),
-  [1057] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 5),
-  [1059] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 2, 0, 4),
-  [1061] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 2, 0, 4),
-  [1063] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 3, 0, 0),
-  [1065] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 3, 0, 0),
-  [1067] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_unparsed, 1, 0, 0),
-  [1069] = {.entry = {.count = 1, .reusable = true}}, SHIFT(187),
-  [1071] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
-  [1073] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
-  [1075] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [1077] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_unparsed, 2, 0, 0),
-  [1079] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [933] = {.entry = {.count = 1, .reusable = false}}, SHIFT(149),
+  [935] = {.entry = {.count = 1, .reusable = true}}, SHIFT(127),
+  [937] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 1, 0, 0),
+  [939] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 1, 0, 0),
+  [941] = {.entry = {.count = 1, .reusable = false}}, SHIFT(177),
+  [943] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 1, 0, 0),
+  [945] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 1, 0, 0),
+  [947] = {.entry = {.count = 1, .reusable = true}}, SHIFT(150),
+  [949] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 2, 0, 0),
+  [951] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 2, 0, 0),
+  [953] = {.entry = {.count = 1, .reusable = true}}, SHIFT(165),
+  [955] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 3, 0, 5),
+  [957] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 3, 0, 5),
+  [959] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
+  [961] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 1, 0, 0),
+  [963] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 1, 0, 0),
+  [965] = {.entry = {.count = 1, .reusable = true}}, SHIFT(179),
+  [967] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 1, 0, 1),
+  [969] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 1, 0, 1),
+  [971] = {.entry = {.count = 1, .reusable = true}}, SHIFT(166),
+  [973] = {.entry = {.count = 1, .reusable = true}}, SHIFT(167),
+  [975] = {.entry = {.count = 1, .reusable = true}}, SHIFT(134),
+  [977] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 2, 0, 0),
+  [979] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 2, 0, 0),
+  [981] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
+  [983] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 2, 0, 5),
+  [985] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 2, 0, 5),
+  [987] = {.entry = {.count = 1, .reusable = true}}, SHIFT(178),
+  [989] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
+  [991] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 2, 0, 5),
+  [993] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 2, 0, 5),
+  [995] = {.entry = {.count = 1, .reusable = true}}, SHIFT(160),
+  [997] = {.entry = {.count = 1, .reusable = true}}, SHIFT(157),
+  [999] = {.entry = {.count = 1, .reusable = true}}, SHIFT(176),
+  [1001] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [1003] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [1005] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
+  [1007] = {.entry = {.count = 1, .reusable = true}}, SHIFT(162),
+  [1009] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block_header, 3, 0, 5),
+  [1011] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block_header, 3, 0, 5),
+  [1013] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_if, 3, 0, 0),
+  [1015] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 3, 0, 0),
+  [1017] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__deref, 3, 0, 0),
+  [1019] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__deref, 3, 0, 0),
+  [1021] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 3, 0, 0),
+  [1023] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_else, 3, 0, 0),
+  [1025] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_continue_construct, 3, 0, 0),
+  [1027] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_continue_construct, 3, 0, 0),
+  [1029] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_header_field, 2, 0, 4),
+  [1031] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_header_field, 2, 0, 4),
+  [1033] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 5, 0, 12),
+  [1035] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 5, 0, 12),
+  [1037] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 6, 0, 14),
+  [1039] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 6, 0, 14),
+  [1041] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 4, 0, 5),
+  [1043] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 4, 0, 5),
+  [1045] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_register_declaration, 6, 0, 0),
+  [1047] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_register_declaration, 6, 0, 0),
+  [1049] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_variable, 4, 0, 10),
+  [1051] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_variable, 4, 0, 10),
+  [1053] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_impl, 2, 0, 0),
+  [1055] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_impl, 2, 0, 0),
+  [1057] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_preamble, 2, 0, 5),
+  [1059] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_preamble, 2, 0, 5),
+  [1061] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 9),
+  [1063] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 9),
+  [1065] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_loop, 2, 0, 0),
+  [1067] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_loop, 2, 0, 0),
+  [1069] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_unparsed, 1, 0, 0),
+  [1071] = {.entry = {.count = 1, .reusable = true}}, SHIFT(184),
+  [1073] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_unparsed, 2, 0, 0),
+  [1075] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
+  [1077] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
+  [1079] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
+  [1081] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
 };
 
 #ifdef __cplusplus

@@ -15,26 +15,29 @@ pub(crate) async fn handle(
 ) -> Result<Option<SemanticTokens>> {
     let tokens = session.answer(uri, move |snapshot, cancel| {
         let span = range.map_or(0..snapshot.file.text().len_bytes(), |range| snapshot.span(range));
-        let (mut data, mut previous) = (Vec::new(), Position::default());
+        let mut placed = Vec::new();
         for dump in snapshot.file.dumps_in(span.clone()) {
             cancel.check().ok()?;
             for token in dump.features().tokens(dump.within(span.clone())) {
-                let Range { start, end } = snapshot.range_in(&dump, token.span);
+                let Range { start, end } = snapshot.range_in(&dump, token.span.clone());
                 // A mailer may have wrapped the line within the token.
-                if start.line != end.line {
-                    continue;
-                }
-                let from = if start.line == previous.line { previous.character } else { 0 };
-                data.push(SemanticToken {
-                    delta_line: start.line - previous.line,
-                    delta_start: start.character - from,
-                    length: end.character - start.character,
-                    token_type: token.kind as u32,
-                    token_modifiers_bitset: u32::from(token.is_declaration)
-                        | u32::from(token.is_divergent) << 1,
-                });
-                previous = start;
+                placed.extend((start.line == end.line).then_some((start, end, token)));
             }
+        }
+        // The dumps of two threads may overlap.
+        placed.sort_by_key(|&(start, ..)| start);
+        let (mut data, mut previous) = (Vec::new(), Position::default());
+        for (start, end, token) in placed {
+            let from = if start.line == previous.line { previous.character } else { 0 };
+            data.push(SemanticToken {
+                delta_line: start.line - previous.line,
+                delta_start: start.character - from,
+                length: end.character - start.character,
+                token_type: token.kind as u32,
+                token_modifiers_bitset: u32::from(token.is_declaration)
+                    | u32::from(token.is_divergent) << 1,
+            });
+            previous = start;
         }
         Some(SemanticTokens { result_id: None, data })
     });
