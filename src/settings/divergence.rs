@@ -10,7 +10,8 @@ pub struct DivergenceSettings {
     /// Mesa's `nir_divergence_options`, without the prefix. They replace the preset's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub options: Option<Vec<DivergenceOption>>,
-    /// A driver's options. By default, the preset that best fits the dump's printed marks.
+    /// A driver's options. By default, a preset of the driver that left its traces in the dump or
+    /// the log, and of those the one that best fits the printed marks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub driver: Option<Driver>,
 }
@@ -49,9 +50,20 @@ pub enum DivergenceOption {
     UniformLoadTears,
     /// A phi after a divergent `if` is uniform when only one uniform source is not undefined.
     IgnoreUndefIfPhiSrcs,
+    /// Compare the vertices of one primitive, rather than the lanes of one subgroup.
+    Vertex,
+    /// Compare lanes of different subgroups too.
+    AcrossSubgroups,
+    /// A subgroup has one z of the local invocation id.
+    UniformLocalInvocationIdZ,
+    /// A tessellation control subgroup has one invocation id.
+    TcsInvocationIdUniform,
+    /// The shader has the Vulkan memory model, so only atomic and volatile loads can tear. Mesa
+    /// keeps this in the shader's info, and does not print it.
+    AssumeNoDataRaces,
 }
 
-/// The options of a driver in Mesa 25.0.
+/// The options of a driver.
 #[derive(
     Clone,
     Copy,
@@ -63,6 +75,7 @@ pub enum DivergenceOption {
     JsonSchema,
     strum::Display,
     strum::EnumIter,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -79,18 +92,28 @@ pub enum Driver {
     Intel,
     /// Intel from Gfx12 on, with several patches in a tessellation control subgroup.
     IntelMultiPatch,
-    /// Intel up to Gfx11.
+    /// Intel's Gfx9 and Gfx11.
     IntelLegacy,
+    /// Intel up to Gfx8: crocus and hasvk.
+    Elk,
     /// Freedreno and Turnip.
     Ir3,
+    /// Turnip, for a shader with the Vulkan memory model.
+    Ir3MemoryModel,
     /// V3D and V3DV.
     V3d,
+    /// Panfrost and PanVK, when they merge workgroups.
+    PanfrostMerged,
 }
 
 impl Driver {
+    /// Those of its latest release. The analysis leaves out what a dump's release or workgroup
+    /// does not get.
     pub fn options(self) -> &'static [DivergenceOption] {
         use DivergenceOption::*;
         const INTEL: &[DivergenceOption] = &[
+            TcsInvocationIdUniform,
+            UniformLocalInvocationIdZ,
             SinglePatchPerTesSubgroup,
             ShaderRecordPtrUniform,
             SinglePatchPerTcsSubgroup,
@@ -100,11 +123,14 @@ impl Driver {
             Self::Generic => &[],
             Self::Radv | Self::Radeonsi => &[ViewIndexUniform],
             Self::Aco => &[ViewIndexUniform, IgnoreUndefIfPhiSrcs],
-            Self::IntelMultiPatch => &INTEL[..2],
-            Self::Intel => &INTEL[..3],
+            Self::IntelMultiPatch => &INTEL[..4],
+            Self::Intel => &INTEL[..5],
             Self::IntelLegacy => INTEL,
+            Self::Elk => &INTEL[2..],
             Self::Ir3 => &[UniformLoadTears],
+            Self::Ir3MemoryModel => &[UniformLoadTears, AssumeNoDataRaces],
             Self::V3d => &[MultipleWorkgroupPerComputeSubgroup],
+            Self::PanfrostMerged => &[AcrossSubgroups, MultipleWorkgroupPerComputeSubgroup],
         }
     }
 }

@@ -93,7 +93,7 @@ fn a_preset_explains_the_marks_of_real_drivers() {
     let is_unexplained = |path: &&PathBuf| {
         let shader = shader_in(path);
         let result = Divergence::new(&shader, &Default::default());
-        result.count_marks(&shader).stale > 0 || !matches!(result.assumption.basis, Basis::Marks(_))
+        result.count_marks().differing > 0 || !matches!(result.assumption.basis, Basis::Marks(_))
     };
     let faults: Vec<_> =
         paths.iter().filter(is_unexplained).map(|path| path.display().to_string()).collect();

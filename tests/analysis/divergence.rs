@@ -136,7 +136,7 @@ if %0 {\ndiv block b1:\n} else {\ndiv block b2:\n}\ncon block b3:\ncon 32 %3 = p
     assert_eq!(result.assumption.basis, Basis::Marks(Driver::Aco));
     let [summary] = &result.problems(&shader)[..] else { panic!("expected one summary") };
     assert!(summary.message.starts_with("1 of 4 printed marks differs"), "{}", summary.message);
-    assert_eq!(analyse(&shader, "driver = 'radv'").count_marks(&shader).stale, 2);
+    assert_eq!(analyse(&shader, "driver = 'radv'").count_marks().differing, 2);
 }
 
 #[test]

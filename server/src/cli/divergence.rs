@@ -51,8 +51,7 @@ fn mark(input: &Input, as_json: bool) -> Outcome {
             assumptions.push(assumption);
         }
         if as_json {
-            let describe = |value: nir::Value| json!({"shader": nir.dump.number, "name": value.name, "divergence": level(divergence, value)});
-            values.extend(nir.values().map(describe));
+            values.extend(nir.values().map(|value| describe(&nir, value)));
         } else {
             output::plain(&print::shader(&nir.marked()))?;
         }
@@ -64,8 +63,23 @@ fn mark(input: &Input, as_json: bool) -> Outcome {
     Ok(Status::found_if(has_errors))
 }
 
-fn level(divergence: &Divergence, value: nir::Value) -> Level {
-    divergence.function(value.function).value(value.body, value.def)
+fn describe(nir: &Nir, value: nir::Value) -> Value {
+    let result = nir.view.divergence().function(value.function);
+    let level = result.value(value.body, value.def);
+    let mut entry = json!({"shader": nir.dump.number, "name": value.name, "divergence": level});
+    if result.is_disputed(value.def) {
+        entry["disputed"] = true.into();
+    }
+    entry
+}
+
+fn verdict(divergence: &Divergence, value: nir::Value) -> String {
+    let result = divergence.function(value.function);
+    match (result.value(value.body, value.def), result.computed(value.def)) {
+        (Level::Uniform, Level::Unknown) => "marked `con`, which this text cannot confirm".into(),
+        _ if result.is_disputed(value.def) => "divergent in some releases".into(),
+        (level, _) => level.to_string(),
+    }
 }
 
 fn explain(input: &Input, name: &str, as_json: bool) -> Outcome {
@@ -73,7 +87,6 @@ fn explain(input: &Input, name: &str, as_json: bool) -> Outcome {
     let has_errors = nir.report_errors();
     let value = nir.value_named(name)?;
     let divergence = nir.view.divergence();
-    let level = level(divergence, value);
     let line = nir.file_lines();
     let steps = divergence.function(value.function).why(nir.shader(), value.body, value.def);
     if as_json {
@@ -81,11 +94,12 @@ fn explain(input: &Input, name: &str, as_json: bool) -> Outcome {
             .iter()
             .map(|step| json!({"line": line(step.origin), "text": step.text}))
             .collect();
-        output::json(
-            &json!({"shader": nir.dump.number, "name": value.name, "divergence": level, "steps": steps}),
-        )?;
+        let mut report = describe(&nir, value);
+        report["steps"] = steps.into();
+        output::json(&report)?;
     } else {
-        let mut text = format!("{} is {level}, assuming {}\n", value.name, divergence.assumption);
+        let verdict = verdict(divergence, value);
+        let mut text = format!("{} is {verdict}, assuming {}\n", value.name, divergence.assumption);
         for step in &steps {
             let place = line(step.origin).map(|line| format!("{}:{line}: ", input.name()));
             text += &format!("  {}{}\n", place.unwrap_or_default(), step.text);

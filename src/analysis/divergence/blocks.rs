@@ -1,4 +1,7 @@
 //! The marks of blocks and loops, as Mesa's last visit of each leaves them.
+//!
+//! Before 26.1 a block's mark is relative to its innermost loop, and a divergent jump marks what
+//! follows it. Since then a loop that only some lanes run, or stay in, has all its blocks marked.
 
 use super::build::Flow;
 use super::sweep::Timeline;
@@ -12,6 +15,8 @@ struct State {
     split: Level,
     continued: Level,
     broke: Level,
+    /// Some lanes have left a loop around here, or never entered it.
+    absent: Level,
     /// When the last visit of this code began.
     visit_time: u32,
 }
@@ -19,9 +24,7 @@ struct State {
 impl BodyDivergence {
     pub(super) fn mark_control_flow(&mut self, body: &Body, flow: &Flow, timeline: &Timeline) {
         let mut state = State::default();
-        if flow.has_gotos {
-            state.split = Level::Unknown;
-        }
+        let mut adrift = Level::Uniform;
         let (mut outer, mut after_then) = (Vec::new(), Vec::new());
         for event in body.walk() {
             match event {
@@ -31,7 +34,12 @@ impl BodyDivergence {
                         Some(Jump::Continue) => state.continued = state.continued.max(state.split),
                         _ => {}
                     }
-                    self.blocks[id] = state.split.max(state.continued).max(state.broke);
+                    if flow.first_adrift == Some(id) {
+                        adrift = Level::Unknown;
+                    }
+                    let jumped = state.continued.max(state.broke);
+                    let missing = if flow.marks_whole_loops { state.absent } else { jumped };
+                    self.blocks[id] = state.split.max(missing).max(adrift);
                 }
                 CfEvent::If(id) => {
                     self.conditions[id] = self.solution.level(flow.branches[&id]);
@@ -65,6 +73,7 @@ impl BodyDivergence {
                         split: Level::Uniform,
                         continued: carried(flow.loops[&id].continues),
                         broke: carried(flow.loops[&id].breaks),
+                        absent: state.absent.max(state.split).max(self.solution.level(flow.loops[&id].breaks)),
                         visit_time: repeat.max(state.visit_time),
                     };
                 }

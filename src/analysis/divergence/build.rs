@@ -3,13 +3,16 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::graph::{Edge, Fact, Graph, Node};
-use super::invariance::LoopScopes;
-use super::sources::{Reason, Rules};
-use nir_ir::op::Variation;
+use super::gaps::{Gaps, Passed, is_gap};
+use super::graph::{Dispute, Edge, Fact, Graph, Node};
+use super::instr::Dependence;
+use super::invariance::{self, LoopScopes};
+use super::registers::Registers;
+use super::rules::{Older, Rules};
+use super::sources::Reason;
 use nir_ir::{
-    Access, BlockId, Body, CfEvent, Cfg, DefId, DerefKind, IfId, IndexKey, InstrId, InstrKind,
-    Intrinsic, IntrinsicOp, Jump, LoopId, OpaqueKind, Release, Tex, TexSrcKind,
+    BlockId, Body, CfEvent, Cfg, ComponentMask, DefId, IfId, InstrId, InstrKind, IntrinsicOp, Jump, LoopId,
+    OpaqueKind, Origin, Release,
 };
 use nir_settings::divergence::DivergenceOption;
 
@@ -32,7 +35,10 @@ pub(super) type Loops = FxHashMap<LoopId, LoopNodes>;
 pub(super) struct Flow {
     pub branches: FxHashMap<IfId, Node>,
     pub loops: Loops,
-    pub has_gotos: bool,
+    /// Whether the blocks of a loop are marked as since 26.1.
+    pub marks_whole_loops: bool,
+    /// The first block that may stand in control flow which the text does not show.
+    pub first_adrift: Option<BlockId>,
 }
 
 /// The ways in which lanes can be missing here.
@@ -42,8 +48,6 @@ struct Control {
     split: Option<Node>,
     /// They have gone on to the next iteration.
     continued: Option<Node>,
-    /// For any reason, since the function's start.
-    partial: Option<Node>,
 }
 
 struct Builder<'a, 's> {
@@ -55,21 +59,31 @@ struct Builder<'a, 's> {
     scopes: LoopScopes,
     control: Control,
     outer: Vec<Control>,
-    /// Old registers say nothing reliable of their divergence, so it follows from their writes.
-    infers_registers: bool,
+    gaps: Gaps,
+    /// Where each open construct began.
+    openings: Vec<Passed>,
+    /// `None` until the walk meets a register.
+    registers: Option<Registers>,
+    declared_registers: Vec<DefId>,
+    /// A line that may have been a store cannot be read.
+    has_lost_store: bool,
 }
 
 pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow) {
     let mut builder = Builder {
         body,
         cfg: Cfg::new(body),
-        infers_registers: *rules.shader.provenance.releases.end() <= Release(23, 2),
-        rules,
         graph: Graph::new(body.instr_capacity()),
         flow: Flow::default(),
         scopes: LoopScopes::default(),
         control: Control::default(),
         outer: Vec::new(),
+        gaps: Gaps::new(body),
+        openings: Vec::new(),
+        registers: None,
+        declared_registers: Vec::new(),
+        has_lost_store: rules.shader.provenance.is_excerpt,
+        rules,
     };
     builder.add_externals();
     let mut previous = None;
@@ -86,6 +100,7 @@ pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow) {
         }
         previous = Some(event);
     }
+    builder.finish_registers();
     (builder.graph, builder.flow)
 }
 
@@ -103,6 +118,9 @@ impl Builder<'_, '_> {
         if let Some(exits) = self.scopes.exits_since(def, &mut self.graph) {
             self.graph.add_edge(exits, edge);
         }
+        if let Some(gap) = self.gaps.between(def) {
+            self.graph.add_edge(gap, edge);
+        }
     }
 
     /// Makes `user` divergent if `def` is divergent here.
@@ -110,11 +128,40 @@ impl Builder<'_, '_> {
         self.follow_along(def, self.graph.edge(user));
     }
 
-    fn follow_srcs(&mut self, id: InstrId, is_followed: impl Fn(usize) -> bool) {
+    fn follow_srcs(&mut self, id: InstrId) {
+        self.body[id].srcs().iter().for_each(|src| self.follow(src.def, Node::of(id)));
+    }
+
+    /// Adds the edges for a rule's answers. What only some releases say goes through a node of its own.
+    fn depend(&mut self, id: InstrId, (newest, older): (Dependence, Option<Older<Dependence>>)) {
+        let Some(Older { answer, change }) = older else { return self.add_edges(id, newest, Node::of(id)) };
+        let is_newly_divergent = newest.covers(answer);
+        let (agreed, wider) = if is_newly_divergent { (answer, newest) } else { (newest, answer) };
+        let disputed = self.disputed(id, Dispute { change, is_newly_divergent });
+        self.add_edges(id, agreed, Node::of(id));
+        self.add_edges(id, wider, disputed);
+    }
+
+    fn disputed(&mut self, id: InstrId, dispute: Dispute) -> Node {
+        let node = self.graph.add(Fact::Disputed(dispute));
+        self.graph.link(node, Node::of(id));
+        node
+    }
+
+    fn add_edges(&mut self, id: InstrId, dependence: Dependence, to: Node) {
+        let both = dependence.needs_both.then(|| self.graph.add(Fact::Both));
+        self.graph.link(both, to);
         for (index, src) in self.body[id].srcs().iter().enumerate() {
-            if is_followed(index) {
-                self.follow(src.def, Node::of(id));
+            if let Some(both) = both {
+                let input = self.graph.add(Fact::Any);
+                self.follow(src.def, input);
+                self.graph.link(input, both);
+            } else if dependence.follows(index) {
+                self.follow(src.def, to);
             }
+        }
+        if let Some(reason) = dependence.own {
+            self.graph.add_source(to, reason);
         }
     }
 
@@ -124,148 +171,170 @@ impl Builder<'_, '_> {
             previous,
             Some(CfEvent::EndIf(_) | CfEvent::Loop(_) | CfEvent::Continue(_) | CfEvent::EndLoop(_))
         );
-        let first = if is_join { body.phis(block).count() } else { 0 };
+        if let Some(CfEvent::Block(_)) = previous {
+            self.gaps.pass(body[block].origin, Reason::NoStructure, &mut self.graph);
+        }
+        let lacks_start = body.origin == Origin::NONE && self.rules.shader.provenance.is_excerpt;
+        if lacks_start || self.gaps.since(Passed::default()).is_some() {
+            self.flow.first_adrift.get_or_insert(block);
+        }
         let runs_once =
             self.scopes.current.is_some_and(|id| self.cfg.preds(body[id].header()).len() == 1);
-        for id in body.instrs_in(block).skip(first) {
-            self.graph.position += 1;
-            let is_invariant =
-                runs_once || self.scopes.computes_invariant(self.rules.shader, body, id);
-            self.scopes.define(id, self.graph.position, is_invariant);
-            if let Some(reason) = self.add_instr(id) {
-                self.graph.add_source(Node::of(id), reason);
+        if is_join && self.gaps.exist {
+            self.link_gap_above(block);
+        }
+        let joined = if is_join { body.phis(block).count() } else { 0 };
+        for (index, id) in body.instrs_in(block).enumerate() {
+            let shader = self.rules.shader;
+            if index < joined {
+                self.check_preds(id, block);
+            } else {
+                self.graph.position += 1;
+                let is_invariant = runs_once || self.scopes.computes_invariant(shader, body, id);
+                self.scopes.define(id, self.graph.position, is_invariant);
+                self.add_instr(id, block);
             }
+            let is_pure = || !body[id].is_phi() && invariance::is_pure(shader, body, id);
+            self.gaps.define(body, id, self.scopes.current.is_some(), is_pure);
         }
     }
 
-    /// Adds the edges into an instruction, and tells whether it is a source itself.
-    fn add_instr(&mut self, id: InstrId) -> Option<Reason> {
-        let instr = &self.body[id];
-        let reason = match &instr.kind {
-            InstrKind::Intrinsic(intrinsic) => return self.add_intrinsic(id, intrinsic),
-            InstrKind::Tex(tex) => return self.add_tex(id, tex),
-            InstrKind::Jump(jump) => return self.add_jump(id, *jump),
-            InstrKind::Deref(deref) => match deref.kind {
-                DerefKind::Var(var) => self.rules.variable(&self.rules.shader.variables[var]),
-                // Mesa 25.0 reads a cast's mode from a variable that it does not have. What it
-                // finds there is never a uniform mode.
-                DerefKind::Cast { .. } => Some(Reason::Cast),
-                _ => None,
-            },
-            InstrKind::Opaque(opaque) if opaque.kind != OpaqueKind::UnknownAlu => {
-                return Some(Reason::Opaque);
-            }
-            InstrKind::Opaque(_) => instr.srcs().is_empty().then_some(Reason::Opaque),
-            InstrKind::Phi(_) => (instr.srcs().len() > 1).then_some(Reason::NoStructure),
-            _ => None,
-        };
-        self.follow_srcs(id, |_| true);
-        reason
+    /// A phi that names other predecessors than its block has belongs to other control flow than
+    /// the text shows. Only a sketch without block headers may name any.
+    fn check_preds(&mut self, phi: InstrId, block: BlockId) {
+        let (body, preds) = (self.body, self.cfg.preds(block));
+        let is_pred = |(pred, _)| self.cfg.succs(pred).contains(&block);
+        let fits = body[phi].srcs().len() == preds.len()
+            && (body[phi].phi_srcs().all(is_pred) || preds.iter().all(|&pred| body[pred].origin == Origin::NONE));
+        if !fits {
+            self.graph.add_source(Node::of(phi), Reason::NoStructure);
+        }
     }
 
-    fn add_intrinsic(&mut self, id: InstrId, intrinsic: &Intrinsic) -> Option<Reason> {
-        if self.body[id].def.is_none() {
-            self.add_register_write(id);
-            return None;
+    fn add_instr(&mut self, id: InstrId, block: BlockId) {
+        let (body, instr) = (self.body, &self.body[id]);
+        self.add_register_access(id, block);
+        if let Some(jump) = instr.as_jump() {
+            self.add_jump(id, jump);
+        } else if instr.def.is_some() {
+            let answers = self.rules.ask(|rules| rules.dependence(body, id));
+            self.depend(id, answers);
+        } else if is_gap(instr) {
+            self.gaps.pass(instr.origin, Reason::Gap, &mut self.graph);
         }
-        if self.infers_registers && intrinsic.op == IntrinsicOp::DeclReg {
-            return self.rules.shader.provenance.is_excerpt.then_some(Reason::UnseenWrites);
+    }
+
+    fn add_register_access(&mut self, id: InstrId, block: BlockId) {
+        let (body, instr, position) = (self.body, &self.body[id], self.graph.position);
+        if instr.intrinsic_op() == Some(IntrinsicOp::DeclReg) {
+            self.declared_registers.push(id);
+            self.registers.get_or_insert_default();
         }
-        let rule = intrinsic.op.info().divergence;
-        match rule.variation {
-            Variation::Reduction if intrinsic.int(IndexKey::ClusterSize).unwrap_or(0) == 0 => {
-                return None;
+        let (reg, value, indirect, overwrites) = match (&instr.kind, instr.srcs(), body.reg_access(id)) {
+            (_, _, Some(access)) => {
+                let covers = |decl: nir_ir::RegDecl| {
+                    decl.num_array_elems == 0 && access.write_mask == ComponentMask::first(decl.shape.num_components)
+                };
+                let overwrites = access.value.is_some() && body.reg_decl(access.reg).is_some_and(covers);
+                (access.reg, access.value, access.indirect, overwrites)
             }
-            Variation::FlaggedSources
-                if intrinsic.has(IndexKey::ResourceAccessIntel, "non-uniform") =>
-            {
-                self.follow_srcs(id, |_| true);
-            }
-            Variation::BothSources => {
-                let both = self.graph.add(Fact::Both);
-                self.graph.link(both, Node::of(id));
-                for src in self.body[id].srcs() {
-                    let input = self.graph.add(Fact::Any);
-                    self.follow(src.def, input);
-                    self.graph.link(input, both);
+            (InstrKind::ParallelCopy(copy), [value, rest @ ..], _) => {
+                if let Some(registers) = self.registers.as_mut().filter(|_| copy.src_is_reg) {
+                    registers.note_load(value.def, block, position);
                 }
+                let [reg] = rest else { return };
+                (reg.def, Some(value.def), None, false)
             }
-            _ => {
-                let picks_resource = rule.has_resource && intrinsic.is(Access::NON_UNIFORM);
-                self.follow_srcs(id, |index| rule.follows(index) || index == 0 && picks_resource);
+            (InstrKind::Opaque(opaque), srcs, _) if instr.def.is_none() => {
+                let is_register = |src: &nir_ir::Src| body[src.def].intrinsic_op() == Some(IntrinsicOp::DeclReg);
+                self.has_lost_store |= opaque.kind != OpaqueKind::UnknownIntrinsic || srcs.iter().any(is_register);
+                return;
             }
+            _ => return,
+        };
+        value.iter().chain(value.and(indirect.as_ref())).for_each(|&def| self.follow(def, Node::of(reg)));
+        match (&mut self.registers, value) {
+            (Some(registers), Some(_)) => registers.note_store(reg, overwrites.then_some(block), position),
+            (Some(registers), None) => registers.note_load(reg, block, position),
+            (None, _) => {}
         }
-        self.rules.intrinsic(intrinsic)
     }
 
-    fn add_register_write(&mut self, id: InstrId) {
-        let Some(store) = self.body.reg_store(id).filter(|_| self.infers_registers) else { return };
-        let reg = Node::of(store.reg);
-        store.value.into_iter().chain(store.indirect).for_each(|def| self.follow(def, reg));
-        self.graph.link(self.control.partial, reg);
+    fn finish_registers(&mut self) {
+        self.registers.iter().for_each(|registers| registers.add_edges(&mut self.graph));
+        for &reg in self.declared_registers.iter().filter(|_| self.has_lost_store) {
+            self.graph.add_source(Node::of(reg), Reason::UnseenWrites);
+        }
     }
 
-    fn add_tex(&mut self, id: InstrId, tex: &Tex) -> Option<Reason> {
-        use TexSrcKind::*;
-        self.follow_srcs(id, |index| match tex.src_kinds.get(index) {
-            Some(SamplerDeref | SamplerHandle | SamplerOffset) => tex.sampler_non_uniform,
-            Some(TextureDeref | TextureHandle | TextureOffset) => tex.texture_non_uniform,
-            _ => true,
-        });
-        None
-    }
-
-    fn add_jump(&mut self, id: InstrId, jump: Jump) -> Option<Reason> {
+    fn add_jump(&mut self, id: InstrId, jump: Jump) {
         let node = Node::of(id);
         self.graph.link(self.control.split, node);
         match (jump, self.scopes.current) {
             (Jump::Break, Some(id)) => self.graph.link(node, self.flow.loops[&id].breaks),
             (Jump::Continue, Some(_)) => {
                 self.control.continued = self.graph.any(self.control.continued, Some(node));
+                self.registers.iter_mut().for_each(|own| own.note_continue(self.graph.position));
             }
-            (Jump::Goto(_) | Jump::GotoIf { .. }, _) => self.flow.has_gotos = true,
             _ => {}
-        }
-        None
-    }
-
-    fn narrow(&mut self, by: Node) {
-        if self.infers_registers {
-            self.control.partial = self.graph.any(self.control.partial, Some(by));
         }
     }
 
     fn enter_if(&mut self, id: IfId) {
+        let body = self.body;
         let branch = self.graph.add(Fact::Branch(id));
         self.flow.branches.insert(id, branch);
-        self.follow(self.body[id].condition(), branch);
+        self.follow(body[id].condition(), branch);
+        self.openings.push(self.gaps.passed);
         self.outer.push(self.control);
         if self.scopes.current.is_some() {
             self.control.split = self.graph.any(self.control.split, Some(branch));
         }
-        self.narrow(branch);
         self.outer.push(self.control);
+        if let Some(registers) = &mut self.registers {
+            let leaves = |block| matches!(body.jump(block), Some(Jump::Break | Jump::Halt | Jump::Abort));
+            let joins = !leaves(body[id].then_list().last) && !leaves(body[id].else_list().last);
+            registers.enter(joins.then_some(branch), None, &mut self.graph);
+        }
     }
 
     fn enter_else(&mut self) {
         let at_start = self.outer.last_mut().expect("an `if` is open");
         std::mem::swap(at_start, &mut self.control);
+        self.registers.iter_mut().for_each(|registers| registers.enter_else(&mut self.graph));
+    }
+
+    /// Gives the gap that puts the construct in doubt.
+    fn close(&mut self) -> Option<Node> {
+        self.registers.iter_mut().for_each(|registers| registers.leave(&self.graph));
+        self.gaps.close(self.openings.pop().expect("a construct is open"))
+    }
+
+    /// A gap that stands above a phi in its block may hold the construct that the phi belongs to.
+    fn link_gap_above(&mut self, block: BlockId) {
+        let body = self.body;
+        let Some(gap) = body.instrs_in(block).find(|&id| is_gap(&body[id])) else { return };
+        for phi in body.phis(block).filter(|&phi| body[gap].origin < body[phi].origin) {
+            self.graph.add_source(Node::of(phi), Reason::NoStructure);
+        }
     }
 
     fn leave_if(&mut self, id: IfId) {
         let body = self.body;
+        let gap = self.close();
         let (then, before) = self.outer.pop().zip(self.outer.pop()).expect("an `if` is open");
         let continued = self.graph.any(then.continued, self.control.continued);
-        self.control =
-            Control { split: self.graph.any(before.split, continued), continued, ..before };
+        self.control = Control { split: self.graph.any(before.split, continued), continued };
 
         let is_invariant = self.scopes.is_invariant(body[id].condition());
         for phi in body.phis(body[id].after()) {
-            self.follow_srcs(phi, |_| true);
-            let defined = body[phi].srcs().iter().filter(|src| !body[src.def].is_undef()).count();
-            if defined > 1 || !self.rules.has(DivergenceOption::IgnoreUndefIfPhiSrcs) {
-                self.graph.link(self.flow.branches[&id], Node::of(phi));
-            }
+            self.follow_srcs(phi);
+            self.graph.link(gap, Node::of(phi));
+            let merger = match self.rules.ask(|rules| merges(rules, body, phi)) {
+                (_, Some(Older { change, .. })) => Some(self.disputed(phi, Dispute { change, is_newly_divergent: true })),
+                (merges, None) => merges.then_some(Node::of(phi)),
+            };
+            merger.into_iter().for_each(|to| self.graph.link(self.flow.branches[&id], to));
             let is_invariant = is_invariant && self.scopes.has_invariant_srcs(body, phi);
             self.scopes.define(phi, self.graph.position, is_invariant);
         }
@@ -278,10 +347,13 @@ impl Builder<'_, '_> {
         self.graph.link(continues, carried);
         let nodes = LoopNodes { breaks, continues, carried: self.graph.edge(carried), end: 0 };
         self.flow.loops.insert(id, nodes);
+        self.flow.marks_whole_loops = self.rules.ask(|rules| rules.since(Release(26, 1))).0;
+        self.openings.push(self.gaps.passed);
         self.outer.push(self.control);
-        (self.control.split, self.control.continued) = (None, Some(carried));
-        self.narrow(breaks);
-        self.narrow(continues);
+        self.control = Control { split: None, continued: Some(carried) };
+        if let Some(registers) = &mut self.registers {
+            registers.enter(Some(breaks), Some(continues), &mut self.graph);
+        }
 
         self.scopes.enter(id, self.graph.position);
         for phi in body.phis(body[id].header()) {
@@ -295,8 +367,10 @@ impl Builder<'_, '_> {
     /// Mesa lowers continue constructs first. Their phis then act as those of a header do.
     fn enter_continue_list(&mut self, id: LoopId) {
         let body = self.body;
+        let gap = self.openings.last().and_then(|&opened| self.gaps.since(opened));
         for phi in body.phis(body[id].continue_target()) {
-            self.follow_srcs(phi, |_| true);
+            self.follow_srcs(phi);
+            self.graph.link(gap, Node::of(phi));
             if !body[phi].srcs().iter().all_equal() {
                 self.graph.link(self.control.continued, Node::of(phi));
             }
@@ -306,7 +380,8 @@ impl Builder<'_, '_> {
 
     fn leave_loop(&mut self, id: LoopId) {
         let body = self.body;
-        let nodes = self.flow.loops[&id];
+        let (nodes, gap) = (self.flow.loops[&id], self.close());
+        self.graph.link(gap, nodes.breaks);
         self.graph.link(self.control.continued, nodes.continues);
         for phi in body.phis(body[id].header()) {
             self.graph.position += 1;
@@ -316,6 +391,7 @@ impl Builder<'_, '_> {
                 srcs.filter(|&(pred, _)| pred != body[id].before()).map(|(_, def)| def)
             };
             carried().for_each(|def| self.follow_along(def, edge));
+            self.graph.link(gap, Node::of(phi));
             if !carried().all_equal() {
                 self.graph.add_edge(nodes.continues, edge);
             }
@@ -324,7 +400,8 @@ impl Builder<'_, '_> {
 
         self.graph.position += 1;
         for phi in body.phis(body[id].after()) {
-            self.follow_srcs(phi, |_| true);
+            self.follow_srcs(phi);
+            self.graph.link(gap, Node::of(phi));
             if !(self.scopes.has_invariant_srcs(body, phi) && body[phi].srcs().iter().all_equal()) {
                 self.graph.link(nodes.breaks, Node::of(phi));
             }
@@ -334,4 +411,11 @@ impl Builder<'_, '_> {
         body.phis(body[id].after())
             .for_each(|phi| self.scopes.define(phi, self.graph.position, false));
     }
+}
+
+/// Whether a divergent `if` makes the phi after it divergent.
+fn merges(rules: &mut Rules, body: &Body, phi: InstrId) -> bool {
+    body[phi].srcs().iter().filter(|src| !body[src.def].is_undef()).count() > 1
+        || !rules.has(DivergenceOption::IgnoreUndefIfPhiSrcs)
+        || body.bit_size(phi) == 1 && rules.since(Release(25, 1))
 }

@@ -1,8 +1,8 @@
 //! Causes in words.
 
-use super::BodyDivergence;
-use super::graph::{Fact, Node};
+use super::graph::{Dispute, Fact, Node};
 use super::sources::Reason;
+use super::{BodyDivergence, Level, fit};
 use crate::Names;
 use nir_ir::{Body, DefId, DerefKind, InstrKind, IntrinsicOp, Jump, Origin, Shader};
 use nir_settings::divergence::DivergenceOption;
@@ -31,23 +31,27 @@ impl BodyDivergence {
         body: &'a Body,
         def: DefId,
     ) -> impl Iterator<Item = impl Fn() -> Step> {
-        let words = Words {
-            shader,
-            body,
-            names: Names::of(shader),
-            reason: self.solution.reason(Node::of(def)),
-        };
+        let reason = self.solution.reason(Node::of(def));
+        let words = Words { shader, body, result: self, names: Names::of(shader), reason };
         let mut facts = self.facts_back(words.names, body, def).peekable();
         std::iter::from_fn(move || {
-            let (fact, cause) = (facts.next()?, facts.peek().copied());
-            Some(move || words.step(fact, cause))
+            let fact = facts.next()?;
+            let dispute = facts.next_if(|next| matches!(next, Fact::Disputed(_)));
+            let cause = facts.peek().copied();
+            Some(move || {
+                let mut step = words.step(fact, cause);
+                if let Some(Fact::Disputed(dispute)) = dispute {
+                    step.text += &disagreement(dispute);
+                }
+                step
+            })
         })
     }
 
     fn facts_back(&self, names: Names, body: &Body, def: DefId) -> impl Iterator<Item = Fact> {
         self.solution.chain(Node::of(def)).filter(move |fact| match *fact {
             Fact::Instr(id) => id == def || !names.is_operand(body, id),
-            Fact::Branch(_) => true,
+            Fact::Branch(_) | Fact::Gap(_) | Fact::Disputed(_) => true,
             _ => false,
         })
     }
@@ -57,6 +61,7 @@ impl BodyDivergence {
 struct Words<'a> {
     shader: &'a Shader,
     body: &'a Body,
+    result: &'a BodyDivergence,
     names: Names,
     reason: Option<Reason>,
 }
@@ -67,39 +72,49 @@ impl Words<'_> {
     }
 
     fn step(&self, fact: Fact, cause: Option<Fact>) -> Step {
-        let origin = match fact {
-            Fact::Instr(id) => self.body[id].origin,
-            Fact::Branch(id) => self.body[id].origin,
-            _ => Origin::NONE,
-        };
-        let text = match (fact, cause, self.reason) {
-            (Fact::Instr(id), None, None) => self.uniform(id),
-            (Fact::Instr(id), None, Some(reason)) => self.source(id, reason),
-            (Fact::Instr(id), Some(cause), _) => self.consequence(id, cause),
-            (Fact::Branch(id), Some(Fact::Instr(cause)), _)
-                if self.body[cause].as_jump().is_some() =>
-            {
-                format!("This `if` tests {} after that loop.", self.name(self.body[id].condition()))
+        match fact {
+            Fact::Instr(id) => {
+                let text = match (cause, self.reason) {
+                    (None, None) => self.uniform(id),
+                    (None, Some(reason)) => self.source(id, reason),
+                    (Some(cause), _) => self.consequence(id, cause),
+                };
+                Step { origin: self.body[id].origin, text }
             }
-            (Fact::Branch(id), ..) => {
-                format!(
-                    "Lanes can part at this `if`, which tests {}.",
-                    self.name(self.body[id].condition())
-                )
+            Fact::Branch(id) => {
+                let condition = self.name(self.body[id].condition());
+                let text = match cause {
+                    Some(Fact::Instr(cause)) if self.body[cause].as_jump().is_some() => {
+                        format!("This `if` tests {condition} after that loop.")
+                    }
+                    Some(Fact::Gap(_)) => format!("This `if` tests {condition} after that."),
+                    _ => format!("Lanes can part at this `if`, which tests {condition}."),
+                };
+                Step { origin: self.body[id].origin, text }
             }
-            _ => String::new(),
-        };
-        Step { origin, text }
+            Fact::Gap(origin) => {
+                let text = match self.reason {
+                    Some(Reason::NoStructure) => "The text shows no `if` or loop that leads here.",
+                    _ => "Lines are missing here, which may hold a jump or the end of a loop.",
+                };
+                Step { origin, text: text.into() }
+            }
+            _ => Step { origin: Origin::NONE, text: String::new() },
+        }
     }
 
     fn uniform(&self, id: DefId) -> String {
         let (name, instr) = (self.name(id), &self.body[id]);
-        match instr.kind {
-            InstrKind::Const(_) => format!("{name} is a constant."),
-            InstrKind::Undef => format!("{name} is undefined, so all lanes can share one value."),
-            InstrKind::Phi(_) => format!("{name} takes the same uniform value in all lanes."),
-            InstrKind::Alu(_) => format!("{name} is computed from uniform values."),
-            _ => format!("{name}: `{}` gives all lanes the same result here.", instr.opcode_name()),
+        let opcode = instr.opcode_name();
+        let ignored = instr.srcs().iter().find(|src| self.result.computed(src.def) != Level::Uniform);
+        match (&instr.kind, ignored.map(|src| self.name(src.def))) {
+            (InstrKind::Const(_), _) => format!("{name} is a constant."),
+            (InstrKind::Undef, _) => format!("{name} is undefined, so all lanes can share one value."),
+            (InstrKind::Phi(_), _) => format!("{name} takes the same uniform value in all lanes."),
+            (InstrKind::Alu(_), None) => format!("{name} is computed from uniform values."),
+            (InstrKind::Alu(_), Some(id)) => format!("{name} reads only z of {id}, which a subgroup shares."),
+            (_, None) => format!("{name}: `{opcode}` gives all lanes the same result here."),
+            (_, Some(src)) => format!("{name}: Mesa takes this `{opcode}` as uniform, whatever lanes hold in {src}."),
         }
     }
 
@@ -129,12 +144,16 @@ impl Words<'_> {
             Reason::Scan => {
                 format!("{subject} with this operation depends on which lanes it covers")
             }
+            Reason::InactiveLanes => format!("{subject} gives zero to the lanes that read an inactive one"),
+            Reason::SkipsHelpers => format!("{subject} skips the helper lanes"),
+            Reason::Marked => return format!("{name} is marked `div`, for a cause that is not found here."),
+            Reason::Incomplete | Reason::Gap => format!("a source or an index of {subject} is missing"),
             Reason::Unlisted => {
-                format!("Mesa 25.0 has no rule for {subject}, and takes it as divergent")
+                format!("Mesa has no rule for {subject}, and takes it as divergent")
             }
             Reason::Variable => format!("Mesa takes {subject} as divergent, whatever it holds"),
-            Reason::Cast => "Mesa 25.0 takes every `deref_cast` as divergent".into(),
-            Reason::Register => "the register is declared with `divergent=1`".into(),
+            Reason::Cast => "Mesa takes every `deref_cast` as divergent".into(),
+            Reason::Declared => format!("{subject} has `divergent=1`"),
             Reason::Parameter => "each lane can pass its own argument".into(),
             Reason::External => return format!("{name} is not defined in this text."),
             Reason::Opaque => "this instruction is unknown or cannot be read".into(),
@@ -157,6 +176,7 @@ impl Words<'_> {
         let name = self.name(id);
         let is_register = instr.intrinsic_op() == Some(IntrinsicOp::DeclReg);
         match cause {
+            Fact::Gap(_) => format!("{name} depends on the control flow there."),
             Fact::Instr(cause) => match self.body[cause].as_jump() {
                 None if is_register => format!("{name} is written with {}.", self.name(cause)),
                 None if instr.is_phi() => format!("{name} can take {}.", self.name(cause)),
@@ -181,6 +201,11 @@ impl Words<'_> {
     }
 }
 
+fn disagreement(Dispute { change, is_newly_divergent }: Dispute) -> String {
+    let releases = if is_newly_divergent { format!("from {change} on") } else { format!("up to {}", fit::before(change)) };
+    format!(" That holds only for Mesa {releases}; `mesa.release` decides.")
+}
+
 fn situation(option: DivergenceOption) -> &'static str {
     use DivergenceOption::*;
     match option {
@@ -192,5 +217,10 @@ fn situation(option: DivergenceOption) -> &'static str {
         ShaderRecordPtrUniform => "a subgroup holds several shader records",
         UniformLoadTears => "another subgroup writes that memory",
         IgnoreUndefIfPhiSrcs => "a branch leaves it undefined",
+        Vertex => "a primitive's vertices are in different subgroups",
+        AcrossSubgroups => "lanes are in different subgroups",
+        UniformLocalInvocationIdZ => "a subgroup spans several z",
+        TcsInvocationIdUniform => "a subgroup holds several invocations",
+        AssumeNoDataRaces => "accesses may race",
     }
 }

@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
 use super::Level;
 use super::sources::Reason;
-use nir_ir::{DefId, IfId, InstrId, LoopId};
+use nir_ir::{DefId, IfId, InstrId, LoopId, Origin, Release};
 
 /// Something that may be divergent. The first nodes are the instructions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +32,17 @@ pub(super) enum Fact {
     Both,
     /// Its input, but only if Mesa iterates over the loop again afterwards.
     Carried,
+    /// Lines that are missing.
+    Gap(Origin),
+    /// Its instruction, as only some of the possible releases see it.
+    Disputed(Dispute),
+}
+
+/// A rule that changed between the releases that a dump may be of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Dispute {
+    pub change: Release,
+    pub is_newly_divergent: bool,
 }
 
 /// Edges order as Mesa comes to them in one visit of the body.
@@ -122,37 +133,76 @@ impl Graph {
         self.facts[node] != Fact::Both || std::mem::replace(&mut has_one_input[node.index()], true)
     }
 
-    /// Searches from the divergent sources, then from the unknown ones.
-    pub(super) fn solve(self, is_carried: impl Fn(Node) -> bool) -> Solution {
-        let mut causes = vec![None; self.len()];
-        let mut has_one_input = vec![false; self.len()];
-        let mut queue = VecDeque::new();
-        for level in [Level::Divergent, Level::Unknown] {
-            for &(edge, reason) in self.sources.iter().filter(|(_, own)| own.level() == level) {
-                if causes[edge.to.index()].is_none() {
-                    causes[edge.to.index()] = Some(Cause { reason, from: None.into() });
-                    queue.push_back((edge.to, reason));
+    /// Searches from the surest sources to the least sure: those that are divergent in all
+    /// releases, the `marked` defs, what is divergent in some releases, and the unknown.
+    pub(super) fn solve(&self, marked: &[DefId], is_carried: impl Fn(Node) -> bool) -> Solution {
+        let mut search = Search {
+            graph: self,
+            is_carried,
+            causes: vec![None; self.len()],
+            has_one_input: vec![false; self.len()],
+            disputed: Vec::new(),
+        };
+        let start = |reason| Cause { reason, is_disputed: false, from: None.into() };
+        let sources = |level| {
+            let sources = self.sources.iter().filter(move |(_, reason)| reason.level() == level);
+            sources.map(move |&(edge, reason)| (edge.to, start(reason)))
+        };
+        search.spread(sources(Level::Divergent));
+        // One at a time, so that a mark explains those that follow from it.
+        marked.iter().for_each(|&def| search.spread([(Node::of(def), start(Reason::Marked))]));
+        let disputed = std::mem::take(&mut search.disputed).into_iter();
+        search.spread(disputed.map(|(node, cause)| (node, Cause { is_disputed: true, ..cause })));
+        search.spread(sources(Level::Unknown));
+        Solution { facts: PrimaryMap::new(), causes: search.causes }
+    }
+}
+
+struct Search<'a, F> {
+    graph: &'a Graph,
+    is_carried: F,
+    causes: Vec<Option<Cause>>,
+    has_one_input: Vec<bool>,
+    /// What waits until all that is divergent in every release has been found.
+    disputed: Vec<(Node, Cause)>,
+}
+
+impl<F: Fn(Node) -> bool> Search<'_, F> {
+    fn spread(&mut self, starts: impl IntoIterator<Item = (Node, Cause)>) {
+        let mut queue: VecDeque<_> = starts.into_iter().filter(|&(node, cause)| self.reach(node, cause)).collect();
+        while let Some((node, cause)) = queue.pop_front() {
+            let cause = Cause { from: node.into(), ..cause };
+            for Edge { to, .. } in self.graph.edges_from(node) {
+                if !self.reach(to, cause) {
+                    continue;
                 }
-            }
-            while let Some((node, reason)) = queue.pop_front() {
-                for Edge { to, .. } in self.edges_from(node) {
-                    let fact = self.facts[to];
-                    if causes[to.index()].is_some()
-                        || fact == Fact::Carried && level == Level::Divergent && !is_carried(to)
-                        || !self.is_satisfied(to, &mut has_one_input)
-                    {
-                        continue;
-                    }
-                    causes[to.index()] = Some(Cause { reason, from: node.into() });
-                    // Only instructions and branches count as steps of a chain.
-                    match fact {
-                        Fact::Instr(_) | Fact::Branch(_) => queue.push_back((to, reason)),
-                        _ => queue.push_front((to, reason)),
-                    }
+                // Only instructions and branches count as steps of a chain.
+                match self.graph.facts[to] {
+                    Fact::Instr(_) | Fact::Branch(_) => queue.push_back((to, cause)),
+                    _ => queue.push_front((to, cause)),
                 }
             }
         }
-        Solution { facts: self.facts, causes }
+    }
+
+    /// Tells whether `cause` is the first to get through to `node`.
+    fn reach(&mut self, node: Node, cause: Cause) -> bool {
+        if self.causes[node.index()].is_some() {
+            return false;
+        }
+        let is_divergent = cause.reason.level() == Level::Divergent;
+        match self.graph.facts[node] {
+            // The replay of Mesa's visits does not start from marks.
+            Fact::Carried if is_divergent && cause.reason != Reason::Marked && !(self.is_carried)(node) => return false,
+            Fact::Disputed(_) if is_divergent && !cause.is_disputed => {
+                self.disputed.push((node, cause));
+                return false;
+            }
+            _ if !self.graph.is_satisfied(node, &mut self.has_one_input) => return false,
+            _ => {}
+        }
+        self.causes[node.index()] = Some(cause);
+        true
     }
 }
 
@@ -161,6 +211,7 @@ impl Graph {
 struct Cause {
     /// That of the source where the chain starts.
     reason: Reason,
+    is_disputed: bool,
     from: PackedOption<Node>,
 }
 
@@ -172,12 +223,21 @@ pub(super) struct Solution {
 }
 
 impl Solution {
+    /// Chains can be followed only after this.
+    pub(super) fn keep_facts_of(&mut self, graph: Graph) {
+        self.facts = graph.facts;
+    }
+
     pub(super) fn reason(&self, node: Node) -> Option<Reason> {
         self.causes[node.index()].map(|cause| cause.reason)
     }
 
     pub(super) fn level(&self, node: Node) -> Level {
         self.reason(node).map_or(Level::Uniform, Reason::level)
+    }
+
+    pub(super) fn is_disputed(&self, node: Node) -> bool {
+        self.causes[node.index()].is_some_and(|cause| cause.is_disputed)
     }
 
     /// From `node` back to its source.

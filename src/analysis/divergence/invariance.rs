@@ -69,13 +69,7 @@ impl LoopScopes {
     }
 
     pub(super) fn computes_invariant(&self, shader: &Shader, body: &Body, id: InstrId) -> bool {
-        self.current.is_some()
-            && self.has_invariant_srcs(body, id)
-            && match &body[id].kind {
-                InstrKind::Intrinsic(intrinsic) => can_reorder(shader, body, id, intrinsic),
-                InstrKind::Opaque(_) => false,
-                _ => true,
-            }
+        self.current.is_some() && self.has_invariant_srcs(body, id) && is_pure(shader, body, id)
     }
 
     /// A node for the divergent breaks that lie between `def` and a use here.
@@ -98,8 +92,20 @@ impl LoopScopes {
     }
 }
 
+/// Whether equal sources give an equal result in any iteration.
+pub(super) fn is_pure(shader: &Shader, body: &Body, id: InstrId) -> bool {
+    match &body[id].kind {
+        InstrKind::Intrinsic(intrinsic) => can_reorder(shader, body, id, intrinsic),
+        InstrKind::Opaque(_) => false,
+        _ => true,
+    }
+}
+
 fn can_reorder(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) -> bool {
-    let is_pure = |op: IntrinsicOp| op.info().can_eliminate && op.info().can_reorder;
+    let is_pure = |op: IntrinsicOp| {
+        let info = op.info_in(&shader.provenance.possible());
+        info.can_eliminate && info.can_reorder
+    };
     if intrinsic.is(Access::VOLATILE) {
         return false;
     }

@@ -4,27 +4,39 @@
 //! What can be reached from a source of divergence is divergent, what can only be reached from
 //! something unknown is unknown, and a breadth-first search leaves the shortest cause of each.
 //! Mesa's marks on blocks also depend on how often it iterates over a loop, which `sweep` replays.
+//!
+//! "Uniform" is a claim, so three things that Mesa has no need of also spread along the graph: the
+//! lines that an excerpt lacks (`gaps`), what is stored to registers (`registers`), and a printed
+//! `div` that the rules cannot explain (`marks`).
 
 mod blocks;
 mod build;
 mod explain;
+mod fit;
+mod gaps;
 mod graph;
+mod instr;
 mod invariance;
+mod marks;
 mod options;
+mod registers;
 mod report;
+mod resources;
+mod rules;
 mod sources;
 mod sweep;
 
 use cranelift_entity::SecondaryMap;
 
 pub use explain::Step;
+pub use fit::Fit;
+pub use marks::{Freshness, MarkCount};
 pub use options::{Assumption, Basis};
-pub use report::MarkCount;
 
 use self::graph::{Node, Solution};
-use self::options::Options;
+use self::rules::{Asked, Rules};
 use nir_ir::{BlockId, Body, DefId, IfId, LoopId, Mark, Shader};
-use nir_settings::divergence::DivergenceSettings;
+use nir_settings::divergence::{DivergenceOption, DivergenceSettings};
 
 /// Whether lanes can differ. The greater of two levels is that of a value which depends on both.
 #[derive(
@@ -60,59 +72,73 @@ impl Level {
 /// The divergence of a whole shader, valid or not.
 #[derive(Clone, Debug)]
 pub struct Divergence {
-    /// The options that were used, and why.
+    /// The options and releases that were used, and why.
     pub assumption: Assumption,
+    pub freshness: Freshness,
+    has_fitted_releases: bool,
+    asked: Asked,
     functions: Vec<BodyDivergence>,
 }
 
 impl Divergence {
-    /// With no options or driver in `settings`, uses the preset that best fits the printed marks.
+    /// For a dump as Mesa printed it. What `settings` and the shader's provenance leave open is
+    /// fitted to the printed marks.
     pub fn new(shader: &Shader, settings: &DivergenceSettings) -> Self {
-        match Assumption::stated(settings) {
-            Some(assumption) => Self::assuming(shader, assumption).0,
-            None => options::best_fit(shader),
-        }
+        fit::best(shader, Assumption::new(shader, settings))
     }
 
-    /// Also tells which options a rule asked about.
-    fn assuming(shader: &Shader, assumption: Assumption) -> (Self, Options) {
-        let mut rules = sources::Rules::new(shader, assumption.options.iter().collect());
-        let mut analyse = |body| BodyDivergence::new(body, &mut rules);
-        let functions = shader.functions.iter().map(|function| function.body.as_ref());
-        let functions = functions.map(|body| body.map(&mut analyse).unwrap_or_default()).collect();
-        (Self { assumption, functions }, rules.consulted)
+    /// As a pass would run it. A printed mark counts only where the text does not decide.
+    pub fn with_options(shader: &Shader, options: &[DivergenceOption]) -> Self {
+        let settings = DivergenceSettings { options: Some(options.to_vec()), driver: None };
+        Self::assuming(shader, Assumption::new(shader, &settings), Freshness::Stale, &[])
+    }
+
+    /// For a dump that was changed since it gave `fit`. Its marks no longer say what printed it.
+    pub fn after_edit(shader: &Shader, settings: &DivergenceSettings, fit: &Fit) -> Self {
+        let mut assumption = Assumption::new(shader, settings).with(fit.basis, shader);
+        if let Some(releases) = fit.releases_for(shader) {
+            assumption = assumption.within(releases, shader);
+        }
+        let freshness = match Freshness::of(shader) {
+            Freshness::Stale => Freshness::Stale,
+            _ => Freshness::Edited,
+        };
+        let result = Self::assuming(shader, assumption, freshness, &fit.unexplained);
+        Self { has_fitted_releases: fit.releases.is_some(), ..result }
+    }
+
+    fn assuming(
+        shader: &Shader,
+        assumption: Assumption,
+        freshness: Freshness,
+        unexplained: &[Vec<u32>],
+    ) -> Self {
+        let mut rules = Rules::new(shader, &assumption);
+        let analyse = |(index, function): (usize, &nir_ir::Function)| {
+            let unexplained = unexplained.get(index).map_or(&[][..], Vec::as_slice);
+            let body = function.body.as_ref();
+            body.map(|body| BodyDivergence::new(body, &mut rules, freshness, unexplained)).unwrap_or_default()
+        };
+        let functions = shader.functions.iter().enumerate().map(analyse).collect();
+        Self { assumption, freshness, has_fitted_releases: false, asked: rules.asked, functions }
+    }
+
+    fn again(&self, shader: &Shader, assumption: Assumption) -> Self {
+        Self::assuming(shader, assumption, self.freshness, &[])
+    }
+
+    /// What the printed marks gave away. `None` if there are none.
+    pub fn fit(&self) -> Option<Fit> {
+        (self.count_marks().printed > 0).then(|| Fit {
+            basis: self.assumption.basis,
+            releases: self.has_fitted_releases.then(|| self.assumption.releases.clone()),
+            unexplained: self.functions.iter().map(|own| own.unexplained.clone()).collect(),
+        })
     }
 
     /// The results for `shader.functions[index]`.
     pub fn function(&self, index: usize) -> &BodyDivergence {
         &self.functions[index]
-    }
-
-    /// Replaces the marks of defs, blocks and loops. What is unknown keeps its printed mark.
-    pub fn write_marks(&self, shader: &mut Shader) {
-        self.mark(shader, |_, computed| computed);
-    }
-
-    /// Marks only what has no mark, so that lines which a pass left alone print as before.
-    pub fn write_missing_marks(&self, shader: &mut Shader) {
-        self.mark(shader, Option::or);
-    }
-
-    /// `choose` gets the printed mark and the computed one.
-    fn mark(&self, shader: &mut Shader, choose: fn(Option<Mark>, Option<Mark>) -> Option<Mark>) {
-        for (function, result) in shader.functions.iter_mut().zip(&self.functions) {
-            let Some(body) = &mut function.body else { continue };
-            for id in body.instrs().collect::<Vec<_>>() {
-                let mark = result.value(body, id).mark();
-                body[id].def.iter_mut().for_each(|def| def.mark = choose(def.mark, mark));
-            }
-            for id in body.blocks().collect::<Vec<_>>() {
-                body[id].mark = choose(body[id].mark, result.block(body, id).mark());
-            }
-            for id in body.loops().collect::<Vec<_>>() {
-                body[id].mark = choose(body[id].mark, result.loop_exit(body, id).mark());
-            }
-        }
     }
 }
 
@@ -123,19 +149,31 @@ pub struct BodyDivergence {
     conditions: SecondaryMap<IfId, Level>,
     blocks: SecondaryMap<BlockId, Level>,
     loops: SecondaryMap<LoopId, Level>,
+    freshness: Freshness,
+    marks: MarkCount,
+    /// The sorted numbers of the defs whose `div` stands against the rules.
+    unexplained: Vec<u32>,
 }
 
 impl BodyDivergence {
-    fn new(body: &Body, rules: &mut sources::Rules) -> Self {
+    fn new(body: &Body, rules: &mut Rules, freshness: Freshness, unexplained: &[u32]) -> Self {
         let (graph, flow) = build::graph_of(body, rules);
         let timeline = sweep::replay(&graph, &flow.loops);
-        let solution = graph.solve(|node| timeline.has_reached(node));
-        let mut result = Self { solution, ..Self::default() };
-        result.mark_control_flow(body, &flow, &timeline);
+        let mut result = Self { freshness, ..Self::default() };
+        let solve = |result: &mut Self, marked: &[DefId]| {
+            result.solution = graph.solve(marked, |node| timeline.has_reached(node));
+            result.mark_control_flow(body, &flow, &timeline);
+        };
+        solve(&mut result, &[]);
+        let standing = result.compare_marks(body, unexplained);
+        if !standing.is_empty() {
+            solve(&mut result, &standing);
+        }
+        result.solution.keep_facts_of(graph);
         result
     }
 
-    /// What the analysis finds, whatever the dump's mark says.
+    /// What the rules find, together with each printed `div` that stands.
     pub fn computed(&self, def: DefId) -> Level {
         self.solution.level(Node::of(def))
     }
@@ -145,10 +183,14 @@ impl BodyDivergence {
         self.computed(def).or_printed(body[def].def.and_then(|def| def.mark))
     }
 
+    /// Whether the def is divergent in only some of the releases that the dump may be of.
+    pub fn is_disputed(&self, def: DefId) -> bool {
+        self.solution.is_disputed(Node::of(def))
+    }
+
     /// Whether the def has a printed mark that the analysis contradicts.
-    pub fn is_stale(&self, body: &Body, def: DefId) -> bool {
-        let marks = body[def].def.and_then(|def| def.mark).zip(self.computed(def).mark());
-        marks.is_some_and(|(printed, computed)| printed != computed)
+    pub fn contradicts_mark(&self, body: &Body, def: DefId) -> bool {
+        marks::contradicts(self.computed(def), body[def].def.and_then(|def| def.mark))
     }
 
     /// Whether lanes can take different branches.
@@ -156,14 +198,14 @@ impl BodyDivergence {
         self.conditions[id].or_printed(body[body[id].condition()].def.and_then(|def| def.mark))
     }
 
-    /// Mesa's mark: whether some lanes that entered the innermost loop, or else the function, can
-    /// miss the block.
+    /// Mesa's mark: whether some lanes can miss the block. Before 26.1, only the lanes that entered
+    /// the innermost loop count.
     pub fn block(&self, body: &Body, id: BlockId) -> Level {
-        self.blocks[id].or_printed(body[id].mark)
+        self.with_flow_mark(self.blocks[id], body[id].mark)
     }
 
     /// Mesa's mark: whether lanes can leave the loop at different times.
     pub fn loop_exit(&self, body: &Body, id: LoopId) -> Level {
-        self.loops[id].or_printed(body[id].mark)
+        self.with_flow_mark(self.loops[id], body[id].mark)
     }
 }

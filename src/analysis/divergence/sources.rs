@@ -1,12 +1,9 @@
-//! Where divergence, and doubt, start.
+//! Where divergence, and doubt, start. In a rule's answer, `None` is uniform.
 
 use super::Level;
-use super::options::Options;
-use nir_ir::op::Variation;
-use nir_ir::{
-    Access, AluOp, IndexKey, Interpolation, Intrinsic, IntrinsicOp, Shader, Stage, VarMode,
-    Variable,
-};
+use super::rules::Rules;
+use nir_ir::op::{DivergenceRule, Variation};
+use nir_ir::{Interpolation, IntrinsicOp, Release, Stage, VarMode, Variable};
 use nir_settings::divergence::DivergenceOption::{self, *};
 
 /// Why something is not uniform, even when its sources are.
@@ -17,15 +14,21 @@ pub(super) enum Reason {
     Without(DivergenceOption),
     With(DivergenceOption),
     Scan,
+    InactiveLanes,
+    SkipsHelpers,
     // Mesa does not look further, so the lanes may well agree.
     Unlisted,
     Variable,
     Cast,
-    Register,
+    Declared,
     Parameter,
+    /// It has a printed `div` that stands.
+    Marked,
     // The text does not say.
     External,
     Opaque,
+    Incomplete,
+    Gap,
     NoRule,
     NoStage,
     NoDeclaration,
@@ -37,9 +40,8 @@ impl Reason {
     pub(super) fn level(self) -> Level {
         use Reason::*;
         match self {
-            External | Opaque | NoRule | NoStage | NoDeclaration | NoStructure | UnseenWrites => {
-                Level::Unknown
-            }
+            External | Opaque | Incomplete | Gap | NoRule | NoStage | NoDeclaration
+            | NoStructure | UnseenWrites => Level::Unknown,
             _ => Level::Divergent,
         }
     }
@@ -47,35 +49,18 @@ impl Reason {
 
 /// The intrinsic that reads `SYSTEM_VALUE_VERTEX_ID`.
 pub(super) fn system_value_intrinsic(name: &str) -> Option<IntrinsicOp> {
-    match name.strip_prefix("SYSTEM_VALUE_")? {
-        "VERTICES_IN" => Some(IntrinsicOp::LoadPatchVerticesIn),
-        name => IntrinsicOp::from_name(&format!("load_{}", name.to_ascii_lowercase())),
+    match name {
+        "SYSTEM_VALUE_INSTANCE_INDEX" => Some(IntrinsicOp::LoadInstanceId),
+        name => IntrinsicOp::loading(name),
     }
 }
 
-/// The rules that depend on the stage and the options. `None` is uniform.
-pub(super) struct Rules<'a> {
-    pub shader: &'a Shader,
-    options: Options,
-    /// The options that have made a difference.
-    pub consulted: Options,
-}
-
-impl<'a> Rules<'a> {
-    pub(super) fn new(shader: &'a Shader, options: Options) -> Self {
-        Self { shader, options, consulted: Options::default() }
-    }
-
-    pub(super) fn has(&mut self, option: DivergenceOption) -> bool {
-        self.consulted.insert(option);
-        self.options.contains(option)
-    }
-
-    fn without(&mut self, option: DivergenceOption) -> Option<Reason> {
+impl Rules<'_> {
+    pub(super) fn without(&mut self, option: DivergenceOption) -> Option<Reason> {
         (!self.has(option)).then_some(Reason::Without(option))
     }
 
-    fn with(&mut self, option: DivergenceOption) -> Option<Reason> {
+    pub(super) fn with(&mut self, option: DivergenceOption) -> Option<Reason> {
         self.has(option).then_some(Reason::With(option))
     }
 
@@ -91,54 +76,66 @@ impl<'a> Rules<'a> {
         if all_agree { in_vertex } else { Some(Reason::NoStage) }
     }
 
-    pub(super) fn intrinsic(&mut self, intrinsic: &Intrinsic) -> Option<Reason> {
-        match intrinsic.op.info().divergence.variation {
-            Variation::Memory if intrinsic.is(Access::READONLY) => None,
-            Variation::Memory => self.with(UniformLoadTears),
-            Variation::Scan | Variation::Reduction => {
-                let op = intrinsic.get(IndexKey::ReductionOp).map_or("", AluOp::name);
-                let is_idempotent =
-                    op.ends_with("min") || op.ends_with("max") || op == "iand" || op == "ior";
-                (!is_idempotent).then_some(Reason::Scan)
-            }
-            Variation::Register => intrinsic.flag(IndexKey::Divergent).then_some(Reason::Register),
-            variation => self.variation(variation),
-        }
+    pub(super) fn rule_of(&mut self, op: IntrinsicOp) -> DivergenceRule {
+        let rules = op.info().divergence;
+        rules.later.filter(|&(change, _)| self.since(change)).map_or(rules.first, |(_, rule)| rule)
     }
 
-    fn variation(&mut self, variation: Variation) -> Option<Reason> {
+    /// The vertices of one primitive can be in different subgroups, too.
+    pub(super) fn between_subgroups(&mut self) -> Option<Reason> {
+        self.with(Vertex).or(self.with(AcrossSubgroups))
+    }
+
+    /// For the variations that depend on no index.
+    pub(super) fn variation(&mut self, variation: Variation) -> Option<Reason> {
         use Variation::*;
         match variation {
-            Uniform | BothSources | FlaggedSources | Memory | Scan | Reduction | Register => None,
+            Uniform | Broadcast | BlockLoad | Swizzle | Memory | Scan | Reduction | Declared
+            | Register | BothSources | FlaggedSources => None,
             Lane => Some(Reason::PerLane),
             Unlisted => Some(Reason::Unlisted),
             Unknown => Some(Reason::NoRule),
             Parameter => Some(Reason::Parameter),
+            Subgroup => self.between_subgroups(),
+            SharedMemory => self.with(UniformLoadTears),
+            Instance => self.unless_between_vertices(Some(Reason::PerLane)),
             Primitive => self.without(SinglePrimPerSubgroup),
             ShaderRecord => self.without(ShaderRecordPtrUniform),
             ShadingRate => self.without(SingleFragShadingRatePerSubgroup),
             View if self.has(ViewIndexUniform) => None,
-            Patch | Input | VertexInput | Output | PrimitiveId | View | Workgroup => {
+            Input | VertexInput => {
+                let own = self.by_stage(|rules, stage| rules.variation_in(stage, variation));
+                own.filter(|own| own.level() == Level::Divergent).or(self.with(AcrossSubgroups)).or(own)
+            }
+            Patch | Output | PrimitiveId | Invocation | UrbHandle | View | Workgroup => {
                 self.by_stage(|rules, stage| rules.variation_in(stage, variation))
             }
         }
     }
 
+    fn unless_between_vertices(&mut self, reason: Option<Reason>) -> Option<Reason> {
+        reason.filter(|_| !self.has(Vertex))
+    }
+
     fn variation_in(&mut self, stage: Stage, variation: Variation) -> Option<Reason> {
         use Variation::*;
-        match (stage, variation) {
+        let reason = match (stage, variation) {
             (Stage::Fragment, Input | PrimitiveId | View) => self.without(SinglePrimPerSubgroup),
             (Stage::TessCtrl, Patch | Output | PrimitiveId) => {
                 self.without(SinglePatchPerTcsSubgroup)
             }
+            (Stage::TessCtrl, Invocation) => self.without(TcsInvocationIdUniform).and(Some(Reason::PerLane)),
             (Stage::TessEval, Patch | Input | VertexInput | PrimitiveId) => {
                 self.without(SinglePatchPerTesSubgroup)
             }
             (Stage::Compute, Workgroup) => self.with(MultipleWorkgroupPerComputeSubgroup),
-            (Stage::Task | Stage::Mesh, Output) | (_, Workgroup) => None,
+            (Stage::Task | Stage::Mesh, Output) | (Stage::TessEval, UrbHandle) | (_, Workgroup) => None,
             (_, View) => Some(Reason::Without(ViewIndexUniform)),
             _ => Some(Reason::PerLane),
-        }
+        };
+        let is_per_primitive = (stage, variation) == (Stage::TessEval, Input)
+            || variation == PrimitiveId && stage < Stage::Fragment;
+        if is_per_primitive { self.unless_between_vertices(reason) } else { reason }
     }
 
     /// A pointer to a variable counts as divergent when each lane has its own copy.
@@ -146,14 +143,16 @@ impl<'a> Rules<'a> {
         use VarMode::*;
         match variable.mode {
             Uniform | Ubo | Ssbo | Shared | TaskPayload | Global | Image => None,
+            PushConst if self.since(Release(26, 2)) => None,
             System => match variable.location().and_then(|location| location.name()) {
                 Some(name) => system_value_intrinsic(name).map_or(Some(Reason::Unlisted), |op| {
-                    self.variation(op.info().divergence.variation)
+                    let rule = self.rule_of(op);
+                    self.variation(rule.variation)
                 }),
                 None => Some(Reason::NoDeclaration),
             },
             ShaderIn | ShaderOut => self.by_stage(|rules, stage| rules.varying_in(stage, variable)),
-            Other(_) => Some(Reason::NoDeclaration),
+            Other(_) if variable.origin.line().is_none() => Some(Reason::NoDeclaration),
             _ => Some(Reason::Variable),
         }
     }

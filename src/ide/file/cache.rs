@@ -72,7 +72,8 @@ impl Cache {
         let analyse = || match dump.region.language {
             Language::Nir => {
                 let text = document.text_of(dump).into_owned();
-                View::Nir(NirView::new(text, document.read(dump), settings.clone()))
+                let fit = file.heritage.fit_of(dump.id());
+                View::Nir(NirView::new(text, document.read(dump), settings.clone(), fit))
             }
             Language::Tgsi => View::Tgsi(TgsiView::new(&document.text_of(dump))),
         };

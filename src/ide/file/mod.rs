@@ -2,6 +2,7 @@
 
 mod cache;
 mod grouping;
+mod heritage;
 mod lenses;
 mod outline;
 mod preview;
@@ -35,6 +36,7 @@ pub struct File {
     document: Document,
     settings: Arc<Settings>,
     cache: Arc<Cache>,
+    heritage: heritage::Heritage,
     shader_numbers: Arc<OnceLock<Vec<usize>>>,
 }
 
@@ -47,6 +49,7 @@ impl File {
             document,
             settings: Arc::new(settings),
             cache: Arc::default(),
+            heritage: Default::default(),
             shader_numbers: Arc::default(),
         }
     }
@@ -54,7 +57,7 @@ impl File {
     /// Replaces `span` with `text`. Earlier snapshots stay as they are.
     pub fn edit(&mut self, span: Span, text: &str) {
         let (start, clues) = (span.start, self.grouping_clues(span.clone()));
-        self.document.edit(span, text);
+        self.edit_document(span, text);
         if clues.is_none() || clues != self.grouping_clues(start..start + text.len()) {
             self.shader_numbers = Arc::default();
         }
@@ -74,6 +77,9 @@ impl File {
     /// Dumps are analysed again when next asked for, but not read again.
     pub fn set_settings(&mut self, settings: Settings) {
         self.document.set_release(settings.mesa.release);
+        if (&settings.divergence, &settings.mesa) != (&self.settings.divergence, &self.settings.mesa) {
+            self.heritage = Default::default();
+        }
         self.settings = Arc::new(settings);
     }
 

@@ -3,7 +3,6 @@
 use strum::IntoEnumIterator;
 
 use super::File;
-use nir_analysis::divergence::Basis;
 use nir_ir::Release;
 use nir_settings::amd::{Gfx, HwStage};
 use nir_settings::{divergence, tgsi};
@@ -40,11 +39,8 @@ impl File {
     pub fn target(&self, offset: usize) -> Option<Target> {
         let dump = self.nearest_nir(offset)?;
         let nir = dump.nir()?;
-        let preset = match nir.divergence().assumption.basis {
-            Basis::Driver(driver) | Basis::Marks(driver) => driver.to_string(),
-            Basis::Default => divergence::Driver::Generic.to_string(),
-            Basis::Options => "set by divergence.options".into(),
-        };
+        let preset = nir.divergence().assumption.basis.preset();
+        let preset = preset.map_or("set by divergence.options".into(), |preset| preset.to_string());
         let tgsi = self.settings.tgsi.target(nir.shader());
         let amd = &nir.amd().abi.target;
         let provenance = &nir.shader().provenance;

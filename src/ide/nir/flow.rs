@@ -5,7 +5,7 @@ use crate::{Markdown, counted};
 use nir_analysis::Names;
 use nir_analysis::divergence::Level;
 use nir_analysis::loops::LoopInfo;
-use nir_ir::{BlockId, IfId, LoopId};
+use nir_ir::{BlockId, IfId, LoopId, Release};
 
 /// `meanings` are for a uniform and for a divergent construct.
 fn verdict(level: Level, meanings: [&str; 2]) -> Markdown {
@@ -20,13 +20,15 @@ fn verdict(level: Level, meanings: [&str; 2]) -> Markdown {
 
 pub(super) fn block(view: &NirView, function: usize, id: BlockId) -> Markdown {
     let level = view.divergence().function(function).block(view.body(function), id);
-    verdict(
-        level,
+    let meanings = if *view.divergence().assumption.releases.end() >= Release(26, 1) {
+        ["The function's lanes run this block together.", "Some of the function's lanes can miss this block."]
+    } else {
         [
             "The lanes of the innermost loop, or else of the function, run this block together.",
             "Some lanes of the innermost loop, or else of the function, can miss this block.",
-        ],
-    )
+        ]
+    };
+    verdict(level, meanings)
 }
 
 pub(super) fn branch(view: &NirView, function: usize, id: IfId) -> Markdown {

@@ -31,11 +31,12 @@ pub(super) fn on_line(view: &NirView, line: Origin) -> impl Iterator<Item = Hint
 fn divergence(view: &NirView, line: Origin, function: usize, def: DefId) -> Option<Hint> {
     let (body, result) = (view.body(function), view.divergence().function(function));
     let label = match (result.computed(def), body[def].def?.mark) {
+        (Level::Divergent, None) if result.is_disputed(def) => "div?",
         (Level::Divergent, None) => "div",
         (Level::Uniform, None) => "con",
         (Level::Unknown, None) => "div?",
-        (Level::Divergent, _) if result.is_stale(body, def) => "div ≠",
-        (Level::Uniform, _) if result.is_stale(body, def) => "con ≠",
+        (Level::Divergent, _) if result.contradicts_mark(body, def) => "div ≠",
+        (Level::Uniform, _) if result.contradicts_mark(body, def) => "con ≠",
         _ => return None,
     };
     let mut tooltip = value::verdict(view, function, def);

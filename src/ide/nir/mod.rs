@@ -29,11 +29,12 @@ use super::{
     Access, Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol,
     TextEdit, Token, counted,
 };
+use nir_analysis::divergence::Fit;
 use nir_analysis::loops::{self, LoopInfo};
 use nir_analysis::{Divergence, validate};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::{Diagnostic, Span};
-use nir_ir::{Body, DefId, Function, LoopId, Origin, Problem, Shader, Stage};
+use nir_ir::{Basis, Body, DefId, Function, LoopId, Origin, Problem, Provenance, Shader, Stage};
 use nir_passes::{Failure, Runner, pipeline};
 use nir_settings::Settings;
 use nir_text::edit;
@@ -47,6 +48,10 @@ pub struct NirView {
     text: String,
     reading: Arc<Reading>,
     settings: Arc<Settings>,
+    /// What the marks gave away before the dump was edited.
+    inherited_fit: Option<Fit>,
+    /// The shader with another release, if its marks speak against the one that it was read with.
+    refitted: OnceLock<Option<Shader>>,
     divergence: OnceLock<Divergence>,
     divergence_problems: OnceLock<Vec<Problem>>,
     dead_values: OnceLock<Vec<Diagnostic>>,
@@ -64,14 +69,16 @@ impl NirView {
     /// Reads the text of a region, with its prefixes.
     pub fn read(text: &str, region: &Region, settings: &Settings) -> Self {
         let reading = read::read_dump(text, region, settings.mesa.release, None);
-        Self::new(text.to_owned(), Arc::new(reading), Arc::new(settings.clone()))
+        Self::new(text.to_owned(), Arc::new(reading), Arc::new(settings.clone()), None)
     }
 
-    pub(super) fn new(text: String, reading: Arc<Reading>, settings: Arc<Settings>) -> Self {
+    pub(super) fn new(text: String, reading: Arc<Reading>, settings: Arc<Settings>, inherited_fit: Option<Fit>) -> Self {
         Self {
             text,
             reading,
             settings,
+            inherited_fit,
+            refitted: OnceLock::new(),
             divergence: OnceLock::new(),
             divergence_problems: OnceLock::new(),
             dead_values: OnceLock::new(),
@@ -96,12 +103,31 @@ impl NirView {
 
     /// It may be invalid or partial. Passes take it only if it has no [obstacles](Self::obstacles).
     pub fn shader(&self) -> &Shader {
-        &self.reading.shader
+        let read = &self.reading.shader;
+        let refit = || {
+            let first_def = |body: &Body| body.instrs().find_map(|id| body[id].def);
+            let has_marks = read.bodies().filter_map(first_def).any(|def| def.mark.is_some());
+            if read.provenance.basis != Basis::Newest || !has_marks {
+                return None;
+            }
+            let release = self.fit()?.other_release(read)?;
+            let provenance = Provenance { release, basis: Basis::Marks, ..read.provenance.clone() };
+            Some(Shader { provenance, ..read.clone() })
+        };
+        self.refitted.get_or_init(refit).as_ref().unwrap_or(read)
     }
 
-    /// Under the settings' options, or else the preset that best fits the printed marks.
+    /// Under the settings, or else what the driver's traces and the unedited dump's marks say.
     pub fn divergence(&self) -> &Divergence {
-        self.divergence.get_or_init(|| Divergence::new(self.shader(), &self.settings.divergence))
+        let (shader, settings) = (&self.reading.shader, &self.settings.divergence);
+        self.divergence.get_or_init(|| match &self.inherited_fit {
+            Some(fit) => Divergence::after_edit(shader, settings, fit),
+            None => Divergence::new(shader, settings),
+        })
+    }
+
+    pub(super) fn fit(&self) -> Option<Fit> {
+        self.inherited_fit.clone().or_else(|| self.divergence().fit())
     }
 
     /// The argument layout for the settings' AMD target.
@@ -164,10 +190,8 @@ impl NirView {
 
     /// Marks what passes added to a clone of the shader, if the dump has marks.
     pub fn complete_marks(&self, shader: &mut Shader) {
-        if self.divergence().count_marks(self.shader()).printed > 0 {
-            let mut settings = self.settings.divergence.clone();
-            settings.options = Some(self.divergence().assumption.options.clone());
-            Divergence::new(shader, &settings).write_missing_marks(shader);
+        if let Some(fit) = self.fit() {
+            Divergence::after_edit(shader, &self.settings.divergence, &fit).write_missing_marks(shader);
         }
     }
 
@@ -216,9 +240,11 @@ impl NirView {
         let Some((_, read::Symbol::Value { function, def })) = self.map().symbol_at(offset) else {
             return false;
         };
+        if self.divergence.get().is_none() || self.refitted.get().is_none() {
+            return false;
+        }
         let (body, uses) = (self.body(function), self.body(function).uses(def));
-        self.divergence.get().is_some()
-            && uses.len() <= FEW_USES
+        uses.len() <= FEW_USES
             && uses.iter().filter_map(|at| at.instr()).all(|user| body[user].as_deref().is_none())
     }
 

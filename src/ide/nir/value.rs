@@ -98,13 +98,15 @@ pub(super) fn verdict(view: &NirView, function: usize, def: DefId) -> Markdown {
     let mut text = Markdown::new();
     text.bold(match result.value(body, def) {
         Level::Uniform => "Uniform",
+        Level::Divergent if result.is_disputed(def) => "Divergent in some releases",
         Level::Divergent => "Divergent",
         Level::Unknown => "Divergence unknown",
     });
     match body[def].def.and_then(|def| def.mark) {
-        Some(mark) if result.is_stale(body, def) => text.prose(format!(
-            ", though the dump says `{mark}`. Mesa does not renew marks after later passes."
-        )),
+        Some(mark) if result.contradicts_mark(body, def) => {
+            let excuse = view.divergence().freshness.why_marks_differ();
+            text.prose(format!(", though the dump says `{mark}`. {excuse}."))
+        }
         Some(_) if result.computed(def) == Level::Unknown => {
             text.text(", as the dump says. It cannot be computed.")
         }

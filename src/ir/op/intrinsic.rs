@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::table::Table;
-use super::{DivergenceRule, IndexKey, IntrinsicOp};
+use super::{DivergenceRules, IndexKey, IntrinsicOp};
 use crate::{Release, Vendor};
 
 static TABLE: LazyLock<Table<IntrinsicInfo>> =
@@ -35,7 +35,7 @@ pub struct IntrinsicInfo {
     pub indices: Vec<IndexKey>,
     pub can_eliminate: bool,
     pub can_reorder: bool,
-    pub divergence: DivergenceRule,
+    pub divergence: DivergenceRules,
     /// Which source is the offset of an access, and since when Mesa treats it as one.
     pub offset_src: Option<(usize, Release)>,
     /// The system value that it loads, without `SYSTEM_VALUE_`.
@@ -61,7 +61,7 @@ impl IntrinsicInfo {
                 .collect(),
             can_eliminate: columns[4].contains("can_eliminate"),
             can_reorder: columns[4].contains("can_reorder"),
-            divergence: DivergenceRule::parse(columns[5]),
+            divergence: DivergenceRules::parse(columns[5]),
             offset_src: columns[6]
                 .split_once(' ')
                 .map(|(src, since)| (number(src).into(), since.parse().expect("a release"))),

@@ -8,7 +8,7 @@ mod intrinsic;
 mod table;
 
 pub use alu::{AluInfo, AluOperand};
-pub use divergence::{DivergenceRule, Variation};
+pub use divergence::{DivergenceRule, DivergenceRules, Variation};
 pub use intrinsic::{IntrinsicInfo, Width};
 pub use table::could_apply;
 

@@ -74,6 +74,7 @@ pub fn read_dump(
     } else {
         link::link(&mut map, !gaps.is_empty(), !ignored.is_empty())
     };
+    linked.releases.narrow(crate::releases::clues::of_header(&linked.shader.header));
     let provenance = Provenance::new(linked.releases.range(), &region.around, release);
     linked.shader.provenance = Provenance {
         vendor: provenance.vendor.or_else(|| main_vendor(&linked.shader)),

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::{Releases, between, position, release_at, since, until};
 use nir_ir::op::could_apply;
-use nir_ir::{AluOp, IndexKey, Indices, IntrinsicOp, Release};
+use nir_ir::{AluOp, Header, HeaderKey, IndexKey, Indices, IntrinsicOp, Release, Stage};
 
 pub(crate) fn of_field(key: &str, value: &str) -> Releases {
     match key {
@@ -45,6 +45,17 @@ pub(crate) fn of_field(key: &str, value: &str) -> Releases {
         _ if key.contains("outputs_accessed_indirectly") => until(25, 1),
         _ if key.contains("outputs_") && key.contains("_indirectly") => since(25, 2),
         _ if key.starts_with("spec[") => since(25, 1),
+        _ => Releases::ANY,
+    }
+}
+
+/// What the header says as a whole. Since 25.1 a next stage that nobody set is not printed, except in
+/// shaders made from TGSI or ARB assembly.
+pub(crate) fn of_header(header: &Header) -> Releases {
+    let name = header.get(HeaderKey::Name).unwrap_or_default();
+    let is_translated = name.starts_with("TTN") || name.starts_with("ARB");
+    match header.next_stage() {
+        Some(Stage::Vertex) if !is_translated => until(25, 0),
         _ => Releases::ANY,
     }
 }
