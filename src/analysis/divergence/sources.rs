@@ -49,8 +49,8 @@ impl Reason {
 
 /// The intrinsic that reads `SYSTEM_VALUE_VERTEX_ID`.
 pub(super) fn system_value_intrinsic(name: &str) -> Option<IntrinsicOp> {
-    match name {
-        "SYSTEM_VALUE_INSTANCE_INDEX" => Some(IntrinsicOp::LoadInstanceId),
+    match name.strip_prefix("SYSTEM_VALUE_")? {
+        "INSTANCE_INDEX" => Some(IntrinsicOp::LoadInstanceId),
         name => IntrinsicOp::loading(name),
     }
 }

@@ -9,8 +9,8 @@ const FLOAT_SIZES: &[u8] = &[16, 32, 64];
 impl Validator<'_> {
     pub(super) fn check_alu(&mut self, id: InstrId, op: AluOp) {
         let check = |validator: &mut Self, info: &AluInfo| validator.check_alu_signature(id, info);
-        let fits = self.check_signature(op.info(), op.signatures(), |info| &info.releases, check);
-        if fits && self.may_be_reference() && matches!(op, AluOp::UfindMsb | AluOp::UfindMsbRev) {
+        let fits = self.check_signature(op.signatures(), |info| &info.releases, check);
+        if fits && self.has_rule_of(Release(23, 1)) && matches!(op, AluOp::UfindMsb | AluOp::UfindMsbRev) {
             self.expect_bit_sizes(id, Part::Src(0), &[32, 64]);
         }
     }
@@ -46,7 +46,7 @@ impl Validator<'_> {
 
     fn check_operand_size(&mut self, id: InstrId, part: Part, ty: AluType, shared: u8) {
         let expected = ty.bit_size.unwrap_or(shared);
-        let may_have_wide_booleans = *self.shader.provenance.releases.start() < Release(19, 0);
+        let may_have_wide_booleans = *self.releases.start() < Release(19, 0);
         if ty.base == BaseType::Bool && expected == 1 && may_have_wide_booleans {
             self.expect_bit_sizes(id, part, &[1, 32]);
         } else if ty.base == BaseType::Float && expected < 16 {

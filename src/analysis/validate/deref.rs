@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Validator;
+use super::{BASELINE, Validator};
 use nir_ir::{
     BaseType, Deref, DerefKind, Element, GlslType, InstrId, InstrKind, IntrinsicOp, Part, Shader,
     Shape, VarId,
@@ -58,7 +58,7 @@ impl<'a> Validator<'a> {
             format!("`{name}` is a local variable of another function")
         } else if are_different(&variable.ty, &deref.ty) {
             format!("`{name}` is declared as `{}`, not `{}`", variable.ty, deref.ty)
-        } else if self.may_be_reference()
+        } else if self.has_rule_of(BASELINE)
             && !variable.mode.is_temp()
             && !deref.mode_is(&variable.mode)
         {
@@ -73,7 +73,7 @@ impl<'a> Validator<'a> {
         let Some(parent) = self.expect_deref(id, 0) else { return };
         self.expect_src(id, 0, self.shape(id));
         if self.body[id].srcs().len() == 2 {
-            let bit_size = if self.may_be_reference() { self.shape(id).bit_size } else { 0 };
+            let bit_size = if self.has_rule_of(BASELINE) { self.shape(id).bit_size } else { 0 };
             self.expect_src(id, 1, Shape::new(1, bit_size));
         }
         let ty = &parent.ty;
@@ -107,7 +107,7 @@ impl<'a> Validator<'a> {
         match &self.body[src].kind {
             InstrKind::Deref(deref) => return Some(deref),
             InstrKind::Opaque(_) | InstrKind::External => {}
-            _ if self.body.block_of(src).is_none() || !self.may_be_reference() => {}
+            _ if self.body.block_of(src).is_none() || !self.has_rule_of(BASELINE) => {}
             _ => {
                 let (name, opcode) = (self.name(src), self.opcode(id));
                 let message = format!("{name} is no deref, but `{opcode}` needs one here");
@@ -132,7 +132,7 @@ impl<'a> Validator<'a> {
         }
         if let [mode] = &target.modes[..]
             && crate::is_read_only(mode)
-            && self.may_be_reference()
+            && self.has_rule_of(BASELINE)
         {
             let name = self.name(self.body[id].src(0));
             let message = format!("{name} has the mode `{mode}`, which cannot be written");

@@ -1,11 +1,11 @@
 //! Rules for intrinsics: signatures, indices and registers.
 
-use super::{Validator, counted};
+use super::{BASELINE, Validator, counted};
 use nir_ir::limits;
 use nir_ir::op::{IntrinsicInfo, Width};
 use nir_ir::{
     AtomicOp, ComponentMask, IndexKey, InstrId, InstrKind, Interpolation, Intrinsic, IntrinsicOp,
-    Part, SamplerDim, Shape, Stage,
+    Part, Release, SamplerDim, Shape, Stage,
 };
 
 const BYTE_SIZES: &[u8] = &[8, 16, 32, 64];
@@ -17,7 +17,7 @@ impl Validator<'_> {
         let check = |validator: &mut Self, info: &IntrinsicInfo| {
             validator.check_intrinsic_signature(id, intrinsic, info)
         };
-        if !self.check_signature(op.info(), op.signatures(), |info| &info.releases, check) {
+        if !self.check_signature(op.signatures(), |info| &info.releases, check) {
             return;
         }
         match op {
@@ -25,8 +25,10 @@ impl Validator<'_> {
             LoadReg | LoadRegIndirect | StoreReg | StoreRegIndirect => self.check_reg_access(id),
             LoadDeref | StoreDeref | CopyDeref => self.check_deref_access(id, op),
             LoadParam => self.check_param(id, intrinsic),
-            _ if self.may_be_reference() => {
+            _ if self.has_rule_of(BASELINE) => {
                 self.check_io(id, intrinsic);
+                self.check_slot(id, intrinsic);
+                self.check_offset_shift(id, intrinsic);
                 self.check_image(id, intrinsic);
             }
             _ => {}
@@ -50,7 +52,7 @@ impl Validator<'_> {
             }
             _ => 0,
         };
-        if !info.result_bit_sizes.is_empty() && self.may_be_reference() {
+        if !info.result_bit_sizes.is_empty() && self.has_rule_of(BASELINE) {
             self.expect_bit_sizes(id, Part::Def, &info.result_bit_sizes);
         }
         for (index, width) in info.srcs.iter().enumerate() {
@@ -61,7 +63,7 @@ impl Validator<'_> {
                 Width::Any => {}
             }
         }
-        if info.result.is_none() && shared != 0 && self.may_be_reference() {
+        if info.result.is_none() && shared != 0 && self.has_rule_of(Release(23, 1)) {
             self.check_write_mask(id, call.write_mask().unwrap_or_default(), shared);
         }
     }
@@ -166,14 +168,7 @@ impl Validator<'_> {
                     self.error("index", id, Part::Index(IndexKey::Component), message);
                 }
             }
-            StoreOutput | StorePerVertexOutput | StorePerViewOutput => {
-                let is_fragment = self.shader.stage.is_none_or(|stage| stage == Stage::Fragment);
-                match intrinsic.ty(IndexKey::SrcType).and_then(|ty| ty.bit_size) {
-                    Some(bit_size @ 16..) => self.expect_src(id, 0, Shape::new(0, bit_size)),
-                    _ if is_fragment => self.expect_bit_sizes(id, Part::Src(0), BYTE_SIZES),
-                    _ => self.expect_bit_sizes(id, Part::Src(0), &BYTE_SIZES[1..]),
-                }
-            }
+            StoreOutput | StorePerVertexOutput | StorePerViewOutput => self.check_output_size(id, intrinsic),
             ConvertAluTypes => {
                 let sized =
                     |key| Shape::new(0, intrinsic.ty(key).and_then(|ty| ty.bit_size).unwrap_or(0));
@@ -184,7 +179,7 @@ impl Validator<'_> {
             | LoadBarycentricCentroid
             | LoadBarycentricSample
             | LoadBarycentricAtOffset
-            | LoadBarycentricAtSample => {
+            | LoadBarycentricAtSample if self.has_rule_of(Release(24, 1)) => {
                 if let Some(mode @ (Interpolation::Flat | Interpolation::Explicit)) =
                     intrinsic.get(IndexKey::InterpMode)
                 {
@@ -193,6 +188,50 @@ impl Validator<'_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn check_output_size(&mut self, id: InstrId, intrinsic: &Intrinsic) {
+        let allows_bytes = self.shader.stage.is_none_or(|stage| stage == Stage::Fragment)
+            || self.may_allow_since(Release(26, 1));
+        match intrinsic.ty(IndexKey::SrcType).and_then(|ty| ty.bit_size) {
+            _ if !self.has_rule_of(Release(24, 3)) => self.expect_bit_sizes(id, Part::Src(0), BYTE_SIZES),
+            Some(bit_size) if bit_size >= 16 || bit_size == 8 && allows_bytes => {
+                self.expect_src(id, 0, Shape::new(0, bit_size))
+            }
+            _ => self.expect_bit_sizes(id, Part::Src(0), &BYTE_SIZES[usize::from(!allows_bytes)..]),
+        }
+    }
+
+    /// An input or output stays within its slot. Vendors' intrinsics are free, and RADV counts the
+    /// high halves as four more components.
+    fn check_slot(&mut self, id: InstrId, intrinsic: &Intrinsic) {
+        use IntrinsicOp::*;
+        let value = match intrinsic.op {
+            _ if !self.has_rule_of(Release(26, 0)) => return,
+            LoadInput | LoadPerVertexInput | LoadPerPrimitiveInput | LoadInterpolatedInput | LoadInputVertex
+            | LoadOutput | LoadPerVertexOutput | LoadPerPrimitiveOutput | LoadPerViewOutput => id,
+            StoreOutput | StorePerVertexOutput | StorePerPrimitiveOutput | StorePerViewOutput => self.body[id].src(0),
+            _ => return,
+        };
+        let Some(io) = intrinsic.io_semantics().filter(|io| !io.has("no_validate")) else { return };
+        let end = u32::from(intrinsic.component()) + u32::from(self.shape(value).num_components);
+        if end > if io.has("high_16bits") { 8 } else { 4 } {
+            let message = format!("{} reaches past the four components of its slot", self.name(value));
+            self.error("index", id, Part::Index(IndexKey::Component), message);
+        }
+    }
+
+    fn check_offset_shift(&mut self, id: InstrId, intrinsic: &Intrinsic) {
+        let [Some(shift), Some(mul), Some(offset)] =
+            [IndexKey::OffsetShift, IndexKey::AlignMul, IndexKey::AlignOffset].map(|key| intrinsic.int(key))
+        else {
+            return;
+        };
+        let zeros = (mul | offset).trailing_zeros();
+        if i64::from(zeros) < shift {
+            let message = format!("an offset that is shifted by {shift} cannot be aligned to only {}", counted(1usize << zeros.min(31), "byte"));
+            self.error("alignment", id, Part::Index(IndexKey::OffsetShift), message);
         }
     }
 
@@ -230,6 +269,9 @@ impl Validator<'_> {
         let allowed = match format {
             "none" => true,
             "r32_float" => is_float_op || op == AtomicOp::Xchg,
+            "r16g16_float" | "r16g16b16a16_float" if self.may_allow_since(Release(25, 1)) => {
+                is_float_op || op == AtomicOp::Xchg
+            }
             "r16_float" | "r64_float" => matches!(op, AtomicOp::Fmin | AtomicOp::Fmax),
             "r32_uint" | "r32_sint" | "r64_uint" | "r64_sint" => !is_float_op,
             _ => false,

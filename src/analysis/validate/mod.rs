@@ -25,6 +25,9 @@ use nir_ir::{
 const WIDTHS: [u8; 7] = [1, 2, 3, 4, 5, 8, 16];
 const BIT_SIZES: [u8; 5] = [1, 8, 16, 32, 64];
 
+/// The rules that depend on no later release were there by this one. Older ones may lack them.
+const BASELINE: Release = Release(21, 3);
+
 /// Every error, in the order of the text. Undefined names are for the reader to report.
 pub fn validate(shader: &Shader) -> Vec<Problem> {
     check_bodies(shader, |validator| {
@@ -46,6 +49,7 @@ fn check_bodies(shader: &Shader, check: impl Fn(&mut Validator)) -> Vec<Problem>
         let Some(body) = &function.body else { continue };
         let mut validator = Validator {
             shader,
+            releases: shader.provenance.possible(),
             function_index: index,
             body,
             cfg: &Cfg::new(body),
@@ -63,6 +67,8 @@ fn check_bodies(shader: &Shader, check: impl Fn(&mut Validator)) -> Vec<Problem>
 
 struct Validator<'a> {
     shader: &'a Shader,
+    /// Those that the dump may be of.
+    releases: RangeInclusive<Release>,
     function_index: usize,
     body: &'a Body,
     cfg: &'a Cfg,
@@ -141,42 +147,49 @@ impl Validator<'_> {
         }
     }
 
-    /// Checks against Mesa 25.0's signature, unless another that the dump's releases had fits.
+    /// Tells whether a signature fits that one of the dump's releases had. If none does, the errors
+    /// are those of the assumed release. Passes give an older dump the signatures of 25.0.
     fn check_signature<Info>(
         &mut self,
-        reference: &Info,
         all: &[Info],
         releases_of: fn(&Info) -> &RangeInclusive<Release>,
         check: impl Fn(&mut Self, &Info),
     ) -> bool {
         let start = self.problems.len();
-        check(self, reference);
-        if self.problems.len() == start {
-            return true;
-        }
-        let mut errors = self.problems.split_off(start);
-        let releases = &self.shader.provenance.releases;
-        let mut is_known = false;
-        for info in all.iter().filter(|info| could_apply(releases_of(info), releases)) {
+        let (possible, assumed) = (self.releases.clone(), self.shader.provenance.release);
+        let is_possible = |info: &Info| {
+            could_apply(releases_of(info), &possible)
+                || assumed < Release::REFERENCE && releases_of(info).contains(&Release::REFERENCE)
+        };
+        let is_foreign = all.len() == 1 || !all.iter().any(is_possible);
+        let mut errors = Vec::new();
+        for info in all.iter().rev().filter(|info| is_foreign || is_possible(info)) {
             check(self, info);
-            let own = self.problems.split_off(start);
-            if own.is_empty() {
-                return false;
+            if self.problems.len() == start {
+                return true;
             }
-            if !is_known && !self.may_be_reference() {
+            let own = self.problems.split_off(start);
+            if errors.is_empty() || releases_of(info).contains(&assumed) {
                 errors = own;
             }
-            is_known = true;
         }
-        if is_known || self.may_be_reference() {
+        // An opcode may have had other signatures between the releases that the tables list.
+        if all.iter().any(is_possible) || assumed >= Release::REFERENCE {
             self.problems.append(&mut errors);
         }
         false
     }
 
-    /// Whether the rules apply that other releases than 25.0 may not have.
-    fn may_be_reference(&self) -> bool {
-        self.shader.provenance.releases.contains(&Release::REFERENCE)
+    /// Whether to apply a rule that `nir_validate` has had since this release. One that is newer
+    /// than 25.0 needs a dump that is surely as new.
+    fn has_rule_of(&self, release: Release) -> bool {
+        *self.releases.start() >= release
+            || release <= Release::REFERENCE && *self.releases.end() >= Release::REFERENCE
+    }
+
+    /// Whether the dump may be of a release that allows what this one began to allow.
+    fn may_allow_since(&self, release: Release) -> bool {
+        *self.releases.end() >= release
     }
 
     /// The size of a value, with zero for what is unknown or has been reported at its def.

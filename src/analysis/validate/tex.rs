@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Validator;
+use super::{BASELINE, Validator};
 use nir_ir::{Element, InstrId, Part, Shape, Tex, TexOp, TexSrcKind};
 
 /// Whether the operation can have a source in this role.
@@ -37,7 +37,7 @@ impl Validator<'_> {
                 self.check_tex_src(id, tex, index);
             }
         }
-        if !self.may_be_reference() {
+        if !self.has_rule_of(BASELINE) {
             return;
         }
         if let Some(ty) = tex.dest_type {
@@ -54,7 +54,7 @@ impl Validator<'_> {
         let kind = &tex.src_kinds[index];
         let (op, role) = (tex.op.as_ref(), kind.as_ref());
         let message = match kind {
-            _ if !self.may_be_reference() => return,
+            _ if !self.has_rule_of(BASELINE) => return,
             _ if !takes(&tex.op, kind) => format!("`{op}` takes no {role} source"),
             Projector | Comparator | Bias | Lod | MinLod | MsIndex | TextureOffset
             | SamplerOffset | Plane => return self.expect_src(id, index, Shape::new(1, 0)),

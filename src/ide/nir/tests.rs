@@ -8,7 +8,7 @@ use nir_text::read::read_shader;
 fn view(snippet: &str) -> (NirView, usize) {
     let text = snippet.replace("$0", "");
     let reading = Arc::new(read_shader(&text));
-    (NirView::new(text, reading, Arc::default()), snippet.find("$0").unwrap_or(0))
+    (NirView::new(text, reading, Arc::default(), None), snippet.find("$0").unwrap_or(0))
 }
 
 fn compute(body: &str) -> String {
