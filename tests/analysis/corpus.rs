@@ -3,18 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use nir_analysis::divergence::Basis;
 use nir_analysis::{Divergence, validate};
 use nir_ir::diagnostic::Severity;
 use nir_ir::{IntrinsicOp, Shader};
 use nir_passes::amd::{Abi, Arguments};
 use nir_settings::Settings;
 use nir_settings::amd::{AmdSettings, RegisterFile};
+use nir_settings::divergence::Driver;
 use nir_text::document::regions;
 use nir_text::log::Language;
 use nir_text::print;
 
-use crate::read;
+use crate::{read, read_in, without_marks};
 
 /// Every file below a folder of the corpus whose name ends in `ending`.
 fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
@@ -70,12 +70,15 @@ fn real_dumps_are_valid_and_their_opcodes_are_described() {
 
 #[test]
 fn marks_are_those_of_mesa() {
-    let paths = files("divergence", ".nir");
+    let paths = ["divergence", "mesa-26.2/divergence", "driver-marks"]
+        .map(|folder| files(folder, ".nir"))
+        .concat();
     let mut faults = Vec::new();
     for path in &paths {
-        let shader = shader_in(path);
-        let result = Divergence::new(&shader, &settings_beside(path).divergence);
-        let mut marked = shader.clone();
+        let (text, settings) = (fs::read_to_string(path).unwrap(), settings_beside(path));
+        let read = |text: &str| read_in(text, settings.mesa.release);
+        let (shader, mut marked) = (read(&text), read(&without_marks(&text)));
+        let result = Divergence::new(&marked, &settings.divergence);
         result.write_marks(&mut marked);
         let (expected, found) = (print::shader(&shader), print::shader(&marked));
         let difference = expected.lines().zip(found.lines()).find(|(a, b)| a != b);
@@ -93,7 +96,8 @@ fn a_preset_explains_the_marks_of_real_drivers() {
     let is_unexplained = |path: &&PathBuf| {
         let shader = shader_in(path);
         let result = Divergence::new(&shader, &Default::default());
-        result.count_marks().differing > 0 || !matches!(result.assumption.basis, Basis::Marks(_))
+        result.count_marks().differing > 0
+            || !matches!(result.assumption.basis.preset(), Some(Driver::Radv | Driver::Aco))
     };
     let faults: Vec<_> =
         paths.iter().filter(is_unexplained).map(|path| path.display().to_string()).collect();

@@ -2,31 +2,10 @@
 
 use std::fmt::Write;
 
-use nir_analysis::Divergence;
-use nir_analysis::divergence::{Basis, Level};
-use nir_ir::Shader;
+use nir_analysis::divergence::Level::*;
 use nir_ir::diagnostic::Severity;
-use nir_settings::divergence::{DivergenceSettings, Driver};
 
-use crate::{def, dump, read};
-use Level::*;
-
-fn analyse(shader: &Shader, settings: &str) -> Divergence {
-    Divergence::new(shader, &toml::from_str::<DivergenceSettings>(settings).unwrap())
-}
-
-fn levels<const N: usize>(text: &str, settings: &str, numbers: [u32; N]) -> [Level; N] {
-    let shader = read(text);
-    let (result, body) = (analyse(&shader, settings), shader.entry().unwrap());
-    numbers.map(|number| result.function(0).value(body, def(body, number)))
-}
-
-fn why(text: &str, number: u32) -> Vec<String> {
-    let shader = read(text);
-    let body = shader.entry().unwrap();
-    let steps = analyse(&shader, "").function(0).why(&shader, body, def(body, number));
-    steps.iter().map(|step| format!("{}: {}", step.origin.line().unwrap() + 1, step.text)).collect()
-}
+use crate::{analysed, dump, levels, why};
 
 const LOOP: &str = "block b0:
 32 %0 = load_const (0x00000001)
@@ -119,6 +98,15 @@ fn each_option_changes_its_intrinsic() {
             "uniform_load_tears",
             Divergent,
         ),
+        ("VERTEX", "32 %1 = @load_instance_id", "vertex", Uniform),
+        ("COMPUTE", "32 %1 = @load_subgroup_id", "across_subgroups", Divergent),
+        ("TESS_CTRL", "32 %1 = @load_invocation_id", "tcs_invocation_id_uniform", Uniform),
+        (
+            "COMPUTE",
+            "32x3 %2 = @load_local_invocation_id\n32 %1 = ineg %2.z",
+            "uniform_local_invocation_id_z",
+            Uniform,
+        ),
     ];
     for (stage, line, option, level) in cases {
         let text = dump(stage, &format!("block b0:\n32 %0 = load_const (0x00000000)\n{line}"));
@@ -128,53 +116,48 @@ fn each_option_changes_its_intrinsic() {
 }
 
 #[test]
-fn the_preset_follows_the_marks_and_stale_ones_are_summed_up() {
-    let code = "con block b0:\ndiv 1 %0 = @load_front_face\ncon 32 %1 = undefined\ndiv 32 %2 = load_const (0x00000001)
-if %0 {\ndiv block b1:\n} else {\ndiv block b2:\n}\ncon block b3:\ncon 32 %3 = phi b1: %1, b2: %2";
-    let shader = read(&dump("FRAGMENT", code));
-    let result = analyse(&shader, "");
-    assert_eq!(result.assumption.basis, Basis::Marks(Driver::Aco));
-    let [summary] = &result.problems(&shader)[..] else { panic!("expected one summary") };
-    assert!(summary.message.starts_with("1 of 4 printed marks differs"), "{}", summary.message);
-    assert_eq!(analyse(&shader, "driver = 'radv'").count_marks().differing, 2);
-}
-
-#[test]
-fn an_old_register_follows_its_writes() {
-    let text = "shader: MESA_SHADER_FRAGMENT\ndecl_function main (0 params)\n\nimpl main {
-\tdecl_reg vec1 32 r0\n\tdecl_reg vec1 32 r1\n\tblock block_0:
-\tvec1 32 ssa_0 = load_const (0x00000001 /* 0.000000 */)\n\tvec1 1 ssa_1 = intrinsic load_front_face () ()
-\tr0 = mov ssa_0\n\tif ssa_1 {\n\tblock block_1:\n\tr1 = mov ssa_0\n\t} else {\n\tblock block_2:\n\t}\n\tblock block_3:
-\tvec1 32 ssa_2 = ineg r0\n\tvec1 32 ssa_3 = ineg r1\n\tblock block_4:\n}\n";
-    assert_eq!(levels(text, "", [2, 3]), [Uniform, Divergent]);
-    let expected = [
-        "9: `ssa_1`: `load_front_face` differs when a subgroup holds several primitives; the option `single_prim_per_subgroup` rules that out.",
-        "11: Lanes can part at this `if`, which tests `ssa_1`.",
-        "6: `r1` is written in a branch of that `if`.",
-        "19: `ssa_3` reads `r1`, in `ineg`.",
-    ];
-    assert_eq!(why(text, 3), expected);
-}
-
-#[test]
 fn a_divergent_descriptor_index_needs_its_flag() {
     let problems = |flag| {
         let code = format!(
             "block b0:\n32 %0 = @load_sample_id\n32x2 %1 = undefined\n32 %2 = deref_var &maps (uniform texture2D[4])
 32 %3 = deref_array &(*%2)[%0] (uniform texture2D)\n32x4 %4 = (float32)txf %3 (texture_deref), %1 (coord){flag}"
         );
-        let shader = read(&dump(
+        let text = dump(
             "FRAGMENT\ndecl_var uniform INTERP_MODE_NONE none texture2D[4] maps (0, 0, 0)",
             &code,
-        ));
-        analyse(&shader, "")
-            .problems(&shader)
-            .iter()
-            .map(|own| (own.severity, own.code))
-            .collect::<Vec<_>>()
+        );
+        let (shader, result) = analysed(&text, "");
+        result.problems(&shader).iter().map(|own| (own.severity, own.code)).collect::<Vec<_>>()
     };
     assert_eq!(problems(""), [(Severity::Warning, "non-uniform-resource")]);
     assert_eq!(problems(", texture non-uniform"), []);
+}
+
+#[test]
+fn only_the_component_that_picks_the_resource_counts() {
+    let problems = |component| {
+        let code = format!(
+            "block b0:\n32 %0 = @load_sample_id\n32 %1 = load_const (0x00000001)\n32x2 %2 = vec2 %1, %0
+32x2 %3 = iadd %2.yx, %1.xx\n32 %4 = mov %3.{component}\n32 %5 = @bindless_resource_ir3 (%4) (desc_set=0)
+32 %6 = @load_ssbo (%5, %0) (access=none, align_mul=4, align_offset=0)"
+        );
+        let (shader, result) = analysed(&dump("FRAGMENT", &code), "");
+        result.problems(&shader).len()
+    };
+    assert_eq!([problems('x'), problems('y')], [1, 0]);
+}
+
+#[test]
+fn the_memory_model_keeps_plain_loads_from_tearing() {
+    let load = |number, access| {
+        format!("32 %{number} = @load_ssbo (%0, %0) (access={access}, align_mul=4, align_offset=0)")
+    };
+    let text = dump(
+        "COMPUTE",
+        &format!("block b0:\n32 %0 = undefined\n{}\n{}", load(1, "none"), load(2, "atomic")),
+    );
+    assert_eq!(levels(&text, "driver = 'ir3'", [1, 2]), [Divergent, Divergent]);
+    assert_eq!(levels(&text, "driver = 'ir3-memory-model'", [1, 2]), [Uniform, Divergent]);
 }
 
 /// Mesa visits this loop once for each phi.

@@ -3,7 +3,7 @@
 use nir_analysis::validate;
 use nir_text::read::read_shader;
 
-use crate::dump;
+use crate::{dump, read_in};
 
 const VALUES: &str = "block b0:
 32 %0 = load_const (0x00000000)
@@ -80,6 +80,41 @@ fn any_signature_that_the_release_may_have_had_is_valid() {
     assert_eq!(errors(&new("%1.a, %1.a")), [""; 0]);
     assert_eq!(errors(&new("%1.a, %1.a, %1.a")), [""; 0]);
     assert_eq!(errors(&new("%1.a")), ["source-count"]);
+}
+
+#[test]
+fn rules_follow_the_release() {
+    let codes = |release: &str, code: &str| -> Vec<&'static str> {
+        let shader = read_in(&dump("VERTEX", &format!("{VALUES}\n{code}")), release.parse().ok());
+        validate(&shader).iter().map(|problem| problem.code).collect()
+    };
+    let store = |value, ty, component| {
+        format!(
+            "@store_output ({value}, %0) (base=0, range=1, wrmask=x, component={component}, src_type={ty}, io location=VARYING_SLOT_VAR0 slots=1, xfb())"
+        )
+    };
+    let shared = "32 %9 = @load_shared (%0) (base=0, align_mul=6, align_offset=0)";
+    let shifted =
+        "32 %9 = @load_ssbo (%0, %0) (access=none, align_mul=2, align_offset=0, offset_shift=2)";
+    let cases: [(&str, [&[&str]; 3]); 7] = [
+        (shared, [&["alignment"]; 3]),
+        (shifted, [&["alignment"]; 3]),
+        ("32x4 %9 = (float32)tex %1 (coord), %0 (bias), 0 (texture)", [&["texture-source"]; 3]),
+        (
+            "16 %9 = bitfield_reverse %3",
+            [&["bit-size", "bit-size"], &["bit-size", "bit-size"], &[]],
+        ),
+        (&format!("8 %8 = undefined\n{}", store("%8", "uint8", 0)), [&[], &["bit-size"], &[]]),
+        (&store("%5", "float32", 1), [&[], &[], &["index"]]),
+        ("loop {\nblock b1:\ncontinue\n}\nblock b2:", [&[], &[], &["jump"]]),
+    ];
+    for (code, expected) in cases {
+        assert_eq!(
+            ["23.3", "25.0", "26.2"].map(|release| codes(release, code)),
+            expected,
+            "{code}"
+        );
+    }
 }
 
 #[test]

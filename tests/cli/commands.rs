@@ -27,9 +27,9 @@ fn the_readmes_command_shows_all_three() {
 }
 
 #[test]
-fn a_register_flag_that_the_stores_belie_is_pointed_out() {
-    let run = Folder::with(&[("a.nir", MANDELBROT)]).run("check a.nir").ends_with(0);
-    assert_eq!(run.prints("%68").out.matches("stale-register").count(), 1);
+fn a_register_is_as_divergent_as_its_stores() {
+    let folder = Folder::with(&[("a.nir", MANDELBROT)]);
+    folder.run("divergence --why %68 a.nir").ends_with(0).prints("%68 is divergent");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn each_def_shows_its_divergence() {
 #[test]
 fn a_broken_line_costs_only_itself() {
     let mut editor = Editor::new(LOG);
-    editor.replace("imul %3.x, %2 (0x4)", "imul %3.x, (");
+    editor.replace("imul %3.x, %2 (0x4)", "imul %2, (");
     assert_eq!(lines(&editor.errors().into()), [editor.line_of("imul")]);
     assert_eq!(editor.hints_at("%7 = iadd"), ["con"]);
     assert_eq!(editor.hints_at("%8 = iadd"), ["div?"]);

@@ -73,7 +73,10 @@ impl BodyDivergence {
                         split: Level::Uniform,
                         continued: carried(flow.loops[&id].continues),
                         broke: carried(flow.loops[&id].breaks),
-                        absent: state.absent.max(state.split).max(self.solution.level(flow.loops[&id].breaks)),
+                        absent: state
+                            .absent
+                            .max(state.split)
+                            .max(self.solution.level(flow.loops[&id].breaks)),
                         visit_time: repeat.max(state.visit_time),
                     };
                 }

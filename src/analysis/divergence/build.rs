@@ -11,8 +11,8 @@ use super::registers::Registers;
 use super::rules::{Older, Rules};
 use super::sources::Reason;
 use nir_ir::{
-    BlockId, Body, CfEvent, Cfg, ComponentMask, DefId, IfId, InstrId, InstrKind, IntrinsicOp, Jump, LoopId,
-    OpaqueKind, Origin, Release,
+    BlockId, Body, CfEvent, Cfg, ComponentMask, DefId, IfId, InstrId, InstrKind, IntrinsicOp, Jump,
+    LoopId, OpaqueKind, Origin, Release,
 };
 use nir_settings::divergence::DivergenceOption;
 
@@ -134,7 +134,9 @@ impl Builder<'_, '_> {
 
     /// Adds the edges for a rule's answers. What only some releases say goes through a node of its own.
     fn depend(&mut self, id: InstrId, (newest, older): (Dependence, Option<Older<Dependence>>)) {
-        let Some(Older { answer, change }) = older else { return self.add_edges(id, newest, Node::of(id)) };
+        let Some(Older { answer, change }) = older else {
+            return self.add_edges(id, newest, Node::of(id));
+        };
         let is_newly_divergent = newest.covers(answer);
         let (agreed, wider) = if is_newly_divergent { (answer, newest) } else { (newest, answer) };
         let disputed = self.disputed(id, Dispute { change, is_newly_divergent });
@@ -205,7 +207,8 @@ impl Builder<'_, '_> {
         let (body, preds) = (self.body, self.cfg.preds(block));
         let is_pred = |(pred, _)| self.cfg.succs(pred).contains(&block);
         let fits = body[phi].srcs().len() == preds.len()
-            && (body[phi].phi_srcs().all(is_pred) || preds.iter().all(|&pred| body[pred].origin == Origin::NONE));
+            && (body[phi].phi_srcs().all(is_pred)
+                || preds.iter().all(|&pred| body[pred].origin == Origin::NONE));
         if !fits {
             self.graph.add_source(Node::of(phi), Reason::NoStructure);
         }
@@ -230,31 +233,42 @@ impl Builder<'_, '_> {
             self.declared_registers.push(id);
             self.registers.get_or_insert_default();
         }
-        let (reg, value, indirect, overwrites) = match (&instr.kind, instr.srcs(), body.reg_access(id)) {
-            (_, _, Some(access)) => {
-                let covers = |decl: nir_ir::RegDecl| {
-                    decl.num_array_elems == 0 && access.write_mask == ComponentMask::first(decl.shape.num_components)
-                };
-                let overwrites = access.value.is_some() && body.reg_decl(access.reg).is_some_and(covers);
-                (access.reg, access.value, access.indirect, overwrites)
-            }
-            (InstrKind::ParallelCopy(copy), [value, rest @ ..], _) => {
-                if let Some(registers) = self.registers.as_mut().filter(|_| copy.src_is_reg) {
-                    registers.note_load(value.def, block, position);
+        let (reg, value, indirect, overwrites) =
+            match (&instr.kind, instr.srcs(), body.reg_access(id)) {
+                (_, _, Some(access)) => {
+                    let covers = |decl: nir_ir::RegDecl| {
+                        decl.num_array_elems == 0
+                            && access.write_mask == ComponentMask::first(decl.shape.num_components)
+                    };
+                    let overwrites =
+                        access.value.is_some() && body.reg_decl(access.reg).is_some_and(covers);
+                    (access.reg, access.value, access.indirect, overwrites)
                 }
-                let [reg] = rest else { return };
-                (reg.def, Some(value.def), None, false)
-            }
-            (InstrKind::Opaque(opaque), srcs, _) if instr.def.is_none() => {
-                let is_register = |src: &nir_ir::Src| body[src.def].intrinsic_op() == Some(IntrinsicOp::DeclReg);
-                self.has_lost_store |= opaque.kind != OpaqueKind::UnknownIntrinsic || srcs.iter().any(is_register);
-                return;
-            }
-            _ => return,
-        };
-        value.iter().chain(value.and(indirect.as_ref())).for_each(|&def| self.follow(def, Node::of(reg)));
+                (InstrKind::ParallelCopy(copy), [value, rest @ ..], _) => {
+                    if let Some(registers) = self.registers.as_mut().filter(|_| copy.src_is_reg) {
+                        registers.note_load(value.def, block, position);
+                    }
+                    let [reg] = rest else { return };
+                    (reg.def, Some(value.def), None, false)
+                }
+                (InstrKind::Opaque(opaque), srcs, _) if instr.def.is_none() => {
+                    let is_register = |src: &nir_ir::Src| {
+                        body[src.def].intrinsic_op() == Some(IntrinsicOp::DeclReg)
+                    };
+                    self.has_lost_store |=
+                        opaque.kind != OpaqueKind::UnknownIntrinsic || srcs.iter().any(is_register);
+                    return;
+                }
+                _ => return,
+            };
+        value
+            .iter()
+            .chain(value.and(indirect.as_ref()))
+            .for_each(|&def| self.follow(def, Node::of(reg)));
         match (&mut self.registers, value) {
-            (Some(registers), Some(_)) => registers.note_store(reg, overwrites.then_some(block), position),
+            (Some(registers), Some(_)) => {
+                registers.note_store(reg, overwrites.then_some(block), position)
+            }
             (Some(registers), None) => registers.note_load(reg, block, position),
             (None, _) => {}
         }
@@ -292,7 +306,8 @@ impl Builder<'_, '_> {
         }
         self.outer.push(self.control);
         if let Some(registers) = &mut self.registers {
-            let leaves = |block| matches!(body.jump(block), Some(Jump::Break | Jump::Halt | Jump::Abort));
+            let leaves =
+                |block| matches!(body.jump(block), Some(Jump::Break | Jump::Halt | Jump::Abort));
             let joins = !leaves(body[id].then_list().last) && !leaves(body[id].else_list().last);
             registers.enter(joins.then_some(branch), None, &mut self.graph);
         }
@@ -331,7 +346,9 @@ impl Builder<'_, '_> {
             self.follow_srcs(phi);
             self.graph.link(gap, Node::of(phi));
             let merger = match self.rules.ask(|rules| merges(rules, body, phi)) {
-                (_, Some(Older { change, .. })) => Some(self.disputed(phi, Dispute { change, is_newly_divergent: true })),
+                (_, Some(Older { change, .. })) => {
+                    Some(self.disputed(phi, Dispute { change, is_newly_divergent: true }))
+                }
                 (merges, None) => merges.then_some(Node::of(phi)),
             };
             merger.into_iter().for_each(|to| self.graph.link(self.flow.branches[&id], to));

@@ -106,15 +106,22 @@ impl Words<'_> {
     fn uniform(&self, id: DefId) -> String {
         let (name, instr) = (self.name(id), &self.body[id]);
         let opcode = instr.opcode_name();
-        let ignored = instr.srcs().iter().find(|src| self.result.computed(src.def) != Level::Uniform);
+        let ignored =
+            instr.srcs().iter().find(|src| self.result.computed(src.def) != Level::Uniform);
         match (&instr.kind, ignored.map(|src| self.name(src.def))) {
             (InstrKind::Const(_), _) => format!("{name} is a constant."),
-            (InstrKind::Undef, _) => format!("{name} is undefined, so all lanes can share one value."),
+            (InstrKind::Undef, _) => {
+                format!("{name} is undefined, so all lanes can share one value.")
+            }
             (InstrKind::Phi(_), _) => format!("{name} takes the same uniform value in all lanes."),
             (InstrKind::Alu(_), None) => format!("{name} is computed from uniform values."),
-            (InstrKind::Alu(_), Some(id)) => format!("{name} reads only z of {id}, which a subgroup shares."),
+            (InstrKind::Alu(_), Some(id)) => {
+                format!("{name} reads only z of {id}, which a subgroup shares.")
+            }
             (_, None) => format!("{name}: `{opcode}` gives all lanes the same result here."),
-            (_, Some(src)) => format!("{name}: Mesa takes this `{opcode}` as uniform, whatever lanes hold in {src}."),
+            (_, Some(src)) => format!(
+                "{name}: Mesa takes this `{opcode}` as uniform, whatever lanes hold in {src}."
+            ),
         }
     }
 
@@ -144,10 +151,16 @@ impl Words<'_> {
             Reason::Scan => {
                 format!("{subject} with this operation depends on which lanes it covers")
             }
-            Reason::InactiveLanes => format!("{subject} gives zero to the lanes that read an inactive one"),
+            Reason::InactiveLanes => {
+                format!("{subject} gives zero to the lanes that read an inactive one")
+            }
             Reason::SkipsHelpers => format!("{subject} skips the helper lanes"),
-            Reason::Marked => return format!("{name} is marked `div`, for a cause that is not found here."),
-            Reason::Incomplete | Reason::Gap => format!("a source or an index of {subject} is missing"),
+            Reason::Marked => {
+                return format!("{name} is marked `div`, and the text does not show why.");
+            }
+            Reason::Incomplete | Reason::Gap => {
+                format!("a source or an index of {subject} is missing")
+            }
             Reason::Unlisted => {
                 format!("Mesa has no rule for {subject}, and takes it as divergent")
             }
@@ -202,7 +215,11 @@ impl Words<'_> {
 }
 
 fn disagreement(Dispute { change, is_newly_divergent }: Dispute) -> String {
-    let releases = if is_newly_divergent { format!("from {change} on") } else { format!("up to {}", fit::before(change)) };
+    let releases = if is_newly_divergent {
+        format!("from {change} on")
+    } else {
+        format!("up to {}", fit::before(change))
+    };
     format!(" That holds only for Mesa {releases}; `mesa.release` decides.")
 }
 

@@ -7,9 +7,9 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
+use super::Divergence;
 use super::marks::Freshness;
 use super::options::{Assumption, Basis, Options};
-use super::Divergence;
 use nir_ir::{Release, Shader};
 use nir_settings::divergence::Driver;
 

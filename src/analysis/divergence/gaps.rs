@@ -37,7 +37,8 @@ pub(super) fn is_gap(instr: &Instr) -> bool {
 impl Gaps {
     pub(super) fn new(body: &Body) -> Self {
         let follows_block = |pair| matches!(pair, (CfEvent::Block(_), CfEvent::Block(_)));
-        let exist = body.walk().tuple_windows().any(follows_block) || body.instrs().any(|id| is_gap(&body[id]));
+        let exist = body.walk().tuple_windows().any(follows_block)
+            || body.instrs().any(|id| is_gap(&body[id]));
         Self { exist, ..Self::default() }
     }
 
@@ -61,9 +62,16 @@ impl Gaps {
     }
 
     /// `is_pure` says whether equal sources give an equal result at any time.
-    pub(super) fn define(&mut self, body: &Body, def: DefId, is_in_loop: bool, is_pure: impl FnOnce() -> bool) {
+    pub(super) fn define(
+        &mut self,
+        body: &Body,
+        def: DefId,
+        is_in_loop: bool,
+        is_pure: impl FnOnce() -> bool,
+    ) {
         let may_be_in_loop = self.exist && (is_in_loop || self.latest.is_some());
-        let has_steady_srcs = || body[def].srcs().iter().all(|src| self.unsteady[src.def].is_none());
+        let has_steady_srcs =
+            || body[def].srcs().iter().all(|src| self.unsteady[src.def].is_none());
         if may_be_in_loop && !(has_steady_srcs() && is_pure()) {
             self.unsteady[def] = Some(self.passed);
         }

@@ -169,7 +169,8 @@ struct Search<'a, F> {
 
 impl<F: Fn(Node) -> bool> Search<'_, F> {
     fn spread(&mut self, starts: impl IntoIterator<Item = (Node, Cause)>) {
-        let mut queue: VecDeque<_> = starts.into_iter().filter(|&(node, cause)| self.reach(node, cause)).collect();
+        let mut queue: VecDeque<_> =
+            starts.into_iter().filter(|&(node, cause)| self.reach(node, cause)).collect();
         while let Some((node, cause)) = queue.pop_front() {
             let cause = Cause { from: node.into(), ..cause };
             for Edge { to, .. } in self.graph.edges_from(node) {
@@ -193,7 +194,11 @@ impl<F: Fn(Node) -> bool> Search<'_, F> {
         let is_divergent = cause.reason.level() == Level::Divergent;
         match self.graph.facts[node] {
             // The replay of Mesa's visits does not start from marks.
-            Fact::Carried if is_divergent && cause.reason != Reason::Marked && !(self.is_carried)(node) => return false,
+            Fact::Carried
+                if is_divergent && cause.reason != Reason::Marked && !(self.is_carried)(node) =>
+            {
+                return false;
+            }
             Fact::Disputed(_) if is_divergent && !cause.is_disputed => {
                 self.disputed.push((node, cause));
                 return false;

@@ -37,7 +37,8 @@ impl Dependence {
 
     /// Whether this is divergent wherever `other` is. Of two releases' answers, one always is.
     pub(super) fn covers(self, other: Self) -> bool {
-        self.level() > other.level() || self.level() == other.level() && other.srcs & !self.srcs == 0
+        self.level() > other.level()
+            || self.level() == other.level() && other.srcs & !self.srcs == 0
     }
 }
 
@@ -60,7 +61,10 @@ impl Rules<'_> {
             InstrKind::Intrinsic(intrinsic) => return self.intrinsic(intrinsic, count),
             InstrKind::Tex(tex) => return texture(tex),
             InstrKind::Opaque(opaque) => {
-                return Dependence::new(Some(Reason::Opaque), if computes(opaque) { ALL } else { 0 });
+                return Dependence::new(
+                    Some(Reason::Opaque),
+                    if computes(opaque) { ALL } else { 0 },
+                );
             }
             InstrKind::Deref(deref) => match deref.kind {
                 DerefKind::Var(var) => self.variable(&self.shader.variables[var]),
@@ -94,7 +98,8 @@ impl Rules<'_> {
         let rule = self.rule_of(intrinsic.op);
         let mut result = self.by_indices(intrinsic, rule);
         // With no access in the text, nothing promises that lanes share the resource.
-        let may_differ = access.contains(Access::NON_UNIFORM) || intrinsic.indices.get(IndexKey::Access).is_none();
+        let may_differ = access.contains(Access::NON_UNIFORM)
+            || intrinsic.indices.get(IndexKey::Access).is_none();
         result.srcs |= u32::from(rule.has_resource && may_differ);
         if access.contains(Access::SKIP_HELPERS) && result.level() != Level::Divergent {
             result.own = Some(Reason::SkipsHelpers);
@@ -113,12 +118,16 @@ impl Rules<'_> {
         let own = match rule.variation {
             Variation::Broadcast => return all_if(self.between_subgroups().is_some()),
             Variation::BlockLoad => {
-                return all_if(self.has(AcrossSubgroups) | self.has(MultipleWorkgroupPerComputeSubgroup));
+                return all_if(
+                    self.has(AcrossSubgroups) | self.has(MultipleWorkgroupPerComputeSubgroup),
+                );
             }
             Variation::FlaggedSources => {
                 return all_if(intrinsic.has(IndexKey::ResourceAccessIntel, "non-uniform"));
             }
-            Variation::BothSources => return Dependence { needs_both: true, ..Dependence::default() },
+            Variation::BothSources => {
+                return Dependence { needs_both: true, ..Dependence::default() };
+            }
             Variation::Input if self.shader.stage == Some(Stage::TessEval) && self.has(Vertex) => {
                 return Dependence::new(self.with(AcrossSubgroups), 0);
             }
@@ -163,15 +172,20 @@ impl Rules<'_> {
 fn computes(opaque: &Opaque) -> bool {
     let opcode = opaque.name.split([' ', '.', '!']).next().unwrap_or_default();
     opaque.kind == OpaqueKind::UnknownAlu
-        || opaque.kind == OpaqueKind::Unreadable && (opcode == "phi" || AluOp::from_name(opcode).is_some())
+        || opaque.kind == OpaqueKind::Unreadable
+            && (opcode == "phi" || AluOp::from_name(opcode).is_some())
 }
 
 /// Whether a texture instruction's source picks a resource, and then whether it has that resource's
 /// non-uniform flag.
 pub(super) fn resource_flag(tex: &Tex, kind: &TexSrcKind) -> Option<bool> {
     match kind.as_ref() {
-        "texture_deref" | "texture_2_deref" | "texture_handle" | "texture_offset" => Some(tex.texture_non_uniform),
-        "sampler_deref" | "sampler_2_deref" | "sampler_handle" | "sampler_offset" => Some(tex.sampler_non_uniform),
+        "texture_deref" | "texture_2_deref" | "texture_handle" | "texture_offset" => {
+            Some(tex.texture_non_uniform)
+        }
+        "sampler_deref" | "sampler_2_deref" | "sampler_handle" | "sampler_offset" => {
+            Some(tex.sampler_non_uniform)
+        }
         _ => None,
     }
 }

@@ -7,7 +7,6 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::graph::{Graph, Node};
-use super::sources::system_value_intrinsic;
 use nir_ir::{
     Access, Body, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Shader, VarMode,
 };
@@ -118,8 +117,8 @@ fn can_reorder(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic)
         return is_pure(intrinsic.op);
     };
     if deref.mode_is(&VarMode::System) {
-        let name = body.deref_var(pointer).and_then(|var| shader.variables[var].location()?.name());
-        return name.is_some_and(|name| system_value_intrinsic(name).is_none_or(is_pure));
+        let location = body.deref_var(pointer).and_then(|var| shader.variables[var].location());
+        return location.is_some_and(|own| own.system_value_intrinsic().is_none_or(is_pure));
     }
     deref.modes.iter().all(crate::is_read_only)
 }

@@ -19,7 +19,11 @@ pub enum Freshness {
 
 impl Freshness {
     pub(super) fn of(shader: &Shader) -> Self {
-        if *shader.provenance.possible().end() >= Release(25, 1) { Self::Current } else { Self::Stale }
+        if *shader.provenance.possible().end() >= Release(25, 1) {
+            Self::Current
+        } else {
+            Self::Stale
+        }
     }
 }
 
@@ -84,7 +88,9 @@ impl BodyDivergence {
                 (_, Level::Unknown, _) => true,
                 (_, Level::Uniform, Freshness::Stale) => false,
                 (_, Level::Uniform, Freshness::Current) => true,
-                (_, Level::Uniform, Freshness::Edited) => unexplained.binary_search(&def.number).is_ok(),
+                (_, Level::Uniform, Freshness::Edited) => {
+                    unexplained.binary_search(&def.number).is_ok()
+                }
             };
             if stands {
                 standing.push(id);

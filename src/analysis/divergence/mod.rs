@@ -117,7 +117,8 @@ impl Divergence {
         let analyse = |(index, function): (usize, &nir_ir::Function)| {
             let unexplained = unexplained.get(index).map_or(&[][..], Vec::as_slice);
             let body = function.body.as_ref();
-            body.map(|body| BodyDivergence::new(body, &mut rules, freshness, unexplained)).unwrap_or_default()
+            body.map(|body| BodyDivergence::new(body, &mut rules, freshness, unexplained))
+                .unwrap_or_default()
         };
         let functions = shader.functions.iter().enumerate().map(analyse).collect();
         Self { assumption, freshness, has_fitted_releases: false, asked: rules.asked, functions }

@@ -86,7 +86,8 @@ impl Assumption {
                 return Self { options: options.clone(), basis: Basis::Options, releases };
             }
             (None, Some(driver)) => Basis::Driver(driver),
-            (None, None) => traced(&shader.provenance).map_or(Basis::Default, |presets| Basis::Traces(presets[0])),
+            (None, None) => traced(&shader.provenance)
+                .map_or(Basis::Default, |presets| Basis::Traces(presets[0])),
         };
         Self { options: Vec::new(), basis, releases }.with(basis, shader)
     }
@@ -96,7 +97,8 @@ impl Assumption {
         let Some(preset) = basis.preset() else { return self.clone() };
         let applies = |&option: &DivergenceOption| {
             (!is_recent(option) || *self.releases.end() >= RECENT_OPTIONS)
-                && (option != DivergenceOption::UniformLocalInvocationIdZ || has_whole_layers(shader))
+                && (option != DivergenceOption::UniformLocalInvocationIdZ
+                    || has_whole_layers(shader))
         };
         let options = preset.options().iter().copied().filter(applies).collect();
         Self { options, basis, releases: self.releases.clone() }

@@ -55,7 +55,12 @@ pub(super) struct Registers {
 
 impl Registers {
     /// `continues` is given for a loop.
-    pub(super) fn enter(&mut self, parting: Option<Node>, continues: Option<Node>, graph: &mut Graph) {
+    pub(super) fn enter(
+        &mut self,
+        parting: Option<Node>,
+        continues: Option<Node>,
+        graph: &mut Graph,
+    ) {
         let parent = self.current.map(|id| &self.scopes[id]);
         let outer_loop = parent.and_then(|parent| parent.innermost_loop);
         let own = graph.any(parting, continues);
@@ -110,7 +115,9 @@ impl Registers {
 
     pub(super) fn add_edges(&self, graph: &mut Graph) {
         for &(reg, innermost, position) in &self.stores {
-            let Some((first, last)) = self.registers.get(&reg).and_then(|own| own.loads) else { continue };
+            let Some((first, last)) = self.registers.get(&reg).and_then(|own| own.loads) else {
+                continue;
+            };
             let mut scopes = std::iter::successors(Some(&self.scopes[innermost]), |scope| {
                 scope.parent.map(|id| &self.scopes[id])
             });
@@ -120,7 +127,8 @@ impl Registers {
                 if last >= join || scope.repeats && !has_all_loads {
                     graph.link(scope.parting, Node::of(reg));
                 }
-                if scope.continue_positions.is_some_and(|(from, to)| from < position && first < to) {
+                if scope.continue_positions.is_some_and(|(from, to)| from < position && first < to)
+                {
                     graph.link(scope.continues, Node::of(reg));
                 }
             }

@@ -3,14 +3,21 @@
 use super::{Divergence, Freshness, MarkCount};
 use nir_ir::diagnostic::Severity;
 use nir_ir::{Origin, Problem, Shader};
+use nir_settings::divergence::DivergenceOption::{AcrossSubgroups, Vertex};
 
 impl Divergence {
     /// A summary of the marks that differ, on the dump's first line, and each divergent resource
     /// index that lacks its non-uniform flag. None of them is an error.
     pub fn problems(&self, shader: &Shader) -> Vec<Problem> {
         let mut problems = Vec::from_iter(self.differing_marks());
+        // The flag concerns one subgroup's lanes, and these options compare others.
+        if self.assumption.options.iter().any(|option| matches!(option, Vertex | AcrossSubgroups)) {
+            return problems;
+        }
         for (function, result) in shader.functions.iter().zip(&self.functions) {
-            problems.extend(function.body.iter().flat_map(|body| result.unflagged_resources(shader, body)));
+            problems.extend(
+                function.body.iter().flat_map(|body| result.unflagged_resources(shader, body)),
+            );
         }
         problems
     }
@@ -36,7 +43,9 @@ impl Freshness {
     pub fn why_marks_differ(self) -> &'static str {
         match self {
             Self::Stale => "Up to 25.0, Mesa does not renew marks after later passes",
-            Self::Current => "The driver may have had other options, or the code has changed since; a printed `div` stands",
+            Self::Current => {
+                "The driver may have had other options, or the code has changed since; a printed `div` stands"
+            }
             Self::Edited => "The dump has been edited since it got its marks",
         }
     }

@@ -11,7 +11,10 @@ use super::instr::resource_flag;
 use super::sources::Reason;
 use crate::Names;
 use nir_ir::diagnostic::Severity;
-use nir_ir::{Access, Body, DefId, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp, Part, Problem, Shader, Src};
+use nir_ir::{
+    Access, Body, DefId, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp, Part, Problem,
+    Shader, Src,
+};
 
 /// A bit for each component.
 type Components = u16;
@@ -35,7 +38,8 @@ fn unflagged_src(body: &Body, id: InstrId, differs: impl Fn(DefId) -> bool) -> O
             .filter(differs)
             .find(|&index| resource_flag(tex, &tex.src_kinds[index]) == Some(false)),
         InstrKind::Intrinsic(intrinsic) => {
-            let lacks_flag = intrinsic.indices.get(IndexKey::Access).is_some() && !intrinsic.is(Access::NON_UNIFORM);
+            let lacks_flag = intrinsic.indices.get(IndexKey::Access).is_some()
+                && !intrinsic.is(Access::NON_UNIFORM);
             lacks_flag.then(|| resource_src(intrinsic))?.filter(differs)
         }
         _ => None,
@@ -44,13 +48,15 @@ fn unflagged_src(body: &Body, id: InstrId, differs: impl Fn(DefId) -> bool) -> O
 
 impl BodyDivergence {
     pub(super) fn unflagged_resources(&self, shader: &Shader, body: &Body) -> Vec<Problem> {
-        let is_suspect = |&id: &InstrId| unflagged_src(body, id, |def| self.is_per_lane(def)).is_some();
+        let is_suspect =
+            |&id: &InstrId| unflagged_src(body, id, |def| self.is_per_lane(def)).is_some();
         let suspects: Vec<_> = body.instrs().filter(is_suspect).collect();
         if suspects.is_empty() {
             return Vec::new();
         }
         let shared = self.shared_components(body);
-        let differs = |def| self.is_per_lane(def) && !all_of(body, def) | shared[def] != Components::MAX;
+        let differs =
+            |def| self.is_per_lane(def) && !all_of(body, def) | shared[def] != Components::MAX;
         let problem = |id| Some(problem(shader, body, id, unflagged_src(body, id, differs)?));
         suspects.into_iter().filter_map(problem).collect()
     }
@@ -70,10 +76,19 @@ impl BodyDivergence {
             };
             let has_shared = |src: &Src, channel| is_shared(src.def, 1 << src.swizzle.get(channel));
             let stays_shared = |&channel: &u8| match body[id].alu_op() {
-                Some(op) if op.is_vec() => srcs.get(usize::from(channel)).is_some_and(|src| has_shared(src, 0)),
-                Some(op) if op.info().result.num_components.is_none() => srcs.iter().all(|src| has_shared(src, channel)),
-                Some(_) => srcs.iter().enumerate().all(|(index, src)| (0..body.src_width(id, index)).all(|own| has_shared(src, own))),
-                None => !body[id].is_phi() && srcs.iter().all(|src| is_shared(src.def, all_of(body, src.def))),
+                Some(op) if op.is_vec() => {
+                    srcs.get(usize::from(channel)).is_some_and(|src| has_shared(src, 0))
+                }
+                Some(op) if op.info().result.num_components.is_none() => {
+                    srcs.iter().all(|src| has_shared(src, channel))
+                }
+                Some(_) => srcs.iter().enumerate().all(|(index, src)| {
+                    (0..body.src_width(id, index)).all(|own| has_shared(src, own))
+                }),
+                None => {
+                    !body[id].is_phi()
+                        && srcs.iter().all(|src| is_shared(src.def, all_of(body, src.def)))
+                }
             };
             let channels = (0..body.num_components(id).min(16)).filter(stays_shared);
             shared[id] = channels.fold(0, |bits, channel| bits | 1 << channel);

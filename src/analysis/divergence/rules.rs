@@ -65,7 +65,10 @@ impl<'a> Rules<'a> {
 
     /// The answer of the newest possible release, and that of the oldest if it is another. No rule
     /// has been changed back, so those between agree with one of the two.
-    pub(super) fn ask<T: PartialEq>(&mut self, rule: impl Fn(&mut Self) -> T) -> (T, Option<Older<T>>) {
+    pub(super) fn ask<T: PartialEq>(
+        &mut self,
+        rule: impl Fn(&mut Self) -> T,
+    ) -> (T, Option<Older<T>>) {
         self.change = None;
         let newest = rule(self);
         let Some(change) = self.change else { return (newest, None) };

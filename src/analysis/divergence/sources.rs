@@ -3,7 +3,7 @@
 use super::Level;
 use super::rules::Rules;
 use nir_ir::op::{DivergenceRule, Variation};
-use nir_ir::{Interpolation, IntrinsicOp, Release, Stage, VarMode, Variable};
+use nir_ir::{Interpolation, IntrinsicOp, Location, Release, Stage, VarMode, Variable};
 use nir_settings::divergence::DivergenceOption::{self, *};
 
 /// Why something is not uniform, even when its sources are.
@@ -44,14 +44,6 @@ impl Reason {
             | NoStructure | UnseenWrites => Level::Unknown,
             _ => Level::Divergent,
         }
-    }
-}
-
-/// The intrinsic that reads `SYSTEM_VALUE_VERTEX_ID`.
-pub(super) fn system_value_intrinsic(name: &str) -> Option<IntrinsicOp> {
-    match name.strip_prefix("SYSTEM_VALUE_")? {
-        "INSTANCE_INDEX" => Some(IntrinsicOp::LoadInstanceId),
-        name => IntrinsicOp::loading(name),
     }
 }
 
@@ -105,7 +97,9 @@ impl Rules<'_> {
             View if self.has(ViewIndexUniform) => None,
             Input | VertexInput => {
                 let own = self.by_stage(|rules, stage| rules.variation_in(stage, variation));
-                own.filter(|own| own.level() == Level::Divergent).or(self.with(AcrossSubgroups)).or(own)
+                own.filter(|own| own.level() == Level::Divergent)
+                    .or(self.with(AcrossSubgroups))
+                    .or(own)
             }
             Patch | Output | PrimitiveId | Invocation | UrbHandle | View | Workgroup => {
                 self.by_stage(|rules, stage| rules.variation_in(stage, variation))
@@ -124,12 +118,16 @@ impl Rules<'_> {
             (Stage::TessCtrl, Patch | Output | PrimitiveId) => {
                 self.without(SinglePatchPerTcsSubgroup)
             }
-            (Stage::TessCtrl, Invocation) => self.without(TcsInvocationIdUniform).and(Some(Reason::PerLane)),
+            (Stage::TessCtrl, Invocation) => {
+                self.without(TcsInvocationIdUniform).and(Some(Reason::PerLane))
+            }
             (Stage::TessEval, Patch | Input | VertexInput | PrimitiveId) => {
                 self.without(SinglePatchPerTesSubgroup)
             }
             (Stage::Compute, Workgroup) => self.with(MultipleWorkgroupPerComputeSubgroup),
-            (Stage::Task | Stage::Mesh, Output) | (Stage::TessEval, UrbHandle) | (_, Workgroup) => None,
+            (Stage::Task | Stage::Mesh, Output) | (Stage::TessEval, UrbHandle) | (_, Workgroup) => {
+                None
+            }
             (_, View) => Some(Reason::Without(ViewIndexUniform)),
             _ => Some(Reason::PerLane),
         };
@@ -144,17 +142,21 @@ impl Rules<'_> {
         match variable.mode {
             Uniform | Ubo | Ssbo | Shared | TaskPayload | Global | Image => None,
             PushConst if self.since(Release(26, 2)) => None,
-            System => match variable.location().and_then(|location| location.name()) {
-                Some(name) => system_value_intrinsic(name).map_or(Some(Reason::Unlisted), |op| {
-                    let rule = self.rule_of(op);
-                    self.variation(rule.variation)
-                }),
-                None => Some(Reason::NoDeclaration),
-            },
+            System => self.system_value(variable.location()),
             ShaderIn | ShaderOut => self.by_stage(|rules, stage| rules.varying_in(stage, variable)),
             Other(_) if variable.origin.line().is_none() => Some(Reason::NoDeclaration),
             _ => Some(Reason::Variable),
         }
+    }
+
+    fn system_value(&mut self, location: Option<&Location>) -> Option<Reason> {
+        let variation = match location.map(|own| (own.name(), own.system_value_intrinsic())) {
+            Some((_, Some(op))) => self.rule_of(op).variation,
+            Some((Some("SYSTEM_VALUE_INSTANCE_INDEX"), _)) => Variation::Instance,
+            Some((Some(_), None)) => Variation::Unlisted,
+            _ => return Some(Reason::NoDeclaration),
+        };
+        self.variation(variation)
     }
 
     fn varying_in(&mut self, stage: Stage, variable: &Variable) -> Option<Reason> {

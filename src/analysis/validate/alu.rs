@@ -10,7 +10,10 @@ impl Validator<'_> {
     pub(super) fn check_alu(&mut self, id: InstrId, op: AluOp) {
         let check = |validator: &mut Self, info: &AluInfo| validator.check_alu_signature(id, info);
         let fits = self.check_signature(op.signatures(), |info| &info.releases, check);
-        if fits && self.has_rule_of(Release(23, 1)) && matches!(op, AluOp::UfindMsb | AluOp::UfindMsbRev) {
+        if fits
+            && self.has_rule_of(Release(23, 1))
+            && matches!(op, AluOp::UfindMsb | AluOp::UfindMsbRev)
+        {
             self.expect_bit_sizes(id, Part::Src(0), &[32, 64]);
         }
     }

@@ -6,8 +6,8 @@ use cranelift_entity::packed_option::PackedOption;
 use super::{Validator, counted};
 use crate::Dominance;
 use nir_ir::{
-    BlockId, CfEvent, CfList, DefId, IfId, InstrId, InstrKind, Jump, OpaqueKind, Parent, Part, Problem,
-    Release, Shape, Site,
+    BlockId, CfEvent, CfList, DefId, IfId, InstrId, InstrKind, Jump, OpaqueKind, Parent, Part,
+    Problem, Release, Shape, Site,
 };
 
 /// What the walk over a body knows.
@@ -70,10 +70,14 @@ impl Validator<'_> {
             Jump::Break | Jump::Continue if self.cfg.innermost_loop(block).is_none() => {
                 Some("is not inside a loop")
             }
-            Jump::Continue if self.has_rule_of(Release(26, 1)) && self.continue_list(block).is_none() => {
+            Jump::Continue
+                if self.has_rule_of(Release(26, 1)) && self.continue_list(block).is_none() =>
+            {
                 Some("needs a loop with a continue construct, since Mesa 26.1")
             }
-            Jump::Continue | Jump::Return | Jump::Halt | Jump::Abort if self.is_in_continue_list(block) => {
+            Jump::Continue | Jump::Return | Jump::Halt | Jump::Abort
+                if self.is_in_continue_list(block) =>
+            {
                 Some("cannot stand in a loop's continue construct")
             }
             Jump::Goto(_) | Jump::GotoIf { .. } if self.body[block].parent() != Parent::Body => {
@@ -94,7 +98,8 @@ impl Validator<'_> {
     }
 
     fn is_in_continue_list(&self, block: BlockId) -> bool {
-        self.continue_list(block).is_some_and(|list| self.cfg.number(block) >= self.cfg.number(list.first))
+        self.continue_list(block)
+            .is_some_and(|list| self.cfg.number(block) >= self.cfg.number(list.first))
     }
 
     fn check_block(&mut self, block: BlockId, flow: &mut Flow) {

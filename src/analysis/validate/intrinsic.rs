@@ -168,7 +168,9 @@ impl Validator<'_> {
                     self.error("index", id, Part::Index(IndexKey::Component), message);
                 }
             }
-            StoreOutput | StorePerVertexOutput | StorePerViewOutput => self.check_output_size(id, intrinsic),
+            StoreOutput | StorePerVertexOutput | StorePerViewOutput => {
+                self.check_output_size(id, intrinsic)
+            }
             ConvertAluTypes => {
                 let sized =
                     |key| Shape::new(0, intrinsic.ty(key).and_then(|ty| ty.bit_size).unwrap_or(0));
@@ -179,7 +181,9 @@ impl Validator<'_> {
             | LoadBarycentricCentroid
             | LoadBarycentricSample
             | LoadBarycentricAtOffset
-            | LoadBarycentricAtSample if self.has_rule_of(Release(24, 1)) => {
+            | LoadBarycentricAtSample
+                if self.has_rule_of(Release(24, 1)) =>
+            {
                 if let Some(mode @ (Interpolation::Flat | Interpolation::Explicit)) =
                     intrinsic.get(IndexKey::InterpMode)
                 {
@@ -195,7 +199,9 @@ impl Validator<'_> {
         let allows_bytes = self.shader.stage.is_none_or(|stage| stage == Stage::Fragment)
             || self.may_allow_since(Release(26, 1));
         match intrinsic.ty(IndexKey::SrcType).and_then(|ty| ty.bit_size) {
-            _ if !self.has_rule_of(Release(24, 3)) => self.expect_bit_sizes(id, Part::Src(0), BYTE_SIZES),
+            _ if !self.has_rule_of(Release(24, 3)) => {
+                self.expect_bit_sizes(id, Part::Src(0), BYTE_SIZES)
+            }
             Some(bit_size) if bit_size >= 16 || bit_size == 8 && allows_bytes => {
                 self.expect_src(id, 0, Shape::new(0, bit_size))
             }
@@ -209,28 +215,42 @@ impl Validator<'_> {
         use IntrinsicOp::*;
         let value = match intrinsic.op {
             _ if !self.has_rule_of(Release(26, 0)) => return,
-            LoadInput | LoadPerVertexInput | LoadPerPrimitiveInput | LoadInterpolatedInput | LoadInputVertex
-            | LoadOutput | LoadPerVertexOutput | LoadPerPrimitiveOutput | LoadPerViewOutput => id,
-            StoreOutput | StorePerVertexOutput | StorePerPrimitiveOutput | StorePerViewOutput => self.body[id].src(0),
+            LoadInput
+            | LoadPerVertexInput
+            | LoadPerPrimitiveInput
+            | LoadInterpolatedInput
+            | LoadInputVertex
+            | LoadOutput
+            | LoadPerVertexOutput
+            | LoadPerPrimitiveOutput
+            | LoadPerViewOutput => id,
+            StoreOutput | StorePerVertexOutput | StorePerPrimitiveOutput | StorePerViewOutput => {
+                self.body[id].src(0)
+            }
             _ => return,
         };
         let Some(io) = intrinsic.io_semantics().filter(|io| !io.has("no_validate")) else { return };
         let end = u32::from(intrinsic.component()) + u32::from(self.shape(value).num_components);
         if end > if io.has("high_16bits") { 8 } else { 4 } {
-            let message = format!("{} reaches past the four components of its slot", self.name(value));
+            let message =
+                format!("{} reaches past the four components of its slot", self.name(value));
             self.error("index", id, Part::Index(IndexKey::Component), message);
         }
     }
 
     fn check_offset_shift(&mut self, id: InstrId, intrinsic: &Intrinsic) {
         let [Some(shift), Some(mul), Some(offset)] =
-            [IndexKey::OffsetShift, IndexKey::AlignMul, IndexKey::AlignOffset].map(|key| intrinsic.int(key))
+            [IndexKey::OffsetShift, IndexKey::AlignMul, IndexKey::AlignOffset]
+                .map(|key| intrinsic.int(key))
         else {
             return;
         };
         let zeros = (mul | offset).trailing_zeros();
         if i64::from(zeros) < shift {
-            let message = format!("an offset that is shifted by {shift} cannot be aligned to only {}", counted(1usize << zeros.min(31), "byte"));
+            let message = format!(
+                "an offset that is shifted by {shift} cannot be aligned to only {}",
+                counted(1usize << zeros.min(31), "byte")
+            );
             self.error("alignment", id, Part::Index(IndexKey::OffsetShift), message);
         }
     }

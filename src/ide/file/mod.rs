@@ -77,7 +77,9 @@ impl File {
     /// Dumps are analysed again when next asked for, but not read again.
     pub fn set_settings(&mut self, settings: Settings) {
         self.document.set_release(settings.mesa.release);
-        if (&settings.divergence, &settings.mesa) != (&self.settings.divergence, &self.settings.mesa) {
+        if (&settings.divergence, &settings.mesa)
+            != (&self.settings.divergence, &self.settings.mesa)
+        {
             self.heritage = Default::default();
         }
         self.settings = Arc::new(settings);

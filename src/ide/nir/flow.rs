@@ -21,7 +21,10 @@ fn verdict(level: Level, meanings: [&str; 2]) -> Markdown {
 pub(super) fn block(view: &NirView, function: usize, id: BlockId) -> Markdown {
     let level = view.divergence().function(function).block(view.body(function), id);
     let meanings = if *view.divergence().assumption.releases.end() >= Release(26, 1) {
-        ["The function's lanes run this block together.", "Some of the function's lanes can miss this block."]
+        [
+            "The function's lanes run this block together.",
+            "Some of the function's lanes can miss this block.",
+        ]
     } else {
         [
             "The lanes of the innermost loop, or else of the function, run this block together.",

@@ -72,7 +72,12 @@ impl NirView {
         Self::new(text.to_owned(), Arc::new(reading), Arc::new(settings.clone()), None)
     }
 
-    pub(super) fn new(text: String, reading: Arc<Reading>, settings: Arc<Settings>, inherited_fit: Option<Fit>) -> Self {
+    pub(super) fn new(
+        text: String,
+        reading: Arc<Reading>,
+        settings: Arc<Settings>,
+        inherited_fit: Option<Fit>,
+    ) -> Self {
         Self {
             text,
             reading,
@@ -191,7 +196,8 @@ impl NirView {
     /// Marks what passes added to a clone of the shader, if the dump has marks.
     pub fn complete_marks(&self, shader: &mut Shader) {
         if let Some(fit) = self.fit() {
-            Divergence::after_edit(shader, &self.settings.divergence, &fit).write_missing_marks(shader);
+            Divergence::after_edit(shader, &self.settings.divergence, &fit)
+                .write_missing_marks(shader);
         }
     }
 

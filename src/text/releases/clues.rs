@@ -49,13 +49,11 @@ pub(crate) fn of_field(key: &str, value: &str) -> Releases {
     }
 }
 
-/// What the header says as a whole. Since 25.1 a next stage that nobody set is not printed, except in
-/// shaders made from TGSI or ARB assembly.
+/// What the header says as a whole. Since 25.1 a new shader has no next stage, where it had the
+/// first. OpenGL's shaders can still copy that from a zeroed struct, but they all have a name.
 pub(crate) fn of_header(header: &Header) -> Releases {
-    let name = header.get(HeaderKey::Name).unwrap_or_default();
-    let is_translated = name.starts_with("TTN") || name.starts_with("ARB");
-    match header.next_stage() {
-        Some(Stage::Vertex) if !is_translated => until(25, 0),
+    match (header.next_stage(), header.get(HeaderKey::Name)) {
+        (Some(Stage::Vertex), None) => until(25, 0),
         _ => Releases::ANY,
     }
 }
