@@ -138,3 +138,19 @@ fn a_wrong_pass_gets_the_valid_ones() {
     let id = editor.client.begin("nir/openPreview", params);
     assert_holds(&editor.client.response(id)["error"]["message"], &["nir_opt_dce"]);
 }
+
+#[test]
+fn a_preview_says_that_its_source_is_closed_and_follows_it_again() {
+    let mut editor = Editor::with(extension(), LOG);
+    let id = editor.preview("%13 = fmul", json!({"kind": "tgsi"}))["id"].take();
+    editor.client.notify("textDocument/didClose", editor.document());
+    let closed = editor.changed_preview();
+    assert_eq!((&closed["id"], &closed["stale"]), (&id, &json!(true)));
+    assert_holds(&closed["problem"], &["source is closed"]);
+
+    editor.text = editor.text.replace("%13 = fmul", "%13 = fmax");
+    editor.open();
+    let reopened = editor.changed_preview();
+    assert_eq!((&reopened["id"], &reopened["stale"]), (&id, &json!(false)));
+    assert_holds(&reopened["text"], &["MAX"]);
+}

@@ -14,7 +14,7 @@ fn each_layer_beats_the_one_below() {
     initialize["initializationOptions"]["settings"] =
         json!({"amd": {"gfx": "gfx7", "wave_size": null}});
     let mut editor = Editor::with(initialize, LOG);
-    assert_eq!(target(&mut editor), "Mesa 26.2? · gfx7 · wave64 · cs");
+    assert_eq!(target(&mut editor), "Mesa 25.0? · gfx7 · wave64 · cs");
 
     let settings = json!({"nir-lsp": {"amd": {"gfx": "gfx8"}, "trace": {"server": "off"}}});
     editor.client.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
@@ -92,4 +92,25 @@ fn the_release_is_shown_and_can_be_chosen() {
     editor.client.request("nir/setOverrides", params);
     assert_holds(label(&mut editor), &["Mesa 25.0 · "]);
     assert_holds(editor.hover("%1"), &["For Mesa 25.0, as `mesa.release` says."]);
+}
+
+#[test]
+fn a_choice_outlasts_the_tab() {
+    let mut editor = Editor::with(extension(), LOG);
+    let params = json!({"textDocument": {"uri": editor.uri}, "overrides": {"amd.gfx": "gfx9"}});
+    editor.client.request("nir/setOverrides", params);
+    editor.client.notify("textDocument/didClose", editor.document());
+    editor.open();
+    assert_holds(target(&mut editor), &["gfx9"]);
+}
+
+#[test]
+fn the_pipeline_reports_on_each_edit_with_no_preview_open() {
+    let mut initialize = plain();
+    initialize["initializationOptions"] =
+        json!({"settings": {"pipeline": {"passes": ["nir_opt_cse"]}}});
+    let mut editor = Editor::with(initialize, "32 %1 = @load_ubo (%0, %0)\n32 %2 = fneg %1\n");
+    editor.replace("32 %1", "%1");
+    let found = std::iter::repeat_with(|| editor.errors()).find(|found| !found.is_empty()).unwrap();
+    assert_holds(&found[0]["message"], &["passes need the size"]);
 }

@@ -109,3 +109,15 @@ fn the_input_may_be_a_socket() {
     drop(ours);
     assert_eq!(hover_count(server), 1000);
 }
+
+#[test]
+fn the_log_names_each_message_and_holds_no_text() {
+    let mut server = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
+    let mut input = tempfile::tempfile().unwrap();
+    input.write_all(script().as_bytes()).unwrap();
+    input.rewind().unwrap();
+    let log = server.env("NIR_LSP_LOG", "debug").stdin(input).output().unwrap().stderr;
+    let log = String::from_utf8(log).unwrap();
+    assert_holds(&log, &["method=\"textDocument/hover\" id=1000", "time.busy"]);
+    assert!(!log.contains("fneg"));
+}

@@ -20,6 +20,8 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::fmt::format::FmtSpan;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -94,6 +96,7 @@ type Outcome = anyhow::Result<Status>;
 
 pub(crate) fn main() -> ExitCode {
     let cli = Cli::parse();
+    start_logging();
     match cli.command.map_or_else(|| serve(cli.client_process), Command::run) {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -101,6 +104,20 @@ pub(crate) fn main() -> ExitCode {
             output::error(&format!("{error:#}"));
             ExitCode::from(if error.is::<input::UnusableShader>() { 1 } else { 2 })
         }
+    }
+}
+
+/// `NIR_LSP_LOG=debug` writes each span and its time to standard error.
+fn start_logging() {
+    match std::env::var("NIR_LSP_LOG").map(|level| level.parse::<LevelFilter>()) {
+        Ok(Ok(level)) => tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_span_events(FmtSpan::CLOSE)
+            .with_target(false)
+            .with_writer(io::stderr)
+            .init(),
+        Ok(Err(error)) => output::error(&format!("NIR_LSP_LOG: {error}")),
+        Err(_) => {}
     }
 }
 

@@ -1,34 +1,54 @@
 //! Which function handles which method.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 use tokio::sync::watch;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::{GotoDeclarationParams, GotoImplementationParams};
 use tower_lsp::lsp_types::*;
-use tower_lsp::{ClientSocket, LanguageServer, LspService};
+use tower_lsp::{Client, ClientSocket, LanguageServer, LspService};
 
-use super::capabilities::{self, Abilities};
+use super::capabilities;
+use super::commands::Commands;
+use super::diagnostics::Diagnoser;
+use super::documents::Documents;
+use super::editor::Editor;
 use super::extension::*;
+use super::logs::Logs;
+use super::preview::Previews;
 use super::requests::{
-    code_action, code_lens, completion, definition, document_symbol, dumps, folding_range,
-    formatting, hover, inlay_hint, passes, references, rename, selection_range, semantic_tokens,
+    code_action, code_lens, completion, definition, document_symbol, folding_range, formatting,
+    hover, inlay_hint, passes, references, rename, selection_range, semantic_tokens,
     signature_help, target,
 };
-use super::session::Session;
-use super::{commands, settings};
+use super::settings::{self, Configuration};
+use super::temp_files::TempFiles;
+use super::work::BUG;
 
-#[derive(Debug)]
-pub(super) struct Backend {
-    pub session: Arc<Session>,
-    client_process: watch::Sender<Option<u32>>,
+/// What the transport shares with the handlers, since it decides when the process ends.
+#[derive(Debug, Default)]
+pub(super) struct Lifetime {
+    pub client_process: watch::Sender<Option<u32>>,
+    pub is_shut_down: AtomicBool,
+    pub temp_files: Arc<TempFiles>,
 }
 
-pub(super) fn service(
-    client_process: watch::Sender<Option<u32>>,
-) -> (LspService<Backend>, ClientSocket) {
-    LspService::build(|client| Backend { session: Arc::new(Session::new(client)), client_process })
+/// Hands each message to the owner of what it concerns. No owner knows this one.
+#[derive(Debug)]
+pub(super) struct Backend {
+    lifetime: Arc<Lifetime>,
+    editor: Arc<Editor>,
+    documents: Arc<Documents>,
+    configuration: Arc<Configuration>,
+    previews: Arc<Previews>,
+    logs: Arc<Logs>,
+}
+
+pub(super) fn service(lifetime: Arc<Lifetime>) -> (LspService<Backend>, ClientSocket) {
+    LspService::build(|client| Backend::new(client, lifetime))
         .custom_method("nir/openPreview", Backend::open_preview)
         .custom_method("nir/changePreview", Backend::change_preview)
         .custom_method("nir/closePreview", Backend::close_preview)
@@ -42,20 +62,55 @@ pub(super) fn service(
 }
 
 impl Backend {
+    fn new(client: Client, lifetime: Arc<Lifetime>) -> Self {
+        let (editor, temp_files) = (Arc::new(Editor::new(client)), lifetime.temp_files.clone());
+        let documents = Arc::new(Documents::new(editor.clone()));
+        let configuration = Arc::new(Configuration::new(editor.clone(), documents.clone()));
+        let previews =
+            Arc::new(Previews::new(editor.clone(), documents.clone(), temp_files.clone()));
+        let logs = Arc::new(Logs {
+            editor: editor.clone(),
+            documents: documents.clone(),
+            configuration: configuration.clone(),
+            temp_files,
+        });
+        Self { lifetime, editor, documents, configuration, previews, logs }
+    }
+
+    fn open(&self, item: TextDocumentItem) {
+        let uri = item.uri.clone();
+        let (versions, again) = self.documents.open(item, self.configuration.settings_for(&uri));
+        let diagnoser = Diagnoser {
+            editor: self.editor.clone(),
+            documents: self.documents.clone(),
+            previews: self.previews.clone(),
+        };
+        tokio::spawn(diagnoser.follow(versions, again));
+        self.previews.resume(&uri);
+    }
+
+    /// After a panic the text is in doubt, and no edit may be computed from it.
+    fn close_on_panic(&self, uri: &Url, update: impl FnOnce()) {
+        if catch_unwind(AssertUnwindSafe(update)).is_err() {
+            self.documents.close(uri);
+            self.editor.tell(MessageType::ERROR, format!("{BUG}. Reopen {uri} to go on."));
+        }
+    }
+
     async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
-        self.session.cancel_progress(&params.token);
+        self.editor.cancel_progress(&params.token);
     }
 
     async fn open_preview(&self, params: OpenPreviewParams) -> Result<Preview> {
-        self.session.open_preview(params).await
+        self.previews.open(params).await
     }
 
     async fn change_preview(&self, params: ChangePreviewParams) -> Result<Preview> {
-        self.session.change_preview(params.id, params.view).await
+        self.previews.change(params.id, params.view).await
     }
 
     async fn close_preview(&self, params: ClosePreviewParams) {
-        self.session.close_preview(params.id);
+        self.previews.close(params.id);
     }
 
     async fn passes(&self, _: Value) -> Result<Value> {
@@ -63,30 +118,33 @@ impl Backend {
     }
 
     async fn target(&self, place: Place) -> Result<Option<Value>> {
-        target::handle(&self.session, place).await
+        target::handle(&self.documents, &self.configuration, place).await
     }
 
     async fn set_overrides(&self, params: SetOverridesParams) -> Result<()> {
-        self.session.set_overrides(&params.text_document.uri, params.overrides)
+        self.configuration.set_overrides(&params.text_document.uri, params.overrides)
     }
 
     async fn dumps(&self, place: Place) -> Result<Vec<Value>> {
-        dumps::list(&self.session, &place.text_document.uri).await
+        self.logs.list(&place.text_document.uri).await
     }
 
     async fn extract_dump(&self, params: ExtractDumpParams) -> Result<TextDocumentIdentifier> {
-        dumps::extract_numbered(&self.session, params).await.map(TextDocumentIdentifier::new)
+        self.logs
+            .extract(&params.text_document.uri, params.number)
+            .await
+            .map(TextDocumentIdentifier::new)
     }
 }
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let abilities = *self.session.abilities.get_or_init(|| Abilities::of(&params));
-        self.client_process.send_modify(|id| *id = params.process_id.or(*id));
+        let abilities = self.editor.learn_abilities(&params);
+        self.lifetime.client_process.send_modify(|id| *id = params.process_id.or(*id));
         if let Some(mut options) = params.initialization_options {
             let settings = options.get_mut("settings").map(Value::take);
-            self.session.set_editor_settings(settings.unwrap_or_default());
+            self.configuration.set_editor_settings(settings.unwrap_or_default());
         }
         let (name, version) = (env!("CARGO_PKG_NAME").into(), env!("CARGO_PKG_VERSION").into());
         Ok(InitializeResult {
@@ -96,145 +154,154 @@ impl LanguageServer for Backend {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        tokio::spawn(self.session.clone().keep_rereading_settings());
-        if self.session.abilities().configuration {
-            tokio::spawn(self.session.clone().pull_editor_settings());
+        tokio::spawn(self.configuration.clone().keep_rereading_settings());
+        if self.editor.abilities().configuration {
+            tokio::spawn(self.configuration.clone().pull_editor_settings());
         }
     }
 
     async fn shutdown(&self) -> Result<()> {
-        self.session.shut_down();
+        self.lifetime.is_shut_down.store(true, Ordering::Relaxed);
+        self.previews.close_all();
+        self.lifetime.temp_files.remove_own();
         Ok(())
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let uri = params.text_document.uri.clone();
-        self.session.close_on_panic(&uri, || self.session.open(params.text_document));
+        self.close_on_panic(&uri, || self.open(params.text_document));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let uri = params.text_document.uri.clone();
-        self.session.close_on_panic(&uri, || self.session.change(params));
+        self.close_on_panic(&uri, || self.documents.change(params));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.session.close(&params.text_document.uri);
+        let uri = &params.text_document.uri;
+        self.documents.close(uri);
+        self.configuration.forget_closed(uri);
+        self.previews.close_file(uri);
     }
 
     async fn did_save(&self, _: DidSaveTextDocumentParams) {
-        self.session.reload_settings();
+        self.configuration.reload_settings();
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.session.reload_settings();
+        self.configuration.reload_settings();
     }
 
     async fn did_change_configuration(&self, mut params: DidChangeConfigurationParams) {
         if let Some(section) = params.settings.get_mut(settings::SECTION) {
-            self.session.set_editor_settings(section.take());
-        } else if self.session.abilities().configuration {
-            tokio::spawn(self.session.clone().pull_editor_settings());
+            self.configuration.set_editor_settings(section.take());
+        } else if self.editor.abilities().configuration {
+            tokio::spawn(self.configuration.clone().pull_editor_settings());
         }
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        code_action::handle(&self.session, params).await
+        code_action::handle(&self.documents, &self.previews, params).await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        code_lens::handle(&self.session, params).await
+        code_lens::handle(&self.documents, params).await
     }
 
     async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
-        code_lens::resolve(&self.session, lens).await
+        code_lens::resolve(&self.documents, lens).await
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        completion::handle(&self.session, params.text_document_position).await
+        completion::handle(&self.documents, params.text_document_position).await
     }
 
     async fn document_highlight(
         &self,
         params: DocumentHighlightParams,
     ) -> Result<Option<Vec<DocumentHighlight>>> {
-        references::highlights(&self.session, params.text_document_position_params).await
+        references::highlights(&self.documents, params.text_document_position_params).await
     }
 
     async fn document_symbol(
         &self,
         params: DocumentSymbolParams,
     ) -> Result<Option<DocumentSymbolResponse>> {
-        document_symbol::handle(&self.session, params).await
+        document_symbol::handle(&self.documents, params).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        commands::execute(&self.session, params).await.map(|()| None)
+        let Self { editor, documents, configuration, previews, logs, .. } = self;
+        Commands { editor, documents, configuration, previews, logs }
+            .execute(params)
+            .await
+            .map(|()| None)
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
-        folding_range::handle(&self.session, params).await
+        folding_range::handle(&self.documents, params).await
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        formatting::handle(&self.session, params).await
+        formatting::handle(&self.documents, params).await
     }
 
     async fn goto_declaration(
         &self,
         params: GotoDeclarationParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        definition::declaration(&self.session, params.text_document_position_params).await
+        definition::declaration(&self.documents, params.text_document_position_params).await
     }
 
     async fn goto_definition(
         &self,
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        definition::handle(&self.session, params.text_document_position_params).await
+        definition::handle(&self.documents, params.text_document_position_params).await
     }
 
     async fn goto_implementation(
         &self,
         params: GotoImplementationParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        Ok(Some(self.session.counterparts(&params.text_document_position_params).into()))
+        Ok(Some(self.previews.counterparts(&params.text_document_position_params).into()))
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        hover::handle(&self.session, params.text_document_position_params).await
+        hover::handle(&self.documents, params.text_document_position_params).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        inlay_hint::handle(&self.session, params).await
+        inlay_hint::handle(&self.documents, params).await
     }
 
     async fn prepare_rename(
         &self,
         at: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        rename::prepare(&self.session, at).await
+        rename::prepare(&self.documents, at).await
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        references::handle(&self.session, params).await
+        references::handle(&self.documents, params).await
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-        rename::handle(&self.session, params).await
+        rename::handle(&self.documents, params).await
     }
 
     async fn selection_range(
         &self,
         params: SelectionRangeParams,
     ) -> Result<Option<Vec<SelectionRange>>> {
-        selection_range::handle(&self.session, params).await
+        selection_range::handle(&self.documents, params).await
     }
 
     async fn semantic_tokens_full(
         &self,
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
-        let tokens = semantic_tokens::handle(&self.session, params.text_document.uri, None);
+        let tokens = semantic_tokens::handle(&self.documents, params.text_document.uri, None);
         Ok(tokens.await?.map(Into::into))
     }
 
@@ -243,11 +310,11 @@ impl LanguageServer for Backend {
         params: SemanticTokensRangeParams,
     ) -> Result<Option<SemanticTokensRangeResult>> {
         let SemanticTokensRangeParams { text_document, range, .. } = params;
-        let tokens = semantic_tokens::handle(&self.session, text_document.uri, Some(range));
+        let tokens = semantic_tokens::handle(&self.documents, text_document.uri, Some(range));
         Ok(tokens.await?.map(Into::into))
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        signature_help::handle(&self.session, params.text_document_position_params).await
+        signature_help::handle(&self.documents, params.text_document_position_params).await
     }
 }

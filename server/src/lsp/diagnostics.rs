@@ -1,44 +1,80 @@
 //! `textDocument/publishDiagnostics`: one task for each document, which skips outdated versions.
+//! After the diagnostics it runs the pipeline, until the next edit cancels that.
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use nir_ir::diagnostic::{self, Severity};
 use tokio::sync::Notify;
 use tower_lsp::lsp_types::*;
+use tracing::Instrument;
 
-use super::documents::Versions;
-use super::session::{Session, inert};
+use super::documents::{Documents, Versions};
+use super::editor::{Editor, inert};
+use super::preview::Previews;
 use super::snapshot::Snapshot;
-use super::work::in_pool;
+use super::work::{HEAD_START, in_pool};
 
-impl Session {
-    pub(super) async fn keep_diagnosing(
-        self: Arc<Self>,
-        mut versions: Versions,
-        again: Arc<Notify>,
-    ) {
+#[derive(Clone, Debug)]
+pub(super) struct Diagnoser {
+    pub editor: Arc<Editor>,
+    pub documents: Arc<Documents>,
+    pub previews: Arc<Previews>,
+}
+
+impl Diagnoser {
+    pub(super) async fn follow(self, mut versions: Versions, again: Arc<Notify>) {
         let uri = versions.borrow().uri.clone();
         loop {
             let snapshot = versions.borrow_and_update().clone();
-            let version = snapshot.version;
-            let of_previews = self.preview_diagnostics(&snapshot);
-            let found = in_pool(move |_| {
-                let found = snapshot.file.diagnostics().into_iter().chain(of_previews);
-                found.map(|diagnostic| convert(&snapshot, diagnostic)).collect()
-            });
-            let found = found.await.unwrap_or_else(|bug| {
-                vec![Diagnostic::new_simple(Range::default(), inert(bug.message))]
-            });
-            if matches!(versions.has_changed(), Ok(false)) {
-                self.client.publish_diagnostics(uri.clone(), found, Some(version)).await;
-            }
+            let span = tracing::info_span!("diagnostics", snapshot.version);
+            // Left to finish, since the next version builds on what was read for this one.
+            self.publish(snapshot.clone(), Vec::new(), &versions).instrument(span).await;
+            let current = versions.clone();
+            let pipeline = async {
+                self.run_pipeline(snapshot, &current).await;
+                std::future::pending().await
+            };
             tokio::select! {
                 changed = versions.changed() => if changed.is_err() { break },
                 () = again.notified() => {}
+                () = pipeline => {}
             }
         }
-        if !self.documents.contains_key(&uri) {
-            self.client.publish_diagnostics(uri, Vec::new(), None).await;
+        if self.documents.snapshot(&uri).is_err() {
+            self.editor.client.publish_diagnostics(uri, Vec::new(), None).await;
+        }
+    }
+
+    async fn run_pipeline(&self, snapshot: Arc<Snapshot>, versions: &Versions) {
+        tokio::time::sleep(HEAD_START).await;
+        let file = snapshot.file.clone();
+        let span = tracing::info_span!("pipeline", snapshot.version);
+        let found = in_pool(move |cancel| file.run_pipeline(cancel)).instrument(span).await;
+        if let Some(found) = found.ok().filter(|found| !found.is_empty()) {
+            self.publish(snapshot, found, versions).await;
+        }
+    }
+
+    async fn publish(
+        &self,
+        snapshot: Arc<Snapshot>,
+        mut of_passes: Vec<diagnostic::Diagnostic>,
+        versions: &Versions,
+    ) {
+        let (uri, version) = (snapshot.uri.clone(), snapshot.version);
+        of_passes.extend(self.previews.diagnostics(&snapshot));
+        let found = in_pool(move |_| {
+            let of_passes =
+                of_passes.into_iter().unique_by(|it| (it.span.clone(), it.message.clone()));
+            let found = snapshot.file.diagnostics().into_iter().chain(of_passes);
+            found.map(|diagnostic| convert(&snapshot, diagnostic)).collect()
+        });
+        let found = found.await.unwrap_or_else(|bug| {
+            vec![Diagnostic::new_simple(Range::default(), inert(bug.message))]
+        });
+        if matches!(versions.has_changed(), Ok(false)) {
+            self.editor.client.publish_diagnostics(uri, found, Some(version)).await;
         }
     }
 }

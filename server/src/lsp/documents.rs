@@ -1,44 +1,60 @@
 //! Open documents. Nothing here awaits, so edits are applied in the order in which they came.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use nir_ide::{Dump, File};
+use dashmap::DashMap;
+use nir_ide::{Dump, File, Target};
 use nir_ir::cancel::Cancel;
+use nir_settings::Settings;
 use tokio::sync::{Notify, watch};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{
-    DidChangeTextDocumentParams, MessageType, Position, TextDocumentItem,
-    TextDocumentPositionParams, Url,
+    DidChangeTextDocumentParams, Position, TextDocumentItem, TextDocumentPositionParams, Url,
 };
 
-use super::session::Session;
+use super::editor::Editor;
+use super::extension::Place;
 use super::snapshot::{Anchor, Snapshot};
-use super::work::{BUG, failed, in_place, in_pool};
+use super::work::{failed, in_place, in_pool};
 
 /// The versions of a document, as they come. The channel closes with the document.
 pub(super) type Versions = watch::Receiver<Arc<Snapshot>>;
 
 #[derive(Debug)]
-pub(super) struct Document {
-    pub snapshot: watch::Sender<Arc<Snapshot>>,
+struct Document {
+    snapshot: watch::Sender<Arc<Snapshot>>,
     /// Asks for diagnostics though the text is the same.
-    pub rediagnose: Arc<Notify>,
+    rediagnose: Arc<Notify>,
 }
 
-impl Session {
-    pub(super) fn open(self: &Arc<Self>, item: TextDocumentItem) {
+#[derive(Debug)]
+pub(super) struct Documents {
+    editor: Arc<Editor>,
+    open: DashMap<Url, Document>,
+}
+
+impl Documents {
+    pub(super) fn new(editor: Arc<Editor>) -> Self {
+        Self { editor, open: DashMap::new() }
+    }
+
+    /// Gives the document's versions, and the signal to diagnose one again.
+    pub(super) fn open(
+        &self,
+        item: TextDocumentItem,
+        settings: Settings,
+    ) -> (Versions, Arc<Notify>) {
         let TextDocumentItem { uri, version, text, .. } = item;
-        let file = File::new(&text, self.settings_for(&uri));
-        let snapshot = Snapshot::new(uri.clone(), version, file, self.abilities());
+        let file = File::new(&text, settings);
+        let snapshot = Snapshot::new(uri.clone(), version, file, self.editor.abilities());
         let (snapshot, versions) = watch::channel(Arc::new(snapshot));
         let rediagnose = Arc::new(Notify::new());
-        tokio::spawn(self.clone().keep_diagnosing(versions, rediagnose.clone()));
-        self.documents.insert(uri, Document { snapshot, rediagnose });
+        self.open.insert(uri, Document { snapshot, rediagnose: rediagnose.clone() });
+        (versions, rediagnose)
     }
 
     pub(super) fn change(&self, params: DidChangeTextDocumentParams) {
-        let Some(document) = self.documents.get(&params.text_document.uri) else { return };
+        let Some(document) = self.open.get(&params.text_document.uri) else { return };
         document.snapshot.send_modify(|snapshot| {
             let snapshot = Arc::make_mut(snapshot);
             snapshot.version = params.text_document.version;
@@ -47,27 +63,32 @@ impl Session {
     }
 
     pub(super) fn close(&self, uri: &Url) {
-        self.documents.remove(uri);
-        self.layers.forget(uri);
-        self.previews.retain(|_, preview| !preview.ends_with_document(uri));
+        self.open.remove(uri);
     }
 
-    /// After a panic the text is in doubt, and no edit may be computed from it.
-    pub(super) fn close_on_panic(self: &Arc<Self>, uri: &Url, update: impl FnOnce()) {
-        if catch_unwind(AssertUnwindSafe(update)).is_err() {
-            self.close(uri);
-            self.tell(MessageType::ERROR, format!("{BUG}. Reopen {uri} to go on."));
-        }
+    /// Gives each document its settings, and tells whether any changed.
+    pub(super) fn configure(&self, mut settings_for: impl FnMut(&Url) -> Settings) -> bool {
+        self.open.iter().fold(false, |changed, document| {
+            let settings = settings_for(document.key());
+            changed
+                | document.snapshot.send_if_modified(|snapshot| {
+                    let differs = *snapshot.file.settings() != settings;
+                    if differs {
+                        Arc::make_mut(snapshot).file.set_settings(settings);
+                    }
+                    differs
+                })
+        })
     }
 
     pub(super) fn snapshot(&self, uri: &Url) -> Result<Arc<Snapshot>> {
-        let document = self.documents.get(uri).ok_or_else(not_open)?;
+        let document = self.open.get(uri).ok_or_else(not_open)?;
         Ok(document.snapshot.borrow().clone())
     }
 
     /// The versions from the current one on, in each of which `anchor` has a place.
     pub(super) fn follow(&self, uri: &Url, anchor: &Anchor, offset: usize) -> Result<Versions> {
-        let document = self.documents.get(uri).ok_or_else(not_open)?;
+        let document = self.open.get(uri).ok_or_else(not_open)?;
         document.snapshot.send_if_modified(|snapshot| {
             Arc::make_mut(snapshot).add_anchor(anchor, offset);
             false
@@ -76,7 +97,7 @@ impl Session {
     }
 
     pub(super) fn rediagnose(&self, uri: &Url) {
-        if let Some(document) = self.documents.get(uri) {
+        if let Some(document) = self.open.get(uri) {
             document.rediagnose.notify_one();
         }
     }
@@ -122,11 +143,17 @@ impl Session {
         answer
     }
 
+    pub(super) async fn target(&self, place: &Place) -> Result<Option<Target>> {
+        let position = place.position;
+        let uri = place.text_document.uri.clone();
+        self.answer(uri, move |snapshot, _| snapshot.file.target(snapshot.offset(position))).await
+    }
+
     /// A request may have used a dump of a large log that the diagnostics did not cover.
     fn follow_coverage(&self, snapshot: &Snapshot) {
         if snapshot.file.take_coverage_change() {
             self.rediagnose(&snapshot.uri);
-            self.refresh_views();
+            self.editor.refresh_views();
         }
     }
 }

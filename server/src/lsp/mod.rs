@@ -3,19 +3,22 @@
 //! One thread handles messages in order, and applies each edit before it reads the next message.
 //! A request takes the snapshot that is current at its turn, and works on it in a thread pool.
 
+mod abilities;
 mod backend;
 mod capabilities;
+mod command;
 mod commands;
 mod diagnostics;
 mod documents;
+mod editor;
 mod extension;
 mod framing;
+mod logs;
 mod mend;
 mod parent;
 mod position;
 mod preview;
 mod requests;
-mod session;
 mod settings;
 mod snapshot;
 mod stdio;

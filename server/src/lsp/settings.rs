@@ -8,13 +8,11 @@ use itertools::Itertools;
 use nir_settings::Settings;
 use serde_json::Value;
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::request::{
-    CodeLensRefresh, InlayHintRefreshRequest, SemanticTokensRefresh, WorkspaceConfiguration,
-};
+use tower_lsp::lsp_types::request::WorkspaceConfiguration;
 use tower_lsp::lsp_types::{ConfigurationItem, ConfigurationParams, MessageType, Url};
 
-use super::extension::{Empty, TargetChanged};
-use super::session::Session;
+use super::documents::Documents;
+use super::editor::Editor;
 use super::work::failed;
 use crate::config::{self, ConfigError, Layer};
 
@@ -26,8 +24,12 @@ const CLIENT_KEYS: [&str; 2] = ["server", "trace"];
 /// Settings files are reread, since few clients can watch files outside their workspace.
 const REREAD_INTERVAL: Duration = Duration::from_millis(500);
 
-#[derive(Debug, Default)]
-pub(super) struct Layers(Mutex<Sources>);
+#[derive(Debug)]
+pub(super) struct Configuration {
+    editor: Arc<Editor>,
+    documents: Arc<Documents>,
+    sources: Mutex<Sources>,
+}
 
 #[derive(Debug, Default)]
 struct Sources {
@@ -39,13 +41,20 @@ struct Sources {
     reported: HashSet<String>,
 }
 
-impl Layers {
-    fn sources(&self) -> MutexGuard<'_, Sources> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+impl Configuration {
+    pub(super) fn new(editor: Arc<Editor>, documents: Arc<Documents>) -> Self {
+        Self { editor, documents, sources: Mutex::default() }
     }
 
-    pub(super) fn forget(&self, uri: &Url) {
-        self.sources().overrides.remove(uri);
+    fn sources(&self) -> MutexGuard<'_, Sources> {
+        self.sources.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A file keeps its choices for when it is opened again. An untitled buffer's name is reused.
+    pub(super) fn forget_closed(&self, uri: &Url) {
+        if uri.scheme() == "untitled" {
+            self.sources().overrides.remove(uri);
+        }
     }
 
     pub(super) fn inherit(&self, dump: Url, log: Url) {
@@ -66,39 +75,31 @@ impl Layers {
         let settings = config::merge([&sources.editor].into_iter().chain(&file).chain(overrides));
         (settings, file.err())
     }
-}
 
-impl Session {
     /// Tells the user of a broken settings file, once.
-    pub(super) fn settings_for(self: &Arc<Self>, uri: &Url) -> Settings {
-        let (settings, error) = self.layers.resolve(uri);
+    pub(super) fn settings_for(&self, uri: &Url) -> Settings {
+        let (settings, error) = self.resolve(uri);
         error.into_iter().for_each(|error| self.report_once(&error));
         settings
     }
 
-    fn report_once(self: &Arc<Self>, error: &ConfigError) {
-        if self.layers.sources().reported.insert(error.to_string()) {
-            self.tell(MessageType::ERROR, format!("{error}. The file is ignored."));
+    fn report_once(&self, error: &ConfigError) {
+        if self.sources().reported.insert(error.to_string()) {
+            self.editor.tell(MessageType::ERROR, format!("{error}. The file is ignored."));
         }
     }
 
-    pub(super) fn reload_settings(self: &Arc<Self>) {
-        let (mut changed, mut errors) = (false, HashSet::new());
-        for document in &self.documents {
-            let (settings, error) = self.layers.resolve(document.key());
+    pub(super) fn reload_settings(&self) {
+        let mut errors = HashSet::new();
+        let changed = self.documents.configure(|uri| {
+            let (settings, error) = self.resolve(uri);
             errors.extend(error.inspect(|error| self.report_once(error)).map(|it| it.to_string()));
-            changed |= document.snapshot.send_if_modified(|snapshot| {
-                let differs = *snapshot.file.settings() != settings;
-                if differs {
-                    Arc::make_mut(snapshot).file.set_settings(settings);
-                }
-                differs
-            });
-        }
-        self.layers.sources().reported = errors;
+            settings
+        });
+        self.sources().reported = errors;
         if changed {
-            self.refresh_views();
-            self.announce_target();
+            self.editor.refresh_views();
+            self.editor.announce_target();
         }
     }
 
@@ -110,20 +111,21 @@ impl Session {
     }
 
     /// Wrong settings leave the previous ones in place.
-    pub(super) fn set_editor_settings(self: &Arc<Self>, mut section: Value) {
+    pub(super) fn set_editor_settings(&self, mut section: Value) {
         if let Some(keys) = section.as_object_mut() {
             keys.retain(|key, _| !CLIENT_KEYS.contains(&key.as_str()));
         }
         match Layer::from_json(&section, "The editor's settings") {
-            Ok(layer) => self.layers.sources().editor = layer,
-            Err(error) => self.tell(MessageType::ERROR, error),
+            Ok(layer) => self.sources().editor = layer,
+            Err(error) => self.editor.tell(MessageType::ERROR, error),
         }
         self.reload_settings();
     }
 
     pub(super) async fn pull_editor_settings(self: Arc<Self>) {
         let item = ConfigurationItem { scope_uri: None, section: Some(SECTION.to_owned()) };
-        let reply = self.ask::<WorkspaceConfiguration>(ConfigurationParams { items: vec![item] });
+        let reply =
+            self.editor.ask::<WorkspaceConfiguration>(ConfigurationParams { items: vec![item] });
         if let Some(section) = reply.await.unwrap_or_default().pop().filter(Value::is_object) {
             self.set_editor_settings(section);
         }
@@ -131,44 +133,23 @@ impl Session {
 
     /// Changes all of the keys or, if one is wrong, none. `None` removes an override.
     pub(super) fn set_overrides(
-        self: &Arc<Self>,
+        &self,
         uri: &Url,
         changes: BTreeMap<String, Option<String>>,
     ) -> Result<()> {
-        self.snapshot(uri)?;
+        self.documents.snapshot(uri)?;
         let layer = |(key, value): (&String, &Option<String>)| {
             let layer = Layer::from_assignment(&format!("{key}={}", value.as_ref()?));
             Some(layer.map(|layer| (key.clone(), layer)).map_err(|error| failed(error.message)))
         };
         let layers: Vec<_> = changes.iter().filter_map(layer).try_collect()?;
         {
-            let mut sources = self.layers.sources();
+            let mut sources = self.sources();
             let overrides = sources.overrides.entry(uri.clone()).or_default();
             overrides.retain(|key, _| !changes.contains_key(key));
             overrides.extend(layers);
         }
         self.reload_settings();
         Ok(())
-    }
-
-    /// Has the client ask again for what it shows, though no text has changed.
-    pub(super) fn refresh_views(&self) {
-        let abilities = self.abilities();
-        if abilities.refreshes_hints {
-            drop(self.ask::<InlayHintRefreshRequest>(()));
-        }
-        if abilities.refreshes_lenses {
-            drop(self.ask::<CodeLensRefresh>(()));
-        }
-        if abilities.refreshes_tokens {
-            drop(self.ask::<SemanticTokensRefresh>(()));
-        }
-    }
-
-    fn announce_target(&self) {
-        if self.abilities().is_extension {
-            let client = self.client.clone();
-            tokio::spawn(async move { client.send_notification::<TargetChanged>(Empty {}).await });
-        }
     }
 }

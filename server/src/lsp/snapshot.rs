@@ -6,7 +6,7 @@ use nir_ide::{Dump, File, Markdown};
 use nir_ir::diagnostic::Span;
 use tower_lsp::lsp_types::*;
 
-use super::capabilities::{Abilities, Format};
+use super::abilities::{Abilities, Format};
 
 /// A place in a document that moves with edits.
 #[derive(Debug, Default)]

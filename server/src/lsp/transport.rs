@@ -1,18 +1,20 @@
 //! Carries messages between the client and the service, until the process ends.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::{FutureExt, Sink, SinkExt, StreamExt};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
-use tokio::sync::watch;
 use tower::{Service, ServiceExt};
 use tower_lsp::LspService;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
+use tracing::Instrument;
 
-use super::backend::{self, Backend};
+use super::backend::{self, Backend, Lifetime};
 use super::framing::{Incoming, framed};
 use super::parent;
 use super::stdio::{Writer, streams};
@@ -31,9 +33,9 @@ pub(crate) fn serve(client_process: Option<u32>) -> io::Result<bool> {
 }
 
 async fn run(client_process: Option<u32>) -> bool {
-    let (announced, client_process) = watch::channel(client_process);
-    let (service, socket) = backend::service(announced);
-    let session = service.inner().session.clone();
+    let lifetime = Arc::new(Lifetime::default());
+    lifetime.client_process.send_replace(client_process);
+    let (service, socket) = backend::service(lifetime.clone());
     let ((stdin, stdout), (requests, replies)) = (streams(), socket.split());
     let (responses, outgoing) = mpsc::unbounded_channel();
     let to_client = responses.downgrade();
@@ -49,10 +51,10 @@ async fn run(client_process: Option<u32>) -> bool {
         () = reading => {}
         _ = write_all(outgoing, stdout) => {}
         Ok(()) = terminated() => {}
-        () = parent::ended(client_process) => {}
+        () = parent::ended(lifetime.client_process.subscribe()) => {}
     }
-    session.temp_files.remove_own();
-    session.is_shut_down()
+    lifetime.temp_files.remove_own();
+    lifetime.is_shut_down.load(Ordering::Relaxed)
 }
 
 /// Handles messages in order, up to `exit` or the end of the input. A request that has to wait
@@ -79,7 +81,12 @@ async fn dispatch(
         let is_last = request.method() == "exit";
         let Ok(ready) = service.ready().await else { return };
         let (responses, id) = (responses.clone(), request.id().cloned());
-        let mut handling = ready.call(request).map(move |response| {
+        let span = tracing::info_span!(
+            "message",
+            method = request.method(),
+            id = id.as_ref().map(tracing::field::display)
+        );
+        let mut handling = ready.call(request).instrument(span).map(move |response| {
             // tower-lsp ignores an unknown `$/` method, which is right only for a notification.
             let unknown = || Some(Response::from_error(id?, Error::method_not_found()));
             if let Some(response) = response.ok().and_then(|response| response.or_else(unknown)) {

@@ -1,21 +1,14 @@
-//! Work in the thread pool, with cancellation and progress.
+//! Work in the thread pool, with cancellation.
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::time::Duration;
 
 use nir_ir::cancel::Cancel;
-use tokio::sync::oneshot;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
-use tower_lsp::lsp_types::notification::Progress;
-use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
-use tower_lsp::lsp_types::*;
 
-use super::session::Session;
-
-/// Work that ends sooner shows no progress.
-const PATIENCE: Duration = Duration::from_millis(400);
+/// How long slow work waits after an edit, so that diagnostics and hints have the processor first.
+pub(super) const HEAD_START: Duration = Duration::from_millis(25);
 
 pub(super) const BUG: &str = "nir-lsp has a bug; please report it";
 
@@ -39,12 +32,13 @@ pub(super) async fn in_pool<T: Send + 'static>(
     cancellable(Cancel::default(), work).await
 }
 
-async fn cancellable<T: Send + 'static>(
+pub(super) async fn cancellable<T: Send + 'static>(
     cancel: Cancel,
     work: impl FnOnce(&Cancel) -> T + Send + 'static,
 ) -> Result<T> {
     let _guard = CancelOnDrop(cancel.clone());
-    tokio::task::spawn_blocking(move || work(&cancel)).await.map_err(bug)
+    let span = tracing::Span::current();
+    tokio::task::spawn_blocking(move || span.in_scope(|| work(&cancel))).await.map_err(bug)
 }
 
 /// Runs short `work` at once. A panic becomes an error.
@@ -56,55 +50,10 @@ fn bug(detail: impl Display) -> Error {
     Error { message: format!("{BUG}: {detail}").into(), ..Error::internal_error() }
 }
 
-impl Session {
-    /// Like [`in_pool`], and if the work takes long, shows progress that the user can cancel.
-    pub(super) async fn with_progress<T: Send + 'static>(
-        self: &Arc<Self>,
-        title: impl Display,
-        work: impl FnOnce(&Cancel) -> T + Send + 'static,
-    ) -> Result<T> {
-        let (_running, ended) = oneshot::channel::<()>();
-        let cancel = Cancel::default();
-        if self.abilities().progress {
-            tokio::spawn(self.clone().report_progress(title.to_string(), cancel.clone(), ended));
-        }
-        cancellable(cancel, work).await
-    }
-
-    pub(super) fn cancel_progress(&self, token: &ProgressToken) {
-        self.long_work.get(token).into_iter().for_each(|work| work.cancel());
-    }
-
-    async fn report_progress(
-        self: Arc<Self>,
-        title: String,
-        cancel: Cancel,
-        mut ended: oneshot::Receiver<()>,
-    ) {
-        if tokio::time::timeout(PATIENCE, &mut ended).await.is_ok() {
-            return;
-        }
-        let token = ProgressToken::String(format!("nir-lsp/{}", self.next_id()));
-        let create = WorkDoneProgressCreateParams { token: token.clone() };
-        if self.ask::<WorkDoneProgressCreate>(create).await.is_err() {
-            return;
-        }
-        let report = |progress| {
-            let value = ProgressParamsValue::WorkDone(progress);
-            self.client
-                .send_notification::<Progress>(ProgressParams { token: token.clone(), value })
-        };
-        self.long_work.insert(token.clone(), cancel);
-        let begin = WorkDoneProgressBegin { title, cancellable: Some(true), ..Default::default() };
-        report(WorkDoneProgress::Begin(begin)).await;
-        _ = ended.await;
-        self.long_work.remove(&token);
-        report(WorkDoneProgress::End(Default::default())).await;
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use tokio::sync::oneshot;
+
     use super::*;
 
     #[tokio::test]

@@ -95,6 +95,10 @@ impl Cache {
         state.coverage_changed |= state.diagnosed.as_ref().is_some_and(|it| !it.contains(&index));
     }
 
+    pub(super) fn last_used(&self) -> Option<usize> {
+        self.state().recent.front().copied()
+    }
+
     pub(super) fn take_coverage_change(&self) -> bool {
         std::mem::take(&mut self.state().coverage_changed)
     }

@@ -5,6 +5,7 @@ mod grouping;
 mod heritage;
 mod lenses;
 mod outline;
+mod pipeline;
 mod preview;
 mod reports;
 mod target;

@@ -1,7 +1,5 @@
 //! Commands that change the text.
 
-use std::sync::Arc;
-
 use nir_ide::{File, Refusal, TextEdit};
 use nir_ir::cancel::Cancel;
 use nir_passes::Invocation;
@@ -9,35 +7,88 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{self, ApplyWorkspaceEditParams, MessageType};
 
-use super::{Command, pick};
+use super::{Commands, pick};
+use crate::lsp::command::Command;
 use crate::lsp::extension::{ApplyFixParams, ApplyPassParams, Place};
-use crate::lsp::session::Session;
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::failed;
 
 const OUTDATED: &str = "The text has changed since this action was offered. Run it again.";
 
-pub(super) async fn trivialize(session: &Arc<Session>, place: Place) -> Result<()> {
-    let unchanged = "The shader is already trivial.";
-    apply(session, place, "Apply legacy trivialize", unchanged, File::trivialize).await
-}
+impl Commands<'_> {
+    pub(super) async fn trivialize(&self, place: Place) -> Result<()> {
+        let unchanged = "The shader is already trivial.";
+        self.apply(place, "Apply legacy trivialize", unchanged, File::trivialize).await
+    }
 
-pub(super) async fn apply_pass(session: &Arc<Session>, params: ApplyPassParams) -> Result<()> {
-    let pass = match params.pass {
-        None => pick::pass(session, "Apply a pass").await?,
-        named => named,
-    };
-    let Some(pass) = pass else { return Ok(()) };
-    let invocation: Invocation = pass.parse().map_err(failed)?;
-    let name = invocation.pass.name;
-    let (label, unchanged) = (format!("Apply {name}"), format!("{name} makes no progress here."));
-    let edits =
-        move |file: &File, offset, cancel: &Cancel| file.apply_pass(&invocation, offset, cancel);
-    apply(session, params.place, &label, &unchanged, edits).await
-}
+    pub(super) async fn apply_pass(&self, params: ApplyPassParams) -> Result<()> {
+        let pass = match params.pass {
+            None => pick::pass(self.editor, "Apply a pass").await?,
+            named => named,
+        };
+        let Some(pass) = pass else { return Ok(()) };
+        let invocation: Invocation = pass.parse().map_err(failed)?;
+        let name = invocation.pass.name;
+        let (label, unchanged) =
+            (format!("Apply {name}"), format!("{name} makes no progress here."));
+        let edits = move |file: &File, offset, cancel: &Cancel| {
+            file.apply_pass(&invocation, offset, cancel)
+        };
+        self.apply(params.place, &label, &unchanged, edits).await
+    }
 
-pub(super) async fn apply_fix(session: &Session, fix: ApplyFixParams) -> Result<()> {
-    send(session, &fix.place, &fix.title, fix.edits).await
+    pub(super) async fn apply_fix(&self, fix: ApplyFixParams) -> Result<()> {
+        self.send(&fix.place, &fix.title, fix.edits).await
+    }
+
+    async fn apply(
+        &self,
+        place: Place,
+        label: &str,
+        unchanged: &str,
+        edits: impl FnOnce(&File, usize, &Cancel) -> std::result::Result<Vec<TextEdit>, Refusal>
+        + Send
+        + 'static,
+    ) -> Result<()> {
+        let uri = &place.text_document.uri;
+        let snapshot = self.documents.snapshot(uri)?;
+        let version = snapshot.version;
+        if place.version.is_some_and(|offered| offered != version) {
+            return Err(failed(OUTDATED));
+        }
+        let before = snapshot.clone();
+        let edits = self.editor.with_progress(label, move |cancel| {
+            let edits = edits(&before.file, before.offset(place.position), cancel);
+            edits.map(|edits| before.edits(0, edits))
+        });
+        let edits = edits.await?.map_err(failed)?;
+        if edits.is_empty() {
+            self.editor.tell(MessageType::INFO, unchanged);
+            return Ok(());
+        }
+        self.send(&Place { version: Some(version), ..place }, label, edits).await
+    }
+
+    async fn send(
+        &self,
+        place: &Place,
+        label: &str,
+        edits: Vec<lsp_types::TextEdit>,
+    ) -> Result<()> {
+        let snapshot = self.documents.snapshot(&place.text_document.uri)?;
+        if place.version.is_some_and(|offered| offered != snapshot.version) {
+            return Err(failed(OUTDATED));
+        }
+        if !snapshot.abilities.applies_edits {
+            return Err(failed("This editor takes no edits from a command. Use the code action."));
+        }
+        let edit = snapshot.workspace_edit(edits);
+        let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit };
+        let reply = self.editor.ask::<ApplyWorkspaceEdit>(params).await?;
+        let refusal =
+            || reply.failure_reason.unwrap_or("The editor did not apply the edit.".into());
+        if reply.applied { Ok(()) } else { Err(failed(refusal())) }
+    }
 }
 
 /// What a command would change, for an action that must carry its edit.
@@ -56,52 +107,4 @@ pub(crate) fn edits_of(
         _ => return None,
     };
     Some(snapshot.edits(0, edits.ok().filter(|edits| !edits.is_empty())?))
-}
-
-async fn apply(
-    session: &Arc<Session>,
-    place: Place,
-    label: &str,
-    unchanged: &str,
-    edits: impl FnOnce(&File, usize, &Cancel) -> std::result::Result<Vec<TextEdit>, Refusal>
-    + Send
-    + 'static,
-) -> Result<()> {
-    let uri = &place.text_document.uri;
-    let snapshot = session.snapshot(uri)?;
-    let version = snapshot.version;
-    if place.version.is_some_and(|offered| offered != version) {
-        return Err(failed(OUTDATED));
-    }
-    let before = snapshot.clone();
-    let edits = session.with_progress(label, move |cancel| {
-        let edits = edits(&before.file, before.offset(place.position), cancel);
-        edits.map(|edits| before.edits(0, edits))
-    });
-    let edits = edits.await?.map_err(failed)?;
-    if edits.is_empty() {
-        session.tell(MessageType::INFO, unchanged);
-        return Ok(());
-    }
-    send(session, &Place { version: Some(version), ..place }, label, edits).await
-}
-
-async fn send(
-    session: &Session,
-    place: &Place,
-    label: &str,
-    edits: Vec<lsp_types::TextEdit>,
-) -> Result<()> {
-    let snapshot = session.snapshot(&place.text_document.uri)?;
-    if place.version.is_some_and(|offered| offered != snapshot.version) {
-        return Err(failed(OUTDATED));
-    }
-    if !snapshot.abilities.applies_edits {
-        return Err(failed("This editor takes no edits from a command. Use the code action."));
-    }
-    let edit = snapshot.workspace_edit(edits);
-    let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit };
-    let reply = session.ask::<ApplyWorkspaceEdit>(params).await?;
-    let refusal = || reply.failure_reason.unwrap_or("The editor did not apply the edit.".into());
-    if reply.applied { Ok(()) } else { Err(failed(refusal())) }
 }

@@ -3,8 +3,7 @@
 use nir_ide::{Direction, Dump, PreviewKind};
 use tower_lsp::lsp_types::Position;
 
-use super::Command;
-use crate::lsp::capabilities::Abilities;
+use crate::lsp::command::Command;
 use crate::lsp::extension::{ApplyPassParams, OpenPreviewParams, Place};
 use crate::lsp::snapshot::Snapshot;
 
@@ -13,7 +12,6 @@ pub(crate) fn menu(
     snapshot: &Snapshot,
     dump: &Dump,
     position: Position,
-    abilities: Abilities,
     previewed: Vec<String>,
 ) -> Vec<(String, Command)> {
     let Some(trivialize) = dump.trivialize_title() else { return Vec::new() };
@@ -32,7 +30,7 @@ pub(crate) fn menu(
         menu.push(("Go to previous pass".into(), Command::PreviousPass(place())));
     }
     menu.extend(previewed.into_iter().map(|pass| (format!("Apply {pass}"), apply(Some(pass)))));
-    if abilities.can_pick() {
+    if snapshot.abilities.can_pick() {
         menu.push(("Preview pass…".into(), Command::PreviewPass(place())));
         menu.push(("Apply pass…".into(), apply(None)));
         menu.push(("Choose target…".into(), Command::ChooseTarget(place())));

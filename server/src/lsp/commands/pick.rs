@@ -1,20 +1,18 @@
 //! Questions to the user.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ShowMessageRequest;
 use tower_lsp::lsp_types::{MessageActionItem, MessageType, ShowMessageRequestParams};
 
+use super::Commands;
+use crate::lsp::editor::{Editor, inert};
 use crate::lsp::extension::{Pick, PickItem, PickParams, Place};
-use crate::lsp::requests;
-use crate::lsp::session::{Session, inert};
 use crate::lsp::work::failed;
 
 /// The one of `options` that the user chose. `describe` gives each a label of its own, and a detail.
 pub(super) async fn one_of<T>(
-    session: &Session,
+    editor: &Editor,
     title: &str,
     options: Vec<T>,
     describe: impl Fn(&T) -> (String, Option<String>),
@@ -24,8 +22,8 @@ pub(super) async fn one_of<T>(
         detail: detail.map(inert),
     };
     let (title, items) = (title.to_owned(), options.iter().map(describe).map(item).collect_vec());
-    let index = if session.abilities().is_extension {
-        session.ask::<Pick>(PickParams { title, items }).await?
+    let index = if editor.abilities().is_extension {
+        editor.ask::<Pick>(PickParams { title, items }).await?
     } else {
         let action = |item: &PickItem| MessageActionItem {
             title: item.label.clone(),
@@ -33,34 +31,36 @@ pub(super) async fn one_of<T>(
         };
         let actions = Some(items.iter().map(action).collect());
         let question = ShowMessageRequestParams { typ: MessageType::INFO, message: title, actions };
-        let chosen = session.ask::<ShowMessageRequest>(question).await?;
+        let chosen = editor.ask::<ShowMessageRequest>(question).await?;
         chosen.and_then(|chosen| items.iter().position(|item| item.label == chosen.title))
     };
     Ok(index.and_then(|index| options.into_iter().nth(index)))
 }
 
-pub(super) async fn pass(session: &Session, title: &str) -> Result<Option<String>> {
+pub(super) async fn pass(editor: &Editor, title: &str) -> Result<Option<String>> {
     let passes = nir_passes::all().filter(|pass| !pass.links_stages()).collect();
     let chosen =
-        one_of(session, title, passes, |pass| (pass.name.into(), Some(pass.summary.into())));
+        one_of(editor, title, passes, |pass| (pass.name.into(), Some(pass.summary.into())));
     Ok(chosen.await?.map(|pass| pass.name.to_owned()))
 }
 
-pub(super) async fn target(session: &Arc<Session>, place: Place) -> Result<()> {
-    let target = requests::target::at(session, &place).await?;
-    let choices = target.ok_or_else(|| failed("This document has no NIR."))?.choices;
-    let choice = one_of(session, "Change an assumption for this file", choices, |choice| {
-        (format!("{}: {}", choice.title, choice.current), Some(choice.key.into()))
-    });
-    let Some(choice) = choice.await? else { return Ok(()) };
+impl Commands<'_> {
+    pub(super) async fn choose_target(&self, place: Place) -> Result<()> {
+        let target = self.documents.target(&place).await?;
+        let choices = target.ok_or_else(|| failed("This document has no NIR."))?.choices;
+        let choice = one_of(self.editor, "Change an assumption for this file", choices, |choice| {
+            (format!("{}: {}", choice.title, choice.current), Some(choice.key.into()))
+        });
+        let Some(choice) = choice.await? else { return Ok(()) };
 
-    let uri = &place.text_document.uri;
-    let reset = session.layers.is_overridden(uri, choice.key).then_some(None);
-    let values = choice.values.into_iter().map(Some).chain(reset).collect();
-    let value = one_of(session, choice.title, values, |value: &Option<String>| {
-        let detail = (value.as_ref() == Some(&choice.current)).then(|| "current".into());
-        (value.clone().unwrap_or("As the settings say".into()), detail)
-    });
-    let Some(value) = value.await? else { return Ok(()) };
-    session.set_overrides(uri, [(choice.key.to_owned(), value)].into())
+        let uri = &place.text_document.uri;
+        let reset = self.configuration.is_overridden(uri, choice.key).then_some(None);
+        let values = choice.values.into_iter().map(Some).chain(reset).collect();
+        let value = one_of(self.editor, choice.title, values, |value: &Option<String>| {
+            let detail = (value.as_ref() == Some(&choice.current)).then(|| "current".into());
+            (value.clone().unwrap_or("As the settings say".into()), detail)
+        });
+        let Some(value) = value.await? else { return Ok(()) };
+        self.configuration.set_overrides(uri, [(choice.key.to_owned(), value)].into())
+    }
 }

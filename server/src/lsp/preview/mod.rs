@@ -4,8 +4,8 @@
 mod plain;
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use dashmap::DashMap;
 use itertools::Itertools;
 use nir_ide::{PreviewKind, Refusal};
 use nir_ir::diagnostic::Diagnostic;
@@ -14,24 +14,34 @@ use tokio::task::JoinHandle;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Url, VersionedTextDocumentIdentifier};
 
-use super::documents::Versions;
+use super::documents::{Documents, Versions};
+use super::editor::{Editor, inert};
 use super::extension::{OpenPreviewParams, Preview, PreviewChanged, ShowPreview};
-use super::session::{Session, inert};
 use super::snapshot::{Anchor, Snapshot};
-use super::work::failed;
+use super::temp_files::TempFiles;
+use super::work::{HEAD_START, failed};
 
-/// Lets diagnostics and hints have the processor first.
-const HEAD_START: Duration = Duration::from_millis(25);
+const SOURCE_CLOSED: &str = "The source is closed. The preview goes on when it is opened again.";
 
 #[derive(Debug)]
-pub(super) struct LivePreview {
+pub(super) struct Previews {
+    editor: Arc<Editor>,
+    documents: Arc<Documents>,
+    temp_files: Arc<TempFiles>,
+    live: DashMap<u32, LivePreview>,
+}
+
+#[derive(Debug)]
+struct LivePreview {
     shown: Preview,
     /// What keeps the shown version from having a result, at its places.
     diagnostics: Vec<Diagnostic>,
     anchor: Arc<Anchor>,
+    /// Where the anchor last was, which outlasts the document.
+    offset: usize,
     /// For a plain client.
     file: Option<plain::PreviewFile>,
-    _updater: AbortOnDrop,
+    updater: AbortOnDrop,
 }
 
 #[derive(Debug)]
@@ -40,12 +50,6 @@ struct AbortOnDrop(JoinHandle<()>);
 impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
-    }
-}
-
-impl LivePreview {
-    pub(super) fn ends_with_document(&self, uri: &Url) -> bool {
-        self.shown.source.uri == *uri || self.file.as_ref().is_some_and(|file| file.uri == *uri)
     }
 }
 
@@ -90,53 +94,76 @@ impl Preview {
     }
 }
 
-impl Session {
-    pub(super) async fn open_preview(
-        self: &Arc<Self>,
-        params: OpenPreviewParams,
-    ) -> Result<Preview> {
-        let snapshot = self.snapshot(&params.place.text_document.uri)?;
+impl Previews {
+    pub(super) fn new(
+        editor: Arc<Editor>,
+        documents: Arc<Documents>,
+        temp_files: Arc<TempFiles>,
+    ) -> Self {
+        Self { editor, documents, temp_files, live: DashMap::new() }
+    }
+
+    pub(super) async fn open(self: &Arc<Self>, params: OpenPreviewParams) -> Result<Preview> {
+        let snapshot = self.documents.snapshot(&params.place.text_document.uri)?;
         let (view, offset) = (params.view, snapshot.offset(params.place.position));
         let subject = |offset| snapshot.file.preview_subject(&view, offset);
-        let same = self.previews.iter().find(|open| {
+        let same = self.live.iter().find(|open| {
             open.shown.view == view
                 && snapshot.anchored(&open.anchor).map(subject) == Some(subject(offset))
         });
-        let id = same.map(|open| open.shown.id).unwrap_or_else(|| self.next_id());
-        self.start_preview(id, view, &snapshot.uri, offset).await
+        let id = same.map(|open| open.shown.id).unwrap_or_else(|| self.editor.next_id());
+        self.start(id, view, &snapshot.uri, offset).await
     }
 
-    pub(super) async fn change_preview(
-        self: &Arc<Self>,
-        id: u32,
-        view: PreviewKind,
-    ) -> Result<Preview> {
-        let place = self.previews.get(&id).and_then(|open| {
-            let snapshot = self.snapshot(&open.shown.source.uri).ok()?;
+    pub(super) async fn change(self: &Arc<Self>, id: u32, view: PreviewKind) -> Result<Preview> {
+        let place = self.live.get(&id).and_then(|open| {
+            let snapshot = self.documents.snapshot(&open.shown.source.uri).ok()?;
             Some((snapshot.uri.clone(), snapshot.anchored(&open.anchor)?))
         });
         let (uri, offset) = place.ok_or_else(|| failed("The preview is closed."))?;
-        self.start_preview(id, view, &uri, offset).await
+        self.start(id, view, &uri, offset).await
     }
 
-    pub(super) fn close_preview(&self, id: u32) {
-        if let Some((_, closed)) = self.previews.remove(&id) {
-            self.rediagnose(&closed.shown.source.uri);
+    pub(super) fn close(&self, id: u32) {
+        if let Some((_, closed)) = self.live.remove(&id) {
+            self.documents.rediagnose(&closed.shown.source.uri);
+        }
+    }
+
+    /// Ends the preview that a plain client showed in this document.
+    pub(super) fn close_file(&self, uri: &Url) {
+        self.live.retain(|_, live| live.file.as_ref().is_none_or(|file| file.uri != *uri));
+    }
+
+    pub(super) fn close_all(&self) {
+        self.live.clear();
+    }
+
+    /// Has the previews of a document that was opened again follow it again.
+    pub(super) fn resume(self: &Arc<Self>, uri: &Url) {
+        for mut live in self.live.iter_mut().filter(|live| live.shown.source.uri == *uri) {
+            let Ok(mut versions) = self.documents.follow(uri, &live.anchor, live.offset) else {
+                return;
+            };
+            versions.mark_changed();
+            let (id, view, anchor) = (live.shown.id, live.shown.view.clone(), live.anchor.clone());
+            let updater = self.clone().keep_updating(id, view, anchor, versions);
+            live.updater = AbortOnDrop(tokio::spawn(updater));
         }
     }
 
     /// Opens a preview, and has the client show it.
-    pub(super) async fn show_preview(self: &Arc<Self>, params: OpenPreviewParams) -> Result<()> {
+    pub(super) async fn show(self: &Arc<Self>, params: OpenPreviewParams) -> Result<()> {
         let cursor = params.place.position;
-        let preview = self.open_preview(params).await?;
-        if !self.abilities().is_extension {
+        let preview = self.open(params).await?;
+        if !self.editor.abilities().is_extension {
             return self.show_as_file(preview.id, cursor).await;
         }
-        self.client.send_notification::<ShowPreview>(preview).await;
+        self.editor.client.send_notification::<ShowPreview>(preview).await;
         Ok(())
     }
 
-    async fn start_preview(
+    async fn start(
         self: &Arc<Self>,
         id: u32,
         view: PreviewKind,
@@ -147,32 +174,32 @@ impl Session {
             pass.parse::<Invocation>().map_err(failed)?;
         }
         let anchor = Arc::new(Anchor::default());
-        let mut versions = self.follow(uri, &anchor, offset)?;
+        let mut versions = self.documents.follow(uri, &anchor, offset)?;
         let snapshot = versions.borrow_and_update().clone();
         let outcome = self.compute(snapshot.clone(), &view, &anchor).await;
 
-        let previous = self.previews.remove(&id).map(|(_, previous)| previous);
+        let previous = self.live.remove(&id).map(|(_, previous)| previous);
         let (kept, file) = previous.map(|it| (it.shown, it.file)).unzip();
         let mut shown = kept
             .filter(|kept| kept.view == view)
             .unwrap_or_else(|| Preview::empty(id, view.clone(), &snapshot));
         let diagnostics = shown.update(snapshot.version, outcome);
         let updater = tokio::spawn(self.clone().keep_updating(id, view, anchor.clone(), versions));
-        let (file, _updater) = (file.flatten(), AbortOnDrop(updater));
-        let live = LivePreview { shown: shown.clone(), diagnostics, anchor, file, _updater };
-        self.previews.insert(id, live);
-        self.rediagnose(uri);
+        let (file, updater) = (file.flatten(), AbortOnDrop(updater));
+        let live = LivePreview { shown: shown.clone(), diagnostics, anchor, offset, file, updater };
+        self.live.insert(id, live);
+        self.documents.rediagnose(uri);
         Ok(shown)
     }
 
     async fn compute(
-        self: &Arc<Self>,
+        &self,
         snapshot: Arc<Snapshot>,
         view: &PreviewKind,
         anchor: &Anchor,
     ) -> Outcome {
         let (kind, offset) = (view.clone(), snapshot.anchored(anchor).unwrap_or_default());
-        let work = self.with_progress(view.title(), move |cancel| {
+        let work = self.editor.with_progress(view.title(), move |cancel| {
             snapshot.file.preview(&kind, offset, cancel)
         });
         work.await.unwrap_or_else(|bug| Err(Refusal::new(bug.message)))
@@ -189,6 +216,10 @@ impl Session {
         while is_open {
             let snapshot = versions.borrow_and_update().clone();
             let version = snapshot.version;
+            if let Some((mut live, offset)) = self.live.get_mut(&id).zip(snapshot.anchored(&anchor))
+            {
+                live.offset = offset;
+            }
             let work = async {
                 tokio::time::sleep(HEAD_START).await;
                 self.compute(snapshot, &view, &anchor).await
@@ -196,41 +227,41 @@ impl Session {
             let changed = tokio::select! {
                 changed = versions.changed() => changed,
                 outcome = work => {
-                    self.publish_preview(id, version, outcome).await;
+                    self.publish(id, version, outcome).await;
                     versions.changed().await
                 }
             };
             is_open = changed.is_ok();
         }
-        self.previews.remove(&id);
+        let version = versions.borrow().version;
+        self.publish(id, version, Err(Refusal::new(SOURCE_CLOSED))).await;
     }
 
-    async fn publish_preview(self: &Arc<Self>, id: u32, version: i32, outcome: Outcome) {
+    async fn publish(&self, id: u32, version: i32, outcome: Outcome) {
         let shown = {
-            let Some(mut live) = self.previews.get_mut(&id) else { return };
+            let Some(mut live) = self.live.get_mut(&id) else { return };
             let diagnostics = live.shown.update(version, outcome);
             let earlier = std::mem::replace(&mut live.diagnostics, diagnostics);
             if !earlier.is_empty() || !live.diagnostics.is_empty() {
-                self.rediagnose(&live.shown.source.uri);
+                self.documents.rediagnose(&live.shown.source.uri);
             }
             if live.file.is_some() {
                 return self.rewrite_file(&mut live);
             }
             live.shown.clone()
         };
-        self.client.send_notification::<PreviewChanged>(shown).await;
+        self.editor.client.send_notification::<PreviewChanged>(shown).await;
     }
 
     /// What the open previews have to say about this version.
-    pub(super) fn preview_diagnostics(&self, snapshot: &Snapshot) -> Vec<Diagnostic> {
+    pub(super) fn diagnostics(&self, snapshot: &Snapshot) -> Vec<Diagnostic> {
         let source = VersionedTextDocumentIdentifier::new(snapshot.uri.clone(), snapshot.version);
-        let current = self.previews.iter().filter(|open| open.shown.source == source);
-        let found = current.flat_map(|open| open.diagnostics.clone());
-        found.unique_by(|found| (found.span.clone(), found.message.clone())).collect()
+        let current = self.live.iter().filter(|open| open.shown.source == source);
+        current.flat_map(|open| open.diagnostics.clone()).collect()
     }
 
     pub(super) fn previewed_passes(&self, uri: &Url) -> Vec<String> {
-        let open = self.previews.iter().filter(|open| open.shown.source.uri == *uri);
+        let open = self.live.iter().filter(|open| open.shown.source.uri == *uri);
         let passes = open.filter_map(|open| match &open.shown.view {
             PreviewKind::Pass { pass } => Some(pass.clone()),
             _ => None,

@@ -1,15 +1,12 @@
 //! Previews as files, for clients with no extension.
 
-use std::sync::Arc;
-
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ShowDocument;
 use tower_lsp::lsp_types::*;
 
-use super::LivePreview;
+use super::{LivePreview, Previews};
 use crate::lsp::extension::Preview;
 use crate::lsp::position::line_start;
-use crate::lsp::session::Session;
 use crate::lsp::work::failed;
 
 #[derive(Debug)]
@@ -22,17 +19,17 @@ pub(super) struct PreviewFile {
     is_detached: bool,
 }
 
-impl Session {
+impl Previews {
     pub(super) async fn show_as_file(&self, id: u32, cursor: Position) -> Result<()> {
         let params = {
             let mut live =
-                self.previews.get_mut(&id).ok_or_else(|| failed("The preview is closed."))?;
+                self.live.get_mut(&id).ok_or_else(|| failed("The preview is closed."))?;
             let text = file_text(&live.shown);
-            let rereads = self.abilities().announces_show_document;
+            let rereads = self.editor.abilities().announces_show_document;
             let name =
                 match live.file.take().filter(|file| !self.temp_files.is_the_users(&file.name)) {
                     Some(file) if rereads || file.opened_with == text => file.name,
-                    _ => file_name(&live.shown, self.next_id()),
+                    _ => file_name(&live.shown, self.editor.next_id()),
                 };
             let uri = self.temp_files.write(&name, &text)?;
             live.file =
@@ -42,27 +39,27 @@ impl Session {
             ShowDocumentParams { uri, external: None, take_focus: Some(false), selection }
         };
         let uri = params.uri.clone();
-        match self.ask::<ShowDocument>(params).await {
+        match self.editor.ask::<ShowDocument>(params).await {
             Ok(ShowDocumentResult { success: true }) => Ok(()),
             _ => Err(failed(format!("The editor did not open the preview. It is in {uri}"))),
         }
     }
 
-    pub(super) fn rewrite_file(self: &Arc<Self>, live: &mut LivePreview) {
+    pub(super) fn rewrite_file(&self, live: &mut LivePreview) {
         let Some(file) = live.file.as_mut().filter(|file| !file.is_detached) else { return };
         if self.temp_files.is_the_users(&file.name) {
             let notice = format!("You saved {}, so it no longer follows its source.", file.name);
-            self.tell(MessageType::INFO, notice);
+            self.editor.tell(MessageType::INFO, notice);
             file.is_detached = true;
         } else if let Err(error) = self.temp_files.write(&file.name, &file_text(&live.shown)) {
-            self.tell(MessageType::ERROR, error.message);
+            self.editor.tell(MessageType::ERROR, error.message);
         }
     }
 
     /// `textDocument/implementation`: from a line of a source to its lines in previews, and back.
     pub(crate) fn counterparts(&self, at: &TextDocumentPositionParams) -> Vec<Location> {
         let mut found = Vec::new();
-        for live in &self.previews {
+        for live in &self.live {
             let Some(file) = &live.file else { continue };
             for &(source_line, line) in &live.shown.line_map {
                 let (source, preview) = ((&live.shown.source.uri, source_line), (&file.uri, line));

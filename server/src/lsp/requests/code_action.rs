@@ -6,10 +6,12 @@ use nir_ir::diagnostic::Diagnostic as Found;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::commands::{self, Command};
+use crate::lsp::command::Command;
+use crate::lsp::commands;
 use crate::lsp::diagnostics;
+use crate::lsp::documents::Documents;
 use crate::lsp::extension::{ApplyFixParams, Place};
-use crate::lsp::session::Session;
+use crate::lsp::preview::Previews;
 use crate::lsp::snapshot::Snapshot;
 
 struct Offer {
@@ -19,17 +21,18 @@ struct Offer {
 }
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
+    previews: &Previews,
     params: CodeActionParams,
 ) -> Result<Option<CodeActionResponse>> {
-    let (uri, abilities) = (params.text_document.uri, session.abilities());
-    let previewed = session.previewed_passes(&uri);
-    let actions = session.answer(uri, move |snapshot, cancel| {
+    let uri = params.text_document.uri;
+    let previewed = previews.previewed_passes(&uri);
+    let actions = documents.answer(uri, move |snapshot, cancel| {
         let (span, position) = (snapshot.span(params.range), params.range.start);
         let dump = snapshot.file.dump_at(span.start)?;
         let fixes = dump.features().actions(dump.within(span)).into_iter();
         let fixes = fixes.map(|fix| quick_fix(snapshot, &dump, fix, position));
-        let menu = commands::menu(snapshot, &dump, position, abilities, previewed).into_iter();
+        let menu = commands::menu(snapshot, &dump, position, previewed).into_iter();
         let menu = menu.map(|(title, command)| Offer { title, command, fixes: None });
         let only = params.context.only.as_deref();
         let wanted = fixes.chain(menu).filter(|offer| is_wanted(&offer.command.kind(), only));

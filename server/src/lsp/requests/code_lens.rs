@@ -4,18 +4,18 @@ use nir_ide::{Lens, PreviewKind};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::commands::Command as NirCommand;
+use crate::lsp::command::Command as NirCommand;
+use crate::lsp::documents::Documents;
+use crate::lsp::editor::inert;
 use crate::lsp::extension::{OpenPreviewParams, Place};
 use crate::lsp::position::line_start;
-use crate::lsp::session::Session;
-use crate::lsp::session::inert;
 use crate::lsp::snapshot::Snapshot;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     params: CodeLensParams,
 ) -> Result<Option<Vec<CodeLens>>> {
-    let lenses = session.answer(params.text_document.uri, |snapshot, cancel| {
+    let lenses = documents.answer(params.text_document.uri, |snapshot, cancel| {
         let dumps = snapshot.file.covered().take_while(|_| cancel.check().is_ok());
         Some(dumps.flat_map(|dump| dump.lenses()).map(|lens| convert(snapshot, lens)).collect())
     });
@@ -37,13 +37,13 @@ fn convert(snapshot: &Snapshot, lens: Lens) -> CodeLens {
     }
 }
 
-pub(crate) async fn resolve(session: &Session, mut lens: CodeLens) -> Result<CodeLens> {
+pub(crate) async fn resolve(documents: &Documents, mut lens: CodeLens) -> Result<CodeLens> {
     let data = lens.data.take().unwrap_or_default();
     let Ok((title, params)) = serde_json::from_value::<(String, OpenPreviewParams)>(data) else {
         return Ok(lens);
     };
     let OpenPreviewParams { place, view } = params.clone();
-    let summary = session.answer(place.text_document.uri, move |snapshot, cancel| {
+    let summary = documents.answer(place.text_document.uri, move |snapshot, cancel| {
         let preview = snapshot.file.preview(&view, snapshot.offset(place.position), cancel);
         Some(preview.ok()?.summary)
     });

@@ -5,14 +5,14 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
 use crate::config;
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 use crate::lsp::snapshot::Snapshot;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     at: TextDocumentPositionParams,
 ) -> Result<Option<CompletionResponse>> {
-    let list = session.answer(at.text_document.uri, move |snapshot, _| {
+    let list = documents.answer(at.text_document.uri, move |snapshot, _| {
         let offset = snapshot.offset(at.position);
         let (start, found) = if snapshot.uri.path().ends_with(config::FILE_NAME) {
             let text = snapshot.file.text();

@@ -5,13 +5,13 @@ use nir_ide::Access;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     at: TextDocumentPositionParams,
 ) -> Result<Option<GotoDefinitionResponse>> {
-    let found = session.look_up(at, |snapshot, dump, offset| {
+    let found = documents.look_up(at, |snapshot, dump, offset| {
         let spans = dump.features().definitions(offset).into_iter();
         Some(spans.map(|span| snapshot.location_in(dump, span)).collect_vec().into())
     });
@@ -19,10 +19,10 @@ pub(crate) async fn handle(
 }
 
 pub(crate) async fn declaration(
-    session: &Session,
+    documents: &Documents,
     at: TextDocumentPositionParams,
 ) -> Result<Option<GotoDefinitionResponse>> {
-    let found = session.look_up(at, |snapshot, dump, offset| {
+    let found = documents.look_up(at, |snapshot, dump, offset| {
         let mut references = dump.features().references(offset).into_iter();
         let declaration = references.find(|reference| reference.access == Access::Declare)?;
         Some(vec![snapshot.location_in(dump, declaration.span)].into())

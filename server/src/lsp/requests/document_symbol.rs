@@ -4,15 +4,15 @@ use nir_ide::Symbol;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
-use crate::lsp::session::inert;
+use crate::lsp::documents::Documents;
+use crate::lsp::editor::inert;
 use crate::lsp::snapshot::Snapshot;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     params: DocumentSymbolParams,
 ) -> Result<Option<DocumentSymbolResponse>> {
-    let outline = session.answer(params.text_document.uri, |snapshot, _| {
+    let outline = documents.answer(params.text_document.uri, |snapshot, _| {
         let nested = convert(snapshot, snapshot.file.outline());
         if snapshot.abilities.nested_symbols {
             return Some(nested.into());

@@ -4,10 +4,10 @@ use nir_ide::Fold;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     params: FoldingRangeParams,
 ) -> Result<Option<Vec<FoldingRange>>> {
     let convert = |fold: Fold| FoldingRange {
@@ -15,7 +15,7 @@ pub(crate) async fn handle(
         end_line: fold.last_line,
         ..Default::default()
     };
-    let folds = session.answer(params.text_document.uri, move |snapshot, _| {
+    let folds = documents.answer(params.text_document.uri, move |snapshot, _| {
         Some(snapshot.file.folds().into_iter().map(convert).collect())
     });
     folds.await

@@ -3,13 +3,13 @@
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     at: TextDocumentPositionParams,
 ) -> Result<Option<Hover>> {
-    let hover = session.look_up(at, |snapshot, dump, offset| {
+    let hover = documents.look_up(at, |snapshot, dump, offset| {
         let hover = dump.features().hover(offset)?;
         Some(Hover {
             contents: HoverContents::Markup(snapshot.markup(

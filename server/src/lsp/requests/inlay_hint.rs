@@ -4,14 +4,14 @@ use nir_ide::{Dump, Hint};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 use crate::lsp::snapshot::Snapshot;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     params: InlayHintParams,
 ) -> Result<Option<Vec<InlayHint>>> {
-    let hints = session.answer(params.text_document.uri, move |snapshot, cancel| {
+    let hints = documents.answer(params.text_document.uri, move |snapshot, cancel| {
         let (span, mut hints) = (snapshot.span(params.range), Vec::new());
         for dump in snapshot.file.dumps_in(span.clone()) {
             cancel.check().ok()?;

@@ -5,7 +5,6 @@ pub(super) mod code_lens;
 pub(super) mod completion;
 pub(super) mod definition;
 pub(super) mod document_symbol;
-pub(super) mod dumps;
 pub(super) mod folding_range;
 pub(super) mod formatting;
 pub(super) mod hover;

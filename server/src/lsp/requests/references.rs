@@ -4,16 +4,16 @@ use nir_ide::{Access, Reference};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     params: ReferenceParams,
 ) -> Result<Option<Vec<Location>>> {
     let is_wanted = move |found: &Reference| {
         params.context.include_declaration || found.access != Access::Declare
     };
-    let found = session.look_up(params.text_document_position, move |snapshot, dump, offset| {
+    let found = documents.look_up(params.text_document_position, move |snapshot, dump, offset| {
         let wanted = dump.features().references(offset).into_iter().filter(is_wanted);
         Some(wanted.map(|found| snapshot.location_in(dump, found.span)).collect())
     });
@@ -21,10 +21,10 @@ pub(crate) async fn handle(
 }
 
 pub(crate) async fn highlights(
-    session: &Session,
+    documents: &Documents,
     at: TextDocumentPositionParams,
 ) -> Result<Option<Vec<DocumentHighlight>>> {
-    let found = session.look_up(at, |snapshot, dump, offset| {
+    let found = documents.look_up(at, |snapshot, dump, offset| {
         let highlight = |Reference { span, access }| DocumentHighlight {
             range: snapshot.range_in(dump, span),
             kind: Some(match access {

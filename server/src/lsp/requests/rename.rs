@@ -3,14 +3,14 @@
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 use crate::lsp::work::failed;
 
 pub(crate) async fn prepare(
-    session: &Session,
+    documents: &Documents,
     at: TextDocumentPositionParams,
 ) -> Result<Option<PrepareRenameResponse>> {
-    let range = session.answer_at(at, |snapshot, dump, offset| {
+    let range = documents.answer_at(at, |snapshot, dump, offset| {
         let mut spans = dump.features().references(offset).into_iter().map(|found| found.span);
         let name = spans.find(|span| (span.start..=span.end).contains(&offset))?;
         Some(PrepareRenameResponse::Range(snapshot.range_in(dump, name)))
@@ -19,10 +19,10 @@ pub(crate) async fn prepare(
 }
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     params: RenameParams,
 ) -> Result<Option<WorkspaceEdit>> {
-    let edit = session.answer_at(params.text_document_position, move |snapshot, dump, offset| {
+    let edit = documents.answer_at(params.text_document_position, move |snapshot, dump, offset| {
         let edits = dump.features().rename(offset, &params.new_name);
         Some(edits.map(|edits| snapshot.workspace_edit(snapshot.edits(dump.start(), edits))))
     });

@@ -4,14 +4,14 @@ use nir_ide::Symbol;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 use crate::lsp::snapshot::Snapshot;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     params: SelectionRangeParams,
 ) -> Result<Option<Vec<SelectionRange>>> {
-    let ranges = session.answer(params.text_document.uri, |snapshot, _| {
+    let ranges = documents.answer(params.text_document.uri, |snapshot, _| {
         Some(params.positions.into_iter().map(|position| around(snapshot, position)).collect())
     });
     ranges.await

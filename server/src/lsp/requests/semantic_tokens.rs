@@ -3,17 +3,17 @@
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 
 /// In the order of their bits.
 pub(crate) const MODIFIERS: [&str; 2] = ["declaration", "divergent"];
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     uri: Url,
     range: Option<Range>,
 ) -> Result<Option<SemanticTokens>> {
-    let tokens = session.answer(uri, move |snapshot, cancel| {
+    let tokens = documents.answer(uri, move |snapshot, cancel| {
         let span = range.map_or(0..snapshot.file.text().len_bytes(), |range| snapshot.span(range));
         let mut placed = Vec::new();
         for dump in snapshot.file.dumps_in(span.clone()) {

@@ -4,13 +4,13 @@ use nir_ir::diagnostic::Span;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::session::Session;
+use crate::lsp::documents::Documents;
 
 pub(crate) async fn handle(
-    session: &Session,
+    documents: &Documents,
     at: TextDocumentPositionParams,
 ) -> Result<Option<SignatureHelp>> {
-    let help = session.answer_at(at, |snapshot, dump, offset| {
+    let help = documents.answer_at(at, |snapshot, dump, offset| {
         let signature = dump.features().signature(offset)?;
         // Labels are ASCII, so bytes are columns in either encoding.
         let parameter = |span: Span| ParameterInformation {

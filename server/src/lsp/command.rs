@@ -1,0 +1,60 @@
+//! The commands of `workspace/executeCommand`, as data.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tower_lsp::lsp_types::{self, CodeActionKind};
+
+use super::extension::{ApplyFixParams, ApplyPassParams, OpenPreviewParams, Place};
+
+/// A command with its one argument.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "command", content = "arguments")]
+pub(super) enum Command {
+    #[serde(rename = "nir.preview")]
+    Preview(OpenPreviewParams),
+    #[serde(rename = "nir.previewPass")]
+    PreviewPass(Place),
+    #[serde(rename = "nir.trivialize")]
+    Trivialize(Place),
+    #[serde(rename = "nir.applyPass")]
+    ApplyPass(ApplyPassParams),
+    /// A quick fix, for a client that takes only commands.
+    #[serde(rename = "nir.applyFix")]
+    ApplyFix(ApplyFixParams),
+    #[serde(rename = "nir.nextPass")]
+    NextPass(Place),
+    #[serde(rename = "nir.previousPass")]
+    PreviousPass(Place),
+    #[serde(rename = "nir.chooseTarget")]
+    ChooseTarget(Place),
+    #[serde(rename = "nir.openDump")]
+    OpenDump(Place),
+}
+
+impl Command {
+    pub(super) const NAMES: &[&str] = &[
+        "nir.preview",
+        "nir.previewPass",
+        "nir.trivialize",
+        "nir.applyPass",
+        "nir.applyFix",
+        "nir.nextPass",
+        "nir.previousPass",
+        "nir.chooseTarget",
+        "nir.openDump",
+    ];
+
+    pub(super) fn titled(self, title: String) -> lsp_types::Command {
+        let mut parts = json!(self);
+        let name = parts["command"].as_str().unwrap_or_default().to_owned();
+        lsp_types::Command::new(title, name, Some(vec![parts["arguments"].take()]))
+    }
+
+    pub(super) fn kind(&self) -> CodeActionKind {
+        match self {
+            Self::Trivialize(_) | Self::ApplyPass(_) => CodeActionKind::REFACTOR_REWRITE,
+            Self::ApplyFix(_) => CodeActionKind::QUICKFIX,
+            _ => CodeActionKind::EMPTY,
+        }
+    }
+}
