@@ -72,6 +72,9 @@ fn any_signature_that_the_release_may_have_had_is_valid() {
     assert_eq!(errors(&old("ssa_2, ssa_1, ssa_2")), [""; 0]);
     assert_eq!(errors(&old("ssa_2, ssa_1, ssa_2, ssa_2")), [""; 0]);
     assert_eq!(errors(&old("ssa_2")), ["source-count"]);
+    let unlisted = "vec4 32 ssa_1 = undefined\nvec1 32 ssa_2 = undefined
+intrinsic bindless_image_store (ssa_2, ssa_1, ssa_2, ssa_1) (1, 0, 0, 0)\n";
+    assert_eq!(errors(unlisted), [""; 0]);
     let new = |srcs| {
         format!(
             "16 %1.a = undefined\n16 %2 = bitfield_reverse %1.a\n32 %3 = @load_global_nv ({srcs})\n"

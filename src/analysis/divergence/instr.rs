@@ -82,8 +82,9 @@ impl Rules<'_> {
 
     fn is_uniform_z(&mut self, body: &Body, alu: InstrId, index: usize) -> bool {
         let src = body[alu].srcs()[index];
-        body[src.def].intrinsic_op() == Some(IntrinsicOp::LoadLocalInvocationId)
-            && src.swizzle.take(body.src_width(alu, index).max(1)).all(|component| component == 2)
+        src.swizzle.get(0) == 2
+            && body[src.def].intrinsic_op() == Some(IntrinsicOp::LoadLocalInvocationId)
+            && src.swizzle.take(body.src_width(alu, index)).all(|component| component == 2)
             && self.has(UniformLocalInvocationIdZ)
     }
 

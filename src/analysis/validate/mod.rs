@@ -173,8 +173,10 @@ impl Validator<'_> {
                 errors = own;
             }
         }
-        // An opcode may have had other signatures between the releases that the tables list.
-        if all.iter().any(is_possible) || assumed >= Release::REFERENCE {
+        // The tables list few old releases, and an opcode may be older or younger than its rows.
+        let is_listed = all.iter().any(|info| releases_of(info).start() <= possible.start())
+            && all.iter().any(|info| releases_of(info).end() >= possible.end());
+        if is_listed || assumed >= Release::REFERENCE {
             self.problems.append(&mut errors);
         }
         false
