@@ -1,5 +1,7 @@
 //! Reading and writing users' files.
 
+mod packed;
+
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -8,11 +10,14 @@ use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 
-/// The file's text as UTF-8; `-` is standard input. A byte order mark selects UTF-16, and an
-/// invalid byte becomes U+FFFD.
+use self::packed::Packing;
+
+/// The file's text as UTF-8; `-` is standard input. A compressed file or an archive is unpacked, a
+/// byte order mark selects UTF-16, and an invalid byte becomes U+FFFD.
 pub(crate) fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
     let bytes: Box<dyn Read + Send> =
         if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let bytes = packed::unpacked(bytes)?;
     let mut decoder = DecodeReaderBytesBuilder::new();
     decoder.encoding(Some(UTF_8)).bom_override(true).build_with_buffer(bytes, vec![0; 64 << 10])
 }
@@ -29,9 +34,13 @@ pub(crate) fn is_standard_input(path: &Path) -> bool {
 /// Replaces a file's text by one that differs in its blanks only. The file keeps its encoding, its
 /// byte order mark and its invalid bytes.
 pub(crate) fn replace_text(path: &Path, text: &str) -> io::Result<()> {
-    let old = std::fs::read(path)?;
-    let (encoding, mark_length) = Encoding::for_bom(&old).unwrap_or((UTF_8, 0));
-    let (mark, old) = old.split_at(mark_length);
+    let saved = std::fs::read(path)?;
+    if let Some(packing) = Packing::of(&saved) {
+        let name = packing.name();
+        return Err(io::Error::other(format!("it is packed with {name}; unpack it first")));
+    }
+    let (encoding, mark_length) = Encoding::for_bom(&saved).unwrap_or((UTF_8, 0));
+    let (mark, old) = saved.split_at(mark_length);
     let new = if encoding == UTF_8 {
         with_invalid_bytes_of(old, text)
     } else if encoding.decode_without_bom_handling_and_without_replacement(old).is_some() {
@@ -42,7 +51,7 @@ pub(crate) fn replace_text(path: &Path, text: &str) -> io::Result<()> {
             "it is damaged UTF-16, and writing it would lose the damaged part",
         ));
     };
-    replace(path, &[mark, &new].concat())
+    overwrite(path, &saved, &[mark, &new].concat())
 }
 
 /// `text`, with each U+FFFD turned back into the bytes of `old` that it was read from.
@@ -59,14 +68,19 @@ fn with_invalid_bytes_of(old: &[u8], text: &str) -> Vec<u8> {
         .collect()
 }
 
-/// Replaces a file in one step, so that a crash leaves the old or the new contents.
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    // Resolving links first keeps them links.
-    let path = path.canonicalize()?;
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    new.write_all(contents)?;
-    new.as_file().set_permissions(path.metadata()?.permissions())?;
-    new.as_file().sync_all()?;
-    new.persist(&path)?;
-    Ok(())
+/// Writes into the file itself, which so keeps its owner, its rights and its links. Until that is
+/// done a copy of the old contents lies beside it, and outlasts a crash or a full disk.
+fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    let mut copy = tempfile::Builder::new()
+        .prefix("nir-lsp-")
+        .suffix(".orig")
+        .tempfile_in(path.canonicalize()?.parent().unwrap_or(path))?;
+    copy.write_all(old)?;
+    copy.as_file().sync_all()?;
+    let written = file.write_all(new).and_then(|()| file.set_len(new.len() as u64));
+    written.and_then(|()| file.sync_all()).or_else(|error| {
+        let (_, kept) = copy.keep()?;
+        Err(io::Error::other(format!("{error}; its old contents are in {}", kept.display())))
+    })
 }

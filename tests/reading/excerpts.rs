@@ -106,15 +106,13 @@ fn wrapped_lines_are_joined() {
         pasted!("v19-trailing-comma-tex.nir"),
         pasted!("v18-registers-modifiers.nir"),
         pasted!("v22-intel-debug.nir"),
+        pasted!("v26-hints-float-controls.nir"),
     ] {
         for width in [64, 72, 78] {
             let mut mail = String::new();
             for line in dump.replace('\t', "        ").lines() {
                 let mut rest = line.trim_end();
-                let is_header = !line.starts_with(' ');
-                while let Some(gap) =
-                    rest.get(..width).filter(|_| !is_header).and_then(|start| start.rfind(' '))
-                {
+                while let Some(gap) = rest.get(..width).and_then(|start| start.rfind(' ')) {
                     mail += &format!("> {}\n", &rest[..gap]);
                     rest = rest[gap..].trim_start();
                 }

@@ -6,7 +6,7 @@ use nir_text::read::is_opcode;
 
 use crate::{LOOPS, messages, pasted, sizes};
 
-const SMALL: &str = "shader: MESA_SHADER_COMPUTE
+pub(crate) const SMALL: &str = "shader: MESA_SHADER_COMPUTE
 name: tally
 decl_function main () (entrypoint)
 
@@ -55,6 +55,17 @@ fn a_dump_knows_its_title_or_pass() {
             "\t<call no='7' class='pipe_context' method='create_cs_state'>\n\t<arg><string><![CDATA[",
             "create_cs_state / ",
         ),
+        ("lower_binning\n", "lower_binning / lower_binning"),
+        ("\tp_logical_end\n\ts_endpgm\n", " / "),
+        ("s_endpgm\n\n", " / "),
+        ("  1e: 520e0000 pop_exec\n", " / "),
+        ("BB3:\n", " / "),
+        ("outer_pass\ninner_pass\ninner_pass (finished)\n", "inner_pass (finished) / inner_pass"),
+        (
+            "# a.mda/CS/NIR8/\n# 003-nir_opt_cse\n#################\n\n",
+            "CS/NIR8/003-nir_opt_cse / nir_opt_cse",
+        ),
+        ("### a.mda/CS/NIR8/071-out\n#################\n\n", "CS/NIR8/071-out / "),
         ("  ret void\n}\n", " / "),
     ];
     for (before, title) in cases {
@@ -214,4 +225,21 @@ fn a_long_log_has_the_same_regions_in_one_piece_as_line_by_line() {
     found.extend(scanner.feed_last(b""));
     assert!(found.len() > 500);
     assert_eq!(Scanner::new(is_opcode).feed_last(text.as_bytes()), found);
+}
+
+#[test]
+fn a_backends_own_ir_is_passed_over() {
+    let listings = [
+        "block0 {\n   r5 = get_sr #0x50\n   r6 = iadd r5, u2, #0x0\n   r7 = ffma r6, r5, r6\n}\n",
+        "block0 {\n32  %65 = MOV.i32 r59\n32  %15 = PHI #0x0, %46\n} -> block1\n",
+        "block.u 0 L1 [] -> {\n  %r2 = s2r sr[0x21]\n  r3 = fmul r1, r2\n@!p0 bra L0\n} -> [1]\n",
+    ];
+    for listing in listings {
+        assert_eq!(sizes(listing), [""; 0], "{listing}");
+        assert_eq!(sizes(&[SMALL, "\n", listing, SMALL].concat()), ["NIR 1"; 2], "{listing}");
+    }
+    let registers = "r2 = fmul r0, -r1\n";
+    assert_eq!(sizes(registers), ["NIR 0"]);
+    assert_eq!(sizes(&[SMALL, "\n", registers].concat()), ["NIR 1"]);
+    assert_eq!(sizes(&[SMALL, "\nUnknown: 32 %4 = fsin %3\n"].concat()), ["NIR 1"; 2]);
 }

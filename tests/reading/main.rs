@@ -7,7 +7,10 @@ mod excerpts;
 mod limits;
 mod logs;
 mod prefixes;
+mod reported;
 mod source_map;
+mod surroundings;
+mod threads;
 
 use itertools::Itertools;
 use nir_analysis::validate;

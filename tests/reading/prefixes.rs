@@ -52,6 +52,11 @@ fn a_prefix_on_every_line_changes_nothing() {
     }
 }
 
+/// As `grep --color` marks what it finds.
+fn coloured(text: &str, found: &str) -> String {
+    text.replace(found, &format!("\x1b[01;31m\x1b[K{found}\x1b[m\x1b[K"))
+}
+
 #[test]
 fn other_ways_of_saving_change_nothing() {
     let variants: &[fn(&str) -> String] = &[
@@ -64,6 +69,9 @@ fn other_ways_of_saving_change_nothing() {
         |text| text.trim_end().into(),
         |text| text.replace('&', "&amp;").replace('>', "&gt;").replace('<', "&lt;"),
         |text| text.lines().map(|line| format!("\x1b[1;31m{line}\x1b[0m\n")).collect(),
+        |text| coloured(text, "a"),
+        |text| coloured(text, "1"),
+        |text| coloured(text, "_"),
         |text| text.lines().map(|line| crate::single_spaced(line) + "\n").collect(),
     ];
     for text in texts() {

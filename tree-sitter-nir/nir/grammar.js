@@ -261,13 +261,13 @@ export default grammar({
     inline_constant: _ => /\(([-+]?(\d|inf|nan)|true|false)[^()\n]*\)/,
     role: _ => /\(([a-rt-z]|s[a-rt-z])[\w-]*\)/,
     constant: _ => /\([^()\n]*\)?/,
-    number: _ => /-?(0x)?\d[\da-f]*(\.\d*)?|[a-f][\da-f]*/,
+    number: _ => /-?(0x)?\d[\da-f]*(\.\d+(e[-+]?\d+)?f?)?|[a-f][\da-f]*/,
 
     // Mesa has no `div?`: it is what nir-lsp prints where divergence is unknown.
     mark: _ => /div\??|con/,
     size: _ => /vec\d+([ \t]+\d+)?|error[ \t]+\d+|\d+(x(\d+|\?\?))?/,
     elision: _ => token(prec(1, /\.\.\.+|…|\[ *(\.\.\.+|…) *\]|\( *(\.\.\.+|…) *\)/)),
-    word: _ => /[A-Za-z_\d@#][^\s,()\[\]]*/,
+    word: _ => /[A-Za-z_@#][^\s,()\[\]]*|\d[^\s,()\[\].]*/,
     _word: _ => /[A-Za-z_]\w*/,
 
     // What may stand anywhere

@@ -53,7 +53,7 @@ enum Size {
 pub(super) fn run(args: &Args) -> Outcome {
     let mut report = Report::default();
     let (mut shaders, mut errors, mut warnings) = (0, 0, 0);
-    batch::for_each_dump(
+    let all_hold_dumps = batch::for_each_dump(
         &args.paths,
         &args.options,
         |input, dump| check(input, &dump, args),
@@ -79,7 +79,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             &(counts.map(|(count, noun)| output::counted(count, noun)).join(", ") + "\n"),
         )?;
     }
-    Ok(Status::found_if(errors > 0))
+    Ok(Status::found_if(errors > 0 || !all_hold_dumps))
 }
 
 fn check(input: &Input, dump: &Dump, args: &Args) -> (Summary, Vec<Finding>) {

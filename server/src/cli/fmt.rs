@@ -8,7 +8,7 @@ use nir_ide::Features;
 use nir_ide::tgsi::TgsiView;
 use nir_text::edit::{self, TextEdit};
 use nir_text::log::Language;
-use nir_text::read::read_shader;
+use nir_text::read::read_dump;
 
 use super::input::{Input, Options};
 use super::{Outcome, Status, output};
@@ -35,12 +35,15 @@ pub(super) fn run(args: &Args) -> Outcome {
     );
     let input = Input::new(&args.file, &args.options)?;
     let text = files::read(&input.path).with_context(|| input.cannot_read())?;
-    let mut edits = Vec::new();
+    let (mut edits, mut is_empty) = (Vec::new(), true);
     for dump in input.dumps_of(text.as_bytes()) {
         let dump = dump?;
+        is_empty = false;
         let start = dump.region.span.start;
         let own = match dump.region.language {
-            Language::Nir => edit::format(&dump.text, &read_shader(&dump.text)),
+            Language::Nir => {
+                edit::format(&dump.text, &read_dump(&dump.text, &dump.region, None, None))
+            }
             Language::Tgsi => TgsiView::new(&dump.text).format(),
         };
         edits.extend(own.into_iter().map(|TextEdit { span, text }| {
@@ -50,6 +53,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     // The dumps of two threads may overlap.
     edits.sort_by_key(|edit| edit.span.start);
     let formatted = edit::apply(&text, &edits);
+    if is_empty {
+        output::note(&format!("{} holds no NIR or TGSI", input.name()));
+    }
     if args.check {
         if formatted != text {
             output::note(&format!("{} is not in Mesa's layout", input.name()));

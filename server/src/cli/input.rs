@@ -37,6 +37,10 @@ pub(super) struct Input {
     wanted: Option<usize>,
 }
 
+pub(super) fn name_of(path: &Path) -> String {
+    if files::is_standard_input(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
 impl Input {
     pub(super) fn new(path: &Path, options: &Options) -> anyhow::Result<Self> {
         let file =
@@ -47,11 +51,7 @@ impl Input {
     }
 
     pub(super) fn name(&self) -> String {
-        if files::is_standard_input(&self.path) {
-            "<stdin>".to_owned()
-        } else {
-            self.path.display().to_string()
-        }
+        name_of(&self.path)
     }
 
     pub(super) fn cannot_read(&self) -> String {

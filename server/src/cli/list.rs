@@ -33,6 +33,10 @@ struct Row {
     name: Option<SmolStr>,
     pass: Option<SmolStr>,
     title: Option<SmolStr>,
+    thread: Option<u32>,
+    driver: Option<SmolStr>,
+    /// The release that the log states.
+    release: Option<SmolStr>,
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
@@ -41,9 +45,23 @@ pub(super) fn run(args: &Args) -> Outcome {
     for dump in input.dumps()? {
         let dump = dump?;
         let shader = grouping.shader_of(&dump.region, &dump.text);
-        let Region { line, language, stage, name, pass, title, .. } = dump.region;
+        let Region { line, language, stage, name, pass, title, thread, around, .. } = dump.region;
         let (number, line) = (dump.number, line + 1);
-        rows.push(Row { number, shader, line, language, stage, name, pass, title });
+        let driver = around.driver.map(|driver| driver.to_smolstr());
+        let release = around.release.map(|release| release.to_smolstr());
+        rows.push(Row {
+            number,
+            shader,
+            line,
+            language,
+            stage,
+            name,
+            pass,
+            title,
+            thread,
+            driver,
+            release,
+        });
     }
     if args.json {
         output::json(&json!({ "dumps": rows }))?;

@@ -47,7 +47,7 @@ const TRACES: &[(Maker, &[&str])] = &[
     (Maker::Driver(Driver::Nak), &["NAK IR", "Structured NIR for"]),
     (Maker::Driver(Driver::Asahi), &["= get_sr ", "= preload ", "= device_load "]),
     (Maker::Driver(Driver::Llvmpipe), &["llvmpipe: "]),
-    (Maker::Driver(Driver::R300), &["Radeon Compiler Program"]),
+    (Maker::Driver(Driver::R300), &["r300: Initial", "Radeon Compiler Program"]),
 ];
 
 /// How the names of drivers' own passes start.

@@ -19,7 +19,8 @@ pub struct Masked {
     pub gaps: Vec<Range<usize>>,
     /// Lines of the header that are no fields: those of structs, and of a long label.
     pub passages: Vec<Range<usize>>,
-    /// Text inside the dump that is no part of it, though it has the dump's prefix.
+    /// Text inside the dump that is no part of it, though it has the dump's prefix. A run of
+    /// such lines is one span.
     pub ignored: Vec<Range<usize>>,
 }
 
@@ -37,7 +38,8 @@ pub fn mask(text: &str, language: Language) -> Masked {
             && original.ends_with(b"\n")
             && !original.ends_with(b"\r\n");
         if let Some(kind) = is_plain.then(|| skim::plain_code(original)).flatten() {
-            (skimmed, masker.has_new_side) = (Some((kind, original)), true);
+            skimmed = Some((kind, original));
+            (masker.has_new_side, masker.in_foreign_text) = (true, false);
             masker.last_brace = (kind == Kind::End).then(|| span.start..span.end - 2);
             continue;
         }
@@ -86,6 +88,8 @@ struct Masker {
     in_header: bool,
     /// The header has a label, which may be any passage of text.
     has_label: bool,
+    /// The previous line was another writer's, which may indent its next ones.
+    in_foreign_text: bool,
     /// What stands before the `}` of the previous line, if that closed a body.
     last_brace: Option<Range<usize>>,
     out: Masked,
@@ -103,9 +107,14 @@ impl Masker {
         let is_kept = match line.kind {
             _ if is_passage => false,
             Kind::Blank | Kind::Elision | Kind::ErrorCount => false,
-            Kind::Prose => self.has_header && is_damaged_code(text, line, language),
+            Kind::Prose => {
+                let may_be_code = self.has_header && !self.in_header && !self.in_foreign_text;
+                may_be_code && is_damaged_code(text, line, language)
+                    || self.has_header && is_damaged_declaration(text, line)
+            }
             _ => true,
         };
+        let mut is_foreign = false;
         if is_kept && prefix::is_removal(&text[..line.content.start]) {
             self.removed.push(content.clone());
         } else if is_kept {
@@ -115,8 +124,11 @@ impl Masker {
         } else if line.kind == Kind::Elision {
             self.out.gaps.push(content.clone());
         } else if line.kind == Kind::Prose && self.has_header && !line.has_new_prefix {
-            self.out.ignored.push(content.clone());
+            let run = self.out.ignored.pop_if(|_| self.in_foreign_text);
+            self.out.ignored.push(run.map_or(content.start, |run| run.start)..content.end);
+            is_foreign = true;
         }
+        self.in_foreign_text = is_foreign;
         self.has_header |= matches!(line.kind, Kind::Header | Kind::TgsiStage);
         self.in_header = match line.kind {
             Kind::Header | Kind::Field => true,
@@ -181,11 +193,12 @@ impl Masker {
 fn is_damaged_code(text: &[u8], line: &Line, language: Language) -> bool {
     let content = &text[line.content.clone()];
     let looks_like_code = match language {
-        Language::Nir => {
-            nir::mentions_value(content) && !nir::is_sentence(content)
-                || contains(content, "INTERP_MODE_")
-        }
+        Language::Nir => nir::mentions_value(content) && !nir::is_sentence(content),
         Language::Tgsi => content.first().is_some_and(u8::is_ascii_digit),
     };
     !line.has_new_prefix && (is_indented(text, &line.content) || looks_like_code)
+}
+
+fn is_damaged_declaration(text: &[u8], line: &Line) -> bool {
+    !line.has_new_prefix && contains(&text[line.content.clone()], "INTERP_MODE_")
 }

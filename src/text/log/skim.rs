@@ -47,7 +47,9 @@ fn definition(code: &[u8]) -> Option<Kind> {
 pub(super) fn plain_field(line: &[u8]) -> Option<Kind> {
     let mut at = Cursor(line);
     let key = at.run(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')?;
-    let is_plain = key.len() < 64 && !matches!(key, b"shader" | b"error");
+    let is_plain = key.len() < 64
+        && !matches!(key, b"shader" | b"error")
+        && line.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\r' | b'\n'));
     (is_plain && key[0].is_ascii_lowercase() && at.is_at(": ")).then_some(Kind::Field)
 }
 

@@ -38,7 +38,8 @@ impl Unfinished {
 
     /// Whether a comment is one that Mesa prints only after an instruction.
     pub(super) fn owns_comment(&self, comment: &[u8]) -> bool {
-        let is_index = comment.starts_with(b"/*") && comment.contains(&b'=');
+        let is_index = comment.starts_with(b"/*")
+            && (comment.contains(&b'=') || comment.get(2).is_some_and(|&byte| byte != b' '));
         let is_meaningful = is_index
             || str::from_utf8(&comment[2..])
                 .is_ok_and(|text| float_controls(text.trim()).is_some())
@@ -66,15 +67,14 @@ impl Unfinished {
                     && (is_short || !is_sentence || rest.ends_with(b")"))
             }
             _ => {
-                let is_unfinished = self.text.ends_with(b",") || self.text.ends_with(b"=");
-                let is_in_comment = self.text.ends_with(b" //")
-                    || self.text.ends_with(b",") && contains(&self.text, " // ");
+                let wants_more =
+                    [&b","[..], b"=", b" //"].iter().any(|end| self.text.ends_with(end));
                 is_open("/*", "*/") && contains(rest, "*/")
                     || matches!(rest, [b'/', b'/' | b'*', ..]) && self.owns_comment(rest)
                     || !is_sentence
                         && (is_open("(", ")") && (overflows || contains(rest, ")"))
-                            || overflows && is_in_comment
-                            || (is_unfinished || overflows) && starts_like_code(rest, first_word))
+                            || wants_more && overflows
+                            || (wants_more || overflows) && starts_like_code(rest, first_word))
             }
         }
     }

@@ -45,12 +45,7 @@ pub(super) fn gather(
         }
     }
     all.append(&mut linked.diagnostics);
-    let message = "this line is not NIR, and is left out";
-    all.extend(
-        ignored
-            .into_iter()
-            .map(|span| Diagnostic::new(Severity::Warning, "foreign-line", span, message)),
-    );
+    all.extend(ignored.into_iter().map(|span| foreign(map, span)));
 
     let mut faulty_lines = FxHashSet::default();
     all.retain(|diagnostic| {
@@ -59,6 +54,20 @@ pub(super) fn gather(
     all.sort_by_key(|diagnostic| diagnostic.span.start);
     blame_threads(&mut all, map, linked, region);
     all
+}
+
+fn foreign(map: &SourceMap, span: Span) -> Diagnostic {
+    let message = match map.text[span.clone()].matches('\n').count() + 1 {
+        1 if map.kind(map.origin_at(span.start)) != LineKind::Other => {
+            "this is another program's message, and is left out".to_owned()
+        }
+        1 => "this line is not NIR, and is left out".to_owned(),
+        lines => format!(
+            "these {lines} lines are not NIR, and are left out; another thread or program printed \
+            them in the middle of the dump"
+        ),
+    };
+    Diagnostic::new(Severity::Warning, "foreign-line", span, message)
 }
 
 /// Whether a faulty line of control flow has all that gives it its meaning, as in `else {`.
@@ -76,8 +85,9 @@ fn blame_threads(all: &mut Vec<Diagnostic>, map: &SourceMap, linked: &mut Linked
     let faults = all.iter().filter(|diagnostic| diagnostic.severity <= Severity::Warning).count();
     // A header that is glued to another thread's word starts no region.
     let has_two_headers = || map.text.matches("shader: MESA_SHADER_").nth(1).is_some();
-    let is_mixed =
-        region.is_interrupting && faults >= FAULTS_OF_A_MIX || faults > 0 && has_two_headers();
+    let is_mixed = region.is_interrupting
+        && (faults >= FAULTS_OF_A_MIX || faults > 0 && linked.is_misnested)
+        || faults > 0 && has_two_headers();
     if is_mixed {
         let message = format!(
             "lines of two dumps are mixed here, because two threads printed at once; {ONE_THREAD}"

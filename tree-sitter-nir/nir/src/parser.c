@@ -1216,56 +1216,56 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(249);
+      if (eof) ADVANCE(252);
       ADVANCE_MAP(
-        '\n', 250,
-        '!', 459,
-        '%', 268,
-        '&', 634,
-        '(', 453,
-        ')', 458,
-        '*', 469,
-        '+', 643,
-        ',', 476,
-        '-', 489,
-        '.', 647,
-        '/', 258,
-        '0', 679,
-        ':', 449,
-        ';', 477,
-        '=', 324,
-        '@', 270,
-        'I', 824,
-        '[', 392,
-        ']', 393,
-        'a', 683,
-        'b', 685,
-        'e', 686,
-        'g', 875,
-        'i', 852,
-        'l', 876,
-        'p', 855,
-        'r', 906,
-        's', 894,
-        'u', 868,
-        '{', 397,
-        '}', 465,
-        0x2026, 706,
+        '\n', 253,
+        '!', 462,
+        '%', 271,
+        '&', 637,
+        '(', 456,
+        ')', 461,
+        '*', 472,
+        '+', 646,
+        ',', 479,
+        '-', 492,
+        '.', 650,
+        '/', 261,
+        '0', 684,
+        ':', 452,
+        ';', 480,
+        '=', 327,
+        '@', 273,
+        'I', 829,
+        '[', 395,
+        ']', 396,
+        'a', 687,
+        'b', 691,
+        'e', 692,
+        'g', 880,
+        'i', 857,
+        'l', 881,
+        'p', 860,
+        'r', 911,
+        's', 899,
+        'u', 873,
+        '{', 400,
+        '}', 468,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(0);
-      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('c' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 1:
       if (lookahead == '\t') ADVANCE(201);
       if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == 'b') ADVANCE(63);
       if (lookahead == 'l') ADVANCE(66);
       if (lookahead == '_' ||
@@ -1274,1044 +1274,1044 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 2:
       if (lookahead == '\t') ADVANCE(236);
       if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == ':') ADVANCE(295);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(709);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 3:
       ADVANCE_MAP(
-        '\n', 250,
-        '!', 459,
-        '%', 268,
-        '(', 456,
-        ')', 458,
-        '+', 643,
-        '-', 262,
-        '.', 655,
-        '/', 258,
-        '0', 679,
-        '[', 391,
-        ']', 393,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        '{', 397,
+        '\n', 253,
+        '!', 462,
+        '%', 271,
+        '(', 459,
+        ')', 461,
+        '+', 646,
+        '-', 265,
+        '.', 658,
+        '/', 261,
+        '0', 684,
+        '[', 394,
+        ']', 396,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        '{', 400,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(3);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 4:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '&', 634,
-        '(', 255,
-        ')', 458,
-        '*', 469,
-        '+', 643,
-        '-', 261,
-        '.', 655,
-        '/', 259,
-        '0', 679,
-        '[', 391,
-        ']', 393,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '&', 637,
+        '(', 258,
+        ')', 461,
+        '*', 472,
+        '+', 646,
+        '-', 264,
+        '.', 658,
+        '/', 262,
+        '0', 684,
+        '[', 394,
+        ']', 396,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(4);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 5:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 453,
-        ')', 458,
-        '+', 643,
-        ',', 476,
-        '-', 489,
-        '.', 647,
-        '/', 259,
-        '0', 681,
-        '[', 392,
-        ']', 393,
-        'a', 684,
-        'e', 688,
-        'g', 714,
-        'r', 719,
-        's', 717,
-        '{', 267,
-        0x2026, 706,
-        '#', 722,
-        '@', 722,
+        '\n', 253,
+        '%', 271,
+        '(', 456,
+        ')', 461,
+        '+', 646,
+        ',', 479,
+        '-', 492,
+        '.', 650,
+        '/', 262,
+        '0', 683,
+        '[', 395,
+        ']', 396,
+        'a', 688,
+        'e', 694,
+        'g', 718,
+        'r', 723,
+        's', 721,
+        '{', 270,
+        0x2026, 710,
+        '#', 727,
+        '@', 727,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(5);
-      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(694);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(682);
+      if (('b' <= lookahead && lookahead <= 'f')) ADVANCE(698);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(686);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 6:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 254,
-        '*', 469,
-        '.', 260,
-        '/', 259,
-        '=', 324,
-        '[', 257,
-        'c', 880,
-        'd', 857,
-        'e', 887,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        0x2026, 706,
+        '\n', 253,
+        '%', 271,
+        '(', 257,
+        '*', 472,
+        '.', 263,
+        '/', 262,
+        '=', 327,
+        '[', 260,
+        'c', 885,
+        'd', 862,
+        'e', 892,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(6);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 7:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 254,
-        '*', 469,
-        '.', 260,
-        '/', 259,
-        '=', 324,
-        '[', 257,
-        'e', 893,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        'v', 851,
-        0x2026, 706,
+        '\n', 253,
+        '%', 271,
+        '(', 257,
+        '*', 472,
+        '.', 263,
+        '/', 262,
+        '=', 327,
+        '[', 260,
+        'e', 898,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        'v', 856,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(7);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(707);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 8:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 254,
-        '*', 469,
-        '.', 260,
-        '/', 259,
-        '=', 324,
-        '[', 257,
-        'e', 887,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        0x2026, 706,
+        '\n', 253,
+        '%', 271,
+        '(', 257,
+        '*', 472,
+        '.', 263,
+        '/', 262,
+        '=', 327,
+        '[', 260,
+        'e', 892,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(8);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 9:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 253,
-        '*', 469,
-        '.', 260,
-        '/', 259,
-        '@', 270,
-        '[', 257,
-        'a', 515,
-        'b', 565,
-        'c', 500,
-        'd', 532,
-        'e', 566,
-        'g', 557,
-        'h', 504,
-        'i', 552,
-        'l', 559,
-        'p', 535,
-        'r', 529,
-        's', 580,
-        'u', 549,
-        0x2026, 706,
+        '\n', 253,
+        '%', 271,
+        '(', 256,
+        '*', 472,
+        '.', 263,
+        '/', 262,
+        '@', 273,
+        '[', 260,
+        'a', 518,
+        'b', 568,
+        'c', 503,
+        'd', 535,
+        'e', 569,
+        'g', 560,
+        'h', 507,
+        'i', 555,
+        'l', 562,
+        'p', 538,
+        'r', 532,
+        's', 583,
+        'u', 552,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(9);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      if (lookahead != 0) ADVANCE(251);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 10:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 264,
-        ')', 458,
-        '*', 469,
-        '+', 643,
-        ',', 476,
-        '-', 262,
-        '.', 655,
-        '/', 259,
-        '0', 681,
-        '[', 391,
-        ']', 393,
-        'e', 688,
-        'g', 714,
-        'r', 719,
-        's', 717,
-        '#', 722,
-        '@', 722,
+        '\n', 253,
+        '%', 271,
+        '(', 267,
+        ')', 461,
+        '*', 472,
+        '+', 646,
+        ',', 479,
+        '-', 265,
+        '.', 658,
+        '/', 262,
+        '0', 683,
+        '[', 394,
+        ']', 396,
+        'e', 694,
+        'g', 718,
+        'r', 723,
+        's', 721,
+        '#', 727,
+        '@', 727,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(10);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(682);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(698);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(686);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 11:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 454,
-        ')', 458,
-        '+', 643,
-        ',', 476,
-        '-', 262,
-        '.', 647,
-        '/', 259,
-        '0', 679,
-        '[', 392,
-        ']', 393,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        0x2026, 706,
+        '\n', 253,
+        '%', 271,
+        '(', 457,
+        ')', 461,
+        '+', 646,
+        ',', 479,
+        '-', 265,
+        '.', 650,
+        '/', 262,
+        '0', 684,
+        '[', 395,
+        ']', 396,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(11);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 12:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 252,
-        '+', 643,
-        ',', 476,
-        '-', 262,
-        '.', 647,
-        '/', 259,
-        '0', 679,
-        ':', 449,
-        '[', 392,
-        ']', 393,
-        'b', 685,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        0x2026, 706,
+        '\n', 253,
+        '%', 271,
+        '(', 255,
+        '+', 646,
+        ',', 479,
+        '-', 265,
+        '.', 650,
+        '/', 262,
+        '0', 684,
+        ':', 452,
+        '[', 395,
+        ']', 396,
+        'b', 691,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(12);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 13:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 265,
-        '*', 469,
-        '/', 259,
-        ';', 477,
-        '=', 324,
-        'c', 880,
-        'd', 857,
-        'e', 887,
-        'g', 886,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 268,
+        '*', 472,
+        '/', 262,
+        ';', 480,
+        '=', 327,
+        'c', 885,
+        'd', 862,
+        'e', 892,
+        'g', 891,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(13);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 14:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 265,
-        '*', 469,
-        '/', 259,
-        ';', 477,
-        '=', 324,
-        'e', 893,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        'v', 851,
+        '\n', 253,
+        '%', 271,
+        '(', 268,
+        '*', 472,
+        '/', 262,
+        ';', 480,
+        '=', 327,
+        'e', 898,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        'v', 856,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(14);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(707);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 15:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 265,
-        '*', 469,
-        '/', 259,
-        ';', 477,
-        '=', 324,
-        'e', 887,
-        'g', 886,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 268,
+        '*', 472,
+        '/', 262,
+        ';', 480,
+        '=', 327,
+        'e', 892,
+        'g', 891,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(15);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 16:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 265,
-        '*', 469,
-        '/', 259,
-        ';', 477,
-        'c', 880,
-        'd', 857,
-        'e', 893,
-        'g', 886,
-        'r', 906,
-        's', 894,
-        'v', 851,
+        '\n', 253,
+        '%', 271,
+        '(', 268,
+        '*', 472,
+        '/', 262,
+        ';', 480,
+        'c', 885,
+        'd', 862,
+        'e', 898,
+        'g', 891,
+        'r', 911,
+        's', 899,
+        'v', 856,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(16);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(707);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 17:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 265,
-        '+', 643,
-        '-', 262,
-        '.', 655,
-        '/', 259,
-        '0', 679,
-        ';', 477,
-        '=', 324,
-        '[', 391,
-        ']', 393,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 268,
+        '+', 646,
+        '-', 265,
+        '.', 658,
+        '/', 262,
+        '0', 684,
+        ';', 480,
+        '=', 327,
+        '[', 394,
+        ']', 396,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(17);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 18:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 265,
-        '+', 643,
-        '-', 262,
-        '.', 655,
-        '/', 259,
-        '0', 679,
-        '=', 324,
-        '[', 391,
-        ']', 393,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 268,
+        '+', 646,
+        '-', 265,
+        '.', 658,
+        '/', 262,
+        '0', 684,
+        '=', 327,
+        '[', 394,
+        ']', 396,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(18);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 19:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 265,
-        '/', 259,
-        ';', 477,
-        '=', 324,
-        'e', 887,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 268,
+        '/', 262,
+        ';', 480,
+        '=', 327,
+        'e', 892,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(19);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 20:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '%') ADVANCE(268);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == '=') ADVANCE(324);
-      if (lookahead == 'e') ADVANCE(887);
-      if (lookahead == 's') ADVANCE(894);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '%') ADVANCE(271);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == '=') ADVANCE(327);
+      if (lookahead == 'e') ADVANCE(892);
+      if (lookahead == 's') ADVANCE(899);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(20);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 21:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 263,
-        '*', 469,
-        '+', 643,
-        '-', 262,
-        '.', 655,
-        '/', 259,
-        '0', 679,
-        ';', 477,
-        '[', 391,
-        ']', 393,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 266,
+        '*', 472,
+        '+', 646,
+        '-', 265,
+        '.', 658,
+        '/', 262,
+        '0', 684,
+        ';', 480,
+        '[', 394,
+        ']', 396,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(21);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 22:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 263,
-        '+', 643,
-        '-', 262,
-        '.', 655,
-        '/', 259,
-        '0', 679,
-        ';', 477,
-        '[', 391,
-        ']', 393,
-        'e', 687,
-        'g', 886,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 266,
+        '+', 646,
+        '-', 265,
+        '.', 658,
+        '/', 262,
+        '0', 684,
+        ';', 480,
+        '[', 394,
+        ']', 396,
+        'e', 693,
+        'g', 891,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(22);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 23:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 263,
-        '+', 643,
-        '-', 262,
-        '.', 655,
-        '/', 259,
-        '0', 679,
-        '[', 391,
-        ']', 393,
-        'b', 685,
-        'e', 686,
-        'g', 886,
-        'i', 853,
-        'r', 906,
-        's', 894,
+        '\n', 253,
+        '%', 271,
+        '(', 266,
+        '+', 646,
+        '-', 265,
+        '.', 658,
+        '/', 262,
+        '0', 684,
+        '[', 394,
+        ']', 396,
+        'b', 691,
+        'e', 692,
+        'g', 891,
+        'i', 858,
+        'r', 911,
+        's', 899,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(23);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('h' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 24:
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 625,
-        '(', 455,
-        ')', 458,
-        '.', 613,
-        '/', 259,
-        '[', 629,
-        'e', 622,
-        'g', 621,
-        'r', 626,
-        's', 623,
-        0x2026, 706,
+        '\n', 253,
+        '%', 628,
+        '(', 458,
+        ')', 461,
+        '.', 616,
+        '/', 262,
+        '[', 632,
+        'e', 625,
+        'g', 624,
+        'r', 629,
+        's', 626,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(24);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == ',') ADVANCE(251);
+          lookahead == ',') ADVANCE(254);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
-      if (lookahead != 0) ADVANCE(628);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0) ADVANCE(631);
       END_STATE();
     case 25:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '%') ADVANCE(269);
-      if (lookahead == '(') ADVANCE(436);
-      if (lookahead == '/') ADVANCE(424);
-      if (lookahead == 'e') ADVANCE(439);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '%') ADVANCE(272);
+      if (lookahead == '(') ADVANCE(439);
+      if (lookahead == '/') ADVANCE(427);
+      if (lookahead == 'e') ADVANCE(442);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(25);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == '{') ADVANCE(251);
+          lookahead == '{') ADVANCE(254);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
-      if (lookahead != 0) ADVANCE(445);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
+      if (lookahead != 0) ADVANCE(448);
       END_STATE();
     case 26:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '&') ADVANCE(638);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '&') ADVANCE(641);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(26);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 27:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '-') ADVANCE(262);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == '0') ADVANCE(679);
-      if (lookahead == 'e') ADVANCE(687);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '-') ADVANCE(265);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == '0') ADVANCE(684);
+      if (lookahead == 'e') ADVANCE(693);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(27);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 28:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '.') ADVANCE(655);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == ';') ADVANCE(477);
-      if (lookahead == '=') ADVANCE(324);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '.') ADVANCE(658);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == ';') ADVANCE(480);
+      if (lookahead == '=') ADVANCE(327);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(28);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 29:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '.') ADVANCE(655);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == '=') ADVANCE(324);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '.') ADVANCE(658);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == '=') ADVANCE(327);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(29);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 30:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(258);
-      if (lookahead == 'e') ADVANCE(887);
-      if (lookahead == '{') ADVANCE(397);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(261);
+      if (lookahead == 'e') ADVANCE(892);
+      if (lookahead == '{') ADVANCE(400);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(30);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 31:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == ':') ADVANCE(449);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == ':') ADVANCE(452);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(31);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 32:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == ';') ADVANCE(477);
-      if (lookahead == '=') ADVANCE(324);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == ';') ADVANCE(480);
+      if (lookahead == '=') ADVANCE(327);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(32);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 33:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == ';') ADVANCE(477);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == ';') ADVANCE(480);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(33);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 34:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == '=') ADVANCE(324);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == '=') ADVANCE(327);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(34);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 35:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'I') ADVANCE(824);
-      if (lookahead == 'e') ADVANCE(330);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'I') ADVANCE(829);
+      if (lookahead == 'e') ADVANCE(333);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(35);
-      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(908);
+      if (('A' <= lookahead && lookahead <= 'Z')) ADVANCE(913);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 36:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == '[') ADVANCE(391);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == '[') ADVANCE(394);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(36);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 37:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == ']') ADVANCE(393);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == ']') ADVANCE(396);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(37);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 38:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'b') ADVANCE(864);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'b') ADVANCE(869);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(38);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 39:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'c') ADVANCE(881);
-      if (lookahead == 'e') ADVANCE(865);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'c') ADVANCE(886);
+      if (lookahead == 'e') ADVANCE(870);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(39);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 40:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'e') ADVANCE(566);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'e') ADVANCE(569);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(40);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 41:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'e') ADVANCE(887);
-      if (lookahead == '{') ADVANCE(397);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'e') ADVANCE(892);
+      if (lookahead == '{') ADVANCE(400);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(41);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 42:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(265);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(268);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(42);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 43:
       ADVANCE_MAP(
-        '\n', 250,
-        '(', 455,
-        ')', 458,
-        ',', 476,
-        '.', 613,
-        '/', 259,
-        '[', 629,
-        'e', 622,
-        0x2026, 706,
-        0x0b, 251,
-        '\f', 251,
+        '\n', 253,
+        '(', 458,
+        ')', 461,
+        ',', 479,
+        '.', 616,
+        '/', 262,
+        '[', 632,
+        'e', 625,
+        0x2026, 710,
+        0x0b, 254,
+        '\f', 254,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(43);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
-      if (lookahead != 0) ADVANCE(628);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0) ADVANCE(631);
       END_STATE();
     case 44:
       ADVANCE_MAP(
-        '\n', 250,
-        '(', 660,
-        '-', 262,
-        '.', 260,
-        '/', 259,
-        '0', 679,
-        '=', 324,
-        '[', 257,
-        'e', 687,
-        0x2026, 706,
+        '\n', 253,
+        '(', 663,
+        '-', 265,
+        '.', 263,
+        '/', 262,
+        '0', 684,
+        '=', 327,
+        '[', 260,
+        'e', 693,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(44);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 45:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(351);
-      if (lookahead == '/') ADVANCE(342);
-      if (lookahead == '=') ADVANCE(325);
-      if (lookahead == 'c') ADVANCE(377);
-      if (lookahead == 'e') ADVANCE(381);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(354);
+      if (lookahead == '/') ADVANCE(345);
+      if (lookahead == '=') ADVANCE(328);
+      if (lookahead == 'c') ADVANCE(380);
+      if (lookahead == 'e') ADVANCE(384);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(251);
+          lookahead == '\f') ADVANCE(254);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(45);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0) ADVANCE(388);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
+      if (lookahead != 0) ADVANCE(391);
       END_STATE();
     case 46:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(457);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(460);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(46);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 47:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(436);
-      if (lookahead == '/') ADVANCE(424);
-      if (lookahead == 'e') ADVANCE(439);
-      if (lookahead == '{') ADVANCE(397);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(439);
+      if (lookahead == '/') ADVANCE(427);
+      if (lookahead == 'e') ADVANCE(442);
+      if (lookahead == '{') ADVANCE(400);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(47);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == '%') ADVANCE(251);
+          lookahead == '%') ADVANCE(254);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
-      if (lookahead != 0) ADVANCE(445);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
+      if (lookahead != 0) ADVANCE(448);
       END_STATE();
     case 48:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(436);
-      if (lookahead == '/') ADVANCE(424);
-      if (lookahead == 'e') ADVANCE(439);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(439);
+      if (lookahead == '/') ADVANCE(427);
+      if (lookahead == 'e') ADVANCE(442);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(48);
       if (lookahead == 0x0b ||
           lookahead == '\f' ||
           lookahead == '%' ||
-          lookahead == '{') ADVANCE(251);
+          lookahead == '{') ADVANCE(254);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
-      if (lookahead != 0) ADVANCE(445);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
+      if (lookahead != 0) ADVANCE(448);
       END_STATE();
     case 49:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(410);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'e') ADVANCE(413);
-      if (lookahead == '{') ADVANCE(397);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(413);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'e') ADVANCE(416);
+      if (lookahead == '{') ADVANCE(400);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(251);
+          lookahead == '\f') ADVANCE(254);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(49);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
-      if (lookahead != 0) ADVANCE(418);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
+      if (lookahead != 0) ADVANCE(421);
       END_STATE();
     case 50:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(312);
-      if (lookahead == '/') ADVANCE(300);
-      if (lookahead == 'e') ADVANCE(315);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(315);
+      if (lookahead == '/') ADVANCE(303);
+      if (lookahead == 'e') ADVANCE(318);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(50);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
-      if (lookahead != 0) ADVANCE(320);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(322);
+      if (lookahead != 0) ADVANCE(323);
       END_STATE();
     case 51:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(256);
-      if (lookahead == '/') ADVANCE(259);
-      if (lookahead == 'e') ADVANCE(887);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(259);
+      if (lookahead == '/') ADVANCE(262);
+      if (lookahead == 'e') ADVANCE(892);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(51);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 52:
-      if (lookahead == '\n') ADVANCE(250);
-      if (lookahead == '(') ADVANCE(287);
-      if (lookahead == '/') ADVANCE(275);
-      if (lookahead == 'e') ADVANCE(290);
+      if (lookahead == '\n') ADVANCE(253);
+      if (lookahead == '(') ADVANCE(290);
+      if (lookahead == '/') ADVANCE(278);
+      if (lookahead == 'e') ADVANCE(293);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(273);
-      if (lookahead != 0) ADVANCE(294);
+          lookahead == ' ') ADVANCE(276);
+      if (lookahead != 0) ADVANCE(297);
       END_STATE();
     case 53:
       ADVANCE_MAP(
-        '\n', 250,
-        '(', 266,
-        '/', 259,
-        'c', 880,
-        'd', 857,
-        'e', 893,
-        'g', 886,
-        'r', 906,
-        'v', 851,
+        '\n', 253,
+        '(', 269,
+        '/', 262,
+        'c', 885,
+        'd', 862,
+        'e', 898,
+        'g', 891,
+        'r', 911,
+        'v', 856,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(53);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(707);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      if (lookahead != 0) ADVANCE(251);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 54:
       if (lookahead == ' ') ADVANCE(54);
@@ -2320,24 +2320,24 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 55:
       if (lookahead == ' ') ADVANCE(55);
-      if (lookahead == ')') ADVANCE(706);
+      if (lookahead == ')') ADVANCE(710);
       END_STATE();
     case 56:
       if (lookahead == ' ') ADVANCE(55);
-      if (lookahead == ')') ADVANCE(706);
+      if (lookahead == ')') ADVANCE(710);
       if (lookahead == '.') ADVANCE(56);
       END_STATE();
     case 57:
       if (lookahead == ' ') ADVANCE(58);
       if (lookahead == '.') ADVANCE(57);
-      if (lookahead == ']') ADVANCE(706);
+      if (lookahead == ']') ADVANCE(710);
       END_STATE();
     case 58:
       if (lookahead == ' ') ADVANCE(58);
-      if (lookahead == ']') ADVANCE(706);
+      if (lookahead == ']') ADVANCE(710);
       END_STATE();
     case 59:
-      if (lookahead == ' ') ADVANCE(924);
+      if (lookahead == ' ') ADVANCE(929);
       END_STATE();
     case 60:
       if (lookahead == ' ') ADVANCE(60);
@@ -2348,62 +2348,62 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 61:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == 'c') ADVANCE(62);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 62:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'k') ADVANCE(448);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'k') ADVANCE(451);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 63:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == 'l') ADVANCE(64);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 64:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == 'o') ADVANCE(61);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 65:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == 'o') ADVANCE(67);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 66:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == 'o') ADVANCE(65);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 67:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'p') ADVANCE(463);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'p') ADVANCE(466);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 68:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
     case 69:
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -2412,7 +2412,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 70:
       if (lookahead == ' ') ADVANCE(70);
-      if (lookahead == '=') ADVANCE(295);
+      if (lookahead == '=') ADVANCE(298);
       END_STATE();
     case 71:
       if (lookahead == ' ') ADVANCE(163);
@@ -2733,7 +2733,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 100:
       if (lookahead == ' ') ADVANCE(100);
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead == 'b') ADVANCE(160);
       if (lookahead != 0 &&
@@ -2770,48 +2770,48 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(628);
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 104:
       if (lookahead == ' ') ADVANCE(104);
       if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '.') ADVANCE(614);
-      if (lookahead == 0x2026) ADVANCE(631);
+      if (lookahead == '.') ADVANCE(617);
+      if (lookahead == 0x2026) ADVANCE(634);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(628);
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 105:
       if (lookahead == ' ') ADVANCE(105);
       if (lookahead == '(') ADVANCE(124);
-      if (lookahead == ']') ADVANCE(706);
+      if (lookahead == ']') ADVANCE(710);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(628);
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 106:
       if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '-') ADVANCE(241);
+      if (lookahead == '-') ADVANCE(244);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(182);
       END_STATE();
     case 107:
       if (lookahead == ' ') ADVANCE(107);
       if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(238);
+          lookahead == '\r') ADVANCE(239);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(299);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(302);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 108:
       if (lookahead == ' ') ADVANCE(165);
@@ -2895,12 +2895,12 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 120:
       if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '-') ADVANCE(242);
+      if (lookahead == '-') ADVANCE(245);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 121:
       if (lookahead == ' ') ADVANCE(164);
-      if (lookahead == ')') ADVANCE(657);
+      if (lookahead == ')') ADVANCE(660);
       if (lookahead == '*') ADVANCE(167);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
@@ -2918,14 +2918,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 123:
       if (lookahead == '(') ADVANCE(122);
-      if (lookahead == ')') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(658);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(123);
       END_STATE();
     case 124:
       if (lookahead == '(') ADVANCE(125);
-      if (lookahead == ')') ADVANCE(628);
+      if (lookahead == ')') ADVANCE(631);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(124);
       END_STATE();
@@ -2936,7 +2936,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '\n') ADVANCE(125);
       END_STATE();
     case 126:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == ':') ADVANCE(60);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -2945,7 +2945,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 127:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == '_') ADVANCE(134);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -2953,7 +2953,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 128:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'a') ADVANCE(136);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -2962,7 +2962,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 129:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'a') ADVANCE(144);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -2971,7 +2971,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 130:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'a') ADVANCE(135);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -2980,7 +2980,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 131:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'a') ADVANCE(139);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -2989,7 +2989,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('b' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 132:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'e') ADVANCE(148);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -2998,7 +2998,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 133:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'f') ADVANCE(148);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3007,7 +3007,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 134:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'f') ADVANCE(137);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3016,7 +3016,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 135:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'g') ADVANCE(143);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3025,7 +3025,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 136:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'l') ADVANCE(141);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3034,7 +3034,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 137:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'l') ADVANCE(130);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3043,7 +3043,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 138:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'n') ADVANCE(133);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3052,7 +3052,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 139:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'n') ADVANCE(148);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3061,7 +3061,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 140:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'r') ADVANCE(145);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3070,7 +3070,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 141:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 's') ADVANCE(132);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3079,7 +3079,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 142:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 's') ADVANCE(127);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3088,7 +3088,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 143:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 's') ADVANCE(126);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3097,7 +3097,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 144:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 's') ADVANCE(142);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3106,7 +3106,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 145:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == 'u') ADVANCE(132);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
@@ -3115,7 +3115,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 146:
-      if (lookahead == ')') ADVANCE(658);
+      if (lookahead == ')') ADVANCE(661);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -3123,14 +3123,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
     case 147:
-      if (lookahead == ')') ADVANCE(657);
+      if (lookahead == ')') ADVANCE(660);
       if (lookahead == '*') ADVANCE(167);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(147);
       END_STATE();
     case 148:
-      if (lookahead == ')') ADVANCE(657);
+      if (lookahead == ')') ADVANCE(660);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -3142,14 +3142,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')') ADVANCE(149);
       END_STATE();
     case 149:
-      if (lookahead == ')') ADVANCE(657);
+      if (lookahead == ')') ADVANCE(660);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(149);
       END_STATE();
     case 150:
-      if (lookahead == ')') ADVANCE(917);
+      if (lookahead == ')') ADVANCE(922);
       if (lookahead == '*') ADVANCE(166);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -3160,47 +3160,47 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(181);
       END_STATE();
     case 151:
-      if (lookahead == ')') ADVANCE(917);
+      if (lookahead == ')') ADVANCE(922);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(151);
       END_STATE();
     case 152:
-      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == ')') ADVANCE(494);
       if (lookahead == '_') ADVANCE(211);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 153:
-      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == ')') ADVANCE(494);
       if (lookahead == 'a') ADVANCE(155);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
       if (('b' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 154:
-      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == ')') ADVANCE(494);
       if (lookahead == 's') ADVANCE(152);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 155:
-      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == ')') ADVANCE(494);
       if (lookahead == 's') ADVANCE(154);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 156:
-      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == ')') ADVANCE(494);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
       END_STATE();
     case 157:
-      if (lookahead == ')') ADVANCE(491);
+      if (lookahead == ')') ADVANCE(494);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(156);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
     case 158:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead == 'd') ADVANCE(161);
       if (lookahead != 0 &&
@@ -3208,7 +3208,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 159:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead == 'n') ADVANCE(158);
       if (lookahead != 0 &&
@@ -3216,7 +3216,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 160:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead == 'o') ADVANCE(162);
       if (lookahead != 0 &&
@@ -3224,7 +3224,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 161:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead == 's') ADVANCE(169);
       if (lookahead != 0 &&
@@ -3232,7 +3232,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 162:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead == 'u') ADVANCE(159);
       if (lookahead != 0 &&
@@ -3240,68 +3240,68 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 163:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 164:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead == '*') ADVANCE(167);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(164);
       END_STATE();
     case 165:
-      if (lookahead == ')') ADVANCE(642);
+      if (lookahead == ')') ADVANCE(645);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(165);
       END_STATE();
     case 166:
-      if (lookahead == ')') ADVANCE(640);
+      if (lookahead == ')') ADVANCE(643);
       END_STATE();
     case 167:
-      if (lookahead == ')') ADVANCE(640);
+      if (lookahead == ')') ADVANCE(643);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(149);
       END_STATE();
     case 168:
-      if (lookahead == ')') ADVANCE(640);
+      if (lookahead == ')') ADVANCE(643);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(171);
       END_STATE();
     case 169:
-      if (lookahead == ')') ADVANCE(641);
+      if (lookahead == ')') ADVANCE(644);
       if (lookahead == '*') ADVANCE(166);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(163);
       END_STATE();
     case 170:
-      if (lookahead == ')') ADVANCE(641);
+      if (lookahead == ')') ADVANCE(644);
       if (lookahead == '*') ADVANCE(168);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           (lookahead < '(' || '*' < lookahead)) ADVANCE(170);
       END_STATE();
     case 171:
-      if (lookahead == ')') ADVANCE(641);
+      if (lookahead == ')') ADVANCE(644);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(171);
       END_STATE();
     case 172:
-      if (lookahead == ')') ADVANCE(390);
+      if (lookahead == ')') ADVANCE(393);
       END_STATE();
     case 173:
-      if (lookahead == ')') ADVANCE(333);
+      if (lookahead == ')') ADVANCE(336);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
       END_STATE();
     case 174:
@@ -3367,7 +3367,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(182);
       END_STATE();
     case 183:
-      if (lookahead == '.') ADVANCE(707);
+      if (lookahead == '.') ADVANCE(711);
       END_STATE();
     case 184:
       if (lookahead == '.') ADVANCE(56);
@@ -3385,21 +3385,21 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ':') ADVANCE(60);
       END_STATE();
     case 189:
-      if (lookahead == '>') ADVANCE(388);
+      if (lookahead == '>') ADVANCE(391);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '<') ADVANCE(189);
       END_STATE();
     case 190:
       if (lookahead == '?') ADVANCE(191);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(709);
       END_STATE();
     case 191:
-      if (lookahead == '?') ADVANCE(701);
+      if (lookahead == '?') ADVANCE(705);
       END_STATE();
     case 192:
       if (lookahead == '[') ADVANCE(193);
-      if (lookahead == ']') ADVANCE(655);
+      if (lookahead == ']') ADVANCE(658);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(192);
@@ -3483,7 +3483,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'i') ADVANCE(228);
       END_STATE();
     case 215:
-      if (lookahead == 'k') ADVANCE(447);
+      if (lookahead == 'k') ADVANCE(450);
       END_STATE();
     case 216:
       if (lookahead == 'k') ADVANCE(208);
@@ -3516,7 +3516,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'o') ADVANCE(224);
       END_STATE();
     case 226:
-      if (lookahead == 'p') ADVANCE(462);
+      if (lookahead == 'p') ADVANCE(465);
       END_STATE();
     case 227:
       if (lookahead == 'r') ADVANCE(234);
@@ -3537,13 +3537,13 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 's') ADVANCE(229);
       END_STATE();
     case 233:
-      if (lookahead == 't') ADVANCE(482);
+      if (lookahead == 't') ADVANCE(485);
       END_STATE();
     case 234:
       if (lookahead == 'u') ADVANCE(207);
       END_STATE();
     case 235:
-      if (lookahead == '}') ADVANCE(606);
+      if (lookahead == '}') ADVANCE(609);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(235);
@@ -3551,43 +3551,54 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
     case 236:
       if (lookahead == '\t' ||
           lookahead == ' ') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(709);
       END_STATE();
     case 237:
-      if (lookahead == 'r' ||
-          lookahead == 's') ADVANCE(245);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(655);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(242);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(690);
       END_STATE();
     case 238:
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+      if (lookahead == 'r' ||
+          lookahead == 's') ADVANCE(248);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(658);
       END_STATE();
     case 239:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(239);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 240:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(685);
       END_STATE();
     case 241:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(182);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(689);
       END_STATE();
     case 242:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(690);
       END_STATE();
     case 243:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
+      END_STATE();
+    case 244:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(182);
+      END_STATE();
+    case 245:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(173);
+      END_STATE();
+    case 246:
       if (('a' <= lookahead && lookahead <= 'r') ||
           ('t' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
-    case 244:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+    case 247:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(608);
       END_STATE();
-    case 245:
+    case 248:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -3595,64 +3606,64 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < '0' || '9' < lookahead) &&
-          lookahead != 's') ADVANCE(655);
+          lookahead != 's') ADVANCE(658);
       END_STATE();
-    case 246:
-      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(655);
+    case 249:
+      if ((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead))) ADVANCE(658);
       END_STATE();
-    case 247:
+    case 250:
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != '/') ADVANCE(638);
+          lookahead != '/') ADVANCE(641);
       END_STATE();
-    case 248:
-      if (eof) ADVANCE(249);
+    case 251:
+      if (eof) ADVANCE(252);
       ADVANCE_MAP(
-        '\n', 250,
-        '%', 268,
-        '(', 254,
-        '*', 469,
-        '.', 260,
-        '/', 259,
-        '@', 270,
-        '[', 257,
-        'a', 737,
-        'b', 769,
-        'c', 729,
-        'd', 746,
-        'e', 765,
-        'g', 782,
-        'h', 732,
-        'i', 756,
-        'l', 787,
-        'p', 799,
-        'r', 752,
-        's', 792,
-        'v', 751,
-        '}', 465,
-        0x2026, 706,
+        '\n', 253,
+        '%', 271,
+        '(', 257,
+        '*', 472,
+        '.', 263,
+        '/', 262,
+        '@', 273,
+        '[', 260,
+        'a', 742,
+        'b', 774,
+        'c', 734,
+        'd', 751,
+        'e', 770,
+        'g', 787,
+        'h', 737,
+        'i', 761,
+        'l', 792,
+        'p', 804,
+        'r', 757,
+        's', 797,
+        'v', 756,
+        '}', 468,
+        0x2026, 710,
       );
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(248);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
+          lookahead == ' ') SKIP(251);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(707);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      if (lookahead != 0) ADVANCE(251);
-      END_STATE();
-    case 249:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
-      END_STATE();
-    case 250:
-      ACCEPT_TOKEN(aux_sym__ending_token1);
-      END_STATE();
-    case 251:
-      ACCEPT_TOKEN(sym__character);
+          ('f' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      if (lookahead != 0) ADVANCE(254);
       END_STATE();
     case 252:
+      ACCEPT_TOKEN(ts_builtin_sym_end);
+      END_STATE();
+    case 253:
+      ACCEPT_TOKEN(aux_sym__ending_token1);
+      END_STATE();
+    case 254:
+      ACCEPT_TOKEN(sym__character);
+      END_STATE();
+    case 255:
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
         ' ', 54,
@@ -3668,7 +3679,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       );
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
-    case 253:
+    case 256:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(54);
       if (lookahead == '.') ADVANCE(186);
@@ -3676,18 +3687,18 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 0x2026) ADVANCE(55);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(157);
       END_STATE();
-    case 254:
+    case 257:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(54);
       if (lookahead == '.') ADVANCE(186);
       if (lookahead == 'p') ADVANCE(196);
       if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
-    case 255:
+    case 258:
       ACCEPT_TOKEN(sym__character);
       ADVANCE_MAP(
         ' ', 163,
-        '*', 635,
+        '*', 638,
         'f', 75,
         'i', 87,
         'n', 78,
@@ -3704,7 +3715,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '\n' &&
           (lookahead < '(' || '+' < lookahead)) ADVANCE(181);
       END_STATE();
-    case 256:
+    case 259:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(165);
       if (lookahead == 'p') ADVANCE(110);
@@ -3712,38 +3723,38 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z') ||
           lookahead == '|') ADVANCE(118);
       END_STATE();
-    case 257:
+    case 260:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == ' ') ADVANCE(119);
       if (lookahead == '.') ADVANCE(187);
       if (lookahead == 0x2026) ADVANCE(58);
       END_STATE();
-    case 258:
-      ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(912);
-      if (lookahead == '/') ADVANCE(914);
-      END_STATE();
-    case 259:
-      ACCEPT_TOKEN(sym__character);
-      if (lookahead == '*') ADVANCE(912);
-      if (lookahead == '/') ADVANCE(916);
-      END_STATE();
-    case 260:
-      ACCEPT_TOKEN(sym__character);
-      if (lookahead == '.') ADVANCE(183);
-      END_STATE();
     case 261:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(679);
-      if (lookahead == '>') ADVANCE(639);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (lookahead == '*') ADVANCE(917);
+      if (lookahead == '/') ADVANCE(919);
       END_STATE();
     case 262:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '0') ADVANCE(679);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      if (lookahead == '*') ADVANCE(917);
+      if (lookahead == '/') ADVANCE(921);
       END_STATE();
     case 263:
+      ACCEPT_TOKEN(sym__character);
+      if (lookahead == '.') ADVANCE(183);
+      END_STATE();
+    case 264:
+      ACCEPT_TOKEN(sym__character);
+      if (lookahead == '0') ADVANCE(684);
+      if (lookahead == '>') ADVANCE(642);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
+      END_STATE();
+    case 265:
+      ACCEPT_TOKEN(sym__character);
+      if (lookahead == '0') ADVANCE(684);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
+      END_STATE();
+    case 266:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == 'f') ADVANCE(200);
       if (lookahead == 'i') ADVANCE(221);
@@ -3754,7 +3765,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '-') ADVANCE(213);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
-    case 264:
+    case 267:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == 'f') ADVANCE(200);
       if (lookahead == 'i') ADVANCE(222);
@@ -3765,1735 +3776,1735 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '-') ADVANCE(213);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
-    case 265:
+    case 268:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == 'p') ADVANCE(196);
       END_STATE();
-    case 266:
+    case 269:
       ACCEPT_TOKEN(sym__character);
       if (lookahead == 'p') ADVANCE(198);
       END_STATE();
-    case 267:
+    case 270:
       ACCEPT_TOKEN(sym__character);
-      if (lookahead == '}') ADVANCE(606);
+      if (lookahead == '}') ADVANCE(609);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '{') ADVANCE(235);
       END_STATE();
-    case 268:
-      ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      END_STATE();
-    case 269:
-      ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(481);
-      END_STATE();
-    case 270:
-      ACCEPT_TOKEN(sym__character);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(610);
-      END_STATE();
     case 271:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(294);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
       END_STATE();
     case 272:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ' ') ADVANCE(272);
+      ACCEPT_TOKEN(sym__character);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(484);
+      END_STATE();
+    case 273:
+      ACCEPT_TOKEN(sym__character);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(274);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
-      END_STATE();
-    case 273:
-      ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '(') ADVANCE(287);
-      if (lookahead == '/') ADVANCE(275);
-      if (lookahead == 'e') ADVANCE(290);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(273);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(294);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(613);
       END_STATE();
     case 274:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ')') ADVANCE(294);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(274);
+      if (lookahead == ' ') ADVANCE(297);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 275:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(277);
-      if (lookahead == '/') ADVANCE(294);
+      if (lookahead == ' ') ADVANCE(275);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(277);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 276:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(276);
-      if (lookahead == '/') ADVANCE(294);
+      if (lookahead == '(') ADVANCE(290);
+      if (lookahead == '/') ADVANCE(278);
+      if (lookahead == 'e') ADVANCE(293);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(276);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(277);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 277:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '*') ADVANCE(276);
+      if (lookahead == ')') ADVANCE(297);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(277);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(277);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 278:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(271);
+      if (lookahead == '*') ADVANCE(280);
+      if (lookahead == '/') ADVANCE(297);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 279:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == ':') ADVANCE(272);
+      if (lookahead == '*') ADVANCE(279);
+      if (lookahead == '/') ADVANCE(297);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(280);
       END_STATE();
     case 280:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == '_') ADVANCE(283);
+      if (lookahead == '*') ADVANCE(279);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(280);
       END_STATE();
     case 281:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(292);
+      if (lookahead == ':') ADVANCE(274);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 282:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'a') ADVANCE(284);
+      if (lookahead == ':') ADVANCE(275);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 283:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'f') ADVANCE(285);
+      if (lookahead == '_') ADVANCE(286);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 284:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'g') ADVANCE(293);
+      if (lookahead == 'a') ADVANCE(295);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 285:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'l') ADVANCE(282);
+      if (lookahead == 'a') ADVANCE(287);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 286:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'o') ADVANCE(289);
+      if (lookahead == 'f') ADVANCE(288);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 287:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'p') ADVANCE(281);
+      if (lookahead == 'g') ADVANCE(296);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 288:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(286);
+      if (lookahead == 'l') ADVANCE(285);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 289:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(278);
+      if (lookahead == 'o') ADVANCE(292);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 290:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 'r') ADVANCE(288);
+      if (lookahead == 'p') ADVANCE(284);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 291:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(280);
+      if (lookahead == 'r') ADVANCE(289);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 292:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(291);
+      if (lookahead == 'r') ADVANCE(281);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 293:
       ACCEPT_TOKEN(sym__rest);
-      if (lookahead == 's') ADVANCE(279);
+      if (lookahead == 'r') ADVANCE(291);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 294:
       ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(283);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(294);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 295:
-      ACCEPT_TOKEN(sym_key);
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(294);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 296:
-      ACCEPT_TOKEN(sym_key);
-      if (lookahead == ' ') ADVANCE(924);
+      ACCEPT_TOKEN(sym__rest);
+      if (lookahead == 's') ADVANCE(282);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 297:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(923);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(238);
+      ACCEPT_TOKEN(sym__rest);
       if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(297);
       END_STATE();
     case 298:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ' ') ADVANCE(107);
-      if (lookahead == '\t' ||
-          lookahead == '\r') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(299);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+      ACCEPT_TOKEN(sym_key);
       END_STATE();
     case 299:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == ')') ADVANCE(320);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(299);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+      ACCEPT_TOKEN(sym_key);
+      if (lookahead == ' ') ADVANCE(929);
       END_STATE();
     case 300:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(302);
-      if (lookahead == '/') ADVANCE(321);
+      if (lookahead == ' ') ADVANCE(928);
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == '\r') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 301:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(301);
-      if (lookahead == '/') ADVANCE(320);
+      if (lookahead == ' ') ADVANCE(107);
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(913);
+          lookahead == '\r') ADVANCE(239);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(302);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(302);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 302:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '*') ADVANCE(301);
+      if (lookahead == ')') ADVANCE(323);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(913);
+          lookahead == ' ') ADVANCE(239);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(302);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(302);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 303:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(297);
+      if (lookahead == '*') ADVANCE(305);
+      if (lookahead == '/') ADVANCE(324);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 304:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == '*') ADVANCE(304);
+      if (lookahead == '/') ADVANCE(323);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(918);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(305);
       END_STATE();
     case 305:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == '_') ADVANCE(308);
+      if (lookahead == '*') ADVANCE(304);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(918);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(305);
       END_STATE();
     case 306:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(318);
+      if (lookahead == ':') ADVANCE(300);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(322);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 307:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'a') ADVANCE(309);
+      if (lookahead == ':') ADVANCE(301);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 308:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'f') ADVANCE(310);
+      if (lookahead == '_') ADVANCE(311);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 309:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'g') ADVANCE(317);
+      if (lookahead == 'a') ADVANCE(321);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 310:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'l') ADVANCE(307);
+      if (lookahead == 'a') ADVANCE(312);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 311:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'o') ADVANCE(314);
+      if (lookahead == 'f') ADVANCE(313);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 312:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'p') ADVANCE(306);
+      if (lookahead == 'g') ADVANCE(320);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 313:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(311);
+      if (lookahead == 'l') ADVANCE(310);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 314:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(303);
+      if (lookahead == 'o') ADVANCE(317);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(322);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 315:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 'r') ADVANCE(313);
+      if (lookahead == 'p') ADVANCE(309);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 316:
       ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(305);
+      if (lookahead == 'r') ADVANCE(314);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
-      END_STATE();
-    case 317:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(304);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
-      END_STATE();
-    case 318:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == 's') ADVANCE(316);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
-      END_STATE();
-    case 319:
-      ACCEPT_TOKEN(sym_text);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(319);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(322);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
+      END_STATE();
+    case 317:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(306);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(239);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(322);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(323);
+      END_STATE();
+    case 318:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 'r') ADVANCE(316);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(239);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(322);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(323);
+      END_STATE();
+    case 319:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(308);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(239);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 320:
       ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(307);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(238);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(320);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 321:
       ACCEPT_TOKEN(sym_text);
+      if (lookahead == 's') ADVANCE(319);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(915);
+          lookahead == ' ') ADVANCE(239);
       if (lookahead != 0 &&
           lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(321);
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 322:
       ACCEPT_TOKEN(sym_text);
       if (lookahead == '\t' ||
           lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(923);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(322);
-      END_STATE();
-    case 323:
-      ACCEPT_TOKEN(anon_sym_decl_var);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+          lookahead == ' ') ADVANCE(239);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(322);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(323);
+      END_STATE();
+    case 323:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(239);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(323);
       END_STATE();
     case 324:
-      ACCEPT_TOKEN(anon_sym_EQ);
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(920);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(324);
       END_STATE();
     case 325:
+      ACCEPT_TOKEN(sym_text);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(928);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(325);
+      END_STATE();
+    case 326:
+      ACCEPT_TOKEN(anon_sym_decl_var);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 327:
+      ACCEPT_TOKEN(anon_sym_EQ);
+      END_STATE();
+    case 328:
       ACCEPT_TOKEN(anon_sym_EQ);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
-    case 326:
+    case 329:
       ACCEPT_TOKEN(sym_qualifier);
       if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
-      END_STATE();
-    case 327:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'o') ADVANCE(329);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
-      END_STATE();
-    case 328:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(327);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
-      END_STATE();
-    case 329:
-      ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(326);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
       END_STATE();
     case 330:
       ACCEPT_TOKEN(sym_qualifier);
-      if (lookahead == 'r') ADVANCE(328);
+      if (lookahead == 'o') ADVANCE(332);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
       END_STATE();
     case 331:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(330);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
+      END_STATE();
+    case 332:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(329);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
+      END_STATE();
+    case 333:
+      ACCEPT_TOKEN(sym_qualifier);
+      if (lookahead == 'r') ADVANCE(331);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
+      END_STATE();
+    case 334:
       ACCEPT_TOKEN(sym_qualifier);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(331);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(334);
       END_STATE();
-    case 332:
+    case 335:
       ACCEPT_TOKEN(sym_interpolation);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(332);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(335);
       END_STATE();
-    case 333:
+    case 336:
       ACCEPT_TOKEN(sym_location);
       END_STATE();
-    case 334:
+    case 337:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(924);
+      if (lookahead == ' ') ADVANCE(929);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(391);
       END_STATE();
-    case 335:
+    case 338:
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead == ' ') ADVANCE(60);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(338);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(341);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
-      END_STATE();
-    case 336:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(106);
-      if (lookahead == '-') ADVANCE(385);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(370);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
-      END_STATE();
-    case 337:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ' ') ADVANCE(120);
-      if (lookahead == '-') ADVANCE(386);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(388);
-      END_STATE();
-    case 338:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(917);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(338);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(391);
       END_STATE();
     case 339:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(333);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == '~') ADVANCE(369);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(339);
+      if (lookahead == ' ') ADVANCE(106);
+      if (lookahead == '-') ADVANCE(388);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(373);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(391);
       END_STATE();
     case 340:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(333);
-      if (lookahead == ',') ADVANCE(336);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(340);
+      if (lookahead == ' ') ADVANCE(120);
+      if (lookahead == '-') ADVANCE(389);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(344);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(391);
+      END_STATE();
+    case 341:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(922);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(341);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 342:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(336);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == '~') ADVANCE(372);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(342);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 343:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ')') ADVANCE(336);
+      if (lookahead == ',') ADVANCE(339);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(343);
       if (lookahead == '.' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 341:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ')') ADVANCE(333);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 342:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(344);
-      if (lookahead == '/') ADVANCE(384);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 343:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(343);
-      if (lookahead == '/') ADVANCE(388);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(912);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(344);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 344:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '*') ADVANCE(343);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(912);
+      if (lookahead == ')') ADVANCE(336);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(344);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(344);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 345:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == ':') ADVANCE(335);
+      if (lookahead == '*') ADVANCE(347);
+      if (lookahead == '/') ADVANCE(387);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 346:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '*') ADVANCE(346);
+      if (lookahead == '/') ADVANCE(391);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(917);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(347);
+      END_STATE();
+    case 347:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '*') ADVANCE(346);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(917);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(347);
+      END_STATE();
+    case 348:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == ':') ADVANCE(338);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
-    case 346:
+    case 349:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'A') ADVANCE(349);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'A') ADVANCE(352);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('B' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 347:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'E') ADVANCE(350);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 348:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'E') ADVANCE(359);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 349:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'L') ADVANCE(354);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 350:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'M') ADVANCE(358);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'E') ADVANCE(353);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 351:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'S') ADVANCE(356);
-      if (lookahead == 'p') ADVANCE(360);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(340);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'E') ADVANCE(362);
       if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 352:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'S') ADVANCE(353);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'L') ADVANCE(357);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 353:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'T') ADVANCE(347);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'M') ADVANCE(361);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 354:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'U') ADVANCE(348);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'S') ADVANCE(359);
+      if (lookahead == 'p') ADVANCE(363);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(343);
       if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 355:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'V') ADVANCE(346);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'S') ADVANCE(356);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 356:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'Y') ADVANCE(352);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'T') ADVANCE(350);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 357:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == '_') ADVANCE(362);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'U') ADVANCE(351);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 358:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == '_') ADVANCE(355);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'V') ADVANCE(349);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 359:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == '_') ADVANCE(368);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'Y') ADVANCE(355);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 360:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'a') ADVANCE(367);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == '_') ADVANCE(365);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 361:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'a') ADVANCE(363);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == '_') ADVANCE(358);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(372);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 362:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == '_') ADVANCE(371);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(372);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 363:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'a') ADVANCE(370);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 362:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'f') ADVANCE(364);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 363:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'g') ADVANCE(366);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 364:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 'l') ADVANCE(361);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'a') ADVANCE(366);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 365:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 's') ADVANCE(357);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'f') ADVANCE(367);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 366:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 's') ADVANCE(345);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'g') ADVANCE(369);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 367:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == 's') ADVANCE(365);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 'l') ADVANCE(364);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 368:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
-      if (lookahead == '~') ADVANCE(369);
-      if (lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(339);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 369:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(336);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 's') ADVANCE(360);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(369);
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 369:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 's') ADVANCE(348);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(372);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 370:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ',') ADVANCE(337);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(370);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == 's') ADVANCE(368);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(372);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 371:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == ':') ADVANCE(334);
-      if (('0' <= lookahead && lookahead <= '9') ||
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == '~') ADVANCE(372);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(342);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 372:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '<') ADVANCE(388);
-      if (lookahead == '>') ADVANCE(388);
+      if (lookahead == ',') ADVANCE(339);
+      if (lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(372);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 373:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ',') ADVANCE(340);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(373);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 374:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == ':') ADVANCE(337);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 375:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '<') ADVANCE(391);
+      if (lookahead == '>') ADVANCE(391);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') ADVANCE(189);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(372);
-      END_STATE();
-    case 373:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '<') ADVANCE(372);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 374:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'a') ADVANCE(383);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 375:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'm') ADVANCE(374);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(375);
       END_STATE();
     case 376:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == '<') ADVANCE(375);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 377:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'a') ADVANCE(386);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(390);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 378:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'm') ADVANCE(377);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 379:
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead == 'o') ADVANCE(382);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 380:
       ACCEPT_TOKEN(sym_declarator);
       if (lookahead == 'o') ADVANCE(379);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 377:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(376);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 378:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'o') ADVANCE(380);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 379:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'p') ADVANCE(375);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
-      END_STATE();
-    case 380:
-      ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(371);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 381:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(382);
+      if (lookahead == 'o') ADVANCE(383);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 382:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 'r') ADVANCE(378);
+      if (lookahead == 'p') ADVANCE(378);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 383:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == 't') ADVANCE(373);
+      if (lookahead == 'r') ADVANCE(374);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 384:
       ACCEPT_TOKEN(sym_declarator);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(916);
+      if (lookahead == 'r') ADVANCE(385);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(384);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 385:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(370);
+      if (lookahead == 'r') ADVANCE(381);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 386:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
+      if (lookahead == 't') ADVANCE(376);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 387:
       ACCEPT_TOKEN(sym_declarator);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(387);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(921);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(387);
       END_STATE();
     case 388:
       ACCEPT_TOKEN(sym_declarator);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(373);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(388);
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 389:
-      ACCEPT_TOKEN(anon_sym_decl_reg);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      ACCEPT_TOKEN(sym_declarator);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(344);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
+      END_STATE();
+    case 390:
+      ACCEPT_TOKEN(sym_declarator);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 390:
-      ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(390);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 391:
-      ACCEPT_TOKEN(anon_sym_LBRACK);
+      ACCEPT_TOKEN(sym_declarator);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(391);
       END_STATE();
     case 392:
+      ACCEPT_TOKEN(anon_sym_decl_reg);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 393:
+      ACCEPT_TOKEN(anon_sym_LPARENpacked_RPAREN);
+      END_STATE();
+    case 394:
+      ACCEPT_TOKEN(anon_sym_LBRACK);
+      END_STATE();
+    case 395:
       ACCEPT_TOKEN(anon_sym_LBRACK);
       if (lookahead == ' ') ADVANCE(119);
       if (lookahead == '.') ADVANCE(187);
       if (lookahead == 0x2026) ADVANCE(58);
       END_STATE();
-    case 393:
+    case 396:
       ACCEPT_TOKEN(anon_sym_RBRACK);
       END_STATE();
-    case 394:
+    case 397:
       ACCEPT_TOKEN(anon_sym_decl_function);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 395:
+    case 398:
       ACCEPT_TOKEN(anon_sym_impl);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 396:
+    case 399:
       ACCEPT_TOKEN(anon_sym_impl);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 397:
-      ACCEPT_TOKEN(anon_sym_LBRACE);
-      END_STATE();
-    case 398:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(922);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
-      END_STATE();
-    case 399:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ' ') ADVANCE(399);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(400);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 400:
-      ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ')') ADVANCE(917);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(400);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+      ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
     case 401:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(398);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+      if (lookahead == ' ') ADVANCE(927);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 402:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == ':') ADVANCE(399);
+      if (lookahead == ' ') ADVANCE(402);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(403);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
       END_STATE();
     case 403:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == '_') ADVANCE(406);
+      if (lookahead == ')') ADVANCE(922);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(403);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
       END_STATE();
     case 404:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(416);
+      if (lookahead == ':') ADVANCE(401);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
       END_STATE();
     case 405:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'a') ADVANCE(407);
+      if (lookahead == ':') ADVANCE(402);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 406:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'f') ADVANCE(408);
+      if (lookahead == '_') ADVANCE(409);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 407:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'g') ADVANCE(415);
+      if (lookahead == 'a') ADVANCE(419);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 408:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'l') ADVANCE(405);
+      if (lookahead == 'a') ADVANCE(410);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 409:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'o') ADVANCE(412);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+      if (lookahead == 'f') ADVANCE(411);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 410:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'p') ADVANCE(404);
+      if (lookahead == 'g') ADVANCE(418);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 411:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(409);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+      if (lookahead == 'l') ADVANCE(408);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 412:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(401);
+      if (lookahead == 'o') ADVANCE(415);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
       END_STATE();
     case 413:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 'r') ADVANCE(411);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+      if (lookahead == 'p') ADVANCE(407);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 414:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(403);
+      if (lookahead == 'r') ADVANCE(412);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
       END_STATE();
     case 415:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(402);
+      if (lookahead == 'r') ADVANCE(404);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
       END_STATE();
     case 416:
       ACCEPT_TOKEN(sym_parameters);
-      if (lookahead == 's') ADVANCE(414);
+      if (lookahead == 'r') ADVANCE(414);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
       END_STATE();
     case 417:
       ACCEPT_TOKEN(sym_parameters);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(417);
+      if (lookahead == 's') ADVANCE(406);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 418:
       ACCEPT_TOKEN(sym_parameters);
+      if (lookahead == 's') ADVANCE(405);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '{') ADVANCE(418);
+          lookahead != '{') ADVANCE(421);
       END_STATE();
     case 419:
+      ACCEPT_TOKEN(sym_parameters);
+      if (lookahead == 's') ADVANCE(417);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(421);
+      END_STATE();
+    case 420:
+      ACCEPT_TOKEN(sym_parameters);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(420);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(421);
+      END_STATE();
+    case 421:
+      ACCEPT_TOKEN(sym_parameters);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '{') ADVANCE(421);
+      END_STATE();
+    case 422:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 420:
+    case 423:
       ACCEPT_TOKEN(anon_sym_preamble);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 421:
+    case 424:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ' ') ADVANCE(924);
+      if (lookahead == ' ') ADVANCE(929);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '{') ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
-    case 422:
+    case 425:
       ACCEPT_TOKEN(sym_name);
       if (lookahead == ' ') ADVANCE(60);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(423);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(426);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
-      END_STATE();
-    case 423:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == ')') ADVANCE(917);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(423);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
-      END_STATE();
-    case 424:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(426);
-      if (lookahead == '/') ADVANCE(443);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
-      END_STATE();
-    case 425:
-      ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(425);
-      if (lookahead == '/') ADVANCE(445);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(912);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(426);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
     case 426:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '*') ADVANCE(425);
-      if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(912);
+      if (lookahead == ')') ADVANCE(922);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(426);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(426);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
     case 427:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(421);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+      if (lookahead == '*') ADVANCE(429);
+      if (lookahead == '/') ADVANCE(446);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 428:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == ':') ADVANCE(422);
+      if (lookahead == '*') ADVANCE(428);
+      if (lookahead == '/') ADVANCE(448);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(917);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(429);
       END_STATE();
     case 429:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == '_') ADVANCE(432);
+      if (lookahead == '*') ADVANCE(428);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(917);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(429);
       END_STATE();
     case 430:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(442);
+      if (lookahead == ':') ADVANCE(424);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
     case 431:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'a') ADVANCE(433);
+      if (lookahead == ':') ADVANCE(425);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 432:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'f') ADVANCE(434);
+      if (lookahead == '_') ADVANCE(435);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 433:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'g') ADVANCE(441);
+      if (lookahead == 'a') ADVANCE(445);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 434:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'l') ADVANCE(431);
+      if (lookahead == 'a') ADVANCE(436);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 435:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'o') ADVANCE(438);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+      if (lookahead == 'f') ADVANCE(437);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 436:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'p') ADVANCE(430);
+      if (lookahead == 'g') ADVANCE(444);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 437:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(435);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+      if (lookahead == 'l') ADVANCE(434);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 438:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(427);
+      if (lookahead == 'o') ADVANCE(441);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
     case 439:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 'r') ADVANCE(437);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+      if (lookahead == 'p') ADVANCE(433);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
     case 440:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(429);
+      if (lookahead == 'r') ADVANCE(438);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
     case 441:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(428);
+      if (lookahead == 'r') ADVANCE(430);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
     case 442:
       ACCEPT_TOKEN(sym_name);
-      if (lookahead == 's') ADVANCE(440);
+      if (lookahead == 'r') ADVANCE(440);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
     case 443:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(432);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(448);
+      END_STATE();
+    case 444:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(431);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(448);
+      END_STATE();
+    case 445:
+      ACCEPT_TOKEN(sym_name);
+      if (lookahead == 's') ADVANCE(443);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(448);
+      END_STATE();
+    case 446:
       ACCEPT_TOKEN(sym_name);
       if (lookahead == '\t' ||
           (0x0b <= lookahead && lookahead <= '\r') ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(916);
+          lookahead == '{') ADVANCE(921);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(443);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(446);
       END_STATE();
-    case 444:
+    case 447:
       ACCEPT_TOKEN(sym_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(444);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(447);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(445);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(448);
       END_STATE();
-    case 445:
+    case 448:
       ACCEPT_TOKEN(sym_name);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(445);
+          lookahead != '{') ADVANCE(448);
       END_STATE();
-    case 446:
+    case 449:
       ACCEPT_TOKEN(anon_sym_block);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 447:
+    case 450:
       ACCEPT_TOKEN(aux_sym_block_header_token1);
       END_STATE();
-    case 448:
+    case 451:
       ACCEPT_TOKEN(aux_sym_block_header_token1);
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
-    case 449:
+    case 452:
       ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
-    case 450:
+    case 453:
       ACCEPT_TOKEN(sym_block_name);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(453);
       END_STATE();
-    case 451:
+    case 454:
       ACCEPT_TOKEN(anon_sym_if);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 452:
+    case 455:
       ACCEPT_TOKEN(anon_sym_if);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 453:
+    case 456:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       ADVANCE_MAP(
         ' ', 54,
@@ -5502,7 +5513,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
         'i', 138,
         'n', 131,
         'p', 129,
-        's', 243,
+        's', 246,
         't', 140,
         0x2026, 55,
         '+', 213,
@@ -5511,7 +5522,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(146);
       END_STATE();
-    case 454:
+    case 457:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       ADVANCE_MAP(
         ' ', 54,
@@ -5527,14 +5538,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       );
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
-    case 455:
+    case 458:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       if (lookahead == ' ') ADVANCE(54);
       if (lookahead == '.') ADVANCE(186);
       if (lookahead == 'p') ADVANCE(196);
       if (lookahead == 0x2026) ADVANCE(55);
       END_STATE();
-    case 456:
+    case 459:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       if (lookahead == 'f') ADVANCE(200);
       if (lookahead == 'i') ADVANCE(221);
@@ -5545,1508 +5556,1524 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '-') ADVANCE(213);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(149);
       END_STATE();
-    case 457:
+    case 460:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       if (lookahead == 'p') ADVANCE(196);
       END_STATE();
-    case 458:
+    case 461:
       ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
-    case 459:
+    case 462:
       ACCEPT_TOKEN(anon_sym_BANG);
       END_STATE();
-    case 460:
+    case 463:
       ACCEPT_TOKEN(anon_sym_loop);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 461:
+    case 464:
       ACCEPT_TOKEN(anon_sym_loop);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 462:
+    case 465:
       ACCEPT_TOKEN(aux_sym_loop_token1);
       END_STATE();
-    case 463:
+    case 466:
       ACCEPT_TOKEN(aux_sym_loop_token1);
       if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(68);
       END_STATE();
-    case 464:
+    case 467:
       ACCEPT_TOKEN(sym_hint);
       END_STATE();
-    case 465:
+    case 468:
       ACCEPT_TOKEN(anon_sym_RBRACE);
       END_STATE();
-    case 466:
+    case 469:
       ACCEPT_TOKEN(anon_sym_else);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 467:
+    case 470:
       ACCEPT_TOKEN(anon_sym_else);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 468:
+    case 471:
       ACCEPT_TOKEN(anon_sym_continue);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 469:
-      ACCEPT_TOKEN(anon_sym_STAR);
-      END_STATE();
-    case 470:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 471:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 472:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      ACCEPT_TOKEN(anon_sym_STAR);
       END_STATE();
     case 473:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 474:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 475:
+      ACCEPT_TOKEN(anon_sym_load_const);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 476:
       ACCEPT_TOKEN(anon_sym_load_const);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 474:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 475:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 476:
-      ACCEPT_TOKEN(anon_sym_COMMA);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 477:
-      ACCEPT_TOKEN(anon_sym_SEMI);
+      ACCEPT_TOKEN(anon_sym_phi);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 478:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      ACCEPT_TOKEN(anon_sym_phi);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 479:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
     case 480:
+      ACCEPT_TOKEN(anon_sym_SEMI);
+      END_STATE();
+    case 481:
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 482:
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 483:
       ACCEPT_TOKEN(anon_sym_goto);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 481:
-      ACCEPT_TOKEN(aux_sym__effect_token1);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(481);
-      END_STATE();
-    case 482:
-      ACCEPT_TOKEN(anon_sym_LPARENindirect);
-      END_STATE();
-    case 483:
-      ACCEPT_TOKEN(sym_jump);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 484:
-      ACCEPT_TOKEN(sym_jump);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      ACCEPT_TOKEN(aux_sym__effect_token1);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(484);
       END_STATE();
     case 485:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      ACCEPT_TOKEN(anon_sym_LPARENindirect);
       END_STATE();
     case 486:
-      ACCEPT_TOKEN(sym_call);
+      ACCEPT_TOKEN(sym_jump);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(486);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 487:
-      ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      ACCEPT_TOKEN(sym_jump);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 488:
       ACCEPT_TOKEN(sym_call);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(488);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 489:
-      ACCEPT_TOKEN(anon_sym_DASH);
-      if (lookahead == '0') ADVANCE(679);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(680);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(489);
       END_STATE();
     case 490:
-      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 491:
-      ACCEPT_TOKEN(sym_result_type);
+      ACCEPT_TOKEN(sym_call);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(491);
       END_STATE();
     case 492:
+      ACCEPT_TOKEN(anon_sym_DASH);
+      if (lookahead == '0') ADVANCE(684);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(685);
+      END_STATE();
+    case 493:
+      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
+      END_STATE();
+    case 494:
+      ACCEPT_TOKEN(sym_result_type);
+      END_STATE();
+    case 495:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
       if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 493:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == '_') ADVANCE(519);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 494:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == '_') ADVANCE(513);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 495:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == '_') ADVANCE(603);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 496:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == '_') ADVANCE(600);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == '_') ADVANCE(522);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 497:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == '_') ADVANCE(517);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == '_') ADVANCE(516);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 498:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == '_') ADVANCE(508);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == '_') ADVANCE(606);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 499:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == '_') ADVANCE(514);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == '_') ADVANCE(603);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 500:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(544);
-      if (lookahead == 'm') ADVANCE(509);
-      if (lookahead == 'o') ADVANCE(554);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == '_') ADVANCE(520);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 501:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(496);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == '_') ADVANCE(511);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 502:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(542);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == '_') ADVANCE(517);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 503:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(599);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(547);
+      if (lookahead == 'm') ADVANCE(512);
+      if (lookahead == 'o') ADVANCE(557);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 504:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(548);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(499);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 505:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(525);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(545);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 506:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(598);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(602);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 507:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(551);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 508:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(528);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 509:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(601);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 510:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(584);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 511:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(586);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 512:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(588);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 513:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(567);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 514:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(574);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 515:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(549);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 516:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'a') ADVANCE(576);
+      if (lookahead == 'c') ADVANCE(510);
+      if (lookahead == 'p') ADVANCE(595);
+      if (lookahead == 's') ADVANCE(596);
+      if (lookahead == 'v') ADVANCE(513);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 517:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
       if (lookahead == 'a') ADVANCE(581);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 508:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(583);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 509:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(585);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 510:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(564);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 511:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(571);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 512:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(546);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 513:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(573);
-      if (lookahead == 'c') ADVANCE(507);
-      if (lookahead == 'p') ADVANCE(592);
-      if (lookahead == 's') ADVANCE(593);
-      if (lookahead == 'v') ADVANCE(510);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 514:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'a') ADVANCE(578);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 515:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'b') ADVANCE(560);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 516:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'c') ADVANCE(608);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 517:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'c') ADVANCE(562);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 518:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'c') ADVANCE(587);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'b') ADVANCE(563);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 519:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'c') ADVANCE(512);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'c') ADVANCE(611);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 520:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'c') ADVANCE(511);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'c') ADVANCE(565);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 521:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'd') ADVANCE(470);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'c') ADVANCE(590);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 522:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'd') ADVANCE(636);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'c') ADVANCE(515);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 523:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'd') ADVANCE(528);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'c') ADVANCE(514);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 524:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'd') ADVANCE(520);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'd') ADVANCE(473);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 525:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'd') ADVANCE(497);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'd') ADVANCE(639);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 526:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'e') ADVANCE(533);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'd') ADVANCE(531);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 527:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'e') ADVANCE(484);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'd') ADVANCE(523);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 528:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'e') ADVANCE(534);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'd') ADVANCE(500);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 529:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'e') ADVANCE(584);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'e') ADVANCE(536);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 530:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'e') ADVANCE(521);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'e') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 531:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'e') ADVANCE(502);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'e') ADVANCE(537);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 532:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'e') ADVANCE(567);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'e') ADVANCE(587);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 533:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'f') ADVANCE(494);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'e') ADVANCE(524);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 534:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'f') ADVANCE(541);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'e') ADVANCE(505);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 535:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'h') ADVANCE(536);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'e') ADVANCE(570);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 536:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'i') ADVANCE(474);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'f') ADVANCE(497);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 537:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'i') ADVANCE(553);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'f') ADVANCE(544);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 538:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'i') ADVANCE(516);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'h') ADVANCE(539);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 539:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'i') ADVANCE(551);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'i') ADVANCE(477);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 540:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'i') ADVANCE(547);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'i') ADVANCE(556);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 541:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'i') ADVANCE(555);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'i') ADVANCE(519);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 542:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'k') ADVANCE(484);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'i') ADVANCE(554);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 543:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'l') ADVANCE(487);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'i') ADVANCE(550);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 544:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'l') ADVANCE(543);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'i') ADVANCE(558);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 545:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'l') ADVANCE(495);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'k') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 546:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'l') ADVANCE(545);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'l') ADVANCE(490);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 547:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'l') ADVANCE(524);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'l') ADVANCE(546);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 548:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'l') ADVANCE(586);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'l') ADVANCE(498);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 549:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'n') ADVANCE(523);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'l') ADVANCE(548);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 550:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'n') ADVANCE(484);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'l') ADVANCE(527);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 551:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'n') ADVANCE(579);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'l') ADVANCE(589);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 552:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'n') ADVANCE(591);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'n') ADVANCE(526);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 553:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'n') ADVANCE(595);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'n') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 554:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'n') ADVANCE(589);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 555:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'n') ADVANCE(530);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 556:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
       if (lookahead == 'n') ADVANCE(582);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 555:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'n') ADVANCE(594);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 556:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'n') ADVANCE(598);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 557:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'o') ADVANCE(590);
-      if (lookahead == 'r') ADVANCE(601);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'n') ADVANCE(592);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 558:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'o') ADVANCE(479);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'n') ADVANCE(533);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 559:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'o') ADVANCE(505);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'n') ADVANCE(585);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 560:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'o') ADVANCE(572);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'o') ADVANCE(593);
+      if (lookahead == 'r') ADVANCE(604);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 561:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'o') ADVANCE(563);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'o') ADVANCE(482);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 562:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'o') ADVANCE(556);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'o') ADVANCE(508);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 563:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(492);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'o') ADVANCE(575);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 564:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(633);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'o') ADVANCE(566);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 565:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(531);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'o') ADVANCE(559);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 566:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(576);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(495);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 567:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(526);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(636);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 568:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(594);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(534);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 569:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(498);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(579);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 570:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(550);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(529);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 571:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(522);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(597);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 572:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(586);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(501);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 573:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(574);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(553);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 574:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(503);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(525);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 575:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(589);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 576:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(577);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      END_STATE();
+    case 577:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
       if (lookahead == 'r') ADVANCE(506);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 576:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(561);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 577:
-      ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(539);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 578:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'r') ADVANCE(575);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(509);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 579:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 's') ADVANCE(538);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(564);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 580:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 's') ADVANCE(501);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(542);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 581:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 's') ADVANCE(587);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'r') ADVANCE(578);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 582:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 's') ADVANCE(588);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 's') ADVANCE(541);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 583:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 's') ADVANCE(499);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 's') ADVANCE(504);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 584:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(596);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 's') ADVANCE(590);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 585:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(493);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 's') ADVANCE(591);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 586:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(484);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 's') ADVANCE(502);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 587:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(636);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(599);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 588:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(472);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(496);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 589:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(537);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(487);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 590:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(558);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(639);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 591:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(577);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(475);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 592:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(569);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(540);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 593:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 't') ADVANCE(568);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(561);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 594:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'u') ADVANCE(518);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(580);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 595:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'u') ADVANCE(527);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(572);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 596:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'u') ADVANCE(570);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 't') ADVANCE(571);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 597:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'w') ADVANCE(540);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'u') ADVANCE(521);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 598:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'y') ADVANCE(636);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'u') ADVANCE(530);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 599:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (lookahead == 'y') ADVANCE(637);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'u') ADVANCE(573);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 600:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'w') ADVANCE(543);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 601:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'y') ADVANCE(639);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 602:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (lookahead == 'y') ADVANCE(640);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 603:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(488);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 604:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 605:
       ACCEPT_TOKEN(sym_opcode);
-      if (lookahead == '.') ADVANCE(244);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 606:
-      ACCEPT_TOKEN(sym_offsets);
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(491);
       END_STATE();
     case 607:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '.') ADVANCE(247);
+      END_STATE();
+    case 608:
+      ACCEPT_TOKEN(sym_opcode);
+      if (lookahead == '.') ADVANCE(247);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(608);
+      END_STATE();
+    case 609:
+      ACCEPT_TOKEN(sym_offsets);
+      END_STATE();
+    case 610:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 608:
+    case 611:
       ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
-    case 609:
+    case 612:
       ACCEPT_TOKEN(anon_sym_intrinsic);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 610:
+    case 613:
       ACCEPT_TOKEN(sym_intrinsic_name);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(610);
-      END_STATE();
-    case 611:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '.') ADVANCE(707);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(628);
-      END_STATE();
-    case 612:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '.') ADVANCE(630);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(628);
-      END_STATE();
-    case 613:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '.') ADVANCE(611);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(628);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(613);
       END_STATE();
     case 614:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '.') ADVANCE(612);
+      if (lookahead == '.') ADVANCE(711);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '.' &&
-          lookahead != '/') ADVANCE(628);
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 615:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (lookahead == ':') ADVANCE(632);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead == '.') ADVANCE(633);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || ':' < lookahead)) ADVANCE(628);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 616:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '_') ADVANCE(624);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead == '.') ADVANCE(614);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 617:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (lookahead == 'a') ADVANCE(616);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+      if (lookahead == '.') ADVANCE(615);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 618:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (lookahead == 'o') ADVANCE(620);
+      if (lookahead == ':') ADVANCE(635);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          (lookahead < '/' || ':' < lookahead)) ADVANCE(631);
       END_STATE();
     case 619:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '_') ADVANCE(627);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
+      END_STATE();
+    case 620:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'a') ADVANCE(619);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
+      END_STATE();
+    case 621:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'o') ADVANCE(623);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
+      END_STATE();
+    case 622:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == 'r') ADVANCE(621);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
+      END_STATE();
+    case 623:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
@@ -7054,136 +7081,120 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
-      END_STATE();
-    case 620:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == 'r') ADVANCE(615);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
-      END_STATE();
-    case 621:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == 'r') ADVANCE(626);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
-      END_STATE();
-    case 622:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == 'r') ADVANCE(619);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
-      END_STATE();
-    case 623:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(103);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == 's') ADVANCE(617);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
       END_STATE();
     case 624:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'r') ADVANCE(629);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
       END_STATE();
     case 625:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      if (lookahead == 'r') ADVANCE(622);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
       END_STATE();
     case 626:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 's') ADVANCE(620);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
       END_STATE();
     case 627:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(627);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < '/' || '9' < lookahead)) ADVANCE(628);
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
       END_STATE();
     case 628:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
+      END_STATE();
+    case 629:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
+      END_STATE();
+    case 630:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(103);
+      if (lookahead == '(') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(630);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < '/' || '9' < lookahead)) ADVANCE(631);
+      END_STATE();
+    case 631:
       ACCEPT_TOKEN(sym_index);
       if (lookahead == ' ') ADVANCE(103);
       if (lookahead == '(') ADVANCE(124);
@@ -7192,560 +7203,423 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(628);
-      END_STATE();
-    case 629:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(104);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '.') ADVANCE(614);
-      if (lookahead == 0x2026) ADVANCE(631);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(628);
-      END_STATE();
-    case 630:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == '.') ADVANCE(630);
-      if (lookahead == ']') ADVANCE(706);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '.' &&
-          lookahead != '/') ADVANCE(628);
-      END_STATE();
-    case 631:
-      ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(105);
-      if (lookahead == '(') ADVANCE(124);
-      if (lookahead == ']') ADVANCE(706);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/') ADVANCE(628);
+          lookahead != '/') ADVANCE(631);
       END_STATE();
     case 632:
       ACCEPT_TOKEN(sym_index);
-      if (lookahead == ' ') ADVANCE(918);
+      if (lookahead == ' ') ADVANCE(104);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(617);
+      if (lookahead == 0x2026) ADVANCE(634);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(631);
+      END_STATE();
+    case 633:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == '.') ADVANCE(633);
+      if (lookahead == ']') ADVANCE(710);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '.' &&
+          lookahead != '/') ADVANCE(631);
+      END_STATE();
+    case 634:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(105);
+      if (lookahead == '(') ADVANCE(124);
+      if (lookahead == ']') ADVANCE(710);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/') ADVANCE(631);
+      END_STATE();
+    case 635:
+      ACCEPT_TOKEN(sym_index);
+      if (lookahead == ' ') ADVANCE(923);
       if (lookahead == '(') ADVANCE(124);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '/') ADVANCE(628);
+          lookahead != '/') ADVANCE(631);
       END_STATE();
-    case 633:
+    case 636:
       ACCEPT_TOKEN(anon_sym_deref_var);
-      if (lookahead == '!') ADVANCE(604);
-      if (lookahead == '.') ADVANCE(244);
+      if (lookahead == '!') ADVANCE(607);
+      if (lookahead == '.') ADVANCE(247);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(602);
-      END_STATE();
-    case 634:
-      ACCEPT_TOKEN(anon_sym_AMP);
-      END_STATE();
-    case 635:
-      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
-      END_STATE();
-    case 636:
-      ACCEPT_TOKEN(sym_deref_kind);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(605);
       END_STATE();
     case 637:
-      ACCEPT_TOKEN(sym_deref_kind);
-      if (lookahead == '_') ADVANCE(597);
+      ACCEPT_TOKEN(anon_sym_AMP);
       END_STATE();
     case 638:
-      ACCEPT_TOKEN(sym_variable_name);
-      if (lookahead == ' ') ADVANCE(247);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(638);
+      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
       END_STATE();
     case 639:
+      ACCEPT_TOKEN(sym_deref_kind);
+      END_STATE();
+    case 640:
+      ACCEPT_TOKEN(sym_deref_kind);
+      if (lookahead == '_') ADVANCE(600);
+      END_STATE();
+    case 641:
+      ACCEPT_TOKEN(sym_variable_name);
+      if (lookahead == ' ') ADVANCE(250);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(641);
+      END_STATE();
+    case 642:
       ACCEPT_TOKEN(sym_field);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(639);
-      END_STATE();
-    case 640:
-      ACCEPT_TOKEN(sym_cast);
-      END_STATE();
-    case 641:
-      ACCEPT_TOKEN(sym_deref_detail);
-      END_STATE();
-    case 642:
-      ACCEPT_TOKEN(sym_deref_type);
+          lookahead != ' ') ADVANCE(642);
       END_STATE();
     case 643:
-      ACCEPT_TOKEN(anon_sym_PLUS);
+      ACCEPT_TOKEN(sym_cast);
       END_STATE();
     case 644:
-      ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
+      ACCEPT_TOKEN(sym_deref_detail);
       END_STATE();
     case 645:
-      ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
+      ACCEPT_TOKEN(sym_deref_type);
       END_STATE();
     case 646:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
-      if (lookahead == '.') ADVANCE(707);
-      if (lookahead == '[') ADVANCE(192);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      ACCEPT_TOKEN(anon_sym_PLUS);
       END_STATE();
     case 647:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
-      if (lookahead == '.') ADVANCE(646);
-      if (lookahead == '[') ADVANCE(192);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      ACCEPT_TOKEN(sym_value);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
       END_STATE();
     case 648:
-      ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
-      if (lookahead == '[') ADVANCE(192);
-      if (lookahead == 'a') ADVANCE(651);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
       END_STATE();
     case 649:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
+      if (lookahead == '.') ADVANCE(711);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == 'd') ADVANCE(656);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 650:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
+      if (lookahead == '.') ADVANCE(649);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == 'e') ADVANCE(649);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 651:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == 'm') ADVANCE(650);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      if (lookahead == 'a') ADVANCE(654);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 652:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == 'n') ADVANCE(648);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      if (lookahead == 'd') ADVANCE(659);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 653:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == 'n') ADVANCE(652);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      if (lookahead == 'e') ADVANCE(652);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 654:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == 'u') ADVANCE(653);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      if (lookahead == 'm') ADVANCE(653);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 655:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(655);
+      if (lookahead == 'n') ADVANCE(651);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 656:
       ACCEPT_TOKEN(sym_suffix);
       if (lookahead == '(') ADVANCE(123);
-      if (lookahead == ',') ADVANCE(237);
-      if (lookahead == '-') ADVANCE(246);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
       if (lookahead == '[') ADVANCE(192);
-      if (lookahead == '{') ADVANCE(654);
-      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead)) ||
-          lookahead == ' ') ADVANCE(655);
+      if (lookahead == 'n') ADVANCE(655);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 657:
-      ACCEPT_TOKEN(sym_inline_constant);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == 'u') ADVANCE(656);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 658:
-      ACCEPT_TOKEN(sym_role);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead))) ADVANCE(658);
       END_STATE();
     case 659:
-      ACCEPT_TOKEN(sym_constant);
+      ACCEPT_TOKEN(sym_suffix);
+      if (lookahead == '(') ADVANCE(123);
+      if (lookahead == ',') ADVANCE(238);
+      if (lookahead == '-') ADVANCE(249);
+      if (lookahead == '[') ADVANCE(192);
+      if (lookahead == '{') ADVANCE(657);
+      if ((!eof && set_contains(sym_suffix_character_set_1, 9, lookahead)) ||
+          lookahead == ' ') ADVANCE(658);
       END_STATE();
     case 660:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(661);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == '.') ADVANCE(667);
-      if (lookahead == 'p') ADVANCE(670);
-      if (lookahead == 0x2026) ADVANCE(663);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+      ACCEPT_TOKEN(sym_inline_constant);
       END_STATE();
     case 661:
-      ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(661);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == '.') ADVANCE(667);
-      if (lookahead == 0x2026) ADVANCE(663);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+      ACCEPT_TOKEN(sym_role);
       END_STATE();
     case 662:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(663);
-      if (lookahead == ')') ADVANCE(706);
-      if (lookahead == '.') ADVANCE(662);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
       END_STATE();
     case 663:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ' ') ADVANCE(663);
-      if (lookahead == ')') ADVANCE(706);
+      if (lookahead == ' ') ADVANCE(664);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == '.') ADVANCE(670);
+      if (lookahead == 'p') ADVANCE(673);
+      if (lookahead == 0x2026) ADVANCE(666);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 664:
       ACCEPT_TOKEN(sym_constant);
       if (lookahead == ' ') ADVANCE(664);
-      if (lookahead == ')') ADVANCE(659);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == '.') ADVANCE(670);
+      if (lookahead == 0x2026) ADVANCE(666);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 665:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(917);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(665);
+      if (lookahead == ' ') ADVANCE(666);
+      if (lookahead == ')') ADVANCE(710);
+      if (lookahead == '.') ADVANCE(665);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 666:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == '.') ADVANCE(662);
+      if (lookahead == ' ') ADVANCE(666);
+      if (lookahead == ')') ADVANCE(710);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 667:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == '.') ADVANCE(666);
+      if (lookahead == ' ') ADVANCE(667);
+      if (lookahead == ')') ADVANCE(662);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(668);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 668:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == ':') ADVANCE(664);
+      if (lookahead == ')') ADVANCE(922);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(668);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 669:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == '_') ADVANCE(672);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == '.') ADVANCE(665);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 670:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 'a') ADVANCE(677);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == '.') ADVANCE(669);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 671:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 'a') ADVANCE(673);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == ':') ADVANCE(667);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 672:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 'f') ADVANCE(674);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == '_') ADVANCE(675);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 673:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 'g') ADVANCE(676);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 'a') ADVANCE(680);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 674:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 'l') ADVANCE(671);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 'a') ADVANCE(676);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 675:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 's') ADVANCE(669);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 'f') ADVANCE(677);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 676:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 's') ADVANCE(668);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 'g') ADVANCE(679);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 677:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
-      if (lookahead == 's') ADVANCE(675);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 'l') ADVANCE(674);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 678:
       ACCEPT_TOKEN(sym_constant);
-      if (lookahead == ')') ADVANCE(659);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 's') ADVANCE(672);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(678);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 679:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(691);
-      if (lookahead == 'x') ADVANCE(239);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(680);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 's') ADVANCE(671);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 680:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(691);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(680);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(662);
+      if (lookahead == 's') ADVANCE(678);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 681:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(692);
-      if (lookahead == 'x') ADVANCE(720);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(682);
+      ACCEPT_TOKEN(sym_constant);
+      if (lookahead == ')') ADVANCE(662);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
+          lookahead != '\n' &&
           lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ')') ADVANCE(681);
       END_STATE();
     case 682:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == '.') ADVANCE(692);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(682);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(722);
       END_STATE();
     case 683:
       ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(689);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'x') ADVANCE(724);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 684:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'b') ADVANCE(690);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
-      END_STATE();
-    case 685:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(877);
-      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 686:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'l') ADVANCE(895);
-      if (lookahead == 'r') ADVANCE(891);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 687:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(891);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 688:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 'r') ADVANCE(715);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
-      END_STATE();
-    case 689:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(817);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 690:
-      ACCEPT_TOKEN(sym_number);
-      if (lookahead == 's') ADVANCE(709);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
-      END_STATE();
-    case 691:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(691);
-      END_STATE();
-    case 692:
-      ACCEPT_TOKEN(sym_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(692);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(686);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7753,23 +7627,52 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(726);
       END_STATE();
-    case 693:
+    case 684:
       ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(241);
+      if (lookahead == 'x') ADVANCE(240);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(693);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(685);
+      END_STATE();
+    case 685:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(685);
+      END_STATE();
+    case 686:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == '.') ADVANCE(241);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(686);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(726);
+      END_STATE();
+    case 687:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'b') ADVANCE(695);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 694:
+    case 688:
       ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'b') ADVANCE(696);
       if (('0' <= lookahead && lookahead <= '9') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(694);
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(698);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7777,175 +7680,218 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
+      END_STATE();
+    case 689:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'e') ADVANCE(237);
+      if (lookahead == 'f') ADVANCE(682);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(689);
+      END_STATE();
+    case 690:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'f') ADVANCE(682);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(690);
+      END_STATE();
+    case 691:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'l') ADVANCE(882);
+      if (('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(453);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 692:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'l') ADVANCE(900);
+      if (lookahead == 'r') ADVANCE(896);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 693:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'r') ADVANCE(896);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 694:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 'r') ADVANCE(719);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(698);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 695:
-      ACCEPT_TOKEN(sym_mark);
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 's') ADVANCE(822);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 696:
+      ACCEPT_TOKEN(sym_number);
+      if (lookahead == 's') ADVANCE(713);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(698);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(727);
+      END_STATE();
+    case 697:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(697);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 698:
+      ACCEPT_TOKEN(sym_number);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(698);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('g' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(727);
+      END_STATE();
+    case 699:
+      ACCEPT_TOKEN(sym_mark);
+      END_STATE();
+    case 700:
       ACCEPT_TOKEN(sym_mark);
       if (lookahead == '\t') ADVANCE(201);
       if (lookahead == ' ') ADVANCE(1);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == '?') ADVANCE(703);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 701:
+      ACCEPT_TOKEN(sym_mark);
+      if (lookahead == '\t') ADVANCE(201);
+      if (lookahead == ' ') ADVANCE(1);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 't') ADVANCE(764);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 702:
+      ACCEPT_TOKEN(sym_mark);
       if (lookahead == '?') ADVANCE(699);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 697:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '\t') ADVANCE(201);
-      if (lookahead == ' ') ADVANCE(1);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 't') ADVANCE(759);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 698:
-      ACCEPT_TOKEN(sym_mark);
-      if (lookahead == '?') ADVANCE(695);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 699:
+    case 703:
       ACCEPT_TOKEN(sym_mark);
       if (lookahead == '\t' ||
           lookahead == ' ') ADVANCE(201);
       END_STATE();
-    case 700:
+    case 704:
       ACCEPT_TOKEN(sym_mark);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 701:
-      ACCEPT_TOKEN(sym_size);
-      END_STATE();
-    case 702:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t') ADVANCE(236);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 703:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == 'x') ADVANCE(190);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(703);
-      END_STATE();
-    case 704:
-      ACCEPT_TOKEN(sym_size);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(236);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(704);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 705:
       ACCEPT_TOKEN(sym_size);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(705);
       END_STATE();
     case 706:
-      ACCEPT_TOKEN(sym_elision);
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t') ADVANCE(236);
+      if (lookahead == ' ') ADVANCE(2);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(706);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 707:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == '.') ADVANCE(707);
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == 'x') ADVANCE(190);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(707);
       END_STATE();
     case 708:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(924);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(722);
+      ACCEPT_TOKEN(sym_size);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(236);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(708);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 709:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '(') ADVANCE(490);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+      ACCEPT_TOKEN(sym_size);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(709);
       END_STATE();
     case 710:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ':') ADVANCE(708);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+      ACCEPT_TOKEN(sym_elision);
       END_STATE();
     case 711:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '_') ADVANCE(718);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == '.') ADVANCE(711);
       END_STATE();
     case 712:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'a') ADVANCE(711);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead == ' ') ADVANCE(929);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != '[' &&
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 713:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'o') ADVANCE(716);
+      if (lookahead == '(') ADVANCE(493);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7953,15 +7899,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 714:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(719);
+      if (lookahead == ':') ADVANCE(712);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7969,15 +7915,14 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 715:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(713);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+      if (lookahead == '_') ADVANCE(722);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -7985,15 +7930,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 716:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 'r') ADVANCE(710);
+      if (lookahead == 'a') ADVANCE(715);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -8001,15 +7946,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 717:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == 's') ADVANCE(712);
+      if (lookahead == 'o') ADVANCE(720);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -8017,14 +7962,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 718:
       ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'r') ADVANCE(723);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -8032,14 +7978,15 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 719:
       ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'r') ADVANCE(717);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -8047,26 +7994,84 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 720:
       ACCEPT_TOKEN(sym_word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(682);
+      if (lookahead == 'r') ADVANCE(714);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
           lookahead != ',' &&
-          lookahead != '[' &&
-          lookahead != ']') ADVANCE(722);
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(727);
       END_STATE();
     case 721:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == 's') ADVANCE(716);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(727);
+      END_STATE();
+    case 722:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(727);
+      END_STATE();
+    case 723:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']') ADVANCE(727);
+      END_STATE();
+    case 724:
+      ACCEPT_TOKEN(sym_word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(686);
+      if (((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead)) ||
+          lookahead == ';' ||
+          lookahead == '>') &&
+          lookahead != '.') ADVANCE(726);
+      END_STATE();
+    case 725:
       ACCEPT_TOKEN(sym_word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(721);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(725);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -8074,9 +8079,16 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           (lookahead < 'A' || '[' < lookahead) &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
-    case 722:
+    case 726:
+      ACCEPT_TOKEN(sym_word);
+      if (((!eof && set_contains(sym_suffix_character_set_2, 9, lookahead)) ||
+          lookahead == ';' ||
+          lookahead == '>') &&
+          lookahead != '.') ADVANCE(726);
+      END_STATE();
+    case 727:
       ACCEPT_TOKEN(sym_word);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
@@ -8085,1053 +8097,1053 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '[' &&
-          lookahead != ']') ADVANCE(722);
+          lookahead != ']') ADVANCE(727);
       END_STATE();
-    case 723:
+    case 728:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == '\t') ADVANCE(236);
       if (lookahead == ' ') ADVANCE(2);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(296);
+      if (lookahead == ':') ADVANCE(299);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 724:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == '[') ADVANCE(240);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 725:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == '_') ADVANCE(757);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 726:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == '_') ADVANCE(816);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 727:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == '_') ADVANCE(812);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
-      END_STATE();
-    case 728:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == ' ') ADVANCE(68);
-      if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == '_') ADVANCE(745);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 729:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(770);
-      if (lookahead == 'm') ADVANCE(734);
-      if (lookahead == 'o') ADVANCE(776);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == '[') ADVANCE(243);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 730:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(727);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == '_') ADVANCE(762);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 731:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(775);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == '_') ADVANCE(821);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 732:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(772);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == '_') ADVANCE(817);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 733:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(763);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == '_') ADVANCE(750);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 734:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(803);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(775);
+      if (lookahead == 'm') ADVANCE(739);
+      if (lookahead == 'o') ADVANCE(781);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 735:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(794);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(732);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 736:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'a') ADVANCE(774);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(780);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 737:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'b') ADVANCE(785);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(777);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 738:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'b') ADVANCE(773);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(768);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 739:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(764);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(808);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 740:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(724);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(799);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 741:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(607);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'a') ADVANCE(779);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 742:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(814);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'b') ADVANCE(790);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 743:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(768);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'b') ADVANCE(778);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 744:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(805);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'c') ADVANCE(769);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 745:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(736);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'c') ADVANCE(729);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 746:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(743);
-      if (lookahead == 'i') ADVANCE(811);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'c') ADVANCE(610);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 747:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(466);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'c') ADVANCE(819);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 748:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(483);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'c') ADVANCE(773);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 749:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(758);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'c') ADVANCE(810);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 750:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(419);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'c') ADVANCE(741);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 751:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(742);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(748);
+      if (lookahead == 'i') ADVANCE(816);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 752:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(802);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(469);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 753:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(733);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(486);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 754:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(740);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(763);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 755:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'e') ADVANCE(731);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(422);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 756:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'f') ADVANCE(451);
-      if (lookahead == 'm') ADVANCE(791);
-      if (lookahead == 'n') ADVANCE(806);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(747);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 757:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'f') ADVANCE(809);
-      if (lookahead == 'r') ADVANCE(749);
-      if (lookahead == 'v') ADVANCE(735);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(807);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 758:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'g') ADVANCE(389);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(738);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 759:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'i') ADVANCE(780);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(745);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 760:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'i') ADVANCE(779);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'e') ADVANCE(736);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 761:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'i') ADVANCE(789);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'f') ADVANCE(454);
+      if (lookahead == 'm') ADVANCE(796);
+      if (lookahead == 'n') ADVANCE(811);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 762:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'i') ADVANCE(741);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'f') ADVANCE(814);
+      if (lookahead == 'r') ADVANCE(754);
+      if (lookahead == 'v') ADVANCE(740);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 763:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'k') ADVANCE(483);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'g') ADVANCE(392);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 764:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'k') ADVANCE(446);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'i') ADVANCE(785);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 765:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(801);
-      if (lookahead == 'r') ADVANCE(798);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'i') ADVANCE(784);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 766:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(485);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'i') ADVANCE(794);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 767:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(395);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'i') ADVANCE(746);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 768:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(725);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'k') ADVANCE(486);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 769:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(786);
-      if (lookahead == 'r') ADVANCE(753);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'k') ADVANCE(449);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 770:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(766);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(806);
+      if (lookahead == 'r') ADVANCE(803);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 771:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(726);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(488);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 772:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(804);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(398);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 773:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(750);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(730);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 774:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'l') ADVANCE(771);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(791);
+      if (lookahead == 'r') ADVANCE(758);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 775:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'm') ADVANCE(738);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(771);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 776:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'n') ADVANCE(697);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(731);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 777:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'n') ADVANCE(483);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(809);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 778:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'n') ADVANCE(394);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(755);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 779:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'n') ADVANCE(800);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'l') ADVANCE(776);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 780:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'n') ADVANCE(808);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'm') ADVANCE(743);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 781:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'n') ADVANCE(744);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'n') ADVANCE(701);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 782:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(807);
-      if (lookahead == 'r') ADVANCE(813);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'n') ADVANCE(486);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 783:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(478);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'n') ADVANCE(397);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 784:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(790);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'n') ADVANCE(805);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 785:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(796);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'n') ADVANCE(813);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 786:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(739);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'n') ADVANCE(749);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 787:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(784);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(812);
+      if (lookahead == 'r') ADVANCE(818);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 788:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(793);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(481);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 789:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'o') ADVANCE(778);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(795);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 790:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'p') ADVANCE(460);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(801);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 791:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'p') ADVANCE(767);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(744);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 792:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'p') ADVANCE(754);
-      if (lookahead == 's') ADVANCE(730);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(789);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 793:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'r') ADVANCE(723);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(798);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 794:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'r') ADVANCE(323);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'o') ADVANCE(783);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 795:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'r') ADVANCE(777);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'p') ADVANCE(463);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 796:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'r') ADVANCE(804);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'p') ADVANCE(772);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 797:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'r') ADVANCE(760);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'p') ADVANCE(759);
+      if (lookahead == 's') ADVANCE(735);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 798:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'r') ADVANCE(788);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'r') ADVANCE(728);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 799:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'r') ADVANCE(755);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'r') ADVANCE(326);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 800:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 's') ADVANCE(762);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'r') ADVANCE(782);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 801:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 's') ADVANCE(747);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'r') ADVANCE(809);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 802:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 't') ADVANCE(810);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'r') ADVANCE(765);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 803:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 't') ADVANCE(728);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'r') ADVANCE(793);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 804:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 't') ADVANCE(483);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'r') ADVANCE(760);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 805:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 't') ADVANCE(761);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 's') ADVANCE(767);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 806:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 't') ADVANCE(797);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 's') ADVANCE(752);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 807:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 't') ADVANCE(783);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 't') ADVANCE(815);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 808:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'u') ADVANCE(748);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 't') ADVANCE(733);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 809:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'u') ADVANCE(781);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 't') ADVANCE(486);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 810:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'u') ADVANCE(795);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 't') ADVANCE(766);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 811:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (lookahead == 'v') ADVANCE(696);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 't') ADVANCE(802);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 812:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 't') ADVANCE(788);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 813:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'u') ADVANCE(753);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 814:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(702);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'u') ADVANCE(786);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 815:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'u') ADVANCE(800);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 816:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ' ') ADVANCE(68);
       if (lookahead == '-') ADVANCE(69);
-      if (lookahead == ':') ADVANCE(295);
+      if (lookahead == ':') ADVANCE(298);
+      if (lookahead == 'v') ADVANCE(700);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(486);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
     case 817:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '(') ADVANCE(490);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 818:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 819:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(706);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
+      END_STATE();
+    case 820:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
       END_STATE();
-    case 818:
+    case 821:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == ' ') ADVANCE(68);
+      if (lookahead == '-') ADVANCE(69);
+      if (lookahead == ':') ADVANCE(298);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(489);
+      END_STATE();
+    case 822:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == '(') ADVANCE(493);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 823:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ':') ADVANCE(59);
       if (lookahead == '\t' ||
@@ -9139,832 +9151,832 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 819:
+    case 824:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == ':') ADVANCE(59);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 820:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'D') ADVANCE(822);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 821:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(827);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 822:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'E') ADVANCE(831);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 823:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'M') ADVANCE(825);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 824:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'N') ADVANCE(828);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 825:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'O') ADVANCE(820);
+      if (lookahead == 'D') ADVANCE(827);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 826:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'P') ADVANCE(829);
+      if (lookahead == 'E') ADVANCE(832);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 827:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'R') ADVANCE(826);
+      if (lookahead == 'E') ADVANCE(836);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 828:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'T') ADVANCE(821);
+      if (lookahead == 'M') ADVANCE(830);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 829:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(823);
+      if (lookahead == 'N') ADVANCE(833);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 830:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(904);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead == 'O') ADVANCE(825);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 831:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(909);
+      if (lookahead == 'P') ADVANCE(834);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 832:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(841);
+      if (lookahead == 'R') ADVANCE(831);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 833:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == '_') ADVANCE(905);
+      if (lookahead == 'T') ADVANCE(826);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 834:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(830);
+      if (lookahead == '_') ADVANCE(828);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 835:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(867);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead == '_') ADVANCE(909);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 836:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'a') ADVANCE(842);
-      if (lookahead == 'o') ADVANCE(885);
+      if (lookahead == '_') ADVANCE(914);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 837:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'b') ADVANCE(866);
+      if (lookahead == '_') ADVANCE(846);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 838:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(862);
+      if (lookahead == '_') ADVANCE(910);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 839:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(609);
+      if (lookahead == 'a') ADVANCE(835);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 840:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(907);
+      if (lookahead == 'a') ADVANCE(872);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 841:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'c') ADVANCE(883);
+      if (lookahead == 'a') ADVANCE(847);
+      if (lookahead == 'o') ADVANCE(890);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 842:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(832);
+      if (lookahead == 'b') ADVANCE(871);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 843:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(471);
+      if (lookahead == 'c') ADVANCE(867);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 844:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'd') ADVANCE(846);
+      if (lookahead == 'c') ADVANCE(612);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 845:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(467);
+      if (lookahead == 'c') ADVANCE(912);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 846:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(854);
+      if (lookahead == 'c') ADVANCE(888);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 847:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(420);
+      if (lookahead == 'd') ADVANCE(837);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 848:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(468);
+      if (lookahead == 'd') ADVANCE(474);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 849:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(835);
+      if (lookahead == 'd') ADVANCE(851);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 850:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'e') ADVANCE(843);
+      if (lookahead == 'e') ADVANCE(470);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 851:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(859);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 852:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(423);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 853:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'e') ADVANCE(471);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 854:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'e') ADVANCE(840);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 852:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(452);
-      if (lookahead == 'm') ADVANCE(884);
-      if (lookahead == 'n') ADVANCE(899);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 853:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(452);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 854:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'f') ADVANCE(859);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 855:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'h') ADVANCE(856);
-      if (lookahead == 'r') ADVANCE(849);
+      if (lookahead == 'e') ADVANCE(848);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 856:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(475);
+      if (lookahead == 'e') ADVANCE(845);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 857:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(903);
+      if (lookahead == 'f') ADVANCE(455);
+      if (lookahead == 'm') ADVANCE(889);
+      if (lookahead == 'n') ADVANCE(904);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 858:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(871);
+      if (lookahead == 'f') ADVANCE(455);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 859:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(874);
+      if (lookahead == 'f') ADVANCE(864);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 860:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(839);
+      if (lookahead == 'h') ADVANCE(861);
+      if (lookahead == 'r') ADVANCE(854);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 861:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'i') ADVANCE(870);
+      if (lookahead == 'i') ADVANCE(478);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 862:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'k') ADVANCE(833);
+      if (lookahead == 'i') ADVANCE(908);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 863:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(396);
+      if (lookahead == 'i') ADVANCE(876);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 864:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(877);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'i') ADVANCE(879);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 865:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(895);
-      if (lookahead == 'r') ADVANCE(891);
+      if (lookahead == 'i') ADVANCE(844);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 866:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'l') ADVANCE(847);
+      if (lookahead == 'i') ADVANCE(875);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 867:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'm') ADVANCE(837);
+      if (lookahead == 'k') ADVANCE(838);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 868:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(844);
+      if (lookahead == 'l') ADVANCE(399);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 869:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(700);
+      if (lookahead == 'l') ADVANCE(882);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(453);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 870:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'l') ADVANCE(900);
+      if (lookahead == 'r') ADVANCE(896);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 870:
+    case 871:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'l') ADVANCE(852);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 872:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'm') ADVANCE(842);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 873:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(849);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 874:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(704);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 875:
+      ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'n') ADVANCE(907);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 876:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'n') ADVANCE(902);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
-    case 871:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(897);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 872:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(896);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 873:
+    case 877:
       ACCEPT_TOKEN(sym__word);
       if (lookahead == 'n') ADVANCE(901);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 874:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'n') ADVANCE(850);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 875:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(900);
-      if (lookahead == 'r') ADVANCE(906);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 876:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(836);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
-      END_STATE();
-    case 877:
-      ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(838);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 878:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(480);
+      if (lookahead == 'n') ADVANCE(906);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 879:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(888);
+      if (lookahead == 'n') ADVANCE(855);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 880:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(869);
+      if (lookahead == 'o') ADVANCE(905);
+      if (lookahead == 'r') ADVANCE(911);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 881:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(873);
+      if (lookahead == 'o') ADVANCE(841);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 882:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(889);
+      if (lookahead == 'o') ADVANCE(843);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 883:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'o') ADVANCE(872);
+      if (lookahead == 'o') ADVANCE(483);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 884:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(863);
+      if (lookahead == 'o') ADVANCE(893);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 885:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'p') ADVANCE(461);
+      if (lookahead == 'o') ADVANCE(874);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 886:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(906);
+      if (lookahead == 'o') ADVANCE(878);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 887:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(891);
+      if (lookahead == 'o') ADVANCE(894);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 888:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(819);
+      if (lookahead == 'o') ADVANCE(877);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 889:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(818);
+      if (lookahead == 'p') ADVANCE(868);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 890:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(858);
+      if (lookahead == 'p') ADVANCE(464);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 891:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(879);
+      if (lookahead == 'r') ADVANCE(911);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 892:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(882);
+      if (lookahead == 'r') ADVANCE(896);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 893:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'r') ADVANCE(892);
+      if (lookahead == 'r') ADVANCE(824);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 894:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(834);
+      if (lookahead == 'r') ADVANCE(823);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 895:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(845);
+      if (lookahead == 'r') ADVANCE(863);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 896:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(898);
+      if (lookahead == 'r') ADVANCE(884);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 897:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 's') ADVANCE(860);
+      if (lookahead == 'r') ADVANCE(887);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 898:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(473);
+      if (lookahead == 'r') ADVANCE(897);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 899:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(890);
+      if (lookahead == 's') ADVANCE(839);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 900:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(878);
+      if (lookahead == 's') ADVANCE(850);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 901:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 't') ADVANCE(861);
+      if (lookahead == 's') ADVANCE(903);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 902:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'u') ADVANCE(848);
+      if (lookahead == 's') ADVANCE(865);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 903:
       ACCEPT_TOKEN(sym__word);
-      if (lookahead == 'v') ADVANCE(698);
+      if (lookahead == 't') ADVANCE(476);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 904:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(644);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(895);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 905:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(450);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(883);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 906:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(645);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(866);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 907:
       ACCEPT_TOKEN(sym__word);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(704);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'u') ADVANCE(853);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 908:
       ACCEPT_TOKEN(sym__word);
+      if (lookahead == 'v') ADVANCE(702);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 909:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(647);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 910:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(453);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 911:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(648);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 912:
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(708);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
+      END_STATE();
+    case 913:
       ACCEPT_TOKEN(sym__word);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(332);
-      END_STATE();
-    case 910:
-      ACCEPT_TOKEN(sym_comment);
-      END_STATE();
-    case 911:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(911);
-      if (lookahead == '/') ADVANCE(910);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(912);
-      END_STATE();
-    case 912:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(911);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(912);
-      END_STATE();
-    case 913:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '*') ADVANCE(301);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(913);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(302);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(913);
       END_STATE();
     case 914:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '{') ADVANCE(464);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(914);
+      ACCEPT_TOKEN(sym__word);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(335);
       END_STATE();
     case 915:
       ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(915);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(321);
       END_STATE();
     case 916:
       ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(916);
+      if (lookahead == '/') ADVANCE(915);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(916);
+          lookahead != '\n') ADVANCE(917);
       END_STATE();
     case 917:
-      ACCEPT_TOKEN(sym_pass_flags);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(916);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(917);
       END_STATE();
     case 918:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == ' ') ADVANCE(918);
-      if (lookahead == '(') ADVANCE(920);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '*') ADVANCE(304);
       if (lookahead == '\t' ||
-          (0x0b <= lookahead && lookahead <= '\r') ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '/') ADVANCE(924);
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(918);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(918);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(305);
       END_STATE();
     case 919:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(924);
-      if (lookahead == ')') ADVANCE(921);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '{') ADVANCE(467);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(919);
       END_STATE();
     case 920:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(921);
-      if (lookahead == ')') ADVANCE(918);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(920);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(920);
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(324);
       END_STATE();
     case 921:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '(') ADVANCE(919);
-      if (lookahead == ')') ADVANCE(920);
+      ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(921);
       END_STATE();
     case 922:
-      ACCEPT_TOKEN(sym_note);
-      if (lookahead == '{') ADVANCE(924);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(922);
+      ACCEPT_TOKEN(sym_pass_flags);
       END_STATE();
     case 923:
       ACCEPT_TOKEN(sym_note);
+      if (lookahead == ' ') ADVANCE(923);
+      if (lookahead == '(') ADVANCE(925);
       if (lookahead == '\t' ||
-          lookahead == '\r' ||
-          lookahead == ' ') ADVANCE(923);
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '/') ADVANCE(929);
       if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n') ADVANCE(322);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(923);
       END_STATE();
     case 924:
       ACCEPT_TOKEN(sym_note);
+      if (lookahead == '(') ADVANCE(929);
+      if (lookahead == ')') ADVANCE(926);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(924);
+      END_STATE();
+    case 925:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '(') ADVANCE(926);
+      if (lookahead == ')') ADVANCE(923);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(925);
+      END_STATE();
+    case 926:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '(') ADVANCE(924);
+      if (lookahead == ')') ADVANCE(925);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(926);
+      END_STATE();
+    case 927:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '{') ADVANCE(929);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(927);
+      END_STATE();
+    case 928:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead == '\t' ||
+          lookahead == '\r' ||
+          lookahead == ' ') ADVANCE(928);
+      if (lookahead != 0 &&
+          lookahead != '\t' &&
+          lookahead != '\n') ADVANCE(325);
+      END_STATE();
+    case 929:
+      ACCEPT_TOKEN(sym_note);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(929);
       END_STATE();
     default:
       return false;
@@ -9973,18 +9985,18 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 248},
-  [2] = {.lex_state = 248},
-  [3] = {.lex_state = 248},
-  [4] = {.lex_state = 248},
-  [5] = {.lex_state = 248},
-  [6] = {.lex_state = 248},
-  [7] = {.lex_state = 248},
-  [8] = {.lex_state = 248},
-  [9] = {.lex_state = 248},
-  [10] = {.lex_state = 248},
-  [11] = {.lex_state = 248},
-  [12] = {.lex_state = 248},
+  [1] = {.lex_state = 251},
+  [2] = {.lex_state = 251},
+  [3] = {.lex_state = 251},
+  [4] = {.lex_state = 251},
+  [5] = {.lex_state = 251},
+  [6] = {.lex_state = 251},
+  [7] = {.lex_state = 251},
+  [8] = {.lex_state = 251},
+  [9] = {.lex_state = 251},
+  [10] = {.lex_state = 251},
+  [11] = {.lex_state = 251},
+  [12] = {.lex_state = 251},
   [13] = {.lex_state = 9},
   [14] = {.lex_state = 9},
   [15] = {.lex_state = 5},
@@ -10156,13 +10168,13 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [181] = {.lex_state = 42},
   [182] = {.lex_state = 42},
   [183] = {.lex_state = 52},
-  [184] = {.lex_state = 248},
-  [185] = {.lex_state = 248},
-  [186] = {.lex_state = 248},
+  [184] = {.lex_state = 251},
+  [185] = {.lex_state = 251},
+  [186] = {.lex_state = 251},
   [187] = {.lex_state = 17},
-  [188] = {.lex_state = 248},
-  [189] = {.lex_state = 248},
-  [190] = {.lex_state = 248},
+  [188] = {.lex_state = 251},
+  [189] = {.lex_state = 251},
+  [190] = {.lex_state = 251},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {

@@ -13,7 +13,8 @@ pub(in crate::read) fn scalar(text: &str, bit_size: u8) -> Option<Scalar> {
     let boolean = || text.parse().ok().map(|value| Scalar::from_bool(value, bit_size));
     let integer =
         || text.parse::<i128>().ok().map(|value| Scalar::from_uint(value as u64, bit_size));
-    let float = || text.parse().ok().map(|value| Scalar::from_float(value, bit_size));
+    let digits = text.strip_suffix('f').filter(|_| text.contains('.')).unwrap_or(text);
+    let float = || digits.parse().ok().map(|value| Scalar::from_float(value, bit_size));
     boolean().or_else(integer).or_else(float)
 }
 

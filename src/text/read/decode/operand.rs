@@ -93,6 +93,9 @@ impl<'a> Decoder<'a> {
         let absolute = self.eat(TokenKind::Abs).is_some();
         let mut operand =
             Operand { negate, absolute, ..Operand::plain(self.operand_name(depth)?, 0..0) };
+        if let Name::Literal = operand.name {
+            operand.constant = self.tokens[self.next - 1].start..self.position();
+        }
         let mut suffix = self.eat(TokenKind::Suffix);
         if let Some(constant) = self.eat(TokenKind::InlineConstant) {
             operand.constant = constant.start..constant.end;
@@ -134,8 +137,8 @@ impl<'a> Decoder<'a> {
             return Ok(Name::Register(Box::new(self.register(token, depth)?)));
         }
         let is_literal = self.peek().is_some_and(|token| {
-            token.kind == TokenKind::Number
-                && super::constant::scalar(self.text_of(token), 32).is_some()
+            matches!(token.kind, TokenKind::Number | TokenKind::InlineConstant | TokenKind::Word)
+                && super::constant::group(self.text_of(token), 32).is_some()
         });
         if !is_literal {
             return self.missing("a source");

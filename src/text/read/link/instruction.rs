@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::BodyLinker;
 use crate::read::decode::names;
 use crate::read::map::Entity;
-use crate::read::statement::{Action, Dest, NamedVariable, Operand, Operation};
+use crate::read::statement::{Action, Dest, Name, NamedVariable, Operand, Operation};
 use nir_ir::diagnostic::{Diagnostic, Severity};
 use nir_ir::{
     Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, IntrinsicOp, Jump,
@@ -140,6 +140,9 @@ impl BodyLinker<'_, '_> {
             0
         });
         let mut src = self.source(operand, bit_size);
+        if matches!(operand.name, Name::Literal) && self.body.shape(src.def).num_components == 1 {
+            src.swizzle = nir_ir::Swizzle::splat(0);
+        }
         let written = self.swizzle(operand, src.def);
         let fixed = signature.and_then(|src| src.num_components);
         let mask = if let Dest::Register(_, mask) = operation.dest {

@@ -83,7 +83,7 @@ impl BodyLinker<'_, '_> {
             Name::Value(number) => self.value(*number, self.dump.span(&operand.span)),
             Name::Register(register) => self.read_register(register),
             Name::Chain => self.chain(&operand.span),
-            Name::Literal => self.literal(self.dump.text(&operand.span), bit_size),
+            Name::Literal => self.literal(self.dump.text(&operand.constant), bit_size),
         };
         if !operand.constant.is_empty()
             && !self.values.pending.is_empty()
