@@ -9,6 +9,8 @@ pub type Outcome = Result<bool, Vec<Problem>>;
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
     Shader(fn(&mut Shader, &Context) -> Outcome),
+    /// Must see every use and every access, and so refuses an excerpt.
+    WholeShader(fn(&mut Shader, &Context) -> Outcome),
     /// Takes a producer, then its consumer.
     Link(fn(&mut Shader, &mut Shader, &Context) -> Outcome),
 }

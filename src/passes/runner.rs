@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Action, Context, Invocation, admit, outside};
+use crate::vars::require_whole;
 use nir_analysis::validate;
 use nir_ir::cancel::{Cancel, Cancelled};
 use nir_ir::diagnostic::Severity;
@@ -65,6 +66,11 @@ impl<'a> Runner<'a> {
             (invocation.pass.name, Context { settings: self.settings, invocation });
         match invocation.pass.action {
             Action::Shader(run) => {
+                admit(shader)?;
+                self.try_step(name, shader, |shader| run(shader, &context))
+            }
+            Action::WholeShader(run) => {
+                require_whole(shader, name)?;
                 admit(shader)?;
                 self.try_step(name, shader, |shader| run(shader, &context))
             }

@@ -1,5 +1,6 @@
 //! The interpreter confirms what the lowerings of variables, I/O and textures are meant to compute.
 
+mod excerpts;
 mod linking;
 mod stages;
 mod textures;

@@ -18,7 +18,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_assign_var_locations",
     summary: "Numbers the inputs, outputs, uniforms and samplers whose driver locations or bindings collide.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(assign_var_locations(shader))),
+    action: Action::WholeShader(|shader, _| Ok(assign_var_locations(shader))),
 };
 
 /// Variables that are numbered together.

@@ -34,7 +34,7 @@ pub(super) const PASS: Pass = Pass {
             default: "auto",
         },
     ],
-    action: Action::Shader(|shader, context| {
+    action: Action::WholeShader(|shader, context| {
         lower_clip_vs(
             shader,
             context.number("ucp_enables") as u8,

@@ -10,7 +10,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_lower_primid_sysval_to_input",
     summary: "Turns load_primitive_id into a load of the input VARYING_SLOT_PRIMITIVE_ID.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(lower_primid_sysval_to_input(shader))),
+    action: Action::WholeShader(|shader, _| Ok(lower_primid_sysval_to_input(shader))),
 };
 
 const LOCATION: &str = "VARYING_SLOT_PRIMITIVE_ID";

@@ -13,8 +13,8 @@ use crate::vars::{remove_dead_variables, vector};
 use crate::{Action, Param, ParamKind, Pass};
 use nir_ir::op::Width;
 use nir_ir::{
-    AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Location, Release, Scalar,
-    Shader, Shape, VarId, VarMode, Variable,
+    AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Location, Scalar, Shader, Shape,
+    VarId, VarMode, Variable,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -55,32 +55,34 @@ pub(super) enum SystemValue {
 
 impl SystemValue {
     pub(super) fn of(variable: &Variable) -> Option<Self> {
-        let letters = |name: &str| name.replace('_', "").to_ascii_lowercase();
-        let location = variable
-            .location()
-            .and_then(Location::name)
-            .and_then(|name| name.strip_prefix("SYSTEM_VALUE_"));
-        let name = letters(
-            location
-                .or(variable.name.strip_prefix("gl_"))
-                .filter(|_| variable.mode == VarMode::System)?,
-        );
-        let name = match name.as_str() {
-            "instanceindex" => return Some(Self::InstanceIndex),
-            "localgroupsize" => "workgroupsize",
-            "globalgroupsize" => "globalsize",
-            "verticesin" => "patchverticesin",
-            "frontfacing" => "frontface",
-            name => name,
+        let variable = Some(variable).filter(|own| own.mode == VarMode::System)?;
+        let by_location = variable.location().and_then(Location::system_value_intrinsic);
+        let value = by_location.map(Self::Loaded).or_else(|| {
+            let location = variable.location().and_then(Location::name);
+            let name = location.and_then(|name| name.strip_prefix("SYSTEM_VALUE_"));
+            Self::spelt(name.or(variable.name.strip_prefix("gl_"))?)
+        });
+        // A declaration does not say what the sources or indices of a load would be.
+        value.filter(|value| match value {
+            Self::Loaded(op) => op.info().srcs.is_empty() && op.info().indices.is_empty(),
+            Self::InstanceIndex => true,
+        })
+    }
+
+    /// By a name that differs from today's in more than its prefix: `WORK_GROUP_ID`, `FrontFacing`.
+    fn spelt(name: &str) -> Option<Self> {
+        let letters = |name: &str| name.replace('_', "").to_ascii_uppercase();
+        let name = match &*letters(name) {
+            "INSTANCEINDEX" => return Some(Self::InstanceIndex),
+            "LOCALGROUPSIZE" => "WORKGROUP_SIZE",
+            "PATCHVERTICESIN" => "VERTICES_IN",
+            "FRONTFACING" => "FRONT_FACE",
+            spelling => {
+                let mut known = IntrinsicOp::ALL.iter().filter_map(|op| op.info().system_value);
+                known.find(|own| letters(own) == spelling)?
+            }
         };
-        let loads_it = |op: &IntrinsicOp| {
-            let info = op.info();
-            op.name().strip_prefix("load_").is_some_and(|own| letters(own) == name)
-                && info.releases.contains(&Release::REFERENCE)
-                && info.srcs.is_empty()
-                && info.indices.is_empty()
-        };
-        IntrinsicOp::ALL.iter().copied().find(loads_it).map(Self::Loaded)
+        IntrinsicOp::loading(name).map(Self::Loaded)
     }
 }
 
@@ -110,7 +112,8 @@ impl Lowering {
                 value.map(|value| path::replace_load(body, load, value)).is_some()
             })
         });
-        remove_dead_variables(shader, &[VarMode::System]) | progress
+        let is_whole = !shader.provenance.is_excerpt;
+        (is_whole && remove_dead_variables(shader, &[VarMode::System])) | progress
     }
 
     fn load_variable(

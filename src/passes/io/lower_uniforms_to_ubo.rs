@@ -27,7 +27,7 @@ pub(super) const PASS: Pass = Pass {
             default: "false",
         },
     ],
-    action: Action::Shader(|shader, context| {
+    action: Action::WholeShader(|shader, context| {
         Ok(lower_uniforms_to_ubo(shader, context.flag("dword_packed"), context.flag("load_vec4")))
     }),
 };

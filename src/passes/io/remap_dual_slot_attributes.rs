@@ -13,7 +13,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_remap_dual_slot_attributes",
     summary: "Moves vertex inputs up so that each dvec3 and dvec4 has two locations.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(remap_dual_slot_attributes(shader))),
+    action: Action::WholeShader(|shader, _| Ok(remap_dual_slot_attributes(shader))),
 };
 
 /// The slots before `slot`.

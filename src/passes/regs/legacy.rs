@@ -17,7 +17,7 @@ pub(super) const PASS: Pass = Pass {
     summary: "Folds float modifiers into register loads and stores, then makes those trivial. \
               With `tgsi.lower_fabs` it leaves `fabs` alone.",
     params: &[],
-    action: Action::Shader(|shader, context| {
+    action: Action::WholeShader(|shader, context| {
         let target = context.settings.tgsi.target(shader);
         Ok(legacy_trivialize(shader, !target.lower_fabs))
     }),

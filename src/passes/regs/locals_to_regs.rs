@@ -18,7 +18,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_lower_locals_to_regs",
     summary: "Turns local variables into registers, and their arrays into register arrays.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(lower_locals_to_regs(shader, false))),
+    action: Action::WholeShader(|shader, _| Ok(lower_locals_to_regs(shader, false))),
 };
 
 /// With `float_indices`, integers have become floats, and so must the arithmetic on indices.

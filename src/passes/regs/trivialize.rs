@@ -22,7 +22,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_trivialize_registers",
     summary: "Adds moves until every register load and store can fold into its neighbour.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(shader.transform(trivialize_registers))),
+    action: Action::WholeShader(|shader, _| Ok(shader.transform(trivialize_registers))),
 };
 
 pub(super) fn trivialize_registers(body: &mut Body) -> bool {

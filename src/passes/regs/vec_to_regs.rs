@@ -12,7 +12,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_lower_vec_to_regs",
     summary: "Turns each `vecN` into masked stores to a register.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(lower_vec_to_regs(shader))),
+    action: Action::WholeShader(|shader, _| Ok(lower_vec_to_regs(shader))),
 };
 
 pub fn lower_vec_to_regs(shader: &mut Shader) -> bool {

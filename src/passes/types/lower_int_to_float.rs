@@ -20,7 +20,7 @@ pub(super) const PASS: Pass = Pass {
         kind: ParamKind::Flag,
         default: "false",
     }],
-    action: Action::Shader(|shader, context| {
+    action: Action::WholeShader(|shader, context| {
         lower_int_to_float(shader, context.flag("lower_fdiv"))
     }),
 };

@@ -21,7 +21,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_split_64bit_vec3_and_vec4",
     summary: "Splits 64-bit phis and local variables of three or four components in two.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(split_64bit_vec3_and_vec4(shader))),
+    action: Action::WholeShader(|shader, _| Ok(split_64bit_vec3_and_vec4(shader))),
 };
 
 pub fn split_64bit_vec3_and_vec4(shader: &mut Shader) -> bool {

@@ -12,11 +12,11 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_lower_global_vars_to_local",
     summary: "Makes the shader's temporaries that only the entry point uses into its locals.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(lower_global_vars_to_local(shader))),
+    action: Action::WholeShader(|shader, _| Ok(lower_global_vars_to_local(shader))),
 };
 
 pub fn lower_global_vars_to_local(shader: &mut Shader) -> bool {
-    let Some(entry) = shader.entry().filter(|_| !shader.provenance.is_excerpt) else {
+    let Some(entry) = shader.entry() else {
         return false;
     };
     let mut moving: FxHashSet<VarId> = named_variables(entry)

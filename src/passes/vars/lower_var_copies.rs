@@ -151,6 +151,9 @@ fn copy_vector(b: &mut Builder, copy: InstrId, to: DefId, from: DefId) {
 }
 
 fn named_members(shader: &Shader) -> Option<FxHashMap<GlslType, Members>> {
+    if shader.provenance.is_excerpt {
+        return None;
+    }
     let mut members: FxHashMap<GlslType, Members> = FxHashMap::default();
     let mut seen = rustc_hash::FxHashSet::default();
     for body in shader.bodies() {

@@ -21,11 +21,11 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_lower_vars_to_ssa",
     summary: "Turns the parts of local variables that are only accessed directly into SSA values.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(lower_vars_to_ssa(shader))),
+    action: Action::WholeShader(|shader, _| Ok(lower_vars_to_ssa(shader))),
 };
 
 pub fn lower_vars_to_ssa(shader: &mut Shader) -> bool {
-    if shader.provenance.is_excerpt || shader.bodies().all(|body| body.locals.is_empty()) {
+    if shader.bodies().all(|body| body.locals.is_empty()) {
         return false;
     }
     let mut splitter = CopySplitter::new(shader);

@@ -19,7 +19,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_opt_copy_prop_vars",
     summary: "Replaces loads of variables by the values that were stored, copied or loaded before.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(opt_copy_prop_vars(shader))),
+    action: Action::WholeShader(|shader, _| Ok(opt_copy_prop_vars(shader))),
 };
 
 pub fn opt_copy_prop_vars(shader: &mut Shader) -> bool {

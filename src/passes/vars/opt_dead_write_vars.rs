@@ -15,7 +15,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_opt_dead_write_vars",
     summary: "Removes stores and copies that their block overwrites before any read.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(opt_dead_write_vars(shader))),
+    action: Action::WholeShader(|shader, _| Ok(opt_dead_write_vars(shader))),
 };
 
 pub fn opt_dead_write_vars(shader: &mut Shader) -> bool {

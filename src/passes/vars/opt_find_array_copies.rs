@@ -20,7 +20,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_opt_find_array_copies",
     summary: "Adds one copy of a whole array where a block copies each of its elements.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(opt_find_array_copies(shader))),
+    action: Action::WholeShader(|shader, _| Ok(opt_find_array_copies(shader))),
 };
 
 /// How far from the end of a path the array may be, which bounds the work for each write.

@@ -20,13 +20,12 @@ pub(super) const PASS: Pass = Pass {
         kind: ParamKind::Set(MODES),
         default: "function_temp+shader_temp",
     }],
-    action: Action::Shader(|shader, context| Ok(remove_dead_variables(shader, &modes(context)))),
+    action: Action::WholeShader(|shader, context| {
+        Ok(remove_dead_variables(shader, &modes(context)))
+    }),
 };
 
 pub fn remove_dead_variables(shader: &mut Shader, modes: &[VarMode]) -> bool {
-    if shader.provenance.is_excerpt {
-        return false;
-    }
     let live = live_variables(shader);
     let declared = shader.globals.iter().chain(shader.bodies().flat_map(|body| &body.locals));
     let dead: FxHashSet<VarId> = declared

@@ -25,14 +25,16 @@ pub(super) const PASS: Pass = Pass {
         kind: ParamKind::Set(&["function_temp", "shader_temp"]),
         default: "function_temp+shader_temp",
     }],
-    action: Action::Shader(|shader, context| Ok(shrink_vec_array_vars(shader, &modes(context)))),
+    action: Action::WholeShader(|shader, context| {
+        Ok(shrink_vec_array_vars(shader, &modes(context)))
+    }),
 };
 
 type Extents = FxHashMap<VarId, Extent>;
 
 fn shrink_vec_array_vars(shader: &mut Shader, modes: &[VarMode]) -> bool {
     let extents = shrinkable(shader, modes);
-    if extents.is_empty() || shader.provenance.is_excerpt {
+    if extents.is_empty() {
         return false;
     }
     for (&var, extent) in &extents {

@@ -20,7 +20,7 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_convert_from_ssa",
     summary: "Replaces phis by registers, and shares one register among values where it can.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(convert_from_ssa(shader))),
+    action: Action::WholeShader(|shader, _| Ok(convert_from_ssa(shader))),
 };
 
 pub fn convert_from_ssa(shader: &mut Shader) -> bool {
