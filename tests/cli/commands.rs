@@ -22,8 +22,13 @@ fn show_has_divergence_an_amd_lowering_and_tgsi() {
 #[test]
 fn the_readmes_command_shows_all_three() {
     let folder = Folder::with(&[("a.nir", include_str!("../../docs/samples/compute.nir"))]);
-    let run = folder.run("show a.nir").ends_with(0).prints("div 32x3   %7").prints("con 32x3  %26");
-    run.prints("reads local_invocation_id_y (v1)").prints("DCL SV[0], THREAD_ID");
+    let run = folder
+        .run("show a.nir")
+        .ends_with(0)
+        .prints("Mesa 26.2")
+        .prints("div 32x3   %0")
+        .prints("con 32x3   %3");
+    run.prints("reads local_invocation_id_x (v0)").prints("DCL MEMORY[1], SHARED");
 }
 
 #[test]

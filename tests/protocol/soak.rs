@@ -1,5 +1,7 @@
 //! Random edits and requests over several documents. `SOAK_STEPS` and `SOAK_SEED` change the run.
 
+use std::collections::VecDeque;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
@@ -60,11 +62,15 @@ const SETTINGS: &[&str] = &["", "[amd", "amd.gfx = 'gfx9'", "pipeline.passes = [
 /// The internal error of a request that panicked.
 const PANIC: i64 = -32603;
 
+const MOST_PREVIEWS: usize = 6;
+
 struct Soak {
     editor: Editor,
     /// The documents that are not the editor's current one.
     others: Vec<(Url, String)>,
     unanswered: Vec<u64>,
+    /// The open previews, oldest first.
+    previews: VecDeque<Value>,
     rng: Rng,
 }
 
@@ -118,7 +124,7 @@ impl Soak {
         }
     }
 
-    /// Closing ends the previews. The text starts afresh, or it would decay to noise.
+    /// The text starts afresh, or it would decay to noise.
     fn reopen(&mut self) {
         self.editor.client.notify("textDocument/didClose", self.editor.document());
         self.request();
@@ -152,6 +158,12 @@ impl Soak {
             if message["method"].is_null() {
                 assert_ne!(message["error"]["code"], PANIC, "{message}");
                 self.unanswered.retain(|&id| message["id"] != id);
+                self.previews.extend(message["result"].get("id").cloned());
+                if self.previews.len() > MOST_PREVIEWS {
+                    self.editor
+                        .client
+                        .notify("nir/closePreview", json!({"id": self.previews.pop_front()}));
+                }
             } else if !message["id"].is_null() {
                 self.editor.client.reply(&message, json!({"applied": false}));
             }
@@ -197,6 +209,7 @@ fn every_request_is_answered_and_the_state_equals_a_fresh_open() {
         editor: Editor::with(extension(), LOG),
         others: Vec::new(),
         unanswered: Vec::new(),
+        previews: VecDeque::new(),
         rng,
     };
     for name in ["b.nir", "c.nir"] {

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import type { Previews } from "./previews";
 import * as protocol from "./protocol";
+import type { Recognition } from "./recognition";
 import type { Server } from "./server";
 
 const AT_CURSOR = ["trivialize", "previewPass", "applyPass", "chooseTarget", "nextPass", "previousPass"];
@@ -21,11 +22,11 @@ const VIEWS: Record<string, protocol.View> = {
   stats: { kind: "stats" },
 };
 
-export function registerCommands(server: Server, previews: Previews): vscode.Disposable {
+export function registerCommands(server: Server, previews: Previews, recognition: Recognition): vscode.Disposable {
   const handlers: Record<string, (uri?: vscode.Uri) => unknown> = {
     restart: () => server.restart(),
     showLog: () => server.log.show(),
-    treatAsNir,
+    treatAsNir: () => treatAsNir(recognition),
     openDump: (uri) => openDump(server, uri),
     toggleOptimize: (uri) => toggleOptimize(server, previews, uri),
   };
@@ -57,10 +58,10 @@ async function executeAtCursor(server: Server, name: string, extra: object): Pro
   }
 }
 
-async function treatAsNir(): Promise<void> {
+async function treatAsNir(recognition: Recognition): Promise<void> {
   const document = vscode.window.activeTextEditor?.document;
   if (document) {
-    await vscode.languages.setTextDocumentLanguage(document, protocol.NIR);
+    await recognition.treatAsNir(document);
   } else {
     void vscode.window.showInformationMessage("Extensions get no file over 50 MB. Use “NIR: Open dump from log…”.");
   }

@@ -7,6 +7,7 @@ import { linkCursors } from "./cursorLink";
 import { GraphPanels } from "./graphPanels";
 import { Previews, plain } from "./previews";
 import * as protocol from "./protocol";
+import { Recognition } from "./recognition";
 import { Server } from "./server";
 import { TargetItem } from "./targetItem";
 
@@ -16,10 +17,18 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const server = new Server(context, connect);
   const previews = new Previews(closePreview);
   const graphs = new GraphPanels(vscode.Uri.joinPath(context.extensionUri, "media"), closePreview);
+  const recognition = new Recognition(context.workspaceState);
   const target = new TargetItem(server);
 
   function closePreview(id: number): void {
     void server.running().then((client) => client?.sendNotification(protocol.closePreview, { id }));
+  }
+
+  /** Any log or plain text activates the extension, and most need no server. */
+  async function startFor({ languageId }: vscode.TextDocument): Promise<void> {
+    if (languageId === protocol.NIR || languageId === protocol.TGSI) {
+      await server.running();
+    }
   }
 
   function connect(client: LanguageClient): void {
@@ -37,13 +46,15 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     server,
     previews,
     graphs,
+    recognition,
     target,
     linkCursors(previews),
-    registerCommands(server, previews),
+    registerCommands(server, previews, recognition),
+    vscode.workspace.onDidOpenTextDocument(startFor),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("nir-lsp.server") && server.restart()),
   );
   stopServer = () => server.stop();
-  await server.restart();
+  await Promise.all(vscode.workspace.textDocuments.map(startFor));
 }
 
 export async function deactivate(): Promise<void> {

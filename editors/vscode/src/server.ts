@@ -10,7 +10,7 @@ const SECTION = "nir-lsp";
 export class Server implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("NIR and TGSI");
   private client: LanguageClient | undefined;
-  private started: Promise<void> = Promise.resolve();
+  private started: Promise<void> | undefined;
 
   /** `connect` registers handlers on each new client, before it starts. */
   constructor(
@@ -18,14 +18,14 @@ export class Server implements vscode.Disposable {
     private readonly connect: (client: LanguageClient) => void,
   ) {}
 
-  /** The client once it is up, or nothing if it failed. */
+  /** The client once it is up, or nothing if it failed. The first call starts the server. */
   async running(): Promise<LanguageClient | undefined> {
-    await this.started;
+    await (this.started ?? this.restart());
     return this.client?.state === State.Running ? this.client : undefined;
   }
 
   restart(): Promise<void> {
-    this.started = this.started.then(async () => {
+    this.started = Promise.resolve(this.started).then(async () => {
       await this.stop();
       await this.start();
     });

@@ -26,9 +26,8 @@ export class TargetItem implements vscode.Disposable {
   async refresh(): Promise<void> {
     const request = ++this.latestRequest;
     const editor = vscode.window.activeTextEditor;
-    const client = await this.server.running();
     const target = protocol.isSource(editor)
-      ? await client?.sendRequest(protocol.target, protocol.placeOf(editor)).catch(() => null)
+      ? await (await this.server.running())?.sendRequest(protocol.target, protocol.placeOf(editor)).catch(() => null)
       : null;
     if (request !== this.latestRequest) {
       return;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::NirView;
+use super::rename::is_written_whole;
 use crate::{Action, TextEdit};
 use nir_ir::diagnostic::{Diagnostic, Span};
 use nir_ir::op::Width;
@@ -18,7 +19,8 @@ pub(super) fn within(view: &NirView, span: Span) -> Vec<Action> {
             "unknown-opcode" => spelling(view, found.span.clone()),
             "width" | "bit-size" | "swizzle" | "swizzle-length" => size(view, line),
             _ => None,
-        }?;
+        }
+        .filter(|(_, edit)| is_written_whole(view, edit.span.clone()))?;
         Some(Action { title, edits: vec![edit], fixes: Some(found.clone()) })
     };
     view.problems().iter().filter_map(fix).dedup_by(|a, b| a.edits == b.edits).collect()

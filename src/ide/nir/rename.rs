@@ -13,6 +13,9 @@ pub(super) fn edits(view: &NirView, offset: usize, name: &str) -> Result<Vec<Tex
     let (span, symbol) = view.map().symbol_at(offset).ok_or("There is no name here.")?;
     let old = view.slice(span);
     let places = view.reading.occurrences(symbol).into_iter().map(|found| found.span);
+    if !places.clone().all(|span| is_written_whole(view, span)) {
+        return Err("A colour code stands inside this name. Remove the colour codes first.".into());
+    }
     let prefix = old.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = name.strip_prefix(prefix).unwrap_or(name).parse::<u32>().ok();
     let new = match (symbol, number.filter(|&number| i32::try_from(number).is_ok())) {
@@ -38,6 +41,11 @@ pub(super) fn edits(view: &NirView, offset: usize, name: &str) -> Result<Vec<Tex
         return Err(format!("The name {new} is taken."));
     }
     Ok(places.map(|span| TextEdit { span, text: new.clone() }).collect())
+}
+
+/// Whether the file has a token where the reader does. It moves the parts of a split word together.
+pub(super) fn is_written_whole(view: &NirView, token: Span) -> bool {
+    view.text().get(token.clone()) == Some(view.slice(token))
 }
 
 fn identifier(name: &str) -> Result<&str, String> {

@@ -137,6 +137,8 @@ fn values_get_numbers_or_where_the_syntax_has_them_names() {
     assert_eq!(named, "32x2 %1.uv = undefined\n32 %2 = fneg %1.uv.y\n");
     assert_eq!(renamed(&named.replacen('%', "$0%", 1), "st").unwrap(), named.replace("uv", "st"));
     assert!(renamed("vec1 32 $0ssa_1 = undefined\n", "uv").unwrap_err().contains("number"));
+    let coloured = "32 $0%12 = undefined\n32 %2 = fneg %1\x1b[m2\n";
+    assert!(renamed(coloured, "9").unwrap_err().contains("colour"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 --- Recognises a dump or a log by its first lines.
 local M = {}
 
-local LINES_READ = 20
+local LINES_READ = 20000
 local TGSI_STAGES = { 'VERT', 'TESS_CTRL', 'TESS_EVAL', 'GEOM', 'FRAG', 'COMP' }
 
 ---@param buf integer
