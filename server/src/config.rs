@@ -3,14 +3,19 @@
 
 use std::path::{Path, PathBuf};
 
-use nir_ir::diagnostic::Span;
+use nir_ir::diagnostic::Diagnostic;
 use nir_passes::Invocation;
 use nir_settings::Settings;
-use toml::{Table, Value};
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue, Deserializer};
+use toml::{Spanned, Table, Value};
 
 use crate::files;
 
 pub(crate) const FILE_NAME: &str = "nir-lsp.toml";
+
+/// The code of a diagnostic in that file.
+const CODE: &str = "setting";
 
 /// A setting that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,22 +31,54 @@ pub(crate) struct ConfigError {
 pub(crate) struct Layer(Table);
 
 impl Layer {
-    /// Reads a `nir-lsp.toml`.
-    pub(crate) fn from_file(path: &Path) -> Result<Self, ConfigError> {
-        let place = path.display().to_string();
-        let text = files::read(path)
-            .map_err(|error| ConfigError { place: place.clone(), message: error.to_string() })?;
-        // Text copied from a web page has no-break spaces, which TOML does not take for spaces.
-        let text = text.replace('\u{a0}', " ");
-        let located = |error: toml::de::Error| {
-            let line = |span: Span| text[..span.start].matches('\n').count() + 1;
-            let place =
-                error.span().map_or(place.clone(), |span| format!("{place}:{}", line(span)));
-            ConfigError { place, message: error.message().to_owned() }
+    /// Reads a `nir-lsp.toml`. A fault costs only its own key.
+    pub(crate) fn from_file(path: &Path) -> (Self, Vec<ConfigError>) {
+        let error = |place, message| ConfigError { place, message };
+        let text = match files::read(path) {
+            Ok(text) => text,
+            Err(cause) => {
+                return (
+                    Self::default(),
+                    vec![error(path.display().to_string(), cause.to_string())],
+                );
+            }
         };
-        // Reading it as settings first gives an unknown key or value its line.
-        toml::from_str::<Settings>(&text).map_err(located)?;
-        Self::checked(toml::from_str(&text).map_err(located)?, &place)
+        let (layer, faults) = Self::from_toml(&text);
+        let located = |fault: Diagnostic| {
+            let line = text[..fault.span.start].matches('\n').count() + 1;
+            error(format!("{}:{line}", path.display()), fault.message)
+        };
+        (layer, faults.into_iter().map(located).collect())
+    }
+
+    /// The keys that are valid, and the faults in order.
+    pub(crate) fn from_toml(text: &str) -> (Self, Vec<Diagnostic>) {
+        // Text copied from a web page has no-break spaces. Two spaces have the same length.
+        let text = text.replace('\u{a0}', "  ");
+        let (root, errors) = DeTable::parse_recoverable(&text);
+        let mut faults: Vec<_> = errors.iter().map(fault).collect();
+        let mut layers = Vec::new();
+        for alone in each_key_alone(root.get_ref()) {
+            match Self::of_one_key(alone) {
+                Ok(layer) => layers.push(layer),
+                Err(fault) => faults.push(fault),
+            }
+        }
+        faults.sort_by_key(|fault| fault.span.start);
+        faults.dedup_by_key(|fault| fault.span.start);
+        (Self(merged(&layers)), faults)
+    }
+
+    fn of_one_key(alone: DeTable) -> Result<Self, Diagnostic> {
+        let reader = || Deserializer::from(Spanned::new(0..0, alone.clone()));
+        Settings::deserialize(reader()).map_err(|error| fault(&error))?;
+        let passes =
+            alone.get("pipeline").and_then(|it| it.get_ref().get("passes")?.get_ref().as_array());
+        for pass in passes.into_iter().flatten() {
+            let parsed = pass.get_ref().as_str().unwrap_or_default().parse::<Invocation>();
+            parsed.map_err(|why| Diagnostic::error(CODE, pass.span(), why.to_string()))?;
+        }
+        Table::deserialize(reader()).map(Self).map_err(|error| fault(&error))
     }
 
     /// Reads settings that an editor sent. `null` leaves a key unset.
@@ -93,6 +130,10 @@ pub(crate) fn nearest_file(folder: &Path) -> Option<PathBuf> {
 
 /// The settings that `layers` add up to, weakest first. Each key is taken whole from one layer.
 pub(crate) fn merge<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Settings {
+    merged(layers).try_into().expect("each key was valid in its own layer")
+}
+
+fn merged<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Table {
     let mut merged = Table::new();
     for (name, section) in layers.into_iter().flat_map(|layer| &layer.0) {
         if let (Value::Table(into), Value::Table(keys)) =
@@ -101,7 +142,26 @@ pub(crate) fn merge<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Settings
             into.extend(keys.clone());
         }
     }
-    merged.try_into().expect("each key was valid in its own layer")
+    merged
+}
+
+/// A document for each key of each section, with the places that it has in the whole.
+fn each_key_alone<'a>(root: &DeTable<'a>) -> Vec<DeTable<'a>> {
+    let mut documents = Vec::new();
+    for (name, section) in root {
+        let with = |part| DeTable::from_iter([(name.clone(), Spanned::new(section.span(), part))]);
+        match section.get_ref().as_table().filter(|keys| !keys.is_empty()) {
+            Some(keys) => documents.extend(
+                keys.clone().into_iter().map(|key| with(DeValue::Table(DeTable::from_iter([key])))),
+            ),
+            None => documents.push(with(section.get_ref().clone())),
+        }
+    }
+    documents
+}
+
+fn fault(error: &toml::de::Error) -> Diagnostic {
+    Diagnostic::error(CODE, error.span().unwrap_or_default(), error.message())
 }
 
 fn without_nulls(json: &serde_json::Value) -> Option<Value> {

@@ -9,8 +9,9 @@ use nir_passes::Invocation;
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum PreviewKind {
     Tgsi {
-        #[serde(default)]
-        optimize: bool,
+        /// By default, as `tgsi.optimize` says.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        optimize: Option<bool>,
     },
     /// Our TGSI against the TGSI that the log holds for the dump.
     CompareTgsi,
@@ -52,8 +53,8 @@ impl PreviewKind {
     /// The title of the code action that opens it.
     pub fn action_title(&self) -> String {
         match self {
-            Self::Tgsi { optimize: false } => "Open TGSI side by side",
-            Self::Tgsi { optimize: true } => "Open optimized TGSI side by side",
+            Self::Tgsi { optimize: Some(true) } => "Open optimized TGSI side by side",
+            Self::Tgsi { .. } => "Open TGSI side by side",
             Self::CompareTgsi => "Compare with Mesa's TGSI",
             Self::Pass { pass } => return format!("Preview {pass}"),
             Self::Pipeline => "Open the pipeline's result side by side",

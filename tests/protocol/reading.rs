@@ -5,8 +5,9 @@ use serde_json::json;
 use crate::editor::*;
 
 #[test]
-fn a_sound_log_has_no_error_and_its_dead_value_is_faded() {
-    let mut editor = Editor::new(LOG);
+fn a_sound_log_has_no_error_and_dead_values_fade_unless_a_pass_printed_them() {
+    assert_eq!(Editor::new(LOG).diagnostics(), json!([]));
+    let mut editor = Editor::new(&LOG.replace("nir_lower_io\n", ""));
     let found = editor.diagnostics();
     assert!(list(&found).all(|found| found["severity"] != 1), "{found}");
     let faded = list(&found).filter(|found| found["tags"] == json!([1]));

@@ -58,12 +58,12 @@ fn the_server_asks_for_the_editors_settings() {
 }
 
 #[test]
-fn a_broken_settings_file_is_named_once_and_ignored() {
+fn a_fault_in_the_settings_file_is_named_once_and_costs_only_its_key() {
     let mut editor = Editor::new(LOG);
-    editor.write_settings("[amd]\ngfz = 'gfx9'\n");
+    editor.write_settings("[amd]\ngfz = 'gfx9'\nwave_size = 32\n");
     assert_holds(editor.message(), &["nir-lsp.toml:2", "gfz", "gfx"]);
     editor.client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
-    assert_holds(target(&mut editor), &["gfx10.3"]);
+    assert_holds(target(&mut editor), &["gfx10.3 · wave32"]);
     assert!(editor.client.inbox.iter().all(|message| message["method"] != "window/showMessage"));
 }
 
@@ -113,4 +113,40 @@ fn the_pipeline_reports_on_each_edit_with_no_preview_open() {
     editor.replace("32 %1", "%1");
     let found = std::iter::repeat_with(|| editor.errors()).find(|found| !found.is_empty()).unwrap();
     assert_holds(&found[0]["message"], &["passes need the size"]);
+}
+
+#[test]
+fn each_fault_in_an_open_settings_file_is_marked() {
+    let mut editor = Editor::new("");
+    editor.uri = editor.uri.join("nir-lsp.toml").unwrap();
+    editor.text = "[amd]\ngfx\u{a0}= 'gfx99'\nwave = 32\n[pipeline]\npasses = ['nir_opt_dce', 'nir_opt_dse']\n[tsgi]\n".into();
+    editor.open();
+    let errors = editor.errors();
+    let marked: Vec<_> = errors.iter().map(|error| editor.slice(&error["range"])).collect();
+    assert_eq!(marked, ["'gfx99'", "wave", "'nir_opt_dse'", "tsgi"]);
+}
+
+#[test]
+fn the_toggle_goes_before_the_setting_and_keeps_a_stale_text() {
+    let mut initialize = extension();
+    initialize["initializationOptions"]["settings"] = json!({"tgsi": {"optimize": true}});
+    let mut editor = Editor::with(initialize, LOG);
+    let first = editor.preview("fsqrt", json!({"kind": "tgsi"}));
+    let toggled = |editor: &mut Editor, optimize| {
+        let view = json!({"kind": "tgsi", "optimize": optimize});
+        editor.client.request("nir/changePreview", json!({"id": first["id"], "view": view}))
+    };
+    let plain = toggled(&mut editor, false);
+    assert_eq!((&first["optimized"], &plain["optimized"]), (&json!(true), &json!(false)));
+    assert!(!plain["summary"].to_string().contains("optimized"));
+    editor.replace("fsqrt %1", "fsqrt %99");
+    let stale = toggled(&mut editor, true);
+    assert_eq!((&stale["stale"], &stale["text"]), (&json!(true), &plain["text"]));
+}
+
+#[test]
+fn the_name_of_a_pass_belongs_to_the_dump_after_it() {
+    let mut editor = Editor::with(extension(), LOG);
+    let preview = editor.preview("nir_opt_algebraic", json!({"kind": "tgsi"}));
+    assert!(preview["lineMap"][0][0].as_u64().unwrap() > editor.line_of("nir_opt_algebraic"));
 }

@@ -82,7 +82,7 @@ async function toggleOptimize(server: Server, previews: Previews, uri?: vscode.U
   const preview = [...shown.map((uri) => previews.of(uri)), ...previews.all()].find((own) => own?.view.kind === "tgsi");
   const client = await server.running();
   if (client && preview?.view.kind === "tgsi") {
-    const view: protocol.View = { kind: "tgsi", optimize: !preview.view.optimize };
+    const view: protocol.View = { kind: "tgsi", optimize: !preview.optimized };
     previews.update(await client.sendRequest(protocol.changePreview, { id: preview.id, view }));
   }
 }

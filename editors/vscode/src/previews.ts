@@ -80,7 +80,7 @@ export class Previews implements vscode.TextDocumentContentProvider, vscode.Code
     const status = preview.stale ? `$(warning) Stale: ${plain(preview.problem ?? "")}` : plain(preview.summary);
     const commands: vscode.Command[] = [{ title: status, command: "" }];
     if (preview.view.kind === "tgsi" && !preview.stale) {
-      const title = preview.view.optimize ? "Stop optimizing" : "Optimize";
+      const title = preview.optimized ? "Stop optimizing" : "Optimize";
       commands.push({ title, command: "nir-lsp.toggleOptimize", arguments: [document.uri] });
     }
     return commands.filter(({ title }) => title).map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));

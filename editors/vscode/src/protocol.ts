@@ -25,6 +25,7 @@ export interface Preview {
   languageId: string;
   text: string;
   summary: string;
+  optimized: boolean;
   stale: boolean;
   problem: string | null;
   original: string | null;

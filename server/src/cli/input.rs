@@ -43,8 +43,10 @@ pub(super) fn name_of(path: &Path) -> String {
 
 impl Input {
     pub(super) fn new(path: &Path, options: &Options) -> anyhow::Result<Self> {
-        let file =
-            config::nearest_file(path.parent().unwrap_or(path)).map(|file| Layer::from_file(&file));
+        let file = config::nearest_file(path.parent().unwrap_or(path)).map(|file| {
+            let (layer, errors) = Layer::from_file(&file);
+            errors.into_iter().next().map_or(Ok(layer), Err)
+        });
         let overrides = options.set.iter().map(|assignment| Layer::from_assignment(assignment));
         let layers: Vec<Layer> = file.into_iter().chain(overrides).collect::<Result<_, _>>()?;
         Ok(Self { path: path.to_owned(), settings: config::merge(&layers), wanted: options.shader })

@@ -14,6 +14,7 @@ use super::editor::{Editor, inert};
 use super::preview::Previews;
 use super::snapshot::Snapshot;
 use super::work::{HEAD_START, in_pool};
+use crate::config::Layer;
 
 #[derive(Clone, Debug)]
 pub(super) struct Diagnoser {
@@ -67,7 +68,11 @@ impl Diagnoser {
         let found = in_pool(move |_| {
             let of_passes =
                 of_passes.into_iter().unique_by(|it| (it.span.clone(), it.message.clone()));
-            let found = snapshot.file.diagnostics().into_iter().chain(of_passes);
+            let own = match snapshot.is_settings_file() {
+                true => Layer::from_toml(&snapshot.file.text().to_string()).1,
+                false => snapshot.file.diagnostics(),
+            };
+            let found = own.into_iter().chain(of_passes);
             found.map(|diagnostic| convert(&snapshot, diagnostic)).collect()
         });
         let found = found.await.unwrap_or_else(|bug| {

@@ -90,6 +90,7 @@ pub(super) struct Preview {
     pub language_id: String,
     pub text: String,
     pub summary: String,
+    pub optimized: bool,
     pub stale: bool,
     pub problem: Option<String>,
     pub original: Option<String>,

@@ -65,35 +65,37 @@ impl Configuration {
         self.sources().overrides.get(uri).is_some_and(|keys| keys.contains_key(key))
     }
 
-    /// A broken settings file is left out.
-    fn resolve(&self, uri: &Url) -> (Settings, Option<ConfigError>) {
+    /// The faulty keys of a settings file are left out.
+    fn resolve(&self, uri: &Url) -> (Settings, Vec<ConfigError>) {
         let sources = self.sources();
         let path = sources.logs.get(uri).unwrap_or(uri).to_file_path().ok();
         let path = path.and_then(|path| config::nearest_file(path.parent()?));
-        let file = path.map_or(Ok(Layer::default()), |path| Layer::from_file(&path));
+        let (file, errors) = path.map(|path| Layer::from_file(&path)).unwrap_or_default();
         let overrides = sources.overrides.get(uri).into_iter().flat_map(BTreeMap::values);
-        let settings = config::merge([&sources.editor].into_iter().chain(&file).chain(overrides));
-        (settings, file.err())
+        let settings = config::merge([&sources.editor, &file].into_iter().chain(overrides));
+        (settings, errors)
     }
 
-    /// Tells the user of a broken settings file, once.
+    /// Tells the user of each fault in a settings file, once.
     pub(super) fn settings_for(&self, uri: &Url) -> Settings {
-        let (settings, error) = self.resolve(uri);
-        error.into_iter().for_each(|error| self.report_once(&error));
+        let (settings, errors) = self.resolve(uri);
+        errors.into_iter().for_each(|error| self.report_once(&error));
         settings
     }
 
     fn report_once(&self, error: &ConfigError) {
         if self.sources().reported.insert(error.to_string()) {
-            self.editor.tell(MessageType::ERROR, format!("{error}. The file is ignored."));
+            self.editor.tell(MessageType::ERROR, format!("{error}. It is passed over."));
         }
     }
 
     pub(super) fn reload_settings(&self) {
         let mut errors = HashSet::new();
         let changed = self.documents.configure(|uri| {
-            let (settings, error) = self.resolve(uri);
-            errors.extend(error.inspect(|error| self.report_once(error)).map(|it| it.to_string()));
+            let (settings, own) = self.resolve(uri);
+            errors.extend(
+                own.iter().inspect(|error| self.report_once(error)).map(|it| it.to_string()),
+            );
             settings
         });
         self.sources().reported = errors;

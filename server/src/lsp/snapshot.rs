@@ -27,6 +27,11 @@ impl Snapshot {
         Self { uri, version, file, abilities, anchors: Vec::new() }
     }
 
+    pub(super) fn is_settings_file(&self) -> bool {
+        self.uri.path_segments().and_then(|mut path| path.next_back())
+            == Some(crate::config::FILE_NAME)
+    }
+
     pub(super) fn apply(&mut self, change: &TextDocumentContentChangeEvent) {
         let span = change.range.map_or(0..self.file.text().len_bytes(), |range| self.span(range));
         let new_end = span.start + change.text.len();

@@ -18,7 +18,7 @@ impl<'a> Dump<'a> {
         let counts = lens(self.features().summary(), Some(PreviewKind::Stats));
         let tgsi = nir
             .may_have_tgsi()
-            .then(|| lens("TGSI".into(), Some(PreviewKind::Tgsi { optimize: false })));
+            .then(|| lens("TGSI".into(), Some(PreviewKind::Tgsi { optimize: None })));
         let comparison =
             self.mesas_tgsi().map(|_| lens("Mesa's TGSI".into(), Some(PreviewKind::CompareTgsi)));
         [change, Some(counts), tgsi, comparison].into_iter().flatten().collect()
@@ -45,8 +45,8 @@ impl<'a> Dump<'a> {
         let has_previous = self.neighbour(Direction::Previous).is_some();
         let has_passes = has_previous || self.neighbour(Direction::Next).is_some();
         let kinds = [
-            (Tgsi { optimize: false }, true),
-            (Tgsi { optimize: true }, true),
+            (Tgsi { optimize: None }, true),
+            (Tgsi { optimize: Some(true) }, true),
             (CompareTgsi, self.mesas_tgsi().is_some()),
             (Pipeline, !self.file.settings.pipeline.passes.is_empty()),
             (Diff { against: None }, has_previous),

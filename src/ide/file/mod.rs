@@ -114,10 +114,17 @@ impl File {
         })
     }
 
-    /// The NIR dump at or before `offset`, or else the first after it.
+    /// The NIR dump whose title is at `offset`, else that at or before it, else the first after it.
     pub fn nearest_nir(&self, offset: usize) -> Option<Dump<'_>> {
         let dumps = self.document.dumps();
         let after = dumps.partition_point(|dump| dump.region.span.start <= offset);
+        let line = self.text().line(self.text().byte_to_line(offset.min(self.text().len_bytes())));
+        let is_title = |title: &str| {
+            self.document.dump_at(offset).is_none() && line.to_string().contains(title)
+        };
+        let titled =
+            dumps.get(after).and_then(|next| next.region.title.as_deref()).is_some_and(is_title);
+        let after = after + usize::from(titled);
         let mut nearest_first = (0..after).rev().chain(after..dumps.len());
         nearest_first
             .find(|&index| dumps[index].region.language == Language::Nir)
@@ -152,6 +159,8 @@ impl File {
         let of_dump = |(index, is_in_full): (usize, bool)| {
             let dump = self.dump(index);
             dump.analyse_in_pool();
+            // Dead values are normal between passes.
+            let is_in_full = is_in_full && dump.region().pass.is_none();
             dump.features()
                 .diagnostics()
                 .iter()

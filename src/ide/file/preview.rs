@@ -62,7 +62,9 @@ impl File {
         let dump = self.subject(offset)?;
         let offset = dump.within(offset..offset).start;
         match kind {
-            PreviewKind::Tgsi { optimize } => dump.tgsi(*optimize, cancel),
+            PreviewKind::Tgsi { optimize } => {
+                dump.tgsi(optimize.unwrap_or(self.settings.tgsi.optimize), cancel)
+            }
             PreviewKind::CompareTgsi => dump.tgsi_comparison(cancel),
             PreviewKind::Pass { pass } => dump.after_passes(std::slice::from_ref(pass), cancel),
             PreviewKind::Pipeline => dump.after_passes(&self.settings.pipeline.passes, cancel),
@@ -105,7 +107,6 @@ impl Dump<'_> {
 
     fn tgsi(&self, optimize: bool, cancel: &Cancel) -> Result<Preview, Refusal> {
         let settings = &self.file.settings.tgsi;
-        let optimize = optimize || settings.optimize;
         let program = self.program(optimize, cancel)?;
         let target = settings.target(self.readable()?.shader());
         let temporaries = program.temporary_count();

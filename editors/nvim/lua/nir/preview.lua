@@ -12,6 +12,7 @@ local M = {}
 ---@field languageId string
 ---@field text string
 ---@field summary string
+---@field optimized boolean
 ---@field stale boolean
 ---@field problem string|vim.NIL|nil
 ---@field original string|vim.NIL|nil
@@ -148,7 +149,7 @@ end
 function M.toggle_optimize()
   for id, shown in pairs(open) do
     if shown.content.view.kind == 'tgsi' and vim.fn.bufwinid(shown.buf) ~= -1 then
-      local view = { kind = 'tgsi', optimize = shown.content.view.optimize ~= true }
+      local view = { kind = 'tgsi', optimize = not shown.content.optimized }
       return client.request('nir/changePreview', { id = id, view = view }, M.update)
     end
   end

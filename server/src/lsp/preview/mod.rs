@@ -65,6 +65,7 @@ impl Preview {
             view,
             text: String::new(),
             summary: String::new(),
+            optimized: false,
             stale: false,
             problem: None,
             original: None,
@@ -73,9 +74,12 @@ impl Preview {
     }
 
     /// Takes in a new result, or keeps the last good one. Gives the diagnostics of a refusal.
-    fn update(&mut self, version: i32, outcome: Outcome) -> Vec<Diagnostic> {
+    fn update(&mut self, source: &Snapshot, outcome: Outcome) -> Vec<Diagnostic> {
         let had_result = self.stale || self.problem.is_none() && !self.text.is_empty();
-        self.source.version = version;
+        self.source.version = source.version;
+        let by_default = source.file.settings().tgsi.optimize;
+        self.optimized =
+            matches!(self.view, PreviewKind::Tgsi { optimize } if optimize.unwrap_or(by_default));
         match outcome {
             Ok(nir_ide::Preview { text, summary, original, line_map }) => {
                 (self.text, self.original, self.line_map) = (text, original, line_map);
@@ -181,9 +185,10 @@ impl Previews {
         let previous = self.live.remove(&id).map(|(_, previous)| previous);
         let (kept, file) = previous.map(|it| (it.shown, it.file)).unzip();
         let mut shown = kept
-            .filter(|kept| kept.view == view)
+            .filter(|kept| kept.title == view.title())
+            .map(|kept| Preview { view: view.clone(), ..kept })
             .unwrap_or_else(|| Preview::empty(id, view.clone(), &snapshot));
-        let diagnostics = shown.update(snapshot.version, outcome);
+        let diagnostics = shown.update(&snapshot, outcome);
         let updater = tokio::spawn(self.clone().keep_updating(id, view, anchor.clone(), versions));
         let (file, updater) = (file.flatten(), AbortOnDrop(updater));
         let live = LivePreview { shown: shown.clone(), diagnostics, anchor, offset, file, updater };
@@ -215,32 +220,31 @@ impl Previews {
         let mut is_open = versions.changed().await.is_ok();
         while is_open {
             let snapshot = versions.borrow_and_update().clone();
-            let version = snapshot.version;
             if let Some((mut live, offset)) = self.live.get_mut(&id).zip(snapshot.anchored(&anchor))
             {
                 live.offset = offset;
             }
             let work = async {
                 tokio::time::sleep(HEAD_START).await;
-                self.compute(snapshot, &view, &anchor).await
+                self.compute(snapshot.clone(), &view, &anchor).await
             };
             let changed = tokio::select! {
                 changed = versions.changed() => changed,
                 outcome = work => {
-                    self.publish(id, version, outcome).await;
+                    self.publish(id, &snapshot, outcome).await;
                     versions.changed().await
                 }
             };
             is_open = changed.is_ok();
         }
-        let version = versions.borrow().version;
-        self.publish(id, version, Err(Refusal::new(SOURCE_CLOSED))).await;
+        let last = versions.borrow().clone();
+        self.publish(id, &last, Err(Refusal::new(SOURCE_CLOSED))).await;
     }
 
-    async fn publish(&self, id: u32, version: i32, outcome: Outcome) {
+    async fn publish(&self, id: u32, source: &Snapshot, outcome: Outcome) {
         let shown = {
             let Some(mut live) = self.live.get_mut(&id) else { return };
-            let diagnostics = live.shown.update(version, outcome);
+            let diagnostics = live.shown.update(source, outcome);
             let earlier = std::mem::replace(&mut live.diagnostics, diagnostics);
             if !earlier.is_empty() || !live.diagnostics.is_empty() {
                 self.documents.rediagnose(&live.shown.source.uri);

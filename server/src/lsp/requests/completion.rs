@@ -4,7 +4,6 @@ use nir_ide::{Completion, CompletionKind};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::config;
 use crate::lsp::documents::Documents;
 use crate::lsp::snapshot::Snapshot;
 
@@ -14,7 +13,7 @@ pub(crate) async fn handle(
 ) -> Result<Option<CompletionResponse>> {
     let list = documents.answer(at.text_document.uri, move |snapshot, _| {
         let offset = snapshot.offset(at.position);
-        let (start, found) = if snapshot.uri.path().ends_with(config::FILE_NAME) {
+        let (start, found) = if snapshot.is_settings_file() {
             let text = snapshot.file.text();
             (0, nir_ide::complete_pass(&text.byte_slice(..offset).to_string()))
         } else {
