@@ -37,8 +37,16 @@ pub(super) struct Flow {
     pub loops: Loops,
     /// Whether the blocks of a loop are marked as since 26.1.
     pub marks_whole_loops: bool,
+    has_continues: bool,
     /// The first block that may stand in control flow which the text does not show.
     pub first_adrift: Option<BlockId>,
+}
+
+impl Flow {
+    /// Whether any result depends on how often Mesa iterates over a loop.
+    pub(super) fn depends_on_order(&self) -> bool {
+        self.has_continues || !self.marks_whole_loops
+    }
 }
 
 /// The ways in which lanes can be missing here.
@@ -287,6 +295,7 @@ impl Builder<'_, '_> {
         match (jump, self.scopes.current) {
             (Jump::Break, Some(id)) => self.graph.link(node, self.flow.loops[&id].breaks),
             (Jump::Continue, Some(_)) => {
+                self.flow.has_continues = true;
                 self.control.continued = self.graph.any(self.control.continued, Some(node));
                 self.registers.iter_mut().for_each(|own| own.note_continue(self.graph.position));
             }

@@ -6,11 +6,26 @@ use super::sources::Reason;
 use nir_ir::op::{DivergenceRule, Variation};
 use nir_ir::{
     Access, AluOp, Body, DerefKind, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp, Opaque,
-    OpaqueKind, Release, Stage, Tex, TexSrcKind,
+    OpaqueKind, Release, Stage, Tex, TexOp, TexSrcKind,
 };
 use nir_settings::divergence::DivergenceOption::*;
 
 const ALL: u32 = u32::MAX;
+
+/// Those of 26.2 that have no variant of their own. They follow their sources like any other.
+const LATER_TEXTURE_OPS: [&str; 11] = [
+    "lod_bias",
+    "image_min_lod_agx",
+    "sample_pos_nv",
+    "gradient_pan",
+    "sample_weighted_qcom",
+    "box_filter_qcom",
+    "block_match_sad_qcom",
+    "block_match_ssd_qcom",
+    "resinfo_intel",
+    "sparse_residency_intel",
+    "sparse_residency_txf_intel",
+];
 
 /// A rule's answer for one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -194,6 +209,12 @@ pub(super) fn resource_flag(tex: &Tex, kind: &TexSrcKind) -> Option<bool> {
 fn texture(tex: &Tex) -> Dependence {
     let kinds = &tex.src_kinds;
     let srcs = src_bits(kinds.len(), |index| resource_flag(tex, &kinds[index]) != Some(false));
-    let skips_helpers = tex.other_items.iter().any(|item| item == "skip_helpers");
-    Dependence::new(skips_helpers.then_some(Reason::SkipsHelpers), srcs)
+    let own = match &tex.op {
+        _ if tex.other_items.iter().any(|item| item == "skip_helpers") => {
+            Some(Reason::SkipsHelpers)
+        }
+        TexOp::Other(name) if !LATER_TEXTURE_OPS.contains(&name.as_str()) => Some(Reason::Opaque),
+        _ => None,
+    };
+    Dependence::new(own, srcs)
 }

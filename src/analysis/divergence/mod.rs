@@ -159,7 +159,11 @@ pub struct BodyDivergence {
 impl BodyDivergence {
     fn new(body: &Body, rules: &mut Rules, freshness: Freshness, unexplained: &[u32]) -> Self {
         let (graph, flow) = build::graph_of(body, rules);
-        let timeline = sweep::replay(&graph, &flow.loops);
+        let timeline = if flow.depends_on_order() {
+            sweep::replay(&graph, &flow.loops)
+        } else {
+            Default::default()
+        };
         let mut result = Self { freshness, ..Self::default() };
         let solve = |result: &mut Self, marked: &[DefId]| {
             result.solution = graph.solve(marked, |node| timeline.has_reached(node));

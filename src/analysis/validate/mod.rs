@@ -28,6 +28,9 @@ const BIT_SIZES: [u8; 5] = [1, 8, 16, 32, 64];
 /// The rules that depend on no later release were there by this one. Older ones may lack them.
 const BASELINE: Release = Release(21, 3);
 
+/// The oldest release in the opcode tables.
+const FIRST_LISTED: Release = Release(19, 0);
+
 /// Every error, in the order of the text. Undefined names are for the reader to report.
 pub fn validate(shader: &Shader) -> Vec<Problem> {
     check_bodies(shader, |validator| {
@@ -173,12 +176,14 @@ impl Validator<'_> {
                 errors = own;
             }
         }
-        // The tables list few old releases, and an opcode may be older or younger than its rows.
-        let is_listed = all.iter().any(|info| releases_of(info).start() <= possible.start())
+        // The tables list few old releases, so an opcode may be older or younger than its rows. A
+        // read past a value's end is wrong whatever its signature was.
+        let oldest = *possible.start().max(&FIRST_LISTED);
+        let is_listed = all.iter().any(|info| *releases_of(info).start() <= oldest)
             && all.iter().any(|info| releases_of(info).end() >= possible.end());
-        if is_listed || assumed >= Release::REFERENCE {
-            self.problems.append(&mut errors);
-        }
+        errors
+            .retain(|error| is_listed || assumed >= Release::REFERENCE || error.code == "swizzle");
+        self.problems.append(&mut errors);
         false
     }
 
