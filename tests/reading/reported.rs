@@ -41,6 +41,7 @@ fn a_dump_ends_with_its_string() {
         ("let text = r#\"", "\"#;\n}\n"),
         ("text = \"\"\"", "\"\"\"\n"),
         ("```", "```\n"),
+        ("<pre>", "</pre>\n"),
     ];
     let with_prototype = format!("{SMALL}\ndecl_function helper ()\n");
     for dump in [SMALL, &with_prototype, "32 %1 = fneg %0\n@store_foo (%1)\n"] {
@@ -60,8 +61,17 @@ fn a_message_that_is_glued_to_an_instruction_is_left_out() {
         all_messages(reported!("glued-tail.nir")),
         ["warning: this is another program's message, and is left out @ "]
     );
-    for code in ["32 %2 = fneg %1.z", "32 %2 = fneg %1", "32 %2 = iadd %1, %0 (0x4)"] {
-        let document = Document::new(&format!("{code}Aborted (core dumped)\n"));
+    let glued = [
+        ("32 %2 = fneg %1.z", "Aborted (core dumped)"),
+        ("32 %2 = fneg %1.z", "Killed"),
+        ("32 %2 = fneg %1.y", "app: main.c:12: Assertion failed."),
+        ("32 %2 = fneg %1", "Segmentation fault"),
+        ("32 %2 = iadd %1, %0 (0x4)", "Aborted"),
+        ("32 %2 = @load_sample_id", "Aborted"),
+        ("vec1 32 ssa_2 = fneg ssa_1.y", "[1] 4242 abort ./app"),
+    ];
+    for (code, message) in glued {
+        let document = Document::new(&format!("{code}{message}\n"));
         assert_eq!(single_spaced(&document.masked(&document.dumps()[0]).text), code);
     }
     let named = ["32 %1.xOffset = undefined", "32 %2 = fneg %1.xOffset"];

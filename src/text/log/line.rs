@@ -63,7 +63,7 @@ impl Kind {
 pub(super) enum Evidence {
     /// Only inside a dump, after a usual prefix: `}`, `break`.
     Weak,
-    /// Like `Opcode`, except in a compiler's output: `r2 = fadd r0, r1`.
+    /// Like `Opcode`, unless a backend may have written it: `r2 = fadd r0, r1`.
     Registers,
     /// After a usual prefix, if NIR has the opcode: `ssa_2 = fadd ssa_0, ssa_1`.
     Opcode,

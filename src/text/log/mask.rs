@@ -181,6 +181,8 @@ impl Masker {
         }
         let mut text = String::from_utf8(self.bytes).expect("only whole characters are blanked");
         if language == Language::Tgsi {
+            // Those between two strings on one line.
+            text = text.replace('"', " ");
             for end in tgsi::ESCAPED_LINE_ENDS {
                 text = text.replace(end, &format!("{:>1$}", "\n", end.len()));
             }

@@ -141,6 +141,7 @@ fn definition(mut at: Cursor) -> Option<(Kind, Evidence)> {
     let evidence = match operation(at) {
         Evidence::Weak => Evidence::Weak,
         _ if sized && kind != Kind::Instruction => Evidence::Strong,
+        Evidence::Opcode if at.is_at("phi ") && !at.0.contains(&b':') => Evidence::Weak,
         Evidence::Opcode if kind == Kind::Instruction && !mentions_value(at.0) => {
             if reads_registers(at) { Evidence::Registers } else { Evidence::Weak }
         }
@@ -323,4 +324,50 @@ pub(super) fn is_sentence(text: &[u8]) -> bool {
         .map(|word| !word.is_empty() && word.iter().all(u8::is_ascii_alphabetic));
     let mut previous = false;
     words.any(|plain| std::mem::replace(&mut previous, plain) && plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::log::skim;
+    use crate::read::{LineKind, read_shader};
+
+    /// The scanner cannot afford the grammar, so its glances at a line are held to the grammar's verdict.
+    #[test]
+    fn a_glance_sees_what_the_grammar_does() {
+        let dumps = [
+            include_str!("../../../tests/fixtures/nested-loops-marked.nir"),
+            include_str!("../../../tests/fixtures/pasted/v18-registers-modifiers.nir"),
+            include_str!("../../../tests/fixtures/pasted/v22-intel-debug.nir"),
+            include_str!("../../../tests/fixtures/pasted/v26-hints-float-controls.nir"),
+        ];
+        for dump in dumps {
+            let map = read_shader(dump).map;
+            for origin in map.origins().filter(|&origin| !map.content(origin).is_empty()) {
+                let line = &map.text()[map.line(origin)];
+                let code = line.trim().as_bytes();
+                let glance = classify(code).map(|(kind, _)| kind);
+                let agrees = match map.kind(origin) {
+                    LineKind::HeaderField => is_field(code),
+                    LineKind::Variable
+                    | LineKind::RegisterDeclaration
+                    | LineKind::Function
+                    | LineKind::Preamble => glance == Some(Kind::Declaration),
+                    LineKind::Impl => glance == Some(Kind::Impl),
+                    LineKind::BlockHeader => glance == Some(Kind::Block),
+                    LineKind::If => glance == Some(Kind::If),
+                    LineKind::Loop => glance == Some(Kind::Loop),
+                    LineKind::Else | LineKind::ContinueConstruct => glance == Some(Kind::Else),
+                    LineKind::End => glance == Some(Kind::End),
+                    LineKind::Instruction if map.def_name(origin).is_some() => {
+                        matches!(glance, Some(Kind::Def(_)))
+                    }
+                    LineKind::Instruction => glance == Some(Kind::Instruction),
+                    LineKind::Other => glance == Some(Kind::Comment),
+                };
+                let skimmed = skim::plain_code(line.as_bytes());
+                assert!(agrees && skimmed.is_none_or(|kind| Some(kind) == glance), "{line}");
+            }
+        }
+    }
 }

@@ -172,6 +172,8 @@ impl Open {
             }
             Kind::Declaration | Kind::Note | Kind::ErrorCount if self.is_closed() => true,
             Kind::Impl => self.prose == 0 || !self.has_impl && self.region.has_header,
+            // A lost `{` closes a function too early.
+            Kind::Instruction if self.is_closed() && !is_sure => false,
             _ if self.is_closed() => is_adjacent && !line.has_new_prefix,
             // One instruction after a message stands alone.
             _ if is_sure => {
@@ -184,6 +186,7 @@ impl Open {
                 self.prose <= LONGEST_GAP_BEFORE_WEAK || line.kind == Kind::Field
             }
             Kind::Def(_) => is_adjacent,
+            Kind::Instruction if text[line.content.clone()].contains(&b'=') => is_adjacent,
             _ => self.prose == 0 || self.depth > 0 && self.prose <= LONGEST_GAP_BEFORE_WEAK,
         }
     }

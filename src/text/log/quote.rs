@@ -1,4 +1,4 @@
-//! Where code ends in a code span, a string of a program or an element of XML.
+//! Where code ends in a code span, a string of a program or an element of XML or HTML.
 //!
 //! Code has no quotation marks of its own. So it ends where a quotation closes, whether the prefix
 //! opened that or an earlier line did.
@@ -49,8 +49,10 @@ impl<'a> Quotable<'a> {
 }
 
 fn unquoted<'a>(prefix: &[u8], text: &'a [u8]) -> &'a [u8] {
+    let is_tag = |&at: &usize| text.get(at + 2).is_some_and(u8::is_ascii_alphabetic);
+    let tag = memchr::memmem::find_iter(text, b"</").find(is_tag);
+    let text = &text[..tag.unwrap_or(text.len())];
     let end = match open_quote(prefix) {
-        _ if prefix.trim_ascii_end().ends_with(b"<string>") => memchr::memchr(b'<', text),
         Some(b'`') => memchr::memchr(b'`', text),
         Some(quote) => memchr::memrchr(quote, text),
         None => unpaired_quote(text),

@@ -43,7 +43,7 @@ impl Scanner {
             offset,
             line,
             is_crowded: false,
-            is_compiler_output: false,
+            registers_are_foreign: false,
             stated: Clues::default(),
             found: Vec::new(),
         };

@@ -15,8 +15,8 @@ pub(super) fn plain_code(line: &[u8]) -> Option<Kind> {
     let indent = line.iter().position(|&byte| byte != b' ' && byte != b'\t')?;
     let code = &line[indent..];
     match code {
-        // A string may end here.
-        [.., b';' | b',' | b'"' | b'`' | b'\\', b'\n'] => None,
+        // A string or an element may end here.
+        [.., b';' | b',' | b'"' | b'`' | b'>' | b'\\', b'\n'] => None,
         [b'd', b'e', b'c', b'l', b'_', b'v', ..] => Some(Kind::Declaration),
         _ if indent == 0 => None,
         [b'1'..=b'9', ..] | [b'v', b'e', b'c', ..] => definition(code),

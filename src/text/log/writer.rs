@@ -22,9 +22,9 @@ pub(super) struct Shared {
     pub(super) line: usize,
     /// Another writer is in the middle of something.
     pub(super) is_crowded: bool,
-    /// A header or a backend's block was seen, so this is a compiler's output. Lines that name no
-    /// SSA value are then the backend's own IR, however much they look like NIR's old registers.
-    pub(super) is_compiler_output: bool,
+    /// A header, a backend's block or today's syntax was seen. Lines that name no SSA value are
+    /// then a backend's own IR, however much they look like NIR's old registers.
+    pub(super) registers_are_foreign: bool,
     /// What the log has stated since the last region began.
     pub(super) stated: Clues,
     /// The regions that have ended, by their starts.
@@ -179,7 +179,7 @@ impl Writer {
             self.is_interrupting = old.is_some();
             new.region.is_interrupting = old.is_some();
             old.into_iter().for_each(|old| old.region.is_interrupted = true);
-            log.is_compiler_output = true;
+            log.registers_are_foreign = true;
         }
         new.region.clues_before.add(std::mem::take(&mut log.stated));
         self.close(log);
@@ -201,6 +201,7 @@ impl Writer {
             }
             open.split_at_gap().into_iter().for_each(|ended| log.add(ended));
         }
+        log.registers_are_foreign |= text[line.content.clone()].contains(&b'%');
         open.add(text, line, log.offset + text.len());
         self.open = Some(open);
         self.recognizer.accept(text, line);
@@ -208,7 +209,7 @@ impl Writer {
     }
 
     fn pass_over(&mut self, text: &[u8], log: &mut Shared) {
-        log.is_compiler_output |=
+        log.registers_are_foreign |=
             text.starts_with(b"block") && text.trim_ascii_end().ends_with(b"{");
         self.title.offer(text);
         self.recognizer.pass_over();
@@ -231,7 +232,7 @@ impl Writer {
 fn is_sure(text: &[u8], line: &Line, log: &Shared) -> bool {
     match line.evidence {
         Evidence::Weak => false,
-        Evidence::Registers if log.is_compiler_output => false,
+        Evidence::Registers if log.registers_are_foreign => false,
         Evidence::Registers | Evidence::Opcode => nir::opcode(&text[line.content.clone()])
             .is_some_and(|opcode| str::from_utf8(opcode).is_ok_and(log.is_opcode)),
         Evidence::Clear | Evidence::Strong => true,

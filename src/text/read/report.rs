@@ -159,6 +159,10 @@ impl Reading {
                 }
                 Some(None) => {}
                 None if diagnostic.is_error() && self.is_doubtful(origin) => {}
+                // A sketch may leave out a result that nothing reads.
+                None if diagnostic.code == "result"
+                    && !self.is_whole
+                    && self.map.def_name(origin).is_none() => {}
                 // With no release to go by, only a read past a value's end is wrong for certain.
                 None if diagnostic.is_error() && !self.is_whole && diagnostic.code != "swizzle" => {
                     all.push(Diagnostic { severity: Severity::Warning, ..diagnostic })
