@@ -129,6 +129,17 @@ fn wrapped_lines_are_joined() {
 }
 
 #[test]
+fn a_deeply_indented_line_may_be_wrapped_before_its_opcode() {
+    let indented = |code: &str| format!("{:50}{code}\n", "");
+    for code in ["32 %5 = @load_sample_id", "vec1 32 ssa_5 = intrinsic load_sample_id () ()"] {
+        for (gap, _) in code.match_indices(' ').filter(|&(gap, _)| code[..gap].contains('=')) {
+            let wrapped = indented(&[&code[..gap], "\n", &code[gap + 1..]].concat());
+            assert_eq!(instructions(&wrapped), instructions(code), "{wrapped}");
+        }
+    }
+}
+
+#[test]
 fn a_use_may_be_the_only_trace_of_a_constant() {
     let reading =
         read_shader("16x2 %5 = fmul %4.xy, %3 (2.500000, 1.000000).yx\n32 %6 = ishl %2, %7 (0x4)");

@@ -108,10 +108,13 @@ impl Recognizer {
             has_new_prefix,
         };
         if let Some(content) = expected.clone() {
-            if let Some(class) = self.classify(&line[content.clone()]) {
+            let may_be_rest = !is_indented(line, &content);
+            let is_rest =
+                |kind| kind == Kind::Instruction && may_be_rest && self.previous.lacks_opcode();
+            if let Some(class) = self.classify(&line[content.clone()]).filter(|it| !is_rest(it.0)) {
                 return found(class, content, false);
             }
-            if !is_indented(line, &content) && self.previous.goes_on_with(&line[content.clone()]) {
+            if may_be_rest && self.previous.goes_on_with(&line[content.clone()]) {
                 return found((Kind::Wrapped, Evidence::Weak), content, false);
             }
         }

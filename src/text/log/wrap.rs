@@ -26,7 +26,12 @@ impl Unfinished {
             self.text.clear();
             self.kind = matches!(
                 kind,
-                Kind::Def(_) | Kind::Instruction | Kind::Declaration | Kind::Field | Kind::Block
+                Kind::Def(_)
+                    | Kind::Instruction
+                    | Kind::Declaration
+                    | Kind::Field
+                    | Kind::Block
+                    | Kind::Comment
             )
             .then_some(kind);
         }
@@ -47,6 +52,13 @@ impl Unfinished {
         is_meaningful && matches!(self.kind, Some(Kind::Def(_) | Kind::Instruction))
     }
 
+    /// Whether a long line stops before its opcode, so that what looks like an instruction with no
+    /// result is its rest.
+    pub(super) fn lacks_opcode(&self) -> bool {
+        self.width >= NARROWEST / 2
+            && (self.text.ends_with(b" =") || self.text.ends_with(b"= intrinsic"))
+    }
+
     /// Whether `rest`, which is not indented and is nothing by itself, belongs to the line.
     pub(super) fn goes_on_with(&self, rest: &[u8]) -> bool {
         let Some(kind) = self.kind.filter(|_| self.text.len() < LONGEST) else { return false };
@@ -57,7 +69,12 @@ impl Unfinished {
         let is_sentence = nir::is_sentence(rest);
         match kind {
             Kind::Field => is_open("{", "}") && rest.starts_with(b"0x"),
-            Kind::Block => overflows && rest.starts_with(b"b") && !is_sentence,
+            // The lists of predecessors and successors.
+            Kind::Block | Kind::Comment => {
+                let is_block =
+                    matches!(rest, [b'b', b'0'..=b'9', ..]) || rest.starts_with(b"block_");
+                overflows && is_block || is_open("/*", "*/") && rest.ends_with(b"*/")
+            }
             // Access, precision, type and name are plain words, but there are few of them.
             Kind::Declaration => {
                 let is_short = rest.split(u8::is_ascii_whitespace).count() <= 3;
@@ -70,6 +87,7 @@ impl Unfinished {
                 let wants_more =
                     [&b","[..], b"=", b" //"].iter().any(|end| self.text.ends_with(end));
                 is_open("/*", "*/") && contains(rest, "*/")
+                    || self.lacks_opcode() && (!is_sentence || rest.starts_with(b"intrinsic "))
                     || matches!(rest, [b'/', b'/' | b'*', ..]) && self.owns_comment(rest)
                     || !is_sentence
                         && (is_open("(", ")") && (overflows || contains(rest, ")"))
