@@ -30,11 +30,11 @@ pub struct Stats {
     pub pressure: Option<Pressure>,
 }
 
-/// Old syntax has no line for a modifier, so it does not count.
+/// Old syntax has no line for a modifier, so it does not count, and nor do missing lines.
 fn instrs(body: &Body) -> impl Iterator<Item = &Instr> {
     body.instrs()
         .map(|id| &body[id])
-        .filter(|instr| !instr.as_alu().is_some_and(|alu| alu.as_modifier))
+        .filter(|instr| !instr.is_gap() && !instr.as_alu().is_some_and(|alu| alu.as_modifier))
 }
 
 /// The instructions of all functions.

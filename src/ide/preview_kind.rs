@@ -19,6 +19,8 @@ pub enum PreviewKind {
         pass: String,
     },
     Pipeline,
+    /// The NIR that `nir_to_tgsi` emits from.
+    Registers,
     Cfg,
     Stats,
     /// Against the dump with this number, or else the same shader's previous dump.
@@ -40,6 +42,7 @@ impl PreviewKind {
             Self::CompareTgsi => "TGSI comparison",
             Self::Pass { pass } => pass.parse().map_or("Pass", |it: Invocation| it.pass.name),
             Self::Pipeline => "Pipeline",
+            Self::Registers => "Registers",
             Self::Cfg => "Control flow",
             Self::Stats => "Statistics",
             Self::Diff { .. } => "Diff",
@@ -58,6 +61,7 @@ impl PreviewKind {
             Self::CompareTgsi => "Compare with Mesa's TGSI",
             Self::Pass { pass } => return format!("Preview {pass}"),
             Self::Pipeline => "Open the pipeline's result side by side",
+            Self::Registers => "Preview optimizing and lowering to registers",
             Self::Cfg => "Show the control-flow graph",
             Self::Stats => "Show statistics",
             Self::Diff { .. } => "Show what this pass changed",
@@ -73,7 +77,7 @@ impl PreviewKind {
     pub fn language_id(&self) -> &'static str {
         match self {
             Self::Tgsi { .. } => "mesa-tgsi",
-            Self::Pass { .. } | Self::Pipeline | Self::Slice => "mesa-nir",
+            Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Slice => "mesa-nir",
             Self::CompareTgsi | Self::Diff { .. } => "diff",
             Self::Cfg => "svg",
             Self::Stats | Self::Bisect | Self::History | Self::Lanes => "plaintext",

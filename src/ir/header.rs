@@ -21,6 +21,15 @@ impl HeaderField {
     pub fn new(name: SmolStr, value: Option<SmolStr>, origin: Origin) -> Self {
         Self { key: name.replace(['-', ' '], "_").parse().ok(), name, value, origin }
     }
+
+    /// A decimal number, or a hexadecimal one such as `0x00000000'00000003`.
+    pub fn number(&self) -> Option<u128> {
+        let text = self.value.as_deref()?;
+        match text.strip_prefix("0x") {
+            Some(hex) => u128::from_str_radix(&hex.replace('\'', ""), 16).ok(),
+            None => text.parse().ok(),
+        }
+    }
 }
 
 /// A field of the header, under any name that it has had.
@@ -95,13 +104,8 @@ impl Header {
         self.get(key) == Some("true")
     }
 
-    /// A decimal number, or a hexadecimal one such as `0x00000000'00000003`.
     pub fn number(&self, key: HeaderKey) -> Option<u128> {
-        let text = self.get(key)?;
-        match text.strip_prefix("0x") {
-            Some(hex) => u128::from_str_radix(&hex.replace('\'', ""), 16).ok(),
-            None => text.parse().ok(),
-        }
+        self.fields.iter().find(|field| field.key == Some(key))?.number()
     }
 
     /// A set of slots such as `0,32-34`, as a mask. Mesa leaves out an empty one.

@@ -160,7 +160,8 @@ pub enum OpaqueKind {
     UnknownIntrinsic,
     /// The line is broken or elided. The name holds the text after the `=`.
     Unreadable,
-    /// Lines are missing here, as `...` says. They may hold any instruction or control flow.
+    /// Lines are missing here, which may hold any instruction or control flow. The name is `...`
+    /// if the text says so, and empty if the reader found out.
     Gap,
 }
 
@@ -202,6 +203,8 @@ pub struct Notes {
     pub comment: Option<SmolStr>,
     /// The format of the pixel-local member that a deref names.
     pub member_format: Option<SmolStr>,
+    /// The line reads well, but some of it is or may be left out.
+    pub is_partial: bool,
 }
 
 /// An instruction. Its sources change only through the [`Body`](super::Body), which tracks uses.
@@ -297,6 +300,11 @@ impl Instr {
     /// Whether it stands for lines that an excerpt leaves out.
     pub fn is_gap(&self) -> bool {
         matches!(&self.kind, InstrKind::Opaque(opaque) if opaque.kind == OpaqueKind::Gap)
+    }
+
+    /// Whether its line may have had more sources, or other ones, before it was cut.
+    pub fn is_partial(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| notes.is_partial)
     }
 
     pub fn is_undef(&self) -> bool {

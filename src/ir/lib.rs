@@ -62,7 +62,7 @@ pub use provenance::{Basis, Driver, Provenance, Surroundings, Vendor};
 pub use query::Channel;
 pub use reg::{RegAccess, RegDecl};
 pub use release::{NoRelease, Release};
-pub use shader::{Function, Param, Shader, Stage};
+pub use shader::{Function, Param, Shader, Stage, StructType};
 pub use src::{ComponentMask, MAX_COMPONENTS};
 pub use src::{Src, Swizzle};
 pub use tex::{Tex, TexOp, TexSrcKind};

@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 
 use super::{
-    Body, Header, Origin, Provenance, Release, Shape, VarId, VarMode, Variable, Variables,
+    Body, GlslType, Header, Origin, Provenance, Release, Shape, VarId, VarMode, Variable, Variables,
 };
 
 /// A shader stage, in Mesa's order. It displays as `TESS_CTRL`.
@@ -73,12 +73,22 @@ pub struct Function {
     pub origin: Origin,
 }
 
+/// A `struct Name { … }`. Mesa does not print its members' offsets.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StructType {
+    pub name: SmolStr,
+    /// The name and type of each.
+    pub members: Vec<(SmolStr, GlslType)>,
+}
+
 /// One dump.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
     /// `None` in an excerpt with no header.
     pub stage: Option<Stage>,
     pub header: Header,
+    /// Those that the dump declares, which it does only on request.
+    pub structs: Vec<StructType>,
     pub variables: Variables,
     /// The variables declared outside functions, in order.
     pub globals: Vec<VarId>,
@@ -94,6 +104,7 @@ impl Shader {
         Self {
             stage,
             header: Header::default(),
+            structs: Vec::new(),
             variables: Variables::new(),
             globals: Vec::new(),
             functions: Vec::new(),

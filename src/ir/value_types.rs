@@ -16,13 +16,18 @@ pub struct ValueTypes {
 
 impl ValueTypes {
     pub fn new(body: &Body) -> Self {
+        Self::in_release(body, Release::REFERENCE)
+    }
+
+    /// Each release takes more sources for offsets, and so for integers.
+    pub fn in_release(body: &Body, release: Release) -> Self {
         let (mut floats, mut ints) = (Vec::new(), Vec::new());
         for instr in body.instrs() {
             let srcs = body[instr]
                 .srcs()
                 .iter()
                 .enumerate()
-                .map(|(i, src)| (src.def, seeded_src_type(body, instr, i)));
+                .map(|(i, src)| (src.def, seeded_src_type(body, instr, i, release)));
             for (def, ty) in srcs.chain([(instr, result_type(body, instr))]) {
                 match ty {
                     Some(BaseType::Float) => floats.push(def),
@@ -46,14 +51,18 @@ impl ValueTypes {
 impl Body {
     /// The type that an instruction's signature gives to source `index`.
     pub fn src_type(&self, instr: InstrId, index: usize) -> Option<BaseType> {
+        self.src_type_in(instr, index, Release::REFERENCE)
+    }
+
+    /// Like [`Self::src_type`], with the offsets that `release` knows.
+    pub fn src_type_in(&self, instr: InstrId, index: usize, release: Release) -> Option<BaseType> {
         match &self[instr].kind {
             InstrKind::Alu(alu) => alu.op.info().srcs.get(index).map(|operand| operand.ty.base),
             InstrKind::Tex(tex) => Some(tex.src_type(index)),
             InstrKind::Intrinsic(intrinsic) => match (intrinsic.op, index) {
                 (IntrinsicOp::StoreDeref, 1) => pointee_type(self, instr),
                 (IntrinsicOp::StoreOutput, 0) => intrinsic.ty(IndexKey::SrcType).map(|ty| ty.base),
-                _ => (intrinsic.offset_src_in(Release::REFERENCE) == Some(index))
-                    .then_some(BaseType::Int),
+                _ => (intrinsic.offset_src_in(release) == Some(index)).then_some(BaseType::Int),
             },
             _ => None,
         }
@@ -73,8 +82,13 @@ fn copies_src(body: &Body, instr: InstrId, index: usize) -> bool {
     first_copied_src(body, instr).is_some_and(|first| index >= first)
 }
 
-fn seeded_src_type(body: &Body, instr: InstrId, index: usize) -> Option<BaseType> {
-    body.src_type(instr, index).filter(|_| !copies_src(body, instr, index))
+fn seeded_src_type(
+    body: &Body,
+    instr: InstrId,
+    index: usize,
+    release: Release,
+) -> Option<BaseType> {
+    body.src_type_in(instr, index, release).filter(|_| !copies_src(body, instr, index))
 }
 
 fn result_type(body: &Body, instr: InstrId) -> Option<BaseType> {

@@ -42,6 +42,11 @@ impl Dialect {
         self.0 < Release(24, 1)
     }
 
+    /// `div loop {`.
+    pub(crate) fn marks_loops(self) -> bool {
+        self.0 >= Release(24, 2)
+    }
+
     /// `interp_mode=INTERP_MODE_SMOOTH` in place of `interp_mode=1`.
     pub(crate) fn names_interpolation(self) -> bool {
         self.0 >= Release(24, 3)

@@ -1,10 +1,13 @@
 //! Mesa's columns: the padding that lines up every `=` of a body. The printer and the formatter
 //! share it.
 
+use crate::dialect::Dialect;
 use nir_ir::Shape;
 
 /// One level of nesting.
 pub(super) const INDENT: &str = "    ";
+
+pub(super) const MEMBER_INDENT: &str = "   ";
 
 /// What the padding of a body depends on.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +16,8 @@ pub(super) struct Columns {
     marked: bool,
     /// The digits of the widest def number.
     digits: usize,
+    /// The widest bit size that counts as one digit.
+    narrow: u8,
 }
 
 pub(super) fn digits(number: u32) -> usize {
@@ -20,14 +25,15 @@ pub(super) fn digits(number: u32) -> usize {
 }
 
 impl Columns {
-    /// `next_number` is one past the highest def number.
-    pub(super) fn new(marked: bool, next_number: u32) -> Self {
-        Self { marked, digits: digits(next_number) }
+    pub(super) fn new(dialect: Dialect, marked: bool, digits: usize) -> Self {
+        Self { marked, digits, narrow: if dialect.aligns_bytes() { 8 } else { 1 } }
     }
 
     /// A def's size, padded up to its name.
     pub(super) fn size(self, shape: Shape, number: u32) -> String {
-        let gap = 1 + self.digits.saturating_sub(digits(number)) + usize::from(shape.bit_size <= 8);
+        let gap = 1
+            + self.digits.saturating_sub(digits(number))
+            + usize::from(shape.bit_size <= self.narrow);
         match shape.num_components {
             _ if shape.bit_size == 0 => " ".repeat(4 + gap),
             0 => format!("{}x??{:gap$}", shape.bit_size, ""),
@@ -43,7 +49,7 @@ impl Columns {
     }
 
     /// The gap between the colon of a block that is not empty and its predecessors.
-    pub(super) fn preds_gap(self, block_has_def: bool, block_number: u32) -> usize {
-        self.opcode(block_has_def).saturating_sub("block b:".len() + digits(block_number))
+    pub(super) fn preds_gap(self, block_has_def: bool, block_name: &str) -> usize {
+        self.opcode(block_has_def).saturating_sub("block :".len() + block_name.len())
     }
 }

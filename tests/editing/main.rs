@@ -1,9 +1,13 @@
 //! Printing, formatting, and the edits that passes make.
 
+mod corpus;
+mod lossless;
+mod pairs;
 mod releases;
 
 use itertools::Itertools;
 use nir_analysis::validate;
+use nir_ir::Shader;
 use nir_ir::cancel::Cancel;
 use nir_passes::Runner;
 use nir_settings::Settings;
@@ -17,11 +21,24 @@ fn formatted(text: &str) -> String {
     edit::apply(text, &edit::format(text, &read_shader(text)))
 }
 
+fn transformed(shader: &Shader, passes: &[&str]) -> Shader {
+    let (mut shader, settings) = (shader.clone(), Settings::default());
+    let mut runner = Runner::new(&settings, &Cancel::default());
+    for pass in passes {
+        runner.invoke(&pass.parse().unwrap(), &mut shader).unwrap();
+    }
+    shader
+}
+
 fn after_pass(text: &str, pass: &str) -> String {
-    let (reading, settings) = (read_shader(text), Settings::default());
-    let mut shader = reading.shader.clone();
-    Runner::new(&settings, &Cancel::default()).invoke(&pass.parse().unwrap(), &mut shader).unwrap();
-    edit::apply(text, &edit::rewrite(text, &reading, &shader))
+    let reading = read_shader(text);
+    edit::apply(text, &edit::rewrite(text, &reading, &transformed(&reading.shader, &[pass])))
+}
+
+fn assert_valid(text: &str) -> Shader {
+    let reading = read_shader(text);
+    assert_eq!(reading.report(validate(&reading.shader)), [], "in\n{text}");
+    reading.shader
 }
 
 fn prefixed(text: &str) -> String {

@@ -1,15 +1,11 @@
 //! Which releases a text allows, and so which syntax it is printed in.
 
-use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
 
 use nir_ir::Release;
-use nir_text::document::regions;
-use nir_text::log::Language;
 use nir_text::read::read_shader;
 
-fn releases(text: &str) -> RangeInclusive<Release> {
+pub(crate) fn releases(text: &str) -> RangeInclusive<Release> {
     read_shader(text).shader.provenance.releases
 }
 
@@ -82,61 +78,21 @@ fn what_a_dump_lacks_dates_it_too() {
 }
 
 #[test]
+fn the_bit_of_a_system_value_tells_26_1_from_26_2() {
+    let reading = |mask: &str| {
+        let header = "shader: MESA_SHADER_COMPUTE\nmin_subgroup_size: 1\nsystem_values_read:";
+        allowed(&format!("{header} {mask}\n32 %1 = fneg %0 // exact\n"))
+    };
+    assert_eq!(reading("0x00000000'00000000'00002100'00000000"), "26.1-26.1");
+    assert_eq!(reading("0x00000000'00000000'00008400'00000000"), "26.2-");
+    assert_eq!(reading("0x00000000'00000000'00000400'00000000"), "26.1-");
+}
+
+#[test]
 fn a_few_odd_lines_do_not_change_the_release() {
     let usual: String = (2..12).map(|number| format!("32 %{number} = fneg! %0\n")).collect();
     let code = format!("32 %0 = undefined\n32 %1 = fmad %0, %0, %0\n{usual}");
     assert_eq!(allowed(&code), "23.2-26.0");
     let edited = code.replace("fneg! %0\n", "fneg %0\n").replacen("fneg", "fmad %0, %0,", 2);
     assert_eq!(allowed(&dump("", &edited)), "25.0-25.2");
-}
-
-fn files(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
-}
-
-/// The release that printed a file of the corpus, by its folder.
-fn release_of(path: &Path) -> Option<Release> {
-    let mut folders = path.iter().filter_map(|folder| folder.to_str());
-    match (folders.next()?, folders.next()?) {
-        ("logs" | "drivers", folder) => folder.get(..4)?.parse().ok(),
-        ("amd" | "divergence" | "tgsi" | "large", _) => Some(Release(25, 0)),
-        ("tgsi-22.3", _) => Some(Release(22, 3)),
-        ("driver-marks" | "amd-lowered", _) => Some(Release(26, 1)),
-        ("mesa-26.2", _) => Some(Release(26, 2)),
-        _ => None,
-    }
-}
-
-/// It runs on the corpus that `NIR_CORPUS` names, if that is set. Votes would hide a wrong clue, so
-/// each form of line is also read alone.
-#[test]
-fn no_real_dump_or_line_excludes_its_release() {
-    let Some(corpus) = std::env::var_os("NIR_CORPUS").map(PathBuf::from) else { return };
-    let (mut seen, mut wrong, mut counts) = (HashSet::new(), Vec::new(), BTreeMap::new());
-    for path in files(&corpus) {
-        let Some(release) = release_of(path.strip_prefix(&corpus).unwrap()) else { continue };
-        let Ok(text) = std::fs::read_to_string(&path) else { continue };
-        let dumps = regions(text.as_bytes()).filter(|region| region.language == Language::Nir);
-        for reading in dumps.map(|region| read_shader(&text[region.span])) {
-            let (map, shader) = (&reading.map, &reading.shader);
-            if shader.stage.is_none() {
-                continue;
-            }
-            let (first, last) = shader.provenance.releases.clone().into_inner();
-            *counts.entry((release, first, last)).or_insert(0) += 1;
-            let lines = map.origins().map(|line| &map.text()[map.content(line)]);
-            let form = |line: &str| line.replace(|c: char| c.is_ascii_digit() || c == ' ', "");
-            let new = lines.filter(|line| seen.insert((release, form(line))));
-            let excluding = new.filter(|line| !releases(line).contains(&release));
-            wrong.extend(excluding.map(|line| format!("{release}: {line}")));
-            if !(first..=last).contains(&release) {
-                wrong.push(format!("{}: {first} to {last}", path.display()));
-            }
-        }
-    }
-    for ((release, first, last), count) in counts {
-        println!("{count} dumps of {release} allow {first} to {last}");
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -4,13 +4,42 @@ use serde_json::json;
 
 use crate::editor::*;
 
-const LOWER: &str = "Lower to registers and apply legacy trivialize";
+const PREVIEW_LOWERING: &str = "Preview optimizing and lowering to registers";
+const LOWER: &str = "Optimize and lower to registers";
 const TRIVIALIZE: &str = "Apply legacy trivialize";
 
 #[test]
-fn trivialize_edits_its_dump_once() {
+fn trivialize_leaves_a_shader_in_ssa_form_alone() {
+    let mut editor = Editor::new(LOG);
+    editor.run("name: count", TRIVIALIZE);
+    assert_holds(editor.message(), &["nothing to trivialize", PREVIEW_LOWERING]);
+    assert!(editor.client.inbox.iter().all(|message| message["method"] != "workspace/applyEdit"));
+}
+
+#[test]
+fn an_old_dump_is_converted_only_after_a_warning() {
+    let old = "impl main {\n\tblock block_0:\n\tvec1 32 ssa_0 = undefined\n\tvec1 32 ssa_1 = fneg ssa_0\n\tintrinsic discard () ()\n\tblock block_1:\n}\n";
+    let mut editor = Editor::new(old);
+    let action =
+        editor.action("fneg", "Apply pass… (converts the dump to the syntax of Mesa 25.0)");
+    let mut command = action["command"].clone();
+    command["arguments"][0]["version"].take();
+    command["arguments"][0]["pass"] = json!("nir_opt_dce");
+    editor.client.begin("workspace/executeCommand", command);
+    editor.client.serve("window/showMessageRequest", |question| {
+        assert_holds(question["message"].to_string(), &["converts the dump"]);
+        question["actions"][0].clone()
+    });
+    editor.accept_edit();
+    assert_holds(&editor.text, &["@discard", "block b0:"]);
+}
+
+#[test]
+fn lowering_is_offered_after_its_preview_and_edits_only_its_dump() {
     let mut editor = Editor::new(LOG);
     editor.replace("ige %5, %2 (0x4)", "ige %5, %4");
+    editor.run("name: count", PREVIEW_LOWERING);
+    editor.shown_file();
     editor.run("name: count", LOWER);
     editor.accept_edit();
     let (before, after) =
@@ -27,7 +56,7 @@ fn trivialize_edits_its_dump_once() {
 #[test]
 fn an_old_action_never_edits_newer_text() {
     let mut editor = Editor::new(LOG);
-    let action = editor.action("name: count", LOWER);
+    let action = editor.action("name: count", TRIVIALIZE);
     editor.replace("Starting", "Started");
     editor.client.request("workspace/executeCommand", action["command"].clone());
     assert_holds(editor.message(), &["has changed"]);
@@ -37,7 +66,7 @@ fn an_old_action_never_edits_newer_text() {
 #[test]
 fn a_broken_shader_is_not_rewritten() {
     let mut editor = Editor::new(&LOG.replace("imul %3.x", "imul %99"));
-    editor.run("name: count", LOWER);
+    editor.run("name: count", TRIVIALIZE);
     assert_holds(editor.message(), &[&format!("line {}", editor.line_of("%99") + 1), "%99"]);
 }
 

@@ -167,7 +167,7 @@ fn current_lines_print_back() {
 
 #[test]
 fn trailing_extras_are_no_errors() {
-    let plain = instructions("32 %2 = deref_array &(*%0)[%1] (shader_in vec2)");
+    let plain = instructions("32 %2 = deref_array &(*%0)[%1] (shader_in vec2) (in bounds)");
     assert_eq!(
         instructions(
             "32 %2 = deref_array &(*%0)[%1] (shader_in mediump vec2) (in bounds)  // &a[%1]"
@@ -350,6 +350,9 @@ fn headers_keep_any_field() {
             "shader: MESA_SHADER_VERTEX",
             "label: first",
             "inputs: 1",
+            "struct Light {",
+            "vec3 dir;",
+            "}",
             "decl_function main () (entrypoint)"
         ]
     );

@@ -15,7 +15,7 @@ export interface Place {
 export type View =
   | { kind: "tgsi"; optimize?: boolean }
   | { kind: "pass"; pass: string }
-  | { kind: "compareTgsi" | "pipeline" | "cfg" | "stats" | "diff" | "bisect" | "history" | "slice" | "lanes" };
+  | { kind: "compareTgsi" | "pipeline" | "registers" | "cfg" | "stats" | "diff" | "bisect" | "history" | "slice" | "lanes" };
 
 export interface Preview {
   id: number;

@@ -53,7 +53,7 @@ fn mark(input: &Input, as_json: bool) -> Outcome {
         if as_json {
             values.extend(nir.values().map(|value| describe(&nir, value)));
         } else {
-            output::plain(&print::shader(&nir.marked()))?;
+            output::plain(&print::join(&nir.view.reprinted(&nir.marked())))?;
         }
     }
     ensure!(!assumptions.is_empty(), "{} holds no NIR", input.name());

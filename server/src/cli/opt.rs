@@ -77,19 +77,25 @@ fn transform(input: &Input, args: &Args) -> anyhow::Result<()> {
 
     let mut shader = nir.shader().clone();
     let mut next_stage = consumer.as_ref().map(|consumer| consumer.shader().clone());
-    let printed = |shader: &Shader| {
-        let mut shader = shader.clone();
-        nir.view.complete_marks(&mut shader);
-        print::shader(&shader)
+    let dumps = || std::iter::once(&nir).chain(&consumer);
+    for own in dumps() {
+        if let Some(conversion) = own.view.conversion() {
+            output::note(&format!("this {conversion}"));
+        }
+    }
+    let both = |shader: &Shader, next_stage: &Option<Shader>| -> String {
+        let shaders = std::iter::once(shader).chain(next_stage);
+        dumps().zip(shaders).map(|(own, shader)| printed(own, shader)).collect()
     };
-    let mut log = if args.print_each {
-        [&shader].into_iter().chain(&next_stage).map(printed).collect()
-    } else {
-        String::new()
-    };
+    let mut log = if args.print_each { both(&shader, &next_stage) } else { String::new() };
+    let first = &raw const shader;
     let mut record = |name: &str, changed: Option<&Shader>| {
         if args.print_each {
-            log += &format!("{name}\n{}", changed.map(printed).unwrap_or_default());
+            log.extend([name, "\n"]);
+            log.extend(changed.map(|changed| {
+                let next = consumer.as_ref().filter(|_| !std::ptr::eq(changed, first));
+                printed(next.unwrap_or(&nir), changed)
+            }));
         }
     };
     let mut runner = Runner::new(&input.settings, &Cancel::default()).observed(&mut record);
@@ -101,9 +107,16 @@ fn transform(input: &Input, args: &Args) -> anyhow::Result<()> {
         result.map_err(|failure| nir.refusal(invocation.pass.name, failure))?;
     }
     if !args.print_each {
-        log = [&shader].into_iter().chain(&next_stage).map(printed).collect();
+        log = both(&shader, &next_stage);
     }
     Ok(output::plain(&log)?)
+}
+
+/// A dump as it is after passes.
+fn printed(dump: &Nir, after: &Shader) -> String {
+    let mut after = after.clone();
+    dump.view.complete_marks(&mut after);
+    print::join(&dump.view.reprinted(&after))
 }
 
 fn consumer(producer: &Input, args: &Args) -> anyhow::Result<Option<Nir>> {

@@ -16,6 +16,8 @@ pub(super) enum Command {
     PreviewPass(Place),
     #[serde(rename = "nir.trivialize")]
     Trivialize(Place),
+    #[serde(rename = "nir.lowerToRegisters")]
+    LowerToRegisters(Place),
     #[serde(rename = "nir.applyPass")]
     ApplyPass(ApplyPassParams),
     /// A quick fix, for a client that takes only commands.
@@ -36,6 +38,7 @@ impl Command {
         "nir.preview",
         "nir.previewPass",
         "nir.trivialize",
+        "nir.lowerToRegisters",
         "nir.applyPass",
         "nir.applyFix",
         "nir.nextPass",
@@ -52,7 +55,9 @@ impl Command {
 
     pub(super) fn kind(&self) -> CodeActionKind {
         match self {
-            Self::Trivialize(_) | Self::ApplyPass(_) => CodeActionKind::REFACTOR_REWRITE,
+            Self::Trivialize(_) | Self::LowerToRegisters(_) | Self::ApplyPass(_) => {
+                CodeActionKind::REFACTOR_REWRITE
+            }
             Self::ApplyFix(_) => CodeActionKind::QUICKFIX,
             _ => CodeActionKind::EMPTY,
         }

@@ -45,6 +45,7 @@ impl<'a> Dump<'a> {
         let has_previous = self.neighbour(Direction::Previous).is_some();
         let has_passes = has_previous || self.neighbour(Direction::Next).is_some();
         let kinds = [
+            (Registers, self.nir().is_some_and(|nir| !nir.is_ready_to_emit())),
             (Tgsi { optimize: None }, true),
             (Tgsi { optimize: Some(true) }, true),
             (CompareTgsi, self.mesas_tgsi().is_some()),

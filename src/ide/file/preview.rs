@@ -13,8 +13,8 @@ use nir_debug::{instruction_count, size_change};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{Origin, Shader};
-use nir_passes::Invocation;
-use nir_text::print;
+use nir_passes::{Failure, Invocation, Runner, pipeline};
+use nir_text::print::{self, Line};
 use nir_tgsi::{Floats, Program};
 
 /// A refusal lists this many of its causes.
@@ -68,6 +68,9 @@ impl File {
             PreviewKind::CompareTgsi => dump.tgsi_comparison(cancel),
             PreviewKind::Pass { pass } => dump.after_passes(std::slice::from_ref(pass), cancel),
             PreviewKind::Pipeline => dump.after_passes(&self.settings.pipeline.passes, cancel),
+            PreviewKind::Registers => {
+                dump.transformed("Optimized and lowered", cancel, pipeline::to_trivial_registers)
+            }
             PreviewKind::Cfg => dump.graph(),
             PreviewKind::Stats => dump.statistics(cancel),
             PreviewKind::Diff { against } => dump.diff(*against),
@@ -152,28 +155,37 @@ impl Dump<'_> {
         }
         let passes: Vec<Invocation> =
             passes.iter().map(|pass| pass.parse()).try_collect().map_err(Refusal::new)?;
-        let nir = self.valid()?;
-        let after = nir.transformed(cancel, |shader, runner| {
+        let names = passes.iter().map(|it| it.pass.name).join(", ");
+        self.transformed(&names, cancel, |shader, runner| {
             passes
                 .iter()
                 .try_fold(false, |progress, pass| Ok(runner.invoke(pass, shader)? | progress))
-        });
-        let after = after.map_err(|why| self.refusal(why))?;
-        let change = after.as_ref().map_or("no progress".into(), |after| {
-            size_change(nir.instruction_count(), instruction_count(after))
-        });
-        Ok(Preview {
-            summary: format!("{}: {change}", passes.iter().map(|it| it.pass.name).join(", ")),
-            original: Some(print::shader(nir.shader())),
-            ..self.printed(after.as_ref().unwrap_or(nir.shader()))
         })
     }
 
-    /// A shader that was made from this dump's.
-    pub(super) fn printed(&self, shader: &Shader) -> Preview {
-        let lines = print::lines(shader);
+    fn transformed(
+        &self,
+        name: &str,
+        cancel: &Cancel,
+        passes: impl FnOnce(&mut Shader, &mut Runner) -> Result<bool, Failure>,
+    ) -> Result<Preview, Refusal> {
+        let nir = self.valid()?;
+        let after = nir.transformed(cancel, passes).map_err(|why| self.refusal(why))?;
+        let change = after.as_ref().map_or("no progress".into(), |after| {
+            size_change(nir.instruction_count(), instruction_count(after))
+        });
+        let conversion = nir.conversion().map(|warning| format!(" · {warning}"));
+        Ok(Preview {
+            summary: format!("{name}: {change}{}", conversion.unwrap_or_default()),
+            original: Some(print::join(&nir.reprinted(nir.shader()))),
+            ..self.printed(&nir.reprinted(after.as_ref().unwrap_or(nir.shader())))
+        })
+    }
+
+    /// The lines of a shader that was made from this dump's.
+    pub(super) fn printed(&self, lines: &[Line]) -> Preview {
         let line_map = self.line_map(lines.iter().map(|line| line.origin).enumerate());
-        Preview { text: print::join(&lines), line_map, ..Preview::default() }
+        Preview { text: print::join(lines), line_map, ..Preview::default() }
     }
 }
 

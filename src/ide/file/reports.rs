@@ -109,7 +109,10 @@ impl<'a> Dump<'a> {
         }
         let sliced = nir_debug::slice(nir.shader(), def);
         let [part, whole] = [&sliced, nir.shader()].map(nir_debug::instruction_count);
-        Ok(Preview { summary: format!("{part} of {whole} instructions"), ..self.printed(&sliced) })
+        Ok(Preview {
+            summary: format!("{part} of {whole} instructions"),
+            ..self.printed(&nir_text::print::lines(&sliced))
+        })
     }
 
     pub(super) fn lanes(&self, offset: usize, cancel: &Cancel) -> Result<Preview, Refusal> {

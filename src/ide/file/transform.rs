@@ -1,17 +1,39 @@
 //! Passes applied to the text.
 
 use super::{Dump, File, Refusal};
-use crate::{NirView, TextEdit};
-use nir_ir::Shader;
+use crate::{NirView, PreviewKind, TextEdit};
 use nir_ir::cancel::Cancel;
+use nir_ir::{IntrinsicOp, Shader};
 use nir_passes::{Failure, Invocation, Runner, pipeline};
 use nir_text::edit;
 
 impl File {
-    /// The edits of the file that trivialize the nearest NIR dump, after lowering it to registers if
-    /// need be. None if it is trivial already.
+    /// The edits of the file that apply `nir_legacy_trivialize` to the nearest NIR dump, and nothing
+    /// else. None if it is trivial already.
     pub fn trivialize(&self, offset: usize, cancel: &Cancel) -> Result<Vec<TextEdit>, Refusal> {
+        if self.subject(offset)?.valid().map(is_in_ssa_form)? {
+            return Err(Refusal::new(format!(
+                "There is nothing to trivialize, since the shader is in SSA form. The action \"{}\" shows it with registers.",
+                PreviewKind::Registers.action_title()
+            )));
+        }
+        let pass = "nir_legacy_trivialize".parse().expect("the pass is registered");
+        self.apply_pass(&pass, offset, cancel)
+    }
+
+    /// The edits of the file that optimize the nearest NIR dump and lower it to trivial registers, as
+    /// `nir_to_tgsi` does.
+    pub fn lower_to_registers(
+        &self,
+        offset: usize,
+        cancel: &Cancel,
+    ) -> Result<Vec<TextEdit>, Refusal> {
         self.rewrite(offset, cancel, pipeline::to_trivial_registers)
+    }
+
+    /// A warning, if an edit would rewrite all of the nearest NIR dump in another syntax.
+    pub fn conversion(&self, offset: usize) -> Option<String> {
+        self.nearest_nir(offset)?.nir()?.conversion()
     }
 
     /// The edits of the file that apply a pass to the nearest NIR dump.
@@ -44,14 +66,17 @@ impl File {
     }
 }
 
+/// Whether the shader has no register, and is not yet in the form that `nir_to_tgsi` emits.
+fn is_in_ssa_form(nir: &NirView) -> bool {
+    let mut ops =
+        nir.shader().bodies().flat_map(|body| body.instrs().map(|id| body[id].intrinsic_op()));
+    !nir.is_ready_to_emit() && !ops.any(|op| op == Some(IntrinsicOp::DeclReg))
+}
+
 impl Dump<'_> {
-    /// What the code action that trivializes is called here. `None` for TGSI.
-    pub fn trivialize_title(&self) -> Option<&'static str> {
-        Some(if self.nir()?.is_ready_to_emit() {
-            "Apply legacy trivialize"
-        } else {
-            "Lower to registers and apply legacy trivialize"
-        })
+    /// Whether this is NIR, so that passes apply to it.
+    pub fn is_nir(&self) -> bool {
+        self.nir().is_some()
     }
 
     pub(super) fn readable(&self) -> Result<&NirView, Refusal> {

@@ -39,6 +39,7 @@ use nir_passes::{Failure, Runner, pipeline};
 use nir_settings::Settings;
 use nir_text::edit;
 use nir_text::log::Region;
+use nir_text::print::Line;
 use nir_text::read::{self, Entity, Reading, SourceMap, TokenKind};
 use nir_tgsi::{Program, emit};
 
@@ -191,6 +192,17 @@ impl NirView {
         }
         self.complete_marks(&mut shader);
         Ok(Some(shader))
+    }
+
+    /// The dump after a change to a clone of its shader. Untouched lines are as they were written.
+    pub fn reprinted(&self, after: &Shader) -> Vec<Line> {
+        edit::reprint(&self.text, &self.reading, after)
+    }
+
+    /// A warning, if any change would rewrite all of the dump in another syntax.
+    pub fn conversion(&self) -> Option<String> {
+        let release = edit::conversion(&self.text, &self.reading)?;
+        Some(format!("converts the dump to the syntax of Mesa {release}"))
     }
 
     /// Marks what passes added to a clone of the shader, if the dump has marks.

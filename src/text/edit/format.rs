@@ -3,14 +3,15 @@
 
 use itertools::Itertools;
 
+use super::model::{WrittenDef, padded_digits};
 use super::row::{Rows, is_blank};
 use super::{TextEdit, merged};
 use crate::dialect::{Dialect, float_controls};
-use crate::layout::{self, Columns, INDENT};
+use crate::layout::{Columns, INDENT, MEMBER_INDENT};
 use crate::read::{Entity, LineKind, Reading, Token, TokenKind};
 use nir_ir::diagnostic::Span;
 use nir_ir::limits;
-use nir_ir::{Origin, Shape, Variable};
+use nir_ir::{Origin, Variable};
 
 /// The edits that format `text`, from which `reading` was read.
 pub fn format(text: &str, reading: &Reading) -> Vec<TextEdit> {
@@ -19,8 +20,9 @@ pub fn format(text: &str, reading: &Reading) -> Vec<TextEdit> {
     if depths.iter().any(|&depth| depth > limits::NESTING + 1) {
         return Vec::new();
     }
-    let has_old_layout = Dialect::of(&reading.shader.provenance).has_old_layout();
-    let mut formatter = Formatter { reading, rows, has_old_layout, edits: Vec::new() };
+    let dialect = Dialect::of(&reading.shader.provenance);
+    let mut formatter =
+        Formatter { reading, rows, dialect, is_in_struct: false, edits: Vec::new() };
     let lines = reading.map.origins().zip(depths).collect_vec();
     let kind = |&(row, _): &(Origin, usize)| reading.map.kind(row);
     for function in lines.chunk_by(|_, next| kind(next) != LineKind::Impl) {
@@ -60,49 +62,30 @@ fn depths(rows: &Rows) -> Vec<usize> {
 struct Formatter<'a> {
     reading: &'a Reading,
     rows: Rows<'a>,
-    /// Tabs and no padding, as before 23.2.
-    has_old_layout: bool,
+    dialect: Dialect,
+    is_in_struct: bool,
     edits: Vec<TextEdit>,
 }
 
 impl Formatter<'_> {
-    /// The size and number of a line's def, and how far apart the two start.
-    fn def(&self, row: Origin) -> Option<(Shape, u32, usize)> {
-        let map = self.rows.map;
-        let Entity::Instr { function, def: Some(def), .. } = map.entity(row) else { return None };
-        let def = self.reading.shader.functions[function].body.as_ref()?[def].def?;
-        let size = map.tokens(row).find(|token| token.kind == TokenKind::Size)?;
-        Some((
-            def.shape,
-            def.number,
-            self.rows.text.get(size.span.start..map.def_name(row)?.start)?.chars().count(),
-        ))
+    fn def(&self, row: Origin) -> Option<WrittenDef> {
+        WrittenDef::on(row, &self.rows, self.reading)
     }
 
-    /// Mesa pads for the highest number that it ever gave out, which may be gone. So a wider
-    /// padding stands if most defs have it.
     fn columns(&self, rows: impl Iterator<Item = Origin> + Clone) -> Columns {
-        let starts_with_mark = |row| {
-            self.rows.map.tokens(row).next().is_some_and(|token| token.kind == TokenKind::Mark)
+        let map = self.rows.map;
+        let has_marked_def = |row| {
+            map.kind(row) == LineKind::Instruction
+                && map.tokens(row).next().is_some_and(|token| token.kind == TokenKind::Mark)
         };
-        let marked = rows.clone().any(starts_with_mark);
+        let marked = rows.clone().any(has_marked_def);
         let defs = rows.filter_map(|row| self.def(row)).collect_vec();
-        let needed = defs.iter().map(|&(_, number, _)| number.saturating_add(1)).max().unwrap_or(0);
-        let is_in_use = |columns: &Columns| {
-            2 * defs
-                .iter()
-                .filter(|&&(shape, number, width)| columns.size(shape, number).len() == width)
-                .count()
-                > defs.len()
-        };
-        let wider = (layout::digits(needed)..7)
-            .map(|digits| Columns::new(marked, 10u32.pow(digits as u32)));
-        wider.into_iter().find(is_in_use).unwrap_or(Columns::new(marked, needed))
+        Columns::new(self.dialect, marked, padded_digits(self.dialect, &defs))
     }
 
     fn line(&mut self, row: Origin, depth: usize, columns: Columns, block_has_def: bool) {
-        let (map, is_old) = (self.rows.map, self.has_old_layout);
-        let Some(first) = map.tokens(row).next() else { return };
+        let (map, is_old) = (self.rows.map, self.dialect.has_old_layout());
+        let Some(first) = map.tokens(row).next() else { return self.struct_line(row) };
         if map.is_broken(row)
             || map.kind(row) == LineKind::Other && first.kind != TokenKind::Comment
         {
@@ -124,6 +107,17 @@ impl Formatter<'_> {
         for (left, right) in map.tokens(row).tuple_windows() {
             let width = self.gap(row, &left, &right, columns, block_has_def);
             self.set_blanks(left.span.end..right.span.start, &" ".repeat(width));
+        }
+    }
+
+    /// The members of a struct are indented by three spaces. Other lines with no token stay.
+    fn struct_line(&mut self, row: Origin) {
+        let text = self.rows.map.passage(row).map_or("", |passage| &self.rows.text[passage]);
+        let opens = text.starts_with("struct ") && text.ends_with('{');
+        if opens || self.is_in_struct && !text.is_empty() {
+            self.is_in_struct = text != "}";
+            let indent = if self.is_in_struct && !opens { MEMBER_INDENT } else { "" };
+            self.set_blanks(self.rows.lead(row), &[self.rows.margin(row), indent].concat());
         }
     }
 
@@ -157,17 +151,15 @@ impl Formatter<'_> {
         let text = |token: &Token| &map.text()[token.span.clone()];
         let written = usize::from(left.span.end < right.span.start);
         match (left.kind, right.kind) {
-            (Size, Def) => self.def(row).map_or(1, |(shape, number, _)| {
+            (Size, Def) => self.def(row).map_or(1, |WrittenDef { shape, number, .. }| {
                 columns.size(shape, number).len().saturating_sub(left.span.len()).max(1)
             }),
             (_, Comment)
                 if map.kind(row) == LineKind::BlockHeader && !text(right).contains("succs:") =>
             {
                 let name = map.tokens(row).find(|token| token.kind == BlockName);
-                let number = name.and_then(|name| text(&name).trim_start_matches('b').parse().ok());
-                number
-                    .filter(|_| text(right).contains("preds:"))
-                    .map_or(2, |number| columns.preds_gap(block_has_def, number))
+                name.filter(|_| text(right).contains("preds:"))
+                    .map_or(2, |name| columns.preds_gap(block_has_def, text(&name)))
             }
             (_, Comment)
                 if !text(right).starts_with("//") || float_controls(text(right)).is_some() =>
@@ -175,7 +167,7 @@ impl Formatter<'_> {
                 1
             }
             (_, Comment | Hint) => 2,
-            (DerefType, DerefDetail) if text(right).contains("ptr_stride") => 2,
+            (DerefType, DerefDetail) => 2,
             // A temporary's mode is an empty word, and so can a variable's name be.
             (_, Interpolation) if self.variable(row).is_some_and(|own| own.mode.is_temp()) => 2,
             (_, Location) if self.variable(row).is_some_and(|own| own.name.is_empty()) => 2,

@@ -1,11 +1,13 @@
 //! Changes to a dump's text that leave the rest of it, and the log around it, as it is.
 
 mod format;
+mod model;
+mod plan;
 mod rewrite;
 mod row;
 
 pub use format::format;
-pub use rewrite::rewrite;
+pub use rewrite::{conversion, reprint, rewrite};
 
 use nir_ir::diagnostic::Span;
 

@@ -1,243 +1,119 @@
-//! The smallest edit that turns a dump's text into a transformed shader.
-//!
-//! Ids outlast passes, so each printed line of the result either has a line of its own in the text
-//! or is new. The longest run of such lines that is still in order stays in place; a line of it
-//! changes only if the pass changed how it prints. All other code is deleted or inserted. Comments
-//! and the log's own lines are never touched.
-//!
-//! The printer knows today's syntax only. So that dialects do not mix, an older dump has all its
-//! code replaced.
+//! A dump after a change to its shader: as edits of the text, or as a text of its own.
 
-use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::row::Rows;
+use super::model::is_converted;
+use super::plan::{Place, Plan};
+use super::row::{Rows, is_blank};
 use super::{TextEdit, merged};
-use crate::dialect::float_controls;
-use crate::print::{self, BodyItem, Item, Line};
-use crate::read::{Entity, LineKind, Reading, TokenKind};
-use nir_ir::{Body, CfEvent, Origin, Shader};
+use crate::dialect::Dialect;
+use crate::print::{Item, Line};
+use crate::read::{LineKind, Reading};
+use nir_ir::{Origin, Release, Shader};
+
+/// The release into whose syntax a change would convert all of the dump's code, if it cannot be
+/// printed in its own.
+pub fn conversion(text: &str, reading: &Reading) -> Option<Release> {
+    let is_converted = is_converted(&Rows::new(text, &reading.map), &reading.shader);
+    is_converted.then(|| Dialect::printed(&reading.shader.provenance).release())
+}
 
 /// The edits that turn `text`, from which `reading` was read, into `after`, a transformed clone of
 /// its shader.
 pub fn rewrite(text: &str, reading: &Reading, after: &Shader) -> Vec<TextEdit> {
-    let rewriter = Rewriter::new(text, reading, after);
-    let lines = print::lines(after).into_iter().filter(|line| rewriter.belongs(line)).collect_vec();
-    let rows = lines.iter().map(|line| rewriter.row_of.get(&line.item).copied()).collect_vec();
-    let staying = longest_increasing(&rows);
-
-    let mut edits = Vec::new();
-    let mut previous = None;
-    for (index, line) in lines.iter().enumerate() {
-        match rows[index] {
-            Some(row) if staying.contains(&row) => {
-                edits.extend(rewriter.update(row, line));
-                previous = Some(row);
-            }
-            moved => edits.push(rewriter.insert(previous, moved, line)),
-        }
+    let Plan { rows, lines, deleted } = Plan::new(text, reading, after);
+    let written = lines.iter().filter_map(|(place, line)| match *place {
+        Place::Untouched(_) => None,
+        Place::Over(row) => replace(&rows, row, &line.text),
+        Place::Below { row, model } => Some(insert(&rows, row, model, &line.text)),
+    });
+    let removed = deleted.iter().map(|(&row, comment)| match comment {
+        Some(comment) => TextEdit::new(rows.map.content(row), format!("// {comment}")),
+        None => TextEdit::new(rows.map.line(row), ""),
+    });
+    let mut edits: Vec<TextEdit> = written.chain(removed).collect();
+    // Lines that follow a last line with no end need one before them.
+    let last = rows.map.origins().next_back();
+    if !text.ends_with(['\n', '\r'])
+        && last.is_some_and(|last| deleted.get(&last) != Some(&None))
+        && let Some(first) = edits.iter_mut().find(|edit| edit.span.start == text.len())
+    {
+        first.text.insert(0, '\n');
     }
-    let printed: FxHashSet<Origin> = rows.iter().flatten().copied().collect();
-    let gone = reading.map.origins().filter(|row| rewriter.is_code(*row) && !staying.contains(row));
-    edits.extend(gone.map(|row| rewriter.delete(row, printed.contains(&row))));
-    rewriter.end_last_line(merged(edits))
+    merged(edits)
 }
 
-struct Rewriter<'a> {
-    rows: Rows<'a>,
-    after: &'a Shader,
-    row_of: FxHashMap<Item, Origin>,
-    known_rows: FxHashSet<Origin>,
-    before: FxHashMap<Item, Line>,
-    variable_names: FxHashSet<&'a str>,
-    changes_dialect: bool,
+fn replace(rows: &Rows, row: Origin, content: &str) -> Option<TextEdit> {
+    let span = rows.lead(row).start..rows.map.content(row).end;
+    let text = [rows.margin(row), content.trim_end()].concat();
+    (rows.text[span.clone()] != text).then(|| TextEdit::new(span, text))
 }
 
-impl<'a> Rewriter<'a> {
-    fn new(text: &'a str, reading: &'a Reading, after: &'a Shader) -> Self {
-        let rows = Rows::new(text, &reading.map);
-        let row_of = items(&rows);
-        Self {
-            changes_dialect: after.shows_modifiers || has_old_syntax(&rows, &reading.shader),
-            rows,
-            after,
-            known_rows: row_of.values().copied().collect(),
-            row_of,
-            before: print::lines(&reading.shader)
-                .into_iter()
-                .map(|line| (line.item, line))
-                .collect(),
-            variable_names: reading
-                .shader
-                .variables
-                .values()
-                .map(|variable| variable.name.as_str())
-                .collect(),
-        }
-    }
+fn insert(rows: &Rows, below: Option<Origin>, model: Option<Origin>, content: &str) -> TextEdit {
+    // A dump can start in the middle of a line, so its first line is no model.
+    let second = Some(Origin::at_line(1)).filter(|&row| rows.map.kind(row) != LineKind::Other);
+    let model = model.filter(|row| row.line() != Some(0)).or(second).unwrap_or(Origin::at_line(0));
+    let at = below.map_or(0, |row| rows.map.line(row).end);
+    TextEdit::new(at..at, rows.line_like(model, content))
+}
 
-    /// Whether a printed line should be in the text. An excerpt does not gain the structure that
-    /// the reader made up for it.
-    fn belongs(&self, line: &Line) -> bool {
-        let is_needed = match line.item {
-            Item::Blank => return false,
-            Item::Body(function, BodyItem::Cf(CfEvent::Else(id))) => {
-                let body = self.after.functions[function].body.as_ref();
-                body.is_some_and(|body| {
-                    body.blocks_in(body[id].else_list()).any(|block| !body[block].is_empty())
-                })
-            }
-            Item::Body(_, BodyItem::Instr(_)) => true,
-            _ => false,
+/// The dump as [`rewrite`] would leave it, without the prefixes and the other lines of its log.
+pub fn reprint(text: &str, reading: &Reading, after: &Shader) -> Vec<Line> {
+    let Plan { rows, lines, deleted } = Plan::new(text, reading, after);
+    let aside = |row: Origin| {
+        let text = match deleted.get(&row) {
+            Some(comment) => format!("{}// {}", rows.indentation(row), (*comment)?),
+            None => aside(&rows, row)?,
         };
-        is_needed
-            || !self.after.provenance.is_excerpt
-            || self.row_of.contains_key(&line.item)
-            || !self.before.contains_key(&line.item)
-    }
-
-    fn is_code(&self, row: Origin) -> bool {
-        let is_old_code = self.rows.map.kind(row) == LineKind::RegisterDeclaration
-            || self.rows.lists(row, "preds");
-        self.known_rows.contains(&row) || self.changes_dialect && is_old_code
-    }
-
-    /// Whether the words are as before. Padding may differ, since it follows the highest number.
-    fn reads_the_same(&self, line: &Line) -> bool {
-        let is_same =
-            |before: &Line| before.text.split_whitespace().eq(line.text.split_whitespace());
-        !self.changes_dialect && self.before.get(&line.item).is_some_and(is_same)
-    }
-
-    /// The text for a line that `row` had, with all of the old that still holds.
-    fn renewed(&self, row: Origin, line: &Line) -> String {
-        if self.reads_the_same(line) {
-            let indent = line.text.len() - line.text.trim_start().len();
-            return [&line.text[..indent], self.rows.content(row)].concat();
-        }
-        match self.users_comment(row).filter(|comment| !line.text.contains(comment)) {
-            Some(comment) => format!("{}  // {comment}", line.text),
-            None => line.text.clone(),
-        }
-    }
-
-    fn update(&self, row: Origin, line: &Line) -> Option<TextEdit> {
-        if self.reads_the_same(line) && self.before[&line.item].depth == line.depth {
-            return None;
-        }
-        let span = self.rows.lead(row).start..self.rows.map.content(row).end;
-        let text = [self.rows.margin(row), &self.renewed(row, line)].concat();
-        (self.rows.text[span.clone()] != text).then(|| TextEdit::new(span, text))
-    }
-
-    /// Puts a line after the row `previous`. If it was `moved` from a row, it keeps that text.
-    fn insert(&self, previous: Option<Origin>, moved: Option<Origin>, line: &Line) -> TextEdit {
-        let content = moved.map_or_else(|| line.text.clone(), |row| self.renewed(row, line));
-        let at = previous.map_or(0, |row| self.rows.map.line(row).end);
-        // A dump can start in the middle of a line, so its first line is no model.
-        let second = Origin::at_line(u32::from(self.rows.map.origins().nth(1).is_some()));
-        let model = previous.filter(|row| row.line() != Some(0)).unwrap_or(second);
-        let model = if self.rows.map.kind(model) == LineKind::Other {
-            previous.unwrap_or(Origin::at_line(0))
-        } else {
-            model
-        };
-        TextEdit::new(at..at, self.rows.line_like(model, &content))
-    }
-
-    /// Removes a row. A comment that the user wrote on it stays, unless the line takes it along.
-    fn delete(&self, row: Origin, is_moved: bool) -> TextEdit {
-        match self.users_comment(row).filter(|_| !is_moved) {
-            Some(comment) => TextEdit::new(self.rows.map.content(row), format!("// {comment}")),
-            None => TextEdit::new(self.rows.map.line(row), ""),
-        }
-    }
-
-    /// The words of the comment that ends a row, unless Mesa wrote them.
-    fn users_comment(&self, row: Origin) -> Option<&'a str> {
-        let token = self
-            .rows
-            .map
-            .tokens(row)
-            .next_back()
-            .filter(|token| token.kind == TokenKind::Comment)?;
-        let comment = &self.rows.map.text()[token.span];
-        let words = comment.trim_start_matches(['/', '*']).trim_end_matches("*/").trim();
-        let is_mesas = ["&", "preds:", "succs:", "(pass_flags", "ptr_stride="]
-            .iter()
-            .any(|start| words.starts_with(start))
-            || float_controls(words).is_some()
-            || self.variable_names.contains(words);
-        (!is_mesas).then_some(words)
-    }
-
-    /// Lines that follow a last line with no end need one before them.
-    fn end_last_line(&self, mut edits: Vec<TextEdit>) -> Vec<TextEdit> {
-        let text = self.rows.text;
-        if let Some(last) = edits
-            .last_mut()
-            .filter(|last| last.span.start == text.len() && !text.ends_with(['\n', '\r']))
-        {
-            last.text.insert(0, '\n');
-        }
-        edits
-    }
-}
-
-/// Whether the text has names, registers or modifiers that the printer would not write.
-fn has_old_syntax(rows: &Rows, shader: &Shader) -> bool {
-    use TokenKind::{Def, Register, Value, WrittenRegister};
-    let has_modifier =
-        |body: &Body| body.instrs().any(|id| body[id].as_alu().is_some_and(|alu| alu.as_modifier));
-    rows.has_token(&[Def, Value], "ssa_")
-        || rows.has_token(&[Register, WrittenRegister], "")
-        || shader.bodies().any(has_modifier)
-}
-
-/// The row of each printed item that the text has.
-fn items(rows: &Rows) -> FxHashMap<Item, Origin> {
-    let mut block = None;
-    let mut item = |row| {
-        let cf = |function, event| Item::Body(function, BodyItem::Cf(event));
-        Some(match (rows.map.kind(row), rows.map.entity(row)) {
-            (LineKind::HeaderField, _) if rows.content(row).starts_with("shader:") => Item::Stage,
-            (LineKind::HeaderField, _) => Item::HeaderField(row),
-            (LineKind::Preamble, _) => Item::Body(rows.map.function_at(row)?, BodyItem::Preamble),
-            (_, Entity::Variable(id)) => Item::Variable(id),
-            (LineKind::Impl, Entity::Function(function)) => Item::Body(function, BodyItem::Open),
-            (LineKind::End, Entity::Function(function)) => Item::Body(function, BodyItem::Close),
-            (_, Entity::Function(function)) => Item::Function(function),
-            (_, Entity::Block { function, block: id }) => {
-                block = Some((function, id));
-                cf(function, CfEvent::Block(id))
-            }
-            (LineKind::If, Entity::If { function, id }) => cf(function, CfEvent::If(id)),
-            (LineKind::Else, Entity::If { function, id }) => cf(function, CfEvent::Else(id)),
-            (_, Entity::If { function, id }) => cf(function, CfEvent::EndIf(id)),
-            (LineKind::Loop, Entity::Loop { function, id }) => cf(function, CfEvent::Loop(id)),
-            (LineKind::End, Entity::Loop { function, id }) => cf(function, CfEvent::EndLoop(id)),
-            (_, Entity::Loop { function, id }) => cf(function, CfEvent::Continue(id)),
-            (_, Entity::Instr { function, instr, .. }) => {
-                Item::Body(function, BodyItem::Instr(instr))
-            }
-            (_, Entity::None) if rows.lists(row, "succs") => {
-                block.take().map(|(function, id)| Item::Body(function, BodyItem::Successors(id)))?
-            }
-            (_, Entity::None) => return None,
-        })
+        let item = if text.is_empty() { Item::Blank } else { Item::Aside(row) };
+        Some(Line { item, origin: Origin::NONE, depth: 0, text })
     };
-    rows.map.origins().filter_map(|row| Some((item(row)?, row))).collect()
+    let (mut result, mut pending) = (Vec::new(), rows.map.origins().peekable());
+    for (place, mut line) in lines {
+        let (own, last) = match place {
+            Place::Untouched(row) | Place::Over(row) => (Some(row), Some(row)),
+            Place::Below { row, .. } => (None, row),
+        };
+        let passed = std::iter::from_fn(|| pending.next_if(|&row| Some(row) <= last));
+        result.extend(passed.filter(|&row| Some(row) != own).filter_map(aside));
+        if let Place::Untouched(row) = place {
+            line.text = as_written(&rows, row);
+        }
+        result.push(line);
+    }
+    result.extend(pending.filter_map(aside));
+    // Mesa ends a dump with a blank line, which a log's region does not hold.
+    if !after.provenance.is_excerpt && result.last().is_some_and(|last| last.text == "}") {
+        result.push(Line {
+            item: Item::Blank,
+            origin: Origin::NONE,
+            depth: 0,
+            text: String::new(),
+        });
+    }
+    result
 }
 
-/// A longest subsequence of the rows that is in order.
-fn longest_increasing(rows: &[Option<Origin>]) -> FxHashSet<Origin> {
-    // `ends[n]` is the lowest row that ends a subsequence of n + 1.
-    let mut ends: Vec<Origin> = Vec::new();
-    let mut predecessor = FxHashMap::default();
-    for &row in rows.iter().flatten() {
-        let length = ends.partition_point(|&end| end < row);
-        predecessor.extend(length.checked_sub(1).map(|shorter| (row, ends[shorter])));
-        ends.splice(length..ends.len().min(length + 1), [row]);
+fn as_written(rows: &Rows, row: Origin) -> String {
+    let after = &rows.text[rows.span(row).end..rows.map.line(row).end];
+    let after = after.trim_end_matches(['\r', '\n']);
+    let trailing = if after.chars().all(is_blank) { after } else { "" };
+    [rows.indentation(row), &rows.visible(row), trailing].concat().replace('\u{a0}', " ")
+}
+
+/// The text of a row that stands for nothing in the IR. `None` if it is no part of the dump.
+fn aside(rows: &Rows, row: Origin) -> Option<String> {
+    let is_function = |line: Option<u32>| {
+        line.is_some_and(|line| rows.map.kind(Origin::at_line(line)) == LineKind::Function)
+    };
+    let line = row.line()?;
+    if rows.map.gap(row).is_some() {
+        Some([rows.indentation(row), "..."].concat())
+    } else if !rows.content(row).is_empty() {
+        Some(as_written(rows, row))
+    } else {
+        // Where every line has a prefix, the blank ones are known by their place.
+        let is_blank = rows.text[rows.map.line(row)].trim().is_empty()
+            || is_function(line.checked_sub(1))
+            || is_function(Some(line + 1));
+        is_blank.then(String::new)
     }
-    std::iter::successors(ends.last().copied(), |row| predecessor.get(row).copied()).collect()
 }

@@ -4,39 +4,51 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 
 use super::instr::InstrPrinter;
-use super::{BodyItem, Item, Line, declaration};
-use crate::layout::Columns;
-use nir_ir::{BlockId, Body, CfEvent, Cfg, InstrId, Mark, Origin, Shader};
+use super::modifiers::Modifiers;
+use super::names::BlockNames;
+use super::{BodyItem, Item, Line, Style, declaration};
+use crate::layout::{self, Columns};
+use nir_ir::{BlockId, Body, CfEvent, Cfg, Instr, InstrId, Mark, Origin, Shader, ValueTypes};
 
 struct BodyPrinter<'a> {
     body: &'a Body,
     function: usize,
     cfg: &'a Cfg,
     instrs: InstrPrinter<'a>,
-    columns: Columns,
     /// Before 24.1 only defs had marks.
     marks_control_flow: bool,
     depth: usize,
     lines: &'a mut Vec<Line>,
 }
 
-pub(super) fn print(shader: &Shader, function: usize, body: &Body, lines: &mut Vec<Line>) {
+pub(crate) fn has_marked_def(body: &Body) -> bool {
+    body.instrs().any(|instr| body[instr].def.is_some_and(|def| def.mark.is_some()))
+}
+
+pub(super) fn print(
+    shader: &Shader,
+    function: usize,
+    body: &Body,
+    style: &Style,
+    lines: &mut Vec<Line>,
+) {
     let cfg = Cfg::new(body);
     let marks_control_flow = body.blocks().any(|block| body[block].mark.is_some());
-    let marked = marks_control_flow
-        || body.instrs().any(|instr| body[instr].def.is_some_and(|def| def.mark.is_some()));
-    let columns = Columns::new(marked, body.next_number());
-    let instrs = InstrPrinter::new(shader, body, &cfg, columns, marked);
-    let mut printer = BodyPrinter {
+    let (model, marked) = (style.model(function), has_marked_def(body));
+    let digits = model.map_or(layout::digits(body.next_number()), |model| model.digits);
+    let instrs = InstrPrinter {
+        shader,
         body,
-        function,
-        cfg: &cfg,
-        instrs,
-        columns,
-        marks_control_flow,
-        depth: 0,
-        lines,
+        style,
+        model,
+        blocks: BlockNames::new(body, &cfg, model.is_some() || shader.provenance.is_excerpt),
+        modifiers: Modifiers::new(body, shader.shows_modifiers),
+        types: ValueTypes::in_release(body, style.dialect.release()),
+        columns: Columns::new(style.dialect, marked, digits),
+        marked,
     };
+    let mut printer =
+        BodyPrinter { body, function, cfg: &cfg, instrs, marks_control_flow, depth: 0, lines };
 
     printer.line(
         BodyItem::Open,
@@ -50,11 +62,8 @@ pub(super) fn print(shader: &Shader, function: usize, body: &Body, lines: &mut V
     printer.lines.extend(body.locals.iter().map(|&id| declaration::variable_line(shader, id, 1)));
     body.walk().for_each(|event| printer.event(event));
     let end = body.end_block();
-    printer.line(
-        BodyItem::Cf(CfEvent::Block(end)),
-        body[end].origin,
-        format!("block b{}:", cfg.number(end)),
-    );
+    let text = format!("block {}:", printer.instrs.blocks.name(end));
+    printer.line(BodyItem::Cf(CfEvent::Block(end)), body[end].origin, text);
     printer.depth = 0;
     printer.line(BodyItem::Close, Origin::NONE, "}".to_owned());
 }
@@ -65,6 +74,10 @@ pub(super) fn mark(mark: Option<Mark>) -> &'static str {
         Some(Mark::Uniform) => "con ",
         None => "div? ",
     }
+}
+
+fn is_unwritten_gap(instr: &Instr) -> bool {
+    instr.is_gap() && instr.opcode_name().is_empty()
 }
 
 fn hint(hint: Option<&SmolStr>) -> String {
@@ -88,10 +101,11 @@ impl BodyPrinter<'_> {
                 let condition = self.instrs.value(body[id].condition(), None);
                 (body[id].origin, format!("if {condition}{} {{", hint(body[id].hint.as_ref())))
             }
-            CfEvent::Loop(id) => (
-                body[id].origin,
-                format!("{}loop{} {{", self.cf_mark(body[id].mark), hint(body[id].hint.as_ref())),
-            ),
+            CfEvent::Loop(id) => {
+                let has_mark = self.instrs.style.dialect.marks_loops() || body[id].mark.is_some();
+                let mark = if has_mark { self.cf_mark(body[id].mark) } else { "" };
+                (body[id].origin, format!("{mark}loop{} {{", hint(body[id].hint.as_ref())))
+            }
             CfEvent::Else(_) => (Origin::NONE, "} else {".to_owned()),
             CfEvent::Continue(_) => (Origin::NONE, "} continue {".to_owned()),
             CfEvent::EndIf(_) | CfEvent::EndLoop(_) => (Origin::NONE, "}".to_owned()),
@@ -104,19 +118,23 @@ impl BodyPrinter<'_> {
 
     fn block(&mut self, block: BlockId) {
         let (body, cfg) = (self.body, self.cfg);
+        let (name, columns) = (self.instrs.blocks.name(block), self.instrs.columns);
         let names = |blocks: &[BlockId]| {
-            blocks.iter().map(|&block| format!(" b{}", cfg.number(block))).join("")
+            blocks.iter().map(|&block| format!(" {}", self.instrs.blocks.name(block))).join("")
         };
-        let (preds, succs) = (names(cfg.preds(block)), names(cfg.succs(block)));
-        let label = format!("{}block b{}:", self.cf_mark(body[block].mark), cfg.number(block));
+        let (mut preds, mut succs) = (names(cfg.preds(block)), names(cfg.succs(block)));
+        if !self.instrs.style.dialect.trims_edges() {
+            preds.extend(preds.is_empty().then_some(' '));
+            succs.push(' ');
+        }
+        let label = format!("{}block {name}:", self.cf_mark(body[block].mark));
         let (header, origin) = (BodyItem::Cf(CfEvent::Block(block)), body[block].origin);
-        if body[block].is_empty() {
+        if body.instrs_in(block).all(|instr| is_unwritten_gap(&body[instr])) {
             return self.line(header, origin, format!("{label}  // preds:{preds}, succs:{succs}"));
         }
 
         let has_def = body.instrs_in(block).any(|instr| body[instr].def.is_some());
-        let (gap, padding) =
-            (self.columns.preds_gap(has_def, cfg.number(block)), self.columns.opcode(has_def));
+        let (gap, padding) = (columns.preds_gap(has_def, &name), columns.opcode(has_def));
         self.line(header, origin, format!("{label}{:gap$}// preds:{preds}", ""));
         body.instrs_in(block).for_each(|instr| self.instr(instr, padding));
         self.line(
@@ -127,7 +145,10 @@ impl BodyPrinter<'_> {
     }
 
     fn instr(&mut self, instr: InstrId, padding: usize) {
-        let Some(text) = self.instrs.line(instr, padding) else { return };
+        if self.instrs.modifiers.is_folded(instr) || is_unwritten_gap(&self.body[instr]) {
+            return;
+        }
+        let text = self.instrs.line(instr, padding);
         match self.lines.last_mut() {
             Some(previous) if self.instrs.joins_previous(instr) => {
                 previous.text.extend(["; ", &text])

@@ -8,7 +8,8 @@ use nir_ir::{ArrayIndex, DefId, Deref, DerefKind, InstrId};
 impl InstrPrinter<'_> {
     pub(super) fn deref(&self, instr: InstrId, deref: &Deref) -> String {
         let (opcode, ty) = (deref.kind.opcode_name(), &deref.ty);
-        let pointee = format!("({} {ty})", deref.modes.iter().format("|"));
+        let precision = self.precision(instr).map(|word| format!(" {word}")).unwrap_or_default();
+        let pointee = format!("({}{precision} {ty})", deref.modes.iter().format("|"));
         let parent = self.src(instr, 0);
         match &deref.kind {
             DerefKind::Var(var) => {
@@ -18,11 +19,19 @@ impl InstrPrinter<'_> {
                 "{opcode} ({ty} *){parent} {pointee}  (ptr_stride={ptr_stride}, align_mul={align_mul}, align_offset={align_offset})"
             ),
             _ => format!(
-                "{opcode} &{} {pointee}  // &{}",
+                "{opcode} &{} {pointee}{}  // &{}",
                 self.deref_step(instr, parent, true),
+                if deref.in_bounds { "  (in bounds)" } else { "" },
                 self.deref_chain(instr)
             ),
         }
+    }
+
+    /// That of the variable, on each step of its path.
+    fn precision(&self, instr: InstrId) -> Option<&str> {
+        let var =
+            self.style.dialect.has_deref_precisions().then(|| self.body.deref_var(instr))??;
+        self.shader.variables[var].precision.as_deref()
     }
 
     /// An array or struct step, written after its parent.
@@ -59,6 +68,12 @@ impl InstrPrinter<'_> {
                 }
                 _ => (self.deref_step(step, text, is_pointer), false),
             };
+            if matches!(deref.kind, DerefKind::Struct(_)) {
+                let notes = self.body[step].notes.as_deref();
+                text.extend(
+                    notes.and_then(|notes| Some(format!(" ({})", notes.member_format.as_ref()?))),
+                );
+            }
         }
         text
     }

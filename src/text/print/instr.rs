@@ -1,50 +1,41 @@
 //! Instructions.
 
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use super::{body::mark, constant, index};
+use super::modifiers::Modifiers;
+use super::names::BlockNames;
+use super::{Model, Style, body::mark, constant, index};
 use crate::layout::Columns;
 use nir_ir::{
-    Alu, AluOp, BaseType, Body, Call, CallKind, Cfg, DefId, Indices, InstrId, InstrKind, Jump,
-    Opaque, OpaqueKind, ParallelCopy, Release, Shader, Src, Tex, ValueTypes,
+    Alu, BaseType, BlockId, Body, Call, CallKind, DefId, Index, IndexKey, IndexValue, Indices,
+    InstrId, InstrKind, Intrinsic, Jump, Opaque, OpaqueKind, Origin, ParallelCopy, Shader, Src,
+    ValueTypes,
 };
-
-/// From this release on, exactness is a word in the trailing comment and no longer a `!`.
-const EXACT_IS_A_COMMENT: Release = Release(26, 1);
 
 pub(super) struct InstrPrinter<'a> {
     pub shader: &'a Shader,
     pub body: &'a Body,
-    cfg: &'a Cfg,
-    types: ValueTypes,
-    columns: Columns,
-    marked: bool,
+    pub style: &'a Style<'a>,
+    pub model: Option<&'a Model<'a>>,
+    pub blocks: BlockNames<'a>,
+    pub modifiers: Modifiers<'a>,
+    pub types: ValueTypes,
+    pub columns: Columns,
+    pub marked: bool,
 }
 
-impl<'a> InstrPrinter<'a> {
-    pub(super) fn new(
-        shader: &'a Shader,
-        body: &'a Body,
-        cfg: &'a Cfg,
-        columns: Columns,
-        marked: bool,
-    ) -> Self {
-        Self { shader, body, cfg, types: ValueTypes::new(body), columns, marked }
-    }
-
-    /// `None` for a modifier, which has no line. `padding` goes before a line with no def.
-    pub(super) fn line(&self, instr: InstrId, padding: usize) -> Option<String> {
-        if self.modifier(instr).is_some() {
-            return None;
-        }
+impl InstrPrinter<'_> {
+    /// `padding` goes before a line with no def.
+    pub(super) fn line(&self, instr: InstrId, padding: usize) -> String {
         let start = match &self.body[instr].kind {
             _ if self.body[instr].def.is_some() => {
-                self.def(self.saturation(instr).unwrap_or(instr))
+                self.def(self.modifiers.saturation(instr).unwrap_or(instr))
             }
             InstrKind::ParallelCopy(_) => format!("*{} = ", self.src(instr, 1)),
             _ => " ".repeat(padding),
         };
-        Some(start + &self.operation(instr) + &self.comment(instr))
+        start + &self.operation(instr) + &self.comment(instr)
     }
 
     pub(super) fn joins_previous(&self, instr: InstrId) -> bool {
@@ -57,17 +48,27 @@ impl<'a> InstrPrinter<'a> {
     /// A use: the name, then the reading of a constant.
     pub(super) fn value(&self, def: DefId, ty: Option<BaseType>) -> String {
         let Some(constant) = self.body[def].as_const() else { return self.name(def) };
-        let ty =
-            ty.unwrap_or(if self.is_only_float(def) { BaseType::Float } else { BaseType::Uint });
-        format!("{} {}", self.name(def), constant::at_use(constant, ty))
+        let (only_float, _) = self.used_only_as(def);
+        let ty = ty.unwrap_or(if only_float { BaseType::Float } else { BaseType::Uint });
+        let (name, dialect) = (self.name(def), self.style.dialect);
+        match (self.body.block_of(def), self.body[def].origin) {
+            (Some(_), _) => format!("{name} ({})", constant::reading(constant, ty, dialect)),
+            (_, Origin::NONE) => {
+                format!("{name} ({})", constant::exact_reading(constant, ty, dialect))
+            }
+            // A person wrote the number in place of a value.
+            _ if self.body.bit_size(def) == 1 => constant[0].as_uint().to_string(),
+            _ => constant::exact_reading(constant, ty, dialect),
+        }
     }
 
     pub(super) fn name(&self, def: DefId) -> String {
         let instr = &self.body[def];
         let number = instr.def.map_or(u32::MAX, |def| def.number);
+        let sigil = self.style.sigil;
         match instr.notes.as_ref().and_then(|notes| notes.label.as_ref()) {
-            Some(label) => format!("%{number}.{label}"),
-            None => format!("%{number}"),
+            Some(label) => format!("{sigil}{number}.{label}"),
+            None => format!("{sigil}{number}"),
         }
     }
 
@@ -79,26 +80,34 @@ impl<'a> InstrPrinter<'a> {
 
     fn comment(&self, instr: InstrId) -> String {
         let written = self.body[instr].notes.as_ref().and_then(|notes| notes.comment.as_deref());
-        let alu = self.body[instr].as_alu().filter(|alu| alu.is_restricted());
-        let controls =
-            alu.filter(|_| self.exact_is_a_comment()).map(|alu| alu.float_controls.to_string());
-        controls.as_deref().or(written).map(|comment| format!("  // {comment}")).unwrap_or_default()
+        let controls = self.body[instr].as_alu().map(|alu| alu.float_controls);
+        let controls = controls.filter(|controls| {
+            !controls.is_empty() && self.style.dialect.comments_on_float_controls()
+        });
+        let controls = controls.map(|controls| format!(" // {controls}"));
+        controls.into_iter().chain(written.map(|comment| format!("  // {comment}"))).collect()
     }
 
-    fn exact_is_a_comment(&self) -> bool {
-        *self.shader.provenance.releases.start() >= EXACT_IS_A_COMMENT
+    /// Whether a constant is used only as a float, and whether only as an integer.
+    fn used_only_as(&self, def: DefId) -> (bool, bool) {
+        let has_it = |model: &&Model| {
+            def.index() < model.body.instr_capacity() && model.body[def].kind == self.body[def].kind
+        };
+        let types = self.model.filter(has_it).map_or(&self.types, |model| &model.types);
+        let (is_float, is_int) = (types.is_float(def), types.is_int(def));
+        (is_float && !is_int, is_int && !is_float)
     }
 
-    fn is_only_float(&self, def: DefId) -> bool {
-        self.types.is_float(def) && !self.types.is_int(def)
+    fn src_type(&self, instr: InstrId, index: usize) -> Option<BaseType> {
+        self.body.src_type_in(instr, index, self.style.dialect.release())
     }
 
     pub(super) fn src(&self, instr: InstrId, index: usize) -> String {
         let src = self.body[instr].srcs().get(index);
-        src.map(|src| self.value(src.def, self.body.src_type(instr, index))).unwrap_or_default()
+        src.map(|src| self.value(src.def, self.src_type(instr, index))).unwrap_or_default()
     }
 
-    fn srcs(&self, instr: InstrId) -> impl Iterator<Item = String> {
+    pub(super) fn srcs(&self, instr: InstrId) -> impl Iterator<Item = String> {
         (0..self.body[instr].srcs().len()).map(move |index| self.src(instr, index))
     }
 
@@ -106,23 +115,15 @@ impl<'a> InstrPrinter<'a> {
         match &self.body[instr].kind {
             InstrKind::Alu(alu) => self.alu(instr, *alu),
             InstrKind::Intrinsic(intrinsic) => {
-                self.intrinsic(instr, intrinsic.op.name(), &intrinsic.indices)
+                self.intrinsic(instr, intrinsic.op.name(), &self.indices(intrinsic))
             }
             InstrKind::Const(constant) => {
-                let only_int = self.types.is_int(instr) && !self.types.is_float(instr);
-                format!(
-                    "load_const {}",
-                    constant::at_def(constant, self.is_only_float(instr), only_int)
-                )
+                let (only_float, only_int) = self.used_only_as(instr);
+                let readings = constant::at_def(constant, only_float, only_int, self.style.dialect);
+                format!("load_const {readings}")
             }
             InstrKind::Undef | InstrKind::External => "undefined".to_owned(),
-            InstrKind::Phi(preds) => {
-                let mut srcs = preds
-                    .iter()
-                    .zip(self.srcs(instr))
-                    .map(|(&pred, src)| format!("b{}: {src}", self.cfg.number(pred)));
-                format!("phi {}", srcs.join(", "))
-            }
+            InstrKind::Phi(preds) => self.phi(instr, preds),
             InstrKind::Deref(deref) => self.deref(instr, deref),
             InstrKind::Tex(tex) => self.tex(instr, tex),
             InstrKind::Call(call) => self.call(instr, call),
@@ -134,50 +135,35 @@ impl<'a> InstrPrinter<'a> {
         }
     }
 
-    /// The opcode of an instruction that is printed as a modifier of another.
-    fn modifier(&self, instr: InstrId) -> Option<AluOp> {
-        self.body[instr]
-            .as_alu()
-            .filter(|alu| alu.as_modifier && self.shader.shows_modifiers)
-            .map(|alu| alu.op)
-    }
-
-    /// The `fsat` that is printed as this instruction's `.sat`, and whose name it takes.
-    fn saturation(&self, instr: InstrId) -> Option<InstrId> {
-        let [only] = self.body.uses(instr) else { return None };
-        only.instr().filter(|&user| self.modifier(user) == Some(AluOp::Fsat))
+    fn phi(&self, instr: InstrId, preds: &[BlockId]) -> String {
+        let mut srcs =
+            preds.iter().map(|&pred| self.blocks.name(pred)).zip(self.srcs(instr)).collect_vec();
+        if self.style.dialect.sorts_phi_srcs() {
+            srcs.sort_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
+        }
+        format!("phi {}", srcs.iter().map(|(pred, src)| format!("{pred}: {src}")).join(", "))
     }
 
     fn alu(&self, instr: InstrId, alu: Alu) -> String {
         let suffixes = [
-            (alu.is_restricted() && !self.exact_is_a_comment(), "!"),
-            (self.saturation(instr).is_some(), ".sat"),
+            (
+                !alu.float_controls.is_empty() && !self.style.dialect.comments_on_float_controls(),
+                "!",
+            ),
+            (self.modifiers.saturation(instr).is_some(), ".sat"),
             (alu.no_signed_wrap, ".nsw"),
             (alu.no_unsigned_wrap, ".nuw"),
         ];
         let suffixes: String =
             suffixes.into_iter().filter_map(|(is_set, suffix)| is_set.then_some(suffix)).collect();
         let mut srcs = self.body[instr].srcs().iter().enumerate().map(|(index, &src)| {
-            let (src, negated) = self.through_modifier(src, [AluOp::Fneg, AluOp::Ineg]);
-            let (src, absolute) = self.through_modifier(src, [AluOp::Fabs, AluOp::Iabs]);
-            let text = self.swizzled(
-                src,
-                self.body.src_width(instr, index),
-                self.body.src_type(instr, index),
-            );
+            let (src, negated, absolute) = self.modifiers.strip(src);
+            let text =
+                self.swizzled(src, self.body.src_width(instr, index), self.src_type(instr, index));
             let sign = if negated { "-" } else { "" };
             if absolute { format!("{sign}abs({text})") } else { format!("{sign}{text}") }
         });
         format!("{}{suffixes} {}", alu.op, srcs.join(", "))
-    }
-
-    fn through_modifier(&self, src: Src, ops: [AluOp; 2]) -> (Src, bool) {
-        match self.body[src.def].srcs() {
-            [inner] if self.modifier(src.def).is_some_and(|op| ops.contains(&op)) => {
-                (Src::swizzled(inner.def, src.swizzle.through(inner.swizzle)), true)
-            }
-            _ => (src, false),
-        }
     }
 
     fn swizzled(&self, src: Src, channels: u8, ty: Option<BaseType>) -> String {
@@ -193,9 +179,30 @@ impl<'a> InstrPrinter<'a> {
         format!("{value}.{}", src.swizzle.letters(channels, width))
     }
 
+    /// Passes make intrinsics with their usual signature, which need not be this release's.
+    fn indices(&self, intrinsic: &Intrinsic) -> Indices {
+        let keys = intrinsic.indices.iter().map(|index| &index.key);
+        let is_usual = keys.eq(&intrinsic.op.info().indices);
+        let own = is_usual.then(|| intrinsic.in_release(self.style.dialect.release()).indices);
+        let loses_nothing = |own: &Indices| {
+            let is_kept =
+                |index: &Index| own.get(index.key).is_some() || *index == Index::zero(index.key);
+            intrinsic.indices.iter().all(is_kept)
+        };
+        own.filter(loses_nothing).unwrap_or_else(|| intrinsic.indices.clone())
+    }
+
     fn intrinsic(&self, instr: InstrId, name: &str, indices: &Indices) -> String {
-        let groups = [self.srcs(instr).join(", "), indices.iter().map(index).join(", ")];
-        let shown = groups.iter().filter(|group| !group.is_empty() || self.shader.shows_modifiers);
+        let dialect = self.style.dialect;
+        let mut entries = indices.iter().filter_map(|own| match own.value {
+            IndexValue::Interpolation(mode) if !dialect.names_interpolation() => {
+                Some(index(&Index { key: own.key, value: IndexValue::Int(mode as i64) }))
+            }
+            IndexValue::Int(0) if own.key == IndexKey::PreambleClass => None,
+            _ => Some(index(own)),
+        });
+        let groups = [self.srcs(instr).join(", "), entries.join(", ")];
+        let shown = groups.iter().filter(|group| !group.is_empty() || dialect.has_empty_groups());
         format!("@{name}{}", shown.format_with("", |group, f| f(&format_args!(" ({group})"))))
     }
 
@@ -217,41 +224,6 @@ impl<'a> InstrPrinter<'a> {
             OpaqueKind::UnknownIntrinsic => self.intrinsic(instr, &opaque.name, &opaque.indices),
             OpaqueKind::Unreadable | OpaqueKind::Gap => opaque.name.to_string(),
         }
-    }
-
-    fn tex(&self, instr: InstrId, tex: &Tex) -> String {
-        let srcs = self
-            .srcs(instr)
-            .zip(&tex.src_kinds)
-            .map(|(src, kind)| format!("{src} ({})", kind.as_ref()))
-            .join(", ");
-        let flag = |is_set: bool, text: &str| is_set.then(|| text.to_owned());
-        let items = [
-            flag(tex.implicit_lod, "implicit lod"),
-            tex.gather_component.map(|component| format!("{component} (gather_component)")),
-            tex.gather_offsets.map(|offsets| {
-                format!(
-                    "{{ {} }} (offsets)",
-                    offsets.map(|[x, y]| format!("({x}, {y})")).join(", ")
-                )
-            }),
-            tex.texture_index.map(|index| format!("{index} (texture)")),
-            tex.sampler_index.map(|index| format!("{index} (sampler)")),
-            flag(tex.texture_non_uniform, "texture non-uniform"),
-            flag(tex.sampler_non_uniform, "sampler non-uniform"),
-            flag(tex.sparse, "sparse"),
-        ];
-        let last = tex
-            .other_items
-            .iter()
-            .map(ToString::to_string)
-            .chain(tex.dim.map(|dim| dim.to_string()));
-        let ty = tex.dest_type.map_or("invalid".to_owned(), |ty| ty.to_string());
-        format!(
-            "({ty}){} {}",
-            tex.op.as_ref(),
-            [srcs].into_iter().chain(items.into_iter().flatten()).chain(last).join(", ")
-        )
     }
 
     fn call(&self, instr: InstrId, call: &Call) -> String {
@@ -276,13 +248,13 @@ impl<'a> InstrPrinter<'a> {
 
     fn jump(&self, instr: InstrId, jump: Jump) -> String {
         match jump {
-            Jump::Goto(target) => format!("goto b{}", self.cfg.number(target)),
+            Jump::Goto(target) => format!("goto {}", self.blocks.name(target)),
             Jump::GotoIf { then, otherwise } => {
                 format!(
-                    "goto b{} if {} else b{}",
-                    self.cfg.number(then),
+                    "goto {} if {} else {}",
+                    self.blocks.name(then),
                     self.src(instr, 0),
-                    self.cfg.number(otherwise)
+                    self.blocks.name(otherwise)
                 )
             }
             _ => <&str>::from(jump).to_owned(),

@@ -1,4 +1,4 @@
-//! From IR to text, as Mesa 25.0 prints it.
+//! From IR to text, in the syntax of the shader's release.
 
 mod body;
 mod constant;
@@ -6,8 +6,14 @@ mod declaration;
 mod deref;
 mod index;
 mod instr;
+mod modifiers;
+mod names;
+mod style;
+mod tex;
 
+pub(crate) use body::has_marked_def;
 pub use index::index;
+pub(crate) use style::{Model, Style};
 
 use super::layout::INDENT;
 use nir_ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
@@ -17,12 +23,16 @@ use nir_ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
 pub enum Item {
     Stage,
     HeaderField(Origin),
+    /// Any line of a struct.
+    Struct,
     Variable(VarId),
     /// The `decl_function` with this index.
     Function(usize),
     /// A line of the body of the function with this index.
     Body(usize, BodyItem),
     Blank,
+    /// A line that is kept from an earlier text and is no part of the IR, such as a comment.
+    Aside(Origin),
 }
 
 /// What a line of a body stands for.
@@ -62,18 +72,23 @@ pub fn shader(shader: &Shader) -> String {
 /// The whole dump, line by line. If any def has a mark all get one, and `div?` is for those that
 /// have none.
 pub fn lines(shader: &Shader) -> Vec<Line> {
+    styled(shader, &Style::of(shader))
+}
+
+pub(crate) fn styled(shader: &Shader, style: &Style) -> Vec<Line> {
     let mut lines = Vec::new();
-    declaration::header(shader, &mut lines);
+    declaration::header(shader, style.dialect, &mut lines);
+    lines.extend(shader.structs.iter().flat_map(declaration::struct_lines));
     for &id in &shader.globals {
         lines.push(declaration::variable_line(shader, id, 0));
     }
     for (index, function) in shader.functions.iter().enumerate() {
-        let text = declaration::function(function);
+        let text = declaration::function(function, style.dialect);
         lines.push(Line::new(Item::Function(index), function.origin, 0, text));
         if let Some(body) = &function.body {
             let blank = Line::new(Item::Blank, Origin::NONE, 0, String::new());
             lines.push(blank.clone());
-            body::print(shader, index, body, &mut lines);
+            body::print(shader, index, body, style, &mut lines);
             lines.push(blank);
         }
     }

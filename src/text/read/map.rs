@@ -74,6 +74,9 @@ pub struct SourceMap {
     pub(super) scopes: Vec<Scope>,
     pub(super) variables: FxHashMap<SmolStr, VarId>,
     pub(super) functions: FxHashMap<SmolStr, usize>,
+    /// As in [`Masked`](crate::log::Masked).
+    pub(super) gaps: Vec<Span>,
+    pub(super) passages: Vec<Span>,
     /// The length of the region. The text has one more line end if the region lacks its last.
     pub(super) len: usize,
 }
@@ -127,6 +130,23 @@ impl SourceMap {
         ends.map_or(start..start, |(first, last)| {
             start + first.start as usize..start + last.end as usize
         })
+    }
+
+    /// Where the line says that others are left out.
+    pub(crate) fn gap(&self, origin: Origin) -> Option<Span> {
+        self.first_on_line(&self.gaps, origin)
+    }
+
+    /// The content of a line of a struct or of a long label, which the masked text lacks.
+    pub(crate) fn passage(&self, origin: Origin) -> Option<Span> {
+        self.first_on_line(&self.passages, origin)
+    }
+
+    fn first_on_line(&self, spans: &[Span], origin: Origin) -> Option<Span> {
+        spans.first()?;
+        let line = self.line(origin);
+        let first = spans.get(spans.partition_point(|span| span.start < line.start))?;
+        (first.start < line.end).then(|| first.clone())
     }
 
     pub fn kind(&self, origin: Origin) -> LineKind {

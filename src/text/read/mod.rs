@@ -11,6 +11,7 @@ mod map;
 mod numbered;
 mod report;
 mod statement;
+mod structs;
 mod symbols;
 mod syntax;
 mod votes;
@@ -57,7 +58,7 @@ pub fn read_dump(
     release: Option<Release>,
     earlier: Option<&Reading>,
 ) -> Reading {
-    let Masked { text: mut masked, gaps, ignored, .. } = log::mask(text, Language::Nir);
+    let Masked { text: mut masked, gaps, passages, ignored } = log::mask(text, Language::Nir);
     if !masked.is_empty() && !masked.ends_with('\n') {
         masked.push('\n');
     }
@@ -67,13 +68,15 @@ pub fn read_dump(
     } else {
         statements(&masked, earlier.map(|earlier| &earlier.map))
     };
-    let mut map = SourceMap::new(masked, text.len(), statements);
+    let structs = structs::read(passages.iter().map(|line| &text[line.clone()]));
+    let mut map = SourceMap { gaps, passages, ..SourceMap::new(masked, text.len(), statements) };
     labels::settle(&mut map);
     let mut linked = if refusal.is_some() {
         Linked::refused(refusal)
     } else {
-        link::link(&mut map, !gaps.is_empty(), !ignored.is_empty())
+        link::link(&mut map, !ignored.is_empty())
     };
+    linked.shader.structs = structs;
     linked.releases.narrow(crate::releases::clues::of_header(&linked.shader.header));
     let provenance = Provenance::new(linked.releases.range(), &region.around, release);
     linked.shader.provenance = Provenance {

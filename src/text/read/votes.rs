@@ -8,13 +8,16 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::statement::{Action, Dest, Meaning, Statement};
-use crate::releases::{Releases, position, release_at, since, until};
-use nir_ir::{HeaderKey, Release};
+use crate::releases::{Releases, clues, position, release_at, since, until};
+use nir_ir::{HeaderKey, Release, Stage};
 
 /// The releases of a whole text.
 pub(super) fn elect(statements: &[Statement]) -> Releases {
     let (mut header, mut code, mut context) = (Votes::new(), Votes::new(), Context::default());
     for statement in statements {
+        for &releases in context.ruled_out(&statement.meaning) {
+            code.add(releases, -1);
+        }
         let is_field = matches!(statement.meaning, Meaning::Field(_));
         let mut releases = statement.releases;
         releases.narrow(context.clue(&statement.meaning));
@@ -43,19 +46,18 @@ impl Votes {
         if releases != Releases::ANY {
             self.steps[position(releases.first)] += weight;
             self.steps[position(releases.last) + 1] -= weight;
-            self.cast += weight;
+            self.cast += weight.abs();
         }
     }
 
-    /// The newest run of releases that have the most votes.
+    /// From the first to the last release that has the most votes.
     fn winners(&self) -> Releases {
         let totals = self.steps[..=FUTURE].iter().scan(0, |total, step| {
             *total += step;
             Some(*total)
         });
         let best = totals.enumerate().max_set_by_key(|&(_, total)| total);
-        let run = best.chunk_by(|a, b| a.0 + 1 == b.0).next_back().expect("some release is best");
-        let (first, last) = (run[0].0, run[run.len() - 1].0);
+        let (first, last) = (best[0].0, best[best.len() - 1].0);
         let last = if last == FUTURE { Release::FUTURE } else { release_at(last) };
         Releases { first: release_at(first), last }
     }
@@ -66,12 +68,22 @@ impl Votes {
 struct Context<'a> {
     /// The header has a field that Mesa always prints, so nobody wrote it by hand.
     has_mesas_header: bool,
+    stage: Option<Stage>,
     says_analysis_ran: bool,
     has_unmarked_def: bool,
     with_precision: FxHashSet<&'a str>,
 }
 
 impl<'a> Context<'a> {
+    fn ruled_out(&mut self, meaning: &Meaning) -> &'static [Releases] {
+        let Meaning::Field(field) = meaning else { return &[] };
+        if field.name == "shader" {
+            self.stage = field.value.as_deref().and_then(Stage::from_name);
+        }
+        let mask = field.number().filter(|_| field.key == Some(HeaderKey::SystemValuesRead));
+        self.stage.zip(mask).map_or(&[], |(stage, mask)| clues::against_system_values(stage, mask))
+    }
+
     fn clue(&mut self, meaning: &'a Meaning) -> Releases {
         match meaning {
             Meaning::Field(field) => {

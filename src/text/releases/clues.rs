@@ -58,6 +58,30 @@ pub(crate) fn of_header(header: &Header) -> Releases {
     }
 }
 
+/// The releases that cannot have printed this `system_values_read`. The values of the stages after
+/// the fragment's stood two bits higher in 25.2 and 25.3, and do so again since 26.2. Only a bit
+/// that the other numbering gives to another stage counts, since the field may be stale.
+pub(crate) fn against_system_values(stage: Stage, mask: u128) -> &'static [Releases] {
+    const LOW: &[Releases] = &[between((25, 0), (25, 1)), between((26, 1), (26, 1))];
+    const HIGH: &[Releases] = &[between((25, 2), (25, 3)), since(26, 2)];
+    let (low, high): (&[u8], &[u8]) = match stage {
+        // The local id and index; the workgroup's id or count.
+        Stage::Compute => (&[40, 41], &[47]),
+        Stage::Task | Stage::Mesh => (&[40, 41], &[50]),
+        // The primitive's id.
+        Stage::TessCtrl | Stage::Geometry => (&[35], &[37]),
+        // The tessellation coordinate.
+        Stage::TessEval => (&[33], &[]),
+        _ => return &[],
+    };
+    let has = |bits: &[u8]| bits.iter().any(|bit| mask >> bit & 1 == 1);
+    match (has(low), has(high)) {
+        (true, false) => HIGH,
+        (false, true) => LOW,
+        _ => &[],
+    }
+}
+
 /// A variable's qualifier, mode or slot, or a word of a texture instruction or of an index.
 pub(crate) fn of_word(word: &str) -> Releases {
     match word {

@@ -13,12 +13,18 @@ use crate::lsp::extension::{ApplyFixParams, ApplyPassParams, Place};
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::failed;
 
+pub(super) const TRIVIALIZE: &str = "Apply legacy trivialize";
+pub(super) const LOWER: &str = "Optimize and lower to registers";
 const OUTDATED: &str = "The text has changed since this action was offered. Run it again.";
 
 impl Commands<'_> {
     pub(super) async fn trivialize(&self, place: Place) -> Result<()> {
         let unchanged = "The shader is already trivial.";
-        self.apply(place, "Apply legacy trivialize", unchanged, File::trivialize).await
+        self.apply(place, TRIVIALIZE, unchanged, File::trivialize).await
+    }
+
+    pub(super) async fn lower_to_registers(&self, place: Place) -> Result<()> {
+        self.apply(place, LOWER, "The shader is already lowered.", File::lower_to_registers).await
     }
 
     pub(super) async fn apply_pass(&self, params: ApplyPassParams) -> Result<()> {
@@ -58,13 +64,24 @@ impl Commands<'_> {
         }
         let before = snapshot.clone();
         let edits = self.editor.with_progress(label, move |cancel| {
-            let edits = edits(&before.file, before.offset(place.position), cancel);
-            edits.map(|edits| before.edits(0, edits))
+            let offset = before.offset(place.position);
+            let edits = edits(&before.file, offset, cancel);
+            edits.map(|edits| (before.edits(0, edits), before.file.conversion(offset)))
         });
-        let edits = edits.await?.map_err(failed)?;
+        let (edits, conversion) = edits.await?.map_err(failed)?;
         if edits.is_empty() {
             self.editor.tell(MessageType::INFO, unchanged);
             return Ok(());
+        }
+        // A command with a version comes from a code action, whose title has given the warning.
+        if let Some(conversion) = conversion.filter(|_| place.version.is_none()) {
+            let warning = format!("This edit {conversion}.");
+            let choice = |_: &()| ("Convert and apply".to_owned(), None);
+            if !snapshot.abilities.can_pick() {
+                self.editor.tell(MessageType::INFO, warning);
+            } else if pick::one_of(self.editor, &warning, vec![()], choice).await?.is_none() {
+                return Ok(());
+            }
         }
         self.send(&Place { version: Some(version), ..place }, label, edits).await
     }
@@ -101,6 +118,9 @@ pub(crate) fn edits_of(
     let edits = match command {
         Command::ApplyFix(fix) => return Some(fix.edits),
         Command::Trivialize(place) => file.trivialize(snapshot.offset(place.position), cancel),
+        Command::LowerToRegisters(place) => {
+            file.lower_to_registers(snapshot.offset(place.position), cancel)
+        }
         Command::ApplyPass(ApplyPassParams { place, pass }) => {
             file.apply_pass(&pass?.parse().ok()?, snapshot.offset(place.position), cancel)
         }

@@ -1,27 +1,33 @@
 //! The commands that are offered in a dump, as code actions.
 
+use itertools::Itertools;
 use nir_ide::{Direction, Dump, PreviewKind};
 use tower_lsp::lsp_types::Position;
 
+use super::edit::{LOWER, TRIVIALIZE};
 use crate::lsp::command::Command;
 use crate::lsp::extension::{ApplyPassParams, OpenPreviewParams, Place};
 use crate::lsp::snapshot::Snapshot;
 
-/// Titles and commands. `previewed` are the passes whose previews are open.
+/// Titles and commands. `previewed` are the previews that are open.
 pub(crate) fn menu(
     snapshot: &Snapshot,
     dump: &Dump,
     position: Position,
-    previewed: Vec<String>,
+    previewed: Vec<PreviewKind>,
 ) -> Vec<(String, Command)> {
-    let Some(trivialize) = dump.trivialize_title() else { return Vec::new() };
+    if !dump.is_nir() {
+        return Vec::new();
+    }
+    let conversion = snapshot.file.conversion(dump.start()).map(|warning| format!(" ({warning})"));
+    let edit_title = |title: &str| [title, conversion.as_deref().unwrap_or_default()].concat();
     let place = || Place::new(snapshot, position);
     let preview = |view: PreviewKind| {
         (view.action_title(), Command::Preview(OpenPreviewParams { place: place(), view }))
     };
     let apply = |pass| Command::ApplyPass(ApplyPassParams { place: place(), pass });
 
-    let mut menu = vec![(trivialize.to_owned(), Command::Trivialize(place()))];
+    let mut menu = vec![(edit_title(TRIVIALIZE), Command::Trivialize(place()))];
     menu.extend(dump.preview_kinds().into_iter().map(preview));
     if dump.neighbour(Direction::Next).is_some() {
         menu.push(("Go to next pass".into(), Command::NextPass(place())));
@@ -29,10 +35,17 @@ pub(crate) fn menu(
     if dump.neighbour(Direction::Previous).is_some() {
         menu.push(("Go to previous pass".into(), Command::PreviousPass(place())));
     }
-    menu.extend(previewed.into_iter().map(|pass| (format!("Apply {pass}"), apply(Some(pass)))));
+    let applications = previewed.into_iter().filter_map(|view| match view {
+        PreviewKind::Pass { pass } => {
+            Some((edit_title(&format!("Apply {pass}")), apply(Some(pass))))
+        }
+        PreviewKind::Registers => Some((edit_title(LOWER), Command::LowerToRegisters(place()))),
+        _ => None,
+    });
+    menu.extend(applications.sorted_by(|a, b| a.0.cmp(&b.0)).dedup_by(|a, b| a.0 == b.0));
     if snapshot.abilities.can_pick() {
         menu.push(("Preview pass…".into(), Command::PreviewPass(place())));
-        menu.push(("Apply pass…".into(), apply(None)));
+        menu.push((edit_title("Apply pass…"), apply(None)));
         menu.push(("Choose target…".into(), Command::ChooseTarget(place())));
         if snapshot.file.regions().len() > 1 {
             menu.push(("Open dump from log…".into(), Command::OpenDump(place())));

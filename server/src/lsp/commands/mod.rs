@@ -57,6 +57,7 @@ impl Commands<'_> {
                     .await
             }
             Command::Trivialize(place) => self.trivialize(place).await,
+            Command::LowerToRegisters(place) => self.lower_to_registers(place).await,
             Command::ApplyPass(params) => self.apply_pass(params).await,
             Command::ApplyFix(params) => self.apply_fix(params).await,
             Command::NextPass(place) => self.go_to_pass(place, Direction::Next).await,

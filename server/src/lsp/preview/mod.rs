@@ -6,7 +6,6 @@ mod plain;
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use itertools::Itertools;
 use nir_ide::{PreviewKind, Refusal};
 use nir_ir::diagnostic::Diagnostic;
 use nir_passes::Invocation;
@@ -264,12 +263,8 @@ impl Previews {
         current.flat_map(|open| open.diagnostics.clone()).collect()
     }
 
-    pub(super) fn previewed_passes(&self, uri: &Url) -> Vec<String> {
+    pub(super) fn open_views(&self, uri: &Url) -> Vec<PreviewKind> {
         let open = self.live.iter().filter(|open| open.shown.source.uri == *uri);
-        let passes = open.filter_map(|open| match &open.shown.view {
-            PreviewKind::Pass { pass } => Some(pass.clone()),
-            _ => None,
-        });
-        passes.sorted().dedup().collect()
+        open.map(|open| open.shown.view.clone()).collect()
     }
 }

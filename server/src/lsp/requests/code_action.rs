@@ -26,7 +26,7 @@ pub(crate) async fn handle(
     params: CodeActionParams,
 ) -> Result<Option<CodeActionResponse>> {
     let uri = params.text_document.uri;
-    let previewed = previews.previewed_passes(&uri);
+    let previewed = previews.open_views(&uri);
     let actions = documents.answer(uri, move |snapshot, cancel| {
         let (span, position) = (snapshot.span(params.range), params.range.start);
         let dump = snapshot.file.dump_at(span.start)?;

@@ -143,11 +143,14 @@ impl Decoder<'_> {
             comment = Some(remark).filter(|remark| !remark.is_empty());
             self.releases.narrow(if comment.is_none() { since(26, 1) } else { Releases::ANY });
         }
-        if label.is_some() || comment.is_some() || member_format.is_some() {
+        let is_partial = matches!(operation.action, Action::Plain(InstrKind::Tex(_)))
+            && self.tokens.iter().any(|token| token.kind == TokenKind::Elision);
+        if label.is_some() || comment.is_some() || member_format.is_some() || is_partial {
             operation.notes = Some(Arc::new(Notes {
                 label: label.map(Into::into),
                 comment: comment.map(single_spaced),
                 member_format: member_format.map(|(_, format)| format.into()),
+                is_partial,
             }));
         }
     }

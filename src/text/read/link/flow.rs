@@ -36,6 +36,8 @@ pub(super) struct Flow {
     pub(super) block: BlockId,
     /// The block has neither a header nor an instruction yet.
     pub(super) is_fresh: bool,
+    /// The function's last brace has passed.
+    pub(super) is_closed: bool,
     open: Vec<Construct>,
     /// Opening braces put back, less closing ones.
     repaired: isize,
@@ -51,6 +53,7 @@ impl Flow {
         Self {
             block: body.start_block(),
             is_fresh: true,
+            is_closed: false,
             open: Vec::new(),
             repaired: 0,
             searches: 0,
@@ -84,7 +87,7 @@ impl BodyLinker<'_, '_> {
         let block = if !self.flow.is_fresh && is_last {
             if !self.flow.open.is_empty() {
                 self.misnested("expected `}` before this block");
-                self.flow.open.clear();
+                self.abandon_open();
             }
             self.body.end_block()
         } else {
@@ -107,6 +110,9 @@ impl BodyLinker<'_, '_> {
         let may_repair = !self.outline.has_gotos
             && (self.dump.out.is_whole || self.outline.has_impl && !self.outline.is_cut);
         let balance = self.outline.balance + self.flow.repaired;
+        if !self.outline.has_gotos {
+            self.gap_in(self.flow.block);
+        }
         match self.flow.open.last() {
             _ if !may_repair => {}
             _ if balance < 0 && self.flow.searches < MOST_SEARCHES => return self.reopen(),
@@ -129,6 +135,20 @@ impl BodyLinker<'_, '_> {
         self.flow.enter(block);
     }
 
+    fn stray_brace(&mut self, message: &str) {
+        self.misnested(message);
+        self.gap_in(self.flow.block);
+        self.follow_with_block();
+    }
+
+    /// Ends the constructs that the text leaves open. What they still held is not known.
+    fn abandon_open(&mut self) {
+        if !self.flow.open.is_empty() {
+            self.gap_in(self.flow.block);
+        }
+        self.flow.open.clear();
+    }
+
     /// Opens the construct whose first line was lost: an `if` if an `else` is to come.
     fn reopen(&mut self) {
         self.flow.searches += 1;
@@ -147,6 +167,7 @@ impl BodyLinker<'_, '_> {
             self.misnested("expected `loop {` before this block");
             self.open_loop(None, None);
         }
+        self.gap_in(self.flow.block);
     }
 
     /// Only the first such fault is sure, and none if a broken line may have held the brace.
@@ -184,8 +205,7 @@ impl BodyLinker<'_, '_> {
 
     pub(super) fn enter_else(&mut self) {
         let Some(open @ &mut Construct::Then(id)) = self.flow.open.last_mut() else {
-            self.misnested("this `else` follows no `if`");
-            return self.follow_with_block();
+            return self.stray_brace("this `else` follows no `if`");
         };
         *open = Construct::Else(id);
         self.flow.enter(self.body[id].else_list().first);
@@ -199,10 +219,7 @@ impl BodyLinker<'_, '_> {
                 self.flow.enter(block);
                 self.set_entity(Entity::Loop { function: self.function, id });
             }
-            _ => {
-                self.misnested("this `continue` construct follows no loop");
-                self.follow_with_block();
-            }
+            _ => self.stray_brace("this `continue` construct follows no loop"),
         }
     }
 
@@ -216,12 +233,10 @@ impl BodyLinker<'_, '_> {
             None if self.outline.last_brace == Some(self.dump.line)
                 || self.is_after_end_block() =>
             {
+                self.flow.is_closed = true;
                 return self.set_entity(Entity::Function(function));
             }
-            None => {
-                self.misnested("this `}` closes nothing");
-                return self.follow_with_block();
-            }
+            None => return self.stray_brace("this `}` closes nothing"),
         };
         self.flow.enter(after);
         self.set_entity(entity);
@@ -232,6 +247,7 @@ impl BodyLinker<'_, '_> {
     }
 
     pub(super) fn finish_flow(&mut self) {
+        self.abandon_open();
         self.check_last_brace();
         for (block, phi) in std::mem::take(&mut self.flow.waiting_phis).into_iter().rev() {
             self.body.move_to(phi, Cursor::BlockStart(block));
@@ -253,6 +269,20 @@ impl BodyLinker<'_, '_> {
                 (InstrKind::Jump(_), &[target]) => InstrKind::Jump(Jump::Goto(target)),
                 _ => InstrKind::Phi(blocks),
             };
+        }
+        self.keep_block_numbers();
+    }
+
+    /// Gives blocks their written numbers, unless those are their positions in a whole function.
+    fn keep_block_numbers(&mut self) {
+        let blocks = (0..).zip(self.body.blocks().chain([self.body.end_block()]));
+        let in_place =
+            blocks.filter(|(position, block)| self.scope.blocks.get(position) == Some(block));
+        if in_place.count() < self.scope.blocks.len() || self.dump.out.shader.provenance.is_excerpt
+        {
+            for (&number, &block) in &self.scope.blocks {
+                self.body[block].number = Some(number);
+            }
         }
     }
 

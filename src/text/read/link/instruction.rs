@@ -1,5 +1,7 @@
 //! Adds the instruction of one line to the body.
 
+use std::sync::Arc;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::BodyLinker;
@@ -37,10 +39,16 @@ impl BodyLinker<'_, '_> {
         let named = if let Dest::Value(def) = operation.dest { Some(def) } else { None };
         let mut instr = Instr::new(kind, srcs, None, self.dump.origin());
         instr.notes.clone_from(&operation.notes);
+        if self.is_cut_line() {
+            Arc::make_mut(instr.notes.get_or_insert_default()).is_partial = true;
+        }
         let id = self.place(instr, shape, named.filter(|_| !operation.saturate));
         let mut result = id;
         if operation.saturate {
-            let saturate = InstrKind::Alu(Alu { as_modifier: true, ..AluOp::Fsat.into() });
+            let float_controls =
+                self.body[id].as_alu().map(|alu| alu.float_controls).unwrap_or_default();
+            let saturate =
+                InstrKind::Alu(Alu { as_modifier: true, float_controls, ..AluOp::Fsat.into() });
             result = self.place(
                 Instr::new(saturate, [id.into()], None, self.dump.origin()),
                 shape,
@@ -70,7 +78,8 @@ impl BodyLinker<'_, '_> {
     /// Appends an instruction, with the def that the text names or else a spare one.
     fn place(&mut self, mut instr: Instr, shape: Option<Shape>, named: Option<Def>) -> InstrId {
         instr.def = named.or_else(|| shape.map(|shape| self.spare_def(shape)));
-        let waits = instr.is_phi() && self.body[self.flow.block].is_empty();
+        let waits =
+            instr.is_phi() && self.body.instrs_in(self.flow.block).all(|id| self.body[id].is_gap());
         let id = match named {
             Some(def) => self.define(instr, def.number),
             None => self.body.create(instr),

@@ -2,6 +2,7 @@
 
 mod chain;
 mod flow;
+mod gaps;
 mod instruction;
 mod legacy;
 mod outline;
@@ -64,9 +65,9 @@ struct BodyLinker<'a, 'b> {
 }
 
 /// Fills in the entities and scopes of `map`.
-pub(super) fn link(map: &mut SourceMap, is_elided: bool, has_lost_line: bool) -> Linked {
+pub(super) fn link(map: &mut SourceMap, has_lost_line: bool) -> Linked {
     let outlines = Outline::of_functions(&map.statements);
-    let mut linker = Linker::new(map, &outlines, is_elided, has_lost_line);
+    let mut linker = Linker::new(map, &outlines, has_lost_line);
     let mut next = 0;
     for outline in &outlines {
         linker.declarations(next..outline.lines.start);
@@ -100,13 +101,9 @@ impl Linked {
 }
 
 impl<'a> Linker<'a> {
-    fn new(
-        map: &'a SourceMap,
-        outlines: &[Outline],
-        mut is_elided: bool,
-        mut has_lost_line: bool,
-    ) -> Self {
+    fn new(map: &'a SourceMap, outlines: &[Outline], mut has_lost_line: bool) -> Self {
         let (releases, mut has_header) = (super::votes::elect(&map.statements), false);
+        let mut is_elided = !map.gaps.is_empty();
         for statement in &map.statements {
             is_elided |= statement.is_elided;
             has_lost_line |= statement.is_lost();
@@ -273,6 +270,7 @@ impl BodyLinker<'_, '_> {
     fn statement(&mut self, line: usize) -> Option<()> {
         self.dump.line = line;
         let statement = &self.dump.map.statements[line];
+        self.note_gap();
         match &statement.meaning {
             Meaning::Instruction(_) | Meaning::ParallelCopy(_) => {
                 for operation in statement.operations() {

@@ -95,9 +95,13 @@ impl BodyLinker<'_, '_> {
         def.into()
     }
 
+    /// A number in place of a value. Its origin tells it from a constant that has a name.
     pub(super) fn literal(&mut self, text: &str, bit_size: u8) -> DefId {
         let id = self.unknown_value();
         self.make_constant(id, text, bit_size);
+        if self.body[id].as_const().is_some() {
+            self.body[id].origin = self.dump.origin();
+        }
         id
     }
 
