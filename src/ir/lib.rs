@@ -58,7 +58,7 @@ pub use intrinsic::{Access, AtomicOp, Index, IndexValue, Indices, Intrinsic, IoS
 pub use location::Location;
 pub use op::{AluOp, IndexKey, IntrinsicOp};
 pub use origin::{Origin, Part, Problem, Site};
-pub use provenance::{Basis, Driver, Provenance, Surroundings, Vendor};
+pub use provenance::{Basis, Driver, Provenance, Surroundings, Vendor, amd};
 pub use query::Channel;
 pub use reg::{RegAccess, RegDecl};
 pub use release::{NoRelease, Release};

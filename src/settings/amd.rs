@@ -1,156 +1,167 @@
 //! The `[amd]` section.
 
-mod args;
-
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::collections::BTreeMap;
+use std::fmt;
 
 use itertools::Itertools;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
-pub use args::{ArgInfo, ArgName, ArgPlace, RegisterFile, Role};
+use nir_ir::amd::ArgPlace;
+pub use nir_ir::amd::{Gfx, HwStage};
 
 /// Where each argument arrives.
 pub type Layout = BTreeMap<ArgName, ArgPlace>;
 
-/// The AMD target that argument lowering assumes.
+/// The AMD target of argument lowering. Each key overrides what the log says.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AmdSettings {
-    /// The generation, from `gfx6` to `gfx12`, or a chip such as `navi21`. By default `gfx10.3`.
+    /// The generation, from `gfx6` to `gfx12.1`, or a chip such as `navi21`. By default, of those
+    /// that the log allows, the nearest to `gfx10.3`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub gfx: Option<Gfx>,
-    /// The hardware stage. By default it follows from the stage, the next stage and the chip.
+    pub gfx: Option<Gpu>,
+    /// The hardware stage. By default the log's, else it follows from the stages and the chip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hw_stage: Option<HwStage>,
-    /// Lanes in a wave. By default 64.
+    /// Lanes in a wave. By default the header's or the log's, else 64.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wave_size: Option<WaveSize>,
-    /// Lanes in a workgroup. By default the header's size, else the wave's.
+    /// Lanes in a workgroup. By default the header's size, else the most that the stage can have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workgroup_size: Option<u32>,
-    /// Whether a hull wave with no patches gets its vertex inputs in the wrong registers, as on
-    /// Vega 10 and Raven. By default false.
+    /// Whether a hull wave with no patches gets its vertex inputs in the wrong registers. By
+    /// default true if `gfx` is `vega10` or `raven`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ls_vgpr_init_bug: Option<bool>,
-    /// The driver's real layout, by the fields of `ac_shader_args`. By default RADV's is derived.
+    /// Whether LLVM compiles the shader, and not ACO. By default the log says, else false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub use_llvm: Option<bool>,
+    /// Whether `num_work_groups` holds the dispatch's size, and not its address. By default true,
+    /// except for RADV before GFX10.3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_grid_size_from_user_sgpr: Option<bool>,
+    /// The driver's real layout, by the fields of `ac_shader_args` and of the driver's own
+    /// structure. By default a hang report's, else it is derived.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Layout>,
 }
 
-/// A generation of AMD GPUs.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumIter,
-    strum::IntoStaticStr,
-)]
+/// A generation, or one of its chips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "&str")]
-#[strum(serialize_all = "lowercase")]
-pub enum Gfx {
-    Gfx6,
-    Gfx7,
-    Gfx8,
-    Gfx9,
-    Gfx10,
-    #[strum(serialize = "gfx10.3")]
-    Gfx10_3,
-    Gfx11,
-    #[strum(serialize = "gfx11.5")]
-    Gfx11_5,
-    Gfx12,
+pub struct Gpu {
+    pub gfx: Gfx,
+    #[serde(skip)]
+    name: &'static str,
 }
 
-impl Gfx {
-    /// Its chips, as Mesa names them.
-    fn chips(self) -> &'static str {
-        match self {
-            Self::Gfx6 => "tahiti pitcairn verde oland hainan",
-            Self::Gfx7 => "bonaire kaveri kabini hawaii",
-            Self::Gfx8 => "tonga iceland carrizo fiji stoney polaris10 polaris11 polaris12 vegam",
-            Self::Gfx9 => "vega10 vega12 vega20 raven raven2 renoir",
-            Self::Gfx10 => "navi10 navi12 navi14",
-            Self::Gfx10_3 => "navi21 navi22 navi23 navi24 vangogh rembrandt raphael_mendocino",
-            Self::Gfx11 => "navi31 navi32 navi33 phoenix phoenix2",
-            Self::Gfx11_5 => "gfx1150 gfx1151 gfx1152 gfx1153",
-            Self::Gfx12 => "gfx1200 gfx1201",
-        }
+impl Gpu {
+    pub fn has_ls_vgpr_init_bug(self) -> bool {
+        matches!(self.name, "vega10" | "raven")
     }
 
-    /// The generations' names, then the chips'.
-    fn names() -> impl Iterator<Item = (&'static str, Self)> {
-        let chips =
-            Self::iter().flat_map(|gfx| gfx.chips().split(' ').map(move |chip| (chip, gfx)));
-        Self::iter().map(|gfx| (gfx.into(), gfx)).chain(chips)
+    /// Whether it packs a lane's position in one register, though its generation does not.
+    pub fn packs_local_ids_early(self) -> bool {
+        matches!(self.name, "mi200" | "gfx940")
+    }
+
+    /// The generations, then the chips.
+    fn all() -> impl Iterator<Item = Self> {
+        let of = |gfx| chips(gfx).split(' ').map(move |name| Self { gfx, name });
+        Gfx::iter().map(Self::from).chain(Gfx::iter().flat_map(of))
     }
 }
 
-impl TryFrom<String> for Gfx {
+/// Under every name that Mesa has given them.
+fn chips(gfx: Gfx) -> &'static str {
+    match gfx {
+        Gfx::Gfx6 => "tahiti pitcairn verde oland hainan",
+        Gfx::Gfx7 => "bonaire kaveri kabini hawaii",
+        Gfx::Gfx8 => "tonga iceland carrizo fiji stoney polaris10 polaris11 polaris12 vegam",
+        Gfx::Gfx9 => "vega10 vega12 vega20 raven raven2 renoir mi100 mi200 gfx940",
+        Gfx::Gfx10 => "navi10 navi12 navi14 gfx1013",
+        Gfx::Gfx10_3 => "navi21 navi22 navi23 navi24 vangogh rembrandt raphael_mendocino",
+        Gfx::Gfx11 => "navi31 navi32 navi33 phoenix phoenix2",
+        Gfx::Gfx11_5 => "strix1 strix_halo krackan1 gfx1150 gfx1151 gfx1152 gfx1153 gfx1156",
+        Gfx::Gfx11_7 => "gfx1170",
+        Gfx::Gfx12 => "gfx1200 gfx1201",
+        Gfx::Gfx12_1 => "gfx1210",
+    }
+}
+
+impl From<Gfx> for Gpu {
+    fn from(gfx: Gfx) -> Self {
+        Self { gfx, name: gfx.into() }
+    }
+}
+
+impl From<Gpu> for &str {
+    fn from(gpu: Gpu) -> Self {
+        gpu.name
+    }
+}
+
+impl TryFrom<String> for Gpu {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let found = Self::names().find(|(name, _)| name.eq_ignore_ascii_case(&text));
-        found.map(|(_, gfx)| gfx).ok_or_else(|| {
-            let names = Self::names().map(|(name, _)| name).join(", ");
+        Self::all().find(|gpu| gpu.name.eq_ignore_ascii_case(&text)).ok_or_else(|| {
+            let names = Self::all().map(|gpu| gpu.name).join(", ");
             format!("unknown GPU `{text}`, expected one of {names}")
         })
     }
 }
 
-impl JsonSchema for Gfx {
+impl JsonSchema for Gpu {
     fn schema_name() -> Cow<'static, str> {
         "Gfx".into()
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "enum": Self::names().map(|(name, _)| name).collect_vec() })
+        json_schema!({ "type": "string", "enum": Self::all().map(|gpu| gpu.name).collect_vec() })
     }
 }
 
-/// A stage of the hardware's pipeline.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumIter,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum HwStage {
-    /// A vertex shader before tessellation, up to GFX8.
-    Ls,
-    /// A tessellation control shader and, from GFX9 on, the vertex shader before it.
-    Hs,
-    /// The stage before a geometry shader, up to GFX8.
-    Es,
-    /// A legacy geometry shader and, from GFX9 on, the stage before it.
-    Gs,
-    /// The legacy stage before the rasterizer.
-    Vs,
-    /// The stages before the rasterizer, from GFX10 on.
-    Ngg,
-    /// A fragment shader.
-    Ps,
-    /// A compute, task or ray-tracing shader.
-    Cs,
+/// A field of `ac_shader_args` or of the driver's own structure, such as `tg_size` or `frag_pos[0]`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String", inline)]
+pub struct ArgName(String);
+
+impl TryFrom<String> for ArgName {
+    type Error = String;
+
+    /// A hang report writes `ac.` before the fields that the drivers share.
+    fn try_from(text: String) -> Result<Self, String> {
+        let name = text.strip_prefix("ac.").unwrap_or(&text);
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.[]".contains(c);
+        if name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(is_allowed) {
+            Ok(Self(name.to_owned()))
+        } else {
+            Err(format!("`{text}` is no name of a field, such as `tg_size` or `frag_pos[0]`"))
+        }
+    }
+}
+
+impl ArgName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for ArgName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for ArgName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
 
 /// 32 or 64.

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use nir_analysis::{Divergence, validate};
 use nir_ir::diagnostic::Severity;
 use nir_ir::{IntrinsicOp, Shader};
-use nir_passes::amd::{Abi, Arguments};
+use nir_passes::amd::Abi;
 use nir_settings::Settings;
-use nir_settings::amd::{AmdSettings, RegisterFile};
 use nir_settings::divergence::Driver;
+use nir_ir::amd::RegisterFile;
+use nir_settings::amd::AmdSettings;
 use nir_text::document::regions;
 use nir_text::log::Language;
 use nir_text::print;
@@ -134,22 +135,22 @@ fn lowered_loads_never_get_a_wrong_name() {
         for path in &paths {
             let (shader, real) = (shader_in(path), settings_beside(path).amd);
             let settings = knows_target.then(|| AmdSettings { args: None, ..real.clone() });
-            let arguments = Arguments::new(&Abi::new(&shader, &settings.unwrap_or_default()));
+            let abi = Abi::new(&shader, &settings.unwrap_or_default());
             let (body, layout) = (shader.entry().unwrap(), real.args.unwrap());
             for id in body.instrs().filter(|&id| {
                 use IntrinsicOp::{LoadScalarArgAmd, LoadVectorArgAmd};
                 matches!(body[id].intrinsic_op(), Some(LoadScalarArgAmd | LoadVectorArgAmd))
             }) {
-                let naming = arguments.naming(body, id).unwrap();
+                let naming = abi.naming(body, id).unwrap();
                 loads += 1;
                 named += usize::from(naming.certain().is_some());
                 // The corpus lists only the fields of `ac_shader_args`.
                 let is_sound = match layout.iter().find(|(_, place)| place.index == naming.index) {
                     Some((name, place)) => naming.candidates.iter().any(|own| {
-                        name.to_string().starts_with(&own.name.to_string())
-                            && own.register.is_none_or(|first| Some(first) == place.register)
+                        name.as_str().starts_with(own.name.trim_end_matches("?]"))
+                            && own.registers.is_none_or(|own| Some(own) == place.registers())
                     }),
-                    None => naming.certain().is_none_or(|only| !layout.contains_key(&only.name)),
+                    None => naming.name().is_none_or(|name| !layout.contains_key(name)),
                 };
                 if !is_sound || naming.candidates.is_empty() {
                     faults.push(format!("{} with {knowledge}: {naming:?}", path.display()));
@@ -158,6 +159,43 @@ fn lowered_loads_never_get_a_wrong_name() {
         }
         println!("with {knowledge}, {named} of {loads} loads have one name");
         assert!(named > 0);
+    }
+    assert_none(paths.len(), &faults);
+}
+
+/// Run with `--nocapture` to see the shares.
+#[test]
+fn the_loads_of_both_drivers_never_get_a_wrong_name() {
+    let paths = files("amd-lowered", "after.nir");
+    let mut faults = Vec::new();
+    for (knowledge, has_program) in [("the chip and ACO's lines", true), ("the dump alone", false)] {
+        let (mut loads, mut named) = (0, 0);
+        for path in &paths {
+            let (mut text, real) = (fs::read_to_string(path).unwrap(), settings_beside(path).amd);
+            let mut settings = AmdSettings::default();
+            if has_program {
+                text += &fs::read_to_string(path.with_file_name("startpgm.txt")).unwrap();
+                settings.gfx = real.gfx;
+            }
+            let document = nir_text::document::Document::new(&text);
+            let abi = Abi::new(&document.read(&document.dumps()[0]).shader, &settings);
+            for naming in abi.namings() {
+                loads += 1;
+                named += usize::from(naming.name().is_some());
+                let is_sound = real.args.iter().flatten().any(|(name, place)| {
+                    place.index == naming.index
+                        && naming.candidates.iter().any(|own| {
+                            name.as_str().starts_with(own.name.trim_end_matches("?]"))
+                                && own.registers.is_none_or(|own| Some(own) == place.registers())
+                        })
+                });
+                if !is_sound {
+                    faults.push(format!("{} with {knowledge}: {naming:?}", path.display()));
+                }
+            }
+        }
+        println!("with {knowledge}, {named} of {loads} loads have one name");
+        assert!(!has_program || 4 * named >= 3 * loads);
     }
     assert_none(paths.len(), &faults);
 }

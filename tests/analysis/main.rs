@@ -3,6 +3,7 @@
 //! `corpus.rs` runs on `tests/fixtures`, or on the folder that `NIR_CORPUS` names.
 
 mod amd;
+mod amd_logs;
 mod corpus;
 mod divergence;
 mod marks;

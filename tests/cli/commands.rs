@@ -10,7 +10,7 @@ fn log() -> String {
 fn show_has_divergence_an_amd_lowering_and_tgsi() {
     let run = Folder::with(&[("a.nir", MANDELBROT)]).run("show a.nir").ends_with(0);
     let run =
-        run.prints("div 32x2   %38").prints("con 32x4   %43").prints("reads persp_center (v[0:1])");
+        run.prints("div 32x2   %38").prints("con 32x4   %43").prints("reads persp_center (v[2:3])");
     assert!(
         run.out.lines().any(|line| line.contains("loop {") && line.contains("BGNLOOP")),
         "{}",

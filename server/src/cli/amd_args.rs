@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use nir_passes::amd::Naming;
+use serde_json::{Value, json};
 
 use super::input::{Input, Options};
 use super::nir::Nir;
@@ -25,9 +26,15 @@ pub(super) fn run(args: &Args) -> Outcome {
     let has_errors = nir.report_errors();
     let abi = &nir.view.amd().abi;
     if args.json {
-        output::json(&json!({ "amd": abi.to_settings() }))
+        let loads: Vec<_> = abi.namings().map(|naming| load(&naming)).collect();
+        output::json(&json!({ "amd": abi.to_settings(), "loads": loads }))
     } else {
         output::plain(&abi.to_toml())
     }?;
     Ok(Status::found_if(has_errors))
+}
+
+fn load(naming: &Naming) -> Value {
+    let candidates: Vec<_> = naming.candidates.iter().map(|own| &own.name).collect();
+    json!({ "base": naming.index, "name": naming.name(), "candidates": candidates })
 }

@@ -3,16 +3,12 @@
 use itertools::Itertools;
 
 use crate::{Hint, Markdown};
-use nir_passes::amd::{Candidate, Naming};
-
-fn registers(candidate: &Candidate) -> Option<String> {
-    candidate.register.map(|first| candidate.file.registers(first, candidate.size))
-}
+use nir_passes::amd::{Abi, Basis, Candidate, Naming};
 
 pub(super) fn label(naming: &Naming) -> Option<String> {
     match (naming.certain(), naming.bits) {
         (Some(only), None) => {
-            Some(std::iter::once(only.name.to_string()).chain(registers(only)).join(" "))
+            Some(only.registers.map_or(only.name.clone(), |own| format!("{} {own}", only.name)))
         }
         (Some(only), Some(bits)) => Some(match only.field(bits) {
             Some(field) => field.intrinsic.to_owned(),
@@ -23,7 +19,7 @@ pub(super) fn label(naming: &Naming) -> Option<String> {
             doubtful(fields.map(|field| field.intrinsic.to_owned()).unique().collect())
         }
         (None, None) => {
-            doubtful(naming.candidates.iter().map(|own| own.name.to_string()).collect())
+            doubtful(naming.candidates.iter().map(|own| own.name.clone()).collect())
         }
     }
 }
@@ -38,9 +34,12 @@ fn doubtful(names: Vec<String>) -> Option<String> {
     fitting.or_else(|| (!names.is_empty()).then(|| with(1)))
 }
 
-pub(super) fn hover(naming: &Naming) -> Markdown {
+pub(super) fn hover(naming: &Naming, abi: &Abi) -> Markdown {
     let mut text = Markdown::new();
-    text.bold(format_args!("AMD argument {}", naming.index));
+    match naming.basis {
+        Basis::Hardware => text.bold("AMD trap temporary"),
+        _ => text.bold(format_args!("AMD argument {}", naming.index)),
+    };
     if let Some(bits) = naming.bits {
         text.text(format_args!(", {bits}"));
     }
@@ -49,7 +48,7 @@ pub(super) fn hover(naming: &Naming) -> Markdown {
         Some(only) => describe(&mut text, only, naming),
         None if naming.candidates.is_empty() => {
             text.prose(
-                "No layout of RADV 25.0 fits this shader's loads. `[amd.args]` can state it.",
+                "No known layout of RADV or radeonsi fits this shader's loads. `[amd.args]` can state it.",
             );
             return text;
         }
@@ -58,27 +57,46 @@ pub(super) fn hover(naming: &Naming) -> Markdown {
             naming.candidates.iter().for_each(|candidate| describe(text.item(), candidate, naming));
         }
     }
-    text.paragraph().prose(match (naming.is_stated, naming.is_complete) {
-        (true, _) => "From `[amd.args]`.",
-        (false, true) => {
-            "Assumes the order of RADV 25.0. `amd.gfx` and `amd.hw_stage` narrow the choice, and `[amd.args]` settles it."
+    let basis = match naming.basis {
+        Basis::Hardware => return text,
+        Basis::Stated(table) => format!("From {table}."),
+        Basis::Orders { has_registers: true } => {
+            "From the driver's order, the shader's loads and the log's `p_startpgm`.".into()
         }
-        (false, false) => {
-            "These follow the order of RADV 25.0. This dump is from another driver or release, so it may be none of them. `[amd.args]` settles it."
-        }
-    });
+        Basis::Orders { has_registers: false } => "From the driver's order and the shader's loads. \
+            ACO's `p_startpgm` after the dump, `amd.gfx` and `amd.hw_stage` narrow the choice."
+            .into(),
+        Basis::Resemblance => "These follow the orders of Mesa 25.0 to 26.2. The dump's release or \
+            its `p_startpgm` has none of those, so it may be another argument. `[amd.args]` settles it."
+            .into(),
+    };
+    text.paragraph().prose(basis);
+    if let Basis::Orders { .. } = naming.basis {
+        // A name holds for everything that is left open, but for the compiler.
+        let is_known = |key: &str| abi.assumptions().iter().any(|own| own.key == key && own.is_known);
+        let is_shown = |key: &str| match key {
+            "release" | "driver" | "gfx" | "hw_stage" => is_known(key),
+            _ => key == "use_llvm",
+        };
+        text.paragraph().append(&super::sources(abi, is_shown));
+    }
     text
 }
 
 fn describe(text: &mut Markdown, candidate: &Candidate, naming: &Naming) {
-    text.code(candidate.name).text(" in ");
-    match registers(candidate) {
-        Some(registers) => text.code(registers),
+    text.code(&candidate.name);
+    match candidate.registers {
+        Some(registers) => text.text(" in ").code(registers),
+        None if naming.basis == Basis::Hardware => text,
         None => {
-            text.text(candidate.file.to_string().to_uppercase() + "s that depend on the pipeline")
+            let file = candidate.file.to_string().to_uppercase();
+            text.text(format_args!(" in {file}s that depend on the pipeline"))
         }
     };
-    text.text(". ").prose(candidate.name.meaning());
+    text.text(".");
+    if let Some(meaning) = candidate.meaning() {
+        text.text(" ").prose(meaning);
+    }
     if let Some(field) = naming.bits.and_then(|bits| candidate.field(bits)) {
         text.prose(format_args!(" These bits are {}, from `{}`.", field.meaning, field.intrinsic));
     }

@@ -21,6 +21,10 @@ pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown
         }
     }
     text.section(&view.amd().hover(function, body, id).unwrap_or_default());
+    if instr.def.is_some() {
+        let level = view.divergence().function(function).value(body, id);
+        text.section(&view.amd().scalar_load(body, id, level).unwrap_or_default());
+    }
     text.section(&lowering::previews(view, body, id));
     text
 }

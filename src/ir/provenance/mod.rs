@@ -1,5 +1,6 @@
 //! What is known of a dump. Tables, rules, the validator and the printer all ask this one value.
 
+pub mod amd;
 mod driver;
 
 use std::fmt;
@@ -7,6 +8,7 @@ use std::ops::RangeInclusive;
 
 pub use driver::{Driver, Vendor};
 
+use self::amd::AmdFacts;
 use crate::Release;
 
 /// Where a dump comes from, worked out once from its text and the log around it.
@@ -23,6 +25,7 @@ pub struct Provenance {
     pub vendor: Option<Vendor>,
     /// Lines are missing, so a value may have uses and definitions that are not here.
     pub is_excerpt: bool,
+    pub amd: AmdFacts,
 }
 
 /// Why a dump is taken for one of its release.
@@ -50,6 +53,7 @@ pub struct Surroundings {
     pub driver: Option<Driver>,
     /// Known also where only a compiler shows that several drivers share.
     pub vendor: Option<Vendor>,
+    pub amd: AmdFacts,
 }
 
 impl Provenance {
@@ -81,7 +85,7 @@ impl Provenance {
         };
         let (driver, vendor) =
             (around.driver, around.vendor.or(around.driver.and_then(Driver::vendor)));
-        Self { releases, release, basis, driver, vendor, is_excerpt: false }
+        Self { releases, release, basis, driver, vendor, is_excerpt: false, amd: around.amd.clone() }
     }
 
     /// Whether the dump's release has a change that came with Mesa `year`.`minor`.

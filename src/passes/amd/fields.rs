@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use nir_ir::{AluOp, Body, DefId};
+use nir_ir::{AluOp, Body, DefId, Release};
 
 /// A run of bits. It displays as `bits 8–11`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,14 +44,18 @@ pub struct Field {
 }
 
 macro_rules! fields {
-    ($($name:ident = $arg:literal $first:literal + $count:literal, $intrinsic:literal, $meaning:literal;)*) => {
+    ($list:ident: $($name:ident = $arg:literal $first:literal + $count:literal, $intrinsic:literal, $meaning:literal;)*) => {
         $(pub(super) const $name: Field =
             Field { arg: $arg, bits: Bits::new($first, $count), intrinsic: $intrinsic, meaning: $meaning };)*
-        pub(super) const ALL: &[Field] = &[$($name),*];
+        const $list: &[Field] = &[$($name),*];
     };
 }
 
 fields! {
+    COMMON:
+    TTMP_WAVE_ID = "ttmp8" 25 + 5, "load_subgroup_id", "the wave's index in the workgroup";
+    TTMP_GROUP_Y = "ttmp7" 0 + 16, "load_workgroup_id", "the workgroup's y";
+    TTMP_GROUP_Z = "ttmp7" 16 + 16, "load_workgroup_id", "the workgroup's z";
     CS_WAVE_COUNT = "tg_size" 0 + 6, "load_num_subgroups", "the number of waves in the workgroup";
     CS_WAVE_ORDER = "tg_size" 6 + 6, "load_subgroup_id", "the wave's order in the workgroup, which is its index";
     CS_WAVE_ID = "tg_size" 20 + 5, "load_subgroup_id", "the wave's index in the workgroup";
@@ -81,16 +85,36 @@ fields! {
     LOCAL_X = "local_invocation_ids_packed" 0 + 10, "load_local_invocation_id", "x";
     LOCAL_Y = "local_invocation_ids_packed" 10 + 10, "load_local_invocation_id", "y";
     LOCAL_Z = "local_invocation_ids_packed" 20 + 10, "load_local_invocation_id", "z";
-    PATCH_COUNT = "tcs_offchip_layout" 0 + 7, "load_tcs_num_patches_amd", "the workgroup's patches, less one";
-    OUTPUT_POINTS = "tcs_offchip_layout" 7 + 5, "load_patch_vertices_in", "the output control points, less one";
-    INPUT_POINTS = "tcs_offchip_layout" 12 + 5, "load_patch_vertices_in", "the input control points, less one";
+    LS_OUTPUTS = "tcs_offchip_layout" 17 + 6, "load_lshs_vertex_stride_amd", "the number of the vertex shader's outputs";
+    HS_OUTPUTS = "tcs_offchip_layout" 23 + 6, "load_hs_out_patch_data_offset_amd", "the number of per-vertex outputs in memory";
+    DOMAIN = "tcs_offchip_layout" 29 + 2, "load_tcs_primitive_mode_amd", "the primitive mode";
+    READS_FACTORS = "tcs_offchip_layout" 31 + 1, "load_tcs_tess_levels_to_tes_amd", "whether the evaluation shader reads the factors";
     SAMPLE_COUNT = "ps_state" 0 + 4, "load_rasterization_samples_amd", "the number of samples";
     SAMPLES_PER_RUN = "ps_state" 6 + 16, "load_sample_mask_in", "the samples that one invocation shades";
 }
 
+fields! {
+    BEFORE_25_2:
+    OLD_PATCH_COUNT = "tcs_offchip_layout" 0 + 7, "load_tcs_num_patches_amd", "the workgroup's patches, less one";
+    OUTPUT_POINTS = "tcs_offchip_layout" 7 + 5, "load_patch_vertices_in", "the output control points, less one";
+    INPUT_POINTS = "tcs_offchip_layout" 12 + 5, "load_patch_vertices_in", "the input control points, less one";
+}
+
+fields! {
+    SINCE_25_2:
+    PATCH_COUNT = "tcs_offchip_layout" 0 + 7, "load_tcs_num_patches_amd", "the workgroup's patches";
+    CONTROL_POINTS = "tcs_offchip_layout" 7 + 5, "load_patch_vertices_in", "the control points that the stage reads, less one";
+    OUTPUT_STRIDE = "tcs_offchip_layout" 12 + 5, "load_tcs_mem_attrib_stride", "the stride of a per-vertex output, in units of 256 bytes";
+}
+
 impl Field {
-    /// Whether extracting `bits` reads this field.
-    pub(super) fn is_read_by(&self, bits: Bits) -> bool {
+    /// The field that extracting `bits` from an argument reads.
+    pub(super) fn find(arg: &str, bits: Bits, release: Release) -> Option<&'static Self> {
+        let dated = if release < Release(25, 2) { BEFORE_25_2 } else { SINCE_25_2 };
+        COMMON.iter().chain(dated).find(|field| field.arg == arg && field.is_read_by(bits))
+    }
+
+    fn is_read_by(&self, bits: Bits) -> bool {
         // The lowering trims a local id to the workgroup's size, or takes all that is above it.
         self.bits == bits || self.arg == LOCAL_X.arg && self.bits.first == bits.first
     }

@@ -1,94 +1,159 @@
-//! Matching an order of slots against the argument loads of a dump.
+//! Matching an order against the argument loads of a dump and the registers of `p_startpgm`.
 //!
-//! Like a regular expression, the order is run over the indices: forwards to find where each slot
-//! can start, and backwards to find from where the rest can still explain every load.
+//! The order is run like an automaton whose state is the next index, SGPR and VGPR. A walk forwards
+//! finds the states that nothing contradicts. A walk backwards finds those from which the rest can
+//! still explain everything, and the least unlikely way to do so.
 
-use super::radv::Slot;
-use super::usage::{Load, Usage};
-use nir_settings::amd::{RegisterFile, Role};
+use std::collections::BTreeMap;
 
-/// A set of argument indices. RADV has fewer than this holds.
-type Indices = u128;
+use rustc_hash::FxHashMap;
 
-pub(super) struct Fit {
-    /// For each slot, the indices at which no load contradicts it.
-    allowed: Vec<Indices>,
-    /// For each slot and the end, the indices from which the rest can follow.
-    can_finish: Vec<Indices>,
+use super::args::Role;
+use super::load::Load;
+use super::order::{Slot, Step};
+use nir_ir::amd::{ArgPlace, RegisterFile, Registers};
+
+/// Eight of the system's, 32 of the user's, and a few after them.
+const MOST_SGPRS: u16 = 48;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct State {
+    index: u16,
+    sgpr: u16,
+    vgpr: u16,
 }
 
-/// Whether the load's file, size and use suit the argument.
-pub(super) fn suits(load: &Load, slot: &Slot, usage: &Usage) -> bool {
-    let info = slot.name.info;
-    let can_be_bounded = info.name == "view_index" || info.file == RegisterFile::Vgpr;
-    load.file == info.file
-        && (load.size == slot.size || load.size == 0)
-        && (!load.is_address || matches!(info.role, Role::Pointer | Role::Constant))
-        && (!load.is_number || info.role != Role::Pointer)
-        && !info.name.starts_with("unused_")
-        && (!usage.may_be_reference
-            || info.role != Role::Backend && (can_be_bounded || !load.has_upper_bound))
-}
-
-impl Fit {
-    /// `None` if no choice of slots explains the loads.
-    pub(super) fn new(
-        slots: &[Slot],
-        usage: &Usage,
-        can_read: impl Fn(&Load, &Slot) -> bool,
-    ) -> Option<Self> {
-        let end = usage.loads.last_key_value().map_or(0, |(&index, _)| u32::from(index) + 1);
-        let mut can_finish = vec![Indices::MAX.checked_shl(end)?];
-        let allowed_for = |slot| {
-            let refused = usage.loads.iter().filter(|(_, load)| !can_read(load, slot));
-            !refused.fold(0, |set: Indices, (&index, _)| set | 1 << index)
-        };
-        let allowed: Vec<Indices> = slots.iter().map(allowed_for).collect();
-        for (slot, &allowed) in slots.iter().zip(&allowed).rev() {
-            let after = *can_finish.last()?;
-            let before = std::iter::successors(Some(after), |set| Some(set >> 1 & allowed));
-            can_finish.push(any_count(slot, before));
+impl State {
+    /// Gives the slot its place, after the padding that it needs.
+    fn advance(&mut self, slot: &Slot) -> ArgPlace {
+        let (file, size) = (slot.info.file, u16::from(slot.size));
+        if slot.info.role == Role::Descriptor {
+            let padding = self.sgpr.next_multiple_of(size) - self.sgpr;
+            self.index += padding;
+            self.sgpr += padding;
         }
-        can_finish.reverse();
-        (can_finish[0] & 1 == 1).then_some(Self { allowed, can_finish })
+        let next = if file == RegisterFile::Sgpr { &mut self.sgpr } else { &mut self.vgpr };
+        let register = slot.is_enabled.then(|| std::mem::replace(next, *next + size));
+        self.index += 1;
+        ArgPlace { index: self.index - 1, file, size: slot.size, register }
     }
+}
 
-    /// The indices that follow `starts` after zero, one and more of slot `position`.
-    fn runs(&self, position: usize, starts: Indices) -> impl Iterator<Item = Indices> + Clone {
-        let allowed = self.allowed[position];
-        std::iter::successors(Some(starts), move |set| Some((set & allowed) << 1))
-    }
+/// What a layout must agree with.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence<'a> {
+    pub loads: &'a BTreeMap<u16, Load>,
+    pub registers: Option<&'a [Registers]>,
+    pub can_read: &'a dyn Fn(&Load, &Slot) -> bool,
+}
 
-    /// How often each slot occurs in the fitting layout that is closest to the likely one.
-    pub(super) fn likely_counts(&self, slots: &[Slot]) -> Vec<u8> {
-        let mut next: Indices = 1;
-        let choose = |(position, slot): (usize, &Slot)| {
-            let ends = (0..=slot.most).zip(self.runs(position, next)).skip(slot.least.into());
-            let possible = ends.filter(|&(_, end)| end & self.can_finish[position + 1] != 0);
-            let count;
-            (count, next) =
-                possible.min_by_key(|&(count, _)| count.abs_diff(slot.likely)).unwrap_or((0, next));
-            count
+impl Evidence<'_> {
+    /// `None` if the slot cannot come next.
+    fn after(&self, before: State, slot: &Slot) -> Option<State> {
+        let mut state = before;
+        let place = state.advance(slot);
+        let can_read = |(&index, load)| {
+            index == place.index && slot.is_enabled && (self.can_read)(load, slot)
         };
-        slots.iter().enumerate().map(choose).collect()
-    }
-
-    /// Calls `visit` with each slot's position, the number of an occurrence, and the indices that
-    /// the occurrence can have.
-    pub(super) fn for_each_place(&self, slots: &[Slot], mut visit: impl FnMut(usize, u8, Indices)) {
-        let mut starts: Indices = 1;
-        for (position, slot) in slots.iter().enumerate() {
-            let (allowed, after) = (self.allowed[position], self.can_finish[position + 1]);
-            let leads_on = (0..slot.most).fold(0, |set, _| (set | after) >> 1 & allowed);
-            for (occurrence, indices) in (0..slot.most).zip(self.runs(position, starts)) {
-                visit(position, occurrence, indices & leads_on);
+        let is_defined = self.registers.zip(place.registers()).is_none_or(|(all, own)| {
+            // ACO defines SGPRs that are not aligned one by one.
+            let alignment = u16::from(own.size.next_power_of_two().min(4));
+            let is_split = own.file == RegisterFile::Sgpr && own.first % alignment != 0;
+            let mut each = (own.first..).take(own.size.into());
+            match is_split {
+                true => each.all(|first| all.contains(&Registers { first, size: 1, ..own })),
+                false => all.contains(&own),
             }
-            starts = any_count(slot, self.runs(position, starts));
-        }
+        });
+        let mut loads = self.loads.range(before.index..state.index);
+        (state.sgpr <= MOST_SGPRS && is_defined && loads.all(can_read)).then_some(state)
+    }
+
+    fn is_past_loads(&self, state: State) -> bool {
+        self.loads.last_key_value().is_none_or(|(&last, _)| state.index > last)
+    }
+
+    fn can_end(&self, state: State) -> bool {
+        let count = |all: &[Registers]| all.iter().map(|own| u32::from(own.size)).sum::<u32>();
+        let used = u32::from(state.sgpr + state.vgpr);
+        self.is_past_loads(state) && self.registers.is_none_or(|all| count(all) == used)
     }
 }
 
-/// The union over the counts that the slot allows.
-fn any_count(slot: &Slot, by_count: impl Iterator<Item = Indices>) -> Indices {
-    by_count.take(usize::from(slot.most) + 1).skip(slot.least.into()).fold(0, |all, set| all | set)
+/// The driver declares `slots` in one step.
+struct Edge<'a> {
+    from: usize,
+    to: usize,
+    slots: &'a [Slot],
+    cost: usize,
+}
+
+pub(super) struct Fit<'a> {
+    /// Those of all steps. `None` stands for every state after which there is nothing to check.
+    states: Vec<Option<State>>,
+    /// In the order of their steps. Those of one state and run are next to each other.
+    edges: Vec<Edge<'a>>,
+    /// For each state, the least cost of the rest, and the edge that starts it.
+    best: Vec<Option<(usize, usize)>>,
+}
+
+impl<'a> Fit<'a> {
+    /// `None` if no choice explains the evidence.
+    pub(super) fn new(steps: &'a [Step], evidence: Evidence) -> Option<Self> {
+        let (mut states, mut edges) = (vec![Some(State::default())], Vec::new());
+        let (mut current, mut reached) = (0..1, FxHashMap::default());
+        for step in steps {
+            reached.clear();
+            for (from, run) in itertools::iproduct!(current.clone(), step) {
+                let mut state = states[from];
+                for length in 0..=run.slots.len() {
+                    state.take_if(|own| evidence.registers.is_none() && evidence.is_past_loads(*own));
+                    if let Some(cost) = run.cost(length) {
+                        let to = *reached.entry(state).or_insert_with(|| {
+                            states.push(state);
+                            states.len() - 1
+                        });
+                        edges.push(Edge { from, to, slots: &run.slots[..length], cost });
+                    }
+                    if let Some((before, slot)) = state.zip(run.slots.get(length)) {
+                        let Some(after) = evidence.after(before, slot) else { break };
+                        state = Some(after);
+                    }
+                }
+            }
+            current = current.end..states.len();
+            if current.is_empty() {
+                return None;
+            }
+        }
+
+        let mut best = vec![None; states.len()];
+        for last in current.filter(|&last| states[last].is_none_or(|own| evidence.can_end(own))) {
+            best[last] = Some((0, usize::MAX));
+        }
+        for (index, edge) in edges.iter().enumerate().rev() {
+            let cost = best[edge.to].map(|(rest, _)| (edge.cost + rest, index));
+            best[edge.from] = best[edge.from].into_iter().chain(cost).min();
+        }
+        best[0].map(|_| Self { states, edges, best })
+    }
+
+    /// The most likely layout.
+    pub(super) fn likely(&self) -> impl Iterator<Item = (&'a Slot, ArgPlace)> {
+        let from = |state: usize| self.edges.get(self.best[state]?.1);
+        let path = std::iter::successors(from(0), move |edge| from(edge.to));
+        let mut state = State::default();
+        path.flat_map(|edge| edge.slots).map(move |slot| (slot, state.advance(slot)))
+    }
+
+    /// Every place that a slot has in some layout, up to the last load.
+    pub(super) fn places(&self) -> impl Iterator<Item = (&'a Slot, ArgPlace)> {
+        let is_same_run = |a: &Edge, b: &Edge| a.from == b.from && a.slots.len() < b.slots.len() && b.slots.starts_with(a.slots);
+        self.edges.chunk_by(is_same_run).flat_map(|run| {
+            let longest = run.iter().rfind(|edge| self.best[edge.to].is_some());
+            let start = longest.and_then(|edge| Some((self.states[edge.from]?, edge.slots)));
+            let (mut state, slots) = start.unwrap_or_default();
+            slots.iter().map(move |slot| (slot, state.advance(slot)))
+        })
+    }
 }

@@ -1,85 +1,62 @@
-//! The layout that RADV most likely gives a shader.
+//! The layout that the driver most likely gives a shader.
 
-use super::fit::{Fit, suits};
-use super::radv::{self, Merging, Slot};
-use super::usage::{SystemValue, Usage};
-use super::{Target, is_lowered};
-use nir_ir::{IntrinsicOp, Stage};
-use nir_settings::amd::{ArgName, ArgPlace, Layout, RegisterFile, Role};
+use super::args::Role;
+use super::fit::{Evidence, Fit};
+use super::load::Load;
+use super::order::{self, Pipeline, Slot, Step};
+use super::usage::Usage;
+use super::{Target, is_lowered, reading};
+use nir_ir::Release;
+use nir_ir::amd::{ArgPlace, Gfx, HwStage, RegisterFile};
+use nir_settings::amd::{ArgName, Layout};
 
-pub(super) fn derive(target: &Target, usage: &Usage) -> Layout {
-    let before_geometry =
-        usage.previous.filter(|&stage| stage == Stage::TessEval).unwrap_or(Stage::Vertex);
-    let slots = radv::slots(target, usage, Merging { before_geometry, is_separate: false });
-    let counts = likely_counts(&slots, usage);
-    let args: Vec<(ArgName, u8)> = (slots.iter().zip(counts))
-        .flat_map(|(slot, count)| {
-            let name = |element| if slot.most > 1 { slot.name.at(element) } else { slot.name };
-            (0..count).map(move |element| (name(element), slot.size))
-        })
-        .collect();
-
-    let is_loaded = |index: u16| usage.loads.contains_key(&index);
-    let enabled = (0..).zip(&args).filter(|&(index, &(name, _))| {
-        name.info.role == Role::Pixel && (is_loaded(index) || needs_pixel_input(name, usage))
-    });
-    let enabled = with_required_barycentrics(enabled.map(|(_, &(name, _))| name).collect());
-    let (mut layout, mut next_sgpr, mut next_vgpr) = (Layout::new(), 0, 0);
-    for (index, (name, size)) in (0..).zip(args) {
-        let file = name.info.file;
-        let is_disabled = target.stage == Stage::Fragment
-            && file == RegisterFile::Vgpr
-            && !enabled.contains(&name);
-        let next = if file == RegisterFile::Sgpr { &mut next_sgpr } else { &mut next_vgpr };
-        let register = (!is_disabled).then(|| std::mem::replace(next, *next + u16::from(size)));
-        if !name.info.name.starts_with("unused_") {
-            layout.insert(name, ArgPlace { index, file, size, register });
-        }
-    }
-    layout
-}
-
-/// Leaves room for the arguments that the dump already loads.
-fn likely_counts(slots: &[Slot], usage: &Usage) -> Vec<u8> {
-    let awaits_lowering = usage.ops().any(is_lowered);
-    let is_loaded_early = |slot: &Slot| {
-        matches!(slot.name.info.role, Role::Pointer | Role::Constant)
-            || matches!(slot.name.info.name, "ps_state" | "ancillary" | "sample_coverage")
+/// The layout, and whether it has the registers of the log's `p_startpgm`.
+pub(super) fn derive(target: &Target, usage: &Usage) -> (Layout, bool) {
+    let pipelines = Pipeline::all(target, usage);
+    let orders: Vec<_> = pipelines.iter().map(|&own| order::steps(target, usage, own)).collect();
+    let registers = usage.provenance.amd.registers.as_deref();
+    let can_read = |load: &Load, slot: &Slot| reading::is_possible(target, usage, load, slot);
+    // While this pass has not run, the loads come from the few passes before it.
+    let is_early = registers.is_none() && usage.ops().any(is_lowered);
+    let can_read_early = |load: &Load, slot: &Slot| {
+        can_read(load, slot) && (!is_early || is_loaded_early(slot))
     };
-    let early =
-        || Fit::new(slots, usage, |load, slot| suits(load, slot, usage) && is_loaded_early(slot));
-    let any = || Fit::new(slots, usage, |load, slot| suits(load, slot, usage));
-    match awaits_lowering.then(early).flatten().or_else(any) {
-        Some(fit) => fit.likely_counts(slots),
-        None => slots.iter().map(|slot| slot.likely).collect(),
+    let (loads, no_loads) = (&usage.loads, &Default::default());
+    // Where the dump contradicts the target, less and less of it counts.
+    let attempts = [
+        Evidence { loads, registers, can_read: &can_read_early },
+        Evidence { loads, registers: None, can_read: &can_read },
+        Evidence { loads: no_loads, registers: None, can_read: &can_read },
+    ];
+    let fitted = attempts.into_iter().find_map(|evidence| {
+        Some((most_likely(&orders, evidence, target.release)?, evidence.registers.is_some()))
+    });
+    let (mut layout, has_registers) = fitted.unwrap_or_default();
+    if target.hw_stage == HwStage::Cs && target.gfx >= Gfx::Gfx12 {
+        // These only say which `ttmp` registers are filled in.
+        let nowhere = ArgPlace { index: 0, file: RegisterFile::Sgpr, size: 1, register: None };
+        let axes = (0..3).filter(|&axis| target.workgroup_ids(usage).contains(axis));
+        layout.extend(axes.map(|axis| (name("workgroup_ids", Some(axis)), nowhere)));
     }
+    (layout, has_registers)
 }
 
-fn needs_pixel_input(name: ArgName, usage: &Usage) -> bool {
-    use IntrinsicOp::*;
-    let reads_coverage = usage.reads(SystemValue::SampleMaskIn, LoadSampleMaskIn);
-    match name.info.name {
-        "frag_pos" => name.element.is_some_and(|component| usage.frag_pos.contains(component)),
-        "front_face" => usage.has(LoadFrontFace) || usage.has(LoadFrontFaceFsign),
-        "ancillary" => {
-            reads_coverage
-                || usage.reads(SystemValue::SampleId, LoadSampleId)
-                || usage.reads(SystemValue::LayerId, LoadLayerId)
-                || usage.reads(SystemValue::ShadingRate, LoadFragShadingRate)
-        }
-        "sample_coverage" => {
-            reads_coverage || usage.reads(SystemValue::FullyCovered, LoadFullyCovered)
-        }
-        "pos_fixed_pt" => usage.has(LoadPixelCoord),
-        barycentric => usage.barycentrics.contains(&barycentric),
-    }
+/// Of the first order that fits. They come by their likelihood.
+fn most_likely(orders: &[Vec<Step>], evidence: Evidence, release: Release) -> Option<Layout> {
+    let fit = orders.iter().find_map(|steps| Fit::new(steps, evidence))?;
+    let used = fit.likely().filter(|(slot, _)| !slot.info.is_unused());
+    Some(used.map(|(slot, place)| (name(slot.info.name_in(release), slot.element), place)).collect())
 }
 
-/// The hardware needs some barycentrics, and perspective ones to compute w.
-fn with_required_barycentrics(mut enabled: Vec<ArgName>) -> Vec<ArgName> {
-    let is_barycentric = |name: &ArgName| name.info.size > 1;
-    if !enabled.iter().any(is_barycentric) || enabled.contains(&ArgName::of("frag_pos[3]")) {
-        enabled.push(ArgName::of("persp_center"));
-    }
-    enabled
+fn name(name: &str, element: Option<u8>) -> ArgName {
+    let text = element.map_or(name.to_owned(), |element| format!("{name}[{element}]"));
+    text.try_into().expect("args.tsv has names of fields")
+}
+
+fn is_loaded_early(slot: &Slot) -> bool {
+    matches!(slot.info.role, Role::Pointer | Role::Descriptor)
+        || matches!(
+            slot.info.name,
+            "inline_push_consts" | "vs_inputs" | "ps_state" | "ancillary" | "sample_coverage"
+        )
 }

@@ -1,219 +1,226 @@
 //! From the argument loads of a lowered dump back to names.
 //!
-//! An index means different arguments in different pipelines. So every order that RADV could have
-//! used, on every chip and hardware stage that the settings leave open, is matched against all the
-//! loads at once. An index has a name only if all matches agree.
+//! An index means different arguments in different pipelines. So every order that a driver could
+//! have used, in every release and on every target that the settings and the log leave open, is
+//! matched against all the loads at once. An index has a name only if all matches agree.
 
 use std::collections::BTreeMap;
 
-use itertools::{Itertools, iproduct};
-use strum::IntoEnumIterator;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::fields::{self, Bits, Field, extracted};
-use super::fit::{Fit, suits};
-use super::radv::{self, Merging, Slot};
-use super::usage::{Load, SystemValue, Usage, loaded_argument};
-use super::{Abi, Target, target};
-use nir_ir::{Body, DefId, IntrinsicOp, Stage};
-use nir_settings::amd::{ArgName, Gfx, HwStage, RegisterFile, Role};
+use super::args::ArgInfo;
+use super::fields::{Bits, Field, extracted};
+use super::fit::{Evidence, Fit};
+use super::load::{Load, loaded_argument};
+use super::order::{self, Pipeline, Slot};
+use super::target::Given;
+use super::usage::Usage;
+use super::{Abi, Target, reading};
+use nir_ir::amd::{ArgPlace, Gfx, RegisterFile, Registers};
+use nir_ir::{Body, DefId, Driver, IndexKey, IntrinsicOp, Release};
+use nir_settings::amd::Layout;
 
 /// An argument that a load may read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Candidate {
-    /// It has no element if several elements of an array are possible.
-    pub name: ArgName,
+    /// It ends in `[?]` if several elements of an array are possible.
+    pub name: String,
     pub file: RegisterFile,
-    pub size: u8,
-    /// `None` if it depends on the pipeline.
-    pub register: Option<u16>,
+    /// `None` if they depend on the pipeline, or if the name is that of a register.
+    pub registers: Option<Registers>,
+    release: Release,
 }
 
 impl Candidate {
+    /// `None` for a name that only the settings or the log know.
+    pub fn meaning(&self) -> Option<&'static str> {
+        ArgInfo::find(&self.name).map(|info| info.meaning)
+    }
+
     /// The field that extracting `bits` from this argument reads.
     pub fn field(&self, bits: Bits) -> Option<&'static Field> {
-        let own = |field: &&Field| field.is_read_by(bits) && ArgName::of(field.arg) == self.name;
-        fields::ALL.iter().find(own)
+        Field::find(&self.name, bits, self.release)
     }
+}
+
+/// Where names come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// A table that states the layout, as a noun phrase with code in backticks.
+    Stated(&'static str),
+    /// The hardware fixes it.
+    Hardware,
+    /// The orders that fit the loads and, if so, the registers in the log.
+    Orders { has_registers: bool },
+    /// The nearest orders, for a release or for registers that no known order has.
+    Resemblance,
 }
 
 /// What is known of a load, or of bits that are taken from one.
-#[derive(Clone, Copy, Debug)]
-pub struct Naming<'a> {
+#[derive(Clone, Debug)]
+pub struct Naming {
+    /// The load's `base`.
     pub index: u16,
     pub bits: Option<Bits>,
     /// None if no known layout explains the dump. Those whose fields the dump reads come first.
-    pub candidates: &'a [Candidate],
-    /// Whether `[amd.args]` states the name.
-    pub is_stated: bool,
-    /// Whether the candidates cover every possibility. They do not for another driver or release.
-    pub is_complete: bool,
+    pub candidates: Vec<Candidate>,
+    pub basis: Basis,
 }
 
-impl Naming<'_> {
-    /// The argument, if there is no doubt.
+impl Naming {
+    /// The argument or the array, if there is no doubt.
     pub fn certain(&self) -> Option<&Candidate> {
-        self.candidates.iter().exactly_one().ok().filter(|_| self.is_complete)
+        self.candidates.iter().exactly_one().ok().filter(|_| self.basis != Basis::Resemblance)
+    }
+
+    /// The argument's whole name, if there is no doubt.
+    pub fn name(&self) -> Option<&str> {
+        self.certain().map(|only| only.name.as_str()).filter(|name| !name.contains('?'))
     }
 }
 
-/// The candidates for each argument that a shader loads.
-#[derive(Clone, Debug, Default)]
-pub struct Arguments {
-    inferred: BTreeMap<u16, Vec<Candidate>>,
-    stated: BTreeMap<u16, Candidate>,
-    is_reference: bool,
+/// What one argument or array has in common in all matches.
+#[derive(Clone, Debug)]
+struct Agreed {
+    info: &'static ArgInfo,
+    element: Option<u8>,
+    is_element_open: bool,
+    registers: Option<Registers>,
 }
 
-impl Arguments {
-    /// Works out which argument of `abi` each index can stand for.
-    pub fn new(abi: &Abi) -> Self {
-        let Abi { usage, settings, .. } = abi;
-        let mut arguments = Self { is_reference: usage.may_be_reference, ..Self::default() };
-        for (&name, place) in settings.args.iter().flatten() {
-            let candidate =
-                Candidate { name, file: place.file, size: place.size, register: place.register };
-            arguments.stated.insert(place.index, candidate);
+/// The orders that explain a dump.
+#[derive(Clone, Debug)]
+pub(super) struct Matches {
+    /// Those that have such an order, the more likely ones first.
+    pub targets: Vec<Target>,
+    by_index: BTreeMap<u16, Vec<Agreed>>,
+    basis: Basis,
+}
+
+impl Matches {
+    pub(super) fn find(given: Given) -> Self {
+        let usage = given.usage;
+        let registers = usage.provenance.amd.registers.as_deref();
+        let basis = match given.releases().is_empty() {
+            true => Basis::Resemblance,
+            false => Basis::Orders { has_registers: registers.is_some() },
+        };
+        let mut matches = Self { targets: Vec::new(), by_index: BTreeMap::new(), basis };
+        if usage.loads.is_empty() && registers.is_none() {
+            return matches;
         }
-        if usage.loads.keys().all(|index| arguments.stated.contains_key(index)) {
-            return arguments;
+        let targets = given.possible();
+        matches.add_all(&targets, usage, registers);
+        if matches.targets.is_empty() && registers.is_some() {
+            matches.basis = Basis::Resemblance;
+            matches.add_all(&targets, usage, None);
         }
-        for (target, merging) in possible_targets(abi) {
-            arguments.add_matches(&target, usage, &radv::slots(&target, usage, merging));
-        }
-        for (index, candidates) in &mut arguments.inferred {
-            candidates.retain(|own| {
-                settings.args.as_ref().is_none_or(|args| !args.contains_key(&own.name))
-            });
-            rank_by_extracts(candidates, &usage.loads[index]);
-        }
-        arguments
+        matches
     }
 
+    fn add_all(&mut self, targets: &[Target], usage: &Usage, registers: Option<&[Registers]>) {
+        // Many targets differ in nothing that matters here.
+        let mut tried = FxHashMap::default();
+        for target in targets {
+            let can_read = |load: &Load, slot: &Slot| reading::is_possible(target, usage, load, slot);
+            let mut fits = false;
+            for pipeline in Pipeline::all(target, usage) {
+                let steps = order::steps(target, usage, pipeline);
+                let key = (steps, reading::kind(target));
+                fits |= *tried.entry(key).or_insert_with_key(|(steps, _)| {
+                    let fit = Fit::new(steps, Evidence { loads: &usage.loads, registers, can_read: &can_read });
+                    let places = fit.iter().flat_map(Fit::places);
+                    let loaded = places.filter(|(_, place)| usage.loads.contains_key(&place.index));
+                    loaded.for_each(|(slot, place)| self.add(slot, place));
+                    fit.is_some()
+                });
+            }
+            self.targets.extend(fits.then_some(target));
+        }
+    }
+
+    fn add(&mut self, slot: &Slot, place: ArgPlace) {
+        let Slot { info, element, .. } = *slot;
+        // A descriptor set that is not used takes no index, so the order does not tell the number.
+        let is_element_open = info.name == "descriptors";
+        let is_array = matches!(info.name, "descriptors" | "inline_push_consts" | "vs_inputs");
+        let all = self.by_index.entry(place.index).or_default();
+        match all.iter_mut().find(|own| own.info == info && (is_array || own.element == element)) {
+            Some(own) => {
+                own.is_element_open |= own.element != element;
+                own.registers.take_if(|own| Some(*own) != place.registers());
+            }
+            None => all.push(Agreed { info, element, is_element_open, registers: place.registers() }),
+        }
+    }
+
+    /// The drivers that have a matching order.
+    pub(super) fn drivers(&self) -> Vec<Driver> {
+        self.targets.iter().map(|target| target.driver).unique().collect()
+    }
+}
+
+impl Abi {
     /// `None` unless `def` loads an argument or extracts bits from one.
-    pub fn naming(&self, body: &Body, def: DefId) -> Option<Naming<'_>> {
+    pub fn naming(&self, body: &Body, def: DefId) -> Option<Naming> {
         let (load, bits) =
             extracted(body, def).map_or((def, None), |(load, bits)| (load, Some(bits)));
-        let (index, file) = loaded_argument(body, load)?;
-        let stated = self.stated.get(&index).filter(|candidate| candidate.file == file);
-        let inferred = || self.inferred.get(&index).map(Vec::as_slice).unwrap_or_default();
-        Some(Naming {
-            index,
-            bits,
-            candidates: stated.map_or_else(inferred, std::slice::from_ref),
-            is_stated: stated.is_some(),
-            is_complete: stated.is_some() || self.is_reference,
-        })
-    }
-
-    fn add_matches(&mut self, target: &Target, usage: &Usage, slots: &[Slot]) {
-        let can_read = |load: &Load, slot: &Slot| {
-            suits(load, slot, usage) && stage_reads(target, usage, slot.name)
-        };
-        let Some(fit) = Fit::new(slots, usage, can_read) else { return };
-        fit.for_each_place(slots, |position, occurrence, indices| {
-            let slot = &slots[position];
-            // Unused descriptor sets take no index, so an occurrence does not tell the set.
-            let is_numbered = slot.most > 1 && slot.name.info.role != Role::Pointer;
-            let name = if is_numbered { slot.name.at(occurrence) } else { slot.name };
-            for &index in usage.loads.keys().filter(|&&index| indices >> index & 1 == 1) {
-                let register = register_of(&slots[..position], slot, index);
-                self.add(
-                    index,
-                    Candidate { name, file: name.info.file, size: slot.size, register },
-                    is_numbered,
-                );
+        let load = body[load].as_intrinsic()?;
+        let naming = match load.op {
+            IntrinsicOp::LoadTtmpRegisterAmd | IntrinsicOp::LoadTtmpRegisterWgDivAmd => {
+                self.naming_of_ttmp(load.int(IndexKey::Base)?.try_into().ok()?)?
             }
-        });
-    }
-
-    fn add(&mut self, index: u16, new: Candidate, is_numbered: bool) {
-        let candidates = self.inferred.entry(index).or_default();
-        let same = |own: &&mut Candidate| {
-            own.name == new.name || is_numbered && own.name.info == new.name.info
+            _ => loaded_argument(load).map(|(index, file)| self.naming_of(index, file))?,
         };
-        match candidates.iter_mut().find(same) {
-            Some(own) => {
-                own.name.element.take_if(|element| Some(*element) != new.name.element);
-                own.register.take_if(|register| Some(*register) != new.register);
-            }
-            None => candidates.push(new),
+        Some(Naming { bits, ..naming })
+    }
+
+    /// One for each index that the shader loads, in order.
+    pub fn namings(&self) -> impl Iterator<Item = Naming> {
+        self.usage.loads.iter().map(|(&index, load)| self.naming_of(index, load.file))
+    }
+
+    fn naming_of_ttmp(&self, index: u16) -> Option<Naming> {
+        let ArgInfo { name, file, .. } = *ArgInfo::find(&format!("ttmp{index}"))?;
+        let only = Candidate { name: name.into(), file, registers: None, release: self.target.release };
+        Some(Naming { index, bits: None, candidates: vec![only], basis: Basis::Hardware })
+    }
+
+    fn naming_of(&self, index: u16, file: RegisterFile) -> Naming {
+        let release = self.target.release;
+        let stated = self.stated_in().map(|table| (table, &self.layout));
+        if let Some((table, layout)) = stated
+            && let Some((name, place)) = stated_at(layout, index, file, self.target.gfx)
+        {
+            let only = Candidate { name: name.into(), file, registers: place.registers(), release };
+            return Naming { index, bits: None, candidates: vec![only], basis: Basis::Stated(table) };
         }
+        let candidate = |own: &Agreed| {
+            let name = own.info.name_in(release);
+            let name = match own.element {
+                _ if own.is_element_open => format!("{name}[?]"),
+                Some(element) => format!("{name}[{element}]"),
+                None => name.to_owned(),
+            };
+            Candidate { name, file: own.info.file, registers: own.registers, release }
+        };
+        let is_elsewhere =
+            |own: &Candidate| stated.is_some_and(|(_, layout)| layout.contains_key(own.name.as_str()));
+        let matched = self.matches.by_index.get(&index).into_iter().flatten();
+        let mut candidates =
+            matched.map(candidate).filter(|own| own.file == file && !is_elsewhere(own)).collect_vec();
+        // A field that is read rules out nothing, as the application can extract bits of its own.
+        let extracts = self.usage.loads.get(&index).map_or(&[][..], |load| &load.extracts);
+        candidates.sort_by_key(|own| !extracts.iter().any(|&bits| own.field(bits).is_some()));
+        Naming { index, bits: None, candidates, basis: self.matches.basis }
     }
 }
 
-fn possible_targets(abi: &Abi) -> impl Iterator<Item = (Target, Merging)> {
-    use Stage::*;
-    let (settings, usage) = (&abi.settings, &abi.usage);
-    let all_stages =
-        vec![Vertex, TessCtrl, TessEval, Geometry, Fragment, Compute, Task, Mesh, Raygen];
-    let stages = usage.stage.map_or(all_stages, |stage| vec![stage]);
-    let generations = Gfx::iter().filter(|&gfx| settings.gfx.is_none_or(|stated| stated == gfx));
-    let hw_stages =
-        HwStage::iter().filter(|&own| settings.hw_stage.is_none_or(|stated| stated == own));
-    let exports = usage.has(IntrinsicOp::ExportAmd);
-    iproduct!(stages, generations, hw_stages, [Vertex, TessEval], [false, true])
-        .filter(|&(stage, _, hw_stage, ..)| target::hardware_stages(stage).contains(&hw_stage))
-        .filter(move |&(stage, _, hw_stage, before_geometry, is_separate)| {
-            let is_last = stage == Mesh || exports && stage != Geometry;
-            let can_be_merged =
-                !is_last && matches!(hw_stage, HwStage::Hs | HwStage::Gs | HwStage::Ngg);
-            (stage == Geometry || before_geometry == Vertex)
-                && (can_be_merged || !is_separate)
-                && (!exports || matches!(hw_stage, HwStage::Vs | HwStage::Ngg | HwStage::Ps))
-        })
-        .map(|(stage, gfx, hw_stage, before_geometry, is_separate)| {
-            (
-                Target { stage, gfx, hw_stage, ..abi.target },
-                Merging { before_geometry, is_separate },
-            )
-        })
-        .filter(|(target, _)| target.conflict().is_none())
-}
-
-/// A merged wave has the arguments of two stages, but each stage's code reads only its own.
-fn stage_reads(target: &Target, usage: &Usage, name: ArgName) -> bool {
-    use SystemValue::*;
-    let is_vertex = matches!(target.stage, Stage::Vertex | Stage::Mesh);
-    // The header is older than the lowering as long as it lists any barycentrics.
-    let lists_any = |values: &[SystemValue]| values.iter().any(|&value| usage.lists(value));
-    let (perspective, linear) =
-        ([PerspPixel, PerspSample, PerspCentroid], [LinearPixel, LinearSample, LinearCentroid]);
-    let header_allows = |values: &[SystemValue]| {
-        lists_any(values) || !lists_any(&perspective) && !lists_any(&linear)
-    };
-    match name.info.name {
-        "base_vertex" | "start_instance" | "vertex_buffers" | "instance_id" | "vs_prim_id"
-        | "vs_inputs" | "vertex_id" => is_vertex,
-        "tes_u" | "tes_v" | "tes_rel_patch_id" | "tes_patch_id" => target.stage == Stage::TessEval,
-        // A vertex shader finds its inputs there when the hardware has misplaced them.
-        "tcs_patch_id" | "tcs_rel_ids" => {
-            target.stage == Stage::TessCtrl || target.gfx == Gfx::Gfx9
-        }
-        "persp_center" => header_allows(&perspective),
-        "persp_sample" => header_allows(&[PerspSample]),
-        "persp_centroid" => header_allows(&[PerspCentroid]),
-        "linear_center" => header_allows(&linear),
-        "linear_sample" => header_allows(&[LinearSample]),
-        "linear_centroid" => header_allows(&[LinearCentroid]),
-        _ => true,
-    }
-}
-
-/// The first register, if the slots before it leave no doubt.
-fn register_of(before: &[Slot], slot: &Slot, index: u16) -> Option<u16> {
-    let info = slot.name.info;
-    let mut same_file = before.iter().filter(|own| own.name.info.file == info.file);
-    match info.file {
-        _ if info.role == Role::Pixel || slot.most > 1 && slot.size > 1 => None,
-        RegisterFile::Vgpr => Some(same_file.map(|own| u16::from(own.size)).sum()),
-        RegisterFile::Sgpr => same_file.try_fold(index, |register, own| {
-            (own.size == 1 || own.least == 1).then_some(register + u16::from(own.size) - 1)
-        }),
-    }
-}
-
-/// Puts first the candidates that have a field which the dump extracts. That does not rule out the
-/// rest, since the application can extract anything from its own values.
-fn rank_by_extracts(candidates: &mut [Candidate], load: &Load) {
-    candidates.sort_by_key(|own| !load.extracts.iter().any(|&bits| own.field(bits).is_some()));
+/// On GFX12 a workgroup id is listed only to say that it is used, and its index means nothing.
+fn stated_at(layout: &Layout, index: u16, file: RegisterFile, gfx: Gfx) -> Option<(&str, ArgPlace)> {
+    let is_id = |name: &str| name.starts_with("workgroup_ids");
+    let there = layout.iter().filter(|(_, place)| place.index == index && place.file == file);
+    let there = there.map(|(name, &place)| (name.as_str(), place));
+    there.filter(|&(name, _)| gfx < Gfx::Gfx12 || !is_id(name)).min_by_key(|&(name, _)| is_id(name))
 }

@@ -1,31 +1,45 @@
-//! The chip and hardware stage that a shader is taken to run on.
+//! The driver, chip and hardware stage that a shader is taken to run on.
 
 use std::fmt;
 
+use itertools::{Itertools, iproduct};
+use strum::IntoEnumIterator;
+
+use super::guess;
+use super::system_values::SystemValue;
 use super::usage::Usage;
-use nir_ir::{IntrinsicOp, Stage};
-use nir_settings::amd::{AmdSettings, Gfx, HwStage};
+use nir_ir::amd::{Gfx, HwStage};
+use nir_ir::{ComponentMask, Driver, HeaderKey, IntrinsicOp, Release, Stage};
+use nir_settings::amd::{AmdSettings, Gpu};
+
+/// The releases whose arguments are known.
+pub(super) const RELEASES: [Release; 7] = [
+    Release(25, 0),
+    Release(25, 1),
+    Release(25, 2),
+    Release(25, 3),
+    Release(26, 0),
+    Release(26, 1),
+    Release(26, 2),
+];
 
 /// It displays as `gfx10.3 · wave64 · ngg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
+    pub driver: Driver,
+    /// The dump's, or the nearest whose arguments are known.
+    pub release: Release,
     pub gfx: Gfx,
+    pub stage: Stage,
     pub hw_stage: HwStage,
     pub wave_size: u32,
     pub workgroup_size: u32,
     pub ls_vgpr_init_bug: bool,
-    pub stage: Stage,
+    pub use_llvm: bool,
+    pub load_grid_size_from_user_sgpr: bool,
+    pub(super) has_packed_ids: bool,
     pub(super) next: Option<Stage>,
-}
-
-/// One setting in effect.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Assumption {
-    /// The key in `[amd]`, or `stage` for an excerpt that names none.
-    pub key: &'static str,
-    pub value: String,
-    /// Such as `default` or `from the header`.
-    pub source: &'static str,
+    pub(super) previous: Option<Stage>,
 }
 
 impl fmt::Display for Target {
@@ -58,30 +72,13 @@ pub(super) fn hardware_stages(stage: Stage) -> &'static [HwStage] {
     }
 }
 
-impl Target {
-    pub(super) fn new(usage: &Usage, settings: &AmdSettings) -> Self {
-        let gfx = settings.gfx.unwrap_or(Gfx::Gfx10_3);
-        let stage = usage.stage.unwrap_or_else(|| likely_stage(usage, settings.hw_stage));
-        let next = match settings.hw_stage {
-            Some(HwStage::Ls | HwStage::Hs) => Some(Stage::TessCtrl),
-            Some(HwStage::Es | HwStage::Gs) => Some(Stage::Geometry),
-            _ => usage.next.or_else(|| likely_next(usage)),
-        };
-        let stated_wave = settings.wave_size.map(u32::from);
-        let wave_size =
-            stated_wave.or(usage.subgroup_size.filter(|_| gfx >= Gfx::Gfx10)).unwrap_or(64);
-        let in_header = usage.workgroup.map(|size| size.into_iter().fold(1, u32::saturating_mul));
-        Self {
-            gfx,
-            hw_stage: settings.hw_stage.unwrap_or_else(|| hardware_stage(gfx, stage, next, usage)),
-            wave_size,
-            workgroup_size: settings.workgroup_size.or(in_header).unwrap_or(wave_size),
-            ls_vgpr_init_bug: settings.ls_vgpr_init_bug.unwrap_or(false),
-            stage,
-            next,
-        }
-    }
+/// The first generation that gets its arguments as this one does.
+pub(super) fn first_alike(gfx: Gfx) -> Gfx {
+    use Gfx::*;
+    [Gfx9, Gfx10, Gfx10_3, Gfx11, Gfx12].into_iter().rfind(|&first| first <= gfx).unwrap_or(Gfx6)
+}
 
+impl Target {
     /// Why no driver would compile for this target.
     pub(super) fn conflict(&self) -> Option<String> {
         let Self { gfx, hw_stage, stage, .. } = *self;
@@ -103,125 +100,176 @@ impl Target {
         }
     }
 
-    pub(super) fn assumptions(&self, usage: &Usage, settings: &AmdSettings) -> Vec<Assumption> {
-        let assume = |key, value: &dyn fmt::Display, is_stated: bool, otherwise| Assumption {
-            key,
-            value: value.to_string(),
-            source: if is_stated { "from the settings" } else { otherwise },
+    /// The components of the workgroup id that the shader most likely gets.
+    pub(super) fn workgroup_ids(&self, usage: &Usage) -> ComponentMask {
+        let has_all = self.stage == Stage::Task && self.driver == Driver::Radv;
+        if has_all { ComponentMask(0b111) } else { ComponentMask(usage.workgroup_ids.0 & 0b111) }
+    }
+}
+
+/// What the settings and the log fix of a target.
+#[derive(Clone, Copy)]
+pub(super) struct Given<'a> {
+    pub usage: &'a Usage,
+    pub settings: &'a AmdSettings,
+}
+
+impl Given<'_> {
+    /// Whether the settings ask for another target than that of the program in the log.
+    pub(super) fn overrides_log(self) -> bool {
+        let logged = &self.usage.provenance.amd;
+        let is_ruled_out = |Gpu { gfx, .. }: Gpu| {
+            !logged.generations.contains(gfx)
+                || logged.hw_stage.is_some_and(|stage| !exists(stage, gfx))
         };
-        let header_or =
-            |is_in_header, otherwise| if is_in_header { "from the header" } else { otherwise };
-        let layout = if settings.args.is_some() { "the driver's" } else { "RADV's" };
-        let stage = usage
-            .stage
-            .is_none()
-            .then(|| assume("stage", &self.stage, false, "guessed from the intrinsics"));
-        let wave_source = header_or(usage.subgroup_size == Some(self.wave_size), "default");
-        let workgroup_source =
-            header_or(usage.workgroup.is_some(), "one wave, as the header has no size");
-        let others = [
-            assume("gfx", &self.gfx, settings.gfx.is_some(), "default"),
-            assume(
-                "hw_stage",
-                &self.hw_stage,
-                settings.hw_stage.is_some(),
-                "from the stage and the chip",
-            ),
-            assume("wave_size", &self.wave_size, settings.wave_size.is_some(), wave_source),
-            assume(
-                "workgroup_size",
-                &self.workgroup_size,
-                settings.workgroup_size.is_some(),
-                workgroup_source,
-            ),
-            assume(
-                "ls_vgpr_init_bug",
-                &self.ls_vgpr_init_bug,
-                settings.ls_vgpr_init_bug.is_some(),
-                "default",
-            ),
-            assume(
-                "args",
-                &layout,
-                settings.args.is_some(),
-                "derived, so indices and SGPRs may be off",
-            ),
-        ];
-        stage.into_iter().chain(others).collect()
+        self.settings.gfx.is_some_and(is_ruled_out)
+            || self.settings.hw_stage.zip(logged.hw_stage).is_some_and(|(own, other)| own != other)
     }
-}
 
-/// For an excerpt with no header.
-fn likely_stage(usage: &Usage, hw_stage: Option<HwStage>) -> Stage {
-    use IntrinsicOp::*;
-    let implied = usage.ops().filter_map(|op| match op {
-        LoadFragCoord | LoadPixelCoord | LoadFrontFace | LoadFrontFaceFsign | LoadSampleId
-        | LoadSamplePos | LoadLayerId | LoadFragShadingRate => Some(Stage::Fragment),
-        _ if op.name().starts_with("load_barycentric") => Some(Stage::Fragment),
-        LoadTessCoord | OverwriteTesArgumentsAmd => Some(Stage::TessEval),
-        LoadRingTessFactorsOffsetAmd | LoadTessRelPatchIdAmd => Some(Stage::TessCtrl),
-        LoadInvocationId | LoadPrimitiveId | LoadGsWaveIdAmd | LoadRingGs2vsOffsetAmd => {
-            Some(Stage::Geometry)
-        }
-        LoadVertexIdZeroBase
-        | LoadInstanceId
-        | LoadFirstVertex
-        | LoadBaseInstance
-        | LoadDrawId
-        | LoadViewIndex
-        | LoadMergedWaveInfoAmd
-        | LoadGsVertexOffsetAmd => Some(Stage::Vertex),
-        _ => None,
-    });
-    // The stages that many intrinsics merely allow come last.
-    let by_certainty = [
-        Stage::Fragment,
-        Stage::TessEval,
-        Stage::TessCtrl,
-        Stage::Vertex,
-        Stage::Geometry,
-        Stage::Compute,
-    ];
-    let implied: Vec<Stage> = implied.chain([Stage::Compute]).collect();
-    let mut possible = by_certainty
-        .into_iter()
-        .filter(|&stage| hw_stage.is_none_or(|own| hardware_stages(stage).contains(&own)));
-    possible
-        .clone()
-        .find(|stage| implied.contains(stage))
-        .or(possible.next_back())
-        .unwrap_or(Stage::Compute)
-}
-
-/// RADV leaves `next_stage` unset, but lowered outputs show where they go.
-fn likely_next(usage: &Usage) -> Option<Stage> {
-    use IntrinsicOp::*;
-    if usage.has(LoadLshsVertexStrideAmd) {
-        Some(Stage::TessCtrl)
-    } else if usage.has(LoadRingEs2gsOffsetAmd) || usage.has(StoreShared) && !usage.has(ExportAmd) {
-        Some(Stage::Geometry)
-    } else {
-        None
+    fn hw_stage(self) -> Option<HwStage> {
+        self.settings.hw_stage.or(self.usage.provenance.amd.hw_stage)
     }
-}
 
-fn hardware_stage(gfx: Gfx, stage: Stage, next: Option<Stage>, usage: &Usage) -> HwStage {
-    use IntrinsicOp::*;
-    let is_merged = gfx >= Gfx::Gfx9;
-    let has_legacy_code = usage.is_gs_copy
-        || usage.has(LoadStreamoutConfigAmd)
-        || usage.has(LoadRingGs2vsOffsetAmd)
-        || usage.has(ExportAmd) && !usage.has(SendmsgAmd);
-    let is_ngg = gfx >= Gfx::Gfx11 || gfx >= Gfx::Gfx10 && !has_legacy_code;
-    match (stage, next) {
-        (Stage::Vertex, Some(Stage::TessCtrl)) if is_merged => HwStage::Hs,
-        (Stage::Vertex, Some(Stage::TessCtrl)) => HwStage::Ls,
-        (Stage::Vertex | Stage::TessEval | Stage::Geometry, _) if is_ngg => HwStage::Ngg,
-        (Stage::Vertex | Stage::TessEval, Some(Stage::Geometry)) if !is_merged => HwStage::Es,
-        (Stage::Vertex | Stage::TessEval, Some(Stage::Geometry)) | (Stage::Geometry, _) => {
-            HwStage::Gs
+    fn use_llvm(self) -> Option<bool> {
+        self.settings.use_llvm.or(self.usage.provenance.amd.use_llvm)
+    }
+
+    /// The size that the driver has chosen, which the application's need not be.
+    pub(super) fn wave_size_in_header(self) -> Option<u32> {
+        use HeaderKey::*;
+        let [old, least, most] =
+            [SubgroupSize, MinSubgroupSize, MaxSubgroupSize].map(|key| self.usage.number(key));
+        Some(if least == most && most > 0 { most } else { old }).filter(|size| matches!(size, 32 | 64))
+    }
+
+    /// The most likely first. There is always one.
+    pub(super) fn generations(self) -> Vec<Gfx> {
+        use IntrinsicOp::*;
+        if let Some(gpu) = self.settings.gfx {
+            return vec![gpu.gfx];
         }
-        (Stage::Vertex | Stage::TessEval, _) => HwStage::Vs,
-        _ => hardware_stages(stage)[0],
+        let (usage, logged) = (self.usage, &self.usage.provenance.amd);
+        let reads_ttmp = usage.has(LoadTtmpRegisterAmd) || usage.has(LoadTtmpRegisterWgDivAmd);
+        let is_possible = |&gfx: &Gfx| {
+            logged.generations.contains(gfx)
+                && self.hw_stage().is_none_or(|stage| exists(stage, gfx))
+                && (gfx >= Gfx::Gfx12 || !reads_ttmp)
+        };
+        // Later chips have the legacy stages, but seldom use them.
+        let is_legacy = matches!(logged.hw_stage, Some(HwStage::Vs | HwStage::Gs));
+        let usual = if is_legacy { Gfx::Gfx9 } else { Gfx::Gfx10_3 };
+        let distance = |&gfx: &Gfx| (gfx as u8).abs_diff(usual as u8);
+        let mut all = Gfx::iter().filter(is_possible).collect_vec();
+        if all.is_empty() {
+            all.extend(Gfx::iter());
+        }
+        all.sort_by_key(distance);
+        all
+    }
+
+    /// Those that could have printed the dump, of the known ones. For a compute shader, one is
+    /// ruled out if by its numbers the header lists a value that only other stages have.
+    pub(super) fn releases(self) -> Vec<Release> {
+        use SystemValue::*;
+        let usage = self.usage;
+        let is_misread = |release| {
+            matches!(usage.stage, Some(Stage::Compute | Stage::Task | Stage::Mesh))
+                && release != usage.provenance.release
+                && [TessLevelOuterDefault, TessLevelInnerDefault, BaseGlobalInvocationId]
+                    .into_iter()
+                    .any(|value| usage.lists(value, release))
+        };
+        let possible = usage.provenance.possible();
+        RELEASES.into_iter().filter(|own| possible.contains(own) && !is_misread(*own)).collect()
+    }
+
+    /// The target, before the dump's loads are looked at.
+    pub(super) fn likely(self) -> Target {
+        let stage = self.usage.stage.unwrap_or_else(|| guess::stage(self.usage, self.hw_stage()));
+        let driver = self.usage.driver.unwrap_or(Driver::Radv);
+        self.target(driver, stage, self.generations()[0], self.hw_stage())
+    }
+
+    /// One for each order of arguments that the shader could have, the more likely ones first.
+    pub(super) fn possible(self) -> Vec<Target> {
+        use Stage::*;
+        let (usage, likely) = (self.usage, self.likely());
+        let drivers = usage.driver.map_or(vec![Driver::Radv, Driver::Radeonsi], |own| vec![own]);
+        let all_stages = [Vertex, TessCtrl, TessEval, Geometry, Fragment, Compute, Task, Mesh, Raygen];
+        let others = all_stages.into_iter().filter(|_| usage.stage.is_none());
+        let stages = std::iter::once(likely.stage).chain(others).unique().collect_vec();
+        let generations = self.generations().into_iter().unique_by(|&gfx| first_alike(gfx));
+        let releases = Some(self.releases()).filter(|all| !all.is_empty());
+        let releases = releases.unwrap_or(vec![likely.release]);
+
+        let mut all = Vec::new();
+        for (driver, stage, gfx) in iproduct!(drivers, stages, generations.collect_vec()) {
+            let usual = self.target(driver, stage, gfx, self.hw_stage());
+            let others = hardware_stages(stage).iter().filter(|_| self.hw_stage().is_none());
+            let can_export = |hw_stage: &HwStage| {
+                !usage.has(IntrinsicOp::ExportAmd)
+                    || matches!(hw_stage, HwStage::Vs | HwStage::Ngg | HwStage::Ps)
+            };
+            let hw_stages = std::iter::once(&usual.hw_stage).chain(others).copied().unique();
+            // radeonsi compiles with either, as a matter of course.
+            let is_open = driver == Driver::Radeonsi && self.use_llvm().is_none();
+            let compilers = if is_open { vec![false, true] } else { vec![usual.use_llvm] };
+            for (hw_stage, use_llvm, &release) in
+                iproduct!(hw_stages.filter(can_export), compilers, releases.iter().rev())
+            {
+                all.push(Target { use_llvm, release, ..self.target(driver, stage, gfx, Some(hw_stage)) });
+            }
+        }
+        all.retain(|target| target.conflict().is_none());
+        all
+    }
+
+    fn target(self, driver: Driver, stage: Stage, gfx: Gfx, hw_stage: Option<HwStage>) -> Target {
+        let Self { usage, settings } = self;
+        let next = match hw_stage {
+            Some(HwStage::Ls | HwStage::Hs) => Some(Stage::TessCtrl),
+            Some(HwStage::Es | HwStage::Gs) => Some(Stage::Geometry),
+            _ => usage.next.or_else(|| guess::next_stage(usage)),
+        };
+        let hw_stage = hw_stage.unwrap_or_else(|| guess::hardware_stage(gfx, stage, next, usage));
+        let found = self.wave_size_in_header().or(usage.provenance.amd.wave_size);
+        let stated = settings.wave_size.map(u32::from);
+        let wave_size = stated.or(found.filter(|_| gfx >= Gfx::Gfx10)).unwrap_or(64);
+        let stated_grid = settings.args.as_ref().and_then(|args| args.get("num_work_groups"));
+        Target {
+            driver,
+            release: usage.provenance.release.clamp(Release::REFERENCE, Release::LATEST),
+            gfx,
+            stage,
+            hw_stage,
+            wave_size,
+            workgroup_size: (settings.workgroup_size)
+                .unwrap_or_else(|| self.workgroup_size(gfx, hw_stage).unwrap_or(wave_size)),
+            ls_vgpr_init_bug: (settings.ls_vgpr_init_bug)
+                .unwrap_or(settings.gfx.is_some_and(Gpu::has_ls_vgpr_init_bug) && gfx == Gfx::Gfx9),
+            use_llvm: self.use_llvm().unwrap_or(false),
+            load_grid_size_from_user_sgpr: (settings.load_grid_size_from_user_sgpr)
+                .or(stated_grid.map(|place| place.size == 3))
+                .unwrap_or(driver == Driver::Radeonsi || gfx >= Gfx::Gfx10_3),
+            has_packed_ids: gfx >= Gfx::Gfx11 || settings.gfx.is_some_and(Gpu::packs_local_ids_early),
+            next,
+            previous: usage.header.get(HeaderKey::PrevStage).and_then(Stage::from_name),
+        }
+    }
+
+    /// With no size in the header, the largest, since code for that is right for every size.
+    /// `None` for a stage that runs in single waves.
+    fn workgroup_size(self, gfx: Gfx, hw_stage: HwStage) -> Option<u32> {
+        let usage = self.usage;
+        let stated = usage.workgroup().map(|size| size.into_iter().fold(1, u32::saturating_mul));
+        // Before GFX11 a mesh shader needs a lane for each vertex and primitive.
+        let outputs = [HeaderKey::MaxVerticesOut, HeaderKey::MaxPrimitivesOut]
+            .map(|key| if gfx < Gfx::Gfx11 { usage.number(key) } else { 0 });
+        stated.map(|size| outputs.into_iter().fold(size, u32::max)).or(match hw_stage {
+            HwStage::Cs => Some(1024),
+            HwStage::Hs | HwStage::Ngg => Some(256),
+            HwStage::Gs if gfx >= Gfx::Gfx9 => Some(256),
+            _ => None,
+        })
     }
 }

@@ -72,7 +72,7 @@ const INTEL_STATISTICS_DIFFER: Release = Release(24, 3);
 /// Finds the lines that may hold a clue. It also finds headers, so that no search runs through a dump.
 pub(super) static WORDS: LazyLock<Regex> = LazyLock::new(|| {
     let traces = TRACES.iter().flat_map(|(_, words)| words.iter().copied());
-    let words = traces.chain(["Mesa 1", "Mesa 2", "shader: MESA"]);
+    let words = traces.chain(["Mesa 1", "Mesa 2", "shader: MESA"]).chain(super::amd::words());
     Regex::new(&words.map(regex::escape).join("|")).expect("a valid pattern")
 });
 
@@ -174,6 +174,7 @@ impl Clues {
             releases: (self.releases != Releases::ANY).then(|| self.releases.range()),
             driver,
             vendor: self.vendor,
+            ..Surroundings::default()
         }
     }
 }

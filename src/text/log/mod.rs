@@ -4,6 +4,7 @@
 //! into [`Region`]s, and [`mask`] turns the text of one region into a clean dump of the same
 //! length, so that an offset means the same in both.
 
+mod amd;
 mod clues;
 mod cursor;
 mod invisible;
@@ -29,6 +30,7 @@ use nir_ir::Surroundings;
 use serde::Serialize;
 use smol_str::SmolStr;
 
+pub use amd::Programs;
 pub use clues::Clues;
 pub use lines::whole_lines;
 pub use mask::{Masked, mask};
@@ -81,6 +83,8 @@ pub struct Region {
     pub clues_before: Clues,
     /// From its own lines, and those up to the next region.
     pub clues: Clues,
+    /// What AMD's compilers print up to the next region.
+    pub programs: Programs,
     /// What it knows from the clues of its whole [`Stretch`].
     pub around: Surroundings,
 }

@@ -183,7 +183,10 @@ impl Scanner {
         let traces = Clues::of_traces(line);
         let open = self.writers().count();
         match self.regions_mut().rev().take(open + 1).max_by_key(|region| region.span.start) {
-            Some(latest) => latest.clues.add(traces),
+            Some(latest) => {
+                latest.clues.add(traces);
+                super::amd::note(latest, line);
+            }
             None => self.log.stated.add(traces),
         }
     }

@@ -46,7 +46,8 @@ impl Stretch {
     /// The surroundings of each of this stretch's regions.
     pub fn settle(&self, regions: &[&Region]) -> Vec<Surroundings> {
         let known = self.known();
-        regions.iter().map(|region| known.surroundings(region.name.as_deref())).collect()
+        let around = |(region, amd): (&&Region, _)| Surroundings { amd, ..known.surroundings(region.name.as_deref()) };
+        regions.iter().zip(super::amd::facts(regions)).map(around).collect()
     }
 }
 

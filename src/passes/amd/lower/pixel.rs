@@ -1,19 +1,36 @@
 //! The inputs of fragment shaders.
 
-use super::{Lowered, Lowering, Rule, Stop};
+use super::{DRIVER, Lowered, Lowering, NOT_HANDLED, Rule, Stop};
 use crate::amd::fields::*;
 use crate::amd::usage::barycentric_argument;
 use nir_ir::{AluOp, Intrinsic, IntrinsicOp, Shape};
-use nir_settings::amd::{ArgName, Gfx};
+use nir_ir::amd::Gfx;
+
+const SPLIT: Stop = Stop::Kept("from Mesa 26.2 on, an earlier pass computes it from `load_frag_coord_xy` and its like");
+const JOINED: Stop = Stop::Kept("before Mesa 26.2, this pass knows only `load_frag_coord`");
 
 pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
     use IntrinsicOp::*;
     Some(match op {
+        LoadFragCoordXy => |l, _| {
+            l.only_since(26, 2, JOINED)?;
+            let position = [l.position(0)?, l.position(1)?];
+            Ok(l.b.vec(position))
+        },
+        LoadFragCoordZ => |l, _| l.only_since(26, 2, JOINED).and_then(|()| l.position(2)),
+        LoadFragCoordWRcp => |l, _| l.only_since(26, 2, JOINED).and_then(|()| l.position(3)),
+        LoadSampleMaskIn => |l, _| l.only_since(26, 2, DRIVER).and_then(|()| l.arg("sample_coverage")),
         LoadFragCoord => |l, _| {
+            if l.since(26, 2) {
+                return Err(SPLIT);
+            }
             let position = [l.position(0)?, l.position(1)?, l.position(2)?, l.position(3)?];
             Ok(l.b.vec(position))
         },
         LoadSamplePos => |l, _| {
+            if l.since(26, 2) {
+                return Err(SPLIT);
+            }
             let within =
                 [l.position(0)?, l.position(1)?].map(|axis| l.b.alu(AluOp::Ffract, [axis]));
             Ok(l.b.vec(within))
@@ -48,7 +65,7 @@ pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
 
 impl Lowering<'_> {
     fn position(&mut self, component: u8) -> Lowered {
-        self.load(ArgName::of("frag_pos").at(component), None, 0)
+        self.arg(&format!("frag_pos[{component}]"))
     }
 
     /// Vulkan's flag for a fragment that is two pixels long on this axis.
@@ -59,7 +76,7 @@ impl Lowering<'_> {
     }
 
     fn barycentrics(&mut self, load: &Intrinsic) -> Lowered {
-        self.arg(barycentric_argument(load).ok_or(Stop::Kept)?)
+        self.arg(barycentric_argument(load).ok_or(NOT_HANDLED)?)
     }
 
     /// Moves from the pixel's centre along the screen-space derivatives.
@@ -72,11 +89,12 @@ impl Lowering<'_> {
             (IntrinsicOp::Ddx, self.b.channel(offset, 0)),
             (IntrinsicOp::Ddy, self.b.channel(offset, 1)),
         ];
+        let multiply_add = if self.since(26, 2) { AluOp::FfmaWeak } else { AluOp::Ffma };
         let moved = [0, 1].map(|component| {
             let start = self.b.channel(centre, component);
             steps.iter().fold(start, |sum, &(derivative, distance)| {
-                let slope = self.b.load(Intrinsic::new(derivative), [start], Shape::scalar(32));
-                self.b.alu(AluOp::Ffma, [slope, distance, sum])
+                let slope = self.b.load(self.intrinsic(derivative), [start], Shape::scalar(32));
+                self.b.alu(multiply_add, [slope, distance, sum])
             })
         });
         Ok(self.b.vec(moved))

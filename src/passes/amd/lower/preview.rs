@@ -16,8 +16,8 @@ pub enum Preview {
         result: Option<Def>,
         reads: Vec<Read>,
     },
-    /// The compiler's back end handles it on this target.
-    Kept,
+    /// The pass leaves it. A clause says what takes care of it.
+    Kept(&'static str),
     /// A clause that says why the target cannot have it.
     Impossible(String),
 }
@@ -48,7 +48,7 @@ impl Abi {
                 let result = value.and_then(|value| code[value].def);
                 Preview::Replaced { code: Box::new(code), result, reads: state.reads }
             }
-            Err(Stop::Kept) => Preview::Kept,
+            Err(Stop::Kept(reason)) => Preview::Kept(reason),
             Err(Stop::Impossible(reason)) => Preview::Impossible(reason),
         })
     }

@@ -3,7 +3,8 @@
 use super::{Lowered, Lowering, Rule, Stop};
 use crate::amd::fields::*;
 use nir_ir::{AluOp, Cursor, Intrinsic, IntrinsicOp, Stage};
-use nir_settings::amd::{ArgName, Gfx, HwStage};
+use nir_ir::HeaderKey;
+use nir_ir::amd::{Gfx, HwStage};
 
 pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
     use IntrinsicOp::*;
@@ -11,7 +12,7 @@ pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
         LoadFirstVertex => |l, _| l.arg("base_vertex"),
         LoadBaseInstance => |l, _| l.arg("start_instance"),
         LoadDrawId => |l, _| l.arg("draw_id"),
-        LoadViewIndex => |l, _| l.bounded_arg("view_index", 1),
+        LoadViewIndex => |l, _| l.bounded_arg("view_index", if l.since(26, 2) { 7 } else { 1 }),
         LoadVertexIdZeroBase => |l, _| l.preloaded("vertex_id", "tcs_patch_id", 0),
         LoadInstanceId => |l, _| l.preloaded("instance_id", "vertex_id", 0),
         LoadPrimitiveId => |l, _| l.primitive_id(),
@@ -42,10 +43,7 @@ pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
 impl Lowering<'_> {
     /// The element of an array of arguments that the intrinsic's base picks.
     fn element(&mut self, name: &str, load: &Intrinsic) -> Lowered {
-        let element = load.base().try_into();
-        let element = element
-            .map_err(|_| Stop::Impossible(format!("there is no `{name}[{}]`", load.base())))?;
-        self.load(ArgName::of(name).at(element), None, 0)
+        self.arg(&format!("{name}[{}]", load.base()))
     }
 
     /// An input that may have been overwritten.
@@ -100,7 +98,7 @@ impl Lowering<'_> {
     }
 
     fn patch_in_group(&mut self) -> Lowered {
-        let most_patches = 2048_u32.checked_div(self.abi.usage.tcs_vertices_out).unwrap_or(0);
+        let most_patches = 2048_u32.checked_div(self.abi.usage.number(HeaderKey::TcsVerticesOut)).unwrap_or(0);
         match self.target.stage {
             Stage::TessCtrl => self.field(PATCH_IN_GROUP),
             Stage::TessEval => self.input("tes_rel_patch_id", most_patches),
@@ -110,7 +108,8 @@ impl Lowering<'_> {
 
     fn tess_coord(&mut self) -> Lowered {
         let (u, v) = (self.input("tes_u", 0)?, self.input("tes_v", 0)?);
-        let w = if self.abi.usage.has_triangle_domain {
+        let is_triangle = self.abi.usage.number(HeaderKey::PrimitiveMode) == 1;
+        let w = if is_triangle {
             let (one, sum) = (self.b.float(1.0, 32), self.b.alu(AluOp::Fadd, [u, v]));
             self.b.alu(AluOp::Fsub, [one, sum])
         } else {
