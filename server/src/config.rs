@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use nir_ir::diagnostic::Diagnostic;
 use nir_passes::Invocation;
 use nir_settings::Settings;
+use nir_settings::amd::Conflict;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue, Deserializer};
 use toml::{Spanned, Table, Value};
@@ -64,9 +65,19 @@ impl Layer {
                 Err(fault) => faults.push(fault),
             }
         }
+        let mut layer = Self(merged(&layers));
+        for Conflict { key, message } in layer.settings().amd.take_conflicts() {
+            let value = root.get_ref().get("amd").and_then(|amd| amd.get_ref().get(key));
+            faults.push(Diagnostic::error(CODE, value.map_or(0..0, Spanned::span), message));
+            layer.0["amd"].as_table_mut().and_then(|amd| amd.remove(key));
+        }
         faults.sort_by_key(|fault| fault.span.start);
         faults.dedup_by_key(|fault| fault.span.start);
-        (Self(merged(&layers)), faults)
+        (layer, faults)
+    }
+
+    fn settings(&self) -> Settings {
+        self.0.clone().try_into().expect("each key was valid alone")
     }
 
     fn of_one_key(alone: DeTable) -> Result<Self, Diagnostic> {
@@ -129,8 +140,14 @@ pub(crate) fn nearest_file(folder: &Path) -> Option<PathBuf> {
 }
 
 /// The settings that `layers` add up to, weakest first. Each key is taken whole from one layer.
-pub(crate) fn merge<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Settings {
-    merged(layers).try_into().expect("each key was valid in its own layer")
+/// One that conflicts with another layer's is left out, and is a fault.
+pub(crate) fn merge<'a>(
+    layers: impl IntoIterator<Item = &'a Layer>,
+) -> (Settings, Vec<ConfigError>) {
+    let mut settings = Layer(merged(layers)).settings();
+    let conflicts = settings.amd.take_conflicts().into_iter();
+    let error = |Conflict { key, message }| ConfigError { place: format!("amd.{key}"), message };
+    (settings, conflicts.map(error).collect())
 }
 
 fn merged<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Table {

@@ -49,6 +49,51 @@ pub struct AmdSettings {
     pub args: Option<Layout>,
 }
 
+/// A key whose value no hardware has together with those of the keys before it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Conflict {
+    pub key: &'static str,
+    pub message: String,
+}
+
+impl AmdSettings {
+    /// Those that have the chip, the hardware stage and the wave size that are set.
+    pub fn generations(&self) -> impl Iterator<Item = Gfx> {
+        Gfx::iter().filter(|&gfx| {
+            self.gfx.is_none_or(|gpu| gpu.gfx == gfx)
+                && self.hw_stage.is_none_or(|stage| stage.exists_on(gfx))
+                && (gfx >= Gfx::Gfx10 || self.wave_size != Some(WaveSize(32)))
+        })
+    }
+
+    /// Unsets the keys that make the target impossible. The chip always stays.
+    pub fn take_conflicts(&mut self) -> Vec<Conflict> {
+        let mut conflicts = Vec::new();
+        let mut add = |key, message| conflicts.push(Conflict { key, message });
+        if let Some(Gpu { gfx, name }) = self.gfx
+            && let Some(stage) = self.hw_stage.take_if(|stage| !stage.exists_on(gfx))
+        {
+            let others = HwStage::iter().filter(|stage| stage.exists_on(gfx)).join(", ");
+            add("hw_stage", format!("{name} has no hardware stage `{stage}`, only {others}"));
+        }
+        let without_wave32 = match (self.gfx, self.hw_stage) {
+            (Some(Gpu { gfx, name }), _) if gfx < Gfx::Gfx10 => {
+                Some(format!("{name} has no wave32, which came with gfx10"))
+            }
+            (_, Some(stage @ (HwStage::Ls | HwStage::Es | HwStage::Gs))) => {
+                Some(format!("the hardware stage `{stage}` has no wave32"))
+            }
+            _ => None,
+        };
+        if let Some(message) = without_wave32
+            && self.wave_size.take_if(|size| size.0 == 32).is_some()
+        {
+            add("wave_size", message);
+        }
+        conflicts
+    }
+}
+
 /// A generation, or one of its chips.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "&str")]

@@ -48,7 +48,12 @@ fn the_hover_explains_what_cannot_be_lowered() {
             "",
             "which a VERTEX shader does not get as `ngg` on gfx10.3",
         ),
-        (COMPUTE, "32 %1 = @load_subgroup_id", "gfx = 'gfx1200'\nuse_llvm = true", "back end handles it"),
+        (
+            COMPUTE,
+            "32 %1 = @load_subgroup_id",
+            "gfx = 'gfx1200'\nuse_llvm = true",
+            "back end handles it",
+        ),
         (COMPUTE, "32 %1 = @load_subgroup_id", "[args]", "`[amd.args]` does not list"),
         (
             "VERTEX",
@@ -105,8 +110,7 @@ fn every_intrinsic_is_lowered_on_some_derived_target() {
 
 #[test]
 fn the_printed_settings_read_back() {
-    let shader =
-        read(&dump("FRAGMENT", "block b0:\n32 %0 = @load_frag_coord_z"));
+    let shader = read(&dump("FRAGMENT", "block b0:\n32 %0 = @load_frag_coord_z"));
     let abi = Abi::new(&shader, &settings("gfx = 'Navi31'\nwave_size = 32"));
     let text = abi.to_toml();
     assert_eq!(toml::from_str::<Settings>(&text).unwrap().amd, abi.to_settings());
@@ -122,7 +126,9 @@ fn a_wrong_setting_names_the_valid_ones() {
     let error = |text| toml::from_str::<AmdSettings>(text).unwrap_err().to_string();
     assert!(error("gfx = 'gfx5'").contains("gfx6, gfx7"));
     assert!(error("wave_size = 16").contains("32 or 64"));
-    assert!(error("args.'a b' = { index = 1, file = 'sgpr', size = 1 }").contains("no name of a field"));
+    assert!(
+        error("args.'a b' = { index = 1, file = 'sgpr', size = 1 }").contains("no name of a field")
+    );
 }
 
 #[test]
@@ -156,8 +162,20 @@ fn trap_temporaries_have_names() {
 #[test]
 fn each_change_comes_with_its_release() {
     let cases = [
-        ("TESS_CTRL", "32 %1 = @load_local_invocation_index", "gfx9", Release(25, 2), "read_first_invocation"),
-        ("TASK", "32 %1 = @load_task_ring_entry_amd", "gfx11", Release(25, 2), "@load_scalar_arg_amd"),
+        (
+            "TESS_CTRL",
+            "32 %1 = @load_local_invocation_index",
+            "gfx9",
+            Release(25, 2),
+            "read_first_invocation",
+        ),
+        (
+            "TASK",
+            "32 %1 = @load_task_ring_entry_amd",
+            "gfx11",
+            Release(25, 2),
+            "@load_scalar_arg_amd",
+        ),
         (COMPUTE, "32 %1 = @load_subgroup_id", "gfx12", Release(26, 1), "@load_ttmp_register"),
         (COMPUTE, "32x3 %1 = @load_workgroup_id", "gfx9", Release(26, 1), "u32_amd=65535"),
         (COMPUTE, "32x3 %1 = @load_num_workgroups", "gfx9", Release(26, 1), "@load_global"),
@@ -176,7 +194,8 @@ fn each_change_comes_with_its_release() {
 fn the_hover_says_where_possible_releases_differ() {
     let shader = read(&dump(COMPUTE, "block b0:\n32x3 %1 = @load_num_workgroups"));
     let body = shader.entry().unwrap();
-    let text = AmdView::new(&shader, &settings("")).hover(0, body, def(body, 1)).unwrap().to_string();
+    let text =
+        AmdView::new(&shader, &settings("")).hover(0, body, def(body, 1)).unwrap().to_string();
     assert!(text.contains("**25.0–26.0** not lowered by this pass"), "{text}");
 }
 
@@ -209,10 +228,14 @@ fn only_a_uniform_load_of_constant_memory_can_be_scalar() {
     ];
     for (memory, access, amd, level, expected) in cases {
         let load = format!("32 %1 = @load_{memory} (%0, %0) (access={access})");
-        let shader = read(&dump(COMPUTE, &format!("block b0:\n32 %0 = load_const (0x00000000)\n{load}")));
+        let shader =
+            read(&dump(COMPUTE, &format!("block b0:\n32 %0 = load_const (0x00000000)\n{load}")));
         let body = shader.entry().unwrap();
         let text = AmdView::new(&shader, &settings(amd)).scalar_load(body, def(body, 1), level);
         let text = text.unwrap_or_default().to_string();
-        assert!(text.contains(expected) && text.is_empty() == expected.is_empty(), "{load}: {text}");
+        assert!(
+            text.contains(expected) && text.is_empty() == expected.is_empty(),
+            "{load}: {text}"
+        );
     }
 }

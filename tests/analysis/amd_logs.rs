@@ -53,7 +53,10 @@ fn both_merged_stages_get_the_program_after_them() {
 #[test]
 fn every_dump_of_a_shader_gets_its_program() {
     let expected = ["vs", "vs", "vs", "ps", "ps", "ps"];
-    assert_eq!(targets(RADEONSI, ""), expected.map(|own| format!("radeonsi gfx8 · wave64 · {own}")));
+    assert_eq!(
+        targets(RADEONSI, ""),
+        expected.map(|own| format!("radeonsi gfx8 · wave64 · {own}"))
+    );
     assert!(names(&Document::new(RADEONSI), 1).contains("vb_descriptors[0] s[12:15]"));
 }
 
@@ -73,7 +76,10 @@ fn the_logs_of_two_chips_keep_their_own() {
 
 #[test]
 fn settings_override_the_log() {
-    assert_eq!(targets(RADV_NAVI, "gfx = 'gfx11.5'\nwave_size = 32"), ["RADV gfx11.5 · wave32 · cs"]);
+    assert_eq!(
+        targets(RADV_NAVI, "gfx = 'gfx11.5'\nwave_size = 32"),
+        ["RADV gfx11.5 · wave32 · cs"]
+    );
     assert_eq!(targets(RADV_VEGA, "gfx = 'gfx11'")[1], "RADV gfx11 · wave64 · ngg");
 }
 
@@ -104,7 +110,9 @@ fn an_edit_of_the_program_renews_the_dump_before_it() {
 fn registers_that_no_order_has_leave_every_name_in_doubt() {
     let odd = RADV_NAVI.replace(" = p_startpgm", ",  v3: %999:v[1-3] = p_startpgm");
     let [abi] = &abis(&Document::new(&odd), "")[..] else { panic!("one dump") };
-    assert!(abi.namings().all(|naming| naming.certain().is_none() && !naming.candidates.is_empty()));
+    assert!(
+        abi.namings().all(|naming| naming.certain().is_none() && !naming.candidates.is_empty())
+    );
 }
 
 #[test]

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use nir_analysis::{Divergence, validate};
+use nir_ir::amd::RegisterFile;
 use nir_ir::diagnostic::Severity;
 use nir_ir::{IntrinsicOp, Shader};
 use nir_passes::amd::Abi;
 use nir_settings::Settings;
-use nir_settings::divergence::Driver;
-use nir_ir::amd::RegisterFile;
 use nir_settings::amd::AmdSettings;
+use nir_settings::divergence::Driver;
 use nir_text::document::regions;
 use nir_text::log::Language;
 use nir_text::print;
@@ -168,7 +168,8 @@ fn lowered_loads_never_get_a_wrong_name() {
 fn the_loads_of_both_drivers_never_get_a_wrong_name() {
     let paths = files("amd-lowered", "after.nir");
     let mut faults = Vec::new();
-    for (knowledge, has_program) in [("the chip and ACO's lines", true), ("the dump alone", false)] {
+    for (knowledge, has_program) in [("the chip and ACO's lines", true), ("the dump alone", false)]
+    {
         let (mut loads, mut named) = (0, 0);
         for path in &paths {
             let (mut text, real) = (fs::read_to_string(path).unwrap(), settings_beside(path).amd);

@@ -34,6 +34,21 @@ fn a_wrong_key_or_value_is_named_with_the_valid_ones() {
 }
 
 #[test]
+fn a_target_that_no_hardware_has_is_a_fault() {
+    let folder = Folder::with(&[("a.nir", TALLY)]);
+    let with =
+        |first, second| folder.run(&format!("check --set amd.{first} --set amd.{second} a.nir"));
+    with("gfx=gfx9", "wave_size=32").ends_with(2).says("amd.wave_size: gfx9 has no wave32");
+    with("gfx=navi31", "hw_stage=vs")
+        .ends_with(2)
+        .says("navi31 has no hardware stage `vs`, only hs, ngg");
+    with("hw_stage=gs", "wave_size=32").ends_with(2).says("`gs` has no wave32");
+    with("gfx=gfx10", "wave_size=32").ends_with(0);
+    folder.write("nir-lsp.toml", b"[amd]\ngfx = 'vega10'\nwave_size = 32\n");
+    folder.run("check a.nir").ends_with(2).says("nir-lsp.toml:3: vega10 has no wave32");
+}
+
+#[test]
 fn opt_runs_the_configured_pipeline() {
     let folder = Folder::with(&[
         ("a.nir", TALLY),

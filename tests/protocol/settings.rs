@@ -68,6 +68,14 @@ fn a_fault_in_the_settings_file_is_named_once_and_costs_only_its_key() {
 }
 
 #[test]
+fn an_impossible_target_keeps_its_chip() {
+    let mut editor = Editor::new(LOG);
+    editor.write_settings("[amd]\nwave_size = 32\ngfx = 'gfx9'\n");
+    assert_holds(editor.message(), &["nir-lsp.toml:2", "gfx9 has no wave32"]);
+    assert_holds(target(&mut editor), &["gfx9 · wave64"]);
+}
+
+#[test]
 fn passes_are_completed_in_the_settings_file() {
     let mut editor = Editor::new("");
     editor.uri = editor.uri.join("nir-lsp.toml").unwrap();

@@ -49,7 +49,9 @@ impl Input {
         });
         let overrides = options.set.iter().map(|assignment| Layer::from_assignment(assignment));
         let layers: Vec<Layer> = file.into_iter().chain(overrides).collect::<Result<_, _>>()?;
-        Ok(Self { path: path.to_owned(), settings: config::merge(&layers), wanted: options.shader })
+        let (settings, conflicts) = config::merge(&layers);
+        conflicts.into_iter().next().map_or(Ok(()), Err)?;
+        Ok(Self { path: path.to_owned(), settings, wanted: options.shader })
     }
 
     pub(super) fn name(&self) -> String {

@@ -72,8 +72,9 @@ impl Configuration {
         let path = path.and_then(|path| config::nearest_file(path.parent()?));
         let (file, errors) = path.map(|path| Layer::from_file(&path)).unwrap_or_default();
         let overrides = sources.overrides.get(uri).into_iter().flat_map(BTreeMap::values);
-        let settings = config::merge([&sources.editor, &file].into_iter().chain(overrides));
-        (settings, errors)
+        let (settings, conflicts) =
+            config::merge([&sources.editor, &file].into_iter().chain(overrides));
+        (settings, [errors, conflicts].concat())
     }
 
     /// Tells the user of each fault in a settings file, once.

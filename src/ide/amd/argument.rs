@@ -18,9 +18,7 @@ pub(super) fn label(naming: &Naming) -> Option<String> {
             let fields = naming.candidates.iter().filter_map(|candidate| candidate.field(bits));
             doubtful(fields.map(|field| field.intrinsic.to_owned()).unique().collect())
         }
-        (None, None) => {
-            doubtful(naming.candidates.iter().map(|own| own.name.clone()).collect())
-        }
+        (None, None) => doubtful(naming.candidates.iter().map(|own| own.name.clone()).collect()),
     }
 }
 
@@ -73,7 +71,8 @@ pub(super) fn hover(naming: &Naming, abi: &Abi) -> Markdown {
     text.paragraph().prose(basis);
     if let Basis::Orders { .. } = naming.basis {
         // A name holds for everything that is left open, but for the compiler.
-        let is_known = |key: &str| abi.assumptions().iter().any(|own| own.key == key && own.is_known);
+        let is_known =
+            |key: &str| abi.assumptions().iter().any(|own| own.key == key && own.is_known);
         let is_shown = |key: &str| match key {
             "release" | "driver" | "gfx" | "hw_stage" => is_known(key),
             _ => key == "use_llvm",

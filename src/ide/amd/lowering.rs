@@ -59,7 +59,11 @@ impl AmdView {
         let note = match self.abi.preview(function, body, id)? {
             Preview::Replaced { code, reads, .. } if code.instrs().next().is_some() => {
                 let arguments = reads.iter().map(ArgumentRow::from).collect();
-                return Some(Lowering { nir: lines_of(*code, self.abi.target.release), arguments, note: None });
+                return Some(Lowering {
+                    nir: lines_of(*code, self.abi.target.release),
+                    arguments,
+                    note: None,
+                });
             }
             Preview::Replaced { result: Some(def), .. } => {
                 format!(
@@ -77,16 +81,23 @@ impl AmdView {
     }
 
     /// The lowering, what it rests on, and how other generations and releases differ.
-    pub(super) fn lowering_hover(&self, function: usize, body: &Body, id: InstrId) -> Option<Markdown> {
+    pub(super) fn lowering_hover(
+        &self,
+        function: usize,
+        body: &Body,
+        id: InstrId,
+    ) -> Option<Markdown> {
         let mut text = self.lowering(function, body, id)?.to_markdown(&self.abi);
         let summarize = |abi: &Abi| abi.preview(function, body, id).map(|own| summary(&own));
         let releases = self.abi.in_possible_releases();
-        let releases = alike(releases.filter_map(|(release, abi)| Some((release, summarize(&abi)?))));
+        let releases =
+            alike(releases.filter_map(|(release, abi)| Some((release, summarize(&abi)?))));
         if releases.len() > 1 {
             text.paragraph().text("The releases that could have printed this dump differ:");
             list(&mut text, &releases);
         }
-        let generations = alike(Gfx::iter().filter_map(|gfx| Some((gfx, summarize(&self.abi.on(gfx))?))));
+        let generations =
+            alike(Gfx::iter().filter_map(|gfx| Some((gfx, summarize(&self.abi.on(gfx))?))));
         match &generations[..] {
             [(all, _)] => _ = text.paragraph().text(format_args!("It is the same on {all}.")),
             _ => list(text.paragraph().text("By generation:"), &generations),
@@ -126,7 +137,8 @@ fn lines_of(code: Body, release: Release) -> Vec<String> {
 fn summary(preview: &Preview) -> String {
     let describe = |read: &Read| {
         let row = ArgumentRow::from(read);
-        let register = row.register.filter(|own| own.starts_with('v')).map(|own| format!("({own})"));
+        let register =
+            row.register.filter(|own| own.starts_with('v')).map(|own| format!("({own})"));
         [Some(format!("`{}`", row.name)), register, row.bits].into_iter().flatten().join(" ")
     };
     match preview {

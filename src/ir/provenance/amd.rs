@@ -125,6 +125,17 @@ pub enum HwStage {
     Cs,
 }
 
+impl HwStage {
+    pub fn exists_on(self, gfx: Gfx) -> bool {
+        match self {
+            Self::Ls | Self::Es => gfx < Gfx::Gfx9,
+            Self::Gs | Self::Vs => gfx < Gfx::Gfx11,
+            Self::Ngg => gfx >= Gfx::Gfx10,
+            Self::Hs | Self::Ps | Self::Cs => true,
+        }
+    }
+}
+
 /// The registers that hold an argument.
 #[derive(
     Clone,

@@ -85,7 +85,15 @@ impl Provenance {
         };
         let (driver, vendor) =
             (around.driver, around.vendor.or(around.driver.and_then(Driver::vendor)));
-        Self { releases, release, basis, driver, vendor, is_excerpt: false, amd: around.amd.clone() }
+        Self {
+            releases,
+            release,
+            basis,
+            driver,
+            vendor,
+            is_excerpt: false,
+            amd: around.amd.clone(),
+        }
     }
 
     /// Whether the dump's release has a change that came with Mesa `year`.`minor`.

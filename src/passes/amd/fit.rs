@@ -52,9 +52,8 @@ impl Evidence<'_> {
     fn after(&self, before: State, slot: &Slot) -> Option<State> {
         let mut state = before;
         let place = state.advance(slot);
-        let can_read = |(&index, load)| {
-            index == place.index && slot.is_enabled && (self.can_read)(load, slot)
-        };
+        let can_read =
+            |(&index, load)| index == place.index && slot.is_enabled && (self.can_read)(load, slot);
         let is_defined = self.registers.zip(place.registers()).is_none_or(|(all, own)| {
             // ACO defines SGPRs that are not aligned one by one.
             let alignment = u16::from(own.size.next_power_of_two().min(4));
@@ -107,7 +106,9 @@ impl<'a> Fit<'a> {
             for (from, run) in itertools::iproduct!(current.clone(), step) {
                 let mut state = states[from];
                 for length in 0..=run.slots.len() {
-                    state.take_if(|own| evidence.registers.is_none() && evidence.is_past_loads(*own));
+                    state.take_if(|own| {
+                        evidence.registers.is_none() && evidence.is_past_loads(*own)
+                    });
                     if let Some(cost) = run.cost(length) {
                         let to = *reached.entry(state).or_insert_with(|| {
                             states.push(state);
@@ -148,7 +149,9 @@ impl<'a> Fit<'a> {
 
     /// Every place that a slot has in some layout, up to the last load.
     pub(super) fn places(&self) -> impl Iterator<Item = (&'a Slot, ArgPlace)> {
-        let is_same_run = |a: &Edge, b: &Edge| a.from == b.from && a.slots.len() < b.slots.len() && b.slots.starts_with(a.slots);
+        let is_same_run = |a: &Edge, b: &Edge| {
+            a.from == b.from && a.slots.len() < b.slots.len() && b.slots.starts_with(a.slots)
+        };
         self.edges.chunk_by(is_same_run).flat_map(|run| {
             let longest = run.iter().rfind(|edge| self.best[edge.to].is_some());
             let start = longest.and_then(|edge| Some((self.states[edge.from]?, edge.slots)));

@@ -9,8 +9,9 @@ use nir_ir::{IntrinsicOp, Stage};
 pub(super) fn stage(usage: &Usage, hw_stage: Option<HwStage>) -> Stage {
     use IntrinsicOp::*;
     let implied = usage.ops().filter_map(|op| match op {
-        LoadFragCoord | LoadFragCoordXy | LoadFragCoordZ | LoadFragCoordWRcp | LoadSampleMaskIn | LoadPixelCoord | LoadFrontFace | LoadFrontFaceFsign | LoadSampleId
-        | LoadSamplePos | LoadLayerId | LoadFragShadingRate => Some(Stage::Fragment),
+        LoadFragCoord | LoadFragCoordXy | LoadFragCoordZ | LoadFragCoordWRcp | LoadSampleMaskIn
+        | LoadPixelCoord | LoadFrontFace | LoadFrontFaceFsign | LoadSampleId | LoadSamplePos
+        | LoadLayerId | LoadFragShadingRate => Some(Stage::Fragment),
         _ if op.name().starts_with("load_barycentric") => Some(Stage::Fragment),
         LoadRingMeshScratchOffsetAmd => Some(Stage::Mesh),
         LoadTaskRingEntryAmd => Some(Stage::Task),
@@ -63,7 +64,12 @@ pub(super) fn next_stage(usage: &Usage) -> Option<Stage> {
     }
 }
 
-pub(super) fn hardware_stage(gfx: Gfx, stage: Stage, next: Option<Stage>, usage: &Usage) -> HwStage {
+pub(super) fn hardware_stage(
+    gfx: Gfx,
+    stage: Stage,
+    next: Option<Stage>,
+    usage: &Usage,
+) -> HwStage {
     use IntrinsicOp::*;
     let is_merged = gfx >= Gfx::Gfx9;
     let has_legacy_code = usage.is_gs_copy()

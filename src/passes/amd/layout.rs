@@ -18,9 +18,8 @@ pub(super) fn derive(target: &Target, usage: &Usage) -> (Layout, bool) {
     let can_read = |load: &Load, slot: &Slot| reading::is_possible(target, usage, load, slot);
     // While this pass has not run, the loads come from the few passes before it.
     let is_early = registers.is_none() && usage.ops().any(is_lowered);
-    let can_read_early = |load: &Load, slot: &Slot| {
-        can_read(load, slot) && (!is_early || is_loaded_early(slot))
-    };
+    let can_read_early =
+        |load: &Load, slot: &Slot| can_read(load, slot) && (!is_early || is_loaded_early(slot));
     let (loads, no_loads) = (&usage.loads, &Default::default());
     // Where the dump contradicts the target, less and less of it counts.
     let attempts = [
@@ -45,7 +44,9 @@ pub(super) fn derive(target: &Target, usage: &Usage) -> (Layout, bool) {
 fn most_likely(orders: &[Vec<Step>], evidence: Evidence, release: Release) -> Option<Layout> {
     let fit = orders.iter().find_map(|steps| Fit::new(steps, evidence))?;
     let used = fit.likely().filter(|(slot, _)| !slot.info.is_unused());
-    Some(used.map(|(slot, place)| (name(slot.info.name_in(release), slot.element), place)).collect())
+    Some(
+        used.map(|(slot, place)| (name(slot.info.name_in(release), slot.element), place)).collect(),
+    )
 }
 
 fn name(name: &str, element: Option<u8>) -> ArgName {

@@ -104,7 +104,8 @@ impl Load {
             self.widest_fetch = self.widest_fetch.max(body.num_components(fetch));
             self.is_descriptor_set |= body.num_components(fetch) == 8
                 && users(body, fetch).any(|user| takes_image(body, user, fetch));
-            self.points_to_buffers |= users(body, fetch).any(|user| reads_buffer(body, user, fetch));
+            self.points_to_buffers |=
+                users(body, fetch).any(|user| reads_buffer(body, user, fetch));
             self.points_to_floats |= body.uses(fetch).iter().any(|&at| takes_float(body, at));
         }
     }
@@ -150,7 +151,8 @@ fn is_scalar_fetch(body: &Body, id: InstrId) -> bool {
 
 fn takes_image(body: &Body, user: InstrId, descriptor: DefId) -> bool {
     let is_image = |op: IntrinsicOp| op.name().starts_with("bindless_image_");
-    let is_access = body[user].as_tex().is_some() || body[user].intrinsic_op().is_some_and(is_image);
+    let is_access =
+        body[user].as_tex().is_some() || body[user].intrinsic_op().is_some_and(is_image);
     is_access && body[user].srcs().first().is_some_and(|src| src.def == descriptor)
 }
 
@@ -171,7 +173,8 @@ fn can_take_pointer(body: &Body, user: InstrId) -> bool {
     match (body[user].alu_op(), body[user].intrinsic_op()) {
         // A resource's index is a pointer, an offset and a fixed stride. Most of a descriptor is fixed.
         (Some(Vec2), _) => {
- users(body, user).all(|next| matches!(body[next].alu_op(), Some(Mov | Vec3)))},
+            users(body, user).all(|next| matches!(body[next].alu_op(), Some(Mov | Vec3)))
+        }
         (Some(Vec3), _) => constants().count() >= 1,
         (Some(Vec4), _) => constants().count() >= 2,
         (Some(Mov | Iadd | Iadd3 | Imad | Isub | Bcsel | U2u64 | Ieq | Ine | UaddCarry), _) => true,

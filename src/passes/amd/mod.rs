@@ -71,7 +71,8 @@ impl Abi {
         let fitting = matches.targets.first().filter(|_| likely.conflict().is_none());
         let target = Target { release: likely.release, ..*fitting.unwrap_or(&likely) };
         let logged = usage.provenance.amd.args.as_ref().map(|rows| {
-            let named = rows.iter().map(|(name, place)| Some((name.to_string().try_into().ok()?, *place)));
+            let named =
+                rows.iter().map(|(name, place)| Some((name.to_string().try_into().ok()?, *place)));
             named.flatten().collect()
         });
         let (layout, has_logged_registers) = match settings.args.clone().or(logged) {
@@ -91,12 +92,14 @@ impl Abi {
     pub fn on(&self, gfx: Gfx) -> Self {
         let target = &self.target;
         let mut usage = self.usage.clone();
-        (usage.stage, usage.next, usage.driver) = (Some(target.stage), target.next, Some(target.driver));
+        (usage.stage, usage.next, usage.driver) =
+            (Some(target.stage), target.next, Some(target.driver));
         usage.loads.clear();
         usage.provenance.amd = AmdFacts::default();
         let settings = AmdSettings {
             gfx: Some(gfx.into()),
-            hw_stage: Some(target.hw_stage).filter(|_| Target { gfx, ..*target }.conflict().is_none()),
+            hw_stage: Some(target.hw_stage)
+                .filter(|_| Target { gfx, wave_size: 64, ..*target }.conflict().is_none()),
             wave_size: target.wave_size.try_into().ok().filter(|_| gfx >= Gfx::Gfx10),
             ls_vgpr_init_bug: Some(target.ls_vgpr_init_bug && gfx == Gfx::Gfx9),
             use_llvm: Some(target.use_llvm),

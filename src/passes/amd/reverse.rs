@@ -123,13 +123,17 @@ impl Matches {
         // Many targets differ in nothing that matters here.
         let mut tried = FxHashMap::default();
         for target in targets {
-            let can_read = |load: &Load, slot: &Slot| reading::is_possible(target, usage, load, slot);
+            let can_read =
+                |load: &Load, slot: &Slot| reading::is_possible(target, usage, load, slot);
             let mut fits = false;
             for pipeline in Pipeline::all(target, usage) {
                 let steps = order::steps(target, usage, pipeline);
                 let key = (steps, reading::kind(target));
                 fits |= *tried.entry(key).or_insert_with_key(|(steps, _)| {
-                    let fit = Fit::new(steps, Evidence { loads: &usage.loads, registers, can_read: &can_read });
+                    let fit = Fit::new(
+                        steps,
+                        Evidence { loads: &usage.loads, registers, can_read: &can_read },
+                    );
                     let places = fit.iter().flat_map(Fit::places);
                     let loaded = places.filter(|(_, place)| usage.loads.contains_key(&place.index));
                     loaded.for_each(|(slot, place)| self.add(slot, place));
@@ -151,7 +155,9 @@ impl Matches {
                 own.is_element_open |= own.element != element;
                 own.registers.take_if(|own| Some(*own) != place.registers());
             }
-            None => all.push(Agreed { info, element, is_element_open, registers: place.registers() }),
+            None => {
+                all.push(Agreed { info, element, is_element_open, registers: place.registers() })
+            }
         }
     }
 
@@ -183,7 +189,8 @@ impl Abi {
 
     fn naming_of_ttmp(&self, index: u16) -> Option<Naming> {
         let ArgInfo { name, file, .. } = *ArgInfo::find(&format!("ttmp{index}"))?;
-        let only = Candidate { name: name.into(), file, registers: None, release: self.target.release };
+        let only =
+            Candidate { name: name.into(), file, registers: None, release: self.target.release };
         Some(Naming { index, bits: None, candidates: vec![only], basis: Basis::Hardware })
     }
 
@@ -194,7 +201,12 @@ impl Abi {
             && let Some((name, place)) = stated_at(layout, index, file, self.target.gfx)
         {
             let only = Candidate { name: name.into(), file, registers: place.registers(), release };
-            return Naming { index, bits: None, candidates: vec![only], basis: Basis::Stated(table) };
+            return Naming {
+                index,
+                bits: None,
+                candidates: vec![only],
+                basis: Basis::Stated(table),
+            };
         }
         let candidate = |own: &Agreed| {
             let name = own.info.name_in(release);
@@ -205,11 +217,14 @@ impl Abi {
             };
             Candidate { name, file: own.info.file, registers: own.registers, release }
         };
-        let is_elsewhere =
-            |own: &Candidate| stated.is_some_and(|(_, layout)| layout.contains_key(own.name.as_str()));
+        let is_elsewhere = |own: &Candidate| {
+            stated.is_some_and(|(_, layout)| layout.contains_key(own.name.as_str()))
+        };
         let matched = self.matches.by_index.get(&index).into_iter().flatten();
-        let mut candidates =
-            matched.map(candidate).filter(|own| own.file == file && !is_elsewhere(own)).collect_vec();
+        let mut candidates = matched
+            .map(candidate)
+            .filter(|own| own.file == file && !is_elsewhere(own))
+            .collect_vec();
         // A field that is read rules out nothing, as the application can extract bits of its own.
         let extracts = self.usage.loads.get(&index).map_or(&[][..], |load| &load.extracts);
         candidates.sort_by_key(|own| !extracts.iter().any(|&bits| own.field(bits).is_some()));
@@ -218,7 +233,12 @@ impl Abi {
 }
 
 /// On GFX12 a workgroup id is listed only to say that it is used, and its index means nothing.
-fn stated_at(layout: &Layout, index: u16, file: RegisterFile, gfx: Gfx) -> Option<(&str, ArgPlace)> {
+fn stated_at(
+    layout: &Layout,
+    index: u16,
+    file: RegisterFile,
+    gfx: Gfx,
+) -> Option<(&str, ArgPlace)> {
     let is_id = |name: &str| name.starts_with("workgroup_ids");
     let there = layout.iter().filter(|(_, place)| place.index == index && place.file == file);
     let there = there.map(|(name, &place)| (name.as_str(), place));

@@ -59,7 +59,8 @@ impl Abi {
         }
         add("gfx", &target.gfx, settings.gfx.is_some(), self.generation_source());
         let has_one = usage.stage.is_some_and(|own| super::target::hardware_stages(own).len() == 1);
-        let hw_stage = if has_one { known("from the header") } else { assumed("from the stage and the chip") };
+        let hw_stage =
+            if has_one { known("from the header") } else { assumed("from the stage and the chip") };
         let hw_stage = logged_or(logged.hw_stage.is_some(), hw_stage);
         add("hw_stage", &target.hw_stage, settings.hw_stage.is_some(), hw_stage);
         let wave_size = match self.given().wave_size_in_header() {

@@ -48,16 +48,6 @@ impl fmt::Display for Target {
     }
 }
 
-/// Whether the generation has this hardware stage.
-fn exists(stage: HwStage, gfx: Gfx) -> bool {
-    match stage {
-        HwStage::Ls | HwStage::Es => gfx < Gfx::Gfx9,
-        HwStage::Gs | HwStage::Vs => gfx < Gfx::Gfx11,
-        HwStage::Ngg => gfx >= Gfx::Gfx10,
-        HwStage::Hs | HwStage::Ps | HwStage::Cs => true,
-    }
-}
-
 /// The hardware stages that can run a stage.
 pub(super) fn hardware_stages(stage: Stage) -> &'static [HwStage] {
     use HwStage::*;
@@ -93,8 +83,10 @@ impl Target {
             Some(format!(
                 "{gfx} cannot merge a {stage} shader into the hardware stage `{hw_stage}`"
             ))
-        } else if !exists(hw_stage, gfx) {
+        } else if !hw_stage.exists_on(gfx) {
             Some(format!("{gfx} has no hardware stage `{hw_stage}`"))
+        } else if self.wave_size == 32 && gfx < Gfx::Gfx10 {
+            Some(format!("{gfx} has no wave32"))
         } else {
             None
         }
@@ -118,11 +110,11 @@ impl Given<'_> {
     /// Whether the settings ask for another target than that of the program in the log.
     pub(super) fn overrides_log(self) -> bool {
         let logged = &self.usage.provenance.amd;
-        let is_ruled_out = |Gpu { gfx, .. }: Gpu| {
+        let is_ruled_out = |gfx| {
             !logged.generations.contains(gfx)
-                || logged.hw_stage.is_some_and(|stage| !exists(stage, gfx))
+                || logged.hw_stage.is_some_and(|stage| !stage.exists_on(gfx))
         };
-        self.settings.gfx.is_some_and(is_ruled_out)
+        self.settings.generations().all(is_ruled_out)
             || self.settings.hw_stage.zip(logged.hw_stage).is_some_and(|(own, other)| own != other)
     }
 
@@ -139,7 +131,8 @@ impl Given<'_> {
         use HeaderKey::*;
         let [old, least, most] =
             [SubgroupSize, MinSubgroupSize, MaxSubgroupSize].map(|key| self.usage.number(key));
-        Some(if least == most && most > 0 { most } else { old }).filter(|size| matches!(size, 32 | 64))
+        Some(if least == most && most > 0 { most } else { old })
+            .filter(|size| matches!(size, 32 | 64))
     }
 
     /// The most likely first. There is always one.
@@ -152,14 +145,14 @@ impl Given<'_> {
         let reads_ttmp = usage.has(LoadTtmpRegisterAmd) || usage.has(LoadTtmpRegisterWgDivAmd);
         let is_possible = |&gfx: &Gfx| {
             logged.generations.contains(gfx)
-                && self.hw_stage().is_none_or(|stage| exists(stage, gfx))
+                && self.hw_stage().is_none_or(|stage| stage.exists_on(gfx))
                 && (gfx >= Gfx::Gfx12 || !reads_ttmp)
         };
         // Later chips have the legacy stages, but seldom use them.
         let is_legacy = matches!(logged.hw_stage, Some(HwStage::Vs | HwStage::Gs));
         let usual = if is_legacy { Gfx::Gfx9 } else { Gfx::Gfx10_3 };
         let distance = |&gfx: &Gfx| (gfx as u8).abs_diff(usual as u8);
-        let mut all = Gfx::iter().filter(is_possible).collect_vec();
+        let mut all = self.settings.generations().filter(is_possible).collect_vec();
         if all.is_empty() {
             all.extend(Gfx::iter());
         }
@@ -195,7 +188,8 @@ impl Given<'_> {
         use Stage::*;
         let (usage, likely) = (self.usage, self.likely());
         let drivers = usage.driver.map_or(vec![Driver::Radv, Driver::Radeonsi], |own| vec![own]);
-        let all_stages = [Vertex, TessCtrl, TessEval, Geometry, Fragment, Compute, Task, Mesh, Raygen];
+        let all_stages =
+            [Vertex, TessCtrl, TessEval, Geometry, Fragment, Compute, Task, Mesh, Raygen];
         let others = all_stages.into_iter().filter(|_| usage.stage.is_none());
         let stages = std::iter::once(likely.stage).chain(others).unique().collect_vec();
         let generations = self.generations().into_iter().unique_by(|&gfx| first_alike(gfx));
@@ -217,7 +211,11 @@ impl Given<'_> {
             for (hw_stage, use_llvm, &release) in
                 iproduct!(hw_stages.filter(can_export), compilers, releases.iter().rev())
             {
-                all.push(Target { use_llvm, release, ..self.target(driver, stage, gfx, Some(hw_stage)) });
+                all.push(Target {
+                    use_llvm,
+                    release,
+                    ..self.target(driver, stage, gfx, Some(hw_stage))
+                });
             }
         }
         all.retain(|target| target.conflict().is_none());
@@ -251,7 +249,8 @@ impl Given<'_> {
             load_grid_size_from_user_sgpr: (settings.load_grid_size_from_user_sgpr)
                 .or(stated_grid.map(|place| place.size == 3))
                 .unwrap_or(driver == Driver::Radeonsi || gfx >= Gfx::Gfx10_3),
-            has_packed_ids: gfx >= Gfx::Gfx11 || settings.gfx.is_some_and(Gpu::packs_local_ids_early),
+            has_packed_ids: gfx >= Gfx::Gfx11
+                || settings.gfx.is_some_and(Gpu::packs_local_ids_early),
             next,
             previous: usage.header.get(HeaderKey::PrevStage).and_then(Stage::from_name),
         }

@@ -87,7 +87,8 @@ impl Programs {
                 let program = self.begin(stages, hw_stage);
                 program.use_llvm = Some(false);
                 // Not every release with the older form of this line sets up scratch.
-                self.awaits_scratch = program.registers.is_none() && is_own && line.contains("HW (");
+                self.awaits_scratch =
+                    program.registers.is_none() && is_own && line.contains("HW (");
             }
         } else if line.ends_with(CODE) {
             if std::mem::take(&mut self.awaits_scratch) {
@@ -164,7 +165,8 @@ impl Programs {
     fn read_instruction(&mut self, line: &str) {
         let encoding = line.rsplit_once("; ").map_or("", |(_, words)| words);
         let is_encoded_as = |start: &str| {
-            let same = |(own, wanted): (u8, u8)| wanted == b'.' || wanted == own.to_ascii_lowercase();
+            let same =
+                |(own, wanted): (u8, u8)| wanted == b'.' || wanted == own.to_ascii_lowercase();
             start.is_empty() || encoding.len() >= 8 && encoding.bytes().zip(start.bytes()).all(same)
         };
         for (mnemonic, start, generations) in INSTRUCTIONS {
@@ -177,7 +179,9 @@ impl Programs {
             }
         }
         let width = MASK_INSTRUCTIONS.iter().find_map(|name| line.split_once(name)?.1.get(..2));
-        if let (Some(program), Some(Ok(lanes @ (32 | 64)))) = (self.all.last_mut(), width.map(str::parse)) {
+        if let (Some(program), Some(Ok(lanes @ (32 | 64)))) =
+            (self.all.last_mut(), width.map(str::parse))
+        {
             program.wave_size.get_or_insert(lanes);
             if lanes == 32 {
                 self.allow(&[Gfx10..=Gfx::NEWEST]);
@@ -205,7 +209,8 @@ fn aco_stages(text: &str) -> Option<(Vec<Stage>, HwStage)> {
     ];
     let Some((software, hardware)) = text.split_once("HW (") else {
         let (software, hardware) = text.rsplit_once('_')?;
-        let named = STAGES.iter().filter(|own| software.replace("gs_copy", "vertex").contains(own.1));
+        let named =
+            STAGES.iter().filter(|own| software.replace("gs_copy", "vertex").contains(own.1));
         let hw_stage = hardware.replace("fs", "ps").parse().ok()?;
         return Some((named.map(|own| own.2).collect(), hw_stage));
     };
@@ -248,7 +253,10 @@ fn argument(line: &str) -> Option<(&str, ArgPlace)> {
     let [.., offset, size] = words[..] else { return None };
     let register = Some(offset.strip_prefix("offset=")?.parse().ok()?);
     let size = size.strip_prefix("size=")?.parse().ok()?;
-    Some((name, ArgPlace { index, file, size, register: register.filter(|_| !words.contains(&"skip")) }))
+    Some((
+        name,
+        ArgPlace { index, file, size, register: register.filter(|_| !words.contains(&"skip")) },
+    ))
 }
 
 /// What follows for each of some consecutive regions. They share a chip, unless none fits them all.

@@ -46,7 +46,10 @@ impl Stretch {
     /// The surroundings of each of this stretch's regions.
     pub fn settle(&self, regions: &[&Region]) -> Vec<Surroundings> {
         let known = self.known();
-        let around = |(region, amd): (&&Region, _)| Surroundings { amd, ..known.surroundings(region.name.as_deref()) };
+        let around = |(region, amd): (&&Region, _)| Surroundings {
+            amd,
+            ..known.surroundings(region.name.as_deref())
+        };
         regions.iter().zip(super::amd::facts(regions)).map(around).collect()
     }
 }

@@ -13,16 +13,16 @@ use rustc_hash::FxHashMap;
 pub use preview::Preview;
 
 use super::args::{ArgInfo, Role};
-use super::fields::{GS_WAVE_COUNT, CS_WAVE_COUNT, ORDERED_ID};
+use super::fields::{CS_WAVE_COUNT, GS_WAVE_COUNT, ORDERED_ID};
 use super::{Abi, Bits, Field, Target};
 use crate::Outcome;
+use nir_ir::Release;
+use nir_ir::amd::{ArgPlace, RegisterFile};
+use nir_ir::diagnostic::closest;
 use nir_ir::{
     AluOp, Body, Builder, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Part, Problem, Shader,
     Shape,
 };
-use nir_ir::Release;
-use nir_ir::amd::{ArgPlace, RegisterFile};
-use nir_ir::diagnostic::closest;
 
 /// The replacement, or why there is none.
 type Lowered = Result<DefId, Stop>;
@@ -228,7 +228,13 @@ impl Lowering<'_> {
         self.read(read, [LoadTtmpRegisterAmd, LoadTtmpRegisterWgDivAmd], number, upper_bound)
     }
 
-    fn read(&mut self, read: Read, [op, per_wave]: [IntrinsicOp; 2], base: u16, bound: u32) -> DefId {
+    fn read(
+        &mut self,
+        read: Read,
+        [op, per_wave]: [IntrinsicOp; 2],
+        base: u16,
+        bound: u32,
+    ) -> DefId {
         let shape = Shape::new(read.place.map_or(1, |place| place.size), 32);
         let op = if self.since(26, 2) && read.differs_between_waves() { per_wave } else { op };
         let is_disabled = read.is_disabled();
@@ -259,7 +265,9 @@ impl Lowering<'_> {
     fn multiply(&mut self, value: DefId, factor: u32) -> DefId {
         match factor {
             1 => value,
-            _ if factor.is_power_of_two() => self.b.alu_imm(AluOp::Ishl, value, factor.ilog2().into()),
+            _ if factor.is_power_of_two() => {
+                self.b.alu_imm(AluOp::Ishl, value, factor.ilog2().into())
+            }
             _ => self.b.alu_imm(AluOp::Imul, value, factor.into()),
         }
     }

@@ -3,10 +3,12 @@
 use super::{DRIVER, Lowered, Lowering, NOT_HANDLED, Rule, Stop};
 use crate::amd::fields::*;
 use crate::amd::usage::barycentric_argument;
-use nir_ir::{AluOp, Intrinsic, IntrinsicOp, Shape};
 use nir_ir::amd::Gfx;
+use nir_ir::{AluOp, Intrinsic, IntrinsicOp, Shape};
 
-const SPLIT: Stop = Stop::Kept("from Mesa 26.2 on, an earlier pass computes it from `load_frag_coord_xy` and its like");
+const SPLIT: Stop = Stop::Kept(
+    "from Mesa 26.2 on, an earlier pass computes it from `load_frag_coord_xy` and its like",
+);
 const JOINED: Stop = Stop::Kept("before Mesa 26.2, this pass knows only `load_frag_coord`");
 
 pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
@@ -19,7 +21,9 @@ pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
         },
         LoadFragCoordZ => |l, _| l.only_since(26, 2, JOINED).and_then(|()| l.position(2)),
         LoadFragCoordWRcp => |l, _| l.only_since(26, 2, JOINED).and_then(|()| l.position(3)),
-        LoadSampleMaskIn => |l, _| l.only_since(26, 2, DRIVER).and_then(|()| l.arg("sample_coverage")),
+        LoadSampleMaskIn => {
+            |l, _| l.only_since(26, 2, DRIVER).and_then(|()| l.arg("sample_coverage"))
+        }
         LoadFragCoord => |l, _| {
             if l.since(26, 2) {
                 return Err(SPLIT);

@@ -2,9 +2,9 @@
 
 use super::{Lowered, Lowering, Rule, Stop};
 use crate::amd::fields::*;
-use nir_ir::{AluOp, Cursor, Intrinsic, IntrinsicOp, Stage};
 use nir_ir::HeaderKey;
 use nir_ir::amd::{Gfx, HwStage};
+use nir_ir::{AluOp, Cursor, Intrinsic, IntrinsicOp, Stage};
 
 pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
     use IntrinsicOp::*;
@@ -98,7 +98,8 @@ impl Lowering<'_> {
     }
 
     fn patch_in_group(&mut self) -> Lowered {
-        let most_patches = 2048_u32.checked_div(self.abi.usage.number(HeaderKey::TcsVerticesOut)).unwrap_or(0);
+        let most_patches =
+            2048_u32.checked_div(self.abi.usage.number(HeaderKey::TcsVerticesOut)).unwrap_or(0);
         match self.target.stage {
             Stage::TessCtrl => self.field(PATCH_IN_GROUP),
             Stage::TessEval => self.input("tes_rel_patch_id", most_patches),

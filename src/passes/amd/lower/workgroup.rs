@@ -2,8 +2,8 @@
 
 use super::{BACK_END, DRIVER, Lowered, Lowering, Read, Rule, Stop};
 use crate::amd::fields::*;
-use nir_ir::{Access, AluOp, DefId, HeaderKey, IndexKey, IntrinsicOp, Shape, Stage};
 use nir_ir::amd::{Gfx, HwStage};
+use nir_ir::{Access, AluOp, DefId, HeaderKey, IndexKey, IntrinsicOp, Shape, Stage};
 
 /// The bytes that a mesh workgroup has in its scratch ring.
 const MESH_SCRATCH_ENTRY: u32 = 160 << 10;
@@ -22,7 +22,9 @@ pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
         LoadLocalInvocationIndex => |l, _| l.local_index(),
         LoadWorkgroupId => |l, _| l.workgroup_id(),
         LoadNumWorkgroups => |l, _| l.workgroup_count(),
-        LoadTaskRingEntryAmd => |l, _| l.only_since(25, 2, DRIVER).and_then(|()| l.arg("task_ring_entry")),
+        LoadTaskRingEntryAmd => {
+            |l, _| l.only_since(25, 2, DRIVER).and_then(|()| l.arg("task_ring_entry"))
+        }
         LoadRingMeshScratchOffsetAmd => |l, _| {
             l.only_since(25, 2, DRIVER)?;
             let word = l.arg(ORDERED_ID.arg)?;
@@ -80,7 +82,9 @@ impl Lowering<'_> {
         // Only then can a patch lie in two waves.
         if !points.is_power_of_two() {
             let again = self.state.reads.last().cloned();
-            self.state.reads.extend(again.map(|read| Read { bits: Some(CONTROL_POINT.bits), ..read }));
+            self.state
+                .reads
+                .extend(again.map(|read| Read { bits: Some(CONTROL_POINT.bits), ..read }));
             let point = self.ubfe(ids, CONTROL_POINT.bits);
             lane = self.b.alu(AluOp::Iadd, [lane, point]);
         }
@@ -171,7 +175,8 @@ impl Lowering<'_> {
             ids = self.ids_in_ttmp(is_there);
         } else {
             for axis in (0..3).filter(|&axis| is_there[axis]) {
-                ids[axis] = Some(self.bounded_arg(&names[axis], if axis > 0 { 0xffff } else { 0 })?);
+                ids[axis] =
+                    Some(self.bounded_arg(&names[axis], if axis > 0 { 0xffff } else { 0 })?);
             }
         }
         let mut undef = None;
@@ -202,7 +207,8 @@ impl Lowering<'_> {
         let (start, offset) = (self.b.alu(AluOp::Pack642x32, [value]), self.int(0));
         let offset = self.b.alu(AluOp::U2u64, [offset]);
         let address = self.b.alu(AluOp::Iadd, [start, offset]);
-        let access = Access::READONLY | Access::REORDERABLE | Access::SPECULATABLE | Access::SMEM_AMD;
+        let access =
+            Access::READONLY | Access::REORDERABLE | Access::SPECULATABLE | Access::SMEM_AMD;
         let load = self.intrinsic(IntrinsicOp::LoadGlobal).with(IndexKey::Access, access);
         Ok(self.b.load(load.with(IndexKey::AlignMul, 4), [address], Shape::new(3, 32)))
     }

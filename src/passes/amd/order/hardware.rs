@@ -20,7 +20,9 @@ impl Order<'_> {
     /// `s2` to `s7` of a merged wave.
     pub(super) fn merged_sgprs(&mut self) {
         let (first, instead_of_scratch) = match self.target.hw_stage {
-            HwStage::Hs => ("tess_offchip_offset merged_wave_info tcs_factor_offset", "tcs_wave_id"),
+            HwStage::Hs => {
+                ("tess_offchip_offset merged_wave_info tcs_factor_offset", "tcs_wave_id")
+            }
             HwStage::Ngg => ("gs_tg_info merged_wave_info tess_offchip_offset", "gs_attr_offset"),
             _ => ("gs2vs_offset merged_wave_info tess_offchip_offset", "gs_attr_offset"),
         };
