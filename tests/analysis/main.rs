@@ -6,6 +6,7 @@ mod amd;
 mod amd_logs;
 mod corpus;
 mod divergence;
+mod excerpts;
 mod marks;
 mod registers;
 mod releases;

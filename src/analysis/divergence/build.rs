@@ -86,7 +86,7 @@ pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow) {
         scopes: LoopScopes::default(),
         control: Control::default(),
         outer: Vec::new(),
-        gaps: Gaps::new(body),
+        gaps: Gaps::new(body, body.origin == Origin::NONE && rules.shader.provenance.is_excerpt),
         openings: Vec::new(),
         registers: None,
         declared_registers: Vec::new(),
@@ -181,11 +181,12 @@ impl Builder<'_, '_> {
             previous,
             Some(CfEvent::EndIf(_) | CfEvent::Loop(_) | CfEvent::Continue(_) | CfEvent::EndLoop(_))
         );
-        if let Some(CfEvent::Block(_)) = previous {
+        if let Some(CfEvent::Block(before)) = previous
+            && matches!(body.jump(before), Some(Jump::Goto(_) | Jump::GotoIf { .. }))
+        {
             self.gaps.pass(body[block].origin, Reason::NoStructure, &mut self.graph);
         }
-        let lacks_start = body.origin == Origin::NONE && self.rules.shader.provenance.is_excerpt;
-        if lacks_start || self.gaps.since(Passed::default()).is_some() {
+        if self.gaps.is_adrift {
             self.flow.first_adrift.get_or_insert(block);
         }
         let runs_once =
@@ -203,6 +204,9 @@ impl Builder<'_, '_> {
                 let is_invariant = runs_once || self.scopes.computes_invariant(shader, body, id);
                 self.scopes.define(id, self.graph.position, is_invariant);
                 self.add_instr(id, block);
+            }
+            if body[id].is_partial() {
+                self.graph.add_source(Node::of(id), Reason::Incomplete);
             }
             let is_pure = || !body[id].is_phi() && invariance::is_pure(shader, body, id);
             self.gaps.define(body, id, self.scopes.current.is_some(), is_pure);

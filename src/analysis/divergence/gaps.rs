@@ -6,11 +6,10 @@
 //! *steady*: the same in every iteration of whatever loops are around it.
 
 use cranelift_entity::SecondaryMap;
-use itertools::Itertools;
 
 use super::graph::{Fact, Graph, Node};
 use super::sources::Reason;
-use nir_ir::{Body, CfEvent, DefId, Instr, InstrKind, OpaqueKind, Origin};
+use nir_ir::{Body, DefId, Instr, InstrKind, Jump, OpaqueKind, Origin};
 
 /// How many gaps and doubtful braces a walk has passed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +21,8 @@ pub(super) struct Gaps {
     /// Most bodies have none, and pay nothing for them.
     pub exist: bool,
     pub passed: Passed,
+    /// Whether control flow that the text does not show may be open here.
+    pub is_adrift: bool,
     latest: Option<Node>,
     /// Where each value that is not steady was defined.
     unsteady: SecondaryMap<DefId, Option<Passed>>,
@@ -35,17 +36,18 @@ pub(super) fn is_gap(instr: &Instr) -> bool {
 }
 
 impl Gaps {
-    pub(super) fn new(body: &Body) -> Self {
-        let follows_block = |pair| matches!(pair, (CfEvent::Block(_), CfEvent::Block(_)));
-        let exist = body.walk().tuple_windows().any(follows_block)
-            || body.instrs().any(|id| is_gap(&body[id]));
-        Self { exist, ..Self::default() }
+    /// `lacks_start` says that the text begins inside the body.
+    pub(super) fn new(body: &Body, lacks_start: bool) -> Self {
+        let is_goto =
+            |instr: &Instr| matches!(instr.as_jump(), Some(Jump::Goto(_) | Jump::GotoIf { .. }));
+        let exist = body.instrs().any(|id| is_gap(&body[id]) || is_goto(&body[id]));
+        Self { exist, is_adrift: lacks_start, ..Self::default() }
     }
 
     pub(super) fn pass(&mut self, origin: Origin, reason: Reason, graph: &mut Graph) {
         let node = graph.add(Fact::Gap(origin));
         graph.add_source(node, reason);
-        self.latest = Some(node);
+        (self.latest, self.is_adrift) = (Some(node), true);
         self.passed.0 += 1;
     }
 
@@ -69,7 +71,7 @@ impl Gaps {
         is_in_loop: bool,
         is_pure: impl FnOnce() -> bool,
     ) {
-        let may_be_in_loop = self.exist && (is_in_loop || self.latest.is_some());
+        let may_be_in_loop = self.exist && (is_in_loop || self.is_adrift);
         let has_steady_srcs =
             || body[def].srcs().iter().all(|src| self.unsteady[src.def].is_none());
         if may_be_in_loop && !(has_steady_srcs() && is_pure()) {
