@@ -172,3 +172,18 @@ fn check_fails_for_a_named_path_with_no_shader() {
     folder.run("check logs/a.nir logs/build.log").ends_with(1).says("build.log holds no NIR");
     folder.run("check notes").ends_with(1).says("notes holds no NIR");
 }
+
+#[test]
+fn a_long_log_is_the_same_with_every_line_end() {
+    let assembly =
+        "\ts_nop 0 ; bf800000 and a remark that makes the line a little longer\n".repeat(40_000);
+    let log = [TALLY, &assembly, "disasm:\nnir_opt_dce\n", TALLY].concat();
+    let folder = Folder::with(&[]);
+    for end in ["\n", "\r\n", "\r"] {
+        folder.write("a.log", log.replace('\n', end).as_bytes());
+        let listed = folder.run("list --json a.log").ends_with(0).json();
+        let facts =
+            |index: usize| json!(["line", "driver"].map(|key| &listed["dumps"][index][key]));
+        assert_eq!([facts(0), facts(1)], [json!([1, "RADV"]), json!([40_018, "RADV"])], "{end:?}");
+    }
+}

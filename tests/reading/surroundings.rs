@@ -90,3 +90,16 @@ fn an_edit_far_from_a_dump_changes_what_it_knows() {
     document.edit(text.len()..text.len(), "\nNAK IR:\n");
     assert_eq!(provenances(&document)[0].driver, Some(Driver::Nak));
 }
+
+#[test]
+fn a_dump_that_stops_at_any_line_is_not_whole() {
+    let preamble =
+        "\ndecl_function @preamble ()\n\nimpl @preamble {\n    block b0:\n    block b1:\n}\n";
+    let whole = SMALL.replace("main {\n", "main {\n    preamble @preamble\n") + preamble;
+    let is_excerpt = |text: &str| provenances(&Document::new(text))[0].is_excerpt;
+    assert!(!is_excerpt(&whole));
+    let end_block = whole.rfind("    block b1:").unwrap();
+    for (end, _) in whole[..end_block].match_indices('\n') {
+        assert!(is_excerpt(&whole[..=end]), "{}", &whole[..=end]);
+    }
+}

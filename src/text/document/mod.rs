@@ -1,7 +1,7 @@
 //! A text that is being edited, and the dumps in it.
 //!
-//! An edit scans again from the header before it to the first header after it. The dumps that it
-//! leaves alone keep what was read of them, and a changed one is read when it is next asked for.
+//! An edit scans again from the header before it to the first header after it. A dump keeps what
+//! was read of it unless its text or its surroundings change, and then it is read when next asked for.
 
 mod dump;
 
@@ -154,8 +154,14 @@ impl Document {
             dump.region.span = shift.span(&dump.region.span);
             dump.region.line = dump.region.line.wrapping_add(shift.lines);
         }
-        let all = log::surroundings(&dumps.iter().map(|dump| &dump.region).collect_vec());
-        dumps.iter_mut().zip(all).for_each(|(dump, around)| dump.set_surroundings(around));
+        let is_alike = |(old, new): (&Dump, &Dump)| log::has_same_clues(&old.region, &new.region);
+        if old.len() == new.len() && old.iter().zip(&dumps[new.clone()]).all(is_alike) {
+            let pairs = dumps[new.clone()].iter_mut().zip(&old);
+            pairs.for_each(|(dump, old)| dump.region.around.clone_from(&old.region.around));
+        } else {
+            let all = log::surroundings(&dumps.iter().map(|dump| &dump.region).collect_vec());
+            dumps.iter_mut().zip(all).for_each(|(dump, around)| dump.set_surroundings(around));
+        }
         dumps[new].iter_mut().for_each(|dump| dump.succeed(&old, &edited, shift));
     }
 

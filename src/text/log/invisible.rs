@@ -83,7 +83,7 @@ fn blank_colours(line: &mut [u8]) {
             (end, next) = (end + 1, after + 1);
             continue;
         }
-        if end < next && line[after..].trim_ascii().is_empty() && word > 0 {
+        if end < next && line[after..].iter().all(u8::is_ascii_whitespace) && word > 0 {
             line[word..next].rotate_right(next - end);
         }
         next = after + usize::from(after == next);

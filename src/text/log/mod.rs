@@ -37,7 +37,7 @@ pub use mask::{Masked, mask};
 pub(crate) use prefix::thread_of;
 pub use scan::Scanner;
 pub use stretch::Stretch;
-pub(crate) use stretch::surroundings;
+pub(crate) use stretch::{has_same_clues, surroundings};
 
 /// The language of a dump.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]

@@ -9,7 +9,7 @@ use nir_ir::Surroundings;
 
 use super::{Clues, Region};
 
-const LONGEST_BYTES: usize = 4 << 20;
+const LONGEST_BYTES: usize = 6 << 20;
 
 /// Consecutive dumps whose clues agree.
 #[derive(Debug, Default)]
@@ -31,7 +31,7 @@ impl Stretch {
         let ended = (!goes_on)
             .then(|| std::mem::replace(self, Self { inherited: self.known(), ..Self::default() }));
         self.clues.add(own);
-        self.bytes += region.span.len();
+        self.bytes += size(region);
         ended
     }
 
@@ -52,6 +52,17 @@ impl Stretch {
         };
         regions.iter().zip(super::amd::facts(regions)).map(around).collect()
     }
+}
+
+/// Rounded, so that few edits move the end of a stretch.
+fn size(region: &Region) -> usize {
+    region.span.len().next_power_of_two()
+}
+
+/// Whether one region in place of the other leaves all surroundings as they are.
+pub(crate) fn has_same_clues(one: &Region, other: &Region) -> bool {
+    let Region { span, line, around, .. } = other.clone();
+    size(one) == size(other) && Region { span, line, around, ..one.clone() } == *other
 }
 
 /// The surroundings of each region of a whole text.

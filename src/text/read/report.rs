@@ -10,9 +10,10 @@ use super::statement::{Meaning, Statement};
 use super::syntax::{LineKind, TokenKind};
 use crate::log::Region;
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
-use nir_ir::{Origin, Problem};
+use nir_ir::{Origin, Problem, Shader};
 
 const MESA_NOTE: &str = "mesa-validation";
+const CUT_OFF: &str = "cut-off";
 const MIXED: &str = "mixed-dumps";
 
 /// Fewer faults in a dump that follows a cut one may as well be a person's mistakes.
@@ -47,13 +48,30 @@ pub(super) fn gather(
     all.append(&mut linked.diagnostics);
     all.extend(ignored.into_iter().map(|span| foreign(map, span)));
 
+    // A cut explains whatever else is wrong with the last line.
+    all.sort_by_key(|diagnostic| diagnostic.code != CUT_OFF);
     let mut faulty_lines = FxHashSet::default();
     all.retain(|diagnostic| {
         faulty_lines.insert(map.origin_at(diagnostic.span.start)) || diagnostic.code == MESA_NOTE
     });
     all.sort_by_key(|diagnostic| diagnostic.span.start);
     blame_threads(&mut all, map, linked, region);
+    linked.shader.provenance.is_excerpt |= lacks_a_body(&linked.shader);
     all
+}
+
+/// Whether a function that must have a body has none, as in a dump that stops between two.
+fn lacks_a_body(shader: &Shader) -> bool {
+    let has_body =
+        |name: &str| shader.functions.iter().any(|own| own.name == name && own.body.is_some());
+    shader
+        .functions
+        .iter()
+        .filter(|function| function.attributes.contains(&"entrypoint".into()))
+        .any(|entry| match &entry.body {
+            Some(body) => body.preamble.as_ref().is_some_and(|name| !has_body(name)),
+            None => true,
+        })
 }
 
 fn foreign(map: &SourceMap, span: Span) -> Diagnostic {
@@ -103,7 +121,7 @@ fn blame_threads(all: &mut Vec<Diagnostic>, map: &SourceMap, linked: &mut Linked
         let message = "the dump stops here, where another starts: it was cut, or two threads \
             printed at once";
         all.retain(|diagnostic| diagnostic.span.start < span.start);
-        all.push(Diagnostic::new(Severity::Warning, "cut-off", span, message));
+        all.push(Diagnostic::new(Severity::Warning, CUT_OFF, span, message));
     }
 }
 
