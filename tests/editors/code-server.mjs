@@ -132,6 +132,11 @@ class Editor {
     await this.pick(`>${title}`, "F1");
   }
 
+  async open(name) {
+    await this.pick(name, "Control+p");
+    await this.page.locator(".editor-group-container.active .tab.active", { hasText: name }).waitFor();
+  }
+
   /** Selects the next occurrence of `text` in the focused editor. */
   async find(text) {
     await this.page.keyboard.press("Control+f");

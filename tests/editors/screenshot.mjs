@@ -6,6 +6,7 @@ const [path, theme = "Default Dark Modern"] = process.argv.slice(2);
 const user = { "workbench.colorTheme": theme, "workbench.activityBar.location": "hidden", "editor.fontSize": 13 };
 
 await withEditor({ user }, async (editor) => {
+  await editor.open("loop.nir");
   await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
   await editor.page.keyboard.press("Control+b");
   await editor.command("NIR: Open TGSI side by side");

@@ -20,6 +20,8 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await editor.group(1).waitFor({ state: "detached" });
   };
 
+  writeFileSync(`${folder}/notes.txt`, "It goes wrong here:\n32x4 %1 = @load_frag_coord\n");
+
   await step("hints appear", async () => {
     await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
     await editor.hint(0, "@load_ubo_vec4", "con").waitFor();
@@ -96,11 +98,34 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
   });
 
-  await step("any log can be treated as NIR", async () => {
-    await editor.pick("driver.log", "Control+p");
-    await editor.line(0, "starting").waitFor();
+  await step("a driver's log has hints, named arguments and the lowering, with no settings", async () => {
+    await editor.open("radv.log");
+    await editor.hint(0, "@load_vector_arg_amd", "div").waitFor();
+    await target(/Mesa 26.1.* gfx11/).waitFor();
+    await editor.hover("load_scalar_arg_amd (base=2", /workgroup_ids\[0\]/);
+    await page.keyboard.press("Escape");
+    await editor.codeAction("Apply legacy trivialize");
+    await notification("nothing to trivialize").waitFor();
+    await editor.codeAction("Preview optimizing and lowering to registers");
+    await editor.line(1, "@decl_reg").waitFor();
+    await closeSecondGroup();
+  });
+
+  await step("a dump of 26.2 has its TGSI", async () => {
+    await editor.open("loop.nir");
+    await editor.command("NIR: Open TGSI side by side");
+    await editor.line(1, "MAD").waitFor();
+    await closeSecondGroup();
+  });
+
+  await step("any text can be treated as NIR, which is remembered", async () => {
+    await editor.open("notes.txt");
     await editor.command("NIR: Treat this file as NIR");
-    await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
+    await editor.hint(0, "@load_frag_coord", "div").waitFor();
+    await editor.command("View: Close Editor");
+    await editor.line(0, "@load_frag_coord").waitFor({ state: "detached" });
+    await editor.open("notes.txt");
+    await editor.hint(0, "@load_frag_coord", "div").waitFor();
   });
 
   await step("a crashed server gets a message, and restarts from it", async () => {
