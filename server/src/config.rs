@@ -1,6 +1,8 @@
 //! Finding and merging settings. Strongest first: overrides, the nearest `nir-lsp.toml`, the
 //! editor's settings. What none of them states is left to the library to infer.
 
+use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use nir_ir::diagnostic::Diagnostic;
@@ -104,14 +106,13 @@ impl Layer {
         }
     }
 
-    /// Reads `section.key=value`. A value that is not TOML is a string, so words need no quotes.
+    /// Reads `section.key=value`.
     pub(crate) fn from_assignment(text: &str) -> Result<Self, ConfigError> {
         let place = format!("--set {text}");
         let Some((key, value)) = text.split_once('=') else {
             return Err(ConfigError { place, message: "expected section.key=value".to_owned() });
         };
-        let value = value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()));
-        let table = toml::from_str(&format!("{key} = {value}"));
+        let table = toml::from_str(&format!("{key} = {}", assigned_value(value)));
         let table = table.map_err(|error| ConfigError {
             place: place.clone(),
             message: error.message().to_owned(),
@@ -128,6 +129,37 @@ impl Layer {
                 .map_err(|cause| error(format!("pipeline.passes: {cause}")))?;
         }
         Ok(Self(table))
+    }
+}
+
+/// A value that is not TOML is a string, so words need no quotes.
+fn assigned_value(text: &str) -> Value {
+    text.trim().parse().unwrap_or_else(|_| Value::from(text.trim()))
+}
+
+/// Sets each `section.key` in a settings file, which need not exist. All else in it stays.
+pub(crate) fn write_keys(path: &Path, keys: &BTreeMap<String, String>) -> io::Result<()> {
+    let old = if path.exists() { Some(files::read(path)?) } else { None };
+    let mut document: toml_edit::DocumentMut =
+        old.as_deref().unwrap_or_default().parse().map_err(io::Error::other)?;
+    for (name, value) in keys {
+        let no_key = || io::Error::other(format!("it has no place for {name}"));
+        let (section, key) = name.split_once('.').ok_or_else(no_key)?;
+        let section = document.entry(section).or_insert_with(toml_edit::table);
+        let section = section.as_table_like_mut().ok_or_else(no_key)?;
+        let item = section.entry(key).or_insert(toml_edit::Item::None);
+        let mut value: toml_edit::Value =
+            assigned_value(value).to_string().parse().map_err(io::Error::other)?;
+        *value.decor_mut() = item.as_value().map(|old| old.decor().clone()).unwrap_or_default();
+        *item = value.into();
+    }
+    let new = document.to_string();
+    match old {
+        Some(old) if old.contains("\r\n") => {
+            files::replace_text(path, &new.replace("\r\n", "\n").replace('\n', "\r\n"))
+        }
+        Some(_) => files::replace_text(path, &new),
+        None => std::fs::write(path, new),
     }
 }
 

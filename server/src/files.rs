@@ -31,8 +31,8 @@ pub(crate) fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Replaces a file's text by one that differs in its blanks only. The file keeps its encoding, its
-/// byte order mark and its invalid bytes.
+/// Replaces a file's text by one that has the same U+FFFDs. The file keeps its encoding, its byte
+/// order mark and its invalid bytes.
 pub(crate) fn replace_text(path: &Path, text: &str) -> io::Result<()> {
     let saved = std::fs::read(path)?;
     if let Some(packing) = Packing::of(&saved) {

@@ -135,7 +135,7 @@ impl Graph {
         text + "}\n"
     }
 
-    /// Each block is a `<g>` with `data-block` and, if it has one, `data-line`.
+    /// Each block is a `<g>` with `data-block` and, if it has them, `data-line` and `data-level`.
     pub fn svg(&self) -> Result<String, TooLarge> {
         let spans = self
             .blocks
@@ -174,7 +174,8 @@ fn element(node: &Node) -> Element {
     let look =
         StyleAttr::new(Color::fast("black"), 1, Some(Color::new(node.fill() << 8 | 0xff)), 4, 14);
     let line = node.line.map(|line| format!(" data-line=\"{line}\"")).unwrap_or_default();
-    let properties = format!("id=\"b{0}\" data-block=\"{0}\"{line}", node.block);
+    let level = node.level().map(|level| format!(" data-level=\"{level}\"")).unwrap_or_default();
+    let properties = format!("id=\"b{0}\" data-block=\"{0}\"{line}{level}", node.block);
     Element::create_with_properties(
         ShapeKind::new_box(&lines.join("\n")),
         look,

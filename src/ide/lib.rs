@@ -15,7 +15,7 @@ mod preview_kind;
 mod results;
 
 pub use features::Features;
-pub use file::{Choice, Direction, Dump, File, Preview, Refusal, Target};
+pub use file::{Assumptions, Choice, Direction, Dump, File, Preview, Refusal};
 pub use markdown::Markdown;
 pub use nir::{NirView, is_faded};
 use nir_ir::diagnostic::counted;

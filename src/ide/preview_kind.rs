@@ -22,6 +22,8 @@ pub enum PreviewKind {
     /// The NIR that `nir_to_tgsi` emits from.
     Registers,
     Cfg,
+    /// The control-flow graph as text for Graphviz, which has no limit of size.
+    Dot,
     Stats,
     /// Against the dump with this number, or else the same shader's previous dump.
     Diff {
@@ -43,7 +45,7 @@ impl PreviewKind {
             Self::Pass { pass } => pass.parse().map_or("Pass", |it: Invocation| it.pass.name),
             Self::Pipeline => "Pipeline",
             Self::Registers => "Registers",
-            Self::Cfg => "Control flow",
+            Self::Cfg | Self::Dot => "Control flow",
             Self::Stats => "Statistics",
             Self::Diff { .. } => "Diff",
             Self::Bisect => "Bisect",
@@ -63,6 +65,7 @@ impl PreviewKind {
             Self::Pipeline => "Open the pipeline's result side by side",
             Self::Registers => "Preview optimizing and lowering to registers",
             Self::Cfg => "Show the control-flow graph",
+            Self::Dot => "Show as DOT",
             Self::Stats => "Show statistics",
             Self::Diff { .. } => "Show what this pass changed",
             Self::Bisect => "Find the pass that changed the results",
@@ -80,8 +83,14 @@ impl PreviewKind {
             Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Slice => "mesa-nir",
             Self::CompareTgsi | Self::Diff { .. } => "diff",
             Self::Cfg => "svg",
+            Self::Dot => "dot",
             Self::Stats | Self::Bisect | Self::History | Self::Lanes => "plaintext",
         }
+    }
+
+    /// Whether the two differ at most in what a preview's own actions change.
+    pub fn is_like(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Tgsi { .. }, Self::Tgsi { .. })) || self == other
     }
 
     pub(super) fn is_of_a_value(&self) -> bool {

@@ -49,8 +49,8 @@ async function freePort() {
   return port;
 }
 
-/** Calls `use` with an editor that shows the bundled example, and cleans up after it. */
-export async function withEditor({ user = {}, workspace = {}, trusted = true }, use) {
+/** Calls `use` with an editor that shows one of the samples, and cleans up after it. */
+export async function withEditor({ user = {}, workspace = {}, trusted = true, first = "mandelbrot.nir" }, use) {
   const scratch = mkdtempSync(`${tmpdir()}/nir-lsp-vscode-`);
   const folder = `${scratch}/shaders`;
   cpSync(`${repository}/docs/samples`, folder, { recursive: true });
@@ -78,9 +78,10 @@ export async function withEditor({ user = {}, workspace = {}, trusted = true }, 
     });
     const page = await browser.newPage({ viewport: { width: 1500, height: 860 } });
     page.setDefaultTimeout(TIMEOUT_MS);
-    const payload = encodeURIComponent(JSON.stringify([["openFile", `vscode-remote://${host}${folder}/mandelbrot.nir`]]));
-    await page.goto(`http://${host}/?folder=${folder}&payload=${payload}`);
-    await use(new Editor(page), { folder, scratch, configure }).catch(async (error) => {
+    await page.goto(`http://${host}/?folder=${folder}`);
+    const editor = new Editor(page);
+    const opened = editor.file(first).dblclick().then(() => editor.focused(0));
+    await opened.then(() => use(editor, { folder, scratch, configure })).catch(async (error) => {
       await page.screenshot({ path: `${tmpdir()}/nir-lsp-vscode-failure.png` });
       throw error;
     });
@@ -105,6 +106,10 @@ class Editor {
     return this.page.locator(".editor-group-container").nth(index);
   }
 
+  file(name) {
+    return this.page.locator(".explorer-folders-view .monaco-list-row", { hasText: name });
+  }
+
   line(index, text) {
     return this.group(index).locator(".view-line", { hasText: spaced(text) }).first();
   }
@@ -113,32 +118,61 @@ class Editor {
     return this.line(index, lineText).locator('span[class*="dyn-rule"]', { hasText: label }).first();
   }
 
-  /** Types into the picker once it is there, and takes the first match. `opener` is the key that opens it. */
-  async pick(text, opener) {
-    const input = this.page.locator(".quick-input-box input");
-    const row = this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: spaced(text.replace(/^>/, "")) });
-    await retry(async () => {
-      // A late change of focus closes the picker.
-      if (opener && !(await input.isVisible())) {
-        await this.page.keyboard.press(opener);
-      }
-      await input.fill(text, { timeout: ATTEMPT_MS });
-      await row.waitFor({ timeout: ATTEMPT_MS });
-    });
-    await this.page.keyboard.press("Enter");
+  /** Types into the picker with this title or placeholder, and takes the first match. */
+  async pick(text, title) {
+    const widget = this.page.locator(".quick-input-widget:visible", { hasText: title });
+    const row = widget.locator(".monaco-list-row", { hasText: spaced(text.replace(/^>/, "")) }).first();
+    await widget.locator(".quick-input-box input").fill(text);
+    // A key goes wherever the focus is by then, and a click does not.
+    await row.click();
+  }
+
+  async type(text, title) {
+    const input = this.page.locator(".quick-input-widget:visible", { hasText: title }).locator(".quick-input-box input");
+    await input.fill(text);
+    await input.press("Enter");
+  }
+
+  /** An editor takes the focus some time after it is drawn, and that closes a picker. */
+  async focused(index) {
+    const group = index === undefined ? this.page.locator(".editor-group-container.active") : this.group(index);
+    await group.locator(".monaco-editor.focused").first().waitFor();
+  }
+
+  async focus(index) {
+    await this.group(index).locator(".tab.active").click();
+    await this.focused(index);
   }
 
   async command(title) {
-    await this.pick(`>${title}`, "F1");
+    await this.page.keyboard.press("F1");
+    await this.pick(`>${title}`);
+  }
+
+  tab(index, name) {
+    return this.group(index).locator(".tab", { hasText: name });
+  }
+
+  lens(index, text) {
+    return this.group(index).locator(".codelens-decoration:visible > *", { hasText: spaced(text) }).first();
+  }
+
+  async reload() {
+    const loaded = this.page.waitForEvent("load");
+    await this.command("Developer: Reload Window");
+    await loaded;
   }
 
   async open(name) {
-    await this.pick(name, "Control+p");
+    await this.page.keyboard.press("Control+p");
+    await this.pick(name);
     await this.page.locator(".editor-group-container.active .tab.active", { hasText: name }).waitFor();
+    await this.focused();
   }
 
   /** Selects the next occurrence of `text` in the focused editor. */
   async find(text) {
+    await this.focused();
     await this.page.keyboard.press("Control+f");
     const widget = this.page.locator(".editor-group-container.active .find-widget.visible");
     await widget.locator("textarea").first().fill(text);

@@ -82,6 +82,13 @@ local function will_pick(...)
   end
 end
 
+local function will_type(answer)
+  ---@diagnostic disable-next-line: duplicate-set-field
+  vim.ui.input = function(_, confirm)
+    confirm(answer)
+  end
+end
+
 local function preview_buffer(kind)
   return wait_for('the ' .. kind .. ' preview', function()
     return vim.iter(vim.api.nvim_list_bufs()):find(function(buf)
@@ -204,12 +211,19 @@ end)
 
 step('a pass is previewed as a diff', function()
   will_pick('nir_legacy_trivialize')
+  will_type('')
   vim.cmd('Nir pass')
   local after = preview_buffer('pass')
   assert(
     vim.wo.diff and contains(after, 'legacy_fabs=1') and not contains(preview_buffer('pass%-before'), 'legacy_fabs=1')
   )
+  will_pick('Apply')
+  vim.cmd('normal ga')
+  wait_for('no progress', function()
+    return vim.b[after].nir_heading:find('no progress')
+  end)
   vim.cmd.tabclose()
+  vim.cmd.undo()
 end)
 
 step(':Nir completes subcommands, passes, parameters and settings', function()
@@ -223,14 +237,50 @@ step(':Nir completes subcommands, passes, parameters and settings', function()
   assert(vim.fn.getcompletion('Nir pass nir_opt_peephole_select=', 'cmdline')[1]:find('=limit:'))
 end)
 
-step('a restarted server attaches again', function()
-  local old = vim.lsp.get_clients({ bufnr = source })[1].id
+local opcodes = { 'max', 'min' }
+--- The chosen chip still holds, and the TGSI is named after `name` and follows an edit of it.
+local function goes_on(name)
+  vim.cmd(('%%s/%%27 = f%s/%%27 = f%s/ | write'):format(opcodes[1], opcodes[2]))
+  opcodes = { opcodes[2], opcodes[1] }
+  wait_for('the TGSI of ' .. name, function()
+    local heading = vim.b[tgsi].nir_heading
+    return contains(tgsi, opcodes[1]:upper() .. ' ') and heading:find(name, 1, true) and not heading:find('stale')
+  end)
+  vim.b.nir_target = nil
+  go_to('%27 = ')
+  assert(linked_lines(tgsi):find(opcodes[1]:upper()), linked_lines(tgsi))
+  wait_for('the chosen chip', function()
+    return (vim.b.nir_target or ''):find('gfx9')
+  end)
+end
+
+step('a preview says that its source is closed, and goes on with it', function()
+  vim.cmd('Nir target amd.gfx=gfx9')
+  goes_on('mandelbrot.nir')
+  vim.cmd('enew | bwipeout ' .. source)
+  wait_for('the stale mark', function()
+    return vim.b[tgsi].nir_heading:find('source is closed')
+  end)
+  vim.cmd.edit('mandelbrot.nir')
+  goes_on('mandelbrot.nir')
+end)
+
+step('the preview and the target go along with :saveas and a rename', function()
+  vim.cmd.saveas('saved.nir')
+  goes_on('saved.nir')
+  vim.lsp.util.rename(vim.fs.abspath('saved.nir'), vim.fs.abspath('renamed.nir'))
+  goes_on('renamed.nir')
+end)
+
+step('they outlast a restart of the server', function()
+  local old = vim.lsp.get_clients({ bufnr = 0 })[1].id
   vim.cmd('Nir restart')
   wait_for('a new client', function()
-    local client = vim.lsp.get_clients({ bufnr = source })[1]
+    local client = vim.lsp.get_clients({ bufnr = 0 })[1]
     return client and client.id ~= old
   end)
-  assert(not vim.api.nvim_buf_is_valid(tgsi))
+  goes_on('renamed.nir')
+  vim.cmd.only()
 end)
 
 step('one dump is opened from a log on disk', function()
@@ -246,6 +296,18 @@ end)
 
 step('a log is recognised by its content', function()
   vim.cmd.edit('passes.log')
+  assert(vim.bo.filetype == 'nir')
+  vim.fn.writefile(vim.split('It fails here:\n' .. original, '\n'), 'report.txt')
+  vim.cmd.edit('report.txt')
+  assert(vim.bo.filetype == 'nir')
+end)
+
+step(':Nir attach is remembered', function()
+  vim.fn.writefile({ 'It goes wrong here:', '32x4 %1 = @load_frag_coord' }, 'notes.txt')
+  vim.cmd.edit('notes.txt')
+  assert(vim.bo.filetype == 'text')
+  vim.cmd('Nir attach')
+  vim.cmd('bwipeout | edit notes.txt')
   assert(vim.bo.filetype == 'nir')
 end)
 

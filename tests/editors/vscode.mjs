@@ -1,5 +1,6 @@
 // Uses the packed extension as a user would.
 
+import { equal, ok } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { withEditor } from "./code-server.mjs";
@@ -18,6 +19,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   const closeSecondGroup = async () => {
     await editor.group(1).locator(".tab").first().click({ button: "middle" });
     await editor.group(1).waitFor({ state: "detached" });
+    await editor.focus(0);
   };
 
   writeFileSync(`${folder}/notes.txt`, "It goes wrong here:\n32x4 %1 = @load_frag_coord\n");
@@ -30,10 +32,10 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   await step("the AMD hover follows the target in the status bar", async () => {
     await editor.hover("load_barycentric_pixel", /wave64.*persp_center/s);
     await target("gfx10.3 · wave64 · ps").click();
-    await editor.pick("Wave size");
-    await editor.pick("32");
+    await editor.pick("Wave size", "Change an assumption");
+    await editor.pick("32", /^Wave size/);
     await target("gfx10.3 · wave32 · ps").waitFor();
-    await page.keyboard.press("Control+1");
+    await editor.focus(0);
     await editor.hover("load_barycentric_pixel", /wave32.*persp_center/s);
     await page.keyboard.press("Escape");
   });
@@ -59,7 +61,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await editor.waitForLink(1, "MAX");
     await editor.line(1, "DP2").click();
     await editor.waitForLink(0, "fdot2_replicated");
-    await page.keyboard.press("Control+1");
+    await editor.focus(0);
   });
 
   await step("a broken shader keeps the last TGSI, marked as stale", async () => {
@@ -76,14 +78,27 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
 
   await step("a pass is previewed in the diff editor", async () => {
     await editor.command("NIR: Preview pass");
-    await editor.pick("nir_legacy_trivialize");
+    await editor.pick("nir_legacy_trivialize", "Preview a pass");
+    await editor.type("", "Parameters of");
     await editor.group(1).locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
+    await editor.lens(1, "instruction").waitFor();
+    await editor.lens(1, "Apply").click();
+    await editor.lens(1, "no progress").waitFor();
+    await editor.focus(0);
+    await page.keyboard.press("Control+z");
+    await editor.lens(1, "Apply").waitFor();
     await closeSecondGroup();
   });
 
   await step("a click in the control-flow graph goes to the block", async () => {
     await editor.command("NIR: Show the control-flow graph");
-    await page.frameLocator("iframe.webview").frameLocator("#active-frame").locator('[data-block="8"]').first().click();
+    const panel = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    const block = panel.locator('[data-block="8"]').first();
+    const { width } = await block.boundingBox();
+    await panel.getByTitle("Zoom in").click();
+    ok((await block.boundingBox()).width > width);
+    await panel.getByText("Fit").click();
+    await block.click();
     await editor.line(0, "block b8:").waitFor();
     await closeSecondGroup();
   });
@@ -93,7 +108,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     writeFileSync(`${folder}/driver.log`, `starting\n${dump}nir_opt_cse\n${dump.replace(/name: \w+/, "name: second")}`);
     await editor.command("NIR: Open dump from log");
     await page.locator(".quick-input-list .monaco-list-row", { hasText: "driver.log" }).click();
-    await editor.pick("second");
+    await editor.pick("second", "Open a dump");
     await editor.line(0, "name: second").waitFor();
     await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
   });
@@ -140,6 +155,69 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await target("gfx9").waitFor();
     configure({ "nir-lsp.server.path": `${scratch}/missing` });
     await notification("could not be started").waitFor();
+  });
+});
+
+await withEditor({ first: "loop.nir" }, async (editor) => {
+  const { page } = editor;
+  const opcodes = ["fmax", "fmin"];
+  /** The chosen chip still holds, and the TGSI is named after `name` and follows an edit of it. */
+  async function goesOn(name) {
+    await editor.tab(1, `TGSI of ${name}`).waitFor();
+    await editor.focus(0);
+    await page.locator(".statusbar-item", { hasText: "gfx9" }).waitFor();
+    await editor.lens(1, "instructions").waitFor();
+    await editor.replace(`= ${opcodes[0]}`, `= ${opcodes[1]}`);
+    opcodes.reverse();
+    await editor.line(1, opcodes[0].slice(1).toUpperCase()).waitFor();
+    await editor.command("File: Save");
+    await editor.group(0).locator(".tab.active:not(.dirty)").waitFor();
+    equal(await editor.group(1).locator(".tab").count(), 1);
+  }
+
+  await page.locator(".statusbar-item", { hasText: "gfx10.3" }).click();
+  await editor.pick("AMD generation", "Change an assumption");
+  await editor.pick("gfx9", /^AMD generation/);
+  await editor.replace("= fadd", "= fmax");
+  await editor.command("NIR: Open TGSI side by side");
+  await goesOn("loop.nir");
+
+  await step("a preview says that its source is closed, and goes on with it", async () => {
+    await editor.open("mandelbrot.nir");
+    await editor.tab(0, "loop.nir").click({ button: "middle" });
+    await editor.lens(1, "source is closed").waitFor();
+    await editor.lens(1, "Open the source").click();
+    await editor.tab(0, "loop.nir").waitFor();
+    await goesOn("loop.nir");
+  });
+
+  await step("the preview and the target go along with Save As", async () => {
+    await editor.command("File: Save As");
+    const path = page.locator(".quick-input-widget:visible", { hasText: "Save As" }).locator(".quick-input-box input");
+    await page.locator(".quick-input-list .monaco-list-row", { hasText: "radv.log" }).waitFor();
+    await editor.type((await path.inputValue()).replace("loop.nir", "saved.nir"), "Save As");
+    await goesOn("saved.nir");
+  });
+
+  await step("and with a rename", async () => {
+    await editor.file("saved.nir").click();
+    await editor.file("saved.nir").press("F2");
+    const name = page.locator(".explorer-folders-view input");
+    await name.fill("renamed.nir");
+    await name.press("Enter");
+    await goesOn("renamed.nir");
+  });
+
+  await step("they outlast a restart of the server", async () => {
+    await editor.command("NIR: Restart the server");
+    await goesOn("renamed.nir");
+  });
+
+  await step("and a reload of the window, after which the view still has one tab", async () => {
+    await editor.reload();
+    await goesOn("renamed.nir");
+    await editor.command("NIR: Open TGSI side by side");
+    await goesOn("renamed.nir");
   });
 });
 

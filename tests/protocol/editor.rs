@@ -1,6 +1,6 @@
 //! An editor with one open document, in a folder of its own.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use itertools::Itertools;
@@ -67,6 +67,14 @@ pub(crate) fn extension() -> Value {
     initialize
 }
 
+/// All that the server writes stays in `folder`.
+fn start(initialize: Value, folder: &Path, stderr: &Stderr) -> (Client, Value) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
+    command.envs(["TMPDIR", "HOME", "XDG_DATA_HOME"].map(|name| (name, folder)));
+    command.stderr(stderr.0.reopen().unwrap());
+    Client::start(command, initialize)
+}
+
 impl Editor {
     pub(crate) fn new(text: &str) -> Self {
         Self::with(plain(), text)
@@ -74,15 +82,22 @@ impl Editor {
 
     pub(crate) fn with(initialize: Value, text: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
         let _stderr = Stderr(NamedTempFile::new().unwrap());
-        command.env("TMPDIR", folder.path()).stderr(_stderr.0.reopen().unwrap());
-        let (client, capabilities) = Client::start(command, initialize);
+        let (client, capabilities) = start(initialize, folder.path(), &_stderr);
         let uri = Url::from_file_path(folder.path().join("sample.log")).unwrap();
         let mut editor =
             Self { client, capabilities, folder, uri, text: text.into(), version: 0, _stderr };
         editor.open();
         editor
+    }
+
+    /// Ends the server as a crash would, and starts another, in which nothing is open.
+    pub(crate) fn restart(&mut self, initialize: Value) {
+        self.client = start(initialize, self.folder.path(), &self._stderr).0;
+    }
+
+    pub(crate) fn write_to_disk(&self) {
+        std::fs::write(self.uri.to_file_path().unwrap(), &self.text).unwrap();
     }
 
     pub(crate) fn open(&mut self) {

@@ -9,6 +9,7 @@ mod logs;
 mod navigation;
 mod previews;
 mod reading;
+mod second_step;
 mod settings;
 mod soak;
 mod transport;

@@ -6,7 +6,7 @@ use crate::editor::*;
 
 #[test]
 fn a_sound_log_has_no_error_and_dead_values_fade_unless_a_pass_printed_them() {
-    assert_eq!(Editor::new(LOG).diagnostics(), json!([]));
+    assert_eq!(strings(list(&Editor::new(LOG).diagnostics()), "code"), ["needless-move"]);
     let mut editor = Editor::new(&LOG.replace("nir_lower_io\n", ""));
     let found = editor.diagnostics();
     assert!(list(&found).all(|found| found["severity"] != 1), "{found}");

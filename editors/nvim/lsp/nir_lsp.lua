@@ -13,13 +13,14 @@ return {
   get_language_id = function(_, filetype)
     return 'mesa-' .. filetype
   end,
-  init_options = { extension = true },
+  init_options = { extension = true, prompts = true },
   capabilities = { window = { showDocument = { support = true } } },
+  on_init = vim.schedule_wrap(preview.server_started),
   on_attach = function(_, buf)
     require('nir.buffer').attach(buf)
   end,
   on_exit = vim.schedule_wrap(function(code, signal)
-    preview.close_all()
+    preview.server_stopped()
     if code ~= 0 or (signal ~= 0 and signal ~= 15) then
       client.complain('The server stopped unexpectedly. :Nir restart starts it again, and :Nir log shows the cause.')
     end
@@ -33,6 +34,15 @@ return {
     end,
     ['nir/targetChanged'] = function()
       target.refresh()
+    end,
+    ['nir/logChanged'] = function()
+      require('nir.tree').refresh()
+    end,
+    ['window/showDocument'] = function(_, params)
+      return client.show_document(params)
+    end,
+    ['nir/prompt'] = function(_, question)
+      return client.prompt(question)
     end,
     ['nir/pick'] = function(_, question)
       return client.pick(question)

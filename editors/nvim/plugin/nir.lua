@@ -15,6 +15,23 @@ vim.filetype.add({
   },
 })
 
+-- These types say nothing of the content, but are found before the pattern above is tried.
+vim.api.nvim_create_autocmd('BufWinEnter', {
+  group = vim.api.nvim_create_augroup('nir.detect', {}),
+  callback = function(event)
+    local buffer = vim.bo[event.buf]
+    if buffer.buftype == '' and not vim.b[event.buf].nir_seen then
+      vim.b[event.buf].nir_seen = true
+      local found = vim.list_contains({ 'text', 'log' }, buffer.filetype) and require('nir.detect').filetype(event.buf)
+      if found then
+        buffer.filetype = found
+      end
+    end
+  end,
+  nested = true,
+})
+
+vim.api.nvim_set_hl(0, 'NirLink', { default = true, link = 'Underlined' })
 vim.api.nvim_set_hl(0, 'NirLinkedLine', { default = true, link = 'Visual' })
 vim.api.nvim_set_hl(0, '@lsp.mod.divergent', { default = true, italic = true })
 

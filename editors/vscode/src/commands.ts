@@ -1,60 +1,89 @@
 // The palette's commands. Most hand the cursor's place to a command of the server.
 
 import * as vscode from "vscode";
-import { ExecuteCommandRequest } from "vscode-languageclient/node";
+import type { GraphPanels } from "./graphPanels";
+import { fileName, plain } from "./labels";
+import type { LogTree, Row } from "./logTree";
+import type { PreviewDocuments } from "./previewDocuments";
 import type { Previews } from "./previews";
 import * as protocol from "./protocol";
 import type { Recognition } from "./recognition";
 import type { Server } from "./server";
+import { showSource, uriOfTab } from "./tabs";
+
+export interface Parts {
+  server: Server;
+  previews: Previews;
+  documents: PreviewDocuments;
+  graphs: GraphPanels;
+  tree: LogTree;
+  recognition: Recognition;
+}
 
 const AT_CURSOR = ["trivialize", "previewPass", "applyPass", "chooseTarget", "nextPass", "previousPass"];
 
-const VIEWS: Record<string, protocol.View> = {
-  openTgsi: { kind: "tgsi" },
-  openPipeline: { kind: "pipeline" },
-  compareTgsi: { kind: "compareTgsi" },
-  diff: { kind: "diff" },
-  bisect: { kind: "bisect" },
-  history: { kind: "history" },
-  slice: { kind: "slice" },
-  lanes: { kind: "lanes" },
-  cfg: { kind: "cfg" },
-  stats: { kind: "stats" },
+/** The kind of view that each command opens. */
+const VIEWS: Record<string, string> = {
+  openTgsi: "tgsi",
+  openPipeline: "pipeline",
+  openRegisters: "registers",
+  compareTgsi: "compareTgsi",
+  diff: "diff",
+  bisect: "bisect",
+  history: "history",
+  slice: "slice",
+  lanes: "lanes",
+  cfg: "cfg",
+  stats: "stats",
 };
 
-export function registerCommands(server: Server, previews: Previews, recognition: Recognition): vscode.Disposable {
-  const handlers: Record<string, (uri?: vscode.Uri) => unknown> = {
+export function registerCommands(parts: Parts): vscode.Disposable {
+  const { server, tree } = parts;
+  const preview = (place: protocol.Place | undefined, kind: string): Promise<void> | undefined =>
+    place && server.execute("preview", { ...place, view: { kind } });
+  const handlers: Record<string, (...args: never[]) => unknown> = {
     restart: () => server.restart(),
     showLog: () => server.log.show(),
-    treatAsNir: () => treatAsNir(recognition),
-    openDump: (uri) => openDump(server, uri),
-    toggleOptimize: (uri) => toggleOptimize(server, previews, uri),
+    treatAsNir: () => treatAsNir(parts.recognition),
+    toggleOptimize: () => toggleOptimize(parts),
+    goTo: (place: protocol.Place) => server.execute("goTo", place),
+    showSource: (uri: string) => showSource(vscode.Uri.parse(uri)),
+    openDump: (uri?: vscode.Uri) => withLog(uri, "Open dump from log", (log) => server.execute("openDump", wholeOf(log))),
+    showShaders: (uri?: vscode.Uri) => withLog(uri, "Show a log's shaders", (log) => tree.reveal(log)),
+    compareLogs: (_?: vscode.Uri, selected?: vscode.Uri[]) => compareLogs(server, selected ?? []),
+    bisectLog: () => preview(tree.place(), "bisect"),
+    diffRow: (row: Row) => preview(row.place, "diff"),
   };
   for (const name of AT_CURSOR) {
-    handlers[name] = () => executeAtCursor(server, name, {});
+    handlers[name] = () => executeAtCursor(parts, name, {});
   }
-  for (const [name, view] of Object.entries(VIEWS)) {
-    handlers[name] = () => executeAtCursor(server, "preview", { view });
+  for (const [name, kind] of Object.entries(VIEWS)) {
+    handlers[name] = () => executeAtCursor(parts, "preview", { view: { kind } });
   }
   const registered = Object.entries(handlers).map(([name, run]) => vscode.commands.registerCommand(`nir-lsp.${name}`, run));
   return vscode.Disposable.from(...registered);
 }
 
-async function execute(server: Server, name: string, argument: object): Promise<void> {
-  const client = await server.running();
-  if (client) {
-    await client.sendRequest(ExecuteCommandRequest.type, { command: `nir.${name}`, arguments: [argument] });
-  } else {
-    void vscode.window.showErrorMessage("The nir-lsp server is not running. Run “NIR: Restart the server”.");
+/** In a preview, the place in its source that the cursor's line stands for. */
+function currentPlace({ documents, graphs }: Parts): protocol.Place | undefined {
+  const editor = vscode.window.activeTextEditor;
+  const focused = graphs.focused() ?? documents.of(uriOfTab(vscode.window.tabGroups.activeTabGroup.activeTab));
+  if (!focused) {
+    const source = [editor, ...vscode.window.visibleTextEditors].find(protocol.isSource);
+    return source && protocol.placeOf(source);
   }
+  const cursor = documents.of(editor?.document.uri) && editor?.selection.active.line;
+  const line = focused.lineMap.find(([, shown]) => shown === cursor)?.[0];
+  const mapped = line === undefined ? undefined : { textDocument: { uri: focused.source.uri }, position: { line, character: 0 } };
+  return focused.links?.find(({ range }) => range.start.line === cursor)?.target ?? mapped ?? protocol.placeOfPreview(focused);
 }
 
-async function executeAtCursor(server: Server, name: string, extra: object): Promise<void> {
-  const editor = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(protocol.isSource);
-  if (editor) {
-    await execute(server, name, { ...protocol.placeOf(editor), ...extra });
+async function executeAtCursor(parts: Parts, name: string, extra: object): Promise<void> {
+  const place = currentPlace(parts);
+  if (place) {
+    await parts.server.execute(name, { ...place, ...extra });
   } else {
-    void vscode.window.showInformationMessage("Open a NIR dump first.");
+    void vscode.window.showInformationMessage("Open a dump first. For a log over 50 MB, use “NIR: Show a log's shaders…”.");
   }
 }
 
@@ -63,26 +92,45 @@ async function treatAsNir(recognition: Recognition): Promise<void> {
   if (document) {
     await recognition.treatAsNir(document);
   } else {
-    void vscode.window.showInformationMessage("Extensions get no file over 50 MB. Use “NIR: Open dump from log…”.");
+    void vscode.window.showInformationMessage("Extensions get no file over 50 MB. Use “NIR: Show a log's shaders…”.");
   }
 }
 
-/** Takes the log from the explorer's menu, or else asks for it, starting at the open file. */
-async function openDump(server: Server, given?: vscode.Uri): Promise<void> {
-  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-  const defaultUri = input instanceof vscode.TabInputText && input.uri.scheme === "file" ? input.uri : undefined;
-  const log = given ?? (await vscode.window.showOpenDialog({ title: "Open dump from log", defaultUri }))?.[0];
+function wholeOf(log: vscode.Uri): protocol.Place {
+  return { textDocument: { uri: log.toString() } };
+}
+
+/** Asks for a file, starting at the open one. */
+async function askForLog(title: string): Promise<vscode.Uri | undefined> {
+  const open = uriOfTab(vscode.window.tabGroups.activeTabGroup.activeTab);
+  return (await vscode.window.showOpenDialog({ title, defaultUri: open?.scheme === "file" ? open : undefined }))?.[0];
+}
+
+/** The explorer's menu gives the log. */
+async function withLog(given: vscode.Uri | undefined, title: string, use: (log: vscode.Uri) => Promise<void>): Promise<void> {
+  const log = given ?? (await askForLog(title));
   if (log) {
-    await execute(server, "openDump", { textDocument: { uri: log.toString() } });
+    await use(log);
   }
 }
 
-async function toggleOptimize(server: Server, previews: Previews, uri?: vscode.Uri): Promise<void> {
-  const shown = uri ? [uri] : vscode.window.visibleTextEditors.map((editor) => editor.document.uri);
-  const preview = [...shown.map((uri) => previews.of(uri)), ...previews.all()].find((own) => own?.view.kind === "tgsi");
-  const client = await server.running();
-  if (client && preview?.view.kind === "tgsi") {
-    const view: protocol.View = { kind: "tgsi", optimize: !preview.optimized };
-    previews.update(await client.sendRequest(protocol.changePreview, { id: preview.id, view }));
+async function compareLogs(server: Server, selected: vscode.Uri[]): Promise<void> {
+  const choices = selected.map((uri) => ({ label: plain(fileName(uri.toString())), description: plain(uri.fsPath), uri }));
+  const good =
+    selected.length === 2
+      ? (await vscode.window.showQuickPick(choices, { title: "Which is the good log?" }))?.uri
+      : await askForLog("Choose the good log");
+  const bad = good && (selected.find((uri) => uri !== good) ?? (await askForLog("Choose the bad log")));
+  if (good && bad) {
+    await server.execute("preview", { ...wholeOf(bad), view: { kind: "compareLogs", good: good.toString() } });
+  }
+}
+
+async function toggleOptimize({ server, previews, documents }: Parts): Promise<void> {
+  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+  const shown = editors.map((editor) => documents.of(editor?.document.uri));
+  const preview = [...shown, ...previews.all()].find((own) => own?.view.kind === "tgsi");
+  if (preview) {
+    await server.execute("changePreview", { id: preview.id, view: { kind: "tgsi", optimize: !preview.optimized } });
   }
 }

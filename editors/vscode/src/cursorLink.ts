@@ -1,9 +1,10 @@
 // Highlights, on the other side of a preview, the lines that match the cursor's.
 
 import * as vscode from "vscode";
-import type { Previews } from "./previews";
+import type { PreviewDocuments } from "./previewDocuments";
+import { isSameUri } from "./protocol";
 
-export function linkCursors(previews: Previews): vscode.Disposable {
+export function linkCursors(previews: PreviewDocuments): vscode.Disposable {
   const highlight = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
@@ -25,12 +26,12 @@ export function linkCursors(previews: Previews): vscode.Disposable {
   return vscode.Disposable.from(highlight, listener);
 }
 
-function matchingLines(previews: Previews, from: vscode.TextEditor, to: vscode.TextEditor): number[] {
+function matchingLines(previews: PreviewDocuments, from: vscode.TextEditor, to: vscode.TextEditor): number[] {
   const { start, end } = from.selection;
   const isSelected = (line: number): boolean => start.line <= line && line <= end.line;
   const lineMap = (source: vscode.TextEditor, shown: vscode.TextEditor): [number, number][] => {
     const preview = previews.of(shown.document.uri);
-    return preview && vscode.Uri.parse(preview.source.uri).toString() === source.document.uri.toString() ? preview.lineMap : [];
+    return preview && isSameUri(preview.source.uri, source.document.uri) ? preview.lineMap : [];
   };
   const forward = lineMap(from, to).filter(([source]) => isSelected(source)).map(([, shown]) => shown);
   const backward = lineMap(to, from).filter(([, shown]) => isSelected(shown)).map(([source]) => source);

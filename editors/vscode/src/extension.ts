@@ -1,11 +1,14 @@
 // Wires the editor's parts to the server. All knowledge of NIR and TGSI is in the server.
 
 import * as vscode from "vscode";
-import type { LanguageClient } from "vscode-languageclient/node";
+import { type LanguageClient, State } from "vscode-languageclient/node";
 import { registerCommands } from "./commands";
 import { linkCursors } from "./cursorLink";
 import { GraphPanels } from "./graphPanels";
-import { Previews, plain } from "./previews";
+import { plain } from "./labels";
+import { LogTree } from "./logTree";
+import { PreviewDocuments } from "./previewDocuments";
+import { Previews } from "./previews";
 import * as protocol from "./protocol";
 import { Recognition } from "./recognition";
 import { Server } from "./server";
@@ -15,14 +18,12 @@ let stopServer: (() => Promise<void>) | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const server = new Server(context, connect);
-  const previews = new Previews(closePreview);
-  const graphs = new GraphPanels(vscode.Uri.joinPath(context.extensionUri, "media"), closePreview);
+  const previews = new Previews(server, context.workspaceState);
+  const documents = new PreviewDocuments(previews);
+  const graphs = new GraphPanels(vscode.Uri.joinPath(context.extensionUri, "media"), previews);
+  const tree = new LogTree(server);
   const recognition = new Recognition(context.workspaceState);
   const target = new TargetItem(server);
-
-  function closePreview(id: number): void {
-    void server.running().then((client) => client?.sendNotification(protocol.closePreview, { id }));
-  }
 
   /** Any log or plain text activates the extension, and most need no server. */
   async function startFor({ languageId }: vscode.TextDocument): Promise<void> {
@@ -32,28 +33,39 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   }
 
   function connect(client: LanguageClient): void {
-    void previews.closeAll();
-    graphs.dispose();
-    const viewer = (preview: protocol.Preview): Previews | GraphPanels => (preview.view.kind === "cfg" ? graphs : previews);
-    client.onNotification(protocol.showPreview, (preview) => void viewer(preview).show(preview));
-    client.onNotification(protocol.previewChanged, (preview) => viewer(preview).update(preview));
+    client.onNotification(protocol.showPreview, (preview) => void (preview.languageId === "svg" ? graphs : documents).show(preview));
+    client.onNotification(protocol.previewChanged, (preview) => previews.update(preview));
     client.onNotification(protocol.targetChanged, () => void target.refresh());
+    client.onNotification(protocol.logChanged, () => void tree.refresh());
     client.onRequest(protocol.pick, pick);
-    client.onDidChangeState(() => void target.refresh());
+    client.onRequest(protocol.prompt, prompt);
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Running) {
+        previews.serverStarted();
+        void tree.refresh();
+      } else if (newState === State.Stopped) {
+        previews.serverStopped();
+      }
+      void target.refresh();
+    });
   }
 
   context.subscriptions.push(
     server,
     previews,
+    documents,
     graphs,
+    tree,
     recognition,
     target,
-    linkCursors(previews),
-    registerCommands(server, previews, recognition),
+    linkCursors(documents),
+    registerCommands({ server, previews, documents, graphs, tree, recognition }),
     vscode.workspace.onDidOpenTextDocument(startFor),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("nir-lsp.server") && server.restart()),
   );
   stopServer = () => server.stop();
+  documents.restoreAll();
+  tree.followEditor();
   await Promise.all(vscode.workspace.textDocuments.map(startFor));
 }
 
@@ -65,4 +77,9 @@ async function pick({ title, items }: protocol.Pick): Promise<number | null> {
   const choices = items.map(({ label, detail }, index) => ({ label: plain(label), description: plain(detail ?? ""), index }));
   const chosen = await vscode.window.showQuickPick(choices, { title, matchOnDescription: true });
   return chosen?.index ?? null;
+}
+
+/** The box draws `[…](…)` in its prompt as a link, and the server sends none. */
+async function prompt({ title, hint, value }: protocol.Prompt): Promise<string | null> {
+  return (await vscode.window.showInputBox({ title, prompt: hint, value, ignoreFocusOut: true })) ?? null;
 }

@@ -2,63 +2,95 @@
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
+import { nameOf, statusOf } from "./labels";
+import type { Previews } from "./previews";
 import type { Preview } from "./protocol";
+import { previewColumn, showSource } from "./tabs";
 
-interface Graph {
-  panel: vscode.WebviewPanel;
-  preview: Preview;
-}
+const VIEW_TYPE = "nir-lsp.cfg";
 
-/** What the page sends: a clicked block's number, or nothing when it has loaded. */
+/** What the page sends: a clicked block's number or action's index, or nothing when it has loaded. */
 interface PageMessage {
   block?: number;
+  action?: number;
 }
 
-export class GraphPanels implements vscode.Disposable {
-  private readonly graphs = new Map<number, Graph>();
+export class GraphPanels implements vscode.WebviewPanelSerializer<{ key: string } | undefined>, vscode.Disposable {
+  private readonly panels = new Map<string, vscode.WebviewPanel>();
+  private readonly subscriptions: vscode.Disposable[];
 
   constructor(
     private readonly media: vscode.Uri,
-    private readonly onClosed: (id: number) => void,
-  ) {}
-
-  show(preview: Preview): void {
-    const graph = this.graphs.get(preview.id) ?? this.create(preview);
-    graph.panel.reveal(undefined, true);
-    this.update(preview);
+    private readonly previews: Previews,
+  ) {
+    this.subscriptions = [previews.onDidChange((key) => this.draw(key)), vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, this)];
   }
 
-  update(preview: Preview): void {
-    const graph = this.graphs.get(preview.id);
-    if (graph) {
-      graph.preview = preview;
-      const isDrawing = preview.problem === null || preview.stale;
-      const status = preview.stale ? `Stale: ${preview.problem ?? ""}` : (preview.problem ?? preview.summary);
-      void graph.panel.webview.postMessage({ svg: isDrawing ? preview.text : null, status });
+  show(preview: Preview): void {
+    const key = this.previews.adopt(preview);
+    const open = this.panels.get(key);
+    if (open) {
+      open.reveal(undefined, true);
+    } else {
+      const where = { viewColumn: previewColumn(), preserveFocus: true };
+      this.attach(key, vscode.window.createWebviewPanel(VIEW_TYPE, nameOf(preview), where, { retainContextWhenHidden: true }));
     }
   }
 
-  dispose(): void {
-    for (const { panel } of [...this.graphs.values()]) {
+  focused(): Preview | undefined {
+    return this.previews.get([...this.panels].find(([, panel]) => panel.active)?.[0] ?? "");
+  }
+
+  async deserializeWebviewPanel(panel: vscode.WebviewPanel, state: { key: string } | undefined): Promise<void> {
+    const key = state?.key ?? "";
+    await this.previews.restore(key);
+    if (this.previews.get(key)) {
+      this.attach(key, panel);
+    } else {
       panel.dispose();
     }
   }
 
-  private create(preview: Preview): Graph {
-    const where = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
-    const options = { enableScripts: true, localResourceRoots: [this.media] };
-    const panel = vscode.window.createWebviewPanel("nir-lsp.cfg", preview.title, where, options);
-    const graph = { panel, preview };
-    this.graphs.set(preview.id, graph);
+  dispose(): void {
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  private attach(key: string, panel: vscode.WebviewPanel): void {
+    this.panels.set(key, panel);
+    panel.webview.options = { enableScripts: true, localResourceRoots: [this.media] };
     panel.webview.html = this.page(panel.webview);
-    panel.webview.onDidReceiveMessage(({ block }: PageMessage) =>
-      block === undefined ? this.update(graph.preview) : goToBlock(graph.preview, block),
-    );
+    panel.webview.onDidReceiveMessage((message: PageMessage) => this.answer(key, message));
     panel.onDidDispose(() => {
-      this.graphs.delete(preview.id);
-      this.onClosed(preview.id);
+      this.panels.delete(key);
+      this.previews.close(key);
     });
-    return graph;
+  }
+
+  private async answer(key: string, { block, action }: PageMessage): Promise<void> {
+    const preview = this.previews.get(key);
+    const line = preview?.lineMap.find(([, number]) => number === block)?.[0];
+    const command = preview?.actions[action ?? -1];
+    if (preview && line !== undefined) {
+      await showSource(vscode.Uri.parse(preview.source.uri), new vscode.Range(line, 0, line, 0));
+    } else if (command) {
+      await vscode.commands.executeCommand(command.command, ...((command.arguments ?? []) as unknown[]));
+    } else {
+      this.draw(key);
+    }
+  }
+
+  private draw(key: string): void {
+    const [panel, preview] = [this.panels.get(key), this.previews.get(key)];
+    if (panel && preview) {
+      panel.title = nameOf(preview);
+      const isDrawing = preview.problem === null || preview.stale;
+      void panel.webview.postMessage({
+        key,
+        svg: isDrawing ? preview.text : null,
+        status: isDrawing ? statusOf(preview) : preview.problem,
+        actions: preview.actions.map(({ title }) => title),
+      });
+    }
   }
 
   private page(webview: vscode.Webview): string {
@@ -68,19 +100,14 @@ export class GraphPanels implements vscode.Disposable {
     return `<!doctype html>
       <meta http-equiv="Content-Security-Policy" content="${policy}">
       <link rel="stylesheet" href="${url("graph.css")}">
-      <p id="status"></p>
-      <main id="graph"></main>
+      <header>
+        <span id="status"></span>
+        <button data-zoom="1.25" title="Zoom in">+</button>
+        <button data-zoom="0.8" title="Zoom out">−</button>
+        <button id="fit">Fit</button>
+        <span id="actions"></span>
+      </header>
+      <main id="frame"><div id="graph"></div></main>
       <script nonce="${nonce}" src="${url("graph.js")}"></script>`;
   }
-}
-
-async function goToBlock(preview: Preview, block: number): Promise<void> {
-  const line = preview.lineMap.find(([, number]) => number === block)?.[0];
-  if (line === undefined) {
-    return;
-  }
-  const uri = vscode.Uri.parse(preview.source.uri);
-  const visible = vscode.window.visibleTextEditors.find((editor) => editor.document.uri.toString() === uri.toString());
-  const viewColumn = visible?.viewColumn ?? vscode.ViewColumn.One;
-  await vscode.window.showTextDocument(uri, { viewColumn, selection: new vscode.Range(line, 0, line, 0) });
 }

@@ -1,142 +1,134 @@
-// Read-only documents that follow the source: TGSI, a pass's result, and the debugger's reports.
+// The open previews. Each has a key that outlasts the server and the window, while its id does not.
 
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { PREVIEW_SCHEME, type Preview } from "./protocol";
+import * as protocol from "./protocol";
+import type { Server } from "./server";
+import { tabsOf } from "./tabs";
 
-/** The file name's ending selects the language. */
-const ENDINGS: Record<string, string> = { "mesa-nir": ".nir", "mesa-tgsi": ".tgsi", diff: ".diff" };
-const ORIGINAL = "original";
+const SAVED = "previews";
+const MOST_SAVED = 100;
 
-export class Previews implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider, vscode.Disposable {
-  private readonly open = new Map<string, Preview>();
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
-  private readonly lensesChanged = new vscode.EventEmitter<void>();
-  private readonly faded = vscode.window.createTextEditorDecorationType({ opacity: "0.55" });
-  private readonly subscriptions: vscode.Disposable[];
+export class Previews implements vscode.Disposable {
+  private readonly contents = new Map<string, protocol.Preview>();
+  /** By the id that the running server gave. */
+  private readonly keys = new Map<number, string>();
+  private readonly restoring = new Map<string, Promise<void>>();
+  private readonly changed = new vscode.EventEmitter<string>();
   readonly onDidChange = this.changed.event;
-  readonly onDidChangeCodeLenses = this.lensesChanged.event;
 
-  constructor(private readonly onClosed: (id: number) => void) {
-    this.subscriptions = [
-      this.changed,
-      this.lensesChanged,
-      this.faded,
-      vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, this),
-      vscode.languages.registerCodeLensProvider({ scheme: PREVIEW_SCHEME }, this),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.refresh()),
-      vscode.window.tabGroups.onDidChangeTabs((event) => event.closed.length > 0 && this.forgetClosed(event.closed)),
-    ];
+  constructor(
+    private readonly server: Server,
+    private readonly state: vscode.Memento,
+  ) {}
+
+  get(key: string): protocol.Preview | undefined {
+    return this.contents.get(key);
   }
 
-  all(): Preview[] {
-    return [...this.open.values()];
+  all(): protocol.Preview[] {
+    return [...this.contents.values()];
   }
 
-  of(uri: vscode.Uri): Preview | undefined {
-    return uri.fragment === ORIGINAL ? undefined : this.open.get(uri.toString());
+  /** Takes in a preview that is to be shown, and gives its key. */
+  adopt(preview: protocol.Preview): string {
+    const key = this.keys.get(preview.id) ?? randomUUID().slice(0, 8);
+    this.keys.set(preview.id, key);
+    this.set(key, preview);
+    return key;
   }
 
-  async show(preview: Preview): Promise<void> {
-    const uri = uriOf(preview);
-    this.open.set(uri.toString(), preview);
-    this.update(preview);
-    const options = { viewColumn: this.columnFor(uri), preserveFocus: true, preview: false };
-    if (preview.view.kind === "pass") {
-      const title = `Before ↔ after ${preview.title}`;
-      await vscode.commands.executeCommand("vscode.diff", uri.with({ fragment: ORIGINAL }), uri, title, options);
-    } else {
-      await vscode.window.showTextDocument(uri, options);
+  update(preview: protocol.Preview): void {
+    const key = this.keys.get(preview.id);
+    if (key !== undefined) {
+      this.set(key, preview);
     }
   }
 
-  update(preview: Preview): void {
-    const uri = uriOf(preview);
-    if (this.open.has(uri.toString())) {
-      this.open.set(uri.toString(), preview);
-      this.changed.fire(uri);
-      this.changed.fire(uri.with({ fragment: ORIGINAL }));
-      this.refresh();
+  close(key: string): void {
+    const id = this.idOf(key);
+    this.contents.delete(key);
+    this.save(key, undefined);
+    if (id !== undefined) {
+      this.keys.delete(id);
+      void this.server.running().then((client) => client?.sendNotification(protocol.closePreview, { id }));
     }
   }
 
-  /** A new server knows nothing of the old one's previews. */
-  async closeAll(): Promise<void> {
-    this.open.clear();
-    this.refresh();
-    await vscode.window.tabGroups.close(allTabs().filter((tab) => tabUri(tab)?.scheme === PREVIEW_SCHEME));
+  /** Has the server take up a preview that an earlier server or window had. */
+  async restore(key: string): Promise<void> {
+    if (this.idOf(key) === undefined && !this.restoring.has(key)) {
+      this.restoring.set(key, this.ask(key).finally(() => this.restoring.delete(key)));
+    }
+    await this.restoring.get(key);
   }
 
-  provideTextDocumentContent(uri: vscode.Uri): string {
-    const preview = this.open.get(uri.with({ fragment: "" }).toString());
-    return (uri.fragment === ORIGINAL ? preview?.original : preview?.text) ?? "";
+  serverStarted(): void {
+    this.contents.forEach((_, key) => void this.restore(key));
   }
 
-  /** The summary stands above the text, so that the text itself can be copied as it is. */
-  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-    const preview = this.of(document.uri);
-    if (!preview) {
-      return [];
-    }
-    const status = preview.stale ? `$(warning) Stale: ${plain(preview.problem ?? "")}` : plain(preview.summary);
-    const commands: vscode.Command[] = [{ title: status, command: "" }];
-    if (preview.view.kind === "tgsi" && !preview.stale) {
-      const title = preview.optimized ? "Stop optimizing" : "Optimize";
-      commands.push({ title, command: "nir-lsp.toggleOptimize", arguments: [document.uri] });
-    }
-    return commands.filter(({ title }) => title).map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
+  serverStopped(): void {
+    this.keys.clear();
+    this.contents.forEach((_, key) => this.goStale(key, "The server is not running."));
   }
 
   dispose(): void {
-    vscode.Disposable.from(...this.subscriptions).dispose();
+    this.changed.dispose();
   }
 
-  private refresh(): void {
-    this.lensesChanged.fire();
-    for (const editor of vscode.window.visibleTextEditors) {
-      const whole = new vscode.Range(0, 0, editor.document.lineCount, 0);
-      editor.setDecorations(this.faded, this.of(editor.document.uri)?.stale ? [whole] : []);
+  private async ask(key: string): Promise<void> {
+    const request = this.saved()[key];
+    const client = await this.server.running();
+    if (!request || !client) {
+      return;
     }
-    const hasTgsi = this.all().some((preview) => preview.view.kind === "tgsi");
-    void vscode.commands.executeCommand("setContext", "nir-lsp.hasTgsiPreview", hasTgsi);
-  }
-
-  private columnFor(uri: vscode.Uri): vscode.ViewColumn {
-    const tab = allTabs().find((tab) => tabUri(tab)?.toString() === uri.toString());
-    return tab?.group.viewColumn ?? vscode.ViewColumn.Beside;
-  }
-
-  private forgetClosed(closed: readonly vscode.Tab[]): void {
-    const remaining = new Set(allTabs().map((tab) => tabUri(tab)?.toString()));
-    for (const key of closed.map((tab) => tabUri(tab)?.toString() ?? "")) {
-      const preview = this.open.get(key);
-      if (preview && !remaining.has(key)) {
-        this.open.delete(key);
-        this.onClosed(preview.id);
+    try {
+      // The editor loads a tab that is in the background only when it is asked to.
+      const source = vscode.Uri.parse(request.textDocument.uri);
+      if (tabsOf(source).length > 0) {
+        await vscode.workspace.openTextDocument(source).then(undefined, () => undefined);
       }
+      const preview = await client.sendRequest(protocol.restorePreview, request);
+      this.keys.set(preview.id, key);
+      if (!this.saved()[key]) {
+        this.close(key);
+      } else if (preview.problem !== null && this.contents.get(key)?.stale) {
+        this.goStale(key, preview.problem);
+      } else {
+        this.set(key, preview);
+      }
+    } catch (error) {
+      this.goStale(key, error instanceof Error ? error.message : String(error));
     }
-    this.refresh();
   }
-}
 
-function uriOf(preview: Preview): vscode.Uri {
-  const source = vscode.Uri.parse(preview.source.uri).path.split("/").pop() ?? "";
-  const stem = source.replace(/\.[^.]*$/, "");
-  const name = preview.view.kind === "tgsi" ? stem : `${stem}.${preview.view.kind}`;
-  return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: `/${preview.id}/${name}${ENDINGS[preview.languageId] ?? ".txt"}` });
-}
-
-function allTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-}
-
-function tabUri({ input }: vscode.Tab): vscode.Uri | undefined {
-  if (input instanceof vscode.TabInputTextDiff) {
-    return input.modified;
+  private goStale(key: string, problem: string): void {
+    const last = this.contents.get(key);
+    if (last) {
+      this.set(key, { ...last, stale: true, problem, lineMap: [], links: [], actions: [] });
+    }
   }
-  return input instanceof vscode.TabInputText ? input.uri : undefined;
-}
 
-/** Keeps a shader's `$(name)` from being drawn as an icon. */
-export function plain(text: string): string {
-  return text.replaceAll("$(", "\\$(");
+  private idOf(key: string): number | undefined {
+    return [...this.keys].find(([, own]) => own === key)?.[0];
+  }
+
+  private set(key: string, preview: protocol.Preview): void {
+    this.contents.set(key, preview);
+    this.save(key, { ...protocol.placeOfPreview(preview), view: preview.view });
+    this.changed.fire(key);
+  }
+
+  private saved(): Record<string, protocol.PreviewRequest> {
+    return this.state.get(SAVED, {});
+  }
+
+  private save(key: string, request: protocol.PreviewRequest | undefined): void {
+    const saved = this.saved();
+    if (JSON.stringify(saved[key]) !== JSON.stringify(request)) {
+      const others = Object.entries(saved).filter(([own]) => own !== key);
+      const entries = request ? [...others.slice(-MOST_SAVED), [key, request]] : others;
+      void this.state.update(SAVED, Object.fromEntries(entries));
+    }
+  }
 }

@@ -2,8 +2,16 @@
 
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  ExecuteCommandRequest,
+  LanguageClient,
+  type LanguageClientOptions,
+  State,
+} from "vscode-languageclient/node";
 import { NIR, PREVIEW_SCHEME, TGSI } from "./protocol";
+import { showSource } from "./tabs";
 
 const SECTION = "nir-lsp";
 
@@ -22,6 +30,15 @@ export class Server implements vscode.Disposable {
   async running(): Promise<LanguageClient | undefined> {
     await (this.started ?? this.restart());
     return this.client?.state === State.Running ? this.client : undefined;
+  }
+
+  async execute(name: string, argument: object): Promise<void> {
+    const client = await this.running();
+    if (client) {
+      await client.sendRequest(ExecuteCommandRequest.type, { command: `nir.${name}`, arguments: [argument] });
+    } else {
+      void vscode.window.showErrorMessage("The nir-lsp server is not running. Run “NIR: Restart the server”.");
+    }
   }
 
   restart(): Promise<void> {
@@ -75,13 +92,21 @@ export class Server implements vscode.Disposable {
     return {
       documentSelector: [{ language: NIR }, { language: TGSI }, { scheme: "file", pattern: "**/nir-lsp.toml" }],
       outputChannel: this.log,
-      initializationOptions: () => ({ extension: true, settings: vscode.workspace.getConfiguration().get(SECTION) }),
+      initializationOptions: () => ({ extension: true, prompts: true, settings: vscode.workspace.getConfiguration().get(SECTION) }),
       synchronize: { configurationSection: SECTION },
       middleware: {
         // A preview keeps its hovers and navigation, but cannot be acted on.
         provideCodeLenses: (document, token, next) => (isPreview(document) ? [] : next(document, token)),
         provideCodeActions: (document, range, context, token, next) =>
           isPreview(document) ? [] : next(document, range, context, token),
+        // They would repeat the source's.
+        handleDiagnostics: (uri, diagnostics, next) => next(uri, uri.scheme === PREVIEW_SCHEME ? [] : diagnostics),
+        window: {
+          showDocument: async ({ uri, selection }) => {
+            await showSource(vscode.Uri.parse(uri), this.client?.protocol2CodeConverter.asRange(selection));
+            return { success: true };
+          },
+        },
       },
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),

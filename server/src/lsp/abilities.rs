@@ -11,6 +11,8 @@ pub(super) struct Abilities {
     pub encoding: Encoding,
     /// It speaks the `nir/` methods.
     pub is_extension: bool,
+    /// It answers `nir/prompt`.
+    pub prompts: bool,
     pub applies_edits: bool,
     pub versioned_edits: bool,
     /// It takes code actions, and not only commands.
@@ -80,6 +82,7 @@ impl Abilities {
         Self {
             encoding: if is_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
             is_extension: options.is_some_and(|options| options["extension"] == true),
+            prompts: options.is_some_and(|options| options["prompts"] == true),
             applies_edits: yes(workspace.apply_edit),
             action_literals: document
                 .code_action

@@ -18,6 +18,7 @@ use super::documents::Documents;
 use super::editor::Editor;
 use super::extension::*;
 use super::logs::Logs;
+use super::moves::Moves;
 use super::preview::Previews;
 use super::requests::{
     code_action, code_lens, completion, definition, document_symbol, folding_range, formatting,
@@ -45,11 +46,13 @@ pub(super) struct Backend {
     configuration: Arc<Configuration>,
     previews: Arc<Previews>,
     logs: Arc<Logs>,
+    moves: Moves,
 }
 
 pub(super) fn service(lifetime: Arc<Lifetime>) -> (LspService<Backend>, ClientSocket) {
     LspService::build(|client| Backend::new(client, lifetime))
         .custom_method("nir/openPreview", Backend::open_preview)
+        .custom_method("nir/restorePreview", Backend::restore_preview)
         .custom_method("nir/changePreview", Backend::change_preview)
         .custom_method("nir/closePreview", Backend::close_preview)
         .custom_method("nir/passes", Backend::passes)
@@ -74,19 +77,23 @@ impl Backend {
             configuration: configuration.clone(),
             temp_files,
         });
-        Self { lifetime, editor, documents, configuration, previews, logs }
+        let moves = Moves::new(documents.clone(), configuration.clone(), previews.clone());
+        Self { lifetime, editor, documents, configuration, previews, logs, moves }
     }
 
     fn open(&self, item: TextDocumentItem) {
         let uri = item.uri.clone();
+        self.configuration.recall_overrides(&uri);
         let (versions, again) = self.documents.open(item, self.configuration.settings_for(&uri));
         let diagnoser = Diagnoser {
             editor: self.editor.clone(),
             documents: self.documents.clone(),
             previews: self.previews.clone(),
         };
+        let opened = versions.borrow().clone();
         tokio::spawn(diagnoser.follow(versions, again));
         self.previews.resume(&uri);
+        self.moves.opened(&opened);
     }
 
     /// After a panic the text is in doubt, and no edit may be computed from it.
@@ -105,11 +112,15 @@ impl Backend {
         self.previews.open(params).await
     }
 
-    async fn change_preview(&self, params: ChangePreviewParams) -> Result<Preview> {
-        self.previews.change(params.id, params.view).await
+    async fn restore_preview(&self, params: OpenPreviewParams) -> Result<Preview> {
+        self.previews.restore(params).await
     }
 
-    async fn close_preview(&self, params: ClosePreviewParams) {
+    async fn change_preview(&self, params: ChangePreviewParams) -> Result<Preview> {
+        self.previews.change(params).await
+    }
+
+    async fn close_preview(&self, params: PreviewId) {
         self.previews.close(params.id);
     }
 
@@ -179,13 +190,26 @@ impl LanguageServer for Backend {
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         let uri = &params.text_document.uri;
-        self.documents.close(uri);
-        self.configuration.forget_closed(uri);
+        if let Ok(closed) = self.documents.snapshot(uri) {
+            self.documents.close(uri);
+            self.moves.closed(&closed);
+        }
         self.previews.close_file(uri);
     }
 
-    async fn did_save(&self, _: DidSaveTextDocumentParams) {
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        if let Ok(saved) = self.documents.snapshot(&params.text_document.uri) {
+            self.moves.saved(&saved);
+        }
         self.configuration.reload_settings();
+    }
+
+    async fn did_rename_files(&self, params: RenameFilesParams) {
+        for FileRename { old_uri, new_uri } in params.files {
+            if let (Ok(old), Ok(new)) = (old_uri.parse(), new_uri.parse()) {
+                self.moves.renamed(&old, &new);
+            }
+        }
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {

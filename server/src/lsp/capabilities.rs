@@ -54,8 +54,21 @@ pub(super) fn offered(abilities: Abilities) -> ServerCapabilities {
             trigger_characters: Some(strings(&["(", ","])),
             ..Default::default()
         }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: None,
+            file_operations: Some(WorkspaceFileOperationsServerCapabilities {
+                did_rename: Some(FileOperationRegistrationOptions { filters: vec![any_file()] }),
+                ..Default::default()
+            }),
+        }),
         ..Default::default()
     }
+}
+
+/// A dump may be in a file of any name, and a folder's new name is its files' too.
+fn any_file() -> FileOperationFilter {
+    let pattern = FileOperationPattern { glob: "**/*".into(), matches: None, options: None };
+    FileOperationFilter { scheme: Some("file".into()), pattern }
 }
 
 fn semantic_token_options() -> SemanticTokensOptions {

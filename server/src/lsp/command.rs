@@ -4,7 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp::lsp_types::{self, CodeActionKind};
 
-use super::extension::{ApplyFixParams, ApplyPassParams, OpenPreviewParams, Place};
+use super::extension::{
+    ApplyFixParams, ApplyPassParams, ChangePreviewParams, OpenPreviewParams, Place,
+};
+
+pub(super) const TRIVIALIZE: &str = "Apply legacy trivialize";
+pub(super) const LOWER: &str = "Optimize and lower to registers";
 
 /// A command with its one argument.
 #[derive(Debug, Serialize, Deserialize)]
@@ -12,6 +17,8 @@ use super::extension::{ApplyFixParams, ApplyPassParams, OpenPreviewParams, Place
 pub(super) enum Command {
     #[serde(rename = "nir.preview")]
     Preview(OpenPreviewParams),
+    #[serde(rename = "nir.changePreview")]
+    ChangePreview(ChangePreviewParams),
     #[serde(rename = "nir.previewPass")]
     PreviewPass(Place),
     #[serde(rename = "nir.trivialize")]
@@ -36,6 +43,7 @@ pub(super) enum Command {
 impl Command {
     pub(super) const NAMES: &[&str] = &[
         "nir.preview",
+        "nir.changePreview",
         "nir.previewPass",
         "nir.trivialize",
         "nir.lowerToRegisters",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use nir_ide::{Dump, File, Target};
+use nir_ide::{Assumptions, Dump, File};
 use nir_ir::cancel::Cancel;
 use nir_settings::Settings;
 use tokio::sync::{Notify, watch};
@@ -86,10 +86,15 @@ impl Documents {
         Ok(document.snapshot.borrow().clone())
     }
 
+    pub(super) fn snapshots(&self) -> Vec<Arc<Snapshot>> {
+        self.open.iter().map(|document| document.snapshot.borrow().clone()).collect()
+    }
+
     /// The versions from the current one on, in each of which `anchor` has a place.
-    pub(super) fn follow(&self, uri: &Url, anchor: &Anchor, offset: usize) -> Result<Versions> {
+    pub(super) fn follow(&self, uri: &Url, anchor: &Anchor, at: Position) -> Result<Versions> {
         let document = self.open.get(uri).ok_or_else(not_open)?;
         document.snapshot.send_if_modified(|snapshot| {
+            let offset = snapshot.offset(at);
             Arc::make_mut(snapshot).add_anchor(anchor, offset);
             false
         });
@@ -143,7 +148,7 @@ impl Documents {
         answer
     }
 
-    pub(super) async fn target(&self, place: &Place) -> Result<Option<Target>> {
+    pub(super) async fn target(&self, place: &Place) -> Result<Option<Assumptions>> {
         let position = place.position;
         let uri = place.text_document.uri.clone();
         self.answer(uri, move |snapshot, _| snapshot.file.target(snapshot.offset(position))).await

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::request::Request;
 use tower_lsp::lsp_types::{
-    Position, TextDocumentIdentifier, TextEdit, VersionedTextDocumentIdentifier,
+    Command, Position, TextDocumentIdentifier, TextEdit, VersionedTextDocumentIdentifier,
 };
 
 use super::snapshot::Snapshot;
@@ -55,14 +55,14 @@ pub(super) struct ApplyFixParams {
     pub edits: Vec<TextEdit>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct ChangePreviewParams {
     pub id: u32,
     pub view: PreviewKind,
 }
 
-#[derive(Debug, Deserialize)]
-pub(super) struct ClosePreviewParams {
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct PreviewId {
     pub id: u32,
 }
 
@@ -86,7 +86,10 @@ pub(super) struct Preview {
     pub id: u32,
     pub view: PreviewKind,
     pub source: VersionedTextDocumentIdentifier,
+    /// Where it was asked for, moved along by the edits since.
+    pub position: Position,
     pub title: String,
+    pub subject: String,
     pub language_id: String,
     pub text: String,
     pub summary: String,
@@ -95,6 +98,7 @@ pub(super) struct Preview {
     pub problem: Option<String>,
     pub original: Option<String>,
     pub line_map: Vec<(u32, u32)>,
+    pub actions: Vec<Command>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -116,6 +120,22 @@ impl Request for Pick {
     type Params = PickParams;
     type Result = Option<usize>;
     const METHOD: &str = "nir/pick";
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct PromptParams {
+    pub title: String,
+    pub hint: String,
+    /// The text to start from.
+    pub value: String,
+}
+
+pub(super) enum Prompt {}
+
+impl Request for Prompt {
+    type Params = PromptParams;
+    type Result = Option<String>;
+    const METHOD: &str = "nir/prompt";
 }
 
 macro_rules! notifications {

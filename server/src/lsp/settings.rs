@@ -1,6 +1,7 @@
 //! Keeping each document's settings current.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use tower_lsp::lsp_types::{ConfigurationItem, ConfigurationParams, MessageType, 
 
 use super::documents::Documents;
 use super::editor::Editor;
+use super::stored_choices::{self, Choices};
 use super::work::failed;
 use crate::config::{self, ConfigError, Layer};
 
@@ -34,7 +36,7 @@ pub(super) struct Configuration {
 #[derive(Debug, Default)]
 struct Sources {
     editor: Layer,
-    overrides: HashMap<Url, BTreeMap<String, Layer>>,
+    overrides: HashMap<Url, Choices>,
     /// For an extracted dump, the log whose settings file holds for it.
     logs: HashMap<Url, Url>,
     /// The errors in settings files that the user has been told of.
@@ -50,30 +52,48 @@ impl Configuration {
         self.sources.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A file keeps its choices for when it is opened again. An untitled buffer's name is reused.
-    pub(super) fn forget_closed(&self, uri: &Url) {
-        if uri.scheme() == "untitled" {
-            self.sources().overrides.remove(uri);
+    /// Takes up the choices that an earlier server stored for a document that is being opened.
+    pub(super) fn recall_overrides(&self, uri: &Url) {
+        if self.sources().overrides.contains_key(uri) {
+            return;
         }
+        match stored_choices::load(uri) {
+            Ok(choices) if choices.is_empty() => {}
+            Ok(choices) => _ = self.sources().overrides.insert(uri.clone(), choices),
+            Err(error) => self.editor.tell(MessageType::WARNING, error),
+        }
+    }
+
+    pub(super) fn overrides(&self, uri: &Url) -> Choices {
+        self.sources().overrides.get(uri).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn replace_overrides(&self, uri: &Url, choices: Choices) {
+        if let Err(error) = stored_choices::save(uri, &choices) {
+            self.editor.tell(MessageType::WARNING, error);
+        }
+        self.sources().overrides.insert(uri.clone(), choices);
+        self.reload_settings();
     }
 
     pub(super) fn inherit(&self, dump: Url, log: Url) {
         self.sources().logs.insert(dump, log);
     }
 
-    pub(super) fn is_overridden(&self, uri: &Url, key: &str) -> bool {
-        self.sources().overrides.get(uri).is_some_and(|keys| keys.contains_key(key))
+    /// The `nir-lsp.toml` that holds for a document, or that would if it were made.
+    pub(super) fn settings_file_for(&self, uri: &Url) -> Option<PathBuf> {
+        let path = self.sources().logs.get(uri).unwrap_or(uri).to_file_path().ok()?;
+        let folder = path.parent()?;
+        Some(config::nearest_file(folder).unwrap_or_else(|| folder.join(config::FILE_NAME)))
     }
 
     /// The faulty keys of a settings file are left out.
     fn resolve(&self, uri: &Url) -> (Settings, Vec<ConfigError>) {
-        let sources = self.sources();
-        let path = sources.logs.get(uri).unwrap_or(uri).to_file_path().ok();
-        let path = path.and_then(|path| config::nearest_file(path.parent()?));
+        let path = self.settings_file_for(uri).filter(|path| path.is_file());
         let (file, errors) = path.map(|path| Layer::from_file(&path)).unwrap_or_default();
-        let overrides = sources.overrides.get(uri).into_iter().flat_map(BTreeMap::values);
+        let overrides = self.overrides(uri).iter().flat_map(layer_of).collect_vec();
         let (settings, conflicts) =
-            config::merge([&sources.editor, &file].into_iter().chain(overrides));
+            config::merge([&self.sources().editor, &file].into_iter().chain(&overrides));
         (settings, [errors, conflicts].concat())
     }
 
@@ -141,18 +161,19 @@ impl Configuration {
         changes: BTreeMap<String, Option<String>>,
     ) -> Result<()> {
         self.documents.snapshot(uri)?;
-        let layer = |(key, value): (&String, &Option<String>)| {
-            let layer = Layer::from_assignment(&format!("{key}={}", value.as_ref()?));
-            Some(layer.map(|layer| (key.clone(), layer)).map_err(|error| failed(error.message)))
-        };
-        let layers: Vec<_> = changes.iter().filter_map(layer).try_collect()?;
-        {
-            let mut sources = self.sources();
-            let overrides = sources.overrides.entry(uri.clone()).or_default();
-            overrides.retain(|key, _| !changes.contains_key(key));
-            overrides.extend(layers);
+        let mut choices = self.overrides(uri);
+        for (key, value) in changes {
+            choices.remove(&key);
+            if let Some(value) = value {
+                layer_of((&key, &value)).map_err(|error| failed(error.message))?;
+                choices.insert(key, value);
+            }
         }
-        self.reload_settings();
+        self.replace_overrides(uri, choices);
         Ok(())
     }
+}
+
+fn layer_of((key, value): (&String, &String)) -> std::result::Result<Layer, ConfigError> {
+    Layer::from_assignment(&format!("{key}={value}"))
 }

@@ -1,6 +1,7 @@
 //! One version of a text with its settings, and what concerns more than one of its dumps.
 
 mod cache;
+mod graph;
 mod grouping;
 mod heritage;
 mod lenses;
@@ -8,6 +9,7 @@ mod outline;
 mod pipeline;
 mod preview;
 mod reports;
+mod subject;
 mod target;
 mod transform;
 
@@ -18,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 use ropey::Rope;
 
 pub use preview::{Preview, Refusal};
-pub use target::{Choice, Target};
+pub use target::{Assumptions, Choice};
 
 use self::cache::{Cache, View};
 use super::{Features, NirView, is_faded};

@@ -71,7 +71,8 @@ impl File {
             PreviewKind::Registers => {
                 dump.transformed("Optimized and lowered", cancel, pipeline::to_trivial_registers)
             }
-            PreviewKind::Cfg => dump.graph(),
+            PreviewKind::Cfg => dump.graph_as_svg(offset),
+            PreviewKind::Dot => dump.graph_as_dot(offset),
             PreviewKind::Stats => dump.statistics(cancel),
             PreviewKind::Diff { against } => dump.diff(*against),
             PreviewKind::Bisect => dump.bisect(cancel),
@@ -79,11 +80,6 @@ impl File {
             PreviewKind::Slice => dump.slice(offset),
             PreviewKind::Lanes => dump.lanes(offset, cancel),
         }
-    }
-
-    /// Equal for two offsets at which `kind` gives the same preview.
-    pub fn preview_subject(&self, kind: &PreviewKind, offset: usize) -> Option<usize> {
-        if kind.is_of_a_value() { Some(offset) } else { Some(self.nearest_nir(offset)?.start()) }
     }
 
     pub(super) fn listing(&self, heading: &str, causes: &[Diagnostic]) -> String {

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use super::{Direction, Dump, File, Preview, Refusal};
 use crate::NirView;
-use nir_debug::{Graph, Log, LogDump, SizeChart, Stats};
+use nir_debug::{Log, LogDump, SizeChart, Stats};
 use nir_ir::DefId;
 use nir_ir::cancel::Cancel;
 use nir_run::{Executable, Inputs, Options};
@@ -30,19 +30,6 @@ impl<'a> Dump<'a> {
             text: document.text_of(&document.dumps()[self.index]),
             release: self.file.settings.mesa.release,
         }
-    }
-
-    pub(super) fn graph(&self) -> Result<Preview, Refusal> {
-        let nir = self.readable()?;
-        let entry = nir.shader().entry_index().zip(nir.shader().entry());
-        let (function, body) = entry.ok_or_else(|| Refusal::new("The shader has no function."))?;
-        let graph = Graph::new(body, nir.divergence().function(function), |origin| {
-            Some(self.file_line(origin.line()?) as usize + 1)
-        });
-        let lines =
-            graph.blocks.iter().filter_map(|node| Some((node.line? as u32 - 1, node.block)));
-        let text = graph.svg().map_err(Refusal::new)?;
-        Ok(Preview { text, line_map: lines.collect(), ..Preview::default() })
     }
 
     pub(super) fn statistics(&self, cancel: &Cancel) -> Result<Preview, Refusal> {

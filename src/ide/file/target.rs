@@ -9,7 +9,7 @@ use nir_settings::{divergence, tgsi};
 
 /// What is assumed about the machine that a dump is for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target {
+pub struct Assumptions {
     /// Such as `Mesa 26.2 · gfx10.3 · wave64 · ngg`. An assumed release has a question mark.
     pub label: String,
     pub choices: Vec<Choice>,
@@ -36,7 +36,7 @@ fn choice<T: ToString>(
 
 impl File {
     /// For the NIR dump that is nearest to `offset`.
-    pub fn target(&self, offset: usize) -> Option<Target> {
+    pub fn target(&self, offset: usize) -> Option<Assumptions> {
         let dump = self.nearest_nir(offset)?;
         let nir = dump.nir()?;
         let preset = nir.divergence().assumption.basis.preset();
@@ -64,6 +64,6 @@ impl File {
             ),
         ];
         let doubt = if provenance.is_assumed() { "?" } else { "" };
-        Some(Target { label: format!("Mesa {}{doubt} · {amd}", provenance.release), choices })
+        Some(Assumptions { label: format!("Mesa {}{doubt} · {amd}", provenance.release), choices })
     }
 }

@@ -35,6 +35,7 @@ pub(super) fn at(view: &NirView, offset: usize) -> Vec<Completion> {
         {
             if before.ends_with(['(', ',']) { cursor.indices(op) } else { Vec::new() }
         }
+        None if before.is_empty() && word.starts_with(char::is_alphabetic) => cursor.statements(),
         _ if has_opcode && !before.ends_with('.') => cursor.values(),
         _ => Vec::new(),
     };
@@ -70,18 +71,26 @@ impl Cursor<'_> {
         IntrinsicOp::ALL.iter().filter_map(item).collect()
     }
 
+    fn intrinsic_prefix(&self) -> &'static str {
+        let dialect = Dialect::of(&self.view.shader().provenance);
+        if dialect.has_old_layout() { "intrinsic " } else { "@" }
+    }
+
+    /// The intrinsics that can start a line, since they have no result.
+    fn statements(&self) -> Vec<Completion> {
+        let without_result = IntrinsicOp::ALL.iter().filter(|op| op.info().result.is_none());
+        let item =
+            |&op| self.described(format!("{}{op}", self.intrinsic_prefix()), Op::Intrinsic(op));
+        without_result.filter_map(item).collect()
+    }
+
     fn opcodes(&self) -> Vec<Completion> {
         let alu = AluOp::ALL.iter().filter_map(|&op| self.described(op.to_string(), Op::Alu(op)));
         let textures =
             TexOp::iter().map(|op| op.as_ref().to_owned()).filter(|name| !name.is_empty());
         let others = ["load_const", "undefined", "phi", "deref_var", "deref_array", "deref_struct"];
         let others = textures.chain(others.map(String::from));
-        let intrinsics =
-            self.intrinsics(if Dialect::of(&self.view.shader().provenance).has_old_layout() {
-                "intrinsic "
-            } else {
-                "@"
-            });
+        let intrinsics = self.intrinsics(self.intrinsic_prefix());
         alu.chain(others.filter_map(|name| self.item(name, CompletionKind::Opcode)))
             .chain(intrinsics)
             .collect()

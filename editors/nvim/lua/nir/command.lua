@@ -69,7 +69,7 @@ local function restart()
   if running then
     running:stop()
     vim.wait(COMPLETION_TIMEOUT_MS, function()
-      return client.get() == nil
+      return vim.lsp.get_client_by_id(running.id) == nil
     end)
   end
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
@@ -91,20 +91,25 @@ local function build_server()
   end)
 end
 
---- The log is read by the server, so it can be larger than the editor could open.
----@param path string?
-local function open_dump(path)
-  local uri = path and vim.uri_from_fname(vim.fs.abspath(path)) or vim.uri_from_bufnr(0)
-  if not client.get() then
-    vim.lsp.start(vim.lsp.config[client.NAME], { attach = false })
-    vim.wait(10 * COMPLETION_TIMEOUT_MS, function()
-      return client.get() ~= nil
-    end)
-  end
-  client.request(
-    'workspace/executeCommand',
-    { command = 'nir.openDump', arguments = { { textDocument = { uri = uri } } } }
-  )
+--- A subcommand that takes a file, by default the buffer's. The server reads it, so it can be larger than the
+--- editor could open.
+---@param use fun(uri: string)
+---@return nir.Subcommand
+local function on_log(use)
+  return {
+    run = function(path)
+      if not client.get() then
+        vim.lsp.start(vim.lsp.config[client.NAME], { attach = false })
+        vim.wait(10 * COMPLETION_TIMEOUT_MS, function()
+          return client.get() ~= nil
+        end)
+      end
+      use(path and vim.uri_from_fname(vim.fs.abspath(path)) or vim.uri_from_bufnr(0))
+    end,
+    complete = function(lead)
+      return vim.fn.getcompletion(lead, 'file')
+    end,
+  }
 end
 
 ---@type table<string, nir.Subcommand>
@@ -145,17 +150,16 @@ local SUBCOMMANDS = {
   lanes = view('lanes'),
   cfg = view('cfg'),
   stats = view('stats'),
-  dump = {
-    run = open_dump,
-    complete = function(lead)
-      return vim.fn.getcompletion(lead, 'file')
-    end,
-  },
-  attach = {
-    run = function()
-      vim.bo.filetype = 'nir'
-    end,
-  },
+  registers = view('registers'),
+  dump = on_log(function(uri)
+    local arguments = { { textDocument = { uri = uri } } }
+    client.request('workspace/executeCommand', { command = 'nir.openDump', arguments = arguments })
+  end),
+  shaders = on_log(require('nir.tree').open),
+  against = on_log(function(good)
+    client.execute('preview', { view = { kind = 'compareLogs', good = good } })
+  end),
+  attach = { run = require('nir.detect').attach },
   install = { run = build_server },
   restart = { run = restart },
   log = {

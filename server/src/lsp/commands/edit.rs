@@ -8,13 +8,11 @@ use tower_lsp::lsp_types::request::ApplyWorkspaceEdit;
 use tower_lsp::lsp_types::{self, ApplyWorkspaceEditParams, MessageType};
 
 use super::{Commands, pick};
-use crate::lsp::command::Command;
+use crate::lsp::command::{Command, LOWER, TRIVIALIZE};
 use crate::lsp::extension::{ApplyFixParams, ApplyPassParams, Place};
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::failed;
 
-pub(super) const TRIVIALIZE: &str = "Apply legacy trivialize";
-pub(super) const LOWER: &str = "Optimize and lower to registers";
 const OUTDATED: &str = "The text has changed since this action was offered. Run it again.";
 
 impl Commands<'_> {

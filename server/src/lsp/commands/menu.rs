@@ -4,8 +4,7 @@ use itertools::Itertools;
 use nir_ide::{Direction, Dump, PreviewKind};
 use tower_lsp::lsp_types::Position;
 
-use super::edit::{LOWER, TRIVIALIZE};
-use crate::lsp::command::Command;
+use crate::lsp::command::{Command, LOWER, TRIVIALIZE};
 use crate::lsp::extension::{ApplyPassParams, OpenPreviewParams, Place};
 use crate::lsp::snapshot::Snapshot;
 

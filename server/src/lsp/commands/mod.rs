@@ -4,6 +4,7 @@ mod edit;
 mod menu;
 mod navigate;
 mod pick;
+mod target;
 
 use std::sync::Arc;
 
@@ -48,6 +49,7 @@ impl Commands<'_> {
     async fn run(&self, command: Command) -> Result<()> {
         match command {
             Command::Preview(params) => self.previews.show(params).await,
+            Command::ChangePreview(params) => self.previews.change_and_tell(params).await,
             Command::PreviewPass(place) => {
                 let Some(pass) = pick::pass(self.editor, "Preview a pass").await? else {
                     return Ok(());

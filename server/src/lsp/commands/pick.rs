@@ -1,14 +1,13 @@
 //! Questions to the user.
 
 use itertools::Itertools;
+use nir_passes::Invocation;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ShowMessageRequest;
 use tower_lsp::lsp_types::{MessageActionItem, MessageType, ShowMessageRequestParams};
 
-use super::Commands;
 use crate::lsp::editor::{Editor, inert};
-use crate::lsp::extension::{Pick, PickItem, PickParams, Place};
-use crate::lsp::work::failed;
+use crate::lsp::extension::{Pick, PickItem, PickParams, Prompt, PromptParams};
 
 /// The one of `options` that the user chose. `describe` gives each a label of its own, and a detail.
 pub(super) async fn one_of<T>(
@@ -37,30 +36,44 @@ pub(super) async fn one_of<T>(
     Ok(index.and_then(|index| options.into_iter().nth(index)))
 }
 
+/// Asks for a text until `parse` takes it, or the user gives up.
+pub(super) async fn text<T>(
+    editor: &Editor,
+    mut question: PromptParams,
+    parse: impl Fn(&str) -> std::result::Result<T, String>,
+) -> Result<Option<T>> {
+    loop {
+        let (title, hint) = (inert(&question.title), inert(&question.hint));
+        let asked = PromptParams { title, hint, value: question.value };
+        let Some(answer) = editor.ask::<Prompt>(asked).await? else { return Ok(None) };
+        match parse(answer.trim()) {
+            Ok(parsed) => return Ok(Some(parsed)),
+            Err(why) => (question.hint, question.value) = (why, answer),
+        }
+    }
+}
+
+/// A pass, as `NAME` or `NAME=key:value,…`.
 pub(super) async fn pass(editor: &Editor, title: &str) -> Result<Option<String>> {
     let passes = nir_passes::all().filter(|pass| !pass.links_stages()).collect();
     let chosen =
         one_of(editor, title, passes, |pass| (pass.name.into(), Some(pass.summary.into())));
-    Ok(chosen.await?.map(|pass| pass.name.to_owned()))
-}
-
-impl Commands<'_> {
-    pub(super) async fn choose_target(&self, place: Place) -> Result<()> {
-        let target = self.documents.target(&place).await?;
-        let choices = target.ok_or_else(|| failed("This document has no NIR."))?.choices;
-        let choice = one_of(self.editor, "Change an assumption for this file", choices, |choice| {
-            (format!("{}: {}", choice.title, choice.current), Some(choice.key.into()))
-        });
-        let Some(choice) = choice.await? else { return Ok(()) };
-
-        let uri = &place.text_document.uri;
-        let reset = self.configuration.is_overridden(uri, choice.key).then_some(None);
-        let values = choice.values.into_iter().map(Some).chain(reset).collect();
-        let value = one_of(self.editor, choice.title, values, |value: &Option<String>| {
-            let detail = (value.as_ref() == Some(&choice.current)).then(|| "current".into());
-            (value.clone().unwrap_or("As the settings say".into()), detail)
-        });
-        let Some(value) = value.await? else { return Ok(()) };
-        self.configuration.set_overrides(uri, [(choice.key.to_owned(), value)].into())
+    let Some(pass) = chosen.await? else { return Ok(None) };
+    if pass.params.is_empty() || !editor.abilities().prompts {
+        return Ok(Some(pass.name.to_owned()));
     }
+    let params = || pass.params.iter();
+    let defaults = params().map(|param| format!("{}:{}", param.name, param.default)).collect_vec();
+    let question = PromptParams {
+        title: format!("Parameters of {}", pass.name),
+        hint: params().map(|param| format!("{}: {}", param.name, param.kind)).join("; "),
+        value: defaults.join(","),
+    };
+    let with_changed = |typed: &str| {
+        let typed = typed.split(',').map(str::trim).filter(|own| !own.is_empty());
+        let changed = typed.filter(|own| !defaults.iter().any(|default| default == own)).join(",");
+        let text = [pass.name, &changed].into_iter().filter(|part| !part.is_empty()).join("=");
+        text.parse::<Invocation>().map(|_| text).map_err(|why| why.to_string())
+    };
+    text(editor, question, with_changed).await
 }

@@ -2,6 +2,7 @@
 //! settings change, and drops the work at the next change.
 
 mod plain;
+mod shown;
 
 use std::sync::Arc;
 
@@ -13,14 +14,17 @@ use tokio::task::JoinHandle;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Url, VersionedTextDocumentIdentifier};
 
+use self::shown::Outcome;
 use super::documents::{Documents, Versions};
-use super::editor::{Editor, inert};
-use super::extension::{OpenPreviewParams, Preview, PreviewChanged, ShowPreview};
+use super::editor::Editor;
+use super::extension::{
+    ChangePreviewParams, OpenPreviewParams, Place, Preview, PreviewChanged, ShowPreview,
+};
 use super::snapshot::{Anchor, Snapshot};
 use super::temp_files::TempFiles;
-use super::work::{HEAD_START, failed};
+use super::work::{HEAD_START, failed, in_pool};
 
-const SOURCE_CLOSED: &str = "The source is closed. The preview goes on when it is opened again.";
+const CLOSED: &str = "The preview is closed.";
 
 #[derive(Debug)]
 pub(super) struct Previews {
@@ -36,11 +40,16 @@ struct LivePreview {
     /// What keeps the shown version from having a result, at its places.
     diagnostics: Vec<Diagnostic>,
     anchor: Arc<Anchor>,
-    /// Where the anchor last was, which outlasts the document.
-    offset: usize,
     /// For a plain client.
     file: Option<plain::PreviewFile>,
-    updater: AbortOnDrop,
+    /// `None` until the source is first open.
+    updater: Option<AbortOnDrop>,
+}
+
+impl LivePreview {
+    fn waiting(shown: Preview) -> Self {
+        Self { shown, diagnostics: Vec::new(), anchor: Arc::default(), file: None, updater: None }
+    }
 }
 
 #[derive(Debug)]
@@ -49,51 +58,6 @@ struct AbortOnDrop(JoinHandle<()>);
 impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
-    }
-}
-
-type Outcome = std::result::Result<nir_ide::Preview, Refusal>;
-
-impl Preview {
-    fn empty(id: u32, view: PreviewKind, source: &Snapshot) -> Self {
-        Self {
-            id,
-            source: VersionedTextDocumentIdentifier::new(source.uri.clone(), source.version),
-            title: view.title().to_owned(),
-            language_id: view.language_id().to_owned(),
-            view,
-            text: String::new(),
-            summary: String::new(),
-            optimized: false,
-            stale: false,
-            problem: None,
-            original: None,
-            line_map: Vec::new(),
-        }
-    }
-
-    /// Takes in a new result, or keeps the last good one. Gives the diagnostics of a refusal.
-    fn update(&mut self, source: &Snapshot, outcome: Outcome) -> Vec<Diagnostic> {
-        let had_result = self.stale || self.problem.is_none() && !self.text.is_empty();
-        self.source.version = source.version;
-        let by_default = source.file.settings().tgsi.optimize;
-        self.optimized =
-            matches!(self.view, PreviewKind::Tgsi { optimize } if optimize.unwrap_or(by_default));
-        match outcome {
-            Ok(nir_ide::Preview { text, summary, original, line_map }) => {
-                (self.text, self.original, self.line_map) = (text, original, line_map);
-                (self.summary, self.stale, self.problem) = (inert(summary), false, None);
-                Vec::new()
-            }
-            Err(refusal) => {
-                let problem = inert(&refusal);
-                if !had_result {
-                    self.text = format!("{problem}\n");
-                }
-                (self.stale, self.problem, self.line_map) = (had_result, Some(problem), Vec::new());
-                refusal.diagnostics
-            }
-        }
     }
 }
 
@@ -106,25 +70,60 @@ impl Previews {
         Self { editor, documents, temp_files, live: DashMap::new() }
     }
 
+    /// Asking again for the same view of the same thing gives the same preview.
     pub(super) async fn open(self: &Arc<Self>, params: OpenPreviewParams) -> Result<Preview> {
+        check(&params.view)?;
         let snapshot = self.documents.snapshot(&params.place.text_document.uri)?;
-        let (view, offset) = (params.view, snapshot.offset(params.place.position));
-        let subject = |offset| snapshot.file.preview_subject(&view, offset);
-        let same = self.live.iter().find(|open| {
-            open.shown.view == view
-                && snapshot.anchored(&open.anchor).map(subject) == Some(subject(offset))
+        let (view, offset) = (params.view.clone(), snapshot.offset(params.place.position));
+        let alike = self.live.iter().filter_map(|live| {
+            let is_alike = live.shown.source.uri == snapshot.uri && live.shown.view.is_like(&view);
+            Some((live.shown.id, snapshot.anchored(&live.anchor).filter(|_| is_alike)?))
         });
-        let id = same.map(|open| open.shown.id).unwrap_or_else(|| self.editor.next_id());
-        self.start(id, view, &snapshot.uri, offset).await
+        let alike: Vec<_> = alike.collect();
+        let same = in_pool(move |_| {
+            let subject = |offset| snapshot.file.preview_subject(&view, offset);
+            alike.into_iter().find(|&(_, own)| subject(own) == subject(offset)).map(|(id, _)| id)
+        });
+        let id = same.await?.unwrap_or_else(|| self.editor.next_id());
+        self.start(id, params).await
     }
 
-    pub(super) async fn change(self: &Arc<Self>, id: u32, view: PreviewKind) -> Result<Preview> {
-        let place = self.live.get(&id).and_then(|open| {
-            let snapshot = self.documents.snapshot(&open.shown.source.uri).ok()?;
-            Some((snapshot.uri.clone(), snapshot.anchored(&open.anchor)?))
-        });
-        let (uri, offset) = place.ok_or_else(|| failed("The preview is closed."))?;
-        self.start(id, view, &uri, offset).await
+    /// Like [`Self::open`], but a source that is not open is waited for.
+    pub(super) async fn restore(self: &Arc<Self>, params: OpenPreviewParams) -> Result<Preview> {
+        let id = self.editor.next_id();
+        if self.documents.snapshot(&params.place.text_document.uri).is_ok() {
+            return self.start(id, params).await;
+        }
+        check(&params.view)?;
+        let mut shown = Preview::empty(id, params);
+        shown.lose_source();
+        self.live.insert(id, LivePreview::waiting(shown.clone()));
+        Ok(shown)
+    }
+
+    pub(super) async fn change(self: &Arc<Self>, params: ChangePreviewParams) -> Result<Preview> {
+        let ChangePreviewParams { id, view } = params;
+        check(&view)?;
+        let place = {
+            let mut live = self.live.get_mut(&id).ok_or_else(|| failed(CLOSED))?;
+            let Ok(source) = self.documents.snapshot(&live.shown.source.uri) else {
+                live.shown.switch_to(view);
+                live.shown.lose_source();
+                return Ok(live.shown.clone());
+            };
+            let anchored = source.anchored(&live.anchor).map(|offset| source.position(offset));
+            Place::new(&source, anchored.unwrap_or(live.shown.position))
+        };
+        self.start(id, OpenPreviewParams { place, view }).await
+    }
+
+    pub(super) async fn change_and_tell(
+        self: &Arc<Self>,
+        params: ChangePreviewParams,
+    ) -> Result<()> {
+        let id = self.change(params).await?.id;
+        self.publish(id, |_| {}).await;
+        Ok(())
     }
 
     pub(super) fn close(&self, id: u32) {
@@ -142,17 +141,35 @@ impl Previews {
         self.live.clear();
     }
 
-    /// Has the previews of a document that was opened again follow it again.
+    /// Has the previews of a document that was opened follow it.
     pub(super) fn resume(self: &Arc<Self>, uri: &Url) {
         for mut live in self.live.iter_mut().filter(|live| live.shown.source.uri == *uri) {
-            let Ok(mut versions) = self.documents.follow(uri, &live.anchor, live.offset) else {
-                return;
-            };
-            versions.mark_changed();
-            let (id, view, anchor) = (live.shown.id, live.shown.view.clone(), live.anchor.clone());
-            let updater = self.clone().keep_updating(id, view, anchor, versions);
-            live.updater = AbortOnDrop(tokio::spawn(updater));
+            self.follow_source(&mut live);
         }
+    }
+
+    pub(super) fn move_source(self: &Arc<Self>, old: &Url, new: &Url) {
+        for mut live in self.live.iter_mut().filter(|live| live.shown.source.uri == *old) {
+            live.shown.source.uri = new.clone();
+            self.follow_source(&mut live);
+        }
+        self.documents.rediagnose(old);
+    }
+
+    fn follow_source(self: &Arc<Self>, live: &mut LivePreview) {
+        let Preview { id, view, source, position, .. } = &live.shown;
+        live.anchor = Arc::default();
+        let versions = self.documents.follow(&source.uri, &live.anchor, *position).ok();
+        let (this, id, view, anchor) = (self.clone(), *id, view.clone(), live.anchor.clone());
+        live.updater = Some(AbortOnDrop(tokio::spawn(async move {
+            match versions {
+                Some(mut versions) => {
+                    versions.mark_changed();
+                    this.keep_updating(id, view, anchor, versions).await;
+                }
+                None => this.publish(id, |live| live.shown.lose_source()).await,
+            }
+        })));
     }
 
     /// Opens a preview, and has the client show it.
@@ -166,34 +183,23 @@ impl Previews {
         Ok(())
     }
 
-    async fn start(
-        self: &Arc<Self>,
-        id: u32,
-        view: PreviewKind,
-        uri: &Url,
-        offset: usize,
-    ) -> Result<Preview> {
-        if let PreviewKind::Pass { pass } = &view {
-            pass.parse::<Invocation>().map_err(failed)?;
-        }
+    async fn start(self: &Arc<Self>, id: u32, params: OpenPreviewParams) -> Result<Preview> {
+        let (view, position) = (params.view.clone(), params.place.position);
         let anchor = Arc::new(Anchor::default());
-        let mut versions = self.documents.follow(uri, &anchor, offset)?;
+        let uri = params.place.text_document.uri.clone();
+        let mut versions = self.documents.follow(&uri, &anchor, position)?;
         let snapshot = versions.borrow_and_update().clone();
         let outcome = self.compute(snapshot.clone(), &view, &anchor).await;
 
-        let previous = self.live.remove(&id).map(|(_, previous)| previous);
-        let (kept, file) = previous.map(|it| (it.shown, it.file)).unzip();
-        let mut shown = kept
-            .filter(|kept| kept.title == view.title())
-            .map(|kept| Preview { view: view.clone(), ..kept })
-            .unwrap_or_else(|| Preview::empty(id, view.clone(), &snapshot));
-        let diagnostics = shown.update(&snapshot, outcome);
+        let fresh = || LivePreview::waiting(Preview::empty(id, params));
+        let mut live = self.live.entry(id).or_insert_with(fresh);
+        live.shown.position = position;
+        live.shown.switch_to(view.clone());
+        live.diagnostics = live.shown.update(&snapshot, outcome);
         let updater = tokio::spawn(self.clone().keep_updating(id, view, anchor.clone(), versions));
-        let (file, updater) = (file.flatten(), AbortOnDrop(updater));
-        let live = LivePreview { shown: shown.clone(), diagnostics, anchor, offset, file, updater };
-        self.live.insert(id, live);
-        self.documents.rediagnose(uri);
-        Ok(shown)
+        (live.anchor, live.updater) = (anchor, Some(AbortOnDrop(updater)));
+        self.documents.rediagnose(&uri);
+        Ok(live.shown.clone())
     }
 
     async fn compute(
@@ -203,10 +209,14 @@ impl Previews {
         anchor: &Anchor,
     ) -> Outcome {
         let (kind, offset) = (view.clone(), snapshot.anchored(anchor).unwrap_or_default());
-        let work = self.editor.with_progress(view.title(), move |cancel| {
-            snapshot.file.preview(&kind, offset, cancel)
+        let work = self.editor.with_progress(view.title(), move |cancel| Outcome {
+            result: snapshot.file.preview(&kind, offset, cancel),
+            subject: snapshot.file.preview_subject(&kind, offset),
         });
-        work.await.unwrap_or_else(|bug| Err(Refusal::new(bug.message)))
+        work.await.unwrap_or_else(|bug| Outcome {
+            subject: String::new(),
+            result: Err(Refusal::new(bug.message)),
+        })
     }
 
     async fn keep_updating(
@@ -221,7 +231,7 @@ impl Previews {
             let snapshot = versions.borrow_and_update().clone();
             if let Some((mut live, offset)) = self.live.get_mut(&id).zip(snapshot.anchored(&anchor))
             {
-                live.offset = offset;
+                live.shown.position = snapshot.position(offset);
             }
             let work = async {
                 tokio::time::sleep(HEAD_START).await;
@@ -230,24 +240,28 @@ impl Previews {
             let changed = tokio::select! {
                 changed = versions.changed() => changed,
                 outcome = work => {
-                    self.publish(id, &snapshot, outcome).await;
+                    self.publish(id, |live| self.take_in(live, &snapshot, outcome)).await;
                     versions.changed().await
                 }
             };
             is_open = changed.is_ok();
         }
-        let last = versions.borrow().clone();
-        self.publish(id, &last, Err(Refusal::new(SOURCE_CLOSED))).await;
+        self.publish(id, |live| live.shown.lose_source()).await;
     }
 
-    async fn publish(&self, id: u32, source: &Snapshot, outcome: Outcome) {
+    fn take_in(&self, live: &mut LivePreview, source: &Snapshot, outcome: Outcome) {
+        let diagnostics = live.shown.update(source, outcome);
+        let earlier = std::mem::replace(&mut live.diagnostics, diagnostics);
+        if !earlier.is_empty() || !live.diagnostics.is_empty() {
+            self.documents.rediagnose(&source.uri);
+        }
+    }
+
+    /// Makes a change, and shows it to the client.
+    async fn publish(&self, id: u32, change: impl FnOnce(&mut LivePreview)) {
         let shown = {
             let Some(mut live) = self.live.get_mut(&id) else { return };
-            let diagnostics = live.shown.update(source, outcome);
-            let earlier = std::mem::replace(&mut live.diagnostics, diagnostics);
-            if !earlier.is_empty() || !live.diagnostics.is_empty() {
-                self.documents.rediagnose(&live.shown.source.uri);
-            }
+            change(&mut live);
             if live.file.is_some() {
                 return self.rewrite_file(&mut live);
             }
@@ -263,8 +277,20 @@ impl Previews {
         current.flat_map(|open| open.diagnostics.clone()).collect()
     }
 
+    /// The documents, open or not, that have previews.
+    pub(super) fn sources(&self) -> Vec<Url> {
+        self.live.iter().map(|live| live.shown.source.uri.clone()).collect()
+    }
+
     pub(super) fn open_views(&self, uri: &Url) -> Vec<PreviewKind> {
         let open = self.live.iter().filter(|open| open.shown.source.uri == *uri);
         open.map(|open| open.shown.view.clone()).collect()
+    }
+}
+
+fn check(view: &PreviewKind) -> Result<()> {
+    match view {
+        PreviewKind::Pass { pass } => pass.parse::<Invocation>().map(drop).map_err(failed),
+        _ => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::request::ShowDocument;
 use tower_lsp::lsp_types::*;
 
-use super::{LivePreview, Previews};
+use super::{CLOSED, LivePreview, Previews};
 use crate::lsp::extension::Preview;
 use crate::lsp::position::line_start;
 use crate::lsp::work::failed;
@@ -22,8 +22,7 @@ pub(super) struct PreviewFile {
 impl Previews {
     pub(super) async fn show_as_file(&self, id: u32, cursor: Position) -> Result<()> {
         let params = {
-            let mut live =
-                self.live.get_mut(&id).ok_or_else(|| failed("The preview is closed."))?;
+            let mut live = self.live.get_mut(&id).ok_or_else(|| failed(CLOSED))?;
             let text = file_text(&live.shown);
             let rereads = self.editor.abilities().announces_show_document;
             let name =

@@ -1,7 +1,7 @@
 //! `nir/target`
 
 use itertools::Itertools;
-use nir_ide::{Choice, Target};
+use nir_ide::{Assumptions, Choice};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::Result;
 
@@ -14,16 +14,17 @@ pub(crate) async fn handle(
     configuration: &Configuration,
     place: Place,
 ) -> Result<Option<Value>> {
+    let overrides = configuration.overrides(&place.text_document.uri);
     let choice = |Choice { key, title, current, values }| {
         json!({
             "key": key,
             "title": title,
             "current": current,
-            "overridden": configuration.is_overridden(&place.text_document.uri, key),
+            "overridden": overrides.contains_key(key),
             "values": values,
         })
     };
-    Ok(documents.target(&place).await?.map(|Target { label, choices }| {
+    Ok(documents.target(&place).await?.map(|Assumptions { label, choices }| {
         json!({"label": label, "choices": choices.into_iter().map(choice).collect_vec()})
     }))
 }

@@ -1,0 +1,41 @@
+//! The control-flow graph of the function at the cursor.
+
+use nir_debug::Graph;
+
+use super::{Dump, Preview, Refusal};
+use crate::counted;
+
+impl Dump<'_> {
+    /// The function around `offset`, or else the entry point.
+    pub(super) fn function_near(&self, offset: usize) -> Option<usize> {
+        let nir = self.nir()?;
+        let map = &nir.reading().map;
+        map.function_at(map.origin_at(offset)).or(nir.shader().entry_index())
+    }
+
+    fn graph(&self, offset: usize) -> Result<(Graph, String), Refusal> {
+        let nir = self.readable()?;
+        let (function, body) = self
+            .function_near(offset)
+            .and_then(|index| Some((index, nir.shader().functions[index].body.as_ref()?)))
+            .ok_or_else(|| Refusal::new("The shader has no function."))?;
+        let graph = Graph::new(body, nir.divergence().function(function), |origin| {
+            Some(self.file_line(origin.line()?) as usize + 1)
+        });
+        let summary = counted(graph.blocks.len(), "block");
+        Ok((graph, summary))
+    }
+
+    pub(super) fn graph_as_svg(&self, offset: usize) -> Result<Preview, Refusal> {
+        let (graph, summary) = self.graph(offset)?;
+        let lines =
+            graph.blocks.iter().filter_map(|node| Some((node.line? as u32 - 1, node.block)));
+        let text = graph.svg().map_err(Refusal::new)?;
+        Ok(Preview { text, summary, line_map: lines.collect(), ..Preview::default() })
+    }
+
+    pub(super) fn graph_as_dot(&self, offset: usize) -> Result<Preview, Refusal> {
+        let (graph, summary) = self.graph(offset)?;
+        Ok(Preview { text: graph.dot(), summary, ..Preview::default() })
+    }
+}
