@@ -11,14 +11,14 @@ use super::syntax::{LineKind, LineToken, TokenKind};
 use crate::releases::Releases;
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{
-    ComponentMask, Def, Function, GlslType, HeaderField, InstrKind, Mark, Notes, RegDecl, Swizzle,
-    VarMode, Variable,
+    ComponentMask, Def, Function, GlslType, HeaderField, InstrKind, Mark, Notes, RegDecl, VarMode,
+    Variable,
 };
 
 /// Bytes of a line, from its start.
 pub(super) type LineSpan = Range<u32>;
 
-/// It is small, since every edit goes over all statements several times, and a clone is cheap.
+/// It is small, since linking goes over all statements several times, and a clone is cheap.
 #[derive(Clone, Debug)]
 pub(super) struct Statement {
     /// The length of the line with its end.
@@ -38,7 +38,7 @@ pub(super) struct Statement {
 #[derive(Debug)]
 pub(super) struct Content {
     pub(super) meaning: Meaning,
-    pub(super) tokens: Box<[LineToken]>,
+    pub(super) tokens: Arc<[LineToken]>,
     /// The names that were hidden from the grammar.
     pub(super) hidden: Box<[LineSpan]>,
 }
@@ -113,8 +113,6 @@ pub(super) struct Operand {
     pub(super) name: Name,
     /// What follows the name: a swizzle, the value's label, or both.
     pub(super) suffix: LineSpan,
-    /// The suffix, if all of it reads as a swizzle.
-    pub(super) swizzle: Option<Swizzle>,
     pub(super) constant: LineSpan,
     pub(super) negate: bool,
     pub(super) absolute: bool,
@@ -142,15 +140,7 @@ pub(super) struct RegisterName {
 
 impl Operand {
     pub(super) fn plain(name: Name, span: LineSpan) -> Self {
-        Self {
-            name,
-            suffix: 0..0,
-            swizzle: None,
-            constant: 0..0,
-            negate: false,
-            absolute: false,
-            span,
-        }
+        Self { name, suffix: 0..0, constant: 0..0, negate: false, absolute: false, span }
     }
 }
 

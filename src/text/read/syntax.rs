@@ -1,13 +1,15 @@
 //! Runs tree-sitter over whole lines, and flattens its tree into the tokens of each line.
 //!
 //! No line's syntax depends on another's, so lines are parsed in batches, on all cores, and a
-//! tree lives only until its tokens are taken.
+//! tree lives only until its tokens are taken. Nor does it depend on which digits a line has. Most
+//! lines differ from an earlier one in nothing else, and share its tokens without being parsed.
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use tree_sitter::{Language, Parser};
 
 use super::decode::decode;
@@ -16,6 +18,9 @@ use super::statement::{LineSpan, Statement};
 /// The size of a batch of lines: large enough to be worth a thread, and small enough that its
 /// tree stays in the cache.
 const BATCH_BYTES: usize = 16 << 10;
+
+/// How many bytes of patterns a thread remembers.
+const REMEMBERED_BYTES: usize = 256 << 10;
 
 /// What a line is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString)]
@@ -182,6 +187,7 @@ thread_local! {
         parser.set_language(&LANGUAGE).expect("the grammar fits the library");
         parser
     });
+    static PATTERNS: RefCell<Patterns> = RefCell::default();
 }
 
 /// One statement for each line. The last line must end in `\n` like the others.
@@ -201,22 +207,75 @@ pub(super) fn parse(text: &str) -> Vec<Statement> {
 }
 
 fn parse_batch(text: &str) -> Vec<Statement> {
-    parse_into(Lines::new(text, &[]), text.as_bytes())
+    let lines = PATTERNS.with_borrow_mut(|patterns| patterns.look_up(&pattern_of(text)));
+    lines_of(text.as_bytes())
+        .zip(lines)
+        .map(|(span, line)| decode(&text[span], line, &[]))
+        .collect()
 }
 
 /// Parses one line as if `_` stood in the places of `hidden`.
 pub(super) fn parse_hiding(line: &str, hidden: Vec<LineSpan>) -> Statement {
     let mut shown = line.as_bytes().to_vec();
     hidden.iter().for_each(|span| shown[span.start as usize..span.end as usize].fill(b'_'));
-    parse_into(Lines::new(line, &hidden), &shown).swap_remove(0)
+    decode(line, tokenize(&shown).swap_remove(0), &hidden)
 }
 
-/// The grammar sees `shown`, which is as long as the text of the lines.
-fn parse_into(mut lines: Lines, shown: &[u8]) -> Vec<Statement> {
-    let text = lines.text;
+/// The text with all digits alike, but for that of `0x`, the only one that the grammar names.
+fn pattern_of(text: &str) -> Vec<u8> {
+    let bytes = text.as_bytes();
+    let is_any_digit =
+        |byte: u8, next: u8| byte.is_ascii_digit() & ((byte != b'0') | (next != b'x'));
+    let mut pattern = bytes.to_vec();
+    for (byte, &next) in pattern.iter_mut().zip(bytes.get(1..).unwrap_or_default()) {
+        *byte = if is_any_digit(*byte, next) { b'1' } else { *byte };
+    }
+    pattern
+}
+
+/// What the grammar makes of a line.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Tokenized {
+    pub(super) kind: LineKind,
+    pub(super) tokens: Arc<[LineToken]>,
+}
+
+/// The lines that were parsed lately.
+#[derive(Default)]
+struct Patterns {
+    indices: FxHashMap<Box<[u8]>, usize>,
+    parsed: Vec<Tokenized>,
+    bytes: usize,
+}
+
+impl Patterns {
+    /// Gives each line of a pattern, and parses those that are new in one go.
+    fn look_up(&mut self, pattern: &[u8]) -> Vec<Tokenized> {
+        if self.bytes > REMEMBERED_BYTES {
+            *self = Self::default();
+        }
+        let mut new = Vec::new();
+        let mut index_of = |line: &[u8]| {
+            self.indices.get(line).copied().unwrap_or_else(|| {
+                new.extend_from_slice(line);
+                self.indices.insert(line.into(), self.indices.len());
+                self.indices.len() - 1
+            })
+        };
+        let indices: Vec<usize> = lines_of(pattern).map(|line| index_of(&pattern[line])).collect();
+        if !new.is_empty() {
+            self.bytes += new.len();
+            self.parsed.extend(tokenize(&new));
+        }
+        indices.into_iter().map(|index| self.parsed[index].clone()).collect()
+    }
+}
+
+fn tokenize(text: &[u8]) -> Vec<Tokenized> {
     let tree = PARSER
-        .with_borrow_mut(|parser| parser.parse(shown, None))
+        .with_borrow_mut(|parser| parser.parse(text, None))
         .expect("nothing cancels the parser");
+    let mut lines = Lines { text, line: line_at(text, 0), ..Lines::default() };
     let mut cursor = tree.walk();
     loop {
         let node = cursor.node();
@@ -232,8 +291,8 @@ fn parse_into(mut lines: Lines, shown: &[u8]) -> Vec<Statement> {
             Node::Token(kind) => lines.push(kind, node.byte_range()),
             Node::MarkedKeyword => {
                 let span = node.byte_range();
-                let keyword =
-                    span.start + text[span.clone()].rfind([' ', '\t']).map_or(0, |gap| gap + 1);
+                let gap = memchr::memrchr2(b' ', b'\t', &text[span.clone()]);
+                let keyword = span.start + gap.map_or(0, |gap| gap + 1);
                 lines.push(TokenKind::Mark, span.start..keyword)
                     || lines.push(TokenKind::Keyword, keyword..span.end)
             }
@@ -241,45 +300,27 @@ fn parse_into(mut lines: Lines, shown: &[u8]) -> Vec<Statement> {
         while !has_children && !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {
                 lines.reach(text.len());
-                return lines.statements;
+                return lines.done;
             }
         }
     }
 }
 
-/// Collects tokens, and decodes each line once they have passed it.
+/// Sorts tokens into their lines.
+#[derive(Default)]
 struct Lines<'a> {
-    text: &'a str,
-    hidden: &'a [LineSpan],
+    text: &'a [u8],
     line: Range<usize>,
     kind: LineKind,
     tokens: Vec<LineToken>,
-    statements: Vec<Statement>,
+    done: Vec<Tokenized>,
 }
 
-impl<'a> Lines<'a> {
-    fn new(text: &'a str, hidden: &'a [LineSpan]) -> Self {
-        let line = line_at(text, 0);
-        Self {
-            text,
-            hidden,
-            line,
-            kind: LineKind::Other,
-            tokens: Vec::new(),
-            statements: Vec::new(),
-        }
-    }
-
+impl Lines<'_> {
     fn reach(&mut self, offset: usize) {
         while self.line.end <= offset && !self.line.is_empty() {
             let kind = std::mem::take(&mut self.kind);
-            self.statements.push(decode(
-                &self.text[self.line.clone()],
-                kind,
-                &self.tokens,
-                self.hidden,
-            ));
-            self.tokens.clear();
+            self.done.push(Tokenized { kind, tokens: self.tokens.drain(..).collect() });
             self.line = line_at(self.text, self.line.end);
         }
     }
@@ -287,14 +328,43 @@ impl<'a> Lines<'a> {
     /// Returns false, as a token has no children.
     fn push(&mut self, kind: TokenKind, span: Range<usize>) -> bool {
         self.reach(span.start);
-        let written =
-            self.text[span.start..span.end.min(self.line.end)].trim_end_matches([' ', '\t', '\n']);
+        let written = &self.text[span.start..span.end.min(self.line.end)];
+        let length =
+            written.iter().rposition(|byte| !b" \t\n".contains(byte)).map_or(0, |at| at + 1);
         let start = (span.start - self.line.start) as u32;
-        self.tokens.push(LineToken { kind, start, end: start + written.len() as u32 });
+        self.tokens.push(LineToken { kind, start, end: start + length as u32 });
         false
     }
 }
 
-fn line_at(text: &str, start: usize) -> Range<usize> {
-    start..memchr::memchr(b'\n', &text.as_bytes()[start..]).map_or(start, |end| start + end + 1)
+fn line_at(text: &[u8], start: usize) -> Range<usize> {
+    start..memchr::memchr(b'\n', &text[start..]).map_or(start, |end| start + end + 1)
+}
+
+fn lines_of(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr_iter(b'\n', text)
+        .scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_grammar_tells_no_digits_apart() {
+        let grammar = include_str!("../../../tree-sitter-nir/nir/src/grammar.json");
+        let texts = grammar.lines().filter_map(|line| line.trim().strip_prefix("\"value\": \""));
+        let with_digits: Vec<_> = texts.filter(|text| text.contains(char::is_numeric)).collect();
+        assert!(with_digits.iter().any(|text| text.contains("0x")));
+        for text in with_digits {
+            assert!(!text.replace("0x", "").contains(char::is_numeric), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_line_has_the_tokens_of_its_pattern() {
+        let text =
+            "32x4 %20 = fadd %0.x, 0x7f\n32x4 %91 = fadd %3.x, 1x7f\n32x4 %91 = fadd %3.x, 0x2f\n";
+        assert_eq!(Patterns::default().look_up(&pattern_of(text)), tokenize(text.as_bytes()));
+    }
 }

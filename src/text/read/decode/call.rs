@@ -87,7 +87,7 @@ impl Decoder<'_> {
             start = end + 2;
         }
         self.next = tokens.start + parts.len();
-        let mut all = std::mem::take(&mut self.tokens).into_vec();
+        let mut all = self.tokens.to_vec();
         let token = |(kind, Range { start, end })| LineToken { kind, start, end };
         all.splice(tokens, parts.into_iter().map(token));
         self.tokens = all.into();

@@ -45,7 +45,7 @@ impl<'a> Decoder<'a> {
 
     fn deref_var(&mut self) -> Decoded<Operation> {
         self.expect(TokenKind::VariableName, "`&` and a variable's name")?;
-        let name = &mut self.tokens[self.next - 1];
+        let name = &mut std::sync::Arc::make_mut(&mut self.tokens)[self.next - 1];
         name.start += 1;
         let name = self.text[name.span()].into();
         let Pointee { modes, precision, ty } = self.pointee()?;

@@ -1,9 +1,11 @@
 //! Intrinsics: a name, then groups of sources, variables and indices.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::instruction::opaque;
-use super::{Decoded, Decoder, clues, indices, names};
+use super::{Decoded, Decoder, clues, constant, indices, names};
 use crate::read::statement::{Name, Operand, Operation};
 use crate::read::syntax::{LineToken, TokenKind};
 use crate::releases::{between, since, until};
@@ -56,7 +58,7 @@ impl<'a> Decoder<'a> {
     /// A list of indices that is cut off costs only those that are missing.
     fn group(&mut self) -> Decoded<Group> {
         let mut group = Group::default();
-        if self.starts_operand() {
+        if self.starts_operand() || self.retag_as_sources() {
             group.operands.push(self.operand()?);
             while self.eat(TokenKind::Comma).is_some() {
                 group.operands.push(self.operand()?);
@@ -72,6 +74,29 @@ impl<'a> Decoder<'a> {
             group.entries.pop();
         }
         Ok(group)
+    }
+
+    /// The grammar takes a group that starts with a constant, as in `(0, %1)`, for indices. If it has
+    /// only constants and at least one value, this makes them sources.
+    fn retag_as_sources(&mut self) -> bool {
+        let is_value = |text: &str| {
+            let digits = text.strip_prefix('%').or_else(|| text.strip_prefix("ssa_"));
+            digits.is_some_and(|digits| digits.parse::<u32>().is_ok())
+        };
+        let group = (self.next..self.tokens.len())
+            .take_while(|&at| matches!(self.tokens[at].kind, TokenKind::Index | TokenKind::Comma));
+        let entries = group.filter(|&at| self.tokens[at].kind == TokenKind::Index);
+        let entries: SmallVec<[_; 8]> =
+            entries.map(|at| (at, self.text_of(self.tokens[at]))).collect();
+        let are_sources = entries.iter().any(|(_, text)| is_value(text))
+            && entries
+                .iter()
+                .all(|(_, text)| is_value(text) || constant::group(text, 32).is_some());
+        for &(at, text) in entries.iter().filter(|_| are_sources) {
+            let kind = if is_value(text) { TokenKind::Value } else { TokenKind::Number };
+            Arc::make_mut(&mut self.tokens)[at].kind = kind;
+        }
+        are_sources
     }
 
     /// The variables of 18.0 and 18.1. A name may hold a comma, though not one with a space after it.
@@ -107,7 +132,7 @@ impl<'a> Decoder<'a> {
             return written.chunk_by(is_one_entry).map(text).filter(is_whole).collect();
         }
         for &(position, _) in &comments {
-            self.tokens[position].kind = TokenKind::Index;
+            Arc::make_mut(&mut self.tokens)[position].kind = TokenKind::Index;
             self.next = position + 1;
         }
         comments.into_iter().map(|(_, text)| text).collect()

@@ -19,7 +19,7 @@ use smol_str::SmolStr;
 
 use super::labels::odd_label;
 use super::statement::{Content, LineSpan, Meaning, Statement};
-use super::syntax::{LineKind, LineToken, TokenKind};
+use super::syntax::{LineKind, LineToken, TokenKind, Tokenized};
 use crate::releases::{Releases, clues, since};
 use nir_ir::diagnostic::{Diagnostic, Severity};
 
@@ -28,12 +28,10 @@ type Decoded<T> = Result<T, Box<Diagnostic>>;
 
 pub(super) fn decode(
     text: &str,
-    kind: LineKind,
-    tokens: &[LineToken],
+    Tokenized { kind, tokens }: Tokenized,
     hidden: &[LineSpan],
 ) -> Statement {
-    let mut line =
-        Decoder { text, tokens: tokens.into(), next: 0, releases: Releases::ANY, fault: None };
+    let mut line = Decoder { text, tokens, next: 0, releases: Releases::ANY, fault: None };
     let meaning = match kind {
         LineKind::Other => Meaning::Nothing,
         LineKind::HeaderField => line.field(),
@@ -72,7 +70,7 @@ pub(super) fn decode(
 /// A position in the tokens of a line. Comments and notes are passed over.
 struct Decoder<'a> {
     text: &'a str,
-    tokens: Box<[LineToken]>,
+    tokens: Arc<[LineToken]>,
     next: usize,
     releases: Releases,
     /// The first thing that is wrong with the line.

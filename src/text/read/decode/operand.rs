@@ -4,7 +4,7 @@ use super::{Decoded, Decoder, fault};
 use crate::read::statement::{Dest, Name, Operand, RegisterName, number_of};
 use crate::read::syntax::{LineToken, TokenKind};
 use crate::releases::{between, since, until};
-use nir_ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape, Swizzle};
+use nir_ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape};
 
 /// How many registers may stand in one another's index. Mesa prints two at most.
 const DEEPEST_INDEX: usize = 4;
@@ -105,7 +105,6 @@ impl<'a> Decoder<'a> {
         }
         if let Some(suffix) = suffix {
             operand.suffix = suffix.start + 1..suffix.end;
-            operand.swizzle = Swizzle::from_letters(&self.text_of(suffix)[1..]);
         }
         if absolute {
             self.expect(TokenKind::CloseParen, "`)`")?;

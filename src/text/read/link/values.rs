@@ -126,10 +126,10 @@ impl BodyLinker<'_, '_> {
             return None;
         }
         let label = self.body[def].notes.as_ref().and_then(|notes| notes.label.as_deref());
-        if let (None, Some(swizzle)) = (label, operand.swizzle) {
-            return Some((swizzle, operand.suffix.len()));
-        }
         let suffix = self.dump.text(&operand.suffix);
+        if let (None, Some(swizzle)) = (label, Swizzle::from_letters(suffix)) {
+            return Some((swizzle, suffix.len()));
+        }
         let letters = match label
             .filter(|_| operand.constant.is_empty())
             .and_then(|label| suffix.strip_prefix(label))
