@@ -10,6 +10,7 @@ use super::nir::{self, Code, Step};
 use super::{Given, Inputs, Options, Outcome, Place, Refusal, Region, Space};
 use nir_ir::{Element, HeaderKey, Instr, IntrinsicOp, Location, Shader, Stage, VarMode, Variable};
 use nir_tgsi::Program;
+use nir_tgsi::to_nir::{self, Obstacle};
 
 /// A shader in either language.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +68,14 @@ impl<'a> Executable<'a> {
             }
             Subject::Tgsi(program) => {
                 let attributes = other.map(attribute_slots).unwrap_or_default();
-                (Cow::Owned(super::tgsi::lift(program, &attributes)?), 0)
+                let shader = to_nir::lift(program, &attributes).map_err(|(obstacle, origin)| {
+    let reason = match obstacle {
+        Obstacle::Unsupported(what) => crate::Reason::NotModelled(what),
+        Obstacle::Invalid(what) => crate::Reason::Invalid(what),
+    };
+    Refusal { reason, origin }
+})?;
+(Cow::Owned(shader), 0)
             }
         };
         let mut placed_uniforms = placed_uniforms(&shader);

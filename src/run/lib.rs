@@ -13,7 +13,6 @@ mod nir;
 mod outcome;
 mod place;
 mod texture;
-mod tgsi;
 mod value;
 
 pub use compare::{Mismatch, Trials, Verdict, assert_same, compare};

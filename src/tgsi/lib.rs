@@ -1,18 +1,21 @@
-//! TGSI: its model, reader and printer, the emitter that makes it from NIR, and an optimizer.
+//! TGSI: its model, reader and printer, the translations from and to NIR, and an optimizer.
 
 pub mod emit;
 
 pub mod read;
+pub mod to_nir;
 
 mod check;
 mod flow;
 mod instruction;
+mod membar;
 mod names;
 mod opcode;
 mod operand;
 mod optimize;
 mod print;
 mod program;
+mod semantics;
 
 pub use flow::{Block, Flow};
 pub use instruction::Instruction;

@@ -96,10 +96,15 @@ impl Input {
 
     /// The dump that `--shader` names, or else the last that is NIR.
     pub(super) fn nir_dump(&self) -> anyhow::Result<Dump> {
+self.last_dump(Language::Nir)
+}
+
+/// The dump that `--shader` names, or else the last in this language.
+pub(super) fn last_dump(&self, language: Language) -> anyhow::Result<Dump> {
         let (mut last, mut count) = (None::<Dump>, 0);
         for dump in self.dumps()? {
             let dump = dump?;
-            if dump.region.language == Language::Nir {
+            if dump.region.language == language {
                 count += 1;
                 // A stray instruction in a log is no rival to a whole shader.
                 last = last
@@ -109,13 +114,14 @@ impl Input {
         }
         match (last, self.wanted) {
             (None, Some(wanted)) => {
-                bail!("dump {wanted} of {} is TGSI, and this command needs NIR", self.name())
+                let other = if language == Language::Nir { Language::Tgsi } else { Language::Nir };
+bail!("dump {wanted} of {} is {other}, and this command needs {language}", self.name())
             }
-            (None, None) => bail!("{} holds no NIR", self.name()),
+            (None, None) => bail!("{} holds no {language}", self.name()),
             (Some(dump), _) => {
                 if count > 1 {
                     output::note(&format!(
-                        "taking dump {}, the last of {count} NIR shaders; --shader picks another",
+                        "taking dump {}, the last of {count} {language} shaders; --shader picks another",
                         dump.number
                     ));
                 }

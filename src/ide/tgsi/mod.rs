@@ -6,6 +6,7 @@ mod format;
 mod hover;
 mod navigate;
 mod outline;
+mod translate;
 mod values;
 
 use super::{

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::declarations::range;
 use super::operands::{Address, channels_of, offset, shifted, within};
 use super::outputs::io_semantics;
-use super::{Emitted, Emitter, semantics};
+use super::{Emitted, Emitter};
+use crate::semantics;
 use crate::{
     Declaration, File, Interpolation, Location, Opcode, Register, Semantic, SemanticName, Src,
     WriteMask,

@@ -1,6 +1,7 @@
 //! Which part of the emitter takes an intrinsic, and those that are one instruction.
 
-use super::{Emitted, Emitter, semantics};
+use super::{Emitted, Emitter};
+use crate::{membar, semantics};
 use crate::{Opcode, Src, Swizzle, WriteMask};
 use nir_ir::{IndexKey, InstrId, Intrinsic, IntrinsicOp, Scope, Stage};
 
@@ -24,37 +25,6 @@ fn direct_opcode(op: IntrinsicOp) -> Option<Opcode> {
         ShaderClock => Opcode::CLOCK,
         _ => return None,
     })
-}
-
-/// The bits of `MEMBAR`'s operand.
-mod membar {
-    use nir_ir::IntrinsicOp::{self, *};
-
-    pub(super) const BUFFER: u32 = 1;
-    pub(super) const ATOMIC_BUFFER: u32 = 2;
-    pub(super) const IMAGE: u32 = 4;
-    pub(super) const SHARED: u32 = 8;
-    pub(super) const ALL: u32 = BUFFER | ATOMIC_BUFFER | IMAGE | SHARED;
-    pub(super) const THREAD_GROUP: u32 = 16;
-    pub(super) const MODES: [(&str, u32); 4] = [
-        ("image", IMAGE),
-        ("shared", SHARED),
-        ("ssbo", BUFFER | ATOMIC_BUFFER),
-        ("global", BUFFER),
-    ];
-
-    /// Until 23.1 each kind of memory barrier was an intrinsic of its own.
-    pub(super) fn of_old(op: IntrinsicOp) -> u32 {
-        match op {
-            MemoryBarrier | MemoryBarrierTcsPatch => ALL,
-            MemoryBarrierAtomicCounter => ATOMIC_BUFFER,
-            MemoryBarrierBuffer => BUFFER,
-            MemoryBarrierImage => IMAGE,
-            MemoryBarrierShared => SHARED,
-            GroupMemoryBarrier => ALL | THREAD_GROUP,
-            _ => 0,
-        }
-    }
 }
 
 impl Emitter<'_> {

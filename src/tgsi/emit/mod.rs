@@ -19,7 +19,7 @@ mod operands;
 mod outputs;
 mod properties;
 mod resources;
-mod semantics;
+
 mod texture;
 
 use cranelift_entity::SecondaryMap;

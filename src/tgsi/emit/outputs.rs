@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::declarations::range;
 use super::operands::{Address, channels, channels_of, offset, within};
-use super::{Emitted, Emitter, semantics};
+use super::{Emitted, Emitter};
+use crate::semantics;
 use crate::{
     Declaration, Dst, File, Opcode, Register, Semantic, SemanticName, Src, Swizzle, WriteMask,
 };

@@ -1,9 +1,8 @@
-//! The TGSI semantic of each slot and system value.
+//! The TGSI semantic of each slot and system value, and the reverse.
 
-use super::Emitted;
 use crate::SemanticName::*;
 use crate::{Semantic, SemanticName};
-use nir_ir::{IntrinsicOp, Location, Stage, VarMode};
+use nir_ir::{IntrinsicOp, Location, Release, Stage, VarMode};
 
 /// Slots by the name that they have without a prefix and a number.
 const VARYINGS: &[(&str, SemanticName)] = &[
@@ -47,13 +46,13 @@ fn no_semantic(location: &Location) -> String {
     format!("TGSI has no semantic for location {location}")
 }
 
-pub(super) fn varying(location: &Location) -> Emitted<Semantic> {
+pub(crate) fn varying(location: &Location) -> Result<Semantic, String> {
     let slot = |number| Location::of_slot(Stage::Fragment, &VarMode::ShaderIn, number);
     let semantic = location.number().and_then(|n| look_up(VARYINGS, "VARYING_SLOT_", slot(n)));
     semantic.ok_or_else(|| no_semantic(location))
 }
 
-pub(super) fn fragment_result(location: &Location) -> Emitted<Semantic> {
+pub(crate) fn fragment_result(location: &Location) -> Result<Semantic, String> {
     if location.name() == Some("FRAG_RESULT_DUAL_SRC_BLEND") {
         return Ok(Semantic::new(Color, 1));
     }
@@ -63,7 +62,34 @@ pub(super) fn fragment_result(location: &Location) -> Emitted<Semantic> {
     semantic.ok_or_else(|| no_semantic(location))
 }
 
-pub(super) fn system_value(op: IntrinsicOp) -> Option<SemanticName> {
+/// The first slot that no varying has in any release.
+const FIRST_UNNAMED_SLOT: u32 = 112;
+
+pub(crate) fn varying_slot(semantic: Semantic) -> Option<u32> {
+    let named = slot_of(VARYINGS.iter().find(|entry| entry.1 == semantic.name)?.0, "VARYING_SLOT_", semantic.index);
+    // TGSI has more generic varyings than NIR has names for.
+    named.or_else(|| FIRST_UNNAMED_SLOT.checked_add(semantic.index).filter(|_| semantic.name == Generic))
+}
+
+/// If the shader `broadcasts`, its one colour goes to every buffer.
+pub(crate) fn fragment_result_slot(semantic: Semantic, broadcasts: bool) -> Option<u32> {
+    let mut stems = FRAGMENT_RESULTS.iter().filter(|entry| entry.1 == semantic.name);
+    let stem = if broadcasts && semantic.index == 0 { stems.next() } else { stems.next_back() };
+    slot_of(stem?.0, "FRAG_RESULT_", semantic.index)
+}
+
+fn slot_of(stem: &str, prefix: &str, index: u32) -> Option<u32> {
+    let number = |name: String| Location::Named(name.into()).number();
+    number(format!("{prefix}{stem}{index}")).or(number(format!("{prefix}{stem}")).filter(|_| index == 0))
+}
+
+/// The intrinsic that loads a system value in this release.
+pub(crate) fn system_value_load(name: SemanticName, release: Release) -> Option<IntrinsicOp> {
+    let loads = IntrinsicOp::ALL.iter().copied().filter(|&op| system_value(op) == Some(name));
+    loads.max_by_key(|op| op.signatures().iter().any(|info| info.releases.contains(&release)))
+}
+
+pub(crate) fn system_value(op: IntrinsicOp) -> Option<SemanticName> {
     use IntrinsicOp::*;
     Some(match op {
         LoadVertexId => Vertexid,
