@@ -69,13 +69,13 @@ impl<'a> Executable<'a> {
             Subject::Tgsi(program) => {
                 let attributes = other.map(attribute_slots).unwrap_or_default();
                 let shader = to_nir::lift(program, &attributes).map_err(|(obstacle, origin)| {
-    let reason = match obstacle {
-        Obstacle::Unsupported(what) => crate::Reason::NotModelled(what),
-        Obstacle::Invalid(what) => crate::Reason::Invalid(what),
-    };
-    Refusal { reason, origin }
-})?;
-(Cow::Owned(shader), 0)
+                    let reason = match obstacle {
+                        Obstacle::Unsupported(what) => crate::Reason::NotModelled(what),
+                        Obstacle::Invalid(what) => crate::Reason::Invalid(what),
+                    };
+                    Refusal { reason, origin }
+                })?;
+                (Cow::Owned(shader), 0)
             }
         };
         let mut placed_uniforms = placed_uniforms(&shader);

@@ -8,10 +8,8 @@ pub(crate) const IMAGE: u32 = 4;
 pub(crate) const SHARED: u32 = 8;
 pub(crate) const ALL: u32 = BUFFER | ATOMIC_BUFFER | IMAGE | SHARED;
 pub(crate) const THREAD_GROUP: u32 = 16;
-pub(crate) const MODES: [(&str, u32); 4] = [
-    ("ssbo", BUFFER | ATOMIC_BUFFER), ("shared", SHARED), ("image", IMAGE),
-    ("global", BUFFER),
-];
+pub(crate) const MODES: [(&str, u32); 4] =
+    [("ssbo", BUFFER | ATOMIC_BUFFER), ("shared", SHARED), ("image", IMAGE), ("global", BUFFER)];
 
 /// Until 23.1 each kind of memory barrier was an intrinsic of its own.
 pub(crate) fn of_old(op: IntrinsicOp) -> u32 {

@@ -66,9 +66,15 @@ pub(crate) fn fragment_result(location: &Location) -> Result<Semantic, String> {
 const FIRST_UNNAMED_SLOT: u32 = 112;
 
 pub(crate) fn varying_slot(semantic: Semantic) -> Option<u32> {
-    let named = slot_of(VARYINGS.iter().find(|entry| entry.1 == semantic.name)?.0, "VARYING_SLOT_", semantic.index);
+    let named = slot_of(
+        VARYINGS.iter().find(|entry| entry.1 == semantic.name)?.0,
+        "VARYING_SLOT_",
+        semantic.index,
+    );
     // TGSI has more generic varyings than NIR has names for.
-    named.or_else(|| FIRST_UNNAMED_SLOT.checked_add(semantic.index).filter(|_| semantic.name == Generic))
+    named.or_else(|| {
+        FIRST_UNNAMED_SLOT.checked_add(semantic.index).filter(|_| semantic.name == Generic)
+    })
 }
 
 /// If the shader `broadcasts`, its one colour goes to every buffer.
@@ -80,7 +86,8 @@ pub(crate) fn fragment_result_slot(semantic: Semantic, broadcasts: bool) -> Opti
 
 fn slot_of(stem: &str, prefix: &str, index: u32) -> Option<u32> {
     let number = |name: String| Location::Named(name.into()).number();
-    number(format!("{prefix}{stem}{index}")).or(number(format!("{prefix}{stem}")).filter(|_| index == 0))
+    number(format!("{prefix}{stem}{index}"))
+        .or(number(format!("{prefix}{stem}")).filter(|_| index == 0))
 }
 
 /// The intrinsic that loads a system value in this release.

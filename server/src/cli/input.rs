@@ -96,11 +96,11 @@ impl Input {
 
     /// The dump that `--shader` names, or else the last that is NIR.
     pub(super) fn nir_dump(&self) -> anyhow::Result<Dump> {
-self.last_dump(Language::Nir)
-}
+        self.last_dump(Language::Nir)
+    }
 
-/// The dump that `--shader` names, or else the last in this language.
-pub(super) fn last_dump(&self, language: Language) -> anyhow::Result<Dump> {
+    /// The dump that `--shader` names, or else the last in this language.
+    pub(super) fn last_dump(&self, language: Language) -> anyhow::Result<Dump> {
         let (mut last, mut count) = (None::<Dump>, 0);
         for dump in self.dumps()? {
             let dump = dump?;
@@ -115,7 +115,10 @@ pub(super) fn last_dump(&self, language: Language) -> anyhow::Result<Dump> {
         match (last, self.wanted) {
             (None, Some(wanted)) => {
                 let other = if language == Language::Nir { Language::Tgsi } else { Language::Nir };
-bail!("dump {wanted} of {} is {other}, and this command needs {language}", self.name())
+                bail!(
+                    "dump {wanted} of {} is {other}, and this command needs {language}",
+                    self.name()
+                )
             }
             (None, None) => bail!("{} holds no {language}", self.name()),
             (Some(dump), _) => {

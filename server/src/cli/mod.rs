@@ -69,8 +69,8 @@ enum Command {
     Opt(opt::Args),
     /// Translate a shader to TGSI
     Tgsi(tgsi::Args),
-/// Translate TGSI to NIR
-Nir(to_nir::Args),
+    /// Translate TGSI to NIR
+    Nir(to_nir::Args),
     /// Print the AMD target and argument layout in effect
     AmdArgs(amd_args::Args),
     /// List the dumps of a log
@@ -139,7 +139,7 @@ impl Command {
             Self::Divergence(args) => divergence::run(&args),
             Self::Opt(args) => opt::run(&args),
             Self::Tgsi(args) => tgsi::run(&args),
-Self::Nir(args) => to_nir::run(&args),
+            Self::Nir(args) => to_nir::run(&args),
             Self::List(args) => list::run(&args),
             Self::Debug(command) => command.run(),
             Self::Generate(command) => command.run(),

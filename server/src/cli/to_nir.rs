@@ -42,7 +42,10 @@ pub(super) fn run(args: &Args) -> Outcome {
     let nir = print::join(&lines);
     if args.json {
         let in_file = |origin: Origin| Some(dump.region.line + origin.line()? as usize + 1);
-        output::json(&Report { nir, lines: lines.iter().map(|line| in_file(line.origin)).collect() })?;
+        output::json(&Report {
+            nir,
+            lines: lines.iter().map(|line| in_file(line.origin)).collect(),
+        })?;
     } else {
         output::plain(&nir)?;
     }

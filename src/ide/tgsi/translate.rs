@@ -19,9 +19,13 @@ impl TgsiView {
         }
         let release = settings.mesa.release.unwrap_or(Release::LATEST).max(Release::REFERENCE);
         let mut runner = Runner::new(settings, cancel);
-        nir_tgsi::to_nir::translate(self.program(), release, &mut runner).map_err(|failure| match failure {
-            Failure::Problems(problems) => problems.into_iter().map(|own| self.place(own)).collect(),
-            Failure::Cancelled => Vec::new(),
+        nir_tgsi::to_nir::translate(self.program(), release, &mut runner).map_err(|failure| {
+            match failure {
+                Failure::Problems(problems) => {
+                    problems.into_iter().map(|own| self.place(own)).collect()
+                }
+                Failure::Cancelled => Vec::new(),
+            }
         })
     }
 
@@ -35,7 +39,8 @@ impl TgsiView {
             && self.program().instructions.iter().any(|own| own.opcode == Opcode::END);
         if obstacles.is_empty() && !is_whole {
             let first = self.source.statements.first().map_or(0..0, |own| own.span.clone());
-            let message = "NIR needs the whole program, from its stage to `END`, and lines are missing";
+            let message =
+                "NIR needs the whole program, from its stage to `END`, and lines are missing";
             obstacles.push(Diagnostic::error("incomplete", first, message));
         }
         obstacles
@@ -44,6 +49,10 @@ impl TgsiView {
     fn place(&self, problem: Problem) -> Diagnostic {
         let mut statements = self.source.statements.iter();
         let statement = statements.find(|own| Some(own.line) == problem.site.origin.line());
-        Diagnostic::error(problem.code, statement.map_or(0..0, |own| own.span.clone()), problem.message)
+        Diagnostic::error(
+            problem.code,
+            statement.map_or(0..0, |own| own.span.clone()),
+            problem.message,
+        )
     }
 }

@@ -1,8 +1,9 @@
 //! Where in its variable a deref of an input, output or uniform points.
 
-use super::slots::{count_slots, is_arrayed};
+use super::semantics::Interface;
+use super::slots::is_arrayed;
 use crate::vars::path::{Step, deref_type};
-use nir_ir::{AluOp, ArrayIndex, Body, Builder, DefId, Stage, Variable};
+use nir_ir::{AluOp, ArrayIndex, Body, Builder, DefId, Variable};
 
 pub(super) struct Address {
     /// The vertex, primitive or view.
@@ -24,9 +25,9 @@ impl Address {
         body: &Body,
         deref: DefId,
         variable: &Variable,
-        stage: Option<Stage>,
+        interface: &Interface,
     ) -> Result<Self, &'static str> {
-        const STRUCT: &str = "a dump does not give the layout of a struct";
+        const STRUCT: &str = "the dump does not list the members of its struct; NIR_DEBUG=print_struct_decls makes Mesa print them";
         let component = variable.placement.as_ref().map_or(0, |placement| placement.component);
         let mut address = Self {
             vertex: None,
@@ -38,10 +39,23 @@ impl Address {
         };
         for (level, pair) in body.deref_path(deref).windows(2).enumerate() {
             let (parent, step) = (pair[0], pair[1]);
-            let Some(Step::Index(index)) = Step::of(body, step) else { return Err(STRUCT) };
-            let stride = deref_type(body, step).and_then(count_slots).ok_or(STRUCT)?;
+            let index = match Step::of(body, step) {
+                Some(Step::Index(index)) => index,
+                Some(Step::Member(name)) => {
+                    let offset =
+                        deref_type(body, parent).and_then(|ty| interface.structs.offset(ty, &name));
+                    address.constant_slots =
+                        address.constant_slots.wrapping_add(offset.ok_or(STRUCT)?.into());
+                    continue;
+                }
+                _ => return Err("its deref does not name one element"),
+            };
+            let stride =
+                deref_type(body, step).and_then(|ty| interface.structs.slots(ty)).ok_or(STRUCT)?;
             match index {
-                _ if level == 0 && is_arrayed(variable, stage) => address.vertex = Some(index),
+                _ if level == 0 && is_arrayed(variable, interface.stage) => {
+                    address.vertex = Some(index)
+                }
                 _ if deref_type(body, parent).is_some_and(|ty| ty.shape().is_some()) => {
                     (address.element, address.vector) = (Some(index), parent);
                 }

@@ -9,7 +9,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::slots::{count_slots, slot_range, slot_type};
+use super::Structs;
+use super::slots::{slot_range, slot_type};
 use crate::vars::escape::named_variables;
 use crate::{Action, Pass};
 use nir_ir::{Element, HeaderKey, Placement, Shader, Stage, VarId, VarMode, Variable};
@@ -31,12 +32,12 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn of(variable: &Variable) -> Option<Self> {
+    fn of(variable: &Variable, structs: &Structs) -> Option<Self> {
         match (&variable.mode, variable.ty.element) {
             (VarMode::ShaderIn, _) => Some(Self::Input),
             (VarMode::ShaderOut, _) => Some(Self::Output),
-            (VarMode::Uniform, Element::Numeric { .. }) => Some(Self::Uniform),
             (VarMode::Uniform, Element::Image(_)) => Some(Self::Sampler),
+            (VarMode::Uniform, _) => structs.slots(&variable.ty).map(|_| Self::Uniform),
             _ => None,
         }
     }
@@ -46,16 +47,17 @@ impl Kind {
         self,
         variable: &Variable,
         stage: Option<Stage>,
+        structs: &Structs,
     ) -> Option<(Range<u32>, Option<u32>)> {
         let placement = variable.placement.as_ref()?;
         let first =
             if self == Self::Sampler { placement.binding } else { placement.driver_location };
-        let slots =
-            slot_range(variable, stage).filter(|_| matches!(self, Self::Input | Self::Output));
+        let slots = slot_range(variable, stage, structs)
+            .filter(|_| matches!(self, Self::Input | Self::Output));
         let count = slots
             .as_ref()
             .map(|slots| slots.end - slots.start)
-            .or_else(|| count_slots(&slot_type(variable, stage)));
+            .or_else(|| structs.slots(&slot_type(variable, stage)));
         Some((first..first.saturating_add(count.unwrap_or(1)), slots.map(|slots| slots.start)))
     }
 
@@ -63,12 +65,13 @@ impl Kind {
     /// Some drivers count patches apart.
     pub(crate) fn collides(self, shader: &Shader) -> bool {
         let named: FxHashSet<VarId> = shader.bodies().flat_map(named_variables).collect();
+        let structs = Structs::new(shader);
         let variables = named
             .iter()
             .map(|&var| &shader.variables[var])
-            .filter(|own| Self::of(own) == Some(self));
+            .filter(|own| Self::of(own, &structs) == Some(self));
         let mut placed: Vec<_> = variables
-            .filter_map(|own| Some((own.is("patch"), self.numbers(own, shader.stage)?)))
+            .filter_map(|own| Some((own.is("patch"), self.numbers(own, shader.stage, &structs)?)))
             .collect();
         placed.sort_by_key(|(patch, (numbers, slot))| (*patch, numbers.start, numbers.end, *slot));
         placed.windows(2).any(|pair| {
@@ -105,10 +108,15 @@ pub fn assign_var_locations(shader: &mut Shader) -> bool {
 /// Returns how many numbers were given out.
 fn renumber(shader: &mut Shader, kind: Kind) -> u32 {
     let named: FxHashSet<VarId> = shader.bodies().flat_map(named_variables).collect();
-    let variables =
-        shader.globals.iter().filter(|&&var| Kind::of(&shader.variables[var]) == Some(kind));
+    let structs = Structs::new(shader);
+    let variables = shader
+        .globals
+        .iter()
+        .filter(|&&var| Kind::of(&shader.variables[var], &structs) == Some(kind));
     let mut placed: Vec<_> = variables
-        .filter_map(|&var| Some((var, kind.numbers(&shader.variables[var], shader.stage)?)))
+        .filter_map(|&var| {
+            Some((var, kind.numbers(&shader.variables[var], shader.stage, &structs)?))
+        })
         .collect();
     placed.sort_by_key(|(var, (_, slot))| (slot.is_none(), *slot, !named.contains(var)));
     let (mut next, mut slots_end) = (0u32, 0u32);

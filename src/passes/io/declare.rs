@@ -23,8 +23,10 @@ pub(super) fn declare(
 ) -> VarId {
     let count_key = if mode == VarMode::ShaderIn { HeaderKey::Inputs } else { HeaderKey::Outputs };
     let counted = shader.header.number(count_key).and_then(|count| count.try_into().ok());
+    let structs = super::Structs::new(shader);
     let ends = shader.globals_of(mode.clone()).filter_map(|(_, variable)| {
-        let slots = slot_range(variable, shader.stage).map_or(1, |range| range.len() as u32);
+        let slots =
+            slot_range(variable, shader.stage, &structs).map_or(1, |range| range.len() as u32);
         Some(variable.placement.as_ref()?.driver_location.saturating_add(slots))
     });
     let driver_location: u32 = ends.chain(counted).max().unwrap_or(0);

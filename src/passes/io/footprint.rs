@@ -37,7 +37,8 @@ impl Footprint {
             }
             _ => ComponentMask::first(4),
         };
-        Self::new(slot_range(variable, stage).unwrap_or(first..u32::MAX), components)
+        let slots = slot_range(variable, stage, &super::Structs::default());
+        Self::new(slots.unwrap_or(first..u32::MAX), components)
     }
 
     /// Of an intrinsic for which [`io_mode`] has an answer.

@@ -130,8 +130,12 @@ fn store_lowered(
     let b = &mut at_end(body, origin);
     for &(first_plane, output) in outputs {
         let (distances, offset) = (build_distances(b, point, enables, first_plane), b.int(0, 32));
-        let store =
-            interface.intrinsic(IntrinsicOp::StoreOutput, (output, &variables[output]), 0, 4)?;
+        let store = interface.intrinsic(
+            IntrinsicOp::StoreOutput,
+            (output, &variables[output]),
+            0,
+            &GlslType::vector(AluType::FLOAT32, 4),
+        )?;
         b.effect(store.with(IndexKey::WriteMask, ComponentMask::first(4)), [distances, offset]);
     }
     Some(())

@@ -85,7 +85,7 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn run(&self, body: &mut Body) -> Lowered<()> {
         let deref = body[self.instr].src(0);
-        let address = Address::of(body, deref, self.variable, self.interface.stage)?;
+        let address = Address::of(body, deref, self.variable, self.interface)?;
         let in_bounds = !path::is_out_of_bounds(body, deref);
         let (access, shape) = (Access::of(body, self.instr), body.shape(self.instr));
         let b = &mut Builder::before(body, self.instr);
@@ -101,18 +101,10 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn intrinsic(
-        &self,
-        op: IntrinsicOp,
-        address: &Address,
-        num_components: u8,
-    ) -> Lowered<Intrinsic> {
-        let intrinsic = self.interface.intrinsic(
-            op,
-            (self.id, self.variable),
-            address.component,
-            num_components,
-        );
+    fn intrinsic(&self, body: &Body, op: IntrinsicOp, address: &Address) -> Lowered<Intrinsic> {
+        let intrinsic = path::deref_type(body, address.vector).and_then(|vector| {
+            self.interface.intrinsic(op, (self.id, self.variable), address.component, vector)
+        });
         intrinsic.ok_or("the text does not give its location and size")
     }
 
@@ -123,7 +115,7 @@ impl Lowering<'_> {
         let (op, selector) = self.load_op(b, address);
         let shape = Shape::new(width, if bit_size == 1 { 32 } else { bit_size });
         let loaded = b.load(
-            self.intrinsic(op, address, width)?,
+            self.intrinsic(b.body, op, address)?,
             selector.into_iter().chain([offset]),
             shape,
         );
@@ -201,7 +193,7 @@ impl Lowering<'_> {
             }
         };
         let store = self
-            .intrinsic(op, address, width)?
+            .intrinsic(b.body, op, address)?
             .with(IndexKey::WriteMask, mask.unwrap_or(ComponentMask::first(width)));
         let vertex = address.vertex.map(|index| build_index(b, index));
         let offset = address.build_offset(b);

@@ -25,8 +25,12 @@ pub fn lower_primid_sysval_to_input(shader: &mut Shader) -> bool {
     let id = find(shader, VarMode::ShaderIn, LOCATION).unwrap_or_else(|| {
         declare(shader, VarMode::ShaderIn, LOCATION, LOCATION, GlslType::vector(AluType::UINT32, 1))
     });
-    let load =
-        Interface::new(shader).intrinsic(IntrinsicOp::LoadInput, (id, &shader.variables[id]), 0, 1);
+    let load = Interface::new(shader).intrinsic(
+        IntrinsicOp::LoadInput,
+        (id, &shader.variables[id]),
+        0,
+        &shader.variables[id].ty,
+    );
     let Some(load) = load else { return false };
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {

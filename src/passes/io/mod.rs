@@ -19,6 +19,7 @@ mod remap_dual_slot_attributes;
 mod remove_unused_io_vars;
 mod semantics;
 pub(super) mod slots;
+mod structs;
 
 pub(super) use assign_var_locations::Kind;
 pub use assign_var_locations::assign_var_locations;
@@ -30,6 +31,7 @@ pub use lower_primid_sysval_to_input::lower_primid_sysval_to_input;
 pub use lower_system_values::lower_system_values;
 pub use lower_ubo_vec4::lower_ubo_vec4;
 pub use lower_uniforms_to_ubo::lower_uniforms_to_ubo;
+pub use structs::Structs;
 
 use super::Pass;
 use crate::vars::path::Access;

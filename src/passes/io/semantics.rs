@@ -7,15 +7,17 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::slots::{count_slots, slot_type};
+use super::Structs;
+use super::slots::slot_type;
 use crate::vars::path::Access;
 use nir_ir::{
-    AluType, BaseType, IndexKey, IndexValue, Intrinsic, IntrinsicOp, IoSemantics, Release, Shader,
-    Stage, VarId, VarMode, Variable,
+    AluType, BaseType, GlslType, IndexKey, IndexValue, Intrinsic, IntrinsicOp, IoSemantics,
+    Release, Shader, Stage, VarId, VarMode, Variable,
 };
 
 pub(super) struct Interface {
     pub stage: Option<Stage>,
+    pub structs: Structs,
     release: Release,
     second_sources: FxHashSet<VarId>,
     streams: FxHashMap<VarId, i64>,
@@ -26,6 +28,7 @@ impl Interface {
         let only_in = |stage| shader.stage == Some(stage);
         Self {
             stage: shader.stage,
+            structs: Structs::new(shader),
             release: shader.provenance.release,
             second_sources: if only_in(Stage::Fragment) {
                 second_sources(shader)
@@ -36,18 +39,19 @@ impl Interface {
         }
     }
 
-    /// `op` for `num_components` of a variable, from `component` on. `None` if the variable's place
-    /// or size is not known.
+    /// `op` for a vector of a variable, from `component` on. `None` if the variable's place or size
+    /// is not known.
     pub(super) fn intrinsic(
         &self,
         op: IntrinsicOp,
         (id, variable): (VarId, &Variable),
         component: u8,
-        num_components: u8,
+        vector: &GlslType,
     ) -> Option<Intrinsic> {
+        let num_components = vector.shape()?.num_components;
         let placement = variable.placement.as_ref()?;
-        let num_slots = count_slots(&slot_type(variable, self.stage))?;
-        let ty = match variable.ty.scalar_type()? {
+        let num_slots = self.structs.slots(&slot_type(variable, self.stage))?;
+        let ty = match vector.scalar_type()? {
             AluType { base: BaseType::Bool, .. } => AluType::sized(BaseType::Bool, 32),
             ty => ty,
         };

@@ -1,5 +1,6 @@
 //! How inputs and outputs lie in slots of four 32-bit components.
 
+use super::Structs;
 use nir_ir::{Element, GlslType, Location, Stage, VarMode, Variable};
 
 /// Whether a column of the type fills more than one slot, as those of `dvec3` and `dvec4` do.
@@ -67,9 +68,11 @@ pub(super) fn named(name: &str) -> Location {
 pub(super) fn slot_range(
     variable: &Variable,
     stage: Option<Stage>,
+    structs: &Structs,
 ) -> Option<std::ops::Range<u32>> {
     let placement = variable.placement.as_ref()?;
-    let (first, count) = (placement.location.number()?, count_slots(&slot_type(variable, stage))?);
+    let (first, count) =
+        (placement.location.number()?, structs.slots(&slot_type(variable, stage))?);
     let count = if variable.compact {
         count.saturating_add(placement.component.into()).div_ceil(4)
     } else {

@@ -4,7 +4,7 @@ use super::conditions::restore_boolean_conditions;
 use super::varyings::fixup_varying_slots;
 use crate::alu::{self, AluOptions};
 use crate::opt::{self, SelectOptions, UnrollOptions};
-use crate::{Failure, Outcome, Runner, io, regs, tex, types, vars};
+use crate::{Failure, Outcome, Pass, Runner, io, regs, tex, types, vars};
 use nir_ir::{Shader, Stage, VarMode};
 use nir_settings::tgsi::{CompilerOption, Target};
 
@@ -41,6 +41,10 @@ impl<'a, 'r> Pipeline<'a, 'r> {
     }
 
     fn try_run(&mut self, name: &str, pass: impl FnOnce(&mut Shader) -> Outcome) -> Step {
+        let renamed = crate::find(name)
+            .and_then(Pass::new_name)
+            .filter(|_| self.shader.provenance.since(26, 0));
+        let name = renamed.unwrap_or(name);
         self.changes += usize::from(self.runner.try_step(name, self.shader, pass)?);
         Ok(())
     }
@@ -153,7 +157,18 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         self.run("nir_opt_algebraic", |s| alu::algebraic(s, rules))?;
         self.run("nir_opt_constant_folding", opt::constant_folding)?;
         self.run("nir_opt_remove_phis", opt::remove_phis)?;
-        self.run("nir_opt_conditional_discard", opt::conditional_discard)?;
+        if self.shader.provenance.since(25, 1) {
+            let discards = SelectOptions {
+                limit: 0,
+                indirect_load_ok: false,
+                expensive_alu_ok: false,
+                discard_ok: true,
+                ..select
+            };
+            self.run("nir_opt_peephole_select", |s| opt::peephole_select(s, discards))?;
+        } else {
+            self.run("nir_opt_conditional_discard", opt::conditional_discard)?;
+        }
         self.run("nir_opt_dce", opt::dce)?;
         self.run("nir_opt_dead_cf", opt::dead_cf)?;
         self.run("nir_opt_cse", opt::cse)?;

@@ -20,8 +20,10 @@ pub(super) fn unpack_16(body: &mut Body, lookup: Lookup) -> Option<()> {
             match ty {
                 BaseType::Int => b.alu_imm(AluOp::ExtractI16, word, half.into()),
                 BaseType::Uint => b.alu_imm(AluOp::ExtractU16, word, half.into()),
-                _ if half == 0 => b.alu(AluOp::UnpackHalf2x16SplitX, [word]),
-                _ => b.alu(AluOp::UnpackHalf2x16SplitY, [word]),
+                _ => {
+                    let halves = b.alu(AluOp::UnpackHalf2x16, [word]);
+                    b.channel(halves, half)
+                }
             }
         };
         let components: Vec<DefId> = (0..width).map(unpack).collect();

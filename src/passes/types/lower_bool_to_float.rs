@@ -39,6 +39,9 @@ enum Rewrite {
 }
 
 pub fn lower_bool_to_float(shader: &mut Shader, has_fcsel_ne: bool, has_fcsel_gt: bool) -> Outcome {
+    // Later releases have no comparison of whole vectors that gives a float.
+    let splits =
+        shader.provenance.since(26, 1) && crate::alu::lower_alu_to_scalar(shader, compares_vectors);
     let plan = |body: &Body, instr, op| match op {
         AluOp::Bcsel if !matches!(body.bit_size(instr), 1 | 32) => None,
         AluOp::Bcsel if has_fcsel_gt => Some(Rewrite::Opcode(AluOp::FcselGt)),
@@ -55,6 +58,12 @@ pub fn lower_bool_to_float(shader: &mut Shader, has_fcsel_ne: bool, has_fcsel_gt
         plan,
         apply,
     )
+    .map(|progress| progress | splits)
+}
+
+fn compares_vectors(body: &Body, instr: InstrId) -> bool {
+    body.bit_size(instr) == 1
+        && body[instr].alu_op().is_some_and(|op| op.info().srcs[0].num_components > Some(1))
 }
 
 fn float_op(op: AluOp) -> Option<AluOp> {

@@ -3,9 +3,9 @@
 //! The first wildcards of the two sides are replaced by each index in turn, then the next, and so
 //! on. What is left is split into elements, columns and members until only vectors remain.
 //!
-//! A dump does not list a struct's members, so those that its derefs name stand in for them. No
-//! other member can be observed unless a struct is copied out of the temporaries; then structs are
-//! not split.
+//! Where a dump does not list the members of structs, those that its derefs name stand in for them.
+//! No other member can be observed unless a struct is copied out of the temporaries; then structs
+//! are not split.
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -40,6 +40,7 @@ pub fn lower_var_copies(shader: &mut Shader) -> Outcome {
 type Members = Vec<(SmolStr, GlslType)>;
 
 pub(super) struct CopySplitter {
+    declared: FxHashMap<GlslType, Members>,
     /// By struct type. `None` if members that no deref names could be observed.
     members: Option<FxHashMap<GlslType, Members>>,
     budget: u64,
@@ -47,7 +48,10 @@ pub(super) struct CopySplitter {
 
 impl CopySplitter {
     pub(super) fn new(shader: &Shader) -> Self {
-        Self { members: named_members(shader), budget: EXPANDED_ELEMENTS }
+        let declared =
+            shader.structs.iter().map(|own| (GlslType::from_name(&own.name), own.members.clone()));
+        let members = named_members(shader);
+        Self { declared: declared.collect(), members, budget: EXPANDED_ELEMENTS }
     }
 
     /// Lowers `instr` if it is a copy. A refused copy is left as it was.
@@ -100,6 +104,9 @@ impl CopySplitter {
     }
 
     fn members_of(&self, ty: &GlslType) -> Option<&[(SmolStr, GlslType)]> {
+        if let Some(declared) = self.declared.get(ty) {
+            return Some(declared);
+        }
         let members = self.members.as_ref().filter(|_| ty.element == Element::Opaque)?;
         Some(members.get(ty).map_or(&[], Vec::as_slice))
     }

@@ -44,6 +44,8 @@ impl Emitter<'_> {
         let saturate =
             fsat.is_some() || store.is_some_and(|store| store.flag(IndexKey::LegacyFsat));
         let dst = self.dst(fsat.unwrap_or(id))?;
+        let modes = self.float_modes.iter().map(|modes| modes.at(body.bit_size(id)));
+        let preserved: FloatControls = modes.map(|mode| mode.preserved).collect();
         let first = self.instructions.len();
         match alu.op {
             AluOp::Ffma if self.shader.provenance.since(26, 2) => {
@@ -54,7 +56,7 @@ impl Emitter<'_> {
         for at in first..self.instructions.len() {
             self.instructions[at].saturate |= saturate;
             self.instructions[at].precise = self.is_precise(alu);
-            self.instructions[at].controls = alu.float_controls;
+            self.instructions[at].controls = alu.float_controls | preserved;
             self.check_opcode(self.instructions[at].opcode, alu.op)?;
         }
         Ok(())

@@ -52,6 +52,16 @@ impl Declarations {
         Register::new(self.list[at].file, self.list[at].first as i32)
     }
 
+    /// Makes the declaration that starts where `range` does reach as far.
+    pub(super) fn extend(&mut self, range: Declaration) {
+        let starts_alike =
+            |own: &&mut Declaration| (own.file, own.first) == (range.file, range.first);
+        self.list
+            .iter_mut()
+            .filter(starts_alike)
+            .for_each(|own| own.last = own.last.max(range.last));
+    }
+
     /// One past the highest register of a file.
     pub(super) fn end_of(&self, file: File) -> u32 {
         self.list.iter().filter(|own| own.file == file).map(|own| own.last + 1).max().unwrap_or(0)

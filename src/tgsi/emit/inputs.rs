@@ -1,5 +1,6 @@
 //! Declaring and loading inputs and system values.
 
+use nir_passes::io::Structs;
 use rustc_hash::FxHashMap;
 
 use super::declarations::range;
@@ -30,11 +31,11 @@ struct FragmentInput {
     centroid: bool,
 }
 
-/// The slots of a type, and the channels that it uses in each. A struct's size is not printed, so
-/// its later slots are declared when they are read.
-fn footprint(ty: &GlslType, first_channel: u8) -> (u64, WriteMask) {
+/// The slots of a type, and the channels that it uses in each. A struct whose members are not listed
+/// counts as one slot, until a load says more.
+fn footprint(ty: &GlslType, first_channel: u8, structs: &Structs) -> (u64, WriteMask) {
     let Element::Numeric { ty: scalar, rows, columns } = ty.element else {
-        return (ty.flat_length(), WriteMask::XYZW);
+        return (structs.slots(ty).map_or(ty.flat_length(), u64::from), WriteMask::XYZW);
     };
     let shape = Shape::new(rows, scalar.bit_size.unwrap_or(32));
     let per_column = if shape.bit_size == 64 && rows > 2 { 2 } else { 1 };
@@ -60,16 +61,24 @@ impl Emitter<'_> {
         if self.stage != Stage::Fragment {
             return;
         }
+        let structs = Structs::new(self.shader);
         for (_, var) in self.shader.globals_of(VarMode::ShaderIn) {
             if let Some(placement) = &var.placement {
-                self.at(var.origin, |emitter| emitter.declare_input_variable(var, placement));
+                self.at(var.origin, |emitter| {
+                    emitter.declare_input_variable(var, placement, &structs)
+                });
             }
         }
     }
 
-    fn declare_input_variable(&mut self, var: &Variable, placement: &Placement) -> Emitted {
+    fn declare_input_variable(
+        &mut self,
+        var: &Variable,
+        placement: &Placement,
+        structs: &Structs,
+    ) -> Emitted {
         let semantic = semantics::varying(&placement.location)?;
-        let (slots, usage_mask) = footprint(&var.ty, placement.component);
+        let (slots, usage_mask) = footprint(&var.ty, placement.component, structs);
         self.interface.input_arrays += u32::from(var.ty.is_array());
         self.declare_fragment_input(Declaration {
             semantic: Some(semantic),
@@ -114,7 +123,20 @@ impl Emitter<'_> {
     /// A shader whose I/O was lowered early has no variables, so its loads describe the inputs.
     fn fragment_input(&mut self, load: InstrId, intrinsic: &Intrinsic) -> Emitted<FragmentInput> {
         let base = intrinsic.base();
-        if !self.interface.fragment_inputs.contains_key(&base) {
+        let last =
+            base + i64::from(intrinsic.io_semantics().map_or(1, |io| io.num_slots.max(1))) - 1;
+        let declared = self.interface.fragment_inputs.get(&base).copied();
+        if let Some(first) =
+            declared.filter(|_| !self.interface.fragment_inputs.contains_key(&last))
+        {
+            self.declarations.extend(range(
+                File::In,
+                first.register.index.offset,
+                (last - base + 1) as u64,
+            )?);
+            self.interface.fragment_inputs.insert(last, first);
+        }
+        if declared.is_none() {
             let io = io_semantics(intrinsic)?;
             let semantic = semantics::varying(&io.location)?;
             let barycentric = self.barycentric(load);

@@ -1,8 +1,8 @@
 //! Which part of the emitter takes an intrinsic, and those that are one instruction.
 
 use super::{Emitted, Emitter};
-use crate::{membar, semantics};
 use crate::{Opcode, Src, Swizzle, WriteMask};
+use crate::{membar, semantics};
 use nir_ir::{IndexKey, InstrId, Intrinsic, IntrinsicOp, Scope, Stage};
 
 /// The opcode that takes the intrinsic's sources as they are.

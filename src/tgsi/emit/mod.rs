@@ -23,6 +23,7 @@ mod resources;
 mod texture;
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use self::declarations::Declarations;
 use self::early_outputs::EarlyOutputs;
@@ -30,7 +31,8 @@ use self::immediates::Immediates;
 use self::operands::Temporaries;
 use super::{Dst, Instruction, Opcode, Program, Src, Swizzle};
 use nir_ir::{
-    BlockId, Body, CfEvent, DefId, IfId, InstrId, InstrKind, Jump, Origin, Problem, Shader, Stage,
+    BlockId, Body, CfEvent, DefId, FloatModes, IfId, InstrId, InstrKind, Jump, Origin, Problem,
+    Shader, Stage,
 };
 use nir_passes::{Failure, Runner, pipeline};
 use nir_settings::tgsi::Target;
@@ -71,6 +73,7 @@ fn emit(shader: &Shader, target: Target) -> Result<Program, Vec<Problem>> {
         body,
         stage,
         target,
+        float_modes: FloatModes::possible(shader),
         declarations: Declarations::default(),
         immediates: Immediates::default(),
         temporaries: Temporaries::default(),
@@ -104,6 +107,8 @@ struct Emitter<'a> {
     body: &'a Body,
     stage: Stage,
     target: Target,
+    /// Each reading that the header allows.
+    float_modes: SmallVec<[FloatModes; 1]>,
     declarations: Declarations,
     immediates: Immediates,
     temporaries: Temporaries,

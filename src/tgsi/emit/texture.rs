@@ -42,6 +42,14 @@ fn check_sources(tex: &Tex) -> Emitted {
             Err("the text does not give the type of a bindless sampler".into())
         }
         Some(kind) => Err(format!("TGSI has no place for the `{}` source", kind.as_ref())),
+        None if tex
+            .texture_index
+            .zip(tex.sampler_index)
+            .is_some_and(|units| units.0 != units.1)
+            && tex.op.needs_sampler() =>
+        {
+            Err("TGSI samples a texture only with the sampler of the same number".into())
+        }
         None if tex.sparse => Err("TGSI has no sparse textures".into()),
         None => Ok(()),
     }
