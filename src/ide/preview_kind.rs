@@ -13,6 +13,8 @@ pub enum PreviewKind {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         optimize: Option<bool>,
     },
+    /// The translation of a TGSI dump.
+    Nir,
     /// Our TGSI against the TGSI that the log holds for the dump.
     CompareTgsi,
     Pass {
@@ -41,6 +43,7 @@ impl PreviewKind {
     pub fn title(&self) -> &'static str {
         match self {
             Self::Tgsi { .. } => "TGSI",
+            Self::Nir => "NIR",
             Self::CompareTgsi => "TGSI comparison",
             Self::Pass { pass } => pass.parse().map_or("Pass", |it: Invocation| it.pass.name),
             Self::Pipeline => "Pipeline",
@@ -60,6 +63,7 @@ impl PreviewKind {
         match self {
             Self::Tgsi { optimize: Some(true) } => "Open optimized TGSI side by side",
             Self::Tgsi { .. } => "Open TGSI side by side",
+            Self::Nir => "Open NIR side by side",
             Self::CompareTgsi => "Compare with Mesa's TGSI",
             Self::Pass { pass } => return format!("Preview {pass}"),
             Self::Pipeline => "Open the pipeline's result side by side",
@@ -80,7 +84,9 @@ impl PreviewKind {
     pub fn language_id(&self) -> &'static str {
         match self {
             Self::Tgsi { .. } => "mesa-tgsi",
-            Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Slice => "mesa-nir",
+            Self::Nir | Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Slice => {
+                "mesa-nir"
+            }
             Self::CompareTgsi | Self::Diff { .. } => "diff",
             Self::Cfg => "svg",
             Self::Dot => "dot",
@@ -91,6 +97,11 @@ impl PreviewKind {
     /// Whether the two differ at most in what a preview's own actions change.
     pub fn is_like(&self, other: &Self) -> bool {
         matches!((self, other), (Self::Tgsi { .. }, Self::Tgsi { .. })) || self == other
+    }
+
+    /// Whether it is of the TGSI under the cursor even where a log has NIR too.
+    pub(super) fn suits_tgsi(&self) -> bool {
+        matches!(self, Self::Nir | Self::Cfg | Self::Dot | Self::Stats | Self::Slice | Self::Lanes)
     }
 
     pub(super) fn is_of_a_value(&self) -> bool {

@@ -37,12 +37,7 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 fn mark(input: &Input, as_json: bool) -> Outcome {
     let (mut values, mut assumptions, mut has_errors) = (Vec::new(), Vec::new(), false);
-    for dump in input.dumps()? {
-        let dump = dump?;
-        if dump.region.language != Language::Nir {
-            continue;
-        }
-        let nir = Nir::read(input, dump);
+    let mut mark_one = |nir: Nir| -> std::io::Result<()> {
         has_errors |= nir.report_errors();
         let divergence = nir.view.divergence();
         let assumption = divergence.assumption.to_string();
@@ -55,18 +50,41 @@ fn mark(input: &Input, as_json: bool) -> Outcome {
         } else {
             output::plain(&print::join(&nir.view.reprinted(&nir.marked())))?;
         }
+        Ok(())
+    };
+    // TGSI counts only in a file with no NIR, which it would repeat.
+    let mut programs = Some(Vec::new());
+    for dump in input.dumps()? {
+        let dump = dump?;
+        if dump.region.language == Language::Nir {
+            programs = programs.filter(|_| !dump.region.has_header);
+            mark_one(Nir::read(input, dump))?;
+        } else if let Some(programs) = &mut programs {
+            programs.push(dump);
+        }
     }
-    ensure!(!assumptions.is_empty(), "{} holds no NIR", input.name());
+    let mut refusal = None;
+    for dump in programs.into_iter().flatten() {
+        match Nir::of(input, dump) {
+            Ok(nir) => mark_one(nir)?,
+            Err(error) => refusal = Some(error),
+        }
+    }
+    ensure!(!assumptions.is_empty() || refusal.is_some(), "{} holds no NIR or TGSI", input.name());
     if as_json {
         output::json(&json!({ "values": values }))?;
     }
-    Ok(Status::found_if(has_errors))
+    refusal.map_or(Ok(Status::found_if(has_errors)), Err)
 }
 
 fn describe(nir: &Nir, value: nir::Value) -> Value {
     let result = nir.view.divergence().function(value.function);
     let level = result.value(value.body, value.def);
     let mut entry = json!({"shader": nir.dump.number, "name": value.name, "divergence": level});
+    if let Some(sources) = &nir.sources {
+        let line = sources.origin(value.body[value.def].origin).line();
+        entry["line"] = json!(line.map(|line| nir.dump.region.line + line as usize + 1));
+    }
     if result.is_disputed(value.def) {
         entry["disputed"] = true.into();
     }
@@ -83,7 +101,7 @@ fn verdict(divergence: &Divergence, value: nir::Value) -> String {
 }
 
 fn explain(input: &Input, name: &str, as_json: bool) -> Outcome {
-    let nir = Nir::read(input, input.nir_dump()?);
+    let nir = Nir::picked(input)?;
     let has_errors = nir.report_errors();
     let value = nir.value_named(name)?;
     let divergence = nir.view.divergence();

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
+use itertools::Itertools;
 use nir_ir::cancel::Cancel;
 use nir_settings::Settings;
 use nir_text::log::Language;
@@ -96,36 +97,39 @@ impl Input {
 
     /// The dump that `--shader` names, or else the last that is NIR.
     pub(super) fn nir_dump(&self) -> anyhow::Result<Dump> {
-        self.last_dump(Language::Nir)
+        self.last_dump(&[Language::Nir])
     }
 
-    /// The dump that `--shader` names, or else the last in this language.
-    pub(super) fn last_dump(&self, language: Language) -> anyhow::Result<Dump> {
-        let (mut last, mut count) = (None::<Dump>, 0);
+    /// The dump that `--shader` names, or else the last in the first of `languages` that the file has.
+    pub(super) fn last_dump(&self, languages: &[Language]) -> anyhow::Result<Dump> {
+        let mut lasts: Vec<(Option<Dump>, usize)> = languages.iter().map(|_| (None, 0)).collect();
         for dump in self.dumps()? {
             let dump = dump?;
-            if dump.region.language == language {
-                count += 1;
+            if let Some(at) = languages.iter().position(|&own| own == dump.region.language) {
+                let (last, count) = &mut lasts[at];
+                *count += 1;
                 // A stray instruction in a log is no rival to a whole shader.
-                last = last
-                    .filter(|last| last.region.has_header && !dump.region.has_header)
-                    .or(Some(dump));
+                if dump.region.has_header
+                    || last.as_ref().is_none_or(|last| !last.region.has_header)
+                {
+                    *last = Some(dump);
+                }
             }
         }
-        match (last, self.wanted) {
+        let found = lasts.into_iter().filter_map(|(last, count)| Some((last?, count)));
+        let (name, needed) = (self.name(), languages.iter().join(" or "));
+        match (found.min_by_key(|(dump, _)| !dump.region.has_header), self.wanted) {
             (None, Some(wanted)) => {
-                let other = if language == Language::Nir { Language::Tgsi } else { Language::Nir };
-                bail!(
-                    "dump {wanted} of {} is {other}, and this command needs {language}",
-                    self.name()
-                )
+                let other =
+                    if languages == [Language::Nir] { Language::Tgsi } else { Language::Nir };
+                bail!("dump {wanted} of {name} is {other}, and this command needs {needed}")
             }
-            (None, None) => bail!("{} holds no {language}", self.name()),
-            (Some(dump), _) => {
+            (None, None) => bail!("{name} holds no {needed}"),
+            (Some((dump, count)), _) => {
                 if count > 1 {
                     output::note(&format!(
-                        "taking dump {}, the last of {count} {language} shaders; --shader picks another",
-                        dump.number
+                        "taking dump {}, the last of {count} {} shaders; --shader picks another",
+                        dump.number, dump.region.language
                     ));
                 }
                 Ok(dump)

@@ -1,9 +1,13 @@
-//! A NIR dump that a command works on.
+//! The NIR that a command works on: a dump, or the translation of one that is TGSI.
+
+use std::sync::Arc;
 
 use nir_ide::NirView;
+use nir_ide::tgsi::{Sources, TgsiView, Translation};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{Body, DefId, Origin, Shader};
 use nir_passes::Failure;
+use nir_text::log::Language;
 use nir_text::read::Entity;
 
 use super::input::{Dump, Input, UnusableShader};
@@ -14,6 +18,8 @@ pub(super) struct Nir {
     file: String,
     pub dump: Dump,
     pub view: NirView,
+    /// Of a translation.
+    pub sources: Option<Sources>,
 }
 
 /// A value that the text defines.
@@ -32,12 +38,38 @@ impl Nir {
             file: input.name(),
             view: NirView::read(&dump.text, &dump.region, &input.settings),
             dump,
+            sources: None,
         }
     }
 
-    /// The dump that the user picked, or else the last. It must have no errors.
+    /// A dump in either language.
+    pub(super) fn of(input: &Input, dump: Dump) -> anyhow::Result<Self> {
+        if dump.region.language == Language::Nir {
+            return Ok(Self::read(input, dump));
+        }
+        let (file, settings) = (input.name(), Arc::new(input.settings.clone()));
+        match TgsiView::new(&dump.text).with_settings(settings).translate() {
+            Ok(Translation { view, sources }) => {
+                Ok(Self { file, dump, view, sources: Some(sources) })
+            }
+            Err(obstacles) => {
+                output::aside(&report::render(&report::findings(&file, &dump, &obstacles)));
+                let number = dump.number;
+                let message =
+                    format!("translation to NIR is not possible for dump {number} of {file}");
+                Err(UnusableShader(message).into())
+            }
+        }
+    }
+
+    /// The dump that the user picked, or else the last that is NIR, or else the last.
+    pub(super) fn picked(input: &Input) -> anyhow::Result<Self> {
+        Self::of(input, input.last_dump(&[Language::Nir, Language::Tgsi])?)
+    }
+
+    /// Like [`Nir::picked`], but it must have no errors.
     pub(super) fn valid(input: &Input) -> anyhow::Result<Self> {
-        let nir = Self::read(input, input.nir_dump()?);
+        let nir = Self::picked(input)?;
         let obstacles = nir.view.obstacles();
         if !obstacles.is_empty() {
             nir.report(&obstacles);
@@ -87,7 +119,12 @@ impl Nir {
     }
 
     pub(super) fn report(&self, diagnostics: &[Diagnostic]) {
-        output::aside(&report::render(&report::findings(&self.file, &self.dump, diagnostics)));
+        let placed = diagnostics.iter().cloned().map(|found| match &self.sources {
+            Some(sources) => sources.place(&self.view, found),
+            None => found,
+        });
+        let placed: Vec<_> = placed.collect();
+        output::aside(&report::render(&report::findings(&self.file, &self.dump, &placed)));
     }
 
     /// The value that a line defines.
@@ -104,8 +141,22 @@ impl Nir {
         self.view.reading().map.origins().filter_map(|origin| self.value_at(origin))
     }
 
-    /// Finds `%7`, `ssa_7` or `7`, in the entry point first.
+    /// Finds `%7`, `ssa_7` or `7`, in the entry point first. `7:` is what that instruction of TGSI writes.
     pub(super) fn value_named(&self, name: &str) -> anyhow::Result<Value<'_>> {
+        if let Some((sources, number)) = self.sources.as_ref().zip(name.strip_suffix(':')) {
+            let found =
+                number.parse().ok().and_then(|number| self.value_at(sources.result(number)?));
+            return found.ok_or_else(|| {
+                let (dump, file) = (self.dump.number, &self.file);
+                anyhow::anyhow!(
+                    "dump {dump} of {file} has no instruction {number} that writes a register"
+                )
+            });
+        }
+        anyhow::ensure!(
+            self.sources.is_none() || name.starts_with('%'),
+            "in TGSI, write `7:` for what instruction 7 writes, or `%7` for that value of `nir-lsp nir`"
+        );
         let number = |name: &str| {
             name.trim_start_matches(['%', 's', 'a', '_']).split('.').next()?.parse::<u32>().ok()
         };
@@ -120,8 +171,11 @@ impl Nir {
     /// The file's line, from 1, for each origin of the dump.
     pub(super) fn file_lines(&self) -> impl Fn(Origin) -> Option<usize> {
         let lines = report::Lines::new(&self.dump);
-        move |origin| {
-            origin.line().map(|_| lines.number(self.view.reading().map.line(origin).start))
+        move |origin| match &self.sources {
+            Some(sources) => {
+                Some(self.dump.region.line + sources.origin(origin).line()? as usize + 1)
+            }
+            None => origin.line().map(|_| lines.number(self.view.reading().map.line(origin).start)),
         }
     }
 }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use nir_ide::amd::AmdView;
+use nir_ide::tgsi::TgsiView;
 use nir_ir::cancel::Cancel;
 use nir_ir::{Body, InstrId, Origin};
 use nir_passes::{Failure, Runner};
@@ -41,10 +42,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Outcome {
     let input = Input::new(&args.file, &args.options)?;
-    let nir = Nir::read(&input, input.nir_dump()?);
+    let nir = Nir::picked(&input)?;
     let has_errors = nir.report_errors();
     let (shader, divergence, amd) = (nir.marked(), nir.view.divergence(), nir.view.amd());
-    let tgsi = if !nir.view.obstacles().is_empty() {
+    let tgsi = if nir.sources.is_some() {
+        Ok(TgsiView::new(&nir.dump.text).program().clone())
+    } else if !nir.view.obstacles().is_empty() {
         Err("the shader has errors".to_owned())
     } else {
         translate(&nir, &input.settings)
@@ -55,7 +58,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     for line in
         print::lines(&shader).iter().filter(|line| !matches!(line.item, Item::HeaderField(_)))
     {
-        row_of.entry(line.origin).or_insert(left.len());
+        let origin =
+            nir.sources.as_ref().map_or(line.origin, |sources| sources.origin(line.origin));
+        row_of.entry(origin).or_insert(left.len());
         left.push(code(line));
         if let Item::Body(function, BodyItem::Instr(instr)) = line.item
             && let Some(body) = &shader.functions[function].body
@@ -69,7 +74,10 @@ pub(super) fn run(args: &Args) -> Outcome {
     let tgsi_summary = match &tgsi {
         Ok(program) => format!(
             "{} · {}",
-            input.settings.tgsi.target(nir.shader()).driver,
+            match nir.sources {
+                Some(_) => "the source of this NIR".into(),
+                None => input.settings.tgsi.target(nir.shader()).driver.to_string(),
+            },
             output::counted(program.instructions.len(), "instruction")
         ),
         Err(reason) => format!("none: {reason}"),

@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use nir_ide::tgsi::TgsiView;
-use nir_ir::Origin;
-use nir_ir::cancel::Cancel;
 use nir_text::log::Language;
-use nir_text::print;
-use serde::Serialize;
+use serde_json::json;
 
-use super::input::{Input, Options, UnusableShader};
-use super::{Outcome, Status, output, report};
+use super::input::{Input, Options};
+use super::nir::Nir;
+use super::{Outcome, Status, output};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -23,31 +20,14 @@ pub(super) struct Args {
     options: Options,
 }
 
-#[derive(Serialize)]
-struct Report {
-    nir: String,
-    lines: Vec<Option<usize>>,
-}
-
 pub(super) fn run(args: &Args) -> Outcome {
     let input = Input::new(&args.file, &args.options)?;
-    let dump = input.last_dump(Language::Tgsi)?;
-    let shader = TgsiView::new(&dump.text).to_nir(&input.settings, &Cancel::default());
-    let shader = shader.map_err(|obstacles| {
-        output::aside(&report::render(&report::findings(&input.name(), &dump, &obstacles)));
-        let (number, file) = (dump.number, input.name());
-        UnusableShader(format!("translation to NIR is not possible for dump {number} of {file}"))
-    })?;
-    let lines = print::lines(&shader);
-    let nir = print::join(&lines);
+    let nir = Nir::of(&input, input.last_dump(&[Language::Tgsi])?)?;
     if args.json {
-        let in_file = |origin: Origin| Some(dump.region.line + origin.line()? as usize + 1);
-        output::json(&Report {
-            nir,
-            lines: lines.iter().map(|line| in_file(line.origin)).collect(),
-        })?;
+        let lines: Vec<_> = nir.view.reading().map.origins().map(nir.file_lines()).collect();
+        output::json(&json!({"nir": nir.view.text(), "lines": lines}))?;
     } else {
-        output::plain(&nir)?;
+        output::plain(nir.view.text())?;
     }
     Ok(Status::Fine)
 }

@@ -75,7 +75,9 @@ impl Cache {
                 let fit = file.heritage.fit_of(dump.id());
                 View::Nir(NirView::new(text, document.read(dump), settings.clone(), fit))
             }
-            Language::Tgsi => View::Tgsi(TgsiView::new(&document.text_of(dump))),
+            Language::Tgsi => {
+                View::Tgsi(TgsiView::new(&document.text_of(dump)).with_settings(settings.clone()))
+            }
         };
         entry.view.get_or_init(|| Arc::new(analyse())).clone()
     }

@@ -8,9 +8,11 @@ use crate::counted;
 impl Dump<'_> {
     /// The function around `offset`, or else the entry point.
     pub(super) fn function_near(&self, offset: usize) -> Option<usize> {
-        let nir = self.nir()?;
-        let map = &nir.reading().map;
-        map.function_at(map.origin_at(offset)).or(nir.shader().entry_index())
+        let around = match self.nir().map(|nir| &nir.reading().map) {
+            Some(map) => map.function_at(map.origin_at(offset)),
+            None => self.value_at(offset).ok().map(|(function, _)| function),
+        };
+        around.or(self.readable().ok()?.shader().entry_index())
     }
 
     fn graph(&self, offset: usize) -> Result<(Graph, String), Refusal> {
@@ -20,7 +22,7 @@ impl Dump<'_> {
             .and_then(|index| Some((index, nir.shader().functions[index].body.as_ref()?)))
             .ok_or_else(|| Refusal::new("The shader has no function."))?;
         let graph = Graph::new(body, nir.divergence().function(function), |origin| {
-            Some(self.file_line(origin.line()?) as usize + 1)
+            Some(self.source_line(origin)? as usize + 1)
         });
         let summary = counted(graph.blocks.len(), "block");
         Ok((graph, summary))

@@ -13,7 +13,10 @@ impl<'a> Dump<'a> {
         if !self.region().has_header {
             return Vec::new();
         }
-        let Some(nir) = self.nir() else { return vec![lens(self.features().summary(), None)] };
+        let Some(nir) = self.nir() else {
+            let counts = lens(self.features().summary(), Some(PreviewKind::Stats));
+            return vec![counts, lens("NIR".into(), Some(PreviewKind::Nir))];
+        };
         let change = self.change().map(|it| lens(it, Some(PreviewKind::Diff { against: None })));
         let counts = lens(self.features().summary(), Some(PreviewKind::Stats));
         let tgsi = nir
@@ -42,6 +45,11 @@ impl<'a> Dump<'a> {
     /// The previews that make sense for this dump, passes aside.
     pub fn preview_kinds(&self) -> Vec<PreviewKind> {
         use PreviewKind::*;
+        if !self.is_nir() {
+            let is_alone = self.file.regions().all(|region| region.language == Language::Tgsi);
+            let optimized = is_alone.then_some(Tgsi { optimize: Some(true) });
+            return [Nir].into_iter().chain(optimized).chain([Slice, Lanes, Cfg, Stats]).collect();
+        }
         let has_previous = self.neighbour(Direction::Previous).is_some();
         let has_passes = has_previous || self.neighbour(Direction::Next).is_some();
         let kinds = [

@@ -24,6 +24,7 @@ pub use target::{Assumptions, Choice};
 
 use self::cache::{Cache, View};
 use super::{Features, NirView, is_faded};
+use crate::tgsi::{TgsiView, Translation};
 use nir_ir::Origin;
 use nir_ir::diagnostic::{Diagnostic, Span};
 use nir_settings::Settings;
@@ -118,6 +119,10 @@ impl File {
 
     /// The NIR dump whose title is at `offset`, else that at or before it, else the first after it.
     pub fn nearest_nir(&self, offset: usize) -> Option<Dump<'_>> {
+        self.nearest(Language::Nir, offset)
+    }
+
+    fn nearest(&self, language: Language, offset: usize) -> Option<Dump<'_>> {
         let dumps = self.document.dumps();
         let after = dumps.partition_point(|dump| dump.region.span.start <= offset);
         let line = self.text().line(self.text().byte_to_line(offset.min(self.text().len_bytes())));
@@ -129,7 +134,7 @@ impl File {
         let after = after + usize::from(titled);
         let mut nearest_first = (0..after).rev().chain(after..dumps.len());
         nearest_first
-            .find(|&index| dumps[index].region.language == Language::Nir)
+            .find(|&index| dumps[index].region.language == language)
             .map(|it| self.used(it))
     }
 
@@ -253,6 +258,21 @@ impl<'a> Dump<'a> {
 
     fn nir(&self) -> Option<&NirView> {
         if let View::Nir(view) = &**self.view() { Some(view) } else { None }
+    }
+
+    fn tgsi_view(&self) -> Option<&TgsiView> {
+        if let View::Tgsi(view) = &**self.view() { Some(view) } else { None }
+    }
+
+    /// That of a TGSI dump which has one.
+    fn translation(&self) -> Option<&Translation> {
+        self.tgsi_view()?.translation().ok()
+    }
+
+    /// The line of the file that a line of the dump's NIR, or of its translation, stands for.
+    fn source_line(&self, origin: Origin) -> Option<u32> {
+        let origin = self.translation().map_or(origin, |own| own.sources.origin(origin));
+        Some(self.file_line(origin.line()?))
     }
 
     /// Whether the dump with this index is NIR of the same shader.

@@ -13,6 +13,7 @@ impl File {
     pub fn run_pipeline(&self, cancel: &Cancel) -> Vec<Diagnostic> {
         let last_used = self.cache.last_used().filter(|&index| index < self.regions().len());
         let dump = last_used.map(|index| self.dump(index)).or_else(|| self.covered().next());
+        let dump = dump.filter(|dump| dump.is_nir());
         let Some((dump, nir)) = dump.as_ref().and_then(|dump| Some((dump, dump.valid().ok()?)))
         else {
             return Vec::new();

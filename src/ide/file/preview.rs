@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::cache::View;
-
 use super::{Dump, File};
-use crate::{PreviewKind, counted};
+use crate::{Features, PreviewKind, counted};
 use nir_debug::{instruction_count, size_change};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{Origin, Shader};
 use nir_passes::{Failure, Invocation, Runner, pipeline};
+use nir_text::log::Language;
 use nir_text::print::{self, Line};
 use nir_tgsi::{Floats, Program};
 
@@ -52,19 +51,22 @@ impl Refusal {
 }
 
 impl File {
-    /// A preview of the NIR dump that is nearest to `offset`.
+    /// A preview of the dump that is nearest to `offset`.
     pub fn preview(
         &self,
         kind: &PreviewKind,
         offset: usize,
         cancel: &Cancel,
     ) -> Result<Preview, Refusal> {
-        let dump = self.subject(offset)?;
+        let language = if *kind == PreviewKind::Nir { Language::Tgsi } else { Language::Nir };
+        let missing = || Refusal::new(format!("This document has no {language}."));
+        let dump = self.previewed(kind, offset).ok_or_else(missing)?;
         let offset = dump.within(offset..offset).start;
         match kind {
             PreviewKind::Tgsi { optimize } => {
                 dump.tgsi(optimize.unwrap_or(self.settings.tgsi.optimize), cancel)
             }
+            PreviewKind::Nir => dump.as_nir(),
             PreviewKind::CompareTgsi => dump.tgsi_comparison(cancel),
             PreviewKind::Pass { pass } => dump.after_passes(std::slice::from_ref(pass), cancel),
             PreviewKind::Pipeline => dump.after_passes(&self.settings.pipeline.passes, cancel),
@@ -97,7 +99,17 @@ impl File {
 
 impl Dump<'_> {
     pub(super) fn line_map(&self, lines: impl Iterator<Item = (usize, Origin)>) -> Vec<(u32, u32)> {
-        lines.filter_map(|(line, from)| Some((self.file_line(from.line()?), line as u32))).collect()
+        lines.filter_map(|(line, from)| Some((self.source_line(from)?, line as u32))).collect()
+    }
+
+    fn as_nir(&self) -> Result<Preview, Refusal> {
+        let nir = self.readable()?;
+        Ok(Preview {
+            text: nir.text().into(),
+            summary: format!("Mesa {} · {}", nir.shader().provenance.release, nir.summary()),
+            original: None,
+            line_map: self.line_map(nir.reading().map.origins().enumerate()),
+        })
     }
 
     fn program(&self, optimize: bool, cancel: &Cancel) -> Result<&Program, Refusal> {
@@ -126,7 +138,7 @@ impl Dump<'_> {
 
     fn tgsi_comparison(&self, cancel: &Cancel) -> Result<Preview, Refusal> {
         let mesas = self.mesas_tgsi();
-        let Some(View::Tgsi(mesas)) = mesas.as_ref().map(|dump| &**dump.view()) else {
+        let Some(mesas) = mesas.as_ref().and_then(Dump::tgsi_view) else {
             return Err(Refusal::new("The log has no TGSI after this dump."));
         };
         let (ours, optimized) = (self.program(false, cancel)?, self.program(true, cancel)?);

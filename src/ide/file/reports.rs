@@ -3,7 +3,6 @@
 use std::fmt::{Display, Write};
 
 use super::{Direction, Dump, File, Preview, Refusal};
-use crate::NirView;
 use nir_debug::{Log, LogDump, SizeChart, Stats};
 use nir_ir::DefId;
 use nir_ir::cancel::Cancel;
@@ -82,7 +81,7 @@ impl<'a> Dump<'a> {
     }
 
     pub(super) fn history(&self, offset: usize, cancel: &Cancel) -> Result<Preview, Refusal> {
-        let (function, def) = value_at(self.readable()?, offset)?;
+        let (function, def) = self.value_at(offset)?;
         let log = self.file.log();
         let history = nir_debug::history(&log, &log.dumps[self.index], function, def, cancel);
         report(history.map_err(Refusal::new)?, "")
@@ -90,7 +89,7 @@ impl<'a> Dump<'a> {
 
     pub(super) fn slice(&self, offset: usize) -> Result<Preview, Refusal> {
         let nir = self.valid()?;
-        let (function, def) = value_at(nir, offset)?;
+        let (function, def) = self.value_at(offset)?;
         if nir.shader().entry_index() != Some(function) {
             return Err(Refusal::new("The value is not in the entry point."));
         }
@@ -104,14 +103,18 @@ impl<'a> Dump<'a> {
 
     pub(super) fn lanes(&self, offset: usize, cancel: &Cancel) -> Result<Preview, Refusal> {
         let nir = self.valid()?;
-        let (value, lanes) = (value_at(nir, offset)?, nir.amd().abi.target.wave_size);
+        let (value, lanes) = (self.value_at(offset)?, nir.amd().abi.target.wave_size);
         let options = Options { cancel: cancel.clone(), ..Options::with_lanes(lanes as _) };
         let executable = Executable::new(nir.shader()).map_err(Refusal::new)?;
         let values = nir_debug::lane_values(&executable, value, &Inputs::seeded(0), &options);
         report(values.map_err(Refusal::new)?, format!("{lanes} lanes · inputs from seed 0"))
     }
-}
 
-fn value_at(nir: &NirView, offset: usize) -> Result<(usize, DefId), Refusal> {
-    nir.value_at(offset).ok_or_else(|| Refusal::new("Put the cursor on a value, or on its line."))
+    pub(super) fn value_at(&self, offset: usize) -> Result<(usize, DefId), Refusal> {
+        let (value, advice) = match self.tgsi_view() {
+            Some(tgsi) => (tgsi.value_at(offset), "an instruction that writes a register"),
+            None => (self.readable()?.value_at(offset), "a value, or on its line"),
+        };
+        value.ok_or_else(|| Refusal::new(format!("Put the cursor on {advice}.")))
+    }
 }

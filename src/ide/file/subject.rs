@@ -1,6 +1,7 @@
 //! What a preview is about: a value, a function, a dump or the whole log.
 
 use itertools::Itertools;
+use nir_text::log::Language;
 
 use super::{Dump, File};
 use crate::PreviewKind;
@@ -9,7 +10,7 @@ impl File {
     /// Such as `%12 in dump 14, after nir_opt_cse`. It is equal for two offsets at which `kind`
     /// gives the same preview, and empty if the file leaves no choice.
     pub fn preview_subject(&self, kind: &PreviewKind, offset: usize) -> String {
-        let Some(dump) = self.nearest_nir(offset) else { return String::new() };
+        let Some(dump) = self.previewed(kind, offset) else { return String::new() };
         let offset = dump.within(offset..offset).start;
         let parts = match kind {
             PreviewKind::Bisect => Vec::new(),
@@ -17,13 +18,28 @@ impl File {
                 vec![dump.function_near(offset).and_then(|it| dump.function_name(it)), dump.name()]
             }
             _ if kind.is_of_a_value() => {
-                let value = dump.nir().and_then(|nir| nir.value_at(offset));
+                let value = dump.value_at(offset).ok();
                 let function = value.and_then(|(function, _)| dump.function_name(function));
                 vec![dump.value_name(offset), function, dump.name()]
             }
             _ => vec![dump.name()],
         };
         parts.into_iter().flatten().join(" in ")
+    }
+
+    /// The dump that a preview at `offset` is of.
+    pub(super) fn previewed(&self, kind: &PreviewKind, offset: usize) -> Option<Dump<'_>> {
+        let tgsi = || self.nearest(Language::Tgsi, offset);
+        match kind {
+            PreviewKind::Nir => tgsi(),
+            PreviewKind::Diff { .. } | PreviewKind::Bisect | PreviewKind::History => {
+                self.nearest_nir(offset)
+            }
+            _ => {
+                let here = self.dump_at(offset).filter(|_| kind.suits_tgsi());
+                here.or_else(|| self.nearest_nir(offset)).or_else(tgsi)
+            }
+        }
     }
 }
 
@@ -35,13 +51,13 @@ impl Dump<'_> {
     }
 
     fn function_name(&self, index: usize) -> Option<String> {
-        let shader = self.nir()?.shader();
+        let shader = self.readable().ok()?.shader();
         (shader.bodies().count() > 1).then(|| shader.functions[index].name.to_string())
     }
 
     fn value_name(&self, offset: usize) -> Option<String> {
-        let nir = self.nir()?;
-        let (function, def) = nir.value_at(offset)?;
+        let nir = self.readable().ok()?;
+        let (function, def) = self.value_at(offset).ok()?;
         let instr = &nir.shader().functions[function].body.as_ref()?[def];
         match nir.reading().map.def_name(instr.origin) {
             Some(span) => Some(nir.text()[span].to_owned()),

@@ -1,8 +1,10 @@
 //! Passes applied to the text.
 
+use super::cache::View;
 use super::{Dump, File, Refusal};
 use crate::{NirView, PreviewKind, TextEdit};
 use nir_ir::cancel::Cancel;
+use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{IntrinsicOp, Shader};
 use nir_passes::{Failure, Invocation, Runner, pipeline};
 use nir_text::edit;
@@ -79,14 +81,33 @@ impl Dump<'_> {
         self.nir().is_some()
     }
 
+    /// The dump's NIR, or else its translation.
     pub(super) fn readable(&self) -> Result<&NirView, Refusal> {
-        self.nir().ok_or_else(|| Refusal::new("This dump is not NIR."))
+        match &**self.view() {
+            View::Nir(view) => Ok(view),
+            View::Tgsi(view) => view.translation().map(|own| &own.view).map_err(|obstacles| {
+                let placed = obstacles.iter().map(|found| self.place(found.clone()));
+                let mut diagnostics: Vec<_> = placed.collect();
+                let reason = self.file.listing("There is no NIR for this TGSI", &diagnostics);
+                diagnostics.retain(|found| found.code == "no-nir");
+                Refusal { reason, diagnostics }
+            }),
+        }
+    }
+
+    /// Moves a diagnostic of [`readable`](Self::readable) to its place in the file.
+    fn place_of_nir(&self, found: Diagnostic) -> Diagnostic {
+        self.place(match self.translation() {
+            Some(translation) => translation.sources.place(&translation.view, found),
+            None => found,
+        })
     }
 
     /// The view, if passes may run on its shader.
     pub(super) fn valid(&self) -> Result<&NirView, Refusal> {
         let nir = self.readable()?;
-        let errors: Vec<_> = nir.obstacles().into_iter().map(|error| self.place(error)).collect();
+        let errors: Vec<_> =
+            nir.obstacles().into_iter().map(|error| self.place_of_nir(error)).collect();
         if errors.is_empty() {
             return Ok(nir);
         }
@@ -94,10 +115,11 @@ impl Dump<'_> {
     }
 
     pub(super) fn refusal(&self, failure: Failure) -> Refusal {
-        let (Failure::Problems(problems), Some(nir)) = (failure, self.nir()) else {
+        let (Failure::Problems(problems), Ok(nir)) = (failure, self.readable()) else {
             return Refusal::new("The work was cancelled.");
         };
-        let placed = problems.into_iter().map(|problem| self.place(nir.reading().place(problem)));
+        let placed =
+            problems.into_iter().map(|problem| self.place_of_nir(nir.reading().place(problem)));
         let diagnostics: Vec<_> = placed.collect();
         Refusal { reason: self.file.listing("There is no result", &diagnostics), diagnostics }
     }

@@ -98,7 +98,7 @@ impl NirView {
     }
 
     /// The text with its prefixes.
-    pub(crate) fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         &self.text
     }
 

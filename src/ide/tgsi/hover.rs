@@ -18,7 +18,8 @@ impl TgsiView {
         if let Some((_, instruction)) = self.instruction_of(statement)
             && touches(&statement.head, &(offset..offset))
         {
-            let contents = instruction_text(instruction)?;
+            let mut contents = instruction_text(instruction)?;
+            contents.section(&self.divergence_text(statement).unwrap_or_default());
             return Some(Hover { span: statement.head.clone(), contents });
         }
         let declares =
@@ -67,12 +68,10 @@ impl TgsiView {
     fn list_writes(&self, text: &mut Markdown, reaching: &Reaching) {
         for (&at, channels) in reaching.writes.iter().take(MAX_WRITES) {
             let statement = self.source.instruction_statement(at);
-            let code =
-                self.text[statement.head.start..statement.span.end].split_whitespace().join(" ");
             text.item()
                 .code(format!(".{channels}"))
                 .text(" from ")
-                .link(code, Origin::at_line(statement.line));
+                .link(self.code_of(statement), Origin::at_line(statement.line));
         }
         if reaching.writes.len() > MAX_WRITES {
             text.item().text(format!("and {} more writes", reaching.writes.len() - MAX_WRITES));

@@ -1,6 +1,7 @@
 //! Editor features for one TGSI dump.
 
 mod complete;
+mod divergence;
 mod fixes;
 mod format;
 mod hover;
@@ -9,6 +10,12 @@ mod outline;
 mod translate;
 mod values;
 
+use std::sync::{Arc, OnceLock};
+
+use itertools::Itertools;
+use nir_settings::Settings;
+
+pub use self::translate::{Sources, Translation};
 use super::{
     Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol, TextEdit, Token,
 };
@@ -28,6 +35,8 @@ pub struct TgsiView {
     source: Source,
     waste: Vec<Waste>,
     diagnostics: Vec<Diagnostic>,
+    settings: Arc<Settings>,
+    translation: OnceLock<Result<Translation, Vec<Diagnostic>>>,
 }
 
 impl TgsiView {
@@ -46,6 +55,8 @@ impl TgsiView {
             diagnostics: source.diagnostics.clone(),
             source,
             waste,
+            settings: Arc::default(),
+            translation: OnceLock::new(),
         };
         let hints: Vec<_> = view.waste.iter().map(|waste| view.waste_diagnostic(waste)).collect();
         view.diagnostics.extend(hints);
@@ -63,6 +74,18 @@ impl TgsiView {
         let statements = &self.source.statements;
         let after = statements.partition_point(|statement| statement.span.start <= offset);
         statements[..after].last().filter(|statement| offset <= statement.span.end)
+    }
+
+    /// The statements that start in a span.
+    fn statements_in(&self, span: &Span) -> &[Statement] {
+        let statements = &self.source.statements;
+        let before = |offset: usize| statements.partition_point(|own| own.span.start < offset);
+        &statements[before(span.start)..before(span.end.max(span.start))]
+    }
+
+    /// A statement on one line, without its number.
+    fn code_of(&self, statement: &Statement) -> String {
+        self.text[statement.head.start..statement.span.end].split_whitespace().join(" ")
     }
 
     fn instruction_of(&self, statement: &Statement) -> Option<(usize, &Instruction)> {
@@ -112,7 +135,9 @@ impl Features for TgsiView {
     }
 
     fn hints(&self, span: Span) -> Vec<Hint> {
-        self.constant_hints(&self.lines_around(&span))
+        let lines = self.lines_around(&span);
+        let hints = self.divergence_hints(&lines).into_iter().chain(self.constant_hints(&lines));
+        hints.sorted_by_key(|hint| hint.offset).collect()
     }
 
     fn hover(&self, offset: usize) -> Option<Hover> {

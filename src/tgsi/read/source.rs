@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::flow::Flow;
-use crate::{Declaration, File, Program, WriteMask};
+use crate::{Declaration, File, Opcode, Program, WriteMask};
 use nir_ir::diagnostic::{Diagnostic, Span};
 
 /// What [`read`](super::read) makes of a text.
@@ -34,6 +34,14 @@ impl Source {
         let declares =
             |statement: &Statement| matches!(statement.kind, StatementKind::Declaration(_));
         self.program.stage.is_none() || self.has_gaps || !self.statements.iter().any(declares)
+    }
+
+    /// Whether it has every line from its stage to `END`, so that its results are a shader's.
+    pub fn is_whole(&self) -> bool {
+        self.program.stage.is_some()
+            && !self.has_gaps
+            && self.statements.iter().all(|statement| !statement.is_broken)
+            && self.program.instructions.iter().any(|own| own.opcode == Opcode::END)
     }
 
     pub(super) fn add(&mut self, statement: Statement) {

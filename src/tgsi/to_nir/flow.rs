@@ -81,7 +81,7 @@ impl Translator<'_> {
             }
             match instruction.opcode.info().kind {
                 Kind::Flow => self.flow(instruction, rest)?,
-                _ => self.instruction(instruction)?,
+                _ => self.instruction(range.end - rest.len() - 1, instruction)?,
             }
             // Nothing reaches what follows a jump or stands before the first case.
             if matches!(instruction.opcode, BRK | CONT | RET | END | SWITCH) {

@@ -11,19 +11,20 @@ mod header;
 mod interface;
 mod memory;
 mod operand;
+mod ssa;
 mod storage;
 mod texture;
 
 use std::collections::BTreeMap;
 
 use nir_ir::{
-    AluOp, Body, Builder, Cursor, DefId, FloatControls, Function, Intrinsic, Origin, Problem,
-    Provenance, Release, Shader, Shape, VarMode,
+    AluOp, Body, Builder, Cursor, DefId, FloatControls, Function, Intrinsic, Origin, Provenance,
+    Release, Shader, Shape,
 };
-use nir_passes::{Failure, Runner, opt, vars};
 use rustc_hash::FxHashMap;
 
 use self::flow::Open;
+pub use self::ssa::{Translation, translate};
 use self::storage::Storage;
 use crate::{Declaration, File, Instruction, Kind, Opcode, Program, WriteMask};
 
@@ -55,45 +56,7 @@ pub fn lift(
     attributes: &FxHashMap<u32, u32>,
 ) -> Result<Shader, (Obstacle, Origin)> {
     build(&Context::new(program, Release::LATEST, Purpose::Running, attributes))
-}
-
-/// A whole program as NIR of one release, in SSA form.
-pub fn translate(
-    program: &Program,
-    release: Release,
-    runner: &mut Runner,
-) -> Result<Shader, Failure> {
-    let attributes = FxHashMap::default();
-    let context = Context::new(program, release, Purpose::Reading, &attributes);
-    let mut shader = build(&context).map_err(|(obstacle, origin)| {
-        let (Obstacle::Unsupported(what) | Obstacle::Invalid(what)) = obstacle;
-        vec![Problem::error("no-nir", origin, format!("cannot translate {what}"))]
-    })?;
-    let steps: [(&str, fn(&mut Shader) -> bool); 8] = [
-        ("nir_lower_vars_to_ssa", vars::lower_vars_to_ssa),
-        ("nir_copy_prop", opt::copy_prop),
-        ("nir_opt_dce", opt::dce),
-        ("nir_opt_remove_phis", opt::remove_phis),
-        ("nir_opt_cse", opt::cse),
-        ("nir_copy_prop", opt::copy_prop),
-        ("nir_opt_dce", opt::dce),
-        ("nir_remove_dead_variables", |shader| {
-            vars::remove_dead_variables(shader, &[VarMode::FunctionTemp, VarMode::ShaderTemp])
-        }),
-    ];
-    for (name, pass) in steps {
-        runner.step(name, &mut shader, pass)?;
-    }
-    shader.transform(number_values);
-    Ok(shader)
-}
-
-fn number_values(body: &mut Body) -> bool {
-    let values: Vec<DefId> = body.instrs().filter(|&instr| body[instr].def.is_some()).collect();
-    for (number, value) in (0..).zip(values) {
-        body[value].def.iter_mut().for_each(|def| def.number = number);
-    }
-    true
+        .map(|built| built.shader)
 }
 
 /// What holds for the whole program.
@@ -128,7 +91,7 @@ impl<'a> Context<'a> {
     }
 }
 
-fn build(context: &Context) -> Result<Shader, (Obstacle, Origin)> {
+fn build(context: &Context) -> Result<Translation, (Obstacle, Origin)> {
     let program = context.program;
     let mut shader = Shader::new(program.stage);
     shader.provenance = Provenance::of(context.release);
@@ -139,6 +102,7 @@ fn build(context: &Context) -> Result<Shader, (Obstacle, Origin)> {
 
     let routines = flow::routines(program)?;
     let mut storage = Storage::new(context, routines.len() > 1);
+    let mut results = BTreeMap::new();
     for routine in routines {
         let mut body = Body::new();
         let start = Cursor::BlockEnd(body.start_block());
@@ -148,6 +112,7 @@ fn build(context: &Context) -> Result<Shader, (Obstacle, Origin)> {
             storage: &mut storage,
             samplers: &samplers,
             b: Builder::new(&mut body, start, Origin::NONE),
+            results: &mut results,
             open: Vec::new(),
             is_main: routine.start == 0,
         };
@@ -164,7 +129,7 @@ fn build(context: &Context) -> Result<Shader, (Obstacle, Origin)> {
             ..Function::default()
         });
     }
-    Ok(shader)
+    Ok(Translation { shader, results })
 }
 
 /// Builds one function.
@@ -174,13 +139,14 @@ struct Translator<'a> {
     storage: &'a mut Storage,
     samplers: &'a texture::Samplers,
     b: Builder<'a>,
+    results: &'a mut BTreeMap<usize, (usize, DefId)>,
     open: Vec<Open>,
     is_main: bool,
 }
 
 impl Translator<'_> {
     /// Any instruction but those of control flow.
-    fn instruction(&mut self, instruction: &Instruction) -> Translated {
+    fn instruction(&mut self, number: usize, instruction: &Instruction) -> Translated {
         let dst = instruction.dst();
         if dst.is_some_and(|dst| dst.mask.is_empty()) {
             return Ok(());
@@ -200,6 +166,10 @@ impl Translator<'_> {
             result = self.b.alu(AluOp::Fsat, [result]);
         }
         self.b.float_controls = FloatControls::empty();
+        if self.context.purpose == Purpose::Reading {
+            result = ssa::pin(&mut self.b, result);
+            self.results.insert(number, (self.shader.functions.len(), result));
+        }
         self.write(dst, result)
     }
 

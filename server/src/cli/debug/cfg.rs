@@ -22,7 +22,7 @@ pub(in crate::cli) struct Args {
 
 pub(super) fn run(args: &Args) -> Outcome {
     let input = args.source.input()?;
-    let nir = Nir::read(&input, input.nir_dump()?);
+    let nir = Nir::picked(&input)?;
     let (shader, has_errors) = (nir.shader(), nir.report_errors());
     let index = match &args.function {
         Some(name) => shader.functions.iter().position(|function| function.name == *name),

@@ -52,7 +52,7 @@ pub(super) struct FileArgs {
 pub(super) struct ValueArgs {
     #[command(flatten)]
     source: FileArgs,
-    /// The value, as the dump names it
+    /// The value, as the dump names it. In TGSI, `7:` is what instruction 7 writes
     #[arg(value_name = "%N")]
     value: String,
 }

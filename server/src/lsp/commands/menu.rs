@@ -15,15 +15,15 @@ pub(crate) fn menu(
     position: Position,
     previewed: Vec<PreviewKind>,
 ) -> Vec<(String, Command)> {
-    if !dump.is_nir() {
-        return Vec::new();
-    }
     let conversion = snapshot.file.conversion(dump.start()).map(|warning| format!(" ({warning})"));
     let edit_title = |title: &str| [title, conversion.as_deref().unwrap_or_default()].concat();
     let place = || Place::new(snapshot, position);
     let preview = |view: PreviewKind| {
         (view.action_title(), Command::Preview(OpenPreviewParams { place: place(), view }))
     };
+    if !dump.is_nir() {
+        return dump.preview_kinds().into_iter().map(preview).collect();
+    }
     let apply = |pass| Command::ApplyPass(ApplyPassParams { place: place(), pass });
 
     let mut menu = vec![(edit_title(TRIVIALIZE), Command::Trivialize(place()))];
