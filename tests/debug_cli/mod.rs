@@ -1,5 +1,7 @@
 //! The debugger's commands, through the built binary.
 
+mod tgsi;
+
 use std::process::Command;
 
 use serde_json::{Value, json};

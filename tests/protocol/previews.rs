@@ -154,3 +154,24 @@ fn a_preview_says_that_its_source_is_closed_and_follows_it_again() {
     assert_eq!((&reopened["id"], &reopened["stale"]), (&id, &json!(false)));
     assert_holds(&reopened["text"], &["MAX"]);
 }
+
+#[test]
+fn tgsi_has_a_live_translation_and_the_debuggers_views() {
+    let mut editor = Editor::with(extension(), &LOG[LOG.find("FRAG\n").unwrap()..]);
+    assert_holds(editor.hints_at("ADD TEMP").join(" "), &["div"]);
+    editor.run("ADD TEMP", "Open NIR side by side");
+    let first = editor.client.notification("nir/showPreview");
+    assert_eq!(first["languageId"], "mesa-nir");
+    let line = editor.line_of("ADD TEMP");
+    let mapped = list(&first["lineMap"]).filter(|pair| pair[0] == line);
+    let text = first["text"].as_str().unwrap();
+    let last = text.lines().nth(mapped.last().unwrap()[1].as_u64().unwrap() as usize);
+    assert_holds(last.unwrap(), &["fadd"]);
+    editor.replace("ADD TEMP", "MAX TEMP");
+    assert_holds(&editor.changed_preview()["text"], &["fmax"]);
+    for (kind, part) in
+        [("slice", "fmax"), ("lanes", "lanes 0-63: 2.0"), ("cfg", "<svg"), ("tgsi", "MAX")]
+    {
+        assert_holds(&editor.preview("MAX TEMP", json!({"kind": kind}))["text"], &[part]);
+    }
+}

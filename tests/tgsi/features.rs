@@ -108,8 +108,8 @@ fn structure() {
 fn an_immediate_shows_its_value() {
     let hints = TgsiView::new(SHADER).hints(0..SHADER.len());
     assert_eq!(
-        hints.iter().map(|hint| (hint.offset, &*hint.label)).collect_vec(),
-        [(at("IMM[0].xxxx$0").1, "(0.5)")]
+        hints.iter().map(|hint| (hint.offset, &*hint.label)).take(2).collect_vec(),
+        [(at("$0MUL").1, "div"), (at("IMM[0].xxxx$0").1, "(0.5)")]
     );
 }
 

@@ -5,6 +5,7 @@ mod features;
 mod generate;
 mod optimize;
 mod reading;
+mod to_nir;
 
 /// Every form that `tgsi_dump` prints, in its layout.
 const ALL_FORMS: &str = include_str!("all-forms.tgsi");
