@@ -18,12 +18,13 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use nir_analysis::validate;
-use nir_ir::Shader;
 use nir_ir::cancel::Cancel;
+use nir_ir::{Release, Shader};
 use nir_passes::{Failure, Invocation, Runner};
 use nir_run::{Trials, Verdict};
 use nir_settings::Settings;
-use nir_text::read::read_shader;
+use nir_text::log::Region;
+use nir_text::read::read_dump;
 use nir_text::{document, edit, print};
 
 struct Case {
@@ -46,8 +47,8 @@ fn cases() -> Vec<Case> {
 }
 
 /// Reads a dump, which must be valid.
-fn read_valid(text: &str) -> Shader {
-    let reading = read_shader(text);
+fn read_valid(text: &str, release: Option<Release>) -> Shader {
+    let reading = read_dump(text, &Region::default(), release, None);
     let report = reading.report(validate(&reading.shader));
     let errors = report
         .iter()
@@ -97,7 +98,8 @@ impl Case {
         let dumps = document::regions(self.text.as_bytes())
             .map(|region| &self.text[region.span])
             .collect_vec();
-        let before = dumps.iter().map(|dump| read_valid(dump)).collect_vec();
+        let release = self.settings().mesa.release;
+        let before = dumps.iter().map(|dump| read_valid(dump, release)).collect_vec();
         let mut after = before.clone();
         let output = match self.transform(&mut after) {
             Ok(progress) => {
@@ -106,7 +108,7 @@ impl Case {
                 if !progress {
                     return assert_eq!(printed(&before), printed(&after));
                 }
-                dumps.iter().zip(&after).for_each(|(dump, shader)| check_result(dump, shader));
+                dumps.iter().zip(&after).for_each(|(dump, shader)| check_result(dump, shader, release));
                 if let ([before], [after], false) =
                     (&before[..], &after[..], self.says("changes results"))
                 {
@@ -130,17 +132,18 @@ impl Case {
 }
 
 /// The result is valid as it prints, and the code action's minimal edit gives the same shader.
-fn check_result(dump: &str, result: &Shader) {
+fn check_result(dump: &str, result: &Shader, release: Option<Release>) {
     let code = |shader: &Shader| {
         let text = print::shader(shader);
         text.lines()
             .map(|line| line.split("//").next().unwrap().split_whitespace().join(" "))
             .collect_vec()
     };
-    let edited = edit::apply(dump, &edit::rewrite(dump, &read_shader(dump), result));
+    let reading = read_dump(dump, &Region::default(), release, None);
+    let edited = edit::apply(dump, &edit::rewrite(dump, &reading, result));
     assert_eq!(
-        code(&read_valid(&edited)),
-        code(&read_valid(&print::shader(result))),
+        code(&read_valid(&edited, release)),
+        code(&read_valid(&print::shader(result), release)),
         "after the edit:\n{edited}"
     );
 }
