@@ -5,13 +5,13 @@ use super::fit::{Evidence, Fit};
 use super::load::Load;
 use super::order::{self, Pipeline, Slot, Step};
 use super::usage::Usage;
-use super::{Target, is_lowered, reading};
+use super::{AmdTarget, is_lowered, reading};
 use nir_ir::Release;
 use nir_ir::amd::{ArgPlace, Gfx, HwStage, RegisterFile};
 use nir_settings::amd::{ArgName, Layout};
 
 /// The layout, and whether it has the registers of the log's `p_startpgm`.
-pub(super) fn derive(target: &Target, usage: &Usage) -> (Layout, bool) {
+pub(super) fn derive(target: &AmdTarget, usage: &Usage) -> (Layout, bool) {
     let pipelines = Pipeline::all(target, usage);
     let orders: Vec<_> = pipelines.iter().map(|&own| order::steps(target, usage, own)).collect();
     let registers = usage.provenance.amd.registers.as_deref();

@@ -26,7 +26,7 @@ pub use lower::{Preview, Read, is_lowered};
 pub use reverse::{Basis, Candidate, Naming};
 pub use scalar::ScalarLoad;
 pub use sources::Assumption;
-pub use target::Target;
+pub use target::AmdTarget;
 
 use self::reverse::Matches;
 use self::target::Given;
@@ -46,7 +46,7 @@ pub(crate) const PASSES: &[Pass] = &[Pass {
 /// A shader's target and argument layout: what is stated, and the rest derived.
 #[derive(Clone, Debug)]
 pub struct Abi {
-    pub target: Target,
+    pub target: AmdTarget,
     pub layout: Layout,
     /// The layout was derived to have the registers of `p_startpgm`.
     has_logged_registers: bool,
@@ -69,7 +69,7 @@ impl Abi {
         let given = Given { usage: &usage, settings: &settings };
         let (likely, matches) = (given.likely(), Matches::find(given));
         let fitting = matches.targets.first().filter(|_| likely.conflict().is_none());
-        let target = Target { release: likely.release, ..*fitting.unwrap_or(&likely) };
+        let target = AmdTarget { release: likely.release, ..*fitting.unwrap_or(&likely) };
         let logged = usage.provenance.amd.args.as_ref().map(|rows| {
             let named =
                 rows.iter().map(|(name, place)| Some((name.to_string().try_into().ok()?, *place)));
@@ -99,7 +99,7 @@ impl Abi {
         let settings = AmdSettings {
             gfx: Some(gfx.into()),
             hw_stage: Some(target.hw_stage)
-                .filter(|_| Target { gfx, wave_size: 64, ..*target }.conflict().is_none()),
+                .filter(|_| AmdTarget { gfx, wave_size: 64, ..*target }.conflict().is_none()),
             wave_size: target.wave_size.try_into().ok().filter(|_| gfx >= Gfx::Gfx10),
             ls_vgpr_init_bug: Some(target.ls_vgpr_init_bug && gfx == Gfx::Gfx9),
             use_llvm: Some(target.use_llvm),
@@ -111,7 +111,7 @@ impl Abi {
 
     /// The same target and layout under the rules of each release that could have printed the dump.
     pub fn in_possible_releases(&self) -> impl Iterator<Item = (Release, Self)> {
-        let under = |release| Self { target: Target { release, ..self.target }, ..self.clone() };
+        let under = |release| Self { target: AmdTarget { release, ..self.target }, ..self.clone() };
         self.given().releases().into_iter().map(move |release| (release, under(release)))
     }
 }

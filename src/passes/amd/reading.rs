@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use super::Target;
+use super::AmdTarget;
 use super::load::Load;
 use super::order::Slot;
 use super::system_values::SystemValue;
@@ -11,7 +11,7 @@ use nir_ir::amd::{Gfx, RegisterFile};
 use nir_ir::{Driver, Release, Stage};
 
 /// Whether `load` can be one of `slot`.
-pub(super) fn is_possible(target: &Target, usage: &Usage, load: &Load, slot: &Slot) -> bool {
+pub(super) fn is_possible(target: &AmdTarget, usage: &Usage, load: &Load, slot: &Slot) -> bool {
     load.suits(slot.info, slot.size)
         && has_its_bound(load, slot)
         && stage_reads(target, slot.info.name)
@@ -28,7 +28,7 @@ fn has_its_bound(load: &Load, slot: &Slot) -> bool {
 }
 
 /// A merged wave has the arguments of two stages, but each stage's code reads only its own.
-fn stage_reads(target: &Target, name: &str) -> bool {
+fn stage_reads(target: &AmdTarget, name: &str) -> bool {
     match name {
         "base_vertex" | "start_instance" | "vertex_buffers" | "instance_id" | "vs_prim_id"
         | "vs_inputs" => target.stage == Stage::Vertex,
@@ -47,7 +47,7 @@ fn stage_reads(target: &Target, name: &str) -> bool {
     }
 }
 
-fn header_allows(target: &Target, usage: &Usage, load: &Load, name: &str) -> bool {
+fn header_allows(target: &AmdTarget, usage: &Usage, load: &Load, name: &str) -> bool {
     use SystemValue::*;
     let lists = |value| usage.lists(value, target.release);
     let all = [PerspPixel, PerspSample, PerspCentroid, LinearPixel, LinearSample, LinearCentroid];
@@ -75,7 +75,7 @@ fn header_allows(target: &Target, usage: &Usage, load: &Load, name: &str) -> boo
 }
 
 /// All that the answers here take from a target.
-pub(super) fn kind(target: &Target) -> impl Hash + Eq + use<> {
+pub(super) fn kind(target: &AmdTarget) -> impl Hash + Eq + use<> {
     let release = Some(target.release).filter(|_| target.driver == Driver::Radv);
     (target.stage, target.gfx == Gfx::Gfx9, target.release >= Release(26, 1), release)
 }

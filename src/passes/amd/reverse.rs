@@ -16,7 +16,7 @@ use super::load::{Load, loaded_argument};
 use super::order::{self, Pipeline, Slot};
 use super::target::Given;
 use super::usage::Usage;
-use super::{Abi, Target, reading};
+use super::{Abi, AmdTarget, reading};
 use nir_ir::amd::{ArgPlace, Gfx, RegisterFile, Registers};
 use nir_ir::{Body, DefId, Driver, IndexKey, IntrinsicOp, Release};
 use nir_settings::amd::Layout;
@@ -93,7 +93,7 @@ struct Agreed {
 #[derive(Clone, Debug)]
 pub(super) struct Matches {
     /// Those that have such an order, the more likely ones first.
-    pub targets: Vec<Target>,
+    pub targets: Vec<AmdTarget>,
     by_index: BTreeMap<u16, Vec<Agreed>>,
     basis: Basis,
 }
@@ -119,7 +119,7 @@ impl Matches {
         matches
     }
 
-    fn add_all(&mut self, targets: &[Target], usage: &Usage, registers: Option<&[Registers]>) {
+    fn add_all(&mut self, targets: &[AmdTarget], usage: &Usage, registers: Option<&[Registers]>) {
         // Many targets differ in nothing that matters here.
         let mut tried = FxHashMap::default();
         for target in targets {

@@ -25,7 +25,7 @@ pub(super) const RELEASES: [Release; 7] = [
 
 /// It displays as `gfx10.3 · wave64 · ngg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Target {
+pub struct AmdTarget {
     pub driver: Driver,
     /// The dump's, or the nearest whose arguments are known.
     pub release: Release,
@@ -42,7 +42,7 @@ pub struct Target {
     pub(super) previous: Option<Stage>,
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for AmdTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} · wave{} · {}", self.gfx, self.wave_size, self.hw_stage)
     }
@@ -68,7 +68,7 @@ pub(super) fn first_alike(gfx: Gfx) -> Gfx {
     [Gfx9, Gfx10, Gfx10_3, Gfx11, Gfx12].into_iter().rfind(|&first| first <= gfx).unwrap_or(Gfx6)
 }
 
-impl Target {
+impl AmdTarget {
     /// Why no driver would compile for this target.
     pub(super) fn conflict(&self) -> Option<String> {
         let Self { gfx, hw_stage, stage, .. } = *self;
@@ -177,14 +177,14 @@ impl Given<'_> {
     }
 
     /// The target, before the dump's loads are looked at.
-    pub(super) fn likely(self) -> Target {
+    pub(super) fn likely(self) -> AmdTarget {
         let stage = self.usage.stage.unwrap_or_else(|| guess::stage(self.usage, self.hw_stage()));
         let driver = self.usage.driver.unwrap_or(Driver::Radv);
         self.target(driver, stage, self.generations()[0], self.hw_stage())
     }
 
     /// One for each order of arguments that the shader could have, the more likely ones first.
-    pub(super) fn possible(self) -> Vec<Target> {
+    pub(super) fn possible(self) -> Vec<AmdTarget> {
         use Stage::*;
         let (usage, likely) = (self.usage, self.likely());
         let drivers = usage.driver.map_or(vec![Driver::Radv, Driver::Radeonsi], |own| vec![own]);
@@ -211,7 +211,7 @@ impl Given<'_> {
             for (hw_stage, use_llvm, &release) in
                 iproduct!(hw_stages.filter(can_export), compilers, releases.iter().rev())
             {
-                all.push(Target {
+                all.push(AmdTarget {
                     use_llvm,
                     release,
                     ..self.target(driver, stage, gfx, Some(hw_stage))
@@ -222,7 +222,7 @@ impl Given<'_> {
         all
     }
 
-    fn target(self, driver: Driver, stage: Stage, gfx: Gfx, hw_stage: Option<HwStage>) -> Target {
+    fn target(self, driver: Driver, stage: Stage, gfx: Gfx, hw_stage: Option<HwStage>) -> AmdTarget {
         let Self { usage, settings } = self;
         let next = match hw_stage {
             Some(HwStage::Ls | HwStage::Hs) => Some(Stage::TessCtrl),
@@ -234,7 +234,7 @@ impl Given<'_> {
         let stated = settings.wave_size.map(u32::from);
         let wave_size = stated.or(found.filter(|_| gfx >= Gfx::Gfx10)).unwrap_or(64);
         let stated_grid = settings.args.as_ref().and_then(|args| args.get("num_work_groups"));
-        Target {
+        AmdTarget {
             driver,
             release: usage.provenance.release.clamp(Release::REFERENCE, Release::LATEST),
             gfx,

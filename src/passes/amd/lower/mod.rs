@@ -14,7 +14,7 @@ pub use preview::Preview;
 
 use super::args::{ArgInfo, Role};
 use super::fields::{CS_WAVE_COUNT, GS_WAVE_COUNT, ORDERED_ID};
-use super::{Abi, Bits, Field, Target};
+use super::{Abi, Bits, Field, AmdTarget};
 use crate::Outcome;
 use nir_ir::Release;
 use nir_ir::amd::{ArgPlace, RegisterFile};
@@ -159,7 +159,7 @@ struct Lowering<'a> {
     b: Builder<'a>,
     id: InstrId,
     abi: &'a Abi,
-    target: Target,
+    target: AmdTarget,
     state: &'a mut State,
 }
 
@@ -186,7 +186,7 @@ impl Lowering<'_> {
     }
 
     fn place(&self, name: &str, size: u8) -> Result<ArgPlace, Stop> {
-        let Target { gfx, hw_stage, stage, .. } = self.target;
+        let AmdTarget { gfx, hw_stage, stage, .. } = self.target;
         let layout = &self.abi.layout;
         Err(Stop::Impossible(match (layout.get(name), self.abi.stated_in()) {
             (Some(&place), _) if place.size == size => return Ok(place),

@@ -10,7 +10,7 @@ mod radv;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Target;
+use super::AmdTarget;
 use super::args::ArgInfo;
 use super::system_values::SystemValue;
 use super::usage::Usage;
@@ -92,7 +92,7 @@ pub(super) struct Pipeline {
 
 impl Pipeline {
     /// Those that the target can be in, the most likely first.
-    pub(super) fn all(target: &Target, usage: &Usage) -> Vec<Self> {
+    pub(super) fn all(target: &AmdTarget, usage: &Usage) -> Vec<Self> {
         use Stage::*;
         let is_merged = target.gfx >= Gfx::Gfx9;
         let together = &usage.provenance.amd.stages;
@@ -125,7 +125,7 @@ impl Pipeline {
     }
 }
 
-pub(super) fn steps(target: &Target, usage: &Usage, pipeline: Pipeline) -> Vec<Step> {
+pub(super) fn steps(target: &AmdTarget, usage: &Usage, pipeline: Pipeline) -> Vec<Step> {
     let mut order = Order { gfx: target.gfx, target, usage, pipeline, steps: Vec::new() };
     match target.driver {
         Driver::Radeonsi => radeonsi::declare(&mut order),
@@ -136,7 +136,7 @@ pub(super) fn steps(target: &Target, usage: &Usage, pipeline: Pipeline) -> Vec<S
 
 struct Order<'a> {
     gfx: Gfx,
-    target: &'a Target,
+    target: &'a AmdTarget,
     usage: &'a Usage,
     pipeline: Pipeline,
     steps: Vec<Step>,
