@@ -108,7 +108,10 @@ impl Case {
                 if !progress {
                     return assert_eq!(printed(&before), printed(&after));
                 }
-                dumps.iter().zip(&after).for_each(|(dump, shader)| check_result(dump, shader, release));
+                dumps
+                    .iter()
+                    .zip(&after)
+                    .for_each(|(dump, shader)| check_result(dump, shader, release));
                 if let ([before], [after], false) =
                     (&before[..], &after[..], self.says("changes results"))
                 {

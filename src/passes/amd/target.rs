@@ -222,7 +222,13 @@ impl Given<'_> {
         all
     }
 
-    fn target(self, driver: Driver, stage: Stage, gfx: Gfx, hw_stage: Option<HwStage>) -> AmdTarget {
+    fn target(
+        self,
+        driver: Driver,
+        stage: Stage,
+        gfx: Gfx,
+        hw_stage: Option<HwStage>,
+    ) -> AmdTarget {
         let Self { usage, settings } = self;
         let next = match hw_stage {
             Some(HwStage::Ls | HwStage::Hs) => Some(Stage::TessCtrl),

@@ -14,7 +14,7 @@ pub use preview::Preview;
 
 use super::args::{ArgInfo, Role};
 use super::fields::{CS_WAVE_COUNT, GS_WAVE_COUNT, ORDERED_ID};
-use super::{Abi, Bits, Field, AmdTarget};
+use super::{Abi, AmdTarget, Bits, Field};
 use crate::Outcome;
 use nir_ir::Release;
 use nir_ir::amd::{ArgPlace, RegisterFile};
