@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::diff::align::Alignment;
-use super::diff::outline::{Entry, Name, Operand, outline};
+use super::diff::outline::{Entry, Likeness, Name, Operand, outline};
 use super::{DumpLabel, Log, LogDump, ReadDump, Side};
 use nir_ir::DefId;
 use nir_ir::cancel::{Cancel, Cancelled};
@@ -19,8 +19,11 @@ pub enum Event {
     Present,
     Made,
     Changed,
-    /// It is gone, and a former user reads the value on the line given.
+    Moved,
+    /// It is gone, and a former user reads the value on the line given. The history goes on with that.
     Replaced,
+    /// It is gone, but still counts towards the value on the line given.
+    Folded,
     Removed,
 }
 
@@ -57,7 +60,11 @@ impl Sighting {
     }
 
     fn change_since(&self, earlier: &Self, alignment: &Alignment) -> Option<Moment> {
-        (!alignment.agree(earlier.entry(), self.entry())).then(|| self.moment(Event::Changed))
+        let has_moved = alignment.pairs.binary_search(&(earlier.at, self.at)).is_err();
+        match alignment.is_kept(earlier.entry(), self.entry()) {
+            true => has_moved.then(|| self.moment(Event::Moved)),
+            false => Some(self.moment(Event::Changed)),
+        }
     }
 
     fn moment(&self, event: Event) -> Moment {
@@ -111,12 +118,16 @@ fn look_back<'a>(
         cancel.check()?;
         let mut earlier = Sighting::new(dump.read_after(Some(&later.dump)));
         let alignment = Alignment::new(&earlier.entries, &later.entries);
-        let Some(at) = alignment.counterparts.iter().position(|&own| own == Some(later.at)) else {
+        if let Some(at) = alignment.origins[later.at] {
+            earlier.at = at;
+            events.extend(later.change_since(&earlier, &alignment));
+        } else if let Some(at) = replacement(&later, later.at, &earlier, &alignment.origins) {
+            earlier.at = at;
+            events.push(later.moment(Event::Replaced));
+        } else {
             events.push(later.moment(Event::Made));
             return Ok(());
-        };
-        earlier.at = at;
-        events.extend(later.change_since(&earlier, &alignment));
+        }
         later = earlier;
     }
     events.push(later.moment(Event::Present));
@@ -133,30 +144,54 @@ fn look_ahead<'a>(
         cancel.check()?;
         let mut later = Sighting::new(dump.read_after(Some(&earlier.dump)));
         let alignment = Alignment::new(&earlier.entries, &later.entries);
-        let Some(at) = alignment.counterparts[earlier.at] else {
-            let replacement = replacement(&earlier, &later, &alignment);
-            later.at = replacement.unwrap_or(0);
-            events.push(later.moment(replacement.map_or(Event::Removed, |_| Event::Replaced)));
+        if let Some(at) = alignment.counterparts[earlier.at] {
+            later.at = at;
+            events.extend(later.change_since(&earlier, &alignment));
+        } else if let Some(at) = replacement(&earlier, earlier.at, &later, &alignment.counterparts)
+        {
+            later.at = at;
+            events.push(later.moment(Event::Replaced));
+        } else {
+            let heir = heir(&earlier, &later, &alignment.counterparts);
+            later.at = heir.unwrap_or(0);
+            events.push(later.moment(heir.map_or(Event::Removed, |_| Event::Folded)));
             break;
-        };
-        later.at = at;
-        events.extend(later.change_since(&earlier, &alignment));
+        }
         earlier = later;
     }
     Ok(())
 }
 
-/// What a surviving user reads where it read the value.
-fn replacement(earlier: &Sighting, later: &Sighting, alignment: &Alignment) -> Option<usize> {
-    earlier.entries.iter().zip(&alignment.counterparts).find_map(|(user, counterpart)| {
-        let survivor = later
-            .entries
-            .get((*counterpart)?)
-            .filter(|own| own.operands.len() == user.operands.len())?;
-        user.operands.iter().zip(&survivor.operands).find_map(|operands| match operands {
-            (&Operand::Entry(old), &Operand::Entry(new)) if old == earlier.at => Some(new),
+/// What a user that is in both dumps reads in `other` where it reads the value in `own`.
+/// `counterparts` lead from `own` to `other`.
+fn replacement(
+    own: &Sighting,
+    value: usize,
+    other: &Sighting,
+    counterparts: &[Option<usize>],
+) -> Option<usize> {
+    own.entries.iter().zip(counterparts).find_map(|(user, counterpart)| {
+        let twin = other.entries.get((*counterpart)?)?;
+        let is_alike = twin.operands.len() == user.operands.len()
+            && twin.key(Likeness::Opcode) == user.key(Likeness::Opcode);
+        user.operands.iter().zip(&twin.operands).find_map(|operands| match operands {
+            (&Operand::Entry(from), &Operand::Entry(to)) if from == value && is_alike => Some(to),
             _ => None,
         })
+    })
+}
+
+/// The nearest line of `later` that stands for something which was computed from the value.
+fn heir(earlier: &Sighting, later: &Sighting, counterparts: &[Option<usize>]) -> Option<usize> {
+    let mut is_derived = vec![false; earlier.entries.len()];
+    is_derived[earlier.at] = true;
+    earlier.entries.iter().enumerate().skip(earlier.at + 1).find_map(|(at, entry)| {
+        let reads =
+            |operand: &Operand| matches!(*operand, Operand::Entry(from) if is_derived[from]);
+        is_derived[at] = entry.operands.iter().any(reads);
+        let stand_in =
+            || counterparts[at].or_else(|| replacement(earlier, at, later, counterparts));
+        is_derived[at].then(stand_in).flatten()
     })
 }
 

@@ -10,6 +10,7 @@ use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Severity;
 use nir_ir::{Body, DefId, Mark, Part, Problem, Shader};
 use nir_run::{Executable, Inputs, Options, Refusal, Step, Value};
+use nir_settings::divergence::DivergenceOption;
 
 /// How many executions of a value in a loop are kept.
 const MAX_EXECUTIONS: usize = 32;
@@ -37,6 +38,7 @@ pub fn lane_values(
     options: &Options,
 ) -> Result<LaneValues, Refusal> {
     let mut values = LaneValues { executions: Vec::new(), count: 0 };
+    let lanes = executable.lanes_of(options.launch).min(options.launch.lanes.into()) as u8;
     executable.trace(inputs, options, &mut |step| {
         if (step.function, step.instr) != (function, def) {
             return;
@@ -44,8 +46,8 @@ pub fn lane_values(
         values.count += 1;
         if values.count <= MAX_EXECUTIONS {
             let text = |lane| step.value(def, lane).iter().map(Value::to_string).collect();
-            let lanes = (0..options.lanes)
-                .map(|lane| step.active.contains(lane.into()).then(|| text(lane)));
+            let lanes =
+                (0..lanes).map(|lane| step.active.contains(lane.into()).then(|| text(lane)));
             values.executions.push(Execution { lanes: lanes.collect() });
         }
     })?;
@@ -127,8 +129,17 @@ pub fn is_marked_uniform(_function: usize, body: &Body, def: DefId) -> bool {
 }
 
 /// The `con` marks that a short run on a few lanes disproves. It is cheap enough for every edit.
-pub fn mark_problems(shader: &Shader, cancel: &Cancel) -> Vec<Problem> {
+pub fn mark_problems(
+    shader: &Shader,
+    options: &[DivergenceOption],
+    cancel: &Cancel,
+) -> Vec<Problem> {
+    use DivergenceOption::*;
+    // These promise more of a subgroup than the interpreter's lanes keep.
+    let is_narrower =
+        |own: &_| matches!(own, Vertex | TcsInvocationIdUniform | UniformLocalInvocationIdZ);
     if shader.provenance.is_excerpt
+        || options.iter().any(is_narrower)
         || !shader.bodies().any(|body| {
             body.instr_capacity() < 2_000
                 && body.instrs().any(|def| is_marked_uniform(0, body, def))

@@ -4,6 +4,7 @@
 
 mod bisect;
 mod diff;
+mod equiv;
 mod graph;
 mod history;
 mod lanes;
@@ -11,8 +12,9 @@ mod log;
 mod slice;
 mod stats;
 
-pub use bisect::{Bisection, Culprit, Unchecked, bisect};
-pub use diff::{Change, Diff, LogDiff, Side, diff, diff_logs};
+pub use bisect::{Bisection, Covered, Culprit, Request, Unchecked, bisect};
+pub use diff::{Change, Diff, LogDiff, Side, diff, diff_dumps, diff_logs};
+pub use equiv::{Difference, Finding, Parting, equiv, is_part_of_program};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, history};
 pub use lanes::mark_problems;

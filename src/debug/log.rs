@@ -14,8 +14,8 @@ use nir_text::document::regions;
 use nir_text::log::{Language, Region};
 use nir_text::read::{Reading, read_dump};
 
-/// A stage, a source hash and a name.
-type Identity = (Option<SmolStr>, Option<SmolStr>, Option<SmolStr>);
+/// A stage with the run of passes that the log puts it in, a source hash and a name.
+type Identity = ((Option<SmolStr>, Option<SmolStr>, Option<u32>), Option<u64>, Option<SmolStr>);
 
 /// Tells, dump after dump, which shader each belongs to.
 ///
@@ -30,15 +30,12 @@ pub struct Grouping {
 }
 
 impl Grouping {
-    /// How much of a dump's text [`Grouping::shader_of`] needs.
-    pub const HEAD_BYTES: usize = 512;
-
-    /// The number, from 1, of the next dump's shader. `head` is the start of its text, or all of it.
-    pub fn shader_of(&mut self, region: &Region, head: &str) -> usize {
+    /// The number, from 1, of the next dump's shader.
+    pub fn shader_of(&mut self, region: &Region) -> usize {
         let number = match (region.language, self.previous) {
             // TGSI follows the NIR that it was made from.
             (Language::Tgsi, Some((Language::Nir, number))) => number,
-            (Language::Nir, _) if region.has_header => self.continued(region, source_hash(head)),
+            (Language::Nir, _) if region.has_header => self.continued(region),
             _ => self.fresh(),
         };
         self.previous = region.has_header.then_some((region.language, number));
@@ -50,9 +47,10 @@ impl Grouping {
         *self = Self { count: self.count, ..Self::default() };
     }
 
-    fn continued(&mut self, region: &Region, hash: Option<SmolStr>) -> usize {
-        let (stage, name) = (&region.stage, &region.name);
-        let identity = (stage.clone(), hash.clone(), name.clone());
+    fn continued(&mut self, region: &Region) -> usize {
+        let (hash, name) = (region.hash, &region.name);
+        let stage = (region.stage.clone(), region.variant.clone(), region.thread);
+        let identity = (stage.clone(), hash, name.clone());
         let is_first = match &region.pass {
             Some(pass) => pass.ends_with("_to_nir"),
             None => hash.is_none(),
@@ -80,14 +78,6 @@ impl Grouping {
         self.count += 1;
         self.count
     }
-}
-
-/// Shaders that a driver builds have a hash of zeros.
-fn source_hash(head: &str) -> Option<SmolStr> {
-    let (_, hash) =
-        head.lines().take(3).find_map(|line| line.split_once("source_")?.1.split_once(':'))?;
-    hash.contains(|digit: char| digit.is_ascii_hexdigit() && digit != '0')
-        .then(|| hash.trim().into())
 }
 
 /// How reports name a dump.
@@ -156,9 +146,14 @@ impl LogDump<'_> {
         ReadDump {
             label: self.label(),
             reading: read_dump(&self.text, &self.region, self.release, earlier),
-            line_ends: memchr::memchr_iter(b'\n', self.text.as_bytes()).collect(),
+            line_ends: line_ends(self.text.as_bytes()),
         }
     }
+}
+
+fn line_ends(text: &[u8]) -> Vec<usize> {
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text);
+    ends.filter(|&at| !text[at..].starts_with(b"\r\n")).collect()
 }
 
 impl ReadDump {
@@ -194,7 +189,7 @@ impl<'a> Log<'a> {
         let mut grouping = Grouping::default();
         let dump = |((region, text), number): ((Region, Cow<'a, str>), usize)| LogDump {
             number,
-            shader: grouping.shader_of(&region, &text),
+            shader: grouping.shader_of(&region),
             region,
             text,
             release,
@@ -230,9 +225,13 @@ impl<'a> Log<'a> {
         self.dumps_of(dump.shader).rfind(|own| own.number < dump.number)
     }
 
-    /// Each NIR dump that has a predecessor, after that predecessor.
+    /// Each dump that has a predecessor, after that predecessor.
     pub(super) fn steps(&self) -> Vec<[&LogDump<'a>; 2]> {
         let mut latest = FxHashMap::default();
-        self.nir().filter_map(|dump| Some([latest.insert(dump.shader, dump)?, dump])).collect()
+        let mut before = |dump: &'_ LogDump| match dump.region.language {
+            Language::Nir => latest.insert(dump.shader, dump.number),
+            Language::Tgsi => latest.get(&dump.shader).copied(),
+        };
+        self.dumps.iter().filter_map(|dump| Some([self.get(before(dump)?)?, dump])).collect()
     }
 }

@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::nir::{self, Code, Step};
-use super::{Given, Inputs, Options, Outcome, Place, Refusal, Region, Space};
-use nir_ir::{Element, HeaderKey, Instr, IntrinsicOp, Location, Shader, Stage, VarMode, Variable};
+use super::{Given, Inputs, Launch, Options, Outcome, Place, Refusal, Region, Space};
+use crate::arithmetic::FloatRules;
+use nir_ir::{Element, HeaderKey, Instr, IntrinsicOp, Shader, Stage, VarMode, Variable};
 use nir_tgsi::Program;
 use nir_tgsi::to_nir::{self, Obstacle};
 
@@ -43,6 +44,7 @@ pub struct Executable<'a> {
     placed_uniforms: FxHashSet<SmolStr>,
     /// The unit of those addresses: a `vec4`, or a word where the driver packs uniforms.
     pub(super) uniform_unit: u64,
+    pub(super) float_rules: FloatRules,
 }
 
 impl<'a> Executable<'a> {
@@ -88,10 +90,11 @@ impl<'a> Executable<'a> {
         }
         let code = shader.functions.iter().map(|function| function.body.as_ref().map(Code::new));
         let code = code.collect();
-        Ok(Self { shader, code, first_ubo, placed_uniforms, uniform_unit: 16 })
+        let float_rules = FloatRules::of(&shader);
+        Ok(Self { shader, code, first_ubo, placed_uniforms, uniform_unit: 16, float_rules })
     }
 
-    /// Runs one wave. Equal inputs give equal outcomes.
+    /// Equal inputs give equal outcomes.
     pub fn run(&self, inputs: &Inputs, options: &Options) -> Result<Outcome, Refusal> {
         nir::run(self, inputs, options, None)
     }
@@ -114,7 +117,7 @@ impl<'a> Executable<'a> {
         let Some((region, byte)) = found else { return given };
         let place = Place { lane: None, region, word: byte / 4 + given.first_word };
         let (name, first_word) = place.split(self.shader.stage);
-        Given { name, first_word, ..given }
+        given.at(name, first_word)
     }
 
     /// Whether lanes can affect each other, so that one lane alone would not show all it does.
@@ -122,21 +125,36 @@ impl<'a> Executable<'a> {
         self.code.iter().flatten().any(|code| code.crosses_lanes)
     }
 
-    /// The most lanes that a wave of this shader can have.
-    pub(crate) fn workgroup_lanes(&self) -> u8 {
+    pub(super) fn has_barriers(&self) -> bool {
+        instrs(&self.shader).any(nir::is_barrier)
+    }
+
+    /// How many invocations a workgroup or a patch has, if the header says.
+    pub(crate) fn workgroup_lanes(&self) -> Option<u32> {
         let header = &self.shader.header;
-        let size = header
-            .workgroup_size()
-            .filter(|_| self.shader.stage.is_some_and(Stage::has_workgroups));
-        let lanes = size.map_or(u32::MAX, |size| size.into_iter().fold(1, u32::saturating_mul));
-        lanes.clamp(1, super::MAX_LANES.into()) as u8
+        let lanes = match self.shader.stage? {
+            Stage::TessCtrl => header.number(HeaderKey::TcsVerticesOut)?.try_into().ok()?,
+            stage if stage.has_workgroups() => {
+                header.workgroup_size()?.into_iter().fold(1, u32::saturating_mul)
+            }
+            _ => return None,
+        };
+        Some(lanes).filter(|&lanes| lanes > 0)
+    }
+
+    /// How many lanes a launch runs.
+    pub fn lanes_of(&self, launch: Launch) -> u16 {
+        let asked =
+            u64::from(launch.lanes.clamp(1, crate::MAX_LANES)) * u64::from(launch.waves.max(1));
+        let left = |all: u32| u64::from(all) - launch.first_invocation % u64::from(all);
+        asked.min(self.workgroup_lanes().map_or(u64::MAX, left)).min(256) as u16
     }
 
     /// The region and first byte of a variable that is no temporary.
     pub(super) fn locate(&self, var: &Variable) -> Option<(Region, u64)> {
         let named = |space| Some((Region::named(space, var.name.clone()), 0));
         let placement = var.placement.as_ref();
-        let in_slots = |space| match var.location().and_then(Location::number) {
+        let in_slots = |space| match var.location().and_then(nir::slot_number) {
             Some(slot) => {
                 let word = u64::from(slot) * 4 + u64::from(placement?.component);
                 Some((Region::of(space), word * 4))
@@ -231,7 +249,7 @@ fn attribute_slots(shader: &Shader) -> FxHashMap<u32, u32> {
     });
     let loaded = instrs(shader).filter_map(|instr| {
         let load = instr.as_intrinsic().filter(|load| load.op == IntrinsicOp::LoadInput)?;
-        Some((load.base() as u32, nir::slot_of(load)))
+        Some((load.base() as u32, nir::slot_of(load, shader)))
     });
     declared.chain(loaded).collect()
 }

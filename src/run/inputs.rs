@@ -2,10 +2,12 @@
 
 use std::str::FromStr;
 
+use nir_ir::Stage;
 use rustc_hash::FxHashMap;
 
-use super::{Outcome, Place, Region, Space, Value, mix};
-use nir_ir::{BaseType, Scalar, Stage};
+use crate::seeds::{Content, Extremes, Usage};
+use crate::value::Type;
+use crate::{Outcome, Place, Region, Row, Space, Value};
 
 /// Everything that a run can read.
 #[derive(Clone, Debug, Default)]
@@ -14,65 +16,33 @@ pub struct Inputs {
     /// A later one wins.
     pub given: Vec<Given>,
     /// Words that an earlier run read or wrote.
-    pub(super) known: FxHashMap<Place, Value>,
+    pub(crate) known: FxHashMap<Place, Value>,
+    pub(crate) extremes: Option<Extremes>,
+    /// A fragment's inputs differ between the vertices of its triangle, even where none is given.
+    pub(crate) has_slopes: bool,
 }
 
 /// Values for consecutive words: `NAME[+BYTES][@LANE]=V,V,…`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Given {
-    /// As a [`Row`](super::Row) has it, or the name of an input or uniform variable.
+    /// As a [`Row`] has it, or the name of an input or uniform variable.
     pub name: String,
     pub first_word: u64,
     /// `None` for every lane.
     pub lane: Option<u8>,
     /// `None` leaves a word to the seed.
-    pub words: Vec<Option<u32>>,
+    words: Vec<Option<Literal>>,
+    is_reported: bool,
 }
 
-/// How the first instruction to read a word uses it, so that its seeded value makes sense.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Usage {
-    pub content: Option<Content>,
-    pub differs_by_lane: bool,
-}
-
-/// What a word seems to hold.
+/// A word as it was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Content {
-    Float,
-    Int,
-    Bool,
-    /// A number that is known to be at most this.
-    AtMost(u32),
-    /// Part of an address or a descriptor, which must differ from all others.
-    Bits,
+pub(crate) enum Literal {
+    Bits(u32),
+    Int(i64),
+    /// The bits of a float.
+    Float(u32),
 }
-
-impl From<BaseType> for Content {
-    fn from(ty: BaseType) -> Self {
-        match ty {
-            BaseType::Float => Self::Float,
-            BaseType::Bool => Self::Bool,
-            BaseType::Int | BaseType::Uint => Self::Int,
-        }
-    }
-}
-
-/// The ranges of seeded floats and integers.
-type Ranges = (Option<(f64, f64)>, (i64, i64));
-
-/// Seeds take turns, so that a few of them reach small counts, negative numbers, large thresholds
-/// and, with no range, floats that are equal.
-const RANGES: [Ranges; 8] = [
-    (Some((-2.0, 2.0)), (0, 4)),
-    (Some((0.0, 1.0)), (0, 8)),
-    (Some((-1.0, 1.0)), (-8, 24)),
-    (Some((0.0, 4.0)), (0, 3)),
-    (None, (0, 2)),
-    (Some((-12.0, 12.0)), (0, 6)),
-    (None, (1, 4)),
-    (Some((-100.0, 300.0)), (-70_000, 1 << 20)),
-];
 
 impl Inputs {
     /// Every input is made up from `seed` and its place.
@@ -82,70 +52,105 @@ impl Inputs {
 
     /// The same inputs, with every word that `earlier` read at the value that it had then.
     pub fn replaying(&self, earlier: &Outcome) -> Self {
-        Self { known: earlier.reads.clone().into_iter().collect(), ..self.clone() }
+        let mut inputs = self.clone();
+        inputs.known.extend(earlier.reads.iter().map(|(place, &value)| (place.clone(), value)));
+        inputs
     }
 
     /// The same seed, with each lane's outputs of an earlier stage as its inputs. An input that
     /// the stage did not write is undefined.
     pub fn fed_by(&self, producer: &Outcome) -> Self {
         let mut next = Self { known: FxHashMap::default(), ..self.clone() };
-        let lanes = 0..producer.lanes;
-        for (lane, word) in itertools::iproduct!(lanes, 4..4 * 64) {
-            let at = |region| Place { lane: Some(lane), region, word };
-            let written = |region| producer.writes.get(&at(region)).copied();
-            let output = written(Region::of(Space::Output))
-                .or_else(|| written(Region::indexed(Space::Emitted, 0)));
-            next.known.insert(at(Region::of(Space::Input)), output.unwrap_or(Value::undefined(32)));
+        let lanes = (0..=u8::MAX).take(producer.lanes.into());
+        for (lane, word) in itertools::iproduct!(lanes, VARYING_WORDS) {
+            let place = Place { lane: Some(lane), region: Region::of(Space::Input), word };
+            next.known.insert(place, producer.varying(lane, word));
         }
         next
     }
 
-    /// The value of a word that was given or read before.
-    pub(super) fn fixed(&self, place: &Place, stage: Option<Stage>) -> Option<Value> {
-        let given = || {
-            let (name, word) = place.split(stage);
-            self.given.iter().rev().find_map(|given| given.word(&name, word, place.lane))
-        };
-        let given = (!self.given.is_empty()).then(given).flatten();
-        given.map(|word| Value::uint(word.into(), 32)).or_else(|| self.known.get(place).copied())
+    /// The same inputs, for a fragment in the triangle of the first three lanes of `producer`. Its
+    /// buffers hold what the producer read.
+    pub(crate) fn within(&self, producer: &Outcome, vertices: [u8; 3], lanes: u8) -> Self {
+        let mut next = self.clone();
+        let shared = producer.reads.iter().filter(|(place, _)| place.lane.is_none());
+        next.known.extend(shared.map(|(place, &value)| (place.clone(), value)));
+        for (lane, word) in itertools::iproduct!(0..lanes, VARYING_WORDS) {
+            for (index, vertex) in [None, Some(1), Some(2)].into_iter().zip(vertices) {
+                let (region, value) =
+                    (Region { index, ..Region::of(Space::Input) }, producer.varying(vertex, word));
+                if word >= 4 * 32 || value.is_defined() {
+                    next.known.insert(Place { lane: Some(lane), region, word }, value);
+                }
+            }
+        }
+        next
     }
 
-    /// The seeded value of `bit_size` bits that starts in a word. Narrow values fill the word.
-    pub(super) fn seeded_bits(&self, place: &Place, usage: Usage, bit_size: u8) -> u64 {
-        let lane = place.lane.filter(|_| usage.differs_by_lane).unwrap_or(0);
-        let dice = mix(mix(self.seed, lane.into()), place.fingerprint());
-        let (floats, (low, high)) = RANGES[(self.seed % 8) as usize];
-        // With no hint, most seeds bet on a float.
-        let bet = if self.seed % 8 == 3 { Content::Int } else { Content::Float };
-        let int = |dice: u64| low + (dice % (high - low) as u64) as i64;
-        let one = |dice: u64| match (usage.content.unwrap_or(bet), floats) {
-            (Content::Bool, _) => Scalar::from_bool(dice & 1 == 1, bit_size),
-            (Content::Bits, _) => Scalar::from_uint(dice & !0xff, bit_size),
-            (Content::AtMost(most), _) => {
-                Scalar::from_uint(int(dice).unsigned_abs() % (u64::from(most) + 1), bit_size)
+    /// How a word was given, if it was.
+    pub(crate) fn literal(&self, place: &Place, stage: Option<Stage>) -> Option<Literal> {
+        if self.given.is_empty() {
+            return None;
+        }
+        let (name, word) = place.split(stage);
+        self.given.iter().rev().find_map(|given| given.word(&name, word, place.lane))
+    }
+}
+
+/// The words of the slots after the position.
+const VARYING_WORDS: std::ops::Range<u64> = 4..4 * 64;
+
+impl Literal {
+    /// A number takes the type of the 32-bit word that it is for.
+    pub(crate) fn value(self, usage: Usage, bit_size: u8) -> Value {
+        let content = usage.content.filter(|_| bit_size == 32);
+        let is_whole = |bits| f32::from_bits(bits).fract() == 0.0;
+        let (bits, ty) = match self {
+            Self::Int(int) if content == Some(Content::Float) => {
+                ((int as f32).to_bits(), Type::Float)
             }
-            (Content::Float, Some((low, high))) if bit_size >= 16 => {
-                Scalar::from_float(low + (high - low) * (dice as f64 / u64::MAX as f64), bit_size)
+            Self::Int(int) => (int as u32, Type::Int),
+            Self::Float(bits)
+                if content == Some(Content::Int) && usage.is_declared && is_whole(bits) =>
+            {
+                (f32::from_bits(bits) as i64 as u32, Type::Int)
             }
-            (Content::Float, None) if bit_size >= 16 => {
-                // Each seed draws from three of them, so that ties are common.
-                let pick = mix(self.seed, 0) % 6 + dice % 3;
-                Scalar::from_float([-1.0, 0.0, 0.5, 1.0, 2.0, 0.25][pick as usize % 6], bit_size)
-            }
-            _ => Scalar::from_int(int(dice), bit_size),
+            Self::Float(bits) => (bits, Type::Float),
+            Self::Bits(bits) => (bits, usage.word_type(bit_size)),
         };
-        let parts = (0..32).step_by(bit_size.into());
-        parts.fold(0, |bits, at| bits | one(mix(dice, at)).as_uint() << at)
+        Value::uint(bits.into(), 32).typed(ty)
     }
 }
 
 impl Given {
     /// Slots may be named without their prefix: `VAR0` for `VARYING_SLOT_VAR0`.
-    pub(super) fn word(&self, name: &str, word: u64, lane: Option<u8>) -> Option<u32> {
+    pub(crate) fn word(&self, name: &str, word: u64, lane: Option<u8>) -> Option<Literal> {
         let short = name.trim_start_matches("VARYING_SLOT_").trim_start_matches("VERT_ATTRIB_");
         let applies = (self.name == name || self.name == short)
             && self.lane.is_none_or(|own| lane == Some(own));
         *self.words.get(word.checked_sub(self.first_word).filter(|_| applies)? as usize)?
+    }
+
+    /// Whether it is a row of a report, and not the user's own.
+    pub fn is_reported(&self) -> bool {
+        self.is_reported
+    }
+
+    pub(crate) fn at(self, name: String, first_word: u64) -> Self {
+        Self { name, first_word, ..self }
+    }
+}
+
+/// A row of a report gives the very bits that were read, whatever they are now used as.
+impl TryFrom<&Row> for Given {
+    type Error = String;
+
+    fn try_from(row: &Row) -> Result<Self, String> {
+        let mut given: Self = format!("{}={}", row.name, row.values.join(",")).parse()?;
+        for word in given.words.iter_mut().flatten() {
+            *word = Literal::Bits(word.value(Usage::default(), 32).bits() as u32);
+        }
+        Ok(Self { lane: row.lane.or(given.lane), is_reported: true, ..given })
     }
 }
 
@@ -153,19 +158,22 @@ impl FromStr for Given {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, values) = text.split_once('=').ok_or("expected NAME=VALUE,VALUE,…")?;
+        let (name, values) = text.rsplit_once('=').ok_or("expected NAME=VALUE,VALUE,…")?;
         let (name, lane) = split_number(name.trim(), '@');
         let (name, bytes) = split_number(name, '+');
         if bytes.is_some_and(|bytes| bytes % 4 != 0) {
             return Err(format!("the offset into `{name}` is no multiple of 4"));
         }
-        if lane.is_some_and(|lane| lane >= super::MAX_LANES.into()) {
-            return Err(format!("a wave has at most {} lanes", super::MAX_LANES));
-        }
+        let lane = lane.map(u8::try_from).transpose().map_err(|_| "a run has at most 256 lanes")?;
         let words =
-            values.split(',').map(|value| parse_word(value.trim())).collect::<Result<_, _>>()?;
-        let (first_word, lane) = (bytes.unwrap_or(0) / 4, lane.map(|lane| lane as u8));
-        Ok(Self { name: name.into(), first_word, lane, words })
+            values.split(',').map(|own| parse_word(own.trim())).collect::<Result<_, _>>()?;
+        Ok(Self {
+            name: name.into(),
+            first_word: bytes.unwrap_or(0) / 4,
+            lane,
+            words,
+            is_reported: false,
+        })
     }
 }
 
@@ -174,16 +182,16 @@ fn split_number(text: &str, separator: char) -> (&str, Option<u64>) {
     split.map_or((text, None), |(name, number)| (name, Some(number)))
 }
 
-fn parse_word(text: &str) -> Result<Option<u32>, String> {
-    let word = match (text, text.strip_prefix("0x")) {
-        ("_", _) => return Ok(None),
-        ("true", _) => Some(u32::MAX),
-        ("false", _) => Some(0),
-        (_, Some(hex)) => u32::from_str_radix(hex, 16).ok(),
-        _ if text.parse::<i128>().is_ok() => {
-            text.parse().ok().or_else(|| text.parse().ok().map(i32::cast_unsigned))
+fn parse_word(text: &str) -> Result<Option<Literal>, String> {
+    let word = match (text, text.strip_prefix("0x"), text.parse::<i128>()) {
+        ("_" | "undef", ..) => return Ok(None),
+        ("true", ..) => Some(Literal::Bits(u32::MAX)),
+        ("false", ..) => Some(Literal::Bits(0)),
+        (_, Some(hex), _) => u32::from_str_radix(hex, 16).ok().map(Literal::Bits),
+        (.., Ok(int)) => {
+            (i32::MIN.into()..=u32::MAX.into()).contains(&int).then_some(Literal::Int(int as i64))
         }
-        _ => text.parse().ok().map(f32::to_bits),
+        _ => text.parse().ok().map(f32::to_bits).map(Literal::Float),
     };
     word.map(Some).ok_or_else(|| format!("`{text}` is no 32-bit float, integer or boolean"))
 }

@@ -1,57 +1,87 @@
 //! The interpreter for NIR and TGSI.
 //!
-//! A run is one wave of lanes in lock-step, under an execution mask. TGSI is first lifted to NIR.
-//! Whatever a shader reads has a [`Place`], whose value is given or follows from a seed, so a shader
-//! sees the same inputs however it spells the read. Each value carries a [`Quality`] that says how
-//! far a compiler may change it, which is what lets [`compare`] tell a rewrite from a miscompile.
+//! A run is one or more waves, each of lanes in lock-step under an execution mask. TGSI is first
+//! translated to NIR. Whatever a shader reads has a [`Place`], whose value is given or follows from
+//! a seed, so a shader sees the same inputs however it spells the read. Each value carries a
+//! [`Quality`] that says how far a compiler may change it, which is what lets [`compare`] tell a
+//! rewrite from a miscompile. [`equivalence`] adds what samples alone cannot decide.
 
+mod arithmetic;
 mod compare;
+mod equivalence;
 mod executable;
 mod inputs;
 mod memory;
 mod nir;
 mod outcome;
 mod place;
+mod seeds;
 mod texture;
 mod value;
 
 pub use compare::{Mismatch, Trials, Verdict, assert_same, compare};
+pub use equivalence::{Check, Doubt, Equivalence, Witness, equivalence, linked_equivalence};
 pub use executable::{Executable, Subject};
 pub use inputs::{Given, Inputs};
 pub use nir::{Lanes, Step};
-pub use outcome::{Outcome, Row};
+use nir_ir::cancel::Cancel;
+use nir_ir::{Origin, limits};
+pub use outcome::{Hazard, Outcome, Row};
 pub use place::{Place, Region, Space};
 pub use value::{Quality, Value};
-
-use nir_ir::Origin;
-use nir_ir::cancel::Cancel;
-use nir_ir::limits;
 
 /// The most lanes that a wave has.
 pub const MAX_LANES: u8 = 64;
 
-/// How to run a shader.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// How many lanes are launched, from 1 to [`MAX_LANES`].
+/// Which invocations run, and in what order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Launch {
+    /// The lanes of each wave, from 1 to [`MAX_LANES`]. None runs beyond the workgroup.
     pub lanes: u8,
+    /// No more than have 256 lanes together.
+    pub waves: u8,
     /// What the shader sees as its subgroup size.
     pub wave_size: u8,
     /// Which invocation of its workgroup lane 0 is.
     pub first_invocation: u64,
+    /// From one barrier to the next, the waves run in reverse order.
+    pub last_wave_first: bool,
+}
+
+impl Launch {
+    /// The first lanes of one wave.
+    pub fn of(lanes: u8) -> Self {
+        Self { lanes, waves: 1, wave_size: MAX_LANES, first_invocation: 0, last_wave_first: false }
+    }
+}
+
+/// How to run a shader.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub launch: Launch,
     /// A step is one instruction in one lane.
     pub max_steps: u64,
     pub cancel: Cancel,
     /// Unless zero, inexact floats are moved by a few units in the last place, in a way that this
     /// number picks. How far the results move shows how much rounding alone can explain.
     pub jitter: u64,
+    /// An instruction that is not modelled gives a made-up result, and does not end the run.
+    pub has_stand_ins: bool,
+    /// Keep a list of all loads and stores.
+    pub logs_accesses: bool,
 }
 
 impl Options {
     /// The default options, for a wave of this size.
     pub fn with_lanes(lanes: u8) -> Self {
-        let (max_steps, cancel) = (limits::RUN_STEPS, Cancel::default());
-        Self { lanes, wave_size: MAX_LANES, first_invocation: 0, max_steps, cancel, jitter: 0 }
+        Self {
+            launch: Launch::of(lanes),
+            max_steps: limits::RUN_STEPS,
+            cancel: Cancel::default(),
+            jitter: 0,
+            has_stand_ins: false,
+            logs_accesses: false,
+        }
     }
 }
 

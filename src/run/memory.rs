@@ -2,22 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use nir_ir::{Scalar, Stage};
 use rustc_hash::FxHashMap;
 
-use super::inputs::Usage;
-use super::{Inputs, Place, Quality, Region, Space, Value};
-use nir_ir::{Scalar, Stage};
+use crate::seeds::{self, Usage};
+use crate::value::Type;
+use crate::{Hazard, Inputs, Place, Quality, Region, Space, Value};
 
 /// A byte of a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Address {
+pub(crate) struct Address {
     /// The region's number in this run.
     pub region: u32,
     pub byte: u64,
 }
 
 impl Address {
-    pub(super) fn plus(self, bytes: u64) -> Self {
+    pub(crate) fn plus(self, bytes: u64) -> Self {
         Self { byte: self.byte.wrapping_add(bytes), ..self }
     }
 }
@@ -25,35 +26,75 @@ impl Address {
 /// A region's number, a lane and a word.
 type Key = (u32, Option<u8>, u64);
 
+/// Who made an access, and how many barriers of each scope had passed by then.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Moment {
+    lane: u8,
+    /// The first lane of its wave.
+    wave: u8,
+    wave_barriers: u32,
+    group_barriers: u32,
+}
+
+impl Moment {
+    pub(crate) fn start_of_wave(first_lane: u8) -> Self {
+        Self { wave: first_lane, ..Self::default() }
+    }
+
+    /// Whether they are of two lanes, with no barrier between them that binds both.
+    fn races_with(self, other: Self) -> bool {
+        self.lane != other.lane
+            && self.group_barriers == other.group_barriers
+            && (self.wave != other.wave || self.wave_barriers == other.wave_barriers)
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Word {
     value: Value,
-    /// The lane that wrote it last, and how many barriers had passed by then.
-    writer: Option<(u8, u64)>,
+    /// The last store that was no atomic.
+    writer: Option<Moment>,
+    /// The last load, and the one before it of another lane.
+    readers: [Option<Moment>; 2],
+    is_written: bool,
+    /// A load has promised that nothing writes it.
+    is_frozen: bool,
 }
 
-pub(super) struct Memory<'a> {
-    inputs: &'a Inputs,
+impl From<Value> for Word {
+    fn from(value: Value) -> Self {
+        Self { value, writer: None, readers: [None; 2], is_written: false, is_frozen: false }
+    }
+}
+
+pub(crate) struct Memory<'a> {
+    pub inputs: &'a Inputs,
     stage: Option<Stage>,
+    /// Lanes that do not run may have written shared memory.
+    pub has_other_waves: bool,
     regions: Vec<Region>,
     numbers: FxHashMap<Region, u32>,
     words: FxHashMap<Key, Word>,
-    barriers: u64,
+    /// That of the wave that runs. Its lanes count from 0 in every call here.
+    pub now: Moment,
+    /// What the last access has run into.
+    pub hazard: Option<Hazard>,
     pub reads: BTreeMap<Place, Value>,
     pub writes: BTreeMap<Place, Value>,
 }
 
 impl<'a> Memory<'a> {
-    pub(super) fn new(inputs: &'a Inputs, stage: Option<Stage>) -> Self {
+    pub(crate) fn new(inputs: &'a Inputs, stage: Option<Stage>) -> Self {
         let (regions, numbers, words, reads, writes) = Default::default();
-        Self { inputs, stage, regions, numbers, words, barriers: 0, reads, writes }
+        let (now, hazard, has_other_waves) = (Moment::default(), None, true);
+        Self { inputs, stage, has_other_waves, regions, numbers, words, now, hazard, reads, writes }
     }
 
-    pub(super) fn size(&self) -> usize {
-        self.words.len() + 2 * (self.regions.len() + self.reads.len() + self.writes.len())
+    pub(crate) fn size(&self) -> usize {
+        2 * (self.words.len() + self.regions.len() + self.reads.len() + self.writes.len())
     }
 
-    pub(super) fn start_of(&mut self, region: Region) -> Address {
+    pub(crate) fn start_of(&mut self, region: Region) -> Address {
         let region = *self.numbers.entry(region).or_insert_with_key(|region| {
             self.regions.push(region.clone());
             self.regions.len() as u32 - 1
@@ -61,67 +102,111 @@ impl<'a> Memory<'a> {
         Address { region, byte: 0 }
     }
 
-    pub(super) fn region(&self, number: u32) -> Option<&Region> {
+    pub(crate) fn region(&self, number: u32) -> Option<&Region> {
         self.regions.get(number as usize)
     }
 
-    pub(super) fn barrier(&mut self) {
-        self.barriers += 1;
+    /// The lane's number among all that run.
+    pub(crate) fn lane_of_run(&self, lane: u8) -> u8 {
+        self.now.wave + lane
+    }
+
+    pub(crate) fn place_of(&self, at: Address, lane: u8) -> Place {
+        self.place(self.key(at, 0, lane))
+    }
+
+    pub(crate) fn barrier(&mut self, binds_group: bool) {
+        self.now.wave_barriers += 1;
+        self.now.group_barriers += u32::from(binds_group);
+    }
+
+    /// Whether a word's value is settled without the seed.
+    pub(crate) fn is_fixed(&self, at: Address, lane: u8) -> bool {
+        let place = self.place_of(at, lane);
+        self.inputs.known.contains_key(&place) || self.inputs.literal(&place, self.stage).is_some()
     }
 
     /// A boolean takes a word. What another lane wrote since the last barrier is a race.
-    pub(super) fn load(
+    pub(crate) fn load(
         &mut self,
         at: Address,
         lane: u8,
         size: u8,
         usage: &dyn Fn() -> Usage,
     ) -> Value {
-        let stored_size = if size == 1 { 32 } else { size };
-        let (mut bits, mut quality) = (0u128, Quality::Exact);
+        let (stored_size, now) = (if size == 1 { 32 } else { size }, self.moment(lane));
+        let (mut bits, mut quality, mut ty) = (0u128, Quality::Exact, Type::Unknown);
         for part in 0..words_covered(at, stored_size) {
-            let word = self.word(at, part, lane, stored_size, usage);
-            let races = word.writer.is_some_and(|(by, when)| by != lane && when == self.barriers);
-            quality = quality.max(if races { Quality::Open } else { Quality::Exact });
-            quality = quality.max(word.value.quality);
+            let key = self.key(at, part, lane);
+            let mut word = self.word(key, part, stored_size, usage);
+            if word.writer.is_some_and(|writer| writer.races_with(now)) {
+                (quality, self.hazard) = (quality.max(Quality::Open), Some(Hazard::Race));
+            }
+            if key.1.is_none() {
+                let other = word.readers.into_iter().flatten().find(|own| own.lane != now.lane);
+                word.readers = [Some(now), other];
+                self.words.insert(key, word);
+            }
+            (quality, ty) = (quality.max(word.value.quality), word.value.ty);
             bits |= u128::from(word.value.bits()) << (32 * part);
         }
         let bits = (bits >> (at.byte % 4 * 8)) as u64;
-        Value {
-            scalar: Scalar::from_uint(if size == 1 { (bits != 0).into() } else { bits }, size),
-            quality,
+        let ty = match (ty, size) {
+            (Type::Halves, 16) => Type::Float,
+            (Type::Int, _) | (_, 32) => ty,
+            _ => Type::Unknown,
+        };
+        let scalar = Scalar::from_uint(if size == 1 { (bits != 0).into() } else { bits }, size);
+        Value { scalar, quality, ty }
+    }
+
+    /// Notes a load's promise that nothing writes the word that it has just read.
+    pub(crate) fn freeze(&mut self, at: Address, lane: u8) {
+        let key = self.key(at, 0, lane);
+        if let Some(word) = self.words.get_mut(&key).filter(|_| key.1.is_none()) {
+            word.is_frozen = true;
+            self.hazard = word.is_written.then_some(Hazard::NotReadOnly).or(self.hazard);
         }
     }
 
-    /// `writer` is `None` for an atomic, which cannot race.
-    pub(super) fn store(&mut self, at: Address, lane: u8, writer: Option<u8>, value: Value) {
+    /// An atomic store cannot race, and belongs to no lane.
+    pub(crate) fn store(&mut self, at: Address, lane: u8, is_atomic: bool, value: Value) {
         let scalar = match value.scalar.bit_size() {
             1 => Scalar::from_bool(value.scalar.as_bool(), 32),
             _ => value.scalar,
         };
+        let ty = match (value.ty, scalar.bit_size()) {
+            (Type::Float, 16) => Type::Halves,
+            (Type::Float, 64) => Type::Unknown,
+            (ty, _) => ty,
+        };
         let shift = at.byte % 4 * 8;
         let mask = u128::from(u64::MAX >> (64 - scalar.bit_size())) << shift;
         let bits = u128::from(scalar.as_uint()) << shift;
+        let writer = (!is_atomic).then(|| self.moment(lane));
         for part in 0..words_covered(at, scalar.bit_size()) {
             let (mask, bits) = ((mask >> (32 * part)) as u32, (bits >> (32 * part)) as u32);
-            let old = (mask != u32::MAX).then(|| {
-                self.word(at, part, lane, 32, &|| Usage { content: None, differs_by_lane: true })
-                    .value
-            });
-            let kept =
-                old.filter(|old| old.quality != Quality::Undefined).unwrap_or(Value::uint(0, 32));
-            let merged = Value::uint((kept.bits() as u32 & !mask | bits).into(), 32);
-            let value = merged.at_best(value.quality.max(kept.quality));
             let key = self.key(at, part, lane);
-            self.words.insert(key, Word { value, writer: writer.map(|by| (by, self.barriers)) });
+            let usage = || Usage { differs_by_lane: true, ..Usage::default() };
+            let old = (mask != u32::MAX).then(|| self.word(key, part, 32, &usage).value);
+            let kept = old.filter(|old| old.quality != Quality::Undefined);
+            let kept = kept.unwrap_or(Value::uint(0, 32));
+            let merged = Value::uint((kept.bits() as u32 & !mask | bits).into(), 32);
+            let value = merged.typed(ty).at_best(value.quality.max(kept.quality));
+            let word = Word { writer, is_written: true, ..value.into() };
+            if let Some(old) = self.words.insert(key, word).filter(|_| key.1.is_none()) {
+                self.hazard = conflict(old, word, mask == u32::MAX).or(self.hazard);
+            }
             if self.regions[at.region as usize].space.is_result() {
-                self.writes.insert(Place { lane: writer, ..self.place(key) }, value);
+                let lane = writer.map(|own| own.lane);
+                self.writes.insert(Place { lane, ..self.place(key) }, value);
             }
         }
     }
 
     /// Ends a vertex or a primitive of a geometry shader. Outputs are not defined after a vertex.
-    pub(super) fn emit(&mut self, lane: u8, count: u64, stream: u64, is_vertex: bool) {
+    pub(crate) fn emit(&mut self, lane: u8, count: u64, stream: u64, is_vertex: bool) {
+        let lane = self.lane_of_run(lane);
         let at = |region, word| Place { lane: Some(lane), region, word };
         let event = Value::uint(stream.wrapping_mul(2) + u64::from(!is_vertex), 32);
         self.writes.insert(at(Region::of(Space::Emits), count), event);
@@ -139,39 +224,50 @@ impl<'a> Memory<'a> {
         self.writes.extend(vertex);
     }
 
+    fn moment(&self, lane: u8) -> Moment {
+        Moment { lane: self.lane_of_run(lane), ..self.now }
+    }
+
     fn key(&self, at: Address, part: u64, lane: u8) -> Key {
         let is_private = self.regions[at.region as usize].space.is_private(self.stage);
-        (at.region, is_private.then_some(lane), at.byte / 4 + part)
+        (at.region, is_private.then(|| self.lane_of_run(lane)), at.byte / 4 + part)
     }
 
     fn place(&self, (region, lane, word): Key) -> Place {
         Place { lane, region: self.regions[region as usize].clone(), word }
     }
 
-    fn word(
-        &mut self,
-        at: Address,
-        part: u64,
-        lane: u8,
-        size: u8,
-        usage: &dyn Fn() -> Usage,
-    ) -> Word {
-        let key = self.key(at, part, lane);
+    /// `part` says which word of a value of `size` bits it is.
+    fn word(&mut self, key: Key, part: u64, size: u8, usage: &dyn Fn() -> Usage) -> Word {
         if let Some(&word) = self.words.get(&key) {
             return word;
         }
-        let place = self.place(key);
-        if !place.region.space.has_inputs() {
-            return Word { value: Value::undefined(32), writer: None };
+        let (place, inputs) = (self.place(key), self.inputs);
+        let space = place.region.space;
+        let given = space.has_inputs().then(|| inputs.literal(&place, self.stage)).flatten();
+        if given.is_none()
+            && (!space.has_inputs() || (space == Space::Shared && !self.has_other_waves))
+        {
+            return Value::undefined(32).into();
         }
-        let value = self.inputs.fixed(&place, self.stage).unwrap_or_else(|| {
-            let half = if size == 64 { part % 2 } else { 0 };
+        let given = given.map(|own| own.value(usage(), size));
+        let value = given.or_else(|| inputs.known.get(&place).copied()).unwrap_or_else(|| {
+            let (half, usage) = (if size == 64 { part % 2 } else { 0 }, usage());
             let start = Place { word: place.word - half, ..place.clone() };
-            Value::uint(self.inputs.seeded_bits(&start, usage(), size) >> (32 * half), 32)
+            let bits = seeds::bits(inputs.seed, inputs.extremes.as_ref(), &start, usage, size);
+            Value::uint(bits >> (32 * half), 32).typed(usage.word_type(size))
         });
         self.reads.insert(place, value);
-        *self.words.entry(key).or_insert(Word { value, writer: None })
+        *self.words.entry(key).or_insert(value.into())
     }
+}
+
+/// What is wrong with replacing one word by another. Lanes may share a word by its bytes.
+fn conflict(old: Word, new: Word, is_whole: bool) -> Option<Hazard> {
+    let changes = is_whole && old.value.scalar != new.value.scalar;
+    let mut earlier = old.readers.into_iter().chain([old.writer]).flatten();
+    let races = new.writer.is_some_and(|now| changes && earlier.any(|own| own.races_with(now)));
+    races.then_some(Hazard::Race).or(old.is_frozen.then_some(Hazard::NotReadOnly))
 }
 
 fn words_covered(at: Address, bit_size: u8) -> u64 {

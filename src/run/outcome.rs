@@ -5,21 +5,59 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Given, Place, Space, Value};
-use nir_ir::{Origin, Stage};
+use nir_ir::{Channel, Origin, Stage};
+use rustc_hash::FxHashSet;
+
+use crate::{Given, Place, Region, Space, Value};
 
 /// The result of a run.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub stage: Option<Stage>,
-    pub lanes: u8,
+    /// How many ran, in all waves.
+    pub lanes: u16,
     pub reads: BTreeMap<Place, Value>,
     /// Each lane's last write to each word. What atomics leave belongs to no lane.
     pub writes: BTreeMap<Place, Value>,
     /// The first branch or store that was steered by a value which is not defined. From there on,
     /// a correct compiler may do something else.
     pub undefined_at: Option<Origin>,
+    /// The first instruction that did what passes assume never happens.
+    pub hazard: Option<(Origin, Hazard)>,
     pub steps: u64,
+    /// The first instruction that ran without being modelled.
+    pub(crate) stand_in: Option<String>,
+    /// The index of each function and block that ran.
+    pub(crate) reached: FxHashSet<(usize, usize)>,
+    /// Empty unless the options ask for them.
+    pub(crate) accesses: Vec<Accessed>,
+}
+
+/// What passes assume never happens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Hazard {
+    #[strum(to_string = "two lanes race for a word")]
+    Race,
+    #[strum(to_string = "an access is not aligned as its indices say")]
+    Misaligned,
+    #[strum(to_string = "an access lies outside its range")]
+    OutOfRange,
+    #[strum(to_string = "a word is written that a load calls reorderable")]
+    NotReadOnly,
+    #[strum(to_string = "an instruction wraps that says it does not")]
+    Wraps,
+}
+
+/// One component that was loaded or stored.
+#[derive(Clone, Debug)]
+pub(crate) struct Accessed {
+    pub function: usize,
+    /// For a store, the component of the value that it stores.
+    pub channel: Channel,
+    pub lane: u8,
+    pub place: Place,
+    pub value: Value,
+    pub is_store: bool,
 }
 
 /// Up to four neighbouring words, as text that [`Given`] reads back.
@@ -50,6 +88,13 @@ impl Outcome {
         })
     }
 
+    /// What a lane hands to the next stage in a word of its output slots.
+    pub(crate) fn varying(&self, lane: u8, word: u64) -> Value {
+        let written = |region| self.writes.get(&Place { lane: Some(lane), region, word }).copied();
+        let emitted = || written(Region::indexed(Space::Emitted, 0));
+        written(Region::of(Space::Output)).or_else(emitted).unwrap_or(Value::undefined(32))
+    }
+
     /// One word's name: `VARYING_SLOT_POS.y`, `ssbo0+20`.
     pub fn name_of(&self, place: &Place) -> String {
         let (name, word) = place.split(self.stage);
@@ -64,7 +109,7 @@ impl Outcome {
         place.lane.filter(|&lane| lane > 0 || self.lanes > 1)
     }
 
-    fn rows(&self, words: &BTreeMap<Place, Value>) -> Vec<Row> {
+    pub(crate) fn rows(&self, words: &BTreeMap<Place, Value>) -> Vec<Row> {
         let groups =
             words.iter().chunk_by(|(place, _)| (place.lane, &place.region, place.word / 4));
         let rows = groups.into_iter().map(|(_, group)| self.row(&group.collect_vec()));

@@ -33,6 +33,8 @@ pub(super) struct Lookup {
     pub min_level: Option<f64>,
     /// Of a planar format. 0 is the texture itself.
     pub plane: u64,
+    /// Tells samplers apart, where handles name them.
+    pub sampler: u64,
     /// Whether the coordinates count texels.
     pub is_fetch: bool,
     pub gathered: Option<u8>,
@@ -57,7 +59,7 @@ impl Texture {
         };
         let others = [self.level(lookup), lookup.comparator.unwrap_or(0.0) / divisor];
         let terms = others.into_iter().chain(self.position(lookup, divisor));
-        let dice = mix(self.unit, lookup.plane << 8 | u64::from(channel));
+        let dice = mix(self.unit ^ lookup.sampler << 8, lookup.plane << 8 | u64::from(channel));
         let weight = |term: u64| 0.5 + (mix(dice, term) % 1024) as f64 / 1024.0;
         let phase: f64 = terms.zip(0..).map(|(value, term)| value * weight(term)).sum();
         0.5 + 0.45 * (phase + (dice % 628) as f64 / 100.0).sin()

@@ -77,9 +77,10 @@ fn line_after(pass: &str, text: &str) -> usize {
 #[test]
 fn bisect_names_the_pass_and_run_replays_its_inputs() {
     let folder = Folder::new();
+    let clean = folder.json("bisect good.log", 0);
     assert_eq!(
-        folder.json("bisect good.log", 0),
-        json!({"culprit": null, "checked": 3, "unchecked": []})
+        [&clean["culprit"], &clean["checked"], &clean["unchecked"]],
+        [&json!(null), &json!(3), &json!([])]
     );
     let report = folder.json("bisect bad.log", 1);
     let culprit = &report["culprit"];
@@ -117,11 +118,9 @@ fn diff_compares_logs_dumps_and_files() {
 #[test]
 fn history_finds_where_a_value_came_and_went() {
     let folder = Folder::new();
-    let first = &folder.json("history bad.log %71", 0)["events"][0];
-    assert_eq!(
-        (&first["event"], &first["pass"]),
-        (&json!("made"), &json!("nir_opt_peephole_select"))
-    );
+    let events = &folder.json("history bad.log %71", 0)["events"];
+    assert!(events[0]["instruction"]["text"].as_str().unwrap().contains("phi b1: %19"));
+    assert_eq!([&events[1]["event"], &events[1]["pass"]], ["replaced", "nir_opt_peephole_select"]);
     let phi = LOG.lines().find(|line| line.contains("phi b1: %19")).unwrap();
     let name = phi.split_whitespace().nth(1).unwrap();
     folder.prints(

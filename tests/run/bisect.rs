@@ -1,7 +1,6 @@
 //! `bisect` on logs in which something other than a pass changes the results too.
 
-use nir_debug::{Log, bisect};
-use nir_ir::cancel::Cancel;
+use nir_debug::{Log, Request, bisect};
 
 use crate::comparison::computing;
 use crate::dump;
@@ -9,7 +8,7 @@ use crate::dump;
 /// The culprit, and each pass that was not checked with the reason.
 fn verdict(dumps: &[(&str, String)]) -> (Option<String>, Vec<String>) {
     let text: String = dumps.iter().map(|(pass, dump)| format!("{pass}\n{dump}\n")).collect();
-    let found = bisect(&Log::of_text(&text), None, &Cancel::default()).unwrap();
+    let found = bisect(&Log::of_text(&text), &Request::default(), |_| ()).unwrap();
     let unchecked = found
         .unchecked
         .iter()
@@ -55,11 +54,7 @@ fn linked(y: &str, later: [String; 2]) -> (Option<String>, Vec<String>) {
 #[test]
 fn varyings_that_move_in_both_stages_are_the_linkers_work() {
     let (culprit, unchecked) = linked("%1.y", [producer("%1.y", [1, 0]), consumer(1, Some(0))]);
-    assert_eq!(culprit, None);
-    assert_eq!(
-        unchecked,
-        ["nir_opt_cse: linking changed its outputs", "nir_opt_dce: linking changed its inputs"]
-    );
+    assert_eq!((culprit, unchecked), (None, vec![]));
 }
 
 #[test]
@@ -88,12 +83,15 @@ fn a_dump_that_cannot_run_is_named_and_the_search_goes_on() {
     let (good, clock) =
         (computing("32 %9 = fneg %1.x"), "32x2 %2 = @shader_clock (memory_scope=NONE)");
     let (culprit, unchecked) = verdict(&[
-        ("glsl_to_nir", computing(&format!("{clock}\n32 %9 = fneg %1.x"))),
+        ("glsl_to_nir", computing(&format!("{clock}\n32 %9 = fneg %2.x"))),
         ("nir_opt_dce", good),
         ("nir_opt_if", computing("32 %9 = fneg %1.x\nloop {\nblock b1:\n}\nblock b2:")),
     ]);
     assert_eq!(culprit.unwrap(), "nir_opt_if");
-    assert_eq!(unchecked, ["nir_opt_dce: the interpreter does not model `shader_clock`"]);
+    assert_eq!(
+        unchecked,
+        ["nir_opt_dce: the results differ, but the interpreter does not model `shader_clock`"]
+    );
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let (mut rows, mut grouping) = (Vec::new(), Grouping::default());
     for dump in input.dumps()? {
         let dump = dump?;
-        let shader = grouping.shader_of(&dump.region, &dump.text);
+        let shader = grouping.shader_of(&dump.region);
         let Region { line, language, stage, name, pass, title, thread, around, .. } = dump.region;
         let (number, line) = (dump.number, line + 1);
         let driver = around.driver.map(|driver| driver.to_smolstr());

@@ -87,6 +87,8 @@ enum Status {
     Fine = 0,
     /// The input has errors, or a difference or culprit was found.
     Found = 1,
+    /// Nothing could be judged.
+    Undecided = 2,
 }
 
 impl Status {

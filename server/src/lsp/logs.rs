@@ -48,9 +48,8 @@ impl Logs {
         }
         let rows = self.read(uri, move |dumps| {
             let mut grouping = Grouping::default();
-            let row = |Dump { number, region, text }| {
-                row(number, &region, grouping.shader_of(&region, &text))
-            };
+            let row =
+                |Dump { number, region, .. }| row(number, &region, grouping.shader_of(&region));
             dumps.map_ok(row).collect()
         });
         rows.await

@@ -7,34 +7,106 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Finding, Step};
-use crate::{Log, LogDump};
 use nir_ir::Stage;
 use nir_passes::opt::dce;
-use nir_run::{Executable, Inputs, Mismatch, Options, Place, Space, Trials, Verdict, compare};
+use nir_run::{Check, Executable, Inputs, Mismatch, Options, Place, Space, linked_equivalence};
 
-/// Why the linker explains a difference, if it does.
-pub(super) fn explain(
-    log: &Log,
-    steps: &[Step],
-    step: &Step,
-    mismatch: &Mismatch,
-    trials: &Trials,
-) -> Option<String> {
-    let own =
-        stage(step.after).filter(|stage| *stage <= Stage::Fragment || *stage == Stage::Mesh)?;
-    let [producer, consumer] = [false, true].map(|is_later| neighbour(log, step.after, is_later));
-    if let Some(producer) = producer
-        && (changed_together(steps, step, producer) || inlines_an_input(step, producer))
-    {
-        return Some("linking changed its inputs".into());
+use super::{Search, Step};
+use crate::equiv::Candidate;
+use crate::{Finding, Log, LogDump, equiv};
+
+impl Search<'_> {
+    /// What a step that differs comes to, if the linker may be the cause.
+    pub(super) fn linked(&self, step: &Step, mismatch: &Mismatch) -> Option<Finding> {
+        let own = stage(step.after).filter(|own| *own <= Stage::Fragment || *own == Stage::Mesh)?;
+        let [producer, consumer] =
+            [false, true].map(|is_later| neighbour(self.log, step.after, is_later));
+        let unknown = |reason: &str| Some(Finding::Unknown { reason: reason.into() });
+        if let Some(producer) = producer {
+            let together = self.together(self.meanwhile(step, producer), [step.before, step.after]);
+            if together.as_ref().is_some_and(Finding::is_same) {
+                return together;
+            }
+            if self.changed_together(step, producer) || inlines_an_input(step, producer) {
+                return together.or(unknown("linking changed its inputs"));
+            }
+        }
+        if own == Stage::Fragment || !self.only_varyings_differ(step) {
+            return None;
+        }
+        if let Some(consumer) = consumer {
+            let together = self.together([step.before, step.after], self.meanwhile(step, consumer));
+            // Transform feedback and fixed functions read outputs too.
+            let is_generic = |place: &Place| place.slot().is_none_or(|slot| slot >= 32);
+            if together.as_ref().is_some_and(Finding::is_same)
+                && mismatch.places.iter().all(is_generic)
+            {
+                return together;
+            }
+            if self.changed_together(step, consumer) {
+                return unknown("linking changed its outputs");
+            }
+        }
+        if drops_unread_outputs(self.log, step, mismatch, consumer) {
+            return unknown("linking changed its outputs");
+        }
+        let [old, new] = [step.before, step.after].map(|dump| Varyings::of(dump).outputs);
+        let is_binning =
+            new.iter().all(|word| word / 4 < 32) && old.iter().any(|word| word / 4 >= 32);
+        unknown("all its varyings are gone, as in a variant for binning").filter(|_| is_binning)
     }
-    let is_relinked = || {
-        consumer.is_some_and(|consumer| changed_together(steps, step, consumer))
-            || drops_unread_outputs(log, step, mismatch, consumer)
-    };
-    (own != Stage::Fragment && is_relinked() && only_varyings_differ(step, trials))
-        .then(|| "linking changed its outputs".into())
+
+    /// The steps of a shader that change it at a moment when `window` could have.
+    fn changes_within(&self, shader: usize, window: &Step) -> Vec<&Step<'_>> {
+        let overlaps = |own: &Step| {
+            own.before.number < window.after.number && window.before.number < own.after.number
+        };
+        let own = self.steps.iter().filter(|own| own.after.shader == shader && overlaps(own));
+        own.filter(|own| !own.finding(self.check).is_same()).collect()
+    }
+
+    /// The other stage's dumps from before and after a link that `step` may show.
+    fn meanwhile<'a>(&'a self, step: &Step, other: &'a LogDump<'a>) -> [&'a LogDump<'a>; 2] {
+        let changes = self.changes_within(other.shader, step);
+        let differs = |own: &&&Step| matches!(own.finding(self.check), Finding::Differs(_));
+        changes.iter().find(differs).map_or([other; 2], |own| [own.before, own.after])
+    }
+
+    /// Runs a stage and the fragment shader after it as one. Each has its dump before and after.
+    fn together(&self, producer: [&LogDump; 2], consumer: [&LogDump; 2]) -> Option<Finding> {
+        let [producer, consumer] =
+            [producer, consumer].map(|dumps| dumps.map(|dump| Candidate::read(dump, None)));
+        let stages = |side: usize| Some([producer[side].shader()?, consumer[side].shader()?]);
+        let verdict = linked_equivalence(stages(0)?, stages(1)?, self.check)?;
+        Some(Finding::new(verdict, consumer.each_ref()))
+    }
+
+    /// Whether the other shader changed at a moment when this one could have. One link explains one
+    /// step of each shader.
+    fn changed_together(&self, step: &Step, other: &LogDump) -> bool {
+        self.changes_within(other.shader, step).into_iter().any(|partner| {
+            let mut rivals = self.changes_within(step.after.shader, partner);
+            rivals.retain(|rival| matches!(rival.finding(self.check), Finding::Differs(_)));
+            let keeps_interface =
+                |rival: &Step| Varyings::of(rival.before) == Varyings::of(rival.after);
+            let likeliest = rivals.into_iter().rev().min_by_key(|rival| keeps_interface(rival));
+            likeliest.is_some_and(|rival| rival.after.number == step.after.number)
+        })
+    }
+
+    fn only_varyings_differ(&self, step: &Step) -> bool {
+        let ignored_slots = (0..128).filter(|&slot| is_varying(slot)).collect();
+        let is_unplaced = |place: &Place| {
+            matches!(place.region.space, Space::Output | Space::Emitted) && place.slot().is_none()
+        };
+        match equiv(step.before, step.after, &Check { ignored_slots, ..self.check.clone() }) {
+            Finding::Differs(difference) => {
+                difference.after.is_some()
+                    && difference.witness.mismatch.places.iter().all(is_unplaced)
+            }
+            _ => true,
+        }
+    }
 }
 
 fn stage(dump: &LogDump) -> Option<Stage> {
@@ -55,26 +127,6 @@ fn neighbour<'a>(log: &'a Log, dump: &LogDump, is_later: bool) -> Option<&'a Log
         .filter(|&(distance, _)| distance > 0)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, other)| other)
-}
-
-/// Whether the other shader changed at a moment when this one could have. One link explains one
-/// step of each shader.
-fn changed_together(steps: &[Step], step: &Step, other: &LogDump) -> bool {
-    let changes_within = |shader: usize, window: &Step| {
-        let overlaps = |own: &Step| {
-            own.before.number < window.after.number && window.before.number < own.after.number
-        };
-        let own = steps.iter().filter(|own| own.after.shader == shader && overlaps(own));
-        own.filter(|own| !matches!(own.finding, Finding::Same)).collect_vec()
-    };
-    changes_within(other.shader, step).into_iter().any(|partner| {
-        let mut rivals = changes_within(step.after.shader, partner);
-        rivals.retain(|rival| matches!(rival.finding, Finding::Different(_)));
-        let keeps_interface =
-            |rival: &Step| Varyings::of(rival.before) == Varyings::of(rival.after);
-        let likeliest = rivals.into_iter().rev().min_by_key(|rival| keeps_interface(rival));
-        likeliest.is_some_and(|rival| rival.after.number == step.after.number)
-    })
 }
 
 /// Whether an input is gone while the producer has an output that needs no varying.
@@ -100,23 +152,6 @@ fn drops_unread_outputs(
             && (read.inputs.contains(&place.word) || written.outputs.contains(&place.word))
     };
     mismatch.places.iter().all(|place| !after.writes.contains_key(place) && !is_needed(place))
-}
-
-fn only_varyings_differ(step: &Step, trials: &Trials) -> bool {
-    let trials = Trials {
-        ignored_slots: (0..128).filter(|&slot| is_varying(slot)).collect(),
-        ..trials.clone()
-    };
-    match compare(step.before.read().shader(), step.after.read().shader(), &trials) {
-        Verdict::Different(mismatch) => {
-            let is_unplaced = |place: &Place| {
-                matches!(place.region.space, Space::Output | Space::Emitted)
-                    && place.slot().is_none()
-            };
-            mismatch.after.is_some() && mismatch.places.iter().all(is_unplaced)
-        }
-        _ => true,
-    }
 }
 
 /// The position and whether a face is the front come from and go to the rasterizer.

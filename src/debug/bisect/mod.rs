@@ -1,236 +1,155 @@
-//! Finds the first pass of a log that changed what a shader computes.
+//! Finds the passes of a log that changed what a shader computes.
 //!
 //! Each dump is compared with the same shader's dump before it, so a step that cannot be judged
-//! costs only itself. A difference is no culprit if something other than a faulty pass explains it:
-//! an interface that the text does not tie to the old one, or the linker, which prints no dump.
+//! costs only itself. A difference is a pass's fault unless the log shows another cause: the dump
+//! belongs to another variant of the shader, or the linker has been at work, which prints no dump.
 
 mod linking;
+mod report;
+mod variants;
 
-use std::fmt;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
+use nir_ir::cancel::Cancelled;
+use nir_run::Check;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::{DumpLabel, Log, LogDump, ReadDump};
-use nir_ir::cancel::{Cancel, Cancelled};
-use nir_ir::{Shader, VarMode};
-use nir_run::{Mismatch, Row, Trials, Verdict, compare};
+pub use self::report::{Bisection, Covered, Culprit, Unchecked};
+use crate::equiv::{Candidate, judge};
+use crate::{Finding, Log, LogDump, equiv};
 
-/// Parts of the names of passes that bring in state of the API or the hardware, or give up precision.
-const CHANGES_BY_DESIGN: [&str; 29] = [
-    "ac_nir_lower_tex",
-    "alpha_test",
-    "alpha_to_",
-    "atomics_to_ssbo",
-    "clamp_color",
-    "fixup_varying_slots",
-    "flatshade",
-    "fragcolor",
-    "lower_abi",
-    "lower_bitmap",
-    "lower_blend",
-    "lower_clip",
-    "lower_drawpixels",
-    "lower_fog",
-    "lower_images",
-    "lower_ngg",
-    "lower_point_size",
-    "lower_ps",
-    "lower_resinfo",
-    "mediump",
-    "opt_varyings",
-    "pipeline_layout",
-    "pntc_ytransform",
-    "sample_pos",
-    "texcoord_replace",
-    "to_args",
-    "to_mem",
-    "two_sided",
-    "wpos_",
-];
+/// So many steps of a shader are one piece of work, in which each dump is read once.
+const BATCH: usize = 12;
 
-/// What [`bisect`] found.
-#[derive(Clone, Debug, Serialize)]
-pub struct Bisection {
-    pub culprit: Option<Culprit>,
-    /// How many dumps before the culprit compute what their predecessors do.
-    pub checked: usize,
-    /// The dumps before the culprit of which that is not known.
-    pub unchecked: Vec<Unchecked>,
-}
-
-/// The first wrong dump, with inputs on which it goes wrong.
-#[derive(Clone, Debug, Serialize)]
-pub struct Culprit {
-    #[serde(flatten)]
-    pub wrong: DumpLabel,
-    pub previous: DumpLabel,
-    pub seed: u64,
-    pub inputs: Vec<Row>,
-    pub before: Vec<Row>,
-    /// `None` if the wrong dump does not end.
-    pub after: Option<Vec<Row>>,
-    /// The name of each result that differs, with its two values.
-    pub changes: Vec<[String; 3]>,
-}
-
-/// A dump that could not be compared with its predecessor.
-#[derive(Clone, Debug, Serialize)]
-pub struct Unchecked {
-    #[serde(flatten)]
-    pub label: DumpLabel,
-    pub reason: String,
-}
-
-enum Finding {
-    Same,
-    Unchecked(String),
-    Different(Box<Mismatch>),
+/// What [`bisect`] is asked.
+#[derive(Debug, Default)]
+pub struct Request<'a> {
+    /// The number of the one shader to look at.
+    pub only: Option<usize>,
+    /// A log of the same shaders from a compiler that is known to be right.
+    pub good: Option<&'a Log<'a>>,
+    pub check: Check,
 }
 
 /// Two consecutive dumps of one shader.
 struct Step<'a> {
     before: &'a LogDump<'a>,
     after: &'a LogDump<'a>,
+    finding: OnceLock<Finding>,
+}
+
+impl Step<'_> {
+    /// What the two dumps alone show.
+    fn finding(&self, check: &Check) -> &Finding {
+        self.finding.get_or_init(|| equiv(self.before, self.after, check))
+    }
+}
+
+struct Search<'a> {
+    log: &'a Log<'a>,
+    steps: Vec<Step<'a>>,
+    check: &'a Check,
+}
+
+/// What a step comes to, and the dump that it was held against.
+struct Judged<'a> {
+    step: &'a Step<'a>,
     finding: Finding,
+    reference: &'a LogDump<'a>,
+    is_against_good: bool,
 }
 
-/// Looks at every shader of the log, or only at the one with the number `only`.
-pub fn bisect(log: &Log, only: Option<usize>, cancel: &Cancel) -> Result<Bisection, Cancelled> {
-    let trials = Trials {
-        count: 64,
-        max_steps: 10_000,
-        total_steps: 40_000,
-        cancel: cancel.clone(),
-        ..Trials::default()
-    };
-    let steps = log.steps().into_par_iter().map(|[before, after]| {
-        cancel.check()?;
-        Ok(Step { before, after, finding: judge(before, after, &trials) })
+/// Judges every step of the log. `progress` is told of each, with the number of all.
+pub fn bisect(
+    log: &Log,
+    request: &Request,
+    progress: impl Fn(usize) + Sync,
+) -> Result<Bisection, Cancelled> {
+    let check = &request.check;
+    let step = |[before, after]: [_; 2]| Step { before, after, finding: OnceLock::new() };
+    let search = Search { log, steps: log.steps().into_iter().map(step).collect(), check };
+    let is_wanted = |step: &&Step| request.only.is_none_or(|shader| step.after.shader == shader);
+    let wanted = search.steps.iter().filter(is_wanted).collect_vec();
+    let by_shader = wanted.iter().copied().sorted_by_key(|step| step.after.shader).collect_vec();
+    let chains = by_shader.chunk_by(|a, b| a.after.number == b.before.number);
+    let batches = chains.flat_map(|chain| chain.chunks(BATCH)).collect_vec();
+    batches.into_par_iter().try_for_each(|batch| {
+        let mut before = Candidate::read(batch[0].before, None);
+        batch.iter().try_for_each(|step| {
+            check.cancel.check()?;
+            let after = Candidate::read(step.after, Some(&before));
+            step.finding.get_or_init(|| judge([&before, &after], check));
+            progress(wanted.len());
+            before = after;
+            Ok(())
+        })
+    })?;
+    let judged = wanted.iter().map(|step| {
+        let judged = search.in_context(step);
+        let judged = match request.good {
+            Some(good) if !judged.finding.is_same() => {
+                search.against_good(step, good).unwrap_or(judged)
+            }
+            _ => judged,
+        };
+        check.cancel.check().map(|()| judged)
     });
-    let steps: Vec<Step> = steps.collect::<Result<_, _>>()?;
-    let mut bisection = Bisection { culprit: None, checked: 0, unchecked: Vec::new() };
-    for step in steps.iter().filter(|step| only.is_none_or(|shader| step.after.shader == shader)) {
-        cancel.check()?;
-        let reason = match &step.finding {
-            Finding::Same => None,
-            Finding::Unchecked(reason) => Some(reason.clone()),
-            Finding::Different(mismatch) => {
-                match linking::explain(log, &steps, step, mismatch, &trials) {
-                    Some(reason) => Some(reason),
-                    None => {
-                        return Ok(Bisection {
-                            culprit: Some(culprit(step, mismatch)),
-                            ..bisection
-                        });
-                    }
-                }
-            }
-        };
-        bisection.checked += usize::from(reason.is_none());
-        bisection
-            .unchecked
-            .extend(reason.map(|reason| Unchecked { label: step.after.label(), reason }));
-    }
-    Ok(bisection)
+    Ok(Bisection::new(judged.collect::<Result<_, _>>()?))
 }
 
-fn judge(before: &LogDump, after: &LogDump, trials: &Trials) -> Finding {
-    let before = before.read();
-    let dumps = [&before, &after.read_after(Some(&before))];
-    if let Some(broken) = dumps.iter().find(|dump| dump.has_errors()) {
-        return Finding::Unchecked(format!("dump {} has errors", broken.label.dump));
-    }
-    let [old, new] = dumps.map(ReadDump::shader);
-    let pass = after.region.pass.as_deref().unwrap_or_default();
-    let integers_become_floats = pass.ends_with("int_to_float") || pass.ends_with("bool_to_float");
-    let trials = Trials { integers_become_floats, ..trials.clone() };
-    let mismatch = match compare(old, new, &trials) {
-        Verdict::Same(_) => return Finding::Same,
-        Verdict::Refused(_, refusal) => return Finding::Unchecked(refusal.to_string()),
-        verdict @ Verdict::Undefined => return Finding::Unchecked(verdict.to_string()),
-        Verdict::Different(mismatch) => mismatch,
-    };
-    // Only where uniforms get their addresses does it show which unit the driver counts in.
-    let packed = Trials { packed_uniforms: true, ..trials };
-    if (pass.ends_with("lower_io") || pass.ends_with("to_ubo"))
-        && matches!(compare(old, new, &packed), Verdict::Same(_))
-    {
-        return Finding::Same;
-    }
-    Finding::Unchecked(if CHANGES_BY_DESIGN.iter().any(|part| pass.contains(part)) {
-        "the pass changes the interface or the results by design".into()
-    } else if let Some(name) = new_uniform(old, new) {
-        format!("the uniform `{name}` is new, and its value is not known")
-    } else if let Some(region) = &mismatch.unmatched {
-        format!("the text does not say what `{region}` is in the other dump")
-    } else {
-        return Finding::Different(mismatch);
-    })
-}
-
-fn new_uniform<'a>(old: &Shader, new: &'a Shader) -> Option<&'a str> {
-    let known: rustc_hash::FxHashSet<_> =
-        old.globals_of(VarMode::Uniform).map(|(_, var)| &var.name).collect();
-    new.globals_of(VarMode::Uniform)
-        .map(|(_, var)| &var.name)
-        .find(|name| !known.contains(name))
-        .map(|name| &**name)
-}
-
-fn culprit(step: &Step, mismatch: &Mismatch) -> Culprit {
-    Culprit {
-        wrong: step.after.label(),
-        previous: step.before.label(),
-        seed: mismatch.seed,
-        inputs: mismatch.before.inputs(),
-        before: mismatch.before.outputs(),
-        after: mismatch.after.as_ref().map(|run| run.outputs()),
-        changes: mismatch.changes().collect(),
-    }
-}
-
-impl fmt::Display for Bisection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.culprit {
-            Some(culprit) => writeln!(f, "{culprit}")?,
-            None if self.checked == 0 && self.unchecked.is_empty() => {
-                return writeln!(
-                    f,
-                    "No shader has two dumps to compare. NIR_DEBUG=print dumps every pass."
-                );
-            }
-            None => writeln!(f, "No culprit among the dumps that could be checked.")?,
+impl<'a> Search<'a> {
+    fn in_context(&'a self, step: &'a Step<'a>) -> Judged<'a> {
+        let judged =
+            |finding, reference| Judged { step, finding, reference, is_against_good: false };
+        let unknown = |reason: String| judged(Finding::Unknown { reason }, step.before);
+        let finding = step.finding(self.check);
+        if finding.is_same() {
+            return judged(finding.clone(), step.before);
         }
-        writeln!(f, "Same results as the dump before: {}", self.checked)?;
-        writeln!(f, "Not checked: {}", self.unchecked.len())?;
-        for (reason, dumps) in &self.unchecked.iter().chunk_by(|unchecked| &unchecked.reason) {
-            match dumps.collect_vec()[..] {
-                [first, .., last] => write!(f, "  {} to {}", first.label, last.label)?,
-                ref only => write!(f, "  {}", only[0].label)?,
-            }
-            writeln!(f, ": {reason}")?;
+        if let Some(parent) = variants::closer_ancestor(self.log, step.before, step.after) {
+            return match equiv(parent, step.after, self.check) {
+                same if same.is_same() => judged(same, parent),
+                _ => unknown(format!(
+                    "it starts another variant, which is closest to dump {}",
+                    parent.number
+                )),
+            };
         }
-        Ok(())
+        match finding {
+            Finding::Differs(_) if step.after.region.pass.is_none() && !step.is_translation() => {
+                unknown(
+                    "the results differ, but with no pass named this may be another variant".into(),
+                )
+            }
+            Finding::Differs(difference) => {
+                let explained = self.linked(step, &difference.witness.mismatch);
+                judged(explained.unwrap_or_else(|| finding.clone()), step.before)
+            }
+            _ => judged(finding.clone(), step.before),
+        }
+    }
+
+    /// Where the good log starts a step from the same dump, its next dump is the right result.
+    fn against_good(&self, step: &'a Step<'a>, good: &'a Log<'a>) -> Option<Judged<'a>> {
+        let twins = good.steps().into_iter().filter(|[before, after]| {
+            after.region.stage == step.after.region.stage
+                && after.region.hash == step.after.region.hash
+                && before.region.pass == step.before.region.pass
+                && after.region.pass == step.after.region.pass
+        });
+        let twins = twins.filter(|[before, _]| crate::diff::are_equal(before, step.before));
+        let findings = twins.map(|[_, after]| (after, equiv(after, step.after, self.check)));
+        let (reference, finding) = findings.max_by_key(|(_, finding)| finding.is_same())?;
+        let is_decided = !matches!(finding, Finding::Unknown { .. });
+        is_decided.then_some(Judged { step, finding, reference, is_against_good: true })
     }
 }
 
-impl fmt::Display for Culprit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let stage = self.wrong.stage.as_deref().unwrap_or_default().to_lowercase();
-        writeln!(f, "{} changed what the {stage} shader computes.", self.wrong)?;
-        writeln!(f, "The last good dump is {}.", self.previous)?;
-        let mut section = |title: &str, rows: &[Row]| {
-            writeln!(f, "\n{title}:")?;
-            rows.iter().try_for_each(|row| writeln!(f, "  {row}"))
-        };
-        section(&format!("Inputs, from seed {}", self.seed), &self.inputs)?;
-        section("Outputs before", &self.before)?;
-        let Some(after) = &self.after else {
-            return writeln!(f, "\nAfter it, the run does not end.");
-        };
-        section("Outputs after", after)?;
-        writeln!(f, "\nDifferent: {}", self.changes.iter().map(|[name, ..]| name).format(", "))
+impl Step<'_> {
+    /// Whether it goes from the NIR that `nir_to_tgsi` prints to that TGSI.
+    fn is_translation(&self) -> bool {
+        self.after.region.language == nir_text::log::Language::Tgsi
+            && self.before.region.title.as_ref().is_some_and(|title| title.contains("to TGSI"))
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
 use super::outline::{Entry, Likeness, Operand};
@@ -20,6 +20,8 @@ pub(crate) struct Alignment {
     pub pairs: Vec<(usize, usize)>,
     /// For each entry of the first dump. It includes values that only moved.
     pub counterparts: Vec<Option<usize>>,
+    /// The same, for each entry of the second dump.
+    pub origins: Vec<Option<usize>>,
 }
 
 impl Alignment {
@@ -38,17 +40,67 @@ impl Alignment {
         let mut aligner =
             Aligner { old, new, pairs: Vec::new(), deadline: Instant::now() + PATIENCE };
         aligner.align(0..old.len(), 0..new.len(), order);
-        let (mut counterparts, mut is_taken) = (vec![None; old.len()], vec![false; new.len()]);
-        for &(from, to) in &aligner.pairs {
-            (counterparts[from], is_taken[to]) = (Some(to), true);
+        let (counterparts, origins) = (vec![None; old.len()], vec![None; new.len()]);
+        let mut alignment = Self { pairs: Vec::new(), counterparts, origins };
+        aligner.pairs.iter().for_each(|&(from, to)| alignment.join(from, to));
+        alignment.pairs = aligner.pairs;
+        alignment.find_moved(old, new, order[0]);
+        alignment.find_moved(old, new, Likeness::Deep);
+        alignment.find_moved_sources(old, new);
+        alignment
+    }
+
+    fn join(&mut self, from: usize, to: usize) {
+        (self.counterparts[from], self.origins[to]) = (Some(to), Some(from));
+    }
+
+    /// Pairs the values that are left over and alike, wherever they stand.
+    fn find_moved(&mut self, old: &[Entry], new: &[Entry], likeness: Likeness) {
+        if matches!(likeness, Likeness::Shallow) {
+            return;
         }
-        let free = (0..new.len()).filter(|&at| !is_taken[at]);
-        let mut moved: FxHashMap<u64, usize> =
-            free.map(|at| (new[at].key(Likeness::Deep), at)).collect();
-        for (counterpart, entry) in counterparts.iter_mut().zip(old) {
-            *counterpart = counterpart.or_else(|| moved.remove(&entry.key(Likeness::Deep)));
+        let free =
+            (0..new.len()).rev().filter(|&at| self.origins[at].is_none() && new[at].is_value());
+        let mut free = free.into_group_map_by(|&at| new[at].key(likeness));
+        for (from, entry) in old.iter().enumerate() {
+            let alike =
+                free.get_mut(&entry.key(likeness)).filter(|_| self.counterparts[from].is_none());
+            alike.and_then(Vec::pop).into_iter().for_each(|to| self.join(from, to));
         }
-        Self { pairs: aligner.pairs, counterparts }
+    }
+
+    /// Pairs the values that are left over, have one opcode, and are read by a pair.
+    fn find_moved_sources(&mut self, old: &[Entry], new: &[Entry]) {
+        for user in (0..old.len()).rev() {
+            let Some(other) = self.counterparts[user] else { continue };
+            for operands in old[user].operands.iter().zip(&new[other].operands) {
+                if let (&Operand::Entry(from), &Operand::Entry(to)) = operands
+                    && self.counterparts[from].is_none()
+                    && self.origins[to].is_none()
+                    && old[from].is_value()
+                    && old[from].key(Likeness::Shallow) == new[to].key(Likeness::Shallow)
+                {
+                    self.join(from, to);
+                }
+            }
+        }
+    }
+
+    /// Whether a line has nothing to show: it agrees, or reads as before while all that differs is
+    /// in lines that went and came.
+    pub(crate) fn is_kept(&self, old: &Entry, new: &Entry) -> bool {
+        let is_shown = |pair| match pair {
+            (&Operand::Entry(from), &Operand::Entry(to)) => {
+                self.counterparts[from] == Some(to)
+                    || self.counterparts[from].is_none()
+                    || self.origins[to].is_none()
+            }
+            (&Operand::Outside(from), &Operand::Outside(to)) => from == to,
+            _ => true,
+        };
+        let reads_alike = || old.line.text.split_whitespace().eq(new.line.text.split_whitespace());
+        self.agree(old, new)
+            || (reads_alike() && old.operands.iter().zip(&new.operands).all(is_shown))
     }
 
     /// Whether two entries are the same line, with operands that stand for each other.

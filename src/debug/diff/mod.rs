@@ -2,6 +2,7 @@
 
 pub(super) mod align;
 pub(super) mod outline;
+mod words;
 
 use std::fmt;
 
@@ -12,6 +13,8 @@ use self::align::Alignment;
 use self::outline::{Entry, outline};
 use super::{DumpLabel, Log, LogDump, ReadDump};
 use nir_ir::cancel::{Cancel, Cancelled};
+use nir_ir::diagnostic::Diagnostic;
+use nir_text::log::Language;
 
 /// The unchanged lines that are shown around a change.
 const CONTEXT: usize = 2;
@@ -24,11 +27,20 @@ pub struct Side {
     pub text: String,
 }
 
-/// A line that was removed, added or, with both sides, changed.
+/// A line that was removed, added or, with both sides, changed or moved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
     pub before: Option<Side>,
     pub after: Option<Side>,
+    /// Only its position differs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub moved: bool,
+}
+
+impl Change {
+    fn new(before: Option<Side>, after: Option<Side>) -> Self {
+        Self { before, after, moved: false }
+    }
 }
 
 /// It displays as a unified diff, and as nothing if there is no change.
@@ -42,6 +54,13 @@ pub struct Diff {
     rows: Vec<(Change, bool)>,
 }
 
+impl Diff {
+    fn new(from: DumpLabel, to: DumpLabel, rows: Vec<(Change, bool)>) -> Self {
+        let changes = rows.iter().filter(|row| row.1).map(|row| row.0.clone()).collect();
+        Self { from, to, changes, rows }
+    }
+}
+
 /// What changed from one dump to another, whatever their numbering.
 pub fn diff(before: &ReadDump, after: &ReadDump) -> Diff {
     let (old, new) = (outline(before.shader()), outline(after.shader()));
@@ -49,24 +68,46 @@ pub fn diff(before: &ReadDump, after: &ReadDump) -> Diff {
     let side = |dump: &ReadDump, entry: &Entry| {
         Some(Side { line: dump.line(entry.line.origin), text: entry.line.text.clone() })
     };
+    let has_moved =
+        |from: usize, to: usize| old[from].is_value() && alignment.is_kept(&old[from], &new[to]);
     let (mut rows, mut next) = (Vec::new(), (0, 0));
     for &(from, to) in alignment.pairs.iter().chain([&(old.len(), new.len())]) {
-        let removed =
-            old[next.0..from].iter().map(|own| Change { before: side(before, own), after: None });
-        let added =
-            new[next.1..to].iter().map(|own| Change { before: None, after: side(after, own) });
-        rows.extend(removed.chain(added).map(|change| (change, true)));
+        let stays = |&at: &usize| alignment.counterparts[at].is_some_and(|to| has_moved(at, to));
+        let removed = (next.0..from).filter(|at| !stays(at));
+        rows.extend(removed.map(|at| (Change::new(side(before, &old[at]), None), true)));
+        rows.extend((next.1..to).map(|at| {
+            let origin = alignment.origins[at].filter(|&from| has_moved(from, at));
+            let before = origin.and_then(|from| side(before, &old[from]));
+            (Change { moved: origin.is_some(), ..Change::new(before, side(after, &new[at])) }, true)
+        }));
         if let (Some(old), Some(new)) = (old.get(from), new.get(to)) {
             rows.push((
-                Change { before: side(before, old), after: side(after, new) },
-                !alignment.agree(old, new),
+                Change::new(side(before, old), side(after, new)),
+                !alignment.is_kept(old, new),
             ));
         }
         next = (from + 1, to + 1);
     }
-    let changes =
-        rows.iter().filter(|(_, is_change)| *is_change).map(|(change, _)| change.clone()).collect();
-    Diff { from: before.label.clone(), to: after.label.clone(), changes, rows }
+    Diff::new(before.label.clone(), after.label.clone(), rows)
+}
+
+/// Like [`diff`], for two dumps of either language. With TGSI or broken lines, which a reading does
+/// not keep whole, the words of the text decide.
+pub fn diff_dumps(before: &LogDump, after: &LogDump) -> Diff {
+    if [before, after].iter().all(|dump| dump.region.language == Language::Nir) {
+        let old = before.read();
+        let new = after.read_after(Some(&old));
+        let found = diff(&old, &new);
+        let is_broken = |dump: &ReadDump| dump.reading.diagnostics.iter().any(Diagnostic::is_error);
+        if !found.changes.is_empty() || !(is_broken(&old) || is_broken(&new)) {
+            return found;
+        }
+    }
+    Diff::new(before.label(), after.label(), words::rows(before, after))
+}
+
+pub(crate) fn are_equal(before: &LogDump, after: &LogDump) -> bool {
+    before.text == after.text || diff_dumps(before, after).changes.is_empty()
 }
 
 impl fmt::Display for Diff {
@@ -94,16 +135,23 @@ impl fmt::Display for Diff {
             writeln!(
                 f,
                 "@@ -{} +{} @@",
-                range(|own| own.before.as_ref()),
+                range(|own| own.before.as_ref().filter(|_| !own.moved)),
                 range(|own| own.after.as_ref())
             )?;
             for run in hunk.chunk_by(|a, b| a.1 == b.1) {
                 let is_change = run[0].1;
-                for side in run.iter().filter(|_| is_change).flat_map(|(row, _)| &row.before) {
-                    writeln!(f, "-{}", side.text)?;
+                for (row, _) in run.iter().filter(|(row, _)| is_change && !row.moved) {
+                    row.before.iter().try_for_each(|side| writeln!(f, "-{}", side.text))?;
                 }
-                for side in run.iter().flat_map(|(row, _)| &row.after) {
-                    writeln!(f, "{}{}", if is_change { '+' } else { ' ' }, side.text)?;
+                for (row, _) in run {
+                    let sign = if row.moved {
+                        '>'
+                    } else if is_change {
+                        '+'
+                    } else {
+                        ' '
+                    };
+                    row.after.iter().try_for_each(|side| writeln!(f, "{sign}{}", side.text))?;
                 }
             }
         }
@@ -136,7 +184,7 @@ pub fn diff_logs(first: &Log, second: &Log, cancel: &Cancel) -> Result<LogDiff, 
             EitherOrBoth::Right(dump) => return Ok(LogDiff::Longer { log: 1, next: dump.label() }),
             EitherOrBoth::Both(old, new) if old.text == new.text => {}
             EitherOrBoth::Both(old, new) => {
-                let difference = diff(&old.read(), &new.read());
+                let difference = diff_dumps(old, new);
                 if !difference.changes.is_empty() {
                     return Ok(LogDiff::Different(difference));
                 }
@@ -148,7 +196,7 @@ pub fn diff_logs(first: &Log, second: &Log, cancel: &Cancel) -> Result<LogDiff, 
 }
 
 fn by_shader<'a>(log: &'a Log) -> Vec<Vec<&'a LogDump<'a>>> {
-    let groups = log.nir().into_group_map_by(|dump| dump.shader);
+    let groups = log.dumps.iter().into_group_map_by(|dump| dump.shader);
     groups.into_values().sorted_by_key(|dumps| dumps[0].number).collect()
 }
 

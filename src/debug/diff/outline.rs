@@ -49,6 +49,10 @@ impl Entry {
     pub(crate) fn key(&self, likeness: Likeness) -> u64 {
         self.keys[likeness as usize]
     }
+
+    pub(crate) fn is_value(&self) -> bool {
+        matches!(self.name, Some(Name::Value(..)))
+    }
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -156,6 +160,11 @@ fn instr_key(shader: &Shader, body: &Body, id: DefId) -> u64 {
             DerefKind::Var(var) => hash((&shader.variables[var].name, &deref.modes, &deref.ty)),
             _ => hash(deref),
         },
+        // Nothing but its number tells one unknown input from another.
+        InstrKind::External => return hash(instr.def.map(|def| def.number)),
+        InstrKind::Opaque(opaque) => {
+            hash((opaque, instr.srcs().iter().map(|src| src.swizzle).collect_vec()))
+        }
         InstrKind::Alu(alu) => {
             let srcs = instr.srcs().iter().enumerate();
             hash((

@@ -1,7 +1,5 @@
 //! Which dumps belong to one shader. Few edits change that, so it is kept across the others.
 
-use std::borrow::Cow;
-
 use super::File;
 use nir_debug::Grouping;
 use nir_ir::diagnostic::Span;
@@ -11,8 +9,8 @@ use nir_text::log::Region;
 #[derive(PartialEq)]
 pub(super) struct Clues {
     dump_count: usize,
-    /// Regions less their places, each with its head.
-    nearby: Vec<(Region, String)>,
+    /// Regions less their places.
+    nearby: Vec<Region>,
 }
 
 impl File {
@@ -20,7 +18,7 @@ impl File {
     pub fn shader_numbers(&self) -> &[usize] {
         self.shader_numbers.get_or_init(|| {
             let mut grouping = Grouping::default();
-            self.regions().map(|region| grouping.shader_of(region, &self.head(region))).collect()
+            self.regions().map(|region| grouping.shader_of(region)).collect()
         })
     }
 
@@ -30,15 +28,9 @@ impl File {
         let dumps = self.document.dumps();
         let first = dumps.partition_point(|dump| dump.region.span.end < span.start);
         let end = dumps.partition_point(|dump| dump.region.span.start <= span.end);
-        let nearby = dumps[first.saturating_sub(1)..dumps.len().min(end + 1)].iter().map(|dump| {
-            let unplaced = Region { span: 0..0, line: 0, ..dump.region.clone() };
-            (unplaced, self.head(&dump.region).into_owned())
-        });
+        let nearby = dumps[first.saturating_sub(1)..dumps.len().min(end + 1)]
+            .iter()
+            .map(|dump| Region { span: 0..0, line: 0, ..dump.region.clone() });
         Some(Clues { dump_count: dumps.len(), nearby: nearby.collect() })
-    }
-
-    fn head(&self, region: &Region) -> Cow<'_, str> {
-        let text = self.text().byte_slice(region.span.clone());
-        text.slice(..text.len_chars().min(Grouping::HEAD_BYTES)).into()
     }
 }

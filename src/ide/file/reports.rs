@@ -3,10 +3,10 @@
 use std::fmt::{Display, Write};
 
 use super::{Direction, Dump, File, Preview, Refusal};
-use nir_debug::{Log, LogDump, SizeChart, Stats};
+use nir_debug::{Log, LogDump, Request, SizeChart, Stats};
 use nir_ir::DefId;
 use nir_ir::cancel::Cancel;
-use nir_run::{Executable, Inputs, Options};
+use nir_run::{Check, Executable, Inputs, Launch, Options};
 use nir_text::log::Language;
 
 impl File {
@@ -71,11 +71,14 @@ impl<'a> Dump<'a> {
 
     pub(super) fn bisect(&self, cancel: &Cancel) -> Result<Preview, Refusal> {
         let shader = self.file.shader_numbers()[self.index];
+        let wave_size = self.file.settings.amd.wave_size.map(|size| u32::from(size) as u8);
+        let check = Check { wave_size, cancel: cancel.clone(), ..Check::default() };
+        let request = Request { only: Some(shader), check, ..Request::default() };
         // It keeps every thread of a pool busy, and reading a dump needs the shared one.
         let (pool, log) =
             (rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?, self.file.log());
         let found =
-            pool.install(|| nir_debug::bisect(&log, Some(shader), cancel)).map_err(Refusal::new)?;
+            pool.install(|| nir_debug::bisect(&log, &request, |_| ())).map_err(Refusal::new)?;
         let line_map = found.culprit.iter().map(|it| (it.wrong.line as u32 - 1, 0)).collect();
         Ok(Preview { line_map, ..report(found, "")? })
     }
@@ -104,8 +107,10 @@ impl<'a> Dump<'a> {
     pub(super) fn lanes(&self, offset: usize, cancel: &Cancel) -> Result<Preview, Refusal> {
         let nir = self.valid()?;
         let (value, lanes) = (self.value_at(offset)?, nir.amd().abi.target.wave_size);
-        let options = Options { cancel: cancel.clone(), ..Options::with_lanes(lanes as _) };
+        let launch = Launch { wave_size: lanes as _, ..Launch::of(lanes as _) };
+        let options = Options { launch, cancel: cancel.clone(), ..Options::default() };
         let executable = Executable::new(nir.shader()).map_err(Refusal::new)?;
+        let lanes = executable.lanes_of(launch);
         let values = nir_debug::lane_values(&executable, value, &Inputs::seeded(0), &options);
         report(values.map_err(Refusal::new)?, format!("{lanes} lanes · inputs from seed 0"))
     }

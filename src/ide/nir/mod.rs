@@ -147,7 +147,8 @@ impl NirView {
         self.problems.get_or_init(|| {
             let mut problems = validate(self.shader());
             if problems.is_empty() && !self.reading.diagnostics.iter().any(Diagnostic::is_error) {
-                problems = nir_debug::mark_problems(self.shader(), &Cancel::default());
+                let options = &self.divergence().assumption.options;
+                problems = nir_debug::mark_problems(self.shader(), options, &Cancel::default());
             }
             problems.extend_from_slice(self.divergence_problems());
             self.reading.report(problems)

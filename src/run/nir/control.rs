@@ -1,17 +1,29 @@
 //! Control flow under an execution mask. Both branches of an `if` run, each with its own lanes, and
-//! a loop repeats until every lane has left it.
+//! a loop repeats until every lane has left it. Calls are kept on a stack of their own, so that a
+//! wave can stop at a barrier and go on later.
 
 use cranelift_entity::EntityRef;
+use nir_ir::{BlockId, CallKind, CfEvent, IfId, InstrId, InstrKind, Jump};
 
 use super::{At, Frame, Lanes, Step, Wave};
 use crate::value::Vector;
 use crate::{MAX_VALUES, Reason, Value};
-use nir_ir::{BlockId, CfEvent, IfId, InstrId, InstrKind, Jump};
 
 /// Shaders cannot recurse, so real call chains are short.
 const MAX_CALL_DEPTH: usize = 64;
 
+/// A call that has not ended.
+pub(super) struct Call<'a> {
+    frame: Frame<'a>,
+    waiting: Waiting,
+    /// What comes after the block that is running.
+    event: Option<CfEvent>,
+    /// What is left of that block starts here.
+    next: Option<InstrId>,
+}
+
 /// The lanes of one call that wait for others.
+#[derive(Default)]
 struct Waiting {
     /// For each open `if`, the lanes of the branch that is not running.
     ifs: Vec<Lanes>,
@@ -28,58 +40,83 @@ struct OpenLoop {
 }
 
 impl<'a> Wave<'a, '_> {
-    pub(super) fn run_entry(&mut self) -> Result<(), Reason> {
+    /// The calls with which a wave starts: its preamble runs first.
+    pub(super) fn enter(&mut self) -> Result<Vec<Call<'a>>, Reason> {
         let shader = &*self.executable.shader;
         let entry = shader.entry_index().ok_or(Reason::Invalid("a shader with no code".into()))?;
         shader.globals.iter().try_for_each(|&var| self.initialize(var))?;
-        self.call(entry, Vec::new())
+        let mut calls = vec![self.new_call(entry, Vec::new())?];
+        if let Some(name) = &calls[0].frame.body.preamble {
+            let preamble = shader.functions.iter().position(|own| own.name == *name);
+            let preamble = preamble.ok_or(Reason::Invalid("an undeclared preamble".into()))?;
+            calls.push(self.new_call(preamble, Vec::new())?);
+        }
+        Ok(calls)
     }
 
-    fn call(&mut self, function: usize, args: Vec<Vec<Vector>>) -> Result<(), Reason> {
-        let mut frame = self.new_frame(function, args)?;
-        let (body, size) = (frame.body, frame.values.len());
-        let came_from = vec![None; self.width.into()];
-        let mut waiting =
-            Waiting { ifs: Vec::new(), loops: Vec::new(), returned: Lanes(0), came_from };
-        let mut event = Some(CfEvent::Block(body.start_block()));
-        (self.depth, self.held) = (self.depth + 1, self.held + size);
-        while let Some(current) = event {
-            self.count_steps(self.active.count().max(1))?;
-            let target = self.pass(&mut frame, &mut waiting, current)?;
-            event = target.map(CfEvent::Block).or_else(|| body.event_after(current));
+    /// Runs until no call is left, or up to a barrier at which the other waves must arrive.
+    pub(super) fn advance(&mut self, calls: &mut Vec<Call<'a>>) -> Result<(), Reason> {
+        while let Some(call) = calls.last_mut() {
+            let body = call.frame.body;
+            if let Some(id) = call.next.filter(|_| self.active != Lanes(0)) {
+                (call.next, self.origin) = (body.next_instr(id), body[id].origin);
+                self.count_steps(self.active.count())?;
+                match &body[id].kind {
+                    InstrKind::Jump(jump) => self.jump(&mut call.waiting, *jump)?,
+                    InstrKind::Call(callee) if callee.kind == CallKind::Direct => {
+                        let callee = self.call_of(&call.frame, id, &callee.callee)?;
+                        if calls.len() == MAX_CALL_DEPTH {
+                            let depth = format!("calls nested more than {MAX_CALL_DEPTH} deep");
+                            return Err(Reason::Invalid(depth));
+                        }
+                        calls.push(callee);
+                    }
+                    _ => self.execute(&mut call.frame, id)?,
+                }
+                if std::mem::take(&mut self.is_at_barrier) {
+                    break;
+                }
+            } else if let Some(event) = call.event {
+                call.next = None;
+                self.count_steps(self.active.count().max(1))?;
+                let target = self.pass(call, event)?;
+                call.event = target.map(CfEvent::Block).or_else(|| body.event_after(event));
+            } else {
+                self.held -= call.frame.values.len();
+                self.active.0 |= call.waiting.returned.0;
+                calls.pop();
+            }
         }
-        (self.depth, self.held) = (self.depth - 1, self.held - size);
-        self.active.0 |= waiting.returned.0;
         Ok(())
     }
 
-    fn new_frame(&mut self, function: usize, args: Vec<Vec<Vector>>) -> Result<Frame<'a>, Reason> {
-        let (callee, code) =
-            (&self.executable.shader.functions[function], &self.executable.code[function]);
-        let (Some(body), Some(code)) = (&callee.body, code) else {
-            return Err(Reason::Invalid(format!(
-                "`{}`, which has no body",
-                callee.name.escape_debug()
-            )));
+    fn new_call(&mut self, function: usize, args: Vec<Vec<Vector>>) -> Result<Call<'a>, Reason> {
+        let callee = &self.executable.shader.functions[function];
+        let (Some(body), Some(code)) = (&callee.body, &self.executable.code[function]) else {
+            let name = callee.name.escape_debug();
+            return Err(Reason::Invalid(format!("`{name}`, which has no body")));
         };
-        if self.depth == MAX_CALL_DEPTH {
-            return Err(Reason::Invalid(format!("calls nested more than {MAX_CALL_DEPTH} deep")));
-        }
         let size = code.values_per_lane() * usize::from(self.width);
-        if self.held + size > MAX_VALUES {
+        self.held += size;
+        if self.held > MAX_VALUES {
             return Err(Reason::SizeLimit(MAX_VALUES));
         }
         self.count_steps(size as u64 / 256)?;
-        let mut frame =
-            Frame { function, body, code, values: vec![Value::undefined(32); size], args };
+        let values = vec![Value::undefined(32); size];
+        let mut frame = Frame { function, body, code, values, args };
         body.locals.iter().try_for_each(|&var| self.initialize(var))?;
-        for id in (0..body.instr_capacity()).map(InstrId::new) {
-            let is_outside = matches!(body[id].kind, InstrKind::External | InstrKind::Const(_));
-            if is_outside && body.block_of(id).is_none() && body.is_used(id) {
-                self.execute(&mut frame, id)?;
-            }
-        }
-        Ok(frame)
+        code.outside.iter().try_for_each(|&id| self.execute(&mut frame, id))?;
+        let waiting = Waiting { came_from: vec![None; self.width.into()], ..Waiting::default() };
+        Ok(Call { frame, waiting, event: Some(CfEvent::Block(body.start_block())), next: None })
+    }
+
+    fn call_of(&mut self, frame: &Frame, id: InstrId, callee: &str) -> Result<Call<'a>, Reason> {
+        let at = At { frame, id, instr: &frame.body[id], lane: 0 };
+        let function = self.executable.shader.functions.iter().position(|own| own.name == callee);
+        let args_of =
+            |lane| at.instr.srcs().iter().map(|src| frame.get(src.def, lane).into()).collect();
+        let args = (0..self.width).map(args_of).collect();
+        self.new_call(function.ok_or_else(|| at.invalid("an undeclared function"))?, args)
     }
 
     pub(super) fn count_steps(&mut self, steps: u64) -> Result<(), Reason> {
@@ -94,20 +131,23 @@ impl<'a> Wave<'a, '_> {
     }
 
     /// Handles one event. Returns the block to go on with, unless that is the next in the text.
-    fn pass(
-        &mut self,
-        frame: &mut Frame,
-        waiting: &mut Waiting,
-        event: CfEvent,
-    ) -> Result<Option<BlockId>, Reason> {
-        let (body, is_idle) = (frame.body, self.active == Lanes(0));
+    fn pass(&mut self, call: &mut Call, event: CfEvent) -> Result<Option<BlockId>, Reason> {
+        let (body, is_idle) = (call.frame.body, self.active == Lanes(0));
+        let waiting = &mut call.waiting;
         match event {
             CfEvent::If(id) if is_idle => return Ok(Some(body[id].after())),
             CfEvent::Loop(id) if is_idle => return Ok(Some(body[id].after())),
             CfEvent::Block(_) if is_idle => {}
-            CfEvent::Block(block) => self.run_block(frame, waiting, block)?,
+            CfEvent::Block(block) => {
+                self.reached.insert((call.frame.function, block.index()));
+                self.run_phis(&mut call.frame, waiting, block)?;
+                for lane in self.active.iter() {
+                    waiting.came_from[usize::from(lane)] = Some(block);
+                }
+                call.next = body.instrs_in(block).find(|&id| !body[id].is_phi());
+            }
             CfEvent::If(id) => {
-                let taken = self.condition(frame, id)?;
+                let taken = self.condition(&call.frame, id)?;
                 waiting.ifs.push(Lanes(self.active.0 & !taken.0));
                 self.active = taken;
             }
@@ -143,30 +183,6 @@ impl<'a> Wave<'a, '_> {
             taken.0 |= u64::from(value.scalar.as_bool()) << lane;
         }
         Ok(taken)
-    }
-
-    fn run_block(
-        &mut self,
-        frame: &mut Frame,
-        waiting: &mut Waiting,
-        block: BlockId,
-    ) -> Result<(), Reason> {
-        let body = frame.body;
-        self.run_phis(frame, waiting, block)?;
-        self.active.iter().for_each(|lane| waiting.came_from[usize::from(lane)] = Some(block));
-        for id in body.instrs_in(block).skip_while(|&id| body[id].is_phi()) {
-            self.origin = body[id].origin;
-            self.count_steps(self.active.count())?;
-            match &body[id].kind {
-                _ if self.active == Lanes(0) => break,
-                InstrKind::Jump(jump) => self.jump(waiting, *jump)?,
-                InstrKind::Call(call) if call.kind == nir_ir::CallKind::Direct => {
-                    self.run_call(frame, id, &call.callee)?
-                }
-                _ => self.execute(frame, id)?,
-            }
-        }
-        Ok(())
     }
 
     /// All phis read before any writes.
@@ -209,18 +225,16 @@ impl<'a> Wave<'a, '_> {
         Ok(())
     }
 
-    fn run_call(&mut self, frame: &Frame, id: InstrId, callee: &str) -> Result<(), Reason> {
-        let at = At { frame, id, instr: &frame.body[id], lane: 0 };
-        let function = self.executable.shader.functions.iter().position(|own| own.name == callee);
-        let args_of =
-            |lane| at.instr.srcs().iter().map(|src| frame.get(src.def, lane).into()).collect();
-        let args = (0..self.width).map(args_of).collect();
-        self.call(function.ok_or_else(|| at.invalid("an undeclared function"))?, args)
-    }
-
     pub(super) fn report(&mut self, frame: &Frame, instr: InstrId) {
         if let Some(observe) = &mut self.observer {
-            observe(&Step { function: frame.function, instr, active: self.active, frame });
+            let first_lane = self.memory.lane_of_run(0);
+            observe(&Step {
+                function: frame.function,
+                instr,
+                active: self.active,
+                first_lane,
+                frame,
+            });
         }
     }
 }

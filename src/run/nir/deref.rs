@@ -7,13 +7,13 @@ use smallvec::smallvec;
 use smol_str::format_smolstr;
 
 use super::instr::Handled;
-use super::{Access, At, Wave, storage};
+use super::{Access, At, Wave, io, storage};
 use crate::memory::Address;
 use crate::value::Vector;
 use crate::{Quality, Reason, Region, Space, Value, mix};
 use nir_ir::{
     ArrayIndex, BaseType, DefId, Deref, DerefKind, Element, GlslType, Interpolation, Intrinsic,
-    IntrinsicOp, Scalar, Shape, Stage, VarId, VarMode, Variable,
+    IntrinsicOp, Scalar, Stage, VarId, VarMode, Variable,
 };
 
 /// How the elements of an array lie.
@@ -24,13 +24,15 @@ enum Packing {
     /// Each vector starts a slot.
     Slots,
     FlatSlots,
+    /// Slots that are interpolated without perspective.
+    LinearSlots,
     /// The outermost index is a vertex. Within it, as `Slots` or `Words`.
     SlotsByVertex,
     WordsByVertex,
 }
 
 #[derive(Clone, Copy)]
-struct Pointer {
+pub(super) struct Pointer {
     address: Address,
     packing: Packing,
     /// Undefined once an index is out of bounds.
@@ -71,18 +73,23 @@ impl Wave<'_, '_> {
     pub(super) fn variable(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
         let name = intrinsic.op.name();
         Ok(Some(match intrinsic.op {
-            IntrinsicOp::LoadDeref => self.load_deref(at)?,
+            IntrinsicOp::LoadDeref => match self.system_value(at, intrinsic)? {
+                Some(value) => value,
+                None => self.load_deref(at, [0.0; 2])?,
+            },
             IntrinsicOp::StoreDeref => {
-                let access = self.access_through(at, 0)?;
+                let access = self.access_through(at, [0.0; 2])?;
                 self.store(at, access, at.src(1)?)
             }
             IntrinsicOp::CopyDeref => self.copy(at)?,
             _ if name == "deref_texture_src" => at.src(0)?.into(),
-            _ if name.starts_with("interp_deref_at_") => self.load_deref(at)?,
+            _ if name.starts_with("interp_deref_at_") => {
+                self.load_deref(at, at.src(1).ok().and_then(io::pair).unwrap_or_default())?
+            }
             _ if name.starts_with("deref_atomic")
                 || name.ends_with("_deref") && name.starts_with("atomic_") =>
             {
-                let access = self.access_through(at, 0)?;
+                let access = self.access_through(at, [0.0; 2])?;
                 self.atomic(at, intrinsic, access, 1)?
             }
             _ => return Ok(None),
@@ -101,12 +108,12 @@ impl Wave<'_, '_> {
         let mut scalars = initializer.scalars.as_ref().ok_or_else(unreadable)?.iter();
         let is_float = var.ty.scalar_type().is_some_and(|ty| ty.base == BaseType::Float);
         let root = self.root(id)?;
-        for (access, shape) in self.vectors(vec![root], &var.ty)? {
+        for (access, shape) in self.vectors(vec![root], &var.ty, 0)? {
             for (component, &scalar) in (0..shape.num_components).zip(&mut scalars) {
                 let value =
                     if is_float { self.printed_float(scalar) } else { Value::exact(scalar) };
                 let address = access.component(component, shape.bit_size);
-                (0..self.width).for_each(|lane| self.memory.store(address, lane, None, value));
+                (0..self.width).for_each(|lane| self.memory.store(address, lane, true, value));
             }
         }
         Ok(())
@@ -149,11 +156,12 @@ impl Wave<'_, '_> {
             (true, false) => Packing::SlotsByVertex,
             (false, true) => Packing::Words,
             _ if var.interpolation == Interpolation::Flat => Packing::FlatSlots,
+            _ if var.interpolation == Interpolation::NoPerspective => Packing::LinearSlots,
             _ => Packing::Slots,
         }
     }
 
-    fn pointer(&self, at: At, value: Value) -> Result<Pointer, Reason> {
+    pub(super) fn pointer(&self, at: At, value: Value) -> Result<Pointer, Reason> {
         let high = value.bits() >> Pointer::BYTE_BITS;
         let address =
             Address { region: (high >> 3) as u32, byte: value.bits() ^ high << Pointer::BYTE_BITS };
@@ -180,7 +188,7 @@ impl Wave<'_, '_> {
     }
 
     /// Follows the deref `id` from its parent. A wildcard takes element `wildcard`.
-    fn step(
+    pub(super) fn step(
         &mut self,
         at: At,
         id: DefId,
@@ -219,9 +227,14 @@ impl Wave<'_, '_> {
         self.memory.start_of(region)
     }
 
-    fn element_of(&mut self, parent: Pointer, outer: &GlslType, index: Value) -> Pointer {
+    pub(super) fn element_of(
+        &mut self,
+        parent: Pointer,
+        outer: &GlslType,
+        index: Value,
+    ) -> Pointer {
         let (element, length) = outer.indexed().unwrap_or_else(|| (outer.clone(), 0));
-        let in_bounds = index.bits() < if length == 0 { 1 << 28 } else { length.into() };
+        let in_bounds = index.bits() < if length == 0 { 1 << 20 } else { length.into() };
         let own = if in_bounds {
             Value::uint(0, 32).depending_on(index).quality
         } else {
@@ -245,100 +258,43 @@ impl Wave<'_, '_> {
         Pointer { address: vertex.plus(parent.address.byte), packing, ..parent }
     }
 
-    fn access(&mut self, pointer: Pointer, ty: &GlslType) -> Access {
-        let region =
-            self.memory.region(pointer.address.region).filter(|own| own.space == Space::Input);
-        let access = match region.cloned() {
-            Some(region) => self.slot_access(
-                region,
-                pointer.address.byte,
-                pointer.packing == Packing::FlatSlots,
-            ),
-            None => Access { stride: 4, ..Access::at(pointer.address) },
-        };
-        let content = access.content.or(ty.scalar_type().map(|ty| ty.base.into()));
-        Access { content, basis: pointer.to_value(), ..access }
-    }
-
-    fn access_through(&mut self, at: At, src: usize) -> Result<Access, Reason> {
-        let pointer = self.pointer(at, at.scalar(src)?)?;
-        let deref =
-            at.frame.body[at.instr.src(src)].as_deref().ok_or_else(|| at.invalid("no deref"))?;
-        Ok(self.access(pointer, &deref.ty))
-    }
-
-    fn load_deref(&mut self, at: At) -> Result<Vector, Reason> {
-        let access = self.access_through(at, 0)?;
-        if let Some(&DerefKind::Var(id)) =
-            at.frame.body[at.instr.src(0)].as_deref().map(|own| &own.kind)
-            && let Some(location) = self.executable.shader.variables[id].location()
-            && let Some(name) = location.name().and_then(|name| name.strip_prefix("SYSTEM_VALUE_"))
-        {
-            return Ok(self.load_system_value(at, &name.to_lowercase(), None));
-        }
-        Ok(self.load(at, access))
-    }
-
-    fn copy(&mut self, at: At) -> Result<Vector, Reason> {
-        let (to, from) = (self.copied_vectors(at, 0)?, self.copied_vectors(at, 1)?);
-        let values: Vec<_> =
-            from.iter().map(|&(from, shape)| self.load_shape(at.lane, from, shape)).collect();
-        to.iter().zip(values).for_each(|(&(to, _), value)| _ = self.store(at, to, &value));
-        Ok(Vector::new())
-    }
-
-    /// Every vector that one side of a copy names, with its wildcards spelled out.
-    fn copied_vectors(&mut self, at: At, src: usize) -> Result<Vec<(Access, Shape)>, Reason> {
-        at.src(src)?;
-        let (body, mut pointers, mut outer) = (at.frame.body, Vec::new(), None::<&GlslType>);
-        for id in body.deref_path(at.instr.src(src)) {
-            let deref = body[id].as_deref().ok_or_else(|| at.invalid("no deref"))?;
-            let count = match (&deref.kind, outer.and_then(GlslType::indexed)) {
-                (DerefKind::ArrayWildcard, Some((_, length))) => u64::from(length),
-                _ => 1,
-            };
-            self.count_steps(count * pointers.len() as u64)?;
-            pointers = match (&deref.kind, at.frame.get(id, at.lane).first()) {
-                (DerefKind::Var(_) | DerefKind::Cast { .. }, Some(&root)) => {
-                    vec![self.pointer(at, root)?]
-                }
-                _ => itertools::iproduct!(pointers, 0..count)
-                    .map(|(parent, index)| self.step(at, id, parent, index))
-                    .collect::<Result<_, _>>()?,
-            };
-            outer = Some(&deref.ty);
-        }
-        self.vectors(pointers, outer.ok_or_else(|| at.invalid("no deref"))?)
-    }
-
-    /// The scalars and vectors that make up values of a type, in order.
-    fn vectors(
+    /// An input is interpolated at `offset` from the centre of the lane's pixel.
+    pub(super) fn access(
         &mut self,
-        mut pointers: Vec<Pointer>,
+        pointer: Pointer,
         ty: &GlslType,
-    ) -> Result<Vec<(Access, Shape)>, Reason> {
-        let mut ty = ty.clone();
-        loop {
-            if let Some(shape) = ty.shape() {
-                return Ok(pointers
-                    .into_iter()
-                    .map(|pointer| (self.access(pointer, &ty), shape))
-                    .collect());
+        lane: u8,
+        offset: [f64; 2],
+    ) -> Access {
+        let content = ty.scalar_type().map(|ty| ty.base);
+        let region = self.memory.region(pointer.address.region);
+        let access = match region.filter(|own| own.space == Space::Input).cloned() {
+            Some(region) => {
+                let mode = match pointer.packing {
+                    Packing::FlatSlots => None,
+                    Packing::LinearSlots => Some(Interpolation::NoPerspective),
+                    _ => Some(Interpolation::Smooth),
+                };
+                let is_plain = region.index.is_none() && region.name.is_empty();
+                let weights = mode.map(|mode| io::weights(mode, lane, offset));
+                let access = self.slot_access(region, pointer.address.byte, weights);
+                let is_interpolated = is_plain && content == Some(BaseType::Float);
+                Access { weights: access.weights.filter(|_| is_interpolated), ..access }
             }
-            let (element, length) =
-                ty.indexed().filter(|&(_, length)| length > 0).ok_or_else(|| {
-                    Reason::NotModelled(format!(
-                        "a whole `{}`, whose parts are not printed",
-                        ty.to_string().escape_debug()
-                    ))
-                })?;
-            self.count_steps(u64::from(length) * pointers.len() as u64)?;
-            let elements = itertools::iproduct!(pointers, 0..u64::from(length));
-            pointers = elements
-                .map(|(parent, index)| self.element_of(parent, &ty, Value::uint(index, 64)))
-                .collect();
-            ty = element;
-        }
+            None => Access::at(pointer.address).in_words(),
+        };
+        Access { basis: pointer.to_value(), ..access.holding(content.map(Into::into)) }
+    }
+
+    fn access_through(&mut self, at: At, offset: [f64; 2]) -> Result<Access, Reason> {
+        let pointer = self.pointer(at, at.scalar(0)?)?;
+        let deref = at.frame.body[at.instr.src(0)].as_deref();
+        Ok(self.access(pointer, &deref.ok_or_else(|| at.invalid("no deref"))?.ty, at.lane, offset))
+    }
+
+    fn load_deref(&mut self, at: At, offset: [f64; 2]) -> Result<Vector, Reason> {
+        let access = self.access_through(at, offset)?;
+        Ok(self.load(at, access))
     }
 
     /// The variable of a sampler or image, and the unit that the deref `id` picks.

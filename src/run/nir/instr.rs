@@ -5,9 +5,10 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::format_smolstr;
 
 use super::{Access, At, Frame, Wave, subgroup};
-use crate::value::{self, Vector};
-use crate::{Quality, Reason, Region, Space, Value};
-use nir_ir::{AluOp, DefId, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp};
+use crate::arithmetic::{self, componentwise};
+use crate::value::Vector;
+use crate::{Hazard, Quality, Reason, Region, Space, Value};
+use nir_ir::{AluOp, DefId, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp, Scope};
 
 /// What a family of intrinsics makes of an instruction: `None` if it is not one of them.
 pub(super) type Handled = Result<Option<Vector>, Reason>;
@@ -21,16 +22,36 @@ impl Wave<'_, '_> {
         if let InstrKind::ParallelCopy(copy) = instr.kind {
             return if copy.joins_previous { Ok(()) } else { self.parallel_copy(frame, id) };
         }
-        if let Some(results) = self.across_lanes(At { frame, id, instr, lane: 0 })? {
-            self.active.iter().zip(results).for_each(|(lane, value)| frame.set(id, lane, &value));
-        } else {
+        if !frame.code.shared.contains(id) {
             for lane in self.active.iter() {
-                let value = self.evaluate(At { frame, id, instr, lane })?;
+                let at = At { frame, id, instr, lane };
+                let value = match self.evaluate(at) {
+                    Err(Reason::NotModelled(what)) => self.stand_in(at, what)?,
+                    result => result?,
+                };
                 frame.set(id, lane, &value);
             }
+        } else if subgroup::is_barrier(instr) {
+            self.barrier(instr.as_intrinsic());
+        } else {
+            let results = self.across_lanes(At { frame, id, instr, lane: 0 })?;
+            self.active.iter().zip(results).for_each(|(lane, value)| frame.set(id, lane, &value));
+        }
+        if let Some(hazard) = self.memory.hazard.take() {
+            self.hazard.get_or_insert((instr.origin, hazard));
         }
         self.report(frame, id);
         Ok(())
+    }
+
+    /// Before scopes came, only a barrier whose name says nothing of memory made waves wait.
+    fn barrier(&mut self, barrier: Option<&Intrinsic>) {
+        self.is_at_barrier =
+            barrier.is_some_and(|own| match own.get::<Scope>(IndexKey::ExecutionScope) {
+                Some(scope) => scope >= Scope::Workgroup,
+                None => !own.op.name().contains("memory"),
+            });
+        self.memory.barrier(self.is_at_barrier);
     }
 
     fn evaluate(&mut self, at: At) -> Result<Vector, Reason> {
@@ -40,7 +61,10 @@ impl Wave<'_, '_> {
             InstrKind::Alu(alu) => {
                 let srcs = (0..at.instr.srcs().len()).map(|index| swizzled(at, index));
                 let srcs = srcs.collect::<Result<SmallVec<[Vector; 3]>, _>>()?;
-                value::alu(alu.op, at.instr.shape(), &srcs, self.options.jitter)
+                if arithmetic::wraps(*alu, &srcs) {
+                    self.memory.hazard = Some(Hazard::Wraps);
+                }
+                self.arithmetic.evaluate(*alu, at.instr.shape(), &srcs)
             }
             InstrKind::Intrinsic(intrinsic) => self.intrinsic(at, intrinsic),
             InstrKind::Deref(deref) => self.deref(at, deref),
@@ -60,6 +84,8 @@ impl Wave<'_, '_> {
             Self::variable,
             Self::io,
             Self::storage,
+            Self::vendor,
+            Self::image,
             Self::effect,
             Self::system_value,
         ];
@@ -76,7 +102,7 @@ impl Wave<'_, '_> {
         let access = self.element(at, reg.reg, reg.base, indirect)?;
         let modified = |mut value: Vector, modifiers: &[(IndexKey, AluOp)]| {
             for (_, op) in modifiers.iter().filter(|(key, _)| intrinsic.flag(*key)) {
-                value = subgroup::componentwise(*op, &[value])?;
+                value = componentwise(*op, &[value])?;
             }
             Ok::<_, Reason>(value)
         };
@@ -107,7 +133,7 @@ impl Wave<'_, '_> {
         }
         let number = (at.frame.function << 32 | reg.index()) as u64;
         let start = Access::at(self.memory.start_of(Region::indexed(Space::Register, number)));
-        Ok(Access { stride: 4, ..start.offset(index.depending_on(indirect), ELEMENT_BYTES) })
+        Ok(start.offset(index.depending_on(indirect), ELEMENT_BYTES).in_words())
     }
 
     /// All entries read before any writes.
@@ -176,10 +202,8 @@ impl Wave<'_, '_> {
             "set_vertex_and_primitive_count"
             | "nop"
             | "nop_amd"
-            | "sendmsg_amd"
             | "begin_invocation_interlock"
             | "end_invocation_interlock" => {}
-            _ if subgroup::is_barrier(at.instr) => self.memory.barrier(),
             _ => return Ok(None),
         }
         Ok(Some(Vector::new()))
@@ -187,7 +211,7 @@ impl Wave<'_, '_> {
 
     fn discard(&mut self, lane: u8, keeps_running: bool) {
         let flag = self.memory.start_of(Region::of(Space::Discarded));
-        self.memory.store(flag, lane, Some(lane), Value::bool(true, 32));
+        self.memory.store(flag, lane, false, Value::bool(true, 32));
         self.helpers.0 |= 1 << lane;
         if !keeps_running {
             self.active.0 &= !(1 << lane);
@@ -198,6 +222,9 @@ impl Wave<'_, '_> {
 /// What source `index` gives to each channel.
 pub(super) fn swizzled(at: At, index: usize) -> Result<Vector, Reason> {
     let (values, width) = (at.src(index)?, at.frame.body.src_width(at.id, index));
+    if at.instr.alu_op().is_none() {
+        return Ok(values.into());
+    }
     let channels = at.instr.srcs()[index].swizzle.take(width);
     let values = channels.map(|component| values.get(usize::from(component)).copied());
     values.collect::<Option<_>>().ok_or_else(|| at.invalid("a swizzle past its source"))

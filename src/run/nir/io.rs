@@ -1,21 +1,53 @@
-//! Inputs and outputs after `nir_lower_io`.
+//! Inputs and outputs after `nir_lower_io`, and interpolation.
 //!
-//! A wave holds one primitive or patch, and an input is the same anywhere within a pixel.
+//! A wave holds one primitive or patch. A pixel has one sample, at its centre.
+
+use nir_ir::{IndexKey, Interpolation, Intrinsic, IntrinsicOp, Location, Shader, Stage, VarMode};
 
 use super::instr::Handled;
-use super::{Access, At, Wave};
-use crate::inputs::Content;
-use crate::{Reason, Region, Space, Value};
-use nir_ir::{Intrinsic, IntrinsicOp, Location, Stage};
+use super::{Access, At, Wave, system};
+use crate::seeds::{Content, Usage};
+use crate::{Hazard, Reason, Region, Space, Value};
+
+/// The second source of blending takes the slot after the first, as in TGSI.
+pub(crate) fn slot_number(location: &Location) -> Option<u32> {
+    match location.name() {
+        Some("FRAG_RESULT_DUAL_SRC_BLEND") => Location::Named("FRAG_RESULT_DATA1".into()).number(),
+        _ => location.number(),
+    }
+}
 
 /// The slot that an I/O intrinsic starts at. Old dumps give only the driver's number for it.
-pub(crate) fn slot_of(intrinsic: &Intrinsic) -> u32 {
+pub(crate) fn slot_of(intrinsic: &Intrinsic, shader: &Shader) -> u32 {
     let named = intrinsic.io_semantics().and_then(|io| {
         let is_second =
             |flag: &&smol_str::SmolStr| *flag == "high_dvec2" || flag.starts_with("dualsrc");
-        io.location.number()?.checked_add(io.flags.iter().filter(is_second).count() as u32)
+        slot_number(&io.location)?.checked_add(io.flags.iter().filter(is_second).count() as u32)
     });
-    named.unwrap_or(Location::FIRST_GENERIC_VARYING.wrapping_add(intrinsic.base() as u32))
+    let base = intrinsic.base() as u32;
+    let declared = || {
+        let is_output = intrinsic.op.name().ends_with("output");
+        let mode = if is_output { VarMode::ShaderOut } else { VarMode::ShaderIn };
+        let placements = shader.globals_of(mode).filter_map(|(_, var)| var.placement.as_ref());
+        let first = placements.filter(|own| own.driver_location <= base);
+        let first = first.max_by_key(|own| own.driver_location)?;
+        first.location.number()?.checked_add(base - first.driver_location)
+    };
+    named.or_else(declared).unwrap_or(Location::FIRST_GENERIC_VARYING.wrapping_add(base))
+}
+
+/// The weights of the second and third vertex, at an offset from the centre of a lane's pixel. The
+/// vertices differ in `w`, so perspective changes them.
+pub(super) fn weights(mode: Interpolation, lane: u8, offset: [f64; 2]) -> [f64; 2] {
+    let [x, y] = [f64::from(lane & 1) + offset[0], f64::from(lane >> 1 & 1) + offset[1]];
+    let centre = if mode == Interpolation::NoPerspective { [0.5, 0.125] } else { [0.25, 0.375] };
+    [centre[0] + x / 32.0 + y / 128.0, centre[1] - x / 64.0 + y / 16.0]
+}
+
+/// Two floats, or `None` if the source is an undef or has fewer.
+pub(super) fn pair(values: &[Value]) -> Option<[f64; 2]> {
+    let floats = values.first_chunk().filter(|pair: &&[Value; 2]| pair[0].is_defined());
+    floats.map(|pair| pair.map(|own| own.scalar.as_float()))
 }
 
 impl Wave<'_, '_> {
@@ -29,21 +61,36 @@ impl Wave<'_, '_> {
             StorePerVertexOutput | StorePerPrimitiveOutput | StorePerViewOutput => {
                 (Space::Output, Some(1))
             }
-            op if op.name().starts_with("load_barycentric_") => {
-                return Ok(Some(at.each(|_| Value::float(1.0 / 3.0, at.bit_size()))));
+            LoadBarycentricPixel
+            | LoadBarycentricCentroid
+            | LoadBarycentricSample
+            | LoadBarycentricAtSample
+            | LoadBarycentricAtOffset => {
+                let mode = intrinsic.get(IndexKey::InterpMode).unwrap_or_default();
+                let offset = at.src(0).ok().and_then(pair).unwrap_or_default();
+                let weights = weights(mode, at.lane, offset);
+                return Ok(Some(at.each(|own| Value::float(weights[usize::from(own % 2)], 32))));
             }
             _ => return Ok(None),
         };
-        if intrinsic.io_semantics().is_some_and(|io| io.has("fbfetch")) && at.instr.def.is_some() {
+        let io = intrinsic.io_semantics();
+        if io.is_some_and(|io| io.has("fbfetch")) && at.instr.def.is_some() {
             return Err(Reason::NotModelled("reading the framebuffer".into()));
         }
         let vertex = vertex_src.map(|index| at.scalar(index)).transpose()?;
         let region = Region { index: vertex.map(Value::bits), ..Region::of(space) };
-        let word = u64::from(slot_of(intrinsic)) * 4 + u64::from(intrinsic.component());
+        let slot = slot_of(intrinsic, &self.executable.shader);
+        let word = u64::from(slot) * 4 + u64::from(intrinsic.component());
         let offset = at.scalar(intrinsic.offset_src().unwrap_or(0))?;
+        if io.is_some_and(|io| offset.bits() >= io.num_slots.max(1).into()) {
+            self.memory.hazard = Some(Hazard::OutOfRange);
+        }
         let offset = Value::uint(offset.scalar.as_int() as u64, 64).depending_on(offset);
-        let is_flat = intrinsic.op != LoadInterpolatedInput;
-        let mut access = self.slot_access(region, word * 4, is_flat).offset(offset, 16);
+        let weights = (intrinsic.op == LoadInterpolatedInput).then(|| {
+            let given = at.src(0).ok().and_then(pair);
+            given.unwrap_or(weights(Interpolation::Smooth, at.lane, [0.0; 2]))
+        });
+        let mut access = self.slot_access(region, word * 4, weights).offset(offset, 16);
         access.basis = vertex.map_or(access.basis, |vertex| access.basis.depending_on(vertex));
         Ok(Some(match at.instr.def {
             Some(_) => self.load(at, access),
@@ -51,19 +98,28 @@ impl Wave<'_, '_> {
         }))
     }
 
-    pub(super) fn slot_access(&mut self, region: Region, byte: u64, is_flat: bool) -> Access {
-        let is_facing = region.space == Space::Input && byte == super::system::FACE_SLOT * 16;
-        let (content, differs_by_lane) = match self.stage() {
-            Some(Stage::Fragment) if is_facing => (Some(Content::Bool), false),
-            Some(Stage::Fragment) => (None, !is_flat),
-            Some(Stage::TessCtrl | Stage::TessEval) => (None, false),
-            _ => (None, true),
+    /// With no `weights`, a fragment's input is flat.
+    pub(super) fn slot_access(
+        &mut self,
+        region: Region,
+        byte: u64,
+        weights: Option<[f64; 2]>,
+    ) -> Access {
+        let is_fragment_input =
+            region.space == Space::Input && self.stage() == Some(Stage::Fragment);
+        let is_limited = is_fragment_input && system::is_from_rasterizer(byte / 16);
+        let is_facing = is_fragment_input && byte == system::FACE_SLOT * 16;
+        let differs_by_lane = match self.stage() {
+            Some(Stage::Fragment) => weights.is_some() && !is_facing,
+            stage => !matches!(stage, Some(Stage::TessCtrl | Stage::TessEval)),
         };
+        let content = is_facing.then_some(Content::Bool);
+        let inputs = self.memory.inputs;
+        let may_slope = inputs.has_slopes || !inputs.given.is_empty();
         Access {
-            stride: 4,
-            content,
-            differs_by_lane,
-            ..Access::at(self.memory.start_of(region).plus(byte))
+            usage: Usage { content, differs_by_lane, is_limited, ..Usage::default() },
+            weights: weights.filter(|_| is_fragment_input && !is_limited && may_slope),
+            ..Access::at(self.memory.start_of(region).plus(byte)).in_words()
         }
     }
 }

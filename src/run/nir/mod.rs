@@ -1,26 +1,40 @@
 //! Executes NIR. This file has the state of a wave; `control` walks the cf nodes.
 
+mod access;
+mod atomic;
 mod content;
 mod control;
+mod copy;
 mod deref;
+mod image;
 mod instr;
 mod io;
+mod launch;
 mod sampling;
+mod scan;
+mod stand_in;
 mod storage;
 mod subgroup;
 mod system;
+mod vendor;
 
 use std::sync::OnceLock;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, EntitySet};
+use nir_ir::{Body, DefId, Instr, InstrId, InstrKind, Origin, Stage, ValueTypes};
+use rustc_hash::FxHashSet;
 
-pub(super) use io::slot_of;
-
-use super::inputs::{Content, Usage};
-use super::memory::{Address, Memory};
-use super::value::Vector;
-use super::{Executable, Inputs, MAX_LANES, Options, Outcome, Reason, Refusal, Space, Value};
-use nir_ir::{Body, Channel, DefId, Instr, InstrId, Origin, Shape, Stage, ValueTypes};
+use self::access::Access;
+pub(crate) use self::io::{slot_number, slot_of};
+pub(crate) use self::launch::run;
+pub(crate) use self::storage::space_of;
+pub(crate) use self::subgroup::{crosses_lanes, is_barrier};
+pub(crate) use self::system::{fragment_slot, is_from_rasterizer, system_value_of};
+use crate::arithmetic::Arithmetic;
+use crate::memory::Memory;
+use crate::outcome::Accessed;
+use crate::value::Vector;
+use crate::{Executable, Hazard, MAX_LANES, Options, Reason, Value};
 
 /// A set of lanes: an execution mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,8 +54,8 @@ impl Lanes {
     }
 
     pub fn iter(self) -> impl Iterator<Item = u8> + Clone {
-        let end = (u64::BITS - self.0.leading_zeros()) as u8;
-        (0..end).filter(move |&lane| self.contains(lane.into()))
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as u8)
     }
 }
 
@@ -52,6 +66,8 @@ pub struct Step<'a> {
     pub function: usize,
     pub instr: InstrId,
     pub active: Lanes,
+    /// How many lanes the waves before it have.
+    pub first_lane: u8,
     frame: &'a Frame<'a>,
 }
 
@@ -68,8 +84,12 @@ pub(super) struct Code {
     /// Where each def's components start among one lane's values, and then their total.
     starts: Vec<usize>,
     types: OnceLock<ValueTypes>,
+    /// The values that the text uses and defines in no block.
+    outside: Vec<InstrId>,
+    /// The instructions that read other lanes.
+    shared: EntitySet<InstrId>,
     pub crosses_lanes: bool,
-    has_derivatives: bool,
+    pub has_derivatives: bool,
 }
 
 impl Code {
@@ -79,8 +99,19 @@ impl Code {
             starts.push(starts[instr.index()] + usize::from(body.num_components(instr)));
         }
         let any = |test: fn(&Instr) -> bool| body.instrs().any(|instr| test(&body[instr]));
+        let is_outside = |&id: &InstrId| {
+            matches!(body[id].kind, InstrKind::External | InstrKind::Const(_))
+                && body.block_of(id).is_none()
+                && body.is_used(id)
+        };
+        let mut shared = EntitySet::new();
+        for id in body.instrs().filter(|&id| subgroup::reads_other_lanes(&body[id])) {
+            shared.insert(id);
+        }
         Self {
             starts,
+            outside: (0..body.instr_capacity()).map(InstrId::new).filter(is_outside).collect(),
+            shared,
             types: OnceLock::new(),
             crosses_lanes: any(subgroup::crosses_lanes),
             has_derivatives: any(|instr| subgroup::derivative_of(instr).is_some()),
@@ -160,44 +191,11 @@ impl<'a> At<'a> {
     }
 }
 
-/// Where the components of an access lie.
-#[derive(Clone, Copy)]
-struct Access {
-    address: Address,
-    /// The least distance between components, in bytes.
-    stride: u64,
-    /// A value that is defined if the address is.
-    basis: Value,
-    content: Option<Content>,
-    differs_by_lane: bool,
-}
-
-impl Access {
-    fn at(address: Address) -> Self {
-        Self {
-            address,
-            stride: 1,
-            basis: Value::uint(0, 32),
-            content: None,
-            differs_by_lane: false,
-        }
-    }
-
-    /// Moves on by `count` times `unit` bytes.
-    fn offset(self, count: Value, unit: u64) -> Self {
-        let address = self.address.plus(count.bits().wrapping_mul(unit));
-        Self { address, basis: self.basis.depending_on(count), ..self }
-    }
-
-    fn component(self, component: u8, bit_size: u8) -> Address {
-        let bytes = if bit_size == 1 { 4 } else { u64::from(bit_size).div_ceil(8) };
-        self.address.plus(u64::from(component) * bytes.max(self.stride))
-    }
-}
-
+/// The wave that runs, and what all waves of a run share.
 struct Wave<'a, 'o> {
     executable: &'a Executable<'a>,
     options: &'a Options,
+    arithmetic: Arithmetic<'a>,
     observer: Option<&'o mut dyn FnMut(&Step)>,
     memory: Memory<'a>,
     /// How many lanes run, with those that only complete a quad.
@@ -205,47 +203,21 @@ struct Wave<'a, 'o> {
     active: Lanes,
     /// Lanes that run on for their neighbours' sake, and write no memory.
     helpers: Lanes,
+    /// It waits for the other waves.
+    is_at_barrier: bool,
     emit_counts: [u64; MAX_LANES as usize],
+    copied_constants: Vec<vendor::CopiedConstants>,
+    /// How often memory has been written.
+    stores: u64,
     steps: u64,
     /// The values in all live frames.
     held: usize,
-    depth: usize,
     origin: Origin,
     undefined_at: Option<Origin>,
-}
-
-pub(super) fn run(
-    executable: &Executable,
-    inputs: &Inputs,
-    options: &Options,
-    observer: Option<&mut dyn FnMut(&Step)>,
-) -> Result<Outcome, Refusal> {
-    let (stage, lanes) = (executable.shader.stage, options.lanes.clamp(1, MAX_LANES));
-    let needs_quads = executable.code.iter().flatten().any(|code| code.has_derivatives);
-    let width = if needs_quads { lanes.next_multiple_of(4) } else { lanes };
-    let mut wave = Wave {
-        executable,
-        options,
-        observer,
-        memory: Memory::new(inputs, stage),
-        width,
-        active: Lanes::first(width),
-        helpers: Lanes(Lanes::first(width).0 & !Lanes::first(lanes).0),
-        emit_counts: [0; _],
-        steps: 0,
-        held: 0,
-        depth: 0,
-        origin: Origin::NONE,
-        undefined_at: None,
-    };
-    wave.run_entry().map_err(|reason| Refusal { reason, origin: wave.origin })?;
-    let Wave { memory: Memory { reads, mut writes, .. }, helpers, undefined_at, steps, .. } = wave;
-    writes.retain(|place, _| {
-        let is_helper = place.lane.is_some_and(|lane| helpers.contains(lane.into()));
-        let is_dropped = is_helper || stage == Some(Stage::Geometry);
-        place.lane < Some(lanes) && !(place.region.space == Space::Output && is_dropped)
-    });
-    Ok(Outcome { stage, lanes, reads, writes, undefined_at, steps })
+    hazard: Option<(Origin, Hazard)>,
+    stand_in: Option<String>,
+    reached: FxHashSet<(usize, usize)>,
+    accesses: Vec<Accessed>,
 }
 
 impl Wave<'_, '_> {
@@ -258,47 +230,5 @@ impl Wave<'_, '_> {
         if !value.is_defined() {
             self.undefined_at.get_or_insert(self.origin);
         }
-    }
-
-    /// Loads the def of the instruction.
-    fn load(&mut self, at: At, access: Access) -> Vector {
-        at.each(|component| {
-            let content = || match at.bit_size() {
-                1 => Some(Content::Bool),
-                _ => access
-                    .content
-                    .or_else(|| content::by_use(at.frame, Channel { def: at.id, component })),
-            };
-            let usage = || Usage { content: content(), differs_by_lane: access.differs_by_lane };
-            let address = access.component(component, at.bit_size());
-            self.memory.load(address, at.lane, at.bit_size(), &usage).depending_on(access.basis)
-        })
-    }
-
-    /// Loads a value that is no def, so that only the access knows its type.
-    fn load_shape(&mut self, lane: u8, access: Access, shape: Shape) -> Vector {
-        let usage = || Usage { content: access.content, differs_by_lane: access.differs_by_lane };
-        let addresses = (0..shape.num_components).map(|own| access.component(own, shape.bit_size));
-        let load = |address| self.memory.load(address, lane, shape.bit_size.clamp(1, 64), &usage);
-        addresses.map(load).map(|value| value.depending_on(access.basis)).collect()
-    }
-
-    /// Stores the components that the instruction's write mask names.
-    fn store(&mut self, at: At, access: Access, values: &[Value]) -> Vector {
-        self.steer_by(access.basis);
-        let mask = at.instr.as_intrinsic().and_then(|store| store.write_mask());
-        for (component, &value) in (0..).zip(values) {
-            if mask.is_none_or(|mask| mask.contains(component)) && self.may_write(at, access) {
-                let address = access.component(component, value.scalar.bit_size());
-                self.memory.store(address, at.lane, Some(at.lane), value);
-            }
-        }
-        Vector::new()
-    }
-
-    fn may_write(&self, at: At, access: Access) -> bool {
-        let region = self.memory.region(access.address.region);
-        !self.helpers.contains(at.lane.into())
-            || region.is_some_and(|region| region.space.is_private(self.stage()))
     }
 }

@@ -29,6 +29,7 @@ impl Wave<'_, '_> {
             TexOp::TextureSamples => at.each(|_| count(SAMPLES)),
             TexOp::Lod => at.each(|_| Value::float(0.0, at.bit_size())),
             TexOp::Tex
+            | TexOp::TexPrefetch
             | TexOp::Txb
             | TexOp::Txl
             | TexOp::Txd
@@ -111,7 +112,11 @@ impl Operands<'_> {
             gradients: [Ddx, Ddy].map(|kind| self.numbers(kind, false)).into(),
             gathered: (self.tex.op == TexOp::Tg4).then(|| self.tex.gather_component.unwrap_or(0)),
             is_fetch,
+            sampler: 0,
         };
+        if let (handle @ [_, ..], false) = (self.values(SamplerHandle), is_fetch) {
+            lookup.sampler = storage::identity(handle).bits();
+        }
         lookup.gradients.retain(|gradient| !gradient.is_empty());
         if !self.values(Backend1).is_empty() {
             let unknown = Reason::NotModelled("packed coordinates of an undeclared sampler".into());

@@ -5,9 +5,10 @@ use smallvec::smallvec;
 
 use super::instr::swizzled;
 use super::{At, Lanes, Wave};
-use crate::value::{self, Vector};
+use crate::arithmetic::componentwise;
+use crate::value::Vector;
 use crate::{Reason, Value};
-use nir_ir::{AluOp, IndexKey, Instr, InstrKind, Intrinsic, Scalar, Shape};
+use nir_ir::{AluOp, IndexKey, Instr, InstrKind, Intrinsic};
 
 /// A kind of operation across lanes.
 #[derive(Clone, Copy)]
@@ -19,8 +20,13 @@ enum Operation {
     /// A function of a set of lanes, and of the own lane.
     OfMask(fn(u64, u8) -> u64),
     Elect,
-    /// Combines the lanes for which this holds, given the own lane.
-    Scan(fn(u8, u8) -> bool),
+    Scan,
+    /// A step of ir3's scans within a cluster: its upper half reads the last lane of the lower.
+    LastOfLowerHalf,
+    /// ir3's scans over clusters of eight, whose last active lanes hold their totals.
+    Clusters,
+    /// One lane takes source 1.
+    Write,
 }
 
 fn operation(instr: &Instr) -> Option<Operation> {
@@ -28,9 +34,9 @@ fn operation(instr: &Instr) -> Option<Operation> {
     Some(match instr.intrinsic_op()?.name() {
         "read_first_invocation" | "as_uniform" => Read(|_, first, _| first),
         "read_invocation" | "shuffle" => Read(|_, _, index| index),
-        "shuffle_xor" => Read(|lane, _, mask| lane ^ mask),
-        "shuffle_up" => Read(|lane, _, by| lane.wrapping_sub(by)),
-        "shuffle_down" => Read(|lane, _, by| lane.wrapping_add(by)),
+        "shuffle_xor" | "shuffle_xor_uniform_ir3" => Read(|lane, _, mask| lane ^ mask),
+        "shuffle_up" | "shuffle_up_uniform_ir3" => Read(|lane, _, by| lane.wrapping_sub(by)),
+        "shuffle_down" | "shuffle_down_uniform_ir3" => Read(|lane, _, by| lane.wrapping_add(by)),
         "quad_broadcast" => {
             Read(|lane, _, index| if index < 4 { lane & !3 | index } else { u64::MAX })
         }
@@ -38,6 +44,7 @@ fn operation(instr: &Instr) -> Option<Operation> {
         "masked_swizzle_amd" => {
             Read(|lane, _, masks| lane & 32 | ((lane & masks | masks >> 5) ^ masks >> 10) & 31)
         }
+        "lane_permute_16_amd" => Read(|lane, _, picks| lane & !15 | picks >> (lane % 16 * 4) & 15),
         "quad_swap_horizontal" => Read(|lane, _, _| lane ^ 1),
         "quad_swap_vertical" => Read(|lane, _, _| lane ^ 2),
         "quad_swap_diagonal" => Read(|lane, _, _| lane ^ 3),
@@ -45,7 +52,7 @@ fn operation(instr: &Instr) -> Option<Operation> {
             Vote
         }
         "ballot" | "ballot_relaxed" => Ballot,
-        "elect" | "first_invocation" | "last_invocation" => Elect,
+        "elect" | "elect_any_ir3" | "first_invocation" | "last_invocation" => Elect,
         "inverse_ballot" => OfMask(|mask, lane| (mask >> lane & 1).wrapping_neg()),
         "ballot_bit_count_reduce" => OfMask(|mask, _| mask.count_ones().into()),
         "ballot_bit_count_inclusive" => {
@@ -61,18 +68,26 @@ fn operation(instr: &Instr) -> Option<Operation> {
         "is_subgroup_invocation_lt_amd" => {
             OfMask(|count, lane| u64::from(u64::from(lane) < count & 0xff).wrapping_neg())
         }
-        "reduce" => Scan(|_, _| true),
-        "inclusive_scan" => Scan(|other, own| other <= own),
-        "exclusive_scan" => Scan(|other, own| other < own),
+        "reduce" | "inclusive_scan" | "exclusive_scan" => Scan,
+        "ballot_bitfield_extract" => OfMask(|mask, _| mask),
+        "brcst_active_ir3" => LastOfLowerHalf,
+        "reduce_clusters_ir3" | "inclusive_scan_clusters_ir3" | "exclusive_scan_clusters_ir3" => {
+            Clusters
+        }
+        "write_invocation_amd" => Write,
         _ => return None,
     })
 }
 
-pub(super) fn is_barrier(instr: &Instr) -> bool {
+pub(super) fn reads_other_lanes(instr: &Instr) -> bool {
+    crosses_lanes(instr) || derivative_of(instr).is_some()
+}
+
+pub(crate) fn is_barrier(instr: &Instr) -> bool {
     instr.def.is_none() && instr.intrinsic_op().is_some_and(|op| op.name().contains("barrier"))
 }
 
-pub(super) fn crosses_lanes(instr: &Instr) -> bool {
+pub(crate) fn crosses_lanes(instr: &Instr) -> bool {
     is_barrier(instr) || operation(instr).is_some()
 }
 
@@ -89,30 +104,25 @@ pub(super) fn derivative_of(instr: &Instr) -> Option<(u8, bool)> {
     axis.map(|(_, bit)| (bit, name.ends_with("_fine")))
 }
 
-/// `op` on sources of one shape.
-pub(super) fn componentwise(op: AluOp, srcs: &[Vector]) -> Result<Vector, Reason> {
-    let bit_size =
-        op.info().result.ty.bit_size.or(srcs[0].first().map(|own| own.scalar.bit_size()));
-    value::alu(op, Shape::new(srcs[0].len() as u8, bit_size.unwrap_or(0)), srcs, 0)
-}
-
 impl Wave<'_, '_> {
-    /// The result for each active lane, if the instruction is one that crosses lanes.
-    pub(super) fn across_lanes(&mut self, at: At) -> Result<Option<Vec<Vector>>, Reason> {
+    /// The result for each active lane.
+    pub(super) fn across_lanes(&mut self, at: At) -> Result<Vec<Vector>, Reason> {
         let lanes = self.active.iter().map(|lane| at.in_lane(lane));
         let results =
             match (derivative_of(at.instr), operation(at.instr).zip(at.instr.as_intrinsic())) {
                 (Some((bit, is_fine)), _) => {
                     lanes.map(|at| self.derivative(at, bit, is_fine)).collect()
                 }
-                (_, Some((operation, intrinsic))) => {
-                    lanes.map(|at| self.operate(at, intrinsic, operation)).collect()
-                }
-                _ => return Ok(None),
+                (_, Some((operation, intrinsic))) => match operation {
+                    Operation::Scan => self.scan(at, intrinsic),
+                    Operation::Ballot => {
+                        self.ballot(at).map(|mask| lanes.map(|_| mask.clone()).collect())
+                    }
+                    _ => lanes.map(|at| self.operate(at, intrinsic, operation)).collect(),
+                },
+                _ => Err(at.not_modelled()),
             };
-        // Each lane may have looked at every other.
-        self.count_steps(self.active.count().pow(2) / 4)?;
-        Result::map(results, Some)
+        results
     }
 
     fn read(&self, at: At, lane: u64) -> Result<Vector, Reason> {
@@ -138,35 +148,45 @@ impl Wave<'_, '_> {
     ) -> Result<Vector, Reason> {
         let (name, first) = (intrinsic.op.name(), self.active.0.trailing_zeros());
         let pattern = intrinsic.int(IndexKey::SwizzleMask).unwrap_or(0);
-        let extra = at.scalar(1).unwrap_or(Value::uint(pattern as u64, 32));
+        let mut extra = at.scalar(1).unwrap_or(Value::uint(pattern as u64, 32));
+        if let (Operation::Read(_), Ok(high)) = (operation, at.scalar(2)) {
+            extra = Value::uint(high.bits() << 32 | extra.bits(), 64).depending_on(extra);
+        }
         let result = match operation {
             Operation::Read(lane) => {
                 self.read(at, lane(at.lane.into(), first.into(), extra.bits()))?
             }
             Operation::Vote => smallvec![self.vote(at, name)?],
-            Operation::Ballot => {
-                let (lanes, basis) = self.true_lanes(at, self.active)?;
-                let part = |own: u8| lanes.0.checked_shr(u32::from(own) * u32::from(at.bit_size()));
-                at.each(|own| {
-                    Value::uint(part(own).unwrap_or(0), at.bit_size()).depending_on(basis)
-                })
-            }
             Operation::OfMask(count) => {
                 let words = at.src(0)?;
                 let shifts = (0..64).step_by(words[0].scalar.bit_size().into());
                 let mask =
                     words.iter().zip(shifts).fold(0, |mask, (word, by)| mask | word.bits() << by);
                 let mask = mask.checked_shr(intrinsic.base() as u32).unwrap_or(0);
-                let value =
-                    Value::uint(count(mask, at.lane).wrapping_add(extra.bits()), at.bit_size());
+                let bits = match name {
+                    "ballot_bitfield_extract" => (mask >> (extra.bits() & 63) & 1).wrapping_neg(),
+                    _ => count(mask, at.lane).wrapping_add(extra.bits()),
+                };
+                let value = Value::uint(bits, at.bit_size());
                 smallvec![words.iter().fold(value, |value, &word| value.depending_on(word))]
             }
             Operation::Elect => smallvec![match name {
-                "elect" => Value::bool(u32::from(at.lane) == first, at.bit_size()),
+                "elect" | "elect_any_ir3" =>
+                    Value::bool(u32::from(at.lane) == first, at.bit_size()),
                 "first_invocation" => Value::uint(first.into(), at.bit_size()),
                 _ => Value::uint(self.active.0.ilog2().into(), at.bit_size()),
             }],
-            Operation::Scan(takes) => self.scan(at, intrinsic, takes)?,
+            Operation::LastOfLowerHalf => {
+                let half = intrinsic.int(IndexKey::ClusterSize).unwrap_or(2).clamp(2, 64) as u8 / 2;
+                let lower = self.active.iter().filter(|own| own / half + 1 == at.lane / half);
+                let last = lower.last().filter(|_| at.lane / half % 2 == 1);
+                return last.map_or(swizzled(at, 0), |lane| swizzled(at.in_lane(lane), 1));
+            }
+            Operation::Clusters => return self.scan_clusters(at, intrinsic),
+            Operation::Write => {
+                return swizzled(at, usize::from(at.scalar(2)?.bits() == u64::from(at.lane)));
+            }
+            Operation::Scan | Operation::Ballot => return Err(at.not_modelled()),
         };
         Ok(result.into_iter().map(|value| value.depending_on(extra)).collect())
     }
@@ -198,36 +218,9 @@ impl Wave<'_, '_> {
         Ok(Value::bool(passes, at.bit_size()).depending_on(basis))
     }
 
-    fn scan(
-        &self,
-        at: At,
-        intrinsic: &Intrinsic,
-        takes: fn(u8, u8) -> bool,
-    ) -> Result<Vector, Reason> {
-        let op = intrinsic.get(IndexKey::ReductionOp);
-        let op = op.ok_or_else(|| at.invalid("an unknown reduction"))?;
-        let cluster =
-            intrinsic.int(IndexKey::ClusterSize).filter(|&size| size > 0).unwrap_or(i64::MAX);
-        let in_cluster = |lane: u8| i64::from(lane) / cluster == i64::from(at.lane) / cluster;
-        let mut lanes = self.active.iter().filter(|&lane| in_cluster(lane) && takes(lane, at.lane));
-        let Some(first) = lanes.next() else { return Ok(at.each(|_| neutral(op, at.bit_size()))) };
-        lanes.try_fold(self.read(at, first.into())?, |total, lane| {
-            componentwise(op, &[total, self.read(at, lane.into())?])
-        })
+    fn ballot(&self, at: At) -> Result<Vector, Reason> {
+        let (lanes, basis) = self.true_lanes(at, self.active)?;
+        let part = |own: u8| lanes.0.checked_shr(u32::from(own) * u32::from(at.bit_size()));
+        Ok(at.each(|own| Value::uint(part(own).unwrap_or(0), at.bit_size()).depending_on(basis)))
     }
-}
-
-/// The value that leaves the other source of `op` as it is.
-fn neutral(op: AluOp, bit_size: u8) -> Value {
-    let sign = 1 << (bit_size.max(1) - 1);
-    Value::exact(match op {
-        AluOp::Imul => Scalar::from_uint(1, bit_size),
-        AluOp::Iand | AluOp::Umin => Scalar::from_int(-1, bit_size),
-        AluOp::Imin => Scalar::from_uint(sign - 1, bit_size),
-        AluOp::Imax => Scalar::from_uint(sign, bit_size),
-        AluOp::Fmul => Scalar::from_float(1.0, bit_size),
-        AluOp::Fmin => Scalar::from_float(f64::INFINITY, bit_size),
-        AluOp::Fmax => Scalar::from_float(f64::NEG_INFINITY, bit_size),
-        _ => Scalar::from_uint(0, bit_size),
-    })
 }

@@ -1,94 +1,139 @@
 //! System values. Those that follow from the lane's position are computed, so that they agree with
 //! each other; the rest are inputs.
 
-use smol_str::format_smolstr;
+use nir_ir::op::Variation;
+use nir_ir::{Body, DerefKind, IndexKey, InstrId, IntrinsicOp, Shader, Stage};
+use smol_str::{SmolStr, format_smolstr};
 
 use super::instr::Handled;
 use super::{Access, At, Wave};
-use crate::inputs::{Content, Usage};
+use crate::seeds::{Content, Usage};
 use crate::value::Vector;
 use crate::{Region, Space, Value};
-use nir_ir::{IndexKey, Intrinsic, Stage};
 
 pub(super) const FACE_SLOT: u64 = 24;
 
 /// Passes rely on the limits of ids and counts, and none is below this.
 const COUNT: Content = Content::AtMost(1023);
 
-/// Values that a fragment shader can also read as an input, with the slot and whether it is flat.
-const FRAGMENT_INPUTS: [(&str, u64, bool); 5] = [
+/// The counts whose names do not say so.
+const COUNTS: [&str; 4] = ["first_vertex", "base_vertex", "base_instance", "view_index"];
+
+/// Values that a fragment shader can also read as an input: the first word, and whether it is flat.
+const FRAGMENT_INPUTS: [(&str, u64, bool); 9] = [
     ("frag_coord", 0, false),
-    ("primitive_id", 21, true),
-    ("layer_id", 22, true),
-    ("front_face", FACE_SLOT, true),
-    ("point_coord", 25, false),
+    ("frag_coord_xy", 0, false),
+    ("frag_coord_z", 2, false),
+    ("frag_coord_w", 3, false),
+    ("frag_coord_w_rcp", 3, false),
+    ("primitive_id", 21 * 4, true),
+    ("layer_id", 22 * 4, true),
+    ("front_face", FACE_SLOT * 4, true),
+    ("point_coord", 25 * 4, false),
 ];
 
-/// Inputs that are seeded for each lane. The rest are the same in the whole wave.
-const PER_LANE: [&str; 11] = [
-    "vertex_id_zero_base",
-    "instance_id",
-    "tess_coord",
-    "pixel_coord",
-    "sample_id",
-    "sample_pos",
-    "sample_mask_in",
-    "vector_arg_amd",
-    "gs_vertex_offset_amd",
-    "initial_edgeflags_amd",
-    "packed_passthrough_primitive_amd",
-];
+/// The input slot in which a fragment shader also finds a system value.
+pub(crate) fn fragment_slot(name: &str) -> Option<u64> {
+    FRAGMENT_INPUTS.iter().find(|input| input.0 == name).map(|input| input.1 / 4)
+}
 
-impl Wave<'_, '_> {
-    pub(super) fn system_value(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
-        let is_input = at.instr.srcs().is_empty() && at.instr.def.is_some();
-        let name = intrinsic.op.name().strip_prefix("load_").filter(|_| is_input);
-        let index = [IndexKey::Base, IndexKey::UcpId, IndexKey::StreamId]
-            .iter()
-            .find_map(|&key| intrinsic.int(key));
-        Ok(name.map(|name| self.load_system_value(at, name, index)))
+/// Whether a fragment shader's input slot comes from the rasterizer, and not from vertices.
+pub(crate) fn is_from_rasterizer(slot: u64) -> bool {
+    FRAGMENT_INPUTS.iter().any(|input| input.1 / 4 == slot)
+}
+
+/// A system value, named alike however it is loaded.
+pub(crate) struct SystemValue {
+    /// As today's intrinsic, without `load_`.
+    pub name: SmolStr,
+    /// Which of several, such as an argument's number.
+    index: Option<i64>,
+    differs_by_lane: bool,
+}
+
+impl SystemValue {
+    fn loaded_by(op: IntrinsicOp) -> Option<Self> {
+        let op = op.info().system_value.and_then(IntrinsicOp::loading).unwrap_or(op);
+        let differs_by_lane = op.info().divergence.first.variation == Variation::Lane;
+        let name = SmolStr::new_static(op.name().strip_prefix("load_")?);
+        Some(Self { name, index: None, differs_by_lane })
     }
 
-    /// `name` is the intrinsic's, or the lower-case name of the `SYSTEM_VALUE`.
-    pub(super) fn load_system_value(&mut self, at: At, name: &str, index: Option<i64>) -> Vector {
-        let name = match name {
-            "work_group_id" | "workgroup_id_zero_base" => "workgroup_id",
-            "num_work_groups" => "num_workgroups",
-            "local_group_size" => "workgroup_size",
-            "tess_coord_xy" => "tess_coord",
-            _ => name,
-        };
-        let computed =
-            (0..at.instr.shape().num_components).map(|axis| self.computed(at, name, axis));
-        if let Some(values) = computed.collect() {
+    pub(crate) fn full_name(&self) -> SmolStr {
+        self.index.map_or(self.name.clone(), |index| format_smolstr!("{}{index}", self.name))
+    }
+}
+
+/// The system value that an instruction loads, by its intrinsic or through a variable.
+pub(crate) fn system_value_of(shader: &Shader, body: &Body, id: InstrId) -> Option<SystemValue> {
+    let load = body[id].as_intrinsic().filter(|_| body[id].def.is_some())?;
+    let Some(src) = body[id].srcs().first() else {
+        let keys = [IndexKey::Base, IndexKey::UcpId, IndexKey::StreamId, IndexKey::DriverLocation];
+        let index = keys.into_iter().find_map(|key| load.int(key));
+        return Some(SystemValue { index, ..SystemValue::loaded_by(load.op)? });
+    };
+    let DerefKind::Var(var) = body[src.def].as_deref()?.kind else { return None };
+    let location = shader.variables[var].location()?;
+    let name = location.name()?.strip_prefix("SYSTEM_VALUE_")?;
+    let known = location.system_value_intrinsic().and_then(SystemValue::loaded_by);
+    known.or(Some(SystemValue {
+        name: name.to_lowercase().into(),
+        index: None,
+        differs_by_lane: false,
+    }))
+}
+
+impl Wave<'_, '_> {
+    pub(super) fn system_value(&mut self, at: At, _: &nir_ir::Intrinsic) -> Handled {
+        let value = system_value_of(&self.executable.shader, at.frame.body, at.id);
+        Ok(value.map(|value| self.load_system_value(at, &value)))
+    }
+
+    fn load_system_value(&mut self, at: At, value: &SystemValue) -> Vector {
+        let (name, axes) = (&*value.name, 0..at.instr.shape().num_components);
+        if let Some(values) =
+            axes.map(|axis| self.computed(at, name, axis)).collect::<Option<Vector>>()
+        {
+            for (axis, &own) in (0..).zip(&values).filter(|_| self.options.logs_accesses) {
+                let start = self.memory.start_of(Region::named(Space::System, value.full_name()));
+                self.log_access(at, axis, start.plus(u64::from(axis) * 4), own, false);
+            }
             return values;
         }
+        // The old `frag_coord_zw` loads one component.
+        let part = at.instr.as_intrinsic().map_or(0, |load| load.component());
+        let name = if name == "frag_coord_zw" { "frag_coord" } else { name };
         let as_input = FRAGMENT_INPUTS.iter().find(|input| input.0 == name);
-        let access = match as_input.filter(|_| self.stage() == Some(Stage::Fragment)) {
-            Some(&(_, slot, is_flat)) => {
-                self.slot_access(Region::of(Space::Input), slot * 16, is_flat)
-            }
-            None => {
-                let full = index.map_or(name.into(), |index| format_smolstr!("{name}{index}"));
-                let start = self.memory.start_of(Region::named(Space::System, full));
-                let bound =
-                    at.instr.as_intrinsic().and_then(|own| own.int(IndexKey::ArgUpperBoundU32Amd));
-                let bound = bound.filter(|&most| most > 0).map(|most| Content::AtMost(most as u32));
-                let is_count = name.contains("_id") || name.starts_with("num_");
-                let content = bound.or(is_count.then_some(COUNT));
-                Access {
-                    stride: 4,
-                    content,
-                    differs_by_lane: PER_LANE.contains(&name),
-                    ..Access::at(start)
-                }
-            }
+        if let Some(&(_, word, is_flat)) =
+            as_input.filter(|_| self.stage() == Some(Stage::Fragment))
+        {
+            let (byte, weights) = ((word + u64::from(part)) * 4, (!is_flat).then_some([0.0; 2]));
+            let access = self.slot_access(Region::of(Space::Input), byte, weights);
+            let is_reciprocal = name.ends_with("_rcp");
+            let access = access.holding((!is_flat).then_some(Content::Float));
+            let reciprocal =
+                |w: Value| Value::float(w.scalar.as_float().recip(), 32).depending_on(w);
+            let values = self.load(at, access).into_iter();
+            return values.map(|own| if is_reciprocal { reciprocal(own) } else { own }).collect();
+        }
+        let int = |key| at.instr.as_intrinsic().and_then(|own| own.int(key)).filter(|&int| int > 0);
+        let bound = int(IndexKey::ArgUpperBoundU32Amd).map(|most| Content::AtMost(most as u32));
+        let is_count = name.contains("_id") || name.starts_with("num_") || COUNTS.contains(&name);
+        let is_aligned = int(IndexKey::ArgNumLsbZero).map(|_| Content::Bits);
+        let usage = Usage {
+            content: bound.or(is_aligned).or(is_count.then_some(COUNT)),
+            is_declared: false,
+            differs_by_lane: value.differs_by_lane,
+            // An argument register may hold anything, such as a push constant.
+            is_limited: !name.contains("_arg_") && name != "user_data_amd",
         };
-        self.load(at, access)
+        let start = self.memory.start_of(Region::named(Space::System, value.full_name()));
+        self.load(at, Access { usage, ..Access::at(start).in_words() })
     }
 
     fn computed(&mut self, at: At, name: &str, axis: u8) -> Option<Value> {
-        let (lane, wave_size) = (u64::from(at.lane), u64::from(self.options.wave_size.max(1)));
+        let wave_size = u64::from(self.options.launch.wave_size.clamp(1, crate::MAX_LANES));
+        let lane = self.local_index(at) % wave_size;
         let below = (1 << lane) - 1;
         let mask = |lanes: u64| {
             let lanes = lanes & u64::MAX >> 64u64.saturating_sub(wave_size);
@@ -96,7 +141,8 @@ impl Wave<'_, '_> {
         };
         let value = match name {
             "subgroup_size" => wave_size,
-            "subgroup_invocation" => self.local_index(at) % wave_size,
+            "subgroup_invocation" => lane,
+            "subgroup_id_shift_ir3" => wave_size.ilog2().into(),
             "subgroup_id" => self.local_index(at) / wave_size,
             "base_global_invocation_id" | "base_workgroup_id" => 0,
             "subgroup_eq_mask" => mask(1 << lane),
@@ -104,7 +150,7 @@ impl Wave<'_, '_> {
             "subgroup_le_mask" => mask(below | 1 << lane),
             "subgroup_gt_mask" => mask(!(below | 1 << lane)),
             "subgroup_ge_mask" => mask(!below),
-            "invocation_id" if self.stage() == Some(Stage::TessCtrl) => lane,
+            "invocation_id" if self.stage() == Some(Stage::TessCtrl) => at.lane.into(),
             "vertex_id" => {
                 self.input(at, "vertex_id_zero_base", 0) + self.input(at, "first_vertex", 0)
             }
@@ -115,7 +161,7 @@ impl Wave<'_, '_> {
             "workgroup_size" => self.workgroup_size(axis),
             "local_invocation_index" => self.local_index(at),
             "local_invocation_id" => self.local_id(at, axis),
-            "global_invocation_id" | "global_invocation_id_zero_base" => {
+            "global_invocation_id" => {
                 self.input(at, "workgroup_id", axis) * self.workgroup_size(axis)
                     + self.local_id(at, axis)
             }
@@ -126,14 +172,19 @@ impl Wave<'_, '_> {
 
     fn input(&mut self, at: At, name: &'static str, axis: u8) -> u64 {
         let start = self.memory.start_of(Region::named(Space::System, name));
-        let usage = || Usage { content: Some(COUNT), differs_by_lane: PER_LANE.contains(&name) };
+        let usage = || {
+            let value =
+                IntrinsicOp::from_name(&format!("load_{name}")).and_then(SystemValue::loaded_by);
+            let differs_by_lane = value.is_some_and(|value| value.differs_by_lane);
+            Usage { content: Some(COUNT), differs_by_lane, ..Usage::default() }
+        };
         self.memory.load(start.plus(u64::from(axis) * 4), at.lane, 32, &usage).bits()
     }
 
     /// With no size in the header, the wave is the workgroup.
     fn workgroup_size(&self, axis: u8) -> u64 {
         let size = self.executable.shader.header.workgroup_size();
-        let size = size.unwrap_or([self.options.wave_size.into(), 1, 1]);
+        let size = size.unwrap_or([self.options.launch.wave_size.into(), 1, 1]);
         size.get(usize::from(axis)).map_or(1, |&length| length.clamp(1, 1 << 16).into())
     }
 
@@ -142,7 +193,8 @@ impl Wave<'_, '_> {
     }
 
     fn local_index(&self, at: At) -> u64 {
-        (self.options.first_invocation % self.invocations()) + u64::from(at.lane)
+        self.options.launch.first_invocation % self.invocations()
+            + u64::from(self.memory.lane_of_run(at.lane))
     }
 
     fn local_id(&self, at: At, axis: u8) -> u64 {

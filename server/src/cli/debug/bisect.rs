@@ -1,16 +1,41 @@
-//! `bisect`: the first pass of a log that changed the results.
+//! `bisect`: the passes of a log that changed the results.
 
-use nir_debug::bisect;
-use nir_ir::cancel::Cancel;
+use std::path::PathBuf;
+
+use nir_debug::{Request, bisect};
+use nir_run::Check;
 
 use super::{FileArgs, LogFile};
-use crate::cli::{Outcome, Status};
+use crate::cli::{Outcome, Status, output};
 
-pub(super) fn run(args: &FileArgs) -> Outcome {
-    let file = LogFile::read(&args.file, &args.options)?;
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Args {
+    #[command(flatten)]
+    source: FileArgs,
+    /// A log of the same shaders from a compiler that gets them right
+    #[arg(long, value_name = "LOG")]
+    good: Option<PathBuf>,
+}
+
+pub(super) fn run(Args { source, good }: &Args) -> Outcome {
+    let file = LogFile::read(&source.file, &source.options)?;
     anyhow::ensure!(file.log.nir().next().is_some(), "{} holds no NIR", file.input.name());
-    let only = args.options.shader.map(|number| file.pick_nir(Some(number))).transpose()?;
-    let bisection = bisect(&file.log, only.map(|dump| dump.shader), &Cancel::default())?;
-    args.print(&bisection)?;
-    Ok(Status::found_if(bisection.culprit.is_some()))
+    let good = good.as_ref().map(|path| LogFile::read(path, &source.options)).transpose()?;
+    let only = source.options.shader.map(|number| file.pick(Some(number))).transpose()?;
+    let bar = output::progress(0);
+    let request = Request {
+        only: only.map(|dump| dump.shader),
+        good: good.as_ref().map(|good| &good.log),
+        check: Check { wave_size: file.wave_size(), ..Check::default() },
+    };
+    let bisection = bisect(&file.log, &request, |total| {
+        bar.set_length(total as u64);
+        bar.inc(1);
+    })?;
+    bar.finish_and_clear();
+    source.print(&bisection)?;
+    Ok(match bisection.has_verdict() {
+        true => Status::found_if(bisection.culprit.is_some()),
+        false => Status::Undecided,
+    })
 }

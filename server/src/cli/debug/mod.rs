@@ -3,6 +3,7 @@
 mod bisect;
 mod cfg;
 mod diff;
+mod equiv;
 mod history;
 mod run;
 mod slice;
@@ -28,7 +29,9 @@ pub(super) enum Command {
     /// List the passes that made, changed and removed a value
     History(ValueArgs),
     /// Find the first pass of a log that changed what a shader computes
-    Bisect(FileArgs),
+    Bisect(bisect::Args),
+    /// Check whether two shaders compute the same
+    Equiv(equiv::Args),
     /// Print the part of a shader that computes a value
     Slice(ValueArgs),
     /// Draw the control-flow graph
@@ -57,6 +60,44 @@ pub(super) struct ValueArgs {
     value: String,
 }
 
+/// Two dumps, of one file or of two.
+#[derive(Debug, clap::Args)]
+struct PairArgs {
+    #[command(flatten)]
+    source: FileArgs,
+    /// The second file. Without it, a dump is compared with the same shader's dump before it
+    other: Option<PathBuf>,
+    /// Compare with the dump that has this number: in the first file, while --shader is in the second
+    #[arg(long, value_name = "N")]
+    against: Option<usize>,
+}
+
+impl PairArgs {
+    fn read(&self) -> anyhow::Result<(LogFile, Option<LogFile>)> {
+        let read = |path| LogFile::read(path, &self.source.options);
+        Ok((read(&self.source.file)?, self.other.as_deref().map(read).transpose()?))
+    }
+
+    fn pick<'a>(
+        &self,
+        first: &'a LogFile,
+        second: Option<&'a LogFile>,
+    ) -> anyhow::Result<[&'a LogDump<'static>; 2]> {
+        let (shader, against) = (self.source.options.shader, self.against);
+        if let Some(second) = second {
+            let in_log = |file: &LogFile| shader.filter(|_| file.is_log());
+            return Ok([first.pick(against.or(in_log(first)))?, second.pick(in_log(second))?]);
+        }
+        let after = first.pick(shader)?;
+        let alone = || {
+            let number = after.number;
+            format!("dump {number} is its shader's first; name a second file, or --against a dump")
+        };
+        let previous = || first.log.previous(after).with_context(alone);
+        Ok([against.map_or_else(previous, |_| first.pick(against))?, after])
+    }
+}
+
 impl Command {
     pub(super) fn run(self) -> Outcome {
         match self {
@@ -64,6 +105,7 @@ impl Command {
             Self::Diff(args) => diff::run(&args),
             Self::History(args) => history::run(&args),
             Self::Bisect(args) => bisect::run(&args),
+            Self::Equiv(args) => equiv::run(&args),
             Self::Slice(args) => slice::run(&args),
             Self::Cfg(args) => cfg::run(&args),
             Self::Stats(args) => stats::run(&args),
@@ -93,6 +135,15 @@ impl LogFile {
         let dumps = input.dumps()?.map(|dump| dump.map(|dump| (dump.region, dump.text.into())));
         let log = Log::new(dumps.collect::<anyhow::Result<Vec<_>>>()?, input.settings.mesa.release);
         Ok(Self { input, log })
+    }
+
+    fn is_log(&self) -> bool {
+        self.log.dumps.len() > 1
+    }
+
+    /// The wave size that the settings give.
+    fn wave_size(&self) -> Option<u8> {
+        self.input.settings.amd.wave_size.map(|size| u32::from(size) as u8)
     }
 
     /// The dump with this number, or else the last NIR shader, or else the last dump.

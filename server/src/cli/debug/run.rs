@@ -8,7 +8,7 @@ use itertools::Itertools;
 use nir_debug::{LaneValues, false_uniforms, is_marked_uniform, lane_values};
 use nir_ir::Origin;
 use nir_ir::limits;
-use nir_run::{Executable, Given, Inputs, MAX_LANES, Reason, Refusal, Row};
+use nir_run::{Executable, Given, Inputs, Launch, MAX_LANES, Reason, Refusal, Row};
 use nir_text::log::{self, Language};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,9 +32,9 @@ pub(in crate::cli) struct Args {
     /// Decides the inputs that are not given
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Run a wave of this many lanes
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_LANES)))]
-    lanes: u8,
+    /// Run a wave of this many lanes [default: 1, or as the report in --inputs has it]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_LANES)))]
+    lanes: Option<u8>,
     /// Show a value in each lane
     #[arg(long, value_name = "%N")]
     value: Vec<String>,
@@ -46,8 +46,10 @@ pub(in crate::cli) struct Args {
 #[derive(Serialize)]
 struct Report {
     seed: u64,
+    launch: Launch,
     inputs: Vec<Row>,
-    outputs: Vec<Row>,
+    /// `None` for an excerpt.
+    outputs: Option<Vec<Row>>,
     values: Vec<NamedValues>,
     /// Each with its line, where it has one.
     warnings: Vec<(Option<usize>, String)>,
@@ -62,32 +64,59 @@ struct NamedValues {
 
 type Lines<'a> = &'a dyn Fn(Origin) -> Option<usize>;
 
+/// What to run on, from the command line and `--inputs`.
+struct Setup {
+    given: Vec<Given>,
+    options: nir_run::Options,
+}
+
 pub(super) fn run(args: &Args) -> Outcome {
     let file = LogFile::read(&args.source.file, &args.source.options)?;
     let dump = Dump::from(file.pick(args.source.options.shader)?);
-    let wave_size = file.input.settings.amd.wave_size.map(|size| u32::from(size) as u8);
-    let wave_size = wave_size.unwrap_or(MAX_LANES).max(args.lanes);
-    let options = nir_run::Options {
-        wave_size,
-        max_steps: args.max_steps,
-        ..nir_run::Options::with_lanes(args.lanes)
-    };
+    let (mut given, reported) =
+        args.inputs.as_deref().map(read_inputs).transpose()?.unwrap_or_default();
+    given.extend(args.input.iter().cloned());
+    let launch = reported.filter(|_| args.lanes.is_none()).unwrap_or_else(|| {
+        let lanes = args.lanes.unwrap_or(1);
+        Launch { wave_size: file.wave_size().unwrap_or(MAX_LANES).max(lanes), ..Launch::of(lanes) }
+    });
+    let options = nir_run::Options { launch, max_steps: args.max_steps, ..Default::default() };
+    let setup = Setup { given, options };
     let (report, has_false_mark) = match dump.region.language {
-        Language::Nir => run_nir(args, &Nir::read(&file.input, dump), &options)?,
-        Language::Tgsi => (run_tgsi(args, &file.input.name(), &dump, &options)?, false),
+        Language::Nir => run_nir(args, &Nir::read(&file.input, dump), &setup)?,
+        Language::Tgsi => (run_tgsi(args, &file.input.name(), &dump, &setup)?, false),
     };
     args.source.print(&report)?;
     Ok(Status::found_if(has_false_mark))
 }
 
-fn run_nir(args: &Args, nir: &Nir, options: &nir_run::Options) -> anyhow::Result<(Report, bool)> {
+/// The lines that a part of a shader lacks may change any result.
+fn not_whole(dump: &Dump, advice: &str) -> UnusableShader {
+    UnusableShader(format!(
+        "lines of dump {} are missing, so its outputs are not known{advice}",
+        dump.number
+    ))
+}
+
+fn run_nir(args: &Args, nir: &Nir, setup: &Setup) -> anyhow::Result<(Report, bool)> {
+    let (options, is_excerpt) = (&setup.options, nir.shader().provenance.is_excerpt);
+    ensure!(
+        !is_excerpt || !args.value.is_empty(),
+        not_whole(&nir.dump, "; --value shows what the lines that are there compute")
+    );
     let obstacles = nir.view.obstacles();
     nir.report(&obstacles);
     ensure!(obstacles.is_empty(), UnusableShader(format!("dump {} has errors", nir.dump.number)));
     let lines = nir.file_lines();
     let refused = |refusal| refused(refusal, &lines);
     let executable = Executable::new(nir.shader()).map_err(refused)?;
-    let (mut report, inputs) = execute(args, &executable, options, &lines)?;
+    let (mut report, inputs) = execute(args, &executable, setup, &lines)?;
+    if is_excerpt {
+        report.outputs = None;
+        report
+            .warnings
+            .push((None, "lines are missing, and these values are those of the rest alone".into()));
+    }
     for name in &args.value {
         let value = nir.value_named(name)?;
         let lanes = lane_values(&executable, (value.function, value.def), &inputs, options)
@@ -95,22 +124,21 @@ fn run_nir(args: &Args, nir: &Nir, options: &nir_run::Options) -> anyhow::Result
         report.values.push(NamedValues { name: value.name.into(), lanes });
     }
     let check = || false_uniforms(nir.shader(), is_marked_uniform, &inputs, options);
-    let problems =
-        (options.lanes > 1).then(check).transpose().map_err(refused)?.unwrap_or_default();
+    let problems = (options.launch.lanes > 1 && !is_excerpt)
+        .then(check)
+        .transpose()
+        .map_err(refused)?
+        .unwrap_or_default();
     report
         .warnings
         .extend(problems.iter().map(|own| (lines(own.site.origin), own.message.clone())));
     Ok((report, !problems.is_empty()))
 }
 
-fn run_tgsi(
-    args: &Args,
-    file: &str,
-    dump: &Dump,
-    options: &nir_run::Options,
-) -> anyhow::Result<Report> {
+fn run_tgsi(args: &Args, file: &str, dump: &Dump, setup: &Setup) -> anyhow::Result<Report> {
     ensure!(args.value.is_empty(), "--value needs NIR, and dump {} is TGSI", dump.number);
     let mut source = nir_tgsi::read_masked(&log::mask(&dump.text, Language::Tgsi));
+    ensure!(!nir_debug::is_part_of_program(&source), not_whole(dump, ""));
     source.diagnostics.retain(|diagnostic| diagnostic.is_error());
     output::aside(&report::render(&report::findings(file, dump, &source.diagnostics)));
     ensure!(
@@ -120,21 +148,23 @@ fn run_tgsi(
     let lines = |origin: Origin| Some(dump.region.line + origin.line()? as usize + 1);
     let executable =
         Executable::new(&source.program).map_err(|refusal| refused(refusal, &lines))?;
-    Ok(execute(args, &executable, options, &lines)?.0)
+    Ok(execute(args, &executable, setup, &lines)?.0)
 }
 
 fn execute(
     args: &Args,
     executable: &Executable,
-    options: &nir_run::Options,
+    Setup { given, options }: &Setup,
     lines: Lines,
 ) -> anyhow::Result<(Report, Inputs)> {
-    let from_file = args.inputs.as_deref().map(read_inputs).transpose()?.unwrap_or_default();
-    let written = from_file.iter().chain(&args.input);
     let mut inputs = Inputs::seeded(args.seed);
-    inputs.given = written.clone().map(|given| executable.resolve(given.clone())).collect();
+    inputs.given = given.iter().map(|given| executable.resolve(given.clone())).collect();
     let outcome = executable.run(&inputs, options).map_err(|refusal| refused(refusal, lines))?;
-    let unread = written.zip(&inputs.given).filter(|(_, given)| !outcome.has_read(given));
+    // A report of two shaders has the inputs of both.
+    let unread = given
+        .iter()
+        .zip(&inputs.given)
+        .filter(|(_, own)| !own.is_reported() && !outcome.has_read(own));
     let unread =
         unread.map(|(given, _)| (None, format!("the run did not read the given `{}`", given.name)));
     let undefined = outcome.undefined_at.map(|origin| {
@@ -144,11 +174,15 @@ fn execute(
                 .into(),
         )
     });
-    let warnings = unread.chain(undefined).collect();
+    let hazard = outcome.hazard.map(|(origin, hazard)| (lines(origin), hazard.to_string()));
+    let fewer = (outcome.lanes < options.launch.lanes.into() && args.lanes.is_some())
+        .then(|| (None, format!("the workgroup has only {} invocations", outcome.lanes)));
+    let warnings = unread.chain(undefined).chain(hazard).chain(fewer).collect();
     let report = Report {
         seed: args.seed,
+        launch: options.launch,
         inputs: outcome.inputs(),
-        outputs: outcome.outputs(),
+        outputs: Some(outcome.outputs()),
         values: Vec::new(),
         warnings,
     };
@@ -162,31 +196,36 @@ fn refused(refusal: Refusal, lines: Lines) -> anyhow::Error {
     UnusableShader(format!("{place}{refusal}{advice}")).into()
 }
 
-fn read_inputs(path: &Path) -> anyhow::Result<Vec<Given>> {
-    let parse = || {
+/// The inputs of a file, and for a report also its launch.
+fn read_inputs(path: &Path) -> anyhow::Result<(Vec<Given>, Option<Launch>)> {
+    let parse = || -> anyhow::Result<_> {
         let json: serde_json::Map<String, Value> = serde_json::from_str(&files::read(path)?)?;
+        let report = json.get("culprit").and_then(Value::as_object).unwrap_or(&json);
+        if let Some(rows) = report.get("inputs") {
+            let given: Result<_, _> =
+                Vec::<Row>::deserialize(rows)?.iter().map(Given::try_from).collect();
+            let launch = report.get("launch").map(Launch::deserialize).transpose()?;
+            return Ok((given.map_err(|error| anyhow!("{error}"))?, launch));
+        }
+        ensure!(
+            !json.contains_key("culprit") && !json.contains_key("verdict"),
+            "it reports no difference"
+        );
         let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         let words = |values: &Value| {
             values.as_array().map_or_else(|| word(values), |all| all.iter().map(word).join(","))
         };
-        let texts: Vec<String> = match json
-            .get("inputs")
-            .or(json.get("culprit").and_then(|own| own.get("inputs")))
-        {
-            Some(rows) => Vec::<Row>::deserialize(rows)?.iter().map(Row::to_string).collect(),
-            None => json.iter().map(|(name, values)| format!("{name}={}", words(values))).collect(),
-        };
-        texts
-            .iter()
-            .map(|text| text.parse().map_err(|error| anyhow!("{error}")))
-            .collect::<anyhow::Result<_>>()
+        let given: Result<_, String> =
+            json.iter().map(|(name, values)| format!("{name}={}", words(values)).parse()).collect();
+        Ok((given.map_err(|error| anyhow!("{error}"))?, None))
     };
     parse().with_context(|| format!("cannot take inputs from {}", path.display()))
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (title, rows) in [("Inputs", &self.inputs), ("Outputs", &self.outputs)] {
+        let outputs = self.outputs.as_ref().map(|rows| ("Outputs", rows));
+        for (title, rows) in [("Inputs", &self.inputs)].into_iter().chain(outputs) {
             writeln!(f, "{title}:{}", if rows.is_empty() { " none" } else { "" })?;
             rows.iter().try_for_each(|row| writeln!(f, "  {row}"))?;
         }

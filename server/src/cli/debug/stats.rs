@@ -48,7 +48,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             file.clone_from(&row.file);
             grouping.start_file();
         }
-        let key = (grouping.shader_of(&dump.region, &dump.text), row.language == Language::Tgsi);
+        let key = (grouping.shader_of(&dump.region), row.language == Language::Tgsi);
         if args.json {
             rows.push(json!(row));
         }

@@ -1,0 +1,172 @@
+//! Changes that equal results do not clear, because no run could have shown them.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use cranelift_entity::EntityRef;
+use itertools::Itertools;
+use nir_ir::{
+    Access, Body, CfEvent, HeaderKey, IndexKey, InstrId, InstrKind, Interpolation, IntrinsicOp,
+    Shader, Stage, VarMode, Variable,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::Doubt;
+use super::interface::Interface;
+use crate::compare::{Coverage, Pair};
+use crate::nir;
+
+/// Fields of the header that change what a shader does, and not its runs.
+pub(super) const HEADER_KEYS: [HeaderKey; 16] = {
+    use HeaderKey::*;
+    [
+        OriginUpperLeft,
+        PixelCenterInteger,
+        EarlyFragmentTests,
+        PostDepthCoverage,
+        DepthLayout,
+        AdvancedBlendModes,
+        DerivativeGroup,
+        PrimitiveMode,
+        Spacing,
+        Ccw,
+        PointMode,
+        TcsVerticesOut,
+        InputPrimitive,
+        OutputPrimitive,
+        VerticesOut,
+        Invocations,
+    ]
+};
+
+pub(super) fn check(
+    pair: &Pair,
+    interface: &Interface,
+    coverage: &Coverage,
+    is_one_language: bool,
+) -> Result<(), Doubt> {
+    let [old, new] = pair.shaders().map(facts);
+    if let Some((what, _)) = old.symmetric_difference(&new).next().filter(|_| is_one_language) {
+        return Err(Doubt::Unseen(what.clone()));
+    }
+    if let Some(output) = interface.new_output() {
+        return Err(Doubt::Unseen(format!("`{output}`, which only the second writes")));
+    }
+    if let Some((origin, hazard)) = coverage.new_hazard {
+        return Err(Doubt::Hazard(origin, hazard));
+    }
+    if let Some(name) = coverage.open_result() {
+        return Err(Doubt::OpenResult(name.into()));
+    }
+    if is_change_reached(pair.shaders(), coverage) { Ok(()) } else { Err(Doubt::NotReached) }
+}
+
+/// What a shader says that the interpreter ignores: the name of each fact, and its value.
+fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
+    let field = |key: HeaderKey| Some((format!("`{key}`"), shader.header.get(key)?.to_owned()));
+    let mut facts: BTreeSet<_> = HEADER_KEYS.into_iter().filter_map(field).collect();
+    let mut note = |what: &str, value: String| _ = facts.insert((what.into(), value));
+    if interpolates(shader) {
+        note("how inputs are interpolated", String::new());
+    }
+    for (body, id) in shader.bodies().flat_map(|body| body.instrs().map(move |id| (body, id))) {
+        let (instr, name) = (&body[id], body[id].opcode_name());
+        if let InstrKind::Tex(tex) = &instr.kind
+            && let (Some(texture), Some(sampler)) = (tex.texture_index, tex.sampler_index)
+            && texture != sampler
+            && tex.op.needs_sampler()
+        {
+            note("a texture's sampler", format!("{texture} {sampler}"));
+        }
+        let Some(intrinsic) = instr.as_intrinsic() else { continue };
+        let indices = || intrinsic.indices.iter().map(|index| &index.value).join(" ");
+        for place in ["centroid", "sample"] {
+            let is_barycentric =
+                name.starts_with("interp_") || name.starts_with("load_barycentric");
+            let is_declared = || input_of(shader, body, id).is_some_and(|var| var.is(place));
+            if (is_barycentric && name.ends_with(place)) || is_declared() {
+                note("where in a pixel inputs are interpolated", place.into());
+            }
+        }
+        match intrinsic.op {
+            _ if nir::is_barrier(instr) => note("a barrier's scope or semantics", indices()),
+            _ if name.ends_with("_interlock") => note("an interlock", name.into()),
+            IntrinsicOp::ExportAmd | IntrinsicOp::ExportRowAmd => {
+                let keys = [IndexKey::Base, IndexKey::Target, IndexKey::Flags];
+                note(
+                    "an export's flags",
+                    format!("{:?}", keys.map(|key| intrinsic.indices.get(key))),
+                );
+            }
+            _ if intrinsic.is(Access::VOLATILE) => note("`volatile`", String::new()),
+            _ => {}
+        }
+    }
+    facts
+}
+
+/// The input variable that an intrinsic reads.
+fn input_of<'a>(shader: &'a Shader, body: &Body, id: InstrId) -> Option<&'a Variable> {
+    let derefs = body[id].srcs().iter().filter(|src| body[src.def].as_deref().is_some());
+    let mut variables =
+        derefs.filter_map(|src| body.deref_var(src.def)).map(|var| &shader.variables[var]);
+    variables.find(|var| var.mode == VarMode::ShaderIn)
+}
+
+/// Whether the text tells interpolated inputs from flat ones. Some drivers load both alike.
+pub(super) fn interpolates(shader: &Shader) -> bool {
+    let is_interpolated = |body: &Body, id: InstrId| {
+        let is_varying = |var: &Variable| {
+            let slot = var.location().and_then(nir_ir::Location::number);
+            var.interpolation != Interpolation::Flat
+                && slot.is_none_or(|slot| !nir::is_from_rasterizer(slot.into()))
+        };
+        body[id].intrinsic_op() == Some(IntrinsicOp::LoadInterpolatedInput)
+            || (body[id].as_intrinsic().is_some()
+                && input_of(shader, body, id).is_some_and(is_varying))
+    };
+    shader.stage == Some(Stage::Fragment)
+        && shader.bodies().any(|body| body.instrs().any(|id| is_interpolated(body, id)))
+}
+
+/// Whether any instruction or `if` ran that the two shaders have in different numbers.
+fn is_change_reached(shaders: [&Shader; 2], coverage: &Coverage) -> bool {
+    let [old, new] = [0, 1].map(|side| census(shaders[side], &coverage.reached[side]));
+    let counts = |key| [&old, &new].map(|own| own.get(key).copied().unwrap_or_default());
+    let mut changed =
+        old.keys().chain(new.keys()).map(counts).filter(|[old, new]| old != new).peekable();
+    changed.peek().is_none() || changed.any(|[old, new]| old[1] != new[1])
+}
+
+/// For each form of instruction and `if`, how many did not run, and how many did.
+fn census(shader: &Shader, reached: &FxHashSet<(usize, usize)>) -> FxHashMap<u64, [usize; 2]> {
+    let mut counts = FxHashMap::<u64, [usize; 2]>::default();
+    for (function, body) in shader.functions.iter().enumerate() {
+        let Some(body) = &body.body else { continue };
+        let kind = |id: InstrId| match &body[id].kind {
+            InstrKind::Deref(_) | InstrKind::Phi(_) => {
+                FxBuildHasher.hash_one(body[id].opcode_name())
+            }
+            kind => FxBuildHasher.hash_one(kind),
+        };
+        let form = |id: InstrId| {
+            let srcs = body[id].srcs().iter().map(|src| (kind(src.def), src.swizzle.get(0)));
+            FxBuildHasher.hash_one((kind(id), srcs.collect_vec()))
+        };
+        for event in body.walk() {
+            let (block, forms) = match event {
+                CfEvent::Block(block) => {
+                    let instrs = body.instrs_in(block).filter(|&id| body[id].as_const().is_none());
+                    (block, instrs.map(form).collect())
+                }
+                CfEvent::If(id) => (body[id].before(), vec![!kind(body[id].condition())]),
+                _ => continue,
+            };
+            let has_run = reached.contains(&(function, block.index()));
+            forms
+                .into_iter()
+                .for_each(|form| counts.entry(form).or_default()[usize::from(has_run)] += 1);
+        }
+    }
+    counts
+}

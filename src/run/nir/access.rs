@@ -1,0 +1,164 @@
+//! Loads and stores of whole values, wherever they lie.
+
+use nir_ir::{Channel, IndexKey, Shape};
+
+use super::{At, Wave, content};
+use crate::memory::Address;
+use crate::outcome::Accessed;
+use crate::seeds::{Content, Usage};
+use crate::value::{Type, Vector};
+use crate::{Region, Value};
+
+/// Where the components of an access lie.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub address: Address,
+    /// The least distance between components, in bytes.
+    pub stride: u64,
+    /// A value that is defined if the address is.
+    pub basis: Value,
+    pub usage: Usage,
+    /// For an interpolated input, the weights of the second and the third vertex.
+    pub weights: Option<[f64; 2]>,
+}
+
+impl Access {
+    pub(super) fn at(address: Address) -> Self {
+        let basis = Value::uint(0, 32);
+        Self { address, stride: 1, basis, usage: Usage::default(), weights: None }
+    }
+
+    /// Each component takes at least a word.
+    pub(super) fn in_words(self) -> Self {
+        Self { stride: 4, ..self }
+    }
+
+    /// Says what the words hold, unless that is known.
+    pub(super) fn holding(self, content: Option<Content>) -> Self {
+        let content = self.usage.content.or(content);
+        Self { usage: Usage { content, is_declared: content.is_some(), ..self.usage }, ..self }
+    }
+
+    /// Moves on by `count` times `unit` bytes.
+    pub(super) fn offset(self, count: Value, unit: u64) -> Self {
+        let address = self.address.plus(count.bits().wrapping_mul(unit));
+        Self { address, basis: self.basis.depending_on(count), ..self }
+    }
+
+    pub(super) fn component(self, component: u8, bit_size: u8) -> Address {
+        let bytes = if bit_size == 1 { 4 } else { u64::from(bit_size).div_ceil(8) };
+        self.address.plus(u64::from(component) * bytes.max(self.stride))
+    }
+}
+
+impl Wave<'_, '_> {
+    /// Loads the def of the instruction.
+    pub(super) fn load(&mut self, at: At, access: Access) -> Vector {
+        let is_frozen =
+            at.instr.as_intrinsic().is_some_and(|load| load.is(nir_ir::Access::REORDERABLE));
+        at.each(|component| {
+            let usage = || {
+                let content = match at.bit_size() {
+                    1 => Some(Content::Bool),
+                    _ => access
+                        .usage
+                        .content
+                        .or_else(|| content::by_use(at.frame, Channel { def: at.id, component })),
+                };
+                Usage { content, ..access.usage }
+            };
+            let address = access.component(component, at.bit_size());
+            let value = self.load_component(at.lane, access, address, at.bit_size(), &usage);
+            if is_frozen {
+                self.memory.freeze(address, at.lane);
+            }
+            self.log_access(at, component, address, value, false);
+            value
+        })
+    }
+
+    /// Loads a value that is no def, so that only the access knows its type.
+    pub(super) fn load_shape(&mut self, lane: u8, access: Access, shape: Shape) -> Vector {
+        let addresses = (0..shape.num_components).map(|own| access.component(own, shape.bit_size));
+        let size = shape.bit_size.clamp(1, 64);
+        addresses
+            .map(|own| self.load_component(lane, access, own, size, &|| access.usage))
+            .collect()
+    }
+
+    fn load_component(
+        &mut self,
+        lane: u8,
+        access: Access,
+        address: Address,
+        size: u8,
+        usage: &dyn Fn() -> Usage,
+    ) -> Value {
+        let first = self.memory.load(address, lane, size, usage).depending_on(access.basis);
+        let Some(weights) = access.weights.filter(|_| matches!(size, 16 | 32)) else {
+            return first;
+        };
+        let (mut sum, mut basis) = (first.scalar.as_float(), first);
+        for (vertex, weight) in (1..).zip(weights) {
+            let start = self.memory.start_of(Region::indexed(crate::Space::Input, vertex));
+            let address = start.plus(address.byte);
+            if self.memory.inputs.has_slopes || self.memory.is_fixed(address, lane) {
+                let other = self.memory.load(address, lane, size, usage);
+                sum += weight * (other.scalar.as_float() - first.scalar.as_float());
+                basis = basis.depending_on(other);
+            }
+        }
+        let is_level = sum == first.scalar.as_float() || first.scalar.as_float().is_nan();
+        if is_level { basis } else { Value::float(sum, size).depending_on(basis) }
+    }
+
+    /// Stores the components that the instruction's write mask names.
+    pub(super) fn store(&mut self, at: At, access: Access, values: &[Value]) -> Vector {
+        let store = at.instr.as_intrinsic();
+        let mask = store.and_then(|store| {
+            let enabled = store.int(IndexKey::EnabledChannels).map(|mask| mask as u16);
+            enabled.or(store.write_mask().map(|mask| mask.0))
+        });
+        let declared = access.usage.word_type(32);
+        let declared = match store.and_then(|store| store.ty(IndexKey::SrcType)) {
+            Some(ty) if declared == Type::Unknown => ty.base.into(),
+            _ => declared,
+        };
+        self.steer_by(access.basis);
+        for (component, &value) in (0..).zip(values) {
+            if mask.is_none_or(|mask| mask >> component & 1 == 1) && self.may_write(at, access) {
+                let address = access.component(component, value.scalar.bit_size());
+                self.memory.store(address, at.lane, false, value.or_typed(declared));
+                self.log_access(at, component, address, value, true);
+            }
+        }
+        Vector::new()
+    }
+
+    pub(super) fn may_write(&mut self, at: At, access: Access) -> bool {
+        let region = self.memory.region(access.address.region);
+        let is_private = region.is_some_and(|region| region.space.is_private(self.stage()));
+        self.stores += u64::from(!is_private);
+        is_private || !self.helpers.contains(at.lane.into())
+    }
+
+    pub(super) fn log_access(
+        &mut self,
+        at: At,
+        component: u8,
+        address: Address,
+        value: Value,
+        is_store: bool,
+    ) {
+        if self.options.logs_accesses {
+            self.accesses.push(Accessed {
+                function: at.frame.function,
+                channel: Channel { def: at.id, component },
+                lane: self.memory.lane_of_run(at.lane),
+                place: self.memory.place_of(address, at.lane),
+                value,
+                is_store,
+            });
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Intrinsics of AMD's and Qualcomm's compilers that are no plain memory access.
+
+use nir_ir::{IndexKey, Intrinsic, IntrinsicOp};
+use smallvec::smallvec;
+use smol_str::format_smolstr;
+
+use super::instr::Handled;
+use super::{Access, At, Wave, storage};
+use crate::memory::Address;
+use crate::value::Vector;
+use crate::{Reason, Region, Space, Value};
+
+/// Words of ir3's constant file that stand for those of a buffer.
+pub(super) struct CopiedConstants {
+    words: std::ops::Range<u64>,
+    from: Address,
+}
+
+impl Wave<'_, '_> {
+    pub(super) fn vendor(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
+        use IntrinsicOp::*;
+        let int = |key| intrinsic.int(key).unwrap_or(0) as u64;
+        let target = || int(IndexKey::Target) | int(IndexKey::Base);
+        Ok(Some(match intrinsic.op {
+            ExportAmd => self.export(at, Region::indexed(Space::Export, target()), 0)?,
+            ExportRowAmd => {
+                let name = format_smolstr!(".row{}", at.scalar(1)?.bits());
+                self.export(at, Region { name, ..Region::indexed(Space::Export, target()) }, 0)?
+            }
+            ExportDualSrcBlendAmd => {
+                self.export(at, Region::indexed(Space::Export, 0), 0)?;
+                self.export(at, Region::indexed(Space::Export, 1), 1)?
+            }
+            SendmsgAmd => {
+                let name = format_smolstr!("sendmsg{}", intrinsic.base());
+                self.export(at, Region::named(Space::Export, name), 0)?
+            }
+            OverwriteVsArgumentsAmd => {
+                self.overwrite(at, &["vertex_id_zero_base", "instance_id"])?
+            }
+            BindlessResourceIr3 => {
+                let index = at.scalar(0)?;
+                let handle = ((int(IndexKey::DescSet) + 1) << 24).wrapping_add(index.bits());
+                smallvec![Value::uint(handle, at.bit_size()).depending_on(index)]
+            }
+            PreambleStartIr3 => smallvec![Value::bool(true, at.bit_size())],
+            PreambleEndIr3 | PrefetchSamIr3 | PrefetchTexIr3 | PrefetchUboIr3 => Vector::new(),
+            LoadPreamble | StorePreamble => {
+                let name = format_smolstr!("preamble{}", int(IndexKey::PreambleClass));
+                let region = Region { name, ..Region::indexed(Space::Variable, target()) };
+                let access = Access::at(self.memory.start_of(region)).in_words();
+                match at.instr.def {
+                    Some(_) => self.load(at, access),
+                    None => self.store(at, access, at.src(0)?),
+                }
+            }
+            LoadConstIr3 => self.load_constants(at, intrinsic)?,
+            StoreConstIr3 | StoreUniformIr3 => {
+                let access = self.constant_file(target());
+                for (component, &value) in (0..).zip(at.src(0)?) {
+                    let address = access.component(component, value.scalar.bit_size());
+                    self.memory.store(address, at.lane, true, value);
+                }
+                Vector::new()
+            }
+            CopyUboToUniformIr3 => {
+                let buffer = storage::identity(at.src(0)?).bits();
+                let buffer = buffer.wrapping_add(self.executable.first_ubo);
+                let start = self.memory.start_of(Region::indexed(Space::Ubo, buffer));
+                let words =
+                    target()..target().saturating_add(int(IndexKey::Range).saturating_mul(4));
+                let from = start.plus(at.scalar(1)?.bits().wrapping_mul(16));
+                self.copied_constants.push(CopiedConstants { words, from });
+                Vector::new()
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn export(&mut self, at: At, target: Region, src: usize) -> Result<Vector, Reason> {
+        let access = Access::at(self.memory.start_of(target)).in_words();
+        Ok(self.store(at, access, at.src(src)?))
+    }
+
+    /// Each source becomes a system value.
+    fn overwrite(&mut self, at: At, names: &[&'static str]) -> Result<Vector, Reason> {
+        for (src, &name) in names.iter().enumerate() {
+            let address = self.memory.start_of(Region::named(Space::System, name));
+            self.memory.store(address, at.lane, false, at.scalar(src)?);
+        }
+        Ok(Vector::new())
+    }
+
+    fn constant_file(&mut self, word: u64) -> Access {
+        let start = self.memory.start_of(Region::named(Space::Push, "const_ir3"));
+        Access::at(start.plus(word.wrapping_mul(4))).in_words()
+    }
+
+    /// A copied word is read from its buffer, so that it is seeded for its use.
+    fn load_constants(&mut self, at: At, intrinsic: &Intrinsic) -> Result<Vector, Reason> {
+        let offset = at.scalar(0)?;
+        let word = intrinsic.base().wrapping_add(offset.scalar.as_int()) as u64;
+        let copy = self.copied_constants.iter().rfind(|copy| copy.words.contains(&word));
+        let access =
+            match copy.map(|copy| copy.from.plus((word - copy.words.start).wrapping_mul(4))) {
+                Some(address) => Access::at(address).in_words(),
+                None => self.constant_file(word),
+            };
+        Ok(self.load(at, Access { basis: offset, ..access }))
+    }
+}
