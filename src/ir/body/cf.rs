@@ -59,6 +59,7 @@ pub struct Block {
     /// The 7 of `b7`, in a text whose blocks are not numbered by their position.
     pub number: Option<u32>,
     pub(super) parent: Parent,
+    pub(super) previous: Option<CfNode>,
     pub(super) next: Option<CfNode>,
     pub(super) first_instr: PackedOption<InstrId>,
     pub(super) last_instr: PackedOption<InstrId>,
@@ -71,6 +72,7 @@ impl Block {
             mark: None,
             number: None,
             parent,
+            previous: None,
             next: None,
             first_instr: None.into(),
             last_instr: None.into(),
@@ -79,6 +81,11 @@ impl Block {
 
     pub fn parent(&self) -> Parent {
         self.parent
+    }
+
+    /// The `if` or loop that it follows.
+    pub fn previous(&self) -> Option<CfNode> {
+        self.previous
     }
 
     /// The cf node after it in its list.
@@ -187,6 +194,11 @@ impl Body {
     /// The empty block that the body ends in. It is in no list.
     pub fn end_block(&self) -> BlockId {
         self.end_block
+    }
+
+    /// False once the `if` was deleted.
+    pub fn holds_if(&self, id: IfId) -> bool {
+        self[self[id].then_list.first].parent == Parent::Then(id)
     }
 
     /// The block before the `if` or loop that holds `block`.

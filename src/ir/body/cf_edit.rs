@@ -27,6 +27,7 @@ impl Body {
         });
         self.record(Use::of_if(id));
         self[before].next = Some(CfNode::If(id));
+        self[after].previous = Some(CfNode::If(id));
         id
     }
 
@@ -44,6 +45,7 @@ impl Body {
             continue_list: None,
         });
         self[before].next = Some(CfNode::Loop(id));
+        self[after].previous = Some(CfNode::Loop(id));
         id
     }
 

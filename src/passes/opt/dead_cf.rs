@@ -10,7 +10,7 @@ use std::iter::successors;
 use rustc_hash::FxHashMap;
 
 use super::branches::resolve_phis;
-use super::effects::{can_reorder, is_structured};
+use super::effects::{can_reorder, is_structured, require_known_edges};
 use crate::{Action, Pass};
 use nir_ir::{
     BlockId, Body, Builder, CfEvent, CfList, CfNode, Cfg, Cursor, DefId, IfId, InstrKind, Jump,
@@ -21,7 +21,9 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_opt_dead_cf",
     summary: "Removes branches that are never taken, unreachable code, and ifs and loops that do nothing.",
     params: &[],
-    action: Action::Shader(|shader, _| Ok(dead_cf(shader))),
+    action: Action::Shader(|shader, _| {
+        require_known_edges(shader, PASS.name)?;
+Ok(dead_cf(shader)) }),
 };
 
 pub fn dead_cf(shader: &mut Shader) -> bool {

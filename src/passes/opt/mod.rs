@@ -20,6 +20,7 @@ mod remove_phis;
 mod shrink_stores;
 mod shrink_vectors;
 mod sink;
+mod spill;
 mod undef;
 mod vectorize;
 
@@ -30,6 +31,7 @@ pub use copy_prop::{copy_prop, propagate};
 pub use cse::cse;
 pub use dce::dce;
 pub use dead_cf::dead_cf;
+pub use effects::can_reorder;
 pub use load_store_vectorize::load_store_vectorize;
 pub use loop_unroll::{UnrollOptions, loop_unroll};
 pub use move_instrs::move_instrs;
