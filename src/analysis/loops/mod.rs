@@ -24,6 +24,15 @@ pub struct Terminator {
     pub breaks_in_then: bool,
     /// How often control passes it before it breaks, if nothing else ends the loop.
     pub trip_count: Option<u64>,
+    /// Its limit is the lesser of a constant and another value, so the trip count is only a bound.
+    pub may_break_sooner: bool,
+}
+
+impl Terminator {
+    /// Whether it is known in which trip it breaks.
+    pub fn is_exact(&self) -> bool {
+        self.trip_count.is_some() && !self.may_break_sooner
+    }
 }
 
 /// `nir_loop_info`. It displays as a few words, such as `at most 4 trips`.
@@ -99,7 +108,9 @@ impl LoopInfo {
             || body[id].continue_list().is_some();
         if !complex_loop {
             for terminator in &mut terminators {
-                terminator.trip_count = trip_count::of(body, id, terminator);
+                if let Some((count, is_bound)) = trip_count::of(body, id, terminator) {
+                    (terminator.trip_count, terminator.may_break_sooner) = (Some(count), is_bound);
+                }
             }
         }
         let counted = terminators.iter().filter_map(|own| Some((own.trip_count?, own.id)));
@@ -107,7 +118,7 @@ impl LoopInfo {
         let limit = limit.filter(|&(count, _)| count == 0 || !ends_in_break);
         let runs_once = ends_in_break && !complex_loop;
         let max_trip_count = limit.map(|(count, _)| count).or(runs_once.then_some(0));
-        let all_counted = terminators.iter().all(|own| own.trip_count.is_some());
+        let all_counted = terminators.iter().all(Terminator::is_exact);
         Self {
             id,
             num_instructions: counts.instructions,
@@ -126,7 +137,7 @@ fn find_terminators(body: &Body, id: LoopId) -> Vec<Terminator> {
         let Some(CfNode::If(id)) = body[block].next() else { return None };
         let lists = [body[id].then_list(), body[id].else_list()];
         let branch = lists.iter().position(|list| body.jump(list.last) == Some(Jump::Break))?;
-        Some(Terminator { id, breaks_in_then: branch == 0, trip_count: None })
+        Some(Terminator { id, breaks_in_then: branch == 0, trip_count: None, may_break_sooner: false })
     };
     body.direct_blocks(body[id].list()).filter_map(terminator).collect()
 }

@@ -66,6 +66,19 @@ fn trip_counts() {
 }
 
 #[test]
+fn a_limit_with_a_ceiling_is_a_bound() {
+    let with = |limit: &str, test: &str| {
+        let update = format!("iadd %4, %2\n32 %7 = b2i32 %0\n32 %8 = {limit} %7, %3");
+        hint([0, 1, 4], &update, test, "")
+    };
+    assert_eq!(with("umin", "uge %4, %8"), "at most 4 trips");
+    assert_eq!(with("imin", "ige %4, %8"), "at most 4 trips");
+    for (limit, test) in [("imin", "uge %4, %8"), ("umax", "uge %4, %8"), ("umin", "ieq %4, %8")] {
+        assert_eq!(with(limit, test), "trip count unknown", "{limit}; {test}");
+    }
+}
+
+#[test]
 fn other_jumps() {
     let with = |jump| hint([0, 1, 4], "iadd %4, %2", "ige %4, %3", &jump_if(jump));
     assert_eq!(with("break"), "at most 4 trips");

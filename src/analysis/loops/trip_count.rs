@@ -23,7 +23,8 @@ struct Test {
     breaks_when: bool,
 }
 
-pub(super) fn of(body: &Body, id: LoopId, terminator: &Terminator) -> Option<u64> {
+/// The count, and whether it is only a bound.
+pub(super) fn of(body: &Body, id: LoopId, terminator: &Terminator) -> Option<(u64, bool)> {
     let mut condition = body.chase_movs(body[terminator.id].condition().into());
     let mut breaks_when = terminator.breaks_in_then;
     if let (Some(AluOp::Inot), [src]) = (body[condition.def].alu_op(), body[condition.def].srcs()) {
@@ -31,9 +32,10 @@ pub(super) fn of(body: &Body, id: LoopId, terminator: &Terminator) -> Option<u64
             (body.chase_movs(src.channel(condition.component)), !breaks_when);
     }
     let (op, [left, right]) = binary_operation(body, condition)?;
+    let ceiling = ceiling(body, op, right, breaks_when);
     let limit_is_left = body.const_scalar(left).is_some();
     let (limit, tested) = if limit_is_left { (left, right) } else { (right, left) };
-    let (limit, result_size) = (body.const_scalar(limit)?, body.bit_size(condition.def));
+    let (limit, result_size) = (body.const_scalar(limit).or(ceiling)?, body.bit_size(condition.def));
     let (variable, first) = first_tested_value(body, id, tested)?;
     if op.info().result.ty.base != BaseType::Bool || first.bit_size() != limit.bit_size() {
         return None;
@@ -41,7 +43,19 @@ pub(super) fn of(body: &Body, id: LoopId, terminator: &Terminator) -> Option<u64
     let test = Test { op, result_size, limit, limit_is_left, breaks_when };
     let values = successors(Some(first), |&value| variable.after(value));
     let simulated = values.take(SIMULATED_TRIPS).position(|value| test.breaks(value));
-    simulated.map(|trips| trips as u64).or_else(|| solve(&test, &variable, first))
+    let trips = simulated.map(|trips| trips as u64).or_else(|| solve(&test, &variable, first))?;
+    Some((trips, ceiling.is_some()))
+}
+
+/// The constant of `min(x, constant)`, if the loop ends on reaching that limit.
+fn ceiling(body: &Body, comparison: AluOp, limit: Channel, breaks_when: bool) -> Option<Scalar> {
+    use AluOp::*;
+    let (op, srcs) = binary_operation(body, limit)?;
+    let ends_there = matches!(
+        (op, comparison, breaks_when),
+        (Umin, Uge, true) | (Umin, Ult, false) | (Imin, Ige, true) | (Imin, Ilt, false)
+    );
+    srcs.into_iter().find_map(|src| body.const_scalar(src)).filter(|_| ends_there)
 }
 
 /// The variable that `tested` is, before or after its update, and its value in the first trip.

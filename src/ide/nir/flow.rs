@@ -71,7 +71,8 @@ pub(super) fn trips(view: &NirView, function: usize, info: &LoopInfo) -> Markdow
         text.item().link(format!("if {}", names.value(body, branch.condition())), branch.origin);
         match terminator.trip_count {
             Some(count) => {
-                text.text(format!(" ends the loop after {}", counted(count as usize, "trip")))
+                let bound = if terminator.may_break_sooner { "at most " } else { "" };
+                text.text(format!(" ends the loop after {bound}{}", counted(count as usize, "trip")))
             }
             None => text.text(" can end the loop"),
         };

@@ -66,6 +66,9 @@ const EARLY_OPTIONS: &[Param] = &[
         "lower_for_tgsi",
         "Other opcodes that TGSI lacks, such as packing and rotates, are lowered.",
     ),
+    off("fuse_ffma32", "32-bit ffma is split for other rules to see, since it will be fused again."),
+    off("has_bfe", "A shift and a mask become ubfe."),
+    off("has_bfm", "A mask of a computed width becomes bfm."),
     off("no_integers", "Integers will become floats, so they never wrap."),
 ];
 
@@ -79,6 +82,12 @@ const LATE_OPTIONS: &[Param] = &[
         "has_fused_comp_and_csel",
         "A select on a comparison with zero becomes fcsel_gt or fcsel_ge.",
     ),
+    off("has_fsub", "An fadd of an fneg becomes fsub."),
+    off("has_isub", "An iadd of an ineg becomes isub."),
+    off("has_iadd3", "A sum of three becomes iadd3."),
+    off("has_bit_test", "A test of one bit becomes bitz or bitnz."),
+    off("has_fneo_fcmpu", "A negated float comparison becomes an unordered one."),
+    off("lower_fisfinite", "fisfinite becomes a comparison with infinity."),
     off("lower_fneg", "fneg becomes a multiply by -1."),
 ];
 
@@ -93,6 +102,7 @@ pub(super) static EARLY: LazyLock<Table> = LazyLock::new(|| {
     let texts = [
         include_str!("rules/float.rules"),
         include_str!("rules/integer.rules"),
+        include_str!("rules/bits.rules"),
         include_str!("rules/boolean.rules"),
         include_str!("rules/lower.rules"),
         include_str!("rules/tgsi.rules"),

@@ -1,10 +1,11 @@
 //! Dividing by a constant with a multiply and shifts.
 //!
-//! For N-bit values and a divisor d, let s be the floor of log2(d). The quotient of n is the high half
-//! of n · m, shifted right by s, where m is 2^(N+s) / d rounded up. For unsigned values the error of
-//! that rounding can be too large; then m is rounded down and n raised by one, with saturation. For
-//! signed values m reads as negative, so n is added back, and a negative quotient is raised by one.
-//! Powers of two need only shifts. A remainder is n − q · d. Each component is done on its own.
+//! The quotient of an N-bit n by d is the high half of n · m, shifted right by s, where m is
+//! 2^(N+s) / d rounded up and s is the least shift at which that rounding changes no result. For
+//! unsigned values there may be no such m of N bits. Then an even d is halved first, with n; for an odd
+//! one m is rounded down and n raised by one, with saturation. For signed values n is added back if m
+//! reads with the wrong sign, and a negative quotient is raised by one. Powers of two need only shifts.
+//! A remainder is n − q · d. Each component is done on its own.
 
 use crate::{Action, Param, ParamKind, Pass};
 use nir_ir::AluOp::*;
@@ -84,15 +85,22 @@ fn shift(b: &mut Builder, op: AluOp, value: DefId, by: u32) -> DefId {
 
 fn unsigned_quotient(b: &mut Builder, n: DefId, d: Scalar) -> DefId {
     let (bits, d) = (u32::from(d.bit_size()), u128::from(d.as_uint()));
-    let s = d.ilog2();
     if d.is_power_of_two() {
-        return shift(b, Ushr, n, s);
+        return shift(b, Ushr, n, d.ilog2());
     }
-    let scale = 1u128 << (bits + s);
-    let (n, m) = if d - scale % d <= 1 << s {
-        (n, scale / d + 1)
-    } else {
-        (b.alu_imm(UaddSat, n, 1), scale / d)
+    let scale = |s: u32| 1u128 << (bits + s);
+    // Each bit that is shifted out of n first doubles the error that m may have.
+    let rounded_up = |dropped: u32| {
+        let d = d >> dropped;
+        let s = (0..=d.ilog2()).find(|&s| d - scale(s) % d <= 1 << (s + dropped))?;
+        Some((dropped, scale(s) / d + 1, s))
+    };
+    let (n, m, s) = match rounded_up(0).or_else(|| rounded_up(d.trailing_zeros())) {
+        Some((dropped, m, s)) => (shift(b, Ushr, n, dropped), m, s),
+        None => {
+            let s = (0..d.ilog2()).find(|&s| scale(s) % d <= 1 << s).unwrap_or(d.ilog2());
+            (b.alu_imm(UaddSat, n, 1), scale(s) / d, s)
+        }
     };
     let high = b.alu_imm(UmulHigh, n, m as i64);
     shift(b, Ushr, high, s)
@@ -100,22 +108,33 @@ fn unsigned_quotient(b: &mut Builder, n: DefId, d: Scalar) -> DefId {
 
 fn signed_quotient(b: &mut Builder, n: DefId, d: Scalar) -> DefId {
     let (bits, magnitude) = (u32::from(d.bit_size()), u128::from(d.as_int().unsigned_abs()));
-    let s = magnitude.ilog2();
-    let quotient = if magnitude == 1 {
-        n
-    } else if magnitude.is_power_of_two() {
+    let (most_shift, is_negative) = (magnitude.ilog2(), d.as_int() < 0);
+    if magnitude.is_power_of_two() {
         // A shift rounds down, so a negative dividend first gains d - 1.
-        let sign = shift(b, Ishr, n, bits - 1);
-        let bias = shift(b, Ushr, sign, bits - s);
-        let biased = b.alu(Iadd, [n, bias]);
-        shift(b, Ishr, biased, s)
-    } else {
-        let high = b.alu_imm(ImulHigh, n, ((1u128 << (bits + s)) / magnitude + 1) as i64);
-        let scaled = b.alu(Iadd, [high, n]);
-        let (floor, is_negative) = (shift(b, Ishr, scaled, s), shift(b, Ushr, n, bits - 1));
-        b.alu(Iadd, [floor, is_negative])
-    };
-    if d.as_int() < 0 { b.alu(Ineg, [quotient]) } else { quotient }
+        let quotient = if magnitude == 1 {
+            n
+        } else {
+            let sign = shift(b, Ishr, n, bits - 1);
+            let bias = shift(b, Ushr, sign, bits - most_shift);
+            let biased = b.alu(Iadd, [n, bias]);
+            shift(b, Ishr, biased, most_shift)
+        };
+        return if is_negative { b.alu(Ineg, [quotient]) } else { quotient };
+    }
+    // The largest dividend with the largest remainder is the first to go wrong.
+    let end = (1u128 << (bits - 1)) + u128::from(is_negative);
+    let (worst, scale) = (end - 1 - end % magnitude, |s: u32| 1u128 << (bits + s));
+    let is_enough = |&s: &u32| worst * (magnitude - scale(s) % magnitude) < scale(s);
+    let s = (0..most_shift).find(is_enough).unwrap_or(most_shift);
+    let m = (scale(s) / magnitude + 1) as i64;
+    let m = Scalar::from_int(if is_negative { m.wrapping_neg() } else { m }, d.bit_size()).as_int();
+    let mut high = b.alu_imm(ImulHigh, n, m);
+    if (m < 0) != is_negative {
+        high = b.alu(if is_negative { Isub } else { Iadd }, [high, n]);
+    }
+    let floor = shift(b, Ishr, high, s);
+    let sign = shift(b, Ushr, floor, bits - 1);
+    b.alu(Iadd, [floor, sign])
 }
 
 #[cfg(test)]

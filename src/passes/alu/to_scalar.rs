@@ -2,10 +2,11 @@
 //!
 //! A per-component instruction becomes one for each component, and a `vecN` of those. A dot product or
 //! a comparison of whole vectors becomes one instruction for each pair, and a chain that joins them.
+//! The chain starts at the last pair, unless it is an exact sum.
 
 use crate::opt::is_per_component;
 use crate::{Action, Param, ParamKind, Pass};
-use nir_ir::{AluOp, Body, Builder, DefId, InstrId, InstrKind, Shader, Shape, Src};
+use nir_ir::{AluOp, Body, Builder, DefId, FloatControls, InstrId, InstrKind, Shader, Shape, Src};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_alu_to_scalar",
@@ -15,10 +16,15 @@ pub(super) const PASS: Pass = Pass {
         summary: "The instructions to split: all, or as for TGSI those with a 64-bit result or source.",
         kind: ParamKind::Choice(&["all", "64bit"]),
         default: "all",
+    }, Param {
+        name: "lower_ffma",
+        summary: "A dot product becomes multiplies and adds, and not a chain of ffma.",
+        kind: ParamKind::Flag,
+        default: "true",
     }],
     action: Action::Shader(|shader, context| {
         let filter = if context.word("filter") == "all" { |_: &Body, _| true } else { is_64bit };
-        Ok(lower_alu_to_scalar(shader, filter))
+        Ok(lower(shader, filter, !context.flag("lower_ffma")))
     }),
 };
 
@@ -46,6 +52,12 @@ pub fn is_64bit(body: &Body, instr: InstrId) -> bool {
 }
 
 pub fn lower_alu_to_scalar(shader: &mut Shader, filter: fn(&Body, InstrId) -> bool) -> bool {
+    lower(shader, filter, false)
+}
+
+fn lower(shader: &mut Shader, filter: fn(&Body, InstrId) -> bool, fuses: bool) -> bool {
+    let is_weak = shader.provenance.since(26, 2);
+    let fused = fuses.then_some(if is_weak { AluOp::FfmaWeak } else { AluOp::Ffma });
     shader.transform(|body| {
         body.rewrite_instrs(|body, instr| {
             let Some(op) = body[instr].alu_op().filter(|_| filter(body, instr)) else {
@@ -53,7 +65,7 @@ pub fn lower_alu_to_scalar(shader: &mut Shader, filter: fn(&Body, InstrId) -> bo
             };
             let value = match is_per_component(op) {
                 true => split(body, instr),
-                false => reduce(body, instr, op),
+                false => reduce(body, instr, op, fused),
             };
             value.map(|value| body.replace(instr, value)).is_some()
         })
@@ -76,13 +88,20 @@ fn split(body: &mut Body, instr: InstrId) -> Option<DefId> {
     Some(builder.vec(scalars))
 }
 
-fn reduce(body: &mut Body, instr: InstrId, op: AluOp) -> Option<DefId> {
+fn reduce(body: &mut Body, instr: InstrId, op: AluOp, fused: Option<AluOp>) -> Option<DefId> {
     let stem = op.name().trim_end_matches(|c: char| c.is_ascii_digit());
     let &(_, pair, join) = REDUCTIONS.iter().find(|reduction| reduction.0 == stem)?;
-    let width = body.src_width(instr, 0);
+    let (width, is_sum) = (body.src_width(instr, 0), join == AluOp::Fadd);
+    let is_in_order = is_sum && body[instr].float_controls().intersects(FloatControls::EXACT);
     let mut builder = Builder::before(body, instr);
-    (0..width).fold(None, |total, index| {
-        let term = builder.alu_swizzled(pair, channel_srcs(builder.body, instr, index), 1);
+    (0..width).fold(None, |total: Option<DefId>, step| {
+        let index = if is_in_order { step } else { width - 1 - step };
+        let mut srcs = channel_srcs(builder.body, instr, index);
+        if let Some((total, fused)) = total.zip(fused).filter(|_| is_sum) {
+            srcs.push(total.into());
+            return Some(builder.alu_swizzled(fused, srcs, 1));
+        }
+        let term = builder.alu_swizzled(pair, srcs, 1);
         Some(total.map_or(term, |total| builder.alu(join, [total, term])))
     })
 }

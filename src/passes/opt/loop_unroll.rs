@@ -2,7 +2,7 @@
 //!
 //! The terminators cut a loop's body into pieces. Copies of the pieces are laid in front of the loop,
 //! trip after trip, with the header's phis standing for the values of the trip before. A terminator
-//! with a trip count needs no test: the copy goes on through the branch that it will take. Any other
+//! with an exact trip count needs no test: the copy goes on through the branch that it will take. Any other
 //! stays an `if`, and all that follows is nested in its other branch; phis after those `if`s merge the
 //! values that leave the loop. A loop around one that was just unrolled waits for the next run, when
 //! its size is known again.
@@ -10,7 +10,7 @@
 use rustc_hash::FxHashSet;
 
 use super::branches::{phi_src, resolve_phis};
-use super::effects::is_structured;
+use super::effects::{is_structured, require_known_edges};
 use crate::{Action, Param, ParamKind, Pass};
 use nir_analysis::loops::{LoopInfo, Terminator, analyze};
 use nir_ir::{BlockId, Body, Builder, CfList, Cfg, CloneMap, Cursor, DefId, IfId, Jump, Shader};
@@ -33,6 +33,7 @@ pub(super) const PASS: Pass = Pass {
         },
     ],
     action: Action::Shader(|shader, context| {
+        require_known_edges(shader, PASS.name)?;
         let max_iterations = context.number("max_unroll_iterations") as u32;
         let force_indirect = context.flag("force_indirect_unrolling");
         Ok(loop_unroll(shader, UnrollOptions { max_iterations, force_indirect }))
@@ -73,7 +74,7 @@ fn is_worthwhile(body: &Body, info: &LoopInfo, options: UnrollOptions) -> bool {
         || indexed_lengths(body, info).any(|length| options.force_indirect || length == trips);
     let budget =
         if is_forced { MOST_INSTRUCTIONS } else { most_trips * INSTRUCTIONS_PER_ITERATION };
-    let open_exits = info.terminators.iter().filter(|own| own.trip_count.is_none()).count();
+    let open_exits = info.terminators.iter().filter(|own| !own.is_exact()).count();
     hint != Some("don't unroll")
         && trips <= most_trips
         && trips * info.num_instructions as u64 <= budget
@@ -170,8 +171,8 @@ fn loop_copies(
             let (breaking, other) = branches(copier.body, terminator);
             match terminator.trip_count {
                 Some(count) if count == trip => return copier.leave(breaking, results),
-                Some(_) => {}
-                None => copier.open_if(terminator, results),
+                _ if terminator.is_exact() => {}
+                _ => copier.open_if(terminator, results),
             }
             copier.copy(other);
             first = copier.body[terminator.id].after();

@@ -22,6 +22,7 @@ mod shrink_vectors;
 mod sink;
 mod spill;
 mod undef;
+mod upper_bound;
 mod vectorize;
 
 pub use combine_barriers::combine_barriers;

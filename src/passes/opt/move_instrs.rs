@@ -1,12 +1,16 @@
 //! Moving cheap instructions down to their first use, which shortens live ranges.
 //!
 //! Each block is walked backwards, and every instruction gets a rank that grows towards the top. One
-//! that may move goes just before its use of the highest rank, or to the end if the block has none.
-//! It takes that use's rank, and stands above the others that moved there, so their order is kept.
+//! that may move goes just before its use of the highest rank. It takes that rank, and stands above
+//! the others that moved there. With no use in the block it goes to the end, as does the condition of
+//! the `if` that follows.
 
 use cranelift_entity::SecondaryMap;
+use itertools::Itertools;
 
+use super::branches::following_if;
 use super::effects::can_reorder;
+use super::is_per_component;
 use crate::{Action, Param, ParamKind, Pass};
 use nir_ir::{AluOp, BaseType, BlockId, Body, Cursor, InstrId, InstrKind, IntrinsicOp, Shader};
 
@@ -28,18 +32,19 @@ pub(super) const KINDS: &[&str] = &[
     "copies",
     "load_ssbo",
     "load_uniform",
+    "alu",
 ];
 
 pub(super) const KINDS_PARAM: Param = Param {
     name: "options",
-    summary: "The kinds of instruction to move.",
+    summary: "The kinds of instruction to move. alu stands for those with at most one source that is no constant.",
     kind: ParamKind::Set(KINDS),
     default: "const_undef+load_ubo+load_input+comparisons+copies+load_ssbo+load_uniform",
 };
 
-/// Moves every kind of instruction that can be.
+/// Moves the kinds that `nir_to_tgsi` does.
 pub fn move_instrs(shader: &mut Shader) -> bool {
-    move_kinds(shader, KINDS)
+    move_kinds(shader, &KINDS_PARAM.default.split('+').collect::<Vec<_>>())
 }
 
 fn move_kinds(shader: &mut Shader, kinds: &[&str]) -> bool {
@@ -52,14 +57,16 @@ fn move_kinds(shader: &mut Shader, kinds: &[&str]) -> bool {
     })
 }
 
-pub(super) fn may_move(body: &Body, instr: InstrId, kinds: &[&str]) -> bool {
+/// The member of [`KINDS`] under which it may move.
+pub(super) fn kind_of(body: &Body, instr: InstrId) -> Option<&'static str> {
     use IntrinsicOp::*;
     let kind = match &body[instr].kind {
         InstrKind::Const(_) | InstrKind::Undef => "const_undef",
         InstrKind::Alu(alu) if alu.op.is_vec() || matches!(alu.op, AluOp::Mov | AluOp::B2i32) => {
             "copies"
         }
-        InstrKind::Alu(alu) if alu.op.info().result.ty.base == BaseType::Bool => "comparisons",
+        InstrKind::Alu(alu) if is_comparison(alu.op) => "comparisons",
+        InstrKind::Alu(_) if has_one_variable_src(body, instr) => "alu",
         InstrKind::Intrinsic(load) => match load.op {
             LoadUbo | LoadUboVec4 => "load_ubo",
             LoadInput
@@ -70,11 +77,28 @@ pub(super) fn may_move(body: &Body, instr: InstrId, kinds: &[&str]) -> bool {
             | LoadPixelCoord => "load_input",
             LoadSsbo => "load_ssbo",
             LoadUniform | LoadKernelInput => "load_uniform",
-            _ => return false,
+            _ => return None,
         },
-        _ => return false,
+        _ => return None,
     };
-    kinds.contains(&kind) && can_reorder(body, instr)
+    can_reorder(body, instr).then_some(kind)
+}
+
+/// Moving it then makes no more values live.
+fn has_one_variable_src(body: &Body, instr: InstrId) -> bool {
+    let is_constant = |def: InstrId| {
+        body[def].as_const().is_some() || body[def].intrinsic_op() == Some(IntrinsicOp::LoadPreamble)
+    };
+    let srcs = body[instr].srcs().iter().enumerate().filter(|(_, src)| !is_constant(src.def));
+    srcs.map(|(index, src)| (src.def, src.swizzle.take(body.src_width(instr, index)).collect_vec()))
+        .all_equal()
+}
+
+/// NIR counts `inot` among them.
+pub(super) fn is_comparison(op: AluOp) -> bool {
+    let info = op.info();
+    op == AluOp::Inot
+        || info.result.ty.base == BaseType::Bool && info.srcs.len() == 2 && is_per_component(op)
 }
 
 fn move_in_block(
@@ -83,24 +107,32 @@ fn move_in_block(
     kinds: &[&str],
     ranks: &mut SecondaryMap<InstrId, usize>,
 ) -> bool {
-    // The topmost instruction of each rank. Rank 0 is the end of the block.
-    let mut tops = vec![body[block].last_instr().filter(|&last| body[last].as_jump().is_some())];
+    let condition = following_if(body, block).map(|id| body[id].condition());
+    // What those with no use in the block go before.
+    let mut end = body.jump(block).and(body[block].last_instr());
+    // The topmost instruction of each rank. Rank 0 is for those that went to the end.
+    let mut tops = vec![None];
     let mut progress = false;
     for instr in body.instrs_in_reverse(block).collect::<Vec<_>>() {
-        if !may_move(body, instr, kinds) {
-            ranks[instr] = tops.len();
-            tops.push(Some(instr));
+        ranks[instr] = tops.len();
+        tops.push(Some(instr));
+        if !kind_of(body, instr).is_some_and(|kind| kinds.contains(&kind)) {
             continue;
         }
         let users = body.uses(instr).iter().filter_map(|at| at.instr());
         let local =
             users.filter(|&user| body.block_of(user) == Some(block) && !body[user].is_phi());
-        let rank = local.map(|user| ranks[user]).max().unwrap_or(0);
-        let next = tops[rank].replace(instr);
-        ranks[instr] = rank;
-        if body.next_instr(instr) != next {
-            body.move_to(instr, next.map_or(Cursor::BlockEnd(block), Cursor::Before));
-            progress = true;
+        let first = local.chain(end.filter(|_| Some(instr) != condition));
+        let rank = first.map(|user| ranks[user]).max();
+        let next = rank.and_then(|rank| tops[rank]);
+        if body.next_instr(instr) == next {
+            continue;
+        }
+        body.move_to(instr, next.map_or(Cursor::BlockEnd(block), Cursor::Before));
+        (ranks[instr], progress) = (rank.unwrap_or(0), true);
+        match rank {
+            Some(rank) => tops[rank] = Some(instr),
+            None => (tops[0], end) = (tops[0].or(Some(instr)), Some(instr)),
         }
     }
     progress

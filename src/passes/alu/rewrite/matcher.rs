@@ -77,7 +77,7 @@ impl Search<'_> {
                 Some(own) => reads_the_same(body, own, src, width),
                 // The replacement's literals take their size from the variables.
                 None if body.bit_size(src.def) == 0 => false,
-                None if constant && body[src.def].as_const().is_none() => false,
+                None if constant == Some(body[src.def].as_const().is_none()) => false,
                 None => {
                     self.bound[number] = Some(src);
                     let found = self.solve(next, controls);

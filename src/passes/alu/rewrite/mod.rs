@@ -20,7 +20,7 @@
 //! | `unless` | The float controls that forbid it: `sz`, `inf`, `nan`, `no-contract`, `no-reassoc`, `no-transform` |
 //! | `~` | Any float control forbids it |
 //! | `{imin\|imax}` | A rule with the first word of each group, another with the second, and so on |
-//! | `a`, `#a` | Any value; any constant |
+//! | `a`, `#a`, `%a` | Any value; any constant; anything else |
 //! | `@32` | Only at this bit size |
 //! | `fmul:once`, `fmul:summed` | The instruction has one use; it is only ever added |
 //! | `a.y` | One component, in a replacement |

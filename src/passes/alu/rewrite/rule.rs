@@ -39,7 +39,7 @@ pub(super) struct Expr {
 #[derive(Debug)]
 pub(super) enum ExprKind {
     Op { op: AluOp, srcs: Vec<Expr>, uses: Option<Uses> },
-    Variable { number: usize, constant: bool, component: Option<u8> },
+    Variable { number: usize, constant: Option<bool>, component: Option<u8> },
     Literal(Literal),
 }
 
@@ -232,8 +232,9 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<Words> {
         } else {
             let (name, component) =
                 split_suffix(word, '.', |letter| Some(Swizzle::from_letters(letter)?.get(0)))?;
-            let number = self.variable(name.trim_start_matches('#'));
-            ExprKind::Variable { number, constant: name.starts_with('#'), component }
+            let number = self.variable(name.trim_start_matches(['#', '%']));
+            let constant = name.starts_with(['#', '%']).then(|| name.starts_with('#'));
+            ExprKind::Variable { number, constant, component }
         };
         Some(Expr { kind, bit_size })
     }

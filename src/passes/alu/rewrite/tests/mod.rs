@@ -18,7 +18,7 @@ use crate::alu::{algebraic, frexp, int64};
 use crate::opt::is_per_component;
 use nir_ir::eval::Arithmetic;
 use nir_ir::{
-    BaseType, Body, Builder, Constant, Cursor, DefId, FloatControls, FloatMode, FloatModes, Origin,
+    AluOp, BaseType, Body, Builder, Constant, Cursor, DefId, FloatControls, FloatMode, FloatModes, Origin,
     Release, Scalar, Shape, Src, Swizzle,
 };
 
@@ -144,6 +144,8 @@ impl<'a> Trial<'a> {
         };
         let variables = (0..self.types.len()).map(variable).collect_vec();
         let root = self.typed.build(&mut builder, &variables, width).def;
+        // For a pattern that asks for one use.
+        builder.alu(AluOp::Mov, [root]);
         let matched = body.instrs().collect_vec();
 
         let Some(found) = matcher::find(&body, root, self.rule, &self.arithmetic) else {
@@ -180,7 +182,7 @@ impl<'a> Trial<'a> {
         let mentions = |expr: &Expr, any_mention: bool| {
             expr.nodes().iter().any(|node| match node.kind {
                 ExprKind::Variable { number, constant, .. } => {
-                    number == wanted && (constant || any_mention)
+                    number == wanted && (constant == Some(true) || any_mention)
                 }
                 _ => false,
             })
