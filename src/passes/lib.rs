@@ -14,11 +14,14 @@ pub mod types;
 pub mod vars;
 
 mod admit;
+mod fidelity;
 mod invocation;
+mod keep;
 mod outside;
 mod registry;
 mod runner;
 
+pub use fidelity::caveats;
 pub use invocation::{Invocation, InvocationError};
 pub use registry::find;
 pub use registry::{Param, ParamKind, Pass, all};

@@ -2,12 +2,15 @@
 
 use std::fmt;
 
-use super::{Action, Context, Invocation, admit, outside};
+use rustc_hash::FxHashSet;
+
+use super::keep::keeping_values;
+use super::{Action, Context, Invocation, Outcome, admit, outside};
 use crate::vars::require_whole;
 use nir_analysis::validate;
 use nir_ir::cancel::{Cancel, Cancelled};
 use nir_ir::diagnostic::Severity;
-use nir_ir::{Origin, Problem, Shader};
+use nir_ir::{Body, Origin, Problem, Release, Shader};
 use nir_settings::Settings;
 
 /// Why there is no result.
@@ -64,22 +67,21 @@ impl<'a> Runner<'a> {
     ) -> Result<bool, Failure> {
         let (name, context) =
             (invocation.pass.name, Context { settings: self.settings, invocation });
-        match invocation.pass.action {
-            Action::Shader(run) => {
-                admit(shader)?;
-                self.try_step(name, shader, |shader| run(shader, &context))
-            }
-            Action::WholeShader(run) => {
-                require_whole(shader, name)?;
-                admit(shader)?;
-                self.try_step(name, shader, |shader| run(shader, &context))
-            }
+        let run = match invocation.pass.action {
+            Action::Shader(run) => run,
+            Action::WholeShader(run) => require_whole(shader, name).map(|()| run)?,
             Action::Link(_) => {
                 let message =
                     format!("{name} links two stages, so it needs a producer and a consumer");
-                Err(vec![Problem::error("needs-two-stages", Origin::NONE, message)].into())
+                return Err(vec![Problem::error("needs-two-stages", Origin::NONE, message)].into());
             }
-        }
+        };
+        admit(shader)?;
+        self.try_step(name, shader, |shader| {
+            keeping_values(name, shader, |shader| {
+                with_own_indices(shader, |shader| run(shader, &context))
+            })
+        })
     }
 
     /// Runs a linking pass on the pair, and any other pass on each.
@@ -116,7 +118,7 @@ impl<'a> Runner<'a> {
         &mut self,
         name: &str,
         shader: &mut Shader,
-        pass: impl FnOnce(&mut Shader) -> super::Outcome,
+        pass: impl FnOnce(&mut Shader) -> Outcome,
     ) -> Result<bool, Failure> {
         self.cancel.check()?;
         let was_valid = cfg!(debug_assertions) && errors(shader).is_empty();
@@ -133,6 +135,29 @@ impl<'a> Runner<'a> {
         }
         Ok(progress)
     }
+}
+
+/// Runs `pass`, and gives the intrinsics that it made the indices that the dump's release has added.
+fn with_own_indices(shader: &mut Shader, pass: impl FnOnce(&mut Shader) -> Outcome) -> Outcome {
+    let intrinsics = |body: &Body| -> FxHashSet<_> {
+        body.instrs().filter_map(|id| Some((id, body[id].intrinsic_op()?))).collect()
+    };
+    let mut old = shader.bodies().map(intrinsics).collect::<Vec<_>>().into_iter();
+    let release = shader.provenance.syntax().min(*shader.provenance.possible().start());
+    let release = release.max(Release::REFERENCE);
+    let progress = pass(shader)?;
+    shader.transform(|body| {
+        for &(id, _) in intrinsics(body).difference(&old.next().unwrap_or_default()) {
+            if let Some(intrinsic) = body[id].as_intrinsic_mut() {
+                let dated = intrinsic.in_release(release);
+                if dated.indices.iter().len() > intrinsic.indices.iter().len() {
+                    *intrinsic = dated;
+                }
+            }
+        }
+        false
+    });
+    Ok(progress)
 }
 
 pub(super) fn errors(shader: &Shader) -> Vec<Problem> {

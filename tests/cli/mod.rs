@@ -1,6 +1,7 @@
 //! The command line, through the built binary.
 
 mod commands;
+mod passes;
 mod saved_files;
 mod settings;
 

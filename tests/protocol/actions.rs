@@ -100,3 +100,12 @@ fn quick_fixes_restore_the_text() {
         assert_eq!(editor.text, LOG);
     }
 }
+
+#[test]
+fn dce_deletes_nothing_of_an_excerpt() {
+    let mut editor = Editor::new("32 %3 = fadd %1, %2\n32 %4 = fneg %3\n...\n");
+    editor.run("fneg", "Apply pass…");
+    editor.client.serve("window/showMessageRequest", |_| json!({"title": "nir_opt_dce"}));
+    assert_holds(editor.message(), &["lines outside this excerpt"]);
+    assert!(editor.client.inbox.iter().all(|message| message["method"] != "workspace/applyEdit"));
+}

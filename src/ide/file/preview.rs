@@ -164,11 +164,14 @@ impl Dump<'_> {
         let passes: Vec<Invocation> =
             passes.iter().map(|pass| pass.parse()).try_collect().map_err(Refusal::new)?;
         let names = passes.iter().map(|it| it.pass.name).join(", ");
-        self.transformed(&names, cancel, |shader, runner| {
+        let mut preview = self.transformed(&names, cancel, |shader, runner| {
             passes
                 .iter()
                 .try_fold(false, |progress, pass| Ok(runner.invoke(pass, shader)? | progress))
-        })
+        })?;
+        let caveats = nir_passes::caveats(&passes, self.readable()?.shader());
+        preview.summary = [preview.summary].into_iter().chain(caveats).join(" · ");
+        Ok(preview)
     }
 
     fn transformed(

@@ -45,7 +45,14 @@ impl File {
         offset: usize,
         cancel: &Cancel,
     ) -> Result<Vec<TextEdit>, Refusal> {
-        self.rewrite(offset, cancel, |shader, runner| runner.invoke(pass, shader))
+        let edits = self.rewrite(offset, cancel, |shader, runner| runner.invoke(pass, shader))?;
+        if edits.is_empty() && self.subject(offset)?.readable()?.shader().provenance.is_excerpt {
+            return Err(Refusal::new(format!(
+                "{} changes nothing here, but lines outside this excerpt may use any of its values.",
+                pass.pass.name
+            )));
+        }
+        Ok(edits)
     }
 
     fn rewrite(

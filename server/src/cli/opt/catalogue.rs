@@ -14,10 +14,16 @@ fn sorted() -> impl Iterator<Item = &'static Pass> {
     nir_passes::all().sorted_by_key(|pass| pass.name)
 }
 
+fn description(pass: &Pass) -> String {
+    let caveat = pass.caveat().map(|caveat| format!(" Ours {caveat}."));
+    let renamed = pass.new_name().map(|name| format!(" From Mesa 26.0 on it is {name}."));
+    [Some(pass.summary.to_owned()), renamed, caveat].into_iter().flatten().collect()
+}
+
 pub(super) fn text() -> String {
     let mut text = String::new();
     for pass in sorted() {
-        _ = writeln!(text, "{}\n    {}", paint(BOLD, pass.name), pass.summary);
+        _ = writeln!(text, "{}\n    {}", paint(BOLD, pass.name), description(pass));
         for Param { name, summary, kind, default } in pass.params {
             _ = writeln!(
                 text,
@@ -33,7 +39,7 @@ pub(super) fn json() -> Value {
     let param = |param: &Param| json!({"name": param.name, "summary": param.summary, "takes": param.kind.to_string(), "default": param.default});
     let pass = |pass: &Pass| {
         let params = pass.params.iter().map(param).collect_vec();
-        json!({"name": pass.name, "summary": pass.summary, "links_stages": pass.links_stages(), "params": params})
+        json!({"name": pass.name, "summary": pass.summary, "caveat": pass.caveat(), "links_stages": pass.links_stages(), "params": params})
     };
     json!({ "passes": sorted().map(pass).collect_vec() })
 }
@@ -41,11 +47,12 @@ pub(super) fn json() -> Value {
 pub(super) fn markdown() -> String {
     let mut text = "# Passes\n\n\
         Give a pass as `NAME` or `NAME=key:value,…` to `nir-lsp opt --pass`, to an editor's pass preview, or in\n\
-        `[pipeline]`. This page is the output of `nir-lsp opt --list --markdown`.\n"
+        `[pipeline]`. This page is the output of `nir-lsp opt --list --markdown`.\n\
+        [Agreement with Mesa](fidelity.md) has the share of real steps in which each gives Mesa's result.\n"
         .to_owned();
     for pass in sorted() {
         let link = if pass.links_stages() { " It needs a producer and a consumer." } else { "" };
-        _ = writeln!(text, "\n## {}\n\n{}{link}", pass.name, pass.summary);
+        _ = writeln!(text, "\n## {}\n\n{}{link}", pass.name, description(pass));
         if !pass.params.is_empty() {
             text += "\n| Parameter | Meaning | Takes | Default |\n|---|---|---|---|\n";
         }

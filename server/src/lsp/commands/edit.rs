@@ -33,8 +33,11 @@ impl Commands<'_> {
         let Some(pass) = pass else { return Ok(()) };
         let invocation: Invocation = pass.parse().map_err(failed)?;
         let name = invocation.pass.name;
-        let (label, unchanged) =
-            (format!("Apply {name}"), format!("{name} makes no progress here."));
+        let label = format!("Apply {name}");
+        let unchanged = match invocation.pass.caveat() {
+            Some(caveat) => format!("nir-lsp's {name} makes no progress here, but it {caveat}."),
+            None => format!("{name} makes no progress here."),
+        };
         let edits = move |file: &File, offset, cancel: &Cancel| {
             file.apply_pass(&invocation, offset, cancel)
         };

@@ -10,6 +10,7 @@ pub(crate) fn list() -> Value {
         json!({
             "name": pass.name,
             "summary": pass.summary,
+            "caveat": pass.caveat(),
             "linksStages": pass.links_stages(),
             "params": pass.params.iter().map(param).collect_vec(),
         })
