@@ -33,7 +33,10 @@ const PARTIAL: &[(&str, &str)] = &[
     ("nir_lower_alu_to_scalar", "does not split packing opcodes or fdph"),
     ("nir_lower_int64", "lowers only multiplies and signs"),
     ("nir_lower_io", "lowers only inputs, outputs and uniforms, to vec4 slots"),
-    ("nir_lower_system_values", "has none of the driver's options, and also computes invocation IDs"),
+    (
+        "nir_lower_system_values",
+        "has none of the driver's options, and also computes invocation IDs",
+    ),
     ("nir_lower_tex", "has only some of Mesa's options"),
     ("nir_lower_var_copies", "knows only the struct members that a deref names"),
     ("nir_opt_algebraic", "has only some of Mesa's rules"),
@@ -45,7 +48,10 @@ const PARTIAL: &[(&str, &str)] = &[
     ("nir_opt_loop_unroll", "does not guess a trip count from an array's length"),
     ("nir_opt_move", "moves fewer kinds of intrinsic than Mesa's"),
     ("nir_opt_offsets", "bounds fewer values than Mesa's, and leaves AMD's paired accesses"),
-    ("nir_opt_peephole_select", "speculates fewer intrinsics than Mesa's, and does not join nested ifs"),
+    (
+        "nir_opt_peephole_select",
+        "speculates fewer intrinsics than Mesa's, and does not join nested ifs",
+    ),
     ("nir_opt_shrink_stores", "leaves image stores alone"),
     ("nir_opt_shrink_vectors", "drops no leading component of a load, and leaves lookups alone"),
     ("nir_opt_sink", "moves fewer kinds of intrinsic than Mesa's"),

@@ -73,7 +73,8 @@ fn add_readers(body: &mut Body) -> Vec<Reader> {
         let load = is_register.then(|| builder.load_reg(value));
         let (kind, name) = (OpaqueKind::UnknownIntrinsic, READER.into());
         let opaque = Opaque { kind, name, indices: Default::default() };
-        let id = builder.instr(InstrKind::Opaque(opaque.into()), [load.unwrap_or(value).into()], None);
+        let id =
+            builder.instr(InstrKind::Opaque(opaque.into()), [load.unwrap_or(value).into()], None);
         Reader { id, value, load }
     };
     values.into_iter().map(add).collect()
@@ -84,7 +85,8 @@ fn lost_value(body: &Body, readers: &[Reader]) -> Option<DefId> {
     let deleted = readers.iter().find(|reader| body.block_of(reader.id).is_none());
     let last = readers.last()?.id;
     let copy = body.instrs().find(|&instr| instr > last && body[instr].opcode_name() == READER);
-    let copied = copy.and_then(|copy| readers.iter().find(|own| body[own.id].origin == body[copy].origin));
+    let copied =
+        copy.and_then(|copy| readers.iter().find(|own| body[own.id].origin == body[copy].origin));
     deleted.or(copied).map(|reader| reader.value)
 }
 
@@ -113,7 +115,11 @@ fn restore(body: &mut Body, &Reader { id, value, load }: &Reader, before: &Body)
             }
             _ => (InstrKind::Alu(AluOp::Mov.into()), vec![Src::from(current)]),
         };
-        let copy = if stays { body.create(Instr::new(InstrKind::Undef, [], def, old.origin)) } else { value };
+        let copy = if stays {
+            body.create(Instr::new(InstrKind::Undef, [], def, old.origin))
+        } else {
+            value
+        };
         (body[copy].kind, body[copy].def) = (kind, def);
         body.set_srcs(copy, srcs);
         body.move_to(copy, Cursor::Before(id));
@@ -123,7 +129,8 @@ fn restore(body: &mut Body, &Reader { id, value, load }: &Reader, before: &Body)
 
 fn has_same_code(a: &Body, b: &Body) -> bool {
     let is_same = |instr: InstrId| {
-        (&a[instr].kind, a[instr].def, a[instr].srcs()) == (&b[instr].kind, b[instr].def, b[instr].srcs())
+        (&a[instr].kind, a[instr].def, a[instr].srcs())
+            == (&b[instr].kind, b[instr].def, b[instr].srcs())
     };
     a.walk().eq(b.walk())
         && a.instrs().eq(b.instrs())

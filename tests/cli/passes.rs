@@ -27,7 +27,8 @@ fn a_renamed_pass_has_both_names() {
         ("nir_copy_prop", "nir_opt_copy_prop", copy),
         ("nir_lower_indirect_derefs", "nir_lower_indirect_derefs_to_if_else_trees", indirect),
     ] {
-        let after = |pass| folder.run_with_input(&format!("opt --pass {pass} -"), text).ends_with(0);
+        let after =
+            |pass| folder.run_with_input(&format!("opt --pass {pass} -"), text).ends_with(0);
         assert_eq!(after(new), after(old));
         assert_ne!(after(new).out, after("nir_lower_frexp").out);
         folder.run("opt --list").prints(new);
@@ -37,9 +38,11 @@ fn a_renamed_pass_has_both_names() {
 #[test]
 fn modifiers_survive_a_split_into_scalars() {
     let folder = Folder::with(&[("a.nir", include_str!("../editing/mixed.nir"))]);
-    let split = folder.run("opt --pass nir_lower_to_source_mods --pass nir_lower_alu_to_scalar a.nir");
+    let split =
+        folder.run("opt --pass nir_lower_to_source_mods --pass nir_lower_alu_to_scalar a.nir");
     folder.write("b.nir", split.ends_with(0).out.as_bytes());
     folder.run("check b.nir").ends_with(0);
-    let results = |file| folder.run(&format!("run --input a=0.5,-2,3,0.25 {file}")).ends_with(0).out;
+    let results =
+        |file| folder.run(&format!("run --input a=0.5,-2,3,0.25 {file}")).ends_with(0).out;
     assert_eq!(results("b.nir"), results("a.nir"));
 }

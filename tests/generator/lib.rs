@@ -3,6 +3,7 @@
 //! Loops end, indices stay in bounds, and divisors and roots are guarded, so that nearly every run
 //! is defined. This file has the interface and the control flow; `value` has the instructions.
 
+mod strategy;
 mod value;
 
 use fastrand::Rng;
@@ -12,6 +13,8 @@ use nir_ir::{
     GlslType, HeaderKey, Interpolation, Jump, Location, Origin, Placement, Shader, Shape, Stage,
     VarId, VarMode, Variable,
 };
+
+pub use strategy::{Generated, cases, shaders};
 
 /// What a generated shader may contain. All have branches, loops, phis, vectors and a UBO.
 #[derive(Clone, Debug)]
@@ -52,6 +55,15 @@ const MAX_DEPTH: usize = 3;
 
 /// A vertex or fragment shader in the form in which `nir_to_tgsi` receives it.
 pub fn generate(seed: u64, features: &Features) -> Shader {
+    assemble(seed, features, |generator| {
+        while generator.budget > 0 {
+            generator.statement(0);
+        }
+    })
+}
+
+/// The interface and the first and last instructions, around those of `statements`.
+fn assemble(seed: u64, features: &Features, statements: impl FnOnce(&mut Generator)) -> Shader {
     let mut rng = Rng::with_seed(seed);
     let stage = if rng.bool() { Stage::Vertex } else { Stage::Fragment };
     let (mut shader, mut body) = (Shader::new(Some(stage)), Body::new());
@@ -62,9 +74,7 @@ pub fn generate(seed: u64, features: &Features) -> Shader {
         Generator { rng, features, shader: &mut shader, b, scope, loops, budget: features.size };
     generator.declare(stage);
     generator.start();
-    while generator.budget > 0 {
-        generator.statement(0);
-    }
+    statements(&mut generator);
     generator.finish();
     let (name, attributes) = ("main".into(), vec!["entrypoint".into()]);
     shader.functions.push(Function { name, attributes, body: Some(body), ..Function::default() });

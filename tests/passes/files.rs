@@ -6,7 +6,7 @@ use nir_analysis::validate;
 use nir_text::read::read_shader;
 use rayon::prelude::*;
 
-use crate::{assert_none, failures_of_each_pass};
+use crate::{Tally, each_pass};
 
 fn nir_files(path: PathBuf) -> Vec<PathBuf> {
     match path.read_dir() {
@@ -20,14 +20,17 @@ fn nir_files(path: PathBuf) -> Vec<PathBuf> {
 fn each_pass_alone() {
     let fixtures = || Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
     let files = nir_files(std::env::var_os("NIR_CORPUS").map_or_else(fixtures, PathBuf::from));
-    assert!(!files.is_empty());
-    let failures = files.par_iter().flat_map_iter(|path| {
+    let tally = Tally::default();
+    let failures = files.par_iter().filter_map(|path| {
         let reading = read_shader(&std::fs::read_to_string(path).unwrap());
         let is_read = !reading.diagnostics.iter().any(|found| found.is_error());
-        match is_read && validate(&reading.shader).is_empty() {
-            true => failures_of_each_pass(path.display(), &reading.shader),
-            false => Vec::new(),
-        }
+        (is_read && validate(&reading.shader).is_empty()).then_some(())?;
+        Some(format!("{}: {}", path.display(), each_pass(&reading.shader, &tally).err()?))
     });
-    assert_none(failures.collect());
+    let failures: Vec<String> = failures.collect();
+    if let Some(shortest) = failures.iter().min_by_key(|failure| failure.len()) {
+        let headlines: Vec<_> = failures.iter().filter_map(|own| own.lines().next()).collect();
+        panic!("{shortest}\n{} failures:\n{}", failures.len(), headlines.join("\n"));
+    }
+    tally.require(3);
 }

@@ -131,7 +131,8 @@ fn the_pipeline_follows_the_settings_file() {
 #[test]
 fn a_partial_pass_says_so() {
     let mut editor = Editor::with(extension(), LOG);
-    let preview = editor.preview("fsqrt", json!({"kind": "pass", "pass": "nir_opt_load_store_vectorize"}));
+    let preview =
+        editor.preview("fsqrt", json!({"kind": "pass", "pass": "nir_opt_load_store_vectorize"}));
     assert_holds(&preview["summary"], &["no progress", "merges only load_ubo_vec4"]);
 }
 

@@ -137,7 +137,12 @@ fn find_terminators(body: &Body, id: LoopId) -> Vec<Terminator> {
         let Some(CfNode::If(id)) = body[block].next() else { return None };
         let lists = [body[id].then_list(), body[id].else_list()];
         let branch = lists.iter().position(|list| body.jump(list.last) == Some(Jump::Break))?;
-        Some(Terminator { id, breaks_in_then: branch == 0, trip_count: None, may_break_sooner: false })
+        Some(Terminator {
+            id,
+            breaks_in_then: branch == 0,
+            trip_count: None,
+            may_break_sooner: false,
+        })
     };
     body.direct_blocks(body[id].list()).filter_map(terminator).collect()
 }

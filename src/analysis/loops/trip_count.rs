@@ -35,7 +35,8 @@ pub(super) fn of(body: &Body, id: LoopId, terminator: &Terminator) -> Option<(u6
     let ceiling = ceiling(body, op, right, breaks_when);
     let limit_is_left = body.const_scalar(left).is_some();
     let (limit, tested) = if limit_is_left { (left, right) } else { (right, left) };
-    let (limit, result_size) = (body.const_scalar(limit).or(ceiling)?, body.bit_size(condition.def));
+    let (limit, result_size) =
+        (body.const_scalar(limit).or(ceiling)?, body.bit_size(condition.def));
     let (variable, first) = first_tested_value(body, id, tested)?;
     if op.info().result.ty.base != BaseType::Bool || first.bit_size() != limit.bit_size() {
         return None;

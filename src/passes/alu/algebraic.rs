@@ -66,7 +66,10 @@ const EARLY_OPTIONS: &[Param] = &[
         "lower_for_tgsi",
         "Other opcodes that TGSI lacks, such as packing and rotates, are lowered.",
     ),
-    off("fuse_ffma32", "32-bit ffma is split for other rules to see, since it will be fused again."),
+    off(
+        "fuse_ffma32",
+        "32-bit ffma is split for other rules to see, since it will be fused again.",
+    ),
     off("has_bfe", "A shift and a mask become ubfe."),
     off("has_bfm", "A mask of a computed width becomes bfm."),
     off("no_integers", "Integers will become floats, so they never wrap."),

@@ -11,17 +11,20 @@ use nir_ir::{AluOp, Body, Builder, DefId, FloatControls, InstrId, InstrKind, Sha
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_alu_to_scalar",
     summary: "Splits vector ALU instructions into scalar ones.",
-    params: &[Param {
-        name: "filter",
-        summary: "The instructions to split: all, or as for TGSI those with a 64-bit result or source.",
-        kind: ParamKind::Choice(&["all", "64bit"]),
-        default: "all",
-    }, Param {
-        name: "lower_ffma",
-        summary: "A dot product becomes multiplies and adds, and not a chain of ffma.",
-        kind: ParamKind::Flag,
-        default: "true",
-    }],
+    params: &[
+        Param {
+            name: "filter",
+            summary: "The instructions to split: all, or as for TGSI those with a 64-bit result or source.",
+            kind: ParamKind::Choice(&["all", "64bit"]),
+            default: "all",
+        },
+        Param {
+            name: "lower_ffma",
+            summary: "A dot product becomes multiplies and adds, and not a chain of ffma.",
+            kind: ParamKind::Flag,
+            default: "true",
+        },
+    ],
     action: Action::Shader(|shader, context| {
         let filter = if context.word("filter") == "all" { |_: &Body, _| true } else { is_64bit };
         Ok(lower(shader, filter, !context.flag("lower_ffma")))

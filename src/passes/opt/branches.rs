@@ -58,7 +58,8 @@ pub(super) fn is_bare(body: &Body, block: BlockId) -> bool {
 
 /// Whether more than phis and copies come from here to the end of the list.
 pub(super) fn has_work(body: &Body, block: BlockId) -> bool {
-    let is_copy = |instr: InstrId| body[instr].alu_op().is_some_and(|op| op == AluOp::Mov || op.is_vec());
+    let is_copy =
+        |instr: InstrId| body[instr].alu_op().is_some_and(|op| op == AluOp::Mov || op.is_vec());
     body[block].next().is_some()
         || body.instrs_in(block).any(|instr| !body[instr].is_phi() && !is_copy(instr))
 }

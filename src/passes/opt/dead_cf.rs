@@ -23,7 +23,8 @@ pub(super) const PASS: Pass = Pass {
     params: &[],
     action: Action::Shader(|shader, _| {
         require_known_edges(shader, PASS.name)?;
-Ok(dead_cf(shader)) }),
+        Ok(dead_cf(shader))
+    }),
 };
 
 pub fn dead_cf(shader: &mut Shader) -> bool {

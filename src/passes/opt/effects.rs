@@ -1,6 +1,8 @@
 //! What may be moved, shared or run when it was not asked for.
 
-use nir_ir::{Access, Body, CfEvent, InstrId, InstrKind, IntrinsicOp, Jump, Problem, Shader, VarMode};
+use nir_ir::{
+    Access, Body, CfEvent, InstrId, InstrKind, IntrinsicOp, Jump, Problem, Shader, VarMode,
+};
 
 /// Whether the result depends on the sources alone: `nir_intrinsic_can_reorder`, for any
 /// instruction.

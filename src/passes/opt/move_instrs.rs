@@ -87,7 +87,8 @@ pub(super) fn kind_of(body: &Body, instr: InstrId) -> Option<&'static str> {
 /// Moving it then makes no more values live.
 fn has_one_variable_src(body: &Body, instr: InstrId) -> bool {
     let is_constant = |def: InstrId| {
-        body[def].as_const().is_some() || body[def].intrinsic_op() == Some(IntrinsicOp::LoadPreamble)
+        body[def].as_const().is_some()
+            || body[def].intrinsic_op() == Some(IntrinsicOp::LoadPreamble)
     };
     let srcs = body[instr].srcs().iter().enumerate().filter(|(_, src)| !is_constant(src.def));
     srcs.map(|(index, src)| (src.def, src.swizzle.take(body.src_width(instr, index)).collect_vec()))

@@ -66,7 +66,8 @@ fn fold_all(shader: &mut Shader, highest: impl Fn(&str) -> u32, may_wrap: bool) 
     shader.transform(|body| {
         let bounds = (!may_wrap).then(|| UpperBounds::new(workgroup_size));
         let mut folder = Folder { bounds, room: 0, exact_sums: Vec::new() };
-        let progress = body.rewrite_instrs(|body, instr| folder.fold(body, instr, &highest).is_some());
+        let progress =
+            body.rewrite_instrs(|body, instr| folder.fold(body, instr, &highest).is_some());
         for sum in folder.exact_sums.into_iter().filter(|_| progress) {
             if let InstrKind::Alu(alu) = &mut body[sum].kind {
                 alu.no_unsigned_wrap = true;
@@ -85,7 +86,12 @@ struct Folder {
 }
 
 impl Folder {
-    fn fold(&mut self, body: &mut Body, instr: InstrId, highest: impl Fn(&str) -> u32) -> Option<()> {
+    fn fold(
+        &mut self,
+        body: &mut Body,
+        instr: InstrId,
+        highest: impl Fn(&str) -> u32,
+    ) -> Option<()> {
         let access = body[instr].as_intrinsic()?;
         let (index, param) = addressing(access.op)?;
         let base = u32::try_from(access.int(IndexKey::Base)?).ok()?;
@@ -107,11 +113,14 @@ impl Folder {
     /// What is left of `value` without the constants for which there is room.
     fn take_constants(&mut self, b: &mut Builder, value: Channel, depth: u8) -> Option<Channel> {
         let value = b.body.chase_movs(value);
-        if let Some(constant) = constant(b.body, value).filter(|own| (1..=self.room).contains(own)) {
+        if let Some(constant) = constant(b.body, value).filter(|own| (1..=self.room).contains(own))
+        {
             self.room -= constant;
             return None;
         }
-        let Some(terms) = self.terms(b.body, value).filter(|_| depth > 0) else { return Some(value) };
+        let Some(terms) = self.terms(b.body, value).filter(|_| depth > 0) else {
+            return Some(value);
+        };
         let room = self.room;
         match terms.map(|term| self.take_constants(b, term, depth - 1)) {
             _ if self.room == room => Some(value),

@@ -176,7 +176,8 @@ impl Cost {
             }),
             op => {
                 let is_system_value = body[instr].srcs().is_empty() && can_reorder(body, instr);
-                (matches!(op, LoadUniform | LoadPreamble | LoadConstIr3) || is_system_value).then_some(Self { computes: true, ..free })
+                (matches!(op, LoadUniform | LoadPreamble | LoadConstIr3) || is_system_value)
+                    .then_some(Self { computes: true, ..free })
             }
         }
     }

@@ -32,7 +32,8 @@ fn sink(shader: &mut Shader, kinds: &[&str]) -> bool {
         }
         let cfg = Cfg::new(body);
         let dominance = Dominance::new(&cfg);
-        let may_move = |&instr: &InstrId| kind_of(body, instr).is_some_and(|it| kinds.contains(&it));
+        let may_move =
+            |&instr: &InstrId| kind_of(body, instr).is_some_and(|it| kinds.contains(&it));
         let movable: Vec<_> = body.instrs().filter(may_move).collect();
         let mut tops = SecondaryMap::<BlockId, Option<Cursor>>::new();
         let mut progress = false;
@@ -54,11 +55,11 @@ fn later_block(body: &Body, cfg: &Cfg, dominance: &Dominance, instr: InstrId) ->
     let is_in_loop_of = |block, other| {
         cfg.innermost_loop(other).is_none_or(|id| cfg.loop_contains(body, id, block))
     };
-    successors(Some(first), |&block| dominance.idom(block))
-        .take_while(|&block| block != own)
-        .find(|&block| {
+    successors(Some(first), |&block| dominance.idom(block)).take_while(|&block| block != own).find(
+        |&block| {
             dominance.dominates(block, last)
                 && is_in_loop_of(own, block)
                 && (!stays_in_loop || is_in_loop_of(block, own))
-        })
+        },
+    )
 }

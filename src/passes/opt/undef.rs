@@ -6,7 +6,8 @@
 
 use crate::{Action, Pass};
 use nir_ir::{
-    Alu, AluOp, BaseType, Body, Channel, ComponentMask, IndexKey, InstrId, InstrKind, IntrinsicOp, Scalar, Shader, Use,
+    Alu, AluOp, BaseType, Body, Channel, ComponentMask, IndexKey, InstrId, InstrKind, IntrinsicOp,
+    Scalar, Shader, Use,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -31,7 +32,8 @@ fn choose_constants(shader: &mut Shader) -> bool {
         body.rewrite_instrs(|body, instr| {
             let op = |at: &Use| body[at.instr()?].alu_op().filter(|&op| !only_moves_bits(op));
             let uses = body.uses(instr);
-            if !body[instr].is_undef() || uses.is_empty() || !uses.iter().all(|at| op(at).is_some()) {
+            if !body[instr].is_undef() || uses.is_empty() || !uses.iter().all(|at| op(at).is_some())
+            {
                 return false;
             }
             // A zero is what makes these products fold.

@@ -43,7 +43,9 @@ impl UpperBounds {
         use IntrinsicOp::*;
         let count = match load.op {
             LoadLocalInvocationId => *self.workgroup_size?.get(usize::from(component))?,
-            LoadLocalInvocationIndex => self.workgroup_size?.into_iter().try_fold(1, u32::checked_mul)?,
+            LoadLocalInvocationIndex => {
+                self.workgroup_size?.into_iter().try_fold(1, u32::checked_mul)?
+            }
             LoadSubgroupInvocation => MOST_LANES,
             _ => {
                 let stated = load.int(IndexKey::ArgUpperBoundU32Amd)?;

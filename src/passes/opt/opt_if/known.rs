@@ -12,8 +12,8 @@ use super::is_variable_bool;
 use crate::opt::branches::{before_use, ends, following_if};
 use nir_analysis::Dominance;
 use nir_ir::{
-    AluOp, BlockId, Body, Builder, Cfg, Channel, ComponentMask, Cursor, DefId, IfId, IndexKey, InstrId,
-    IntrinsicOp, Parent, Release, Use,
+    AluOp, BlockId, Body, Builder, Cfg, Channel, ComponentMask, Cursor, DefId, IfId, IndexKey,
+    InstrId, IntrinsicOp, Parent, Release, Use,
 };
 
 /// A condition is taken apart into at most this many terms, which keeps the walk linear.
@@ -36,7 +36,8 @@ enum Edit {
 pub(super) fn use_conditions(body: &mut Body, release: Release) -> bool {
     let cfg = Cfg::new(body);
     let dominance = Dominance::new(&cfg);
-    let mut walk = Walk { body, cfg: &cfg, release, facts: FxHashMap::default(), edits: Vec::new() };
+    let mut walk =
+        Walk { body, cfg: &cfg, release, facts: FxHashMap::default(), edits: Vec::new() };
     walk.visit_all(&dominance);
     let edits = walk.edits;
     let mut edited = FxHashSet::default();
@@ -129,7 +130,8 @@ impl Walk<'_> {
         let body = self.body;
         let own = body.instrs_in(block).filter(|&instr| !body[instr].is_phi());
         let phis = self.cfg.succs(block).iter().flat_map(|&successor| body.phis(successor));
-        let srcs = |instr: InstrId| (0..body[instr].srcs().len()).map(move |at| Use::of_instr(instr, at));
+        let srcs =
+            |instr: InstrId| (0..body[instr].srcs().len()).map(move |at| Use::of_instr(instr, at));
         let uses = own.chain(phis).flat_map(srcs);
         let uses = uses.filter(move |&at| body.use_block(at) == Some(block));
         uses.chain(following_if(body, block).map(Use::of_if))

@@ -106,7 +106,8 @@ fn invert_if_then_is_empty(body: &mut Body, id: IfId, release: Release) -> bool 
     let is_free = |instr: DefId| {
         release >= Release(26, 1) && (body[instr].as_const().is_some() || body[instr].is_undef())
     };
-    let is_empty = |list: CfList| list.first == list.last && body.instrs_in(list.first).all(is_free);
+    let is_empty =
+        |list: CfList| list.first == list.last && body.instrs_in(list.first).all(is_free);
     if !is_empty(body[id].then_list()) || is_empty(body[id].else_list()) {
         return false;
     }

@@ -7,11 +7,13 @@ use nir_ir::{BlockId, Builder, CfNode, Cursor, IfId, InstrId, Jump, LoopId};
 impl Editor<'_> {
     pub(super) fn merge_branch_jumps(&mut self, id: IfId, outer: LoopId) -> bool {
         let (ends, after) = (ends(self.body, id), self.body[id].after());
-        let [Some(jump @ (Jump::Break | Jump::Continue)), other] = ends.map(|end| self.body.jump(end))
+        let [Some(jump @ (Jump::Break | Jump::Continue)), other] =
+            ends.map(|end| self.body.jump(end))
         else {
             return false;
         };
-        if other != Some(jump) || !self.body[after].is_empty() || self.body[after].next().is_some() {
+        if other != Some(jump) || !self.body[after].is_empty() || self.body[after].next().is_some()
+        {
             return false;
         }
         self.spill_target(jump, outer);
@@ -71,7 +73,9 @@ impl Editor<'_> {
             previous = node_before(self.body, node);
             let CfNode::If(id) = node else { continue };
             let other = match ends(self.body, id).map(|end| (end, self.body.jump(end))) {
-                [(other, None), (_, Some(own))] | [(_, Some(own)), (other, None)] if own == jump => {
+                [(other, None), (_, Some(own))] | [(_, Some(own)), (other, None)]
+                    if own == jump =>
+                {
                     other
                 }
                 _ => continue,

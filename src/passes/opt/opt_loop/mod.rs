@@ -25,7 +25,8 @@ pub(super) const PASS: Pass = Pass {
     params: &[],
     action: Action::Shader(|shader, _| {
         require_known_edges(shader, PASS.name)?;
-Ok(simplify(shader, true)) }),
+        Ok(simplify(shader, true))
+    }),
 };
 
 /// The part of the pass that only removes jumps and moves code. The rest makes a loop larger or
@@ -49,7 +50,8 @@ fn simplify(shader: &mut Shader, reshapes: bool) -> bool {
             return false;
         }
         let mut editor = Editor { body, spills: Spills::default(), release };
-        let progress = sites.into_iter().fold(false, |any, site| editor.visit(site, reshapes) | any);
+        let progress =
+            sites.into_iter().fold(false, |any, site| editor.visit(site, reshapes) | any);
         editor.spills.rebuild_ssa(editor.body);
         progress
     })

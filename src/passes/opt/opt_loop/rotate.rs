@@ -7,17 +7,18 @@ use rustc_hash::FxHashSet;
 
 use super::Editor;
 use super::terminators::branches;
-use crate::opt::branches::{back_edge, following_if, has_work, is_empty, phi_src, remove_jump, resolve_phis};
-use crate::opt::is_per_component;
-use nir_ir::{
-    Body, CfNode, CloneMap, Cursor, DefId, IfId, Jump, LoopId, Release,
+use crate::opt::branches::{
+    back_edge, following_if, has_work, is_empty, phi_src, remove_jump, resolve_phis,
 };
+use crate::opt::is_per_component;
+use nir_ir::{Body, CfNode, CloneMap, Cursor, DefId, IfId, Jump, LoopId, Release};
 
 impl Editor<'_> {
     pub(super) fn rotate(&mut self, id: LoopId) -> Option<()> {
         let test = first_test(self.body, id).filter(|&test| self.is_worth_rotating(id, test))?;
         let Self { body, spills, .. } = self;
-        let (header, rest, leaving) = (body[id].header(), body[test].after(), body[test].then_list());
+        let (header, rest, leaving) =
+            (body[id].header(), body[test].after(), body[test].then_list());
         resolve_phis(body, rest, body[test].else_list().last);
         spills.spill_phis(body, header);
         spills.spill_phis(body, body[id].after());
@@ -48,7 +49,8 @@ impl Editor<'_> {
                 body[last].previous(),
                 Some(CfNode::If(own)) if branches(body, own).is_some() && !has_work(body, last)
             );
-            let mut carried = body.phis(body[id].header()).filter_map(|phi| phi_src(body, phi, last));
+            let mut carried =
+                body.phis(body[id].header()).filter_map(|phi| phi_src(body, phi, last));
             if ends_in_test || carried.any(|def| body[def].as_const().is_some()) {
                 return !ends_in_test;
             }

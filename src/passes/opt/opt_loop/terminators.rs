@@ -2,7 +2,9 @@
 
 use super::Editor;
 use crate::opt::branches::{following_if, is_empty, remove_jump, resolve_phis};
-use nir_ir::{AluOp, Body, Builder, CfList, Cursor, IfId, InstrId, InstrKind, IntrinsicOp, Jump, LoopId, Use};
+use nir_ir::{
+    AluOp, Body, Builder, CfList, Cursor, IfId, InstrId, InstrKind, IntrinsicOp, Jump, LoopId, Use,
+};
 
 /// The branch that ends in `break`, and the other one.
 pub(super) fn branches(body: &Body, id: IfId) -> Option<(CfList, CfList)> {
@@ -46,10 +48,13 @@ impl Editor<'_> {
         let body = &mut *self.body;
         let between = body[first].after();
         let second = following_if(body, between)?;
-        let in_then = lone_break(body, first).filter(|&own| lone_break(body, second) == Some(own))?;
+        let in_then =
+            lone_break(body, first).filter(|&own| lone_break(body, second) == Some(own))?;
         let is_cheap = |instr: InstrId| {
-            matches!(body[instr].kind, InstrKind::Alu(_) | InstrKind::Const(_) | InstrKind::Deref(_))
-                || body[instr].intrinsic_op() == Some(IntrinsicOp::LoadDeref)
+            matches!(
+                body[instr].kind,
+                InstrKind::Alu(_) | InstrKind::Const(_) | InstrKind::Deref(_)
+            ) || body[instr].intrinsic_op() == Some(IntrinsicOp::LoadDeref)
         };
         let has_exit_phis = body.phis(body[outer].after()).next().is_some();
         if has_exit_phis || !body.instrs_in(between).all(is_cheap) {

@@ -18,8 +18,8 @@ use crate::alu::{algebraic, frexp, int64};
 use crate::opt::is_per_component;
 use nir_ir::eval::Arithmetic;
 use nir_ir::{
-    AluOp, BaseType, Body, Builder, Constant, Cursor, DefId, FloatControls, FloatMode, FloatModes, Origin,
-    Release, Scalar, Shape, Src, Swizzle,
+    AluOp, BaseType, Body, Builder, Constant, Cursor, DefId, FloatControls, FloatMode, FloatModes,
+    Origin, Release, Scalar, Shape, Src, Swizzle,
 };
 
 /// The widest comes again, since it tries the most values.
