@@ -14,9 +14,8 @@ pub use dominance::Dominance;
 pub use liveness::Liveness;
 pub use liveness::Pressure;
 pub use names::Names;
-pub use needed::needed_instrs;
-pub use validate::validate;
-pub use validate::validate_ssa;
+pub use needed::{Unneeded, needed_instrs};
+pub use validate::{Validation, validate, validate_ssa};
 
 use nir_ir::VarMode;
 

@@ -27,6 +27,7 @@ mod intrinsic;
 mod location;
 pub mod op;
 mod origin;
+mod patch;
 mod provenance;
 mod query;
 mod reg;
@@ -58,6 +59,7 @@ pub use intrinsic::{Access, AtomicOp, Index, IndexValue, Indices, Intrinsic, IoS
 pub use location::Location;
 pub use op::{AluOp, IndexKey, IntrinsicOp};
 pub use origin::{Origin, Part, Problem, Site};
+pub use patch::Patch;
 pub use provenance::{Basis, Driver, Provenance, Surroundings, Vendor, amd};
 pub use query::Channel;
 pub use reg::{RegAccess, RegDecl};

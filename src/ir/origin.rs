@@ -21,6 +21,11 @@ impl Origin {
         (self != Self::NONE).then_some(self.0)
     }
 
+    /// Its line once the line `from`, with all below it, has become the line `to`.
+    pub(crate) fn moved(self, from: u32, to: u32) -> Self {
+        if self.0 >= from && self != Self::NONE { Self(self.0 - from + to) } else { self }
+    }
+
     /// A part of this line.
     pub fn site(self, part: Part) -> Site {
         Site { origin: self, part }

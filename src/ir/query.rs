@@ -1,7 +1,7 @@
 //! Questions about values: their size, their constant, and which components are read.
 
 use super::{
-    AluOp, Body, ComponentMask, DefId, InstrId, InstrKind, IntrinsicOp, Scalar, Shape, Src,
+    AluOp, Body, ComponentMask, DefId, Instr, InstrId, InstrKind, IntrinsicOp, Scalar, Shape, Src,
     Swizzle, Use,
 };
 
@@ -108,9 +108,16 @@ impl Body {
 
     /// Whether the instruction can go once nothing uses its result.
     pub fn can_eliminate(&self, instr: InstrId) -> bool {
-        match &self[instr].kind {
+        self[instr].can_eliminate()
+    }
+}
+
+impl Instr {
+    /// Whether it can go once nothing uses its result.
+    pub fn can_eliminate(&self) -> bool {
+        match &self.kind {
             InstrKind::Intrinsic(intrinsic) => intrinsic.op.info().can_eliminate,
-            InstrKind::ParallelCopy(_) => self[instr].def.is_some(),
+            InstrKind::ParallelCopy(_) => self.def.is_some(),
             InstrKind::Call(_) | InstrKind::Jump(_) | InstrKind::Opaque(_) => false,
             _ => true,
         }

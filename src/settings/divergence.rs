@@ -23,6 +23,8 @@ pub struct DivergenceSettings {
     Debug,
     PartialEq,
     Eq,
+    PartialOrd,
+    Ord,
     Serialize,
     Deserialize,
     JsonSchema,

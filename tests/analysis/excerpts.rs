@@ -47,6 +47,7 @@ fn a_gap_may_end_a_loop_that_began_before_the_text() {
 fn what_is_not_understood_is_not_uniform() {
     let lines = [
         "32 %2 = inge %0",
+        "32 %2 = imull %0, %0",
         "32 %2 = @load_nothing (%0)",
         "32 %2 = iadd %0",
         "32 %2 = iadd %0, ...",
@@ -118,4 +119,10 @@ proptest! {
         let wrong = &numbers(&excerpt, Uniform) & &numbers(&whole, Divergent);
         prop_assert!(wrong.is_empty(), "{wrong:?} in\n{excerpt}\nof\n{whole}");
     }
+}
+
+#[test]
+fn a_flag_that_is_left_out_may_be_set() {
+    let text = "32 %0 = @load_sample_id\n32 %1 = @resource_intel (%0, %0, %0) (...)\n32 %2 = @load_ubo (%0, %0) (...)\n";
+    assert_eq!(levels(text, "[mesa]\nrelease = '25.0'", [1, 2]), [Divergent; 2]);
 }

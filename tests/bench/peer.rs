@@ -91,6 +91,8 @@ impl Server {
             let whole = json!({"text": format!("{}{opcode}{}", &text[..offset], &text[offset + opcode.len()..])});
             milliseconds(|| {
                 if self.takes_whole_text { session.change(whole) } else { session.edit(line, column, opcode.len(), opcode) }
+                // The peer has no hints.
+                if !self.takes_whole_text { session.hints(line) }
                 session.diagnostics()
             })
         }));

@@ -3,10 +3,13 @@
 //! Loops end, indices stay in bounds, and divisors and roots are guarded, so that nearly every run
 //! is defined. This file has the interface and the control flow; `value` has the instructions.
 
+mod edits;
 mod strategy;
 mod value;
 
 use fastrand::Rng;
+
+pub use edits::edit_of_a_line;
 
 use nir_ir::{
     AluOp, AluType, BaseType, BlockId, Body, Builder, ComponentMask, Cursor, DefId, Function,

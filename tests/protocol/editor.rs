@@ -20,7 +20,7 @@ pub(crate) struct Editor {
     pub uri: Url,
     pub text: String,
     pub version: i32,
-    _stderr: Stderr,
+    stderr: Stderr,
 }
 
 /// Fails the test on a panic in work that was superseded, of which no response tells.
@@ -29,7 +29,10 @@ struct Stderr(NamedTempFile);
 impl Drop for Stderr {
     fn drop(&mut self) {
         let written = std::fs::read_to_string(self.0.path()).unwrap();
-        eprint!("{written}");
+        written
+            .lines()
+            .skip_while(|line| !line.contains("panicked"))
+            .for_each(|line| eprintln!("{line}"));
         assert!(std::thread::panicking() || !written.contains("panicked"));
     }
 }
@@ -68,10 +71,10 @@ pub(crate) fn extension() -> Value {
 }
 
 /// All that the server writes stays in `folder`.
-fn start(initialize: Value, folder: &Path, stderr: &Stderr) -> (Client, Value) {
+fn start(initialize: Value, folder: &Path, stderr: &Stderr, log: &str) -> (Client, Value) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
     command.envs(["TMPDIR", "HOME", "XDG_DATA_HOME"].map(|name| (name, folder)));
-    command.stderr(stderr.0.reopen().unwrap());
+    command.env("NIR_LSP_LOG", log).stderr(stderr.0.reopen().unwrap());
     Client::start(command, initialize)
 }
 
@@ -81,23 +84,32 @@ impl Editor {
     }
 
     pub(crate) fn with(initialize: Value, text: &str) -> Self {
+        Self::logging(initialize, text, "off")
+    }
+
+    /// The server writes a [log](Self::log) of this level.
+    pub(crate) fn logging(initialize: Value, text: &str, level: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let _stderr = Stderr(NamedTempFile::new().unwrap());
-        let (client, capabilities) = start(initialize, folder.path(), &_stderr);
+        let stderr = Stderr(NamedTempFile::new().unwrap());
+        let (client, capabilities) = start(initialize, folder.path(), &stderr, level);
         let uri = Url::from_file_path(folder.path().join("sample.log")).unwrap();
         let mut editor =
-            Self { client, capabilities, folder, uri, text: text.into(), version: 0, _stderr };
+            Self { client, capabilities, folder, uri, text: text.into(), version: 0, stderr };
         editor.open();
         editor
     }
 
     /// Ends the server as a crash would, and starts another, in which nothing is open.
     pub(crate) fn restart(&mut self, initialize: Value) {
-        self.client = start(initialize, self.folder.path(), &self._stderr).0;
+        self.client = start(initialize, self.folder.path(), &self.stderr, "off").0;
     }
 
     pub(crate) fn write_to_disk(&self) {
         std::fs::write(self.uri.to_file_path().unwrap(), &self.text).unwrap();
+    }
+
+    pub(crate) fn log(&self) -> String {
+        std::fs::read_to_string(self.stderr.0.path()).unwrap()
     }
 
     pub(crate) fn open(&mut self) {

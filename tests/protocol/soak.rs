@@ -8,6 +8,10 @@ use tower_lsp::lsp_types::Url;
 
 use crate::editor::*;
 
+#[path = "../generator/edits.rs"]
+#[expect(unreachable_pub, reason = "the generator's library exports it")]
+mod edits;
+
 const METHODS: &[&str] = &[
     "codeAction",
     "codeLens",
@@ -64,6 +68,8 @@ const PANIC: i64 = -32603;
 
 const MOST_PREVIEWS: usize = 6;
 
+const SLOW_EDITS: u64 = 6;
+
 struct Soak {
     editor: Editor,
     /// The documents that are not the editor's current one.
@@ -90,6 +96,14 @@ impl Soak {
         let line = self.rng.choice(LOG.split_inclusive('\n').collect::<Vec<_>>()).unwrap();
         let text = if self.rng.u8(..4) == 0 { line } else { self.pick(SNIPPETS) };
         self.editor.splice(span, text);
+    }
+
+    /// Mostly one that the server can patch.
+    fn edit_instruction(&mut self) {
+        if let Some((span, text)) = edits::edit_of_a_line(&self.editor.text, &mut self.rng) {
+            // The test's editor knows no lone carriage return.
+            self.editor.splice(span, &text.replace('\r', ""));
+        }
     }
 
     /// Positions may be past the end, or inside a character.
@@ -132,6 +146,15 @@ impl Soak {
         self.editor.open();
     }
 
+    /// Edits a text that is still sound, slowly enough for the server to analyse each version.
+    fn type_slowly(&mut self) {
+        self.reopen();
+        for _ in 0..SLOW_EDITS {
+            self.editor.ask_all("inlayHint");
+            self.edit_instruction();
+        }
+    }
+
     fn switch(&mut self) {
         let index = self.rng.usize(..self.others.len());
         std::mem::swap(&mut self.editor.uri, &mut self.others[index].0);
@@ -146,7 +169,8 @@ impl Soak {
                 self.editor.write_settings(settings);
             }
             3..8 => self.switch(),
-            8..35 => self.edit(),
+            8..16 => self.edit(),
+            16..40 => self.edit_instruction(),
             _ => self.request(),
         }
     }
@@ -193,7 +217,13 @@ fn state(editor: &mut Editor) -> Vec<Value> {
     let diagnostics = editor.diagnostics();
     let methods =
         ["inlayHint", "documentSymbol", "foldingRange", "semanticTokens/full", "formatting"];
-    methods.map(|method| editor.ask_all(method)).into_iter().chain([diagnostics]).collect()
+    let mut state = Vec::from(methods.map(|method| editor.ask_all(method)));
+    for (offset, _) in editor.text.clone().match_indices(" = ") {
+        let mut params = editor.at("");
+        params["position"] = editor.position(offset);
+        state.push(editor.client.request("textDocument/hover", params));
+    }
+    state.into_iter().chain([diagnostics]).collect()
 }
 
 fn variable(name: &str, default: u64) -> u64 {
@@ -206,7 +236,7 @@ fn every_request_is_answered_and_the_state_equals_a_fresh_open() {
     let rounds = variable("SOAK_STEPS", 1000) / ROUND;
     let rng = Rng::with_seed(variable("SOAK_SEED", 1));
     let mut soak = Soak {
-        editor: Editor::with(extension(), LOG),
+        editor: Editor::logging(extension(), LOG, "debug"),
         others: Vec::new(),
         unanswered: Vec::new(),
         previews: VecDeque::new(),
@@ -220,14 +250,23 @@ fn every_request_is_answered_and_the_state_equals_a_fresh_open() {
     let mut halfway = 0;
     for round in 0..rounds {
         (0..ROUND).for_each(|_| soak.step());
+        if round % 4 == 1 {
+            soak.type_slowly();
+        }
         soak.await_answers();
-        if round % 4 == 3 {
+        if round % 2 == 1 {
             soak.assert_equals_a_fresh_open();
         }
         if round == rounds / 2 {
             halfway = soak.resident_kilobytes();
         }
     }
+    let (log, slow_edits) = (soak.editor.log(), rounds / 4 * SLOW_EDITS);
+    let [patched, repaired] =
+        ["patched", "divergence=true"].map(|word| log.matches(word).count() as u64);
+    println!("{patched} edits were patched, and {repaired} had their divergence repaired");
+    assert!(patched >= slow_edits / 3 && repaired >= slow_edits / 6, "{patched} and {repaired}");
+
     let last = soak.resident_kilobytes();
     println!("resident memory: {halfway} kB halfway, {last} kB at the end");
     assert!(last <= halfway + halfway / 4 + 16_000, "memory grew from {halfway} kB to {last} kB");

@@ -1,7 +1,5 @@
 //! Any series of edits leaves what opening the final text gives.
 
-use std::sync::Arc;
-
 use nir_text::document::Document;
 
 use crate::{LOOPS, contents, mixed_log, pasted};
@@ -67,28 +65,17 @@ fn an_edit_leaves_other_dumps_and_older_snapshots_alone() {
     let text = pasted!("nir-debug-passes.nir");
     let mut document = Document::new(text);
     let snapshot = document.clone();
-    let before: Vec<_> = document.dumps().iter().map(|dump| document.read(dump)).collect();
 
     let offset = text.find("    32    %3").unwrap();
     document.edit(offset..offset, "    32    %4 = ineg %0\n");
     let [first, second] = document.dumps() else { panic!() };
     assert_eq!(document.read(first).def_count(), 5);
-    assert!(Arc::ptr_eq(&document.read(second), &before[1]));
+    assert_eq!(first.lineage(), snapshot.dumps()[0].lineage());
     assert_eq!(
         (first.id() == snapshot.dumps()[0].id(), second.id() == snapshot.dumps()[1].id()),
         (false, true)
     );
     assert_eq!(contents(&snapshot), contents(&Document::new(text)));
-}
-
-#[test]
-fn a_forgotten_dump_is_read_again() {
-    let document = Document::new(LOOPS);
-    let dump = &document.dumps()[0];
-    let reading = document.read(dump);
-    dump.forget();
-    assert_eq!(Arc::strong_count(&reading), 1);
-    assert_eq!(document.read(dump).shader, reading.shader);
 }
 
 #[test]

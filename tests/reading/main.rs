@@ -6,6 +6,7 @@ mod eras;
 mod excerpts;
 mod limits;
 mod logs;
+mod patches;
 mod prefixes;
 mod reported;
 mod source_map;
@@ -100,7 +101,7 @@ fn instructions(text: &str) -> Vec<String> {
 
 /// All that a user can learn of each dump in a text, whatever its layout.
 fn contents(document: &Document) -> Vec<String> {
-    let describe = |dump: &nir_text::document::Dump| {
+    let describe = |dump: &nir_text::document::Section| {
         let region = &dump.region;
         let content = match region.language {
             Language::Tgsi => single_spaced(&document.masked(dump).text),
@@ -118,7 +119,7 @@ fn contents(document: &Document) -> Vec<String> {
 #[track_caller]
 fn sizes(text: &str) -> Vec<String> {
     let document = Document::new(text);
-    let size = |dump: &nir_text::document::Dump| match dump.region.language {
+    let size = |dump: &nir_text::document::Section| match dump.region.language {
         Language::Tgsi => {
             let lines =
                 document.masked(dump).text.lines().filter(|line| !line.trim().is_empty()).count();

@@ -30,7 +30,7 @@ fn logcat(thread: usize) -> String {
 
 /// Each dump's pass, code and messages, in any order.
 fn dumps(document: &Document) -> Vec<String> {
-    let describe = |dump: &nir_text::document::Dump| {
+    let describe = |dump: &nir_text::document::Section| {
         let reading = document.read(dump);
         let code = nir_text::print::shader(&reading.shader);
         format!("{:?}\n{code}{:?}", dump.region.pass, messages(&reading))

@@ -8,6 +8,7 @@ use super::graph::{Dispute, Edge, Fact, Graph, Node};
 use super::instr::Dependence;
 use super::invariance::{self, LoopScopes};
 use super::registers::Registers;
+use super::renew::Walk;
 use super::rules::{Older, Rules};
 use super::sources::Reason;
 use nir_ir::{
@@ -45,7 +46,7 @@ pub(super) struct Flow {
 impl Flow {
     /// Whether any result depends on how often Mesa iterates over a loop.
     pub(super) fn depends_on_order(&self) -> bool {
-        self.has_continues || !self.marks_whole_loops
+        !self.loops.is_empty() && (self.has_continues || !self.marks_whole_loops)
     }
 }
 
@@ -77,7 +78,7 @@ struct Builder<'a, 's> {
     has_lost_store: bool,
 }
 
-pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow) {
+pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow, Option<Walk>) {
     let mut builder = Builder {
         body,
         cfg: Cfg::new(body),
@@ -109,7 +110,11 @@ pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow) {
         previous = Some(event);
     }
     builder.finish_registers();
-    (builder.graph, builder.flow)
+    let Builder { graph, flow, scopes, gaps, registers, .. } = builder;
+    let depends_on_order = flow.depends_on_order();
+    // A store to a register reaches back to loads that Mesa has visited before.
+    let can_resume = !gaps.exist && !gaps.is_adrift && !(depends_on_order && registers.is_some());
+    (graph, flow, can_resume.then_some(Walk { scopes, depends_on_order }))
 }
 
 impl Builder<'_, '_> {
@@ -189,8 +194,6 @@ impl Builder<'_, '_> {
         if self.gaps.is_adrift {
             self.flow.first_adrift.get_or_insert(block);
         }
-        let runs_once =
-            self.scopes.current.is_some_and(|id| self.cfg.preds(body[id].header()).len() == 1);
         if is_join && self.gaps.exist {
             self.link_gap_above(block);
         }
@@ -201,7 +204,7 @@ impl Builder<'_, '_> {
                 self.check_preds(id, block);
             } else {
                 self.graph.position += 1;
-                let is_invariant = runs_once || self.scopes.computes_invariant(shader, body, id);
+                let is_invariant = self.scopes.computes_invariant(shader, body, id);
                 self.scopes.define(id, self.graph.position, is_invariant);
                 self.add_instr(id, block);
             }
@@ -385,7 +388,8 @@ impl Builder<'_, '_> {
             registers.enter(Some(breaks), Some(continues), &mut self.graph);
         }
 
-        self.scopes.enter(id, self.graph.position);
+        let runs_once = self.cfg.preds(body[id].header()).len() == 1;
+        self.scopes.enter(id, self.graph.position, runs_once, breaks);
         for phi in body.phis(body[id].header()) {
             for (_, def) in body[phi].phi_srcs().filter(|&(pred, _)| pred == body[id].before()) {
                 self.follow(def, Node::of(phi));
@@ -436,7 +440,7 @@ impl Builder<'_, '_> {
                 self.graph.link(nodes.breaks, Node::of(phi));
             }
         }
-        self.scopes.leave(id, nodes.breaks);
+        self.scopes.leave(id);
         self.control = self.outer.pop().expect("a loop is open");
         body.phis(body[id].after())
             .for_each(|phi| self.scopes.define(phi, self.graph.position, false));

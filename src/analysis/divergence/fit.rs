@@ -14,7 +14,7 @@ use nir_ir::{Release, Shader};
 use nir_settings::divergence::Driver;
 
 /// What a dump's marks gave away while it was as Mesa printed it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fit {
     pub(super) basis: Basis,
     /// `None` if the marks rule out no release.

@@ -1,6 +1,6 @@
-//! The graph along which divergence spreads, and the search over it.
+//! The graph along which divergence spreads.
 
-use std::collections::VecDeque;
+use std::iter::successors;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
@@ -10,7 +10,7 @@ use super::sources::Reason;
 use nir_ir::{DefId, IfId, InstrId, LoopId, Origin, Release};
 
 /// Something that may be divergent. The first nodes are the instructions.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Node(u32);
 entity_impl!(Node, "node");
 
@@ -56,40 +56,68 @@ pub(super) struct Edge {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct EdgeId(u32);
-entity_impl!(EdgeId);
+entity_impl!(EdgeId, "edge");
 
+#[derive(Clone, Copy, Debug)]
+struct Vertex {
+    fact: Fact,
+    /// Why it is not uniform, whatever its inputs are.
+    own: Option<Reason>,
+    last_out: PackedOption<EdgeId>,
+    last_in: PackedOption<EdgeId>,
+}
+
+/// An edge in the lists of its two ends.
+#[derive(Clone, Copy, Debug)]
+struct Link {
+    from: Node,
+    edge: Edge,
+    previous_out: PackedOption<EdgeId>,
+    previous_in: PackedOption<EdgeId>,
+}
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Graph {
-    facts: PrimaryMap<Node, Fact>,
-    last_edges: PrimaryMap<Node, PackedOption<EdgeId>>,
-    /// Each with the previous edge from the same node.
-    edges: PrimaryMap<EdgeId, (Edge, PackedOption<EdgeId>)>,
-    pub sources: Vec<(Edge, Reason)>,
+    vertices: PrimaryMap<Node, Vertex>,
+    links: PrimaryMap<EdgeId, Link>,
     /// Given to new edges.
     pub position: u32,
+    /// Where Mesa first comes to each node that is divergent by itself.
+    pub first_visits: Vec<Edge>,
 }
 
 impl Graph {
+    /// It has nodes to spare for the instructions that patches add.
     pub(super) fn new(num_instrs: usize) -> Self {
-        Self {
-            facts: (0..num_instrs).map(|index| Fact::Instr(InstrId::new(index))).collect(),
-            last_edges: vec![None.into(); num_instrs].into(),
-            edges: PrimaryMap::with_capacity(2 * num_instrs),
-            sources: Vec::new(),
-            position: 0,
+        let mut graph = Self {
+            vertices: PrimaryMap::with_capacity(2 * num_instrs),
+            links: PrimaryMap::with_capacity(3 * num_instrs),
+            ..Self::default()
+        };
+        for index in 0..num_instrs + num_instrs / 64 + 16 {
+            graph.add(Fact::Instr(InstrId::new(index)));
         }
+        graph
     }
 
     pub(super) fn len(&self) -> usize {
-        self.facts.len()
+        self.vertices.len()
+    }
+
+    pub(super) fn has_node_for(&self, instr: InstrId) -> bool {
+        self.vertices.get(Node::of(instr)).is_some_and(|own| own.fact == Fact::Instr(instr))
     }
 
     pub(super) fn fact(&self, node: Node) -> Fact {
-        self.facts[node]
+        self.vertices[node].fact
+    }
+
+    pub(super) fn own_reason(&self, node: Node) -> Option<Reason> {
+        self.vertices[node].own
     }
 
     pub(super) fn add(&mut self, fact: Fact) -> Node {
-        self.last_edges.push(None.into());
-        self.facts.push(fact)
+        self.vertices.push(Vertex { fact, own: None, last_out: None.into(), last_in: None.into() })
     }
 
     /// An edge to `to` at the current position.
@@ -98,7 +126,10 @@ impl Graph {
     }
 
     pub(super) fn add_edge(&mut self, from: Node, edge: Edge) {
-        self.last_edges[from] = self.edges.push((edge, self.last_edges[from])).into();
+        let id = self.links.next_key().into();
+        let previous_out = std::mem::replace(&mut self.vertices[from].last_out, id);
+        let previous_in = std::mem::replace(&mut self.vertices[edge.to].last_in, id);
+        self.links.push(Link { from, edge, previous_out, previous_in });
     }
 
     pub(super) fn link(&mut self, from: impl Into<Option<Node>>, to: Node) {
@@ -108,7 +139,27 @@ impl Graph {
     }
 
     pub(super) fn add_source(&mut self, node: Node, reason: Reason) {
-        self.sources.push((self.edge(node), reason));
+        let own = &mut self.vertices[node].own;
+        *own = Some(own.map_or(reason, |own| own.min(reason)));
+        if reason.level() == Level::Divergent {
+            self.first_visits.push(self.edge(node));
+        }
+    }
+
+    /// Replaces all that a node depends on. The new edges have no true position.
+    pub(super) fn rewire(&mut self, node: Node, own: Option<Reason>, inputs: &[Node]) {
+        let mut next = self.vertices[node].last_in.take();
+        while let Some(id) = next {
+            let Link { from, previous_out, previous_in, .. } = self.links[id];
+            let later = self.ids_from(from).take_while(|&other| other != id).last();
+            match later {
+                Some(later) => self.links[later].previous_out = previous_out,
+                None => self.vertices[from].last_out = previous_out,
+            }
+            next = previous_in.expand();
+        }
+        self.vertices[node].own = own;
+        inputs.iter().for_each(|&from| self.link(from, node));
     }
 
     /// `None` stands for what is never divergent.
@@ -122,132 +173,24 @@ impl Graph {
         Some(node)
     }
 
+    fn ids_from(&self, node: Node) -> impl Iterator<Item = EdgeId> {
+        successors(self.vertices[node].last_out.expand(), |&id| {
+            self.links[id].previous_out.expand()
+        })
+    }
+
     pub(super) fn edges_from(&self, node: Node) -> impl Iterator<Item = Edge> {
-        let ids =
-            std::iter::successors(self.last_edges[node].expand(), |&id| self.edges[id].1.expand());
-        ids.map(|id| self.edges[id].0)
+        self.ids_from(node).map(|id| self.links[id].edge)
+    }
+
+    /// The nodes that lead to `node`, from the last that was linked to the first.
+    pub(super) fn inputs(&self, node: Node) -> impl Iterator<Item = Node> {
+        let previous = |&id: &EdgeId| self.links[id].previous_in.expand();
+        successors(self.vertices[node].last_in.expand(), previous).map(|id| self.links[id].from)
     }
 
     /// Notes that one input has arrived, and tells whether that is enough.
     pub(super) fn is_satisfied(&self, node: Node, has_one_input: &mut [bool]) -> bool {
-        self.facts[node] != Fact::Both || std::mem::replace(&mut has_one_input[node.index()], true)
-    }
-
-    /// Searches from the surest sources to the least sure: those that are divergent in all
-    /// releases, the `marked` defs, what is divergent in some releases, and the unknown.
-    pub(super) fn solve(&self, marked: &[DefId], is_carried: impl Fn(Node) -> bool) -> Solution {
-        let mut search = Search {
-            graph: self,
-            is_carried,
-            causes: vec![None; self.len()],
-            has_one_input: vec![false; self.len()],
-            disputed: Vec::new(),
-        };
-        let start = |reason| Cause { reason, is_disputed: false, from: None.into() };
-        let sources = |level| {
-            let sources = self.sources.iter().filter(move |(_, reason)| reason.level() == level);
-            sources.map(move |&(edge, reason)| (edge.to, start(reason)))
-        };
-        search.spread(sources(Level::Divergent));
-        // One at a time, so that a mark explains those that follow from it.
-        marked.iter().for_each(|&def| search.spread([(Node::of(def), start(Reason::Marked))]));
-        let disputed = std::mem::take(&mut search.disputed).into_iter();
-        search.spread(disputed.map(|(node, cause)| (node, Cause { is_disputed: true, ..cause })));
-        search.spread(sources(Level::Unknown));
-        Solution { facts: PrimaryMap::new(), causes: search.causes }
-    }
-}
-
-struct Search<'a, F> {
-    graph: &'a Graph,
-    is_carried: F,
-    causes: Vec<Option<Cause>>,
-    has_one_input: Vec<bool>,
-    /// What waits until all that is divergent in every release has been found.
-    disputed: Vec<(Node, Cause)>,
-}
-
-impl<F: Fn(Node) -> bool> Search<'_, F> {
-    fn spread(&mut self, starts: impl IntoIterator<Item = (Node, Cause)>) {
-        let mut queue: VecDeque<_> =
-            starts.into_iter().filter(|&(node, cause)| self.reach(node, cause)).collect();
-        while let Some((node, cause)) = queue.pop_front() {
-            let cause = Cause { from: node.into(), ..cause };
-            for Edge { to, .. } in self.graph.edges_from(node) {
-                if !self.reach(to, cause) {
-                    continue;
-                }
-                // Only instructions and branches count as steps of a chain.
-                match self.graph.facts[to] {
-                    Fact::Instr(_) | Fact::Branch(_) => queue.push_back((to, cause)),
-                    _ => queue.push_front((to, cause)),
-                }
-            }
-        }
-    }
-
-    /// Tells whether `cause` is the first to get through to `node`.
-    fn reach(&mut self, node: Node, cause: Cause) -> bool {
-        if self.causes[node.index()].is_some() {
-            return false;
-        }
-        let is_divergent = cause.reason.level() == Level::Divergent;
-        match self.graph.facts[node] {
-            // The replay of Mesa's visits does not start from marks.
-            Fact::Carried
-                if is_divergent && cause.reason != Reason::Marked && !(self.is_carried)(node) =>
-            {
-                return false;
-            }
-            Fact::Disputed(_) if is_divergent && !cause.is_disputed => {
-                self.disputed.push((node, cause));
-                return false;
-            }
-            _ if !self.graph.is_satisfied(node, &mut self.has_one_input) => return false,
-            _ => {}
-        }
-        self.causes[node.index()] = Some(cause);
-        true
-    }
-}
-
-/// Why a node is not uniform.
-#[derive(Clone, Copy, Debug)]
-struct Cause {
-    /// That of the source where the chain starts.
-    reason: Reason,
-    is_disputed: bool,
-    from: PackedOption<Node>,
-}
-
-/// The result for every node.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Solution {
-    facts: PrimaryMap<Node, Fact>,
-    causes: Vec<Option<Cause>>,
-}
-
-impl Solution {
-    /// Chains can be followed only after this.
-    pub(super) fn keep_facts_of(&mut self, graph: Graph) {
-        self.facts = graph.facts;
-    }
-
-    pub(super) fn reason(&self, node: Node) -> Option<Reason> {
-        self.causes[node.index()].map(|cause| cause.reason)
-    }
-
-    pub(super) fn level(&self, node: Node) -> Level {
-        self.reason(node).map_or(Level::Uniform, Reason::level)
-    }
-
-    pub(super) fn is_disputed(&self, node: Node) -> bool {
-        self.causes[node.index()].is_some_and(|cause| cause.is_disputed)
-    }
-
-    /// From `node` back to its source.
-    pub(super) fn chain(&self, node: Node) -> impl Iterator<Item = Fact> {
-        std::iter::successors(Some(node), |node| self.causes[node.index()]?.from.expand())
-            .map(|node| self.facts[node])
+        self.fact(node) != Fact::Both || std::mem::replace(&mut has_one_input[node.index()], true)
     }
 }

@@ -139,7 +139,11 @@ impl Rules<'_> {
                 );
             }
             Variation::FlaggedSources => {
-                return all_if(intrinsic.has(IndexKey::ResourceAccessIntel, "non-uniform"));
+                // The text may leave the flag out with its index.
+                let key = IndexKey::ResourceAccessIntel;
+                return all_if(
+                    intrinsic.has(key, "non-uniform") || intrinsic.indices.get(key).is_none(),
+                );
             }
             Variation::BothSources => {
                 return Dependence { needs_both: true, ..Dependence::default() };

@@ -11,17 +11,20 @@ use nir_ir::{
     Access, Body, DefId, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Shader, VarMode,
 };
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Value {
     position: u32,
     innermost_loop: PackedOption<LoopId>,
     is_invariant: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Scope {
     position: u32,
     parent: Option<LoopId>,
+    /// Nothing leads back to its header.
+    runs_once: bool,
+    breaks: Option<Node>,
     /// Once the loop has ended: whether it, or a loop around it short of `beyond`, has a
     /// divergent break.
     exit: Option<Node>,
@@ -29,7 +32,7 @@ struct Scope {
 }
 
 /// What a walk in program order has seen of loops and their defs.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct LoopScopes {
     pub current: Option<LoopId>,
     values: SecondaryMap<DefId, Value>,
@@ -37,14 +40,28 @@ pub(super) struct LoopScopes {
 }
 
 impl LoopScopes {
-    pub(super) fn enter(&mut self, id: LoopId, position: u32) {
-        let parent = self.current.replace(id);
-        self.scopes[id] = Scope { position, parent, exit: None, beyond: parent };
+    pub(super) fn enter(&mut self, id: LoopId, position: u32, runs_once: bool, breaks: Node) {
+        let (parent, breaks) = (self.current.replace(id), Some(breaks));
+        self.scopes[id] = Scope { position, parent, runs_once, breaks, exit: None, beyond: parent };
     }
 
-    pub(super) fn leave(&mut self, id: LoopId, breaks: Node) {
-        self.scopes[id].exit = Some(breaks);
+    pub(super) fn leave(&mut self, id: LoopId) {
+        self.scopes[id].exit = self.scopes[id].breaks;
         self.current = self.scopes[id].parent;
+    }
+
+    pub(super) fn has_loops(&self) -> bool {
+        self.scopes.values().any(|scope| scope.breaks.is_some())
+    }
+
+    /// Goes back to an instruction after the walk has ended, and defines it. Tells whether it is as
+    /// invariant as it was.
+    pub(super) fn redefine(&mut self, shader: &Shader, body: &Body, id: InstrId) -> bool {
+        self.current = body.block_of(id).and_then(|block| body.innermost_loop(block));
+        let (was, is) = (self.values[id].is_invariant, self.computes_invariant(shader, body, id));
+        // Positions are only ever compared with those of loops.
+        self.define(id, self.current.map_or(0, |own| self.scopes[own].position), is);
+        was == is
     }
 
     pub(super) fn define(&mut self, def: DefId, position: u32, is_invariant: bool) {
@@ -68,14 +85,29 @@ impl LoopScopes {
     }
 
     pub(super) fn computes_invariant(&self, shader: &Shader, body: &Body, id: InstrId) -> bool {
-        self.current.is_some() && self.has_invariant_srcs(body, id) && is_pure(shader, body, id)
+        self.current.is_some_and(|own| {
+            self.scopes[own].runs_once
+                || self.has_invariant_srcs(body, id) && is_pure(shader, body, id)
+        })
+    }
+
+    /// The innermost loop from one iteration of which to the next `def` can change.
+    fn varies_in(&self, def: DefId) -> Option<LoopId> {
+        let value = self.values[def];
+        let home = value.innermost_loop.expand()?;
+        if value.is_invariant { self.scopes[home].parent } else { Some(home) }
+    }
+
+    /// The inputs of [`Self::exits_since`], after [`Self::redefine`] of a user below `def`.
+    pub(super) fn breaks_since(&self, def: DefId) -> impl Iterator<Item = Node> {
+        let outwards = |first| std::iter::successors(first, |&id: &LoopId| self.scopes[id].parent);
+        let has_ended = move |id: &LoopId| outwards(self.current).all(|open| open != *id);
+        outwards(self.varies_in(def)).take_while(has_ended).filter_map(|id| self.scopes[id].breaks)
     }
 
     /// A node for the divergent breaks that lie between `def` and a use here.
     pub(super) fn exits_since(&mut self, def: DefId, graph: &mut Graph) -> Option<Node> {
-        let value = self.values[def];
-        let home = value.innermost_loop.expand()?;
-        let first = if value.is_invariant { self.scopes[home].parent? } else { home };
+        let first = self.varies_in(def)?;
         self.scopes[first].exit?;
 
         // Shortening the path keeps many uses after deep nests linear.

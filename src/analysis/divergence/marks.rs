@@ -1,9 +1,11 @@
 //! The marks that a dump has, and how far they are believed.
 
-use std::iter::Sum;
+use std::ops::{Add, Sub};
 
+use super::graph::Node;
+use super::search::Verdict;
 use super::{BodyDivergence, Divergence, Level};
-use nir_ir::{Body, CfEvent, DefId, Mark, Release, Shader};
+use nir_ir::{Body, CfEvent, DefId, Instr, Mark, Release, Shader};
 
 /// Whether the printed marks belong to the code beside them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,19 +43,60 @@ pub struct MarkCount {
 }
 
 impl MarkCount {
+    /// What the mark of one instruction adds.
+    pub(super) fn of(instr: &Instr, Verdict { level, is_disputed }: Verdict) -> Self {
+        let mark = instr.def.and_then(|def| def.mark);
+        Self {
+            printed: usize::from(mark.is_some()),
+            differing: usize::from(!is_disputed && contradicts(level, mark)),
+            disputed: usize::from(is_disputed && mark.is_some()),
+            differing_flow: 0,
+        }
+    }
+
     pub(super) fn misfits(self) -> usize {
         self.differing + self.differing_flow
     }
+
+    fn zip(self, other: Self, combine: fn(usize, usize) -> usize) -> Self {
+        Self {
+            printed: combine(self.printed, other.printed),
+            differing: combine(self.differing, other.differing),
+            disputed: combine(self.disputed, other.disputed),
+            differing_flow: combine(self.differing_flow, other.differing_flow),
+        }
+    }
 }
 
-impl Sum for MarkCount {
-    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
-        counts.fold(Self::default(), |a, b| Self {
-            printed: a.printed + b.printed,
-            differing: a.differing + b.differing,
-            disputed: a.disputed + b.disputed,
-            differing_flow: a.differing_flow + b.differing_flow,
-        })
+impl Add for MarkCount {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.zip(other, usize::add)
+    }
+}
+
+impl Sub for MarkCount {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.zip(other, usize::sub)
+    }
+}
+
+/// Whether the instruction has a `div` that counts though the rules give only `level`. `unexplained`
+/// has the numbers of those for which that was so before the dump was edited.
+pub(super) fn stands(
+    instr: &Instr,
+    level: Level,
+    freshness: Freshness,
+    unexplained: &[u32],
+) -> bool {
+    let Some(def) = instr.def.filter(|def| def.mark == Some(Mark::Divergent)) else { return false };
+    match (level, freshness) {
+        (Level::Divergent, _) | (Level::Uniform, Freshness::Stale) => false,
+        (Level::Unknown, _) | (Level::Uniform, Freshness::Current) => true,
+        (Level::Uniform, Freshness::Edited) => unexplained.binary_search(&def.number).is_ok(),
     }
 }
 
@@ -63,7 +106,6 @@ pub(super) fn contradicts(level: Level, printed: Option<Mark>) -> bool {
 
 impl BodyDivergence {
     /// Counts the marks, and gives the defs whose `div` stands though the rules do not find it.
-    /// `unexplained` is what this found before the dump was edited.
     pub(super) fn compare_marks(&mut self, body: &Body, unexplained: &[u32]) -> Vec<DefId> {
         let mut standing = Vec::new();
         for event in body.walk() {
@@ -75,26 +117,11 @@ impl BodyDivergence {
             self.marks.differing_flow += usize::from(contradicts(level, mark));
         }
         for (id, def) in body.instrs().filter_map(|id| Some((id, body[id].def?))) {
-            let Some(mark) = def.mark else { continue };
-            let level = self.computed(id);
-            self.marks.printed += 1;
-            if self.is_disputed(id) {
-                self.marks.disputed += 1;
-            } else if contradicts(level, def.mark) {
-                self.marks.differing += 1;
-            }
-            let stands = match (mark, level, self.freshness) {
-                (Mark::Uniform, ..) | (_, Level::Divergent, _) => false,
-                (_, Level::Unknown, _) => true,
-                (_, Level::Uniform, Freshness::Stale) => false,
-                (_, Level::Uniform, Freshness::Current) => true,
-                (_, Level::Uniform, Freshness::Edited) => {
-                    unexplained.binary_search(&def.number).is_ok()
-                }
-            };
-            if stands {
+            let verdict = self.solution.verdict(Node::of(id));
+            self.marks = self.marks + MarkCount::of(&body[id], verdict);
+            if stands(&body[id], verdict.level, self.freshness, unexplained) {
                 standing.push(id);
-                self.unexplained.extend((level == Level::Uniform).then_some(def.number));
+                self.unexplained.extend((verdict.level == Level::Uniform).then_some(def.number));
             }
         }
         self.unexplained.sort_unstable();
@@ -112,7 +139,7 @@ impl BodyDivergence {
 
 impl Divergence {
     pub fn count_marks(&self) -> MarkCount {
-        self.functions.iter().map(|function| function.marks).sum()
+        self.functions.iter().fold(MarkCount::default(), |all, function| all + function.marks)
     }
 
     /// Replaces the marks of defs, blocks and loops. What is unknown keeps its printed mark.

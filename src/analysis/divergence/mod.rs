@@ -2,12 +2,14 @@
 //!
 //! One walk turns Mesa's rules into a graph whose edges say "if this is divergent, so is that".
 //! What can be reached from a source of divergence is divergent, what can only be reached from
-//! something unknown is unknown, and a breadth-first search leaves the shortest cause of each.
+//! something unknown is unknown, and a `search` leaves the shortest cause of each.
 //! Mesa's marks on blocks also depend on how often it iterates over a loop, which `sweep` replays.
 //!
 //! "Uniform" is a claim, so three things that Mesa has no need of also spread along the graph: the
 //! lines that an excerpt lacks (`gaps`), what is stored to registers (`registers`), and a printed
 //! `div` that the rules cannot explain (`marks`).
+//!
+//! The graph is kept, so that an edit costs only the causes that it changes (`renew`).
 
 mod blocks;
 mod build;
@@ -20,9 +22,11 @@ mod invariance;
 mod marks;
 mod options;
 mod registers;
+mod renew;
 mod report;
 mod resources;
 mod rules;
+mod search;
 mod sources;
 mod sweep;
 
@@ -33,9 +37,10 @@ pub use fit::Fit;
 pub use marks::{Freshness, MarkCount};
 pub use options::{Assumption, Basis};
 
-use self::graph::{Node, Solution};
+use self::graph::Node;
 use self::rules::{Asked, Rules};
-use nir_ir::{BlockId, Body, DefId, IfId, LoopId, Mark, Shader};
+use self::search::Solution;
+use nir_ir::{BlockId, Body, DefId, IfId, InstrId, LoopId, Mark, Shader};
 use nir_settings::divergence::{DivergenceOption, DivergenceSettings};
 
 /// Whether lanes can differ. The greater of two levels is that of a value which depends on both.
@@ -154,19 +159,29 @@ pub struct BodyDivergence {
     marks: MarkCount,
     /// The sorted numbers of the defs whose `div` stands against the rules.
     unexplained: Vec<u32>,
+    /// The instructions that pick a resource with no non-uniform flag.
+    resource_users: Vec<InstrId>,
+    /// `None` if no patch can be followed.
+    walk: Option<renew::Walk>,
 }
 
 impl BodyDivergence {
     fn new(body: &Body, rules: &mut Rules, freshness: Freshness, unexplained: &[u32]) -> Self {
-        let (graph, flow) = build::graph_of(body, rules);
+        let (mut graph, flow, walk) = build::graph_of(body, rules);
+        let first_visits = std::mem::take(&mut graph.first_visits);
         let timeline = if flow.depends_on_order() {
-            sweep::replay(&graph, &flow.loops)
+            sweep::replay(&graph, first_visits, &flow.loops)
         } else {
             Default::default()
         };
-        let mut result = Self { freshness, ..Self::default() };
+        let mut result = Self {
+            solution: Solution::unsolved(graph),
+            freshness,
+            resource_users: body.instrs().filter(|&id| resources::lacks_flag(body, id)).collect(),
+            ..Self::default()
+        };
         let solve = |result: &mut Self, marked: &[DefId]| {
-            result.solution = graph.solve(marked, |node| timeline.has_reached(node));
+            result.solution.solve(marked, |node| timeline.has_reached(node));
             result.mark_control_flow(body, &flow, &timeline);
         };
         solve(&mut result, &[]);
@@ -174,8 +189,7 @@ impl BodyDivergence {
         if !standing.is_empty() {
             solve(&mut result, &standing);
         }
-        result.solution.keep_facts_of(graph);
-        result
+        Self { walk: walk.filter(|_| standing.is_empty() && unexplained.is_empty()), ..result }
     }
 
     /// What the rules find, together with each printed `div` that stands.
@@ -190,7 +204,7 @@ impl BodyDivergence {
 
     /// Whether the def is divergent in only some of the releases that the dump may be of.
     pub fn is_disputed(&self, def: DefId) -> bool {
-        self.solution.is_disputed(Node::of(def))
+        self.solution.verdict(Node::of(def)).is_disputed
     }
 
     /// Whether the def has a printed mark that the analysis contradicts.

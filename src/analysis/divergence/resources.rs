@@ -46,11 +46,16 @@ fn unflagged_src(body: &Body, id: InstrId, differs: impl Fn(DefId) -> bool) -> O
     }
 }
 
+/// Whether the instruction picks a resource, and does not say that lanes may differ in which.
+pub(super) fn lacks_flag(body: &Body, id: InstrId) -> bool {
+    unflagged_src(body, id, |_| true).is_some()
+}
+
 impl BodyDivergence {
     pub(super) fn unflagged_resources(&self, shader: &Shader, body: &Body) -> Vec<Problem> {
         let is_suspect =
             |&id: &InstrId| unflagged_src(body, id, |def| self.is_per_lane(def)).is_some();
-        let suspects: Vec<_> = body.instrs().filter(is_suspect).collect();
+        let suspects: Vec<_> = self.resource_users.iter().copied().filter(is_suspect).collect();
         if suspects.is_empty() {
             return Vec::new();
         }

@@ -6,8 +6,8 @@ use nir_ir::op::{DivergenceRule, Variation};
 use nir_ir::{Interpolation, IntrinsicOp, Location, Release, Stage, VarMode, Variable};
 use nir_settings::divergence::DivergenceOption::{self, *};
 
-/// Why something is not uniform, even when its sources are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why something is not uniform, even when its sources are. The more telling come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reason {
     PerLane,
     /// The option would make it uniform.

@@ -9,9 +9,8 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
 
-use super::Level;
 use super::build::{LoopNodes, Loops};
-use super::graph::{Fact, Graph, Node};
+use super::graph::{Edge, Fact, Graph, Node};
 use nir_ir::LoopId;
 
 /// When things happened, counted from one. Zero is never.
@@ -31,12 +30,11 @@ impl Timeline {
     }
 }
 
-pub(super) fn replay(graph: &Graph, loops: &Loops) -> Timeline {
+pub(super) fn replay(graph: &Graph, first_visits: Vec<Edge>, loops: &Loops) -> Timeline {
     let mut timeline = Timeline::default();
     let Some(end) = loops.values().map(|nodes| nodes.end).max() else { return timeline };
     timeline.reached.resize(graph.len());
-    let sources = graph.sources.iter().filter(|(_, reason)| reason.level() == Level::Divergent);
-    let mut pending: BinaryHeap<_> = sources.map(|&(edge, _)| Reverse(edge)).collect();
+    let mut pending: BinaryHeap<_> = first_visits.into_iter().map(Reverse).collect();
     let mut has_one_input = vec![false; graph.len()];
     let (mut time, mut repeating, mut for_next_visit) = (0, None, Vec::new());
     loop {

@@ -64,8 +64,19 @@ struct Counts {
 
 /// Every loop of the body, inner ones first.
 pub fn analyze(body: &Body) -> Vec<LoopInfo> {
+    analyze_all(body, body.walk())
+}
+
+/// One loop and those inside it, inner ones first.
+pub fn analyze_nest(body: &Body, id: LoopId) -> Vec<LoopInfo> {
+    let next =
+        |&event: &CfEvent| (event != CfEvent::EndLoop(id)).then(|| body.event_after(event))?;
+    analyze_all(body, std::iter::successors(Some(CfEvent::Loop(id)), next))
+}
+
+fn analyze_all(body: &Body, events: impl Iterator<Item = CfEvent>) -> Vec<LoopInfo> {
     let (mut open, mut loops) = (Vec::<Counts>::new(), Vec::new());
-    for event in body.walk() {
+    for event in events {
         match (event, open.last_mut()) {
             (CfEvent::Loop(_), _) => open.push(Counts::default()),
             (CfEvent::Block(block), Some(counts)) => {

@@ -12,8 +12,7 @@ use nir_ir::{
 pub(super) type Owners = FxHashMap<VarId, usize>;
 
 pub(super) fn owners_of_locals(shader: &Shader) -> Owners {
-    let bodies = shader.functions.iter().enumerate();
-    let bodies = bodies.filter_map(|(index, function)| Some((index, function.body.as_ref()?)));
+    let bodies = super::bodies(shader);
     bodies.flat_map(|(index, body)| body.locals.iter().map(move |&var| (var, index))).collect()
 }
 

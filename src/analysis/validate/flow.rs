@@ -22,12 +22,13 @@ struct Flow {
 }
 
 impl Validator<'_> {
-    pub(super) fn check_flow(&mut self) {
+    /// Gives the dominator tree, unless the edges are in doubt.
+    pub(super) fn check_flow(&mut self) -> Option<Dominance> {
         let edges_are_sure = self.check_jumps() && !self.shader.provenance.is_excerpt;
-        self.check_ssa(edges_are_sure);
+        self.check_ssa(edges_are_sure)
     }
 
-    pub(super) fn check_ssa(&mut self, edges_are_sure: bool) {
+    pub(super) fn check_ssa(&mut self, edges_are_sure: bool) -> Option<Dominance> {
         let body = self.body;
         let mut flow = Flow {
             dominance: edges_are_sure.then(|| Dominance::new(self.cfg)),
@@ -42,6 +43,7 @@ impl Validator<'_> {
                 _ => {}
             }
         }
+        flow.dominance
     }
 
     /// Tells whether every jump is known and sound.
@@ -117,7 +119,14 @@ impl Validator<'_> {
                     past_phis |= !matches!(kind, InstrKind::Opaque(_));
                     for (index, src) in body[id].srcs().iter().enumerate() {
                         let site = || body[id].origin.site(Part::Src(index));
-                        self.check_available(src.def, block, false, flow, site);
+                        let is_passed = flow.visited[src.def.as_u32() as usize];
+                        self.check_available(
+                            src.def,
+                            block,
+                            is_passed,
+                            flow.dominance.as_ref(),
+                            site,
+                        );
                     }
                 }
             }
@@ -128,7 +137,7 @@ impl Validator<'_> {
     fn check_condition(&mut self, id: IfId, flow: &Flow) {
         let node = &self.body[id];
         let site = || node.origin.site(Part::Src(0));
-        self.check_available(node.condition(), node.before(), true, flow, site);
+        self.check_available(node.condition(), node.before(), true, flow.dominance.as_ref(), site);
         let width = self.shape(node.condition()).num_components;
         if width > 1 {
             let (name, found) = (self.name(node.condition()), counted(width, "component"));
@@ -150,7 +159,7 @@ impl Validator<'_> {
                 format!("the phi has two sources for {}", self.block(pred))
             } else {
                 let site = || body[phi].origin.site(Part::Src(index));
-                self.check_available(def, pred, true, flow, site);
+                self.check_available(def, pred, true, flow.dominance.as_ref(), site);
                 continue;
             };
             all_are_preds = false;
@@ -170,13 +179,14 @@ impl Validator<'_> {
         }
     }
 
-    /// Checks that `def` has been computed at the walk's position, or at the end of `block`.
-    fn check_available(
+    /// Checks that `def` has been computed at a place in `block`. If it is of that block, `is_passed`
+    /// tells.
+    pub(super) fn check_available(
         &mut self,
         def: DefId,
         block: BlockId,
-        at_end: bool,
-        flow: &Flow,
+        is_passed: bool,
+        dominance: Option<&Dominance>,
         site: impl FnOnce() -> Site,
     ) {
         let instr = &self.body[def];
@@ -185,14 +195,14 @@ impl Validator<'_> {
             None => "has been removed, but is still used".into(),
             Some(_) if instr.def.is_none() => "has no result to use".into(),
             Some(home) if home == block => {
-                let is_excused = self.shader.provenance.is_excerpt && flow.dominance.is_none();
-                if at_end || flow.visited[def.as_u32() as usize] || is_excused {
+                let is_excused = self.shader.provenance.is_excerpt && dominance.is_none();
+                if is_passed || is_excused {
                     return;
                 }
                 "is used before it is defined".into()
             }
             Some(home) => {
-                if flow.dominance.as_ref().is_none_or(|tree| tree.dominates(home, block)) {
+                if dominance.is_none_or(|tree| tree.dominates(home, block)) {
                     return;
                 }
                 let (home, block) = (self.block(home), self.block(block));

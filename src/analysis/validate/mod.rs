@@ -7,6 +7,7 @@ mod alu;
 mod deref;
 mod flow;
 mod intrinsic;
+mod renew;
 mod tex;
 
 use nir_ir::diagnostic::counted;
@@ -15,7 +16,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Names;
+use super::{Dominance, Names};
 use nir_ir::op::could_apply;
 use nir_ir::{
     Body, Call, CallKind, Cfg, DefId, Function, InstrId, InstrKind, Part, Problem, Release, Shader,
@@ -33,39 +34,91 @@ const FIRST_LISTED: Release = Release(19, 0);
 
 /// Every error, in the order of the text. Undefined names are for the reader to report.
 pub fn validate(shader: &Shader) -> Vec<Problem> {
-    check_bodies(shader, |validator| {
-        validator.check_flow();
-        validator.body.instrs().for_each(|id| validator.check_instr(id));
-    })
+    Validation::new(shader).problems()
 }
 
 /// What keeps the shader from being in SSA form if no jump or brace is missing from its text.
 pub fn validate_ssa(shader: &Shader) -> Vec<Problem> {
-    check_bodies(shader, |validator| validator.check_ssa(true))
+    let (declarations, mut problems) = (Declarations::new(shader), Vec::new());
+    for (index, body) in bodies(shader) {
+        let cfg = Cfg::new(body);
+        let mut validator = declarations.validator(index, body, &cfg);
+        validator.check_ssa(true);
+        problems.append(&mut validator.problems);
+    }
+    in_order(problems)
 }
 
-fn check_bodies(shader: &Shader, check: impl Fn(&mut Validator)) -> Vec<Problem> {
-    let callees = shader.functions.iter().map(|function| (&*function.name, function)).collect();
-    let owners = deref::owners_of_locals(shader);
-    let mut problems = Vec::new();
-    for (index, function) in shader.functions.iter().enumerate() {
-        let Some(body) = &function.body else { continue };
-        let mut validator = Validator {
-            shader,
-            releases: shader.provenance.possible(),
-            function_index: index,
-            body,
-            cfg: &Cfg::new(body),
-            callees: &callees,
-            owners: &owners,
-            names: Names::of(shader),
-            problems: &mut problems,
-        };
-        check(&mut validator);
+/// A shader's errors, with what it takes to [renew](Self::renewed) them after a patch.
+#[derive(Clone, Debug, Default)]
+pub struct Validation {
+    /// Of jumps, of conditions, and of where values are used.
+    of_flow: Vec<Problem>,
+    /// Of what each instruction is and reads.
+    of_instrs: Vec<Problem>,
+    /// By function.
+    graphs: FxHashMap<usize, (Cfg, Option<Dominance>)>,
+}
+
+impl Validation {
+    pub fn new(shader: &Shader) -> Self {
+        let (declarations, mut all) = (Declarations::new(shader), Self::default());
+        for (index, body) in bodies(shader) {
+            let cfg = Cfg::new(body);
+            let mut validator = declarations.validator(index, body, &cfg);
+            let dominance = validator.check_flow();
+            all.of_flow.append(&mut validator.problems);
+            body.instrs().for_each(|id| validator.check_instr(id));
+            all.of_instrs.append(&mut validator.problems);
+            all.graphs.insert(index, (cfg, dominance));
+        }
+        all
     }
+
+    /// In the order of the text.
+    pub fn problems(&self) -> Vec<Problem> {
+        in_order([&self.of_flow[..], &self.of_instrs].concat())
+    }
+}
+
+fn bodies(shader: &Shader) -> impl Iterator<Item = (usize, &Body)> {
+    shader.functions.iter().enumerate().filter_map(|(index, own)| Some((index, own.body.as_ref()?)))
+}
+
+fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
     problems.sort_by_key(|problem| problem.site.origin);
     problems.dedup();
     problems
+}
+
+/// What the bodies of a shader share.
+struct Declarations<'a> {
+    shader: &'a Shader,
+    callees: FxHashMap<&'a str, &'a Function>,
+    owners: deref::Owners,
+}
+
+impl<'a> Declarations<'a> {
+    fn new(shader: &'a Shader) -> Self {
+        let callees = shader.functions.iter().map(|function| (&*function.name, function)).collect();
+        Self { shader, callees, owners: deref::owners_of_locals(shader) }
+    }
+
+    fn validator(&'a self, function_index: usize, body: &'a Body, cfg: &'a Cfg) -> Validator<'a> {
+        let Self { shader, callees, owners } = self;
+        let (releases, names) = (shader.provenance.possible(), Names::of(shader));
+        Validator {
+            shader,
+            releases,
+            function_index,
+            body,
+            cfg,
+            callees,
+            owners,
+            names,
+            problems: Vec::new(),
+        }
+    }
 }
 
 struct Validator<'a> {
@@ -78,7 +131,7 @@ struct Validator<'a> {
     callees: &'a FxHashMap<&'a str, &'a Function>,
     owners: &'a deref::Owners,
     names: Names,
-    problems: &'a mut Vec<Problem>,
+    problems: Vec<Problem>,
 }
 
 impl Validator<'_> {

@@ -1,7 +1,7 @@
 //! Which dumps of a file are kept analysed: all of a small file, and the recently used of a log.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,17 +11,22 @@ use crate::NirView;
 use crate::tgsi::TgsiView;
 use nir_ir::limits::{COVERED_BYTES, COVERED_DUMPS};
 use nir_settings::Settings;
-use nir_text::document::{self, Document};
+use nir_text::document::{Document, Section};
 use nir_text::log::Language;
 
 /// So many dumps are covered whatever their size, so that those in view do not evict one another.
 const ALWAYS_COVERED: usize = 4;
 
-#[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "a view is never moved")]
+#[derive(Clone, Debug)]
 pub(super) enum View {
-    Nir(NirView),
-    Tgsi(TgsiView),
+    Nir(Arc<NirView>),
+    Tgsi(Arc<TgsiView>),
+}
+
+impl View {
+    pub(super) fn into_nir(self) -> Option<Arc<NirView>> {
+        if let Self::Nir(view) = self { Some(view) } else { None }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -29,8 +34,8 @@ pub(super) struct Cache(Mutex<State>);
 
 #[derive(Debug, Default)]
 struct State {
-    /// By the id of the dump's text.
-    entries: FxHashMap<u64, Arc<Entry>>,
+    /// By lineage, the version that was last asked for. It is locked while the next is made from it.
+    entries: FxHashMap<u64, Arc<Mutex<Option<Entry>>>>,
     /// Indices of dumps, the latest first. An edit that adds a dump shifts them, which is harmless.
     recent: VecDeque<usize>,
     /// The dumps that the last diagnostics gave in full, if those were not all.
@@ -40,9 +45,16 @@ struct State {
 
 #[derive(Debug)]
 struct Entry {
-    dump: document::Dump,
+    id: u64,
     settings: Arc<Settings>,
-    view: OnceLock<Arc<View>>,
+    view: View,
+}
+
+impl Entry {
+    fn view_of(&self, file: &File, dump: &Section) -> Option<View> {
+        (self.id == dump.id() && Arc::ptr_eq(&self.settings, &file.settings))
+            .then(|| self.view.clone())
+    }
 }
 
 impl Cache {
@@ -50,43 +62,38 @@ impl Cache {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Threads that want the same view wait for one of them to make it.
-    pub(super) fn view(&self, file: &File, index: usize) -> Arc<View> {
+    /// Threads that want the same dump wait for one of them to make its view. They must not be
+    /// Rayon's, since reading waits for that pool.
+    pub(super) fn view(&self, file: &File, index: usize) -> View {
+        if let Some(view) = self.finished_view(file, index) {
+            return view;
+        }
         let File { document, settings, .. } = file;
         let dump = &document.dumps()[index];
-        let fresh = || {
-            Arc::new(Entry {
-                dump: dump.clone(),
-                settings: settings.clone(),
-                view: OnceLock::new(),
-            })
-        };
-        let entry = {
-            let mut state = self.state();
-            let entry = state.entries.entry(dump.id()).or_insert_with(fresh);
-            if !Arc::ptr_eq(&entry.settings, settings) {
-                *entry = fresh();
-            }
-            entry.clone()
-        };
-        let analyse = || match dump.region.language {
+        // This may ask for an earlier version, so it comes before the lock.
+        let fit = file.heritage.fit_of(dump.id());
+        let entry = self.state().entries.entry(dump.lineage()).or_default().clone();
+        let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(view) = entry.as_ref().and_then(|own| own.view_of(file, dump)) {
+            return view;
+        }
+        let earlier = entry.take().and_then(|own| own.view.into_nir());
+        let view = match dump.region.language {
             Language::Nir => {
-                let text = document.text_of(dump).into_owned();
-                let fit = file.heritage.fit_of(dump.id());
-                View::Nir(NirView::new(text, document.read(dump), settings.clone(), fit))
+                View::Nir(NirView::after(earlier, document, dump, settings, fit).into())
             }
-            Language::Tgsi => {
-                View::Tgsi(TgsiView::new(&document.text_of(dump)).with_settings(settings.clone()))
-            }
+            Language::Tgsi => View::Tgsi(
+                TgsiView::new(&document.text_of(dump)).with_settings(settings.clone()).into(),
+            ),
         };
-        entry.view.get_or_init(|| Arc::new(analyse())).clone()
+        *entry = Some(Entry { id: dump.id(), settings: settings.clone(), view: view.clone() });
+        view
     }
 
     /// What [`Self::view`] would give, if that needs no work and no waiting.
-    pub(super) fn finished_view(&self, file: &File, index: usize) -> Option<Arc<View>> {
-        let state = self.state();
-        let entry = state.entries.get(&file.document.dumps()[index].id())?;
-        entry.view.get().filter(|_| Arc::ptr_eq(&entry.settings, &file.settings)).cloned()
+    pub(super) fn finished_view(&self, file: &File, index: usize) -> Option<View> {
+        let (state, dump) = (self.state(), &file.document.dumps()[index]);
+        state.entries.get(&dump.lineage())?.try_lock().ok()?.as_ref()?.view_of(file, dump)
     }
 
     pub(super) fn note_use(&self, index: usize) {
@@ -116,9 +123,10 @@ impl Cache {
         let covered = state.covered(document);
         let used = covered.iter().copied().filter(|index| state.recent.contains(index));
         state.diagnosed = (covered.len() < document.dumps().len()).then(|| used.collect());
-        let kept: FxHashSet<u64> = covered.iter().map(|&it| document.dumps()[it].id()).collect();
-        let dropped = state.entries.extract_if(|id, _| !kept.contains(id)).collect_vec();
-        rayon::spawn(move || dropped.into_iter().for_each(|(_, entry)| entry.dump.forget()));
+        let kept: FxHashSet<u64> =
+            covered.iter().map(|&it| document.dumps()[it].lineage()).collect();
+        let dropped = state.entries.extract_if(|lineage, _| !kept.contains(lineage)).collect_vec();
+        rayon::spawn(move || drop(dropped));
         let is_in_full = |index| state.diagnosed.as_ref().is_none_or(|used| used.contains(&index));
         covered.into_iter().map(|index| (index, is_in_full(index))).collect()
     }

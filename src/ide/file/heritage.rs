@@ -45,13 +45,10 @@ impl File {
 
     fn lazy_fit(&self, index: usize) -> Arc<LazyFit> {
         let original = Self { heritage: Heritage::default(), ..self.clone() };
-        // The cache soon drops the original, so a finished view is taken now.
+        // The next version takes the original's place in the cache, so a finished view is taken now.
         let finished = self.cache.finished_view(self, index);
         Arc::new(LazyLock::new(Box::new(move || {
-            match &*finished.unwrap_or_else(|| original.cache.view(&original, index)) {
-                super::View::Nir(view) => view.fit(),
-                super::View::Tgsi(_) => None,
-            }
+            finished.unwrap_or_else(|| original.cache.view(&original, index)).into_nir()?.fit()
         })))
     }
 }

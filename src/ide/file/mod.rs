@@ -113,7 +113,7 @@ impl File {
         self.document.dump_at(offset).is_some_and(|index| {
             let offset = offset - self.document.dumps()[index].region.span.start;
             let view = self.cache.finished_view(self, index);
-            matches!(view.as_deref(), Some(View::Nir(view)) if view.is_quick_lookup(offset))
+            matches!(view, Some(View::Nir(view)) if view.is_quick_lookup(offset))
         })
     }
 
@@ -158,8 +158,8 @@ impl File {
         self.cache.take_coverage_change()
     }
 
-    /// The diagnostics of the covered dumps, placed in the file. What is known of other dumps, and
-    /// of older versions, is freed. All are sent again after each edit, so a large log has faded
+    /// The diagnostics of the covered dumps, placed in the file. What is known of other dumps is
+    /// freed. All are sent again after each edit, so a large log has faded
     /// values only in the dumps that were used.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let covered = self.cache.keep_only_covered(&self.document);
@@ -192,7 +192,7 @@ pub enum Direction {
 pub struct Dump<'a> {
     file: &'a File,
     index: usize,
-    view: std::cell::OnceCell<Arc<View>>,
+    view: std::cell::OnceCell<View>,
 }
 
 impl<'a> Dump<'a> {
@@ -229,39 +229,36 @@ impl<'a> Dump<'a> {
         self.file.text().byte_to_line(self.start() + offset) as u32
     }
 
-    fn view(&self) -> &Arc<View> {
+    fn view(&self) -> &View {
         self.view.get_or_init(|| self.file.cache.view(self.file, self.index))
     }
 
     /// Nothing waits for a busy pool: each analysis is run by the thread that first gets to it.
     fn analyse_in_pool(&self) {
-        if self.region().span.len() >= PARALLEL_BYTES {
-            let view = self.view().clone();
-            rayon::spawn(move || {
-                // The thread that needs the result then meets the panic too, and reports it.
-                _ = catch_unwind(AssertUnwindSafe(|| {
-                    if let View::Nir(view) = &*view {
-                        view.analyse_ahead();
-                    }
-                }));
-            });
+        if let View::Nir(view) = self.view()
+            && self.region().span.len() >= PARALLEL_BYTES
+            && !view.has_divergence()
+        {
+            let view = view.clone();
+            // The thread that needs the result then meets the panic too, and reports it.
+            rayon::spawn(move || _ = catch_unwind(AssertUnwindSafe(|| view.analyse_ahead())));
         }
     }
 
     /// Reads and analyses the dump, unless that was done before.
     pub fn features(&self) -> &dyn Features {
-        match &**self.view() {
-            View::Nir(view) => view,
-            View::Tgsi(view) => view,
+        match self.view() {
+            View::Nir(view) => &**view,
+            View::Tgsi(view) => &**view,
         }
     }
 
     fn nir(&self) -> Option<&NirView> {
-        if let View::Nir(view) = &**self.view() { Some(view) } else { None }
+        if let View::Nir(view) = self.view() { Some(view) } else { None }
     }
 
     fn tgsi_view(&self) -> Option<&TgsiView> {
-        if let View::Tgsi(view) = &**self.view() { Some(view) } else { None }
+        if let View::Tgsi(view) = self.view() { Some(view) } else { None }
     }
 
     /// That of a TGSI dump which has one.

@@ -14,14 +14,18 @@ impl File {
         let last_used = self.cache.last_used().filter(|&index| index < self.regions().len());
         let dump = last_used.map(|index| self.dump(index)).or_else(|| self.covered().next());
         let dump = dump.filter(|dump| dump.is_nir());
-        let Some((dump, nir)) = dump.as_ref().and_then(|dump| Some((dump, dump.valid().ok()?)))
+        let Some((start, nir)) =
+            dump.as_ref().and_then(|dump| Some((dump.start(), dump.valid().ok()?)))
         else {
             return Vec::new();
         };
-        if nir.may_have_tgsi() {
-            _ = nir.tgsi(self.settings.tgsi.optimize, cancel);
+        let translation = nir.may_have_tgsi().then(|| nir.translation(self.settings.tgsi.optimize));
+        drop(dump);
+        translation.flatten().into_iter().for_each(|translate| translate(cancel));
+        if cancel.check().is_err() || self.settings.pipeline.passes.is_empty() {
+            return Vec::new();
         }
-        let refusal = self.preview(&PreviewKind::Pipeline, dump.start(), cancel).err();
+        let refusal = self.preview(&PreviewKind::Pipeline, start, cancel).err();
         refusal.map(|refusal| refusal.diagnostics).unwrap_or_default()
     }
 }

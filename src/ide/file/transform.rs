@@ -90,7 +90,7 @@ impl Dump<'_> {
 
     /// The dump's NIR, or else its translation.
     pub(super) fn readable(&self) -> Result<&NirView, Refusal> {
-        match &**self.view() {
+        match self.view() {
             View::Nir(view) => Ok(view),
             View::Tgsi(view) => view.translation().map(|own| &own.view).map_err(|obstacles| {
                 let placed = obstacles.iter().map(|found| self.place(found.clone()));

@@ -44,9 +44,7 @@ pub(super) fn repetition(view: &NirView, function: usize, id: LoopId) -> Markdow
     let meanings =
         ["All lanes leave the loop together.", "Lanes can leave the loop at different times."];
     let mut text = verdict(level, meanings);
-    if let Some(info) = view.loop_info(function, id) {
-        text.section(&trips(view, function, info));
-    }
+    text.section(&trips(view, function, &view.loop_info(function, id)));
     text
 }
 

@@ -5,6 +5,7 @@ use super::{NirView, flow, value};
 use crate::Hint;
 use nir_analysis::divergence::Level;
 use nir_ir::{DefId, Origin};
+use nir_passes::amd::reads_argument;
 use nir_text::read::{Entity, LineKind};
 
 pub(super) fn on_line(view: &NirView, line: Origin) -> impl Iterator<Item = Hint> {
@@ -12,15 +13,16 @@ pub(super) fn on_line(view: &NirView, line: Origin) -> impl Iterator<Item = Hint
     let hints = match view.map().entity(line) {
         Entity::Instr { function, def: Some(def), .. } => {
             let body = view.body(function);
-            let argument = view.amd().argument_label(body, def);
+            // The layout of the arguments takes a look at the whole shader.
+            let argument =
+                reads_argument(body, def).then(|| view.amd().argument_label(body, def)).flatten();
             let argument =
                 argument.map(|label| Hint::new(end, label, view.amd().hover(function, body, def)));
             [divergence(view, line, function, def), argument]
         }
         Entity::Loop { function, id } if view.map().kind(line) == LineKind::Loop => {
-            let hint =
-                |info| Hint::new(end, format!("{info}"), Some(flow::trips(view, function, info)));
-            [view.loop_info(function, id).map(hint), None]
+            let info = view.loop_info(function, id);
+            [Some(Hint::new(end, info.to_string(), Some(flow::trips(view, function, &info)))), None]
         }
         _ => [None, None],
     };

@@ -8,8 +8,8 @@ use super::NirView;
 use crate::Markdown;
 use nir_ir::cancel::Cancel;
 use nir_ir::{
-    Body, Cursor, Def, DefId, Function, Instr, InstrId, InstrKind, Opaque, OpaqueKind, Origin,
-    Provenance, Shader, Shape, Src,
+    Body, Cursor, Def, DefId, DerefKind, Function, Instr, InstrId, InstrKind, Opaque, OpaqueKind,
+    Origin, Provenance, Shader, Shape, Src, VarId, VarMode, Variables,
 };
 use nir_passes::Runner;
 use nir_text::print::{self, BodyItem, Item};
@@ -68,16 +68,34 @@ fn isolated(shader: &Shader, body: &Body, id: InstrId) -> (Shader, InstrId) {
             Origin::NONE,
         ));
     }
+    let (variables, globals) = named_variables(shader, &mut copier.to);
     let function = Function { name: "main".into(), body: Some(copier.to), ..Function::default() };
     let alone = Shader {
         header: shader.header.clone(),
-        variables: shader.variables.clone(),
-        globals: shader.globals.clone(),
+        variables,
+        globals,
         functions: vec![function],
         provenance: Provenance { is_excerpt: true, ..shader.provenance.clone() },
         ..Shader::new(shader.stage)
     };
     (alone, copy)
+}
+
+/// Copies of the variables that `body` names, and which of them are global. It then names the copies.
+fn named_variables(shader: &Shader, body: &mut Body) -> (Variables, Vec<VarId>) {
+    let (mut variables, mut copies) = (Variables::new(), FxHashMap::default());
+    for id in body.instrs().collect_vec() {
+        if let InstrKind::Deref(deref) = &mut body[id].kind
+            && let DerefKind::Var(var) = &mut deref.kind
+        {
+            *var = *copies
+                .entry(*var)
+                .or_insert_with(|| variables.push(shader.variables[*var].clone()));
+        }
+    }
+    let is_global = |&var: &VarId| variables[var].mode != VarMode::FunctionTemp;
+    let globals = variables.keys().filter(is_global).collect();
+    (variables, globals)
 }
 
 struct Copier<'a> {

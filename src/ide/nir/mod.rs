@@ -11,14 +11,16 @@ mod lowering;
 mod nesting;
 mod opcode;
 mod rename;
+mod renew;
 mod signature;
 mod tokens;
+mod translation;
 mod value;
 
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
@@ -31,70 +33,81 @@ use super::{
 };
 use nir_analysis::divergence::Fit;
 use nir_analysis::loops::{self, LoopInfo};
-use nir_analysis::{Divergence, validate};
+use nir_analysis::{Divergence, Validation};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::{Diagnostic, Span};
-use nir_ir::{Basis, Body, DefId, Function, LoopId, Origin, Problem, Provenance, Shader, Stage};
+use nir_ir::{Basis, Body, DefId, LoopId, Origin, Problem, Release, Shader, Stage};
 use nir_passes::{Failure, Runner, pipeline};
 use nir_settings::Settings;
 use nir_text::edit;
 use nir_text::log::Region;
 use nir_text::print::Line;
 use nir_text::read::{self, Entity, Reading, SourceMap, TokenKind};
-use nir_tgsi::{Program, emit};
 
 /// One version of a dump under one set of settings. Each analysis runs once, when first needed.
 #[derive(Debug)]
 pub struct NirView {
     text: String,
-    reading: Arc<Reading>,
+    reading: Reading,
     settings: Arc<Settings>,
     /// What the marks gave away before the dump was edited.
     inherited_fit: Option<Fit>,
-    /// The shader with another release, if its marks speak against the one that it was read with.
-    refitted: OnceLock<Option<Shader>>,
+    lasting: Lasting,
+    derived: Derived,
+}
+
+/// The analyses that the next version [renews](NirView::after).
+#[derive(Clone, Debug, Default)]
+struct Lasting {
+    validation: OnceLock<Validation>,
     divergence: OnceLock<Divergence>,
+    dead: OnceLock<dead::Dead>,
+}
+
+/// What each version works out for itself.
+#[derive(Debug, Default)]
+struct Derived {
     divergence_problems: OnceLock<Vec<Problem>>,
-    dead_values: OnceLock<Vec<Diagnostic>>,
-    amd: OnceLock<AmdView>,
     problems: OnceLock<Vec<Diagnostic>>,
     diagnostics: OnceLock<Vec<Diagnostic>>,
-    /// By function.
-    loops: OnceLock<Vec<FxHashMap<LoopId, LoopInfo>>>,
+    amd: OnceLock<AmdView>,
+    /// By function, those that were asked for.
+    loops: Mutex<FxHashMap<(usize, LoopId), LoopInfo>>,
     is_ready_to_emit: OnceLock<bool>,
     /// As Mesa would make it, and optimized.
-    tgsi: [OnceLock<Result<Program, Failure>>; 2],
+    tgsi: [Arc<translation::Outcome>; 2],
 }
 
 impl NirView {
     /// Reads the text of a region, with its prefixes.
     pub fn read(text: &str, region: &Region, settings: &Settings) -> Self {
         let reading = read::read_dump(text, region, settings.mesa.release, None);
-        Self::new(text.to_owned(), Arc::new(reading), Arc::new(settings.clone()), None)
+        Self::new(text.to_owned(), reading, Arc::new(settings.clone()), None)
     }
 
     pub(super) fn new(
         text: String,
-        reading: Arc<Reading>,
+        reading: Reading,
         settings: Arc<Settings>,
         inherited_fit: Option<Fit>,
     ) -> Self {
-        Self {
-            text,
-            reading,
-            settings,
-            inherited_fit,
-            refitted: OnceLock::new(),
-            divergence: OnceLock::new(),
-            divergence_problems: OnceLock::new(),
-            dead_values: OnceLock::new(),
-            amd: OnceLock::new(),
-            problems: OnceLock::new(),
-            diagnostics: OnceLock::new(),
-            loops: OnceLock::new(),
-            is_ready_to_emit: OnceLock::new(),
-            tgsi: Default::default(),
+        let (lasting, derived) = Default::default();
+        let mut view = Self { text, reading, settings, inherited_fit, lasting, derived };
+        if let Some(release) = view.release_by_marks() {
+            let provenance = &mut view.reading.shader.provenance;
+            (provenance.release, provenance.basis) = (release, Basis::Marks);
         }
+        view
+    }
+
+    /// Another release, if the marks speak against the one that the dump was read with.
+    fn release_by_marks(&self) -> Option<Release> {
+        let shader = self.shader();
+        let first_def = |body: &Body| body.instrs().find_map(|id| body[id].def);
+        let has_marks = shader.bodies().filter_map(first_def).any(|def| def.mark.is_some());
+        (shader.provenance.basis == Basis::Newest && has_marks)
+            .then(|| self.fit())??
+            .other_release(shader)
     }
 
     /// The text with its prefixes.
@@ -109,24 +122,13 @@ impl NirView {
 
     /// It may be invalid or partial. Passes take it only if it has no [obstacles](Self::obstacles).
     pub fn shader(&self) -> &Shader {
-        let read = &self.reading.shader;
-        let refit = || {
-            let first_def = |body: &Body| body.instrs().find_map(|id| body[id].def);
-            let has_marks = read.bodies().filter_map(first_def).any(|def| def.mark.is_some());
-            if read.provenance.basis != Basis::Newest || !has_marks {
-                return None;
-            }
-            let release = self.fit()?.other_release(read)?;
-            let provenance = Provenance { release, basis: Basis::Marks, ..read.provenance.clone() };
-            Some(Shader { provenance, ..read.clone() })
-        };
-        self.refitted.get_or_init(refit).as_ref().unwrap_or(read)
+        &self.reading.shader
     }
 
     /// Under the settings, or else what the driver's traces and the unedited dump's marks say.
     pub fn divergence(&self) -> &Divergence {
-        let (shader, settings) = (&self.reading.shader, &self.settings.divergence);
-        self.divergence.get_or_init(|| match &self.inherited_fit {
+        let (shader, settings) = (self.shader(), &self.settings.divergence);
+        self.lasting.divergence.get_or_init(|| match &self.inherited_fit {
             Some(fit) => Divergence::after_edit(shader, settings, fit),
             None => Divergence::new(shader, settings),
         })
@@ -138,14 +140,14 @@ impl NirView {
 
     /// The argument layout for the settings' AMD target.
     pub fn amd(&self) -> &AmdView {
-        self.amd.get_or_init(|| AmdView::new(self.shader(), &self.settings.amd))
+        self.derived.amd.get_or_init(|| AmdView::new(self.shader(), &self.settings.amd))
     }
 
     /// What the reader, the validator and divergence have to say, in order. Editors also get a hint
     /// on each dead value.
     pub fn problems(&self) -> &[Diagnostic] {
-        self.problems.get_or_init(|| {
-            let mut problems = validate(self.shader());
+        self.derived.problems.get_or_init(|| {
+            let mut problems = self.validation().problems();
             if problems.is_empty() && !self.reading.diagnostics.iter().any(Diagnostic::is_error) {
                 let options = &self.divergence().assumption.options;
                 problems = nir_debug::mark_problems(self.shader(), options, &Cancel::default());
@@ -156,17 +158,26 @@ impl NirView {
     }
 
     fn divergence_problems(&self) -> &[Problem] {
-        self.divergence_problems.get_or_init(|| self.divergence().problems(self.shader()))
+        self.derived.divergence_problems.get_or_init(|| self.divergence().problems(self.shader()))
     }
 
-    fn dead_values(&self) -> &[Diagnostic] {
-        self.dead_values.get_or_init(|| dead::values(self))
+    fn validation(&self) -> &Validation {
+        self.lasting.validation.get_or_init(|| Validation::new(self.shader()))
+    }
+
+    fn dead(&self) -> &dead::Dead {
+        self.lasting.dead.get_or_init(|| dead::Dead::new(self.shader()))
+    }
+
+    /// Whether [`analyse_ahead`](Self::analyse_ahead) would find its largest part done.
+    pub(super) fn has_divergence(&self) -> bool {
+        self.lasting.divergence.get().is_some()
     }
 
     /// Runs the analyses that diagnostics need after validation, so that a second core can.
     pub(super) fn analyse_ahead(&self) {
         self.divergence_problems();
-        self.dead_values();
+        self.dead();
     }
 
     /// What keeps passes from running. Near elided lines [`problems`](Self::problems) excuses what
@@ -176,7 +187,7 @@ impl NirView {
         if !errors.is_empty() {
             return errors;
         }
-        let excused = validate(self.shader()).into_iter().map(|it| self.reading.place(it));
+        let excused = self.validation().problems().into_iter().map(|it| self.reading.place(it));
         excused.filter(Diagnostic::is_error).collect()
     }
 
@@ -214,29 +225,12 @@ impl NirView {
         }
     }
 
-    /// The TGSI of the valid shader.
-    pub(super) fn tgsi(&self, optimize: bool, cancel: &Cancel) -> Result<&Program, Failure> {
-        let cell = &self.tgsi[usize::from(optimize)];
-        let result = match cell.get() {
-            Some(known) => known,
-            None => {
-                let mut settings = Settings::clone(&self.settings);
-                settings.tgsi.optimize = optimize;
-                let result =
-                    emit::translate(self.shader().clone(), &mut Runner::new(&settings, cancel));
-                cancel.check()?;
-                cell.get_or_init(|| result)
-            }
-        };
-        result.as_ref().map_err(Failure::clone)
-    }
-
     pub(super) fn may_have_tgsi(&self) -> bool {
         self.shader().stage.is_some_and(|stage| stage <= Stage::Compute)
     }
 
     pub(super) fn is_ready_to_emit(&self) -> bool {
-        *self.is_ready_to_emit.get_or_init(|| pipeline::is_ready_to_emit(self.shader()))
+        *self.derived.is_ready_to_emit.get_or_init(|| pipeline::is_ready_to_emit(self.shader()))
     }
 
     pub(super) fn instruction_count(&self) -> usize {
@@ -259,7 +253,7 @@ impl NirView {
         let Some((_, read::Symbol::Value { function, def })) = self.map().symbol_at(offset) else {
             return false;
         };
-        if self.divergence.get().is_none() || self.refitted.get().is_none() {
+        if !self.has_divergence() {
             return false;
         }
         let (body, uses) = (self.body(function), self.body(function).uses(def));
@@ -267,13 +261,13 @@ impl NirView {
             && uses.iter().filter_map(|at| at.instr()).all(|user| body[user].as_deref().is_none())
     }
 
-    fn loop_info(&self, function: usize, id: LoopId) -> Option<&LoopInfo> {
-        let of_function = |function: &Function| {
-            function.body.iter().flat_map(loops::analyze).map(|info| (info.id, info)).collect()
-        };
-        self.loops.get_or_init(|| self.shader().functions.iter().map(of_function).collect())
-            [function]
-            .get(&id)
+    fn loop_info(&self, function: usize, id: LoopId) -> LoopInfo {
+        let mut known = self.derived.loops.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(&(function, id)) {
+            let nest = loops::analyze_nest(self.body(function), id);
+            known.extend(nest.into_iter().map(|info| ((function, info.id), info)));
+        }
+        known[&(function, id)].clone()
     }
 
     /// A line's code on one line of bounded length, without padding.
@@ -316,7 +310,7 @@ impl NirView {
 
 impl Features for NirView {
     fn diagnostics(&self) -> &[Diagnostic] {
-        self.diagnostics.get_or_init(|| [self.problems(), self.dead_values()].concat())
+        self.derived.diagnostics.get_or_init(|| [self.problems(), &dead::values(self)].concat())
     }
 
     fn hints(&self, span: Span) -> Vec<Hint> {

@@ -7,7 +7,7 @@ use nir_text::read::read_shader;
 
 fn view(snippet: &str) -> (NirView, usize) {
     let text = snippet.replace("$0", "");
-    let reading = Arc::new(read_shader(&text));
+    let reading = read_shader(&text);
     (NirView::new(text, reading, Arc::default(), None), snippet.find("$0").unwrap_or(0))
 }
 
@@ -50,7 +50,10 @@ fn assert_hover(snippet: &str, parts: &[&str]) {
 #[test]
 fn a_printed_mark_gets_a_hint_only_where_it_is_stale() {
     let body = "con 32 %0 = load_const (0x1)\ndiv 32 %1 = iadd %0, %0\ncon 32 %2 = @load_subgroup_invocation\n";
-    assert_eq!(hints(&compute(body)), ["con ≠", "div ≠"]);
+    let old = compute(body).replacen('\n', "\ndivergence_analysis_run: true\n", 1);
+    assert_eq!(hints(&old), ["con ≠", "div ≠"]);
+    // From 25.1 on, a printed `div` stands.
+    assert_eq!(hints(&compute(body)), ["div ≠"]);
 }
 
 #[test]
@@ -173,7 +176,8 @@ fn an_opcode_has_the_signature_of_the_dump_s_release() {
         let (view, cursor) = view(snippet);
         view.hover(cursor).unwrap().contents.render(|_| String::new())
     };
-    let late = "32 %9 = fneg %0 // exact\n";
+    // Two lines outvote the `ddx`, which lacks its index.
+    let late = "32 %8 = fneg %0 // exact\n32 %9 = fneg %0 // exact\n";
     assert!(!hover("32 %1 = @d$0dx (%0)").contains("fp_math_ctrl"));
     assert!(hover(&format!("{late}32 %1 = @d$0dx (%0)")).contains("(fp_math_ctrl)"));
     assert!(hover("32 %1 = fm$0ad %0, %0, %0").contains("from 26.2 on"));

@@ -98,6 +98,26 @@ impl Body {
         self.next_number = number.saturating_add(1);
         Def { shape, number, mark: None }
     }
+
+    /// Takes the def of a removed instruction away, so that its number is free again.
+    pub fn release_number(&mut self, instr: InstrId) {
+        if self[instr]
+            .def
+            .take()
+            .is_some_and(|def| def.number.saturating_add(1) == self.next_number)
+        {
+            let numbers = self.instrs.values().filter_map(|instr| instr.def).map(|def| def.number);
+            self.next_number = numbers.max().map_or(0, |last| last.saturating_add(1));
+        }
+    }
+
+    pub(crate) fn origins_mut(&mut self) -> impl Iterator<Item = &mut Origin> {
+        std::iter::once(&mut self.origin)
+            .chain(self.instrs.values_mut().map(|instr| &mut instr.origin))
+            .chain(self.blocks.values_mut().map(|block| &mut block.origin))
+            .chain(self.ifs.values_mut().map(|node| &mut node.origin))
+            .chain(self.loops.values_mut().map(|node| &mut node.origin))
+    }
 }
 
 macro_rules! index_by {

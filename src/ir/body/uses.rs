@@ -65,6 +65,16 @@ impl Body {
         }
     }
 
+    /// Puts a value's uses in the order of the text, as reading leaves them.
+    pub fn sort_uses(&mut self, def: DefId) {
+        let mut uses = std::mem::take(&mut self.uses[def]);
+        uses.sort_by_key(|at| match at.user {
+            User::Instr(instr) => (self[instr].origin, at.index),
+            User::If(id) => (self[id].origin, at.index),
+        });
+        uses.into_iter().for_each(|at| self.record(at));
+    }
+
     /// Makes one use read `def`, with the same swizzle.
     pub fn rewrite_use(&mut self, at: Use, def: DefId) {
         self.forget(at);

@@ -23,7 +23,7 @@ mod usage;
 
 pub use fields::{Bits, Field};
 pub use lower::{Preview, Read, is_lowered};
-pub use reverse::{Basis, Candidate, Naming};
+pub use reverse::{Basis, Candidate, Naming, reads_argument};
 pub use scalar::ScalarLoad;
 pub use sources::Assumption;
 pub use target::AmdTarget;

@@ -244,3 +244,13 @@ fn stated_at(
     let there = there.map(|(name, &place)| (name.as_str(), place));
     there.filter(|&(name, _)| gfx < Gfx::Gfx12 || !is_id(name)).min_by_key(|&(name, _)| is_id(name))
 }
+
+/// Whether [`Abi::naming`] can have anything to say of `def`. It needs no `Abi`.
+pub fn reads_argument(body: &Body, def: DefId) -> bool {
+    use IntrinsicOp::{LoadTtmpRegisterAmd, LoadTtmpRegisterWgDivAmd};
+    let load = extracted(body, def).map_or(def, |(load, _)| load);
+    body[load].as_intrinsic().is_some_and(|load| {
+        matches!(load.op, LoadTtmpRegisterAmd | LoadTtmpRegisterWgDivAmd)
+            || loaded_argument(load).is_some()
+    })
+}

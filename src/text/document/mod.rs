@@ -1,9 +1,10 @@
 //! A text that is being edited, and the dumps in it.
 //!
-//! An edit scans again from the header before it to the first header after it. A dump keeps what
-//! was read of it unless its text or its surroundings change, and then it is read when next asked for.
+//! An edit of a few instructions only stretches its dump. Any other scans again from the header
+//! before it to the first header after it. A dump keeps its id unless its text or its surroundings
+//! change, and its lineage even then, so that what is known of it can be kept or renewed.
 
-mod dump;
+mod section;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,10 +13,10 @@ use itertools::Itertools;
 use nir_ir::Release;
 use ropey::Rope;
 
-pub use dump::Dump;
+pub use section::Section;
 
 use super::read::is_opcode;
-use crate::log::{self, Region, Scanner};
+use crate::log::{self, Region, Replacement, Scanner};
 
 /// How much is scanned at a time after an edit.
 const PIECE_BYTES: usize = 16 << 10;
@@ -34,14 +35,14 @@ pub fn regions(text: &[u8]) -> impl Iterator<Item = Region> {
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     rope: Rope,
-    dumps: Arc<Vec<Dump>>,
+    dumps: Arc<Vec<Section>>,
     release: Option<Release>,
 }
 
 impl Document {
     /// Finds the dumps, and reads none of them yet.
     pub fn new(text: &str) -> Self {
-        let scan = || regions(text.as_bytes()).map(Dump::new).collect();
+        let scan = || regions(text.as_bytes()).map(Section::new).collect();
         // Only a large log repays a wait for the thread pool.
         let (rope, dumps) = match text.len() {
             ..=0xf_ffff => (Rope::from_str(text), scan()),
@@ -53,8 +54,7 @@ impl Document {
     /// Sets the release that every dump is taken for, in place of its own.
     pub fn set_release(&mut self, release: Option<Release>) {
         if std::mem::replace(&mut self.release, release) != release {
-            let unread = self.dumps.iter().map(|dump| Dump::new(dump.region.clone()));
-            self.dumps = Arc::new(unread.collect());
+            Arc::make_mut(&mut self.dumps).iter_mut().for_each(Section::note_change);
         }
     }
 
@@ -64,7 +64,7 @@ impl Document {
     }
 
     /// By their starts. Those of two threads may overlap.
-    pub fn dumps(&self) -> &[Dump] {
+    pub fn dumps(&self) -> &[Section] {
         &self.dumps
     }
 
@@ -104,19 +104,51 @@ impl Document {
             .map(|byte| self.rope.byte_to_char(byte.min(old_len)));
         let range = self.rope.char_to_byte(start)..self.rope.char_to_byte(end);
         let old_lines = self.rope.len_lines();
+        let touched = self.short_lines_around(&range);
         self.rope.remove(start..end);
         self.rope.insert(start, text);
         let shift = Shift {
             bytes: self.rope.len_bytes().wrapping_sub(old_len),
             lines: self.rope.len_lines().wrapping_sub(old_lines),
         };
-        self.rescan(range, shift);
+        if touched.and_then(|(lines, old)| self.stretch(lines, &old, shift)).is_none() {
+            self.rescan(range, shift);
+        }
+    }
+
+    /// The whole lines that `span` touches, and their text.
+    fn short_lines_around(&self, span: &Range<usize>) -> Option<(Range<usize>, String)> {
+        let [first, last] = [span.start, span.end].map(|offset| self.rope.byte_to_line(offset));
+        let lines = self.rope.line_to_byte(first)..self.rope.line_to_byte(last + 1);
+        (lines.len() <= Replacement::LONGEST)
+            .then(|| (lines.clone(), self.rope.byte_slice(lines).into()))
+    }
+
+    /// Moves the end of the dump that had the text `old` at `lines`, if nothing else can follow from
+    /// the edit.
+    fn stretch(&mut self, lines: Range<usize>, old: &str, shift: Shift) -> Option<()> {
+        let index = self.starting_by(lines.start).last()?;
+        let region = &self.dumps[index].region;
+        let is_alone = !region.may_overlap
+            && self.dumps.get(index + 1).is_none_or(|next| !next.region.may_overlap);
+        if !is_alone || lines.end > region.span.end {
+            return None;
+        }
+        let span = region.span.start..region.span.end.wrapping_add(shift.bytes);
+        let lines = lines.start - span.start..lines.end.wrapping_add(shift.bytes) - span.start;
+        Replacement::new(region, self.rope.byte_slice(span.clone()), lines, old)?;
+
+        let (dump, later) = Arc::make_mut(&mut self.dumps)[index..].split_first_mut()?;
+        dump.region.span = span;
+        dump.note_change();
+        shift.move_all(later);
+        Some(())
     }
 
     fn rescan(&mut self, edited: Range<usize>, shift: Shift) {
         // The two lines that make a header of TGSI one must both lie before the edit.
         let edited_line = self.rope.byte_to_line(edited.start);
-        let is_anchor = |dump: &Dump| {
+        let is_anchor = |dump: &Section| {
             dump.region.stands_alone() && dump.is_confirmed_before(edited_line, edited.start)
         };
         let before = self.dumps.partition_point(|dump| dump.region.span.start <= edited.start);
@@ -148,13 +180,11 @@ impl Document {
         let old_count = self.dumps.len();
         let replaced = first..resumed.map_or(old_count, |index| index + 1);
         let dumps = Arc::make_mut(&mut self.dumps);
-        let old = dumps.splice(replaced.clone(), found.into_iter().map(Dump::new)).collect_vec();
+        let old = dumps.splice(replaced.clone(), found.into_iter().map(Section::new)).collect_vec();
         let new = first..dumps.len() - (old_count - replaced.end);
-        for dump in &mut dumps[new.end..] {
-            dump.region.span = shift.span(&dump.region.span);
-            dump.region.line = dump.region.line.wrapping_add(shift.lines);
-        }
-        let is_alike = |(old, new): (&Dump, &Dump)| log::has_same_clues(&old.region, &new.region);
+        shift.move_all(&mut dumps[new.end..]);
+        let is_alike =
+            |(old, new): (&Section, &Section)| log::has_same_clues(&old.region, &new.region);
         if old.len() == new.len() && old.iter().zip(&dumps[new.clone()]).all(is_alike) {
             let pairs = dumps[new.clone()].iter_mut().zip(&old);
             pairs.for_each(|(dump, old)| dump.region.around.clone_from(&old.region.around));
@@ -162,7 +192,7 @@ impl Document {
             let all = log::surroundings(&dumps.iter().map(|dump| &dump.region).collect_vec());
             dumps.iter_mut().zip(all).for_each(|(dump, around)| dump.set_surroundings(around));
         }
-        dumps[new].iter_mut().for_each(|dump| dump.succeed(&old, &edited, shift));
+        Section::succeed_all(&mut dumps[new], &old, &edited, shift);
     }
 
     /// Scans lazily, from the start of a line.
@@ -198,5 +228,12 @@ struct Shift {
 impl Shift {
     fn span(self, span: &Range<usize>) -> Range<usize> {
         span.start.wrapping_add(self.bytes)..span.end.wrapping_add(self.bytes)
+    }
+
+    fn move_all(self, dumps: &mut [Section]) {
+        for Section { region, .. } in dumps {
+            (region.span, region.line) =
+                (self.span(&region.span), region.line.wrapping_add(self.lines));
+        }
     }
 }

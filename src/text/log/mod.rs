@@ -15,6 +15,7 @@ mod nir;
 mod open;
 mod prefix;
 mod quote;
+mod replacement;
 mod scan;
 mod sketch;
 mod skim;
@@ -35,6 +36,7 @@ pub use clues::Clues;
 pub use lines::whole_lines;
 pub use mask::{Masked, mask};
 pub(crate) use prefix::thread_of;
+pub use replacement::Replacement;
 pub use scan::Scanner;
 pub use stretch::Stretch;
 pub(crate) use stretch::{has_same_clues, surroundings};
@@ -75,6 +77,8 @@ pub struct Region {
     pub thread: Option<u32>,
     /// Another thread had begun a dump, or printed a title, when this one began.
     pub may_overlap: bool,
+    /// Some of its lines have a prefix, or other text between them.
+    pub is_ragged: bool,
     /// Another header came before its end.
     pub is_interrupted: bool,
     /// It is the dump of such a header, or a fragment after that.

@@ -190,6 +190,9 @@ impl Writer {
         let Some(mut open) = self.open.take() else {
             return;
         };
+        open.region.is_ragged |= open.is_in_gap()
+            || line.closes_quote
+            || !text[..line.content.start].trim_ascii().is_empty();
         if open.is_in_gap() {
             open.mark_gap(self.region_at(text, line, log));
         }

@@ -1,5 +1,7 @@
 //! Between offsets in a dump's text and its IR.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -51,19 +53,21 @@ pub struct Token {
 }
 
 /// The names of one function.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Scope {
     pub(super) first_line: usize,
     pub(super) lines: usize,
     pub(super) values: Numbered,
     pub(super) registers: FxHashMap<u32, DefId>,
     pub(super) blocks: FxHashMap<u32, BlockId>,
+    /// The lowest number of the values that the text has no name for.
+    pub(super) first_spare: Option<u32>,
 }
 
 /// A dump's lines and tokens. Offsets count from the start of the dump's region, and hold in both
 /// the masked and the original text. A line that a mailer wrapped is one line here, so get an
 /// [`Origin`]'s place from [`SourceMap::line`] and not by counting.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     pub(super) text: String,
     pub(super) statements: Vec<Statement>,
@@ -93,6 +97,32 @@ impl SourceMap {
             len,
             statements,
             ..Self::default()
+        }
+    }
+
+    /// Puts `text`, which has these statements, in the place of some lines of one function. The new
+    /// lines stand for nothing yet.
+    pub(super) fn splice(&mut self, lines: Range<usize>, text: &str, statements: Vec<Statement>) {
+        let span = self.starts[lines.start]..self.starts[lines.end];
+        let count = statements.len();
+        if text.len() != span.len() {
+            let later = &mut self.starts[lines.end..];
+            later.iter_mut().for_each(|start| *start = *start - span.len() + text.len());
+        }
+        let starts = statements.iter().scan(span.start, |start, statement| {
+            Some(std::mem::replace(start, *start + statement.len as usize))
+        });
+        self.starts.splice(lines.clone(), starts.collect::<Vec<_>>());
+        self.entities.splice(lines.clone(), vec![Entity::None; count]);
+        self.statements.splice(lines.clone(), statements);
+        self.len = self.len - span.len() + text.len();
+        self.text.replace_range(span, text);
+        for scope in &mut self.scopes {
+            if scope.first_line >= lines.end {
+                scope.first_line = scope.first_line - lines.len() + count;
+            } else if scope.first_line + scope.lines > lines.start {
+                scope.lines = scope.lines - lines.len() + count;
+            }
         }
     }
 

@@ -2,13 +2,15 @@
 //!
 //! Reading is total and has three steps. Tree-sitter splits lines into tokens (`syntax`). Each
 //! line is decoded alone into a statement (`decode`). The statements are then linked into a shader
-//! (`link`). After an edit, only the changed lines go through the first two steps again.
+//! (`link`). After an edit, only the changed lines go through the first two steps again, and mostly
+//! through the third as well (`patch`).
 
 mod decode;
 mod labels;
 mod link;
 mod map;
 mod numbered;
+mod patch;
 mod report;
 mod statement;
 mod structs;
@@ -34,7 +36,7 @@ use nir_ir::limits;
 use nir_ir::{IntrinsicOp, Provenance, Release, Shader, Vendor};
 
 /// One dump, read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reading {
     pub shader: Shader,
     /// What the reader found. [`Reading::report`] adds what the validator finds.
@@ -43,6 +45,8 @@ pub struct Reading {
     is_whole: bool,
     is_misnested: bool,
     has_lost_line: bool,
+    /// `None` if it cannot be patched.
+    premises: Option<patch::Premises>,
 }
 
 /// Reads the text of one dump or fragment, which may have a prefix on its lines.
@@ -71,10 +75,11 @@ pub fn read_dump(
     let structs = structs::read(passages.iter().map(|line| &text[line.clone()]));
     let mut map = SourceMap { gaps, passages, ..SourceMap::new(masked, text.len(), statements) };
     labels::settle(&mut map);
+    let election = votes::Election::new(&map.statements);
     let mut linked = if refusal.is_some() {
         Linked::refused(refusal)
     } else {
-        link::link(&mut map, !ignored.is_empty())
+        link::link(&mut map, election.winners(), !ignored.is_empty())
     };
     linked.shader.structs = structs;
     linked.releases.narrow(crate::releases::clues::of_header(&linked.shader.header));
@@ -86,7 +91,9 @@ pub fn read_dump(
     };
     let diagnostics = report::gather(&map, &mut linked, ignored, region);
     let Linked { shader, is_whole, is_misnested, has_lost_line, .. } = linked;
-    Reading { shader, diagnostics, map, is_whole, is_misnested, has_lost_line }
+    let reading =
+        Reading { shader, diagnostics, map, is_whole, is_misnested, has_lost_line, premises: None };
+    Reading { premises: patch::Premises::of(&reading, region, election), ..reading }
 }
 
 impl Reading {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use nir_ir::DefId;
 
 /// Mesa counts values up from zero, so a table holds them in the order in which they are asked for.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Numbered {
     table: Vec<PackedOption<DefId>>,
     /// Numbers past the table, as an excerpt has.
@@ -23,6 +23,13 @@ impl Numbered {
     pub(super) fn get(&self, number: u32) -> Option<DefId> {
         let other = || self.others.get(&number).copied();
         self.table.get(number as usize).map_or_else(other, |def| def.expand())
+    }
+
+    pub(super) fn remove(&mut self, number: u32) {
+        match self.table.get_mut(number as usize) {
+            Some(slot) => *slot = None.into(),
+            None => _ = self.others.remove(&number),
+        }
     }
 
     pub(super) fn insert(&mut self, number: u32, def: DefId) {

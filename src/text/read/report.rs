@@ -1,5 +1,7 @@
 //! Brings together what the reader, Mesa's validator and ours say, with each fault counted once.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,17 +32,7 @@ pub(super) fn gather(
 ) -> Vec<Diagnostic> {
     let (mut all, pass) = (Vec::new(), region.pass.as_deref());
     for (origin, statement) in map.origins().zip(&map.statements) {
-        let is_excused = || statement.is_elided || !linked.is_whole && lacks_only_braces(statement);
-        if let Some(fault) = statement.fault.as_deref().filter(|_| !is_excused()) {
-            let start = map.line(origin).start;
-            let is_sure = linked.is_whole || fault.code == "limit";
-            let severity = if is_sure { fault.severity } else { Severity::Warning };
-            all.push(Diagnostic {
-                severity,
-                span: start + fault.span.start..start + fault.span.end,
-                ..fault.clone()
-            });
-        }
+        all.extend(fault(map, origin, linked.is_whole));
         if statement.has_note {
             all.extend(note(map, origin, pass));
         }
@@ -50,11 +42,7 @@ pub(super) fn gather(
 
     // A cut explains whatever else is wrong with the last line.
     all.sort_by_key(|diagnostic| diagnostic.code != CUT_OFF);
-    let mut faulty_lines = FxHashSet::default();
-    all.retain(|diagnostic| {
-        faulty_lines.insert(map.origin_at(diagnostic.span.start)) || diagnostic.code == MESA_NOTE
-    });
-    all.sort_by_key(|diagnostic| diagnostic.span.start);
+    put_in_order(&mut all, map);
     blame_threads(&mut all, map, linked, region);
     linked.shader.provenance.is_excerpt |= lacks_a_body(&linked.shader);
     all
@@ -72,6 +60,46 @@ fn lacks_a_body(shader: &Shader) -> bool {
             Some(body) => body.preamble.as_ref().is_some_and(|name| !has_body(name)),
             None => true,
         })
+}
+
+/// The same for some lines of a whole dump that have no notes. `linked` is what linking them found.
+pub(super) fn of_lines(
+    map: &SourceMap,
+    lines: Range<usize>,
+    linked: Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
+    let faults = lines.filter_map(|line| fault(map, Origin::at_line(line as u32), true));
+    let mut all = faults.chain(linked).collect();
+    put_in_order(&mut all, map);
+    all
+}
+
+fn put_in_order(all: &mut Vec<Diagnostic>, map: &SourceMap) {
+    let mut faulty_lines = FxHashSet::default();
+    all.retain(|diagnostic| {
+        faulty_lines.insert(map.origin_at(diagnostic.span.start)) || diagnostic.code == MESA_NOTE
+    });
+    all.sort_by_key(|diagnostic| diagnostic.span.start);
+}
+
+/// Why the line is broken, unless what is left out may explain it.
+fn fault(map: &SourceMap, origin: Origin, is_whole: bool) -> Option<Diagnostic> {
+    let (start, statement) = map.statement(origin)?;
+    let is_excused = || statement.is_elided || !is_whole && lacks_only_braces(statement);
+    let fault = statement.fault.as_deref().filter(|_| !is_excused())?;
+    let is_sure = is_whole || fault.code == "limit";
+    Some(Diagnostic {
+        severity: if is_sure { fault.severity } else { Severity::Warning },
+        span: start + fault.span.start..start + fault.span.end,
+        ..fault.clone()
+    })
+}
+
+/// Whether there are faults that a second header explains. One that is glued to another thread's
+/// word starts no region.
+pub(super) fn may_be_mixed(map: &SourceMap, all: &[Diagnostic]) -> bool {
+    all.iter().any(|diagnostic| diagnostic.severity <= Severity::Warning)
+        && memchr::memmem::find_iter(map.text.as_bytes(), "shader: MESA_SHADER_").nth(1).is_some()
 }
 
 fn foreign(map: &SourceMap, span: Span) -> Diagnostic {
@@ -101,11 +129,9 @@ fn lacks_only_braces(statement: &Statement) -> bool {
 /// that follow from it.
 fn blame_threads(all: &mut Vec<Diagnostic>, map: &SourceMap, linked: &mut Linked, region: &Region) {
     let faults = all.iter().filter(|diagnostic| diagnostic.severity <= Severity::Warning).count();
-    // A header that is glued to another thread's word starts no region.
-    let has_two_headers = || map.text.matches("shader: MESA_SHADER_").nth(1).is_some();
     let is_mixed = region.is_interrupting
         && (faults >= FAULTS_OF_A_MIX || faults > 0 && linked.is_misnested)
-        || faults > 0 && has_two_headers();
+        || may_be_mixed(map, all);
     if is_mixed {
         let message = format!(
             "lines of two dumps are mixed here, because two threads printed at once; {ONE_THREAD}"

@@ -6,12 +6,15 @@ mod gaps;
 mod instruction;
 mod legacy;
 mod outline;
+mod resume;
 mod values;
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
+
+pub(super) use self::resume::relink;
 
 use self::flow::Flow;
 use self::outline::Outline;
@@ -65,9 +68,9 @@ struct BodyLinker<'a, 'b> {
 }
 
 /// Fills in the entities and scopes of `map`.
-pub(super) fn link(map: &mut SourceMap, has_lost_line: bool) -> Linked {
+pub(super) fn link(map: &mut SourceMap, releases: Releases, has_lost_line: bool) -> Linked {
     let outlines = Outline::of_functions(&map.statements);
-    let mut linker = Linker::new(map, &outlines, has_lost_line);
+    let mut linker = Linker::new(map, &outlines, releases, has_lost_line);
     let mut next = 0;
     for outline in &outlines {
         linker.declarations(next..outline.lines.start);
@@ -101,8 +104,13 @@ impl Linked {
 }
 
 impl<'a> Linker<'a> {
-    fn new(map: &'a SourceMap, outlines: &[Outline], mut has_lost_line: bool) -> Self {
-        let (releases, mut has_header) = (super::votes::elect(&map.statements), false);
+    fn new(
+        map: &'a SourceMap,
+        outlines: &[Outline],
+        releases: Releases,
+        mut has_lost_line: bool,
+    ) -> Self {
+        let mut has_header = false;
         let mut is_elided = !map.gaps.is_empty();
         for statement in &map.statements {
             is_elided |= statement.is_elided;

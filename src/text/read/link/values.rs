@@ -30,6 +30,7 @@ impl Values {
 impl BodyLinker<'_, '_> {
     /// A def that the text has no name for.
     pub(super) fn spare_def(&mut self, shape: Shape) -> Def {
+        self.scope.first_spare.get_or_insert(self.values.spare_number);
         self.values.spare_number += 1;
         Def { shape, number: self.values.spare_number - 1, mark: None }
     }
@@ -48,6 +49,12 @@ impl BodyLinker<'_, '_> {
             self.scope.values.insert(number, id);
             id
         })
+    }
+
+    /// Takes an instruction out. It stands in for its value until a line defines that again.
+    pub(super) fn retract(&mut self, id: DefId) {
+        self.body.remove(id);
+        self.values.pending.insert(id, Pending { first_use: 0..0, constant: None });
     }
 
     /// Creates the instruction that defines a written value, in the place of its stand-in if an
