@@ -3,6 +3,7 @@
 mod cli;
 mod config;
 mod files;
+mod index;
 mod lsp;
 mod stream;
 

@@ -15,8 +15,9 @@ const PIECE_BYTES: usize = 1 << 20;
 /// A line is held whole, and a small compressed file can hold an endless one.
 const LONGEST_LINE_BYTES: usize = 256 << 20;
 
+/// A dump with its text.
 #[derive(Debug)]
-pub(crate) struct Dump {
+pub(crate) struct Streamed {
     /// From 1.
     pub number: usize,
     pub region: Region,
@@ -53,8 +54,8 @@ pub(crate) struct Stream<R> {
     pieces: Vec<Piece>,
     stretch: Stretch,
     /// The dumps of the stretch, which wait for the clues of the later ones.
-    waiting: Vec<Dump>,
-    ready: VecDeque<Dump>,
+    waiting: Vec<Streamed>,
+    ready: VecDeque<Streamed>,
     count: usize,
 }
 
@@ -79,7 +80,7 @@ impl<R: Read> Stream<R> {
         self.count
     }
 
-    pub(crate) fn next(&mut self) -> io::Result<Option<Dump>> {
+    pub(crate) fn next(&mut self) -> io::Result<Option<Streamed>> {
         while let Some(scanning) = self.scanning.take_if(|_| self.ready.is_empty()) {
             self.advance(&scanning)?;
         }
@@ -140,7 +141,7 @@ impl<R: Read> Stream<R> {
         }
         self.count += 1;
         let text = String::from_utf8(bytes).map_err(io::Error::other)?;
-        self.waiting.push(Dump { number: self.count, region, text });
+        self.waiting.push(Streamed { number: self.count, region, text });
         Ok(())
     }
 

@@ -74,7 +74,7 @@ impl Candidate {
                 (Code::Nir(read.into()), is_part, has_errors)
             }
             Language::Tgsi => {
-                let source = nir_tgsi::read_masked(&log::mask(&dump.text, Language::Tgsi));
+                let source = nir_tgsi::read_masked(&log::mask(&dump.text(), Language::Tgsi));
                 let has_errors = source.diagnostics.iter().any(Diagnostic::is_error);
                 let is_part = is_part_of_program(&source);
                 (Code::Tgsi(source.program), is_part, has_errors)

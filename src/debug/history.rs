@@ -110,7 +110,7 @@ pub fn history(
 
 fn look_back<'a>(
     mut later: Sighting,
-    dumps: impl Iterator<Item = &'a LogDump<'a>>,
+    dumps: impl Iterator<Item = &'a LogDump>,
     events: &mut Vec<Moment>,
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {
@@ -136,7 +136,7 @@ fn look_back<'a>(
 
 fn look_ahead<'a>(
     mut earlier: Sighting,
-    dumps: impl Iterator<Item = &'a LogDump<'a>>,
+    dumps: impl Iterator<Item = &'a LogDump>,
     events: &mut Vec<Moment>,
     cancel: &Cancel,
 ) -> Result<(), Cancelled> {

@@ -12,14 +12,14 @@ mod log;
 mod slice;
 mod stats;
 
-pub use bisect::{Bisection, Covered, Culprit, Request, Unchecked, bisect};
+pub use bisect::{Bisection, Covered, Culprit, Request, StepVerdict, Unchecked, bisect};
 pub use diff::{Change, Diff, LogDiff, Side, diff, diff_dumps, diff_logs};
 pub use equiv::{Difference, Finding, Parting, equiv, is_part_of_program};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, history};
 pub use lanes::mark_problems;
 pub use lanes::{Execution, LaneValues, false_uniforms, is_marked_uniform, lane_values};
-pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump};
+pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump, Store, Unreadable};
 pub use slice::slice;
 pub use stats::size_change;
 pub use stats::{SizeChart, Stats, instruction_count};

@@ -1,8 +1,10 @@
-//! A log as a list of dumps, each of which belongs to one shader.
+//! A log as an index of its dumps, each of which belongs to one shader. It holds no text: a dump is
+//! read from a [`Store`] when it is needed.
 
-use std::borrow::Cow;
-use std::fmt;
+use std::sync::{Arc, OnceLock};
+use std::{fmt, io};
 
+use ropey::Rope;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smol_str::SmolStr;
@@ -109,17 +111,49 @@ impl fmt::Display for DumpLabel {
     }
 }
 
+/// Where the text of a log is: a buffer or a file.
+pub trait Store: fmt::Debug + Send + Sync {
+    fn text(&self, dump: &LogDump) -> io::Result<String>;
+}
+
+impl Store for Rope {
+    fn text(&self, dump: &LogDump) -> io::Result<String> {
+        Ok(self.byte_slice(dump.region.span.clone()).into())
+    }
+}
+
+/// The text of one dump alone.
+impl Store for String {
+    fn text(&self, _: &LogDump) -> io::Result<String> {
+        Ok(self.clone())
+    }
+}
+
+#[derive(Debug)]
+struct Source {
+    store: Arc<dyn Store>,
+    failure: OnceLock<Unreadable>,
+}
+
+/// What was found in the log does not hold.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("dump {number} cannot be read: {reason}")]
+pub struct Unreadable {
+    number: usize,
+    reason: String,
+}
+
 /// One dump of a [`Log`].
 #[derive(Clone, Debug)]
-pub struct LogDump<'a> {
+pub struct LogDump {
     /// From 1.
     pub number: usize,
     /// As [`Grouping`] numbers them.
     pub shader: usize,
     pub region: Region,
-    pub text: Cow<'a, str>,
     /// The one that the settings name.
     pub release: Option<Release>,
+    source: Arc<Source>,
 }
 
 /// A NIR dump that was read.
@@ -130,9 +164,18 @@ pub struct ReadDump {
     line_ends: Vec<usize>,
 }
 
-impl LogDump<'_> {
+impl LogDump {
     pub fn label(&self) -> DumpLabel {
         DumpLabel::new(self.number, &self.region)
+    }
+
+    /// Empty if the store fails, which [`Log::check`] then tells.
+    pub fn text(&self) -> String {
+        self.source.store.text(self).unwrap_or_else(|error| {
+            let (number, reason) = (self.number, error.to_string());
+            self.source.failure.get_or_init(|| Unreadable { number, reason });
+            String::new()
+        })
     }
 
     /// Reads the text as NIR. Nothing is cached.
@@ -142,11 +185,11 @@ impl LogDump<'_> {
 
     /// Like [`LogDump::read`], but lines that `earlier` has too are not parsed again.
     pub fn read_after(&self, earlier: Option<&ReadDump>) -> ReadDump {
-        let earlier = earlier.map(|earlier| &earlier.reading);
+        let (text, earlier) = (self.text(), earlier.map(|earlier| &earlier.reading));
         ReadDump {
             label: self.label(),
-            reading: read_dump(&self.text, &self.region, self.release, earlier),
-            line_ends: line_ends(self.text.as_bytes()),
+            reading: read_dump(&text, &self.region, self.release, earlier),
+            line_ends: line_ends(text.as_bytes()),
         }
     }
 }
@@ -176,57 +219,116 @@ impl ReadDump {
 
 /// The dumps of one text. None is read until it is needed.
 #[derive(Clone, Debug)]
-pub struct Log<'a> {
-    pub dumps: Vec<LogDump<'a>>,
+pub struct Log {
+    pub dumps: Vec<LogDump>,
+    /// The indices of each shader's dumps.
+    shaders: Vec<Vec<usize>>,
+    source: Arc<Source>,
 }
 
-impl<'a> Log<'a> {
-    /// From every region of a text, in order, with its own text.
+impl Log {
+    /// From every region of a text, in order.
     pub fn new(
-        dumps: impl IntoIterator<Item = (Region, Cow<'a, str>)>,
+        regions: impl IntoIterator<Item = Region>,
+        store: Arc<dyn Store>,
         release: Option<Release>,
     ) -> Self {
-        let mut grouping = Grouping::default();
-        let dump = |((region, text), number): ((Region, Cow<'a, str>), usize)| LogDump {
-            number,
-            shader: grouping.shader_of(&region),
-            region,
-            text,
-            release,
-        };
-        Self { dumps: dumps.into_iter().zip(1..).map(dump).collect() }
+        let source = Arc::new(Source { store, failure: OnceLock::new() });
+        let (mut grouping, mut dumps, mut shaders) = (Grouping::default(), Vec::new(), Vec::new());
+        for (index, region) in regions.into_iter().enumerate() {
+            let shader = grouping.shader_of(&region);
+            shaders.resize_with(grouping.count, Vec::new);
+            shaders[shader - 1].push(index);
+            dumps.push(LogDump {
+                number: index + 1,
+                shader,
+                region,
+                release,
+                source: source.clone(),
+            });
+        }
+        Self { dumps, shaders, source }
     }
 
     /// Finds the dumps of a whole text.
-    pub fn of_text(text: &'a str) -> Self {
-        Self::new(
-            regions(text.as_bytes()).map(|region| (region.clone(), text[region.span].into())),
-            None,
-        )
+    pub fn of_text(text: &str) -> Self {
+        Self::new(regions(text.as_bytes()), Arc::new(Rope::from_str(text)), None)
+    }
+
+    /// The same log with another text for one dump.
+    pub fn with_text(&self, number: usize, text: String) -> Self {
+        let mut log = self.clone();
+        let source = Source { store: Arc::new(text), failure: OnceLock::new() };
+        log.dumps[number - 1].source = Arc::new(source);
+        log
+    }
+
+    /// Whether every dump that was asked for could be read. No answer about the log may be shown
+    /// before this.
+    pub fn check(&self) -> Result<(), Unreadable> {
+        self.source.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn shader_count(&self) -> usize {
+        self.shaders.len()
     }
 
     /// The dump with this number, from 1.
-    pub fn get(&self, number: usize) -> Option<&LogDump<'a>> {
+    pub fn get(&self, number: usize) -> Option<&LogDump> {
         self.dumps.get(number.checked_sub(1)?)
     }
 
     /// The NIR dumps, in order.
-    pub fn nir(&self) -> impl DoubleEndedIterator<Item = &LogDump<'a>> + Clone {
+    pub fn nir(&self) -> impl DoubleEndedIterator<Item = &LogDump> + Clone {
         self.dumps.iter().filter(|dump| dump.region.language == Language::Nir)
     }
 
+    /// The dumps of one shader in either language, in order.
+    pub fn all_dumps_of(&self, shader: usize) -> impl DoubleEndedIterator<Item = &LogDump> + Clone {
+        let indices = self.shaders.get(shader.wrapping_sub(1));
+        indices.into_iter().flatten().map(|&index| &self.dumps[index])
+    }
+
     /// The NIR dumps of one shader, in order.
-    pub(crate) fn dumps_of(&self, shader: usize) -> impl DoubleEndedIterator<Item = &LogDump<'a>> {
-        self.nir().filter(move |dump| dump.shader == shader)
+    pub fn dumps_of(&self, shader: usize) -> impl DoubleEndedIterator<Item = &LogDump> {
+        self.all_dumps_of(shader).filter(|dump| dump.region.language == Language::Nir)
     }
 
     /// The same shader's dump before `dump`.
-    pub fn previous(&self, dump: &LogDump) -> Option<&LogDump<'a>> {
+    pub fn previous(&self, dump: &LogDump) -> Option<&LogDump> {
         self.dumps_of(dump.shader).rfind(|own| own.number < dump.number)
     }
 
+    /// The two dumps to compare if the user names only one: it and the same shader's dump before
+    /// it, or else the "before" and "after" of a commit message or a report.
+    pub fn pair<'a>(&'a self, dump: &'a LogDump) -> Option<[&'a LogDump; 2]> {
+        let previous = self.previous(dump).map(|previous| [previous, dump]);
+        let adjacent = [dump.number - 1, dump.number]
+            .map(|first| Some([self.get(first)?, self.get(first + 1)?]));
+        let adjacent = adjacent.into_iter().flatten().filter(
+            |[LogDump { region: a, .. }, LogDump { region: b, .. }]| {
+                a.language == b.language
+                    && (a.stage == b.stage || a.stage.is_none() || b.stage.is_none())
+                    && a.pass.is_none()
+                    && b.pass.is_none()
+            },
+        );
+        let says = |dump: &LogDump, words: [&str; 2]| {
+            let title = dump.region.title.as_deref().unwrap_or_default().to_lowercase();
+            title.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
+        };
+        let (before, after) = (["before", "old"], ["after", "new"]);
+        let titled = adjacent.clone().find(|[a, b]| says(a, before) && says(b, after));
+        let reversed = adjacent.clone().find(|[a, b]| says(a, after) && says(b, before));
+        // In a log of whole shaders, two neighbours are seldom versions of one.
+        let alone = adjacent
+            .into_iter()
+            .find(|[a, b]| self.dumps.len() == 2 || !a.region.has_header && !b.region.has_header);
+        titled.or(previous).or(reversed.map(|[a, b]| [b, a])).or(alone)
+    }
+
     /// Each dump that has a predecessor, after that predecessor.
-    pub(super) fn steps(&self) -> Vec<[&LogDump<'a>; 2]> {
+    pub(super) fn steps(&self) -> Vec<[&LogDump; 2]> {
         let mut latest = FxHashMap::default();
         let mut before = |dump: &'_ LogDump| match dump.region.language {
             Language::Nir => latest.insert(dump.shader, dump.number),

@@ -8,6 +8,7 @@ pub mod tgsi;
 
 mod features;
 mod file;
+mod log;
 mod markdown;
 mod nir;
 mod pass_completion;
@@ -16,6 +17,7 @@ mod results;
 
 pub use features::Features;
 pub use file::{Assumptions, Choice, Direction, Dump, File, Preview, Refusal};
+pub use log::{DumpRow, Link, LogView, Question, Report, ShaderRow, Side};
 pub use markdown::Markdown;
 pub use nir::{NirView, is_faded};
 use nir_ir::diagnostic::counted;

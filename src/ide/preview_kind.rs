@@ -32,7 +32,18 @@ pub enum PreviewKind {
         #[serde(default)]
         against: Option<usize>,
     },
-    Bisect,
+    /// Of the whole log, unless a shader's number is given.
+    Bisect {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        shader: Option<usize>,
+        /// The URI of a log of the same shaders that is known to be right.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        good: Option<String>,
+    },
+    /// Where this log parts from the one with this URI.
+    CompareLogs {
+        good: String,
+    },
     History,
     Slice,
     Lanes,
@@ -51,7 +62,8 @@ impl PreviewKind {
             Self::Cfg | Self::Dot => "Control flow",
             Self::Stats => "Statistics",
             Self::Diff { .. } => "Diff",
-            Self::Bisect => "Bisect",
+            Self::Bisect { .. } => "Bisect",
+            Self::CompareLogs { .. } => "Comparison",
             Self::History => "History",
             Self::Slice => "Slice",
             Self::Lanes => "Lanes",
@@ -72,7 +84,8 @@ impl PreviewKind {
             Self::Dot => "Show as DOT",
             Self::Stats => "Show statistics",
             Self::Diff { .. } => "Show what this pass changed",
-            Self::Bisect => "Find the pass that changed the results",
+            Self::Bisect { .. } => "Find the pass that changed the results",
+            Self::CompareLogs { .. } => "Compare with a good log",
             Self::History => "Show this value's history",
             Self::Slice => "Slice out this value",
             Self::Lanes => "Show this value per lane",
@@ -87,10 +100,10 @@ impl PreviewKind {
             Self::Nir | Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Slice => {
                 "mesa-nir"
             }
-            Self::CompareTgsi | Self::Diff { .. } => "diff",
+            Self::CompareTgsi | Self::Diff { .. } | Self::CompareLogs { .. } => "diff",
             Self::Cfg => "svg",
             Self::Dot => "dot",
-            Self::Stats | Self::Bisect | Self::History | Self::Lanes => "plaintext",
+            Self::Stats | Self::Bisect { .. } | Self::History | Self::Lanes => "plaintext",
         }
     }
 
@@ -102,6 +115,21 @@ impl PreviewKind {
     /// Whether it is of the TGSI under the cursor even where a log has NIR too.
     pub(super) fn suits_tgsi(&self) -> bool {
         matches!(self, Self::Nir | Self::Cfg | Self::Dot | Self::Stats | Self::Slice | Self::Lanes)
+    }
+
+    /// Whether it is made from the whole log, by [`LogView::report`](crate::LogView::report).
+    pub fn is_report(&self) -> bool {
+        use PreviewKind::*;
+        matches!(self, Stats | Diff { .. } | Bisect { .. } | History | CompareLogs { .. })
+    }
+
+    /// The URI of the second log that it needs.
+    pub fn good_log(&self) -> Option<&str> {
+        match self {
+            Self::Bisect { good, .. } => good.as_deref(),
+            Self::CompareLogs { good } => Some(good),
+            _ => None,
+        }
     }
 
     pub(super) fn is_of_a_value(&self) -> bool {

@@ -187,3 +187,28 @@ fn stats_count_a_shader_and_chart_a_log() {
     folder.prints("stats bad.log", 0, "VERTEX, instructions by pass:\n     1 nir_opt_if");
     assert_eq!(folder.json("stats .", 0)["dumps"].as_array().unwrap().len(), 10);
 }
+
+#[test]
+fn diff_finds_before_and_after_by_itself() {
+    let folder = Folder::new();
+    let [before, after] = ["fmul", "fadd"].map(|op| format!("    32 %2 = {op} %0, %1\n"));
+    folder.write("plain.txt", &format!("We turn\n\n{before}\ninto this one\n\n{after}"));
+    folder.write("reversed.txt", &format!("After:\n\n{after}\nBefore:\n\n{before}"));
+    for name in ["plain.txt", "reversed.txt"] {
+        let found: Value =
+            serde_json::from_str(&folder.run(&format!("diff --json {name}"), 1)).unwrap();
+        assert!(found["changes"][0]["after"]["text"].as_str().unwrap().contains("fadd"), "{name}");
+    }
+}
+
+#[test]
+fn dumps_are_read_again_however_the_log_was_saved() {
+    let folder = Folder::new();
+    let utf16 = format!("\u{feff}{LOG}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let invalid = [&b"\xff "[..], LOG.as_bytes()].concat();
+    let clean = folder.run("diff bad.log --shader 3", 1);
+    for bytes in [utf16, invalid, LOG.replace('\n', "\r").into_bytes()] {
+        std::fs::write(folder.0.path().join("saved.log"), bytes).unwrap();
+        assert_eq!(folder.run("diff saved.log --shader 3", 1), clean);
+    }
+}

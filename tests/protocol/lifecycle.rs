@@ -138,8 +138,8 @@ fn every_offered_command_is_announced() {
     let offered: Vec<_> = list(&actions).map(|action| &action["command"]["command"]).collect();
     let announced = &editor.capabilities["executeCommandProvider"]["commands"];
     let unused: Vec<_> = list(announced).filter(|name| !offered.contains(name)).collect();
-    // The first two are offered by a preview, and a client with action literals gets fixes as edits.
-    assert_eq!(unused, ["nir.changePreview", "nir.lowerToRegisters", "nir.applyFix"]);
+    // A client with action literals gets fixes as edits. The others are offered by a preview.
+    assert_eq!(unused, ["nir.changePreview", "nir.lowerToRegisters", "nir.applyFix", "nir.goTo"]);
     assert!(offered.iter().all(|&name| list(announced).any(|own| own == name)));
 }
 

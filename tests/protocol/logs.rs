@@ -60,7 +60,8 @@ fn a_dump_is_opened_from_a_log_on_disk_with_its_settings() {
     (editor.uri, editor.text) =
         (Url::from_file_path(&dump).unwrap(), std::fs::read_to_string(dump).unwrap());
     assert!(
-        editor.text.starts_with("shader: MESA_SHADER_COMPUTE") && !editor.text.contains("tint")
+        editor.text.contains("nir_opt_cse\nshader: MESA_SHADER_COMPUTE")
+            && !editor.text.contains("tint")
     );
     editor.open();
     assert_holds(&editor.client.request("nir/target", editor.at("imul"))["label"], &["gfx8"]);

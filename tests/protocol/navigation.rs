@@ -56,8 +56,9 @@ fn outline(symbols: &Value) -> String {
 #[test]
 fn the_outline_has_shaders_passes_functions_and_control_flow() {
     let outline = outline(&Editor::new(LOG).ask_all("documentSymbol"));
-    let compute = "COMPUTE count (nir_opt_cse (main (loop (if %6))))";
-    let fragment = "FRAGMENT tint (nir_opt_dce (color, result, main), nir_opt_algebraic (";
+    let compute = "2. COMPUTE count, dump 2 (2. nir_opt_cse (main (loop (if %6))))";
+    let fragment =
+        "1. FRAGMENT tint, dumps 3–4 (3. nir_opt_dce (color, result, main), 4. nir_opt_algebraic (";
     assert_holds(outline, &[compute, fragment, "TGSI FRAG"]);
 }
 

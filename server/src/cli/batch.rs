@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::input::{Dump, Input, Options, name_of};
+use super::input::{Input, Options, Streamed, name_of};
 use super::output;
 
 /// What a folder's files must end in to be read. A file that is named is read whatever its ending.
@@ -23,7 +23,7 @@ const BATCH_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 struct Batch {
-    dumps: Vec<(Arc<Input>, Dump)>,
+    dumps: Vec<(Arc<Input>, Streamed)>,
     bytes: usize,
     /// How much of all files has been read.
     position: u64,
@@ -35,7 +35,7 @@ struct Batch {
 pub(super) fn for_each_dump<T: Send>(
     paths: &[PathBuf],
     options: &Options,
-    work: impl Fn(&Input, Dump) -> T + Sync,
+    work: impl Fn(&Input, Streamed) -> T + Sync,
     mut take: impl FnMut(T, &ProgressBar) -> anyhow::Result<()>,
 ) -> anyhow::Result<bool> {
     let files: Vec<_> = paths.iter().map(|path| files_in(path)).try_collect()?;

@@ -9,7 +9,7 @@ use nir_ir::diagnostic::Severity;
 use nir_text::log::Language;
 use serde::Serialize;
 
-use super::input::{Dump, Input, Options};
+use super::input::{Input, Options, Streamed};
 use super::report::{self, Finding};
 use super::{Outcome, Status, batch, output};
 
@@ -82,7 +82,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     Ok(Status::found_if(errors > 0 || !all_hold_dumps))
 }
 
-fn check(input: &Input, dump: &Dump, args: &Args) -> (Summary, Vec<Finding>) {
+fn check(input: &Input, dump: &Streamed, args: &Args) -> (Summary, Vec<Finding>) {
     let (size, mut diagnostics) = match dump.region.language {
         Language::Nir => {
             let view = NirView::read(&dump.text, &dump.region, &input.settings);

@@ -12,8 +12,8 @@ use nir_text::log::Language;
 use super::output;
 use crate::config::{self, Layer};
 use crate::files;
-pub(super) use crate::stream::Dump;
 use crate::stream::Stream;
+pub(super) use crate::stream::Streamed;
 
 /// The flags that all commands share.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -64,12 +64,15 @@ impl Input {
     }
 
     /// The dump that `--shader` names, or else all. Only the one being read is in memory.
-    pub(super) fn dumps(&self) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Dump>>> {
+    pub(super) fn dumps(&self) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Streamed>>> {
         Ok(self.dumps_of(files::open(&self.path).with_context(|| self.cannot_read())?))
     }
 
     /// Like [`Input::dumps`], for a text that was read already.
-    pub(super) fn dumps_of(&self, text: impl Read) -> impl Iterator<Item = anyhow::Result<Dump>> {
+    pub(super) fn dumps_of(
+        &self,
+        text: impl Read,
+    ) -> impl Iterator<Item = anyhow::Result<Streamed>> {
         let mut stream = Stream::new(text, Cancel::default());
         let mut is_done = false;
         std::iter::from_fn(move || {
@@ -96,13 +99,14 @@ impl Input {
     }
 
     /// The dump that `--shader` names, or else the last that is NIR.
-    pub(super) fn nir_dump(&self) -> anyhow::Result<Dump> {
+    pub(super) fn nir_dump(&self) -> anyhow::Result<Streamed> {
         self.last_dump(&[Language::Nir])
     }
 
     /// The dump that `--shader` names, or else the last in the first of `languages` that the file has.
-    pub(super) fn last_dump(&self, languages: &[Language]) -> anyhow::Result<Dump> {
-        let mut lasts: Vec<(Option<Dump>, usize)> = languages.iter().map(|_| (None, 0)).collect();
+    pub(super) fn last_dump(&self, languages: &[Language]) -> anyhow::Result<Streamed> {
+        let mut lasts: Vec<(Option<Streamed>, usize)> =
+            languages.iter().map(|_| (None, 0)).collect();
         for dump in self.dumps()? {
             let dump = dump?;
             if let Some(at) = languages.iter().position(|&own| own == dump.region.language) {

@@ -10,13 +10,13 @@ use nir_passes::Failure;
 use nir_text::log::Language;
 use nir_text::read::Entity;
 
-use super::input::{Dump, Input, UnusableShader};
+use super::input::{Input, Streamed, UnusableShader};
 use super::{output, report};
 
 #[derive(Debug)]
 pub(super) struct Nir {
     file: String,
-    pub dump: Dump,
+    pub dump: Streamed,
     pub view: NirView,
     /// Of a translation.
     pub sources: Option<Sources>,
@@ -33,7 +33,7 @@ pub(super) struct Value<'a> {
 }
 
 impl Nir {
-    pub(super) fn read(input: &Input, dump: Dump) -> Self {
+    pub(super) fn read(input: &Input, dump: Streamed) -> Self {
         Self {
             file: input.name(),
             view: NirView::read(&dump.text, &dump.region, &input.settings),
@@ -43,7 +43,7 @@ impl Nir {
     }
 
     /// A dump in either language.
-    pub(super) fn of(input: &Input, dump: Dump) -> anyhow::Result<Self> {
+    pub(super) fn of(input: &Input, dump: Streamed) -> anyhow::Result<Self> {
         if dump.region.language == Language::Nir {
             return Ok(Self::read(input, dump));
         }

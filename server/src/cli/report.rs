@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use nir_ir::diagnostic::{Diagnostic, Severity};
 use serde::Serialize;
 
-use super::input::Dump;
+use super::input::Streamed;
 use super::output::inert;
 
 /// An excerpt shows no more of a line than this on either side of the place.
@@ -27,12 +27,12 @@ pub(super) struct Finding {
 
 /// The lines of a dump as the file has them.
 pub(super) struct Lines<'a> {
-    dump: &'a Dump,
+    dump: &'a Streamed,
     starts: Vec<usize>,
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(dump: &'a Dump) -> Self {
+    pub(super) fn new(dump: &'a Streamed) -> Self {
         let text = &dump.text;
         let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes())
             .filter(|&end| !text[end..].starts_with("\r\n"));
@@ -58,7 +58,7 @@ impl<'a> Lines<'a> {
 }
 
 /// Places the diagnostics of one dump.
-pub(super) fn findings(file: &str, dump: &Dump, diagnostics: &[Diagnostic]) -> Vec<Finding> {
+pub(super) fn findings(file: &str, dump: &Streamed, diagnostics: &[Diagnostic]) -> Vec<Finding> {
     if diagnostics.is_empty() {
         return Vec::new();
     }

@@ -59,6 +59,8 @@ pub(super) fn service(lifetime: Arc<Lifetime>) -> (LspService<Backend>, ClientSo
         .custom_method("nir/target", Backend::target)
         .custom_method("nir/setOverrides", Backend::set_overrides)
         .custom_method("nir/dumps", Backend::dumps)
+        .custom_method("nir/shaders", Backend::shaders)
+        .custom_method("nir/shaderDumps", Backend::shader_dumps)
         .custom_method("nir/extractDump", Backend::extract_dump)
         .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
         .finish()
@@ -69,14 +71,11 @@ impl Backend {
         let (editor, temp_files) = (Arc::new(Editor::new(client)), lifetime.temp_files.clone());
         let documents = Arc::new(Documents::new(editor.clone()));
         let configuration = Arc::new(Configuration::new(editor.clone(), documents.clone()));
+        let logs =
+            Logs::new(editor.clone(), documents.clone(), configuration.clone(), temp_files.clone());
+        let logs = Arc::new(logs);
         let previews =
-            Arc::new(Previews::new(editor.clone(), documents.clone(), temp_files.clone()));
-        let logs = Arc::new(Logs {
-            editor: editor.clone(),
-            documents: documents.clone(),
-            configuration: configuration.clone(),
-            temp_files,
-        });
+            Arc::new(Previews::new(editor.clone(), documents.clone(), logs.clone(), temp_files));
         let moves = Moves::new(documents.clone(), configuration.clone(), previews.clone());
         Self { lifetime, editor, documents, configuration, previews, logs, moves }
     }
@@ -92,6 +91,7 @@ impl Backend {
         };
         let opened = versions.borrow().clone();
         tokio::spawn(diagnoser.follow(versions, again));
+        self.logs.adopt(&opened);
         self.previews.resume(&uri);
         self.moves.opened(&opened);
     }
@@ -137,14 +137,31 @@ impl Backend {
     }
 
     async fn dumps(&self, place: Place) -> Result<Vec<Value>> {
-        self.logs.list(&place.text_document.uri).await
+        self.logs.dumps(&place.text_document.uri).await
+    }
+
+    async fn shaders(&self, place: Place) -> Result<Vec<Value>> {
+        self.logs.shaders(&place.text_document.uri).await
+    }
+
+    async fn shader_dumps(&self, params: ShaderDumpsParams) -> Result<Vec<Value>> {
+        self.logs.shader_dumps(&params.text_document.uri, params.shader).await
+    }
+
+    /// Where a link leads in a report that a plain client shows as a file.
+    async fn follow_link(
+        &self,
+        at: &TextDocumentPositionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
+        let Some(target) = self.previews.link_at(at) else { return Ok(None) };
+        Ok(Some(vec![self.logs.location(&target).await?].into()))
     }
 
     async fn extract_dump(&self, params: ExtractDumpParams) -> Result<TextDocumentIdentifier> {
         self.logs
             .extract(&params.text_document.uri, params.number)
             .await
-            .map(TextDocumentIdentifier::new)
+            .map(|location| TextDocumentIdentifier::new(location.uri))
     }
 }
 
@@ -195,6 +212,7 @@ impl LanguageServer for Backend {
             self.moves.closed(&closed);
         }
         self.previews.close_file(uri);
+        self.lifetime.temp_files.set_kept(uri, false);
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
@@ -281,6 +299,9 @@ impl LanguageServer for Backend {
         &self,
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
+        if let Some(target) = self.follow_link(&params.text_document_position_params).await? {
+            return Ok(Some(target));
+        }
         definition::handle(&self.documents, params.text_document_position_params).await
     }
 
@@ -288,7 +309,8 @@ impl LanguageServer for Backend {
         &self,
         params: GotoImplementationParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        Ok(Some(self.previews.counterparts(&params.text_document_position_params).into()))
+        let at = &params.text_document_position_params;
+        Ok(self.follow_link(at).await?.or_else(|| Some(self.previews.counterparts(at).into())))
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {

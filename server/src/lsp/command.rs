@@ -38,6 +38,8 @@ pub(super) enum Command {
     ChooseTarget(Place),
     #[serde(rename = "nir.openDump")]
     OpenDump(Place),
+    #[serde(rename = "nir.goTo")]
+    GoTo(Place),
 }
 
 impl Command {
@@ -53,6 +55,7 @@ impl Command {
         "nir.previousPass",
         "nir.chooseTarget",
         "nir.openDump",
+        "nir.goTo",
     ];
 
     pub(super) fn titled(self, title: String) -> lsp_types::Command {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use dashmap::DashMap;
 use nir_ide::{Assumptions, Dump, File};
+use nir_ir::Surroundings;
 use nir_ir::cancel::Cancel;
 use nir_settings::Settings;
 use tokio::sync::{Notify, watch};
@@ -79,6 +80,11 @@ impl Documents {
                     differs
                 })
         })
+    }
+
+    pub(super) fn set_surroundings(&self, uri: &Url, around: Surroundings) {
+        let Some(document) = self.open.get(uri) else { return };
+        document.snapshot.send_modify(|it| Arc::make_mut(it).file.set_surroundings(around));
     }
 
     pub(super) fn snapshot(&self, uri: &Url) -> Result<Arc<Snapshot>> {

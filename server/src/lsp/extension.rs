@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::request::Request;
 use tower_lsp::lsp_types::{
-    Command, Position, TextDocumentIdentifier, TextEdit, VersionedTextDocumentIdentifier,
+    Command, Position, Range, TextDocumentIdentifier, TextEdit, Url,
+    VersionedTextDocumentIdentifier,
 };
 
 use super::snapshot::Snapshot;
@@ -30,6 +31,11 @@ impl Place {
     pub(super) fn new(snapshot: &Snapshot, position: Position) -> Self {
         let text_document = TextDocumentIdentifier::new(snapshot.uri.clone());
         Self { text_document, position, version: Some(snapshot.version) }
+    }
+
+    pub(super) fn at_line(uri: &Url, line: usize) -> Self {
+        let text_document = TextDocumentIdentifier::new(uri.clone());
+        Self { text_document, position: Position::new(line as u32, 0), version: None }
     }
 }
 
@@ -80,6 +86,20 @@ pub(super) struct ExtractDumpParams {
     pub number: usize,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ShaderDumpsParams {
+    pub text_document: TextDocumentIdentifier,
+    pub shader: usize,
+}
+
+/// A place that a report names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Link {
+    pub range: Range,
+    pub target: Place,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Preview {
@@ -98,6 +118,7 @@ pub(super) struct Preview {
     pub problem: Option<String>,
     pub original: Option<String>,
     pub line_map: Vec<(u32, u32)>,
+    pub links: Vec<Link>,
     pub actions: Vec<Command>,
 }
 
@@ -152,5 +173,6 @@ macro_rules! notifications {
 notifications! {
     ShowPreview(Preview) = "nir/showPreview";
     PreviewChanged(Preview) = "nir/previewChanged";
+    LogChanged(TextDocumentIdentifier) = "nir/logChanged";
     TargetChanged(Empty) = "nir/targetChanged";
 }

@@ -26,6 +26,7 @@ struct Folder {
     /// The hash of what was last written to each name.
     written: HashMap<String, u64>,
     hasher: RandomState,
+    kept: Vec<PathBuf>,
 }
 
 impl Folder {
@@ -34,7 +35,7 @@ impl Folder {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let path = builder.prefix("nir-lsp-").tempdir()?.keep();
-        Ok(Self { path, written: HashMap::new(), hasher: RandomState::new() })
+        Ok(Self { path, written: HashMap::new(), hasher: RandomState::new(), kept: Vec::new() })
     }
 
     fn is_the_users(&self, name: &str) -> bool {
@@ -65,16 +66,31 @@ impl TempFiles {
             Some(folder) => folder.write(name, text),
             missing => Folder::new().and_then(|new| missing.insert(new).write(name, text)),
         };
-        let path =
-            path.map_err(|error| failed(format!("Cannot write a temporary file: {error}")))?;
-        Url::from_file_path(path).map_err(|()| failed("The temporary folder has no absolute path."))
+        uri_of(path.map_err(|error| failed(format!("Cannot write a temporary file: {error}")))?)
     }
 
-    /// The folder stays if the user has saved anything there.
+    /// Like [`Self::write`], but what the user has saved under this name stays.
+    pub(super) fn write_once(&self, name: &str, text: &str) -> Result<Url> {
+        let folder = self.folder();
+        let saved = folder.as_ref().filter(|it| it.is_the_users(name)).map(|it| it.path.join(name));
+        drop(folder);
+        saved.map_or_else(|| self.write(name, text), uri_of)
+    }
+
+    /// A file that is kept outlasts the server, since the editor's next session opens it again.
+    pub(super) fn set_kept(&self, uri: &Url, is_kept: bool) {
+        if let (Some(folder), Ok(path)) = (&mut *self.folder(), uri.to_file_path()) {
+            folder.kept.retain(|own| *own != path);
+            folder.kept.extend(is_kept.then_some(path));
+        }
+    }
+
+    /// The folder stays if the user has saved anything there, or a file is kept.
     pub(super) fn remove_own(&self) {
         let Some(folder) = self.folder().take() else { return };
-        for name in folder.written.keys().filter(|name| !folder.is_the_users(name)) {
-            _ = fs::remove_file(folder.path.join(name));
+        let own = folder.written.keys().filter(|name| !folder.is_the_users(name));
+        for path in own.map(|name| folder.path.join(name)).filter(|it| !folder.kept.contains(it)) {
+            _ = fs::remove_file(path);
         }
         _ = fs::remove_dir(folder.path);
     }
@@ -82,4 +98,8 @@ impl TempFiles {
     fn folder(&self) -> MutexGuard<'_, Option<Folder>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn uri_of(path: PathBuf) -> Result<Url> {
+    Url::from_file_path(path).map_err(|()| failed("The temporary folder has no absolute path."))
 }

@@ -66,7 +66,7 @@ impl Search<'_> {
     }
 
     /// The other stage's dumps from before and after a link that `step` may show.
-    fn meanwhile<'a>(&'a self, step: &Step, other: &'a LogDump<'a>) -> [&'a LogDump<'a>; 2] {
+    fn meanwhile<'a>(&'a self, step: &Step, other: &'a LogDump) -> [&'a LogDump; 2] {
         let changes = self.changes_within(other.shader, step);
         let differs = |own: &&&Step| matches!(own.finding(self.check), Finding::Differs(_));
         changes.iter().find(differs).map_or([other; 2], |own| [own.before, own.after])
@@ -114,7 +114,7 @@ fn stage(dump: &LogDump) -> Option<Stage> {
 }
 
 /// The latest dump so far of the stage before or after that of `dump`.
-fn neighbour<'a>(log: &'a Log, dump: &LogDump, is_later: bool) -> Option<&'a LogDump<'a>> {
+fn neighbour<'a>(log: &'a Log, dump: &LogDump, is_later: bool) -> Option<&'a LogDump> {
     // Mesh shaders come after fragment shaders in Mesa's order only.
     let rank = |dump: &LogDump| match stage(dump)? {
         Stage::Mesh => Some(Stage::Geometry as i8),

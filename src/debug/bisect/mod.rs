@@ -15,7 +15,7 @@ use nir_ir::cancel::Cancelled;
 use nir_run::Check;
 use rayon::prelude::*;
 
-pub use self::report::{Bisection, Covered, Culprit, Unchecked};
+pub use self::report::{Bisection, Covered, Culprit, StepVerdict, Unchecked};
 use crate::equiv::{Candidate, judge};
 use crate::{Finding, Log, LogDump, equiv};
 
@@ -28,14 +28,14 @@ pub struct Request<'a> {
     /// The number of the one shader to look at.
     pub only: Option<usize>,
     /// A log of the same shaders from a compiler that is known to be right.
-    pub good: Option<&'a Log<'a>>,
+    pub good: Option<&'a Log>,
     pub check: Check,
 }
 
 /// Two consecutive dumps of one shader.
 struct Step<'a> {
-    before: &'a LogDump<'a>,
-    after: &'a LogDump<'a>,
+    before: &'a LogDump,
+    after: &'a LogDump,
     finding: OnceLock<Finding>,
 }
 
@@ -47,7 +47,7 @@ impl Step<'_> {
 }
 
 struct Search<'a> {
-    log: &'a Log<'a>,
+    log: &'a Log,
     steps: Vec<Step<'a>>,
     check: &'a Check,
 }
@@ -56,7 +56,7 @@ struct Search<'a> {
 struct Judged<'a> {
     step: &'a Step<'a>,
     finding: Finding,
-    reference: &'a LogDump<'a>,
+    reference: &'a LogDump,
     is_against_good: bool,
 }
 
@@ -131,7 +131,7 @@ impl<'a> Search<'a> {
     }
 
     /// Where the good log starts a step from the same dump, its next dump is the right result.
-    fn against_good(&self, step: &'a Step<'a>, good: &'a Log<'a>) -> Option<Judged<'a>> {
+    fn against_good(&self, step: &'a Step<'a>, good: &'a Log) -> Option<Judged<'a>> {
         let twins = good.steps().into_iter().filter(|[before, after]| {
             after.region.stage == step.after.region.stage
                 && after.region.hash == step.after.region.hash

@@ -28,6 +28,33 @@ pub struct Bisection {
     /// The dumps of which neither is known.
     pub unchecked: Vec<Unchecked>,
     pub shaders: Vec<Covered>,
+    /// Each step, by the number of the dump that it leads to.
+    #[serde(skip)]
+    pub verdicts: Vec<(usize, StepVerdict)>,
+}
+
+/// A [`Finding`] without its evidence, from the best to the worst.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(tag = "verdict", rename_all = "lowercase")]
+pub enum StepVerdict {
+    Proved,
+    /// On the inputs that were tried.
+    Same,
+    Unknown {
+        reason: String,
+    },
+    Differs,
+}
+
+impl From<&Finding> for StepVerdict {
+    fn from(finding: &Finding) -> Self {
+        match finding {
+            Finding::Proved => Self::Proved,
+            Finding::SameOnSamples { .. } => Self::Same,
+            Finding::Unknown { reason } => Self::Unknown { reason: reason.clone() },
+            Finding::Differs(_) => Self::Differs,
+        }
+    }
 }
 
 /// The first wrong dump, with inputs on which it goes wrong.
@@ -75,6 +102,7 @@ impl Bisection {
                 steps: 0,
                 judged: 0,
             });
+            all.verdicts.push((label.dump, (&finding).into()));
             covered.steps += 1;
             covered.judged += usize::from(!matches!(finding, Finding::Unknown { .. }));
             all.checked += usize::from(finding.is_same());

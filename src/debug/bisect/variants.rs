@@ -18,7 +18,7 @@ pub(super) fn closer_ancestor<'a>(
     log: &'a Log,
     previous: &LogDump,
     dump: &LogDump,
-) -> Option<&'a LogDump<'a>> {
+) -> Option<&'a LogDump> {
     let lines = census(dump);
     let distance = |other: &LogDump| {
         let mut counts = census(other);
@@ -38,7 +38,7 @@ pub(super) fn closer_ancestor<'a>(
 /// How often each line occurs, leaving out numbering, layout, marks and whatever precedes them.
 fn census(dump: &LogDump) -> FxHashMap<u64, i64> {
     let mut counts = FxHashMap::default();
-    for line in dump.text.split(['\n', '\r']) {
+    for line in dump.text().split(['\n', '\r']) {
         let code = line.split("//").next().unwrap_or_default();
         let code = code.split_once(" = ").map_or(code, |(_, operation)| operation);
         let is_number = |word: &&str| word.starts_with("ssa_") || word.starts_with('%');

@@ -107,7 +107,7 @@ pub fn diff_dumps(before: &LogDump, after: &LogDump) -> Diff {
 }
 
 pub(crate) fn are_equal(before: &LogDump, after: &LogDump) -> bool {
-    before.text == after.text || diff_dumps(before, after).changes.is_empty()
+    before.text() == after.text() || diff_dumps(before, after).changes.is_empty()
 }
 
 impl fmt::Display for Diff {
@@ -182,7 +182,7 @@ pub fn diff_logs(first: &Log, second: &Log, cancel: &Cancel) -> Result<LogDiff, 
         match pair {
             EitherOrBoth::Left(dump) => return Ok(LogDiff::Longer { log: 0, next: dump.label() }),
             EitherOrBoth::Right(dump) => return Ok(LogDiff::Longer { log: 1, next: dump.label() }),
-            EitherOrBoth::Both(old, new) if old.text == new.text => {}
+            EitherOrBoth::Both(old, new) if old.text() == new.text() => {}
             EitherOrBoth::Both(old, new) => {
                 let difference = diff_dumps(old, new);
                 if !difference.changes.is_empty() {
@@ -195,9 +195,8 @@ pub fn diff_logs(first: &Log, second: &Log, cancel: &Cancel) -> Result<LogDiff, 
     Ok(LogDiff::Same { dumps })
 }
 
-fn by_shader<'a>(log: &'a Log) -> Vec<Vec<&'a LogDump<'a>>> {
-    let groups = log.dumps.iter().into_group_map_by(|dump| dump.shader);
-    groups.into_values().sorted_by_key(|dumps| dumps[0].number).collect()
+fn by_shader(log: &Log) -> Vec<Vec<&LogDump>> {
+    (1..=log.shader_count()).map(|shader| log.all_dumps_of(shader).collect()).collect()
 }
 
 impl fmt::Display for LogDiff {

@@ -21,7 +21,7 @@ pub(super) fn rows(before: &LogDump, after: &LogDump) -> Vec<(Change, bool)> {
 
 /// The words of each line that has any, and the line.
 fn lines(dump: &LogDump) -> (Vec<String>, Vec<Side>) {
-    let text = log::mask(&dump.text, dump.region.language).text.replace("\r\n", "\n");
+    let text = log::mask(&dump.text(), dump.region.language).text.replace("\r\n", "\n");
     // TGSI's labels and jump targets follow from the position.
     let is_label = |word: &str| {
         let number = word.strip_suffix(':').or(word.strip_prefix(':'));

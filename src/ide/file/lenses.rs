@@ -52,14 +52,19 @@ impl<'a> Dump<'a> {
         }
         let has_previous = self.neighbour(Direction::Previous).is_some();
         let has_passes = has_previous || self.neighbour(Direction::Next).is_some();
+        let has_pair = has_previous
+            || self.region().pass.is_none() && self.file.regions().len() > 1 && {
+                let view = self.file.log();
+                view.log().pair(&view.log().dumps[self.index]).is_some()
+            };
         let kinds = [
             (Registers, self.nir().is_some_and(|nir| !nir.is_ready_to_emit())),
             (Tgsi { optimize: None }, true),
             (Tgsi { optimize: Some(true) }, true),
             (CompareTgsi, self.mesas_tgsi().is_some()),
             (Pipeline, !self.file.settings.pipeline.passes.is_empty()),
-            (Diff { against: None }, has_previous),
-            (Bisect, has_passes),
+            (Diff { against: None }, has_pair),
+            (Bisect { shader: None, good: None }, has_passes),
             (History, has_passes),
             (Slice, true),
             (Lanes, true),

@@ -23,10 +23,11 @@ pub use preview::{Preview, Refusal};
 pub use target::{Assumptions, Choice};
 
 use self::cache::{Cache, View};
-use super::{Features, NirView, is_faded};
+use super::{Features, LogView, NirView, is_faded};
 use crate::tgsi::{TgsiView, Translation};
-use nir_ir::Origin;
+use nir_debug::Log;
 use nir_ir::diagnostic::{Diagnostic, Span};
+use nir_ir::{Origin, Surroundings};
 use nir_settings::Settings;
 use nir_text::document::Document;
 use nir_text::log::{Language, Region};
@@ -42,6 +43,7 @@ pub struct File {
     cache: Arc<Cache>,
     heritage: heritage::Heritage,
     shader_numbers: Arc<OnceLock<Vec<usize>>>,
+    log: Arc<OnceLock<Arc<LogView>>>,
 }
 
 impl File {
@@ -55,6 +57,7 @@ impl File {
             cache: Arc::default(),
             heritage: Default::default(),
             shader_numbers: Arc::default(),
+            log: Arc::default(),
         }
     }
 
@@ -62,6 +65,7 @@ impl File {
     pub fn edit(&mut self, span: Span, text: &str) {
         let (start, clues) = (span.start, self.grouping_clues(span.clone()));
         self.edit_document(span, text);
+        self.log = Arc::default();
         if clues.is_none() || clues != self.grouping_clues(start..start + text.len()) {
             self.shader_numbers = Arc::default();
         }
@@ -86,7 +90,25 @@ impl File {
         {
             self.heritage = Default::default();
         }
+        if settings.mesa.release != self.settings.mesa.release {
+            self.log = Arc::default();
+        }
         self.settings = Arc::new(settings);
+    }
+
+    /// For a dump that was taken from a log: what that tells of it.
+    pub fn set_surroundings(&mut self, around: Surroundings) {
+        self.document.set_surroundings(around);
+        (self.heritage, self.log) = Default::default();
+    }
+
+    /// The text as a log. This reads no dump.
+    pub fn log(&self) -> Arc<LogView> {
+        let index = || {
+            let (store, release) = (Arc::new(self.text().clone()), self.settings.mesa.release);
+            Arc::new(LogView::new(Log::new(self.regions().cloned(), store, release)))
+        };
+        self.log.get_or_init(index).clone()
     }
 
     /// Where every dump is. This reads none of them.
@@ -199,6 +221,11 @@ impl<'a> Dump<'a> {
     /// Its place in the file, and what the log says of it.
     pub fn region(&self) -> &'a Region {
         &self.file.document.dumps()[self.index].region
+    }
+
+    /// From 1.
+    pub fn number(&self) -> usize {
+        self.index + 1
     }
 
     /// Its offset in the file.

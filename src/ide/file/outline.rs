@@ -21,9 +21,21 @@ impl File {
         });
         // A symbol lies within its parent, so shaders that interleave get an entry for each run.
         let runs = dumps.chunk_by(|&(index, region, _)| (shaders[index], region.language));
-        let runs =
-            runs.into_iter().map(|(_, run)| run.map(|(_, region, pass)| (region, pass)).unzip());
-        runs.map(|(regions, passes): (Vec<_>, _)| shader_symbol(&regions, passes)).collect()
+        let symbols = runs.into_iter().map(|((shader, _), run)| {
+            let (indices, regions, passes): (Vec<_>, Vec<_>, _) = run.multiunzip();
+            let mut symbol = shader_symbol(&regions, passes);
+            // Stages and names repeat in a log.
+            match indices[..] {
+                _ if shaders.len() == 1 => {}
+                [first, .., last] => {
+                    symbol.name =
+                        format!("{shader}. {}, dumps {}–{}", symbol.name, first + 1, last + 1);
+                }
+                _ => symbol.name = format!("{shader}. {}, dump {}", symbol.name, indices[0] + 1),
+            }
+            symbol
+        });
+        symbols.collect()
     }
 
     /// Lines are of the file.
@@ -55,11 +67,10 @@ fn shift(symbols: &mut [Symbol], by: usize) {
 }
 
 fn pass_symbol(number: usize, region: &Region, children: Vec<Symbol>) -> Symbol {
-    let (title, number) =
-        (region.pass.as_ref().or(region.title.as_ref()), format!("dump {number}"));
+    let title = region.pass.as_ref().or(region.title.as_ref());
     Symbol {
-        name: title.map_or(number.clone(), ToString::to_string),
-        detail: title.map(|_| number),
+        name: title.map_or(format!("dump {number}"), |title| format!("{number}. {title}")),
+        detail: None,
         kind: SymbolKind::Pass,
         span: region.span.clone(),
         name_span: region.span.start..region.span.start,

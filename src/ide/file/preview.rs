@@ -51,7 +51,7 @@ impl Refusal {
 }
 
 impl File {
-    /// A preview of the dump that is nearest to `offset`.
+    /// A preview of the dump that is nearest to `offset`. [`File::log`] makes the reports.
     pub fn preview(
         &self,
         kind: &PreviewKind,
@@ -75,10 +75,11 @@ impl File {
             }
             PreviewKind::Cfg => dump.graph_as_svg(offset),
             PreviewKind::Dot => dump.graph_as_dot(offset),
-            PreviewKind::Stats => dump.statistics(cancel),
-            PreviewKind::Diff { against } => dump.diff(*against),
-            PreviewKind::Bisect => dump.bisect(cancel),
-            PreviewKind::History => dump.history(offset, cancel),
+            PreviewKind::Stats
+            | PreviewKind::Diff { .. }
+            | PreviewKind::Bisect { .. }
+            | PreviewKind::History
+            | PreviewKind::CompareLogs { .. } => Err(Refusal::new("This is a report on the log.")),
             PreviewKind::Slice => dump.slice(offset),
             PreviewKind::Lanes => dump.lanes(offset, cancel),
         }

@@ -1,10 +1,11 @@
 //! What a preview is about: a value, a function, a dump or the whole log.
 
 use itertools::Itertools;
+use nir_ir::DefId;
 use nir_text::log::Language;
 
 use super::{Dump, File};
-use crate::PreviewKind;
+use crate::{NirView, PreviewKind};
 
 impl File {
     /// Such as `%12 in dump 14, after nir_opt_cse`. It is equal for two offsets at which `kind`
@@ -13,14 +14,15 @@ impl File {
         let Some(dump) = self.previewed(kind, offset) else { return String::new() };
         let offset = dump.within(offset..offset).start;
         let parts = match kind {
-            PreviewKind::Bisect => Vec::new(),
+            PreviewKind::Bisect { .. } | PreviewKind::CompareLogs { .. } => Vec::new(),
             PreviewKind::Cfg | PreviewKind::Dot => {
                 vec![dump.function_near(offset).and_then(|it| dump.function_name(it)), dump.name()]
             }
             _ if kind.is_of_a_value() => {
                 let value = dump.value_at(offset).ok();
                 let function = value.and_then(|(function, _)| dump.function_name(function));
-                vec![dump.value_name(offset), function, dump.name()]
+                let name = value.and_then(|value| dump.readable().ok()?.value_name(value));
+                vec![name, function, dump.name()]
             }
             _ => vec![dump.name()],
         };
@@ -28,11 +30,11 @@ impl File {
     }
 
     /// The dump that a preview at `offset` is of.
-    pub(super) fn previewed(&self, kind: &PreviewKind, offset: usize) -> Option<Dump<'_>> {
+    pub fn previewed(&self, kind: &PreviewKind, offset: usize) -> Option<Dump<'_>> {
         let tgsi = || self.nearest(Language::Tgsi, offset);
         match kind {
             PreviewKind::Nir => tgsi(),
-            PreviewKind::Diff { .. } | PreviewKind::Bisect | PreviewKind::History => {
+            PreviewKind::Diff { .. } | PreviewKind::Bisect { .. } | PreviewKind::History => {
                 self.nearest_nir(offset)
             }
             _ => {
@@ -54,13 +56,14 @@ impl Dump<'_> {
         let shader = self.readable().ok()?.shader();
         (shader.bodies().count() > 1).then(|| shader.functions[index].name.to_string())
     }
+}
 
-    fn value_name(&self, offset: usize) -> Option<String> {
-        let nir = self.readable().ok()?;
-        let (function, def) = self.value_at(offset).ok()?;
-        let instr = &nir.shader().functions[function].body.as_ref()?[def];
-        match nir.reading().map.def_name(instr.origin) {
-            Some(span) => Some(nir.text()[span].to_owned()),
+impl NirView {
+    /// As the text has it.
+    pub(crate) fn value_name(&self, (function, def): (usize, DefId)) -> Option<String> {
+        let instr = &self.shader().functions[function].body.as_ref()?[def];
+        match self.reading().map.def_name(instr.origin) {
+            Some(span) => Some(self.text()[span].to_owned()),
             None => Some(format!("%{}", instr.def?.number)),
         }
     }

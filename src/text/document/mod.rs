@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use nir_ir::Release;
+use nir_ir::{Release, Surroundings};
 use ropey::Rope;
 
 pub use section::Section;
@@ -37,6 +37,8 @@ pub struct Document {
     rope: Rope,
     dumps: Arc<Vec<Section>>,
     release: Option<Release>,
+    /// Those of the log that the text was taken from.
+    surroundings: Option<Surroundings>,
 }
 
 impl Document {
@@ -48,7 +50,7 @@ impl Document {
             ..=0xf_ffff => (Rope::from_str(text), scan()),
             _ => rayon::join(|| Rope::from_str(text), scan),
         };
-        Self { rope, dumps: Arc::new(dumps), release: None }
+        Self { rope, dumps: Arc::new(dumps), release: None, surroundings: None }
     }
 
     /// Sets the release that every dump is taken for, in place of its own.
@@ -56,6 +58,13 @@ impl Document {
         if std::mem::replace(&mut self.release, release) != release {
             Arc::make_mut(&mut self.dumps).iter_mut().for_each(Section::note_change);
         }
+    }
+
+    /// Sets what every dump knows of its log, in place of what this text gives away.
+    pub fn set_surroundings(&mut self, around: Surroundings) {
+        let dumps = Arc::make_mut(&mut self.dumps);
+        dumps.iter_mut().for_each(|dump| dump.set_surroundings(around.clone()));
+        self.surroundings = Some(around);
     }
 
     /// The whole text.
@@ -188,6 +197,8 @@ impl Document {
         if old.len() == new.len() && old.iter().zip(&dumps[new.clone()]).all(is_alike) {
             let pairs = dumps[new.clone()].iter_mut().zip(&old);
             pairs.for_each(|(dump, old)| dump.region.around.clone_from(&old.region.around));
+        } else if let Some(around) = &self.surroundings {
+            dumps.iter_mut().for_each(|dump| dump.set_surroundings(around.clone()));
         } else {
             let all = log::surroundings(&dumps.iter().map(|dump| &dump.region).collect_vec());
             dumps.iter_mut().zip(all).for_each(|(dump, around)| dump.set_surroundings(around));

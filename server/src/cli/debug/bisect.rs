@@ -33,6 +33,7 @@ pub(super) fn run(Args { source, good }: &Args) -> Outcome {
         bar.inc(1);
     })?;
     bar.finish_and_clear();
+    good.iter().chain([&file]).try_for_each(LogFile::check)?;
     source.print(&bisection)?;
     Ok(match bisection.has_verdict() {
         true => Status::found_if(bisection.culprit.is_some()),

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use nir_debug::{LogDiff, diff_dumps, diff_logs};
 use nir_ir::cancel::Cancel;
 
-use super::PairArgs;
+use super::{LogFile, PairArgs};
 use crate::cli::{Outcome, Status, output};
 
 #[derive(Debug, clap::Args)]
@@ -21,11 +21,13 @@ pub(super) fn run(Args { pair: args }: &Args) -> Outcome {
         && second.is_log()
     {
         let parting = diff_logs(&first.log, &second.log, &Cancel::default())?;
+        [&first, second].into_iter().try_for_each(LogFile::check)?;
         print(args, &parting)?;
         return Ok(Status::found_if(!matches!(parting, LogDiff::Same { .. })));
     }
     let [before, after] = args.pick(&first, second.as_ref())?;
     let difference = diff_dumps(before, after);
+    second.iter().chain([&first]).try_for_each(LogFile::check)?;
     print(args, &difference)?;
     Ok(Status::found_if(!difference.changes.is_empty()))
 }

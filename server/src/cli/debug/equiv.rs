@@ -3,7 +3,7 @@
 use nir_debug::{Finding, equiv};
 use nir_run::{Check, Given};
 
-use super::PairArgs;
+use super::{LogFile, PairArgs};
 use crate::cli::{Outcome, Status};
 
 #[derive(Debug, clap::Args)]
@@ -21,6 +21,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let check =
         Check { given: args.input.clone(), wave_size: first.wave_size(), ..Check::default() };
     let finding = equiv(before, after, &check);
+    second.iter().chain([&first]).try_for_each(LogFile::check)?;
     args.pair.source.print(&finding)?;
     Ok(match finding {
         Finding::Unknown { .. } => Status::Undecided,

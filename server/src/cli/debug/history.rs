@@ -12,6 +12,8 @@ pub(super) fn run(ValueArgs { source, value }: &ValueArgs) -> Outcome {
     let dump = file.pick_nir(source.options.shader)?;
     let nir = Nir::read(&file.input, dump.into());
     let value = nir.value_named(value)?;
-    source.print(&history(&file.log, dump, value.function, value.def, &Cancel::default())?)?;
+    let history = history(&file.log, dump, value.function, value.def, &Cancel::default())?;
+    file.check()?;
+    source.print(&history)?;
     Ok(Status::Fine)
 }

@@ -14,11 +14,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use nir_debug::{Log, LogDump};
+use nir_ir::cancel::Cancel;
 use nir_text::log::Language;
 use serde::Serialize;
 
-use super::input::{Dump, Input, Options};
+use super::input::{Input, Options, Streamed};
 use super::{Outcome, output};
+use crate::index::index;
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
@@ -82,7 +84,7 @@ impl PairArgs {
         &self,
         first: &'a LogFile,
         second: Option<&'a LogFile>,
-    ) -> anyhow::Result<[&'a LogDump<'static>; 2]> {
+    ) -> anyhow::Result<[&'a LogDump; 2]> {
         let (shader, against) = (self.source.options.shader, self.against);
         if let Some(second) = second {
             let in_log = |file: &LogFile| shader.filter(|_| file.is_log());
@@ -93,8 +95,10 @@ impl PairArgs {
             let number = after.number;
             format!("dump {number} is its shader's first; name a second file, or --against a dump")
         };
-        let previous = || first.log.previous(after).with_context(alone);
-        Ok([against.map_or_else(previous, |_| first.pick(against))?, after])
+        match against {
+            Some(_) => Ok([first.pick(against)?, after]),
+            None => first.log.pair(after).with_context(alone),
+        }
     }
 }
 
@@ -126,15 +130,20 @@ impl FileArgs {
 /// A file with all its dumps, whichever one `--shader` names.
 struct LogFile {
     input: Input,
-    log: Log<'static>,
+    log: Log,
 }
 
 impl LogFile {
     fn read(path: &Path, options: &Options) -> anyhow::Result<Self> {
         let input = Input::new(path, &Options { shader: None, ..options.clone() })?;
-        let dumps = input.dumps()?.map(|dump| dump.map(|dump| (dump.region, dump.text.into())));
-        let log = Log::new(dumps.collect::<anyhow::Result<Vec<_>>>()?, input.settings.mesa.release);
+        let log = index(path, input.settings.mesa.release, &Cancel::default());
+        let log = log.with_context(|| input.cannot_read())?;
         Ok(Self { input, log })
+    }
+
+    /// Fails if a dump could not be read again, for then nothing that was found holds.
+    fn check(&self) -> anyhow::Result<()> {
+        self.log.check().with_context(|| self.input.cannot_read())
     }
 
     fn is_log(&self) -> bool {
@@ -147,7 +156,7 @@ impl LogFile {
     }
 
     /// The dump with this number, or else the last NIR shader, or else the last dump.
-    fn pick(&self, number: Option<usize>) -> anyhow::Result<&LogDump<'static>> {
+    fn pick(&self, number: Option<usize>) -> anyhow::Result<&LogDump> {
         let (name, dumps) = (self.input.name(), &self.log.dumps);
         if let Some(number) = number {
             let missing = || anyhow!("{name} has no dump {number}; it has {}", dumps.len());
@@ -165,7 +174,7 @@ impl LogFile {
         Ok(last)
     }
 
-    fn pick_nir(&self, number: Option<usize>) -> anyhow::Result<&LogDump<'static>> {
+    fn pick_nir(&self, number: Option<usize>) -> anyhow::Result<&LogDump> {
         let dump = self.pick(number)?;
         let (number, name) = (dump.number, self.input.name());
         anyhow::ensure!(
@@ -176,8 +185,8 @@ impl LogFile {
     }
 }
 
-impl From<&LogDump<'_>> for Dump {
+impl From<&LogDump> for Streamed {
     fn from(dump: &LogDump) -> Self {
-        Self { number: dump.number, region: dump.region.clone(), text: dump.text.to_string() }
+        Self { number: dump.number, region: dump.region.clone(), text: dump.text() }
     }
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{FileArgs, LogFile};
-use crate::cli::input::{Dump, UnusableShader};
+use crate::cli::input::{Streamed, UnusableShader};
 use crate::cli::nir::Nir;
 use crate::cli::{Outcome, Status, output, report};
 use crate::files;
@@ -72,7 +72,8 @@ struct Setup {
 
 pub(super) fn run(args: &Args) -> Outcome {
     let file = LogFile::read(&args.source.file, &args.source.options)?;
-    let dump = Dump::from(file.pick(args.source.options.shader)?);
+    let dump = Streamed::from(file.pick(args.source.options.shader)?);
+    file.check()?;
     let (mut given, reported) =
         args.inputs.as_deref().map(read_inputs).transpose()?.unwrap_or_default();
     given.extend(args.input.iter().cloned());
@@ -91,7 +92,7 @@ pub(super) fn run(args: &Args) -> Outcome {
 }
 
 /// The lines that a part of a shader lacks may change any result.
-fn not_whole(dump: &Dump, advice: &str) -> UnusableShader {
+fn not_whole(dump: &Streamed, advice: &str) -> UnusableShader {
     UnusableShader(format!(
         "lines of dump {} are missing, so its outputs are not known{advice}",
         dump.number
@@ -135,7 +136,7 @@ fn run_nir(args: &Args, nir: &Nir, setup: &Setup) -> anyhow::Result<(Report, boo
     Ok((report, !problems.is_empty()))
 }
 
-fn run_tgsi(args: &Args, file: &str, dump: &Dump, setup: &Setup) -> anyhow::Result<Report> {
+fn run_tgsi(args: &Args, file: &str, dump: &Streamed, setup: &Setup) -> anyhow::Result<Report> {
     ensure!(args.value.is_empty(), "--value needs NIR, and dump {} is TGSI", dump.number);
     let mut source = nir_tgsi::read_masked(&log::mask(&dump.text, Language::Tgsi));
     ensure!(!nir_debug::is_part_of_program(&source), not_whole(dump, ""));

@@ -9,7 +9,7 @@ use nir_text::read::read_dump;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::input::{Dump, Input, Options};
+use crate::cli::input::{Input, Options, Streamed};
 use crate::cli::{Outcome, Status, batch, output};
 
 #[derive(Debug, clap::Args)]
@@ -67,7 +67,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     Ok(Status::Fine)
 }
 
-fn measure(input: &Input, dump: Dump) -> (Row, Dump) {
+fn measure(input: &Input, dump: Streamed) -> (Row, Streamed) {
     let language = dump.region.language;
     let stats = match language {
         Language::Nir => Stats::of_nir(

@@ -6,6 +6,7 @@ use tower_lsp::lsp_types::Position;
 
 use crate::lsp::command::{Command, LOWER, TRIVIALIZE};
 use crate::lsp::extension::{ApplyPassParams, OpenPreviewParams, Place};
+use crate::lsp::logs::Origin;
 use crate::lsp::snapshot::Snapshot;
 
 /// Titles and commands. `previewed` are the previews that are open.
@@ -28,10 +29,18 @@ pub(crate) fn menu(
 
     let mut menu = vec![(edit_title(TRIVIALIZE), Command::Trivialize(place()))];
     menu.extend(dump.preview_kinds().into_iter().map(preview));
-    if dump.neighbour(Direction::Next).is_some() {
+    // Its log may not have been read yet, and a menu cannot wait for that.
+    let is_extracted = dump.number() == 1 && Origin::of(snapshot).is_some();
+    if is_extracted {
+        let bisect = PreviewKind::Bisect { shader: None, good: None };
+        let of_log = [PreviewKind::Diff { against: None }, bisect, PreviewKind::History];
+        let own = dump.preview_kinds();
+        menu.extend(of_log.into_iter().filter(|kind| !own.contains(kind)).map(preview));
+    }
+    if is_extracted || dump.neighbour(Direction::Next).is_some() {
         menu.push(("Go to next pass".into(), Command::NextPass(place())));
     }
-    if dump.neighbour(Direction::Previous).is_some() {
+    if is_extracted || dump.neighbour(Direction::Previous).is_some() {
         menu.push(("Go to previous pass".into(), Command::PreviousPass(place())));
     }
     let applications = previewed.into_iter().filter_map(|view| match view {
@@ -46,7 +55,7 @@ pub(crate) fn menu(
         menu.push(("Preview pass…".into(), Command::PreviewPass(place())));
         menu.push((edit_title("Apply pass…"), apply(None)));
         menu.push(("Choose target…".into(), Command::ChooseTarget(place())));
-        if snapshot.file.regions().len() > 1 {
+        if is_extracted || snapshot.file.regions().len() > 1 {
             menu.push(("Open dump from log…".into(), Command::OpenDump(place())));
         }
     } else {

@@ -65,6 +65,7 @@ impl Commands<'_> {
             Command::NextPass(place) => self.go_to_pass(place, Direction::Next).await,
             Command::PreviousPass(place) => self.go_to_pass(place, Direction::Previous).await,
             Command::ChooseTarget(place) => self.choose_target(place).await,
+            Command::GoTo(place) => self.go_to(self.logs.location(&place).await?).await,
             Command::OpenDump(place) => self.open_dump(place.text_document.uri).await,
         }
     }

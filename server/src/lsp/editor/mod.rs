@@ -13,10 +13,12 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::request::{
     CodeLensRefresh, InlayHintRefreshRequest, Request, SemanticTokensRefresh,
 };
-use tower_lsp::lsp_types::{InitializeParams, MessageType, ProgressToken};
+use tower_lsp::lsp_types::{
+    InitializeParams, MessageType, ProgressToken, TextDocumentIdentifier, Url,
+};
 
 use super::abilities::Abilities;
-use super::extension::{Empty, TargetChanged};
+use super::extension::{Empty, LogChanged, TargetChanged};
 
 #[derive(Debug)]
 pub(super) struct Editor {
@@ -77,6 +79,13 @@ impl Editor {
         }
         if abilities.refreshes_tokens {
             drop(self.ask::<SemanticTokensRefresh>(()));
+        }
+    }
+
+    pub(super) fn announce_verdicts(&self, log: Url) {
+        if self.abilities().is_extension {
+            let (client, log) = (self.client.clone(), TextDocumentIdentifier::new(log));
+            tokio::spawn(async move { client.send_notification::<LogChanged>(log).await });
         }
     }
 

@@ -1,13 +1,14 @@
 //! Previews that follow their source. Each has a task, which recomputes it when the document or its
 //! settings change, and drops the work at the next change.
 
+mod on_disk;
 mod plain;
 mod shown;
 
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use nir_ide::{PreviewKind, Refusal};
+use nir_ide::PreviewKind;
 use nir_ir::diagnostic::Diagnostic;
 use nir_passes::Invocation;
 use tokio::task::JoinHandle;
@@ -20,6 +21,7 @@ use super::editor::Editor;
 use super::extension::{
     ChangePreviewParams, OpenPreviewParams, Place, Preview, PreviewChanged, ShowPreview,
 };
+use super::logs::{Cursor, Logs};
 use super::snapshot::{Anchor, Snapshot};
 use super::temp_files::TempFiles;
 use super::work::{HEAD_START, failed, in_pool};
@@ -30,6 +32,7 @@ const CLOSED: &str = "The preview is closed.";
 pub(super) struct Previews {
     editor: Arc<Editor>,
     documents: Arc<Documents>,
+    logs: Arc<Logs>,
     temp_files: Arc<TempFiles>,
     live: DashMap<u32, LivePreview>,
 }
@@ -65,14 +68,18 @@ impl Previews {
     pub(super) fn new(
         editor: Arc<Editor>,
         documents: Arc<Documents>,
+        logs: Arc<Logs>,
         temp_files: Arc<TempFiles>,
     ) -> Self {
-        Self { editor, documents, temp_files, live: DashMap::new() }
+        Self { editor, documents, logs, temp_files, live: DashMap::new() }
     }
 
     /// Asking again for the same view of the same thing gives the same preview.
     pub(super) async fn open(self: &Arc<Self>, params: OpenPreviewParams) -> Result<Preview> {
         check(&params.view)?;
+        if self.is_from_disk(&params) {
+            return Ok(self.open_from_disk(params).await);
+        }
         let snapshot = self.documents.snapshot(&params.place.text_document.uri)?;
         let (view, offset) = (params.view.clone(), snapshot.offset(params.place.position));
         let alike = self.live.iter().filter_map(|live| {
@@ -95,6 +102,9 @@ impl Previews {
             return self.start(id, params).await;
         }
         check(&params.view)?;
+        if self.is_from_disk(&params) {
+            return Ok(self.restore_from_disk(id, params));
+        }
         let mut shown = Preview::empty(id, params);
         shown.lose_source();
         self.live.insert(id, LivePreview::waiting(shown.clone()));
@@ -209,14 +219,15 @@ impl Previews {
         anchor: &Anchor,
     ) -> Outcome {
         let (kind, offset) = (view.clone(), snapshot.anchored(anchor).unwrap_or_default());
+        if view.is_report() {
+            return self.logs.report(kind, Cursor::Open { snapshot, offset }).await.into();
+        }
         let work = self.editor.with_progress(view.title(), move |cancel| Outcome {
             result: snapshot.file.preview(&kind, offset, cancel),
             subject: snapshot.file.preview_subject(&kind, offset),
+            links: Vec::new(),
         });
-        work.await.unwrap_or_else(|bug| Outcome {
-            subject: String::new(),
-            result: Err(Refusal::new(bug.message)),
-        })
+        work.await.unwrap_or_else(Outcome::from)
     }
 
     async fn keep_updating(

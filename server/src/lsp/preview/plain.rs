@@ -5,7 +5,7 @@ use tower_lsp::lsp_types::request::ShowDocument;
 use tower_lsp::lsp_types::*;
 
 use super::{CLOSED, LivePreview, Previews};
-use crate::lsp::extension::Preview;
+use crate::lsp::extension::{Place, Preview};
 use crate::lsp::position::line_start;
 use crate::lsp::work::failed;
 
@@ -53,6 +53,20 @@ impl Previews {
         } else if let Err(error) = self.temp_files.write(&file.name, &file_text(&live.shown)) {
             self.editor.tell(MessageType::ERROR, error.message);
         }
+    }
+
+    /// The target of the link at a position in a report's file, or else of the first on that line.
+    pub(crate) fn link_at(&self, at: &TextDocumentPositionParams) -> Option<Place> {
+        let is_shown = |file: &PreviewFile| file.uri == at.text_document.uri && !file.is_detached;
+        let live = self
+            .live
+            .iter()
+            .find(|live| live.file.as_ref().is_some_and(is_shown) && !live.shown.stale)?;
+        let on_line =
+            live.shown.links.iter().filter(|link| link.range.start.line == at.position.line);
+        let link =
+            on_line.min_by_key(|link| !(link.range.start..=link.range.end).contains(&at.position));
+        link.map(|link| link.target.clone())
     }
 
     /// `textDocument/implementation`: from a line of a source to its lines in previews, and back.

@@ -2,13 +2,15 @@
 
 use nir_ide::{PreviewKind, Refusal};
 use nir_ir::diagnostic::Diagnostic;
+use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{TextDocumentIdentifier, VersionedTextDocumentIdentifier};
 
 use crate::lsp::command::{Command, LOWER};
 use crate::lsp::editor::inert;
 use crate::lsp::extension::{
-    ApplyPassParams, ChangePreviewParams, OpenPreviewParams, Place, Preview,
+    ApplyPassParams, ChangePreviewParams, Link, OpenPreviewParams, Place, Preview,
 };
+use crate::lsp::logs::Linked;
 use crate::lsp::snapshot::Snapshot;
 
 const SOURCE_CLOSED: &str = "The source is closed. The preview goes on when it is opened again.";
@@ -18,6 +20,23 @@ const SOURCE_CLOSED: &str = "The source is closed. The preview goes on when it i
 pub(super) struct Outcome {
     pub subject: String,
     pub result: Result<nir_ide::Preview, Refusal>,
+    pub links: Vec<Link>,
+}
+
+impl From<jsonrpc::Result<Linked>> for Outcome {
+    fn from(report: jsonrpc::Result<Linked>) -> Self {
+        report.map_or_else(Self::from, |Linked { subject, preview, links }| Self {
+            subject,
+            result: Ok(preview),
+            links,
+        })
+    }
+}
+
+impl From<jsonrpc::Error> for Outcome {
+    fn from(error: jsonrpc::Error) -> Self {
+        Self { subject: String::new(), result: Err(Refusal::new(error.message)), links: Vec::new() }
+    }
 }
 
 impl Preview {
@@ -37,6 +56,7 @@ impl Preview {
             problem: None,
             original: None,
             line_map: Vec::new(),
+            links: Vec::new(),
             actions: Vec::new(),
         }
     }
@@ -53,10 +73,15 @@ impl Preview {
     /// Takes in a new result, or keeps the last good one. Gives the diagnostics of a refusal.
     pub(super) fn update(&mut self, source: &Snapshot, outcome: Outcome) -> Vec<Diagnostic> {
         self.source.version = source.version;
-        self.subject = inert(outcome.subject);
         let by_default = source.file.settings().tgsi.optimize;
         self.optimized =
             matches!(self.view, PreviewKind::Tgsi { optimize } if optimize.unwrap_or(by_default));
+        self.show(outcome)
+    }
+
+    /// Like [`Self::update`], for a log that is not open.
+    pub(super) fn show(&mut self, outcome: Outcome) -> Vec<Diagnostic> {
+        (self.subject, self.links) = (inert(outcome.subject), outcome.links);
         match outcome.result {
             Ok(new) => {
                 (self.text, self.original, self.line_map) = (new.text, new.original, new.line_map);

@@ -1,0 +1,55 @@
+//! A whole log, open or on disk: its tree of shaders and passes, and the debugger's reports.
+
+mod links;
+mod report;
+mod tree;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nir_debug::{Log, LogDump, StepVerdict};
+use nir_text::log::{self, Language};
+use rustc_hash::FxHashMap;
+
+pub use self::links::{Link, Side};
+pub use self::report::{Question, Report};
+pub use self::tree::{DumpRow, ShaderRow};
+use crate::Direction;
+
+/// One version of a log, with what bisecting it has found.
+#[derive(Debug)]
+pub struct LogView {
+    log: Log,
+    /// By the number of the dump that a step leads to.
+    verdicts: Mutex<FxHashMap<usize, StepVerdict>>,
+}
+
+impl LogView {
+    pub fn new(log: Log) -> Self {
+        Self { log, verdicts: Mutex::default() }
+    }
+
+    pub fn log(&self) -> &Log {
+        &self.log
+    }
+
+    /// The last dump that starts at or before a line, or else the first.
+    pub fn dump_near(&self, line: usize) -> Option<&LogDump> {
+        self.log.get(self.log.dumps.partition_point(|dump| dump.region.line <= line).max(1))
+    }
+
+    /// The same shader's next or previous NIR dump.
+    pub fn neighbour(&self, dump: &LogDump, direction: Direction) -> Option<&LogDump> {
+        match direction {
+            Direction::Previous => self.log.previous(dump),
+            Direction::Next => self.log.dumps_of(dump.shader).find(|own| own.number > dump.number),
+        }
+    }
+
+    fn verdicts(&self) -> MutexGuard<'_, FxHashMap<usize, StepVerdict>> {
+        self.verdicts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn read_tgsi(dump: &LogDump) -> nir_tgsi::Program {
+    nir_tgsi::read_masked(&log::mask(&dump.text(), Language::Tgsi)).program
+}
