@@ -24,6 +24,9 @@ const QUIET = {
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,
   "editor.minimap.enabled": false,
+  // A list of completions that comes late takes the next Enter or Escape.
+  "editor.quickSuggestions": { other: "off" },
+  "editor.suggestOnTriggerCharacters": false,
   "files.autoSave": "off",
   "git.enabled": false,
   "security.workspace.trust.startupPrompt": "never",

@@ -211,7 +211,6 @@ end)
 
 step('a pass is previewed as a diff', function()
   will_pick('nir_legacy_trivialize')
-  will_type('')
   vim.cmd('Nir pass')
   local after = preview_buffer('pass')
   assert(
@@ -224,6 +223,14 @@ step('a pass is previewed as a diff', function()
   end)
   vim.cmd.tabclose()
   vim.cmd.undo()
+end)
+
+step('a pass takes parameters', function()
+  will_pick('nir_opt_peephole_select')
+  will_type('limit:3')
+  vim.cmd('Nir pass')
+  assert(vim.b[preview_buffer('pass')].nir_heading:find('limit:3'))
+  vim.cmd.tabclose()
 end)
 
 step(':Nir completes subcommands, passes, parameters and settings', function()

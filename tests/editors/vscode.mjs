@@ -79,7 +79,6 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   await step("a pass is previewed in the diff editor", async () => {
     await editor.command("NIR: Preview pass");
     await editor.pick("nir_legacy_trivialize", "Preview a pass");
-    await editor.type("", "Parameters of");
     await editor.group(1).locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
     await editor.lens(1, "instruction").waitFor();
     await editor.lens(1, "Apply").click();
@@ -87,6 +86,14 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await editor.focus(0);
     await page.keyboard.press("Control+z");
     await editor.lens(1, "Apply").waitFor();
+    await closeSecondGroup();
+  });
+
+  await step("a pass takes parameters, which its summary names", async () => {
+    await editor.command("NIR: Preview pass");
+    await editor.pick("nir_opt_peephole_select", "Preview a pass");
+    await editor.type("limit:3", "Parameters of");
+    await editor.lens(1, "limit:3").waitFor();
     await closeSecondGroup();
   });
 
@@ -170,7 +177,7 @@ await withEditor({ first: "loop.nir" }, async (editor) => {
     await editor.replace(`= ${opcodes[0]}`, `= ${opcodes[1]}`);
     opcodes.reverse();
     await editor.line(1, opcodes[0].slice(1).toUpperCase()).waitFor();
-    await editor.command("File: Save");
+    await page.keyboard.press("Control+s");
     await editor.group(0).locator(".tab.active:not(.dirty)").waitFor();
     equal(await editor.group(1).locator(".tab").count(), 1);
   }
@@ -178,6 +185,7 @@ await withEditor({ first: "loop.nir" }, async (editor) => {
   await page.locator(".statusbar-item", { hasText: "gfx10.3" }).click();
   await editor.pick("AMD generation", "Change an assumption");
   await editor.pick("gfx9", /^AMD generation/);
+  await editor.focus(0);
   await editor.replace("= fadd", "= fmax");
   await editor.command("NIR: Open TGSI side by side");
   await goesOn("loop.nir");

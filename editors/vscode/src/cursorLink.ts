@@ -10,20 +10,22 @@ export function linkCursors(previews: PreviewDocuments): vscode.Disposable {
     backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
     overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.findMatchForeground"),
   });
-  const listener = vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
-    // A preview's selection also moves when its text is replaced.
-    if (textEditor !== vscode.window.activeTextEditor) {
-      return;
-    }
+  const link = (): void => {
+    const active = vscode.window.activeTextEditor;
     for (const other of vscode.window.visibleTextEditors) {
-      const ranges = matchingLines(previews, textEditor, other).map((line) => new vscode.Range(line, 0, line, 0));
+      const ranges = (active ? matchingLines(previews, active, other) : []).map((line) => new vscode.Range(line, 0, line, 0));
       other.setDecorations(highlight, ranges);
       if (ranges[0]) {
         other.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
       }
     }
-  });
-  return vscode.Disposable.from(highlight, listener);
+  };
+  return vscode.Disposable.from(
+    highlight,
+    // A preview's selection also moves when its text is replaced.
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => textEditor === vscode.window.activeTextEditor && link()),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => previews.of(document.uri) && link()),
+  );
 }
 
 function matchingLines(previews: PreviewDocuments, from: vscode.TextEditor, to: vscode.TextEditor): number[] {

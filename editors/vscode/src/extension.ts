@@ -8,6 +8,7 @@ import { GraphPanels } from "./graphPanels";
 import { plain } from "./labels";
 import { LogTree } from "./logTree";
 import { PreviewDocuments } from "./previewDocuments";
+import { PreviewFiles } from "./previewFiles";
 import { Previews } from "./previews";
 import * as protocol from "./protocol";
 import { Recognition } from "./recognition";
@@ -53,6 +54,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(
     server,
     previews,
+    new PreviewFiles(previews),
     documents,
     graphs,
     tree,

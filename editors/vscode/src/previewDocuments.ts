@@ -1,35 +1,26 @@
-// Previews as read-only documents: TGSI, a pass's result, and the debugger's reports.
+// The tabs of previews: TGSI, a pass's result, and the debugger's reports.
 
 import * as vscode from "vscode";
 import { nameOf, plain, statusOf } from "./labels";
+import { isOriginal, keyOf, originalOf, uriOf } from "./previewFiles";
 import type { Previews } from "./previews";
 import { isSameUri, PREVIEW_SCHEME, type Preview } from "./protocol";
 import { allTabs, previewColumn, tabsOf, uriOfTab } from "./tabs";
 
-/** The file name's ending selects the language. */
-const ENDINGS: Record<string, string> = { "mesa-nir": ".nir", "mesa-tgsi": ".tgsi", diff: ".diff", dot: ".dot", c: ".c", cpp: ".cpp" };
-const ORIGINAL = "original";
-const LOST = "This preview is no longer live. Open it again from its source.\n";
-
-export class PreviewDocuments
-  implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider, vscode.DocumentLinkProvider, vscode.Disposable
-{
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+export class PreviewDocuments implements vscode.CodeLensProvider, vscode.DocumentLinkProvider, vscode.Disposable {
   private readonly lensesChanged = new vscode.EventEmitter<void>();
   private readonly faded = vscode.window.createTextEditorDecorationType({ opacity: "0.55" });
   /** The source that each tab is named after. */
   private readonly sources = new Map<string, string>();
   private readonly subscriptions: vscode.Disposable[];
-  readonly onDidChange = this.changed.event;
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
 
   constructor(private readonly previews: Previews) {
     this.subscriptions = [
-      this.changed,
       this.lensesChanged,
       this.faded,
       previews.onDidChange((key) => this.update(key)),
-      vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, this),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => keyOf(document.uri) && this.refresh()),
       vscode.languages.registerCodeLensProvider({ scheme: PREVIEW_SCHEME }, this),
       vscode.languages.registerDocumentLinkProvider({ scheme: PREVIEW_SCHEME }, this),
       vscode.window.onDidChangeVisibleTextEditors(() => this.refresh()),
@@ -45,22 +36,13 @@ export class PreviewDocuments
   }
 
   of(uri: vscode.Uri | undefined): Preview | undefined {
-    return uri?.fragment === ORIGINAL ? undefined : this.previews.get(keyOf(uri) ?? "");
+    return isOriginal(uri) ? undefined : this.previews.get(keyOf(uri) ?? "");
   }
 
   async show(preview: Preview): Promise<void> {
     const key = this.previews.adopt(preview);
     const [tab] = tabsWith(key);
     await this.open(uriOfTab(tab) ?? uriOf(key, preview), preview, tab?.group.viewColumn ?? previewColumn());
-  }
-
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const key = keyOf(uri) ?? "";
-    if (!this.previews.get(key)) {
-      await this.previews.restore(key);
-    }
-    const preview = this.previews.get(key);
-    return uri.fragment === ORIGINAL ? (preview?.original ?? "") : (preview?.text ?? LOST);
   }
 
   /** The summary stands above the text, so that the text itself can be copied as it is. */
@@ -96,7 +78,7 @@ export class PreviewDocuments
   private async open(uri: vscode.Uri, preview: Preview, viewColumn: vscode.ViewColumn): Promise<void> {
     const options = { viewColumn, preserveFocus: true, preview: false };
     if (preview.view.kind === "pass") {
-      await vscode.commands.executeCommand("vscode.diff", uri.with({ fragment: ORIGINAL }), uri, nameOf(preview), options);
+      await vscode.commands.executeCommand("vscode.diff", originalOf(uri), uri, nameOf(preview), options);
     } else {
       await vscode.window.showTextDocument(uri, options);
     }
@@ -109,9 +91,6 @@ export class PreviewDocuments
       return;
     }
     this.sources.set(key, preview.source.uri);
-    for (const { uri } of vscode.workspace.textDocuments.filter(({ uri }) => keyOf(uri) === key)) {
-      this.changed.fire(uri);
-    }
     if (source !== undefined && source !== preview.source.uri) {
       void this.rename(key, preview);
     }
@@ -148,15 +127,6 @@ export class PreviewDocuments
       }
     }
   }
-}
-
-function uriOf(key: string, preview: Preview): vscode.Uri {
-  const name = nameOf(preview).replaceAll("/", "∕") + (ENDINGS[preview.languageId] ?? ".txt");
-  return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: `/${key}/${name}` });
-}
-
-function keyOf(uri: vscode.Uri | undefined): string | undefined {
-  return uri?.scheme === PREVIEW_SCHEME ? uri.path.split("/")[1] : undefined;
 }
 
 function tabsWith(key: string): vscode.Tab[] {

@@ -10,8 +10,6 @@ export const PREVIEW_SCHEME = "nir-preview";
 export interface Place {
   textDocument: { uri: string };
   position?: Position;
-  /** A dump's number, in place of a position. */
-  dump?: number;
 }
 
 export interface View {
@@ -29,7 +27,6 @@ export interface Preview {
   view: View;
   source: { uri: string; version: number };
   position: Position;
-  dump?: number;
   title: string;
   subject: string;
   languageId: string;
@@ -94,8 +91,8 @@ export function placeOf(editor: vscode.TextEditor): Place {
   return { textDocument: { uri: editor.document.uri.toString() }, position: { line, character } };
 }
 
-export function placeOfPreview({ source, position, dump }: Preview): Place {
-  return { textDocument: { uri: source.uri }, position, dump };
+export function placeOfPreview({ source, position }: Preview): Place {
+  return { textDocument: { uri: source.uri }, position };
 }
 
 /** Whether the editor shows a dump that the user can edit. */

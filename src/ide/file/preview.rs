@@ -162,9 +162,9 @@ impl Dump<'_> {
         if passes.is_empty() {
             return Err(Refusal::new("Set `passes` under `[pipeline]` in nir-lsp.toml."));
         }
+        let names = passes.join(", ");
         let passes: Vec<Invocation> =
             passes.iter().map(|pass| pass.parse()).try_collect().map_err(Refusal::new)?;
-        let names = passes.iter().map(|it| it.pass.name).join(", ");
         let mut preview = self.transformed(&names, cancel, |shader, runner| {
             passes
                 .iter()

@@ -9,7 +9,6 @@ local M = {}
 ---@field view {kind: string, optimize: boolean?}
 ---@field source {uri: string}
 ---@field position lsp.Position
----@field dump integer?
 ---@field title string
 ---@field subject string
 ---@field languageId string
@@ -56,7 +55,7 @@ end
 ---@param content nir.Preview
 ---@return table
 local function place_of(content)
-  return { textDocument = { uri = content.source.uri }, position = content.position, dump = content.dump }
+  return { textDocument = { uri = content.source.uri }, position = content.position }
 end
 
 --- In a preview, the place in its source that the cursor stands for.
