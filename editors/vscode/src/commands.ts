@@ -25,6 +25,7 @@ const AT_CURSOR = ["trivialize", "previewPass", "applyPass", "chooseTarget", "ne
 /** The kind of view that each command opens. */
 const VIEWS: Record<string, string> = {
   openTgsi: "tgsi",
+  openNir: "nir",
   openPipeline: "pipeline",
   openRegisters: "registers",
   compareTgsi: "compareTgsi",

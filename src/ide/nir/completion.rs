@@ -58,7 +58,12 @@ impl Cursor<'_> {
     }
 
     fn described(&self, label: String, op: Op) -> Option<Completion> {
-        let item = self.item(label, CompletionKind::Opcode)?;
+        let release = self.view.shader().provenance.release;
+        let exists = match op {
+            Op::Alu(op) => op.exists_in(release),
+            Op::Intrinsic(op) => op.exists_in(release),
+        };
+        let item = self.item(label, CompletionKind::Opcode).filter(|_| exists)?;
         Some(Completion {
             detail: Some(op.signature(self.view).label),
             documentation: opcode::meaning(op),

@@ -115,6 +115,7 @@ end
 ---@type table<string, nir.Subcommand>
 local SUBCOMMANDS = {
   tgsi = view('tgsi'),
+  nir = view('nir'),
   optimize = { run = require('nir.preview').toggle_optimize },
   compare = view('compareTgsi'),
   trivialize = at_cursor('trivialize'),
