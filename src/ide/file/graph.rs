@@ -24,7 +24,8 @@ impl Dump<'_> {
         let graph = Graph::new(body, nir.divergence().function(function), |origin| {
             Some(self.source_line(origin)? as usize + 1)
         });
-        let summary = counted(graph.blocks.len(), "block");
+        // The end block holds no code, and no other count includes it.
+        let summary = counted(graph.blocks.len().saturating_sub(1), "block");
         Ok((graph, summary))
     }
 

@@ -8,7 +8,7 @@ use super::{NirView, opcode};
 use crate::{Completion, CompletionKind, Markdown};
 use nir_analysis::Dominance;
 use nir_ir::diagnostic::Span;
-use nir_ir::{AluOp, BlockId, Cfg, Index, IndexKey, IndexValue, IntrinsicOp, Origin, TexOp};
+use nir_ir::{AluOp, BlockId, Cfg, Index, IndexKey, IndexValue, IntrinsicOp, Origin, Release, TexOp};
 use nir_text::dialect::Dialect;
 use nir_text::print;
 use nir_text::read::{Entity, LineKind, TokenKind};
@@ -59,10 +59,11 @@ impl Cursor<'_> {
 
     fn described(&self, label: String, op: Op) -> Option<Completion> {
         let release = self.view.shader().provenance.release;
-        let exists = match op {
-            Op::Alu(op) => op.exists_in(release),
-            Op::Intrinsic(op) => op.exists_in(release),
+        let last = match op {
+            Op::Alu(op) => *op.signatures().last()?.releases.end(),
+            Op::Intrinsic(op) => *op.signatures().last()?.releases.end(),
         };
+        let exists = release.min(Release::LATEST) <= last;
         let item = self.item(label, CompletionKind::Opcode).filter(|_| exists)?;
         Some(Completion {
             detail: Some(op.signature(self.view).label),
