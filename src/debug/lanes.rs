@@ -12,8 +12,8 @@ use nir_ir::{Body, DefId, Mark, Part, Problem, Shader};
 use nir_run::{Executable, Inputs, Options, Refusal, Step, Value};
 use nir_settings::divergence::DivergenceOption;
 
-/// How many executions of a value in a loop are kept.
-const MAX_EXECUTIONS: usize = 32;
+/// How many executions of a value in a loop are kept at a time.
+pub const MAX_EXECUTIONS: usize = 32;
 
 /// One execution of an instruction.
 #[derive(Clone, Debug, Serialize)]
@@ -22,9 +22,11 @@ pub struct Execution {
     pub lanes: Vec<Option<Vec<String>>>,
 }
 
-/// The first executions of an instruction.
+/// Consecutive executions of an instruction.
 #[derive(Clone, Debug, Serialize)]
 pub struct LaneValues {
+    /// How many came before these.
+    pub skipped: usize,
     pub executions: Vec<Execution>,
     /// How often it was executed in all.
     pub count: usize,
@@ -36,15 +38,16 @@ pub fn lane_values(
     (function, def): (usize, DefId),
     inputs: &Inputs,
     options: &Options,
+    skipped: usize,
 ) -> Result<LaneValues, Refusal> {
-    let mut values = LaneValues { executions: Vec::new(), count: 0 };
+    let mut values = LaneValues { skipped, executions: Vec::new(), count: 0 };
     let lanes = executable.lanes_of(options.launch).min(options.launch.lanes.into()) as u8;
     executable.trace(inputs, options, &mut |step| {
         if (step.function, step.instr) != (function, def) {
             return;
         }
         values.count += 1;
-        if values.count <= MAX_EXECUTIONS {
+        if values.count > skipped && values.executions.len() < MAX_EXECUTIONS {
             let text = |lane| step.value(def, lane).iter().map(Value::to_string).collect();
             let lanes =
                 (0..lanes).map(|lane| step.active.contains(lane.into()).then(|| text(lane)));
@@ -59,7 +62,7 @@ impl fmt::Display for LaneValues {
         if self.count == 0 {
             return writeln!(f, "  no lane reaches it");
         }
-        for (number, execution) in (1..).zip(&self.executions) {
+        for (number, execution) in (self.skipped + 1..).zip(&self.executions) {
             if self.count > 1 {
                 writeln!(f, "  execution {number} of {}", self.count)?;
             }

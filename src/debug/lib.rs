@@ -18,7 +18,7 @@ pub use equiv::{Difference, Finding, Parting, equiv, is_part_of_program};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, history};
 pub use lanes::mark_problems;
-pub use lanes::{Execution, LaneValues, false_uniforms, is_marked_uniform, lane_values};
+pub use lanes::{Execution, LaneValues, MAX_EXECUTIONS, false_uniforms, is_marked_uniform, lane_values};
 pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump, Store, Unreadable};
 pub use slice::slice;
 pub use stats::size_change;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::LaneSetup;
 use nir_passes::Invocation;
 
 /// What a preview shows. `docs/protocol.md` describes each.
@@ -46,7 +47,7 @@ pub enum PreviewKind {
     },
     History,
     Slice,
-    Lanes,
+    Lanes(LaneSetup),
 }
 
 impl PreviewKind {
@@ -66,7 +67,7 @@ impl PreviewKind {
             Self::CompareLogs { .. } => "Comparison",
             Self::History => "History",
             Self::Slice => "Slice",
-            Self::Lanes => "Lanes",
+            Self::Lanes(_) => "Lanes",
         }
     }
 
@@ -88,7 +89,7 @@ impl PreviewKind {
             Self::CompareLogs { .. } => "Compare with a good log",
             Self::History => "Show this value's history",
             Self::Slice => "Slice out this value",
-            Self::Lanes => "Show this value per lane",
+            Self::Lanes(_) => "Show this value per lane",
         }
         .to_owned()
     }
@@ -103,18 +104,18 @@ impl PreviewKind {
             Self::CompareTgsi | Self::Diff { .. } | Self::CompareLogs { .. } => "diff",
             Self::Cfg => "svg",
             Self::Dot => "dot",
-            Self::Stats | Self::Bisect { .. } | Self::History | Self::Lanes => "plaintext",
+            Self::Stats | Self::Bisect { .. } | Self::History | Self::Lanes(_) => "plaintext",
         }
     }
 
     /// Whether the two differ at most in what a preview's own actions change.
     pub fn is_like(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Tgsi { .. }, Self::Tgsi { .. })) || self == other
+        matches!((self, other), (Self::Tgsi { .. }, Self::Tgsi { .. }) | (Self::Lanes(_), Self::Lanes(_))) || self == other
     }
 
     /// Whether it is of the TGSI under the cursor even where a log has NIR too.
     pub(super) fn suits_tgsi(&self) -> bool {
-        matches!(self, Self::Nir | Self::Cfg | Self::Dot | Self::Stats | Self::Slice | Self::Lanes)
+        matches!(self, Self::Nir | Self::Cfg | Self::Dot | Self::Stats | Self::Slice | Self::Lanes(_))
     }
 
     /// Whether it is made from the whole log, by [`LogView::report`](crate::LogView::report).
@@ -133,6 +134,6 @@ impl PreviewKind {
     }
 
     pub(super) fn is_of_a_value(&self) -> bool {
-        matches!(self, Self::History | Self::Slice | Self::Lanes)
+        matches!(self, Self::History | Self::Slice | Self::Lanes(_))
     }
 }

@@ -152,6 +152,13 @@ class Editor {
     await this.pick(`>${title}`);
   }
 
+  async menu(of, title) {
+    await of.click({ button: "right" });
+    const item = this.page.getByRole("menuitem", { name: title });
+    await item.hover();
+    await item.press("Enter");
+  }
+
   tab(index, name) {
     return this.group(index).locator(".tab", { hasText: name });
   }

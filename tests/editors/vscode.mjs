@@ -229,6 +229,59 @@ await withEditor({ first: "loop.nir" }, async (editor) => {
   });
 });
 
+await withEditor({ first: "compute.nir" }, async (editor, { folder }) => {
+  const { page } = editor;
+  const read = (name) => readFileSync(`${folder}/${name}`, "utf8");
+  const row = (text) => page.getByRole("tree", { name: "Shaders and passes" }).getByRole("treeitem", { name: text }).first();
+  const log = `nir_opt_dce\n${read("compute.nir")}${read("miscompile.log")}`;
+  writeFileSync(`${folder}/two.log`, log);
+  writeFileSync(`${folder}/good.log`, log.slice(0, log.indexOf("nir_opt_phi_precision")));
+  writeFileSync(`${folder}/large.log`, `${"The driver says something.".repeat(40)}\n`.repeat(52_000) + log);
+
+  await step("bisect from another shader finds the culprit, and its report leads there", async () => {
+    await editor.open("two.log");
+    await editor.hint(0, "%0 = ", /div|con/).waitFor();
+    await editor.command("NIR: Find the pass that changed the results");
+    await editor.line(1, "Bisect of all of two.log").waitFor();
+    await editor.line(1, "nir_opt_algebraic").locator(".detected-link").first().click({ modifiers: ["Control"] });
+    await editor.line(0, "nir_opt_algebraic").waitFor();
+    await row(/VERTEX.*results differ/).waitFor();
+  });
+
+  await step("a command in a report acts on its source", async () => {
+    await editor.line(1, "nir_opt_algebraic").click();
+    await editor.command("NIR: Show what this pass changed");
+    await editor.tab(1, /Diff of dump 5/).waitFor();
+    equal(await page.locator(".editor-group-container").count(), 2);
+    await editor.command("View: Close All Editors");
+  });
+
+  await step("a log too large for the editor is stepped through, compared and bisected", async () => {
+    await editor.menu(editor.file("large.log"), "Show a log's shaders");
+    await page.locator(".pane-header", { hasText: "large.log" }).waitFor();
+    await row(/VERTEX/).click();
+    await row(/nir_opt_cse/).click();
+    await editor.hint(0, "%0 = ", /div|con/).or(editor.line(0, "// dump 3 of")).first().waitFor();
+    await editor.focused(0);
+    await editor.command("NIR: Go to the next pass");
+    await editor.line(0, "// dump 4 of").waitFor();
+    await editor.focused(0);
+    await editor.command("NIR: Show what this pass changed");
+    await editor.line(1, "nir_opt_peephole_select").waitFor();
+    await editor.command("NIR: Find the pass that changed the results");
+    await row(/nir_opt_algebraic.*results differ/).waitFor();
+    await editor.command("View: Close All Editors");
+  });
+
+  await step("a good and a bad log are compared from the explorer", async () => {
+    await editor.file("good.log").click({ modifiers: ["Control"] });
+    await editor.file("two.log").click({ modifiers: ["Control"] });
+    await editor.menu(editor.file("two.log"), "Compare a good and a bad log");
+    await editor.pick("good.log", "Which is the good log?");
+    await page.locator(".tab", { hasText: /Comparison of.*good\.log/ }).waitFor();
+  });
+});
+
 await withEditor({ trusted: false, workspace: { "nir-lsp.server.path": "/missing" } }, (editor) =>
   step("an untrusted workspace cannot choose the server", async () => {
     await editor.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();

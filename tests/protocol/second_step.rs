@@ -194,3 +194,78 @@ fn an_intrinsic_completes_without_its_at_sign() {
         assert!(labels.contains(&wanted.to_owned()), "{labels:?}");
     }
 }
+
+const COUNTING: &str = "shader: MESA_SHADER_COMPUTE
+decl_function main () (entrypoint)
+
+impl main {
+    block b0:
+    32 %0 = load_const (0x00000000)
+    32 %1 = load_const (0x00000001)
+    32 %2 = @load_ubo (%0, %0) (access=none, align_mul=4, align_offset=0, range_base=0, range=4)
+    loop {
+        block b1:
+        32 %3 = phi b0: %0, b4: %5
+        1 %4 = uge %3, %2
+        if %4 {
+            block b2:
+            break
+        } else {
+            block b3:
+        }
+        block b4:
+        32 %5 = iadd %3, %1
+    }
+    block b5:
+    block b6:
+}
+";
+
+#[test]
+fn lanes_takes_other_inputs_and_reaches_every_execution() {
+    let mut initialize = extension();
+    initialize["initializationOptions"]["prompts"] = true.into();
+    let mut editor = Editor::with(initialize, COUNTING);
+    let first = editor.preview("%5 = iadd", json!({"kind": "lanes", "inputs": ["ubo0=2"]}));
+    assert_holds(&first["text"], &["%5 in each lane", "execution 2 of 2", "ubo0 = 2"]);
+    act(&mut editor, &first, "Change an input…");
+    editor.client.serve("nir/pick", |_| json!(0));
+    assert_eq!(editor.client.serve("nir/prompt", |_| json!("ubo0=40"))["value"], "ubo0=2");
+    let longer = editor.client.notification("nir/showPreview");
+    assert_eq!(longer["id"], first["id"]);
+    act(&mut editor, &longer, "Later executions");
+    let last = editor.changed_preview();
+    assert_holds(&last["text"], &["execution 33 of 40", "execution 40 of 40"]);
+    assert!(!strings(list(&last["actions"]), "title").contains(&"Later executions".to_owned()));
+}
+
+#[test]
+fn a_plain_client_changes_an_input_from_the_menu_of_the_source() {
+    let mut editor = Editor::new(COUNTING);
+    editor.run("%2 = ", "Show this value per lane");
+    let file = editor.shown_file();
+    editor.run("%2 = ", "Lanes of %2: Change an input…");
+    editor.client.serve("window/showMessageRequest", |_| json!({"title": "ubo0"}));
+    editor.client.serve("window/showMessageRequest", |_| json!({"title": "1"}));
+    assert_eq!(editor.shown_file(), file);
+    assert_holds(std::fs::read_to_string(file).unwrap(), &["ubo0 = 1\n"]);
+}
+
+#[test]
+fn lanes_shows_the_counterexample_on_which_a_pass_goes_wrong() {
+    let dump = |limit: &str| {
+        let body = format!(
+            "32 %3 = load_const ({limit})\n    1 %4 = ult %2, %3\n    32 %5 = b2i32 %4\n    \
+             @store_ssbo (%5, %0, %0) (wrmask=x, access=none, align_mul=4, align_offset=0)\n    block b1:\n}}\n"
+        );
+        format!("{}{body}", &COUNTING[..COUNTING.find("loop").unwrap()])
+    };
+    let log = format!("nir_opt_dce\n{}nir_opt_cse\n{}", dump("0x00012345"), dump("0x00012346"));
+    let mut editor = Editor::with(extension(), &log);
+    let seeded = editor.preview("%2 = ", json!({"kind": "lanes"}));
+    act(&mut editor, &seeded, "Use bisect's counterexample");
+    let shown = editor.client.notification("nir/showPreview");
+    assert_holds(&shown["summary"], &["bisect's counterexample"]);
+    let text = shown["text"].as_str().unwrap();
+    assert!(text.contains("ubo0 = 74565") || text.contains("ubo0 = 0x00012345"), "{text}");
+}

@@ -5,7 +5,7 @@ use serde_json::json;
 use tower_lsp::lsp_types::{self, CodeActionKind};
 
 use super::extension::{
-    ApplyFixParams, ApplyPassParams, ChangePreviewParams, OpenPreviewParams, Place,
+    ApplyFixParams, ApplyPassParams, ChangePreviewParams, LanesParams, OpenPreviewParams, Place,
 };
 
 pub(super) const TRIVIALIZE: &str = "Apply legacy trivialize";
@@ -19,6 +19,10 @@ pub(super) enum Command {
     Preview(OpenPreviewParams),
     #[serde(rename = "nir.changePreview")]
     ChangePreview(ChangePreviewParams),
+    #[serde(rename = "nir.changeInput")]
+    ChangeInput(LanesParams),
+    #[serde(rename = "nir.useCounterexample")]
+    UseCounterexample(Place),
     #[serde(rename = "nir.previewPass")]
     PreviewPass(Place),
     #[serde(rename = "nir.trivialize")]
@@ -46,6 +50,8 @@ impl Command {
     pub(super) const NAMES: &[&str] = &[
         "nir.preview",
         "nir.changePreview",
+        "nir.changeInput",
+        "nir.useCounterexample",
         "nir.previewPass",
         "nir.trivialize",
         "nir.lowerToRegisters",

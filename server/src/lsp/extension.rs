@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nir_ide::PreviewKind;
+use nir_ide::{LaneSetup, PreviewKind};
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::request::Request;
@@ -44,6 +44,14 @@ pub(super) struct OpenPreviewParams {
     #[serde(flatten)]
     pub place: Place,
     pub view: PreviewKind,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct LanesParams {
+    #[serde(flatten)]
+    pub place: Place,
+    #[serde(default)]
+    pub setup: LaneSetup,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

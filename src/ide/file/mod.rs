@@ -4,11 +4,12 @@ mod cache;
 mod graph;
 mod grouping;
 mod heritage;
+mod lanes;
 mod lenses;
 mod outline;
 mod pipeline;
 mod preview;
-mod reports;
+mod slice;
 mod subject;
 mod target;
 mod transform;
@@ -19,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 use ropey::Rope;
 
+pub use lanes::LaneSetup;
 pub use preview::{Preview, Refusal};
 pub use target::{Assumptions, Choice};
 

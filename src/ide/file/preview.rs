@@ -32,6 +32,8 @@ pub struct Preview {
     pub original: Option<String>,
     /// Lines of the file, each with a line of `text` that came from it.
     pub line_map: Vec<(u32, u32)>,
+    /// Other views of the same thing that it leads to, with their titles.
+    pub variants: Vec<(String, PreviewKind)>,
 }
 
 /// Why there is no preview or edit.
@@ -81,7 +83,7 @@ impl File {
             | PreviewKind::History
             | PreviewKind::CompareLogs { .. } => Err(Refusal::new("This is a report on the log.")),
             PreviewKind::Slice => dump.slice(offset),
-            PreviewKind::Lanes => dump.lanes(offset, cancel),
+            PreviewKind::Lanes(setup) => dump.lanes(setup, offset, cancel),
         }
     }
 
@@ -108,8 +110,8 @@ impl Dump<'_> {
         Ok(Preview {
             text: nir.text().into(),
             summary: format!("Mesa {} · {}", nir.shader().provenance.release, nir.summary()),
-            original: None,
             line_map: self.line_map(nir.reading().map.origins().enumerate()),
+..Preview::default()
         })
     }
 
@@ -132,8 +134,8 @@ impl Dump<'_> {
         Ok(Preview {
             text: program.print(Floats::default()),
             summary: parts.into_iter().flatten().join(" · "),
-            original: None,
             line_map: self.line_map(program.line_map()),
+            ..Preview::default()
         })
     }
 

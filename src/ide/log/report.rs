@@ -1,6 +1,6 @@
 //! The debugger's answers about a log. The first line of each says what it is about.
 
-use nir_debug::{Diff, LogDiff, LogDump, Request, SizeChart, Stats};
+use nir_debug::{Bisection, Diff, LogDiff, LogDump, Request, SizeChart, Stats};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::counted;
 use nir_run::Check;
@@ -9,7 +9,7 @@ use nir_text::log::Language;
 
 use super::links::{ADDED, BARS, EVENTS, Link, PLACE, Page, REMOVED, Side};
 use super::{LogView, read_tgsi};
-use crate::{NirView, PreviewKind, Refusal};
+use crate::{LaneSetup, NirView, PreviewKind, Refusal};
 
 /// What a report is asked of.
 #[derive(Debug)]
@@ -137,15 +137,7 @@ impl LogView {
             }
             Some(shader) => return Err(Refusal::new(format!("The log has no shader {shader}."))),
         };
-        let wave_size = question.settings.amd.wave_size.map(|size| u32::from(size) as u8);
-        let check = Check { wave_size, cancel: question.cancel.clone(), ..Check::default() };
-        let request = Request { only, good: question.good.map(|(_, good)| &good.log), check };
-        // It keeps every thread of a pool busy, and the editor's requests need the shared one.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?;
-        let found = pool.install(|| nir_debug::bisect(&self.log, &request, progress));
-        let found = found.map_err(Refusal::new)?;
-        self.log.check().map_err(Refusal::new)?;
-        self.verdicts().extend(found.verdicts.iter().cloned());
+        let found = self.search(question, only, progress)?;
 
         let extent = only.map_or(counted(count, "shader"), |shader| self.shader_name(shader));
         let good = question.good.map(|(name, _)| format!(", against {name}"));
@@ -158,6 +150,36 @@ impl LogView {
             if is_good { Side::Good } else { Side::Own }
         });
         Ok(subject)
+    }
+
+    fn search(
+        &self,
+        question: &Question,
+        only: Option<usize>,
+        progress: impl Fn(usize) + Sync + Send,
+    ) -> Result<Bisection, Refusal> {
+        let wave_size = question.settings.amd.wave_size.map(|size| u32::from(size) as u8);
+        let check = Check { wave_size, cancel: question.cancel.clone(), ..Check::default() };
+        let request = Request { only, good: question.good.map(|(_, good)| &good.log), check };
+        // It keeps every thread of a pool busy, and the editor's requests need the shared one.
+        let pool = rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?;
+        let found = pool.install(|| nir_debug::bisect(&self.log, &request, progress));
+        let found = found.map_err(Refusal::new)?;
+        self.log.check().map_err(Refusal::new)?;
+        self.verdicts().extend(found.verdicts.iter().cloned());
+        Ok(found)
+    }
+
+    /// The inputs on which the shader at the cursor goes wrong.
+    pub fn counterexample(
+        &self,
+        question: &Question,
+        progress: impl Fn(usize) + Sync + Send,
+    ) -> Result<LaneSetup, Refusal> {
+        let found = self.search(question, Some(self.at_cursor(question)?.shader), progress)?;
+        let (judged, steps) = (found.checked, found.checked + found.unchecked.len());
+        let none = format!("Bisect has no counterexample for this shader. It judged {judged} of {steps} steps.");
+        Ok(found.culprit.ok_or_else(|| Refusal::new(none))?.difference.into())
     }
 
     fn comparison(&self, question: &Question, page: &mut Page) -> Written {

@@ -38,6 +38,9 @@ pub(in crate::cli) struct Args {
     /// Show a value in each lane
     #[arg(long, value_name = "%N")]
     value: Vec<String>,
+    /// Leave out the first executions of each --value
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    skip: usize,
     /// Give up after this many steps
     #[arg(long, value_name = "N", default_value_t = limits::RUN_STEPS)]
     max_steps: u64,
@@ -120,7 +123,7 @@ fn run_nir(args: &Args, nir: &Nir, setup: &Setup) -> anyhow::Result<(Report, boo
     }
     for name in &args.value {
         let value = nir.value_named(name)?;
-        let lanes = lane_values(&executable, (value.function, value.def), &inputs, options)
+        let lanes = lane_values(&executable, (value.function, value.def), &inputs, options, args.skip)
             .map_err(refused)?;
         report.values.push(NamedValues { name: value.name.into(), lanes });
     }

@@ -1,6 +1,7 @@
 //! `workspace/executeCommand`
 
 mod edit;
+mod lanes;
 mod menu;
 mod navigate;
 mod pick;
@@ -64,6 +65,8 @@ impl Commands<'_> {
             Command::ApplyFix(params) => self.apply_fix(params).await,
             Command::NextPass(place) => self.go_to_pass(place, Direction::Next).await,
             Command::PreviousPass(place) => self.go_to_pass(place, Direction::Previous).await,
+            Command::ChangeInput(params) => self.change_input(params).await,
+            Command::UseCounterexample(place) => self.use_counterexample(place).await,
             Command::ChooseTarget(place) => self.choose_target(place).await,
             Command::GoTo(place) => self.go_to(self.logs.location(&place).await?).await,
             Command::OpenDump(place) => self.open_dump(place.text_document.uri).await,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nir_ide::{LogView, PreviewKind, Question, Report, Side};
+use nir_ide::{LaneSetup, LogView, PreviewKind, Question, Report, Side};
 use ropey::Rope;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Range, Url};
@@ -83,6 +83,22 @@ impl Logs {
         let line_map = own.map(|link| (link.target.position.line, link.range.start.line)).collect();
         let preview = nir_ide::Preview { text, line_map, ..Default::default() };
         Ok(Linked { subject, preview, links })
+    }
+
+    /// What bisect finds for the shader at `offset`.
+    pub(crate) async fn counterexample(&self, snapshot: Arc<Snapshot>, offset: usize) -> Result<LaneSetup> {
+        let kind = PreviewKind::Bisect { shader: None, good: None };
+        let settings = snapshot.file.settings().clone();
+        let Located { log, view, cursor, .. } = self.locate(&kind, Cursor::Open { snapshot, offset }).await?;
+        let name = name_of(&log);
+        let found = self.editor.with_steps(kind.title(), true, move |cancel, steps| {
+            let question =
+                Question { kind: &kind, name: &name, cursor, good: None, settings: &settings, cancel };
+            view.counterexample(&question, |total| steps.count_one_of(total))
+        });
+        let found = found.await?;
+        self.editor.announce_verdicts(log);
+        found.map_err(failed)
     }
 
     async fn locate(&self, kind: &PreviewKind, cursor: Cursor) -> Result<Located> {

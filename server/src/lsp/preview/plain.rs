@@ -69,6 +69,20 @@ impl Previews {
         link.map(|link| link.target.clone())
     }
 
+    /// A file has no place for its preview's actions, so its source's menu offers them. That menu
+    /// has its own for applying a pass.
+    pub(crate) fn actions_of_files(&self, source: &Url) -> Vec<Command> {
+        let files = self.live.iter().filter(|live| {
+            live.file.is_some() && live.shown.source.uri == *source && live.shown.original.is_none()
+        });
+        let titled = |Preview { title, subject, actions, .. }: &Preview| -> Vec<_> {
+            let name = if subject.is_empty() { title.clone() } else { format!("{title} of {subject}") };
+            let named = |action: &Command| Command { title: format!("{name}: {}", action.title), ..action.clone() };
+            actions.iter().map(named).collect()
+        };
+        files.flat_map(|live| titled(&live.shown)).collect()
+    }
+
     /// `textDocument/implementation`: from a line of a source to its lines in previews, and back.
     pub(crate) fn counterparts(&self, at: &TextDocumentPositionParams) -> Vec<Location> {
         let mut found = Vec::new();

@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::{TextDocumentIdentifier, VersionedTextDocumentIdentifi
 use crate::lsp::command::{Command, LOWER};
 use crate::lsp::editor::inert;
 use crate::lsp::extension::{
-    ApplyPassParams, ChangePreviewParams, Link, OpenPreviewParams, Place, Preview,
+    ApplyPassParams, ChangePreviewParams, LanesParams, Link, OpenPreviewParams, Place, Preview,
 };
 use crate::lsp::logs::Linked;
 use crate::lsp::snapshot::Snapshot;
@@ -86,12 +86,12 @@ impl Preview {
             Ok(new) => {
                 (self.text, self.original, self.line_map) = (new.text, new.original, new.line_map);
                 (self.summary, self.stale, self.problem) = (inert(new.summary), false, None);
-                self.offer_actions();
+                self.offer_actions(new.variants);
                 Vec::new()
             }
             Err(refusal) => {
                 self.go_stale(inert(&refusal));
-                self.offer_actions();
+                self.offer_actions(Vec::new());
                 refusal.diagnostics
             }
         }
@@ -115,7 +115,7 @@ impl Preview {
         Place { text_document, position: self.position, version: None }
     }
 
-    fn offer_actions(&mut self) {
+    fn offer_actions(&mut self, variants: Vec<(String, PreviewKind)>) {
         let change = |view| Command::ChangePreview(ChangePreviewParams { id: self.id, view });
         let can_apply = self.problem.is_none() && self.original.as_ref() != Some(&self.text);
         let actions = match self.view.clone() {
@@ -134,8 +134,13 @@ impl Preview {
                 let params = OpenPreviewParams { place: self.place(), view: PreviewKind::Dot };
                 vec![(PreviewKind::Dot.action_title(), Command::Preview(params))]
             }
+            PreviewKind::Lanes(setup) => vec![
+                ("Change an input…".into(), Command::ChangeInput(LanesParams { place: self.place(), setup })),
+                ("Use bisect's counterexample".into(), Command::UseCounterexample(self.place())),
+            ],
             _ => Vec::new(),
         };
-        self.actions = actions.into_iter().map(|(title, command)| command.titled(title)).collect();
+        let variants = variants.into_iter().map(|(title, view)| (title, change(view)));
+        self.actions = actions.into_iter().chain(variants).map(|(title, command)| command.titled(title)).collect();
     }
 }

@@ -27,6 +27,7 @@ pub(crate) async fn handle(
 ) -> Result<Option<CodeActionResponse>> {
     let uri = params.text_document.uri;
     let previewed = previews.open_views(&uri);
+    let of_files = previews.actions_of_files(&uri);
     let actions = documents.answer(uri, move |snapshot, cancel| {
         let (span, position) = (snapshot.span(params.range), params.range.start);
         let dump = snapshot.file.dump_at(span.start)?;
@@ -36,7 +37,9 @@ pub(crate) async fn handle(
         let menu = menu.map(|(title, command)| Offer { title, command, fixes: None });
         let only = params.context.only.as_deref();
         let wanted = fixes.chain(menu).filter(|offer| is_wanted(&offer.command.kind(), only));
-        Some(wanted.filter_map(|offer| convert(snapshot, offer, cancel)).collect())
+        let of_files = of_files.into_iter().filter(|_| is_wanted(&CodeActionKind::EMPTY, only));
+        let offers = wanted.filter_map(|offer| convert(snapshot, offer, cancel));
+        Some(offers.chain(of_files.map(Into::into)).collect())
     });
     actions.await
 }

@@ -1,0 +1,139 @@
+//! A value in each lane of a wave, for inputs that the user can change.
+
+use itertools::Itertools;
+use nir_debug::{Difference, MAX_EXECUTIONS};
+use nir_ir::cancel::Cancel;
+use nir_run::{Executable, Given, Inputs, Launch, Options, Row};
+use serde::{Deserialize, Serialize};
+
+use super::{Dump, File, Preview, Refusal};
+use crate::PreviewKind;
+
+/// What a shader is run on, and which executions of the value are shown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaneSetup {
+    /// Decides the inputs that are not given.
+    pub seed: u64,
+    /// As `run --input` takes them. A later one wins.
+    pub inputs: Vec<String>,
+    pub counterexample: Option<Counterexample>,
+    /// So many executions come before those that are shown.
+    pub skip: usize,
+}
+
+/// Inputs on which two dumps part, as a report gives them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counterexample {
+    launch: Launch,
+    inputs: Vec<Row>,
+}
+
+impl From<Difference> for LaneSetup {
+    fn from(Difference { seed, launch, inputs, .. }: Difference) -> Self {
+        Self { seed, counterexample: Some(Counterexample { launch, inputs }), ..Self::default() }
+    }
+}
+
+impl LaneSetup {
+    /// The same, but for one input, which is given as `run --input` takes it.
+    pub fn with_input(&self, input: &str) -> Result<Self, String> {
+        input.parse::<Given>()?;
+        let name = |own: &str| own.rsplit_once('=').map(|(name, _)| name.trim().to_owned());
+        let others = self.inputs.iter().filter(|own| name(own) != name(input)).cloned();
+        Ok(Self { inputs: others.chain([input.to_owned()]).collect(), ..self.clone() })
+    }
+
+    fn origin(&self) -> String {
+        let base = match self.counterexample {
+            Some(_) => "bisect's counterexample".to_owned(),
+            None => format!("seed {}", self.seed),
+        };
+        let changes = self.inputs.iter().map(|input| format!(", {}", input.escape_debug()));
+        format!("inputs from {base}{}", changes.format(""))
+    }
+}
+
+struct Run<'a> {
+    executable: Executable<'a>,
+    inputs: Inputs,
+    options: Options,
+}
+
+impl File {
+    /// What the run behind a preview of lanes reads.
+    pub fn lane_inputs(
+        &self,
+        setup: &LaneSetup,
+        offset: usize,
+        cancel: &Cancel,
+    ) -> Result<Vec<Row>, Refusal> {
+        let dump = self.previewed(&PreviewKind::Lanes(setup.clone()), offset);
+        let dump = dump.ok_or_else(|| Refusal::new("This document has no shader."))?;
+        let Run { executable, inputs, options } = dump.prepare(setup, cancel)?;
+        Ok(executable.run(&inputs, &options).map_err(Refusal::new)?.inputs())
+    }
+}
+
+impl Dump<'_> {
+    fn prepare(&self, setup: &LaneSetup, cancel: &Cancel) -> Result<Run<'_>, Refusal> {
+        let nir = self.valid()?;
+        let executable = Executable::new(nir.shader()).map_err(Refusal::new)?;
+        let wave_size = nir.amd().abi.target.wave_size as u8;
+        let (launch, reported) = match &setup.counterexample {
+            Some(Counterexample { launch, inputs }) => (*launch, &inputs[..]),
+            None => (Launch { wave_size, ..Launch::of(wave_size) }, &[][..]),
+        };
+        let typed = setup.inputs.iter().map(|input| input.parse());
+        let given = reported.iter().map(Given::try_from).chain(typed);
+        let mut inputs = Inputs::seeded(setup.seed);
+        inputs.given =
+            given.map_ok(|given| executable.resolve(given)).try_collect().map_err(Refusal::new)?;
+        let options = Options { launch, cancel: cancel.clone(), ..Options::default() };
+        Ok(Run { executable, inputs, options })
+    }
+
+    pub(super) fn lanes(
+        &self,
+        setup: &LaneSetup,
+        offset: usize,
+        cancel: &Cancel,
+    ) -> Result<Preview, Refusal> {
+        let Run { executable, inputs, options } = self.prepare(setup, cancel)?;
+        let value = self.value_at(offset)?;
+        let values = nir_debug::lane_values(&executable, value, &inputs, &options, setup.skip)
+            .map_err(Refusal::new)?;
+        let outcome = executable.run(&inputs, &options).map_err(Refusal::new)?;
+
+        let unread = inputs.given.iter().filter(|own| !own.is_reported() && !outcome.has_read(own));
+        let unread = unread.map(|own| format!("The run did not read `{}`.\n", own.name.escape_debug()));
+        let is_excerpt = self.valid()?.shader().provenance.is_excerpt;
+        let doubts = [
+            (is_excerpt, "Lines are missing, and these values are those of the rest alone.\n"),
+            (outcome.undefined_at.is_some(), "The run rests on an undefined value.\n"),
+        ];
+        let doubts = doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
+        let kind = PreviewKind::Lanes(setup.clone());
+        let text = format!(
+            "{} in each lane\n{}\n{values}\nInputs:\n{}",
+            self.file.preview_subject(&kind, self.start() + offset),
+            doubts.chain(unread).format(""),
+            outcome.inputs().iter().format_with("", |row, put| put(&format_args!("  {row}\n"))),
+        );
+
+        let page = |title: &str, skip| (title.into(), PreviewKind::Lanes(LaneSetup { skip, ..setup.clone() }));
+        let next = setup.skip.saturating_add(MAX_EXECUTIONS);
+        let reseeded = LaneSetup { seed: setup.seed.wrapping_add(1), ..LaneSetup::default() };
+        let variants = [
+            (setup.skip > 0).then(|| page("Earlier executions", setup.skip.saturating_sub(MAX_EXECUTIONS))),
+            (next < values.count).then(|| page("Later executions", next)),
+            Some(("Other random inputs".into(), PreviewKind::Lanes(reseeded))),
+        ];
+        Ok(Preview {
+            text,
+            summary: format!("{} lanes · {}", outcome.lanes, setup.origin()),
+            variants: variants.into_iter().flatten().collect(),
+            ..Preview::default()
+        })
+    }
+}
