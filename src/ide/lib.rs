@@ -16,7 +16,7 @@ mod preview_kind;
 mod results;
 
 pub use features::Features;
-pub use file::{Assumptions, Choice, Direction, Dump, File, LaneSetup, Preview, Refusal};
+pub use file::{Assumptions, Choice, Direction, Dump, Counterexample, File, LaneSetup, Preview, Refusal};
 pub use log::{DumpRow, Link, LogView, Question, Report, ShaderRow, Side};
 pub use markdown::Markdown;
 pub use nir::{NirView, is_faded};

@@ -235,7 +235,7 @@ await withEditor({ first: "compute.nir" }, async (editor, { folder }) => {
   const row = (text) => page.getByRole("tree", { name: "Shaders and passes" }).getByRole("treeitem", { name: text }).first();
   const log = `nir_opt_dce\n${read("compute.nir")}${read("miscompile.log")}`;
   writeFileSync(`${folder}/two.log`, log);
-  writeFileSync(`${folder}/good.log`, log.slice(0, log.indexOf("nir_opt_phi_precision")));
+  writeFileSync(`${folder}/good.log`, log.slice(0, log.indexOf("nir_opt_peephole_select")));
   writeFileSync(`${folder}/large.log`, `${"The driver says something.".repeat(40)}\n`.repeat(52_000) + log);
 
   await step("bisect from another shader finds the culprit, and its report leads there", async () => {
@@ -243,15 +243,16 @@ await withEditor({ first: "compute.nir" }, async (editor, { folder }) => {
     await editor.hint(0, "%0 = ", /div|con/).waitFor();
     await editor.command("NIR: Find the pass that changed the results");
     await editor.line(1, "Bisect of all of two.log").waitFor();
-    await editor.line(1, "nir_opt_algebraic").locator(".detected-link").first().click({ modifiers: ["Control"] });
-    await editor.line(0, "nir_opt_algebraic").waitFor();
+    await editor.line(1, "nir_opt_peephole_select").locator(".detected-link").first().click({ modifiers: ["Control"] });
+    await editor.line(0, "nir_opt_peephole_select").waitFor();
+    await page.locator(".pane-header", { hasText: "Shaders and passes" }).click();
     await row(/VERTEX.*results differ/).waitFor();
   });
 
   await step("a command in a report acts on its source", async () => {
-    await editor.line(1, "nir_opt_algebraic").click();
+    await editor.line(1, "nir_opt_peephole_select").click();
     await editor.command("NIR: Show what this pass changed");
-    await editor.tab(1, /Diff of dump 5/).waitFor();
+    await editor.tab(1, /Diff of dump 4/).waitFor();
     equal(await page.locator(".editor-group-container").count(), 2);
     await editor.command("View: Close All Editors");
   });
@@ -269,7 +270,7 @@ await withEditor({ first: "compute.nir" }, async (editor, { folder }) => {
     await editor.command("NIR: Show what this pass changed");
     await editor.line(1, "nir_opt_peephole_select").waitFor();
     await editor.command("NIR: Find the pass that changed the results");
-    await row(/nir_opt_algebraic.*results differ/).waitFor();
+    await row(/nir_opt_peephole_select.*results differ/).waitFor();
     await editor.command("View: Close All Editors");
   });
 

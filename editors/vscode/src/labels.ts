@@ -14,12 +14,14 @@ export function fileName(uri: string): string {
 
 /** Such as `History of %12 in dump 14, after nir_opt_cse (passes.log)`. */
 export function nameOf({ title, subject, source }: Preview): string {
-  return subject ? `${title} of ${subject} (${fileName(source.uri)})` : `${title} of ${fileName(source.uri)}`;
+  const file = fileName(source.uri);
+  return `${title} of ${subject === "" ? file : subject.includes(file) ? subject : `${subject} (${file})`}`;
 }
 
 export function statusOf({ stale, problem, subject, summary }: Preview): string {
   if (stale) {
     return `Stale: ${(problem ?? "").replaceAll("\n", " ")}`;
   }
-  return [subject, problem === null ? summary : ""].filter(Boolean).join(" · ");
+  // A report has no summary, and names its subject in its first line.
+  return problem === null && summary ? [subject, summary].filter(Boolean).join(" · ") : "";
 }

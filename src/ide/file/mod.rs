@@ -20,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 use ropey::Rope;
 
-pub use lanes::LaneSetup;
+pub use lanes::{Counterexample, LaneSetup};
 pub use preview::{Preview, Refusal};
 pub use target::{Assumptions, Choice};
 

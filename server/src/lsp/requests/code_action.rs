@@ -39,7 +39,7 @@ pub(crate) async fn handle(
         let wanted = fixes.chain(menu).filter(|offer| is_wanted(&offer.command.kind(), only));
         let of_files = of_files.into_iter().filter(|_| is_wanted(&CodeActionKind::EMPTY, only));
         let offers = wanted.filter_map(|offer| convert(snapshot, offer, cancel));
-        Some(offers.chain(of_files.map(Into::into)).collect())
+        Some(offers.chain(of_files.map(|command| of_command(snapshot, command))).collect())
     });
     actions.await
 }
@@ -71,6 +71,13 @@ fn convert(snapshot: &Snapshot, offer: Offer, cancel: &Cancel) -> Option<CodeAct
     };
     let (kind, diagnostics) = (Some(kind), fixes.map(|fixed| vec![fixed]));
     Some(CodeAction { title, kind, diagnostics, edit, command, ..Default::default() }.into())
+}
+
+fn of_command(snapshot: &Snapshot, command: tower_lsp::lsp_types::Command) -> CodeActionOrCommand {
+    if !snapshot.abilities.action_literals {
+        return command.into();
+    }
+    CodeAction { title: command.title.clone(), command: Some(command), ..Default::default() }.into()
 }
 
 /// Kinds form a tree, with a dot between levels.
