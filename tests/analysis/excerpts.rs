@@ -54,6 +54,7 @@ fn what_is_not_understood_is_not_uniform() {
         "32 %2 = @load_ubo (%0)",
         "32 %2 = @reduce (%0) (...)",
         "32 %2 = phi b7: %0",
+        "32x4 %2 = (float32)txl %0 (lod), 0 (texture), 0 (sampler)",
         "32x4 %2 = (float32)txl %0 (coord), ...",
     ];
     for line in lines {

@@ -1,7 +1,9 @@
 //! nir-lsp against LLVM's `mlir-lsp-server`, on the same function in both IRs.
 
 use std::fmt::Write;
+use std::ops::Range;
 
+use itertools::Itertools;
 use nir_text::{edit, read::read_shader};
 use serde_json::{Value, json};
 
@@ -9,9 +11,11 @@ use crate::measure::{heading, median, milliseconds};
 use crate::session::{Session, middle};
 use crate::shaders::{GROUP, mixed};
 
-const WORK: [&str; 6] = [
+const WORK: [&str; 8] = [
     "Open (ms)",
-    "Edit (ms)",
+    "Changing an opcode (ms)",
+    "Changing a source (ms)",
+    "Inserting or deleting a line (ms)",
     "Hover (ms)",
     "Definition (ms)",
     "References (ms)",
@@ -85,20 +89,49 @@ impl Server {
         session.open(&text);
 
         let (line, column) = middle(&text, self.opcodes[0]);
-        let offset = text.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column;
-        let edit = median((1..=21).map(|round| {
-            let opcode = self.opcodes[round % 2];
-            let whole = json!({"text": format!("{}{opcode}{}", &text[..offset], &text[offset + opcode.len()..])});
-            milliseconds(|| {
-                if self.takes_whole_text { session.change(whole) } else { session.edit(line, column, opcode.len(), opcode) }
-                // The peer has no hints.
-                if !self.takes_whole_text { session.hints(line) }
-                session.diagnostics()
-            })
-        }));
+        let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+        let code = text[start..].split_inclusive('\n').next().unwrap();
+        let names = code.match_indices('%').map(|(at, _)| {
+            at..at + 1 + code[at + 1..].bytes().take_while(u8::is_ascii_digit).count()
+        });
+        let [def, first, second] = names.collect_array().unwrap();
+        let copy = code.replacen(&code[def], &format!("%{}", 2 * size), 1);
+        let edits = [
+            (column..column + self.opcodes[0].len(), self.opcodes[1]),
+            (first, &code[second]),
+            (0..0, &copy),
+        ];
+        let edits = edits.map(|(span, new)| self.edit(&mut session, &text, start + span.start..start + span.end, new));
 
         let source = json!({"position": {"line": line, "character": column + 6}, "context": {"includeDeclaration": true}});
-        Subject { session, source, figures: vec![open, edit] }
+        Subject { session, source, figures: [open].into_iter().chain(edits).collect() }
+    }
+
+    /// The time from an edit, or from taking it back, to diagnostics and our hints. The peer has none.
+    fn edit(&self, session: &mut Session, text: &str, span: Range<usize>, new: &str) -> f64 {
+        let edited = format!("{}{new}{}", &text[..span.start], &text[span.end..]);
+        let position = |text: &str, offset: usize| {
+            let column = offset - text[..offset].rfind('\n').unwrap() - 1;
+            json!({"line": text[..offset].matches('\n').count(), "character": column})
+        };
+        let change = |from: &str, span: Range<usize>, new: &str, to: &str| match self.takes_whole_text {
+            true => json!({"text": to}),
+            false => json!({"range": {"start": position(from, span.start), "end": position(from, span.end)}, "text": new}),
+        };
+        let changes = [
+            change(text, span.clone(), new, &edited),
+            change(&edited, span.start..span.start + new.len(), &text[span.clone()], text),
+        ];
+        let line = text[..span.start].matches('\n').count();
+        median(changes.into_iter().cycle().take(22).map(|change| {
+            milliseconds(|| {
+                session.change(change);
+                if !self.takes_whole_text {
+                    session.hints(line);
+                }
+                session.diagnostics()
+            })
+        }))
     }
 }
 

@@ -210,6 +210,12 @@ pub(super) fn resource_flag(tex: &Tex, kind: &TexSrcKind) -> Option<bool> {
     }
 }
 
+/// A backend may pack the coordinate into a source of its own.
+fn may_hold_coord(kind: &TexSrcKind) -> bool {
+    use TexSrcKind::*;
+    matches!(kind, Coord | Backend1 | Backend2 | Other(_))
+}
+
 fn texture(tex: &Tex) -> Dependence {
     let kinds = &tex.src_kinds;
     let srcs = src_bits(kinds.len(), |index| resource_flag(tex, &kinds[index]) != Some(false));
@@ -218,6 +224,9 @@ fn texture(tex: &Tex) -> Dependence {
             Some(Reason::SkipsHelpers)
         }
         TexOp::Other(name) if !LATER_TEXTURE_OPS.contains(&name.as_str()) => Some(Reason::Opaque),
+        TexOp::Tex | TexOp::Txb | TexOp::Txl | TexOp::Txd | TexOp::Txf | TexOp::TxfMs | TexOp::Lod | TexOp::Tg4 if !kinds.iter().any(may_hold_coord) => {
+            Some(Reason::Incomplete)
+        }
         _ => None,
     };
     Dependence::new(own, srcs)
