@@ -7,7 +7,7 @@ use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{Origin, Shader};
 use nir_run::{Check, Doubt, Equivalence, Launch, Row, Subject, Witness, equivalence};
 use nir_text::log::{self, Language};
-use nir_tgsi::{Opcode, Program};
+use nir_tgsi::Program;
 use serde::Serialize;
 
 use crate::{DumpLabel, LogDump, ReadDump};
@@ -76,7 +76,7 @@ impl Candidate {
             Language::Tgsi => {
                 let source = nir_tgsi::read_masked(&log::mask(&dump.text(), Language::Tgsi));
                 let has_errors = source.diagnostics.iter().any(Diagnostic::is_error);
-                let is_part = is_part_of_program(&source);
+                let is_part = !has_errors && !source.is_whole();
                 (Code::Tgsi(source.program), is_part, has_errors)
             }
         };
@@ -107,12 +107,6 @@ impl Candidate {
             Code::Tgsi(_) => Some(self.label.line + origin.line()? as usize),
         }
     }
-}
-
-/// Whether lines of a TGSI program are missing.
-pub fn is_part_of_program(source: &nir_tgsi::Source) -> bool {
-    let has_end = source.program.instructions.iter().any(|own| own.opcode == Opcode::END);
-    source.program.stage.is_none() || source.has_gaps || !has_end
 }
 
 /// Whether `after` computes what `before` does.
@@ -174,7 +168,8 @@ impl Finding {
             Equivalence::Unknown(doubt) => {
                 let line = match &doubt {
                     Doubt::Refused(side, refusal) => dumps[*side].line(refusal.origin),
-                    Doubt::Hazard(origin, _) => dumps[1].line(*origin),
+                    Doubt::NotReached(side, origin) => dumps[*side].line(*origin),
+                    Doubt::Hazard(origin, _) | Doubt::Suspect(origin) => dumps[1].line(*origin),
                     _ => None,
                 };
                 let place = line.map(|line| format!(" (line {line})")).unwrap_or_default();

@@ -2,6 +2,7 @@
 //!
 //! Every answer is plain data that serializes to JSON and displays as text.
 
+mod arguments;
 mod bisect;
 mod diff;
 mod equiv;
@@ -12,9 +13,10 @@ mod log;
 mod slice;
 mod stats;
 
+pub use arguments::equiv_by_layout;
 pub use bisect::{Bisection, Covered, Culprit, Request, StepVerdict, Unchecked, bisect};
 pub use diff::{Change, Diff, LogDiff, Side, diff, diff_dumps, diff_logs};
-pub use equiv::{Difference, Finding, Parting, equiv, is_part_of_program};
+pub use equiv::{Difference, Finding, Parting, equiv};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, history};
 pub use lanes::mark_problems;

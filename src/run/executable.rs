@@ -45,6 +45,7 @@ pub struct Executable<'a> {
     /// The unit of those addresses: a `vec4`, or a word where the driver packs uniforms.
     pub(super) uniform_unit: u64,
     pub(super) float_rules: FloatRules,
+    pub(super) workgroup_size: Option<[u32; 3]>,
 }
 
 impl<'a> Executable<'a> {
@@ -90,8 +91,17 @@ impl<'a> Executable<'a> {
         }
         let code = shader.functions.iter().map(|function| function.body.as_ref().map(Code::new));
         let code = code.collect();
-        let float_rules = FloatRules::of(&shader);
-        Ok(Self { shader, code, first_ubo, placed_uniforms, uniform_unit: 16, float_rules })
+        let (float_rules, workgroup_size) =
+            (FloatRules::of(&shader), shader.header.workgroup_size());
+        Ok(Self {
+            shader,
+            code,
+            first_ubo,
+            placed_uniforms,
+            uniform_unit: 16,
+            float_rules,
+            workgroup_size,
+        })
     }
 
     /// Equal inputs give equal outcomes.
@@ -135,7 +145,7 @@ impl<'a> Executable<'a> {
         let lanes = match self.shader.stage? {
             Stage::TessCtrl => header.number(HeaderKey::TcsVerticesOut)?.try_into().ok()?,
             stage if stage.has_workgroups() => {
-                header.workgroup_size()?.into_iter().fold(1, u32::saturating_mul)
+                self.workgroup_size?.into_iter().fold(1, u32::saturating_mul)
             }
             _ => return None,
         };

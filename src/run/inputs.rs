@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use nir_ir::Stage;
+use nir_ir::{Channel, Scalar, Stage};
 use rustc_hash::FxHashMap;
 
 use crate::seeds::{Content, Extremes, Usage};
@@ -20,6 +20,8 @@ pub struct Inputs {
     pub(crate) extremes: Option<Extremes>,
     /// A fragment's inputs differ between the vertices of its triangle, even where none is given.
     pub(crate) has_slopes: bool,
+    /// What these loads of the entry point find in a word that is not given.
+    pub(crate) wishes: Vec<(Channel, Scalar)>,
 }
 
 /// Values for consecutive words: `NAME[+BYTES][@LANE]=V,V,…`.
@@ -52,7 +54,7 @@ impl Inputs {
 
     /// The same inputs, with every word that `earlier` read at the value that it had then.
     pub fn replaying(&self, earlier: &Outcome) -> Self {
-        let mut inputs = self.clone();
+        let mut inputs = Self { wishes: Vec::new(), ..self.clone() };
         inputs.known.extend(earlier.reads.iter().map(|(place, &value)| (place.clone(), value)));
         inputs
     }

@@ -126,6 +126,10 @@ impl<'a> Memory<'a> {
         self.inputs.known.contains_key(&place) || self.inputs.literal(&place, self.stage).is_some()
     }
 
+    pub(crate) fn is_given(&self, at: Address, lane: u8) -> bool {
+        self.inputs.literal(&self.place_of(at, lane), self.stage).is_some()
+    }
+
     /// A boolean takes a word. What another lane wrote since the last barrier is a race.
     pub(crate) fn load(
         &mut self,
@@ -251,12 +255,15 @@ impl<'a> Memory<'a> {
             return Value::undefined(32).into();
         }
         let given = given.map(|own| own.value(usage(), size));
-        let value = given.or_else(|| inputs.known.get(&place).copied()).unwrap_or_else(|| {
-            let (half, usage) = (if size == 64 { part % 2 } else { 0 }, usage());
-            let start = Place { word: place.word - half, ..place.clone() };
-            let bits = seeds::bits(inputs.seed, inputs.extremes.as_ref(), &start, usage, size);
-            Value::uint(bits >> (32 * half), 32).typed(usage.word_type(size))
-        });
+        let is_wished = || !inputs.wishes.is_empty() && usage().wish.is_some();
+        let value = given
+            .or_else(|| inputs.known.get(&place).copied().filter(|_| !is_wished()))
+            .unwrap_or_else(|| {
+                let (half, usage) = (if size == 64 { part % 2 } else { 0 }, usage());
+                let start = Place { word: place.word - half, ..place.clone() };
+                let bits = seeds::bits(inputs.seed, inputs.extremes.as_ref(), &start, usage, size);
+                Value::uint(bits >> (32 * half), 32).typed(usage.word_type(size))
+            });
         self.reads.insert(place, value);
         *self.words.entry(key).or_insert(value.into())
     }

@@ -17,6 +17,8 @@ pub(crate) struct Usage {
     pub differs_by_lane: bool,
     /// It has a range that passes know and the text does not give.
     pub is_limited: bool,
+    /// What the search wants it to be.
+    pub wish: Option<Scalar>,
 }
 
 /// What a word seems to hold.
@@ -29,6 +31,8 @@ pub(crate) enum Content {
     AtMost(u32),
     /// Part of an address or a descriptor, which must differ from all others.
     Bits,
+    /// For AMD, how many vertices and primitives the only wave of a group has.
+    WaveInfo,
 }
 
 impl From<BaseType> for Content {
@@ -64,7 +68,7 @@ const RANGES: [Ranges; 8] = [
     (Some((-1.0, 1.0)), (-8, 24)),
     (Some((0.0, 4.0)), (0, 3)),
     (None, (0, 2)),
-    (Some((-12.0, 12.0)), (0, 6)),
+    (Some((-12.0, 12.0)), (0, 300)),
     (None, (1, 4)),
     (Some((-100.0, 300.0)), (-70_000, 1 << 20)),
 ];
@@ -78,7 +82,7 @@ pub(crate) struct Extremes {
     pub share: u64,
 }
 
-pub(crate) fn constants_of(shaders: [&Shader; 2]) -> Arc<[Scalar]> {
+pub(crate) fn constants_of(shaders: [&Shader; 2]) -> Vec<Scalar> {
     let bodies = shaders.into_iter().flat_map(Shader::bodies);
     let all = bodies.flat_map(|body| body.instrs().filter_map(|id| body[id].as_const()).flatten());
     all.copied().filter(|own| own.bit_size() > 1).unique().collect()
@@ -94,21 +98,35 @@ pub(crate) fn bits(
 ) -> u64 {
     let lane = place.lane.filter(|_| usage.differs_by_lane).unwrap_or(0);
     let dice = mix(mix(seed, lane.into()), place.fingerprint());
-    let one = |dice: u64| {
-        let extremes = extremes.filter(|own| mix(dice, 1) % 16 < own.share);
-        let extreme = extremes.and_then(|own| own.pick(seed, mix(dice, 2), usage, bit_size));
-        extreme.unwrap_or_else(|| ordinary(seed, dice, usage.content, bit_size))
-    };
-    let parts = (0..32).step_by(bit_size.into());
-    parts.fold(0, |bits, at| bits | one(mix(dice, at)).as_uint() << at)
+    let one =
+        |at| usage.wish.unwrap_or_else(|| scalar(seed, extremes, mix(dice, at), usage, bit_size));
+    (0..32).step_by(bit_size.into()).fold(0, |bits, at| bits | one(at).as_uint() << at)
 }
 
-fn ordinary(seed: u64, dice: u64, content: Option<Content>, bit_size: u8) -> Scalar {
+/// One value, which `dice` picks among those of the seed.
+pub(crate) fn scalar(
+    seed: u64,
+    extremes: Option<&Extremes>,
+    dice: u64,
+    usage: Usage,
+    bit_size: u8,
+) -> Scalar {
+    let extremes = extremes.filter(|own| mix(dice, 1) % 16 < own.share);
+    let extreme = extremes.and_then(|own| own.pick(seed, mix(dice, 2), usage, bit_size));
+    extreme.unwrap_or_else(|| ordinary(seed, dice, usage, bit_size))
+}
+
+fn ordinary(seed: u64, dice: u64, usage: Usage, bit_size: u8) -> Scalar {
     let (floats, (low, high)) = RANGES[(seed % 8) as usize];
     // With no hint, most seeds bet on a float.
     let bet = if seed % 8 == 3 { Content::Int } else { Content::Float };
     let int = low + (dice % (high - low) as u64) as i64;
-    match (content.unwrap_or(bet), floats) {
+    match (usage.content.unwrap_or(bet), floats) {
+        (Content::WaveInfo, _) => Scalar::from_uint(0x1000_0808 | dice & 0x0101, bit_size),
+        // Most of a dispatch lies beyond a count that is small, but not its first workgroup.
+        (Content::AtMost(_), _) if seed % 4 == 1 && !usage.differs_by_lane => {
+            Scalar::from_uint(0, bit_size)
+        }
         (Content::Bool, _) => Scalar::from_bool(dice & 1 == 1, bit_size),
         (Content::Bits, _) => Scalar::from_uint(dice & !0xff, bit_size),
         (Content::AtMost(most), _) => {
@@ -139,7 +157,7 @@ impl Extremes {
                 let ends = [0, 0, most.into(), dice % (u64::from(most) + 1)];
                 Some(Scalar::from_uint(ends[kind as usize % 4], bit_size))
             }
-            Some(Content::Bool | Content::Bits) => None,
+            Some(Content::Bool | Content::Bits | Content::WaveInfo) => None,
             _ if usage.is_limited => None,
             Some(Content::Float) if bit_size >= 16 => Some(self.float(dice, bit_size)),
             // Bits that are only moved or masked may be either.

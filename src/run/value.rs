@@ -107,7 +107,7 @@ impl Value {
     }
 
     /// With no type, this goes by the bits: a number of ordinary size is a float.
-    fn is_float(self) -> bool {
+    pub(crate) fn is_float(self) -> bool {
         match self.ty {
             Type::Unknown => {
                 self.scalar.bit_size() > 16 && (1e-9..1e9).contains(&self.scalar.as_float().abs())

@@ -22,8 +22,13 @@ impl Search<'_> {
         let [producer, consumer] =
             [false, true].map(|is_later| neighbour(self.log, step.after, is_later));
         let unknown = |reason: &str| Some(Finding::Unknown { reason: reason.into() });
+        // Stages that run together get few extreme inputs, and so cannot clear what needs one.
+        let together = |producer, consumer| {
+            self.together(producer, consumer)
+                .filter(|own| !(own.is_same() && mismatch.has_extremes))
+        };
         if let Some(producer) = producer {
-            let together = self.together(self.meanwhile(step, producer), [step.before, step.after]);
+            let together = together(self.meanwhile(step, producer), [step.before, step.after]);
             if together.as_ref().is_some_and(Finding::is_same) {
                 return together;
             }
@@ -35,7 +40,7 @@ impl Search<'_> {
             return None;
         }
         if let Some(consumer) = consumer {
-            let together = self.together([step.before, step.after], self.meanwhile(step, consumer));
+            let together = together([step.before, step.after], self.meanwhile(step, consumer));
             // Transform feedback and fixed functions read outputs too.
             let is_generic = |place: &Place| place.slot().is_none_or(|slot| slot >= 32);
             if together.as_ref().is_some_and(Finding::is_same)

@@ -5,6 +5,7 @@
 //! belongs to another variant of the shader, or the linker has been at work, which prints no dump.
 
 mod linking;
+mod nesting;
 mod report;
 mod variants;
 
@@ -13,11 +14,12 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 use nir_ir::cancel::Cancelled;
 use nir_run::Check;
+use nir_settings::Settings;
 use rayon::prelude::*;
 
 pub use self::report::{Bisection, Covered, Culprit, StepVerdict, Unchecked};
 use crate::equiv::{Candidate, judge};
-use crate::{Finding, Log, LogDump, equiv};
+use crate::{Finding, Log, LogDump, equiv, equiv_by_layout};
 
 /// So many steps of a shader are one piece of work, in which each dump is read once.
 const BATCH: usize = 12;
@@ -29,6 +31,8 @@ pub struct Request<'a> {
     pub only: Option<usize>,
     /// A log of the same shaders from a compiler that is known to be right.
     pub good: Option<&'a Log>,
+    /// They may give the layout of AMD's arguments.
+    pub settings: Option<&'a Settings>,
     pub check: Check,
 }
 
@@ -85,8 +89,8 @@ pub fn bisect(
             Ok(())
         })
     })?;
-    let judged = wanted.iter().map(|step| {
-        let judged = search.in_context(step);
+    let judged = wanted.par_iter().map(|step| {
+        let judged = search.in_context(step, request.settings);
         let judged = match request.good {
             Some(good) if !judged.finding.is_same() => {
                 search.against_good(step, good).unwrap_or(judged)
@@ -99,13 +103,22 @@ pub fn bisect(
 }
 
 impl<'a> Search<'a> {
-    fn in_context(&'a self, step: &'a Step<'a>) -> Judged<'a> {
+    fn in_context(&'a self, step: &'a Step<'a>, settings: Option<&Settings>) -> Judged<'a> {
         let judged =
             |finding, reference| Judged { step, finding, reference, is_against_good: false };
         let unknown = |reason: String| judged(Finding::Unknown { reason }, step.before);
         let finding = step.finding(self.check);
         if finding.is_same() {
             return judged(finding.clone(), step.before);
+        }
+        if let Some(outer) = self.repairing_pass(step) {
+            return unknown(format!(
+                "it is inside {}, which ends with the same results",
+                outer.label()
+            ));
+        }
+        if let Some((reference, finding)) = self.against_last_whole(step) {
+            return judged(finding, reference);
         }
         if let Some(parent) = variants::closer_ancestor(self.log, step.before, step.after) {
             return match equiv(parent, step.after, self.check) {
@@ -126,7 +139,11 @@ impl<'a> Search<'a> {
                 let explained = self.linked(step, &difference.witness.mismatch);
                 judged(explained.unwrap_or_else(|| finding.clone()), step.before)
             }
-            _ => judged(finding.clone(), step.before),
+            _ => {
+                let by_layout = settings
+                    .and_then(|own| equiv_by_layout(step.before, step.after, own, self.check));
+                judged(by_layout.unwrap_or_else(|| finding.clone()), step.before)
+            }
         }
     }
 

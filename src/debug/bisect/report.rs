@@ -117,7 +117,11 @@ impl Bisection {
                     all.differing.push(label.clone());
                     all.culprit.get_or_insert_with(|| Culprit {
                         wrong: label,
-                        previous: step.before.label(),
+                        previous: if is_against_good {
+                            step.before.label()
+                        } else {
+                            reference.label()
+                        },
                         good: is_against_good.then(|| reference.label()),
                         difference: *difference,
                     });
@@ -188,6 +192,10 @@ impl fmt::Display for Culprit {
         if let Some(good) = &self.good {
             writeln!(f, "The results before are those of {good} in the good log.")?;
         }
+        writeln!(
+            f,
+            "A change that printed no dump of its own, such as the linker's, counts for the next pass."
+        )?;
         self.difference.fmt(f)
     }
 }

@@ -11,7 +11,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use nir_ir::cancel::Cancel;
+use nir_ir::{Channel, Scalar};
 
+pub(crate) use self::results::Tolerance;
 pub(crate) use self::search::{Coverage, Search};
 use crate::{
     Executable, Given, Inputs, Launch, MAX_LANES, Options, Outcome, Place, Reason, Refusal, Row,
@@ -47,7 +49,7 @@ impl Default for Trials {
     fn default() -> Self {
         Self {
             count: 8,
-            tolerance: 2e-6,
+            tolerance: Tolerance::THOROUGH.relative,
             max_steps: 50_000,
             total_steps: u64::MAX,
             is_thorough: false,
@@ -83,7 +85,7 @@ pub struct Mismatch {
     pub after: Option<Outcome>,
     pub places: Vec<Place>,
     /// Ordinary inputs did not show it.
-    pub(crate) has_extremes: bool,
+    pub has_extremes: bool,
 }
 
 /// Runs both shaders on the same inputs.
@@ -116,6 +118,8 @@ pub(crate) struct Pair<'a> {
     pub trials: Trials,
     /// Both interpolate their inputs, so these may differ between vertices.
     pub has_slopes: bool,
+    /// Values of the first shader that may make the second go wrong.
+    pub wishes: Vec<(Channel, Scalar)>,
 }
 
 impl<'a> Pair<'a> {
@@ -133,7 +137,7 @@ impl<'a> Pair<'a> {
         }
         let resolve = |given: Given| after.resolve(before.resolve(given));
         trials.given = trials.given.into_iter().map(resolve).collect();
-        Ok(Self { before, after, trials, has_slopes: false })
+        Ok(Self { before, after, trials, has_slopes: false, wishes: Vec::new() })
     }
 
     pub(crate) fn sample(&self) -> (Verdict, Coverage) {

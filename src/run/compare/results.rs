@@ -13,6 +13,18 @@ const SPREAD_FACTOR: f64 = 4.0;
 /// One unit in the last place of a 16-bit float, and a little.
 const HALF_TOLERANCE: f64 = 1.1e-3;
 
+/// A search puts inputs right at thresholds, where only a few ways to round show a flip.
+const THOROUGH_JITTERS: u64 = 3 * ROUGH_JITTER;
+
+/// How far a value may be off.
+#[derive(Clone, Copy)]
+pub(crate) struct Tolerance {
+    /// For any float, besides what rounding explains.
+    pub relative: f64,
+    /// Exact floats are held to the last bit.
+    is_strict: bool,
+}
+
 impl Pair<'_> {
     /// `inputs` repeat the run `before`. The steps of further runs are added to `steps`.
     pub(crate) fn differences(
@@ -26,8 +38,7 @@ impl Pair<'_> {
         let written = before.writes.keys().merge(after.writes.keys()).dedup();
         let differing = written.filter(|place| self.differs(place, before, after, &[]));
         let (mut places, mut jittered) = (differing.cloned().collect_vec(), Vec::new());
-        // A search puts inputs right at thresholds, where only a few ways to round show a flip.
-        let runs = if self.trials.is_thorough { 3 * ROUGH_JITTER } else { 8 };
+        let runs = if self.trials.is_thorough { THOROUGH_JITTERS } else { 8 };
         for jitter in 1..=runs {
             if places.is_empty() {
                 break;
@@ -77,27 +88,54 @@ impl Pair<'_> {
         if is_unstable || self.converted(expected).scalar == actual.scalar {
             return false;
         }
-        if expected.ty != Type::Halves {
-            return self.value_differs(expected, actual, others, self.trials.tolerance);
+        let tolerance =
+            Tolerance { relative: self.trials.tolerance, is_strict: self.trials.is_thorough };
+        tolerance.word_differs(expected, actual, others)
+    }
+}
+
+impl Tolerance {
+    pub(crate) const THOROUGH: Self = Self { relative: 2e-6, is_strict: true };
+
+    /// Whether `actual` is wrong. `jittered` computes `expected` again, with this jitter.
+    pub(crate) fn tells_apart(
+        self,
+        expected: Value,
+        actual: Value,
+        jittered: impl FnMut(u64) -> Option<Value>,
+    ) -> bool {
+        let (mut others, mut runs) = (vec![expected], (1..=THOROUGH_JITTERS).filter_map(jittered));
+        while others.iter().all(|own| own.is_defined())
+            && self.word_differs(expected, actual, others.iter().copied())
+        {
+            let Some(other) = runs.next() else { return true };
+            others.push(other);
         }
-        (0..2).any(|half| {
-            let others = others.clone().map(|own| own.halves()[half]);
-            self.value_differs(
-                expected.halves()[half],
-                actual.halves()[half],
-                others,
-                HALF_TOLERANCE,
-            )
-        })
+        false
     }
 
     /// `others` are what the jittered runs have for `expected`.
+    fn word_differs(
+        self,
+        expected: Value,
+        actual: Value,
+        others: impl Iterator<Item = Value> + Clone,
+    ) -> bool {
+        if expected.ty != Type::Halves {
+            return self.value_differs(expected, actual, others);
+        }
+        (0..2).any(|half| {
+            let others = others.clone().map(|own| own.halves()[half]);
+            let tolerance = Self { relative: HALF_TOLERANCE, ..self };
+            tolerance.value_differs(expected.halves()[half], actual.halves()[half], others)
+        })
+    }
+
     fn value_differs(
-        &self,
+        self,
         expected: Value,
         actual: Value,
         others: impl Iterator<Item = Value>,
-        tolerance: f64,
     ) -> bool {
         let (wanted, got) = (expected.scalar.as_float(), actual.scalar.as_float());
         let is_rounded = |value: Value| value.quality == Quality::Rounded;
@@ -110,7 +148,7 @@ impl Pair<'_> {
             return false;
         }
         let mut others = others.filter(|own| own.scalar != expected.scalar);
-        let is_strict = self.trials.is_thorough && expected.ty == Type::Float;
+        let is_strict = self.is_strict && expected.ty == Type::Float;
         let is_exact = !is_rounded(expected) && (is_strict || !is_rounded(actual));
         if is_exact || !is_float || !wanted.is_finite() {
             return others.next().is_none();
@@ -118,7 +156,7 @@ impl Pair<'_> {
         let distance = |float: f64| Some((float - wanted).abs()).filter(|own| !own.is_nan());
         let spreads = others.map(|own| distance(own.scalar.as_float()).unwrap_or(f64::INFINITY));
         let allowed =
-            tolerance * wanted.abs().max(0.1) + SPREAD_FACTOR * spreads.fold(0.0, f64::max);
+            self.relative * wanted.abs().max(0.1) + SPREAD_FACTOR * spreads.fold(0.0, f64::max);
         distance(got).unwrap_or(f64::MAX) > allowed
     }
 }

@@ -17,7 +17,7 @@ use crate::{Hazard, Inputs, Launch, Options, Outcome, Place, Region, Space, Valu
 /// The lanes of a short run of a shader whose lanes affect each other.
 const FEW_LANES: u8 = 8;
 /// So many trials are made whatever they cost, and again after each that reached a new block.
-const LEAST_TRIALS: u64 = 12;
+const LEAST_TRIALS: u64 = 16;
 /// What starting a trial costs, in steps.
 const TRIAL_STEPS: u64 = 30;
 
@@ -55,7 +55,11 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn new(pair: &'a Pair<'a>) -> Self {
-        let constants = seeds::constants_of([&pair.before.shader, &pair.after.shader]);
+        let mut constants = seeds::constants_of([&pair.before.shader, &pair.after.shader]);
+        // A value that is wished for may come from a load through a variable.
+        let copies = constants.len().div_ceil(pair.wishes.len().max(1)).max(1);
+        constants.extend(pair.wishes.iter().flat_map(|wish| std::iter::repeat_n(wish.1, copies)));
+        let constants = constants.into();
         let (parents, coverage) = Default::default();
         Self { pair, constants, parents, trial: 0, last_news: 0, longest: 0, steps: 0, coverage }
     }
@@ -79,7 +83,12 @@ impl<'a> Search<'a> {
         inputs.has_slopes = self.pair.has_slopes && seed > 0 && inputs.extremes.is_none();
         if trials.is_thorough && seed >= 6 && dice >> 8 & 1 == 1 && !self.parents.is_empty() {
             (inputs.known, launch) = self.mutated(seed, launch);
-            // They may hold extremes, and so take the same care.
+        }
+        if seed >= 3 && dice >> 9 & 1 == 1 {
+            inputs.wishes.clone_from(&self.pair.wishes);
+        }
+        // These may hold extremes, and so take the same care.
+        if !inputs.known.is_empty() || !inputs.wishes.is_empty() {
             inputs.extremes.get_or_insert(Extremes { constants: self.constants.clone(), share: 0 });
             inputs.has_slopes = false;
         }

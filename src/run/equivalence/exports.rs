@@ -1,8 +1,9 @@
 //! Finds an output that AMD's exports do not carry as it was stored.
 //!
 //! The text does not say which target a varying gets, or a colour's format, so each output is
-//! looked for among all exports by its values. Two findings hold whatever the driver chose: all
-//! components are there in another order, or a varying is there but for a component.
+//! looked for among all exports by its values. Three findings hold whatever the driver chose:
+//! all components are there in another order, a varying is there but for a component, or the
+//! position, whose target is fixed, has other values.
 
 use itertools::Itertools;
 use nir_ir::{Location, Shader, Stage};
@@ -13,6 +14,7 @@ use crate::{Inputs, Mismatch, Options, Outcome, Place, Region, Space, Value};
 
 /// Seeds whose floats all differ.
 const SEEDS: [u64; 8] = [0, 1, 2, 3, 5, 8, 9, 10];
+const POSITION: u64 = 12;
 const FIRST_PARAMETER: u64 = 32;
 
 type Vec4 = [Option<Value>; 4];
@@ -82,7 +84,9 @@ fn wrong_export(shader: &Shader, slot: u32, before: &Outcome, after: &Outcome) -
     let is_short =
         |export: &Vec4| kept(export) >= 2 && kept(export) == export.iter().flatten().count();
     let wrong = exports.into_iter().find(|(target, export)| {
-        is_shuffled(export) || (is_varying && *target >= Some(FIRST_PARAMETER) && is_short(export))
+        is_shuffled(export)
+            || (slot == 0 && *target == Some(POSITION))
+            || (is_varying && *target >= Some(FIRST_PARAMETER) && is_short(export))
     });
     wrong.filter(|_| are_distinct).map(|(_, export)| export)
 }

@@ -9,8 +9,8 @@ use std::fmt;
 
 use itertools::Itertools;
 use nir_ir::{
-    Body, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp, Location, Shader, Stage,
-    TexSrcKind, VarMode, Variable,
+    ArrayIndex, Body, DerefKind, GlslType, IndexKey, InstrId, InstrKind, Intrinsic, IntrinsicOp,
+    Location, Shader, Stage, TexSrcKind, VarMode, Variable,
 };
 use smol_str::{SmolStr, ToSmolStr, format_smolstr};
 
@@ -28,6 +28,8 @@ enum Port {
     /// A uniform, or an input or output that has no slot.
     Variable(SmolStr),
     Derefs(VarMode),
+    /// An access that starts at this member of a struct, and goes on into its neighbours.
+    Beyond(SmolStr),
     Addresses(Space),
     /// A way to name a resource or to read one.
     Intrinsic(SmolStr),
@@ -39,6 +41,7 @@ impl fmt::Display for Port {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Derefs(mode) => write!(f, "`{mode}` variables"),
+            Self::Beyond(member) => write!(f, "the members next to `{}`", member.escape_debug()),
             Self::Addresses(space) => write!(f, "`{}` offsets", <&str>::from(space)),
             Self::System(name)
             | Self::Wave(name)
@@ -123,6 +126,7 @@ fn ports(shader: &Shader) -> BTreeSet<Port> {
                     let (op, coords) = (tex.op.as_ref(), coords.unwrap_or(0));
                     ports.insert(Port::Lookup(format_smolstr!("{op}{coords} ({kinds})")));
                 }
+                InstrKind::Deref(_) => ports.extend(overreach(body, id).map(Port::Beyond)),
                 // The face and coordinates on a cube, as the hardware takes them.
                 InstrKind::Alu(alu) if alu.op.name().starts_with("cube") => {
                     ports.insert(Port::Lookup(alu.op.name().into()));
@@ -151,7 +155,7 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
         let mode = body[src.def].as_deref()?.modes.first().filter(|mode| !mode.is_temp())?;
         match body.deref_var(src.def).map(|var| &shader.variables[var]) {
             Some(var) if matches!(mode, VarMode::ShaderIn | VarMode::ShaderOut) => {
-                io_port(shader, var)
+                io_port(shader, body, src.def, var)
             }
             _ => Some(Port::Derefs(mode.clone())),
         }
@@ -166,10 +170,43 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
     derefs.chain(way.or(nir::space_of(op).map(Port::Addresses))).collect()
 }
 
-fn io_port(shader: &Shader, var: &Variable) -> Option<Port> {
-    match var.location().and_then(nir::slot_number) {
-        Some(slot) => slot_port(shader, &var.mode, slot),
-        None => Some(Port::Variable(var.name.clone())),
+/// The member of a struct past whose ends a cast reaches.
+fn overreach(body: &Body, id: InstrId) -> Option<SmolStr> {
+    let (cast, parent) = (body[id].as_deref()?, body.deref_parent(id)?);
+    let DerefKind::Cast { ptr_stride, .. } = cast.kind else { return None };
+    let bits = |ty: &GlslType| {
+        ty.shape().map(|own| u64::from(own.num_components) * u64::from(own.bit_size))
+    };
+    let elements_left = match body.deref_index(parent) {
+        Some(ArrayIndex::Const(index)) => {
+            let length = body[body.deref_parent(parent)?].as_deref()?.ty.indexed()?.1;
+            u64::from(length).checked_sub(index as u64).filter(|_| length > 0)
+        }
+        Some(ArrayIndex::Dynamic(_)) => None,
+        None => Some(1),
+    };
+    let room =
+        elements_left.zip(bits(&body[parent].as_deref()?.ty)).map(|(count, each)| count * each);
+    let is_beyond =
+        ptr_stride != 0 || room.zip(bits(&cast.ty)).is_some_and(|(room, own)| own > room);
+    members(body, parent).last().filter(|_| is_beyond).cloned()
+}
+
+fn members(body: &Body, deref: InstrId) -> impl Iterator<Item = &SmolStr> {
+    body.deref_path(deref).into_iter().filter_map(|id| match &body[id].as_deref()?.kind {
+        DerefKind::Struct(member) => Some(member),
+        _ => None,
+    })
+}
+
+fn io_port(shader: &Shader, body: &Body, deref: InstrId, var: &Variable) -> Option<Port> {
+    match (
+        members(body, deref).next().map(|own| nir::built_in_slot(own)),
+        var.location().and_then(nir::slot_number),
+    ) {
+        (Some(None), _) => Some(Port::Derefs(var.mode.clone())),
+        (Some(Some(slot)), _) | (None, Some(slot)) => slot_port(shader, &var.mode, slot),
+        (None, None) => Some(Port::Variable(var.name.clone())),
     }
 }
 

@@ -5,10 +5,10 @@
 //! Any layout in which the words stay apart may be the driver's, but none in which two coincide.
 
 use itertools::Itertools;
-use nir_ir::Channel;
-use rustc_hash::FxHashMap;
+use nir_ir::{Body, Channel};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::structure;
+use super::{parting, structure};
 use crate::compare::{Pair, Search};
 use crate::outcome::Accessed;
 use crate::{Inputs, Mismatch, Options, Outcome, Place, Space};
@@ -22,15 +22,16 @@ type Meanings = FxHashMap<Place, Vec<Place>>;
 
 pub(super) fn overlap(pair: &Pair) -> Option<Mismatch> {
     let links = structure::accesses(&pair.before.shader, &pair.after.shader);
-    let mut search = Search::new(pair);
+    let (mut search, live) = (Search::new(pair), live_channels(pair.before.shader.entry()?));
     for _ in 0..if links.is_empty() { 0 } else { MAX_TRIALS } {
         let (inputs, options) = search.next_trial()?;
         let options = Options { logs_accesses: true, ..options };
-        let Ok(before) = pair.before.run(&inputs, &options) else { continue };
+        let Ok(mut before) = pair.before.run(&inputs, &options) else { continue };
         search.steps += 8 * before.steps;
         if before.undefined_at.is_some() || before.hazard.is_some() {
             continue;
         }
+        before.accesses.retain(|own| own.is_store || live.contains(&own.channel));
         let inputs = inputs.replaying(&before);
         let Some((mut after, meanings)) = settle(pair, &links, &inputs, &options, &before) else {
             continue;
@@ -93,9 +94,8 @@ fn settle(
         };
         next.known.extend(meanings.iter().filter_map(value));
         if next.known == fed.known {
-            let matched: rustc_hash::FxHashSet<_> = meanings.values().flatten().collect();
-            let kept: rustc_hash::FxHashSet<_> =
-                after.accesses.iter().map(|own| &own.place).collect();
+            let matched: FxHashSet<_> = meanings.values().flatten().collect();
+            let kept: FxHashSet<_> = after.accesses.iter().map(|own| &own.place).collect();
             let loads = before.accesses.iter().filter(|own| !own.is_store).map(|own| &own.place);
             let is_complete = loads
                 .filter(|own| own.region.space.has_inputs())
@@ -105,6 +105,20 @@ fn settle(
         fed = next;
     }
     None
+}
+
+/// The channels on which an effect or a branch depends.
+fn live_channels(body: &Body) -> FxHashSet<Channel> {
+    let effects = body.instrs().filter(|&id| !body.can_eliminate(id));
+    let mut work =
+        effects.chain(body.ifs().map(|id| body[id].condition())).map(Channel::from).collect_vec();
+    let mut live = FxHashSet::default();
+    while let Some(channel) = work.pop() {
+        if live.insert(channel) {
+            work.extend(parting::sources(body, channel));
+        }
+    }
+    live
 }
 
 fn by_channel(run: &Outcome) -> std::collections::HashMap<(Channel, u8), Vec<&Accessed>> {
@@ -117,6 +131,6 @@ fn are_apart([a, b]: [&Place; 2]) -> bool {
         place.region.name.split(['.', '+']).find(|own| !own.is_empty()).map(String::from)
     };
     a.region.space == b.region.space
-        && matches!(a.region.space, Space::Ubo | Space::Ssbo | Space::Push)
+        && matches!(a.region.space, Space::Ubo | Space::Ssbo | Space::Push | Space::Image)
         && (a.region.index != b.region.index || block(a) == block(b))
 }

@@ -7,10 +7,13 @@
 use nir_ir::{Shader, Stage};
 
 use super::{Check, Doubt, Equivalence, Witness};
-use crate::compare::Pair;
+use crate::compare::{Coverage, Pair};
+use crate::seeds::{self, Extremes};
 use crate::{Executable, Inputs, Mismatch, Options, Trials};
 
-const TRIALS: u64 = 32;
+const TRIALS: u64 = 96;
+/// After so many, what only the fragment shader reads gets extreme values too.
+const ORDINARY_TRIALS: u64 = 32;
 /// The producer's rounding is not varied, so more is allowed.
 const TOLERANCE: f64 = 1e-3;
 const QUAD: u8 = 4;
@@ -31,10 +34,15 @@ pub fn linked_equivalence(
     }
     let ready = |shader| Executable::new(shader).ok();
     let trials = Trials { tolerance: TOLERANCE, ..check.trials(crate::MAX_LANES) };
-    let pair =
-        Pair { before: ready(before[1])?, after: ready(after[1])?, trials, has_slopes: true };
+    let pair = Pair {
+        before: ready(before[1])?,
+        after: ready(after[1])?,
+        trials,
+        has_slopes: true,
+        wishes: Vec::new(),
+    };
     let producers = [ready(before[0])?, ready(after[0])?];
-    let (mut agreed, mut fault) = (0, None);
+    let (mut agreed, mut fault, mut coverage) = (0, None, Coverage::default());
     for seed in 0..TRIALS {
         let Some(level) = trial(&pair, &producers, seed, [0, 0, 0]) else { continue };
         if !level.places.is_empty() {
@@ -42,6 +50,8 @@ pub fn linked_equivalence(
         }
         let Some(sloped) = trial(&pair, &producers, seed, [0, 1, 2]) else { continue };
         agreed += 1;
+        coverage.reached[0].extend(&sloped.before.reached);
+        coverage.reached[1].extend(sloped.after.iter().flat_map(|run| &run.reached));
         fault = fault.or(Some(sloped).filter(|own| !own.places.is_empty()));
     }
     Some(match fault {
@@ -51,7 +61,8 @@ pub fn linked_equivalence(
             return None;
         }
         Some(mismatch) => Equivalence::Differs(Witness { mismatch, parting: None }.into()),
-        None => Equivalence::SameOnSamples(agreed),
+        None => super::unseen::check_coverage(&pair, &coverage)
+            .map_or_else(Equivalence::Unknown, |()| Equivalence::SameOnSamples(agreed)),
     })
 }
 
@@ -71,7 +82,10 @@ fn trial(
     let old =
         producers[0].run(&inputs, &options(3)).ok().filter(|run| run.undefined_at.is_none())?;
     let new = producers[1].run(&inputs.replaying(&old), &options(3)).ok()?;
-    let (inputs, options) = (inputs.within(&old, vertices, QUAD), options(1));
+    let extremes = (seed >= ORDINARY_TRIALS)
+        .then(|| Extremes { constants: seeds::constants_of(pair.shaders()).into(), share: 4 });
+    let (inputs, options) =
+        (Inputs { extremes, ..inputs.within(&old, vertices, QUAD) }, options(1));
     let before =
         pair.before.run(&inputs, &options).ok().filter(|run| run.undefined_at.is_none())?;
     let inputs = inputs.replaying(&before);

@@ -1,14 +1,17 @@
 //! Whether the second of two shaders may stand for the first.
 //!
 //! Shaders with the same structure are equal whatever their instructions mean. Others are run on
-//! samples. Equal results count only if the samples could see the change, and unequal ones only if
-//! both shaders certainly got the same inputs. Everything else is a [`Doubt`].
+//! samples, and where only arithmetic has changed, each rewrite is sampled on its own too. Equal
+//! results count only if the samples could see the change, and unequal ones only if both shaders
+//! certainly got the same inputs. Everything else is a [`Doubt`].
 
 mod exports;
 mod interface;
 mod layout;
 mod linked;
 mod parting;
+mod reach;
+mod rewrites;
 mod state;
 mod structure;
 mod unseen;
@@ -21,6 +24,7 @@ use nir_ir::{Origin, Shader};
 
 use self::interface::Interface;
 pub use self::linked::linked_equivalence;
+use self::rewrites::Rewrites;
 use self::structure::Likeness;
 use crate::compare::{Coverage, Pair};
 use crate::value::Type;
@@ -72,7 +76,9 @@ pub enum Doubt {
     #[error("`{0}` rests on undefined values for all inputs that were tried")]
     OpenResult(String),
     #[error("no input that was tried reaches the code that changed")]
-    NotReached,
+    NotReached(usize, Origin),
+    #[error("a rewrite is wrong for some values, but no input was found that shows it")]
+    Suspect(Origin),
     #[error("runs cannot show the change of {0}")]
     Unseen(String),
     #[error("the results agree, but in the second shader {1}")]
@@ -97,7 +103,7 @@ impl Check {
         Trials {
             count: 2_000,
             max_steps: 10_000,
-            total_steps: 120_000,
+            total_steps: 200_000,
             is_thorough: true,
             wave_size,
             given: self.given.clone(),
@@ -147,13 +153,33 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
         check.wave_size.map_or_else(|| wave_size::candidates([before, after]), |size| vec![size]);
     let interface = Interface::between([before, after], is_one_language);
     pair.trials.wave_size = sizes[0];
+    let rewrites =
+        if nir.iter().all(Option::is_some) { rewrites::check(&pair) } else { Rewrites::Unclear };
+    match &rewrites {
+        Rewrites::Hold(_) => pair.trials.total_steps /= 4,
+        Rewrites::Suspect(suspect) => {
+            (pair.trials.total_steps, pair.wishes) =
+                (3 * pair.trials.total_steps, suspect.values.clone())
+        }
+        Rewrites::Unclear => {}
+    }
     let agreed = |pair: &Pair, count, coverage: Coverage| {
         unseen::check(pair, &interface, &coverage, is_one_language)?;
-        Ok(Equivalence::SameOnSamples(count))
+        match &rewrites {
+            Rewrites::Hold(more) => Ok(Equivalence::SameOnSamples(count + more)),
+            Rewrites::Suspect(suspect) => Err(Doubt::Suspect(suspect.origin)),
+            Rewrites::Unclear => {
+                unseen::check_coverage(pair, &coverage).map(|()| Equivalence::SameOnSamples(count))
+            }
+        }
     };
-    let mismatch = match sample(&pair)? {
-        Ok((count, coverage)) => return agreed(&pair, count, coverage),
-        Err(mismatch) => mismatch,
+    let mismatch = match sample(&pair) {
+        Ok(Ok((count, coverage))) => return agreed(&pair, count, coverage),
+        Ok(Err(mismatch)) => mismatch,
+        Err(_) if matches!(rewrites, Rewrites::Hold(1..)) => {
+            return agreed(&pair, 0, Coverage::default());
+        }
+        Err(doubt) => return Err(doubt),
     };
     for trials in other_readings(&pair, &interface, &mismatch) {
         let other = prepare(trials)?;

@@ -26,7 +26,7 @@ pub(super) fn find(pair: &Pair, mismatch: &Mismatch) -> Option<[(Origin, String)
         (chase([trails[0].stored, trails[1].stored]), FxHashSet::default());
     while seen.insert(current) {
         let [old, new] = [0, 1].map(|side| &trails[side].body[current[side].def]);
-        let [from, to] = [0, 1].map(|side| sources(&trails[side], current[side]));
+        let [from, to] = [0, 1].map(|side| trails[side].sources(current[side]));
         let pairs = from.into_iter().zip(to).map(|(from, to)| chase([from, to]));
         let differs = |&pair: &[Channel; 2]| values(pair).is_some_and(|[a, b]| is_far(a, b));
         match pairs.filter(|_| old.opcode_name() == new.opcode_name()).find(differs) {
@@ -74,9 +74,21 @@ fn trail<'a>(executable: &'a Executable, mismatch: &Mismatch) -> Option<Trail<'a
     })
 }
 
+impl Trail<'_> {
+    /// The values from which one was computed in this run.
+    fn sources(&self, channel: Channel) -> Vec<Channel> {
+        let is_taken = |own: &Channel| {
+            let is_phi = self.body[channel.def].is_phi();
+            self.body[own.def].as_deref().is_none()
+                && (!is_phi || self.values.get(own) == self.values.get(&channel))
+        };
+        sources(self.body, channel).into_iter().filter(is_taken).collect()
+    }
+}
+
 /// The channels from which one is computed.
-fn sources(Trail { body, values, .. }: &Trail, channel: Channel) -> Vec<Channel> {
-    let instr = &body[channel.def];
+pub(super) fn sources(body: &Body, channel: Channel) -> Vec<Channel> {
+    let (instr, source) = (&body[channel.def], body.chase_movs(channel));
     let of_src = |(index, src): (usize, &nir_ir::Src)| -> Vec<Channel> {
         let is_whole =
             instr.alu_op().and_then(|op| op.info().srcs.get(index)?.num_components).is_some();
@@ -85,11 +97,12 @@ fn sources(Trail { body, values, .. }: &Trail, channel: Channel) -> Vec<Channel>
             InstrKind::Alu(_) if is_whole => (0..width).map(|own| src.channel(own)).collect(),
             InstrKind::Alu(_) => vec![src.channel(channel.component)],
             InstrKind::Phi(_) => vec![Channel { def: src.def, ..channel }],
-            _ if body[src.def].as_deref().is_some() => Vec::new(),
             _ => (0..width).map(|component| Channel { def: src.def, component }).collect(),
         }
     };
-    let all = instr.srcs().iter().enumerate().flat_map(of_src);
-    let is_taken = |own: &Channel| !instr.is_phi() || values.get(own) == values.get(&channel);
-    all.filter(is_taken).collect()
+    if source == channel {
+        instr.srcs().iter().enumerate().flat_map(of_src).collect()
+    } else {
+        vec![source]
+    }
 }

@@ -18,6 +18,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unseen;
 
+/// Phis in code that never runs may form a cycle.
+const MAX_PHI_CHAIN: usize = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Likeness {
     Same,
@@ -54,6 +57,11 @@ pub(super) fn accesses(before: &Shader, after: &Shader) -> Vec<[Channel; 2]> {
     bodies
         .map(|(old, new)| Matcher::new([before, after], [old, new], true).run().1)
         .unwrap_or_default()
+}
+
+/// A variable, wherever it is declared.
+pub(super) fn variable(shader: &Shader, id: VarId) -> Variable {
+    Variable { origin: Origin::NONE, ..shader.variables[id].clone() }
 }
 
 struct Side<'a> {
@@ -110,8 +118,16 @@ impl<'a> Side<'a> {
             && deref.is_some_and(|deref| deref.modes.iter().all(is_constant))
     }
 
-    fn variable(&self, id: VarId) -> Variable {
-        Variable { origin: Origin::NONE, ..self.shader.variables[id].clone() }
+    /// Looks through moves, and through phis that have one value.
+    fn chase(&self, channel: Channel) -> Channel {
+        let only_value = |&phi: &Channel| {
+            let srcs = self.body[phi.def].is_phi().then(|| self.body[phi.def].srcs())?;
+            let values =
+                srcs.iter().map(|src| self.body.chase_movs(Channel { def: src.def, ..phi }));
+            values.filter(|&own| own != phi).all_equal_value().ok()
+        };
+        let chain = std::iter::successors(Some(self.body.chase_movs(channel)), only_value);
+        chain.take(MAX_PHI_CHAIN).last().unwrap_or(channel)
     }
 
     /// The source that holds what a store writes, or the last one of an atomic.
@@ -156,7 +172,7 @@ impl<'a> Matcher<'a> {
             return (Likeness::Unlike, Vec::new());
         }
         while let Some(pair) = self.pending.pop() {
-            let pair = [0, 1].map(|side| self.sides[side].body.chase_movs(pair[side]));
+            let pair = [0, 1].map(|side| self.sides[side].chase(pair[side]));
             if self.assumed.insert(pair) && !self.match_values(pair) && self.links.is_none() {
                 return (Likeness::Unlike, Vec::new());
             }
@@ -280,7 +296,7 @@ impl<'a> Matcher<'a> {
         let Some((x, y)) = old.body[a].as_deref().zip(new.body[b].as_deref()) else { return false };
         let is_alike = match (&x.kind, &y.kind) {
             (&DerefKind::Var(from), &DerefKind::Var(to)) => {
-                return x.ty == y.ty && old.variable(from) == new.variable(to);
+                return x.ty == y.ty && variable(old.shader, from) == variable(new.shader, to);
             }
             (DerefKind::Array(_), DerefKind::Array(_))
             | (DerefKind::PtrAsArray(_), DerefKind::PtrAsArray(_)) => {

@@ -1,18 +1,15 @@
 //! Changes that equal results do not clear, because no run could have shown them.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
 
-use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use nir_ir::{
-    Access, Body, CfEvent, HeaderKey, IndexKey, InstrId, InstrKind, Interpolation, IntrinsicOp,
-    Shader, Stage, VarMode, Variable,
+    Access, Body, HeaderKey, IndexKey, InstrId, InstrKind, Interpolation, IntrinsicOp, Shader,
+    Stage, VarMode, Variable,
 };
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::Doubt;
 use super::interface::Interface;
+use super::{Doubt, reach};
 use crate::compare::{Coverage, Pair};
 use crate::nir;
 
@@ -55,10 +52,16 @@ pub(super) fn check(
     if let Some((origin, hazard)) = coverage.new_hazard {
         return Err(Doubt::Hazard(origin, hazard));
     }
+    Ok(())
+}
+
+/// For a change that only runs of the whole shaders have judged.
+pub(super) fn check_coverage(pair: &Pair, coverage: &Coverage) -> Result<(), Doubt> {
     if let Some(name) = coverage.open_result() {
         return Err(Doubt::OpenResult(name.into()));
     }
-    if is_change_reached(pair.shaders(), coverage) { Ok(()) } else { Err(Doubt::NotReached) }
+    reach::missed_change(pair.shaders(), coverage)
+        .map_or(Ok(()), |(side, origin)| Err(Doubt::NotReached(side, origin)))
 }
 
 /// What a shader says that the interpreter ignores: the name of each fact, and its value.
@@ -99,6 +102,7 @@ fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
                 );
             }
             _ if intrinsic.is(Access::VOLATILE) => note("`volatile`", String::new()),
+            _ if intrinsic.is(Access::COHERENT) => note("`coherent`", String::new()),
             _ => {}
         }
     }
@@ -127,46 +131,4 @@ pub(super) fn interpolates(shader: &Shader) -> bool {
     };
     shader.stage == Some(Stage::Fragment)
         && shader.bodies().any(|body| body.instrs().any(|id| is_interpolated(body, id)))
-}
-
-/// Whether any instruction or `if` ran that the two shaders have in different numbers.
-fn is_change_reached(shaders: [&Shader; 2], coverage: &Coverage) -> bool {
-    let [old, new] = [0, 1].map(|side| census(shaders[side], &coverage.reached[side]));
-    let counts = |key| [&old, &new].map(|own| own.get(key).copied().unwrap_or_default());
-    let mut changed =
-        old.keys().chain(new.keys()).map(counts).filter(|[old, new]| old != new).peekable();
-    changed.peek().is_none() || changed.any(|[old, new]| old[1] != new[1])
-}
-
-/// For each form of instruction and `if`, how many did not run, and how many did.
-fn census(shader: &Shader, reached: &FxHashSet<(usize, usize)>) -> FxHashMap<u64, [usize; 2]> {
-    let mut counts = FxHashMap::<u64, [usize; 2]>::default();
-    for (function, body) in shader.functions.iter().enumerate() {
-        let Some(body) = &body.body else { continue };
-        let kind = |id: InstrId| match &body[id].kind {
-            InstrKind::Deref(_) | InstrKind::Phi(_) => {
-                FxBuildHasher.hash_one(body[id].opcode_name())
-            }
-            kind => FxBuildHasher.hash_one(kind),
-        };
-        let form = |id: InstrId| {
-            let srcs = body[id].srcs().iter().map(|src| (kind(src.def), src.swizzle.get(0)));
-            FxBuildHasher.hash_one((kind(id), srcs.collect_vec()))
-        };
-        for event in body.walk() {
-            let (block, forms) = match event {
-                CfEvent::Block(block) => {
-                    let instrs = body.instrs_in(block).filter(|&id| body[id].as_const().is_none());
-                    (block, instrs.map(form).collect())
-                }
-                CfEvent::If(id) => (body[id].before(), vec![!kind(body[id].condition())]),
-                _ => continue,
-            };
-            let has_run = reached.contains(&(function, block.index()));
-            forms
-                .into_iter()
-                .for_each(|form| counts.entry(form).or_default()[usize::from(has_run)] += 1);
-        }
-    }
-    counts
 }

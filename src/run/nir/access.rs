@@ -47,7 +47,7 @@ impl Access {
 
     pub(super) fn component(self, component: u8, bit_size: u8) -> Address {
         let bytes = if bit_size == 1 { 4 } else { u64::from(bit_size).div_ceil(8) };
-        self.address.plus(u64::from(component) * bytes.max(self.stride))
+        self.address.plus(u64::from(component).wrapping_mul(bytes.max(self.stride)))
     }
 }
 
@@ -56,8 +56,13 @@ impl Wave<'_, '_> {
     pub(super) fn load(&mut self, at: At, access: Access) -> Vector {
         let is_frozen =
             at.instr.as_intrinsic().is_some_and(|load| load.is(nir_ir::Access::REORDERABLE));
+        let wishes = &self.memory.inputs.wishes;
         at.each(|component| {
             let usage = || {
+                let wish = wishes.iter().find(|own| own.0 == Channel { def: at.id, component });
+                let wish = wish
+                    .map(|own| own.1)
+                    .filter(|own| own.bit_size() == at.bit_size() && own.bit_size() > 1);
                 let content = match at.bit_size() {
                     1 => Some(Content::Bool),
                     _ => access
@@ -65,7 +70,7 @@ impl Wave<'_, '_> {
                         .content
                         .or_else(|| content::by_use(at.frame, Channel { def: at.id, component })),
                 };
-                Usage { content, ..access.usage }
+                Usage { content, wish, ..access.usage }
             };
             let address = access.component(component, at.bit_size());
             let value = self.load_component(at.lane, access, address, at.bit_size(), &usage);
@@ -99,10 +104,11 @@ impl Wave<'_, '_> {
             return first;
         };
         let (mut sum, mut basis) = (first.scalar.as_float(), first);
+        let has_slope = self.memory.inputs.has_slopes && !self.memory.is_given(address, lane);
         for (vertex, weight) in (1..).zip(weights) {
             let start = self.memory.start_of(Region::indexed(crate::Space::Input, vertex));
             let address = start.plus(address.byte);
-            if self.memory.inputs.has_slopes || self.memory.is_fixed(address, lane) {
+            if has_slope || self.memory.is_fixed(address, lane) {
                 let other = self.memory.load(address, lane, size, usage);
                 sum += weight * (other.scalar.as_float() - first.scalar.as_float());
                 basis = basis.depending_on(other);
@@ -128,7 +134,15 @@ impl Wave<'_, '_> {
         for (component, &value) in (0..).zip(values) {
             if mask.is_none_or(|mask| mask >> component & 1 == 1) && self.may_write(at, access) {
                 let address = access.component(component, value.scalar.bit_size());
-                self.memory.store(address, at.lane, false, value.or_typed(declared));
+                // Lowered outputs of any type may say `float32`.
+                let is_plausible =
+                    declared != Type::Float || value.scalar.as_float() == 0.0 || value.is_float();
+                self.memory.store(
+                    address,
+                    at.lane,
+                    false,
+                    if is_plausible { value.or_typed(declared) } else { value },
+                );
                 self.log_access(at, component, address, value, true);
             }
         }

@@ -17,6 +17,13 @@ pub(super) fn by_use(frame: &Frame, channel: Channel) -> Option<Content> {
     if declared.is_some_and(|ty| ty.base == BaseType::Int) {
         return Some(Content::Int);
     }
+    let counts_lanes = |at: &Use| {
+        at.instr().and_then(|user| body[user].intrinsic_op())
+            == Some(IntrinsicOp::IsSubgroupInvocationLtAmd)
+    };
+    if body.uses(channel.def).iter().any(counts_lanes) {
+        return Some(Content::WaveInfo);
+    }
     let (mut work, mut budget) = (vec![channel], MAX_USES);
     while let Some(Channel { def, component }) = work.pop() {
         for &at in body.uses(def).iter().take(budget) {

@@ -9,6 +9,7 @@ use smol_str::format_smolstr;
 use super::instr::Handled;
 use super::{Access, At, Wave, io, storage};
 use crate::memory::Address;
+use crate::seeds::Usage;
 use crate::value::Vector;
 use crate::{Quality, Reason, Region, Space, Value, mix};
 use nir_ir::{
@@ -163,8 +164,9 @@ impl Wave<'_, '_> {
 
     pub(super) fn pointer(&self, at: At, value: Value) -> Result<Pointer, Reason> {
         let high = value.bits() >> Pointer::BYTE_BITS;
-        let address =
-            Address { region: (high >> 3) as u32, byte: value.bits() ^ high << Pointer::BYTE_BITS };
+        // A cast may point before the member that it starts from.
+        let byte = (value.bits() << (64 - Pointer::BYTE_BITS)) as i64 >> (64 - Pointer::BYTE_BITS);
+        let address = Address { region: (high >> 3) as u32, byte: byte as u64 };
         let is_pointer =
             value.scalar.bit_size() == 64 && self.memory.region(address.region).is_some();
         let packing = Packing::from_repr(high as usize & 7).filter(|_| is_pointer);
@@ -200,24 +202,42 @@ impl Wave<'_, '_> {
         let (outer, deref) =
             outer.zip(body[id].as_deref()).ok_or_else(|| at.invalid("no parent"))?;
         let index = match (&deref.kind, body.deref_index(id)) {
-            (DerefKind::Struct(member), _) => {
-                let offset = Some(parent.address.byte).filter(|&byte| byte != 0);
-                let offset = offset.map(|byte| format!("+{byte}")).unwrap_or_default();
-                let address = self.sibling(parent, |region| {
-                    region.name = format_smolstr!("{}{offset}.{member}", region.name);
-                });
-                return Ok(Pointer { address, ..parent });
-            }
-            (DerefKind::PtrAsArray(_) | DerefKind::Cast { .. }, _) => {
-                return Err(Reason::NotModelled("pointer arithmetic".into()));
-            }
+            (DerefKind::Struct(member), _) => return Ok(self.member_of(parent, member)),
             (_, Some(ArrayIndex::Const(index))) => Value::uint(index as u64, 64),
             (_, Some(ArrayIndex::Dynamic(def))) => {
                 *at.frame.get(def, at.lane).first().ok_or_else(|| at.invalid("no index"))?
             }
             _ => Value::uint(wildcard, 64),
         };
-        Ok(self.element_of(parent, &outer.ty, index))
+        match (&deref.kind, &outer.kind) {
+            (DerefKind::PtrAsArray(_), &DerefKind::Cast { ptr_stride: stride @ 1.., .. }) => {
+                let address =
+                    parent.address.plus((index.scalar.as_int() as u64).wrapping_mul(stride.into()));
+                Ok(Pointer {
+                    address,
+                    quality: parent.to_value().depending_on(index).quality,
+                    ..parent
+                })
+            }
+            (DerefKind::PtrAsArray(_) | DerefKind::Cast { .. }, _) => {
+                Err(Reason::NotModelled("pointer arithmetic with no stride".into()))
+            }
+            _ => Ok(self.element_of(parent, &outer.ty, index)),
+        }
+    }
+
+    fn member_of(&mut self, parent: Pointer, member: &str) -> Pointer {
+        let has_slots = self.memory.region(parent.address.region).is_some_and(Region::has_slots);
+        if let Some(slot) = io::built_in_slot(member).filter(|_| has_slots) {
+            let address = Address { byte: u64::from(slot) * 16, ..parent.address };
+            return Pointer { address, packing: Packing::Words, ..parent };
+        }
+        let offset = Some(parent.address.byte).filter(|&byte| byte != 0);
+        let offset = offset.map(|byte| format!("+{byte}")).unwrap_or_default();
+        let address = self.sibling(parent, |region| {
+            region.name = format_smolstr!("{}{offset}.{member}", region.name);
+        });
+        Pointer { address, ..parent }
     }
 
     fn sibling(&mut self, pointer: Pointer, change: impl FnOnce(&mut Region)) -> Address {
@@ -289,7 +309,16 @@ impl Wave<'_, '_> {
     fn access_through(&mut self, at: At, offset: [f64; 2]) -> Result<Access, Reason> {
         let pointer = self.pointer(at, at.scalar(0)?)?;
         let deref = at.frame.body[at.instr.src(0)].as_deref();
-        Ok(self.access(pointer, &deref.ok_or_else(|| at.invalid("no deref"))?.ty, at.lane, offset))
+        let deref = deref.ok_or_else(|| at.invalid("no deref"))?;
+        let access = self.access(pointer, &deref.ty, at.lane, offset);
+        // A merged access is cast to integers, whatever its members hold.
+        let is_cast = matches!(deref.kind, DerefKind::Cast { .. });
+        let usage = if is_cast {
+            Usage { content: None, is_declared: false, ..access.usage }
+        } else {
+            access.usage
+        };
+        Ok(Access { usage, ..access })
     }
 
     fn load_deref(&mut self, at: At, offset: [f64; 2]) -> Result<Vector, Reason> {
@@ -319,8 +348,8 @@ impl Wave<'_, '_> {
         });
         let var = var.map(|var| &shader.variables[var]).filter(|var| !var.mode.is_temp());
         let placement = var.and_then(|var| var.placement.as_ref());
-        let placement =
-            placement.ok_or(Reason::NotModelled("a sampler or image with no binding".into()))?;
+        let placement = placement
+            .ok_or_else(|| Reason::NotModelled("a sampler or image with no binding".into()))?;
         let unit = u64::from(placement.binding) + pointer.address.byte / 4;
         Ok((var, Value::uint(unit, 64).at_best(pointer.quality)))
     }

@@ -23,13 +23,25 @@ impl Wave<'_, '_> {
             return if copy.joins_previous { Ok(()) } else { self.parallel_copy(frame, id) };
         }
         if !frame.code.shared.contains(id) {
+            let is_pure =
+                matches!(instr.kind, InstrKind::Alu(_) | InstrKind::Const(_) | InstrKind::Undef);
+            let (mut last, mut value) = (None, Vector::new());
             for lane in self.active.iter() {
-                let at = At { frame, id, instr, lane };
-                let value = match self.evaluate(at) {
-                    Err(Reason::NotModelled(what)) => self.stand_in(at, what)?,
-                    result => result?,
+                let reads_alike = |last| {
+                    instr
+                        .srcs()
+                        .iter()
+                        .all(|src| frame.get(src.def, last) == frame.get(src.def, lane))
                 };
+                if !(is_pure && last.is_some_and(reads_alike)) {
+                    let at = At { frame, id, instr, lane };
+                    value = match self.evaluate(at) {
+                        Err(Reason::NotModelled(what)) => self.stand_in(at, what)?,
+                        result => result?,
+                    };
+                }
                 frame.set(id, lane, &value);
+                last = Some(lane);
             }
         } else if subgroup::is_barrier(instr) {
             self.barrier(instr.as_intrinsic());
@@ -74,6 +86,7 @@ impl Wave<'_, '_> {
                 let access = Access::at(self.memory.start_of(Region::named(Space::System, name)));
                 Ok(self.load(at, access))
             }
+            _ if at.instr.is_gap() => Err(Reason::Invalid("past lines that are left out".into())),
             _ => Err(at.not_modelled()),
         }
     }

@@ -17,6 +17,18 @@ pub(crate) fn slot_number(location: &Location) -> Option<u32> {
     }
 }
 
+/// The slot of a member of `gl_PerVertex`.
+pub(crate) fn built_in_slot(member: &str) -> Option<u32> {
+    let name = match member {
+        "gl_Position" => "VARYING_SLOT_POS",
+        "gl_PointSize" => "VARYING_SLOT_PSIZ",
+        "gl_ClipDistance" => "VARYING_SLOT_CLIP_DIST0",
+        "gl_CullDistance" => "VARYING_SLOT_CULL_DIST0",
+        _ => return None,
+    };
+    Location::Named(name.into()).number()
+}
+
 /// The slot that an I/O intrinsic starts at. Old dumps give only the driver's number for it.
 pub(crate) fn slot_of(intrinsic: &Intrinsic, shader: &Shader) -> u32 {
     let named = intrinsic.io_semantics().and_then(|io| {

@@ -25,11 +25,13 @@ use nir_ir::{Body, DefId, Instr, InstrId, InstrKind, Origin, Stage, ValueTypes};
 use rustc_hash::FxHashSet;
 
 use self::access::Access;
-pub(crate) use self::io::{slot_number, slot_of};
+pub(crate) use self::io::{built_in_slot, slot_number, slot_of};
 pub(crate) use self::launch::run;
 pub(crate) use self::storage::space_of;
 pub(crate) use self::subgroup::{crosses_lanes, is_barrier};
-pub(crate) use self::system::{fragment_slot, is_from_rasterizer, system_value_of};
+pub(crate) use self::system::{
+    fragment_slot, is_from_rasterizer, system_value_bound, system_value_of,
+};
 use crate::arithmetic::Arithmetic;
 use crate::memory::Memory;
 use crate::outcome::Accessed;

@@ -2,19 +2,20 @@
 //! each other; the rest are inputs.
 
 use nir_ir::op::Variation;
-use nir_ir::{Body, DerefKind, IndexKey, InstrId, IntrinsicOp, Shader, Stage};
+use nir_ir::{Body, Channel, DerefKind, IndexKey, InstrId, IntrinsicOp, Shader, Stage};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::instr::Handled;
 use super::{Access, At, Wave};
 use crate::seeds::{Content, Usage};
 use crate::value::Vector;
-use crate::{Region, Space, Value};
+use crate::{Executable, Region, Space, Value};
 
 pub(super) const FACE_SLOT: u64 = 24;
 
 /// Passes rely on the limits of ids and counts, and none is below this.
-const COUNT: Content = Content::AtMost(1023);
+const MAX_COUNT: u32 = 1023;
+const COUNT: Content = Content::AtMost(MAX_COUNT);
 
 /// The counts whose names do not say so.
 const COUNTS: [&str; 4] = ["first_vertex", "base_vertex", "base_instance", "view_index"];
@@ -83,6 +84,30 @@ pub(crate) fn system_value_of(shader: &Shader, body: &Body, id: InstrId) -> Opti
     }))
 }
 
+fn is_count(name: &str) -> bool {
+    name.contains("_id") || name.starts_with("num_") || COUNTS.contains(&name)
+}
+
+/// The most that a channel of the entry point holds, if it is a system value that passes know to
+/// be limited.
+pub(crate) fn system_value_bound(executable: &Executable, channel: Channel) -> Option<u32> {
+    let body = executable.shader.entry()?;
+    let value = system_value_of(&executable.shader, body, channel.def)?;
+    let (lanes, wave) = (executable.workgroup_lanes().unwrap_or(1024), u32::from(crate::MAX_LANES));
+    let stated = body[channel.def].as_intrinsic()?.int(IndexKey::ArgUpperBoundU32Amd);
+    Some(match &*value.name {
+        "local_invocation_id" => {
+            executable.workgroup_size?.get(usize::from(channel.component))?.saturating_sub(1)
+        }
+        "local_invocation_index" => lanes - 1,
+        "subgroup_invocation" => wave - 1,
+        "subgroup_id" => (lanes - 1) / wave,
+        "num_subgroups" => lanes.div_ceil(wave),
+        name if is_count(name) => MAX_COUNT,
+        _ => stated.filter(|&most| most > 0)? as u32,
+    })
+}
+
 impl Wave<'_, '_> {
     pub(super) fn system_value(&mut self, at: At, _: &nir_ir::Intrinsic) -> Handled {
         let value = system_value_of(&self.executable.shader, at.frame.body, at.id);
@@ -118,14 +143,13 @@ impl Wave<'_, '_> {
         }
         let int = |key| at.instr.as_intrinsic().and_then(|own| own.int(key)).filter(|&int| int > 0);
         let bound = int(IndexKey::ArgUpperBoundU32Amd).map(|most| Content::AtMost(most as u32));
-        let is_count = name.contains("_id") || name.starts_with("num_") || COUNTS.contains(&name);
         let is_aligned = int(IndexKey::ArgNumLsbZero).map(|_| Content::Bits);
         let usage = Usage {
-            content: bound.or(is_aligned).or(is_count.then_some(COUNT)),
-            is_declared: false,
+            content: bound.or(is_aligned).or(is_count(name).then_some(COUNT)),
             differs_by_lane: value.differs_by_lane,
             // An argument register may hold anything, such as a push constant.
             is_limited: !name.contains("_arg_") && name != "user_data_amd",
+            ..Usage::default()
         };
         let start = self.memory.start_of(Region::named(Space::System, value.full_name()));
         self.load(at, Access { usage, ..Access::at(start).in_words() })
@@ -183,7 +207,7 @@ impl Wave<'_, '_> {
 
     /// With no size in the header, the wave is the workgroup.
     fn workgroup_size(&self, axis: u8) -> u64 {
-        let size = self.executable.shader.header.workgroup_size();
+        let size = self.executable.workgroup_size;
         let size = size.unwrap_or([self.options.launch.wave_size.into(), 1, 1]);
         size.get(usize::from(axis)).map_or(1, |&length| length.clamp(1, 1 << 16).into())
     }

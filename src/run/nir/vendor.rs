@@ -35,6 +35,7 @@ impl Wave<'_, '_> {
                 let name = format_smolstr!("sendmsg{}", intrinsic.base());
                 self.export(at, Region::named(Space::Export, name), 0)?
             }
+            LoadShared2Amd | StoreShared2Amd => self.shared_pair(at, intrinsic)?,
             OverwriteVsArgumentsAmd => {
                 self.overwrite(at, &["vertex_id_zero_base", "instance_id"])?
             }
@@ -80,6 +81,23 @@ impl Wave<'_, '_> {
     fn export(&mut self, at: At, target: Region, src: usize) -> Result<Vector, Reason> {
         let access = Access::at(self.memory.start_of(target)).in_words();
         Ok(self.store(at, access, at.src(src)?))
+    }
+
+    /// Two components of shared memory, each at an offset of its own that counts components.
+    fn shared_pair(&mut self, at: At, intrinsic: &Intrinsic) -> Result<Vector, Reason> {
+        let is_store = at.instr.def.is_none();
+        let bit_size = if is_store { at.scalar(0)?.scalar.bit_size() } else { at.bit_size() };
+        let unit = u64::from(bit_size / 8) * if intrinsic.flag(IndexKey::St64) { 64 } else { 1 };
+        let [first, second] = [IndexKey::Offset0, IndexKey::Offset1]
+            .map(|key| (intrinsic.int(key).unwrap_or(0) as u64).wrapping_mul(unit));
+        let start = self.memory.start_of(Region::of(Space::Shared)).plus(first);
+        let access = Access { stride: second.wrapping_sub(first), ..Access::at(start) };
+        let access = access.offset(at.scalar(is_store.into())?, 1);
+        match access.stride {
+            0 => Err(at.not_modelled()),
+            _ if is_store => Ok(self.store(at, access, at.src(0)?)),
+            _ => Ok(self.load(at, access)),
+        }
     }
 
     /// Each source becomes a system value.

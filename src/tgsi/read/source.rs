@@ -25,7 +25,7 @@ pub struct Source {
     pub declared: BTreeMap<(File, i32, i32), usize>,
     pub flow: Flow,
     /// Whether something was left out with `...` or a `printf` hole.
-    pub has_gaps: bool,
+    pub(crate) has_gaps: bool,
 }
 
 impl Source {

@@ -26,6 +26,7 @@ pub(super) fn run(Args { source, good }: &Args) -> Outcome {
     let request = Request {
         only: only.map(|dump| dump.shader),
         good: good.as_ref().map(|good| &good.log),
+        settings: Some(&file.input.settings),
         check: Check { wave_size: file.wave_size(), ..Check::default() },
     };
     let bisection = bisect(&file.log, &request, |total| {

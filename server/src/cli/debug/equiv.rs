@@ -1,6 +1,6 @@
 //! `equiv`: whether two shaders compute the same.
 
-use nir_debug::{Finding, equiv};
+use nir_debug::{Finding, equiv, equiv_by_layout};
 use nir_run::{Check, Given};
 
 use super::{LogFile, PairArgs};
@@ -20,7 +20,12 @@ pub(super) fn run(args: &Args) -> Outcome {
     let [before, after] = args.pair.pick(&first, second.as_ref())?;
     let check =
         Check { given: args.input.clone(), wave_size: first.wave_size(), ..Check::default() };
-    let finding = equiv(before, after, &check);
+    let finding = match equiv(before, after, &check) {
+        unknown @ Finding::Unknown { .. } => {
+            equiv_by_layout(before, after, &first.input.settings, &check).unwrap_or(unknown)
+        }
+        finding => finding,
+    };
     second.iter().chain([&first]).try_for_each(LogFile::check)?;
     args.pair.source.print(&finding)?;
     Ok(match finding {

@@ -142,13 +142,14 @@ fn run_nir(args: &Args, nir: &Nir, setup: &Setup) -> anyhow::Result<(Report, boo
 fn run_tgsi(args: &Args, file: &str, dump: &Streamed, setup: &Setup) -> anyhow::Result<Report> {
     ensure!(args.value.is_empty(), "--value needs NIR, and dump {} is TGSI", dump.number);
     let mut source = nir_tgsi::read_masked(&log::mask(&dump.text, Language::Tgsi));
-    ensure!(!nir_debug::is_part_of_program(&source), not_whole(dump, ""));
+
     source.diagnostics.retain(|diagnostic| diagnostic.is_error());
     output::aside(&report::render(&report::findings(file, dump, &source.diagnostics)));
     ensure!(
         source.diagnostics.is_empty(),
         UnusableShader(format!("dump {} has errors", dump.number))
     );
+    ensure!(source.is_whole(), not_whole(dump, ""));
     let lines = |origin: Origin| Some(dump.region.line + origin.line()? as usize + 1);
     let executable =
         Executable::new(&source.program).map_err(|refusal| refused(refusal, &lines))?;
