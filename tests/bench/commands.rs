@@ -36,4 +36,8 @@ pub(crate) fn run() {
     let slowest =
         logs.map(|log| command(3, &[&program(), &"bisect", &log]).milliseconds).fold(0.0, f64::max);
     println!("| `bisect`, on the slowest log of `passes/` | {slowest:.0} |");
+    let largest = corpus("driver-passes/turnip-a660-particles.log.xz");
+    let cost = command(3, &[&program(), &"bisect", &largest]);
+    assert_eq!(cost.status, Some(0));
+    println!("| `bisect`, on the largest log of `driver-passes/` | {:.0} |", cost.milliseconds);
 }

@@ -2,6 +2,8 @@
 
 mod tgsi;
 
+mod answers;
+
 use std::process::Command;
 
 use serde_json::{Value, json};

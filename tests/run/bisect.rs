@@ -110,3 +110,63 @@ fn a_variable_that_gets_its_location_is_followed_by_name() {
     assert_eq!(after("fneg"), (None, vec![]));
     assert_eq!(after("fabs").0.unwrap(), "nir_copy_prop");
 }
+
+#[test]
+fn a_second_variant_is_no_step_of_the_first() {
+    let variant = |op: &str| {
+        [
+            ("nir_opt_if", computing(&format!("32 %2 = {op} %1.x\n32 %9 = mov %2"))),
+            ("nir_copy_prop", computing(&format!("32 %9 = {op} %1.x"))),
+        ]
+    };
+    let (culprit, unchecked) = verdict(&[variant("fneg"), variant("fabs")].concat());
+    assert_eq!(culprit, None);
+    assert_eq!(unchecked, ["nir_opt_if: it starts another variant, which is closest to dump 1"]);
+}
+
+#[test]
+fn a_pass_may_be_wrong_while_it_runs_others_but_not_when_it_has_finished() {
+    let nested = |last: &str| {
+        let dumps = ["32 %9 = fneg %1.x", "32 %9 = fabs %1.y", last].map(computing);
+        verdict(
+            &["nir_opt_cse", "nir_opt_dce", "nir_outer (finished)"]
+                .into_iter()
+                .zip(dumps)
+                .collect::<Vec<_>>(),
+        )
+        .0
+    };
+    assert_eq!(nested("32 %2 = fneg %1.x\n32 %3 = fneg %2\n32 %9 = fneg %3"), None);
+    assert_eq!(nested("32 %9 = fabs %1.y").unwrap(), "nir_opt_dce");
+}
+
+#[test]
+fn the_producer_does_not_clear_a_rare_fault_of_the_fragment_shader() {
+    let testing = |test: &str| {
+        consumer(0, Some(1)).replace("32 %3 = fsub %1, %2", &format!(
+        "32 %4 = @load_push_constant (%0) (base=0, range=4, align_mul=4, align_offset=0)\n1 %5 = {test}\n32 %3 = bcsel %5, %1, %2"
+    ))
+    };
+    let (culprit, _) = verdict(&[
+        ("glsl_to_nir", producer("%1.y", [0, 1])),
+        ("glsl_to_nir", testing("fneu! %4, %4")),
+        ("nir_opt_algebraic", testing("load_const (false)")),
+    ]);
+    assert_eq!(culprit.unwrap(), "nir_opt_algebraic");
+}
+
+#[test]
+fn the_translation_to_tgsi_is_a_step() {
+    let culprit = |op| {
+        let nir = computing("32 %9 = fmul %1.x, %1.y");
+        let tgsi = format!(
+            "VERT\nDCL IN[0]\nDCL OUT[0], POSITION\n  0: {op} OUT[0].x, IN[0].xxxx, IN[0].yyyy\n  1: END\n"
+        );
+        verdict(&[
+            ("NIR before translation to TGSI:", nir),
+            ("TGSI after translation from NIR:", tgsi),
+        ])
+    };
+    assert_eq!(culprit("MUL"), (None, vec![]));
+    assert_eq!(culprit("ADD").0.unwrap(), "nir_to_tgsi");
+}

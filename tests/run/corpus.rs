@@ -9,7 +9,7 @@ use nir_settings::Settings;
 
 use crate::{nir, wrongly_uniform};
 
-fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+pub(crate) fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let Some(corpus) = std::env::var_os("NIR_CORPUS") else { return Vec::new() };
     let entries = fs::read_dir(PathBuf::from(corpus).join(folder)).unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();

@@ -3,6 +3,8 @@
 mod bisect;
 mod comparison;
 mod corpus;
+mod damage;
+mod equivalence;
 mod generated;
 mod semantics;
 
