@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::LaneSetup;
+use nir_debug::ExportForm;
 use nir_passes::Invocation;
 
 /// What a preview shows. `docs/protocol.md` describes each.
@@ -48,6 +49,13 @@ pub enum PreviewKind {
     History,
     Slice,
     Lanes(LaneSetup),
+    /// Code that builds the shader. A test runs `pass`, or else the log's next one.
+    Export {
+        #[serde(rename = "as")]
+        form: ExportForm,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pass: Option<String>,
+    },
 }
 
 impl PreviewKind {
@@ -68,6 +76,8 @@ impl PreviewKind {
             Self::History => "History",
             Self::Slice => "Slice",
             Self::Lanes(_) => "Lanes",
+            Self::Export { form: ExportForm::C, .. } => "Builder code",
+            Self::Export { form: ExportForm::Gtest, .. } => "Test",
         }
     }
 
@@ -90,6 +100,8 @@ impl PreviewKind {
             Self::History => "Show this value's history",
             Self::Slice => "Slice out this value",
             Self::Lanes(_) => "Show this value per lane",
+            Self::Export { form: ExportForm::C, .. } => "Export as C for nir_builder",
+            Self::Export { form: ExportForm::Gtest, .. } => "Export as a test for Mesa",
         }
         .to_owned()
     }
@@ -103,6 +115,8 @@ impl PreviewKind {
             }
             Self::CompareTgsi | Self::Diff { .. } | Self::CompareLogs { .. } => "diff",
             Self::Cfg => "svg",
+            Self::Export { form: ExportForm::C, .. } => "c",
+            Self::Export { form: ExportForm::Gtest, .. } => "cpp",
             Self::Dot => "dot",
             Self::Stats | Self::Bisect { .. } | Self::History | Self::Lanes(_) => "plaintext",
         }

@@ -30,6 +30,16 @@ impl HeaderField {
             None => text.parse().ok(),
         }
     }
+
+    /// A set of slots such as `0,32-34`, as a mask.
+    pub fn slots(&self) -> u64 {
+        let range = |text: &str| {
+            let (first, last) = text.split_once('-').unwrap_or((text, text));
+            Some(first.trim().parse::<u32>().ok()?..=last.trim().parse::<u32>().ok()?.min(63))
+        };
+        let ranges = self.value.as_deref().unwrap_or_default().split(',').filter_map(range);
+        ranges.flatten().fold(0, |mask, slot| mask | 1 << slot)
+    }
 }
 
 /// A field of the header, under any name that it has had.
@@ -113,14 +123,9 @@ impl Header {
         self.fields.iter().find(|field| field.key == Some(key))?.number()
     }
 
-    /// A set of slots such as `0,32-34`, as a mask. Mesa leaves out an empty one.
+    /// Mesa leaves out an empty set of slots.
     pub fn slots(&self, key: HeaderKey) -> u64 {
-        let range = |text: &str| {
-            let (first, last) = text.split_once('-').unwrap_or((text, text));
-            Some(first.trim().parse::<u32>().ok()?..=last.trim().parse::<u32>().ok()?.min(63))
-        };
-        let ranges = self.get(key).unwrap_or_default().split(',').filter_map(range);
-        ranges.flatten().fold(0, |mask, slot| mask | 1 << slot)
+        self.fields.iter().find(|field| field.key == Some(key)).map_or(0, HeaderField::slots)
     }
 
     /// Replaces a value, or appends the field.

@@ -1,5 +1,6 @@
 //! The debugger's commands, through the built binary.
 
+mod export;
 mod tgsi;
 
 mod answers;

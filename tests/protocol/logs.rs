@@ -95,6 +95,18 @@ fn past_the_cap_dead_values_fade_in_the_dumps_in_use() {
 }
 
 #[test]
+fn an_export_is_a_preview_that_is_mapped_by_line() {
+    let mut editor = Editor::with(extension(), LOG);
+    let view = json!({"kind": "export", "as": "gtest", "pass": "nir_opt_cse"});
+    let preview = editor.preview("%4 = imul", view);
+    assert_eq!(preview["languageId"], "cpp");
+    assert_holds(&preview["text"], &["nir_opt_cse(b->shader);"]);
+    let line = preview["text"].as_str().unwrap().lines().position(|line| line.contains("*v4 = "));
+    let pair = json!([editor.line_of("%4 = imul"), line]);
+    assert!(list(&preview["lineMap"]).any(|own| *own == pair), "{preview}");
+}
+
+#[test]
 fn the_debuggers_questions_are_previews() {
     let mut editor = Editor::with(extension(), LOG);
     for (kind, at, parts) in [

@@ -53,6 +53,8 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     showShaders: (uri?: vscode.Uri) => withLog(uri, "Show a log's shaders", (log) => tree.reveal(log)),
     compareLogs: (_?: vscode.Uri, selected?: vscode.Uri[]) => compareLogs(server, selected ?? []),
     bisectLog: () => preview(tree.place(), "bisect"),
+    exportC: () => executeAtCursor(parts, "preview", { view: { kind: "export", as: "c" } }),
+    exportTest: () => executeAtCursor(parts, "preview", { view: { kind: "export", as: "gtest" } }),
     diffRow: (row: Row) => preview(row.place, "diff"),
   };
   for (const name of AT_CURSOR) {

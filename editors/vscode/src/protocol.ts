@@ -16,6 +16,8 @@ export interface View {
   kind: string;
   /** Of a comparison: the URI of the good log. */
   good?: string;
+  /** Of an export. */
+  as?: "c" | "gtest";
 }
 
 export interface PreviewRequest extends Place {

@@ -69,17 +69,18 @@ impl Nir {
 
     /// Like [`Nir::picked`], but it must have no errors.
     pub(super) fn valid(input: &Input) -> anyhow::Result<Self> {
-        let nir = Self::picked(input)?;
-        let obstacles = nir.view.obstacles();
+        Self::picked(input)?.checked()
+    }
+
+    /// Fails if the dump has errors, and prints them.
+    pub(super) fn checked(self) -> anyhow::Result<Self> {
+        let obstacles = self.view.obstacles();
         if !obstacles.is_empty() {
-            nir.report(&obstacles);
-            return Err(UnusableShader(format!(
-                "dump {} of {} has errors",
-                nir.dump.number, nir.file
-            ))
-            .into());
+            self.report(&obstacles);
+            let reason = format!("dump {} of {} has errors", self.dump.number, self.file);
+            return Err(UnusableShader(reason).into());
         }
-        Ok(nir)
+        Ok(self)
     }
 
     pub(super) fn shader(&self) -> &Shader {

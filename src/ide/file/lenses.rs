@@ -1,5 +1,7 @@
 //! What a dump offers: its code lenses and its previews.
 
+use nir_debug::ExportForm;
+
 use super::{Direction, Dump};
 use crate::{Lens, PreviewKind};
 use nir_debug::size_change;
@@ -70,6 +72,8 @@ impl<'a> Dump<'a> {
             (Lanes(Default::default()), true),
             (Cfg, true),
             (Stats, true),
+            (Export { form: ExportForm::C, pass: None }, true),
+            (Export { form: ExportForm::Gtest, pass: None }, true),
         ];
         kinds.into_iter().filter_map(|(kind, applies)| applies.then_some(kind)).collect()
     }

@@ -1,6 +1,7 @@
 //! One version of a text with its settings, and what concerns more than one of its dumps.
 
 mod cache;
+mod export;
 mod graph;
 mod grouping;
 mod heritage;

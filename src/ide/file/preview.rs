@@ -84,6 +84,7 @@ impl File {
             | PreviewKind::CompareLogs { .. } => Err(Refusal::new("This is a report on the log.")),
             PreviewKind::Slice => dump.slice(offset),
             PreviewKind::Lanes(setup) => dump.lanes(setup, offset, cancel),
+            PreviewKind::Export { form, pass } => dump.export(*form, pass.as_deref(), cancel),
         }
     }
 

@@ -148,6 +148,14 @@ local SUBCOMMANDS = {
   bisect = view('bisect'),
   history = view('history'),
   slice = view('slice'),
+  export = {
+    run = function(form)
+      client.execute('preview', { view = { kind = 'export', as = form or 'gtest' } })
+    end,
+    complete = function()
+      return { 'c', 'gtest' }
+    end,
+  },
   lanes = view('lanes'),
   cfg = view('cfg'),
   stats = view('stats'),

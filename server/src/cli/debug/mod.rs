@@ -4,6 +4,7 @@ mod bisect;
 mod cfg;
 mod diff;
 mod equiv;
+mod export;
 mod history;
 mod run;
 mod slice;
@@ -36,6 +37,8 @@ pub(super) enum Command {
     Equiv(equiv::Args),
     /// Print the part of a shader that computes a value
     Slice(ValueArgs),
+    /// Print code that builds a shader with nir_builder, or a test of a pass on it
+    Export(export::Args),
     /// Draw the control-flow graph
     Cfg(cfg::Args),
     /// Count instructions and live registers, and chart a log's sizes by pass
@@ -111,6 +114,7 @@ impl Command {
             Self::Bisect(args) => bisect::run(&args),
             Self::Equiv(args) => equiv::run(&args),
             Self::Slice(args) => slice::run(&args),
+            Self::Export(args) => export::run(&args),
             Self::Cfg(args) => cfg::run(&args),
             Self::Stats(args) => stats::run(&args),
         }

@@ -89,7 +89,10 @@ fn decode_value(key: IndexKey, text: &str, releases: &mut Releases) -> IndexValu
             io_semantics(text).map(|io| IndexValue::Io(Arc::new(io)))
         }
         (Key::Access | Key::SrcAccess | Key::DstAccess, _) => {
-            releases.narrow(if number.is_some() { until(23, 2) } else { since(23, 3) });
+            // Those of a copy are still numbers.
+            if key == Key::Access {
+                releases.narrow(if number.is_some() { until(23, 2) } else { since(23, 3) });
+            }
             text.split('|').for_each(|word| releases.narrow(clues::of_word(word)));
             number.map_or_else(|| access(text), raw_access).map(IndexValue::Access)
         }

@@ -1,0 +1,155 @@
+//! The statements that build a whole shader: its header, types, variables and functions.
+
+use nir_ir::{Function, Header, Shader, Stage, VarId, VarMode};
+use rustc_hash::FxHashMap;
+
+use super::body::BodyWriter;
+use super::code::{Code, Identifiers, Written, quoted};
+use super::types::Types;
+use super::{header, variables, words};
+
+/// What the code of every function refers to.
+pub(super) struct Scope<'a> {
+    pub shader: &'a Shader,
+    pub stage: Stage,
+    pub types: Types,
+    pub variables: FxHashMap<VarId, String>,
+    pub functions: FxHashMap<&'a str, String>,
+}
+
+/// Gives the header that Mesa prints for what is built, less the shader's name.
+pub(super) fn write(code: &mut Code, shader: &Shader, stage: Stage) -> Header {
+    let header = header::write(code, &shader.header, stage);
+    code.gap();
+    let mut scope = Scope::new(shader, stage);
+    scope.types.write_structs(code);
+    code.gap();
+    let is_resource = |&var: &VarId| {
+        matches!(
+            shader.variables[var].mode,
+            VarMode::Uniform | VarMode::Image | VarMode::Ubo | VarMode::Ssbo
+        )
+    };
+    if shader.globals.iter().any(is_resource) {
+        code.omission("the descriptor sets and state slots of these variables, if they have any.");
+    }
+    scope.declare(code, &shader.globals);
+
+    let is_plain = has_only_main(shader);
+    if !is_plain {
+        code.line("exec_node_remove(&b->impl->function->node);");
+        for function in &shader.functions {
+            code.of_line(function.origin, |code| scope.declare_function(code, function));
+        }
+    }
+    for function in &shader.functions {
+        let Some(body) = &function.body else { continue };
+        if !is_plain {
+            let identifier = &scope.functions[function.name.as_str()];
+            code.gap();
+            code.line("{");
+            code.depth += 1;
+            code.line(format_args!(
+                "*b = nir_builder_at(nir_after_impl(nir_function_impl_create({identifier})));"
+            ));
+        }
+        if let Some(preamble) = &body.preamble {
+            code.of_line(body.origin, |code| {
+                let preamble = scope.function(preamble)?;
+                code.line(format_args!("b->impl->preamble = {preamble};"));
+                code.line(format_args!("{preamble}->is_preamble = true;"));
+                Ok(())
+            });
+        }
+        scope.declare(code, &body.locals);
+        BodyWriter::new(&scope, body, code.release).write(code);
+        if !is_plain {
+            code.depth -= 1;
+            code.line("}");
+        }
+    }
+    code.gap();
+    header
+}
+
+/// Whether the function that a new builder comes with is all that the shader has.
+pub(super) fn has_only_main(shader: &Shader) -> bool {
+    matches!(shader.functions.as_slice(), [Function { name, params, attributes, body: Some(_), .. }]
+        if name == "main" && params.is_empty() && attributes[..] == ["entrypoint"])
+}
+
+impl<'a> Scope<'a> {
+    fn new(shader: &'a Shader, stage: Stage) -> Self {
+        let mut identifiers = Identifiers::default();
+        let variables =
+            shader.variables.iter().map(|(id, own)| (id, identifiers.fresh("var", &own.name)));
+        let variables = variables.collect();
+        let functions = shader
+            .functions
+            .iter()
+            .map(|own| (own.name.as_str(), identifiers.fresh("fn", &own.name)));
+        Self { shader, stage, types: Types::of(shader), variables, functions: functions.collect() }
+    }
+
+    pub(super) fn function(&self, name: &str) -> Written<&String> {
+        self.functions.get(name).ok_or_else(|| format!("a use of `{name}`, which is not declared,"))
+    }
+
+    fn declare(&self, code: &mut Code, vars: &[VarId]) {
+        for var in vars {
+            let variable = &self.shader.variables[*var];
+            code.of_line(variable.origin, |code| {
+                variables::write(code, variable, &self.variables[var], &self.types, self.stage)
+            });
+        }
+        code.gap();
+    }
+
+    fn declare_function(&self, code: &mut Code, function: &Function) -> Written<()> {
+        const FLAGS: &[(&str, &str)] = &[
+            ("entrypoint", "is_entrypoint"),
+            ("exported", "is_exported"),
+            ("inline", "should_inline"),
+            ("noinline", "dont_inline"),
+        ];
+        let Function { name, params, attributes, .. } = function;
+        if self.shader.functions.iter().filter(|other| other.name == *name).count() > 1 {
+            return Err(format!("two functions with the one name `{name}`"));
+        }
+        let identifier = self.function(name)?;
+        code.line(format_args!(
+            "UNUSED nir_function *{identifier} = nir_function_create(b->shader, {});",
+            quoted(name)
+        ));
+        let mut set = |member: &str, value: &dyn ToString| {
+            code.line(format_args!("{identifier}->{member} = {};", value.to_string()));
+        };
+        for attribute in attributes {
+            if let Some(flag) = words::look_up(FLAGS, attribute) {
+                set(flag, &true);
+                continue;
+            }
+            for (axis, size) in attribute.splitn(3, 'x').enumerate() {
+                let size: u32 = size.parse().map_err(|_| format!("the attribute `{attribute}`"))?;
+                set(&format!("workgroup_size[{axis}]"), &size);
+            }
+        }
+        if !params.is_empty() {
+            set("num_params", &params.len());
+            set("params", &format!("rzalloc_array(b->shader, nir_parameter, {})", params.len()));
+        }
+        for (index, param) in params.iter().enumerate() {
+            if !param.shape.is_known() {
+                return Err("a parameter whose size is not printed".into());
+            }
+            set(&format!("params[{index}].num_components"), &param.shape.num_components);
+            set(&format!("params[{index}].bit_size"), &param.shape.bit_size);
+            match param.name.as_deref() {
+                Some("return") => set(&format!("params[{index}].is_return"), &true),
+                Some(name) => set(&format!("params[{index}].name"), &quoted(name)),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
