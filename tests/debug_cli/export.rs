@@ -25,7 +25,10 @@ fn a_test_expects_the_text_after_its_pass() {
     let (code, expected) = test.split_once("check_nir_string").unwrap();
     assert!(code.contains("TEST_F(nir_opt_dce_dump_test, shader)"), "{code}");
     assert!(code.contains("\n   nir_opt_dce(b->shader);") && code.contains("nir_load_ubo("));
-    assert!(!expected.contains("@load_ubo") && expected.contains("%11 = @quad_swizzle_amd"), "{expected}");
+    assert!(
+        !expected.contains("@load_ubo") && expected.contains("%11 = @quad_swizzle_amd"),
+        "{expected}"
+    );
 }
 
 #[test]
@@ -37,7 +40,11 @@ fn the_pass_has_its_name_of_that_release() {
 
 #[test]
 fn in_a_log_the_test_runs_the_next_pass() {
-    Folder::new().prints("export bad.log --shader 2 --as gtest", 0, " nir_opt_peephole_select(b->shader);");
+    Folder::new().prints(
+        "export bad.log --shader 2 --as gtest",
+        0,
+        " nir_opt_peephole_select(b->shader);",
+    );
 }
 
 #[test]
@@ -51,16 +58,26 @@ fn what_is_not_known_is_listed_with_its_line() {
         what
     });
     let marks = marks.collect::<Vec<_>>().join("\n");
-    for part in ["options", "constant data", "`Camera`", "dimension", "arguments", "text before it"] {
+    for part in ["options", "constant data", "`Camera`", "dimension", "arguments", "text before it"]
+    {
         assert!(marks.contains(part), "no {part} in {marks}");
     }
+}
+
+#[test]
+fn a_path_may_start_at_a_variable_with_no_name() {
+    let folder = folder_with(&FUNCTIONS.replace("lamps", ""));
+    folder.prints("export a.nir --as gtest", 0, "// &[1].depth\n");
 }
 
 #[test]
 fn names_stay_text() {
     let folder = folder_with(&FUNCTIONS.replace("Lamp", "La\"mp"));
     let test = folder.run("export a.nir --as gtest", 0);
-    assert!(test.contains(r#""shadow)\"map""#) && test.contains(r#"struct_of(b, "La\"mp", 1"#), "{test}");
+    assert!(
+        test.contains(r#""shadow)\"map""#) && test.contains(r#"struct_of(b, "La\"mp", 1"#),
+        "{test}"
+    );
     assert!(test.contains("R\"nir0(\n"), "{test}");
     folder.prints("export a.nir --as gtest --pass exit(1);f", 2, "unknown pass");
     folder.write("a.nir", &FUNCTIONS.replace("VARYING_SLOT_VAR0", "abort"));

@@ -57,12 +57,12 @@ impl InstrPrinter<'_> {
     /// The whole path from the variable or the last cast, as a C expression.
     fn deref_chain(&self, instr: InstrId) -> String {
         let (mut text, mut is_pointer) = (String::new(), true);
-        for step in self.body.deref_path(instr) {
+        for (depth, step) in self.body.deref_path(instr).into_iter().enumerate() {
             let Some(deref) = self.body[step].as_deref() else { continue };
             (text, is_pointer) = match &deref.kind {
                 DerefKind::Var(var) => (self.shader.variables[*var].name.to_string(), false),
                 DerefKind::Cast { .. } => (format!("({} *){}", deref.ty, self.src(step, 0)), true),
-                _ if text.is_empty() => (self.deref_step(step, self.src(step, 0), true), false),
+                _ if depth == 0 => (self.deref_step(step, self.src(step, 0), true), false),
                 DerefKind::Struct(_) if is_pointer => {
                     (self.deref_step(step, format!("({text})"), true), false)
                 }
