@@ -134,14 +134,15 @@ impl Liveness {
         body.instrs().map(|id| (id, running[self.positions[id] as usize])).collect()
     }
 
-    /// The most registers of each kind that are needed at any point.
-    pub fn peak(&self, body: &Body, divergence: &BodyDivergence) -> Pressure {
-        let points = self.pressure(body, divergence).into_iter().map(|(_, pressure)| pressure);
-        points.fold(Pressure::default(), Pressure::max)
+    /// The values that are live after an instruction.
+    pub fn live_after(&self, instr: InstrId) -> impl Iterator<Item = DefId> {
+        let ranges = self.ranges.iter();
+        ranges.filter(move |(_, range)| range.contains(&self.positions[instr])).map(|(def, _)| def)
     }
 }
 
-fn registers(body: &Body, def: DefId) -> u64 {
+/// How many 32-bit registers a value needs.
+pub fn registers(body: &Body, def: DefId) -> u64 {
     if matches!(body[def].kind, InstrKind::Const(_) | InstrKind::Undef | InstrKind::Deref(_)) {
         return 0;
     }

@@ -11,6 +11,7 @@ mod graph;
 mod history;
 mod lanes;
 mod log;
+mod reduce;
 mod slice;
 mod stats;
 
@@ -24,6 +25,10 @@ pub use history::{Event, History, Moment, history};
 pub use lanes::mark_problems;
 pub use lanes::{Execution, LaneValues, MAX_EXECUTIONS, false_uniforms, is_marked_uniform, lane_values};
 pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump, Store, Unreadable};
+pub use reduce::{Irreducible, Progress, Reduction, Shrinkage, reduce, reduce_pair};
 pub use slice::slice;
 pub use stats::size_change;
-pub use stats::{SizeChart, Stats, instruction_count};
+pub use stats::{
+    Affected, Census, Comparison, LiveValue, Metric, Opening, Peak, Program, Series, SizeChart,
+    Stats, Sums, compare, instruction_count,
+};

@@ -194,7 +194,7 @@ impl LogDump {
     }
 }
 
-fn line_ends(text: &[u8]) -> Vec<usize> {
+pub(crate) fn line_ends(text: &[u8]) -> Vec<usize> {
     let ends = memchr::memchr2_iter(b'\n', b'\r', text);
     ends.filter(|&at| !text[at..].starts_with(b"\r\n")).collect()
 }

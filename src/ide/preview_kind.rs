@@ -29,6 +29,10 @@ pub enum PreviewKind {
     /// The control-flow graph as text for Graphviz, which has no limit of size.
     Dot,
     Stats,
+    /// The whole document against the open one with this URI.
+    CompareStats {
+        with: String,
+    },
     /// Against the dump with this number, or else the same shader's previous dump.
     Diff {
         #[serde(default)]
@@ -46,6 +50,8 @@ pub enum PreviewKind {
     CompareLogs {
         good: String,
     },
+    /// The two dumps around the pass that `Bisect` blames, cut down together.
+    Reduce,
     History,
     Slice,
     Lanes(LaneSetup),
@@ -70,9 +76,11 @@ impl PreviewKind {
             Self::Registers => "Registers",
             Self::Cfg | Self::Dot => "Control flow",
             Self::Stats => "Statistics",
+            Self::CompareStats { .. } => "Compared statistics",
             Self::Diff { .. } => "Diff",
             Self::Bisect { .. } => "Bisect",
             Self::CompareLogs { .. } => "Comparison",
+            Self::Reduce => "Reduced",
             Self::History => "History",
             Self::Slice => "Slice",
             Self::Lanes(_) => "Lanes",
@@ -94,9 +102,16 @@ impl PreviewKind {
             Self::Cfg => "Show the control-flow graph",
             Self::Dot => "Show as DOT",
             Self::Stats => "Show statistics",
+            Self::CompareStats { with } => {
+                return format!(
+                    "Compare statistics with {}",
+                    with.rsplit('/').next().unwrap_or(with)
+                );
+            }
             Self::Diff { .. } => "Show what this pass changed",
             Self::Bisect { .. } => "Find the pass that changed the results",
             Self::CompareLogs { .. } => "Compare with a good log",
+            Self::Reduce => "Reduce the pass that changed the results",
             Self::History => "Show this value's history",
             Self::Slice => "Slice out this value",
             Self::Lanes(_) => "Show this value per lane",
@@ -110,15 +125,13 @@ impl PreviewKind {
     pub fn language_id(&self) -> &'static str {
         match self {
             Self::Tgsi { .. } => "mesa-tgsi",
-            Self::Nir | Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Slice => {
-                "mesa-nir"
-            }
+            Self::Nir | Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Reduce | Self::Slice => "mesa-nir",
             Self::CompareTgsi | Self::Diff { .. } | Self::CompareLogs { .. } => "diff",
             Self::Cfg => "svg",
             Self::Export { form: ExportForm::C, .. } => "c",
             Self::Export { form: ExportForm::Gtest, .. } => "cpp",
             Self::Dot => "dot",
-            Self::Stats | Self::Bisect { .. } | Self::History | Self::Lanes(_) => "plaintext",
+            Self::Stats | Self::CompareStats { .. } | Self::Bisect { .. } | Self::History | Self::Lanes(_) => "plaintext",
         }
     }
 
@@ -135,14 +148,14 @@ impl PreviewKind {
     /// Whether it is made from the whole log, by [`LogView::report`](crate::LogView::report).
     pub fn is_report(&self) -> bool {
         use PreviewKind::*;
-        matches!(self, Stats | Diff { .. } | Bisect { .. } | History | CompareLogs { .. })
+        matches!(self, Stats | Diff { .. } | Bisect { .. } | Reduce | History | CompareLogs { .. } | CompareStats { .. })
     }
 
     /// The URI of the second log that it needs.
     pub fn good_log(&self) -> Option<&str> {
         match self {
             Self::Bisect { good, .. } => good.as_deref(),
-            Self::CompareLogs { good } => Some(good),
+            Self::CompareLogs { good } | Self::CompareStats { with: good } => Some(good),
             _ => None,
         }
     }

@@ -57,11 +57,7 @@ impl<'a> Executable<'a> {
 
     /// Prepares `subject` to see the inputs that `other` sees. If `adopts`, its variables move to
     /// where those of the same name are in `other`, as linking moves them.
-    pub(super) fn beside(
-        subject: Subject<'a>,
-        other: Subject,
-        adopts: bool,
-    ) -> Result<Self, Refusal> {
+    pub fn beside(subject: Subject<'a>, other: Subject, adopts: bool) -> Result<Self, Refusal> {
         let other = if let Subject::Nir(other) = other { Some(other) } else { None };
         let (mut shader, first_ubo) = match subject {
             Subject::Nir(shader) => {

@@ -8,6 +8,7 @@ pub mod to_nir;
 mod check;
 mod flow;
 mod instruction;
+mod live;
 mod membar;
 mod names;
 mod opcode;
@@ -19,6 +20,7 @@ mod semantics;
 
 pub use flow::{Block, Flow};
 pub use instruction::Instruction;
+pub use live::Crowd;
 pub use names::{
     File, ImmediateType, Interpolation, Location, MemoryType, Qualifier, ReturnType, SemanticName,
     TextureTarget,

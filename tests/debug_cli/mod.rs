@@ -1,9 +1,10 @@
 //! The debugger's commands, through the built binary.
 
-mod export;
-mod tgsi;
-
 mod answers;
+mod export;
+mod reduce;
+mod stats;
+mod tgsi;
 
 use std::process::Command;
 

@@ -56,5 +56,6 @@ fn the_commands_for_nir_take_it() {
     assert!(slice.contains("fsin") && !slice.contains("fadd"), "{slice}");
     folder.prints("slice a.tgsi 4:", 2, "no instruction 4 that writes a register");
     folder.prints("cfg a.tgsi", 0, "digraph");
+    folder.prints("run a.tgsi --input VAR0=1,2,3,4 --value 1:", 0, "lane 0: 4.0, 3.0, 2.0, 1.0");
     assert!(folder.run("tgsi --optimize a.tgsi", 0).matches(": ").count() < 8);
 }

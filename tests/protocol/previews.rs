@@ -183,3 +183,24 @@ fn tgsi_has_a_live_translation_and_the_debuggers_views() {
         assert_holds(&editor.preview("MAX TEMP", json!({"kind": kind}))["text"], &[part]);
     }
 }
+
+#[test]
+fn statistics_are_compared_with_another_open_document() {
+    let mut editor = Editor::with(extension(), LOG);
+    let text = LOG.replace("  1: MOV OUT[0], TEMP[0]\n", "");
+    let uri = editor.uri.join("before.log").unwrap();
+    let document = json!({"uri": uri, "languageId": "mesa-nir", "version": 0, "text": text});
+    editor.client.notify("textDocument/didOpen", json!({"textDocument": document}));
+    editor.run("%3 = fmul", "Compare statistics with before.log");
+    let report = editor.client.notification("nir/showPreview");
+    assert_holds(&report["text"], &["TGSI instructions HURT:", "2 -> 3 (50.00%)"]);
+}
+
+#[test]
+fn a_logs_culprit_is_reduced() {
+    let mut editor = Editor::with(extension(), include_str!("../../docs/samples/miscompile.log"));
+    editor.run("%16 = flt", "Reduce the pass that changed the results");
+    let reduced = editor.client.notification("nir/showPreview");
+    assert_holds(&reduced["summary"], &["nir_opt_peephole_select", "from 38 and 38 values to"]);
+    assert_holds(&reduced["text"], &["phi", "bcsel", "@load_push_constant"]);
+}

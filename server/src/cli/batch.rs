@@ -54,7 +54,7 @@ pub(super) fn for_each_dump<T: Send>(
 }
 
 /// The file itself, or a folder's files, each with its size.
-fn files_in(path: &Path) -> anyhow::Result<Vec<(PathBuf, u64)>> {
+pub(super) fn files_in(path: &Path) -> anyhow::Result<Vec<(PathBuf, u64)>> {
     let sized = |path: &Path| (path.to_owned(), path.metadata().map_or(0, |it| it.len()));
     if !path.is_dir() {
         return Ok(vec![sized(path)]);

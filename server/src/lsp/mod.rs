@@ -28,4 +28,4 @@ mod temp_files;
 mod transport;
 mod work;
 
-pub(crate) use transport::serve;
+pub(crate) use transport::{serve, terminated};

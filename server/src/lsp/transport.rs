@@ -130,7 +130,7 @@ async fn write_all(mut outgoing: UnboundedReceiver<Vec<u8>>, mut stdout: Writer)
 }
 
 #[cfg(unix)]
-async fn terminated() -> io::Result<()> {
+pub(crate) async fn terminated() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut hangup) =
         (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
@@ -142,6 +142,6 @@ async fn terminated() -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-async fn terminated() -> io::Result<()> {
+pub(crate) async fn terminated() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }

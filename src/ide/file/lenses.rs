@@ -67,6 +67,7 @@ impl<'a> Dump<'a> {
             (Pipeline, !self.file.settings.pipeline.passes.is_empty()),
             (Diff { against: None }, has_pair),
             (Bisect { shader: None, good: None }, has_passes),
+            (Reduce, has_passes),
             (History, has_passes),
             (Slice, true),
             (Lanes(Default::default()), true),

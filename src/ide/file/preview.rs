@@ -81,6 +81,8 @@ impl File {
             | PreviewKind::Diff { .. }
             | PreviewKind::Bisect { .. }
             | PreviewKind::History
+            | PreviewKind::Reduce
+            | PreviewKind::CompareStats { .. }
             | PreviewKind::CompareLogs { .. } => Err(Refusal::new("This is a report on the log.")),
             PreviewKind::Slice => dump.slice(offset),
             PreviewKind::Lanes(setup) => dump.lanes(setup, offset, cancel),

@@ -14,7 +14,7 @@ impl File {
         let Some(dump) = self.previewed(kind, offset) else { return String::new() };
         let offset = dump.within(offset..offset).start;
         let parts = match kind {
-            PreviewKind::Bisect { .. } | PreviewKind::CompareLogs { .. } => Vec::new(),
+            _ if kind.is_report() => Vec::new(),
             PreviewKind::Cfg | PreviewKind::Dot => {
                 vec![dump.function_near(offset).and_then(|it| dump.function_name(it)), dump.name()]
             }
@@ -34,7 +34,7 @@ impl File {
         let tgsi = || self.nearest(Language::Tgsi, offset);
         match kind {
             PreviewKind::Nir => tgsi(),
-            PreviewKind::Diff { .. } | PreviewKind::Bisect { .. } | PreviewKind::History => {
+            PreviewKind::Diff { .. } | PreviewKind::Bisect { .. } | PreviewKind::Reduce | PreviewKind::History => {
                 self.nearest_nir(offset)
             }
             _ => {

@@ -1,6 +1,8 @@
 //! The debugger's answers about a log. The first line of each says what it is about.
 
-use nir_debug::{Bisection, Diff, LogDiff, LogDump, Request, SizeChart, Stats};
+use std::fmt::Display;
+
+use nir_debug::{Bisection, Census, Diff, LogDiff, LogDump, Request, SizeChart, Stats};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::counted;
 use nir_run::Check;
@@ -8,7 +10,7 @@ use nir_settings::Settings;
 use nir_text::log::Language;
 
 use super::links::{ADDED, BARS, EVENTS, Link, PLACE, Page, REMOVED, Side};
-use super::{LogView, read_tgsi};
+use super::LogView;
 use crate::{LaneSetup, NirView, PreviewKind, Refusal};
 
 /// What a report is asked of.
@@ -23,6 +25,13 @@ pub struct Question<'a> {
     pub good: Option<(&'a str, &'a LogView)>,
     pub settings: &'a Settings,
     pub cancel: &'a Cancel,
+}
+
+impl Question<'_> {
+    fn check(&self) -> Check {
+        let wave_size = self.settings.amd.wave_size.map(|size| u32::from(size) as u8);
+        Check { wave_size, cancel: self.cancel.clone(), ..Check::default() }
+    }
 }
 
 /// A text about a log.
@@ -53,6 +62,8 @@ impl LogView {
             PreviewKind::Bisect { shader, .. } => {
                 self.bisect(question, shader, progress, &mut page)
             }
+            PreviewKind::Reduce => self.reduction(question, progress, &mut page),
+            PreviewKind::CompareStats { .. } => self.compared_statistics(question, &mut page),
             _ => self.comparison(question, &mut page),
         };
         good.into_iter()
@@ -69,12 +80,9 @@ impl LogView {
 
     fn statistics(&self, question: &Question, page: &mut Page) -> Written {
         let dump = self.at_cursor(question)?;
-        let stats = match dump.region.language {
-            Language::Nir => Stats::of_nir(dump.read().shader(), &question.settings.divergence),
-            Language::Tgsi => Stats::of_tgsi(&read_tgsi(dump)),
-        };
+        let stats = Stats::of(&dump.text(), &dump.region, question.settings);
         page.push(format!("Statistics of {}\n\n", dump.label())).link(&[PLACE], Side::Own);
-        page.push(stats);
+        page.push(stats).link(&[PLACE], Side::Own);
         let rows = self.dumps_of(dump.shader, question.cancel)?;
         let sizes = self.log.all_dumps_of(dump.shader).zip(rows);
         let sizes = sizes.filter(|(own, _)| own.region.language == dump.region.language);
@@ -83,6 +91,24 @@ impl LogView {
             page.push("\nInstructions by pass:\n").push(chart).link(&BARS, Side::Own);
         }
         Ok(short_name(dump))
+    }
+
+    fn compared_statistics(&self, question: &Question, page: &mut Page) -> Written {
+        let (name, before) = question.good.ok_or_else(|| Refusal::new("Name another log."))?;
+        let subject = format!("{} against {name}", question.name);
+        let comparison = nir_debug::compare(&before.census(question)?, &self.census(question)?);
+        page.push(format!("Statistics of {subject}\n\n")).push(comparison);
+        Ok(subject)
+    }
+
+    fn census(&self, question: &Question) -> Result<Census, Refusal> {
+        let mut census = Census::default();
+        for dump in &self.log.dumps {
+            question.cancel.check().map_err(Refusal::new)?;
+            let stats = Stats::of(&dump.text(), &dump.region, question.settings);
+            census.add("", dump.number, &dump.region, stats);
+        }
+        Ok(census)
     }
 
     fn diff(&self, question: &Question, against: Option<usize>, page: &mut Page) -> Written {
@@ -152,19 +178,36 @@ impl LogView {
         Ok(subject)
     }
 
+    fn reduction(
+        &self,
+        question: &Question,
+        progress: impl Fn(usize) + Sync + Send,
+        page: &mut Page,
+    ) -> Written {
+        let found = self.search(question, None, progress)?;
+        let missing = || Refusal::new(format!("There is nothing to reduce.\n{found}"));
+        let culprit = found.culprit.as_ref().ok_or_else(missing)?;
+        let dumps = [&culprit.previous, &culprit.wrong].map(|label| &self.log.dumps[label.dump - 1]);
+        let reduced = in_own_pool(|| nir_debug::reduce_pair(dumps, &question.check(), |_| ()))?;
+        question.cancel.check().map_err(Refusal::new)?;
+        let heading = format!("// Reduced from {}: {}\n", culprit.wrong, reduced.progress);
+        page.push(heading).link(&[PLACE], Side::Own).push(reduced.text);
+        Ok(short_name(dumps[1]))
+    }
+
     fn search(
         &self,
         question: &Question,
         only: Option<usize>,
         progress: impl Fn(usize) + Sync + Send,
     ) -> Result<Bisection, Refusal> {
-        let wave_size = question.settings.amd.wave_size.map(|size| u32::from(size) as u8);
-        let check = Check { wave_size, cancel: question.cancel.clone(), ..Check::default() };
-        let request = Request { only, good: question.good.map(|(_, good)| &good.log), check };
-        // It keeps every thread of a pool busy, and the editor's requests need the shared one.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?;
-        let found = pool.install(|| nir_debug::bisect(&self.log, &request, progress));
-        let found = found.map_err(Refusal::new)?;
+        let request = Request {
+            only,
+            good: question.good.map(|(_, good)| &good.log),
+            settings: Some(question.settings),
+            check: question.check(),
+        };
+        let found = in_own_pool(|| nir_debug::bisect(&self.log, &request, progress))?;
         self.log.check().map_err(Refusal::new)?;
         self.verdicts().extend(found.verdicts.iter().cloned());
         Ok(found)
@@ -208,6 +251,14 @@ impl LogView {
         }
         Ok(subject)
     }
+}
+
+/// A search keeps every thread of a pool busy, and the editor's requests need the shared one.
+fn in_own_pool<T: Send, E: Display + Send>(
+    search: impl FnOnce() -> Result<T, E> + Send,
+) -> Result<T, Refusal> {
+    let pool = rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?;
+    pool.install(search).map_err(Refusal::new)
 }
 
 fn write_diff(diff: &Diff, before: Side, page: &mut Page) {

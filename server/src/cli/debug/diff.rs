@@ -1,9 +1,10 @@
-//! `diff`: what differs between two dumps or two logs.
+//! `diff`: what differs between two dumps, logs or folders.
 
 use anstyle::{AnsiColor, Style};
 use nir_debug::{LogDiff, diff_dumps, diff_logs};
 use nir_ir::cancel::Cancel;
 
+use super::folders::FolderDiff;
 use super::{LogFile, PairArgs};
 use crate::cli::{Outcome, Status, output};
 
@@ -14,6 +15,18 @@ pub(in crate::cli) struct Args {
 }
 
 pub(super) fn run(Args { pair: args }: &Args) -> Outcome {
+    if let Some(other) =
+        args.other.as_ref().filter(|other| other.is_dir() && args.source.file.is_dir())
+    {
+        let options = &args.source.options;
+        anyhow::ensure!(
+            options.shader.or(args.against).is_none(),
+            "--shader and --against name dumps of a file, and these are folders"
+        );
+        let difference = FolderDiff::new([&args.source.file, other], options)?;
+        print(args, &difference)?;
+        return Ok(Status::found_if(difference.differs()));
+    }
     let (first, second) = args.read()?;
     if let Some(second) = &second
         && args.source.options.shader.or(args.against).is_none()

@@ -5,7 +5,9 @@ mod cfg;
 mod diff;
 mod equiv;
 mod export;
+mod folders;
 mod history;
+mod reduce;
 mod run;
 mod slice;
 mod stats;
@@ -27,7 +29,7 @@ use crate::index::index;
 pub(super) enum Command {
     /// Run NIR or TGSI on given or seeded inputs
     Run(run::Args),
-    /// Show what differs between two dumps or logs, whatever their numbering
+    /// Show what differs between two dumps, logs or folders, whatever their numbering
     Diff(diff::Args),
     /// List the passes that made, changed and removed a value
     History(ValueArgs),
@@ -35,13 +37,15 @@ pub(super) enum Command {
     Bisect(bisect::Args),
     /// Check whether two shaders compute the same
     Equiv(equiv::Args),
+    /// Shrink a shader while a test accepts it, or the two dumps around a faulty pass
+    Reduce(reduce::Args),
     /// Print the part of a shader that computes a value
     Slice(ValueArgs),
     /// Print code that builds a shader with nir_builder, or a test of a pass on it
     Export(export::Args),
     /// Draw the control-flow graph
     Cfg(cfg::Args),
-    /// Count instructions and live registers, and chart a log's sizes by pass
+    /// Count instructions and live registers, chart a log's sizes by pass, or compare two runs
     Stats(stats::Args),
 }
 
@@ -113,6 +117,7 @@ impl Command {
             Self::History(args) => history::run(&args),
             Self::Bisect(args) => bisect::run(&args),
             Self::Equiv(args) => equiv::run(&args),
+            Self::Reduce(args) => reduce::run(&args),
             Self::Slice(args) => slice::run(&args),
             Self::Export(args) => export::run(&args),
             Self::Cfg(args) => cfg::run(&args),

@@ -35,7 +35,7 @@ pub(in crate::cli) struct Args {
     /// Run a wave of this many lanes [default: 1, or as the report in --inputs has it]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_LANES)))]
     lanes: Option<u8>,
-    /// Show a value in each lane
+    /// Show a value in each lane. In TGSI, `7:` is what instruction 7 writes
     #[arg(long, value_name = "%N")]
     value: Vec<String>,
     /// Leave out the first executions of each --value
@@ -87,8 +87,10 @@ pub(super) fn run(args: &Args) -> Outcome {
     let options = nir_run::Options { launch, max_steps: args.max_steps, ..Default::default() };
     let setup = Setup { given, options };
     let (report, has_false_mark) = match dump.region.language {
-        Language::Nir => run_nir(args, &Nir::read(&file.input, dump), &setup)?,
-        Language::Tgsi => (run_tgsi(args, &file.input.name(), &dump, &setup)?, false),
+        Language::Tgsi if args.value.is_empty() => {
+            (run_tgsi(args, &file.input.name(), &dump, &setup)?, false)
+        }
+        _ => run_nir(args, &Nir::of(&file.input, dump)?, &setup)?,
     };
     args.source.print(&report)?;
     Ok(Status::found_if(has_false_mark))
@@ -140,7 +142,6 @@ fn run_nir(args: &Args, nir: &Nir, setup: &Setup) -> anyhow::Result<(Report, boo
 }
 
 fn run_tgsi(args: &Args, file: &str, dump: &Streamed, setup: &Setup) -> anyhow::Result<Report> {
-    ensure!(args.value.is_empty(), "--value needs NIR, and dump {} is TGSI", dump.number);
     let mut source = nir_tgsi::read_masked(&log::mask(&dump.text, Language::Tgsi));
 
     source.diagnostics.retain(|diagnostic| diagnostic.is_error());

@@ -1,15 +1,15 @@
-//! `stats`: instruction mix and register pressure of files and folders, and a log's sizes by pass.
+//! `stats`: instruction mix and register pressure of files and folders, a log's sizes by pass, and
+//! two runs side by side.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use nir_debug::{DumpLabel, Grouping, SizeChart, Stats};
+use anyhow::{bail, ensure};
+use nir_debug::{Census, DumpLabel, Series, Stats, compare};
 use nir_text::log::Language;
-use nir_text::read::read_dump;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::input::{Input, Options, Streamed};
+use crate::cli::input::{Input, Options, Streamed, name_of};
 use crate::cli::{Outcome, Status, batch, output};
 
 #[derive(Debug, clap::Args)]
@@ -17,6 +17,9 @@ pub(in crate::cli) struct Args {
     /// Dumps, logs or folders; - for standard input
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
+    /// Compare two files, logs or folders shader by shader, as shader-db does
+    #[arg(long)]
+    compare: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -25,93 +28,106 @@ pub(in crate::cli) struct Args {
 }
 
 #[derive(Serialize)]
-struct Row {
-    file: String,
+struct Row<'a> {
+    file: &'a str,
     #[serde(flatten)]
     label: DumpLabel,
     language: Language,
     #[serde(flatten)]
-    stats: Stats,
-}
-
-/// A shader's last dump, and for NIR the sizes of all.
-struct Series {
-    last: Row,
-    sizes: SizeChart,
+    stats: &'a Stats,
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let (mut rows, mut shaders) = (Vec::new(), BTreeMap::<(usize, bool), Series>::new());
-    let (mut grouping, mut file) = (Grouping::default(), String::new());
-    batch::for_each_dump(&args.paths, &args.options, measure, |(row, dump), _| {
-        if row.file != file {
-            file.clone_from(&row.file);
-            grouping.start_file();
-        }
-        let key = (grouping.shader_of(&dump.region), row.language == Language::Tgsi);
+    if args.compare {
+        return compare_two(args);
+    }
+    let (mut rows, mut census) = (Vec::new(), Census::default());
+    batch::for_each_dump(&args.paths, &args.options, measure, |(path, dump, stats), _| {
+        let (file, Dump { number, region, .. }) = (name_of(&path), dump);
         if args.json {
-            rows.push(json!(row));
+            let label = DumpLabel::new(number, &region);
+            rows.push(json!(Row { file: &file, label, language: region.language, stats: &stats }));
         }
-        let mut sizes = shaders.remove(&key).map(|series| series.sizes).unwrap_or_default();
-        sizes.0.push((row.label.clone(), row.stats.instructions));
-        shaders.insert(key, Series { last: row, sizes });
+        census.add(&file, number, &region, stats);
         Ok(())
     })?;
-    let mut total = Stats::default();
-    shaders.values().for_each(|series| total.add(&series.last.stats));
-    if args.json {
-        output::json(&json!({"dumps": rows, "total": total}))?;
-    } else if !shaders.is_empty() {
-        print(&shaders.into_values().collect::<Vec<_>>(), &total)?;
+    let total = census.shaders().map(|series| series.stats.clone()).reduce(Stats::plus);
+    match total {
+        _ if args.json => {
+            output::json(&json!({"dumps": rows, "total": total.unwrap_or_default()}))?
+        }
+        Some(total) => print(&census, &total)?,
+        None => {}
     }
     Ok(Status::Fine)
 }
 
-fn measure(input: &Input, dump: Streamed) -> (Row, Streamed) {
-    let language = dump.region.language;
-    let stats = match language {
-        Language::Nir => Stats::of_nir(
-            &read_dump(&dump.text, &dump.region, input.settings.mesa.release, None).shader,
-            &input.settings.divergence,
-        ),
-        Language::Tgsi => {
-            let masked = nir_text::log::mask(&dump.text, Language::Tgsi);
-            Stats::of_tgsi(&nir_tgsi::read_masked(&masked).program)
-        }
-    };
-    (
-        Row {
-            file: input.name(),
-            label: DumpLabel::new(dump.number, &dump.region),
-            language,
-            stats,
-        },
-        dump,
-    )
+fn measure(input: &Input, dump: Streamed) -> (PathBuf, Streamed, Stats) {
+    let stats = Stats::of(&dump.text, &dump.region, &input.settings);
+    (input.path.clone(), dump, stats)
 }
 
-fn print(shaders: &[Series], total: &Stats) -> std::io::Result<()> {
-    for Series { last, sizes } in shaders.iter().filter(|series| series.sizes.0.len() > 1) {
-        let stage = last.label.stage.as_deref().unwrap_or_default();
-        output::plain(&format!("{}, {stage}, instructions by pass:\n{sizes}\n", last.file))?;
+fn compare_two(args: &Args) -> Outcome {
+    let [first, second] = &args.paths[..] else {
+        bail!("--compare takes two files or two folders")
+    };
+    ensure!(
+        first.is_dir() == second.is_dir(),
+        "--compare takes two files or two folders, not one of each"
+    );
+    let comparison = compare(&census_of(first, args)?, &census_of(second, args)?);
+    if args.json {
+        output::json(&comparison)?;
+    } else {
+        output::plain(&comparison.to_string())?;
     }
-    if shaders.len() > 1 {
-        let heading = ["file", "dump", "stage", "instructions", "uniform", "divergent"];
-        let cells = |Series { last: Row { file, label, stats, .. }, .. }: &Series| {
-            let stage = label.stage.as_deref().unwrap_or("-");
-            let [uniform, divergent] = stats.pressure.map_or(["-"; 2].map(String::from), |most| {
-                [most.uniform, most.divergent].map(|count| count.to_string())
-            });
+    ensure!(comparison.shared > 0, "the two have no whole shader in common");
+    Ok(Status::Fine)
+}
+
+/// Its files go by their paths below `root`.
+fn census_of(root: &Path, args: &Args) -> anyhow::Result<Census> {
+    let mut census = Census::default();
+    batch::for_each_dump(&[root.to_owned()], &args.options, measure, |(path, dump, stats), _| {
+        let file = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+        census.add(&file, dump.number, &dump.region, stats);
+        Ok(())
+    })?;
+    Ok(census)
+}
+
+fn print(census: &Census, total: &Stats) -> std::io::Result<()> {
+    for Series { file, last, sizes, .. } in
+        census.shaders().filter(|series| series.sizes.0.len() > 1)
+    {
+        let stage = last.stage.as_deref().unwrap_or_default();
+        output::plain(&format!("{file}, {stage}, instructions by pass:\n{sizes}\n"))?;
+    }
+    if census.shaders().len() > 1 {
+        let heading = [
+            "file",
+            "dump",
+            "stage",
+            "instructions",
+            "uniform",
+            "divergent",
+            "temporaries",
+            "peak at line",
+        ];
+        let cell = |figure: Option<u64>| figure.map_or("-".into(), |figure| figure.to_string());
+        let cells = |Series { file, last, stats, .. }: &Series| {
             [
                 file.clone(),
-                label.dump.to_string(),
-                stage.into(),
+                last.dump.to_string(),
+                last.stage.as_deref().unwrap_or("-").into(),
                 stats.instructions.to_string(),
-                uniform,
-                divergent,
+                cell(stats.pressure.map(|most| most.uniform)),
+                cell(stats.pressure.map(|most| most.divergent)),
+                cell(stats.temporaries),
+                cell(stats.peak.as_ref().and_then(|peak| Some(peak.line? as u64))),
             ]
         };
-        output::table(heading, shaders.iter().map(cells))?;
+        output::table(heading, census.shaders().map(cells))?;
         output::plain("\nThe last dumps of these shaders together:\n")?;
     }
     output::plain(&total.to_string())

@@ -1,5 +1,7 @@
 //! The commands that are offered in a dump, as code actions.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use nir_ide::{Direction, Dump, PreviewKind};
 use tower_lsp::lsp_types::Position;
@@ -63,4 +65,23 @@ pub(crate) fn menu(
         menu.extend(passes.map(|pass| preview(PreviewKind::Pass { pass: pass.name.into() })));
     }
     menu
+}
+
+/// One for each of the `others` that holds a dump, by name.
+pub(crate) fn comparisons(
+    snapshot: &Snapshot,
+    position: Position,
+    others: &[Arc<Snapshot>],
+) -> Vec<(String, Command)> {
+    let others = others.iter().filter(|other| other.file.regions().len() > 0);
+    let views = others
+        .map(|other| other.uri.to_string())
+        .sorted()
+        .map(|with| PreviewKind::CompareStats { with });
+    let place = || Place::new(snapshot, position);
+    views
+        .map(|view| {
+            (view.action_title(), Command::Preview(OpenPreviewParams { place: place(), view }))
+        })
+        .collect()
 }

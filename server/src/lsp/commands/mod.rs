@@ -14,7 +14,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{ExecuteCommandParams, MessageType};
 
 pub(super) use edit::edits_of;
-pub(super) use menu::menu;
+pub(super) use menu::{comparisons, menu};
 use nir_ide::{Direction, PreviewKind};
 
 use super::command::Command;

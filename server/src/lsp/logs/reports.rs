@@ -50,7 +50,7 @@ impl Logs {
             Some(uri) => Some(self.around(&Url::parse(uri).map_err(failed)?).await?),
             None => None,
         };
-        let is_bisect = matches!(kind, PreviewKind::Bisect { .. });
+        let is_bisect = matches!(kind, PreviewKind::Bisect { .. } | PreviewKind::Reduce);
         let good_uri = good.as_ref().map(|(uri, _)| uri.clone());
         let (name, good) = (name_of(&log), good.map(|(uri, view)| (name_of(&uri), view)));
         let report = self.editor.with_steps(kind.title(), is_bisect, move |cancel, steps| {

@@ -147,6 +147,11 @@ impl Previews {
         self.live.retain(|_, live| live.file.as_ref().is_none_or(|file| file.uri != *uri));
     }
 
+    /// Whether a plain client shows a preview in this document.
+    pub(super) fn is_shown_in(&self, uri: &Url) -> bool {
+        self.live.iter().any(|live| live.file.as_ref().is_some_and(|file| file.uri == *uri))
+    }
+
     pub(super) fn close_all(&self) {
         self.live.clear();
     }

@@ -28,12 +28,19 @@ pub(crate) async fn handle(
     let uri = params.text_document.uri;
     let previewed = previews.open_views(&uri);
     let of_files = previews.actions_of_files(&uri);
+    // The files of previews have a language too, and are no runs to compare.
+    let others = documents
+        .snapshots()
+        .into_iter()
+        .filter(|other| other.uri != uri && !previews.is_shown_in(&other.uri));
+    let others: Vec<_> = others.collect();
     let actions = documents.answer(uri, move |snapshot, cancel| {
         let (span, position) = (snapshot.span(params.range), params.range.start);
         let dump = snapshot.file.dump_at(span.start)?;
         let fixes = dump.features().actions(dump.within(span)).into_iter();
         let fixes = fixes.map(|fix| quick_fix(snapshot, &dump, fix, position));
         let menu = commands::menu(snapshot, &dump, position, previewed).into_iter();
+        let menu = menu.chain(commands::comparisons(snapshot, position, &others));
         let menu = menu.map(|(title, command)| Offer { title, command, fixes: None });
         let only = params.context.only.as_deref();
         let wanted = fixes.chain(menu).filter(|offer| is_wanted(&offer.command.kind(), only));

@@ -1,5 +1,10 @@
 //! Sizes: a shader's instruction mix and register pressure, and its size from pass to pass.
 
+mod census;
+mod compare;
+mod pairing;
+mod peak;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,12 +13,18 @@ use itertools::Itertools;
 use serde::Serialize;
 use smol_str::SmolStr;
 
+pub use self::census::{Census, Series};
+pub use self::compare::{Affected, Comparison, Metric, Program, Sums, compare};
+pub use self::pairing::Opening;
+pub use self::peak::{LiveValue, Peak};
 use super::DumpLabel;
 use nir_analysis::liveness::Pressure;
-use nir_analysis::{Divergence, Liveness};
+use nir_analysis::{Divergence, Liveness, Names};
+use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{Body, Instr, InstrKind, Shader};
-use nir_settings::divergence::DivergenceSettings;
-use nir_tgsi::Program;
+use nir_settings::Settings;
+use nir_text::log::{self, Language, Region};
+use nir_text::read::read_dump;
 
 const BAR_WIDTH: usize = 40;
 
@@ -28,6 +39,12 @@ pub struct Stats {
     pub opcodes: BTreeMap<SmolStr, usize>,
     /// The most 32-bit registers that are live at once. TGSI has none.
     pub pressure: Option<Pressure>,
+    /// The most temporaries of TGSI that are live at once.
+    pub temporaries: Option<u64>,
+    /// Of one shader.
+    pub peak: Option<Peak>,
+    /// Lines are missing or cannot be read, so the figures are not the shader's.
+    pub is_partial: bool,
 }
 
 /// Old syntax has no line for a modifier, so it does not count, and nor do missing lines.
@@ -71,12 +88,40 @@ fn kind(instr: &Instr) -> &'static str {
 }
 
 impl Stats {
-    /// `settings` decide which values count as divergent in the register pressure.
-    pub fn of_nir(shader: &Shader, settings: &DivergenceSettings) -> Self {
-        let (mut stats, divergence) = (Self::default(), Divergence::new(shader, settings));
+    /// Of a dump in either language. `settings` decide which values count as divergent.
+    pub fn of(text: &str, region: &Region, settings: &Settings) -> Self {
+        match region.language {
+            Language::Nir => Self::of_nir(text, region, settings),
+            Language::Tgsi => Self::of_tgsi(text, region),
+        }
+    }
+
+    fn of_nir(text: &str, region: &Region, settings: &Settings) -> Self {
+        let reading = read_dump(text, region, settings.mesa.release, None);
+        let shader = &reading.shader;
+        let is_partial =
+            shader.provenance.is_excerpt || reading.diagnostics.iter().any(Diagnostic::is_error);
+        let (mut stats, divergence) =
+            (Self { is_partial, ..Self::default() }, Divergence::new(shader, &settings.divergence));
         for (index, function) in shader.functions.iter().enumerate() {
             let Some(body) = &function.body else { continue };
-            stats.raise_pressure(Liveness::new(body).peak(body, divergence.function(index)));
+            let (liveness, divergence) = (Liveness::new(body), divergence.function(index));
+            let points = liveness.pressure(body, divergence);
+            stats.raise_pressure(
+                points.iter().map(|point| point.1).fold(Pressure::default(), Pressure::max),
+            );
+            let peak =
+                Peak::of_nir((body, Names::of(shader)), (&liveness, &points), divergence, |id| {
+                    let start =
+                        body[id].origin.line().map(|_| reading.map.line(body[id].origin).start)?;
+                    Some(
+                        region.line
+                            + 1
+                            + crate::log::line_ends(text.as_bytes())
+                                .partition_point(|&end| end < start),
+                    )
+                });
+            stats.peak = peak.into_iter().chain(stats.peak).max_by_key(|peak| peak.registers);
             instrs(body).for_each(|instr| stats.count(kind(instr), instr.opcode_name()));
             stats.ifs += body.ifs().count();
             stats.loops += body.loops().count();
@@ -84,12 +129,25 @@ impl Stats {
         stats
     }
 
-    /// TGSI has no divergence, so the result has no register pressure.
-    pub fn of_tgsi(program: &Program) -> Self {
-        let mut stats = Self::default();
-        program.instructions.iter().for_each(|own| stats.count("tgsi", own.opcode.info().name));
+    fn of_tgsi(text: &str, region: &Region) -> Self {
+        let source = nir_tgsi::read_masked(&log::mask(text, Language::Tgsi));
+        let mut stats = Self { is_partial: !source.is_whole(), ..Self::default() };
+        source
+            .program
+            .instructions
+            .iter()
+            .for_each(|own| stats.count("tgsi", own.opcode.info().name));
         let count = |name: &str| stats.opcodes.get(name).copied().unwrap_or(0);
-        Self { ifs: count("IF") + count("UIF"), loops: count("BGNLOOP"), ..stats }
+        let peak =
+            source.is_whole().then(|| Peak::of_tgsi(&source.program, region.line + 1)).flatten();
+        let temporaries = peak.as_ref().map(|peak| peak.registers);
+        Self {
+            ifs: count("IF") + count("UIF"),
+            loops: count("BGNLOOP"),
+            temporaries,
+            peak,
+            ..stats
+        }
     }
 
     fn count(&mut self, kind: &'static str, opcode: &str) {
@@ -103,7 +161,9 @@ impl Stats {
     }
 
     /// Adds the counts of `other`, and keeps the higher pressures.
-    pub fn add(&mut self, other: &Self) {
+    pub fn plus(mut self, other: Self) -> Self {
+        self.temporaries = self.temporaries.max(other.temporaries);
+        self.is_partial |= other.is_partial;
         self.instructions += other.instructions;
         other.pressure.into_iter().for_each(|pressure| self.raise_pressure(pressure));
         self.ifs += other.ifs;
@@ -113,6 +173,7 @@ impl Stats {
             .opcodes
             .iter()
             .for_each(|(name, count)| *self.opcodes.entry(name.clone()).or_default() += count);
+        Self { peak: None, ..self }
     }
 }
 
@@ -138,6 +199,13 @@ impl fmt::Display for Stats {
         if let Some(Pressure { uniform, divergent, unknown }) = self.pressure {
             let unknown = if unknown > 0 { format!(", {unknown} unknown") } else { String::new() };
             writeln!(f, "Most live registers: {uniform} uniform, {divergent} divergent{unknown}")?;
+        }
+        self.temporaries
+            .iter()
+            .try_for_each(|most| writeln!(f, "Most live temporaries: {most}"))?;
+        self.peak.iter().filter(|peak| peak.registers > 0).try_for_each(|peak| peak.fmt(f))?;
+        if self.is_partial {
+            writeln!(f, "Lines are missing or cannot be read, and these figures are of the rest.")?;
         }
         writeln!(f, "Opcodes:")?;
         let opcodes = self.opcodes.iter().map(|(name, &count)| (name.to_string(), count));

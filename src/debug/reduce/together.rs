@@ -1,0 +1,409 @@
+//! Reducing the dumps before and after a faulty pass, which cannot be run again.
+//!
+//! Nearly any two shaders differ, so a difference alone would be a poor test: an edit could drop the
+//! fault and leave a difference of its own making. So one counterexample is held fast. A value that
+//! is cut off becomes an input with the number that it had there, and a candidate must still give
+//! the same wrong number for the same right one, and no other. Control flow and stores go from both
+//! dumps or from neither. Where the dumps agree on other inputs, cutting off a value or a store must
+//! leave that so.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use nir_ir::cancel::Cancelled;
+use nir_ir::{Body, CfEvent, DefId, HeaderKey, Scalar, Shader, VarMode};
+use nir_passes::{opt, vars};
+use nir_run::{Check, Equivalence, Given, Mismatch, Place, equivalence};
+use nir_text::log::Language;
+use nir_text::print::{self, BodyItem, Item};
+use rustc_hash::FxHashSet;
+
+use super::alone::{is_value, unwrites};
+use super::edit::{Change, Edit, FIRST_INPUT, byte_size, end_of_inputs, stored_shape, unnamed};
+use super::search::{Move, Printed, Search, Task};
+use super::trail::{Contrast, Runs, Scene, Trail, are_close, one_sided_reads};
+use super::{Irreducible, Progress, Reduction};
+use crate::diff::align::Alignment;
+use crate::diff::outline::outline;
+use crate::{Finding, Log, LogDump, equiv};
+
+/// The two dumps, cut down while they differ as they did, as a log.
+pub fn reduce_pair(
+    dumps: [&LogDump; 2],
+    check: &Check,
+    report: impl Fn(Progress) + Sync,
+) -> Result<Reduction, Irreducible> {
+    if dumps.iter().any(|dump| dump.region.language == Language::Tgsi) {
+        return Err(Irreducible::Tgsi);
+    }
+    let (read, release) = (dumps.map(LogDump::read), dumps[0].release);
+    let (mut search, original) =
+        Search::new(&read.each_ref().map(|own| own.shader()), release, &check.cancel, &report)?;
+    let verdict = equivalence(&original[0].shader, &original[1].shader, check);
+    check.cancel.check()?;
+    let mut task = match verdict {
+        Equivalence::Differs(witness) => Together::new(witness.mismatch, &search.best, check),
+        Equivalence::Unknown(doubt) => return Err(Irreducible::NoDifference(doubt.to_string())),
+        _ => return Err(Irreducible::NoDifference("they give the same results".into())),
+    };
+    let finished = search.run(&mut task).is_ok();
+
+    let titled = |(dump, shader): (&&LogDump, &Shader)| {
+        dump.region
+            .pass
+            .iter()
+            .map(|pass| format!("{pass}\n"))
+            .chain([print::shader(shader)])
+            .collect::<String>()
+    };
+    let text: String = dumps.iter().zip(&search.best).map(titled).collect();
+    let mut log = Log::of_text(&text);
+    log.dumps.iter_mut().for_each(|dump| dump.release = release);
+    let check = Check { cancel: Default::default(), ..check.clone() };
+    let counterexample = match log
+        .dumps
+        .iter()
+        .collect_tuple()
+        .map(|(before, after)| equiv(before, after, &check))
+    {
+        Some(Finding::Differs(difference)) => Some(*difference),
+        _ => None,
+    };
+    Ok(Reduction { text, progress: search.progress(), finished, counterexample })
+}
+
+struct Together<'a> {
+    check: &'a Check,
+    scene: Scene,
+    proof: Proof,
+    /// Inputs on which the dumps agreed before the present strategy, and must go on to.
+    controls: Vec<Scene>,
+    /// While values are cut off: the words that only one dump read until then, and whether new
+    /// inputs may take their place.
+    one_sided: Option<(BTreeSet<Place>, bool)>,
+}
+
+/// What shows that a candidate has the first pair's fault.
+enum Proof {
+    /// One of the `wrong` results, and no other that differs but the `harmless`.
+    Results { wrong: Vec<Contrast>, harmless: Vec<Contrast> },
+    /// The check finds these results wrong again. That is for what no plain run shows, such as a
+    /// misplaced export or a run that does not end.
+    Places(Vec<Place>),
+}
+
+#[derive(Clone, Copy)]
+enum Strategy {
+    Both(fn() -> Edit),
+    /// Stores an earlier wrong value, and nothing else.
+    Expose,
+    /// Removes stores and other effects.
+    Effects,
+    /// For lines that stand for each other.
+    Aligned(fn(&Body, BodyItem) -> Vec<Change>),
+    /// Cuts off the values that both dumps compute.
+    SharedValues,
+    /// Cuts off the values that only one computes, from inputs that the other ignores.
+    OwnValues,
+    Declarations,
+    Header,
+}
+
+fn pair(shaders: &[Shader]) -> [&Shader; 2] {
+    [&shaders[0], &shaders[1]]
+}
+
+fn is_among(all: &[Contrast], [old, new]: Contrast) -> bool {
+    all.iter().any(|own| are_close(own[0], old) && are_close(own[1], new))
+}
+
+impl<'a> Together<'a> {
+    fn new(mismatch: Mismatch, shaders: &[Shader], check: &'a Check) -> Self {
+        let scene = Scene::of(&mismatch, &check.cancel);
+        let found = mismatch.places.iter().map(|place| {
+            [Some(&mismatch.before), mismatch.after.as_ref()]
+                .map(|run| run?.writes.get(place).copied())
+        });
+        let found = found.collect_vec();
+        let seen = scene.play(pair(shaders)).map(|trails| scene.contrasts(&trails));
+        let (wrong, harmless): (Vec<_>, _) =
+            seen.into_iter().flatten().partition(|&own| is_among(&found, own));
+        let proof = if wrong.is_empty() {
+            Proof::Places(mismatch.places)
+        } else {
+            Proof::Results { wrong, harmless }
+        };
+        Self { check, scene, proof, controls: Vec::new(), one_sided: None }
+    }
+
+    fn runs<'s>(&self, shaders: &'s [Shader]) -> Option<Runs<'s>> {
+        Some(Runs {
+            bodies: [shaders[0].entry()?, shaders[1].entry()?],
+            trails: self.scene.play(pair(shaders))?,
+        })
+    }
+
+    /// The values on the way to the first wrong result. They are all wrong by the same fault.
+    fn chain(&mut self, runs: &Runs) -> Vec<[nir_ir::Channel; 2]> {
+        let Proof::Results { wrong, .. } = &mut self.proof else { return Vec::new() };
+        let result =
+            self.scene.contrasts(&runs.trails).into_iter().find(|&own| is_among(wrong, own));
+        let chain = result.map(|result| runs.chain(result)).unwrap_or_default();
+        wrong.extend(chain.iter().flat_map(|&pair| runs.contrasts(pair)));
+        chain
+    }
+
+    /// The values that are wrong, and the operands of the first, which show what the pass took it
+    /// for. A wrong value may happen to equal some other, so its number alone does not tell.
+    fn kept(&mut self, shaders: &[Shader], runs: &Runs) -> FxHashSet<(usize, DefId)> {
+        let entries = [0, 1].map(|side| shaders[side].entry_index());
+        let twins = twins(pair(shaders)).into_iter().filter_map(|twins| match twins {
+            [(old, BodyItem::Instr(from)), (new, BodyItem::Instr(to))]
+                if [Some(old), Some(new)] == entries =>
+            {
+                Some([from, to])
+            }
+            _ => None,
+        });
+        let wrong = twins.filter(|twins| {
+            let [old, new] = [0, 1].map(|side| runs.trails[side].key(twins[side]));
+            let [from, to] = [0, 1].map(|side| runs.bodies[side][twins[side]].opcode_name());
+            from == to && old != new && !old.is_empty() && !new.is_empty()
+        });
+        let cause =
+            self.chain(runs).pop().into_iter().flat_map(|cause| cause.into_iter().enumerate());
+        let operands = cause.flat_map(|(side, own)| {
+            let srcs = runs.bodies[side][own.def].srcs().iter().map(|src| src.def);
+            srcs.chain([own.def]).map(move |def| (side, def))
+        });
+        wrong.flat_map(|twins| twins.into_iter().enumerate()).chain(operands).collect()
+    }
+
+    /// Values with the same numbers become one input.
+    fn cuts(&mut self, shaders: &[Shader], runs: &Runs, are_shared: bool) -> Vec<Move> {
+        let (kept, mut classes) = (self.kept(shaders, runs), BTreeMap::<_, Vec<_>>::new());
+        for (side, (body, trail)) in runs.bodies.iter().zip(&runs.trails).enumerate() {
+            let values =
+                body.instrs().filter(|&id| is_value(body, id) && trail.first(id).is_some());
+            for id in values.filter(|&id| !kept.contains(&(side, id))) {
+                classes.entry((body.bit_size(id), trail.key(id))).or_default().push((side, id));
+            }
+        }
+        let classes = classes
+            .into_values()
+            .filter(|class| class.iter().map(|own| own.0).all_equal() != are_shared);
+        let mut end = runs.bodies.into_iter().map(end_of_inputs).fold(FIRST_INPUT, u32::max);
+        self.one_sided = Some((one_sided_reads(&runs.trails), !are_shared));
+        let controls =
+            self.controls.iter().map(|control| control.play(pair(shaders))).collect_vec();
+        let cut = |class: Vec<(usize, DefId)>| {
+            let (offset, shape) =
+                (end.next_multiple_of(8), runs.bodies[class[0].0].shape(class[0].1));
+            end = offset + byte_size(shape);
+            let played = controls.iter().map(Option::as_ref).chain([Some(&runs.trails)]);
+            for (scene, trails) in self.controls.iter_mut().chain([&mut self.scene]).zip(played) {
+                let values = class.iter().find_map(|&(side, def)| trails?[side].first(def));
+                scene.inputs.given.extend(
+                    values.map(|values| given(offset, stored_shape(shape).bit_size, &values)),
+                );
+            }
+            let edit = |(side, def): (usize, DefId)| {
+                Some((side, Edit::Code(shaders[side].entry_index()?, Change::Input(def, offset))))
+            };
+            class.into_iter().map(edit).collect()
+        };
+        classes.sorted_by_key(|class| std::cmp::Reverse(class[0].1)).filter_map(cut).collect()
+    }
+
+    /// An input that only one dump reads would make them differ whatever the pass did.
+    fn is_fed_alike(&self, trails: &[Trail; 2]) -> bool {
+        self.one_sided.as_ref().is_none_or(|(earlier, takes_inputs)| {
+            let is_input = |place: &Place| {
+                place.region.space == nir_run::Space::Push
+                    && place.word >= u64::from(FIRST_INPUT / 4)
+            };
+            let now = one_sided_reads(trails);
+            now.len() <= earlier.len()
+                && now
+                    .iter()
+                    .all(|place| earlier.contains(place) || (*takes_inputs && is_input(place)))
+        })
+    }
+}
+
+/// The bytes of `values`, as the push constants from `offset` on.
+fn given(offset: u32, bit_size: u8, values: &[Scalar]) -> Given {
+    let bytes = values
+        .iter()
+        .flat_map(|own| own.as_uint().to_le_bytes().into_iter().take(usize::from(bit_size / 8)));
+    let word = |bytes: &[u8]| {
+        format!("{:#x}", bytes.iter().rfold(0u32, |word, &byte| word << 8 | u32::from(byte)))
+    };
+    format!("push+{offset}={}", bytes.collect_vec().chunks(4).map(word).join(","))
+        .parse()
+        .expect("words in hex")
+}
+
+impl Task for Together<'_> {
+    type Strategy = Strategy;
+
+    const STRATEGIES: &'static [Strategy] = &[
+        Strategy::Both(|| Edit::Unmark),
+        Strategy::Expose,
+        Strategy::Effects,
+        Strategy::SharedValues,
+        Strategy::Aligned(|_, item| {
+            if let BodyItem::Cf(CfEvent::Loop(id)) = item {
+                vec![Change::DropLoop(id)]
+            } else {
+                Vec::new()
+            }
+        }),
+        Strategy::Aligned(|_, item| {
+            if let BodyItem::Cf(CfEvent::If(id)) = item {
+                vec![Change::Decide(id, false)]
+            } else {
+                Vec::new()
+            }
+        }),
+        Strategy::Aligned(|_, item| {
+            if let BodyItem::Cf(CfEvent::If(id)) = item {
+                vec![Change::Decide(id, true)]
+            } else {
+                Vec::new()
+            }
+        }),
+        Strategy::Aligned(|_, item| {
+            if let BodyItem::Cf(CfEvent::Loop(id)) = item {
+                vec![Change::Unloop(id)]
+            } else {
+                Vec::new()
+            }
+        }),
+        Strategy::Aligned(|body, item| {
+            if let BodyItem::Instr(id) = item { unwrites(body, id).collect() } else { Vec::new() }
+        }),
+        Strategy::Both(|| Edit::Shrink),
+        Strategy::OwnValues,
+        Strategy::Declarations,
+    ];
+
+    const HEADER: Strategy = Strategy::Header;
+
+    fn moves(&mut self, strategy: Strategy, shaders: &[Shader]) -> Vec<Move> {
+        self.one_sided = None;
+        // The other strategies may rightly turn a rare fault into a common one.
+        let cuts_off =
+            matches!(strategy, Strategy::Effects | Strategy::SharedValues | Strategy::OwnValues);
+        self.controls = if cuts_off { self.scene.controls(pair(shaders)) } else { Vec::new() };
+        let both = |edit: Edit| vec![(0, edit.clone()), (1, edit)];
+        match strategy {
+            Strategy::Both(edit) => vec![both(edit())],
+            Strategy::Expose => {
+                let chain = self.runs(shaders).map(|runs| self.chain(&runs)).unwrap_or_default();
+                chain
+                    .into_iter()
+                    .rev()
+                    .map(|[old, new]| vec![(0, Edit::Expose(old)), (1, Edit::Expose(new))])
+                    .collect()
+            }
+            Strategy::Effects => aligned(pair(shaders), |body, item| match item {
+                BodyItem::Instr(id) if !body.can_eliminate(id) && body[id].as_jump().is_none() => {
+                    vec![Change::Drop(id)]
+                }
+                _ => Vec::new(),
+            }),
+            Strategy::Aligned(changes) => aligned(pair(shaders), changes),
+            Strategy::SharedValues | Strategy::OwnValues => {
+                let are_shared = matches!(strategy, Strategy::SharedValues);
+                self.runs(shaders)
+                    .map(|runs| self.cuts(shaders, &runs, are_shared))
+                    .unwrap_or_default()
+            }
+            Strategy::Declarations => (0..2)
+                .flat_map(|side| {
+                    unnamed(&shaders[side]).into_iter().map(move |edit| vec![(side, edit)])
+                })
+                .collect(),
+            Strategy::Header => {
+                // These say what a pass may assume.
+                let binding =
+                    [Some(HeaderKey::WorkgroupSize), Some(HeaderKey::FloatControlsExecutionMode)];
+                let fields = shaders
+                    .iter()
+                    .flat_map(|own| &own.header.fields)
+                    .filter(|own| !binding.contains(&own.key));
+                fields
+                    .map(|own| own.name.clone())
+                    .unique()
+                    .map(|name| both(Edit::DropField(name)))
+                    .collect()
+            }
+        }
+    }
+
+    fn tidy(shader: &mut Shader) {
+        let dead_variables = |shader: &mut Shader| {
+            vars::remove_dead_variables(
+                shader,
+                &[VarMode::FunctionTemp, VarMode::ShaderTemp, VarMode::Shared],
+            )
+        };
+        while opt::dce(shader)
+            | opt::dead_cf(shader)
+            | opt::remove_phis(shader)
+            | dead_variables(shader)
+        {}
+    }
+
+    fn accepts(&self, candidate: &[Printed]) -> Result<bool, Cancelled> {
+        let shaders = [&candidate[0].shader, &candidate[1].shader];
+        let is_alike = match (self.scene.play(shaders), &self.proof) {
+            (Some(trails), _) if !self.is_fed_alike(&trails) => false,
+            (_, Proof::Places(_)) => true,
+            (None, _) => false,
+            (Some(trails), Proof::Results { wrong, harmless }) => {
+                let contrasts = self.scene.contrasts(&trails);
+                contrasts.iter().any(|&own| is_among(wrong, own))
+                    && contrasts.iter().all(|&own| is_among(wrong, own) || is_among(harmless, own))
+            }
+        };
+        // The check must find the difference unaided, as `equiv` and `bisect` will have to.
+        let differs = is_alike
+            && self.controls.iter().all(|control| control.agrees(shaders))
+            && match (equivalence(shaders[0], shaders[1], self.check), &self.proof) {
+                (Equivalence::Differs(witness), Proof::Places(places)) => {
+                    let found = &witness.mismatch.places;
+                    found.is_empty() == places.is_empty()
+                        && found.iter().all(|place| places.contains(place))
+                }
+                (verdict, _) => matches!(verdict, Equivalence::Differs(_)),
+            };
+        self.check.cancel.check().map(|()| differs)
+    }
+}
+
+/// The lines of code that `diff` pairs, each with the index of its function.
+fn twins(shaders: [&Shader; 2]) -> Vec<[(usize, BodyItem); 2]> {
+    let [old, new] = shaders.map(outline);
+    let pairs = Alignment::new(&old, &new).counterparts.into_iter().zip(&old);
+    let twins = pairs.filter_map(|(to, entry)| match (entry.line.item, new[to?].line.item) {
+        (Item::Body(first, from), Item::Body(second, to)) => Some([(first, from), (second, to)]),
+        _ => None,
+    });
+    twins.collect()
+}
+
+/// The same change to each two such lines, last first.
+fn aligned(shaders: [&Shader; 2], changes: fn(&Body, BodyItem) -> Vec<Change>) -> Vec<Move> {
+    let edits = |side: usize, (function, item): (usize, BodyItem)| {
+        let changes =
+            shaders[side].functions[function].body.iter().flat_map(move |body| changes(body, item));
+        changes.map(move |change| (side, Edit::Code(function, change)))
+    };
+    let twins = twins(shaders).into_iter().rev();
+    twins
+        .flat_map(|[old, new]| edits(0, old).zip(edits(1, new)))
+        .map(|(old, new)| vec![old, new])
+        .collect()
+}
