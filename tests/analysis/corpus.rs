@@ -19,9 +19,7 @@ use crate::{read, read_in, without_marks};
 
 /// Every file below a folder of the corpus whose name ends in `ending`.
 fn files(folder: &str, ending: &str) -> Vec<PathBuf> {
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
-    let root = std::env::var_os("NIR_CORPUS").map_or(fixtures, PathBuf::from);
-    let (mut pending, mut files) = (vec![root.join(folder)], Vec::new());
+    let (mut pending, mut files) = (vec![nir_tests::corpus().join(folder)], Vec::new());
     while let Some(path) = pending.pop() {
         match fs::read_dir(&path) {
             Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
@@ -130,7 +128,8 @@ fn derived_layouts_have_the_real_vgprs() {
 fn lowered_loads_never_get_a_wrong_name() {
     let paths = files("amd", "after.nir");
     let mut faults = Vec::new();
-    for (knowledge, knows_target) in [("the chip and stage", true), ("no settings", false)] {
+    let floors = [("the chip and stage", true, 50), ("no settings", false, 25)];
+    for (knowledge, knows_target, least_percent) in floors {
         let (mut loads, mut named) = (0, 0);
         for path in &paths {
             let (shader, real) = (shader_in(path), settings_beside(path).amd);
@@ -158,7 +157,7 @@ fn lowered_loads_never_get_a_wrong_name() {
             }
         }
         println!("with {knowledge}, {named} of {loads} loads have one name");
-        assert!(named > 0);
+        assert!(100 * named >= least_percent * loads.max(1), "with {knowledge}: {named} of {loads}");
     }
     assert_none(paths.len(), &faults);
 }

@@ -6,13 +6,12 @@ use nir_analysis::Divergence;
 use nir_analysis::divergence::Level::{self, *};
 use nir_ir::Shader;
 use nir_passes::Runner;
-use nir_tests::{Features, generate};
+use nir_tests::{Features, cases, shaders};
 use nir_text::document::regions;
 use nir_text::print;
 use nir_text::read::read_shader;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 
 use crate::{dump, levels, why};
 
@@ -82,8 +81,7 @@ fn numbers(text: &str, level: Level) -> BTreeSet<u32> {
         .collect()
 }
 
-fn whole_shader(seed: u64, has_registers: bool) -> String {
-    let mut shader = generate(seed, &Features { subgroups: true, ..Features::default() });
+fn whole_shader(mut shader: Shader, has_registers: bool) -> String {
     if !has_registers {
         return print::shader(&shader);
     }
@@ -95,17 +93,17 @@ fn whole_shader(seed: u64, has_registers: bool) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(cases(100))]
 
     #[test]
     fn cuts_and_snips_make_no_divergent_value_uniform(
-        seed: u64,
+        shader in shaders(Features { subgroups: true, ..Features::default() }),
         has_registers: bool,
         snips in prop::collection::vec((any::<Index>(), 1..60usize), 0..4),
         cut_bytes in 0..12usize,
         [start, end]: [Option<Index>; 2],
     ) {
-        let whole = whole_shader(seed, has_registers);
+        let whole = whole_shader(shader.0, has_registers);
         let mut lines: Vec<&str> = whole.split_inclusive('\n').collect();
         for (place, length) in snips {
             let first = place.index(lines.len());

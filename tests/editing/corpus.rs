@@ -1,4 +1,4 @@
-//! Checks on Mesa's real output. They run on the corpus that `NIR_CORPUS` names, if it is set.
+//! Checks on Mesa's real output. They run on the fixtures, or on the corpus that `NIR_CORPUS` names.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ fn release_of(path: &Path) -> Option<Release> {
 
 /// Each whole dump whose release is known.
 fn for_each_dump(mut visit: impl FnMut(&Path, Release, &str, &Reading)) {
-    let Some(corpus) = std::env::var_os("NIR_CORPUS").map(PathBuf::from) else { return };
+    let (corpus, mut count) = (nir_tests::corpus(), 0);
     for path in files(&corpus) {
         let Some(release) = release_of(path.strip_prefix(&corpus).unwrap()) else { continue };
         let Ok(text) = std::fs::read_to_string(&path) else { continue };
@@ -40,9 +40,11 @@ fn for_each_dump(mut visit: impl FnMut(&Path, Release, &str, &Reading)) {
             let reading = read_shader(&text[region.span.clone()]);
             if reading.shader.stage.is_some() {
                 visit(&path, release, &text[region.span], &reading);
+                count += 1;
             }
         }
     }
+    assert!(count >= 20, "only {count} dumps were found");
 }
 
 fn written_lines(reading: &Reading) -> impl Iterator<Item = &str> {

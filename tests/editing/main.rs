@@ -11,9 +11,10 @@ use nir_ir::Shader;
 use nir_ir::cancel::Cancel;
 use nir_passes::Runner;
 use nir_settings::Settings;
-use nir_tests::Features;
+use nir_tests::{Features, cases, shaders};
 use nir_text::read::read_shader;
 use nir_text::{edit, print};
+use proptest::prelude::*;
 
 const MANDELBROT: &str = include_str!("../../docs/samples/mandelbrot.nir");
 
@@ -57,16 +58,17 @@ fn a_real_dump_prints_back_byte_for_byte() {
     assert_eq!(print::shader(&read_shader(MANDELBROT).shader), MANDELBROT);
 }
 
-#[test]
-fn generated_shaders_read_back_and_are_already_formatted() {
-    for seed in 0..20 {
-        let shader = nir_tests::generate(seed, &Features::default());
+proptest! {
+    #![proptest_config(cases(20))]
+
+    #[test]
+    fn generated_shaders_read_back_and_are_already_formatted(shader in shaders(Features::default())) {
         let text = print::shader(&shader);
         let reading = read_shader(&text);
-        assert_eq!(reading.report(validate(&reading.shader)), [], "seed {seed}");
-        nir_run::assert_same(&shader, &reading.shader, seed);
-        assert_eq!(flattened(&print::shader(&reading.shader)), flattened(&text), "seed {seed}");
-        assert_eq!(formatted(&text), text, "seed {seed}");
+        prop_assert_eq!(reading.report(validate(&reading.shader)), []);
+        nir_run::assert_same(&shader.0, &reading.shader, "read back");
+        prop_assert_eq!(flattened(&print::shader(&reading.shader)), flattened(&text));
+        prop_assert_eq!(formatted(&text), text);
     }
 }
 

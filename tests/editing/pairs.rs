@@ -6,11 +6,10 @@ use nir_ir::cancel::Cancel;
 use nir_passes::Runner;
 use nir_run::{Trials, Verdict, compare};
 use nir_settings::Settings;
-use nir_tests::{Features, generate};
+use nir_tests::{Features, cases, shaders};
 use nir_text::read::read_shader;
 use nir_text::{edit, print};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use rayon::prelude::*;
 
 use crate::assert_valid;
@@ -73,22 +72,16 @@ fn every_pair_of_passes() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 96,
-        rng_seed: RngSeed::Fixed(0),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(cases(96))]
 
     /// Each pass is the first of a random order that has an effect.
     #[test]
     fn pairs_on_generated_shaders(
-        seed in 0..1000u64,
-        size in 2..10usize,
+        shader in shaders(Features { size: 8, ..Features::default() }),
         firsts in Just(passes()).prop_shuffle(),
         seconds in Just(passes()).prop_shuffle(),
     ) {
-        let text = print::shader(&generate(seed, &Features { size, ..Features::default() }));
+        let text = print::shader(&shader);
         let step = |shader: &Shader, order: Vec<&'static str>| {
             order.into_iter().find_map(|pass| Some((pass, changed(shader, pass)?)))
         };

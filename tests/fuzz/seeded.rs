@@ -6,8 +6,9 @@ mod checks;
 use std::path::Path;
 
 use itertools::Itertools;
-
-const ROUNDS: u64 = 3;
+use nir_tests::cases;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
 fn fixtures() -> Vec<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -23,24 +24,39 @@ fn fixtures() -> Vec<String> {
         .collect()
 }
 
-/// Round 0 leaves the text as it is.
-fn mutated(text: &str, round: u64) -> String {
-    let mut random = fastrand::Rng::with_seed(round);
+/// With each pair, one word takes the place of another.
+fn mutated(text: &str, moves: Vec<[Index; 2]>) -> String {
     let mut words = text.split_inclusive([' ', '\n', ',', '(', '.']).collect_vec();
-    for _ in 0..round {
-        let (to, from) = (random.usize(..words.len()), random.usize(..words.len()));
+    for indices in moves {
+        let [to, from] = indices.map(|index| index.index(words.len()));
         words[to] = words[from];
     }
     words.concat()
 }
 
+fn check(text: &str) {
+    for check in [checks::scanner, checks::nir, checks::tgsi, checks::pipeline] {
+        check(text);
+    }
+}
+
 #[test]
-fn every_check_holds_on_mutated_fixtures() {
-    for (text, round) in fixtures().iter().cartesian_product(0..ROUNDS) {
-        let text = mutated(text, round);
-        let holds = std::panic::catch_unwind(|| {
-            [checks::scanner, checks::nir, checks::tgsi, checks::pipeline].map(|check| check(&text))
-        });
-        assert!(holds.is_ok(), "on:\n{text}");
+fn every_check_holds_on_the_fixtures() {
+    for text in fixtures() {
+        assert!(std::panic::catch_unwind(|| check(&text)).is_ok(), "on:\n{text}");
+    }
+}
+
+fn mutants() -> impl Strategy<Value = String> {
+    let moves = prop::collection::vec(any::<[Index; 2]>(), 1..4);
+    (select(fixtures()), moves).prop_map(|(text, moves)| mutated(&text, moves))
+}
+
+proptest! {
+    #![proptest_config(cases(64))]
+
+    #[test]
+    fn every_check_holds_on_mutated_fixtures(text in mutants()) {
+        check(&text);
     }
 }

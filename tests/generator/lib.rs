@@ -7,6 +7,8 @@ mod edits;
 mod strategy;
 mod value;
 
+use std::path::{Path, PathBuf};
+
 use fastrand::Rng;
 
 pub use edits::edit_of_a_line;
@@ -17,7 +19,13 @@ use nir_ir::{
     VarId, VarMode, Variable,
 };
 
-pub use strategy::{Generated, cases, shaders};
+pub use strategy::{Generated, cases, seed, shaders, steps};
+
+/// Mesa's real output: the folder that `NIR_CORPUS` names, or else the fixtures.
+pub fn corpus() -> PathBuf {
+    let fixtures = || Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
+    std::env::var_os("NIR_CORPUS").map_or_else(fixtures, PathBuf::from)
+}
 
 /// What a generated shader may contain. All have branches, loops, phis, vectors and a UBO.
 #[derive(Clone, Debug)]

@@ -18,6 +18,16 @@ pub fn cases(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
+/// A seed for each of up to `most` random steps. A failure shrinks by leaving steps out.
+pub fn steps(most: usize) -> impl Strategy<Value = Vec<u64>> {
+    vec(seed(), 0..=most)
+}
+
+/// A smaller seed is no simpler, so it does not shrink.
+pub fn seed() -> impl Strategy<Value = u64> {
+    any::<u64>().no_shrink()
+}
+
 /// A shader that a failure shows as its text.
 #[derive(Clone)]
 pub struct Generated(pub Shader);
@@ -40,7 +50,6 @@ impl fmt::Debug for Generated {
 const MOST_NESTED: usize = 12;
 
 pub fn shaders(features: Features) -> impl Strategy<Value = Generated> {
-    let seed = || any::<u64>().no_shrink();
     let statements = vec((seed(), 1..=MOST_NESTED), 0..=features.size);
     (seed(), statements).prop_map(move |(seed, statements)| {
         Generated(assemble(seed, &features, |generator| {

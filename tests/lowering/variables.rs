@@ -1,12 +1,16 @@
 //! Random loads, stores and copies of arrays, in branches and loops, mean the same after the passes
 //! on variables.
 
+use std::cell::RefCell;
 use std::fmt::Write;
 
 use fastrand::Rng;
 use nir_run::{Trials, Verdict, compare};
+use nir_tests::{cases, seed, steps};
 use nir_text::print;
 use nir_text::read::read_shader;
+use proptest::prelude::*;
+use proptest::sample::subsequence;
 
 use crate::{apply, assert_valid};
 
@@ -169,7 +173,7 @@ impl Generator {
     }
 }
 
-fn generate(seed: u64) -> String {
+fn generate(seed: u64, statements: &[u64]) -> String {
     let indices = ["0", "0", "1"].map(String::from).into();
     let mut own =
         Generator { rng: Rng::with_seed(seed), text: HEADER.into(), defs: 0, blocks: 0, indices };
@@ -185,8 +189,10 @@ fn generate(seed: u64) -> String {
         let index = own.def("32", format!("b2i32 {condition}"));
         own.indices.push(index);
     }
-    own.statements(0);
-    own.statements(0);
+    for &seed in statements {
+        own.rng.seed(seed);
+        own.statement(0);
+    }
     let (value, indices) = (own.load_any(), [own.index(), own.index()]);
     own.store(OUTPUT, &indices, &value, "xy");
     own.cf("");
@@ -195,24 +201,19 @@ fn generate(seed: u64) -> String {
 
 #[test]
 fn passes_on_variables_keep_results_in_any_order() {
-    let seeds = std::env::var("SEEDS").map_or(40, |count| count.parse().unwrap());
     // Only other passes move a deref away from its use.
-    let mut idle = PASSES[..8].to_vec();
-    for seed in 0..seeds {
-        let text = generate(seed);
+    let idle = RefCell::new(PASSES[..8].to_vec());
+    let orders = subsequence(PASSES.to_vec(), 1..=PASSES.len()).prop_shuffle();
+    proptest!(cases(60), |(seed in seed(), statements in steps(12), passes in orders)| {
+        let text = generate(seed, &statements);
         let original = read_shader(&text).shader;
         assert_valid(&original);
-        let (mut shader, mut passes) = (original.clone(), PASSES);
-        Rng::with_seed(seed).shuffle(&mut passes);
+        let mut shader = original.clone();
         for pass in passes.into_iter().filter(|pass| apply(&mut shader, pass)) {
-            idle.retain(|own| *own != pass);
+            idle.borrow_mut().retain(|own| *own != pass);
         }
         let verdict = compare(&original, &shader, &Trials { count: 3, ..Trials::default() });
-        assert!(
-            matches!(verdict, Verdict::Same(_)),
-            "seed {seed}, {passes:?}: {verdict}\n{text}\n{}",
-            print::shader(&shader)
-        );
-    }
-    assert_eq!(idle, [""; 0]);
+        prop_assert!(matches!(verdict, Verdict::Same(_)), "{}\n{}\n{}", verdict, text, print::shader(&shader));
+    });
+    assert_eq!(idle.into_inner(), [""; 0]);
 }

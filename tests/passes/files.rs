@@ -1,6 +1,6 @@
 //! On real dumps.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use nir_analysis::validate;
 use nir_text::read::read_shader;
@@ -18,8 +18,7 @@ fn nir_files(path: PathBuf) -> Vec<PathBuf> {
 
 #[test]
 fn each_pass_alone() {
-    let fixtures = || Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
-    let files = nir_files(std::env::var_os("NIR_CORPUS").map_or_else(fixtures, PathBuf::from));
+    let files = nir_files(nir_tests::corpus());
     let tally = Tally::default();
     let failures = files.par_iter().filter_map(|path| {
         let reading = read_shader(&std::fs::read_to_string(path).unwrap());

@@ -1,7 +1,10 @@
 //! One mistake in a whole dump gets one diagnostic, and no damage causes a panic.
 
+use nir_tests::{cases, steps};
 use nir_text::document::Document;
 use nir_text::read::read_shader;
+use proptest::prelude::*;
+use proptest::sample::select;
 
 use crate::{DUMPS, LOOPS, contents, messages, mixed_log};
 
@@ -136,39 +139,38 @@ fn a_lost_closing_brace_is_put_back_where_it_was() {
     }
 }
 
-#[test]
-fn dropped_doubled_swapped_and_cut_lines_cause_no_panic() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let log = mixed_log();
-    for _ in 0..200 {
-        let source =
-            random.choice(DUMPS.into_iter().chain([log.as_str()]).collect::<Vec<_>>()).unwrap();
-        let mut lines: Vec<String> = source.lines().map(String::from).collect();
-        for _ in 0..random.usize(1..8) {
-            let (line, other) = (random.usize(..lines.len()), random.usize(..lines.len()));
-            let place = lines[line].floor_char_boundary(random.usize(..=lines[line].len()));
-            match random.u8(..6) {
-                0 => _ = lines.remove(line),
-                1 => lines.insert(line, lines[other].clone()),
-                2 => lines.swap(line, other),
-                3 => lines[line].truncate(place),
-                4 => lines[line] = lines[line].split_off(place),
-                _ => lines[line].insert(
-                    place,
-                    random
-                        .choice("{}()[]%@=,.*/-&0r é\u{a0}\0\r\x1b".chars().collect::<Vec<_>>())
-                        .unwrap(),
-                ),
-            }
+fn with_damaged_lines((source, steps): (String, Vec<u64>)) -> String {
+    let splinters: Vec<char> = "{}()[]%@=,.*/-&0r é\u{a0}\0\r\x1b".chars().collect();
+    let mut lines: Vec<String> = source.lines().map(String::from).collect();
+    for mut random in steps.into_iter().map(fastrand::Rng::with_seed) {
+        let (line, other) = (random.usize(..lines.len()), random.usize(..lines.len()));
+        let place = lines[line].floor_char_boundary(random.usize(..=lines[line].len()));
+        match random.u8(..6) {
+            0 => _ = lines.remove(line),
+            1 => lines.insert(line, lines[other].clone()),
+            2 => lines.swap(line, other),
+            3 => lines[line].truncate(place),
+            4 => lines[line] = lines[line].split_off(place),
+            _ => lines[line].insert(place, *random.choice(&splinters).unwrap()),
         }
-        let text = lines.join("\n");
+    }
+    lines.join("\n")
+}
+
+fn damaged_texts() -> impl Strategy<Value = String> {
+    let sources: Vec<String> = DUMPS.into_iter().map(String::from).chain([mixed_log()]).collect();
+    (select(sources), steps(8)).prop_map(with_damaged_lines)
+}
+
+proptest! {
+    #![proptest_config(cases(200))]
+
+    #[test]
+    fn dropped_doubled_swapped_and_cut_lines_cause_no_panic(text in damaged_texts()) {
         let document = Document::new(&text);
-        assert_eq!(contents(&document).len(), document.dumps().len());
-        assert!(
-            document.dumps().is_sorted_by(
-                |a, b| a.region.span.end <= b.region.span.start || b.region.may_overlap
-            ),
-            "in {text}"
-        );
+        prop_assert_eq!(contents(&document).len(), document.dumps().len());
+        prop_assert!(document.dumps().is_sorted_by(|a, b| {
+            a.region.span.end <= b.region.span.start || b.region.may_overlap
+        }), "two dumps overlap");
     }
 }

@@ -1,6 +1,8 @@
 //! Any series of edits leaves what opening the final text gives.
 
+use nir_tests::{cases, steps};
 use nir_text::document::Document;
+use proptest::prelude::*;
 
 use crate::{LOOPS, contents, mixed_log, pasted};
 
@@ -28,13 +30,15 @@ const INSERTIONS: &[&str] = &[
     "DCL IN[0]\n",
 ];
 
-#[test]
-fn random_edits_equal_a_fresh_open() {
-    for seed in 0..8 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut text = if seed % 4 == 0 { LOOPS.to_owned() } else { mixed_log() };
+proptest! {
+    #![proptest_config(cases(8))]
+
+    #[test]
+    fn random_edits_equal_a_fresh_open(is_log in prop::bool::weighted(0.75), edits in steps(120)) {
+        let mut text = if is_log { mixed_log() } else { LOOPS.to_owned() };
         let mut document = Document::new(&text);
-        for step in 0..60 {
+        for (step, &seed) in edits.iter().enumerate() {
+            let mut random = fastrand::Rng::with_seed(seed);
             let anywhere = random.usize(..=text.len());
             let near_start = random
                 .choice(document.dumps())
@@ -51,9 +55,9 @@ fn random_edits_equal_a_fresh_open() {
             let regions = |document: &Document| {
                 document.dumps().iter().map(|dump| dump.region.clone()).collect::<Vec<_>>()
             };
-            assert_eq!(regions(&document), regions(&fresh), "seed {seed}, step {step}");
-            if step % 10 == 9 {
-                assert_eq!(contents(&document), contents(&fresh), "seed {seed}, step {step}");
+            assert_eq!(regions(&document), regions(&fresh), "step {step} leaves\n{text}");
+            if step % 10 == 9 || step + 1 == edits.len() {
+                assert_eq!(contents(&document), contents(&fresh), "step {step} leaves\n{text}");
             }
         }
         assert_eq!(document.rope(), &text);

@@ -1,5 +1,6 @@
 //! A patched dump, and each analysis that was renewed with it, equal those of a fresh open.
 
+use std::cell::RefCell;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -10,17 +11,13 @@ use nir_analysis::{Divergence, Unneeded, Validation};
 use nir_ide::File;
 use nir_ir::{Release, User};
 use nir_settings::Settings;
-use nir_tests::{Features, edit_of_a_line, generate};
+use nir_tests::{Features, cases, edit_of_a_line, generate, seed, steps};
 use nir_text::document::Document;
 use nir_text::print;
 use nir_text::read::{Reading, read_shader};
+use proptest::prelude::*;
 
 use crate::{DUMPS, LOOPS};
-
-/// `PATCH_SEEDS` asks for a longer run.
-fn seeds(default: u64) -> Range<u64> {
-    0..std::env::var("PATCH_SEEDS").map_or(default, |count| count.parse().unwrap())
-}
 
 /// Dumps with and without marks, loops and `continue`s, of old and new releases.
 fn sample(seed: u64, may_have_marks: bool) -> (String, Option<Release>) {
@@ -163,9 +160,9 @@ fn edit_and_undo(text: &str, rng: &mut Rng) -> [(Range<usize>, String); 2] {
 
 #[test]
 fn patches_and_renewed_analyses_equal_a_fresh_read() {
-    let mut counts = Counts::default();
-    for seed in seeds(9) {
-        let ((mut text, release), mut rng) = (sample(seed, true), Rng::with_seed(seed));
+    let counts = RefCell::new(Counts::default());
+    proptest!(cases(9), |(seed in seed(), edits in steps(50))| {
+        let ((mut text, release), mut counts) = (sample(seed, true), counts.borrow_mut());
         let open = |text: &str| {
             let mut document = Document::new(text);
             document.set_release(release);
@@ -174,7 +171,7 @@ fn patches_and_renewed_analyses_equal_a_fresh_read() {
         let mut document = open(&text);
         let fit = State::new(document.read(&document.dumps()[0]), None).divergence.fit();
         let mut state = State::new(document.read(&document.dumps()[0]), fit.as_ref());
-        for _ in 0..25 {
+        for mut rng in edits.into_iter().map(Rng::with_seed) {
             for (span, new) in edit_and_undo(&text, &mut rng) {
                 let old = document.text_of(&document.dumps()[0]).into_owned();
                 let context =
@@ -202,7 +199,8 @@ fn patches_and_renewed_analyses_equal_a_fresh_read() {
                 }
             }
         }
-    }
+    });
+    let counts = counts.into_inner();
     println!("{counts:?}");
     let Counts { edits, patched, validated, diverged } = counts;
     assert!(
@@ -229,12 +227,12 @@ fn shown(file: &File) -> String {
 
 #[test]
 fn an_edited_file_and_its_older_snapshots_show_what_a_fresh_one_does() {
-    for seed in seeds(2) {
-        let ((mut text, release), mut rng) = (sample(seed, false), Rng::with_seed(seed));
+    proptest!(cases(3), |(seed in seed(), edits in steps(12))| {
+        let (mut text, release) = sample(seed, false);
         let mut settings = Settings::default();
         settings.mesa.release = release;
         let mut file = File::new(&text, settings.clone());
-        for _ in 0..8 {
+        for mut rng in edits.into_iter().map(Rng::with_seed) {
             let (snapshot, before) = (file.clone(), shown(&file));
             // A request that is still at work keeps the edit from taking over its view.
             let at_work = rng.bool().then(|| snapshot.covered().next()).flatten();
@@ -248,7 +246,7 @@ fn an_edited_file_and_its_older_snapshots_show_what_a_fresh_one_does() {
             assert_same(&shown(&file), &shown(&File::new(&text, settings.clone())), context);
             assert_same(&shown(&snapshot), &before, context);
         }
-    }
+    });
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Threads that print at once.
 
 use itertools::Itertools;
+use nir_tests::{cases, seed, steps};
 use nir_text::document::Document;
+use proptest::prelude::*;
 
 use crate::logs::SMALL;
 use crate::{LOOPS, messages, pasted};
@@ -48,10 +50,12 @@ fn threads_with_ids_are_separate_logs() {
         |thread| format!("2025-06-01 10:02:03.456   700-73{thread}  MESA  org.app  I  "),
         |process| format!("Jun 01 10:02:03 host app[70{process}]: "),
     ];
-    for (seed, prefix) in (0..4).cartesian_product(prefixes) {
-        let text = interleaved(&LOGS, seed, prefix);
-        assert_eq!(dumps(&Document::new(&text)), expected, "in {text}");
-    }
+    proptest!(cases(4), |(seed in seed())| {
+        for prefix in prefixes {
+            let text = interleaved(&LOGS, seed, prefix);
+            assert_eq!(dumps(&Document::new(&text)), expected, "in {text}");
+        }
+    });
 }
 
 #[test]
@@ -65,19 +69,22 @@ fn a_line_belongs_to_the_dump_of_its_thread() {
     }
 }
 
-#[test]
-fn edits_among_threads_equal_a_fresh_open() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut text = (0..3).map(|seed| interleaved(&LOGS, seed, logcat)).join("");
-    let mut document = Document::new(&text);
-    let regions =
-        |document: &Document| document.dumps().iter().map(|dump| dump.region.clone()).collect_vec();
-    for step in 0..40 {
-        let start = random.usize(..text.len());
-        let end = text.len().min(start + random.usize(..2000));
-        text.replace_range(start..end, "\n");
-        document.edit(start..end, "\n");
-        assert_eq!(regions(&document), regions(&Document::new(&text)), "step {step}");
+proptest! {
+    #![proptest_config(cases(3))]
+
+    #[test]
+    fn edits_among_threads_equal_a_fresh_open(edits in steps(30)) {
+        let mut text = (0..3).map(|seed| interleaved(&LOGS, seed, logcat)).join("");
+        let mut document = Document::new(&text);
+        let regions =
+            |document: &Document| document.dumps().iter().map(|dump| dump.region.clone()).collect_vec();
+        for mut random in edits.into_iter().map(fastrand::Rng::with_seed) {
+            let start = random.usize(..text.len());
+            let end = text.len().min(start + random.usize(..2000));
+            text.replace_range(start..end, "\n");
+            document.edit(start..end, "\n");
+            prop_assert_eq!(regions(&document), regions(&Document::new(&text)));
+        }
     }
 }
 
@@ -90,11 +97,11 @@ fn codes(text: &str) -> Vec<&'static str> {
 #[test]
 fn mixed_dumps_without_ids_get_their_cause_and_no_other_error() {
     let (head, tail) = LOOPS.split_at(LOOPS.find("    div loop").unwrap());
-    for seed in 0..8 {
+    proptest!(cases(8), |(seed in seed())| {
         let text = head.to_owned() + &interleaved(&[LOOPS, tail], seed, |_| String::new());
         let found = codes(&text);
         assert!(found.contains(&"mixed-dumps") && found.len() <= 4, "{found:?} in {text}");
-    }
+    });
 }
 
 #[test]

@@ -11,6 +11,9 @@ mod shaders;
 
 use std::process::{Command, Stdio};
 
+use nir_tests::{cases, steps};
+use proptest::prelude::*;
+
 use shaders::{chain, fragment, nested_ifs};
 
 const MANDELBROT: &str = include_str!("../../docs/samples/mandelbrot.nir");
@@ -152,13 +155,13 @@ fn dumps_past_a_limit_are_not_called_equal() {
     assert!(String::from_utf8_lossy(&done.stderr).contains("the limit of 2000"));
 }
 
-#[test]
-fn dumps_with_lines_dropped_doubled_or_cut() {
-    let rounds = if cfg!(debug_assertions) { 4 } else { 100 };
-    for seed in 0..rounds {
-        let mut random = fastrand::Rng::with_seed(seed);
+proptest! {
+    #![proptest_config(cases(if cfg!(debug_assertions) { 4 } else { 100 }))]
+
+    #[test]
+    fn dumps_with_lines_dropped_doubled_or_cut(damages in steps(4)) {
         let mut lines: Vec<&str> = MANDELBROT.lines().collect();
-        for _ in 0..random.usize(1..4) {
+        for mut random in damages.into_iter().map(fastrand::Rng::with_seed) {
             let at = random.usize(..lines.len());
             match random.u8(..3) {
                 0 => _ = lines.remove(at),
@@ -166,7 +169,8 @@ fn dumps_with_lines_dropped_doubled_or_cut() {
                 _ => lines[at] = &lines[at][..random.usize(..=lines[at].len())],
             }
         }
-        survives(&format!("seed {seed}"), lines.join("\n").as_bytes());
+        let text = lines.join("\n");
+        survives(&text, text.as_bytes());
     }
 }
 

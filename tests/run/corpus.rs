@@ -1,4 +1,4 @@
-//! Checks on Mesa's real output. They run on the corpus that `NIR_CORPUS` names, if it is set.
+//! Checks on Mesa's real output. They run on the fixtures, or on the corpus that `NIR_CORPUS` names.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,17 +10,17 @@ use nir_settings::Settings;
 use crate::{nir, wrongly_uniform};
 
 pub(crate) fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
-    let Some(corpus) = std::env::var_os("NIR_CORPUS") else { return Vec::new() };
-    let entries = fs::read_dir(PathBuf::from(corpus).join(folder)).unwrap();
+    let entries = fs::read_dir(nir_tests::corpus().join(folder)).unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
+    assert!(!paths.is_empty());
     paths
 }
 
 #[test]
 fn mesas_tgsi_computes_what_its_nir_does() {
     let (mut same, mut wrong) = (0, Vec::new());
-    let cases = entries("tgsi");
+    let cases = entries(if nir_tests::corpus().join("tgsi").exists() { "tgsi" } else { "to_tgsi" });
     for case in &cases {
         let read = |name| fs::read_to_string(case.join(name)).unwrap();
         let program = nir_tgsi::read(&read("mesa-hex.tgsi")).program;
@@ -33,6 +33,7 @@ fn mesas_tgsi_computes_what_its_nir_does() {
         }
     }
     println!("{same} of {} cases compute the same", cases.len());
+    assert!(10 * same >= 8 * cases.len(), "too few were compared");
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
@@ -58,4 +59,5 @@ fn no_uniform_value_of_the_divergence_cases_differs_between_lanes() {
         }
     }
     println!("{ran} of {total} divergence cases ran; refused: {refusals:#?}");
+    assert!(10 * ran >= 8 * total.max(1), "too few ran");
 }

@@ -1,5 +1,6 @@
 //! Properties that hold for every generated shader.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
@@ -7,21 +8,19 @@ use nir_analysis::validate;
 use nir_debug::{Diff, Log, diff, instruction_count, lane_values, slice};
 use nir_ir::{AluOp, InstrId, InstrKind, Scalar, Shader, Src};
 use nir_run::{Executable, Inputs, Options, assert_same};
-use nir_tests::{Features, generate};
+use nir_tests::{Features, Generated, cases, seed, shaders};
 use nir_text::print;
+use proptest::prelude::*;
+use proptest::sample::Index;
 
 use crate::{nir, wrongly_uniform};
 
-fn shaders(count: u64) -> impl Iterator<Item = (u64, Shader)> {
-    (0..count).map(|seed| {
-        let features = Features {
-            integers: seed % 3 > 0,
-            uniform_variables: seed % 4 == 0,
-            subgroups: seed % 6 == 1,
-            ..Features::default()
-        };
-        (seed, generate(seed, &features))
-    })
+fn all_kinds() -> impl Strategy<Value = Generated> {
+    [0.7, 0.25, 0.2].map(prop::bool::weighted).prop_flat_map(
+        |[integers, uniform_variables, subgroups]| {
+            shaders(Features { integers, uniform_variables, subgroups, ..Features::default() })
+        },
+    )
 }
 
 fn difference(before: &Shader, after: &Shader) -> Diff {
@@ -71,52 +70,51 @@ fn plant(shader: &mut Shader, id: InstrId, rng: &mut Rng) -> Option<()> {
 }
 
 #[test]
-fn they_are_valid_and_compute_the_same_once_printed_and_read() {
-    for (seed, shader) in shaders(24) {
-        assert_eq!(validate(&shader), [], "seed {seed}");
-        assert_same(&shader, &nir(&print::shader(&shader)), format_args!("seed {seed}"));
-    }
+fn no_uniform_value_of_nested_loops_differs_between_lanes() {
+    let shader = nir(include_str!("../fixtures/nested-loops-marked.nir"));
+    assert_eq!(wrongly_uniform(&shader, &Default::default(), 0), Ok(vec![]));
 }
 
-#[test]
-fn no_uniform_value_differs_between_lanes() {
-    let fixture = nir(include_str!("../fixtures/nested-loops-marked.nir"));
-    for (seed, shader) in shaders(48).chain([(0, fixture)]) {
-        assert_eq!(
-            wrongly_uniform(&shader, &Default::default(), seed % 7),
-            Ok(vec![]),
-            "seed {seed}"
-        );
-    }
-}
+proptest! {
+    #![proptest_config(cases(24))]
 
-#[test]
-fn a_lane_computes_in_a_wave_what_it_does_alone() {
-    for seed in 0..16 {
-        let shader = generate(seed, &Features::default());
-        let executable = Executable::new(&shader).unwrap();
+    #[test]
+    fn they_are_valid_and_compute_the_same_once_printed_and_read(shader in all_kinds()) {
+        prop_assert_eq!(validate(&shader), []);
+        assert_same(&shader.0, &nir(&print::shader(&shader)), "read back");
+    }
+
+    #[test]
+    fn no_uniform_value_differs_between_lanes(shader in all_kinds()) {
+        for seed in [0, 3] {
+            prop_assert_eq!(wrongly_uniform(&shader, &Default::default(), seed), Ok(vec![]));
+        }
+    }
+
+    #[test]
+    fn a_lane_computes_in_a_wave_what_it_does_alone(
+        shader in shaders(Features::default()),
+        seed in 0..16u64,
+    ) {
+        let executable = Executable::new(&shader.0).unwrap();
         let [alone, wave] = [1, 6].map(|lanes| {
             executable.run(&Inputs::seeded(seed), &Options::with_lanes(lanes)).unwrap()
         });
         let first: BTreeMap<_, _> =
             wave.writes.into_iter().filter(|(place, _)| place.lane == Some(0)).collect();
-        assert_eq!(first, alone.writes, "seed {seed}");
+        prop_assert_eq!(first, alone.writes);
     }
-}
 
-#[test]
-fn renumbering_is_no_difference() {
-    for (seed, shader) in shaders(12) {
+    #[test]
+    fn renumbering_is_no_difference(shader in all_kinds(), seed in seed()) {
         let found = difference(&shader, &renumbered(&shader, &mut Rng::with_seed(seed)));
-        assert_eq!(found.to_string(), "", "seed {seed}");
+        prop_assert_eq!(found.to_string(), "");
     }
-}
 
-#[test]
-fn a_planted_change_is_one_line() {
-    for (seed, shader) in shaders(32) {
+    #[test]
+    fn a_planted_change_is_one_line(shader in all_kinds(), seed in seed()) {
         let (mut rng, mut changed, values) =
-            (Rng::with_seed(seed), shader.clone(), values(&shader));
+            (Rng::with_seed(seed), shader.0.clone(), values(&shader));
         let mut candidates = std::iter::repeat_with(|| {
             let id = values[rng.usize(..values.len())];
             plant(&mut changed, id, &mut rng).map(|()| id)
@@ -126,34 +124,31 @@ fn a_planted_change_is_one_line() {
         let name = format!("%{} = ", shader.entry().unwrap()[id].def.unwrap().number);
         let is_it = found.changes.len() == 1
             && found.changes[0].before.as_ref().is_some_and(|side| side.text.contains(&name));
-        assert!(is_it, "seed {seed}, {name}\n{found}");
+        prop_assert!(is_it, "{}\n{}", name, found);
     }
 }
 
 #[test]
 fn a_slice_is_valid_and_computes_the_same_value() {
-    let (mut whole, mut sliced_size) = (0, 0);
-    for (seed, shader) in shaders(40).filter(|(seed, _)| seed % 4 != 0) {
-        let (mut rng, values) = (Rng::with_seed(seed), values(&shader));
-        for def in [0; 3].map(|_| values[rng.usize(..values.len())]) {
-            let sliced = slice(&shader, def);
-            let text = print::shader(&sliced);
-            assert_eq!(validate(&nir(&text)), [], "seed {seed}\n{text}");
-            // Loads are seeded for the type of their uses, of which the slice has fewer.
-            let (inputs, options) = (Inputs::seeded(seed), Options::with_lanes(3));
-            let inputs = inputs
-                .replaying(&Executable::new(&shader).unwrap().run(&inputs, &options).unwrap());
-            let trace = |shader| {
-                lane_values(&Executable::new(shader).unwrap(), (0, def), &inputs, &options)
-            };
-            assert_eq!(
-                trace(&shader).unwrap().to_string(),
-                trace(&sliced).unwrap().to_string(),
-                "seed {seed}\n{text}"
-            );
-            (whole, sliced_size) =
-                (whole + instruction_count(&shader), sliced_size + instruction_count(&sliced));
-        }
-    }
-    assert!(sliced_size * 3 < whole, "{sliced_size} of {whole} instructions stay");
+    let sizes = Cell::new((0, 0));
+    let with_subgroups = |subgroups| shaders(Features { subgroups, ..Features::default() });
+    let shaders = prop::bool::weighted(0.2).prop_flat_map(with_subgroups);
+    proptest!(cases(90), |(Generated(shader) in shaders, value in any::<Index>(), seed in 0..40u64)| {
+        let def = *value.get(&values(&shader));
+        let sliced = slice(&shader, def);
+        let text = print::shader(&sliced);
+        assert_eq!(validate(&nir(&text)), [], "{text}");
+        // Loads are seeded for the type of their uses, of which the slice has fewer.
+        let (inputs, options) = (Inputs::seeded(seed), Options::with_lanes(3));
+        let inputs =
+            inputs.replaying(&Executable::new(&shader).unwrap().run(&inputs, &options).unwrap());
+        let trace = |shader| {
+            lane_values(&Executable::new(shader).unwrap(), (0, def), &inputs, &options)
+        };
+        assert_eq!(trace(&shader).unwrap().to_string(), trace(&sliced).unwrap().to_string(), "{text}");
+        let (whole, left) = sizes.get();
+        sizes.set((whole + instruction_count(&shader), left + instruction_count(&sliced)));
+    });
+    let (whole, left) = sizes.get();
+    assert!(left * 3 < whole, "{left} of {whole} instructions stay");
 }

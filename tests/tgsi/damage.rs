@@ -3,7 +3,9 @@
 use fastrand::Rng;
 use nir_ide::Features;
 use nir_ide::tgsi::TgsiView;
+use nir_tests::{cases, seed, steps};
 use nir_tgsi::{optimize, read};
+use proptest::prelude::*;
 
 use crate::features::apply;
 use crate::optimize::target;
@@ -40,9 +42,8 @@ const SPLINTERS: &[&str] = &[
     "D",
 ];
 
-fn damaged(rng: &mut Rng, text: &str) -> String {
-    let mut text = text.to_owned();
-    for _ in 0..rng.usize(1..4) {
+fn damaged((mut text, steps): (String, Vec<u64>)) -> String {
+    for mut rng in steps.into_iter().map(Rng::with_seed) {
         let start = rng.usize(..=text.len());
         let longest = rng.choice([0, 1, 4, 60]).unwrap();
         let end = text.len().min(start + rng.usize(..=longest));
@@ -85,21 +86,19 @@ fn ask_everything(text: &str, rng: &mut Rng) {
     assert_eq!(letters(&apply(text, view.format())), letters(text));
 }
 
-#[test]
-fn damaged_programs_get_answers() {
-    let seeds = std::env::var("TGSI_SEEDS").map_or(60, |count| count.parse().unwrap());
-    for seed in 0..seeds {
-        let mut rng = Rng::with_seed(seed);
-        let text = damaged(
-            &mut rng,
-            [ALL_FORMS, HANDWRITTEN, &generate::program(seed, true)][seed as usize % 3],
-        );
-        ask_everything(&text, &mut rng);
+fn damaged_programs() -> impl Strategy<Value = String> {
+    let [all_forms, handwritten] = [ALL_FORMS, HANDWRITTEN].map(|text| Just(text.to_owned()));
+    (prop_oneof![all_forms, handwritten, generate::programs(true)], steps(4)).prop_map(damaged)
+}
+
+proptest! {
+    #![proptest_config(cases(60))]
+
+    #[test]
+    fn damaged_programs_get_answers(text in damaged_programs(), places in seed()) {
+        ask_everything(&text, &mut Rng::with_seed(places));
         let source = read(&text);
-        assert!(
-            source.diagnostics.iter().all(|diagnostic| text.get(diagnostic.span.clone()).is_some()),
-            "{text}"
-        );
+        prop_assert!(source.diagnostics.iter().all(|found| text.get(found.span.clone()).is_some()));
         _ = optimize(&mut source.program.clone(), &target(true));
     }
 }

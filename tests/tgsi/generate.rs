@@ -5,7 +5,9 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
+use nir_tests::{seed, steps};
 use nir_tgsi::CHANNEL_NAMES;
+use proptest::prelude::*;
 
 const TEMPORARIES: usize = 5;
 
@@ -19,8 +21,12 @@ pub(crate) struct Generator {
     written: Vec<(usize, &'static str)>,
 }
 
-/// A program that writes every temporary before it reads it, and always ends.
-pub(crate) fn program(seed: u64, native_integers: bool) -> String {
+/// Programs that write every temporary before they read it, and always end.
+pub(crate) fn programs(native_integers: bool) -> impl Strategy<Value = String> {
+    (seed(), steps(18)).prop_map(move |(seed, steps)| program(seed, &steps, native_integers))
+}
+
+fn program(seed: u64, statements: &[u64], native_integers: bool) -> String {
     let is_geometry = native_integers && seed.is_multiple_of(5);
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
@@ -31,8 +37,10 @@ pub(crate) fn program(seed: u64, native_integers: bool) -> String {
         written: Vec::new(),
     };
     generator.preamble();
-    let length = generator.rng.usize(3..16);
-    generator.statements(length, 0, false);
+    for &seed in statements {
+        generator.rng.seed(seed);
+        generator.statements(1, 0, false);
+    }
     // Most programs show every temporary, and the others leave much to be found dead.
     for temporary in (1..TEMPORARIES).filter(|_| !seed.is_multiple_of(4)) {
         generator.line(format!("ADD TEMP[0], TEMP[0], TEMP[{temporary}].yzwx"));

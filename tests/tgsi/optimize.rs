@@ -6,7 +6,9 @@
 use itertools::Itertools;
 use nir_run::assert_same;
 use nir_settings::tgsi::{Target, TgsiSettings};
+use nir_tests::cases;
 use nir_tgsi::{File, ImmediateType, Opcode, Program, Skipped, optimize, read};
+use proptest::prelude::*;
 
 use crate::{ALL_FORMS, TEXTURES, generate};
 
@@ -63,12 +65,17 @@ fn rewrites() {
     insta::assert_snapshot!(results.format("\n").to_string());
 }
 
-#[test]
-fn random_programs_compute_the_same() {
-    let seeds = std::env::var("TGSI_SEEDS").map_or(60, |count| count.parse().unwrap());
-    for seed in 0..seeds {
-        let native_integers = seed % 3 != 0;
-        optimized(&generate::program(seed, native_integers), &target(native_integers));
+proptest! {
+    #![proptest_config(cases(30))]
+
+    #[test]
+    fn random_programs_compute_the_same(text in generate::programs(true)) {
+        optimized(&text, &target(true));
+    }
+
+    #[test]
+    fn random_programs_without_integers_compute_the_same(text in generate::programs(false)) {
+        optimized(&text, &target(false));
     }
 }
 
