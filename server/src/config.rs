@@ -20,6 +20,9 @@ pub(crate) const FILE_NAME: &str = "nir-lsp.toml";
 /// The code of a diagnostic in that file.
 const CODE: &str = "setting";
 
+/// They name code to run, and a settings file may come with someone else's bug report.
+const USERS_OWN_KEYS: [(&str, &str); 2] = [("mesa", "source"), ("prove", "solver")];
+
 /// A setting that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{place}: {message}")]
@@ -85,6 +88,14 @@ impl Layer {
     fn of_one_key(alone: DeTable) -> Result<Self, Diagnostic> {
         let reader = || Deserializer::from(Spanned::new(0..0, alone.clone()));
         Settings::deserialize(reader()).map_err(|error| fault(&error))?;
+        for (section, key) in USERS_OWN_KEYS {
+            if let Some(value) = alone.get(section).and_then(|it| it.get_ref().get(key)) {
+                let message = format!(
+                    "{section}.{key} names code to run, so only --set or your editor's settings may give it"
+                );
+                return Err(Diagnostic::error(CODE, value.span(), message));
+            }
+        }
         let passes =
             alone.get("pipeline").and_then(|it| it.get_ref().get("passes")?.get_ref().as_array());
         for pass in passes.into_iter().flatten() {

@@ -4,6 +4,7 @@
 //! into a [`NirView`] or a [`tgsi::TgsiView`], and both offer the same [`Features`].
 
 pub mod amd;
+pub mod rules;
 pub mod tgsi;
 
 mod features;
@@ -14,11 +15,13 @@ mod nir;
 mod pass_completion;
 mod preview_kind;
 mod results;
+mod source;
 
 pub use features::Features;
 pub use file::{Assumptions, Choice, Direction, Dump, Counterexample, File, LaneSetup, Preview, Refusal};
 pub use log::{DumpRow, Link, LogView, Question, Report, ShaderRow, Side};
 pub use markdown::Markdown;
+pub use source::source_text;
 pub use nir::{NirView, is_faded};
 use nir_ir::diagnostic::counted;
 pub use nir_text::edit::TextEdit;

@@ -30,7 +30,7 @@ impl Scalar {
     /// Rounds to nearest even.
     pub fn from_float(value: f64, bit_size: u8) -> Self {
         let bits = match bit_size {
-            16 => f16::from_f64(value).to_bits().into(),
+            16 => f16::from_f32(rounded_to_odd(value)).to_bits().into(),
             64 => value.to_bits(),
             _ => (value as f32).to_bits().into(),
         };
@@ -68,6 +68,16 @@ impl Scalar {
     }
 }
 
+/// A single that rounds to the same half float as `value`. `f16::from_f64` would round twice.
+fn rounded_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if f64::from(nearest) == value || !nearest.is_finite() {
+        return nearest;
+    }
+    let is_too_far = f64::from(nearest).abs() > value.abs();
+    f32::from_bits((nearest.to_bits() - u32::from(is_too_far)) | 1)
+}
+
 /// The components of a constant vector, all of one bit size.
 pub type Constant = SmallVec<[Scalar; 1]>;
 
@@ -82,6 +92,7 @@ mod tests {
         assert_eq!(Scalar::from_bool(true, 1).as_int(), -1);
         assert_eq!(Scalar::from_bool(true, 32).as_uint(), 0xffff_ffff);
         assert_eq!(Scalar::from_float(1.5, 16).as_uint(), 0x3e00);
+        assert_eq!(Scalar::from_float(1.0 + 0.5f64.powi(11) + 1e-15, 16).as_uint(), 0x3c01);
         assert_eq!(Scalar::from_uint(0x4020_0000, 32).as_float(), 2.5);
     }
 }

@@ -6,6 +6,7 @@ pub mod amd;
 pub mod divergence;
 pub mod mesa;
 pub mod pipeline;
+pub mod prove;
 pub mod tgsi;
 
 use schemars::JsonSchema;
@@ -19,5 +20,6 @@ pub struct Settings {
     pub divergence: divergence::DivergenceSettings,
     pub mesa: mesa::MesaSettings,
     pub pipeline: pipeline::PipelineSettings,
+    pub prove: prove::ProveSettings,
     pub tgsi: tgsi::TgsiSettings,
 }

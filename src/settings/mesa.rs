@@ -1,5 +1,7 @@
 //! The `[mesa]` section.
 
+use std::path::PathBuf;
+
 use nir_ir::Release;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -13,6 +15,9 @@ pub struct MesaSettings {
     #[serde(skip_serializing_if = "Option::is_none", with = "release")]
     #[schemars(with = "Option<String>", regex(pattern = r"^[0-9]{2}\.[0-3]($|[.-])"))]
     pub release: Option<Release>,
+    /// The path of a Mesa checkout. Its Python is run, so a nir-lsp.toml may not set it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<PathBuf>,
 }
 
 mod release {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod passes;
+mod prove;
 mod saved_files;
 mod settings;
 

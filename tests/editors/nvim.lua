@@ -416,6 +416,22 @@ step(':Nir install shows why a build failed, and starts the server that it built
   end)
 end)
 
+step('a wrong rule in a Python file is marked, and proved once it is corrected', function()
+  vim.cmd('tabedit rules.py')
+  local found = wait_for('a diagnostic', function()
+    return vim.diagnostic.get(0)[1]
+  end)
+  assert(found.message:find('a@64 = ', 1, true), found.message)
+  assert(#vim.lsp.get_clients({ bufnr = 0, method = 'textDocument/formatting' }) == 0)
+  vim.cmd('%s/a, 32/a, 64/')
+  wait_for('no diagnostic', function()
+    return #vim.diagnostic.get(0) == 0
+  end)
+  go_to('ushr')
+  assert(hover():find('proved', 1, true))
+  vim.cmd('bwipeout!')
+end)
+
 step('health and help work', function()
   vim.cmd.checkhealth('nir')
   wait_for('the report', function()

@@ -157,6 +157,19 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await target("gfx10.3").waitFor();
   });
 
+  await step("a wrong rule in a Python file is marked, and proved once it is corrected", async () => {
+    const mark = editor.group(0).locator(".squiggly-error").first();
+    await editor.open("rules.py");
+    await mark.waitFor({ state: "attached" });
+    await editor.hover("ushr", /Wrong rule.*a@64/s);
+    await page.keyboard.press("Escape");
+    await editor.replace("a, 32", "a, 64");
+    await mark.waitFor({ state: "detached" });
+    await editor.hover("ushr", /proved/);
+    await page.keyboard.press("Escape");
+    await editor.open("notes.txt");
+  });
+
   await step("settings apply at once, and a missing server gets a message", async () => {
     configure({ "nir-lsp.amd.gfx": "gfx9" });
     await target("gfx9").waitFor();

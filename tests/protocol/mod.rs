@@ -2,6 +2,7 @@
 
 mod abilities;
 mod actions;
+mod checkout;
 mod client;
 mod editor;
 mod lifecycle;
@@ -11,6 +12,7 @@ mod navigation;
 mod previews;
 mod reading;
 mod reports;
+mod rules;
 mod second_step;
 mod settings;
 mod soak;

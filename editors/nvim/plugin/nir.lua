@@ -51,4 +51,4 @@ if not vim.uv.fs_stat(vim.fs.normalize(doc .. '/tags')) then
   pcall(vim.cmd.helptags, vim.fn.fnameescape(vim.fs.normalize(doc)))
 end
 
-vim.lsp.enable('nir_lsp')
+vim.lsp.enable({ 'nir_lsp', 'nir_rules' })

@@ -12,10 +12,11 @@ import { PreviewFiles } from "./previewFiles";
 import { Previews } from "./previews";
 import * as protocol from "./protocol";
 import { Recognition } from "./recognition";
+import { Rules } from "./rules";
 import { Server } from "./server";
 import { TargetItem } from "./targetItem";
 
-let stopServer: (() => Promise<void>) | undefined;
+let stopServer: (() => Promise<unknown>) | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const server = new Server(context, connect);
@@ -24,13 +25,15 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const graphs = new GraphPanels(vscode.Uri.joinPath(context.extensionUri, "media"), previews);
   const tree = new LogTree(server);
   const recognition = new Recognition(context.workspaceState);
+  const rules = new Rules(server);
   const target = new TargetItem(server);
 
-  /** Any log or plain text activates the extension, and most need no server. */
-  async function startFor({ languageId }: vscode.TextDocument): Promise<void> {
-    if (languageId === protocol.NIR || languageId === protocol.TGSI) {
+  /** Any log, plain text or Python file activates the extension, and most need no server. */
+  async function startFor(document: vscode.TextDocument): Promise<void> {
+    if (document.languageId === protocol.NIR || document.languageId === protocol.TGSI) {
       await server.running();
     }
+    await rules.startFor(document);
   }
 
   function connect(client: LanguageClient): void {
@@ -63,9 +66,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     linkCursors(documents),
     registerCommands({ server, previews, documents, graphs, tree, recognition }),
     vscode.workspace.onDidOpenTextDocument(startFor),
+    vscode.workspace.onDidSaveTextDocument((document) => rules.startFor(document)),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("nir-lsp.server") && server.restart()),
   );
-  stopServer = () => server.stop();
+  stopServer = () => Promise.all([server.stop(), rules.stop()]);
   documents.restoreAll();
   tree.followEditor();
   await Promise.all(vscode.workspace.textDocuments.map(startFor));

@@ -13,7 +13,7 @@ import {
 import { NIR, PREVIEW_SCHEME, TGSI } from "./protocol";
 import { showSource } from "./tabs";
 
-const SECTION = "nir-lsp";
+export const SECTION = "nir-lsp";
 
 export class Server implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("NIR and TGSI");
@@ -78,7 +78,7 @@ export class Server implements vscode.Disposable {
   }
 
   /** VS Code leaves out an untrusted workspace's value, because the manifest restricts the setting. */
-  private command(): string {
+  command(): string {
     const chosen = vscode.workspace.getConfiguration(SECTION).get<string | null>("server.path");
     if (chosen) {
       return chosen;
@@ -133,7 +133,7 @@ export class Server implements vscode.Disposable {
 }
 
 /** The library's own notifications do not say what to do, so they go to the log alone. */
-class QuietClient extends LanguageClient {
+export class QuietClient extends LanguageClient {
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }

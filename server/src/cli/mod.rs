@@ -12,6 +12,7 @@ mod list;
 mod nir;
 mod opt;
 mod output;
+mod prove;
 mod report;
 mod show;
 mod tgsi;
@@ -33,6 +34,7 @@ Examples:
   nir-lsp opt --pass nir_opt_cse --pass nir_opt_dce dump.nir
   nir-lsp divergence --why %7 dump.nir       Why a value is divergent
   nir-lsp bisect passes.log                  The pass that changed the results
+  nir-lsp prove nir_opt_algebraic.py         Which algebraic rules are wrong
   nir-lsp show --set amd.gfx=navi31 - < dump.nir
 
 Exit status: 0 if all is well; 1 if the input has errors, or a difference or culprit was found;
@@ -75,6 +77,8 @@ enum Command {
     AmdArgs(amd_args::Args),
     /// List the dumps of a log
     List(list::Args),
+    /// Prove algebraic rules, or find their counterexamples
+    Prove(prove::Args),
     #[command(flatten)]
     Debug(debug::Command),
     #[command(flatten)]
@@ -143,6 +147,7 @@ impl Command {
             Self::Tgsi(args) => tgsi::run(&args),
             Self::Nir(args) => to_nir::run(&args),
             Self::List(args) => list::run(&args),
+            Self::Prove(args) => prove::run(&args),
             Self::Debug(command) => command.run(),
             Self::Generate(command) => command.run(),
         }

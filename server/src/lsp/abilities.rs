@@ -13,6 +13,8 @@ pub(super) struct Abilities {
     pub is_extension: bool,
     /// It answers `nir/prompt`.
     pub prompts: bool,
+    /// It sends Python files, for which another server does all but prove rules.
+    pub is_for_rules: bool,
     pub applies_edits: bool,
     pub versioned_edits: bool,
     /// It takes code actions, and not only commands.
@@ -82,6 +84,7 @@ impl Abilities {
         Self {
             encoding: if is_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
             is_extension: options.is_some_and(|options| options["extension"] == true),
+            is_for_rules: options.is_some_and(|options| options["rules"] == true),
             prompts: options.is_some_and(|options| options["prompts"] == true),
             applies_edits: yes(workspace.apply_edit),
             action_literals: document

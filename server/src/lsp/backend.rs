@@ -12,6 +12,7 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, ClientSocket, LanguageServer, LspService};
 
 use super::capabilities;
+use super::checkout::Source;
 use super::commands::Commands;
 use super::diagnostics::Diagnoser;
 use super::documents::Documents;
@@ -25,6 +26,7 @@ use super::requests::{
     hover, inlay_hint, passes, references, rename, selection_range, semantic_tokens,
     signature_help, target,
 };
+use super::rules::{self, Rules};
 use super::settings::{self, Configuration};
 use super::temp_files::TempFiles;
 use super::work::BUG;
@@ -47,6 +49,8 @@ pub(super) struct Backend {
     previews: Arc<Previews>,
     logs: Arc<Logs>,
     moves: Moves,
+    rules: Arc<Rules>,
+    source: Arc<Source>,
 }
 
 pub(super) fn service(lifetime: Arc<Lifetime>) -> (LspService<Backend>, ClientSocket) {
@@ -77,13 +81,18 @@ impl Backend {
         let previews =
             Arc::new(Previews::new(editor.clone(), documents.clone(), logs.clone(), temp_files));
         let moves = Moves::new(documents.clone(), configuration.clone(), previews.clone());
-        Self { lifetime, editor, documents, configuration, previews, logs, moves }
+        let rules = Arc::new(Rules::new(editor.clone()));
+        let source = Arc::new(Source::new(editor.clone(), documents.clone()));
+        Self { lifetime, editor, documents, configuration, previews, logs, moves, rules, source }
     }
 
     fn open(&self, item: TextDocumentItem) {
-        let uri = item.uri.clone();
+        let (uri, is_python) = (item.uri.clone(), item.language_id == rules::LANGUAGE);
         self.configuration.recall_overrides(&uri);
         let (versions, again) = self.documents.open(item, self.configuration.settings_for(&uri));
+        if is_python {
+            return self.rules.open(versions);
+        }
         let diagnoser = Diagnoser {
             editor: self.editor.clone(),
             documents: self.documents.clone(),
@@ -302,7 +311,13 @@ impl LanguageServer for Backend {
         if let Some(target) = self.follow_link(&params.text_document_position_params).await? {
             return Ok(Some(target));
         }
-        definition::handle(&self.documents, params.text_document_position_params).await
+        let at = params.text_document_position_params;
+        let own = definition::handle(&self.documents, at.clone()).await?;
+        if matches!(&own, Some(GotoDefinitionResponse::Array(places)) if !places.is_empty()) {
+            return Ok(own);
+        }
+        let places = self.source.definitions(&at).await?;
+        Ok(if places.is_empty() { own } else { Some(places.into()) })
     }
 
     async fn goto_implementation(
@@ -314,7 +329,11 @@ impl LanguageServer for Backend {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        hover::handle(&self.documents, params.text_document_position_params).await
+        let at = params.text_document_position_params;
+        match self.rules.has(&at.text_document.uri) {
+            true => self.rules.hover(at).await,
+            false => self.source.hover(&at, hover::handle(&self.documents, at.clone()).await?).await,
+        }
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {

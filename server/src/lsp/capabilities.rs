@@ -10,7 +10,7 @@ use super::requests::semantic_tokens;
 
 pub(super) fn offered(abilities: Abilities) -> ServerCapabilities {
     let strings = |words: &[&str]| words.iter().map(ToString::to_string).collect::<Vec<_>>();
-    ServerCapabilities {
+    let for_rules = ServerCapabilities {
         position_encoding: Some(match abilities.encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,
             Encoding::Utf16 => PositionEncodingKind::UTF16,
@@ -21,6 +21,13 @@ pub(super) fn offered(abilities: Abilities) -> ServerCapabilities {
             save: Some(TextDocumentSyncSaveOptions::Supported(true)),
             ..Default::default()
         })),
+        hover_provider: Some(true.into()),
+        ..Default::default()
+    };
+    if abilities.is_for_rules {
+        return for_rules;
+    }
+    ServerCapabilities {
         code_action_provider: Some(true.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(true) }),
         completion_provider: Some(CompletionOptions {
@@ -37,7 +44,6 @@ pub(super) fn offered(abilities: Abilities) -> ServerCapabilities {
             ..Default::default()
         }),
         folding_range_provider: Some(true.into()),
-        hover_provider: Some(true.into()),
         implementation_provider: Some(true.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         references_provider: Some(OneOf::Left(true)),
@@ -61,7 +67,7 @@ pub(super) fn offered(abilities: Abilities) -> ServerCapabilities {
                 ..Default::default()
             }),
         }),
-        ..Default::default()
+        ..for_rules
     }
 }
 

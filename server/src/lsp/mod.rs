@@ -6,6 +6,7 @@
 mod abilities;
 mod backend;
 mod capabilities;
+mod checkout;
 mod command;
 mod commands;
 mod diagnostics;
@@ -20,6 +21,7 @@ mod parent;
 mod position;
 mod preview;
 mod requests;
+mod rules;
 mod settings;
 mod snapshot;
 mod stdio;

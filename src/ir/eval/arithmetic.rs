@@ -3,8 +3,10 @@
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
-use super::float::toward_zero;
-use super::{EvalError, evaluate};
+use super::concrete::rounded;
+use super::float::least_normal;
+use super::undefined::is_out_of_range;
+use super::{EvalError, Rounding, evaluate};
 use crate::{
     AluOp, BaseType, Constant, DefId, FloatControls, FloatModes, Instr, Release, Scalar, Shader,
     Shape,
@@ -83,11 +85,7 @@ impl Arithmetic {
             let product = self.evaluate_in(modes, multiply, shape, &[a, b])?;
             return self.evaluate_in(modes, AluOp::Fadd, shape, &[&product, c]);
         }
-        if let (AluOp::PackUvec4ToUint, &[bytes], true) = (op, srcs, self.release >= Release(26, 2))
-        {
-            let masked = bytes.iter().map(|byte| Scalar::from_uint(byte.as_uint() & 0xff, 32));
-            return evaluate(op, shape, &[&masked.collect::<Constant>()]);
-        }
+        let op = folded_as(op, self.release);
         let is_default = modes == FloatModes::default();
         let flushed = (!is_default).then(|| self.flushed_srcs(modes, op, srcs));
         let flushed = flushed.as_ref().map(slices);
@@ -128,22 +126,17 @@ impl Arithmetic {
         src: impl Fn(usize) -> Scalar,
         bit_size: u8,
     ) -> Option<Scalar> {
-        use AluOp::*;
-        let since = |year, minor| self.release >= Release(year, minor);
-        let top = 2f64.powi(bit_size.into());
-        let is_past_the_end = |width| src(1).as_uint() >= u64::from(bit_size / width);
-        let is_undefined = match op {
-            Idiv if since(26, 0) => {
-                src(0).as_uint() == 1 << (bit_size - 1) && src(1).as_int() == -1
-            }
-            _ if !since(26, 2) => false,
-            F2i8 | F2i16 | F2i32 | F2i64 => !(-top / 2.0..top / 2.0).contains(&src(0).as_float()),
-            F2u8 | F2u16 | F2u32 | F2u64 => !(0.0..top).contains(&src(0).as_float()),
-            ExtractU8 | ExtractI8 | InsertU8 => is_past_the_end(8),
-            ExtractU16 | ExtractI16 | InsertU16 => is_past_the_end(16),
-            _ => false,
-        };
-        is_undefined.then(|| Scalar::from_uint(0, bit_size))
+        let first = if op == AluOp::Idiv { Release(26, 0) } else { Release(26, 2) };
+        let is_zero = self.release >= first && is_out_of_range(op, src, bit_size);
+        is_zero.then(|| Scalar::from_uint(0, bit_size))
+    }
+}
+
+/// The opcode whose rule `op` follows in `release`.
+pub fn folded_as(op: AluOp, release: Release) -> AluOp {
+    match op {
+        AluOp::PackUvec4ToUint if release >= Release(26, 2) => AluOp::Pack324x8,
+        _ => op,
     }
 }
 
@@ -163,13 +156,8 @@ fn unfused_product(op: AluOp) -> Option<AluOp> {
 
 /// Zero with the value's sign, if it would be a denorm at `bit_size`.
 fn flush(value: Scalar, bit_size: u8) -> Scalar {
-    let least_normal = match bit_size {
-        16 => half::f16::MIN_POSITIVE.into(),
-        32 => f32::MIN_POSITIVE.into(),
-        _ => f64::MIN_POSITIVE,
-    };
     match value.as_float() {
-        tiny if tiny.abs() < least_normal => {
+        tiny if tiny.abs() < least_normal(bit_size) => {
             Scalar::from_float(0f64.copysign(tiny), value.bit_size())
         }
         _ => value,
@@ -201,7 +189,7 @@ fn truncated(op: AluOp, src: impl Fn(usize) -> Scalar, nearest: Scalar) -> Optio
     if size == 64 && high != 0.0 && !(1e-280..1e280).contains(&high.abs()) {
         return None;
     }
-    let rounded = toward_zero(high, size);
+    let rounded = rounded(high, size, Rounding::TowardZero);
     let is_too_far = rounded.as_float() == high && low * high.signum() < 0.0;
     Some(Scalar::from_uint(rounded.as_uint() - u64::from(is_too_far), size))
 }

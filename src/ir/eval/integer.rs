@@ -4,9 +4,9 @@
 //! opcode and its unsigned twin share a rule.
 
 use super::Rule::{self, Int, IntTest};
-use crate::Scalar;
+use super::value::{Integer, Value};
 
-pub(super) fn rule(name: &str) -> Option<Rule> {
+pub(super) fn rule<V: Value>(name: &str) -> Option<Rule<V>> {
     arithmetic(name)
         .or_else(|| multiplication(name))
         .or_else(|| logic(name))
@@ -14,79 +14,81 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         .or_else(|| shifted_logic(name))
 }
 
-fn arithmetic(name: &str) -> Option<Rule> {
+fn arithmetic<V: Value>(name: &str) -> Option<Rule<V>> {
     Some(match name {
-        "mov" | "imov" | "fmov" | "i2i" | "u2u" | "i2imp" => Int(|[a, ..], _| a),
+        "mov" | "imov" | "fmov" => Rule::Scalar(|[a, ..], _| a),
+        "i2i" | "u2u" | "i2imp" => Int(|[a, ..], _| a),
         "ineg" => Int(|[a, ..], _| -a),
-        "iabs" => Int(|[a, ..], _| a.abs()),
-        "isign" => Int(|[a, ..], _| a.signum()),
+        "iabs" => Int(|[a, ..], _| a.magnitude()),
+        "isign" => Int(|[a, ..], _| a.at_least(-1).at_most(1)),
         "iadd" => Int(|[a, b, ..], _| a + b),
         "iadd3" => Int(|[a, b, c, _], _| a + b + c),
         "isub" => Int(|[a, b, ..], _| a - b),
         "iadd_sat" => Int(|[a, b, ..], n| clamp_signed(a + b, n)),
         "isub_sat" => Int(|[a, b, ..], n| clamp_signed(a - b, n)),
-        "uadd_sat" => Int(|[a, b, ..], n| (a + b).min(ones(n))),
-        "usub_sat" => Int(|[a, b, ..], _| (a - b).max(0)),
-        "uabs_isub" | "uabs_usub" => Int(|[a, b, ..], _| (a - b).abs()),
-        "uadd_carry" => Int(|[a, b, ..], n| (a + b) >> n),
-        "usub_borrow" => Int(|[a, b, ..], _| (a < b).into()),
+        "uadd_sat" => Int(|[a, b, ..], n| (a + b).at_most(ones(n))),
+        "usub_sat" => Int(|[a, b, ..], _| (a - b).at_least(0)),
+        "uabs_isub" | "uabs_usub" => Int(|[a, b, ..], _| (a - b).magnitude()),
+        "uadd_carry" => Int(|[a, b, ..], n| (a + b) >> i128::from(n)),
+        "usub_borrow" => Int(|[a, b, ..], _| Integer::of(a.is_lt(b))),
         "ihadd" | "uhadd" => Int(|[a, b, ..], _| (a + b) >> 1),
         "irhadd" | "urhadd" => Int(|[a, b, ..], _| (a + b + 1) >> 1),
-        "idiv" | "udiv" => Int(|[a, b, ..], _| a.checked_div(b).unwrap_or(0)),
-        "udiv_aligned_4" => Int(|[a, ..], _| a / 4),
-        "irem" | "umod" => Int(|[a, b, ..], _| a.checked_rem(b).unwrap_or(0)),
-        "imod" => Int(|[a, b, ..], _| a.checked_rem(b).map_or(0, |rest| (rest + b) % b)),
-        "imin" | "umin" => Int(|[a, b, ..], _| a.min(b)),
-        "imax" | "umax" => Int(|[a, b, ..], _| a.max(b)),
-        "imin3" | "umin3" => Int(|[a, b, c, _], _| a.min(b).min(c)),
-        "imax3" | "umax3" => Int(|[a, b, c, _], _| a.max(b).max(c)),
-        "imed3" | "umed3" => Int(|[a, b, c, _], _| c.clamp(a.min(b), a.max(b))),
-        "lea_nv" => Int(|[a, b, c, _], n| a.wrapping_add(b << count(c, n))),
-        "ilea_agx" | "ulea_agx" => Int(|[a, b, c, _], _| a.wrapping_add(b << (c & 63))),
+        "idiv" | "udiv" => Int(|[a, b, ..], _| a.quotient(b)),
+        "udiv_aligned_4" => Int(|[a, ..], _| a >> 2),
+        "irem" | "umod" => Int(|[a, b, ..], _| a.remainder(b)),
+        "imod" => Int(|[a, b, ..], _| {
+            let rest = a.remainder(b);
+            rest + b.only_if(!rest.is_eq(0) & (rest ^ b).is_lt(0))
+        }),
+        "imin" | "umin" => Int(|[a, b, ..], _| a.at_most(b)),
+        "imax" | "umax" => Int(|[a, b, ..], _| a.at_least(b)),
+        "imin3" | "umin3" => Int(|[a, b, c, _], _| a.at_most(b).at_most(c)),
+        "imax3" | "umax3" => Int(|[a, b, c, _], _| a.at_least(b).at_least(c)),
+        "imed3" | "umed3" => Int(|[a, b, c, _], _| c.at_least(a.at_most(b)).at_most(a.at_least(b))),
+        "lea_nv" => Int(|[a, b, c, _], n| a + (b << count(c, n)).low(64)),
+        "ilea_agx" | "ulea_agx" => Int(|[a, b, c, _], _| a + (b << (c & 63)).low(64)),
         _ => return None,
     })
 }
 
-fn multiplication(name: &str) -> Option<Rule> {
+fn multiplication<V: Value>(name: &str) -> Option<Rule<V>> {
     Some(match name {
         "imul" | "amul" | "imul_2x32_64" | "umul_2x32_64" | "imul24_relaxed" | "umul24_relaxed" => {
-            Int(|[a, b, ..], _| a.wrapping_mul(b))
+            Int(|[a, b, ..], _| a.times(b))
         }
-        "imul_high" | "umul_high" => Int(|[a, b, ..], n| a.wrapping_mul(b) >> n),
-        "imad" | "umad_2x32_64" | "umad24_relaxed" => {
-            Int(|[a, b, c, _], _| a.wrapping_mul(b).wrapping_add(c))
-        }
-        "umul_low" | "umul_16x16" => Int(|[a, b, ..], _| (a & ones(16)) * (b & ones(16))),
-        "imul_32x16" => Int(|[a, b, ..], _| a * signed(b, 16)),
-        "umul_32x16" => Int(|[a, b, ..], _| a * (b & ones(16))),
-        "imul24" => Int(|[a, b, ..], _| signed(a, 24) * signed(b, 24)),
-        "umul24" => Int(|[a, b, ..], _| (a & ones(24)) * (b & ones(24))),
-        "imad24_ir3" => Int(|[a, b, c, _], _| signed(a, 24) * signed(b, 24) + c),
-        "umad24" => Int(|[a, b, c, _], _| (a & ones(24)) * (b & ones(24)) + c),
-        "imadsh_mix16" => Int(|[a, b, c, _], _| (((a & ones(16)) * (b >> 16)) << 16) + c),
-        "imadshl_agx" => Int(|[a, b, c, d], _| a.wrapping_mul(b).wrapping_add(c << (d & 63))),
-        "imsubshl_agx" => Int(|[a, b, c, d], _| a.wrapping_mul(b).wrapping_sub(c << (d & 63))),
+        "imul_high" | "umul_high" => Int(|[a, b, ..], n| a.times(b) >> i128::from(n)),
+        "imad" | "umad_2x32_64" | "umad24_relaxed" => Int(|[a, b, c, _], _| a.times(b).low(64) + c),
+        "umul_low" | "umul_16x16" => Int(|[a, b, ..], _| a.low(16).times(b.low(16))),
+        "imul_32x16" => Int(|[a, b, ..], _| a.times(b.signed_low(16))),
+        "umul_32x16" => Int(|[a, b, ..], _| a.times(b.low(16))),
+        "imul24" => Int(|[a, b, ..], _| a.signed_low(24).times(b.signed_low(24))),
+        "umul24" => Int(|[a, b, ..], _| a.low(24).times(b.low(24))),
+        "imad24_ir3" => Int(|[a, b, c, _], _| a.signed_low(24).times(b.signed_low(24)) + c),
+        "umad24" => Int(|[a, b, c, _], _| a.low(24).times(b.low(24)) + c),
+        "imadsh_mix16" => Int(|[a, b, c, _], _| (a.low(16).times(b >> 16) << 16) + c),
+        "imadshl_agx" => Int(|[a, b, c, d], _| a.times(b).low(64) + (c << (d & 63)).low(64)),
+        "imsubshl_agx" => Int(|[a, b, c, d], _| a.times(b).low(64) - (c << (d & 63)).low(64)),
         _ => return None,
     })
 }
 
-fn logic(name: &str) -> Option<Rule> {
+fn logic<V: Value>(name: &str) -> Option<Rule<V>> {
     Some(match name {
-        "ilt" | "ult" => IntTest(|[a, b, ..], _| a < b),
-        "ige" | "uge" => IntTest(|[a, b, ..], _| a >= b),
-        "ieq" => IntTest(|[a, b, ..], _| a == b),
-        "ine" => IntTest(|[a, b, ..], _| a != b),
-        "b2b" | "i2b" => IntTest(|[a, ..], _| a != 0),
-        "bitz" => IntTest(|[a, b, ..], n| a >> count(b, n) & 1 == 0),
-        "bitnz" => IntTest(|[a, b, ..], n| a >> count(b, n) & 1 == 1),
-        "b2i" => Int(|[a, ..], _| (a != 0).into()),
+        "ilt" | "ult" => IntTest(|[a, b, ..], _| a.is_lt(b)),
+        "ige" | "uge" => IntTest(|[a, b, ..], _| !a.is_lt(b)),
+        "ieq" => IntTest(|[a, b, ..], _| a.is_eq(b)),
+        "ine" => IntTest(|[a, b, ..], _| !a.is_eq(b)),
+        "b2b" | "i2b" => IntTest(|[a, ..], _| !a.is_eq(0)),
+        "bitz" => IntTest(|[a, b, ..], n| (a >> count(b, n) & 1).is_eq(0)),
+        "bitnz" => IntTest(|[a, b, ..], n| !(a >> count(b, n) & 1).is_eq(0)),
+        "b2i" => Int(|[a, ..], _| Integer::of(!a.is_eq(0))),
         "bcsel" | "b8csel" | "b16csel" | "b32csel" | "b32fcsel_mdg" => {
-            Int(|[a, b, c, _], _| if a != 0 { b } else { c })
+            Rule::Scalar(|[a, b, c, _], _| V::select(!a.unsigned().is_eq(0), b, c))
         }
-        "icsel_eqz" => Int(|[a, b, c, _], _| if a == 0 { b } else { c }),
-        "i32csel_gt" => Int(|[a, b, c, _], _| if a > 0 { b } else { c }),
-        "i32csel_ge" => Int(|[a, b, c, _], _| if a >= 0 { b } else { c }),
-        "bounds_agx" => Int(|[a, b, c, _], _| if b <= c { a } else { 0 }),
+        "icsel_eqz" => Int(|[a, b, c, _], _| Integer::choose(a.is_eq(0), b, c)),
+        "i32csel_gt" => Int(|[a, b, c, _], _| Integer::choose(a.is_gt(0), b, c)),
+        "i32csel_ge" => Int(|[a, b, c, _], _| Integer::choose(a.is_lt(0), c, b)),
+        "bounds_agx" => Int(|[a, b, c, _], _| a.only_if(!b.is_gt(c))),
         "inot" => Int(|[a, ..], _| !a),
         "iand" => Int(|[a, b, ..], _| a & b),
         "ior" => Int(|[a, b, ..], _| a | b),
@@ -97,7 +99,7 @@ fn logic(name: &str) -> Option<Rule> {
     })
 }
 
-fn shifted_logic(name: &str) -> Option<Rule> {
+fn shifted_logic<V: Value>(name: &str) -> Option<Rule<V>> {
     Some(match name {
         "shrm_ir3" | "rshift_and_pan" | "arshift_and_pan" => {
             Int(|[a, b, c, _], n| a >> count(b, n) & c)
@@ -120,56 +122,58 @@ fn shifted_logic(name: &str) -> Option<Rule> {
 }
 
 /// To the right, within `width` bits.
-fn rotate(value: i128, by: i128, width: u32) -> i128 {
-    (value << width | value) >> count(by, width)
+fn rotate<I: Integer>(value: I, by: I, width: u32) -> I {
+    value >> count(by, width) | value << count(-by, width)
 }
 
-fn bits(name: &str) -> Option<Rule> {
+fn bits<V: Value>(name: &str) -> Option<Rule<V>> {
     Some(match name {
         "ishl" => Int(|[a, b, ..], n| a << count(b, n)),
         "ishr" | "ushr" => Int(|[a, b, ..], n| a >> count(b, n)),
         "urol" => Int(|[a, b, ..], n| rotate(a, -b, n)),
         "uror" => Int(|[a, b, ..], n| rotate(a, b, n)),
         "shfr" => Int(|[high, low, by, _], _| (high << 32 | low) >> (by & 31)),
-        "alignbyte_amd" => Int(|[high, low, by, _], _| (high << 32 | low) >> ((by & 3) * 8)),
+        "alignbyte_amd" => Int(|[high, low, by, _], _| (high << 32 | low) >> ((by & 3) << 3)),
         "extr_agx" => Int(|[low, high, by, width], _| {
-            (high << 32 | low) >> (by & 127) & ones(if width == 0 { 32 } else { width as u32 })
+            let width = width.at_most(64) + V::Int::from(32).only_if(width.is_eq(0));
+            (high << 32 | low) >> (by & 127) & mask(width)
         }),
-        "bit_count" => Int(|[a, ..], _| a.count_ones().into()),
-        "bitfield_reverse" => Int(|[a, ..], n| ((a as u64).reverse_bits() >> (64 - n)).into()),
-        "find_lsb" => Int(|[a, ..], _| highest_bit(a & -a)),
-        "ufind_msb" | "ifind_msb" => Int(|[a, ..], _| highest_bit(a)),
-        "ufind_msb_rev" | "ifind_msb_rev" => Int(|[a, ..], _| match highest_bit(a) {
-            -1 => -1,
-            bit => 31 - bit,
+        "bit_count" => Int(|[a, ..], n| a.ones_in(n)),
+        "bitfield_reverse" => Int(|[a, ..], n| a.reversed_in(n)),
+        "find_lsb" => Int(|[a, ..], n| (a & -a).highest_in(n)),
+        "ufind_msb" | "ifind_msb" => Int(|[a, ..], n| highest_bit(a, n)),
+        "ufind_msb_rev" | "ifind_msb_rev" => Int(|[a, ..], n| {
+            let bit = highest_bit(a, n);
+            Integer::choose(bit.is_lt(0), bit, -bit + 31)
         }),
-        "uclz" => Int(|[a, ..], _| 31 - highest_bit(a)),
-        "extract_u8" => Int(|[a, b, ..], _| a >> ((b & 7) * 8) & ones(8)),
-        "extract_i8" => Int(|[a, b, ..], _| signed(a >> ((b & 7) * 8), 8)),
-        "extract_u16" => Int(|[a, b, ..], _| a >> ((b & 3) * 16) & ones(16)),
-        "extract_i16" => Int(|[a, b, ..], _| signed(a >> ((b & 3) * 16), 16)),
-        "insert_u8" => Int(|[a, b, ..], _| (a & ones(8)) << ((b & 7) * 8)),
-        "insert_u16" => Int(|[a, b, ..], _| (a & ones(16)) << ((b & 3) * 16)),
-        "bfm" => Int(|[width, at, ..], _| ones(count(width, 32)) << (at & 31)),
-        "bfi" => {
-            Int(|[mask, new, old, _], _| merge(mask, new << (mask.trailing_zeros() & 31), old))
-        }
-        "ubfe" => Int(|[a, at, width, _], _| a >> (at & 31) & ones(count(width, 32))),
-        "ibfe" => Int(|[a, at, width, _], _| signed(a >> (at & 31), count(width, 32))),
-        "ubitfield_extract" => {
-            Int(|[a, at, width, _], n| field(at, width, n).map_or(0, |width| a >> at & ones(width)))
-        }
+        "uclz" => Int(|[a, ..], n| -a.highest_in(n) + 31),
+        "extract_u8" => Int(|[a, b, ..], _| (a >> ((b & 7) << 3)).low(8)),
+        "extract_i8" => Int(|[a, b, ..], _| (a >> ((b & 7) << 3)).signed_low(8)),
+        "extract_u16" => Int(|[a, b, ..], _| (a >> ((b & 3) << 4)).low(16)),
+        "extract_i16" => Int(|[a, b, ..], _| (a >> ((b & 3) << 4)).signed_low(16)),
+        "insert_u8" => Int(|[a, b, ..], _| a.low(8) << ((b & 7) << 3)),
+        "insert_u16" => Int(|[a, b, ..], _| a.low(16) << ((b & 3) << 4)),
+        "bfm" => Int(|[width, at, ..], _| mask(width & 31) << (at & 31)),
+        "bfi" => Int(|[mask, new, old, _], n| {
+            merge(mask, new << ((mask & -mask).highest_in(n) & 31), old)
+        }),
+        "ubfe" => Int(|[a, at, width, _], _| a >> (at & 31) & mask(width & 31)),
+        "ibfe" => Int(|[a, at, width, _], _| signed_field(a >> (at & 31), width & 31)),
+        "ubitfield_extract" => Int(|[a, at, width, _], n| {
+            (a >> (at & 63) & mask(within(width, n))).only_if(is_field(at, width, n))
+        }),
         "ibitfield_extract" => Int(|[a, at, width, _], n| {
-            field(at, width, n).map_or(0, |width| signed(a >> at, width))
+            signed_field(a >> (at & 63), within(width, n)).only_if(is_field(at, width, n))
         }),
         "bitfield_insert" => Int(|[old, new, at, width], n| insert(old, new, at, width, n)),
         "bitfield_insert_etna" => Rule::Vector(|srcs, channel, size| {
-            let [old, new] = [0, 1].map(|src| srcs[src][channel].as_uint().into());
-            let [at, width] = [0, 1].map(|part| srcs[2][part].as_int().into());
-            Scalar::from_uint(insert(old, new, at, width, size.into()) as u64, size)
+            let [old, new] = [0, 1].map(|src| srcs[src][channel].unsigned());
+            let [at, width] = [0, 1].map(|part| srcs[2][part].signed());
+            V::wrap(insert(old, new, at, width, size.into()), size)
         }),
         "interleave" | "interleave_agx" => Int(|[a, b, ..], _| {
-            (0..16).map(|bit| (a >> bit & 1 | (b >> bit & 1) << 1) << (2 * bit)).sum()
+            let pair = |bit: i128| (a >> bit & 1 | (b >> bit & 1) << 1) << (2 * bit);
+            (1..16).fold(pair(0), |all, bit| all | pair(bit))
         }),
         _ => return None,
     })
@@ -179,38 +183,46 @@ pub(super) fn ones(width: u32) -> i128 {
     (1 << width.min(64)) - 1
 }
 
-/// The low `width` bits as a signed number.
-pub(super) fn signed(value: i128, width: u32) -> i128 {
-    if width == 0 { 0 } else { value << (128 - width) >> (128 - width) }
+/// [`ones`], for a computed width of up to 64.
+fn mask<I: Integer>(width: I) -> I {
+    (I::from(1) << width) - 1
 }
 
-pub(super) fn clamp_signed(value: i128, width: u32) -> i128 {
-    value.clamp(!ones(width - 1), ones(width - 1))
+/// The low `width` bits as a signed number.
+fn signed_field<I: Integer>(value: I, width: I) -> I {
+    let sign = I::from(1) << width >> 1;
+    ((value & mask(width)) ^ sign) - sign
+}
+
+pub(super) fn clamp_signed<I: Integer>(value: I, width: u32) -> I {
+    value.at_least(!ones(width - 1)).at_most(ones(width - 1))
 }
 
 /// A shift uses only the low bits of its count.
-fn count(value: i128, bit_size: u32) -> u32 {
-    value as u32 & (bit_size - 1)
+fn count<I: Integer>(value: I, bit_size: u32) -> I {
+    value & i128::from(bit_size - 1)
 }
 
-fn merge(mask: i128, inside: i128, outside: i128) -> i128 {
+/// A field's width, kept in the range that it has when the field is valid.
+fn within<I: Integer>(width: I, bit_size: u32) -> I {
+    (width & 127).at_most(i128::from(bit_size))
+}
+
+fn merge<I: Integer>(mask: I, inside: I, outside: I) -> I {
     mask & inside | !mask & outside
 }
 
-fn insert(old: i128, new: i128, at: i128, width: i128, bit_size: u32) -> i128 {
-    match field(at, width, bit_size) {
-        Some(width) => merge(ones(width) << at, new << at, old),
-        None if width == 0 => old,
-        None => 0,
-    }
+fn insert<I: Integer>(old: I, new: I, at: I, width: I, bit_size: u32) -> I {
+    let merged = merge(mask(within(width, bit_size)) << (at & 63), new << (at & 63), old);
+    I::choose(is_field(at, width, bit_size), merged, old.only_if(width.is_eq(0)))
 }
 
 /// The highest bit that differs from the sign, or -1.
-fn highest_bit(value: i128) -> i128 {
-    value.max(!value).checked_ilog2().map_or(-1, i128::from)
+fn highest_bit<I: Integer>(value: I, bit_size: u32) -> I {
+    I::choose(value.is_lt(0), !value, value).highest_in(bit_size)
 }
 
-/// The width of a bit field that lies inside the value.
-fn field(offset: i128, width: i128, bit_size: u32) -> Option<u32> {
-    (offset >= 0 && width >= 0 && offset + width <= bit_size.into()).then_some(width as u32)
+/// Whether a bit field lies inside the value.
+pub(super) fn is_field<I: Integer>(offset: I, width: I, bit_size: u32) -> I::Truth {
+    !(offset.is_lt(0) | width.is_lt(0) | (offset + width).is_gt(i128::from(bit_size)))
 }

@@ -1,11 +1,12 @@
-//! Opcodes on bfloat16 and 8-bit floats, which NIR carries as integers.
+//! Opcodes on bfloat16 and 8-bit floats, which NIR carries as integers. They have a value only for
+//! actual bits.
 
 use half::bf16;
 
 use super::Rule::{self, Vector};
 use crate::Scalar;
 
-pub(super) fn rule(name: &str) -> Option<Rule> {
+pub(super) fn rule(name: &str) -> Option<Rule<Scalar>> {
     Some(match name {
         "bf2f" => Rule::Scalar(|[a, ..], size| wide(brain(a), size)),
         "f2bf" => Rule::Scalar(|[a, ..], _| to_brain(single(a))),
