@@ -23,7 +23,9 @@ pub use export::{Export, ExportForm, Omission, TestedPass, export};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, history};
 pub use lanes::mark_problems;
-pub use lanes::{Execution, LaneValues, MAX_EXECUTIONS, false_uniforms, is_marked_uniform, lane_values};
+pub use lanes::{
+    Execution, LaneValues, MAX_EXECUTIONS, false_uniforms, is_marked_uniform, lane_values,
+};
 pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump, Store, Unreadable};
 pub use reduce::{Irreducible, Progress, Reduction, Shrinkage, reduce, reduce_pair};
 pub use slice::slice;

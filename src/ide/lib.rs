@@ -18,10 +18,11 @@ mod results;
 mod source;
 
 pub use features::Features;
-pub use file::{Assumptions, Choice, Direction, Dump, Counterexample, File, LaneSetup, Preview, Refusal};
+pub use file::{
+    Assumptions, Choice, Counterexample, Direction, Dump, File, LaneSetup, Preview, Refusal,
+};
 pub use log::{DumpRow, Link, LogView, Question, Report, ShaderRow, Side};
 pub use markdown::Markdown;
-pub use source::source_text;
 pub use nir::{NirView, is_faded};
 use nir_ir::diagnostic::counted;
 pub use nir_text::edit::TextEdit;
@@ -31,3 +32,4 @@ pub use results::{
     Access, Action, Completion, CompletionKind, Fold, Hint, Hover, Lens, Reference, Signature,
     Symbol, SymbolKind, Token, TokenKind,
 };
+pub use source::source_text;

@@ -125,30 +125,54 @@ impl PreviewKind {
     pub fn language_id(&self) -> &'static str {
         match self {
             Self::Tgsi { .. } => "mesa-tgsi",
-            Self::Nir | Self::Pass { .. } | Self::Pipeline | Self::Registers | Self::Reduce | Self::Slice => "mesa-nir",
+            Self::Nir
+            | Self::Pass { .. }
+            | Self::Pipeline
+            | Self::Registers
+            | Self::Reduce
+            | Self::Slice => "mesa-nir",
             Self::CompareTgsi | Self::Diff { .. } | Self::CompareLogs { .. } => "diff",
             Self::Cfg => "svg",
             Self::Export { form: ExportForm::C, .. } => "c",
             Self::Export { form: ExportForm::Gtest, .. } => "cpp",
             Self::Dot => "dot",
-            Self::Stats | Self::CompareStats { .. } | Self::Bisect { .. } | Self::History | Self::Lanes(_) => "plaintext",
+            Self::Stats
+            | Self::CompareStats { .. }
+            | Self::Bisect { .. }
+            | Self::History
+            | Self::Lanes(_) => "plaintext",
         }
     }
 
     /// Whether the two differ at most in what a preview's own actions change.
     pub fn is_like(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Tgsi { .. }, Self::Tgsi { .. }) | (Self::Lanes(_), Self::Lanes(_))) || self == other
+        matches!(
+            (self, other),
+            (Self::Tgsi { .. }, Self::Tgsi { .. }) | (Self::Lanes(_), Self::Lanes(_))
+        ) || self == other
     }
 
     /// Whether it is of the TGSI under the cursor even where a log has NIR too.
     pub(super) fn suits_tgsi(&self) -> bool {
-        matches!(self, Self::Nir | Self::Cfg | Self::Dot | Self::Stats | Self::Slice | Self::Lanes(_))
+        matches!(
+            self,
+            Self::Nir | Self::Cfg | Self::Dot | Self::Stats | Self::Slice | Self::Lanes(_)
+        )
     }
 
     /// Whether it is made from the whole log, by [`LogView::report`](crate::LogView::report).
     pub fn is_report(&self) -> bool {
         use PreviewKind::*;
-        matches!(self, Stats | Diff { .. } | Bisect { .. } | Reduce | History | CompareLogs { .. } | CompareStats { .. })
+        matches!(
+            self,
+            Stats
+                | Diff { .. }
+                | Bisect { .. }
+                | Reduce
+                | History
+                | CompareLogs { .. }
+                | CompareStats { .. }
+        )
     }
 
     /// The URI of the second log that it needs.

@@ -37,7 +37,8 @@ impl RuleFile {
     /// The rules without a verdict, the one that was typed last first.
     pub fn pending(&self) -> Vec<Rule> {
         let rules = self.written.iter().filter_map(|it| it.rule.as_ref().ok());
-        let mut rules: Vec<_> = rules.filter(|&rule| self.verdict(rule).is_none()).cloned().collect();
+        let mut rules: Vec<_> =
+            rules.filter(|&rule| self.verdict(rule).is_none()).cloned().collect();
         rules.sort_by_cached_key(|rule| self.known[rule].age);
         rules
     }
@@ -63,10 +64,14 @@ impl RuleFile {
                     Verdict::Wrong(example) if written.is_marked => {
                         (Severity::Hint, "wrong-rule", format!("Marked as failing, and {example}"))
                     }
-                    Verdict::Wrong(example) => (Severity::Error, "wrong-rule", format!("Wrong rule: {example}")),
+                    Verdict::Wrong(example) => {
+                        (Severity::Error, "wrong-rule", format!("Wrong rule: {example}"))
+                    }
                     _ => return None,
                 },
-                Err(Unread::Malformed(why)) => (Severity::Warning, "malformed-rule", format!("Not checked: {why}")),
+                Err(Unread::Malformed(why)) => {
+                    (Severity::Warning, "malformed-rule", format!("Not checked: {why}"))
+                }
                 Err(Unread::Computed) => return None,
             };
             Some(Diagnostic::new(severity, code, Span::clone(&written.span), message))

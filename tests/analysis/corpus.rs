@@ -157,7 +157,10 @@ fn lowered_loads_never_get_a_wrong_name() {
             }
         }
         println!("with {knowledge}, {named} of {loads} loads have one name");
-        assert!(100 * named >= least_percent * loads.max(1), "with {knowledge}: {named} of {loads}");
+        assert!(
+            100 * named >= least_percent * loads.max(1),
+            "with {knowledge}: {named} of {loads}"
+        );
     }
     assert_none(paths.len(), &faults);
 }

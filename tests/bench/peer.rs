@@ -101,7 +101,9 @@ impl Server {
             (first, &code[second]),
             (0..0, &copy),
         ];
-        let edits = edits.map(|(span, new)| self.edit(&mut session, &text, start + span.start..start + span.end, new));
+        let edits = edits.map(|(span, new)| {
+            self.edit(&mut session, &text, start + span.start..start + span.end, new)
+        });
 
         let source = json!({"position": {"line": line, "character": column + 6}, "context": {"includeDeclaration": true}});
         Subject { session, source, figures: [open].into_iter().chain(edits).collect() }
@@ -114,9 +116,13 @@ impl Server {
             let column = offset - text[..offset].rfind('\n').unwrap() - 1;
             json!({"line": text[..offset].matches('\n').count(), "character": column})
         };
-        let change = |from: &str, span: Range<usize>, new: &str, to: &str| match self.takes_whole_text {
+        let change = |from: &str, span: Range<usize>, new: &str, to: &str| match self
+            .takes_whole_text
+        {
             true => json!({"text": to}),
-            false => json!({"range": {"start": position(from, span.start), "end": position(from, span.end)}, "text": new}),
+            false => {
+                json!({"range": {"start": position(from, span.start), "end": position(from, span.end)}, "text": new})
+            }
         };
         let changes = [
             change(text, span.clone(), new, &edited),

@@ -61,7 +61,11 @@ fn what_cannot_be_used_is_named() {
 #[test]
 fn a_settings_file_may_not_name_code() {
     for settings in ["[prove]\nsolver = './z3'", "mesa.source = '.'", "mesa = { source = '.' }"] {
-        let files = [("rules.py", RULES), ("nir-lsp.toml", settings), ("src/compiler/nir/nir_opcodes.py", "")];
+        let files = [
+            ("rules.py", RULES),
+            ("nir-lsp.toml", settings),
+            ("src/compiler/nir/nir_opcodes.py", ""),
+        ];
         let folder = Folder::with(&files);
         folder.run("prove rules.py").ends_with(2).says("names code to run");
         assert!(!folder.path("ran").exists());
@@ -76,13 +80,16 @@ fn only_a_file_of_the_checkout_is_run() {
         ("mesa/broken.py", "\nimport missing_module"),
         ("mesa/src/compiler/nir/nir_opcodes.py", ""),
     ]);
-    let prove = |file: &str| folder.run(&format!("prove {file} --set mesa.source=mesa {NO_SOLVER}"));
+    let prove =
+        |file: &str| folder.run(&format!("prove {file} --set mesa.source=mesa {NO_SOLVER}"));
     prove("outside.py").prints("3 rules");
     assert!(!folder.path("ran").exists());
     if std::process::Command::new("python3").arg("-V").output().is_err() {
         prove("mesa/rules.py").ends_with(2).says("cannot run python3");
         return;
     }
-    prove("mesa/rules.py").prints("rules.py:5: wrong").prints("4 rules: 3 proved, 1 wrong, 0 unknown");
+    prove("mesa/rules.py")
+        .prints("rules.py:5: wrong")
+        .prints("4 rules: 3 proved, 1 wrong, 0 unknown");
     prove("mesa/broken.py").ends_with(2).says("No module named 'missing_module'").says("line 2");
 }

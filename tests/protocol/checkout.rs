@@ -36,14 +36,16 @@ fn names_lead_into_the_checkout() {
     fs::create_dir_all(&nir).unwrap();
     fs::write(nir.join("nir_opcodes.py"), "opcodes = {}").unwrap();
     fs::write(nir.join("nir_intrinsics.py"), INTRINSICS).unwrap();
-    fs::write(nir.join("mine.c"), "bool nir_opt_mine(void);\nbool\nnir_opt_mine(void)\n{\n}\n").unwrap();
+    fs::write(nir.join("mine.c"), "bool nir_opt_mine(void);\nbool\nnir_opt_mine(void)\n{\n}\n")
+        .unwrap();
     let mut editor = editor_with(checkout.path());
     editor.diagnostics();
     assert!(!nir.join("nir_intrinsics.py.ran").exists());
 
     let parts = ["nir_intrinsics.py:7", "scalar = @load_mine ()", "Added \\*this\\* morning."];
     assert_holds(editor.hover("load_mine"), &parts);
-    for (name, file, line) in [("load_mine", "nir_intrinsics.py", 6), ("nir_opt_mine", "mine.c", 2)] {
+    for (name, file, line) in [("load_mine", "nir_intrinsics.py", 6), ("nir_opt_mine", "mine.c", 2)]
+    {
         let found = editor.ask("definition", name);
         assert_holds(&found[0]["uri"], &[file]);
         assert_eq!(lines(&found), [line]);

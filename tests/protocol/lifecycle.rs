@@ -139,7 +139,17 @@ fn every_offered_command_is_announced() {
     let announced = &editor.capabilities["executeCommandProvider"]["commands"];
     let unused: Vec<_> = list(announced).filter(|name| !offered.contains(name)).collect();
     // A client with action literals gets fixes as edits. The others are offered by a preview.
-    assert_eq!(unused, ["nir.changePreview", "nir.changeInput", "nir.useCounterexample", "nir.lowerToRegisters", "nir.applyFix", "nir.goTo"]);
+    assert_eq!(
+        unused,
+        [
+            "nir.changePreview",
+            "nir.changeInput",
+            "nir.useCounterexample",
+            "nir.lowerToRegisters",
+            "nir.applyFix",
+            "nir.goTo"
+        ]
+    );
     assert!(offered.iter().all(|&name| list(announced).any(|own| own == name)));
 }
 

@@ -171,9 +171,9 @@ fn tgsi_has_a_live_translation_and_the_debuggers_views() {
     let first = editor.client.notification("nir/showPreview");
     assert_eq!(first["languageId"], "mesa-nir");
     let line = editor.line_of("ADD TEMP");
-    let mapped = list(&first["lineMap"]).filter(|pair| pair[0] == line);
+    let mut mapped = list(&first["lineMap"]).filter(|pair| pair[0] == line);
     let text = first["text"].as_str().unwrap();
-    let last = text.lines().nth(mapped.last().unwrap()[1].as_u64().unwrap() as usize);
+    let last = text.lines().nth(mapped.next_back().unwrap()[1].as_u64().unwrap() as usize);
     assert_holds(last.unwrap(), &["fadd"]);
     editor.replace("ADD TEMP", "MAX TEMP");
     assert_holds(&editor.changed_preview()["text"], &["fmax"]);

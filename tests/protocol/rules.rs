@@ -8,7 +8,8 @@ const RULES: &str = "a = 'a'  # é\nrules = [\n   (('ishl', a, 32), a),\n]\n";
 
 fn with_rules() -> Editor {
     let mut initialize = plain();
-    initialize["initializationOptions"] = json!({"rules": true, "settings": {"prove": {"solver": "none"}}});
+    initialize["initializationOptions"] =
+        json!({"rules": true, "settings": {"prove": {"solver": "none"}}});
     let mut editor = Editor::with(initialize, "");
     editor.uri = editor.uri.join("rules.py").unwrap();
     editor.text = RULES.into();
@@ -20,7 +21,8 @@ fn with_rules() -> Editor {
 #[test]
 fn a_wrong_rule_is_marked_until_it_is_corrected() {
     let mut editor = with_rules();
-    let found = std::iter::repeat_with(|| editor.errors()).find(|errors| !errors.is_empty()).unwrap();
+    let found =
+        std::iter::repeat_with(|| editor.errors()).find(|errors| !errors.is_empty()).unwrap();
     assert_eq!(editor.slice(&found[0]["range"]), "(('ishl', a, 32), a)");
     assert_holds(&found[0]["message"], &["Wrong rule", "a@64 = "]);
     assert_holds(editor.hover("ishl"), &["**wrong**"]);
@@ -37,6 +39,7 @@ fn a_wrong_rule_is_marked_until_it_is_corrected() {
 #[test]
 fn all_else_is_left_to_the_python_server() {
     let capabilities = with_rules().capabilities.clone();
-    let offered: Vec<_> = capabilities.as_object().unwrap().keys().filter(|key| key.ends_with("Provider")).collect();
+    let offered: Vec<_> =
+        capabilities.as_object().unwrap().keys().filter(|key| key.ends_with("Provider")).collect();
     assert_eq!(offered, ["hoverProvider"]);
 }

@@ -147,7 +147,7 @@ fn assert_same(edited: &str, fresh: &str, context: impl Fn() -> String) {
     let difference = edited
         .lines()
         .zip_longest(fresh.lines())
-        .find(|pair| pair.clone().both().is_none_or(|(a, b)| a != b));
+        .find(|pair| pair.both().is_none_or(|(a, b)| a != b));
     assert!(difference.is_none(), "{difference:#?}\n{}", context());
 }
 

@@ -66,7 +66,7 @@ fn map_log<T>(path: &Path, is_new: impl Fn(u64) -> bool, visit: impl Fn(&Step) -
     for (earlier, dump) in log.nir().tuple_windows() {
         let Some(previous) = log.previous(dump) else { continue };
         let is_new =
-            |pass: &Pass, after: &LogDump| is_new(hash((pass.name, &previous.text, &after.text)));
+            |pass: &Pass, after: &LogDump| is_new(hash((pass.name, previous.text(), after.text())));
         // Names with no dump made no progress, but only between two of one shader is it clear on which.
         let between = &text[earlier.region.span.end..dump.region.span.start];
         let idle = between.lines().rev().skip(1).filter(|_| earlier.shader == dump.shader);

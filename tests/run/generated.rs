@@ -143,7 +143,7 @@ fn a_slice_is_valid_and_computes_the_same_value() {
         let inputs =
             inputs.replaying(&Executable::new(&shader).unwrap().run(&inputs, &options).unwrap());
         let trace = |shader| {
-            lane_values(&Executable::new(shader).unwrap(), (0, def), &inputs, &options)
+            lane_values(&Executable::new(shader).unwrap(), (0, def), &inputs, &options, 0)
         };
         assert_eq!(trace(&shader).unwrap().to_string(), trace(&sliced).unwrap().to_string(), "{text}");
         let (whole, left) = sizes.get();

@@ -179,7 +179,7 @@ fn a_misspelt_opcode_is_fixed() {
 fn every_fix_keeps_what_a_program_computes() {
     let mut titles = Vec::new();
     for seed in 0..25 {
-        let text = read(&generate::program(seed, true)).program.to_string();
+        let text = read(&generate::sample(seed)).program.to_string();
         for action in TgsiView::new(&text)
             .actions(text.len() / 2..text.len())
             .into_iter()

@@ -26,6 +26,17 @@ pub(crate) fn programs(native_integers: bool) -> impl Strategy<Value = String> {
     (seed(), steps(18)).prop_map(move |(seed, steps)| program(seed, &steps, native_integers))
 }
 
+/// One fixed program, for a test that looks at several together.
+pub(crate) fn sample(seed: u64) -> String {
+    let statements: Vec<_> = (0..10).map(|statement| seed << 8 | statement).collect();
+    program(seed, &statements, true)
+}
+
+/// Programs with native integers or without.
+pub(crate) fn any_program() -> impl Strategy<Value = String> {
+    any::<bool>().prop_flat_map(programs)
+}
+
 fn program(seed: u64, statements: &[u64], native_integers: bool) -> String {
     let is_geometry = native_integers && seed.is_multiple_of(5);
     let mut generator = Generator {

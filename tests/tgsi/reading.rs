@@ -2,6 +2,7 @@
 
 use nir_ir::diagnostic::Severity;
 use nir_tgsi::{Floats, Opcode, read};
+use proptest::proptest;
 use strum::VariantArray;
 
 use crate::{ALL_FORMS, HANDWRITTEN, TEXTURES, generate};
@@ -36,10 +37,12 @@ fn hex_floats_keep_every_bit() {
     assert_eq!(read(text).program.print(Floats::Hex), text);
 }
 
-#[test]
-fn random_programs_read_back_the_same() {
-    for seed in 0..50 {
-        let printed = read(&generate::program(seed, seed % 2 == 0)).program.print(Floats::Hex);
+proptest! {
+    #![proptest_config(nir_tests::cases(50))]
+
+    #[test]
+    fn random_programs_read_back_the_same(text in generate::any_program()) {
+        let printed = read(&text).program.print(Floats::Hex);
         assert_eq!(findings(&printed), [""; 0], "{printed}");
         assert_eq!(read(&printed).program.print(Floats::Hex), printed);
     }
@@ -68,7 +71,7 @@ fn the_grammar_takes_what_the_reader_takes() {
     parser.set_language(&tree_sitter_nir::LANGUAGE_TGSI.into()).unwrap();
     tree_sitter::Query::new(&parser.language().unwrap(), tree_sitter_nir::HIGHLIGHTS_QUERY_TGSI)
         .unwrap();
-    for text in [ALL_FORMS, TEXTURES, HANDWRITTEN, &generate::program(1, true)] {
+    for text in [ALL_FORMS, TEXTURES, HANDWRITTEN, &generate::sample(1)] {
         let tree = parser.parse(text, None).unwrap();
         let root = tree.root_node();
         let instructions =

@@ -8,6 +8,7 @@ use nir_passes::Runner;
 use nir_run::{Executable, Inputs, Options, Trials, Verdict, assert_same, compare};
 use nir_settings::Settings;
 use nir_tgsi::{emit, read};
+use proptest::proptest;
 
 use crate::generate;
 
@@ -51,17 +52,16 @@ fn marks(text: &str) -> String {
         .join(", ")
 }
 
-#[test]
-fn random_programs_compute_the_same_as_nir_and_back() {
-    for seed in 0..20 {
-        let text = generate::program(seed, seed % 3 != 0);
+proptest! {
+    #![proptest_config(nir_tests::cases(20))]
+
+    #[test]
+    fn random_programs_compute_the_same_as_nir_and_back(text in generate::any_program()) {
         let (program, translation) = (read(&text).program, translated(&text));
         let shader = translation.view.shader();
         assert_same(&program, shader, &text);
-        let back = emit::translate(
-            shader.clone(),
-            &mut Runner::new(&Settings::default(), &Cancel::default()),
-        );
+        let (settings, cancel) = (Settings::default(), Cancel::default());
+        let back = emit::translate(shader.clone(), &mut Runner::new(&settings, &cancel));
         assert_same(&program, &back.unwrap(), &text);
     }
 }

@@ -56,8 +56,10 @@ fn check(shader: &Shader, settings: &TgsiSettings) -> Option<Program> {
 
 #[test]
 fn the_polynomials_for_sine_and_cosine_are_good_to_three_digits() {
-    let presets = Driver::iter().map(|driver| TgsiSettings { driver: Some(driver), ..Default::default() });
-    let lacks_them = |own: &TgsiSettings| own.target(&Shader::new(None)).has(CompilerOption::LowerSincos);
+    let presets =
+        Driver::iter().map(|driver| TgsiSettings { driver: Some(driver), ..Default::default() });
+    let lacks_them =
+        |own: &TgsiSettings| own.target(&Shader::new(None)).has(CompilerOption::LowerSincos);
     let settings = presets.filter(lacks_them).collect_vec();
     assert!(!settings.is_empty());
     let shader = read(include_str!("waves.nir"));
@@ -65,7 +67,8 @@ fn the_polynomials_for_sine_and_cosine_are_good_to_three_digits() {
         let program = translate(&shader, &settings).unwrap();
         let has = |opcode| program.instructions.iter().any(|own| own.opcode == opcode);
         assert!(!has(Opcode::SIN) && !has(Opcode::COS), "{program}");
-        let within = |tolerance| compare(&shader, &program, &Trials { tolerance, ..Trials::default() });
+        let within =
+            |tolerance| compare(&shader, &program, &Trials { tolerance, ..Trials::default() });
         assert!(matches!(within(1.2e-3), Verdict::Same(8..)), "{}", within(1.2e-3));
         assert!(matches!(within(1e-5), Verdict::Different(_)));
     }

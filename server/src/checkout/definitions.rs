@@ -28,7 +28,8 @@ pub(crate) type Tables = HashMap<String, Definition>;
 
 impl Checkout {
     pub(crate) fn tables(&self) -> anyhow::Result<Tables> {
-        let json = self.run(include_str!("tables.py"), None).context("mesa.source: its tables fail")?;
+        let json =
+            self.run(include_str!("tables.py"), None).context("mesa.source: its tables fail")?;
         serde_json::from_str(&json).context("mesa.source: its tables print something of their own")
     }
 
@@ -41,7 +42,8 @@ impl Checkout {
     /// The files and lines, from 1, that define a pass: Mesa starts a line with a function's name,
     /// and quotes that of an algebraic pass.
     pub(crate) fn pass_definitions(&self, name: &str) -> Vec<(PathBuf, u32)> {
-        let files = WalkDir::new(self.root.join("src")).into_iter().flatten().map(|it| it.into_path());
+        let files =
+            WalkDir::new(self.root.join("src")).into_iter().flatten().map(|it| it.into_path());
         let found = files.par_bridge().filter_map(|file| {
             let sign = match file.extension().and_then(OsStr::to_str)? {
                 "c" | "cpp" => format!("\n{name}("),

@@ -60,7 +60,8 @@ impl Checkout {
             .context("cannot run python3")?;
         if !output.status.success() {
             let errors = String::from_utf8_lossy(&output.stderr);
-            let place = errors.lines().rfind(|line| line.starts_with("  File ")).unwrap_or_default();
+            let place =
+                errors.lines().rfind(|line| line.starts_with("  File ")).unwrap_or_default();
             bail!("{} ({})", errors.lines().last().unwrap_or("no message"), place.trim());
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())

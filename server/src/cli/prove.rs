@@ -60,9 +60,14 @@ pub(super) fn run(args: &Args) -> Outcome {
     let prove = |entry: &Entry| {
         bar.inc(1);
         let _span = tracing::debug_span!("rule", entry.line).entered();
-        entry.written.rule.as_ref().map_or_else(|why| Ok(Verdict::unknown(why)), |it| prover.prove(it))
+        entry
+            .written
+            .rule
+            .as_ref()
+            .map_or_else(|why| Ok(Verdict::unknown(why)), |it| prover.prove(it))
     };
-    let verdicts: Vec<_> = entries.par_iter().with_max_len(1).map(prove).collect::<Result<_, _>>()?;
+    let verdicts: Vec<_> =
+        entries.par_iter().with_max_len(1).map(prove).collect::<Result<_, _>>()?;
     drop(bar);
 
     if args.json {
@@ -84,7 +89,8 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 impl Args {
     fn entries(&self, input: &Input) -> anyhow::Result<Vec<Entry>> {
-        let alone = |(line, text): (usize, String)| Entry { line, written: python::rule(&text), text };
+        let alone =
+            |(line, text): (usize, String)| Entry { line, written: python::rule(&text), text };
         if let Some(text) = &self.rule {
             let entry = alone((1, text.clone()));
             if let Err(why) = &entry.written.rule {
@@ -106,7 +112,8 @@ impl Args {
             }
         };
         ensure!(!entries.is_empty(), "{} holds no algebraic rules", input.name());
-        if let Some(line) = self.line.iter().find(|&&line| entries.iter().all(|it| it.line != line)) {
+        if let Some(line) = self.line.iter().find(|&&line| entries.iter().all(|it| it.line != line))
+        {
             bail!("no rule starts on line {line} of {}", input.name());
         }
         entries.retain(|entry| self.line.is_empty() || self.line.contains(&entry.line));
@@ -131,9 +138,16 @@ fn print_file(name: &str, entries: &[Entry], verdicts: &[Verdict]) -> std::io::R
     let is_computed = |entry: &Entry| entry.written.rule == Err(Unread::Computed);
     for (entry, verdict) in entries.iter().zip(verdicts) {
         if !matches!(verdict, Verdict::Proved(_)) && !is_computed(entry) {
-            let (shown, rest) = entry.text.split_at(entry.text.floor_char_boundary(MOST_SHOWN_BYTES));
-            let text = paint(output::DIM, &format!("{shown}{}", if rest.is_empty() { "" } else { "…" }));
-            output::painted(&format!("{}:{}: {}    {text}\n", inert(name), entry.line, described(entry, verdict)))?;
+            let (shown, rest) =
+                entry.text.split_at(entry.text.floor_char_boundary(MOST_SHOWN_BYTES));
+            let text =
+                paint(output::DIM, &format!("{shown}{}", if rest.is_empty() { "" } else { "…" }));
+            output::painted(&format!(
+                "{}:{}: {}    {text}\n",
+                inert(name),
+                entry.line,
+                described(entry, verdict)
+            ))?;
         }
     }
     let counts = verdicts.iter().counts_by(Verdict::name);
@@ -174,7 +188,11 @@ impl<'a> Row<'a> {
     fn new(entry: &'a Entry, verdict: &'a Verdict) -> Self {
         let inputs = |example: &'a Counterexample| {
             let inputs = example.inputs.iter().map(|it| (it.name.as_str(), it.value.bits));
-            inputs.map(|(name, it)| (name, Bits { bits: it.bit_size(), value: format!("{:#x}", it.as_uint()) })).collect()
+            inputs
+                .map(|(name, it)| {
+                    (name, Bits { bits: it.bit_size(), value: format!("{:#x}", it.as_uint()) })
+                })
+                .collect()
         };
         Self {
             line: entry.line,
@@ -182,7 +200,11 @@ impl<'a> Row<'a> {
             verdict: verdict.name(),
             message: verdict.to_string(),
             marked: entry.written.is_marked,
-            over_reals: if let Verdict::Proved(proof) = verdict { Some(proof.is_over_reals) } else { None },
+            over_reals: if let Verdict::Proved(proof) = verdict {
+                Some(proof.is_over_reals)
+            } else {
+                None
+            },
             difference: verdict.counterexample().map(|example| example.difference),
             counterexample: verdict.counterexample().map(inputs),
         }

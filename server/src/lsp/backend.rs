@@ -332,7 +332,9 @@ impl LanguageServer for Backend {
         let at = params.text_document_position_params;
         match self.rules.has(&at.text_document.uri) {
             true => self.rules.hover(at).await,
-            false => self.source.hover(&at, hover::handle(&self.documents, at.clone()).await?).await,
+            false => {
+                self.source.hover(&at, hover::handle(&self.documents, at.clone()).await?).await
+            }
         }
     }
 

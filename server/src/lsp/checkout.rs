@@ -33,14 +33,20 @@ impl Source {
     }
 
     /// `own`, followed by what the checkout says of the opcode there.
-    pub(super) async fn hover(self: &Arc<Self>, at: &TextDocumentPositionParams, own: Option<Hover>) -> Result<Option<Hover>> {
+    pub(super) async fn hover(
+        self: &Arc<Self>,
+        at: &TextDocumentPositionParams,
+        own: Option<Hover>,
+    ) -> Result<Option<Hover>> {
         let Some((snapshot, span, name)) = self.name_at(at) else { return Ok(own) };
         let source = self.clone();
         in_pool(move |_| {
             let Some(found) = source.definition(&snapshot, &name) else { return own };
-            let place = format!("{}:{}", found.file.file_name().unwrap_or_default().display(), found.line);
+            let place =
+                format!("{}:{}", found.file.file_name().unwrap_or_default().display(), found.line);
             let text = nir_ide::source_text(&place, &found.signature, &found.documentation);
-            let mut contents = snapshot.abilities.hover_format.markup(&text, |it| it.render(|_| String::new()));
+            let mut contents =
+                snapshot.abilities.hover_format.markup(&text, |it| it.render(|_| String::new()));
             if let Some(Hover { contents: HoverContents::Markup(first), .. }) = &own {
                 contents.value = format!("{}\n\n{}", first.value, contents.value);
             }
@@ -50,18 +56,26 @@ impl Source {
         .await
     }
 
-    pub(super) async fn definitions(self: &Arc<Self>, at: &TextDocumentPositionParams) -> Result<Vec<Location>> {
+    pub(super) async fn definitions(
+        self: &Arc<Self>,
+        at: &TextDocumentPositionParams,
+    ) -> Result<Vec<Location>> {
         let Some((snapshot, _, name)) = self.name_at(at) else { return Ok(Vec::new()) };
         let source = self.clone();
         in_pool(move |_| {
             let checkout = || Checkout::of(snapshot.file.settings()).ok().flatten();
             let places = match source.definition(&snapshot, &name) {
                 Some(found) => vec![(found.file, found.line)],
-                None if name.contains('_') => checkout().map(|it| it.pass_definitions(&name)).unwrap_or_default(),
+                None if name.contains('_') => {
+                    checkout().map(|it| it.pass_definitions(&name)).unwrap_or_default()
+                }
                 None => Vec::new(),
             };
             let location = |(file, line): (PathBuf, u32)| {
-                Some(Location::new(Url::from_file_path(file).ok()?, line_start(line.saturating_sub(1))))
+                Some(Location::new(
+                    Url::from_file_path(file).ok()?,
+                    line_start(line.saturating_sub(1)),
+                ))
             };
             places.into_iter().filter_map(location).collect()
         })
@@ -76,7 +90,8 @@ impl Source {
         let (text, offset) = (snapshot.file.text(), snapshot.offset(at.position));
         let is_in_name = |&byte: &u8| byte.is_ascii_alphanumeric() || b"_@%".contains(&byte);
         let before = text.bytes_at(offset).reversed().take(LONGEST).take_while(is_in_name).count();
-        let span = offset - before..offset + text.bytes_at(offset).take(LONGEST).take_while(is_in_name).count();
+        let span = offset - before
+            ..offset + text.bytes_at(offset).take(LONGEST).take_while(is_in_name).count();
         let name = text.byte_slice(span.clone()).to_string();
         (!name.is_empty() && !name.contains('%')).then_some((snapshot, span, name))
     }
@@ -84,15 +99,20 @@ impl Source {
     fn definition(&self, snapshot: &Snapshot, name: &str) -> Option<Definition> {
         let settings = snapshot.file.settings();
         let checkout = Checkout::of(settings).transpose()?;
-        let version = (settings.mesa.source.clone(), checkout.as_ref().ok().map(Checkout::tables_changed));
+        let version =
+            (settings.mesa.source.clone(), checkout.as_ref().ok().map(Checkout::tables_changed));
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         read.take_if(|read| read.0 != version);
         let (_, tables) = read.get_or_insert_with(|| {
             let tables = checkout.and_then(|checkout| checkout.tables());
-            let tables = tables.inspect_err(|error| self.editor.tell(MessageType::ERROR, format!("{error:#}")));
+            let tables = tables
+                .inspect_err(|error| self.editor.tell(MessageType::ERROR, format!("{error:#}")));
             (version, tables.unwrap_or_default())
         });
         // Old dumps print an intrinsic without its `@`.
-        tables.get(name).or_else(|| tables.get(&format!("@{name}")).filter(|_| name.contains('_'))).cloned()
+        tables
+            .get(name)
+            .or_else(|| tables.get(&format!("@{name}")).filter(|_| name.contains('_')))
+            .cloned()
     }
 }

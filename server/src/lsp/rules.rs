@@ -120,8 +120,12 @@ impl Rules {
             Err(why) => Verdict::unknown(why),
         };
         let format = snapshot.abilities.hover_format;
-        let contents = format.markup(&verdict_text(&verdict), |text| text.render(|_| String::new()));
-        Ok(Some(Hover { contents: HoverContents::Markup(contents), range: Some(snapshot.range(written.span)) }))
+        let contents =
+            format.markup(&verdict_text(&verdict), |text| text.render(|_| String::new()));
+        Ok(Some(Hover {
+            contents: HoverContents::Markup(contents),
+            range: Some(snapshot.range(written.span)),
+        }))
     }
 }
 
@@ -136,7 +140,8 @@ impl Document {
             let mut state = self.state();
             if state.settings.as_ref() != Some(&settings.prove) {
                 let solver = solver::find(settings).map(Arc::new);
-                *state = State { settings: Some(settings.prove.clone()), solver, ..State::default() };
+                *state =
+                    State { settings: Some(settings.prove.clone()), solver, ..State::default() };
             }
             (state.version != version).then(|| state.file.clone())
         };
@@ -160,7 +165,10 @@ impl Document {
             state.solver.clone()
         };
         let (verdict, rule) = in_pool(move |cancel| {
-            (Prover { solver: solver.as_deref(), time_limit: TIME_LIMIT, cancel }.prove(&rule), rule)
+            (
+                Prover { solver: solver.as_deref(), time_limit: TIME_LIMIT, cancel }.prove(&rule),
+                rule,
+            )
         })
         .await?;
         let verdict = verdict.map_err(failed)?;

@@ -113,7 +113,8 @@ pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow, Option<W
     let Builder { graph, flow, scopes, gaps, registers, .. } = builder;
     let depends_on_order = flow.depends_on_order();
     // A store to a register reaches back to loads that Mesa has visited before.
-    let can_resume = !gaps.exist && !gaps.is_adrift && !(depends_on_order && registers.is_some());
+    let reaches_back = depends_on_order && registers.is_some();
+    let can_resume = !(gaps.exist || gaps.is_adrift || reaches_back);
     (graph, flow, can_resume.then_some(Walk { scopes, depends_on_order }))
 }
 

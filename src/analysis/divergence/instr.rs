@@ -224,7 +224,16 @@ fn texture(tex: &Tex) -> Dependence {
             Some(Reason::SkipsHelpers)
         }
         TexOp::Other(name) if !LATER_TEXTURE_OPS.contains(&name.as_str()) => Some(Reason::Opaque),
-        TexOp::Tex | TexOp::Txb | TexOp::Txl | TexOp::Txd | TexOp::Txf | TexOp::TxfMs | TexOp::Lod | TexOp::Tg4 if !kinds.iter().any(may_hold_coord) => {
+        TexOp::Tex
+        | TexOp::Txb
+        | TexOp::Txl
+        | TexOp::Txd
+        | TexOp::Txf
+        | TexOp::TxfMs
+        | TexOp::Lod
+        | TexOp::Tg4
+            if !kinds.iter().any(may_hold_coord) =>
+        {
             Some(Reason::Incomplete)
         }
         _ => None,

@@ -14,7 +14,7 @@ const REACH: usize = 8;
 
 impl<'a> Search<'a> {
     /// The end of a pass around `step` that computes what a dump from before `step` did.
-    pub(super) fn repairing_pass(&'a self, step: &Step) -> Option<&'a LogDump<'a>> {
+    pub(super) fn repairing_pass(&'a self, step: &Step) -> Option<&'a LogDump> {
         let is_end = |dump: &LogDump| {
             dump.region.title.as_ref().is_some_and(|own| own.ends_with("(finished)"))
         };
@@ -30,7 +30,7 @@ impl<'a> Search<'a> {
     }
 
     /// After dumps that lack the shader's outputs, a fault shows against the last that had them.
-    pub(super) fn against_last_whole(&'a self, step: &Step) -> Option<(&'a LogDump<'a>, Finding)> {
+    pub(super) fn against_last_whole(&'a self, step: &Step) -> Option<(&'a LogDump, Finding)> {
         let has_outputs =
             |dump: &LogDump| Candidate::read(dump, None).shader().is_none_or(has_outputs);
         if has_outputs(step.before) || !has_outputs(step.after) {

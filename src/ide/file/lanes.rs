@@ -106,13 +106,15 @@ impl Dump<'_> {
         let outcome = executable.run(&inputs, &options).map_err(Refusal::new)?;
 
         let unread = inputs.given.iter().filter(|own| !own.is_reported() && !outcome.has_read(own));
-        let unread = unread.map(|own| format!("The run did not read `{}`.\n", own.name.escape_debug()));
+        let unread =
+            unread.map(|own| format!("The run did not read `{}`.\n", own.name.escape_debug()));
         let is_excerpt = self.valid()?.shader().provenance.is_excerpt;
         let doubts = [
             (is_excerpt, "Lines are missing, and these values are those of the rest alone.\n"),
             (outcome.undefined_at.is_some(), "The run rests on an undefined value.\n"),
         ];
-        let doubts = doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
+        let doubts =
+            doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
         let kind = PreviewKind::Lanes(setup.clone());
         let text = format!(
             "{} in each lane\n{}\n{values}\nInputs:\n{}",
@@ -121,11 +123,14 @@ impl Dump<'_> {
             outcome.inputs().iter().format_with("", |row, put| put(&format_args!("  {row}\n"))),
         );
 
-        let page = |title: &str, skip| (title.into(), PreviewKind::Lanes(LaneSetup { skip, ..setup.clone() }));
+        let page = |title: &str, skip| {
+            (title.into(), PreviewKind::Lanes(LaneSetup { skip, ..setup.clone() }))
+        };
         let next = setup.skip.saturating_add(MAX_EXECUTIONS);
         let reseeded = LaneSetup { seed: setup.seed.wrapping_add(1), ..LaneSetup::default() };
         let variants = [
-            (setup.skip > 0).then(|| page("Earlier executions", setup.skip.saturating_sub(MAX_EXECUTIONS))),
+            (setup.skip > 0)
+                .then(|| page("Earlier executions", setup.skip.saturating_sub(MAX_EXECUTIONS))),
             (next < values.count).then(|| page("Later executions", next)),
             Some(("Other random inputs".into(), PreviewKind::Lanes(reseeded))),
         ];

@@ -50,7 +50,11 @@ impl<'a> Dump<'a> {
         if !self.is_nir() {
             let is_alone = self.file.regions().all(|region| region.language == Language::Tgsi);
             let optimized = is_alone.then_some(Tgsi { optimize: Some(true) });
-            return [Nir].into_iter().chain(optimized).chain([Slice, Lanes(Default::default()), Cfg, Stats]).collect();
+            return [Nir]
+                .into_iter()
+                .chain(optimized)
+                .chain([Slice, Lanes(Default::default()), Cfg, Stats])
+                .collect();
         }
         let has_previous = self.neighbour(Direction::Previous).is_some();
         let has_passes = has_previous || self.neighbour(Direction::Next).is_some();

@@ -114,7 +114,7 @@ impl Dump<'_> {
             text: nir.text().into(),
             summary: format!("Mesa {} · {}", nir.shader().provenance.release, nir.summary()),
             line_map: self.line_map(nir.reading().map.origins().enumerate()),
-..Preview::default()
+            ..Preview::default()
         })
     }
 

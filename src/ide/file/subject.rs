@@ -34,9 +34,10 @@ impl File {
         let tgsi = || self.nearest(Language::Tgsi, offset);
         match kind {
             PreviewKind::Nir => tgsi(),
-            PreviewKind::Diff { .. } | PreviewKind::Bisect { .. } | PreviewKind::Reduce | PreviewKind::History => {
-                self.nearest_nir(offset)
-            }
+            PreviewKind::Diff { .. }
+            | PreviewKind::Bisect { .. }
+            | PreviewKind::Reduce
+            | PreviewKind::History => self.nearest_nir(offset),
             _ => {
                 let here = self.dump_at(offset).filter(|_| kind.suits_tgsi());
                 here.or_else(|| self.nearest_nir(offset)).or_else(tgsi)

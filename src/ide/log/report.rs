@@ -9,8 +9,8 @@ use nir_run::Check;
 use nir_settings::Settings;
 use nir_text::log::Language;
 
-use super::links::{ADDED, BARS, EVENTS, Link, PLACE, Page, REMOVED, Side};
 use super::LogView;
+use super::links::{ADDED, BARS, EVENTS, Link, PLACE, Page, REMOVED, Side};
 use crate::{LaneSetup, NirView, PreviewKind, Refusal};
 
 /// What a report is asked of.
@@ -187,7 +187,8 @@ impl LogView {
         let found = self.search(question, None, progress)?;
         let missing = || Refusal::new(format!("There is nothing to reduce.\n{found}"));
         let culprit = found.culprit.as_ref().ok_or_else(missing)?;
-        let dumps = [&culprit.previous, &culprit.wrong].map(|label| &self.log.dumps[label.dump - 1]);
+        let dumps =
+            [&culprit.previous, &culprit.wrong].map(|label| &self.log.dumps[label.dump - 1]);
         let reduced = in_own_pool(|| nir_debug::reduce_pair(dumps, &question.check(), |_| ()))?;
         question.cancel.check().map_err(Refusal::new)?;
         let heading = format!("// Reduced from {}: {}\n", culprit.wrong, reduced.progress);
@@ -221,7 +222,9 @@ impl LogView {
     ) -> Result<LaneSetup, Refusal> {
         let found = self.search(question, Some(self.at_cursor(question)?.shader), progress)?;
         let (judged, steps) = (found.checked, found.checked + found.unchecked.len());
-        let none = format!("Bisect has no counterexample for this shader. It judged {judged} of {steps} steps.");
+        let none = format!(
+            "Bisect has no counterexample for this shader. It judged {judged} of {steps} steps."
+        );
         Ok(found.culprit.ok_or_else(|| Refusal::new(none))?.difference.into())
     }
 

@@ -8,7 +8,9 @@ use super::{NirView, opcode};
 use crate::{Completion, CompletionKind, Markdown};
 use nir_analysis::Dominance;
 use nir_ir::diagnostic::Span;
-use nir_ir::{AluOp, BlockId, Cfg, Index, IndexKey, IndexValue, IntrinsicOp, Origin, Release, TexOp};
+use nir_ir::{
+    AluOp, BlockId, Cfg, Index, IndexKey, IndexValue, IntrinsicOp, Origin, Release, TexOp,
+};
 use nir_text::dialect::Dialect;
 use nir_text::print;
 use nir_text::read::{Entity, LineKind, TokenKind};

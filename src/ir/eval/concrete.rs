@@ -155,7 +155,10 @@ impl Value for Scalar {
 
     /// Rounds once: a 64-bit integer on its way through `f64` to `f32` would round twice.
     fn i2f(value: i128, bit_size: u8) -> Self {
-        Self::from_float(if bit_size == 64 { value as f64 } else { (value as f32).into() }, bit_size)
+        Self::from_float(
+            if bit_size == 64 { value as f64 } else { (value as f32).into() },
+            bit_size,
+        )
     }
 }
 

@@ -115,7 +115,10 @@ fn fieldwise<V: Value>(name: &str) -> Option<Rule<V>> {
         "msad_4x8" => Int(|[a, b, sum, _], _| add_masked_distance(sum, a, b)),
         "mqsad_4x8" => Vector(|srcs, at, size| {
             let window = join(srcs[1].iter().map(|word| word.unsigned()), 32) >> (8 * at as i128);
-            V::wrap(add_masked_distance(srcs[2][at].unsigned(), srcs[0][0].unsigned(), window), size)
+            V::wrap(
+                add_masked_distance(srcs[2][at].unsigned(), srcs[0][0].unsigned(), window),
+                size,
+            )
         }),
         "prmt_nv" => Int(|[selectors, a, b, _], _| {
             let byte = |selector: V::Int| {
@@ -128,7 +131,8 @@ fn fieldwise<V: Value>(name: &str) -> Option<Rule<V>> {
             let both = high << 32 | low;
             let byte = |selector: V::Int| {
                 let sign = (both >> ((selector & 3) << 4)).signed_low(16) >> 15;
-                let filled = V::Int::choose(selector.is_lt(12), sign, -V::Int::of(selector.is_gt(12)));
+                let filled =
+                    V::Int::choose(selector.is_lt(12), sign, -V::Int::of(selector.is_gt(12)));
                 Integer::choose(selector.is_lt(8), both >> ((selector & 7) << 3), filled)
             };
             join(fields(selectors, 8).map(byte), 8)
@@ -159,7 +163,8 @@ fn fieldwise<V: Value>(name: &str) -> Option<Rule<V>> {
 
 /// Puts fields side by side, the first one lowest.
 fn join<I: Integer>(fields: impl IntoIterator<Item = I>, width: u32) -> I {
-    let placed = fields.into_iter().zip(0u32..).map(|(it, at)| it.low(width) << i128::from(at * width));
+    let placed =
+        fields.into_iter().zip(0u32..).map(|(it, at)| it.low(width) << i128::from(at * width));
     placed.fold(I::from(0), |all, field| all | field)
 }
 

@@ -26,7 +26,9 @@ pub(super) enum Use {
     /// Nor a zero's sign.
     FloatWithoutSignedZero,
     /// It is undefined if it wraps as a signed number, or as an unsigned one.
-    NoWrap { is_signed: bool },
+    NoWrap {
+        is_signed: bool,
+    },
 }
 
 pub(super) fn of_instruction(name: &str) -> Option<Use> {
@@ -37,16 +39,28 @@ pub(super) fn of_instruction(name: &str) -> Option<Use> {
         "is_only_used_as_float_nsz" => Use::FloatWithoutSignedZero,
         "no_signed_wrap" => Use::NoWrap { is_signed: true },
         "no_unsigned_wrap" => Use::NoWrap { is_signed: false },
-        "is_used_once" | "is_used_by_if" | "is_not_used_by_if" | "is_only_used_by_if"
-        | "is_used_by_non_fsat" | "is_used_by_non_ldc_nv" | "is_not_only_used_by_fadd"
-        | "is_only_used_by_iadd" | "is_only_used_by_iand" | "is_only_used_by_ior"
+        "is_used_once"
+        | "is_used_by_if"
+        | "is_not_used_by_if"
+        | "is_only_used_by_if"
+        | "is_used_by_non_fsat"
+        | "is_used_by_non_ldc_nv"
+        | "is_not_only_used_by_fadd"
+        | "is_only_used_by_iadd"
+        | "is_only_used_by_iand"
+        | "is_only_used_by_ior"
         | "xz_components_unused" => Use::Any,
         _ => return None,
     })
 }
 
 /// Whether the true result of `op` differs from `result`. `None` for an opcode that cannot say so.
-pub(super) fn wraps<V: Value>(op: AluOp, srcs: [V; 2], result: V, is_signed: bool) -> Option<TruthOf<V>> {
+pub(super) fn wraps<V: Value>(
+    op: AluOp,
+    srcs: [V; 2],
+    result: V,
+    is_signed: bool,
+) -> Option<TruthOf<V>> {
     let read = |value: V| if is_signed { value.signed() } else { value.unsigned() };
     let [a, b] = srcs.map(read);
     let whole = match op {
@@ -62,15 +76,23 @@ pub(super) fn wraps<V: Value>(op: AluOp, srcs: [V; 2], result: V, is_signed: boo
 
 /// Whether a source of type `base` with these components can meet a condition. `None` if the
 /// condition is not known.
-pub(super) fn of_source<V: Value>(name: &str, components: &[V], base: BaseType) -> Option<TruthOf<V>> {
+pub(super) fn of_source<V: Value>(
+    name: &str,
+    components: &[V],
+    base: BaseType,
+) -> Option<TruthOf<V>> {
     let (yes, no) = (TruthOf::<V>::from(true), TruthOf::<V>::from(false));
     let is_float = components[0].size() >= 16;
-    if let Some(letter) = name.strip_suffix("_is_zero").filter(|letter| letter.len() == 1 && is_float) {
+    if let Some(letter) =
+        name.strip_suffix("_is_zero").filter(|letter| letter.len() == 1 && is_float)
+    {
         return Some(components.get("xyzw".find(letter)?)?.is_zero());
     }
     match name {
         _ if OF_ORIGIN.contains(&name) => Some(yes),
-        "is_any_comp_nan" if is_float => Some(components.iter().fold(no, |any, it| any | it.is_nan())),
+        "is_any_comp_nan" if is_float => {
+            Some(components.iter().fold(no, |any, it| any | it.is_nan()))
+        }
         _ => components.iter().try_fold(yes, |all, &value| {
             let name = name.strip_prefix("is_")?;
             let as_float = || if is_float { of_float(name, value) } else { None };

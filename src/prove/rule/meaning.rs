@@ -56,10 +56,15 @@ pub(super) struct Scope {
 }
 
 /// `inputs` has each component of each variable. It fails for an opcode that has no value.
-pub(super) fn compare<V: Value>(instance: &Instance, inputs: &[V], scope: Scope) -> Result<Comparison<V>, String> {
+pub(super) fn compare<V: Value>(
+    instance: &Instance,
+    inputs: &[V],
+    scope: Scope,
+) -> Result<Comparison<V>, String> {
     let no = TruthOf::<V>::from(false);
     let seen = Seen { nan: no, infinity: no, open_nan: no, gap: None };
-    let mut run = Run { instance, inputs, scope, seen, applies: !no, is_pattern: true, choices: 0, asked: 0 };
+    let mut run =
+        Run { instance, inputs, scope, seen, applies: !no, is_pattern: true, choices: 0, asked: 0 };
     let expected = run.results(&instance.search)?;
     run.is_pattern = false;
     let found = run.results(&instance.replace)?;
@@ -75,7 +80,8 @@ pub(super) fn compare<V: Value>(instance: &Instance, inputs: &[V], scope: Scope)
     let allows = |expected: &Lanes<V>, found: &Lanes<V>| {
         expected.iter().zip(found).fold(!no, |all, (&a, &b)| all & stands_for(b, a, &uses))
     };
-    let is_allowed = |found| expected.iter().fold(no, |any, expected| any | allows(expected, found));
+    let is_allowed =
+        |found| expected.iter().fold(no, |any, expected| any | allows(expected, found));
     let differs = found.iter().fold(no, |any, found| any | !is_allowed(found));
     let results = [expected[0].clone(), found[0].clone()];
     Ok(Comparison { differs: differs & run.applies, results, seen: run.seen })
@@ -87,11 +93,13 @@ fn uses(operation: &Operation) -> impl Iterator<Item = Use> {
 
 fn stands_for<V: Value>(found: Lane<V>, expected: Lane<V>, uses: &[Use]) -> TruthOf<V> {
     let (a, b) = (found.value, expected.value);
-    let low_bits = uses.iter().find_map(|it| if let Use::LowBits(count) = it { Some(*count) } else { None });
+    let low_bits =
+        uses.iter().find_map(|it| if let Use::LowBits(count) = it { Some(*count) } else { None });
     let read = |value: V| value.unsigned().low(low_bits.unwrap_or(64));
     let mut is_same = read(a).is_eq(read(b));
     if a.size() >= 16 {
-        let is_read_as_float = uses.contains(&Use::Float) || uses.contains(&Use::FloatWithoutSignedZero);
+        let is_read_as_float =
+            uses.contains(&Use::Float) || uses.contains(&Use::FloatWithoutSignedZero);
         let is_float = found.is_float | expected.is_float | is_read_as_float.into();
         // Equal real numbers have no bits in common.
         let same_sign = a.has_sign() & b.has_sign() | !a.has_sign() & !b.has_sign();
@@ -141,20 +149,26 @@ impl<V: Value> Run<'_, V> {
     fn lanes(&mut self, typed: &Typed, width: u8) -> Result<Lanes<V>, String> {
         let no = false.into();
         let plain = |value| Lane { value, is_undefined: no, is_float: no };
-        match typed {
-            &Typed::Constant(value) => Ok((0..width).map(|_| plain(value.into())).collect()),
-            &Typed::Input(number, Variable { swizzle, .. }) => {
+        match *typed {
+            Typed::Constant(value) => Ok((0..width).map(|_| plain(value.into())).collect()),
+            Typed::Input(number, Variable { swizzle, .. }) => {
                 let before = &self.instance.inputs[..number];
                 let first: usize = before.iter().map(|input| usize::from(input.components)).sum();
                 let component = |lane: u8| match self.is_pattern || swizzle.is_empty() {
                     true => lane,
                     false => swizzle.get(usize::from(lane)).copied().unwrap_or(0),
                 };
-                Ok((0..width).map(|lane| plain(self.inputs[first + usize::from(component(lane))])).collect())
+                Ok((0..width)
+                    .map(|lane| plain(self.inputs[first + usize::from(component(lane))]))
+                    .collect())
             }
-            &Typed::Op { op, size, ref srcs, written } => {
+            Typed::Op { op, size, ref srcs, written } => {
                 let needed = written.component.map_or(width, |component| component + 1);
-                let srcs: Vec<_> = srcs.iter().enumerate().map(|(index, src)| self.source(op, index, src, needed)).try_collect()?;
+                let srcs: Vec<_> = srcs
+                    .iter()
+                    .enumerate()
+                    .map(|(index, src)| self.source(op, index, src, needed))
+                    .try_collect()?;
                 if info(op).result.num_components.is_some_and(|own| own < needed) {
                     return Err(format!("it reads {needed} components of `{op}`, which has fewer"));
                 }
@@ -164,7 +178,13 @@ impl<V: Value> Run<'_, V> {
         }
     }
 
-    fn source(&mut self, op: AluOp, index: usize, src: &Typed, width: u8) -> Result<Lanes<V>, String> {
+    fn source(
+        &mut self,
+        op: AluOp,
+        index: usize,
+        src: &Typed,
+        width: u8,
+    ) -> Result<Lanes<V>, String> {
         let operand = info(op).srcs[index];
         let lanes = self.lanes(src, operand.num_components.unwrap_or(width))?;
         if let (Typed::Input(_, variable), true) = (src, self.is_pattern) {
@@ -179,7 +199,8 @@ impl<V: Value> Run<'_, V> {
         for &Lane { value, is_float, .. } in &lanes {
             match operand.ty.base {
                 BaseType::Bool if self.is_pattern => {
-                    self.applies = self.applies & (value.signed().is_eq(0) | value.signed().is_eq(-1));
+                    self.applies =
+                        self.applies & (value.signed().is_eq(0) | value.signed().is_eq(-1));
                 }
                 BaseType::Float => {
                     self.see(value);
@@ -208,7 +229,14 @@ impl<V: Value> Run<'_, V> {
         if self.is_pattern { freedoms } else { FloatControls::empty() }
     }
 
-    fn lane(&mut self, op: AluOp, size: u8, written: &Operation, srcs: &[Lanes<V>], channel: usize) -> Result<Lane<V>, String> {
+    fn lane(
+        &mut self,
+        op: AluOp,
+        size: u8,
+        written: &Operation,
+        srcs: &[Lanes<V>],
+        channel: usize,
+    ) -> Result<Lane<V>, String> {
         let freedoms = self.freedoms(written);
         let is_unpreserved = |float: V| {
             float.is_nan() & freedoms.contains(FloatControls::PRESERVE_NAN).into()
@@ -222,7 +250,9 @@ impl<V: Value> Run<'_, V> {
         for (src, operand) in srcs.iter().zip(&info(op).srcs) {
             let is_float = operand.ty.base == BaseType::Float;
             values.push(src.iter().map(|lane| lane.value).collect());
-            for at in if operand.num_components.is_some() { 0..src.len() } else { channel..channel + 1 } {
+            for at in
+                if operand.num_components.is_some() { 0..src.len() } else { channel..channel + 1 }
+            {
                 undefined = undefined | src[at].is_undefined;
                 if is_float {
                     undefined = undefined | is_unpreserved(src[at].value);
@@ -233,9 +263,15 @@ impl<V: Value> Run<'_, V> {
             }
         }
         let slices: SmallVec<[&[V]; 4]> = values.iter().map(SmallVec::as_slice).collect();
-        let computed = if op == AluOp::FfmaWeak && self.choose() { AluOp::Fmad } else { folded_as(op, RELEASE) };
-        let value = V::compute(computed, &slices, channel, size).ok_or(format!("`{op}` has no defined value"))?;
-        let src = |index: usize| srcs[index.min(srcs.len() - 1)].get(channel).unwrap_or(&srcs[0][0]);
+        let computed = if op == AluOp::FfmaWeak && self.choose() {
+            AluOp::Fmad
+        } else {
+            folded_as(op, RELEASE)
+        };
+        let value = V::compute(computed, &slices, channel, size)
+            .ok_or(format!("`{op}` has no defined value"))?;
+        let src =
+            |index: usize| srcs[index.min(srcs.len() - 1)].get(channel).unwrap_or(&srcs[0][0]);
         let is_undefined = undefined | is_undefined(op, |index| src(index).value, size);
         let mut lane = match op {
             _ if op.is_vec() => srcs[channel][0],
@@ -243,7 +279,8 @@ impl<V: Value> Run<'_, V> {
             AluOp::Bcsel | AluOp::B32csel => {
                 let takes_second = src(0).value.unsigned().is_eq(0);
                 let either = |a: TruthOf<V>, b: TruthOf<V>| !takes_second & a | takes_second & b;
-                let is_undefined = src(0).is_undefined | either(src(1).is_undefined, src(2).is_undefined);
+                let is_undefined =
+                    src(0).is_undefined | either(src(1).is_undefined, src(2).is_undefined);
                 Lane { value, is_undefined, is_float: either(src(1).is_float, src(2).is_float) }
             }
             _ => Lane { value, is_undefined, is_float: gives_float.into() },
@@ -254,7 +291,8 @@ impl<V: Value> Run<'_, V> {
         }
         let mut has_free_sign = has_free_zeros && gives_float;
         for name in written.conditions.iter().filter(|_| self.is_pattern) {
-            let wraps = |is_signed| conditions::wraps(op, [src(0).value, src(1).value], value, is_signed);
+            let wraps =
+                |is_signed| conditions::wraps(op, [src(0).value, src(1).value], value, is_signed);
             match conditions::of_instruction(name) {
                 Some(Use::FloatWithoutSignedZero) => has_free_sign = size >= 16,
                 Some(Use::NoWrap { is_signed }) if wraps(is_signed).is_some() => {
@@ -274,7 +312,8 @@ impl<V: Value> Run<'_, V> {
 /// Whether the sign of a zero source can change more than the sign of a zero result.
 fn shows_zero_sign(op: AluOp) -> bool {
     use AluOp::*;
-    matches!(op, Frcp | Frsq | Fdiv | Fpow | FcopysignPco | F2bf) || op.name().starts_with("pack_half")
+    matches!(op, Frcp | Frsq | Fdiv | Fpow | FcopysignPco | F2bf)
+        || op.name().starts_with("pack_half")
 }
 
 fn with_other_zero<V: Value>(value: V) -> V {

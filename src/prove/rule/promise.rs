@@ -24,7 +24,8 @@ pub(super) struct Promise {
 impl Promise {
     pub(super) fn of(rule: &Rule) -> Self {
         let ops = || {
-            let operations = rule.search.nodes().chain(rule.replace.nodes()).filter_map(Expr::operation);
+            let operations =
+                rule.search.nodes().chain(rule.replace.nodes()).filter_map(Expr::operation);
             operations.filter_map(|operation| operation.opcode.at(32))
         };
         let has_floats = ops().any(|op| {
@@ -34,8 +35,10 @@ impl Promise {
         let mut operations = rule.search.nodes().filter_map(Expr::operation);
         let other_mode = OTHER_MODES.into_iter().find(|test| requires(condition, test));
         Self {
-            is_inexact: has_floats && operations.any(|it| it.excluded.intersects(FloatControls::EXACT)),
-            other_mode: other_mode.map(|test| format!("it depends on `{test}`, and that mode is not modelled")),
+            is_inexact: has_floats
+                && operations.any(|it| it.excluded.intersects(FloatControls::EXACT)),
+            other_mode: other_mode
+                .map(|test| format!("it depends on `{test}`, and that mode is not modelled")),
             is_lowering: has_floats && requires(condition, "options->lower_"),
             relaxed: ops().find(|op| op.name().contains('2') && op.name().ends_with("mp")),
             approximate: ops().find(|&op| is_approximate(op)),
@@ -52,7 +55,9 @@ impl Promise {
         match (self.relaxed, self.approximate) {
             (Some(op), _) => Some(format!("the precision of `{op}` is up to the driver")),
             _ if is_gross => None,
-            _ if self.is_inexact => Some("it may round, and no proof for real numbers was found".into()),
+            _ if self.is_inexact => {
+                Some("it may round, and no proof for real numbers was found".into())
+            }
             _ if self.is_lowering => Some("a lowering may be imprecise".into()),
             (_, Some(op)) if !matches!(difference, Difference::Nan | Difference::ZeroSign) => {
                 Some(format!("the rounding of `{op}` is up to the driver"))
@@ -83,6 +88,7 @@ fn requires(condition: &str, start: &str) -> bool {
 }
 
 fn is_approximate(op: AluOp) -> bool {
-    let stems = ["fdot", "fdph", "fsum", "fexp2", "flog2", "fpow", "fsin", "fcos", "ftanh", "frsq", "flrp"];
+    let stems =
+        ["fdot", "fdph", "fsum", "fexp2", "flog2", "fpow", "fsin", "fcos", "ftanh", "frsq", "flrp"];
     stems.iter().any(|stem| op.name().starts_with(stem))
 }

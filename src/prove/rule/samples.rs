@@ -8,7 +8,9 @@ use super::typing::{Input, Instance, Typed};
 
 /// A value of the kind on which opcodes and rules go wrong.
 pub(crate) fn edge_value(rng: &mut Rng, size: u8, is_float: bool) -> Scalar {
-    let near = |value: u64, rng: &mut Rng| Scalar::from_uint(value.wrapping_add_signed(rng.i64(-1..=1)), size);
+    let near = |value: u64, rng: &mut Rng| {
+        Scalar::from_uint(value.wrapping_add_signed(rng.i64(-1..=1)), size)
+    };
     let random = Scalar::from_uint(rng.u64(..), size);
     if !is_float || size < 16 {
         return match rng.u8(..6) {
@@ -55,7 +57,8 @@ pub(super) fn plain(instance: &Instance) -> impl Iterator<Item = Vec<Scalar>> {
 
 /// Edge values, the rule's own constants and their neighbours, and equal values.
 pub(super) fn edges(instance: &Instance) -> impl Iterator<Item = Vec<Scalar>> {
-    let (mut rng, mut constants, mut pending) = (Rng::with_seed(2), Vec::new(), vec![&instance.search, &instance.replace]);
+    let (mut rng, mut constants, mut pending) =
+        (Rng::with_seed(2), Vec::new(), vec![&instance.search, &instance.replace]);
     while let Some(typed) = pending.pop() {
         match typed {
             Typed::Op { srcs, .. } => pending.extend(srcs),
@@ -68,7 +71,9 @@ pub(super) fn edges(instance: &Instance) -> impl Iterator<Item = Vec<Scalar>> {
         for input in components(instance) {
             let related = match rng.u8(..8) {
                 0 => rng.choice(&values).copied(),
-                1 => rng.choice(&constants).map(|it| Scalar::wrap(it.signed() + rng.i128(-1..=1), input.size)),
+                1 => rng
+                    .choice(&constants)
+                    .map(|it| Scalar::wrap(it.signed() + rng.i128(-1..=1), input.size)),
                 _ => None,
             };
             let related = related.filter(|value| value.bit_size() == input.size);
@@ -81,7 +86,10 @@ pub(super) fn edges(instance: &Instance) -> impl Iterator<Item = Vec<Scalar>> {
 }
 
 /// Every input, if they have no more than `most_bits` in all.
-pub(super) fn all(instance: &Instance, most_bits: u32) -> Option<impl Iterator<Item = Vec<Scalar>>> {
+pub(super) fn all(
+    instance: &Instance,
+    most_bits: u32,
+) -> Option<impl Iterator<Item = Vec<Scalar>>> {
     let bits: u32 = components(instance).map(|input| u32::from(input.size)).sum();
     let split = move |mut rest: u64| {
         let next = |input: &Input| {

@@ -35,19 +35,31 @@ impl<'a> Word<'a> {
     fn parse(text: &'a str, prefixes: &[char]) -> Option<Self> {
         let (rest, letters) = text.rsplit_once('.').unwrap_or((text, ""));
         let (rest, conditions) = match rest.split_once('(') {
-            Some((rest, list)) => (rest, list.strip_suffix(')')?.split(',').map(str::trim).collect()),
+            Some((rest, list)) => {
+                (rest, list.strip_suffix(')')?.split(',').map(str::trim).collect())
+            }
             None => (rest, Vec::new()),
         };
-        let (rest, size) = rest.split_once('@').map_or((rest, None), |(rest, size)| (rest, Some(size)));
+        let (rest, size) =
+            rest.split_once('@').map_or((rest, None), |(rest, size)| (rest, Some(size)));
         let name = rest.strip_prefix(prefixes).unwrap_or(rest);
         let component = |letter| "xyzw".find(letter).or("abcdefghijklmnop".find(letter));
-        let swizzle = letters.chars().map(|it: char| Some(component(it)? as u8)).collect::<Option<_>>()?;
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        is_name.then_some(Self { prefix: &rest[..rest.len() - name.len()], name, size, conditions, swizzle })
+        let swizzle =
+            letters.chars().map(|it: char| Some(component(it)? as u8)).collect::<Option<_>>()?;
+        let is_name =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_name.then_some(Self {
+            prefix: &rest[..rest.len() - name.len()],
+            name,
+            size,
+            conditions,
+            swizzle,
+        })
     }
 
     fn bit_size(&self) -> Result<Option<u8>, String> {
-        let size = |text: &str| text.parse().ok().filter(|size| matches!(size, 1 | 8 | 16 | 32 | 64));
+        let size =
+            |text: &str| text.parse().ok().filter(|size| matches!(size, 1 | 8 | 16 | 32 | 64));
         self.size.map(|text| size(text).ok_or(format!("`@{text}` is no bit size"))).transpose()
     }
 }
@@ -62,7 +74,11 @@ pub(super) fn is_opcode(text: &str) -> bool {
     Word::parse(text, &['~', '!']).is_some_and(|word| opcode(word.name).is_some())
 }
 
-pub(super) fn rule(search: &Datum, replace: &Datum, condition: Option<&str>) -> Result<Rule, String> {
+pub(super) fn rule(
+    search: &Datum,
+    replace: &Datum,
+    condition: Option<&str>,
+) -> Result<Rule, String> {
     let condition = condition.filter(|&text| text != "true").map(str::to_owned);
     let search = expr(search, FloatControls::empty())?;
     Ok(Rule { search, replace: expr(replace, FloatControls::empty())?, condition, guard: None })
@@ -89,7 +105,8 @@ fn expr(datum: &Datum, inherited: FloatControls) -> Result<Expr, String> {
 
 fn operation(text: &str, srcs: &[Datum], inherited: FloatControls) -> Result<Expr, String> {
     let word = Word::parse(text, &['~', '!']).filter(|word| word.swizzle.len() < 2);
-    let word = word.ok_or(format!("`{text}` is not of the form `[~]opcode[@size][(condition)]`"))?;
+    let word =
+        word.ok_or(format!("`{text}` is not of the form `[~]opcode[@size][(condition)]`"))?;
     let opcode = opcode(word.name).ok_or_else(|| {
         let near = closest(word.name, AluOp::ALL.iter().map(|op| op.name()));
         let advice = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
@@ -97,7 +114,12 @@ fn operation(text: &str, srcs: &[Datum], inherited: FloatControls) -> Result<Exp
     })?;
     let wanted = if let Opcode::Fixed(op) = opcode { op.info().srcs.len() } else { 1 };
     if srcs.len() != wanted {
-        return Err(format!("`{}` takes {}, not {}", word.name, counted(wanted, "source"), srcs.len()));
+        return Err(format!(
+            "`{}` takes {}, not {}",
+            word.name,
+            counted(wanted, "source"),
+            srcs.len()
+        ));
     }
     let mark = |name: &str| MARKS.iter().find(|mark| mark.0 == name).map(|mark| mark.1);
     let mut excluded = inherited | word.conditions.iter().filter_map(|name| mark(name)).collect();
@@ -116,7 +138,8 @@ fn operation(text: &str, srcs: &[Datum], inherited: FloatControls) -> Result<Exp
 }
 
 fn variable(text: &str) -> Result<Expr, String> {
-    let word = Word::parse(text, &['#']).filter(|it| it.name.chars().all(|c| c.is_ascii_alphabetic()));
+    let word =
+        Word::parse(text, &['#']).filter(|it| it.name.chars().all(|c| c.is_ascii_alphabetic()));
     let mut word =
         word.ok_or(format!("`{text}` is not of the form `[#]name[@size][(condition)][.swizzle]`"))?;
     let mut conditions = word.conditions.iter().map(ToString::to_string).collect_vec();
@@ -128,7 +151,8 @@ fn variable(text: &str) -> Result<Expr, String> {
             word.size = Some(size).filter(|size| !size.is_empty());
         }
     }
-    let (name, is_constant, bit_size) = (word.name.to_owned(), word.prefix == "#", word.bit_size()?);
+    let (name, is_constant, bit_size) =
+        (word.name.to_owned(), word.prefix == "#", word.bit_size()?);
     let variable = Variable { name, is_constant, conditions, swizzle: word.swizzle };
     Ok(Expr { kind: Kind::Variable(variable), bit_size })
 }

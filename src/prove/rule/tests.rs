@@ -10,14 +10,19 @@ use crate::Solver;
 
 fn verdict(text: &str, solver: Option<&Solver>) -> Verdict {
     let rule = python::rule(text).rule.unwrap_or_else(|why| panic!("{text}: {why}"));
-    let prover = Prover { solver, time_limit: Duration::from_secs(600), cancel: &Cancel::default() };
+    let prover =
+        Prover { solver, time_limit: Duration::from_secs(600), cancel: &Cancel::default() };
     prover.prove(&rule).unwrap()
 }
 
 #[track_caller]
 fn assert_says(text: &str, solver: Option<&Solver>, name: &str, words: &str) {
     let verdict = verdict(text, solver);
-    assert!(verdict.name() == name && verdict.to_string().contains(words), "{text}: {}: {verdict}", verdict.name());
+    assert!(
+        verdict.name() == name && verdict.to_string().contains(words),
+        "{text}: {}: {verdict}",
+        verdict.name()
+    );
 }
 
 #[test]
@@ -30,7 +35,10 @@ fn samples_tell_the_kind_of_a_difference() {
         ("('fadd', 'a@32', 0.0), a", ZeroSign),
         ("('fmul(nnan)', 'a@32', 0.0), 0.0", ZeroSign),
         ("('fisfinite', 'a@32(is_a_number)'), True", Infinity),
-        ("('fadd(nnan,ninf)', ('fadd(nnan,ninf)', 'a@32(is_zero_to_one)', 1.0), -1.0), ('fabs', a)", Rounding),
+        (
+            "('fadd(nnan,ninf)', ('fadd(nnan,ninf)', 'a@32(is_zero_to_one)', 1.0), -1.0), ('fabs', a)",
+            Rounding,
+        ),
         ("('f2u32_sat', 'a@32'), ('f2u32', a)", Undefined),
         ("('~fadd', 'a@32', b), ('fmul', a, b)", Ordinary),
         ("('iadd', 'a@32', b), ('iadd', 'a.x', b)", Ordinary),
@@ -54,7 +62,10 @@ fn a_difference_that_may_be_no_fault_is_unknown() {
         ("('iabs(is_mine)', 'a@8'), a", "`is_mine` is not known"),
         ("('f2f32', ('f2fmp', a)), a", "precision of `f2fmp`"),
         ("('fsub', 'a@32', b), ('fneg', ('fsub', b, a)), 'x || options->lower_it'", "a lowering"),
-        ("('fmul', 'a@32', b), ('fmul', b, a), 'nir_is_rounding_mode_rtz(mode, 32)'", "not modelled"),
+        (
+            "('fmul', 'a@32', b), ('fmul', b, a), 'nir_is_rounding_mode_rtz(mode, 32)'",
+            "not modelled",
+        ),
         ("('bcsel', a, b, 0), ('iand', a, b)", "needs `a` at 32 bits"),
         ("('iadd', a, 0), b", "no variable `b`"),
         ("('iadd', 'a@8', 'b@16'), a", "no valid instruction"),
@@ -73,7 +84,11 @@ fn a_solver_decides_every_size() {
     for (text, name, words) in [
         ("('inot', ('ineg', a)), ('iadd', a, -1)", "proved", "8, 16, 32 and 64"),
         ("('ieq', ('imul', 'a@32', 0x12345677), 0x1234), False", "wrong", "ordinary"),
-        ("('udiv', 'a@16', '#b(is_pos_power_of_two)'), ('ushr', a, ('find_lsb', b))", "proved", "all"),
+        (
+            "('udiv', 'a@16', '#b(is_pos_power_of_two)'), ('ushr', a, ('find_lsb', b))",
+            "proved",
+            "all",
+        ),
         ("('fadd(nsz)', a, 0.0), a", "proved", "all inputs"),
         ("('fmul(nsz,nnan)', a, 0.0), 0.0", "proved", "all inputs"),
         ("('fmul', ('fneg', a), b), ('fneg', ('fmul', b, a))", "proved", "all inputs"),
@@ -130,7 +145,12 @@ rules += [(('iabs', a), a)]
         "computed",
         "read",
     ];
-    for saved in [text.to_owned(), text.replace('\n', "\r\n"), text.replace('\n', "\r"), format!("\u{feff}{text}")] {
+    for saved in [
+        text.to_owned(),
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        format!("\u{feff}{text}"),
+    ] {
         assert_eq!(python::rules(&saved).into_iter().map(outcome).collect::<Vec<_>>(), expected);
     }
     assert_eq!(python::rules("pairs = [(('name', 1), 2)]"), []);
@@ -138,7 +158,8 @@ rules += [(('iabs', a), a)]
 
 #[test]
 fn huge_and_deep_values_are_passed_over() {
-    let doubling = format!("x = 'a'\n{}rules = [(('ineg', x), 0)]", "x = ('iadd', x, x)\n".repeat(80));
+    let doubling =
+        format!("x = 'a'\n{}rules = [(('ineg', x), 0)]", "x = ('iadd', x, x)\n".repeat(80));
     let deep = format!("rules = [({}'a'{}, 0)]", "('ineg', ".repeat(5000), ")".repeat(5000));
     for text in [doubling, deep] {
         assert!(python::rules(&text).iter().all(|it| it.rule == Err(Unread::Computed)));

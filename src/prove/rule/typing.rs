@@ -60,7 +60,8 @@ pub(super) fn instances(rule: &Rule) -> Result<Vec<Instance<'_>>, String> {
     // As in Mesa, a size on a variable of the replacement holds for the pattern too.
     for expr in rule.replace.nodes() {
         if let Kind::Variable(variable) = &expr.kind {
-            let class = classes.variables.iter().find(|own| own.0 == variable.name).map(|own| own.1);
+            let class =
+                classes.variables.iter().find(|own| own.0 == variable.name).map(|own| own.1);
             let class = class.ok_or(format!("the pattern has no variable `{}`", variable.name))?;
             classes.allow(class, |size| expr.bit_size.is_none_or(|own| own == size));
         }
@@ -75,8 +76,11 @@ pub(super) fn instances(rule: &Rule) -> Result<Vec<Instance<'_>>, String> {
     for sizes in choices.iter().map(|sizes| sizes.iter().copied()).multi_cartesian_product() {
         let size_of = |root| sizes[distinct.iter().position(|own| own == root).unwrap_or(0)];
         let mut typer = Typer { inputs: Vec::new() };
-        let Some(search) = typer.pattern(&rule.search, &mut roots.iter().map(size_of)) else { continue };
-        let chosen = sizes.iter().zip(&choices).filter(|it| it.1.len() > 1).map(|it| *it.0).collect();
+        let Some(search) = typer.pattern(&rule.search, &mut roots.iter().map(size_of)) else {
+            continue;
+        };
+        let chosen =
+            sizes.iter().zip(&choices).filter(|it| it.1.len() > 1).map(|it| *it.0).collect();
         instances.push(typer.instance(rule, search, sizes[0], chosen)?);
     }
     instances.sort_by_key(|it| it.chosen.iter().filter(|&&size| size != 32).count());
@@ -141,14 +145,21 @@ impl<'a> Classes<'a> {
     fn of(&mut self, expr: &'a Expr) -> usize {
         let node = self.all.len();
         let allowed = SIZES.into_iter().filter(|&size| expr.bit_size.is_none_or(|own| own == size));
-        self.all.push(Class { parent: node, allowed: allowed.collect(), is_number: false, is_boolean: false });
+        self.all.push(Class {
+            parent: node,
+            allowed: allowed.collect(),
+            is_number: false,
+            is_boolean: false,
+        });
         match &expr.kind {
             Kind::Int(_) => {}
             Kind::Float(_) => self.allow(node, |size| size >= 16),
-            Kind::Variable(variable) => match self.variables.iter().find(|own| own.0 == variable.name) {
-                Some(&(_, first)) => self.unite(first, node),
-                None => self.variables.push((&variable.name, node)),
-            },
+            Kind::Variable(variable) => {
+                match self.variables.iter().find(|own| own.0 == variable.name) {
+                    Some(&(_, first)) => self.unite(first, node),
+                    None => self.variables.push((&variable.name, node)),
+                }
+            }
             Kind::Op(operation) => self.constrain(node, operation),
         }
         node
@@ -199,7 +210,11 @@ struct Typer<'a> {
 
 impl<'a> Typer<'a> {
     /// `None` if a constant of the pattern has no value of its size.
-    fn pattern(&mut self, expr: &'a Expr, sizes: &mut impl Iterator<Item = u8>) -> Option<Typed<'a>> {
+    fn pattern(
+        &mut self,
+        expr: &'a Expr,
+        sizes: &mut impl Iterator<Item = u8>,
+    ) -> Option<Typed<'a>> {
         let size = sizes.next()?;
         Some(match &expr.kind {
             &Kind::Int(value) => Typed::Constant(Scalar::from_int(value, size)),
@@ -209,12 +224,21 @@ impl<'a> Typer<'a> {
             }
             Kind::Variable(variable) => {
                 if self.number(variable).is_none() {
-                    self.inputs.push(Input { name: &variable.name, size, components: 1, is_float: false });
+                    self.inputs.push(Input {
+                        name: &variable.name,
+                        size,
+                        components: 1,
+                        is_float: false,
+                    });
                 }
                 Typed::Input(self.number(variable)?, variable)
             }
             Kind::Op(written) => {
-                let srcs = written.srcs.iter().map(|src| self.pattern(src, sizes)).collect::<Option<_>>()?;
+                let srcs = written
+                    .srcs
+                    .iter()
+                    .map(|src| self.pattern(src, sizes))
+                    .collect::<Option<_>>()?;
                 Typed::Op { op: written.opcode.at(size)?, size, srcs, written }
             }
         })
@@ -224,11 +248,19 @@ impl<'a> Typer<'a> {
         self.inputs.iter().position(|input| input.name == variable.name)
     }
 
-    fn instance(mut self, rule: &'a Rule, search: Typed<'a>, size: u8, chosen: Vec<u8>) -> Result<Instance<'a>, String> {
+    fn instance(
+        mut self,
+        rule: &'a Rule,
+        search: Typed<'a>,
+        size: u8,
+        chosen: Vec<u8>,
+    ) -> Result<Instance<'a>, String> {
         let replace = self.built(&rule.replace, size)?;
         let guard = rule.guard.as_ref().map(|guard| self.built(guard, 1)).transpose()?;
-        let fixed_width = |expr: &Expr| info(expr.operation()?.opcode.at(size)?).result.num_components;
-        let has_swizzle = |it: &Expr| matches!(&it.kind, Kind::Variable(own) if !own.swizzle.is_empty());
+        let fixed_width =
+            |expr: &Expr| info(expr.operation()?.opcode.at(size)?).result.num_components;
+        let has_swizzle =
+            |it: &Expr| matches!(&it.kind, Kind::Variable(own) if !own.swizzle.is_empty());
         // A swizzle in the replacement can be right for a scalar and wrong for a vector.
         let needs_two = rule.replace.nodes().any(has_swizzle)
             && rule.search.nodes().chain(rule.replace.nodes()).all(|it| fixed_width(it).is_none());
@@ -262,7 +294,8 @@ impl<'a> Typer<'a> {
             Kind::Variable(variable) => format!("`{}`", variable.name),
             _ => "a constant".into(),
         };
-        let misfit = || format!("the replacement needs {name} at {size} bits, which it does not have");
+        let misfit =
+            || format!("the replacement needs {name} at {size} bits, which it does not have");
         if self.own_size(expr).is_some_and(|own| own != size) {
             return Err(misfit());
         }
@@ -271,7 +304,8 @@ impl<'a> Typer<'a> {
             Kind::Float(_) if size < 16 => return Err(misfit()),
             &Kind::Float(bits) => Typed::Constant(Scalar::from_float(f64::from_bits(bits), size)),
             Kind::Variable(variable) => {
-                let number = self.number(variable).ok_or(format!("the pattern has no variable {name}"))?;
+                let number =
+                    self.number(variable).ok_or(format!("the pattern has no variable {name}"))?;
                 Typed::Input(number, variable)
             }
             Kind::Op(written) => {
@@ -281,7 +315,10 @@ impl<'a> Typer<'a> {
                 let open = if is_open { Some(size) } else { self.open_size(written, op) };
                 let srcs = written.srcs.iter().zip(&info(op).srcs).map(|(src, operand)| {
                     let size = operand.ty.bit_size.or(open).filter(|&size| fits(operand.ty, size));
-                    self.built(src, size.ok_or(format!("the sources of {name} have no valid bit size"))?)
+                    self.built(
+                        src,
+                        size.ok_or(format!("the sources of {name} have no valid bit size"))?,
+                    )
                 });
                 Typed::Op { op, size, srcs: srcs.try_collect()?, written }
             }
@@ -301,7 +338,8 @@ impl<'a> Typer<'a> {
             Typed::Op { op, srcs, written, .. } => {
                 let width = written.component.map_or(width, |component| component + 1);
                 for (index, (src, operand)) in srcs.iter().zip(&info(*op).srcs).enumerate() {
-                    let is_float = operand.ty.base == BaseType::Float || is_float && moves(*op, index);
+                    let is_float =
+                        operand.ty.base == BaseType::Float || is_float && moves(*op, index);
                     self.note_uses(src, operand.num_components.unwrap_or(width), is_float);
                 }
             }

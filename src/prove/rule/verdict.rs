@@ -11,7 +11,10 @@ pub enum Verdict {
     Proved(Proof),
     Wrong(Counterexample),
     /// With inputs on which the sides differ, if that is no proof of a fault.
-    Unknown { reason: String, example: Option<Counterexample> },
+    Unknown {
+        reason: String,
+        example: Option<Counterexample>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,11 +90,17 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Proved(Proof { bit_sizes, is_over_reals }) => {
-                f.write_str(if *is_over_reals { "holds for real numbers" } else { "holds for all inputs" })?;
+                f.write_str(if *is_over_reals {
+                    "holds for real numbers"
+                } else {
+                    "holds for all inputs"
+                })?;
                 match &bit_sizes[..] {
                     [] => Ok(()),
                     [only] => write!(f, " at {only} bits"),
-                    [first @ .., last] => write!(f, " at {} and {last} bits", first.iter().join(", ")),
+                    [first @ .., last] => {
+                        write!(f, " at {} and {last} bits", first.iter().join(", "))
+                    }
                 }
             }
             Self::Wrong(example) => write!(f, "{example}"),
@@ -112,7 +121,8 @@ impl fmt::Display for Counterexample {
             Difference::ZeroSign => "differs in a zero's sign",
             Difference::Rounding => "differs in rounding",
         })?;
-        let assignment = |it: &Assignment| format!("{}@{} = {}", it.name, it.value.bits.bit_size(), it.value);
+        let assignment =
+            |it: &Assignment| format!("{}@{} = {}", it.name, it.value.bits.bit_size(), it.value);
         let inputs = self.inputs.iter().map(assignment).join(", ");
         let with = if inputs.is_empty() { String::new() } else { format!("with {inputs}, ") };
         write!(f, ": {with}the pattern gives {}", self.expected)?;

@@ -95,7 +95,12 @@ impl<'a> Script<'a> {
     }
 
     /// Writes each form of a node once, and gives it a name.
-    pub(super) fn named(&mut self, id: Id, form: Form, write: impl FnOnce(&mut Self) -> SExpr) -> SExpr {
+    pub(super) fn named(
+        &mut self,
+        id: Id,
+        form: Form,
+        write: impl FnOnce(&mut Self) -> SExpr,
+    ) -> SExpr {
         if let Some(&name) = self.written.get(&(id, form)) {
             return name;
         }
@@ -119,7 +124,8 @@ impl<'a> Script<'a> {
     }
 
     pub(super) fn literal(&self, value: i128, width: u32) -> SExpr {
-        let digits = (0..width).rev().map(|bit| if value >> bit.min(127) & 1 == 1 { '1' } else { '0' });
+        let digits =
+            (0..width).rev().map(|bit| if value >> bit.min(127) & 1 == 1 { '1' } else { '0' });
         self.atom(&format!("#b{}", String::from_iter(digits)))
     }
 

@@ -17,9 +17,11 @@ use crate::term::{Condition, Floats, Graph, Word};
 fn opcodes() -> impl Iterator<Item = (AluOp, u8)> {
     AluOp::ALL.iter().copied().cartesian_product([32, 8, 16, 64]).filter(|&(op, size)| {
         let operands = || op.info().srcs.iter().chain([&op.info().result]);
-        let open = operands().filter(|it| it.ty.bit_size.is_none()).map(|it| it.ty.base).collect_vec();
+        let open =
+            operands().filter(|it| it.ty.bit_size.is_none()).map(|it| it.ty.base).collect_vec();
         let is_short = operands().all(|it| it.num_components <= Some(4));
-        is_short && (size == 32 || !open.is_empty() && (size > 8 || !open.contains(&BaseType::Float)))
+        is_short
+            && (size == 32 || !open.is_empty() && (size > 8 || !open.contains(&BaseType::Float)))
     })
 }
 
@@ -40,7 +42,8 @@ fn agrees<'g>(
     let channel = rng.usize(..usize::from(info.result.num_components.unwrap_or(1)));
     let size = info.result.ty.bit_size.unwrap_or(size);
     let found = eval::formula(op, &words.iter().map(Vec::as_slice).collect_vec(), channel, size)?;
-    let expected = Scalar::compute(op, &srcs.iter().map(Vec::as_slice).collect_vec(), channel, size)?;
+    let expected =
+        Scalar::compute(op, &srcs.iter().map(Vec::as_slice).collect_vec(), channel, size)?;
     Some(match info.result.ty.base {
         BaseType::Float if expected.is_nan() => found.is_nan(),
         _ if has_nan && op.name().starts_with("pack_half") => true.into(),

@@ -70,10 +70,8 @@ impl<'g> Abstraction<'g> {
     fn fma(&self, a: Word<'g>, b: Word<'g>, c: Word<'g>) -> Word<'g> {
         let (small, large) = magnitudes(a, b);
         let product = self.mul(a, b);
-        let is_exact = small.is_eq(0)
-            | !large.is_lt(a.infinity())
-            | self.is_one(small)
-            | self.is_one(large);
+        let is_exact =
+            small.is_eq(0) | !large.is_lt(a.infinity()) | self.is_one(small) | self.is_one(large);
 
         // The result for a positive product, where a NaN stands for terms that cancel to +0.
         let opposed = Term::of(signs_differ(product, c));
@@ -106,7 +104,12 @@ impl<'g> Abstraction<'g> {
         result.magnitude().at_most(self.sample.infinity())
     }
 
-    fn result(&self, is_nan: Condition<'g>, is_negative: Condition<'g>, magnitude: Term<'g>) -> Word<'g> {
+    fn result(
+        &self,
+        is_nan: Condition<'g>,
+        is_negative: Condition<'g>,
+        magnitude: Term<'g>,
+    ) -> Word<'g> {
         let sign = Term::from(self.sample.sign_bit()).only_if(is_negative);
         let number = self.sample.with_bits(sign | magnitude);
         Word::select(is_nan, Word::nan(self.graph, self.sample.size), number)
@@ -122,6 +125,11 @@ fn magnitudes<'g>(a: Word<'g>, b: Word<'g>) -> (Term<'g>, Term<'g>) {
     (a.magnitude().at_most(b.magnitude()), a.magnitude().at_least(b.magnitude()))
 }
 
-fn first_of<'g, const N: usize>(cases: [(Condition<'g>, Term<'g>); N], otherwise: Term<'g>) -> Term<'g> {
-    cases.into_iter().rfold(otherwise, |later, (applies, value)| Term::choose(applies, value, later))
+fn first_of<'g, const N: usize>(
+    cases: [(Condition<'g>, Term<'g>); N],
+    otherwise: Term<'g>,
+) -> Term<'g> {
+    cases
+        .into_iter()
+        .rfold(otherwise, |later, (applies, value)| Term::choose(applies, value, later))
 }

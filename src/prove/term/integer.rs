@@ -214,7 +214,9 @@ impl<'g> Integer for Term<'g> {
                 Self::choose(Condition(graph.term(inner)), otherwise, then)
             }
             (_, Self::Constant(0), Self::Constant(1)) => condition.0 ^ 1,
-            _ => graph.add(Node::Choose(graph.id(condition.0), graph.id(then), graph.id(otherwise))),
+            _ => {
+                graph.add(Node::Choose(graph.id(condition.0), graph.id(then), graph.id(otherwise)))
+            }
         }
     }
 

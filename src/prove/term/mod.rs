@@ -45,7 +45,11 @@ pub(crate) enum Node {
     Input(usize, u8),
     Binary(Binary, Id, Id),
     /// The low bits.
-    Wrap { value: Id, width: u32, is_signed: bool },
+    Wrap {
+        value: Id,
+        width: u32,
+        is_signed: bool,
+    },
     Choose(Id, Id, Id),
     /// The NaN that arithmetic gives at this size. Its payload is not known.
     Nan(u8),

@@ -82,18 +82,24 @@ impl Range {
             Binary::And if !both.is_signed() => Self::new(0, self.most.min(other.most)),
             Binary::And if !self.is_signed() => Self::new(0, self.most),
             Binary::And if !other.is_signed() => Self::new(0, other.most),
-            Binary::And | Binary::Or | Binary::Xor => Self::of_width(both.width(), both.is_signed()),
+            Binary::And | Binary::Or | Binary::Xor => {
+                Self::of_width(both.width(), both.is_signed())
+            }
             Binary::Less => {
                 Self::new((self.most < other.least).into(), (self.least < other.most).into())
             }
-            Binary::Equal => Self::new(0, (self.least <= other.most && other.least <= self.most).into()),
+            Binary::Equal => {
+                Self::new(0, (self.least <= other.most && other.least <= self.most).into())
+            }
         }
     }
 
     /// For an operation that has its extremes where its operands have theirs.
     fn corners(self, other: Self, operation: impl Fn(i128, i128) -> Option<i128>) -> Self {
-        let corners = [self.least, self.most].into_iter().cartesian_product([other.least, other.most]);
-        let results = corners.map(|(a, b)| operation(a, b).map_or(Self::ANY, |it| Self::new(it, it)));
+        let corners =
+            [self.least, self.most].into_iter().cartesian_product([other.least, other.most]);
+        let results =
+            corners.map(|(a, b)| operation(a, b).map_or(Self::ANY, |it| Self::new(it, it)));
         results.reduce(Self::union).unwrap_or(Self::ANY)
     }
 }

@@ -70,7 +70,8 @@ impl<'g> Word<'g> {
             return concrete(srcs.map(|src| src.constant().expect("it has no graph"))).into();
         };
         let choices = srcs.map(|src| src.bits.as_choice_of_constants());
-        let has_few_values = (0..N).all(|at| choices[at].is_some() || srcs[at].constant().is_some());
+        let has_few_values =
+            (0..N).all(|at| choices[at].is_some() || srcs[at].constant().is_some());
         let first = choices.iter().enumerate().find_map(|(at, choice)| Some((at, (*choice)?)));
         if let Some((at, (test, a, b))) = first.filter(|_| has_few_values) {
             let [a, b] = [a, b].map(|bits| {
@@ -91,7 +92,11 @@ impl<'g> Word<'g> {
                     _ => false.into(),
                 };
                 let has_no_value = srcs.iter().fold(has_no_value, |any, src| any | src.is_nan());
-                Self::select(has_no_value, Self::nan(graph, size), Self::float(graph, op, &srcs, size))
+                Self::select(
+                    has_no_value,
+                    Self::nan(graph, size),
+                    Self::float(graph, op, &srcs, size),
+                )
             }
         }
     }
@@ -107,7 +112,8 @@ impl<'g> Word<'g> {
             let [a, b] = [a, b].map(|bits| self.with_bits(bits).is_real_special(test));
             return Condition(Term::choose(condition, a.0, b.0));
         }
-        let nan = matches!(self.bits.node(), Node::Nan(_)).then(|| Scalar::from_float(f64::NAN, 32));
+        let nan =
+            matches!(self.bits.node(), Node::Nan(_)).then(|| Scalar::from_float(f64::NAN, 32));
         self.constant().or(nan).is_some_and(test).into()
     }
 }
@@ -137,7 +143,8 @@ impl<'g> Value for Word<'g> {
             return Some(result);
         }
         let constant = |src: &Self| src.constant().unwrap_or(Scalar::from_uint(0, src.size));
-        let constants: Vec<Vec<_>> = srcs.iter().map(|it| it.iter().map(constant).collect()).collect();
+        let constants: Vec<Vec<_>> =
+            srcs.iter().map(|it| it.iter().map(constant).collect()).collect();
         let constants: Vec<_> = constants.iter().map(Vec::as_slice).collect();
         let folded = Scalar::compute(op, &constants, channel, size)?;
         let Some(graph) = graph_of(&srcs.concat()) else { return Some(folded.into()) };
@@ -260,7 +267,8 @@ impl<'g> Value for Word<'g> {
         let significand = self.bits.low(fraction) | 1i128 << fraction;
         let whole = significand << exponent.at_least(0).at_most(63) >> i128::from(fraction);
         let is_huge = exponent.is_gt(63) | self.is_infinite();
-        let magnitude = Term::choose(is_huge, (1i128 << 64).into(), whole.only_if(!exponent.is_lt(0)));
+        let magnitude =
+            Term::choose(is_huge, (1i128 << 64).into(), whole.only_if(!exponent.is_lt(0)));
         Term::choose(self.has_sign(), -magnitude, magnitude).only_if(!self.is_nan())
     }
 

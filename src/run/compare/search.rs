@@ -106,7 +106,8 @@ impl<'a> Search<'a> {
         let (count, dice) = (self.parents.len() as u64, mix(seed, 1));
         let (reads, old) = &self.parents[(dice % count).max((dice >> 32) % count) as usize];
         let odds = [2, 4, 8][(dice >> 16) as usize % 3];
-        let kept = reads.iter().filter(|(place, _)| mix(seed, place.fingerprint()) % odds != 0);
+        let kept =
+            reads.iter().filter(|(place, _)| !mix(seed, place.fingerprint()).is_multiple_of(odds));
         let known = kept.map(|(place, &value)| (place.clone(), value)).collect();
         (known, Launch { last_wave_first: launch.last_wave_first, ..*old })
     }

@@ -35,7 +35,11 @@ pub(super) fn explanation(shaders: [&Shader; 2], mismatch: &Mismatch) -> Option<
     };
     let saturates = has_more(|instr| instr.alu_op() == Some(AluOp::Fsat));
     let clamps = has_more(|instr| matches!(instr.alu_op(), Some(AluOp::Fmin | AluOp::Fmax)));
-    if saturates && all(&["_COL", "_BFC", "_DATA"], &|_, old, new| old.max(0.0).min(1.0) == new) {
+    if saturates
+        && all(&["_COL", "_BFC", "_DATA"], &|_, old, new| {
+            new == if old.is_nan() { 0.0 } else { old.clamp(0.0, 1.0) }
+        })
+    {
         Some("colours are clamped")
     } else if clamps && all(&["_PSIZ"], &|_, _, _| true) {
         Some("the point size is clamped")

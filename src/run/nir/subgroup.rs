@@ -108,21 +108,19 @@ impl Wave<'_, '_> {
     /// The result for each active lane.
     pub(super) fn across_lanes(&mut self, at: At) -> Result<Vec<Vector>, Reason> {
         let lanes = self.active.iter().map(|lane| at.in_lane(lane));
-        let results =
-            match (derivative_of(at.instr), operation(at.instr).zip(at.instr.as_intrinsic())) {
-                (Some((bit, is_fine)), _) => {
-                    lanes.map(|at| self.derivative(at, bit, is_fine)).collect()
+        match (derivative_of(at.instr), operation(at.instr).zip(at.instr.as_intrinsic())) {
+            (Some((bit, is_fine)), _) => {
+                lanes.map(|at| self.derivative(at, bit, is_fine)).collect()
+            }
+            (_, Some((operation, intrinsic))) => match operation {
+                Operation::Scan => self.scan(at, intrinsic),
+                Operation::Ballot => {
+                    self.ballot(at).map(|mask| lanes.map(|_| mask.clone()).collect())
                 }
-                (_, Some((operation, intrinsic))) => match operation {
-                    Operation::Scan => self.scan(at, intrinsic),
-                    Operation::Ballot => {
-                        self.ballot(at).map(|mask| lanes.map(|_| mask.clone()).collect())
-                    }
-                    _ => lanes.map(|at| self.operate(at, intrinsic, operation)).collect(),
-                },
-                _ => Err(at.not_modelled()),
-            };
-        results
+                _ => lanes.map(|at| self.operate(at, intrinsic, operation)).collect(),
+            },
+            _ => Err(at.not_modelled()),
+        }
     }
 
     fn read(&self, at: At, lane: u64) -> Result<Vector, Reason> {

@@ -35,10 +35,13 @@ fn unplaced(region: &Region) -> Region {
 impl Premises {
     /// `None` if what one line means may depend on any other.
     pub(super) fn of(reading: &Reading, region: &Region, election: Election) -> Option<Self> {
+        let is_damaged = reading.is_misnested
+            || reading.has_lost_line
+            || region.is_interrupted
+            || region.is_interrupting
+            || reading.map.statements.iter().any(|statement| statement.has_odd_label);
         let is_sound = reading.is_whole
-            && !(reading.is_misnested || reading.has_lost_line)
-            && !(region.is_interrupted || region.is_interrupting)
-            && !reading.map.statements.iter().any(|statement| statement.has_odd_label)
+            && !is_damaged
             // Before that, the meaning of an opcode depends on its sources.
             && election.winners().first >= Release(19, 0);
         is_sound.then(|| Self { region: unplaced(region), election })

@@ -42,7 +42,8 @@ pub(super) fn routines(program: &Program) -> Result<Vec<Range<usize>>, (Obstacle
     let all = &program.instructions;
     let next = |opcode, from: usize| (from..all.len()).find(|&at| all[at].opcode == opcode);
     let mut end = next(Opcode::END, 0).unwrap_or(all.len());
-    let mut routines = Vec::from([0..end]);
+    let main = 0..end;
+    let mut routines = vec![main];
     while let Some(start) = next(Opcode::BGNSUB, end) {
         let unended =
             (Obstacle::Invalid("a subroutine that does not end".into()), all[start].origin);

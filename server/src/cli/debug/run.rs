@@ -125,8 +125,9 @@ fn run_nir(args: &Args, nir: &Nir, setup: &Setup) -> anyhow::Result<(Report, boo
     }
     for name in &args.value {
         let value = nir.value_named(name)?;
-        let lanes = lane_values(&executable, (value.function, value.def), &inputs, options, args.skip)
-            .map_err(refused)?;
+        let lanes =
+            lane_values(&executable, (value.function, value.def), &inputs, options, args.skip)
+                .map_err(refused)?;
         report.values.push(NamedValues { name: value.name.into(), lanes });
     }
     let check = || false_uniforms(nir.shader(), is_marked_uniform, &inputs, options);

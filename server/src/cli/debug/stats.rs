@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     }
     let (mut rows, mut census) = (Vec::new(), Census::default());
     batch::for_each_dump(&args.paths, &args.options, measure, |(path, dump, stats), _| {
-        let (file, Dump { number, region, .. }) = (name_of(&path), dump);
+        let (file, Streamed { number, region, .. }) = (name_of(&path), dump);
         if args.json {
             let label = DumpLabel::new(number, &region);
             rows.push(json!(Row { file: &file, label, language: region.language, stats: &stats }));

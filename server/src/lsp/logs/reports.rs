@@ -86,14 +86,25 @@ impl Logs {
     }
 
     /// What bisect finds for the shader at `offset`.
-    pub(crate) async fn counterexample(&self, snapshot: Arc<Snapshot>, offset: usize) -> Result<LaneSetup> {
+    pub(crate) async fn counterexample(
+        &self,
+        snapshot: Arc<Snapshot>,
+        offset: usize,
+    ) -> Result<LaneSetup> {
         let kind = PreviewKind::Bisect { shader: None, good: None };
         let settings = snapshot.file.settings().clone();
-        let Located { log, view, cursor, .. } = self.locate(&kind, Cursor::Open { snapshot, offset }).await?;
+        let Located { log, view, cursor, .. } =
+            self.locate(&kind, Cursor::Open { snapshot, offset }).await?;
         let name = name_of(&log);
         let found = self.editor.with_steps(kind.title(), true, move |cancel, steps| {
-            let question =
-                Question { kind: &kind, name: &name, cursor, good: None, settings: &settings, cancel };
+            let question = Question {
+                kind: &kind,
+                name: &name,
+                cursor,
+                good: None,
+                settings: &settings,
+                cancel,
+            };
             view.counterexample(&question, |total| steps.count_one_of(total))
         });
         let found = found.await?;

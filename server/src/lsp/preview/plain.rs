@@ -76,8 +76,12 @@ impl Previews {
             live.file.is_some() && live.shown.source.uri == *source && live.shown.original.is_none()
         });
         let titled = |Preview { title, subject, actions, .. }: &Preview| -> Vec<_> {
-            let name = if subject.is_empty() { title.clone() } else { format!("{title} of {subject}") };
-            let named = |action: &Command| Command { title: format!("{name}: {}", action.title), ..action.clone() };
+            let name =
+                if subject.is_empty() { title.clone() } else { format!("{title} of {subject}") };
+            let named = |action: &Command| Command {
+                title: format!("{name}: {}", action.title),
+                ..action.clone()
+            };
             actions.iter().map(named).collect()
         };
         files.flat_map(|live| titled(&live.shown)).collect()

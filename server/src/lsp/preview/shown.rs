@@ -135,12 +135,19 @@ impl Preview {
                 vec![(PreviewKind::Dot.action_title(), Command::Preview(params))]
             }
             PreviewKind::Lanes(setup) => vec![
-                ("Change an input…".into(), Command::ChangeInput(LanesParams { place: self.place(), setup })),
+                (
+                    "Change an input…".into(),
+                    Command::ChangeInput(LanesParams { place: self.place(), setup }),
+                ),
                 ("Use bisect's counterexample".into(), Command::UseCounterexample(self.place())),
             ],
             _ => Vec::new(),
         };
         let variants = variants.into_iter().map(|(title, view)| (title, change(view)));
-        self.actions = actions.into_iter().chain(variants).map(|(title, command)| command.titled(title)).collect();
+        self.actions = actions
+            .into_iter()
+            .chain(variants)
+            .map(|(title, command)| command.titled(title))
+            .collect();
     }
 }

@@ -127,7 +127,9 @@ impl<'a> Scope<'a> {
         let mut whole = String::new();
         for part in children(node) {
             match (part.kind(), &children(part)[..]) {
-                ("string_content", _) => whole += &self.text(part).replace("\\\r\n", "").replace("\\\n", ""),
+                ("string_content", _) => {
+                    whole += &self.text(part).replace("\\\r\n", "").replace("\\\n", "")
+                }
                 ("interpolation", &[value]) => match self.evaluate(value, depth + 1)? {
                     Datum::Text(text) => whole += &text,
                     Datum::Int(number) => whole += &number.to_string(),
@@ -149,7 +151,8 @@ fn constant(name: &str) -> Option<Datum> {
 
 fn integer(text: &str) -> Option<i128> {
     let radix = |(prefix, radix)| Some((text.strip_prefix(prefix)?, radix));
-    let (digits, radix) = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(radix).unwrap_or((text, 10));
+    let (digits, radix) =
+        [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(radix).unwrap_or((text, 10));
     i128::from_str_radix(digits, radix).ok()
 }
 

@@ -25,7 +25,9 @@ pub struct Written {
 /// Why there is no rule to prove.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unread {
-    #[error("code builds this rule, which `prove` runs only in the checkout that `mesa.source` names")]
+    #[error(
+        "code builds this rule, which `prove` runs only in the checkout that `mesa.source` names"
+    )]
     Computed,
     #[error("{0}")]
     Malformed(String),
@@ -51,13 +53,16 @@ pub fn rule(text: &str) -> Written {
     }
     let written = reader.written(node).filter(|it| it.rule != Err(Unread::Computed));
     let form = "expected `(search, replace)` of literals, such as `(('iadd', a, 0), a)`";
-    let malformed = Written { span: 0..0, rule: Err(Unread::Malformed(form.into())), is_marked: false };
+    let malformed =
+        Written { span: 0..0, rule: Err(Unread::Malformed(form.into())), is_marked: false };
     Written { span: 0..text.len(), ..written.unwrap_or(malformed) }
 }
 
 fn parse(text: &str) -> Tree {
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_python::LANGUAGE.into()).expect("the grammar fits the library");
+    parser
+        .set_language(&tree_sitter_python::LANGUAGE.into())
+        .expect("the grammar fits the library");
     // Python ends a line at a lone CR too, and skips a byte order mark.
     let text = text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{feff}', "#\n\n");
     parser.parse(text, None).expect("parsing has no time limit")
@@ -86,7 +91,11 @@ impl<'a> Reader<'a> {
         };
         let binds_its_own = matches!(
             node.kind(),
-            "for_statement" | "while_statement" | "function_definition" | "lambda" | "list_comprehension"
+            "for_statement"
+                | "while_statement"
+                | "function_definition"
+                | "lambda"
+                | "list_comprehension"
                 | "generator_expression"
         );
         let outside = binds_its_own.then(|| self.scope.clone());
@@ -133,7 +142,8 @@ impl<'a> Reader<'a> {
                 _ => "parameters",
             };
             let target = node.child_by_field_name(target);
-            pending.extend(children(node).into_iter().map(|it| (it, is_target || Some(it) == target)));
+            pending
+                .extend(children(node).into_iter().map(|it| (it, is_target || Some(it) == target)));
         }
     }
 
