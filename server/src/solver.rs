@@ -1,13 +1,14 @@
 //! Finding the solver to use.
 
 use std::env;
+use std::sync::Arc;
 
 use nir_prove::Solver;
 use nir_settings::Settings;
 
 pub(crate) const ADVICE: &str = "no solver is in use, so little can be proved; install z3, Bitwuzla or cvc5, or set prove.solver";
 
-pub(crate) fn find(settings: &Settings) -> Option<Solver> {
+pub(crate) fn find(settings: &Settings) -> Option<Arc<Solver>> {
     let on_path = |name: &str| {
         // A relative folder of PATH would lead into someone else's files.
         let path = env::var_os("PATH")?;
@@ -17,5 +18,5 @@ pub(crate) fn find(settings: &Settings) -> Option<Solver> {
             .find(|it| it.is_file())
     };
     let program = settings.prove.solver.clone().or_else(|| Solver::known_names().find_map(on_path));
-    program.filter(|program| program.as_os_str() != "none").map(Solver::new)
+    program.filter(|program| program.as_os_str() != "none").map(Solver::new).map(Arc::new)
 }

@@ -209,7 +209,7 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Proved => {
-                writeln!(f, "Proved: both make the same effects from the same expressions.")
+                writeln!(f, "Proved: both make the same effects from equal expressions.")
             }
             Self::SameOnSamples { samples } => {
                 writeln!(f, "The same results on {samples} sets of inputs.")

@@ -20,7 +20,7 @@ pub(crate) struct FloatRules {
     /// For 16, 32 and 64 bits, what every reading of the header preserves.
     preserved: [FloatControls; 3],
     /// `ffma` rounds once. Before `fmad` came, it could also round the product.
-    fuses_ffma: bool,
+    pub fuses_ffma: bool,
 }
 
 impl FloatRules {
@@ -33,6 +33,11 @@ impl FloatRules {
             preserved: [16, 32, 64].map(preserved),
             fuses_ffma: shader.provenance.possible().start() >= AluOp::Fmad.info().releases.start(),
         }
+    }
+
+    /// What any reading of the header preserves in floats of this size.
+    pub(crate) fn may_preserve(&self, bit_size: u8) -> FloatControls {
+        self.evaluation.preserved(bit_size)
     }
 }
 

@@ -108,7 +108,7 @@ impl Literal {
         let content = usage.content.filter(|_| bit_size == 32);
         let is_whole = |bits| f32::from_bits(bits).fract() == 0.0;
         let (bits, ty) = match self {
-            Self::Int(int) if content == Some(Content::Float) => {
+            Self::Int(int) if matches!(content, Some(Content::Float | Content::Magnitude)) => {
                 ((int as f32).to_bits(), Type::Float)
             }
             Self::Int(int) => (int as u32, Type::Int),

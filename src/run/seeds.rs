@@ -25,6 +25,8 @@ pub(crate) struct Usage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Content {
     Float,
+    /// A float that is made an unsigned integer, which leaves a negative one undefined.
+    Magnitude,
     Int,
     Bool,
     /// A number that is known to be at most this.
@@ -49,9 +51,9 @@ impl Usage {
     /// The type of a word that holds values of this size.
     pub(crate) fn word_type(self, bit_size: u8) -> Type {
         match (self.content, bit_size) {
-            (Some(Content::Float), 16) => Type::Halves,
-            (Some(Content::Float), 32) => Type::Float,
-            (Some(Content::Float) | None, _) => Type::Unknown,
+            (Some(Content::Float | Content::Magnitude), 16) => Type::Halves,
+            (Some(Content::Float | Content::Magnitude), 32) => Type::Float,
+            (Some(Content::Float | Content::Magnitude) | None, _) => Type::Unknown,
             _ => Type::Int,
         }
     }
@@ -111,6 +113,18 @@ pub(crate) fn scalar(
     usage: Usage,
     bit_size: u8,
 ) -> Scalar {
+    if usage.content == Some(Content::Magnitude) && bit_size >= 16 {
+        let usage = Usage { content: Some(Content::Float), ..usage };
+        let any = scalar(seed, extremes, dice, usage, bit_size);
+        let size = any.as_float().abs();
+        // Its other users must meet all floats too.
+        return match seed % 4 {
+            2 => any,
+            _ if size.is_nan() || size > 60_000.0 => Scalar::from_float(0.0, bit_size),
+            1 if size < 8.0 => Scalar::from_float(8.0 * size, bit_size),
+            _ => Scalar::from_float(size, bit_size),
+        };
+    }
     let extremes = extremes.filter(|own| mix(dice, 1) % 16 < own.share);
     let extreme = extremes.and_then(|own| own.pick(seed, mix(dice, 2), usage, bit_size));
     extreme.unwrap_or_else(|| ordinary(seed, dice, usage, bit_size))

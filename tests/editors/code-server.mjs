@@ -13,7 +13,7 @@ import { fileURLToPath } from "node:url";
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 const { chromium } = createRequire(`${repository}/editors/vscode/`)("playwright-core");
 
-const TIMEOUT_MS = 90_000;
+const TIMEOUT_MS = 1000 * Number(process.env.NIR_EDITOR_TIMEOUT ?? 90);
 const ATTEMPT_MS = 5_000;
 const QUIET = {
   "workbench.startupEditor": "none",
@@ -85,7 +85,7 @@ export async function withEditor({ user = {}, workspace = {}, trusted = true, fi
     const editor = new Editor(page);
     const opened = editor.file(first).dblclick().then(() => editor.focused(0));
     await opened.then(() => use(editor, { folder, scratch, configure })).catch(async (error) => {
-      await page.screenshot({ path: `${tmpdir()}/nir-lsp-vscode-failure.png` });
+      await page.screenshot({ path: `${tmpdir()}/nir-lsp-vscode-failure-${first}.png` });
       throw error;
     });
   } finally {
@@ -165,6 +165,10 @@ class Editor {
 
   lens(index, text) {
     return this.group(index).locator(".codelens-decoration:visible > *", { hasText: spaced(text) }).first();
+  }
+
+  status(text) {
+    return this.page.locator(".statusbar-item:visible", { hasText: text });
   }
 
   async reload() {

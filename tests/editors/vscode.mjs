@@ -1,18 +1,29 @@
-// Uses the packed extension as a user would.
+// Uses the packed extension as a user would. Arguments name the windows to try, and default to all.
 
 import { equal, ok } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { withEditor } from "./code-server.mjs";
 
-let passed = 0;
+let [passed, failed] = [0, 0];
+/** Steps in one window build on each other, but a failure leaves the other windows to run. */
+async function inWindow(name, options, use) {
+  if (process.argv.length > 2 && !process.argv.includes(name)) {
+    return;
+  }
+  await withEditor(options, use).catch((error) => {
+    failed += 1;
+    console.error(`failed in ${name}:`, error);
+  });
+}
+
 async function step(name, run) {
   await run();
   passed += 1;
   console.log(`ok: ${name}`);
 }
 
-await withEditor({}, async (editor, { folder, scratch, configure }) => {
+await inWindow("basics", {}, async (editor, { folder, scratch, configure }) => {
   const { page } = editor;
   const target = (text) => page.locator(".statusbar-item", { hasText: text });
   const notification = (text) => page.locator(".notification-list-item", { hasText: text }).first();
@@ -80,12 +91,12 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await editor.command("NIR: Preview pass");
     await editor.pick("nir_legacy_trivialize", "Preview a pass");
     await editor.group(1).locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
-    await editor.lens(1, "instruction").waitFor();
-    await editor.lens(1, "Apply").click();
-    await editor.lens(1, "no progress").waitFor();
+    await editor.lens(1, "Apply").waitFor();
+    await editor.status("Apply").click();
+    await editor.status("no progress").waitFor();
     await editor.focus(0);
     await page.keyboard.press("Control+z");
-    await editor.lens(1, "Apply").waitFor();
+    await editor.status("Apply").waitFor();
     await closeSecondGroup();
   });
 
@@ -93,7 +104,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
     await editor.command("NIR: Preview pass");
     await editor.pick("nir_opt_peephole_select", "Preview a pass");
     await editor.type("limit:3", "Parameters of");
-    await editor.lens(1, "limit:3").waitFor();
+    await editor.status("limit:3").waitFor();
     await closeSecondGroup();
   });
 
@@ -178,7 +189,7 @@ await withEditor({}, async (editor, { folder, scratch, configure }) => {
   });
 });
 
-await withEditor({ first: "loop.nir" }, async (editor) => {
+await inWindow("state", { first: "loop.nir" }, async (editor) => {
   const { page } = editor;
   const opcodes = ["fmax", "fmin"];
   /** The chosen chip still holds, and the TGSI is named after `name` and follows an edit of it. */
@@ -242,7 +253,7 @@ await withEditor({ first: "loop.nir" }, async (editor) => {
   });
 });
 
-await withEditor({ first: "compute.nir" }, async (editor, { folder }) => {
+await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
   const { page } = editor;
   const read = (name) => readFileSync(`${folder}/${name}`, "utf8");
   const row = (text) => page.getByRole("tree", { name: "Shaders and passes" }).getByRole("treeitem", { name: text }).first();
@@ -267,6 +278,16 @@ await withEditor({ first: "compute.nir" }, async (editor, { folder }) => {
     await editor.command("NIR: Show what this pass changed");
     await editor.tab(1, /Diff of dump 4/).waitFor();
     equal(await page.locator(".editor-group-container").count(), 2);
+    await editor.command("View: Close All Editors");
+  });
+
+  await step("the culprit is reduced, and exported as a test", async () => {
+    await editor.open("two.log");
+    await editor.hint(0, "%0 = ", /div|con/).or(editor.line(0, "nir_opt_peephole_select")).first().waitFor();
+    await editor.command("NIR: Reduce the pass that changed the results");
+    await editor.line(1, "Reduced from nir_opt_peephole_select").waitFor();
+    await editor.command("NIR: Export as a test");
+    await editor.line(1, "#include").waitFor();
     await editor.command("View: Close All Editors");
   });
 
@@ -296,11 +317,12 @@ await withEditor({ first: "compute.nir" }, async (editor, { folder }) => {
   });
 });
 
-await withEditor({ trusted: false, workspace: { "nir-lsp.server.path": "/missing" } }, (editor) =>
+await inWindow("untrusted", { trusted: false, workspace: { "nir-lsp.server.path": "/missing" } }, (editor) =>
   step("an untrusted workspace cannot choose the server", async () => {
     await editor.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();
     await editor.hint(0, "@load_barycentric_pixel", "div").waitFor();
   }),
 );
 
-console.log(`vscode: ${passed} passed, 0 failed`);
+console.log(`vscode: ${passed} passed, ${failed} failed`);
+process.exitCode = failed;

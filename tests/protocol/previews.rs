@@ -201,6 +201,6 @@ fn a_logs_culprit_is_reduced() {
     let mut editor = Editor::with(extension(), include_str!("../../docs/samples/miscompile.log"));
     editor.run("%16 = flt", "Reduce the pass that changed the results");
     let reduced = editor.client.notification("nir/showPreview");
-    assert_holds(&reduced["summary"], &["nir_opt_peephole_select", "from 38 and 38 values to"]);
+    assert_holds(&reduced["text"], &["nir_opt_peephole_select", "from 38 and 38 values to"]);
     assert_holds(&reduced["text"], &["phi", "bcsel", "@load_push_constant"]);
 }

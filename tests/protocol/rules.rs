@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::editor::*;
 
-const RULES: &str = "a = 'a'  # é\nrules = [\n   (('ishl', a, 32), a),\n]\n";
+const RULES: &str =
+    "a = 'a'  # é\nrules = [\n   (('ishl', a, 32), a),\n   (('iadd', a, 0), a),\n]\n";
 
 fn with_rules() -> Editor {
     let mut initialize = plain();

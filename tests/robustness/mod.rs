@@ -147,12 +147,18 @@ fn absurd_widths_counts_and_ranges() {
 
 #[test]
 fn dumps_past_a_limit_are_not_called_equal() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, nested_ifs(2_001)).unwrap();
-    let mut diff = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
-    let done = diff.arg("diff").args([file.path(); 2]).output().unwrap();
-    assert!(!done.status.success());
-    assert!(String::from_utf8_lossy(&done.stderr).contains("the limit of 2000"));
+    let deep = nested_ifs(2_001);
+    let files = [deep.clone(), deep + "32 %9 = undefined\n"].map(|text| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text.replacen("}\n32 %9 = undefined", "32 %9 = undefined\n}", 1))
+            .unwrap();
+        file
+    });
+    for (command, status) in [("diff", 1), ("equiv", 2)] {
+        let mut binary = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
+        let done = binary.arg(command).args(files.each_ref().map(|it| it.path())).output().unwrap();
+        assert_eq!(done.status.code(), Some(status), "{command}");
+    }
 }
 
 proptest! {

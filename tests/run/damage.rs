@@ -64,7 +64,9 @@ fn final_dumps(text: &str) -> Vec<(String, &str)> {
 fn a_clean_log_that_is_cut_anywhere_has_no_culprit() {
     assert_cuts_are_innocent(&clean_sample(), 12);
     let is_clean = |name: &str| name.ends_with(".log") && !name.contains("faulty");
-    for path in entries("passes").iter().filter(|path| is_clean(&path.to_string_lossy())) {
+    let has_logs = nir_tests::corpus().join("passes").exists();
+    let logs = if has_logs { entries("passes") } else { Vec::new() };
+    for path in logs.iter().filter(|path| is_clean(&path.to_string_lossy())) {
         assert_cuts_are_innocent(&std::fs::read_to_string(path).unwrap(), 25);
     }
 }

@@ -121,7 +121,7 @@ fn tgsi(instruction: &str, words: &str) -> String {
 
 #[test]
 fn tgsi_computes_as_softpipe_does() {
-    for (opcode, by_zero) in [("UDIV", "-1"), ("UMOD", "-1"), ("MOD", "-1"), ("IDIV", "0")] {
+    for (opcode, by_zero) in [("UDIV", "-1"), ("UMOD", "-1"), ("MOD", "-1"), ("IDIV", "0.0")] {
         let code = format!("{opcode} OUT[0].x, IMM[0].xxxx, IMM[0].yyyy");
         assert_eq!(tgsi(&code, "7, 0, 0, 0"), by_zero, "{opcode}");
     }

@@ -58,11 +58,10 @@ fn check(shader: &Shader, settings: &TgsiSettings) -> Option<Program> {
 fn the_polynomials_for_sine_and_cosine_are_good_to_three_digits() {
     let presets =
         Driver::iter().map(|driver| TgsiSettings { driver: Some(driver), ..Default::default() });
-    let lacks_them =
-        |own: &TgsiSettings| own.target(&Shader::new(None)).has(CompilerOption::LowerSincos);
+    let shader = read(include_str!("waves.nir"));
+    let lacks_them = |own: &TgsiSettings| own.target(&shader).has(CompilerOption::LowerSincos);
     let settings = presets.filter(lacks_them).collect_vec();
     assert!(!settings.is_empty());
-    let shader = read(include_str!("waves.nir"));
     for settings in settings {
         let program = translate(&shader, &settings).unwrap();
         let has = |opcode| program.instructions.iter().any(|own| own.opcode == opcode);
@@ -82,7 +81,7 @@ fn every_driver_gets_tgsi_that_it_can_run() {
     let presets =
         Driver::iter().map(|driver| TgsiSettings { driver: Some(driver), ..Default::default() });
     for settings in presets.chain([floats, no_cmp]) {
-        let target = settings.target(&Shader::new(None));
+        let target = settings.target(&Shader::new(Some(nir_ir::Stage::Fragment)));
         let size = if target.control_flow { 20 } else { 5 };
         let features = Features { integers: target.native_integers, size, ..Features::default() };
         let translated = Cell::new(0);

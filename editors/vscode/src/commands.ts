@@ -31,6 +31,7 @@ const VIEWS: Record<string, string> = {
   compareTgsi: "compareTgsi",
   diff: "diff",
   bisect: "bisect",
+  reduce: "reduce",
   history: "history",
   slice: "slice",
   lanes: "lanes",
@@ -51,7 +52,10 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     showSource: (uri: string) => showSource(vscode.Uri.parse(uri)),
     openDump: (uri?: vscode.Uri) => withLog(uri, "Open dump from log", (log) => server.execute("openDump", wholeOf(log))),
     showShaders: (uri?: vscode.Uri) => withLog(uri, "Show a log's shaders", (log) => tree.reveal(log)),
-    compareLogs: (_?: vscode.Uri, selected?: vscode.Uri[]) => compareLogs(server, selected ?? []),
+    compareLogs: (_?: vscode.Uri, selected?: vscode.Uri[]) =>
+      compareLogs(server, selected ?? [], (good) => ({ kind: "compareLogs", good })),
+    compareStats: (_?: vscode.Uri, selected?: vscode.Uri[]) =>
+      compareLogs(server, selected ?? [], (good) => ({ kind: "compareStats", with: good })),
     bisectLog: () => preview(tree.place(), "bisect"),
     exportC: () => executeAtCursor(parts, "preview", { view: { kind: "export", as: "c" } }),
     exportTest: () => executeAtCursor(parts, "preview", { view: { kind: "export", as: "gtest" } }),
@@ -117,7 +121,7 @@ async function withLog(given: vscode.Uri | undefined, title: string, use: (log: 
   }
 }
 
-async function compareLogs(server: Server, selected: vscode.Uri[]): Promise<void> {
+async function compareLogs(server: Server, selected: vscode.Uri[], viewOf: (good: string) => object): Promise<void> {
   const choices = selected.map((uri) => ({ label: plain(fileName(uri.toString())), description: plain(uri.fsPath), uri }));
   const good =
     selected.length === 2
@@ -125,7 +129,7 @@ async function compareLogs(server: Server, selected: vscode.Uri[]): Promise<void
       : await askForLog("Choose the good log");
   const bad = good && (selected.find((uri) => uri !== good) ?? (await askForLog("Choose the bad log")));
   if (good && bad) {
-    await server.execute("preview", { ...wholeOf(bad), view: { kind: "compareLogs", good: good.toString() } });
+    await server.execute("preview", { ...wholeOf(bad), view: viewOf(good.toString()) });
   }
 }
 

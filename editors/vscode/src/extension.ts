@@ -7,6 +7,7 @@ import { linkCursors } from "./cursorLink";
 import { GraphPanels } from "./graphPanels";
 import { plain } from "./labels";
 import { LogTree } from "./logTree";
+import { showPassItems } from "./passItems";
 import { PreviewDocuments } from "./previewDocuments";
 import { PreviewFiles } from "./previewFiles";
 import { Previews } from "./previews";
@@ -64,6 +65,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     recognition,
     target,
     linkCursors(documents),
+    showPassItems(documents),
     registerCommands({ server, previews, documents, graphs, tree, recognition }),
     vscode.workspace.onDidOpenTextDocument(startFor),
     vscode.workspace.onDidSaveTextDocument((document) => rules.startFor(document)),

@@ -12,8 +12,6 @@ export class PreviewDocuments implements vscode.CodeLensProvider, vscode.Documen
   private readonly faded = vscode.window.createTextEditorDecorationType({ opacity: "0.55" });
   /** The source that each tab is named after. */
   private readonly sources = new Map<string, string>();
-  /** Once a pass is applied, its summary stays where the user is looking. */
-  private readonly lensLines = new WeakMap<vscode.TextDocument, number>();
   private readonly subscriptions: vscode.Disposable[];
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
 
@@ -61,8 +59,7 @@ export class PreviewDocuments implements vscode.CodeLensProvider, vscode.Documen
       ...(isOpen || preview.problem === null ? [] : [reopen]),
       ...preview.actions,
     ];
-    const line = preview.view.kind === "pass" ? (firstChange(preview) ?? this.lensLines.get(document) ?? 0) : 0;
-    this.lensLines.set(document, line);
+    const line = preview.view.kind === "pass" ? firstChange(preview) : 0;
     return commands.filter(({ title }) => title).map((command) => new vscode.CodeLens(new vscode.Range(line, 0, line, 0), command));
   }
 
@@ -137,8 +134,8 @@ function tabsWith(key: string): vscode.Tab[] {
 }
 
 /** The diff editor opens at this line. */
-function firstChange({ text, original }: Preview): number | undefined {
+function firstChange({ text, original }: Preview): number {
   const before = (original ?? text).split("\n");
   const line = text.split("\n").findIndex((own, index) => own !== before[index]);
-  return line < 0 ? undefined : line;
+  return Math.max(line, 0);
 }

@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let entries = args.entries(&input)?;
     let solver = solver::find(&input.settings);
     let time_limit = Duration::from_secs(args.time_limit.into());
-    let prover = Prover { solver: solver.as_ref(), time_limit, cancel: &Cancel::default() };
+    let prover = Prover { solver: solver.as_deref(), time_limit, cancel: &Cancel::default() };
 
     let bar = output::progress(entries.len() as u64);
     let prove = |entry: &Entry| {

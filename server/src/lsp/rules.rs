@@ -139,7 +139,7 @@ impl Document {
         let before = {
             let mut state = self.state();
             if state.settings.as_ref() != Some(&settings.prove) {
-                let solver = solver::find(settings).map(Arc::new);
+                let solver = solver::find(settings);
                 *state =
                     State { settings: Some(settings.prove.clone()), solver, ..State::default() };
             }

@@ -1,10 +1,12 @@
 //! The debugger's answers about a log. The first line of each says what it is about.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use nir_debug::{Bisection, Census, Diff, LogDiff, LogDump, Request, SizeChart, Stats};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::counted;
+use nir_prove::Solver;
 use nir_run::Check;
 use nir_settings::Settings;
 use nir_text::log::Language;
@@ -24,13 +26,19 @@ pub struct Question<'a> {
     /// The log that `kind` names as the good one, with its name.
     pub good: Option<(&'a str, &'a LogView)>,
     pub settings: &'a Settings,
+    pub solver: Option<Arc<Solver>>,
     pub cancel: &'a Cancel,
 }
 
 impl Question<'_> {
     fn check(&self) -> Check {
         let wave_size = self.settings.amd.wave_size.map(|size| u32::from(size) as u8);
-        Check { wave_size, cancel: self.cancel.clone(), ..Check::default() }
+        Check {
+            wave_size,
+            solver: self.solver.clone(),
+            cancel: self.cancel.clone(),
+            ..Check::default()
+        }
     }
 }
 

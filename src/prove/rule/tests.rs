@@ -66,7 +66,7 @@ fn a_difference_that_may_be_no_fault_is_unknown() {
             "('fmul', 'a@32', b), ('fmul', b, a), 'nir_is_rounding_mode_rtz(mode, 32)'",
             "not modelled",
         ),
-        ("('bcsel', a, b, 0), ('iand', a, b)", "needs `a` at 32 bits"),
+        ("('bcsel', a, b, 0), ('iand', a, b)", "needs `iand` at 32 bits"),
         ("('iadd', a, 0), b", "no variable `b`"),
         ("('iadd', 'a@8', 'b@16'), a", "no valid instruction"),
     ] {

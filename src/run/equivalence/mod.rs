@@ -18,9 +18,11 @@ mod unseen;
 mod wave_size;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use nir_ir::cancel::Cancel;
 use nir_ir::{Origin, Shader};
+use nir_prove::Solver;
 
 use self::interface::Interface;
 pub use self::linked::linked_equivalence;
@@ -39,13 +41,15 @@ pub struct Check {
     pub wave_size: Option<u8>,
     /// Output slots that are not compared.
     pub ignored_slots: BTreeSet<u32>,
+    /// It proves rewrites, or finds the values for which one is wrong.
+    pub solver: Option<Arc<Solver>>,
     pub cancel: Cancel,
 }
 
 /// The answer of [`equivalence`].
 #[derive(Clone, Debug)]
 pub enum Equivalence {
-    /// Both make the same effects from the same expressions.
+    /// Both make the same effects from expressions that are the same, or that a solver proved equal.
     Proved,
     /// They agree on this many sets of inputs.
     SameOnSamples(u64),
@@ -153,10 +157,13 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
         check.wave_size.map_or_else(|| wave_size::candidates([before, after]), |size| vec![size]);
     let interface = Interface::between([before, after], is_one_language);
     pair.trials.wave_size = sizes[0];
-    let rewrites =
-        if nir.iter().all(Option::is_some) { rewrites::check(&pair) } else { Rewrites::Unclear };
+    let rewrites = if nir.iter().all(Option::is_some) {
+        rewrites::check(&pair, check)
+    } else {
+        Rewrites::Unclear
+    };
     match &rewrites {
-        Rewrites::Hold(_) => pair.trials.total_steps /= 4,
+        Rewrites::Hold { .. } => pair.trials.total_steps /= 4,
         Rewrites::Suspect(suspect) => {
             (pair.trials.total_steps, pair.wishes) =
                 (3 * pair.trials.total_steps, suspect.values.clone())
@@ -166,7 +173,8 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
     let agreed = |pair: &Pair, count, coverage: Coverage| {
         unseen::check(pair, &interface, &coverage, is_one_language)?;
         match &rewrites {
-            Rewrites::Hold(more) => Ok(Equivalence::SameOnSamples(count + more)),
+            Rewrites::Hold { are_proved: true, .. } => Ok(Equivalence::Proved),
+            Rewrites::Hold { samples, .. } => Ok(Equivalence::SameOnSamples(count + samples)),
             Rewrites::Suspect(suspect) => Err(Doubt::Suspect(suspect.origin)),
             Rewrites::Unclear => {
                 unseen::check_coverage(pair, &coverage).map(|()| Equivalence::SameOnSamples(count))
@@ -176,7 +184,12 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
     let mismatch = match sample(&pair) {
         Ok(Ok((count, coverage))) => return agreed(&pair, count, coverage),
         Ok(Err(mismatch)) => mismatch,
-        Err(_) if matches!(rewrites, Rewrites::Hold(1..)) => {
+        Err(_)
+            if matches!(
+                rewrites,
+                Rewrites::Hold { samples: 1.., .. } | Rewrites::Hold { are_proved: true, .. }
+            ) =>
+        {
             return agreed(&pair, 0, Coverage::default());
         }
         Err(doubt) => return Err(doubt),

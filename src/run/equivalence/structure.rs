@@ -30,24 +30,53 @@ pub(super) enum Likeness {
 }
 
 pub(super) fn likeness(before: &Shader, after: &Shader) -> Likeness {
-    let modelled = [
-        HeaderKey::WorkgroupSize,
-        HeaderKey::FloatControlsExecutionMode,
-        HeaderKey::FirstUboIsDefaultUbo,
-    ];
-    let mut keys = modelled.into_iter().chain(unseen::HEADER_KEYS);
     let outline = |shader: &Shader| {
         let functions = shader.functions.iter();
         let functions =
             functions.map(|own| (own.name.clone(), own.params.clone(), own.body.is_some()));
         (shader.entry_index(), functions.collect_vec())
     };
-    let is_alike = keys.all(|key| before.header.get(key) == after.header.get(key))
+    let is_alike = have_one_header([before, after])
         && before.entry_index().is_some()
         && outline(before) == outline(after);
     let bodies = before.bodies().zip(after.bodies());
     let each = bodies.map(|(old, new)| Matcher::new([before, after], [old, new], false).run().0);
     if is_alike { each.max().unwrap_or(Likeness::Unlike) } else { Likeness::Unlike }
+}
+
+/// Whether the headers agree on all that bears on what the shaders do.
+pub(super) fn have_one_header([before, after]: [&Shader; 2]) -> bool {
+    let modelled = [
+        HeaderKey::WorkgroupSize,
+        HeaderKey::FloatControlsExecutionMode,
+        HeaderKey::FirstUboIsDefaultUbo,
+    ];
+    let mut keys = modelled.into_iter().chain(unseen::HEADER_KEYS);
+    keys.all(|key| before.header.get(key) == after.header.get(key))
+}
+
+pub(super) fn is_effect(body: &Body, id: InstrId) -> bool {
+    body[id].as_intrinsic().is_some_and(|own| own.is(Access::VOLATILE)) || !body.can_eliminate(id)
+}
+
+/// Whether an instruction has the same value wherever it stands.
+pub(super) fn floats_freely(body: &Body, id: InstrId) -> bool {
+    let is_free = match &body[id].kind {
+        InstrKind::Intrinsic(own) => {
+            own.op.info().can_reorder || own.is(Access::REORDERABLE) || loads_constant(body, id)
+        }
+        InstrKind::Alu(alu) => !alu.op.info().derivative,
+        kind => !matches!(kind, InstrKind::Phi(_) | InstrKind::ParallelCopy(_)),
+    };
+    is_free && !is_effect(body, id)
+}
+
+fn loads_constant(body: &Body, id: InstrId) -> bool {
+    use VarMode::*;
+    let deref = body[id].srcs().first().and_then(|src| body[src.def].as_deref());
+    let is_constant = |mode| matches!(mode, &(ShaderIn | Uniform | Ubo | PushConst | System));
+    body[id].intrinsic_op() == Some(IntrinsicOp::LoadDeref)
+        && deref.is_some_and(|deref| deref.modes.iter().all(is_constant))
 }
 
 /// The loads, stores and atomics of two entry points that stand for each other, whatever they
@@ -81,41 +110,21 @@ impl<'a> Side<'a> {
             let mut count = 0;
             for id in body.instrs_in(block) {
                 side.effects_before[id] = count;
-                count += usize::from(side.is_effect(id));
+                count += usize::from(is_effect(body, id));
             }
             side.blocks[block] = number + 1;
         }
         side
     }
 
-    fn is_effect(&self, id: InstrId) -> bool {
-        let is_volatile = self.body[id].as_intrinsic().is_some_and(|own| own.is(Access::VOLATILE));
-        is_volatile || !self.body.can_eliminate(id)
-    }
-
     fn effects(&self, block: BlockId) -> impl Iterator<Item = InstrId> {
-        self.body.instrs_in(block).filter(|&id| self.is_effect(id))
+        self.body.instrs_in(block).filter(|&id| is_effect(self.body, id))
     }
 
     /// Where an instruction stands, if that matters to its value.
     fn position(&self, id: InstrId) -> Option<(usize, usize)> {
-        let is_free = match &self.body[id].kind {
-            InstrKind::Intrinsic(own) => {
-                own.op.info().can_reorder || own.is(Access::REORDERABLE) || self.loads_constant(id)
-            }
-            InstrKind::Alu(alu) => !alu.op.info().derivative,
-            kind => !matches!(kind, InstrKind::Phi(_) | InstrKind::ParallelCopy(_)),
-        };
-        let block = self.body.block_of(id).filter(|_| !is_free || self.is_effect(id))?;
+        let block = self.body.block_of(id).filter(|_| !floats_freely(self.body, id))?;
         Some((self.blocks[block], self.effects_before[id]))
-    }
-
-    fn loads_constant(&self, id: InstrId) -> bool {
-        use VarMode::*;
-        let deref = self.body[id].srcs().first().and_then(|src| self.body[src.def].as_deref());
-        let is_constant = |mode| matches!(mode, &(ShaderIn | Uniform | Ubo | PushConst | System));
-        self.body[id].intrinsic_op() == Some(IntrinsicOp::LoadDeref)
-            && deref.is_some_and(|deref| deref.modes.iter().all(is_constant))
     }
 
     /// Looks through moves, and through phis that have one value.

@@ -70,6 +70,7 @@ fn told_by(body: &Body, at: Use, component: u8) -> Option<Content> {
         _ => {}
     }
     match body[user].alu_op() {
+        Some(AluOp::F2u8 | AluOp::F2u16 | AluOp::F2u32 | AluOp::F2u64) => Some(Content::Magnitude),
         Some(AluOp::Pack642x32Split) => half(index == 1),
         Some(AluOp::Pack642x32) => half(body.used_src(at).swizzle.get(1) == component),
         Some(AluOp::Ult | AluOp::Uge | AluOp::Udiv | AluOp::Umod | AluOp::Umin | AluOp::U2f32) => {

@@ -16,7 +16,8 @@ pub(super) type Handled = Result<Option<Vector>, Reason>;
 impl Wave<'_, '_> {
     pub(super) fn execute(&mut self, frame: &mut Frame, id: InstrId) -> Result<(), Reason> {
         let instr = &frame.body[id];
-        if instr.def.is_some_and(|def| !def.shape.is_known() || def.shape.bit_size > 64) {
+        let shape = super::shape_of(frame.body, id);
+        if instr.def.is_some() && (!shape.is_known() || shape.bit_size > 64) {
             return Err(Reason::Invalid("a value of unknown size".into()));
         }
         if let InstrKind::ParallelCopy(copy) = instr.kind {

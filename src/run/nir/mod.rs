@@ -21,7 +21,7 @@ mod vendor;
 use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, EntitySet};
-use nir_ir::{Body, DefId, Instr, InstrId, InstrKind, Origin, Stage, ValueTypes};
+use nir_ir::{Body, DefId, Instr, InstrId, InstrKind, Origin, Shape, Stage, ValueTypes};
 use rustc_hash::FxHashSet;
 
 use self::access::Access;
@@ -98,7 +98,7 @@ impl Code {
     pub(super) fn new(body: &Body) -> Self {
         let mut starts = vec![0];
         for instr in (0..body.instr_capacity()).map(InstrId::new) {
-            starts.push(starts[instr.index()] + usize::from(body.num_components(instr)));
+            starts.push(starts[instr.index()] + usize::from(shape_of(body, instr).num_components));
         }
         let any = |test: fn(&Instr) -> bool| body.instrs().any(|instr| test(&body[instr]));
         let is_outside = |&id: &InstrId| {
@@ -123,6 +123,22 @@ impl Code {
     fn values_per_lane(&self) -> usize {
         self.starts[self.starts.len() - 1]
     }
+}
+
+/// For a value from outside an excerpt, the least that its ALU users need.
+fn shape_of(body: &Body, id: InstrId) -> Shape {
+    if body[id].kind != InstrKind::External || body[id].shape().is_known() {
+        return body[id].shape();
+    }
+    let needs = body.uses(id).iter().map(|&at| {
+        let user = at.instr()?;
+        let info = body[user].alu_op()?.info();
+        let of_result = info.result.ty.bit_size.is_none().then(|| body[user].shape().bit_size);
+        let bit_size = info.srcs.get(at.src_index())?.ty.bit_size.or(of_result)?;
+        let last = body.used_src(at).swizzle.take(body.src_width(user, at.src_index())).max()?;
+        Some(Shape::new(last + 1, bit_size))
+    });
+    needs.flatten().max_by_key(|shape| shape.num_components).unwrap_or(Shape::UNKNOWN)
 }
 
 /// One call of a function.
@@ -171,8 +187,12 @@ impl<'a> At<'a> {
         Ok(self.src(index)?[0])
     }
 
+    fn shape(self) -> Shape {
+        shape_of(self.frame.body, self.id)
+    }
+
     fn bit_size(self) -> u8 {
-        self.instr.shape().bit_size
+        self.shape().bit_size
     }
 
     fn in_lane(self, lane: u8) -> Self {
@@ -181,7 +201,7 @@ impl<'a> At<'a> {
 
     /// A value for each component of the def.
     fn each(self, component: impl FnMut(u8) -> Value) -> Vector {
-        (0..self.instr.shape().num_components).map(component).collect()
+        (0..self.shape().num_components).map(component).collect()
     }
 
     fn invalid(self, what: &str) -> Reason {

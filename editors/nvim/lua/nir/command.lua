@@ -146,6 +146,7 @@ local SUBCOMMANDS = {
   previous = at_cursor('previousPass'),
   diff = view('diff'),
   bisect = view('bisect'),
+  reduce = view('reduce'),
   history = view('history'),
   slice = view('slice'),
   export = {
@@ -159,6 +160,9 @@ local SUBCOMMANDS = {
   lanes = view('lanes'),
   cfg = view('cfg'),
   stats = view('stats'),
+  ['stats-against'] = on_log(function(other)
+    client.execute('preview', { view = { kind = 'compareStats', with = other } })
+  end),
   registers = view('registers'),
   dump = on_log(function(uri)
     local arguments = { { textDocument = { uri = uri } } }

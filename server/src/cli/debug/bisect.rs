@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use nir_debug::{Request, bisect};
-use nir_run::Check;
 
 use super::{FileArgs, LogFile};
 use crate::cli::{Outcome, Status, output};
@@ -27,7 +26,7 @@ pub(super) fn run(Args { source, good }: &Args) -> Outcome {
         only: only.map(|dump| dump.shader),
         good: good.as_ref().map(|good| &good.log),
         settings: Some(&file.input.settings),
-        check: Check { wave_size: file.wave_size(), ..Check::default() },
+        check: file.equivalence(),
     };
     let bisection = bisect(&file.log, &request, |total| {
         bar.set_length(total as u64);

@@ -18,8 +18,7 @@ pub(in crate::cli) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     let (first, second) = args.pair.read()?;
     let [before, after] = args.pair.pick(&first, second.as_ref())?;
-    let check =
-        Check { given: args.input.clone(), wave_size: first.wave_size(), ..Check::default() };
+    let check = Check { given: args.input.clone(), ..first.equivalence() };
     let finding = match equiv(before, after, &check) {
         unknown @ Finding::Unknown { .. } => {
             equiv_by_layout(before, after, &first.input.settings, &check).unwrap_or(unknown)

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use nir_debug::{Log, LogDump};
 use nir_ir::cancel::Cancel;
+use nir_run::Check;
 use nir_text::log::Language;
 use serde::Serialize;
 
@@ -159,9 +160,11 @@ impl LogFile {
         self.log.dumps.len() > 1
     }
 
-    /// The wave size that the settings give.
-    fn wave_size(&self) -> Option<u8> {
-        self.input.settings.amd.wave_size.map(|size| u32::from(size) as u8)
+    /// The equivalence check that the settings ask for.
+    fn equivalence(&self) -> Check {
+        let settings = &self.input.settings;
+        let wave_size = settings.amd.wave_size.map(|size| u32::from(size) as u8);
+        Check { wave_size, solver: crate::solver::find(settings), ..Check::default() }
     }
 
     /// The dump with this number, or else the last NIR shader, or else the last dump.

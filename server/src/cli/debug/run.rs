@@ -82,7 +82,10 @@ pub(super) fn run(args: &Args) -> Outcome {
     given.extend(args.input.iter().cloned());
     let launch = reported.filter(|_| args.lanes.is_none()).unwrap_or_else(|| {
         let lanes = args.lanes.unwrap_or(1);
-        Launch { wave_size: file.wave_size().unwrap_or(MAX_LANES).max(lanes), ..Launch::of(lanes) }
+        Launch {
+            wave_size: file.equivalence().wave_size.unwrap_or(MAX_LANES).max(lanes),
+            ..Launch::of(lanes)
+        }
     });
     let options = nir_run::Options { launch, max_steps: args.max_steps, ..Default::default() };
     let setup = Setup { given, options };

@@ -55,8 +55,15 @@ impl Logs {
         let (name, good) = (name_of(&log), good.map(|(uri, view)| (name_of(&uri), view)));
         let report = self.editor.with_steps(kind.title(), is_bisect, move |cancel, steps| {
             let good = good.as_ref().map(|(name, view)| (name.as_str(), &**view));
-            let question =
-                Question { kind: &kind, name: &name, cursor, good, settings: &settings, cancel };
+            let question = Question {
+                kind: &kind,
+                name: &name,
+                cursor,
+                good,
+                settings: &settings,
+                solver: crate::solver::find(&settings),
+                cancel,
+            };
             view.report(&question, |total| steps.count_one_of(total))
         });
         let Report { subject, text, links } = report.await?.map_err(failed)?;
@@ -103,6 +110,7 @@ impl Logs {
                 cursor,
                 good: None,
                 settings: &settings,
+                solver: crate::solver::find(&settings),
                 cancel,
             };
             view.counterexample(&question, |total| steps.count_one_of(total))

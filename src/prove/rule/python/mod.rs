@@ -129,9 +129,13 @@ impl<'a> Reader<'a> {
         method.is_some_and(|name| self.scope.text(name) == "append")
     }
 
-    fn forget_bound_in(&mut self, node: Node) {
-        let mut pending = vec![(node, false)];
+    fn forget_bound_in(&mut self, root: Node) {
+        let mut pending = vec![(root, false)];
         while let Some((node, is_target)) = pending.pop() {
+            // A comprehension's variable does not outlive it.
+            if node.kind() == "for_in_clause" && node.parent() != Some(root) {
+                continue;
+            }
             if is_target && node.kind() == "identifier" {
                 self.scope.bind(self.scope.text(node), Datum::Unknown);
             }

@@ -19,56 +19,49 @@ const STEPS: usize = 1_500_000;
 #[derive(Clone)]
 pub(super) struct Counterexample {
     pub leaves: Vec<(NodeId, Value)>,
-    /// Ordinary values did not show it.
-    pub is_rare: bool,
+    pub rarity: Rarity,
     /// The first node that was itself told apart from the one it resembles, or else the second.
     pub first_new: Option<NodeId>,
 }
 
-pub(super) struct Prover<'a> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Rarity {
+    Ordinary,
+    /// Ordinary values did not show it.
+    Rare,
+    /// The first node was never defined, so nothing was compared.
+    Untold,
+}
+
+/// Boolean nodes, each with the value that a difference needs.
+type Switches = Vec<(NodeId, bool)>;
+
+pub(super) struct Judge<'a> {
     pub graph: Graph<'a>,
     /// For a new node, the rare values that told it from a lookalike. Its users meet them again.
     lessons: FxHashMap<NodeId, Vec<(NodeId, Value)>>,
     steps: usize,
     pub samples: u64,
+    /// The pairs that no sample told apart.
+    pub found_equal: Vec<[NodeId; 2]>,
 }
 
 /// Two nodes and all that lies between them and their leaves, each list in the graph's order.
-struct Cone {
-    leaves: Vec<NodeId>,
-    inner: Vec<NodeId>,
+pub(super) struct Cone {
+    pub leaves: Vec<NodeId>,
+    pub inner: Vec<NodeId>,
 }
 
-impl<'a> Prover<'a> {
-    pub(super) fn new(graph: Graph<'a>) -> Self {
-        Self { graph, lessons: FxHashMap::default(), steps: 0, samples: 0 }
-    }
-
-    /// `None` if a node cannot be evaluated, or all steps are spent.
-    pub(super) fn tell_apart(&mut self, pair: [NodeId; 2]) -> Option<Option<Counterexample>> {
-        if pair[0] == pair[1] {
-            return Some(None);
-        }
-        let near = self.cone(pair, |_| true);
-        let Some(found) = self.sample(pair, &near)? else { return Some(None) };
-        // A pass may know the range of a value from the way it is computed.
-        let far = self.cone(pair, |id| self.graph.is_scrambled(id));
-        let found = if far.leaves == near.leaves { Some(found) } else { self.sample(pair, &far)? };
-        if let Some(found) = found.as_ref().filter(|found| found.is_rare) {
-            self.lessons.insert(pair[1], found.leaves.clone());
-        }
-        Some(found)
-    }
-
+impl Cone {
     /// Stops at the nodes that both reach and for which `is_free` holds.
-    fn cone(&self, pair: [NodeId; 2], is_free: impl Fn(NodeId) -> bool) -> Cone {
+    pub(super) fn new(graph: &Graph, pair: [NodeId; 2], is_free: impl Fn(NodeId) -> bool) -> Self {
         let (mut leaves, mut inner) = (Vec::new(), Vec::new());
         let mut reached = BTreeMap::from([(pair[0], 0b01), (pair[1], 0b10)]);
         while let Some((id, sides)) = reached.pop_last() {
-            let entry = &self.graph[id];
+            let entry = &graph[id];
             match entry.node {
-                Node::Fixed(..) => leaves.push(id),
                 Node::Alu { .. } if sides == 0b11 && is_free(id) => leaves.push(id),
+                _ if entry.node.is_input() => leaves.push(id),
                 _ => {
                     inner.push(id);
                     entry.srcs().for_each(|src| *reached.entry(src).or_insert(0u8) |= sides);
@@ -77,10 +70,63 @@ impl<'a> Prover<'a> {
         }
         leaves.reverse();
         inner.reverse();
-        Cone { leaves, inner }
+        Self { leaves, inner }
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn new(graph: Graph<'a>) -> Self {
+        Self { graph, lessons: FxHashMap::default(), steps: 0, samples: 0, found_equal: Vec::new() }
     }
 
-    fn sample(&mut self, pair: [NodeId; 2], cone: &Cone) -> Option<Option<Counterexample>> {
+    /// `None` if a node cannot be evaluated, or all steps are spent.
+    pub(super) fn tell_apart(&mut self, pair: [NodeId; 2]) -> Option<Option<Counterexample>> {
+        if pair[0] == pair[1] {
+            return Some(None);
+        }
+        let near = Cone::new(&self.graph, pair, |_| true);
+        let mut found = self.sample(pair, &near, &mut None)?;
+        // A pass may know the range of a value from the way it is computed.
+        let far =
+            found.as_ref().map(|_| Cone::new(&self.graph, pair, |id| self.graph.is_scrambled(id)));
+        if let Some((first, far)) = found.clone().zip(far).filter(|own| own.1.leaves != near.leaves)
+        {
+            let mut unmet = Some(self.switches(pair, &near, &first));
+            let hidden = Counterexample { rarity: Rarity::Rare, ..first };
+            found = self.sample(pair, &far, &mut unmet)?.or(unmet.map(|_| hidden));
+        }
+        match &found {
+            Some(found) if found.rarity == Rarity::Rare => {
+                self.lessons.insert(pair[1], found.leaves.clone());
+            }
+            Some(_) => {}
+            None => self.found_equal.push(pair),
+        }
+        Some(found)
+    }
+
+    /// Samples that never select what differs say nothing of it.
+    fn switches(&self, pair: [NodeId; 2], cone: &Cone, found: &Counterexample) -> Switches {
+        let agrees_if_flipped = |id: NodeId, old: bool| {
+            let mut values: FxHashMap<_, _> = found.leaves.iter().copied().collect();
+            values.insert(id, Value::exact(nir_ir::Scalar::from_bool(!old, 1)));
+            for &id in &cone.inner {
+                values.insert(id, self.graph.evaluate(id, 0, true, |src| values[&src])?);
+            }
+            Some(values[&pair[0]].scalar == values[&pair[1]].scalar)
+        };
+        let booleans = found.leaves.iter().filter(|own| self.graph[own.0].bit_size == 1);
+        let booleans = booleans.map(|&(id, value)| (id, value.scalar.as_bool()));
+        booleans.filter(|&(id, old)| agrees_if_flipped(id, old) == Some(true)).collect()
+    }
+
+    /// `unmet` becomes `None` once a sample has set all its switches.
+    fn sample(
+        &mut self,
+        pair: [NodeId; 2],
+        cone: &Cone,
+        unmet: &mut Option<Switches>,
+    ) -> Option<Option<Counterexample>> {
         let constant = |&id: &NodeId| {
             if let Node::Const(own) = self.graph[id].node { Some(own) } else { None }
         };
@@ -120,16 +166,21 @@ impl<'a> Prover<'a> {
             is_telling |= expected.quality != Quality::Open;
             let differs =
                 Tolerance::THOROUGH.tells_apart(expected, actual, |jitter| Some(run(jitter)?[0]));
+            let is_set = |(id, wanted): &(NodeId, bool)| {
+                values.get(id).is_none_or(|own: &Value| own.scalar.as_bool() == *wanted)
+            };
+            unmet.take_if(|switches| expected.is_defined() && switches.iter().all(is_set));
             (self.steps, self.samples) = (self.steps + steps, self.samples + 1);
             if differs || (!is_telling && seed + 1 == count as u64) {
                 let leaves = cone.leaves.iter().map(|&id| (id, values[&id])).collect();
                 let first_new = lesson.map_or(pair[1], |own| own.0);
                 let first_new = Some(first_new).filter(|&id| self.graph[id].side == 1);
-                return Some(Some(Counterexample {
-                    leaves,
-                    is_rare: is_rare && differs,
-                    first_new,
-                }));
+                let rarity = match (differs, is_rare) {
+                    (false, _) => Rarity::Untold,
+                    (_, true) => Rarity::Rare,
+                    (_, false) => Rarity::Ordinary,
+                };
+                return Some(Some(Counterexample { leaves, rarity, first_new }));
             }
         }
         (self.steps < STEPS).then_some(None)

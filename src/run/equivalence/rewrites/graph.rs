@@ -3,9 +3,9 @@
 use std::ops::Index;
 
 use itertools::Itertools;
-use nir_ir::{Alu, AluOp, BaseType, Channel, Scalar, Shape};
+use nir_ir::{Alu, AluOp, BaseType, Channel, Origin, Scalar, Shape};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::arithmetic::{self, Arithmetic};
 use crate::compare::Pair;
@@ -20,8 +20,16 @@ const PROBES: usize = 8;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Node {
-    /// A component of the nth instruction that is no arithmetic.
-    Fixed(usize, u8),
+    /// A component of what the event of this number gives.
+    Result(usize, u8),
+    /// Likewise of a lookup.
+    Lookup(usize, u8),
+    /// One of the phis at the start or the end of a loop, after so many events.
+    Phi {
+        event: usize,
+        place: usize,
+        component: u8,
+    },
     Const(Scalar),
     Undef,
     Alu {
@@ -29,6 +37,17 @@ pub(super) enum Node {
         component: u8,
         srcs: Vec<SmallVec<[NodeId; 4]>>,
     },
+}
+
+impl Node {
+    pub(super) fn scalar<const N: usize>(op: AluOp, srcs: [NodeId; N]) -> Self {
+        Self::Alu { alu: op.into(), component: 0, srcs: srcs.map(|src| smallvec![src]).into() }
+    }
+
+    /// Whether no other nodes give its value.
+    pub(super) fn is_input(&self) -> bool {
+        matches!(self, Self::Result(..) | Self::Lookup(..) | Self::Phi { .. })
+    }
 }
 
 pub(super) struct Entry {
@@ -95,7 +114,7 @@ impl<'a> Graph<'a> {
         let node = Some(key.0.clone()).filter(|_| (1..=64).contains(&bit_size))?;
         self.entries.push(Entry { node, bit_size, side, channel, usage, probes });
         self.numbers.insert(key, id);
-        if side == 1 {
+        if self.old_count > 0 {
             self.probe(id)?;
         }
         Some((id, true))
@@ -136,7 +155,7 @@ impl<'a> Graph<'a> {
                 BaseType::Uint => *usage,
                 base => holding(base.into()),
             },
-            Node::Fixed(..) => match nir::system_value_bound(&self.pair.before, *channel) {
+            _ if node.is_input() => match nir::system_value_bound(&self.pair.before, *channel) {
                 Some(most) => holding(Content::AtMost(most)),
                 None => *usage,
             },
@@ -146,9 +165,9 @@ impl<'a> Graph<'a> {
 
     fn probe(&mut self, id: NodeId) -> Option<()> {
         for seed in 0..PROBES {
-            self.entries[id].probes[seed] = match self[id].node {
-                Node::Fixed(..) => self.made_up(id, seed as u64, None),
-                _ => self.evaluate(id, 0, false, |src| self[src].probes[seed])?,
+            self.entries[id].probes[seed] = match self[id].node.is_input() {
+                true => self.made_up(id, seed as u64, None),
+                false => self.evaluate(id, 0, false, |src| self[src].probes[seed])?,
             };
         }
         Some(())
@@ -163,7 +182,7 @@ impl<'a> Graph<'a> {
         Value::exact(scalar).typed(ty.unwrap_or(Type::Unknown))
     }
 
-    /// The value of a node that is not [`Node::Fixed`], from those of its sources.
+    /// The value of a node that is no input, from those of its sources.
     pub(super) fn evaluate(
         &self,
         id: NodeId,
@@ -187,20 +206,40 @@ impl<'a> Graph<'a> {
         Some(if arithmetic::wraps(*alu, &srcs) { result.at_best(Quality::Open) } else { result })
     }
 
-    /// The old nodes that have a new one's values on ordinary inputs, the likeliest first.
-    pub(super) fn lookalikes(&self, new: NodeId) -> Vec<NodeId> {
-        let is_alu = |id: NodeId| matches!(self[id].node, Node::Alu { .. });
+    /// The most that an input can be.
+    pub(super) fn bound(&self, id: NodeId) -> Option<u32> {
+        match self[id].usage.content {
+            Some(Content::AtMost(most)) if self[id].node.is_input() => Some(most),
+            _ => None,
+        }
+    }
+
+    pub(super) fn origin(&self, id: NodeId) -> Origin {
+        let body = self.pair.shaders()[self[id].side].entry();
+        body.map_or(Origin::NONE, |body| body[self[id].channel.def].origin)
+    }
+
+    /// Whether the first shader computes no such expression.
+    pub(super) fn is_new_arithmetic(&self, id: NodeId) -> bool {
+        self[id].side == 1 && matches!(self[id].node, Node::Alu { .. })
+    }
+
+    /// Whether two nodes have the same values on ordinary inputs.
+    pub(super) fn look_alike(&self, old: NodeId, new: NodeId) -> bool {
         let are_close = |(a, b): (&Value, &Value)| {
             let (x, y) = (a.scalar.as_float(), b.scalar.as_float());
             let is_near = || (x - y).abs() <= 2e-3 * (x.abs() + 0.01);
             a.scalar == b.scalar || a.quality == Quality::Open || (a.ty == Type::Float && is_near())
         };
-        let looks_alike = |&old: &NodeId| {
-            self[old].bit_size == self[new].bit_size
-                && self[old].probes.iter().zip(&self[new].probes).all(are_close)
-        };
-        let olds =
-            (0..self.old_count).filter(|&old| is_alu(new) && is_alu(old)).filter(looks_alike);
+        self[old].bit_size == self[new].bit_size
+            && self[old].probes.iter().zip(&self[new].probes).all(are_close)
+    }
+
+    /// The old expressions that look like a new one, the likeliest first.
+    pub(super) fn lookalikes(&self, new: NodeId) -> Vec<NodeId> {
+        let is_alu = |id: NodeId| matches!(self[id].node, Node::Alu { .. });
+        let olds = (0..self.old_count).filter(|&old| is_alu(new) && is_alu(old));
+        let olds = olds.filter(|&old| self.look_alike(old, new));
         let is_telling = |old: NodeId| self[old].probes.iter().any(|own| own.is_defined());
         olds.sorted_by_key(|&old| (!is_telling(old), old.abs_diff(self.last_kept + 2))).collect()
     }
@@ -210,10 +249,7 @@ impl<'a> Graph<'a> {
         use AluOp::*;
         let Node::Alu { alu, .. } = self[id].node else { return false };
         let bits = self[id].probes.map(Value::bits);
-        let is_open_ended = |src| match &self[src].node {
-            Node::Fixed(..) => !matches!(self[src].usage.content, Some(Content::AtMost(_))),
-            _ => false,
-        };
+        let is_open_ended = |src| self[src].node.is_input() && self.bound(src).is_none();
         let varying = bits.iter().fold(0, |all, own| all | (own ^ bits[0]));
         let fills_the_word = varying.count_ones() + 2 >= self[id].bit_size.into()
             && bits.iter().filter(|&&own| (own as i32).unsigned_abs() > 1 << 24).unique().count()

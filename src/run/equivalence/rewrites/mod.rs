@@ -1,34 +1,34 @@
-//! Checks a step that only rewrites arithmetic, one rewrite at a time.
+//! Checks a step that rewrites arithmetic and branches, one rewrite at a time.
 //!
-//! Both shaders must have the same control flow, and the same instructions but for ALU and
-//! constants. Their arithmetic goes into one graph, in which equal expressions are one node. Each
-//! new node is held against the old ones that it resembles, with the values that both read as free
-//! inputs, and merged with one that it equals. In the end every source of the other instructions
-//! must be equal. So a rewrite meets its rare inputs directly, however deep in the shader it lies.
+//! Both shaders go into one graph, in which equal expressions are one node. Each new node is held
+//! against the old ones that it resembles, with the values that both read as free inputs, and merged
+//! with one that it equals. In the end both must have the same events, under equal conditions and
+//! with equal sources. So a rewrite meets its rare inputs directly, however deep in the shader it
+//! lies, and a solver sees only the parts that differ.
 //!
 //! Free inputs may take values that no run gives them, so a difference here is only a suspicion.
 
 mod cone;
+mod flatten;
 mod graph;
+mod proof;
 
-use itertools::Itertools;
-use nir_ir::{Body, CfEvent, Channel, DerefKind, InstrId, InstrKind, Origin, Scalar, Shader, Use};
-use rustc_hash::FxHashMap;
+use nir_ir::{AluOp, Channel, Origin, Scalar};
 
-use self::cone::{Counterexample, Prover};
+use self::cone::{Counterexample, Judge, Rarity};
+use self::flatten::{Event, Lookups, flatten};
 use self::graph::{Graph, Node, NodeId};
+use self::proof::Proofs;
+use super::{Check, structure};
 use crate::compare::Pair;
-
-/// How many old nodes a new one is held against.
-const CANDIDATES: usize = 3;
 
 /// What the rewrites of a step come to.
 pub(super) enum Rewrites {
     /// Each was right on all the inputs that it was given: so many in all.
-    Hold(u64),
-    /// One is wrong for values that runs seldom give it.
+    Hold { samples: u64, are_proved: bool },
+    /// One is wrong for values that runs may never give it.
     Suspect(Suspect),
-    /// The step does more than rewrite arithmetic, or relies on where an instruction stands.
+    /// The step does more than that, or relies on where an instruction stands.
     Unclear,
 }
 
@@ -39,142 +39,88 @@ pub(super) struct Suspect {
     pub values: Vec<(Channel, Scalar)>,
 }
 
-pub(super) fn check(pair: &Pair) -> Rewrites {
+pub(super) fn check(pair: &Pair, check: &Check) -> Rewrites {
     let has_one_function = pair.shaders().iter().all(|shader| shader.bodies().count() == 1);
     let is_checked = has_one_function && pair.trials.given.is_empty();
-    is_checked.then(|| check_bodies(pair)).flatten().unwrap_or(Rewrites::Unclear)
+    is_checked.then(|| check_bodies(pair, check)).flatten().unwrap_or(Rewrites::Unclear)
 }
 
-fn check_bodies(pair: &Pair) -> Option<Rewrites> {
+fn check_bodies(pair: &Pair, check: &Check) -> Option<Rewrites> {
     let shaders = pair.shaders();
-    let bodies = [shaders[0].entry()?, shaders[1].entry()?];
-    let fixed =
-        bodies.map(|body| body.instrs().filter(|&id| !is_arithmetic(body, id)).collect_vec());
-    let is_kept = |(&old, &new)| are_alike(shaders, bodies, [old, new]);
-    let is_alike = bodies[0].walk().eq(bodies[1].walk())
-        && fixed[0].len() == fixed[1].len()
-        && fixed[0].iter().zip(&fixed[1]).all(is_kept);
-    if !is_alike {
-        return None;
+    let (mut judge, mut lookups) = (Judge::new(Graph::new(pair)), Lookups::default());
+    let old = flatten(&mut judge, &mut lookups, shaders, 0)?;
+    judge.graph.settle_old_nodes()?;
+    let new = flatten(&mut judge, &mut lookups, shaders, 1)?;
+    let events = || old.iter().zip(&new);
+    let are_alike = |(a, b): (&Event, &Event)| a.kind == b.kind && a.reads.len() == b.reads.len();
+    (old.len() == new.len() && events().all(are_alike)).then_some(())?;
+    // Otherwise two events that differ for ordinary values may just be no counterparts.
+    let keeps_outline = lookups.are_all_kept()
+        && shaders[0].entry()?.walk().eq(shaders[1].entry()?.walk())
+        && events().all(|(a, b)| a.block == b.block);
+
+    let mut claims: Vec<_> = lookups.premises.iter().map(|&(pair, at)| (pair, None, at)).collect();
+    for (old, new) in events() {
+        claims.push(([old.condition, new.condition], None, new.origin));
+        let reads = old.reads.iter().zip(&new.reads);
+        claims.extend(reads.map(|(&a, &b)| ([a, b], Some(old.condition), new.origin)));
     }
-    let mut prover = Prover::new(Graph::new(pair));
-    let old = nodes_of(&mut prover, 0, bodies[0], |_, _| Some(None))?;
-    prover.graph.settle_old_nodes()?;
-    let new = nodes_of(&mut prover, 1, bodies[1], merged)?;
-    let [from, to] = [0, 1].map(|side| sources(bodies[side], &fixed[side]));
-    let mut holds = from.len() == to.len();
-    for (from, to) in from.into_iter().zip(to) {
-        let pair = [*old.get(&from)?, *new.get(&to)?];
-        match prover.tell_apart(pair)? {
-            Some(found) if found.is_rare => return Some(suspect(&prover, bodies[1], to, found)),
-            Some(_) => holds = false,
-            None => {}
-        }
-    }
-    holds.then_some(Rewrites::Hold(prover.samples))
-}
-
-fn suspect(prover: &Prover, body: &Body, read: Channel, found: Counterexample) -> Rewrites {
-    let graph = &prover.graph;
-    let values = found.leaves.iter().map(|&(node, value)| (graph[node].channel, value.scalar));
-    let origin = body[found.first_new.map_or(read, |node| graph[node].channel).def].origin;
-    Rewrites::Suspect(Suspect { origin, values: values.collect() })
-}
-
-fn is_arithmetic(body: &Body, id: InstrId) -> bool {
-    match &body[id].kind {
-        InstrKind::Alu(alu) => !alu.op.info().derivative,
-        kind => matches!(kind, InstrKind::Const(_) | InstrKind::Undef),
-    }
-}
-
-/// Whether two instructions do the same with equal sources.
-fn are_alike(shaders: [&Shader; 2], bodies: [&Body; 2], ids: [InstrId; 2]) -> bool {
-    let [old, new] = [0, 1].map(|side| &bodies[side][ids[side]]);
-    let variable = |side: usize| match bodies[side][ids[side]].as_deref()?.kind {
-        DerefKind::Var(var) => Some(super::structure::variable(shaders[side], var)),
-        _ => None,
-    };
-    old.kind == new.kind
-        && old.kind != InstrKind::External
-        && (old.shape(), old.srcs().len()) == (new.shape(), new.srcs().len())
-        && bodies[0].block_of(ids[0]) == bodies[1].block_of(ids[1])
-        && variable(0) == variable(1)
-}
-
-/// All that the `fixed` instructions and the `if`s read.
-fn sources(body: &Body, fixed: &[InstrId]) -> Vec<Channel> {
-    let mut read = Vec::new();
-    for &id in fixed {
-        for (index, src) in body[id].srcs().iter().enumerate() {
-            match body[id].as_alu() {
-                Some(_) => read.extend((0..body.src_width(id, index)).map(|own| src.channel(own))),
-                None => {
-                    let components = body.components_read_by(Use::of_instr(id, index));
-                    read.extend(
-                        components.iter().map(|component| Channel { def: src.def, component }),
-                    );
-                }
+    let (mut first_suspect, mut holds) = (None, true);
+    for (pair, condition, origin) in claims {
+        let Some(found) = tell_apart_under(&mut judge, pair, condition)? else { continue };
+        let is_rewritten = keeps_outline && judge.graph.is_new_arithmetic(pair[1]);
+        match found.rarity {
+            Rarity::Rare => _ = first_suspect.get_or_insert(suspect(&judge, origin, found)),
+            Rarity::Ordinary if is_rewritten => {
+                return Some(Rewrites::Suspect(suspect(&judge, origin, found)));
             }
+            _ => holds = false,
         }
     }
-    let conditions = body.walk().filter_map(|event| match event {
-        CfEvent::If(id) => Some(Channel::from(body[id].condition())),
+    match first_suspect {
+        Some(suspect) if holds || keeps_outline => Some(Rewrites::Suspect(suspect)),
+        _ if holds => Some(with_solver(&judge, pair, check)),
         _ => None,
+    }
+}
+
+/// A pass may use what the condition says of the values.
+fn tell_apart_under(
+    judge: &mut Judge,
+    pair: [NodeId; 2],
+    condition: Option<NodeId>,
+) -> Option<Option<Counterexample>> {
+    let found = judge.tell_apart(pair)?;
+    let condition = condition.filter(|&own| !matches!(judge.graph[own].node, Node::Const(_)));
+    let (Some(_), Some(condition)) = (&found, condition) else { return Some(found) };
+    let (bit_size, channel) = (judge.graph[pair[0]].bit_size, judge.graph[pair[0]].channel);
+    let (zero, _) =
+        judge.graph.add(Node::Const(Scalar::from_uint(0, bit_size)), bit_size, 1, channel)?;
+    let [old, new] = pair.map(|value| {
+        let (side, channel) = (judge.graph[value].side, judge.graph[value].channel);
+        let node = Node::scalar(AluOp::Bcsel, [condition, value, zero]);
+        judge.graph.add(node, bit_size, side, channel).map(|own| own.0)
     });
-    read.into_iter().chain(conditions).collect()
+    judge.tell_apart([old?, new?])
 }
 
-/// The node of each channel of a body. `stand_in` may give an equal node for one that is new.
-fn nodes_of(
-    prover: &mut Prover,
-    side: usize,
-    body: &Body,
-    stand_in: impl Fn(&mut Prover, NodeId) -> Option<Option<NodeId>>,
-) -> Option<FxHashMap<Channel, NodeId>> {
-    let (mut nodes, mut fixed) = (FxHashMap::default(), 0);
-    for def in body.instrs() {
-        fixed += usize::from(!is_arithmetic(body, def));
-        for channel in (0..body.num_components(def)).map(|component| Channel { def, component }) {
-            let source = body.chase_movs(channel);
-            let node = match &body[def].kind {
-                _ if source != channel => {
-                    nodes.insert(channel, *nodes.get(&source)?);
-                    continue;
-                }
-                _ if !is_arithmetic(body, def) => Node::Fixed(fixed, channel.component),
-                InstrKind::Const(_) => Node::Const(body.const_scalar(channel)?),
-                &InstrKind::Alu(alu) => {
-                    let mut srcs = Vec::new();
-                    for (src, operand) in body[def].srcs().iter().zip(&alu.op.info().srcs) {
-                        let own = channel.component;
-                        let read = operand.num_components.map_or(own..own + 1, |count| 0..count);
-                        srcs.push(
-                            read.map(|own| nodes.get(&src.channel(own)).copied())
-                                .collect::<Option<_>>()?,
-                        );
-                    }
-                    let component =
-                        alu.op.info().result.num_components.map_or(0, |_| channel.component);
-                    Node::Alu { alu, component, srcs }
-                }
-                _ => Node::Undef,
-            };
-            let (id, is_new) = prover.graph.add(node, body.bit_size(def), side, channel)?;
-            let equal = if is_new { stand_in(prover, id)? } else { None };
-            equal.into_iter().for_each(|equal| prover.graph.merge(id, equal));
-            nodes.insert(channel, equal.unwrap_or(id));
+fn with_solver(judge: &Judge, pair: &Pair, check: &Check) -> Rewrites {
+    let hold = |are_proved| Rewrites::Hold { samples: judge.samples, are_proved };
+    let Some(mut proofs) = Proofs::new(&judge.graph, pair, check) else { return hold(false) };
+    for &equal in &judge.found_equal {
+        if let Some(found) = proofs.refute(equal) {
+            return Rewrites::Suspect(suspect(judge, Origin::NONE, found));
         }
     }
-    Some(nodes)
+    hold(proofs.are_complete && structure::have_one_header(pair.shaders()))
 }
 
-/// The old node that a new one equals, if any does. `None` if that cannot be worked out.
-fn merged(prover: &mut Prover, new: NodeId) -> Option<Option<NodeId>> {
-    for old in prover.graph.lookalikes(new).into_iter().take(CANDIDATES) {
-        if prover.tell_apart([old, new])?.is_none() {
-            return Some(Some(old));
-        }
+/// `origin` is that of the second shader's instruction which reads the wrong value.
+fn suspect(judge: &Judge, origin: Origin, found: Counterexample) -> Suspect {
+    let graph = &judge.graph;
+    let values = found.leaves.iter().map(|&(node, value)| (graph[node].channel, value.scalar));
+    Suspect {
+        origin: found.first_new.map_or(origin, |node| graph.origin(node)),
+        values: values.collect(),
     }
-    Some(None)
 }

@@ -20,12 +20,12 @@ use self::flow::Flow;
 use self::outline::Outline;
 use super::map::{Entity, Scope, SourceMap};
 use super::numbered::Numbered;
-use super::statement::{LineSpan, Meaning};
+use super::statement::{Action, LineSpan, Meaning, Operation};
 use super::syntax::LineKind;
-use crate::releases::Releases;
+use crate::releases::{Releases, until};
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
 use nir_ir::limits;
-use nir_ir::{Body, Function, Origin, Shader, Stage, VarId, VarMode, Variable};
+use nir_ir::{Body, Function, InstrKind, Jump, Origin, Shader, Stage, VarId, VarMode, Variable};
 
 /// What linking gives besides the source map's tables.
 pub(super) struct Linked {
@@ -87,6 +87,16 @@ pub(super) fn link(map: &mut SourceMap, releases: Releases, has_lost_line: bool)
     out
 }
 
+/// Whether a `continue` stands in a text that has no continue construct, which 26.1 forbids.
+fn has_bare_continue(map: &SourceMap) -> bool {
+    let meanings = || map.statements.iter().map(|statement| &statement.meaning);
+    let continues = |meaning: &Meaning| {
+        let Meaning::Instruction(Operation { action, .. }) = meaning else { return false };
+        matches!(action, Action::Plain(InstrKind::Jump(Jump::Continue)))
+    };
+    meanings().any(continues) && !meanings().any(|meaning| matches!(meaning, Meaning::Continue))
+}
+
 impl Linked {
     /// An empty shader in place of one that is past a limit.
     pub(super) fn refused(reason: Option<Diagnostic>) -> Self {
@@ -107,7 +117,7 @@ impl<'a> Linker<'a> {
     fn new(
         map: &'a SourceMap,
         outlines: &[Outline],
-        releases: Releases,
+        mut releases: Releases,
         mut has_lost_line: bool,
     ) -> Self {
         let mut has_header = false;
@@ -119,6 +129,9 @@ impl<'a> Linker<'a> {
                 && matches!(&statement.meaning, Meaning::Field(field) if field.name == "shader");
         }
         let is_complete = !is_elided && outlines.last().is_some_and(|last| !last.is_cut);
+        if has_header && is_complete && has_bare_continue(map) {
+            releases.narrow(until(26, 0));
+        }
         let has_all_impls = outlines.iter().all(|outline| outline.has_impl);
         let mut shader = Shader::new(None);
         shader.provenance.is_excerpt = !is_complete || !has_header && !has_all_impls;

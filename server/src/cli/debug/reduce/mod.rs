@@ -82,8 +82,7 @@ fn around_culprit(source: &FileArgs) -> anyhow::Result<Reduction> {
         "{name} is no log of passes; --test says what a smaller shader must keep"
     );
     let only = source.options.shader.map(|number| file.pick(Some(number))).transpose()?;
-    let check =
-        Check { wave_size: file.wave_size(), cancel: cancel_on_interrupt()?, ..Check::default() };
+    let check = Check { cancel: cancel_on_interrupt()?, ..file.equivalence() };
     let request = Request { only: only.map(|dump| dump.shader), check, ..Request::default() };
     let bar = spinner();
     bar.set_message("looking for the culprit");
