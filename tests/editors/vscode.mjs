@@ -135,7 +135,7 @@ await inWindow("basics", {}, async (editor, { folder, scratch, configure }) => {
     await editor.open("radv.log");
     await editor.hint(0, "@load_vector_arg_amd", "div").waitFor();
     await target(/Mesa 26.1.* gfx11/).waitFor();
-    await editor.hover("load_scalar_arg_amd (base=2", /workgroup_ids\[0\]/);
+    await editor.hover("%8 = @load_scalar_arg", /workgroup_ids\[0\]/);
     await page.keyboard.press("Escape");
     await editor.codeAction("Apply legacy trivialize");
     await notification("nothing to trivialize").waitFor();
@@ -256,7 +256,7 @@ await inWindow("state", { first: "loop.nir" }, async (editor) => {
 await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
   const { page } = editor;
   const read = (name) => readFileSync(`${folder}/${name}`, "utf8");
-  const row = (text) => page.getByRole("tree", { name: "Shaders and passes" }).getByRole("treeitem", { name: text }).first();
+  const row = (text) => page.getByRole("tree", { name: "Shaders and passes" }).getByRole("treeitem").filter({ hasText: text }).first();
   const log = `nir_opt_dce\n${read("compute.nir")}${read("miscompile.log")}`;
   writeFileSync(`${folder}/two.log`, log);
   writeFileSync(`${folder}/good.log`, log.slice(0, log.indexOf("nir_opt_peephole_select")));

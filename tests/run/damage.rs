@@ -90,12 +90,13 @@ fn most_swapped_opcodes_in_the_drivers_final_dumps_are_caught() {
     {
         let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
         for (stage, dump) in final_dumps(&text) {
-            let Some(faulty) = swapped(dump, &mut rng) else { continue };
-            let found = verdict(dump, &faulty);
-            let kind = ["differs", "same"].iter().position(|&own| own == found).unwrap_or(2);
-            counts.entry(stage).or_default()[kind] += 1;
-            if kind != 0 {
-                println!("{}: {found}", path.display());
+            for faulty in (0..3).filter_map(|_| swapped(dump, &mut rng)) {
+                let found = verdict(dump, &faulty);
+                let kind = ["differs", "same"].iter().position(|&own| own == found).unwrap_or(2);
+                counts.entry(stage.clone()).or_default()[kind] += 1;
+                if kind != 0 {
+                    println!("{}: {found}", path.display());
+                }
             }
         }
     }

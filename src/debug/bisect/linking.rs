@@ -134,11 +134,12 @@ fn neighbour<'a>(log: &'a Log, dump: &LogDump, is_later: bool) -> Option<&'a Log
         .map(|(_, other)| other)
 }
 
-/// Whether an input is gone while the producer has an output that needs no varying.
+/// Whether an input is gone while one of them needed no varying.
 fn inlines_an_input(step: &Step, producer: &LogDump) -> bool {
     let [before, after, producer] = [step.before, step.after, producer].map(Varyings::of);
     after.inputs.len() < before.inputs.len()
-        && (producer.has_redundant_output || !before.inputs.is_subset(&producer.outputs))
+        && (!before.inputs.is_disjoint(&producer.redundant)
+            || !before.inputs.is_subset(&producer.outputs))
 }
 
 fn drops_unread_outputs(
@@ -169,8 +170,8 @@ fn is_varying(slot: u32) -> bool {
 struct Varyings {
     inputs: BTreeSet<u64>,
     outputs: BTreeSet<u64>,
-    /// An output is the same for all vertices, or the same as another.
-    has_redundant_output: bool,
+    /// The outputs that are the same for all vertices, or the same as another.
+    redundant: BTreeSet<u64>,
 }
 
 impl Varyings {
@@ -196,12 +197,14 @@ impl Varyings {
             .filter(|(_, (place, _))| is_kept(place))
             .map(|(seed, (place, value))| (place.word, (seed, value.scalar)))
             .into_group_map();
-        let is_uniform = |values: &Vec<_>| values.iter().dedup().count() <= runs.len();
+        let copies = by_word.values().counts();
+        let is_redundant = |(_, values): &(_, &Vec<_>)| {
+            values.iter().dedup().count() <= runs.len() || copies[values] > 1
+        };
         Self {
             inputs: reads.map(|place| place.word).collect(),
             outputs: by_word.keys().copied().collect(),
-            has_redundant_output: by_word.values().any(is_uniform)
-                || !by_word.values().all_unique(),
+            redundant: by_word.iter().filter(is_redundant).map(|(&word, _)| word).collect(),
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod results;
 mod search;
+mod steering;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -2,7 +2,7 @@
 //!
 //! Ordinary values come first. Then more and more words get extreme ones. Inputs that reached a new
 //! block are kept, and half of the later trials change a few words of such inputs, which leads on
-//! into the branches behind that block.
+//! into the branches behind that block. Others are steered past a branch that has always gone one way.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use nir_ir::{Origin, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pair;
+use super::steering::{self, Wishes};
 use crate::seeds::{self, Extremes};
 use crate::{Hazard, Inputs, Launch, Options, Outcome, Place, Region, Space, Value, mix};
 
@@ -18,6 +19,8 @@ use crate::{Hazard, Inputs, Launch, Options, Outcome, Place, Region, Space, Valu
 const FEW_LANES: u8 = 8;
 /// So many trials are made whatever they cost, and again after each that reached a new block.
 const LEAST_TRIALS: u64 = 16;
+/// What each lane may take in code that no run has reached yet.
+const LANE_STEPS: u64 = 400;
 /// What starting a trial costs, in steps.
 const TRIAL_STEPS: u64 = 30;
 
@@ -44,6 +47,7 @@ pub(crate) struct Search<'a> {
     constants: Arc<[Scalar]>,
     /// The inputs that reached a new block.
     parents: Vec<(BTreeMap<Place, Value>, Launch)>,
+    steers: Vec<Wishes>,
     trial: u64,
     /// The last trial that did.
     last_news: u64,
@@ -60,8 +64,18 @@ impl<'a> Search<'a> {
         let copies = constants.len().div_ceil(pair.wishes.len().max(1)).max(1);
         constants.extend(pair.wishes.iter().flat_map(|wish| std::iter::repeat_n(wish.1, copies)));
         let constants = constants.into();
-        let (parents, coverage) = Default::default();
-        Self { pair, constants, parents, trial: 0, last_news: 0, longest: 0, steps: 0, coverage }
+        let (parents, steers, coverage) = Default::default();
+        Self {
+            pair,
+            constants,
+            parents,
+            steers,
+            trial: 0,
+            last_news: 0,
+            longest: 0,
+            steps: 0,
+            coverage,
+        }
     }
 
     pub(crate) fn next_trial(&mut self) -> Option<(Inputs, Options)> {
@@ -87,15 +101,21 @@ impl<'a> Search<'a> {
         if seed >= 3 && dice >> 9 & 1 == 1 {
             inputs.wishes.clone_from(&self.pair.wishes);
         }
+        // Ordinary values elsewhere are the likeliest to give defined results behind the branch.
+        if trials.is_thorough && seed >= 4 && seed % 4 < 2 && !self.steers.is_empty() {
+            let steer = &self.steers[(seed / 4) as usize % self.steers.len()];
+            inputs.wishes.extend(steer);
+            inputs.extremes = None;
+        }
         // These may hold extremes, and so take the same care.
         if !inputs.known.is_empty() || !inputs.wishes.is_empty() {
             inputs.extremes.get_or_insert(Extremes { constants: self.constants.clone(), share: 0 });
             inputs.has_slopes = false;
         }
-        let mut max_steps =
-            trials.max_steps.saturating_mul(self.pair.before.lanes_of(launch).into());
+        let lanes = u64::from(self.pair.before.lanes_of(launch));
+        let mut max_steps = trials.max_steps.saturating_mul(lanes);
         if inputs.extremes.is_some() && self.longest > 0 {
-            max_steps = max_steps.min(16 * self.longest + 2_000);
+            max_steps = max_steps.min(16 * self.longest + 2_000 + LANE_STEPS * lanes);
         }
         let (cancel, has_stand_ins) = (trials.cancel.clone(), trials.is_thorough);
         Some((inputs, Options { launch, max_steps, cancel, has_stand_ins, ..Options::default() }))
@@ -170,6 +190,7 @@ impl<'a> Search<'a> {
         if known(coverage) > earlier {
             self.last_news = self.trial;
             self.parents.push((before.reads, launch));
+            self.steers = steering::toward_new_blocks(&self.pair.before, &coverage.reached[0]);
         }
     }
 }

@@ -12,8 +12,8 @@ use crate::compare::Pair;
 use crate::value::Type;
 use crate::{Inputs, Mismatch, Options, Outcome, Place, Region, Space, Value};
 
-/// Seeds whose floats all differ.
-const SEEDS: [u64; 8] = [0, 1, 2, 3, 5, 8, 9, 10];
+/// Few of them may give an output whose components all differ.
+const SEEDS: u64 = 64;
 const POSITION: u64 = 12;
 const FIRST_PARAMETER: u64 = 32;
 
@@ -23,7 +23,7 @@ pub(super) fn misplaced(pair: &Pair) -> Option<Mismatch> {
     let options =
         Options { max_steps: 100_000, cancel: pair.trials.cancel.clone(), ..Options::default() };
     let mut findings = Vec::new();
-    for seed in SEEDS {
+    for seed in 0..SEEDS {
         let mut inputs = Inputs::seeded(seed);
         let before = pair.before.run(&inputs, &options).ok()?;
         // For NGG: a group of one wave with one vertex and one primitive, and no culling.

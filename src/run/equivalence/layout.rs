@@ -31,6 +31,7 @@ pub(super) fn overlap(pair: &Pair) -> Option<Mismatch> {
         if before.undefined_at.is_some() || before.hazard.is_some() {
             continue;
         }
+        search.learn(before.clone(), &before, options.launch);
         before.accesses.retain(|own| own.is_store || live.contains(&own.channel));
         let inputs = inputs.replaying(&before);
         let Some((mut after, meanings)) = settle(pair, &links, &inputs, &options, &before) else {

@@ -87,7 +87,7 @@ impl Trail<'_> {
 }
 
 /// The channels from which one is computed.
-pub(super) fn sources(body: &Body, channel: Channel) -> Vec<Channel> {
+pub(crate) fn sources(body: &Body, channel: Channel) -> Vec<Channel> {
     let (instr, source) = (&body[channel.def], body.chase_movs(channel));
     let of_src = |(index, src): (usize, &nir_ir::Src)| -> Vec<Channel> {
         let is_whole =

@@ -70,7 +70,7 @@ impl Wave<'_, '_> {
                         .content
                         .or_else(|| content::by_use(at.frame, Channel { def: at.id, component })),
                 };
-                Usage { content, wish, ..access.usage }
+                Usage { content, wish: access.usage.wish.or(wish), ..access.usage }
             };
             let address = access.component(component, at.bit_size());
             let value = self.load_component(at.lane, access, address, at.bit_size(), &usage);

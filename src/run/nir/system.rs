@@ -1,8 +1,9 @@
 //! System values. Those that follow from the lane's position are computed, so that they agree with
 //! each other; the rest are inputs.
 
+use itertools::Itertools;
 use nir_ir::op::Variation;
-use nir_ir::{Body, Channel, DerefKind, IndexKey, InstrId, IntrinsicOp, Shader, Stage};
+use nir_ir::{Body, Channel, DerefKind, IndexKey, InstrId, IntrinsicOp, Scalar, Shader, Stage};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::instr::Handled;
@@ -149,10 +150,31 @@ impl Wave<'_, '_> {
             differs_by_lane: value.differs_by_lane,
             // An argument register may hold anything, such as a push constant.
             is_limited: !name.contains("_arg_") && name != "user_data_amd",
+            wish: self.local_id_in_argument(at).map(|id| Scalar::from_uint(id, at.bit_size())),
             ..Usage::default()
         };
         let start = self.memory.start_of(Region::named(Space::System, value.full_name()));
         self.load(at, Access { usage, ..Access::at(start).in_words() })
+    }
+
+    /// The only VGPR arguments of a compute shader are its local ids, which their bounds tell apart.
+    /// Made-up values would give two lanes one id, and so a race.
+    fn local_id_in_argument(&self, at: At) -> Option<u64> {
+        let body = at.frame.body;
+        let argument = |id: InstrId| {
+            let load =
+                body[id].as_intrinsic().filter(|own| own.op == IntrinsicOp::LoadVectorArgAmd)?;
+            Some((load.int(IndexKey::ArgUpperBoundU32Amd)? as u64, load.base()))
+        };
+        let (bound, base) = argument(at.id).filter(|_| self.stage() == Some(Stage::Compute))?;
+        let packed = |id: &dyn Fn(u8) -> u64| (0..3).map(|axis| id(axis) << (10 * axis)).sum();
+        if bound == packed(&|axis| self.workgroup_size(axis) - 1) {
+            return Some(packed(&|axis| self.local_id(at, axis)));
+        }
+        let others =
+            body.instrs().filter_map(argument).filter(|own| own.0 == bound && own.1 < base);
+        let mut axes = (0..3).filter(|&axis| self.workgroup_size(axis) - 1 == bound);
+        axes.nth(others.unique().count()).map(|axis| self.local_id(at, axis))
     }
 
     fn computed(&mut self, at: At, name: &str, axis: u8) -> Option<Value> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Node, NodeId};
+use super::proof::Proofs;
 use crate::compare::Tolerance;
 use crate::seeds::Extremes;
 use crate::{Quality, Value, mix};
@@ -29,6 +30,8 @@ pub(super) enum Rarity {
     Ordinary,
     /// Ordinary values did not show it.
     Rare,
+    /// Free inputs show it, but no sample of the values that they come from selected it.
+    Hidden,
     /// The first node was never defined, so nothing was compared.
     Untold,
 }
@@ -42,8 +45,8 @@ pub(super) struct Judge<'a> {
     lessons: FxHashMap<NodeId, Vec<(NodeId, Value)>>,
     steps: usize,
     pub samples: u64,
-    /// The pairs that no sample told apart.
-    pub found_equal: Vec<[NodeId; 2]>,
+    /// It gets the pairs that no sample tells apart.
+    pub proofs: Option<Proofs<'a>>,
 }
 
 /// Two nodes and all that lies between them and their leaves, each list in the graph's order.
@@ -75,8 +78,8 @@ impl Cone {
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn new(graph: Graph<'a>) -> Self {
-        Self { graph, lessons: FxHashMap::default(), steps: 0, samples: 0, found_equal: Vec::new() }
+    pub(super) fn new(graph: Graph<'a>, proofs: Option<Proofs<'a>>) -> Self {
+        Self { graph, lessons: FxHashMap::default(), steps: 0, samples: 0, proofs }
     }
 
     /// `None` if a node cannot be evaluated, or all steps are spent.
@@ -92,15 +95,12 @@ impl<'a> Judge<'a> {
         if let Some((first, far)) = found.clone().zip(far).filter(|own| own.1.leaves != near.leaves)
         {
             let mut unmet = Some(self.switches(pair, &near, &first));
-            let hidden = Counterexample { rarity: Rarity::Rare, ..first };
+            let hidden = Counterexample { rarity: Rarity::Hidden, ..first };
             found = self.sample(pair, &far, &mut unmet)?.or(unmet.map(|_| hidden));
         }
-        match &found {
-            Some(found) if found.rarity == Rarity::Rare => {
-                self.lessons.insert(pair[1], found.leaves.clone());
-            }
-            Some(_) => {}
-            None => self.found_equal.push(pair),
+        let found = found.or_else(|| self.proofs.as_mut()?.refute(&self.graph, pair));
+        if let Some(found) = found.as_ref().filter(|found| found.rarity == Rarity::Rare) {
+            self.lessons.insert(pair[1], found.leaves.clone());
         }
         Some(found)
     }

@@ -42,12 +42,18 @@ pub(super) struct Suspect {
 pub(super) fn check(pair: &Pair, check: &Check) -> Rewrites {
     let has_one_function = pair.shaders().iter().all(|shader| shader.bodies().count() == 1);
     let is_checked = has_one_function && pair.trials.given.is_empty();
-    is_checked.then(|| check_bodies(pair, check)).flatten().unwrap_or(Rewrites::Unclear)
+    let attempt = |proofs| check_bodies(pair, proofs).unwrap_or(Rewrites::Unclear);
+    let sampled = if is_checked { attempt(None) } else { Rewrites::Unclear };
+    // A solver's time goes only to the steps that samples leave standing.
+    match Proofs::new(pair, check).filter(|_| matches!(sampled, Rewrites::Hold { .. })) {
+        Some(proofs) => attempt(Some(proofs)),
+        None => sampled,
+    }
 }
 
-fn check_bodies(pair: &Pair, check: &Check) -> Option<Rewrites> {
+fn check_bodies<'a>(pair: &'a Pair, proofs: Option<Proofs<'a>>) -> Option<Rewrites> {
     let shaders = pair.shaders();
-    let (mut judge, mut lookups) = (Judge::new(Graph::new(pair)), Lookups::default());
+    let (mut judge, mut lookups) = (Judge::new(Graph::new(pair), proofs), Lookups::default());
     let old = flatten(&mut judge, &mut lookups, shaders, 0)?;
     judge.graph.settle_old_nodes()?;
     let new = flatten(&mut judge, &mut lookups, shaders, 1)?;
@@ -71,7 +77,7 @@ fn check_bodies(pair: &Pair, check: &Check) -> Option<Rewrites> {
         let is_rewritten = keeps_outline && judge.graph.is_new_arithmetic(pair[1]);
         match found.rarity {
             Rarity::Rare => _ = first_suspect.get_or_insert(suspect(&judge, origin, found)),
-            Rarity::Ordinary if is_rewritten => {
+            Rarity::Ordinary | Rarity::Hidden if is_rewritten => {
                 return Some(Rewrites::Suspect(suspect(&judge, origin, found)));
             }
             _ => holds = false,
@@ -79,7 +85,11 @@ fn check_bodies(pair: &Pair, check: &Check) -> Option<Rewrites> {
     }
     match first_suspect {
         Some(suspect) if holds || keeps_outline => Some(Rewrites::Suspect(suspect)),
-        _ if holds => Some(with_solver(&judge, pair, check)),
+        _ if holds => {
+            let is_complete = judge.proofs.is_some_and(|proofs| proofs.are_complete);
+            let are_proved = is_complete && structure::have_one_header(shaders);
+            Some(Rewrites::Hold { samples: judge.samples, are_proved })
+        }
         _ => None,
     }
 }
@@ -102,17 +112,6 @@ fn tell_apart_under(
         judge.graph.add(node, bit_size, side, channel).map(|own| own.0)
     });
     judge.tell_apart([old?, new?])
-}
-
-fn with_solver(judge: &Judge, pair: &Pair, check: &Check) -> Rewrites {
-    let hold = |are_proved| Rewrites::Hold { samples: judge.samples, are_proved };
-    let Some(mut proofs) = Proofs::new(&judge.graph, pair, check) else { return hold(false) };
-    for &equal in &judge.found_equal {
-        if let Some(found) = proofs.refute(equal) {
-            return Rewrites::Suspect(suspect(judge, Origin::NONE, found));
-        }
-    }
-    hold(proofs.are_complete && structure::have_one_header(pair.shaders()))
 }
 
 /// `origin` is that of the second shader's instruction which reads the wrong value.

@@ -22,56 +22,57 @@ const TIME_FOR_A_STEP: Duration = Duration::from_secs(3);
 const MOST_NODES: usize = 300;
 
 pub(super) struct Proofs<'a> {
-    graph: &'a Graph<'a>,
     pair: &'a Pair<'a>,
     check: &'a Check,
     solver: &'a Solver,
     deadline: Instant,
-    /// Every pair so far was proved equal.
+    /// Every pair so far was proved equal, or refuted.
     pub are_complete: bool,
 }
 
 impl<'a> Proofs<'a> {
     /// `None` with no solver, or in a float mode that rules do not model.
-    pub(super) fn new(graph: &'a Graph, pair: &'a Pair, check: &'a Check) -> Option<Self> {
+    pub(super) fn new(pair: &'a Pair, check: &'a Check) -> Option<Self> {
         let modes = pair.shaders().into_iter().flat_map(FloatModes::possible).flat_map(|own| own.0);
         let is_usual = modes.into_iter().all(|own| !own.flushes_denorms && !own.rounds_toward_zero);
         let solver = check.solver.as_deref().filter(|_| is_usual)?;
         let deadline = Instant::now() + TIME_FOR_A_STEP;
-        Some(Self { graph, pair, check, solver, deadline, are_complete: true })
+        Some(Self { pair, check, solver, deadline, are_complete: true })
     }
 
-    pub(super) fn refute(&mut self, nodes: [NodeId; 2]) -> Option<Counterexample> {
-        let near = Cone::new(self.graph, nodes, |_| true);
-        self.are_complete &= self.keeps_promises(&near);
-        let mut verdict = self.verdict(nodes, &near, false);
-        let whole = Cone::new(self.graph, nodes, |_| false);
-        let is_bounded = whole.leaves.iter().any(|&id| self.graph.bound(id).is_some());
+    pub(super) fn refute(&mut self, graph: &Graph, nodes: [NodeId; 2]) -> Option<Counterexample> {
+        let near = Cone::new(graph, nodes, |_| true);
+        let mut is_sound = Self::keeps_promises(graph, &near);
+        let mut verdict = self.verdict(graph, nodes, &near, false);
+        let whole = Cone::new(graph, nodes, |_| false);
+        let is_bounded = whole.leaves.iter().any(|&id| graph.bound(id).is_some());
         if !matches!(verdict, Some(Verdict::Proved(_)))
             && (is_bounded || whole.leaves != near.leaves)
         {
-            verdict = self.verdict(nodes, &whole, true);
+            verdict = self.verdict(graph, nodes, &whole, true);
             // Some bounds are only likely.
-            self.are_complete &= !is_bounded;
+            is_sound &= !is_bounded;
         }
-        self.are_complete &= matches!(verdict, Some(Verdict::Proved(_)));
-        let Verdict::Wrong(example) = verdict? else { return None };
+        let Some(Verdict::Wrong(example)) = verdict else {
+            self.are_complete &= is_sound && matches!(verdict, Some(Verdict::Proved(_)));
+            return None;
+        };
         let leaves = example.inputs.iter().filter_map(|input| {
             let (id, bits) = (input.name.parse().ok()?, input.value.bits);
-            let most = self.graph.bound(id).map_or(u64::MAX, u64::from);
+            let most = graph.bound(id).map_or(u64::MAX, u64::from);
             Some((
                 id,
                 Value::exact(nir_ir::Scalar::from_uint(bits.as_uint().min(most), bits.bit_size())),
             ))
         });
-        let first_new = Some(nodes[1]).filter(|&id| self.graph[id].side == 1);
+        let first_new = Some(nodes[1]).filter(|&id| graph[id].side == 1);
         Some(Counterexample { leaves: leaves.collect(), rarity: Rarity::Rare, first_new })
     }
 
     /// A rule cannot say that its replacement has lost a float control, or promises not to wrap.
-    fn keeps_promises(&self, cone: &Cone) -> bool {
-        let alus = cone.inner.iter().filter_map(|&id| match self.graph[id].node {
-            Node::Alu { alu, .. } => Some((self.graph[id].side, alu)),
+    fn keeps_promises(graph: &Graph, cone: &Cone) -> bool {
+        let alus = cone.inner.iter().filter_map(|&id| match graph[id].node {
+            Node::Alu { alu, .. } => Some((graph[id].side, alu)),
             _ => None,
         });
         let old: FloatControls =
@@ -82,25 +83,38 @@ impl<'a> Proofs<'a> {
         })
     }
 
-    fn verdict(&self, nodes: [NodeId; 2], cone: &Cone, has_bounds: bool) -> Option<Verdict> {
+    fn verdict(
+        &self,
+        graph: &Graph,
+        nodes: [NodeId; 2],
+        cone: &Cone,
+        has_bounds: bool,
+    ) -> Option<Verdict> {
         let [search, replace] =
-            nodes.map(|id| self.expr(id, cone, has_bounds, &mut { MOST_NODES }));
+            nodes.map(|id| self.expr(graph, id, cone, has_bounds, &mut { MOST_NODES }));
         let rule = Rule { search: search?, replace: replace?, condition: None, guard: None };
         let time_limit = self.deadline.checked_duration_since(Instant::now())?.min(TIME_FOR_A_RULE);
         let prover = Prover { solver: Some(self.solver), time_limit, cancel: &self.check.cancel };
         prover.prove(&rule).ok()
     }
 
-    fn expr(&self, id: NodeId, cone: &Cone, has_bounds: bool, room: &mut usize) -> Option<Expr> {
+    fn expr(
+        &self,
+        graph: &Graph,
+        id: NodeId,
+        cone: &Cone,
+        has_bounds: bool,
+        room: &mut usize,
+    ) -> Option<Expr> {
         *room = room.checked_sub(1)?;
-        let entry = &self.graph[id];
+        let entry = &graph[id];
         let sized = |kind| Expr { kind, bit_size: Some(entry.bit_size) };
         if cone.leaves.binary_search(&id).is_ok() {
             let (conditions, swizzle) = Default::default();
             let variable =
                 Variable { name: id.to_string(), is_constant: false, conditions, swizzle };
             let variable = sized(Kind::Variable(variable));
-            return Some(match self.graph.bound(id).filter(|_| has_bounds) {
+            return Some(match graph.bound(id).filter(|_| has_bounds) {
                 Some(most) => {
                     let srcs = vec![variable, sized(Kind::Int(most.into()))];
                     sized(Kind::Op(operation(AluOp::Umin, srcs)))
@@ -115,11 +129,11 @@ impl<'a> Proofs<'a> {
         };
         let rules = &[&self.pair.before, &self.pair.after][entry.side].float_rules;
         let controls =
-            alu.float_controls | rules.may_preserve(self.graph[*srcs.first()?.first()?].bit_size);
+            alu.float_controls | rules.may_preserve(graph[*srcs.first()?.first()?].bit_size);
         let srcs = srcs.iter().map(|src| {
             let parts: Vec<_> = src
                 .iter()
-                .map(|&id| self.expr(id, cone, has_bounds, room))
+                .map(|&id| self.expr(graph, id, cone, has_bounds, room))
                 .collect::<Option<_>>()?;
             match parts.len() {
                 1 => parts.into_iter().exactly_one().ok(),
