@@ -14,5 +14,6 @@ mod stream;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    nir_passes::alu::read_checkouts_with(checkout::algebraic_rules);
     cli::main()
 }

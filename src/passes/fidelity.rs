@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Invocation, Pass};
 use nir_ir::Shader;
+use nir_settings::Settings;
 
 /// These agree with Mesa's output, and no step of Mesa's is known to be missing.
 const COMPLETE: &[&str] = &[
@@ -70,9 +71,15 @@ impl Pass {
 }
 
 /// What a user must know beside the result of these passes on `shader`.
-pub fn caveats(passes: &[Invocation], shader: &Shader) -> Vec<String> {
+pub fn caveats(passes: &[Invocation], shader: &Shader, settings: &Settings) -> Vec<String> {
     let own = passes.iter().map(|invocation| invocation.pass).unique_by(|pass| pass.name);
-    let own = own.filter_map(|pass| Some(format!("nir-lsp's {} {}", pass.name, pass.caveat()?)));
+    let caveat = |pass: &Pass| match settings.mesa.source.is_some()
+        && pass.name.starts_with("nir_opt_algebraic")
+    {
+        true => Some("has your checkout's rules, but knows the range only of constants"),
+        false => pass.caveat(),
+    };
+    let own = own.filter_map(|pass| Some(format!("nir-lsp's {} {}", pass.name, caveat(pass)?)));
     let kept = "every value is kept, since lines outside this excerpt may use it";
     own.chain(shader.provenance.is_excerpt.then(|| kept.to_owned())).collect()
 }

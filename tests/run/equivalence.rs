@@ -221,3 +221,50 @@ fn nir_is_held_against_tgsi() {
         "dump 1 is not whole"
     );
 }
+
+#[test]
+fn a_change_that_no_sample_selects_is_not_cleared() {
+    let code = |op| {
+        format!(
+            "32 %5 = load_const (0x9e3779b9)\n32 %6 = imul %4, %4\n32 %7 = imul %6, %5\n\
+             32 %11 = load_const (0x9a5b7ea9)\n1 %8 = ieq %7, %11\n32 %10 = {op} %4, %2\n32 %9 = bcsel %8, %10, %4"
+        )
+    };
+    assert_ne!(of_kernels(&code("iadd"), &code("isub")), "same");
+}
+
+#[test]
+fn a_guard_on_the_invocations_id_is_passed() {
+    let code = |op| {
+        format!(
+            "32x3 %5 = @load_workgroup_id\n32 %6 = load_const (0x00000010)\n32 %7 = ishl %5.x, %6\n32 %8 = iadd %7, %30\n\
+             32 %10 = @load_push_constant (%0) (base=0, range=4, align_mul=4, align_offset=0)\n1 %11 = ult %8, %10\n\
+             if %11 {{\n32 %12 = {op} %4, %2\n@store_ssbo (%12, %2, %3) (wrmask=x, {ALIGNED})\n}} else {{\n}}\n32 %9 = mov %4"
+        )
+    };
+    assert_eq!(of_kernels(&code("iadd"), &code("isub")), "differs");
+}
+
+/// `NIR_SOLVER` names the program. Without one, nothing may be called proved.
+#[test]
+fn a_solver_proves_rewrites_and_finds_the_one_wrong_input() {
+    let solver =
+        std::env::var_os("NIR_SOLVER").map(|name| nir_prove::Solver::new(name.into()).into());
+    let check = Check { solver, ..Check::default() };
+    let finding = |before: &str, after: &str| {
+        let logs = [before, after].map(|code| Log::of_text(&kernel(1, code)));
+        equiv(&logs[0].dumps[0], &logs[1].dumps[0], &check)
+    };
+    let branch = "1 %5 = ilt %4, %0\nif %5 {\nblock b1:\n32 %6 = ineg %4\n} else {\nblock b2:\n}\nblock b3:\n32 %9 = phi b1: %6, b2: %4";
+    let right = finding(branch, "32 %9 = iabs %4");
+    assert!(right.is_same(), "{right}");
+    assert_eq!(matches!(right, Finding::Proved), check.solver.is_some(), "{right}");
+
+    // Only one input in four billion has this product.
+    let product =
+        "32 %5 = load_const (0x9e3779b9)\n32 %6 = imul %4, %5\n32 %7 = load_const (0x12345678)";
+    let wrong =
+        finding(&format!("{product}\n32 %8 = ixor %6, %7\n32 %9 = umin %8, %1"), "32 %9 = mov %1");
+    assert!(!matches!(wrong, Finding::Proved), "{wrong}");
+    assert_eq!(matches!(wrong, Finding::Differs(_)), check.solver.is_some(), "{wrong}");
+}

@@ -1,6 +1,7 @@
 //! The Mesa checkout that `mesa.source` names. Naming it allows its Python to be run.
 
 mod definitions;
+mod rules;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,6 +10,7 @@ use anyhow::{Context, bail, ensure};
 use nir_settings::Settings;
 
 pub(crate) use self::definitions::{Definition, Tables};
+pub(crate) use self::rules::algebraic_rules;
 
 const NIR_FOLDER: &str = "src/compiler/nir";
 
@@ -19,7 +21,10 @@ pub(crate) struct Checkout {
 
 impl Checkout {
     pub(crate) fn of(settings: &Settings) -> anyhow::Result<Option<Self>> {
-        let Some(named) = &settings.mesa.source else { return Ok(None) };
+        settings.mesa.source.as_deref().map(Self::at).transpose()
+    }
+
+    fn at(named: &Path) -> anyhow::Result<Self> {
         let root = named.canonicalize();
         let root = root.with_context(|| format!("mesa.source: cannot read {}", named.display()))?;
         ensure!(
@@ -27,25 +32,12 @@ impl Checkout {
             "mesa.source: {} is no Mesa checkout; it lacks {NIR_FOLDER}/nir_opcodes.py",
             named.display()
         );
-        Ok(Some(Self { root }))
+        Ok(Self { root })
     }
 
     /// A link may lead out of the checkout, and so to code that the user did not name.
     pub(crate) fn holds(&self, file: &Path) -> bool {
         file.canonicalize().is_ok_and(|file| file.starts_with(&self.root))
-    }
-
-    /// The text of each rule that running `file` gives to a pass, after the line that made it.
-    pub(crate) fn rules(&self, file: &Path) -> anyhow::Result<Vec<(usize, String)>> {
-        let printed = self.run(include_str!("rules.py"), Some(&file.canonicalize()?));
-        let printed = printed.with_context(|| format!("running {} failed", file.display()))?;
-        let numbered = |line: &str| {
-            let (number, rule) = line.split_once(' ')?;
-            Some((number.parse().ok()?, rule.to_owned()))
-        };
-        let mut rules: Vec<_> = printed.lines().filter_map(numbered).collect();
-        rules.sort_by_key(|rule| rule.0);
-        Ok(rules)
     }
 
     /// What one of our scripts prints.

@@ -1,4 +1,4 @@
-"""Runs a file of algebraic rules, and prints each rule that it gives to a pass, after its line.
+"""Runs a file of algebraic rules, and prints each rule that it gives to a pass, after its line and the pass's name.
 
 Usage: python3 rules.py NIR_FOLDER FILE. A stand-in for nir_algebraic collects the rules, so Mako is not needed.
 """
@@ -17,7 +17,7 @@ from typing import Any
 # The line at which each tuple was made, by its id. The tuple is kept, so that the id stays its own.
 made: dict[int, tuple[int, object]] = {}
 written_out: set[int] = set()
-rules: list[Any] = []
+rules: list[tuple[str, Any]] = []
 
 
 def made_at(value: object, line: int, is_display: bool) -> object:
@@ -54,8 +54,8 @@ class TestStatus(enum.Enum):
 
 
 class AlgebraicPass:
-    def __init__(self, _name: str, transforms: Iterable[Any], *_: object, **__: object) -> None:
-        rules.extend(transforms)
+    def __init__(self, name: str, transforms: Iterable[Any], *_: object, **__: object) -> None:
+        rules.extend((name, rule) for rule in transforms)
 
     def render(self) -> str:
         return ""
@@ -82,8 +82,8 @@ def main() -> None:
     with contextlib.redirect_stdout(sys.stderr):
         code = compile(tree, path, "exec")
         exec(code, {"__name__": "__main__", "__file__": path, "__made_at__": made_at})  # noqa: S102
-    for rule in rules:
-        print(made.get(id(rule), (1,))[0], ascii(tuple(rule)))
+    for name, rule in rules:
+        print(made.get(id(rule), (1,))[0], name, ascii(tuple(rule)))
 
 
 if __name__ == "__main__":

@@ -83,7 +83,9 @@ fn transform(input: &Input, args: &Args) -> anyhow::Result<()> {
             output::note(&format!("this {conversion}"));
         }
     }
-    nir_passes::caveats(&passes, &shader).iter().for_each(|caveat| output::note(caveat));
+    nir_passes::caveats(&passes, &shader, &input.settings)
+        .iter()
+        .for_each(|caveat| output::note(caveat));
     let both = |shader: &Shader, next_stage: &Option<Shader>| -> String {
         let shaders = std::iter::once(shader).chain(next_stage);
         dumps().zip(shaders).map(|(own, shader)| printed(own, shader)).collect()

@@ -99,7 +99,10 @@ impl Args {
             return Ok(vec![entry]);
         }
         let mut entries = match Checkout::of(&input.settings)?.filter(|it| it.holds(&input.path)) {
-            Some(checkout) => checkout.rules(&input.path)?.into_iter().map(alone).collect_vec(),
+            Some(checkout) => {
+                let rules = checkout.rules(&input.path)?.into_iter().sorted_by_key(|rule| rule.0);
+                rules.map(|(line, _, text)| alone((line, text))).collect_vec()
+            }
             None => {
                 let text = files::read(&input.path).with_context(|| input.cannot_read())?;
                 let lines = Rope::from_str(&text);

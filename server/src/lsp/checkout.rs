@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use nir_ide::Markdown;
+use nir_ir::AluOp;
 use nir_ir::diagnostic::Span;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
@@ -41,10 +43,20 @@ impl Source {
         let Some((snapshot, span, name)) = self.name_at(at) else { return Ok(own) };
         let source = self.clone();
         in_pool(move |_| {
-            let Some(found) = source.definition(&snapshot, &name) else { return own };
-            let place =
-                format!("{}:{}", found.file.file_name().unwrap_or_default().display(), found.line);
-            let text = nir_ide::source_text(&place, &found.signature, &found.documentation);
+            let mut text =
+                source.definition(&snapshot, &name).map_or_else(Markdown::default, |found| {
+                    let file = found.file.file_name().unwrap_or_default().display();
+                    let place = format!("{file}:{}", found.line);
+                    nir_ide::source_text(&place, &found.signature, &found.documentation)
+                });
+            if let Some(dump) =
+                snapshot.file.dump_at(span.start).filter(|_| AluOp::from_name(&name).is_some())
+            {
+                dump.add_checkout_rules(dump.within(span.clone()).start, &mut text);
+            }
+            if text == Markdown::default() {
+                return own;
+            }
             let mut contents =
                 snapshot.abilities.hover_format.markup(&text, |it| it.render(|_| String::new()));
             if let Some(Hover { contents: HoverContents::Markup(first), .. }) = &own {

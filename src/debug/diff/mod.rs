@@ -2,6 +2,7 @@
 
 pub(super) mod align;
 pub(super) mod outline;
+mod rules;
 mod words;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 use self::align::Alignment;
 use self::outline::{Entry, outline};
+pub use self::rules::RuleUse;
 use super::{DumpLabel, Log, LogDump, ReadDump};
 use nir_ir::cancel::{Cancel, Cancelled};
 use nir_ir::diagnostic::Diagnostic;
@@ -49,6 +51,8 @@ pub struct Diff {
     pub from: DumpLabel,
     pub to: DumpLabel,
     pub changes: Vec<Change>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<RuleUse>,
     /// Every line in order, and whether it is a change.
     #[serde(skip)]
     rows: Vec<(Change, bool)>,
@@ -57,7 +61,7 @@ pub struct Diff {
 impl Diff {
     fn new(from: DumpLabel, to: DumpLabel, rows: Vec<(Change, bool)>) -> Self {
         let changes = rows.iter().filter(|row| row.1).map(|row| row.0.clone()).collect();
-        Self { from, to, changes, rows }
+        Self { from, to, changes, rules: Vec::new(), rows }
     }
 }
 
@@ -155,7 +159,7 @@ impl fmt::Display for Diff {
                 }
             }
         }
-        Ok(())
+        self.rules.iter().try_for_each(|rule| writeln!(f, "{rule}"))
     }
 }
 

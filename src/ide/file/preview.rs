@@ -175,7 +175,7 @@ impl Dump<'_> {
                 .iter()
                 .try_fold(false, |progress, pass| Ok(runner.invoke(pass, shader)? | progress))
         })?;
-        let caveats = nir_passes::caveats(&passes, self.readable()?.shader());
+        let caveats = nir_passes::caveats(&passes, self.readable()?.shader(), &self.file.settings);
         preview.summary = [preview.summary].into_iter().chain(caveats).join(" · ");
         Ok(preview)
     }

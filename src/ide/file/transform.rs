@@ -2,10 +2,11 @@
 
 use super::cache::View;
 use super::{Dump, File, Refusal};
-use crate::{NirView, PreviewKind, TextEdit};
+use crate::{Markdown, NirView, PreviewKind, TextEdit};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{IntrinsicOp, Shader};
+use nir_passes::alu::CheckoutRules;
 use nir_passes::{Failure, Invocation, Runner, pipeline};
 use nir_text::edit;
 
@@ -86,6 +87,16 @@ impl Dump<'_> {
     /// Whether this is NIR, so that passes apply to it.
     pub fn is_nir(&self) -> bool {
         self.nir().is_some()
+    }
+
+    /// For a hover: the rules of `mesa.source` for the instruction at `offset`. It may run Python.
+    pub fn add_checkout_rules(&self, offset: usize, text: &mut Markdown) {
+        let Some(view) = self.nir().filter(|view| view.obstacles().is_empty()) else { return };
+        match CheckoutRules::of(&self.file.settings) {
+            Some(Ok(rules)) => crate::source::add_rules(view, &rules, offset, text),
+            Some(Err(why)) => _ = text.paragraph().text(why),
+            None => {}
+        }
     }
 
     /// The dump's NIR, or else its translation.

@@ -12,8 +12,11 @@ pub(super) const PLACE: &str =
     r"\b(?<link>dump (?<dump>\d+)(, line \d+)?|line (?<line>\d+)|shader (?<shader>\d+))";
 
 /// The heading and the hunks of each side of a diff.
-pub(super) const REMOVED: [&str; 2] =
-    [r"(?m)^--- .*\b(?<link>dump (?<dump>\d+), line \d+)", r"(?m)^@@ (?<link>-(?<line>\d+),\d+)"];
+pub(super) const REMOVED: [&str; 3] = [
+    r"(?m)^--- .*\b(?<link>dump (?<dump>\d+), line \d+)",
+    r"(?m)^@@ (?<link>-(?<line>\d+),\d+)",
+    r"(?m)^# (?<link>line (?<line>\d+)) matches",
+];
 pub(super) const ADDED: [&str; 2] = [
     r"(?m)^\+\+\+ .*\b(?<link>dump (?<dump>\d+), line \d+)",
     r"(?m)^@@ \S+ (?<link>\+(?<line>\d+),\d+)",

@@ -129,7 +129,8 @@ impl LogView {
                 Refusal::new("This is its shader's first dump, so there is none to compare with.")
             })?,
         };
-        let diff = nir_debug::diff_dumps(before, after);
+        let mut diff = nir_debug::diff_dumps(before, after);
+        diff.name_rules([before, after], question.settings).map_err(Refusal::new)?;
         page.push(format!("Diff of {} against {}\n\n", diff.to, diff.from))
             .link(&[PLACE], Side::Own);
         if diff.changes.is_empty() {

@@ -10,6 +10,7 @@ mod indices;
 mod lowering;
 mod nesting;
 mod opcode;
+mod removal;
 mod rename;
 mod renew;
 mod signature;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::signature::Op;
-use super::{NirView, lowering};
+use super::{NirView, lowering, removal};
 use crate::Markdown;
 use nir_ir::{InstrId, InstrKind, Release, Tex, TexSrcKind};
 
@@ -25,6 +25,7 @@ pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown
         let level = view.divergence().function(function).value(body, id);
         text.section(&view.amd().scalar_load(body, id, level).unwrap_or_default());
     }
+    text.section(&removal::describe(view, body, id));
     text.section(&lowering::previews(view, body, id));
     text
 }

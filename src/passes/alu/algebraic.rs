@@ -1,31 +1,28 @@
 //! Algebraic simplification, and the lowerings that compiler options ask for.
 //!
 //! The rules are in `rules/`, and [`rewrite`](super::rewrite) applies them. The late ones choose
-//! forms that suit the hardware, once nothing else looks for patterns.
+//! forms that suit the hardware, once nothing else looks for patterns. When a user calls either pass
+//! with `mesa.source` set, that checkout's rules stand in for ours.
 
 use std::sync::LazyLock;
 
-use super::rewrite::{OptionSet, Table, option_set};
-use crate::{Action, Context, Param, ParamKind, Pass};
-use nir_ir::{Body, InstrId, Shader};
+use super::rewrite::{CheckoutRules, OptionSet, Table, option_set};
+use crate::{Action, Context, Outcome, Param, ParamKind, Pass};
+use nir_ir::{Body, InstrId, Origin, Problem, Shader};
 use nir_settings::tgsi::{CompilerOption, Target};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_algebraic",
     summary: "Simplifies ALU expressions, and lowers the opcodes that its options name.",
     params: EARLY_OPTIONS,
-    action: Action::Shader(|shader, context| {
-        Ok(algebraic(shader, AluOptions::given(context, EARLY_OPTIONS)))
-    }),
+    action: Action::Shader(|shader, context| invoked(shader, context, &EARLY)),
 };
 
 pub(super) const LATE_PASS: Pass = Pass {
     name: "nir_opt_algebraic_late",
     summary: "Fuses multiplies with adds, and comparisons with subtractions and selects.",
     params: LATE_OPTIONS,
-    action: Action::Shader(|shader, context| {
-        Ok(algebraic_late(shader, AluOptions::given(context, LATE_OPTIONS)))
-    }),
+    action: Action::Shader(|shader, context| invoked(shader, context, &LATE)),
 };
 
 const fn off(name: &'static str, summary: &'static str) -> Param {
@@ -131,12 +128,19 @@ impl AluOptions {
                     .is_ok_and(|option| target.has(option))
         }))
     }
+}
 
-    fn given(context: &Context, declared: &[Param]) -> Self {
-        Self(option_set(&NAMES, |name| {
-            declared.iter().any(|option| option.name == name) && context.flag(name)
-        }))
-    }
+/// Applies the rules of `mesa.source`, or else those of `table`.
+fn invoked(shader: &mut Shader, context: &Context, table: &Table) -> Outcome {
+    let pass = context.invocation.pass;
+    let is_set = |name: &str| pass.params.iter().any(|own| own.name == name) && context.flag(name);
+    let Some(checkout) = CheckoutRules::of(context.settings) else {
+        return Ok(table.run(shader, option_set(&NAMES, is_set)));
+    };
+    let missing = || format!("mesa.source: its nir_opt_algebraic.py has no {}", pass.name);
+    let progress =
+        checkout.and_then(|rules| rules.run(pass.name, shader, &is_set).ok_or_else(missing));
+    progress.map_err(|why| vec![Problem::error("checkout", Origin::NONE, why)])
 }
 
 pub fn algebraic(shader: &mut Shader, options: AluOptions) -> bool {

@@ -10,6 +10,7 @@ mod to_scalar;
 
 pub use algebraic::{AluOptions, algebraic, algebraic_late};
 pub use frexp::lower_frexp;
+pub use rewrite::{CheckoutRules, WrittenRule, read_checkouts_with};
 pub use to_scalar::{is_64bit, lower_alu_to_scalar};
 
 use super::Pass;

@@ -16,7 +16,7 @@ mod tests;
 mod typing;
 mod verdict;
 
-use nir_ir::{AluOp, FloatControls};
+use nir_ir::{AluOp, BaseType, FloatControls, Scalar};
 pub use prover::Prover;
 pub use verdict::{Assignment, Counterexample, Difference, Number, Proof, Verdict};
 
@@ -54,6 +54,8 @@ pub struct Operation {
     pub srcs: Vec<Expr>,
     /// An instruction with one of these controls is not matched: `~`, `contract`, `nsz`, `nnan`, `ninf`.
     pub excluded: FloatControls,
+    /// A replacement gets these: `!`, `preserve_sz`, `preserve_nan_inf`.
+    pub imposed: FloatControls,
     /// Functions of `nir_search_helpers.h`.
     pub conditions: Vec<String>,
     /// The one component that is taken of its result.
@@ -75,6 +77,20 @@ pub struct Variable {
     pub conditions: Vec<String>,
     /// Empty for each component in its place.
     pub swizzle: Vec<u8>,
+}
+
+impl Rule {
+    /// The pattern and the replacement for each choice of sizes, with a size and an opcode for all.
+    pub fn at_each_size(&self) -> Result<Vec<[Expr; 2]>, String> {
+        let sides =
+            |it: &typing::Instance| [&it.search, &it.replace].map(|side| side.sized(&it.inputs));
+        Ok(typing::instances(self)?.iter().map(sides).collect())
+    }
+}
+
+/// Whether a constant source of type `base` meets a function of `nir_search_helpers.h`, if that is known.
+pub fn constant_meets(condition: &str, components: &[Scalar], base: BaseType) -> Option<bool> {
+    conditions::of_source(condition, components, base)
 }
 
 impl Expr {

@@ -11,15 +11,19 @@ const CONVERSIONS: [&str; 11] =
     ["i2f", "u2f", "f2f", "f2u", "f2i", "u2u", "i2i", "b2f", "b2i", "i2b", "f2b"];
 
 /// The words in an opcode's brackets that are no functions, with the controls that they exclude.
-const MARKS: [(&str, FloatControls); 8] = [
+const MARKS: [(&str, FloatControls); 5] = [
     ("nsz", FloatControls::PRESERVE_SIGNED_ZERO),
     ("nnan", FloatControls::PRESERVE_NAN),
     ("ninf", FloatControls::PRESERVE_INF),
     ("contract", FloatControls::NO_CONTRACT),
     ("many-comm-expr", FloatControls::empty()),
-    ("preserve_sz", FloatControls::empty()),
-    ("preserve_nan_inf", FloatControls::empty()),
-    ("preserve_nan_inf_sz", FloatControls::empty()),
+];
+
+/// Likewise those that give a replacement controls.
+const PRESERVING: [(&str, FloatControls); 3] = [
+    ("preserve_sz", FloatControls::PRESERVE_SIGNED_ZERO),
+    ("preserve_nan_inf", FloatControls::PRESERVE_NAN.union(FloatControls::PRESERVE_INF)),
+    ("preserve_nan_inf_sz", FloatControls::PRESERVE_ALL),
 ];
 
 /// `[prefix]name[@size][(conditions)][.swizzle]`
@@ -126,11 +130,17 @@ fn operation(text: &str, srcs: &[Datum], inherited: FloatControls) -> Result<Exp
     if word.prefix == "~" {
         excluded |= FloatControls::EXACT;
     }
-    let conditions = word.conditions.iter().filter(|name| mark(name).is_none());
+    let kept = |name: &str| PRESERVING.iter().find(|mark| mark.0 == name).map(|mark| mark.1);
+    let mut imposed: FloatControls = word.conditions.iter().filter_map(|name| kept(name)).collect();
+    if word.prefix == "!" {
+        imposed |= FloatControls::EXACT;
+    }
+    let conditions = word.conditions.iter().filter(|name| mark(name).or(kept(name)).is_none());
     let operation = Operation {
         opcode,
         srcs: srcs.iter().map(|src| expr(src, excluded & FloatControls::EXACT)).try_collect()?,
         excluded,
+        imposed,
         conditions: conditions.map(ToString::to_string).collect(),
         component: word.swizzle.first().copied(),
     };

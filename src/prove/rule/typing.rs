@@ -35,6 +35,27 @@ pub(super) enum Typed<'a> {
     Constant(Scalar),
 }
 
+impl Typed<'_> {
+    pub(super) fn sized(&self, inputs: &[Input]) -> Expr {
+        let (kind, bit_size) = match *self {
+            Self::Constant(value) => (Kind::Int(value.as_int()), value.bit_size()),
+            Self::Input(number, variable) => {
+                (Kind::Variable(variable.clone()), inputs[number].size)
+            }
+            Self::Op { op, size, ref srcs, written } => {
+                let Operation { excluded, imposed, ref conditions, component, .. } = *written;
+                let (opcode, conditions) = (Opcode::Fixed(op), conditions.clone());
+                let srcs = srcs.iter().map(|src| src.sized(inputs)).collect();
+                (
+                    Kind::Op(Operation { opcode, srcs, excluded, imposed, conditions, component }),
+                    size,
+                )
+            }
+        };
+        Expr { kind, bit_size: Some(bit_size) }
+    }
+}
+
 /// A variable of the pattern.
 #[derive(Clone)]
 pub(super) struct Input<'a> {

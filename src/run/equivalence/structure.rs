@@ -30,18 +30,21 @@ pub(super) enum Likeness {
 }
 
 pub(super) fn likeness(before: &Shader, after: &Shader) -> Likeness {
+    let is_alike = have_one_header([before, after]) && have_one_outline(before, after);
+    let bodies = before.bodies().zip(after.bodies());
+    let each = bodies.map(|(old, new)| Matcher::new([before, after], [old, new], false).run().0);
+    if is_alike { each.max().unwrap_or(Likeness::Unlike) } else { Likeness::Unlike }
+}
+
+/// Whether both have the same functions, and an entry point.
+pub(super) fn have_one_outline(before: &Shader, after: &Shader) -> bool {
     let outline = |shader: &Shader| {
         let functions = shader.functions.iter();
         let functions =
             functions.map(|own| (own.name.clone(), own.params.clone(), own.body.is_some()));
         (shader.entry_index(), functions.collect_vec())
     };
-    let is_alike = have_one_header([before, after])
-        && before.entry_index().is_some()
-        && outline(before) == outline(after);
-    let bodies = before.bodies().zip(after.bodies());
-    let each = bodies.map(|(old, new)| Matcher::new([before, after], [old, new], false).run().0);
-    if is_alike { each.max().unwrap_or(Likeness::Unlike) } else { Likeness::Unlike }
+    before.entry_index().is_some() && outline(before) == outline(after)
 }
 
 /// Whether the headers agree on all that bears on what the shaders do.

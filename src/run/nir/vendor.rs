@@ -74,6 +74,14 @@ impl Wave<'_, '_> {
                 self.copied_constants.push(CopiedConstants { words, from });
                 Vector::new()
             }
+            CopyPushConstToUniformIr3 => {
+                let first = at.scalar(0)?.bits();
+                let words = first..first.saturating_add(int(IndexKey::Range));
+                let start = self.memory.start_of(Region::of(Space::Push));
+                let from = start.plus(target().wrapping_mul(4));
+                self.copied_constants.push(CopiedConstants { words, from });
+                Vector::new()
+            }
             _ => return Ok(None),
         }))
     }

@@ -39,7 +39,8 @@ pub(super) fn run(Args { pair: args }: &Args) -> Outcome {
         return Ok(Status::found_if(!matches!(parting, LogDiff::Same { .. })));
     }
     let [before, after] = args.pick(&first, second.as_ref())?;
-    let difference = diff_dumps(before, after);
+    let mut difference = diff_dumps(before, after);
+    difference.name_rules([before, after], &first.input.settings).map_err(anyhow::Error::msg)?;
     second.iter().chain([&first]).try_for_each(LogFile::check)?;
     print(args, &difference)?;
     Ok(Status::found_if(!difference.changes.is_empty()))

@@ -4,12 +4,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::replacement::{Scope, Value, Values};
-use super::rule::{Expr, ExprKind, Rule, Uses};
+use super::rule::{Expr, ExprKind, Rule};
 use nir_ir::eval::Arithmetic;
-use nir_ir::{AluOp, BaseType, Body, DefId, FloatControls, InstrId, Release, Src, Swizzle};
-
-/// A demand on every use gives up on more uses than this, which keeps matching linear.
-const MOST_USES: usize = 16;
+use nir_ir::{AluOp, BaseType, Body, FloatControls, InstrId, Release, Src, Swizzle};
 
 /// Before it, an instruction is exact or not, and has no single controls.
 const SINGLE_CONTROLS: Release = Release(26, 1);
@@ -54,18 +51,20 @@ impl Search<'_> {
     fn solve(&mut self, goal: Option<&Goal>, controls: FloatControls) -> Option<Match> {
         let Some(goal) = goal else { return self.finish(controls) };
         let (body, &Goal { expr, src, width, next }) = (self.body, goal);
-        if expr.bit_size.is_some_and(|size| size != body.bit_size(src.def)) {
+        if expr.bit_size.is_some_and(|size| size != body.bit_size(src.def))
+            || !expr.demands.iter().all(|demand| demand.is_met(body, src, width))
+        {
             return None;
         }
         let fits = match expr.kind {
-            ExprKind::Op { op, ref srcs, uses } => {
+            ExprKind::Op { op, ref srcs } => {
                 let alu = body[src.def].as_alu().filter(|alu| alu.op == op)?;
                 let own = match self.arithmetic.release() < SINGLE_CONTROLS {
                     true if !alu.float_controls.is_empty() => FloatControls::BANG,
                     _ => alu.float_controls,
                 };
-                let allowed = !self.rule.unless.intersects(own | self.preserved(src.def, op))
-                    && uses.is_none_or(|uses| has_uses(body, src.def, uses));
+                let excluded = self.rule.unless | expr.controls;
+                let allowed = !excluded.intersects(own | self.preserved(src.def, op));
                 return allowed.then(|| self.solve_op(goal, op, srcs, controls | own))?;
             }
             ExprKind::Literal(literal) => {
@@ -156,24 +155,4 @@ fn reads_the_same(body: &Body, a: Src, b: Src, width: u8) -> bool {
     (0..width).map(|i| (a.channel(i), b.channel(i))).all(|(a, b)| {
         a == b || body.const_scalar(a).is_some_and(|value| Some(value) == body.const_scalar(b))
     })
-}
-
-fn has_uses(body: &Body, def: DefId, uses: Uses) -> bool {
-    match uses {
-        Uses::Once => body.uses(def).len() == 1,
-        Uses::Summed => is_only_added(body, def, 2),
-    }
-}
-
-/// Looks through at most `modifiers` negations and absolute values.
-fn is_only_added(body: &Body, def: DefId, modifiers: u8) -> bool {
-    let adds = |user: InstrId| match body[user].alu_op() {
-        Some(AluOp::Fadd) => true,
-        Some(AluOp::Fneg | AluOp::Fabs) => {
-            modifiers > 0 && is_only_added(body, user, modifiers - 1)
-        }
-        _ => false,
-    };
-    let uses = body.uses(def);
-    uses.len() <= MOST_USES && uses.iter().all(|at| at.instr().is_some_and(adds))
 }

@@ -32,6 +32,9 @@
 //! makes, or if it would skip or add a flush of denorms. A replacement with an opcode of a fixed width is built
 //! once for each component of a per-component instruction.
 
+mod checkout;
+mod condition;
+mod demand;
 mod matcher;
 mod replacement;
 mod rule;
@@ -40,6 +43,7 @@ mod tests;
 
 use smallvec::SmallVec;
 
+pub use self::checkout::{CheckoutRules, WrittenRule, read_checkouts_with};
 use crate::opt::propagate;
 use matcher::Match;
 use nir_ir::eval::Arithmetic;
@@ -50,6 +54,8 @@ use rule::{Expr, Rule};
 /// A set of options, by their position in the list that a [`Table`] was read with.
 pub(super) type OptionSet = u128;
 
+type Filter<'a> = &'a dyn Fn(&Rule) -> bool;
+
 pub(super) fn option_set(names: &[&str], is_set: impl Fn(&str) -> bool) -> OptionSet {
     names.iter().enumerate().map(|(position, name)| OptionSet::from(is_set(name)) << position).sum()
 }
@@ -57,7 +63,11 @@ pub(super) fn option_set(names: &[&str], is_set: impl Fn(&str) -> bool) -> Optio
 /// A dump from before this release is printed as one of [`Release::REFERENCE`].
 const OWN_OPCODES: Release = Release(23, 3);
 
+/// A checkout's rules may undo each other, so one instruction leads to no more rewrites than this.
+const MOST_REWRITES: usize = 10_000;
+
 /// Rules, grouped by the opcode at the root of their pattern.
+#[derive(Debug)]
 pub(super) struct Table {
     by_opcode: Vec<Vec<Rule>>,
 }
@@ -65,22 +75,32 @@ pub(super) struct Table {
 impl Table {
     /// Panics on a malformed rule, since tables ship with the crate.
     pub(super) fn new(texts: &[&str], options: &[&str]) -> Self {
+        Self::of(texts.iter().flat_map(|text| rule::parse(text, options)))
+    }
+
+    fn of(rules: impl IntoIterator<Item = Rule>) -> Self {
         let mut by_opcode: Vec<Vec<Rule>> = AluOp::ALL.iter().map(|_| Vec::new()).collect();
-        for rule in texts.iter().flat_map(|text| rule::parse(text, options)) {
+        for rule in rules {
             by_opcode[rule.opcode() as usize].push(rule);
         }
         Self { by_opcode }
     }
 
     pub(super) fn run(&self, shader: &mut Shader, options: OptionSet) -> bool {
+        self.run_where(shader, &|rule| rule.section.allows(options))
+    }
+
+    fn run_where(&self, shader: &mut Shader, is_enabled: Filter) -> bool {
         let arithmetic = &Arithmetic::of(shader);
         shader.transform(|body| {
             let mut pending = Vec::new();
             body.rewrite_instrs(|body, instr| {
-                let progress = self.rewrite(body, instr, options, arithmetic, &mut pending);
-                while let Some(made) = pending.pop() {
-                    self.rewrite(body, made, options, arithmetic, &mut pending);
+                let progress = self.rewrite(body, instr, is_enabled, arithmetic, &mut pending);
+                for _ in 0..MOST_REWRITES {
+                    let Some(made) = pending.pop() else { break };
+                    self.rewrite(body, made, is_enabled, arithmetic, &mut pending);
                 }
+                pending.clear();
                 progress
             })
         })
@@ -96,31 +116,31 @@ impl Table {
     ) -> Vec<&'a str> {
         let arithmetic = Arithmetic::of(shader);
         let applies = |option: OptionSet| {
-            let found = self.find(body, instr, option, &arithmetic);
+            let found =
+                self.matches(body, instr, &|rule| rule.section.allows(option), &arithmetic).next();
             found.is_some_and(|(rule, _)| rule.section.needs == option)
         };
         names.iter().enumerate().filter(|(i, _)| applies(1 << i)).map(|(_, &name)| name).collect()
     }
 
-    fn find(
-        &self,
+    fn matches<'a>(
+        &'a self,
         body: &Body,
         instr: InstrId,
-        options: OptionSet,
+        is_enabled: Filter,
         arithmetic: &Arithmetic,
-    ) -> Option<(&Rule, Match)> {
+    ) -> impl Iterator<Item = (&'a Rule, Match)> {
         let release = match arithmetic.release() {
             old if old < OWN_OPCODES => Release::REFERENCE,
             release => release.min(Release::LATEST),
         };
-        let is_enabled = |Rule { section, .. }: &&Rule| {
-            options & (section.needs | section.forbids) == section.needs
-                && section.releases.contains(&release)
-        };
-        let rules = self.by_opcode[body[instr].alu_op()? as usize].iter().filter(is_enabled);
+        let rules = body[instr].alu_op().into_iter().flat_map(|op| &self.by_opcode[op as usize]);
         rules
-            .filter_map(|rule| Some((rule, matcher::find(body, instr, rule, arithmetic)?)))
-            .find(|(rule, _)| rule.built().filter_map(Expr::op).all(|op| op.exists_in(release)))
+            .filter(move |rule| rule.section.releases.contains(&release) && is_enabled(rule))
+            .filter_map(move |rule| Some((rule, matcher::find(body, instr, rule, arithmetic)?)))
+            .filter(move |(rule, _)| {
+                rule.built().filter_map(Expr::op).all(|op| op.exists_in(release))
+            })
     }
 
     /// Adds the instructions that it makes to `pending`, the first one last.
@@ -128,14 +148,16 @@ impl Table {
         &self,
         body: &mut Body,
         instr: InstrId,
-        options: OptionSet,
+        is_enabled: Filter,
         arithmetic: &Arithmetic,
         pending: &mut Vec<InstrId>,
     ) -> bool {
         if body.block_of(instr).is_none() {
             return false;
         }
-        let Some((rule, found)) = self.find(body, instr, options, arithmetic) else { return false };
+        let Some((rule, found)) = self.matches(body, instr, is_enabled, arithmetic).next() else {
+            return false;
+        };
         let (shape, previous) = (body.shape(instr), body.prev_instr(instr));
         let builder = Builder { float_controls: found.controls, ..Builder::before(body, instr) };
         let value = Replacement { builder, arithmetic, values: found.values }.build(rule, shape);

@@ -164,7 +164,10 @@ impl Replacement<'_> {
         let (shape, src_shapes) = self.scope().shapes(*op, srcs, wanted);
         let srcs: SmallVec<[Src; 4]> =
             srcs.iter().zip(src_shapes).map(|(src, shape)| self.src(src, shape)).collect();
+        let inherited = self.builder.float_controls;
+        self.builder.float_controls |= expr.controls;
         let def = self.builder.alu_swizzled(*op, srcs, shape.num_components);
+        self.builder.float_controls = inherited;
         Value::Src(self.whole(def))
     }
 

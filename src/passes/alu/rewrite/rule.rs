@@ -6,17 +6,19 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::OptionSet;
+use super::demand::Demand;
 use crate::opt::is_per_component;
 use nir_ir::{AluOp, BaseType, FloatControls, Release, Scalar, Swizzle};
 
 /// The `[…]` line above a rule.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Section {
     pub needs: OptionSet,
     pub forbids: OptionSet,
     pub releases: Range<Release>,
 }
 
+#[derive(Debug)]
 pub(super) struct Rule {
     pub section: Section,
     /// The freedoms that it takes: it skips an instruction that has any of these controls.
@@ -28,27 +30,25 @@ pub(super) struct Rule {
     pub parts: Vec<(usize, Expr)>,
     /// The variables' names, by number.
     pub variables: Vec<String>,
+    /// For one of a checkout, its number there.
+    pub written: usize,
 }
 
 #[derive(Debug)]
 pub(super) struct Expr {
     pub kind: ExprKind,
     pub bit_size: Option<u8>,
+    /// In a pattern, what the value must meet.
+    pub demands: Vec<Demand>,
+    /// In a pattern, the controls that the instruction may not have. In a replacement, those that it gets.
+    pub controls: FloatControls,
 }
 
 #[derive(Debug)]
 pub(super) enum ExprKind {
-    Op { op: AluOp, srcs: Vec<Expr>, uses: Option<Uses> },
+    Op { op: AluOp, srcs: Vec<Expr> },
     Variable { number: usize, constant: Option<bool>, component: Option<u8> },
     Literal(Literal),
-}
-
-/// What a pattern asks of an instruction's uses.
-#[derive(Clone, Copy, Debug, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub(super) enum Uses {
-    Once,
-    Summed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -142,7 +142,11 @@ pub(super) fn parse(text: &str, options: &[&str]) -> Vec<Rule> {
 }
 
 impl Section {
-    fn parse(words: &str, options: &[&str]) -> Option<Self> {
+    pub(super) fn allows(&self, options: OptionSet) -> bool {
+        options & (self.needs | self.forbids) == self.needs
+    }
+
+    pub(super) fn parse(words: &str, options: &[&str]) -> Option<Self> {
         let mut section = Self { needs: 0, forbids: 0, releases: Release::OLDEST..Release::FUTURE };
         let bit = |name| Some(1 << options.iter().position(|&own| own == name)?);
         for word in words.split_whitespace() {
@@ -200,7 +204,7 @@ fn parse_rule(line: &str, section: &Section) -> Option<Rule> {
         }
     }
     let (section, variables) = (section.clone(), parser.variables);
-    Some(Rule { section, unless, pattern, replacement, condition, parts, variables })
+    Some(Rule { section, unless, pattern, replacement, condition, parts, variables, written: 0 })
 }
 
 fn control(name: &str) -> Option<FloatControls> {
@@ -222,11 +226,11 @@ struct Parser<Words: Iterator> {
 
 impl<'a, Words: Iterator<Item = &'a str>> Parser<Words> {
     fn expr(&mut self) -> Option<Expr> {
-        let (word, uses) = split_suffix(self.words.next()?, ':', |uses| uses.parse().ok())?;
+        let (word, demand) = split_suffix(self.words.next()?, ':', Demand::of_suffix)?;
         let (word, bit_size) = split_suffix(word, '@', |size| size.parse().ok())?;
         let kind = if let Some(op) = AluOp::from_name(word) {
             let srcs = op.info().srcs.iter().map(|_| self.expr()).collect::<Option<_>>()?;
-            ExprKind::Op { op, srcs, uses }
+            ExprKind::Op { op, srcs }
         } else if let Some(literal) = Literal::parse(word) {
             ExprKind::Literal(literal)
         } else {
@@ -236,7 +240,12 @@ impl<'a, Words: Iterator<Item = &'a str>> Parser<Words> {
             let constant = name.starts_with(['#', '%']).then(|| name.starts_with('#'));
             ExprKind::Variable { number, constant, component }
         };
-        Some(Expr { kind, bit_size })
+        Some(Expr {
+            kind,
+            bit_size,
+            demands: demand.into_iter().collect(),
+            controls: FloatControls::empty(),
+        })
     }
 
     fn variable(&mut self, name: &str) -> usize {

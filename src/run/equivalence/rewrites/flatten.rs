@@ -82,7 +82,7 @@ pub(super) fn flatten<'a>(
     shaders: [&'a Shader; 2],
     side: usize,
 ) -> Option<Vec<Event>> {
-    let body = shaders[side].entry()?;
+    let body = judge.graph.bodies[side];
     let (nodes, conditions, merges, loop_edge, events) = Default::default();
     let live = live_instrs(body);
     let mut flattener = Flattener {

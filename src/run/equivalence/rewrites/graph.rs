@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use itertools::Itertools;
-use nir_ir::{Alu, AluOp, BaseType, Channel, Origin, Scalar, Shape};
+use nir_ir::{Alu, AluOp, BaseType, Body, Channel, Origin, Scalar, Shape};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -62,6 +62,7 @@ pub(super) struct Entry {
 
 pub(super) struct Graph<'a> {
     pair: &'a Pair<'a>,
+    pub bodies: [&'a Body; 2],
     entries: Vec<Entry>,
     numbers: FxHashMap<(Node, u8), NodeId>,
     /// How many nodes the first shader has.
@@ -86,9 +87,10 @@ impl Entry {
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn new(pair: &'a Pair<'a>) -> Self {
+    pub(super) fn new(pair: &'a Pair<'a>, bodies: [&'a Body; 2]) -> Self {
         Self {
             pair,
+            bodies,
             entries: Vec::new(),
             numbers: FxHashMap::default(),
             old_count: 0,
@@ -155,10 +157,12 @@ impl<'a> Graph<'a> {
                 BaseType::Uint => *usage,
                 base => holding(base.into()),
             },
-            _ if node.is_input() => match nir::system_value_bound(&self.pair.before, *channel) {
-                Some(most) => holding(Content::AtMost(most)),
-                None => *usage,
-            },
+            _ if node.is_input() && self.is_of_entry() => {
+                match nir::system_value_bound(&self.pair.before, *channel) {
+                    Some(most) => holding(Content::AtMost(most)),
+                    None => *usage,
+                }
+            }
             _ => *usage,
         }
     }
@@ -215,8 +219,11 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn origin(&self, id: NodeId) -> Origin {
-        let body = self.pair.shaders()[self[id].side].entry();
-        body.map_or(Origin::NONE, |body| body[self[id].channel.def].origin)
+        self.bodies[self[id].side][self[id].channel.def].origin
+    }
+
+    pub(super) fn is_of_entry(&self) -> bool {
+        self.pair.before.shader.entry().is_some_and(|entry| std::ptr::eq(entry, self.bodies[0]))
     }
 
     /// Whether the first shader computes no such expression.

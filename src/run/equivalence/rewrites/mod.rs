@@ -13,7 +13,7 @@ mod flatten;
 mod graph;
 mod proof;
 
-use nir_ir::{AluOp, Channel, Origin, Scalar};
+use nir_ir::{AluOp, Body, Channel, Origin, Scalar};
 
 use self::cone::{Counterexample, Judge, Rarity};
 use self::flatten::{Event, Lookups, flatten};
@@ -40,20 +40,44 @@ pub(super) struct Suspect {
 }
 
 pub(super) fn check(pair: &Pair, check: &Check) -> Rewrites {
-    let has_one_function = pair.shaders().iter().all(|shader| shader.bodies().count() == 1);
-    let is_checked = has_one_function && pair.trials.given.is_empty();
-    let attempt = |proofs| check_bodies(pair, proofs).unwrap_or(Rewrites::Unclear);
-    let sampled = if is_checked { attempt(None) } else { Rewrites::Unclear };
-    // A solver's time goes only to the steps that samples leave standing.
-    match Proofs::new(pair, check).filter(|_| matches!(sampled, Rewrites::Hold { .. })) {
-        Some(proofs) => attempt(Some(proofs)),
-        None => sampled,
+    let [before, after] = pair.shaders();
+    if !structure::have_one_outline(before, after) || !pair.trials.given.is_empty() {
+        return Rewrites::Unclear;
+    }
+    let each = before.bodies().zip(after.bodies()).map(|bodies| {
+        let attempt =
+            |proofs| check_bodies(pair, bodies.into(), proofs).unwrap_or(Rewrites::Unclear);
+        let sampled = attempt(None);
+        // A solver's time goes only to the steps that samples leave standing.
+        match Proofs::new(pair, check).filter(|_| matches!(sampled, Rewrites::Hold { .. })) {
+            Some(proofs) => attempt(Some(proofs)),
+            None => sampled,
+        }
+    });
+    each.reduce(Rewrites::and).unwrap_or(Rewrites::Unclear)
+}
+
+impl Rewrites {
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (
+                Self::Hold { samples, are_proved },
+                Self::Hold { samples: more, are_proved: also },
+            ) => Self::Hold { samples: samples + more, are_proved: are_proved && also },
+            (Self::Suspect(suspect), _) | (_, Self::Suspect(suspect)) => Self::Suspect(suspect),
+            _ => Self::Unclear,
+        }
     }
 }
 
-fn check_bodies<'a>(pair: &'a Pair, proofs: Option<Proofs<'a>>) -> Option<Rewrites> {
+fn check_bodies<'a>(
+    pair: &'a Pair,
+    bodies: [&'a Body; 2],
+    proofs: Option<Proofs<'a>>,
+) -> Option<Rewrites> {
     let shaders = pair.shaders();
-    let (mut judge, mut lookups) = (Judge::new(Graph::new(pair), proofs), Lookups::default());
+    let (mut judge, mut lookups) =
+        (Judge::new(Graph::new(pair, bodies), proofs), Lookups::default());
     let old = flatten(&mut judge, &mut lookups, shaders, 0)?;
     judge.graph.settle_old_nodes()?;
     let new = flatten(&mut judge, &mut lookups, shaders, 1)?;
@@ -62,7 +86,7 @@ fn check_bodies<'a>(pair: &'a Pair, proofs: Option<Proofs<'a>>) -> Option<Rewrit
     (old.len() == new.len() && events().all(are_alike)).then_some(())?;
     // Otherwise two events that differ for ordinary values may just be no counterparts.
     let keeps_outline = lookups.are_all_kept()
-        && shaders[0].entry()?.walk().eq(shaders[1].entry()?.walk())
+        && bodies[0].walk().eq(bodies[1].walk())
         && events().all(|(a, b)| a.block == b.block);
 
     let mut claims: Vec<_> = lookups.premises.iter().map(|&(pair, at)| (pair, None, at)).collect();
@@ -117,7 +141,9 @@ fn tell_apart_under(
 /// `origin` is that of the second shader's instruction which reads the wrong value.
 fn suspect(judge: &Judge, origin: Origin, found: Counterexample) -> Suspect {
     let graph = &judge.graph;
-    let values = found.leaves.iter().map(|&(node, value)| (graph[node].channel, value.scalar));
+    // The search knows loads by their place in the entry point.
+    let leaves = found.leaves.iter().filter(|_| graph.is_of_entry());
+    let values = leaves.map(|&(node, value)| (graph[node].channel, value.scalar));
     Suspect {
         origin: found.first_new.map_or(origin, |node| graph.origin(node)),
         values: values.collect(),

@@ -160,8 +160,8 @@ impl<'a> Proofs<'a> {
 }
 
 fn operation(op: AluOp, srcs: Vec<Expr>) -> Operation {
-    let (excluded, conditions) = Default::default();
-    Operation { opcode: Opcode::Fixed(op), srcs, excluded, conditions, component: None }
+    let (excluded, imposed, conditions) = Default::default();
+    Operation { opcode: Opcode::Fixed(op), srcs, excluded, imposed, conditions, component: None }
 }
 
 fn reads_floats(op: AluOp) -> bool {
