@@ -1,11 +1,12 @@
 //! Logs of 50 to 500 MB, made by repeating a real pass log.
 
+use std::ffi::OsStr;
 use std::io::Write;
 
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::measure::{command, corpus, heading, median, milliseconds, program};
+use crate::measure::{Cost, command, corpus, heading, median, milliseconds, program};
 use crate::session::{Session, middle};
 
 pub(crate) fn run() {
@@ -17,7 +18,7 @@ pub(crate) fn run() {
         file
     });
     heading(&["Command", "Log (MB)", "Time (ms)", "Memory (MB)", "CPU (%)"]);
-    let report = |what: &str, megabytes: usize, cost: crate::measure::Cost| {
+    let report = |what: &str, megabytes: usize, cost: Cost| {
         assert_eq!(cost.status, Some(0), "{what}");
         println!(
             "| `{what}` | {megabytes} | {:.0} | {:.0} | {:.0} |",
@@ -33,6 +34,19 @@ pub(crate) fn run() {
         for (megabytes, file) in [(50, &small), (500, &large)] {
             report(name, megabytes, command(runs, &[&program(), &name, &file.path()]));
         }
+    }
+    let of_one_shader: [&[&str]; 3] = [&["diff"], &["history", "%0"], &["bisect"]];
+    for words in of_one_shader {
+        let program = program();
+        let mut all: Vec<&dyn AsRef<OsStr>> = vec![&program, &words[0]];
+        let path = large.path();
+        all.push(&path);
+        all.extend(
+            words[1..].iter().chain(&["--shader", "9"]).map(|word| word as &dyn AsRef<OsStr>),
+        );
+        let cost = command(1, &all);
+        let status = cost.status.map(|own| if words[0] == "diff" { own - 1 } else { own });
+        report(&format!("{} --shader 9", words[0]), 500, Cost { status, ..cost });
     }
     println!();
     in_the_editor(&log.repeat(repeats(100)));

@@ -102,10 +102,10 @@ fn seldom(code: &str) -> String {
 fn code_that_no_run_reaches_is_judged_by_its_rewrites_or_not_at_all() {
     let doubled = seldom("32 %10 = iadd %4, %4");
     assert_eq!(of_kernels(&doubled, &seldom("32 %10 = ishl %4, %1")), "same");
-    for code in ["32 %10 = ishl %4, %2", &format!("32 %10 = @load_ssbo (%2, %3) ({ALIGNED})")] {
-        let found = of_kernels(&doubled, &seldom(code));
-        assert!(found.starts_with("no input that was tried reaches"), "{found}");
-    }
+    let found = of_kernels(&doubled, &seldom("32 %10 = ishl %4, %2"));
+    assert!(found.starts_with("a rewrite is wrong for some values"), "{found}");
+    let found = of_kernels(&doubled, &seldom(&format!("32 %10 = @load_ssbo (%2, %3) ({ALIGNED})")));
+    assert_ne!(found, "same");
 }
 
 #[test]

@@ -142,8 +142,9 @@ fn bits<V: Value>(name: &str) -> Option<Rule<V>> {
         "bitfield_reverse" => Int(|[a, ..], n| a.reversed_in(n)),
         "find_lsb" => Int(|[a, ..], n| (a & -a).highest_in(n)),
         "ufind_msb" | "ifind_msb" => Int(|[a, ..], n| highest_bit(a, n)),
+        // Mesa looks for bit 31 at any size, which no narrower value reaches.
         "ufind_msb_rev" | "ifind_msb_rev" => Int(|[a, ..], n| {
-            let bit = highest_bit(a, n);
+            let bit = if n < 32 { V::Int::from(-1) } else { highest_bit(a, 32) };
             Integer::choose(bit.is_lt(0), bit, -bit + 31)
         }),
         "uclz" => Int(|[a, ..], n| -a.highest_in(n) + 31),

@@ -51,7 +51,7 @@ pub(super) type Lanes<V> = SmallVec<[Lane<V>; 2]>;
 pub(super) struct Scope {
     /// The pattern promises nothing where it meets a NaN or an infinity.
     pub is_finite: bool,
-    /// Otherwise only the first result of each side is compared, which finds more differences.
+    /// Otherwise only the pattern's first result is compared, which finds more differences.
     pub tries_choices: bool,
 }
 
@@ -135,7 +135,8 @@ impl<V: Value> Run<'_, V> {
                 }
                 self.seen.gap = Some(gap);
             }
-            if !self.scope.tries_choices || results.len() == 1 << self.asked.min(MOST_CHOICES) {
+            let is_enough = self.is_pattern && !self.scope.tries_choices;
+            if is_enough || results.len() == 1 << self.asked.min(MOST_CHOICES) {
                 return Ok(results);
             }
         }

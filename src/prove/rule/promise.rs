@@ -39,9 +39,11 @@ impl Promise {
                 && operations.any(|it| it.excluded.intersects(FloatControls::EXACT)),
             other_mode: other_mode
                 .map(|test| format!("it depends on `{test}`, and that mode is not modelled")),
-            is_lowering: has_floats && requires(condition, "options->lower_"),
+            is_lowering: has_floats
+                && (requires(condition, "options->lower_")
+                    || requires(&format!("!({condition})"), "options->has_")),
             relaxed: ops().find(|op| op.name().contains('2') && op.name().ends_with("mp")),
-            approximate: ops().find(|&op| is_approximate(op)),
+            approximate: ops().find(|&op| is_approximate(op) || rounds_freely(op, &rule.replace)),
         }
     }
 
@@ -85,6 +87,13 @@ fn requires(condition: &str, start: &str) -> bool {
         }
     }
     false
+}
+
+/// Whether it narrows with no rounding of its own, and the replacement picks one.
+fn rounds_freely(op: AluOp, replacement: &Expr) -> bool {
+    let mut made = replacement.nodes().filter_map(Expr::operation);
+    matches!(op, AluOp::F2f16 | AluOp::PackHalf2x16Split)
+        && made.any(|it| it.opcode.name().contains("_rt"))
 }
 
 fn is_approximate(op: AluOp) -> bool {

@@ -67,6 +67,7 @@ fn a_difference_that_may_be_no_fault_is_unknown() {
             "not modelled",
         ),
         ("('bcsel', a, b, 0), ('iand', a, b)", "needs `iand` at 32 bits"),
+        ("('f2f16', 'a@32'), ('f2f16_rtz', a)", "rounding of `f2f16`"),
         ("('iadd', a, 0), b", "no variable `b`"),
         ("('iadd', 'a@8', 'b@16'), a", "no valid instruction"),
     ] {

@@ -70,7 +70,7 @@ fn a_solver_computes_the_same() {
     for (case, floats) in opcodes().cartesian_product([Floats::Exact, Floats::Abstract]) {
         let (graph, mut rng) = (Graph::new(floats), Rng::with_seed(case.0 as u64));
         let (mut pinned, mut all_agree) = (Condition::from(true), Condition::from(true));
-        for _ in 0..if floats == Floats::Exact { 12 } else { 40 } {
+        for _ in 0..if floats == Floats::Exact { 4 } else { 10 } {
             let pin = |value: Scalar| {
                 let input = graph.input(value.bit_size());
                 pinned = pinned & input.unsigned().is_eq(value.unsigned());

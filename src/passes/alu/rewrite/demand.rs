@@ -31,10 +31,12 @@ pub(super) enum Demand {
 impl Demand {
     /// What follows a `:` in our own rules.
     pub(super) fn of_suffix(word: &str) -> Option<Self> {
-        [("once", Self::Once), ("summed", Self::Summed)]
-            .into_iter()
-            .find(|own| own.0 == word)
-            .map(|own| own.1)
+        Some(match word {
+            "once" => Self::Once,
+            "summed" => Self::Summed,
+            "unsigned_zero" => Self::OnlyReadAsFloat(FloatControls::PRESERVE_SIGNED_ZERO),
+            _ => return None,
+        })
     }
 
     /// A function of `nir_search_helpers.h`. Mesa answers some from the ranges of values, and we do so

@@ -23,6 +23,7 @@
 //! | `a`, `#a`, `%a` | Any value; any constant; anything else |
 //! | `@32` | Only at this bit size |
 //! | `fmul:once`, `fmul:summed` | The instruction has one use; it is only ever added |
+//! | `bcsel:unsigned_zero` | Its users read it as a float, and none preserves a zero's sign |
 //! | `a.y` | One component, in a replacement |
 //! | `when` | A condition on constants, which every component must meet |
 //! | `where` | A name for a part of the replacement; there may be several |

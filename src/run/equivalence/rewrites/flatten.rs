@@ -22,6 +22,9 @@ const CANDIDATES: usize = 3;
 /// What an instruction that is no arithmetic does with its sources.
 type Operation = (InstrKind, Shape);
 
+/// A load from memory that may change has the number of the events before it too.
+type LookupKind = (Operation, Option<usize>);
+
 /// Something whose order counts.
 pub(super) struct Event {
     pub kind: EventKind,
@@ -44,7 +47,7 @@ pub(super) enum EventKind {
 #[derive(Default)]
 pub(super) struct Lookups {
     /// The first shader's, each with what it reads.
-    old: FxHashMap<Operation, Vec<(Vec<NodeId>, usize)>>,
+    old: FxHashMap<LookupKind, Vec<(Vec<NodeId>, usize)>>,
     count: usize,
     /// The numbers of those that the second has too.
     kept: FxHashSet<usize>,
@@ -254,8 +257,10 @@ impl Flattener<'_, '_> {
             _ if structure::floats_freely(body, id)
                 && instr.intrinsic_op() != Some(IntrinsicOp::DeclReg) =>
             {
-                let number = self.lookup(id, operation())?;
-                self.define_fixed(id, |component| Node::Lookup(number, component))
+                self.lookup(id, (operation(), None))
+            }
+            _ if instr.opcode_name().starts_with("load_") && !structure::is_effect(body, id) => {
+                self.lookup(id, (operation(), Some(self.events.len())))
             }
             _ => {
                 let event = self.events.len();
@@ -338,8 +343,13 @@ impl Flattener<'_, '_> {
         Some(reads)
     }
 
+    fn lookup(&mut self, id: InstrId, kind: LookupKind) -> Option<()> {
+        let number = self.lookup_number(id, kind)?;
+        self.define_fixed(id, |component| Node::Lookup(number, component))
+    }
+
     /// The number that it shares with all that do the same with equal sources.
-    fn lookup(&mut self, id: InstrId, operation: Operation) -> Option<usize> {
+    fn lookup_number(&mut self, id: InstrId, kind: LookupKind) -> Option<usize> {
         let reads = self.reads(id)?;
         if let Some(&DerefKind::Var(var)) = self.body[id].as_deref().map(|deref| &deref.kind) {
             let [old, new] = self.shaders.map(|shader| {
@@ -348,7 +358,7 @@ impl Flattener<'_, '_> {
             (old == new).then_some(())?;
         }
         let Lookups { old, count, kept, premises } = &mut *self.lookups;
-        let alike = old.entry(operation).or_default();
+        let alike = old.entry(kind).or_default();
         let same = alike.iter().find(|own| own.0 == reads);
         if self.side == 0 {
             let number = same.map_or(*count, |own| own.1);

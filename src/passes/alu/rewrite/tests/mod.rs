@@ -2,6 +2,7 @@
 //! whose sources are not constant. The code before and after must compute the same from edge and
 //! random values, but for the freedoms that the rule says it takes.
 
+mod proofs;
 mod typing;
 
 use std::path::Path;
@@ -144,8 +145,9 @@ impl<'a> Trial<'a> {
         };
         let variables = (0..self.types.len()).map(variable).collect_vec();
         let root = self.typed.build(&mut builder, &variables, width).def;
-        // For a pattern that asks for one use.
-        builder.alu(AluOp::Mov, [root]);
+        // For a pattern that asks for one use, or for one as a float.
+        let has_demands = !self.rule.pattern.demands.is_empty();
+        builder.alu(if has_demands && self.has_floats { AluOp::Fneg } else { AluOp::Mov }, [root]);
         let matched = body.instrs().collect_vec();
 
         let Some(found) = matcher::find(&body, root, self.rule, &self.arithmetic) else {
