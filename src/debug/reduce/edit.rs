@@ -29,7 +29,7 @@ pub(super) enum Edit {
     Unmark,
     /// Removes all that no effect needs.
     Sweep,
-    /// Removes the components that nothing reads.
+    /// Folds constants, and removes the components that nothing reads.
     Shrink,
 }
 
@@ -77,7 +77,9 @@ pub(super) fn apply<'a>(shader: &mut Shader, edits: impl Iterator<Item = &'a Edi
             Edit::Unmark => _ = shader.transform(unmark),
             Edit::Sweep => _ = opt::dce(shader),
             Edit::Shrink => {
+                shader.transform(repeat_read_components);
                 for pass in [
+                    opt::constant_folding,
                     opt::shrink_stores,
                     opt::copy_prop,
                     opt::shrink_vectors,
@@ -169,6 +171,32 @@ fn expose(shader: &mut Shader, Channel { def, component }: Channel) {
     *shader = crate::slice(shader, scalar);
 }
 
+/// Gives the components of a `vecN` that nothing reads the source of one that is read.
+fn repeat_read_components(body: &mut Body) -> bool {
+    body.rewrite_instrs(|body, id| {
+        let read = body.components_read(id);
+        let first = read.iter().next().filter(|_| body[id].alu_op().is_some_and(AluOp::is_vec));
+        let Some(first) = first else { return false };
+        let src = |own| body[id].srcs()[usize::from(if read.contains(own) { own } else { first })];
+        body.set_srcs(id, (0..body.num_components(id)).map(src).collect_vec());
+        true
+    })
+}
+
+/// Keeps one of each constant, at the start of the function.
+pub(super) fn merge_constants(body: &mut Body) -> bool {
+    let mut first = FxHashMap::default();
+    body.rewrite_instrs(|body, id| {
+        let Some(values) = body[id].as_const() else { return false };
+        let kept = *first.entry(values.clone()).or_insert(id);
+        if kept != id {
+            body.move_to(kept, Cursor::BlockStart(body.start_block()));
+            body.replace(id, kept);
+        }
+        kept != id
+    })
+}
+
 fn unmark(body: &mut Body) -> bool {
     for event in body.walk().collect_vec() {
         match event {
@@ -248,6 +276,13 @@ impl Editor<'_> {
 
     fn input(&mut self, offset: u32, shape: Shape) -> DefId {
         *self.inputs.entry(offset).or_insert_with(|| {
+            let is_it = |&id: &InstrId| input_offset(&self.body[id]) == Some(offset);
+            let known = self.body.instrs().find(is_it).filter(|&id| self.body.shape(id) == shape);
+            if let Some(known) = known {
+                let zero = self.body[known].src(0);
+                self.body.move_to(known, Cursor::After(zero));
+                return known;
+            }
             let zero = self.constants.zero(self.body, Shape::scalar(32));
             let load = Intrinsic::new(IntrinsicOp::LoadPushConstant)
                 .with(IndexKey::Base, i64::from(offset))

@@ -11,6 +11,7 @@ mod repair;
 mod search;
 mod together;
 mod trail;
+mod twins;
 
 use nir_ir::cancel::Cancelled;
 use serde::Serialize;

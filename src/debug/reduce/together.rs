@@ -11,20 +11,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use nir_ir::cancel::Cancelled;
-use nir_ir::{Body, CfEvent, DefId, HeaderKey, Scalar, Shader, VarMode};
+use nir_ir::{Body, CfEvent, Channel, DefId, HeaderKey, Scalar, Shader, VarMode};
 use nir_passes::{opt, vars};
 use nir_run::{Check, Equivalence, Given, Mismatch, Place, equivalence};
 use nir_text::log::Language;
-use nir_text::print::{self, BodyItem, Item};
+use nir_text::print::{self, BodyItem};
 use rustc_hash::FxHashSet;
 
 use super::alone::{is_value, unwrites};
-use super::edit::{Change, Edit, FIRST_INPUT, byte_size, end_of_inputs, stored_shape, unnamed};
+use super::edit::{
+    Change, Edit, FIRST_INPUT, byte_size, end_of_inputs, merge_constants, stored_shape, unnamed,
+};
 use super::search::{Move, Printed, Search, Task};
 use super::trail::{Contrast, Runs, Scene, Trail, are_close, one_sided_reads};
+use super::twins::{aligned, branches, fewer_inputs, in_entries, kept_instrs, wrong_twins};
 use super::{Irreducible, Progress, Reduction};
-use crate::diff::align::Alignment;
-use crate::diff::outline::outline;
 use crate::{Finding, Log, LogDump, equiv};
 
 /// The two dumps, cut down while they differ as they did, as a log.
@@ -78,9 +79,8 @@ struct Together<'a> {
     proof: Proof,
     /// Inputs on which the dumps agreed before the present strategy, and must go on to.
     controls: Vec<Scene>,
-    /// While values are cut off: the words that only one dump read until then, and whether new
-    /// inputs may take their place.
-    one_sided: Option<(BTreeSet<Place>, bool)>,
+    /// While values are cut off: the words that only one dump read until then.
+    one_sided: Option<BTreeSet<Place>>,
 }
 
 /// What shows that a candidate has the first pair's fault.
@@ -97,14 +97,20 @@ enum Strategy {
     Both(fn() -> Edit),
     /// Stores an earlier wrong value, and nothing else.
     Expose,
+    /// The same, for a value that the way back from the result does not reach.
+    ExposeTwins,
+    /// Leaves out an unchanged operation that the wrong numbers do not need.
+    Shortcuts,
+    /// Keeps of each `if` the side that the counterexample takes.
+    Branches,
+    /// Makes a new input zero, or another one.
+    Inputs,
     /// Removes stores and other effects.
     Effects,
     /// For lines that stand for each other.
     Aligned(fn(&Body, BodyItem) -> Vec<Change>),
     /// Cuts off the values that both dumps compute.
     SharedValues,
-    /// Cuts off the values that only one computes, from inputs that the other ignores.
-    OwnValues,
     Declarations,
     Header,
 }
@@ -144,7 +150,7 @@ impl<'a> Together<'a> {
     }
 
     /// The values on the way to the first wrong result. They are all wrong by the same fault.
-    fn chain(&mut self, runs: &Runs) -> Vec<[nir_ir::Channel; 2]> {
+    fn chain(&mut self, runs: &Runs) -> Vec<[Channel; 2]> {
         let Proof::Results { wrong, .. } = &mut self.proof else { return Vec::new() };
         let result =
             self.scene.contrasts(&runs.trails).into_iter().find(|&own| is_among(wrong, own));
@@ -153,23 +159,28 @@ impl<'a> Together<'a> {
         chain
     }
 
+    /// The components of lines that stand for each other and whose values differ, the first first. They too are
+    /// wrong by the same fault.
+    fn wrong_channels(&mut self, shaders: &[Shader], runs: &Runs) -> Vec<[Channel; 2]> {
+        let Proof::Results { wrong, .. } = &mut self.proof else { return Vec::new() };
+        // Lines that are no counterparts would differ on the controls too.
+        let twins = match self.controls.is_empty() {
+            true => kept_instrs(pair(shaders)),
+            false => wrong_twins(pair(shaders), runs),
+        };
+        let channels = twins.into_iter().flat_map(|twins| {
+            let components = 0..runs.bodies[0].num_components(twins[0]);
+            components.map(move |component| twins.map(|def| Channel { def, component }))
+        });
+        let channels = channels.filter(|&own| runs.contrasts(own).next().is_some()).collect_vec();
+        wrong.extend(channels.iter().flat_map(|&own| runs.contrasts(own)));
+        channels
+    }
+
     /// The values that are wrong, and the operands of the first, which show what the pass took it
     /// for. A wrong value may happen to equal some other, so its number alone does not tell.
     fn kept(&mut self, shaders: &[Shader], runs: &Runs) -> FxHashSet<(usize, DefId)> {
-        let entries = [0, 1].map(|side| shaders[side].entry_index());
-        let twins = twins(pair(shaders)).into_iter().filter_map(|twins| match twins {
-            [(old, BodyItem::Instr(from)), (new, BodyItem::Instr(to))]
-                if [Some(old), Some(new)] == entries =>
-            {
-                Some([from, to])
-            }
-            _ => None,
-        });
-        let wrong = twins.filter(|twins| {
-            let [old, new] = [0, 1].map(|side| runs.trails[side].key(twins[side]));
-            let [from, to] = [0, 1].map(|side| runs.bodies[side][twins[side]].opcode_name());
-            from == to && old != new && !old.is_empty() && !new.is_empty()
-        });
+        let wrong = wrong_twins(pair(shaders), runs).into_iter();
         let cause =
             self.chain(runs).pop().into_iter().flat_map(|cause| cause.into_iter().enumerate());
         let operands = cause.flat_map(|(side, own)| {
@@ -179,21 +190,28 @@ impl<'a> Together<'a> {
         wrong.flat_map(|twins| twins.into_iter().enumerate()).chain(operands).collect()
     }
 
-    /// Values with the same numbers become one input.
-    fn cuts(&mut self, shaders: &[Shader], runs: &Runs, are_shared: bool) -> Vec<Move> {
+    /// Values with the same numbers become one input. They must have them on other inputs too, or a
+    /// wrong zero would pass for any other.
+    fn cuts(&mut self, shaders: &[Shader], runs: &Runs) -> Vec<Move> {
         let (kept, mut classes) = (self.kept(shaders, runs), BTreeMap::<_, Vec<_>>::new());
+        let others =
+            self.scene.others().filter_map(|scene| scene.play(pair(shaders))).collect_vec();
         for (side, (body, trail)) in runs.bodies.iter().zip(&runs.trails).enumerate() {
             let values =
                 body.instrs().filter(|&id| is_value(body, id) && trail.first(id).is_some());
             for id in values.filter(|&id| !kept.contains(&(side, id))) {
-                classes.entry((body.bit_size(id), trail.key(id))).or_default().push((side, id));
+                let keys =
+                    others.iter().map(|own| &own[side]).chain([trail]).map(|own| own.key(id));
+                classes
+                    .entry((body.bit_size(id), keys.collect_vec()))
+                    .or_default()
+                    .push((side, id));
             }
         }
-        let classes = classes
-            .into_values()
-            .filter(|class| class.iter().map(|own| own.0).all_equal() != are_shared);
+        let classes =
+            classes.into_values().filter(|class| !class.iter().map(|own| own.0).all_equal());
         let mut end = runs.bodies.into_iter().map(end_of_inputs).fold(FIRST_INPUT, u32::max);
-        self.one_sided = Some((one_sided_reads(&runs.trails), !are_shared));
+        self.one_sided = Some(one_sided_reads(&runs.trails));
         let controls =
             self.controls.iter().map(|control| control.play(pair(shaders))).collect_vec();
         let cut = |class: Vec<(usize, DefId)>| {
@@ -217,17 +235,7 @@ impl<'a> Together<'a> {
 
     /// An input that only one dump reads would make them differ whatever the pass did.
     fn is_fed_alike(&self, trails: &[Trail; 2]) -> bool {
-        self.one_sided.as_ref().is_none_or(|(earlier, takes_inputs)| {
-            let is_input = |place: &Place| {
-                place.region.space == nir_run::Space::Push
-                    && place.word >= u64::from(FIRST_INPUT / 4)
-            };
-            let now = one_sided_reads(trails);
-            now.len() <= earlier.len()
-                && now
-                    .iter()
-                    .all(|place| earlier.contains(place) || (*takes_inputs && is_input(place)))
-        })
+        self.one_sided.as_ref().is_none_or(|earlier| one_sided_reads(trails).is_subset(earlier))
     }
 }
 
@@ -250,6 +258,7 @@ impl Task for Together<'_> {
     const STRATEGIES: &'static [Strategy] = &[
         Strategy::Both(|| Edit::Unmark),
         Strategy::Expose,
+        Strategy::ExposeTwins,
         Strategy::Effects,
         Strategy::SharedValues,
         Strategy::Aligned(|_, item| {
@@ -259,20 +268,7 @@ impl Task for Together<'_> {
                 Vec::new()
             }
         }),
-        Strategy::Aligned(|_, item| {
-            if let BodyItem::Cf(CfEvent::If(id)) = item {
-                vec![Change::Decide(id, false)]
-            } else {
-                Vec::new()
-            }
-        }),
-        Strategy::Aligned(|_, item| {
-            if let BodyItem::Cf(CfEvent::If(id)) = item {
-                vec![Change::Decide(id, true)]
-            } else {
-                Vec::new()
-            }
-        }),
+        Strategy::Branches,
         Strategy::Aligned(|_, item| {
             if let BodyItem::Cf(CfEvent::Loop(id)) = item {
                 vec![Change::Unloop(id)]
@@ -283,8 +279,9 @@ impl Task for Together<'_> {
         Strategy::Aligned(|body, item| {
             if let BodyItem::Instr(id) = item { unwrites(body, id).collect() } else { Vec::new() }
         }),
+        Strategy::Shortcuts,
         Strategy::Both(|| Edit::Shrink),
-        Strategy::OwnValues,
+        Strategy::Inputs,
         Strategy::Declarations,
     ];
 
@@ -293,20 +290,41 @@ impl Task for Together<'_> {
     fn moves(&mut self, strategy: Strategy, shaders: &[Shader]) -> Vec<Move> {
         self.one_sided = None;
         // The other strategies may rightly turn a rare fault into a common one.
-        let cuts_off =
-            matches!(strategy, Strategy::Effects | Strategy::SharedValues | Strategy::OwnValues);
+        let cuts_off = {
+            use Strategy::*;
+            matches!(strategy, ExposeTwins | Effects | SharedValues | Shortcuts | Inputs)
+        };
         self.controls = if cuts_off { self.scene.controls(pair(shaders)) } else { Vec::new() };
         let both = |edit: Edit| vec![(0, edit.clone()), (1, edit)];
         match strategy {
             Strategy::Both(edit) => vec![both(edit())],
-            Strategy::Expose => {
-                let chain = self.runs(shaders).map(|runs| self.chain(&runs)).unwrap_or_default();
-                chain
-                    .into_iter()
-                    .rev()
-                    .map(|[old, new]| vec![(0, Edit::Expose(old)), (1, Edit::Expose(new))])
-                    .collect()
+            Strategy::Expose | Strategy::ExposeTwins => {
+                let Some(runs) = self.runs(shaders) else { return Vec::new() };
+                let wrong = match strategy {
+                    Strategy::Expose => self.chain(&runs).into_iter().rev().collect(),
+                    _ => self.wrong_channels(shaders, &runs),
+                };
+                let expose =
+                    |[old, new]: [_; 2]| vec![(0, Edit::Expose(old)), (1, Edit::Expose(new))];
+                wrong.into_iter().map(expose).collect()
             }
+            Strategy::Shortcuts => {
+                let Some(runs) = self.runs(shaders) else { return Vec::new() };
+                self.wrong_channels(shaders, &runs);
+                let twins = kept_instrs(pair(shaders)).into_iter();
+                let forwards = twins.cartesian_product(0..3).filter(|&(twins, index)| {
+                    runs.bodies.iter().zip(twins).all(|(body, id)| {
+                        let src =
+                            body[id].srcs().get(index).filter(|_| body[id].as_alu().is_some());
+                        src.is_some_and(|src| body.shape(src.def) == body.shape(id))
+                    })
+                });
+                let forwards =
+                    forwards.map(|(twins, index)| twins.map(|id| Change::Forward(id, index)));
+                forwards.filter_map(|changes| in_entries(shaders, changes)).collect()
+            }
+            Strategy::Branches => branches(pair(shaders)),
+            Strategy::Inputs => fewer_inputs(shaders),
             Strategy::Effects => aligned(pair(shaders), |body, item| match item {
                 BodyItem::Instr(id) if !body.can_eliminate(id) && body[id].as_jump().is_none() => {
                     vec![Change::Drop(id)]
@@ -314,11 +332,8 @@ impl Task for Together<'_> {
                 _ => Vec::new(),
             }),
             Strategy::Aligned(changes) => aligned(pair(shaders), changes),
-            Strategy::SharedValues | Strategy::OwnValues => {
-                let are_shared = matches!(strategy, Strategy::SharedValues);
-                self.runs(shaders)
-                    .map(|runs| self.cuts(shaders, &runs, are_shared))
-                    .unwrap_or_default()
+            Strategy::SharedValues => {
+                self.runs(shaders).map(|runs| self.cuts(shaders, &runs)).unwrap_or_default()
             }
             Strategy::Declarations => (0..2)
                 .flat_map(|side| {
@@ -354,6 +369,7 @@ impl Task for Together<'_> {
             | opt::remove_phis(shader)
             | dead_variables(shader)
         {}
+        shader.transform(merge_constants);
     }
 
     fn accepts(&self, candidate: &[Printed]) -> Result<bool, Cancelled> {
@@ -381,29 +397,4 @@ impl Task for Together<'_> {
             };
         self.check.cancel.check().map(|()| differs)
     }
-}
-
-/// The lines of code that `diff` pairs, each with the index of its function.
-fn twins(shaders: [&Shader; 2]) -> Vec<[(usize, BodyItem); 2]> {
-    let [old, new] = shaders.map(outline);
-    let pairs = Alignment::new(&old, &new).counterparts.into_iter().zip(&old);
-    let twins = pairs.filter_map(|(to, entry)| match (entry.line.item, new[to?].line.item) {
-        (Item::Body(first, from), Item::Body(second, to)) => Some([(first, from), (second, to)]),
-        _ => None,
-    });
-    twins.collect()
-}
-
-/// The same change to each two such lines, last first.
-fn aligned(shaders: [&Shader; 2], changes: fn(&Body, BodyItem) -> Vec<Change>) -> Vec<Move> {
-    let edits = |side: usize, (function, item): (usize, BodyItem)| {
-        let changes =
-            shaders[side].functions[function].body.iter().flat_map(move |body| changes(body, item));
-        changes.map(move |change| (side, Edit::Code(function, change)))
-    };
-    let twins = twins(shaders).into_iter().rev();
-    twins
-        .flat_map(|[old, new]| edits(0, old).zip(edits(1, new)))
-        .map(|(old, new)| vec![old, new])
-        .collect()
 }

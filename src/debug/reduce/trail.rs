@@ -49,14 +49,18 @@ impl Scene {
         }
     }
 
-    /// The same lane on other inputs: those among a few on which the shaders agree.
-    pub(super) fn controls(&self, shaders: [&Shader; 2]) -> Vec<Self> {
-        let scenes = (0..SEEDS).map(|seed| Self {
+    /// The same lane on a few other inputs.
+    pub(super) fn others(&self) -> impl Iterator<Item = Self> {
+        (0..SEEDS).map(|seed| Self {
             inputs: Inputs::seeded(seed),
             cancel: self.cancel.clone(),
             ..*self
-        });
-        scenes.filter(|scene| scene.agrees(shaders)).take(CONTROLS).collect()
+        })
+    }
+
+    /// Some of those on which the shaders agree.
+    pub(super) fn controls(&self, shaders: [&Shader; 2]) -> Vec<Self> {
+        self.others().filter(|scene| scene.agrees(shaders)).take(CONTROLS).collect()
     }
 
     /// Whether both give the lane the same results, and leave the same ones undefined.
