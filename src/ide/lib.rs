@@ -14,20 +14,20 @@ mod markdown;
 mod nir;
 mod pass_completion;
 mod preview_kind;
+mod refusal;
 mod results;
 mod source;
 
 pub use features::Features;
-pub use file::{
-    Assumptions, Choice, Counterexample, Direction, Dump, File, LaneSetup, Preview, Refusal,
-};
-pub use log::{DumpRow, Link, LogView, Question, Report, ShaderRow, Side};
+pub use file::{Assumptions, Choice, Dump, File, Preview};
+pub use log::{Direction, DumpRow, Link, LogView, Question, Report, ShaderRow, Side};
 pub use markdown::Markdown;
 pub use nir::{NirView, is_faded};
 use nir_ir::diagnostic::counted;
 pub use nir_text::edit::TextEdit;
 pub use pass_completion::complete_pass;
-pub use preview_kind::PreviewKind;
+pub use preview_kind::{Counterexample, LaneSetup, PreviewKind};
+pub use refusal::Refusal;
 pub use results::{
     Access, Action, Completion, CompletionKind, Fold, Hint, Hover, Lens, Reference, Signature,
     Symbol, SymbolKind, Token, TokenKind,

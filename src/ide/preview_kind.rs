@@ -1,8 +1,8 @@
 //! The things that can be opened beside a dump.
 
+use nir_run::{Launch, Row};
 use serde::{Deserialize, Serialize};
 
-use crate::LaneSetup;
 use nir_debug::ExportForm;
 use nir_passes::Invocation;
 
@@ -187,4 +187,24 @@ impl PreviewKind {
     pub(super) fn is_of_a_value(&self) -> bool {
         matches!(self, Self::History | Self::Slice | Self::Lanes(_))
     }
+}
+
+/// What a shader is run on, and which executions of the value are shown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaneSetup {
+    /// Decides the inputs that are not given.
+    pub seed: u64,
+    /// As `run --input` takes them. A later one wins.
+    pub inputs: Vec<String>,
+    pub counterexample: Option<Counterexample>,
+    /// So many executions come before those that are shown.
+    pub skip: usize,
+}
+
+/// Inputs on which two dumps part, as a report gives them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counterexample {
+    pub(crate) launch: Launch,
+    pub(crate) inputs: Vec<Row>,
 }

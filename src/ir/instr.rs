@@ -1,57 +1,14 @@
 //! Instructions and the values that they define.
 
-use std::fmt;
 use std::sync::Arc;
 
-use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::{
-    AluOp, BlockId, Constant, Deref, FloatControls, Indices, Intrinsic, IntrinsicOp, Origin, Src,
-    Tex,
+    AluOp, BlockId, Constant, DefId, Deref, FloatControls, Indices, Intrinsic, IntrinsicOp, Origin,
+    Shape, Src, Tex, TexSrcKind,
 };
-
-/// An instruction of a [`Body`](super::Body).
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InstrId(u32);
-entity_impl!(InstrId, "instr");
-
-/// An instruction defines at most one value, so it stands for that value.
-pub type DefId = InstrId;
-
-/// The size of a value. Zero means that the text does not say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Shape {
-    pub num_components: u8,
-    pub bit_size: u8,
-}
-
-impl Shape {
-    pub const UNKNOWN: Self = Self::new(0, 0);
-
-    pub const fn new(num_components: u8, bit_size: u8) -> Self {
-        Self { num_components, bit_size }
-    }
-
-    pub const fn scalar(bit_size: u8) -> Self {
-        Self::new(1, bit_size)
-    }
-
-    pub fn is_known(self) -> bool {
-        self.num_components != 0 && self.bit_size != 0
-    }
-}
-
-/// As Mesa prints it: `32` or `32x4`.
-impl fmt::Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.num_components {
-            1 => write!(f, "{}", self.bit_size),
-            count => write!(f, "{}x{count}", self.bit_size),
-        }
-    }
-}
 
 /// A `div` or `con` as the dump has it. It may be stale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -283,6 +240,11 @@ impl Instr {
 
     pub fn as_tex(&self) -> Option<&Tex> {
         if let InstrKind::Tex(tex) = &self.kind { Some(tex) } else { None }
+    }
+
+    /// A texture instruction's source in this role.
+    pub fn tex_src(&self, kind: TexSrcKind) -> Option<DefId> {
+        Some(self.src(self.as_tex()?.src_index(&kind)?))
     }
 
     pub fn as_tex_mut(&mut self) -> Option<&mut Tex> {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{AluType, BaseType, DefId, Instr, SamplerDim};
+use super::{AluType, BaseType, SamplerDim};
 
 /// A texture operation, named as printed.
 #[derive(
@@ -152,12 +152,5 @@ impl Tex {
             Offset | MsIndex | Plane => BaseType::Int,
             _ => BaseType::Uint,
         }
-    }
-}
-
-impl Instr {
-    /// A texture instruction's source in this role.
-    pub fn tex_src(&self, kind: TexSrcKind) -> Option<DefId> {
-        Some(self.src(self.as_tex()?.src_index(&kind)?))
     }
 }

@@ -1,46 +1,9 @@
 //! Variables.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use smol_str::SmolStr;
 
-use super::{GlslType, Location, Origin, Scalar};
-
-/// A variable of a [`Shader`](super::Shader), global or local.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct VarId(u32);
-entity_impl!(VarId, "var");
-
-/// Where a variable lives, named as a deref prints it. The order is that of declarations.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum VarMode {
-    System,
-    Uniform,
-    ShaderIn,
-    ShaderOut,
-    Image,
-    ShaderCallData,
-    RayHitAttrib,
-    Ubo,
-    PushConst,
-    Ssbo,
-    Constant,
-    TaskPayload,
-    NodePayload,
-    NodePayloadIn,
-    ShaderTemp,
-    FunctionTemp,
-    Shared,
-    Global,
-    #[strum(default)]
-    Other(SmolStr),
-}
-
-impl VarMode {
-    pub fn is_temp(&self) -> bool {
-        matches!(self, Self::ShaderTemp | Self::FunctionTemp)
-    }
-}
+use super::{GlslType, Location, Origin, Scalar, VarId, VarMode};
 
 /// How an input varies across a primitive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]

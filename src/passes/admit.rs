@@ -2,7 +2,7 @@
 
 use super::{Failure, outside};
 use nir_analysis::validate_ssa;
-use nir_ir::{Body, InstrId, IntrinsicOp, Problem, Shader};
+use nir_ir::{Body, InstrId, IntrinsicOp, Origin, Problem, Shader};
 
 /// Refuses a shader that leaves out a value's size or that is not in SSA form: the validator
 /// excuses these, since missing lines could explain them. Also refuses a register that serves as a
@@ -43,4 +43,13 @@ fn is_register_used_as_value(body: &Body, id: InstrId) -> bool {
     };
     body[id].intrinsic_op() == Some(IntrinsicOp::DeclReg)
         && !body.uses(id).iter().all(|at| at.instr().is_some_and(is_access))
+}
+
+/// Refuses an excerpt, for a pass that must see every access or every use.
+pub(super) fn require_whole(shader: &Shader, pass: &str) -> Result<(), Vec<Problem>> {
+    let message = format!("{pass} needs the whole shader, and lines of this one are missing");
+    match shader.provenance.is_excerpt {
+        true => Err(vec![Problem::error("incomplete", Origin::NONE, message)]),
+        false => Ok(()),
+    }
 }

@@ -1,11 +1,10 @@
 //! A pass with its arguments, as users write it: `NAME` or `NAME=key:value,…`.
 
-use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::{Param, ParamKind, Pass, all, find};
+use super::{Context, Pass, all, find};
 use nir_ir::diagnostic::closest;
 use nir_settings::Settings;
 
@@ -20,6 +19,12 @@ pub struct Invocation {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct InvocationError(String);
+
+impl Invocation {
+    pub(super) fn context<'a>(&'a self, settings: &'a Settings) -> Context<'a> {
+        Context { settings, pass: self.pass, args: &self.args }
+    }
+}
 
 impl FromStr for Invocation {
     type Err = InvocationError;
@@ -63,67 +68,6 @@ fn argument(pass: &Pass, text: &str) -> Result<(&'static str, String), Invocatio
         )));
     }
     Ok((param.name, value.to_owned()))
-}
-
-fn number(text: &str) -> Option<u64> {
-    text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16)).ok()
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split('+').filter(|word| !word.is_empty())
-}
-
-impl ParamKind {
-    fn accepts(self, value: &str) -> bool {
-        match self {
-            Self::Flag => value.parse::<bool>().is_ok(),
-            Self::Number(most) => number(value).is_some_and(|value| value <= most),
-            Self::Choice(choices) => choices.contains(&value),
-            Self::Set(choices) => words(value).all(|word| choices.contains(&word)),
-        }
-    }
-}
-
-impl fmt::Display for ParamKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Flag => f.write_str("true or false"),
-            Self::Number(most) => write!(f, "a number up to {most}"),
-            Self::Choice(choices) => write!(f, "one of {}", choices.join(", ")),
-            Self::Set(choices) => write!(f, "any of {}, joined by +", choices.join(", ")),
-        }
-    }
-}
-
-/// What a pass is run with.
-#[derive(Debug)]
-pub struct Context<'a> {
-    pub settings: &'a Settings,
-    pub(super) invocation: &'a Invocation,
-}
-
-impl Context<'_> {
-    /// The value of a parameter that the pass declares.
-    pub fn word(&self, key: &str) -> &str {
-        let Invocation { pass, args } = self.invocation;
-        let given = args.iter().rfind(|(own, _)| *own == key).map(|(_, value)| value.as_str());
-        let declared = || {
-            pass.params.iter().find(|param| param.name == key).map(|param: &Param| param.default)
-        };
-        given.or_else(declared).expect("the pass declares the parameter")
-    }
-
-    pub fn flag(&self, key: &str) -> bool {
-        self.word(key) == "true"
-    }
-
-    pub fn number(&self, key: &str) -> u64 {
-        number(self.word(key)).expect("the value was checked")
-    }
-
-    pub fn words(&self, key: &str) -> impl Iterator<Item = &str> {
-        words(self.word(key))
-    }
 }
 
 #[cfg(test)]

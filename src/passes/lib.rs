@@ -14,22 +14,22 @@ pub mod types;
 pub mod vars;
 
 mod admit;
+mod failure;
 mod fidelity;
 mod invocation;
 mod keep;
 mod outside;
+mod pass;
 mod registry;
 mod runner;
 
+pub use admit::admit;
+pub use failure::Failure;
 pub use fidelity::caveats;
 pub use invocation::{Invocation, InvocationError};
-pub use registry::find;
-pub use registry::{Param, ParamKind, Pass, all};
-pub use runner::{Failure, Runner};
-
-pub use admit::admit;
-pub use invocation::Context;
-pub use registry::{Action, Outcome};
+pub use pass::{Action, Context, Outcome, Param, ParamKind, Pass};
+pub use registry::{all, find};
+pub use runner::Runner;
 
 use nir_ir::{Body, InstrId, Shader};
 

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::Failure;
-use super::runner::errors;
+use super::failure::errors;
 use nir_ir::op::{AluInfo, could_apply};
 use nir_ir::{BaseType, Body, InstrId, InstrKind, Problem, Release, Shader};
 

@@ -4,33 +4,13 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
+use super::admit::require_whole;
+use super::failure::{Failure, errors};
 use super::keep::keeping_values;
-use super::{Action, Context, Invocation, Outcome, admit, outside};
-use crate::vars::require_whole;
-use nir_analysis::validate;
-use nir_ir::cancel::{Cancel, Cancelled};
-use nir_ir::diagnostic::Severity;
+use super::{Action, Invocation, Outcome, admit, outside};
+use nir_ir::cancel::Cancel;
 use nir_ir::{Body, Origin, Problem, Release, Shader};
 use nir_settings::Settings;
-
-/// Why there is no result.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Failure {
-    Cancelled,
-    Problems(Vec<Problem>),
-}
-
-impl From<Cancelled> for Failure {
-    fn from(_: Cancelled) -> Self {
-        Self::Cancelled
-    }
-}
-
-impl From<Vec<Problem>> for Failure {
-    fn from(problems: Vec<Problem>) -> Self {
-        Self::Problems(problems)
-    }
-}
 
 type Observer<'a> = &'a mut dyn FnMut(&str, Option<&Shader>);
 
@@ -65,8 +45,7 @@ impl<'a> Runner<'a> {
         invocation: &Invocation,
         shader: &mut Shader,
     ) -> Result<bool, Failure> {
-        let (name, context) =
-            (invocation.pass.name, Context { settings: self.settings, invocation });
+        let (name, context) = (invocation.pass.name, invocation.context(self.settings));
         let run = match invocation.pass.action {
             Action::Shader(run) => run,
             Action::WholeShader(run) => require_whole(shader, name).map(|()| run)?,
@@ -94,8 +73,7 @@ impl<'a> Runner<'a> {
         let Action::Link(run) = invocation.pass.action else {
             return Ok(self.invoke(invocation, producer)? | self.invoke(invocation, consumer)?);
         };
-        let (name, context) =
-            (invocation.pass.name, Context { settings: self.settings, invocation });
+        let (name, context) = (invocation.pass.name, invocation.context(self.settings));
         admit(producer)?;
         admit(consumer)?;
         let progress =
@@ -148,7 +126,15 @@ fn with_own_indices(shader: &mut Shader, pass: impl FnOnce(&mut Shader) -> Outco
     let progress = pass(shader)?;
     shader.transform(|body| {
         for &(id, _) in intrinsics(body).difference(&old.next().unwrap_or_default()) {
-            if let Some(intrinsic) = body[id].as_intrinsic_mut() {
+            // One that lacks an older index is a copy of a shortened line, whose values are not known.
+            if let Some(intrinsic) = body[id].as_intrinsic_mut()
+                && intrinsic
+                    .op
+                    .info()
+                    .indices
+                    .iter()
+                    .all(|&key| intrinsic.indices.get(key).is_some())
+            {
                 let dated = intrinsic.in_release(release);
                 if dated.indices.iter().len() > intrinsic.indices.iter().len() {
                     *intrinsic = dated;
@@ -158,8 +144,4 @@ fn with_own_indices(shader: &mut Shader, pass: impl FnOnce(&mut Shader) -> Outco
         false
     });
     Ok(progress)
-}
-
-pub(super) fn errors(shader: &Shader) -> Vec<Problem> {
-    validate(shader).into_iter().filter(|problem| problem.severity == Severity::Error).collect()
 }

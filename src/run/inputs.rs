@@ -197,3 +197,13 @@ fn parse_word(text: &str) -> Result<Option<Literal>, String> {
     };
     word.map(Some).ok_or_else(|| format!("`{text}` is no 32-bit float, integer or boolean"))
 }
+
+impl Outcome {
+    /// Whether the run read any word of `given`.
+    pub fn has_read(&self, given: &Given) -> bool {
+        self.reads.keys().any(|place| {
+            let (name, word) = place.split(self.stage);
+            given.word(&name, word, place.lane).is_some()
+        })
+    }
+}

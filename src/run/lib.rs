@@ -9,21 +9,20 @@
 mod arithmetic;
 mod compare;
 mod equivalence;
-mod executable;
 mod inputs;
 mod memory;
 mod nir;
 mod outcome;
 mod place;
 mod seeds;
+mod sources;
 mod texture;
 mod value;
 
 pub use compare::{Mismatch, Trials, Verdict, assert_same, compare};
 pub use equivalence::{Check, Doubt, Equivalence, Witness, equivalence, linked_equivalence};
-pub use executable::{Executable, Subject};
 pub use inputs::{Given, Inputs};
-pub use nir::{Lanes, Step};
+pub use nir::{Executable, Lanes, Step, Subject};
 use nir_ir::cancel::Cancel;
 use nir_ir::{Origin, limits};
 pub use outcome::{Hazard, Outcome, Row};

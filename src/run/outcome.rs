@@ -8,7 +8,7 @@ use itertools::Itertools;
 use nir_ir::{Channel, Origin, Stage};
 use rustc_hash::FxHashSet;
 
-use crate::{Given, Place, Region, Space, Value};
+use crate::{Place, Region, Space, Value};
 
 /// The result of a run.
 #[derive(Clone, Debug)]
@@ -60,7 +60,7 @@ pub(crate) struct Accessed {
     pub is_store: bool,
 }
 
-/// Up to four neighbouring words, as text that [`Given`] reads back.
+/// Up to four neighbouring words, as text that [`Given`](crate::Given) reads back.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Row {
     pub name: String,
@@ -78,14 +78,6 @@ impl Outcome {
     /// What the run wrote.
     pub fn outputs(&self) -> Vec<Row> {
         self.rows(&self.writes)
-    }
-
-    /// Whether the run read any word of `given`.
-    pub fn has_read(&self, given: &Given) -> bool {
-        self.reads.keys().any(|place| {
-            let (name, word) = place.split(self.stage);
-            given.word(&name, word, place.lane).is_some()
-        })
     }
 
     /// What a lane hands to the next stage in a word of its output slots.

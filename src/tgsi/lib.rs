@@ -5,7 +5,6 @@ pub mod emit;
 pub mod read;
 pub mod to_nir;
 
-mod check;
 mod flow;
 mod instruction;
 mod live;
@@ -17,6 +16,7 @@ mod optimize;
 mod print;
 mod program;
 mod semantics;
+mod write_mask;
 
 pub use flow::{Block, Flow};
 pub use instruction::Instruction;
@@ -27,7 +27,7 @@ pub use names::{
 };
 pub use names::{PROPERTY_NAMES, STAGE_NAMES, stage_name};
 pub use opcode::{Kind, Opcode, OpcodeInfo, Type};
-pub use operand::{CHANNEL_NAMES, Dst, Index, Indirect, Register, Src, Swizzle, WriteMask};
+pub use operand::{Dst, Index, Indirect, Register, Src, Swizzle};
 pub use optimize::{Remedy, Waste, find_waste};
 pub use optimize::{Skipped, optimize};
 pub use print::Floats;
@@ -35,3 +35,4 @@ pub use print::nesting_depths;
 pub use program::{Declaration, Immediate, Program, Property, Resource, Semantic};
 pub use read::read_masked;
 pub use read::{Source, read};
+pub use write_mask::{CHANNEL_NAMES, WriteMask};

@@ -11,7 +11,7 @@ use nir_ir::{
 use smol_str::SmolStr;
 
 use super::code::{Code, Written, call, name};
-use super::shader::Scope;
+use super::scope::Scope;
 use super::types::lacks_stride;
 use super::words;
 

@@ -12,6 +12,7 @@ mod header;
 mod index;
 mod intrinsic;
 mod prepare;
+mod scope;
 mod shader;
 mod tex;
 mod types;

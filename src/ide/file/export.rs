@@ -1,6 +1,8 @@
 //! A dump as code that builds it.
 
-use super::{Direction, Dump, Preview, Refusal};
+use super::{Dump, Preview};
+use crate::Direction;
+use crate::Refusal;
 use crate::counted;
 use nir_debug::{ExportForm, export};
 use nir_ir::cancel::Cancel;

@@ -2,7 +2,8 @@
 
 use nir_debug::Graph;
 
-use super::{Dump, Preview, Refusal};
+use super::{Dump, Preview};
+use crate::Refusal;
 use crate::counted;
 
 impl Dump<'_> {

@@ -4,30 +4,11 @@ use itertools::Itertools;
 use nir_debug::{Difference, MAX_EXECUTIONS};
 use nir_ir::cancel::Cancel;
 use nir_run::{Executable, Given, Inputs, Launch, Options, Row};
-use serde::{Deserialize, Serialize};
 
-use super::{Dump, File, Preview, Refusal};
+use super::{Dump, File, Preview};
 use crate::PreviewKind;
-
-/// What a shader is run on, and which executions of the value are shown.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct LaneSetup {
-    /// Decides the inputs that are not given.
-    pub seed: u64,
-    /// As `run --input` takes them. A later one wins.
-    pub inputs: Vec<String>,
-    pub counterexample: Option<Counterexample>,
-    /// So many executions come before those that are shown.
-    pub skip: usize,
-}
-
-/// Inputs on which two dumps part, as a report gives them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Counterexample {
-    launch: Launch,
-    inputs: Vec<Row>,
-}
+use crate::Refusal;
+use crate::{Counterexample, LaneSetup};
 
 impl From<Difference> for LaneSetup {
     fn from(Difference { seed, launch, inputs, .. }: Difference) -> Self {

@@ -2,7 +2,8 @@
 
 use nir_debug::ExportForm;
 
-use super::{Direction, Dump};
+use super::Dump;
+use crate::Direction;
 use crate::{Lens, PreviewKind};
 use nir_debug::size_change;
 use nir_text::log::Language;

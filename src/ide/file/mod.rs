@@ -21,12 +21,12 @@ use std::sync::{Arc, OnceLock};
 
 use ropey::Rope;
 
-pub use lanes::{Counterexample, LaneSetup};
-pub use preview::{Preview, Refusal};
+pub use preview::Preview;
 pub use target::{Assumptions, Choice};
 
 use self::cache::{Cache, View};
 use super::{Features, LogView, NirView, is_faded};
+use crate::Direction;
 use crate::tgsi::{TgsiView, Translation};
 use nir_debug::Log;
 use nir_ir::diagnostic::{Diagnostic, Span};
@@ -202,14 +202,6 @@ impl File {
         };
         covered.into_iter().flat_map(of_dump).collect()
     }
-}
-
-/// Which way to go in a log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Direction {
-    Previous,
-    Next,
 }
 
 /// One dump of a [`File`].

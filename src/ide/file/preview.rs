@@ -6,6 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{Dump, File};
+use crate::Refusal;
 use crate::{Features, PreviewKind, counted};
 use nir_debug::{instruction_count, size_change};
 use nir_ir::cancel::Cancel;
@@ -34,22 +35,6 @@ pub struct Preview {
     pub line_map: Vec<(u32, u32)>,
     /// Other views of the same thing that it leads to, with their titles.
     pub variants: Vec<(String, PreviewKind)>,
-}
-
-/// Why there is no preview or edit.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{reason}")]
-pub struct Refusal {
-    pub reason: String,
-    /// Places in the file that are in the way, and have no diagnostic otherwise.
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-impl Refusal {
-    /// A refusal that points at no place.
-    pub fn new(reason: impl ToString) -> Self {
-        Self { reason: reason.to_string(), diagnostics: Vec::new() }
-    }
 }
 
 impl File {

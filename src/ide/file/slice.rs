@@ -2,7 +2,8 @@
 
 use nir_ir::DefId;
 
-use super::{Dump, Preview, Refusal};
+use super::{Dump, Preview};
+use crate::Refusal;
 
 impl Dump<'_> {
     pub(super) fn slice(&self, offset: usize) -> Result<Preview, Refusal> {

@@ -1,7 +1,8 @@
 //! Passes applied to the text.
 
 use super::cache::View;
-use super::{Dump, File, Refusal};
+use super::{Dump, File};
+use crate::Refusal;
 use crate::{Markdown, NirView, PreviewKind, TextEdit};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Diagnostic;

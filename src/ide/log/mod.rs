@@ -13,7 +13,6 @@ use rustc_hash::FxHashMap;
 pub use self::links::{Link, Side};
 pub use self::report::{Question, Report};
 pub use self::tree::{DumpRow, ShaderRow};
-use crate::Direction;
 
 /// One version of a log, with what bisecting it has found.
 #[derive(Debug)]
@@ -52,4 +51,12 @@ impl LogView {
 
 fn read_tgsi(dump: &LogDump) -> nir_tgsi::Program {
     nir_tgsi::read_masked(&log::mask(&dump.text(), Language::Tgsi)).program
+}
+
+/// Which way to go in a log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Direction {
+    Previous,
+    Next,
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
+use super::NirView;
 use super::signature::{Op, Position};
-use super::{NirView, opcode};
 use crate::{Completion, CompletionKind, Markdown};
 use nir_analysis::Dominance;
 use nir_ir::diagnostic::Span;
@@ -69,7 +69,7 @@ impl Cursor<'_> {
         let item = self.item(label, CompletionKind::Opcode).filter(|_| exists)?;
         Some(Completion {
             detail: Some(op.signature(self.view).label),
-            documentation: opcode::meaning(op),
+            documentation: op.meaning(),
             ..item
         })
     }

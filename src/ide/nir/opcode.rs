@@ -32,7 +32,7 @@ pub(super) fn describe(view: &NirView, function: usize, id: InstrId) -> Markdown
 
 fn reference(text: &mut Markdown, view: &NirView, op: Op) {
     text.code_block("text", op.signature(view).label)
-        .append(&meaning(op).unwrap_or_default())
+        .append(&op.meaning().unwrap_or_default())
         .paragraph();
     let own = &view.shader().provenance.releases;
     let (properties, listed) = match op {
@@ -62,14 +62,6 @@ fn reference(text: &mut Markdown, view: &NirView, op: Op) {
     if last < Release::LATEST {
         text.text(format!("Mesa had it until {last}."));
     }
-}
-
-pub(super) fn meaning(op: Op) -> Option<Markdown> {
-    let description = match op {
-        Op::Alu(op) => op.description(),
-        Op::Intrinsic(op) => op.description(),
-    };
-    description.map(Markdown::of_prose)
 }
 
 /// A texture instruction's signature is the roles of its sources.

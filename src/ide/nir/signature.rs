@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{NirView, opcode};
-use crate::Signature;
+use super::NirView;
+use crate::{Markdown, Signature};
 use nir_ir::op::{AluOperand, Width};
 use nir_ir::{AluOp, IntrinsicOp, Origin};
 use nir_text::read::{Entity, TokenKind};
@@ -16,6 +16,14 @@ pub(super) enum Op {
 }
 
 impl Op {
+    pub(super) fn meaning(self) -> Option<Markdown> {
+        let description = match self {
+            Self::Alu(op) => op.description(),
+            Self::Intrinsic(op) => op.description(),
+        };
+        description.map(Markdown::of_prose)
+    }
+
     /// The opcode of a line, even of one that is half typed, and the offset of its end.
     pub(super) fn on_line(view: &NirView, line: Origin) -> Option<(Self, usize)> {
         let is_opcode = |kind| matches!(kind, TokenKind::Opcode | TokenKind::IntrinsicName);
@@ -106,11 +114,7 @@ pub(super) fn at(view: &NirView, offset: usize) -> Option<Signature> {
             (position.depth > 0).then_some(skipped + position.commas)
         }
     };
-    Some(Signature {
-        active_parameter: active,
-        documentation: opcode::meaning(op),
-        ..op.signature(view)
-    })
+    Some(Signature { active_parameter: active, documentation: op.meaning(), ..op.signature(view) })
 }
 
 /// Where a text ends, among the lists in parentheses that it has.

@@ -1,28 +1,12 @@
 //! Structured control flow. As in NIR, a list starts and ends with a block, and a block stands
 //! between any two `if`s or loops. Only a body with gotos has blocks that follow blocks.
 
-use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 use super::Body;
-use crate::{DefId, InstrId, Jump, Mark, Origin, Src};
-
-/// A basic block. Ids say nothing about order; `Cfg` has the printed numbers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlockId(u32);
-entity_impl!(BlockId, "block");
-
-/// An `if`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct IfId(u32);
-entity_impl!(IfId, "if");
-
-/// A loop.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LoopId(u32);
-entity_impl!(LoopId, "loop");
+use crate::{BlockId, DefId, IfId, InstrId, Jump, LoopId, Mark, Origin, Src};
 
 /// A member of a [`CfList`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,6 +3,7 @@
 mod cf;
 mod cf_clone;
 mod cf_edit;
+mod derefs;
 mod instrs;
 mod uses;
 mod walk;
@@ -13,14 +14,14 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-pub use cf::{Block, BlockId, If, IfId, Loop, LoopId};
+pub use cf::{Block, If, Loop};
 pub use cf::{CfList, CfNode, Parent};
 pub use cf_clone::CloneMap;
 pub use instrs::Cursor;
 pub use uses::{Use, User};
 pub use walk::CfEvent;
 
-use super::{Def, DefId, Instr, InstrId, Origin, Shape, VarId};
+use super::{BlockId, Def, DefId, IfId, Instr, InstrId, LoopId, Origin, Shape, VarId};
 
 /// Instructions and control flow. Index it with any of its ids.
 #[derive(Clone, Debug, PartialEq)]

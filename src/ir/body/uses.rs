@@ -42,6 +42,11 @@ impl Body {
         &self.uses[def]
     }
 
+    /// The use of a value that has exactly one.
+    pub fn sole_use(&self, def: DefId) -> Option<Use> {
+        if let [only] = self.uses(def) { Some(*only) } else { None }
+    }
+
     pub fn is_used(&self, def: DefId) -> bool {
         !self.uses[def].is_empty()
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::table::Table;
 use super::{DivergenceRules, IndexKey, IntrinsicOp};
-use crate::{Release, Vendor};
+use crate::Release;
 
 static TABLE: LazyLock<Table<IntrinsicInfo>> =
     LazyLock::new(|| Table::new(include_str!("intrinsics.tsv"), IntrinsicInfo::parse));
@@ -89,11 +89,6 @@ impl IntrinsicOp {
             ops.filter_map(|op| Some((op.info().system_value?, op))).collect()
         });
         LOADERS.get(system_value).copied()
-    }
-
-    /// The vendor whose name or compiler ends the intrinsic's own, as in `export_amd`.
-    pub fn vendor(self) -> Option<Vendor> {
-        self.name().rsplit_once('_')?.1.parse().ok()
     }
 
     /// The signature in Mesa 25.0, or else the latest.

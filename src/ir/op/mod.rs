@@ -2,7 +2,6 @@
 //! had; a name's rows are adjacent. `renew.py` adds a release to both.
 
 mod alu;
-mod describe;
 mod divergence;
 mod intrinsic;
 mod table;

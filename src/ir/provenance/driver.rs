@@ -1,5 +1,7 @@
 //! Who compiled a shader.
 
+use crate::IntrinsicOp;
+
 /// A driver, or a compiler that several drivers share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -58,5 +60,12 @@ impl Driver {
             Self::Asahi => Some(Vendor::Apple),
             Self::Llvmpipe | Self::Softpipe | Self::R300 => None,
         }
+    }
+}
+
+impl IntrinsicOp {
+    /// The vendor whose name or compiler ends the intrinsic's own, as in `export_amd`.
+    pub fn vendor(self) -> Option<Vendor> {
+        self.name().rsplit_once('_')?.1.parse().ok()
     }
 }

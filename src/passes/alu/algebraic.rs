@@ -132,7 +132,7 @@ impl AluOptions {
 
 /// Applies the rules of `mesa.source`, or else those of `table`.
 fn invoked(shader: &mut Shader, context: &Context, table: &Table) -> Outcome {
-    let pass = context.invocation.pass;
+    let pass = context.pass;
     let is_set = |name: &str| pass.params.iter().any(|own| own.name == name) && context.flag(name);
     let Some(checkout) = CheckoutRules::of(context.settings) else {
         return Ok(table.run(shader, option_set(&NAMES, is_set)));

@@ -1,6 +1,5 @@
 //! The stages that a shader most likely has, where nothing states them.
 
-use super::target::hardware_stages;
 use super::usage::Usage;
 use nir_ir::amd::{Gfx, HwStage};
 use nir_ir::{IntrinsicOp, Stage};
@@ -87,5 +86,19 @@ pub(super) fn hardware_stage(
         }
         (Stage::Vertex | Stage::TessEval, _) => HwStage::Vs,
         _ => hardware_stages(stage)[0],
+    }
+}
+
+/// The hardware stages that can run a stage.
+pub(super) fn hardware_stages(stage: Stage) -> &'static [HwStage] {
+    use HwStage::*;
+    match stage {
+        Stage::Vertex => &[Ngg, Vs, Ls, Hs, Es, Gs],
+        Stage::TessCtrl => &[Hs],
+        Stage::TessEval => &[Ngg, Vs, Es, Gs],
+        Stage::Geometry => &[Ngg, Gs],
+        Stage::Mesh => &[Ngg],
+        Stage::Fragment => &[Ps],
+        _ => &[Cs],
     }
 }

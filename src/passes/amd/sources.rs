@@ -5,6 +5,7 @@ use std::fmt::Write;
 use itertools::{Itertools, MinMaxResult};
 
 use super::Abi;
+use super::guess::hardware_stages;
 use super::target::{Given, first_alike};
 use nir_ir::amd::{Gfx, HwStage};
 use nir_ir::{Basis, Driver};
@@ -58,7 +59,7 @@ impl Abi {
             add("stage", &target.stage, false, assumed("guessed from the intrinsics"));
         }
         add("gfx", &target.gfx, settings.gfx.is_some(), self.generation_source());
-        let has_one = usage.stage.is_some_and(|own| super::target::hardware_stages(own).len() == 1);
+        let has_one = usage.stage.is_some_and(|own| hardware_stages(own).len() == 1);
         let hw_stage =
             if has_one { known("from the header") } else { assumed("from the stage and the chip") };
         let hw_stage = logged_or(logged.hw_stage.is_some(), hw_stage);

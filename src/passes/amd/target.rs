@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::{Itertools, iproduct};
 use strum::IntoEnumIterator;
 
-use super::guess;
+use super::guess::{self, hardware_stages};
 use super::system_values::SystemValue;
 use super::usage::Usage;
 use nir_ir::amd::{Gfx, HwStage};
@@ -45,20 +45,6 @@ pub struct AmdTarget {
 impl fmt::Display for AmdTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} · wave{} · {}", self.gfx, self.wave_size, self.hw_stage)
-    }
-}
-
-/// The hardware stages that can run a stage.
-pub(super) fn hardware_stages(stage: Stage) -> &'static [HwStage] {
-    use HwStage::*;
-    match stage {
-        Stage::Vertex => &[Ngg, Vs, Ls, Hs, Es, Gs],
-        Stage::TessCtrl => &[Hs],
-        Stage::TessEval => &[Ngg, Vs, Es, Gs],
-        Stage::Geometry => &[Ngg, Gs],
-        Stage::Mesh => &[Ngg],
-        Stage::Fragment => &[Ps],
-        _ => &[Cs],
     }
 }
 

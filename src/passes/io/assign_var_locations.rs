@@ -10,7 +10,8 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::Structs;
-use super::slots::{slot_range, slot_type};
+use super::slots::slot_type;
+use super::structs::slot_range;
 use crate::vars::escape::named_variables;
 use crate::{Action, Pass};
 use nir_ir::{Element, HeaderKey, Placement, Shader, Stage, VarId, VarMode, Variable};

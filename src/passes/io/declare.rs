@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::slots::{is_at, named, slot_range};
+use super::slots::{is_at, named};
+use super::structs::slot_range;
 use crate::vars::path;
 use nir_ir::{
     GlslType, HeaderKey, InstrKind, Intrinsic, IntrinsicOp, Placement, Shader, VarId, VarMode,

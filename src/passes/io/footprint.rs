@@ -2,7 +2,8 @@
 
 use std::ops::{BitOr, Range};
 
-use super::slots::{is_dual_slot, slot_range};
+use super::slots::is_dual_slot;
+use super::structs::slot_range;
 use nir_ir::{
     Body, ComponentMask, Element, InstrId, Intrinsic, IntrinsicOp, Location, Stage, VarMode,
     Variable,

@@ -1,6 +1,5 @@
 //! How inputs and outputs lie in slots of four 32-bit components.
 
-use super::Structs;
 use nir_ir::{Element, GlslType, Location, Stage, VarMode, Variable};
 
 /// Whether a column of the type fills more than one slot, as those of `dvec3` and `dvec4` do.
@@ -62,21 +61,4 @@ pub(super) fn is_at(variable: &Variable, name: &str) -> bool {
 
 pub(super) fn named(name: &str) -> Location {
     Location::Named(name.into())
-}
-
-/// The slots that a variable takes up, if the text tells.
-pub(super) fn slot_range(
-    variable: &Variable,
-    stage: Option<Stage>,
-    structs: &Structs,
-) -> Option<std::ops::Range<u32>> {
-    let placement = variable.placement.as_ref()?;
-    let (first, count) =
-        (placement.location.number()?, structs.slots(&slot_type(variable, stage))?);
-    let count = if variable.compact {
-        count.saturating_add(placement.component.into()).div_ceil(4)
-    } else {
-        count
-    };
-    Some(first..first.saturating_add(count))
 }

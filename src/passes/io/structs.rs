@@ -2,11 +2,11 @@
 //!
 //! Only a dump with `struct` declarations tells. Mesa prints a member's type before the struct.
 
-use nir_ir::{GlslType, Shader};
+use nir_ir::{GlslType, Shader, Stage, Variable};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::slots::count_slots;
+use super::slots::{count_slots, slot_type};
 
 #[derive(Debug)]
 struct Layout {
@@ -47,4 +47,21 @@ impl Structs {
     pub(super) fn offset(&self, ty: &GlslType, member: &str) -> Option<u32> {
         self.0.get(ty)?.members.get(member).copied()
     }
+}
+
+/// The slots that a variable takes up, if the text tells.
+pub(super) fn slot_range(
+    variable: &Variable,
+    stage: Option<Stage>,
+    structs: &Structs,
+) -> Option<std::ops::Range<u32>> {
+    let placement = variable.placement.as_ref()?;
+    let (first, count) =
+        (placement.location.number()?, structs.slots(&slot_type(variable, stage))?);
+    let count = if variable.compact {
+        count.saturating_add(placement.component.into()).div_ceil(4)
+    } else {
+        count
+    };
+    Some(first..first.saturating_add(count))
 }

@@ -5,12 +5,10 @@ mod stages;
 mod varyings;
 
 use self::stages::Pipeline;
-use super::{Failure, Pass, Runner, admit};
-use crate::vars::require_whole;
+use super::admit::require_whole;
+use super::{Failure, Runner, admit};
 use nir_ir::{Body, InstrId, InstrKind, IntrinsicOp, Shader, TexSrcKind};
 use nir_settings::tgsi::Start;
-
-pub(super) const PASSES: &[Pass] = &[];
 
 /// Whether `nir_legacy_trivialize` is all that stands between the shader and the emitter.
 pub fn is_ready_to_emit(shader: &Shader) -> bool {

@@ -58,7 +58,7 @@ pub fn folded_saturate(body: &Body, instr: InstrId) -> Option<InstrId> {
     // These may be folded themselves, and one of the two has to stay.
     let may_fold = |op: &AluOp| matches!(op, AluOp::Fneg | AluOp::Fabs | AluOp::Fsat);
     let op = body[instr].alu_op().filter(|op| !may_fold(op))?;
-    let only_use = sole_use(body, instr)?;
+    let only_use = body.sole_use(instr)?;
     let fsat = only_use.instr().filter(|&user| body[user].alu_op() == Some(AluOp::Fsat))?;
     let shape = body.shape(instr);
     let folds = op.info().result.ty == ANY_FLOAT
@@ -70,12 +70,8 @@ pub fn folded_saturate(body: &Body, instr: InstrId) -> Option<InstrId> {
 
 /// The store that is the only use of `def`, so that `def` can be written to the register at once.
 pub fn folded_store(body: &Body, def: DefId) -> Option<InstrId> {
-    let only_use = sole_use(body, def).filter(|at| at.src_index() == 0)?;
+    let only_use = body.sole_use(def).filter(|at| at.src_index() == 0)?;
     only_use.instr().filter(|&user| body.reg_store(user).is_some())
-}
-
-pub fn sole_use(body: &Body, def: DefId) -> Option<Use> {
-    if let [only] = body.uses(def) { Some(*only) } else { None }
 }
 
 /// Gives the modifier's users a load of their own, since others may read the register as it is.

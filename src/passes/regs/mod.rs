@@ -11,7 +11,7 @@ mod vec_to_regs;
 use super::Pass;
 
 pub use from_ssa::convert_from_ssa;
-pub use legacy::{folded_saturate, folded_store, is_folded_modifier, legacy_trivialize, sole_use};
+pub use legacy::{folded_saturate, folded_store, is_folded_modifier, legacy_trivialize};
 pub use locals_to_regs::lower_locals_to_regs;
 pub use regs_to_locals::lower_regs_to_locals;
 pub use vec_to_regs::lower_vec_to_regs;

@@ -11,7 +11,6 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::legacy::sole_use;
 use crate::{Action, Pass};
 use nir_ir::{
     AluOp, BlockId, Body, Builder, CfNode, ComponentMask, Cursor, DefId, FloatControls, InstrId,
@@ -103,7 +102,7 @@ impl Loads {
 }
 
 fn is_isolated_load(body: &Body, load: InstrId) -> bool {
-    let user = sole_use(body, load).and_then(|at| at.instr());
+    let user = body.sole_use(load).and_then(|at| at.instr());
     user.is_some_and(|user| body.next_instr(load) == Some(user) && is_copy(body, user))
 }
 
@@ -151,7 +150,7 @@ impl Stores<'_> {
     }
 
     fn reach_value(&mut self, def: DefId) {
-        let user = sole_use(self.body, def).and_then(|at| at.instr());
+        let user = self.body.sole_use(def).and_then(|at| at.instr());
         let store = user.and_then(|user| self.body.reg_store(user));
         let store = store.filter(|store| store.value == Some(def));
         if let Some(pending) = store.and_then(|store| self.pending.get_mut(&store.reg)) {

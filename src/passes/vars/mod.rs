@@ -29,7 +29,7 @@ pub use remove_dead_variables::remove_dead_variables;
 
 use super::{Context, Pass};
 use nir_ir::limits::EXPANDED_ELEMENTS;
-use nir_ir::{Body, InstrId, Origin, Problem, Shader, VarMode};
+use nir_ir::{Body, InstrId, Problem, VarMode};
 
 pub(super) const PASSES: &[Pass] = &[
     lower_vars_to_ssa::PASS,
@@ -61,15 +61,6 @@ const MODES: &[&str] = &[
 /// The pass's `modes` parameter.
 pub(super) fn modes(context: &Context) -> Vec<VarMode> {
     context.words("modes").map(VarMode::from).collect()
-}
-
-/// Refuses an excerpt, for a pass that must see every access or every use.
-pub(super) fn require_whole(shader: &Shader, pass: &str) -> Result<(), Vec<Problem>> {
-    let message = format!("{pass} needs the whole shader, and lines of this one are missing");
-    match shader.provenance.is_excerpt {
-        true => Err(vec![Problem::error("incomplete", Origin::NONE, message)]),
-        false => Ok(()),
-    }
 }
 
 fn too_many_elements(body: &Body, access: InstrId) -> Problem {

@@ -10,7 +10,6 @@ mod promise;
 mod prover;
 pub mod python;
 pub(crate) mod samples;
-mod syntax;
 #[cfg(test)]
 mod tests;
 mod typing;

@@ -4,7 +4,6 @@
 //! Equal nodes are one node, and what constants or ranges decide is folded. Two computations that
 //! do the same steps thus give the same term, and need no solver.
 
-mod abstraction;
 mod integer;
 mod range;
 mod word;

@@ -8,9 +8,10 @@ use itertools::Itertools;
 use nir_ir::{Body, Channel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{parting, structure};
+use super::structure;
 use crate::compare::{Pair, Search};
 use crate::outcome::Accessed;
+use crate::sources::sources;
 use crate::{Inputs, Mismatch, Options, Outcome, Place, Space};
 
 /// The longest chain of loads in which each gives the address of the next.
@@ -116,7 +117,7 @@ fn live_channels(body: &Body) -> FxHashSet<Channel> {
     let mut live = FxHashSet::default();
     while let Some(channel) = work.pop() {
         if live.insert(channel) {
-            work.extend(parting::sources(body, channel));
+            work.extend(sources(body, channel));
         }
     }
     live

@@ -26,7 +26,6 @@ use nir_prove::Solver;
 
 use self::interface::Interface;
 pub use self::linked::linked_equivalence;
-pub(crate) use self::parting::sources;
 use self::rewrites::Rewrites;
 use self::structure::Likeness;
 use crate::compare::{Coverage, Pair};

@@ -3,10 +3,11 @@
 //! It starts at the two stores of a result that differs, and follows a pair of sources that differ
 //! for as long as the two instructions have the same opcode. In a loop it sees the last values.
 
-use nir_ir::{Body, Channel, InstrKind, Origin};
+use nir_ir::{Body, Channel, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compare::Pair;
+use crate::sources::sources;
 use crate::{Executable, Mismatch, Options, Value};
 
 /// What one lane of a run left behind.
@@ -83,26 +84,5 @@ impl Trail<'_> {
                 && (!is_phi || self.values.get(own) == self.values.get(&channel))
         };
         sources(self.body, channel).into_iter().filter(is_taken).collect()
-    }
-}
-
-/// The channels from which one is computed.
-pub(crate) fn sources(body: &Body, channel: Channel) -> Vec<Channel> {
-    let (instr, source) = (&body[channel.def], body.chase_movs(channel));
-    let of_src = |(index, src): (usize, &nir_ir::Src)| -> Vec<Channel> {
-        let is_whole =
-            instr.alu_op().and_then(|op| op.info().srcs.get(index)?.num_components).is_some();
-        let width = body.src_width(channel.def, index);
-        match instr.kind {
-            InstrKind::Alu(_) if is_whole => (0..width).map(|own| src.channel(own)).collect(),
-            InstrKind::Alu(_) => vec![src.channel(channel.component)],
-            InstrKind::Phi(_) => vec![Channel { def: src.def, ..channel }],
-            _ => (0..width).map(|component| Channel { def: src.def, component }).collect(),
-        }
-    };
-    if source == channel {
-        instr.srcs().iter().enumerate().flat_map(of_src).collect()
-    } else {
-        vec![source]
     }
 }

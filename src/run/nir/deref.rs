@@ -228,7 +228,7 @@ impl Wave<'_, '_> {
 
     fn member_of(&mut self, parent: Pointer, member: &str) -> Pointer {
         let has_slots = self.memory.region(parent.address.region).is_some_and(Region::has_slots);
-        if let Some(slot) = io::built_in_slot(member).filter(|_| has_slots) {
+        if let Some(slot) = super::built_in_slot(member).filter(|_| has_slots) {
             let address = Address { byte: u64::from(slot) * 16, ..parent.address };
             return Pointer { address, packing: Packing::Words, ..parent };
         }

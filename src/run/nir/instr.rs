@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use smol_str::format_smolstr;
 
+use super::swizzled;
 use super::{Access, At, Frame, Wave, subgroup};
 use crate::arithmetic::{self, componentwise};
 use crate::value::Vector;
@@ -231,15 +232,4 @@ impl Wave<'_, '_> {
             self.active.0 &= !(1 << lane);
         }
     }
-}
-
-/// What source `index` gives to each channel.
-pub(super) fn swizzled(at: At, index: usize) -> Result<Vector, Reason> {
-    let (values, width) = (at.src(index)?, at.frame.body.src_width(at.id, index));
-    if at.instr.alu_op().is_none() {
-        return Ok(values.into());
-    }
-    let channels = at.instr.srcs()[index].swizzle.take(width);
-    let values = channels.map(|component| values.get(usize::from(component)).copied());
-    values.collect::<Option<_>>().ok_or_else(|| at.invalid("a swizzle past its source"))
 }

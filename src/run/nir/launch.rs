@@ -16,7 +16,24 @@ struct Parked<'a> {
     calls: Vec<Call<'a>>,
 }
 
-pub(crate) fn run(
+impl Executable<'_> {
+    /// Equal inputs give equal outcomes.
+    pub fn run(&self, inputs: &Inputs, options: &Options) -> Result<Outcome, Refusal> {
+        run(self, inputs, options, None)
+    }
+
+    /// Runs, and shows `observe` each instruction once it has been executed.
+    pub fn trace(
+        &self,
+        inputs: &Inputs,
+        options: &Options,
+        observe: &mut dyn FnMut(&Step),
+    ) -> Result<Outcome, Refusal> {
+        run(self, inputs, options, Some(observe))
+    }
+}
+
+fn run(
     executable: &Executable,
     inputs: &Inputs,
     options: &Options,

@@ -6,12 +6,14 @@ mod content;
 mod control;
 mod copy;
 mod deref;
+mod executable;
 mod image;
 mod instr;
 mod io;
 mod launch;
 mod sampling;
 mod scan;
+mod slots;
 mod stand_in;
 mod storage;
 mod subgroup;
@@ -25,8 +27,8 @@ use nir_ir::{Body, DefId, Instr, InstrId, InstrKind, Origin, Shape, Stage, Value
 use rustc_hash::FxHashSet;
 
 use self::access::Access;
-pub(crate) use self::io::{built_in_slot, slot_number, slot_of};
-pub(crate) use self::launch::run;
+pub use self::executable::{Executable, Subject};
+pub(crate) use self::slots::{built_in_slot, slot_number, slot_of};
 pub(crate) use self::storage::space_of;
 pub(crate) use self::subgroup::{crosses_lanes, is_barrier};
 pub(crate) use self::system::{
@@ -36,7 +38,7 @@ use crate::arithmetic::Arithmetic;
 use crate::memory::Memory;
 use crate::outcome::Accessed;
 use crate::value::Vector;
-use crate::{Executable, Hazard, MAX_LANES, Options, Reason, Value};
+use crate::{Hazard, MAX_LANES, Options, Reason, Value};
 
 /// A set of lanes: an execution mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -253,4 +255,15 @@ impl Wave<'_, '_> {
             self.undefined_at.get_or_insert(self.origin);
         }
     }
+}
+
+/// What source `index` gives to each channel.
+fn swizzled(at: At, index: usize) -> Result<Vector, Reason> {
+    let (values, width) = (at.src(index)?, at.frame.body.src_width(at.id, index));
+    if at.instr.alu_op().is_none() {
+        return Ok(values.into());
+    }
+    let channels = at.instr.srcs()[index].swizzle.take(width);
+    let values = channels.map(|component| values.get(usize::from(component)).copied());
+    values.collect::<Option<_>>().ok_or_else(|| at.invalid("a swizzle past its source"))
 }

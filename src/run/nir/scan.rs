@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use nir_ir::{AluOp, IndexKey, Intrinsic, IntrinsicOp, Scalar};
 
-use super::instr::swizzled;
+use super::swizzled;
 use super::{At, Wave};
 use crate::arithmetic::componentwise;
 use crate::value::Vector;

@@ -28,7 +28,7 @@ impl Wave<'_, '_> {
             if at.frame.body[src.def].as_deref().is_some() {
                 return Err(Reason::NotModelled(what));
             }
-            srcs.extend(super::instr::swizzled(at, index)?);
+            srcs.extend(super::swizzled(at, index)?);
         }
         self.stand_in.get_or_insert(what);
         let mut key = FxBuildHasher.hash_one(&at.instr.kind);

@@ -3,7 +3,7 @@
 
 use smallvec::smallvec;
 
-use super::instr::swizzled;
+use super::swizzled;
 use super::{At, Lanes, Wave};
 use crate::arithmetic::componentwise;
 use crate::value::Vector;

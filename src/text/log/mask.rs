@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::cursor::contains;
 use super::invisible::{Oddities, blank_invisibles};
-use super::line::{Kind, Line, Recognizer, is_indented};
+use super::kind::Kind;
+use super::line::{Line, Recognizer, is_indented};
 use super::lines::lines;
 use super::{Language, nir, prefix, sketch, skim, tgsi};
 

@@ -8,6 +8,7 @@ mod amd;
 mod clues;
 mod cursor;
 mod invisible;
+mod kind;
 mod line;
 mod lines;
 mod mask;

@@ -1,7 +1,7 @@
 //! Tells a line of NIR by its first tokens.
 
 use super::cursor::{Cursor, contains, is_word_byte};
-use super::line::{Evidence, Kind};
+use super::kind::{Evidence, Kind};
 
 /// What `text` is if it starts with a construct of NIR.
 pub(super) fn classify(text: &[u8]) -> Option<(Kind, Evidence)> {

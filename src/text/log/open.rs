@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::cursor::{Cursor, contains};
-use super::line::{Kind, Line, Recognizer};
+use super::kind::Kind;
+use super::line::{Line, Recognizer};
 use super::{Language, Region, nir, prefix, sketch};
 use crate::releases;
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use ropey::RopeSlice;
 
-use super::line::Kind;
+use super::kind::Kind;
 use super::{Clues, Language, Masked, Region, Scanner, mask, nir};
 
 const HEAD: &str = "shader: MESA_SHADER_VERTEX\nimpl main {\n";

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::cursor::{Cursor, contains};
-use super::line::Kind;
+use super::kind::Kind;
 use super::{clues, nir};
 
 /// The usual lines of a dump that has no prefix, known by a glance at their start.

@@ -1,7 +1,7 @@
 //! Tells a line of TGSI by its first tokens.
 
 use super::cursor::Cursor;
-use super::line::{Evidence, Kind};
+use super::kind::{Evidence, Kind};
 
 const STAGES: &[&str] = &["VERT", "TESS_CTRL", "TESS_EVAL", "GEOM", "FRAG", "COMP"];
 const FILES: &[&str] = &[

@@ -1,7 +1,7 @@
 //! Tells the rest of a line that a mailer wrapped from a line of prose.
 
 use super::cursor::{Cursor, contains};
-use super::line::Kind;
+use super::kind::Kind;
 use super::nir;
 use crate::dialect::float_controls;
 

@@ -5,7 +5,8 @@
 //! have closed, before a long run of other text, or where an excerpt starts its names afresh.
 
 use super::cursor::Cursor;
-use super::line::{Evidence, Kind, Line, Recognizer};
+use super::kind::{Evidence, Kind};
+use super::line::{Line, Recognizer};
 use super::open::Open;
 use super::title::Candidate;
 use super::{Clues, Language, Region, nir, skim};

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use smol_str::SmolStr;
 
-use super::instr::InstrPrinter;
+use super::instr::{InstrPrinter, mark};
 use super::modifiers::Modifiers;
 use super::names::BlockNames;
+use super::style::has_marked_def;
 use super::{BodyItem, Item, Line, Style, declaration};
 use crate::layout::{self, Columns};
 use nir_ir::{BlockId, Body, CfEvent, Cfg, Instr, InstrId, Mark, Origin, Shader, ValueTypes};
@@ -19,10 +20,6 @@ struct BodyPrinter<'a> {
     marks_control_flow: bool,
     depth: usize,
     lines: &'a mut Vec<Line>,
-}
-
-pub(crate) fn has_marked_def(body: &Body) -> bool {
-    body.instrs().any(|instr| body[instr].def.is_some_and(|def| def.mark.is_some()))
 }
 
 pub(super) fn print(
@@ -66,14 +63,6 @@ pub(super) fn print(
     printer.line(BodyItem::Cf(CfEvent::Block(end)), body[end].origin, text);
     printer.depth = 0;
     printer.line(BodyItem::Close, Origin::NONE, "}".to_owned());
-}
-
-pub(super) fn mark(mark: Option<Mark>) -> &'static str {
-    match mark {
-        Some(Mark::Divergent) => "div ",
-        Some(Mark::Uniform) => "con ",
-        None => "div? ",
-    }
 }
 
 fn is_unwritten_gap(instr: &Instr) -> bool {

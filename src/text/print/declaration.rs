@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, chain};
 
-use super::body::has_marked_def;
+use super::style::has_marked_def;
 use super::{Item, Line};
 use crate::dialect::Dialect;
 use crate::layout::MEMBER_INDENT;

@@ -5,8 +5,9 @@ use itertools::Itertools;
 
 use super::modifiers::Modifiers;
 use super::names::BlockNames;
-use super::{Model, Style, body::mark, constant, index};
+use super::{Model, Style, constant, index};
 use crate::layout::Columns;
+use nir_ir::Mark;
 use nir_ir::{
     Alu, BaseType, BlockId, Body, Call, CallKind, DefId, Index, IndexKey, IndexValue, Indices,
     InstrId, InstrKind, Intrinsic, Jump, Opaque, OpaqueKind, Origin, ParallelCopy, Shader, Src,
@@ -259,5 +260,13 @@ impl InstrPrinter<'_> {
             }
             _ => <&str>::from(jump).to_owned(),
         }
+    }
+}
+
+pub(super) fn mark(mark: Option<Mark>) -> &'static str {
+    match mark {
+        Some(Mark::Divergent) => "div ",
+        Some(Mark::Uniform) => "con ",
+        None => "div? ",
     }
 }

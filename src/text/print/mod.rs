@@ -11,8 +11,8 @@ mod names;
 mod style;
 mod tex;
 
-pub(crate) use body::has_marked_def;
 pub use index::index;
+pub(crate) use style::has_marked_def;
 pub(crate) use style::{Model, Style};
 
 use super::layout::INDENT;

@@ -29,3 +29,7 @@ impl Style<'_> {
         self.models.get(function)?.as_ref()
     }
 }
+
+pub(crate) fn has_marked_def(body: &Body) -> bool {
+    body.instrs().any(|instr| body[instr].def.is_some_and(|def| def.mark.is_some()))
+}

@@ -6,20 +6,12 @@
 use rustc_hash::FxHashMap;
 
 use super::map::SourceMap;
+use super::parse::parse_hiding;
 use super::statement::LineSpan;
-use super::syntax::{self, LineToken, TokenKind};
+use super::token::odd_label;
 
 /// A number has one name in each function. More than this are not looked for.
 const MOST_NAMES: usize = 64;
-
-/// The value that a line defines, as in `%7`, and its name, if the grammar cannot be trusted with that.
-pub(super) fn odd_label<'a>(line: &'a str, tokens: &[LineToken]) -> Option<(&'a str, &'a str)> {
-    let def = tokens.iter().find(|token| token.kind == TokenKind::Def)?;
-    let (label, _) = line[def.end as usize..].strip_prefix('.')?.split_once(" = ")?;
-    let label = label.trim_end();
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.@:#-".contains(&byte);
-    (!label.bytes().all(is_plain) || label.ends_with('-')).then(|| (&line[def.span()], label))
-}
 
 /// Parses each line again whose odd labels are not those that it was parsed with.
 pub(super) fn settle(map: &mut SourceMap) {
@@ -38,7 +30,7 @@ pub(super) fn settle(map: &mut SourceMap) {
     for (line, statement) in lines().zip(statements) {
         let hidden = places(line, &labels);
         if *hidden != *statement.hidden {
-            *statement = syntax::parse_hiding(line, hidden);
+            *statement = parse_hiding(line, hidden);
         }
     }
 }

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::decode::indices;
 use super::numbered::Numbered;
 use super::statement::{Meaning, Statement};
-use super::syntax::{LineKind, TokenKind};
+use super::token::{LineKind, TokenKind};
 use nir_ir::diagnostic::Span;
 use nir_ir::{
     BlockId, DefId, IfId, IndexKey, InstrId, InstrKind, LoopId, Origin, Part, Site, VarId,

@@ -10,12 +10,14 @@ mod labels;
 mod link;
 mod map;
 mod numbered;
+mod parse;
 mod patch;
 mod report;
 mod statement;
 mod structs;
 mod symbols;
 mod syntax;
+mod token;
 mod votes;
 
 pub use decode::names::closest_opcode;
@@ -23,7 +25,7 @@ pub use decode::names::is_opcode;
 pub use map::Token;
 pub use map::{Entity, SourceMap};
 pub use symbols::{Occurrence, Symbol};
-pub use syntax::{LineKind, TokenKind};
+pub use token::{LineKind, TokenKind};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -135,7 +137,7 @@ fn past_limit(text: &str) -> Option<Diagnostic> {
 /// Takes the lines at the start and at the end that `earlier` has too, and parses those between.
 fn statements(text: &str, earlier: Option<&SourceMap>) -> Vec<Statement> {
     let Some(old) = earlier.filter(|old| !old.statements.is_empty()) else {
-        return syntax::parse(text);
+        return parse::parse(text);
     };
     let (new_bytes, old_bytes) = (text.as_bytes(), old.text.as_bytes());
     let head = common_length(new_bytes.chunks(64), old_bytes.chunks(64));
@@ -148,7 +150,7 @@ fn statements(text: &str, earlier: Option<&SourceMap>) -> Vec<Statement> {
         .partition_point(|&start| start <= old_bytes.len() - tail)
         .min(old.statements.len());
     let tail = old_bytes.len() - old.starts[tail_line];
-    let middle = syntax::parse(&text[head..text.len() - tail]);
+    let middle = parse::parse(&text[head..text.len() - tail]);
     [&old.statements[..head_lines], &middle, &old.statements[tail_line..]].concat()
 }
 

@@ -12,8 +12,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::map::Entity;
+use super::parse::parse;
 use super::statement::{Action, Dest, Meaning, Name, Operand, Statement};
-use super::syntax::{self, LineKind};
+use super::token::LineKind;
 use super::votes::Election;
 use super::{Reading, link, report};
 use crate::log::{Region, Replacement};
@@ -56,7 +57,7 @@ impl Reading {
         let Replacement { span, masked, .. } = replacement;
         let line_at = |offset| self.map.starts.binary_search(&offset).ok();
         let lines = line_at(span.start)?..line_at(span.end)?;
-        let (old, new) = (&self.map.statements[lines.clone()], syntax::parse(masked));
+        let (old, new) = (&self.map.statements[lines.clone()], parse(masked));
         let is_local =
             old.iter().chain(&new).all(|statement| self.is_local(statement, lines.start))
                 && !self.map.statements.get(lines.end)?.has_note

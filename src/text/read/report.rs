@@ -9,7 +9,7 @@ use super::Reading;
 use super::link::Linked;
 use super::map::SourceMap;
 use super::statement::{Meaning, Statement};
-use super::syntax::{LineKind, TokenKind};
+use super::token::{LineKind, TokenKind};
 use crate::log::Region;
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
 use nir_ir::{Origin, Problem, Shader};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::syntax::{LineKind, LineToken, TokenKind};
+use super::token::{LineKind, LineToken, TokenKind};
 use crate::releases::Releases;
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{

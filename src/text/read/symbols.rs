@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Reading;
 use super::map::{SourceMap, Token};
 use super::statement::number_of;
-use super::syntax::{LineKind, TokenKind};
+use super::token::{LineKind, TokenKind};
 use nir_ir::diagnostic::Span;
 use nir_ir::{BlockId, DefId, Origin, User, VarId};
 

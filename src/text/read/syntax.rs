@@ -1,160 +1,19 @@
 //! Runs tree-sitter over whole lines, and flattens its tree into the tokens of each line.
 //!
-//! No line's syntax depends on another's, so lines are parsed in batches, on all cores, and a
-//! tree lives only until its tokens are taken. Nor does it depend on which digits a line has. Most
-//! lines differ from an earlier one in nothing else, and share its tokens without being parsed.
+//! A tree lives only until its tokens are taken. A line's syntax does not depend on which digits it
+//! has. Most lines differ from an earlier one in nothing else, and share its tokens without being parsed.
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tree_sitter::{Language, Parser};
 
-use super::decode::decode;
-use super::statement::{LineSpan, Statement};
-
-/// The size of a batch of lines: large enough to be worth a thread, and small enough that its
-/// tree stays in the cache.
-const BATCH_BYTES: usize = 16 << 10;
+use super::token::{LineKind, LineToken, TokenKind};
 
 /// How many bytes of patterns a thread remembers.
 const REMEMBERED_BYTES: usize = 256 << 10;
-
-/// What a line is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum LineKind {
-    /// Blank, a comment, a validator's note, or text that is not NIR.
-    #[default]
-    #[strum(disabled)]
-    Other,
-    HeaderField,
-    Variable,
-    RegisterDeclaration,
-    Function,
-    Impl,
-    Preamble,
-    BlockHeader,
-    If,
-    Else,
-    Loop,
-    ContinueConstruct,
-    End,
-    Instruction,
-}
-
-/// What a token is, named as in the grammar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum TokenKind {
-    /// A header field's key, with its colon.
-    Key,
-    /// A header field's value.
-    Text,
-    Qualifier,
-    Interpolation,
-    /// A word of a variable's access, format, precision or type.
-    Declarator,
-    Location,
-    Initializer,
-    /// A variable's name, without `&`.
-    VariableName,
-    /// A function's name.
-    Name,
-    #[strum(serialize = "signature", serialize = "parameters")]
-    Signature,
-    BlockName,
-    Hint,
-    Mark,
-    Size,
-    /// `%7` or `ssa_7` where it is defined.
-    Def,
-    /// `%7` or `ssa_7` where it is used.
-    Value,
-    Register,
-    WrittenRegister,
-    /// A swizzle, write mask or value's name, with its dot.
-    Suffix,
-    InlineConstant,
-    Constant,
-    Number,
-    ResultType,
-    /// An ALU or texture opcode, with its suffixes.
-    Opcode,
-    /// With its `@`, if it has one.
-    IntrinsicName,
-    LoadConst,
-    Undefined,
-    Phi,
-    DerefKind,
-    Jump,
-    Goto,
-    Call,
-    /// One `key=value`, or an old dump's comment that holds one.
-    Index,
-    Role,
-    Offsets,
-    Word,
-    Field,
-    Cast,
-    DerefType,
-    DerefDetail,
-    Elision,
-    #[strum(serialize = "comment", serialize = "pass_flags")]
-    Comment,
-    Note,
-    #[strum(serialize = "unparsed", serialize = "ERROR")]
-    Unparsed,
-    #[strum(serialize = "(", serialize = "(*", serialize = "(indirect")]
-    OpenParen,
-    #[strum(serialize = ")")]
-    CloseParen,
-    #[strum(serialize = "[")]
-    OpenBracket,
-    #[strum(serialize = "]")]
-    CloseBracket,
-    #[strum(serialize = "{")]
-    OpenBrace,
-    #[strum(serialize = "}")]
-    CloseBrace,
-    #[strum(serialize = "abs(")]
-    Abs,
-    #[strum(serialize = ",")]
-    Comma,
-    #[strum(serialize = ":")]
-    Colon,
-    #[strum(serialize = ";")]
-    Semicolon,
-    #[strum(serialize = "=")]
-    Equals,
-    #[strum(serialize = "-")]
-    Minus,
-    #[strum(serialize = "+")]
-    Plus,
-    #[strum(serialize = "*")]
-    Star,
-    #[strum(serialize = "&")]
-    Ampersand,
-    /// Any other fixed word, such as `block` or `decl_var`.
-    #[strum(disabled)]
-    Keyword,
-}
-
-/// A token, placed from the start of its line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct LineToken {
-    pub(super) kind: TokenKind,
-    pub(super) start: u32,
-    pub(super) end: u32,
-}
-
-impl LineToken {
-    pub(super) fn span(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Node {
@@ -190,35 +49,9 @@ thread_local! {
     static PATTERNS: RefCell<Patterns> = RefCell::default();
 }
 
-/// One statement for each line. The last line must end in `\n` like the others.
-pub(super) fn parse(text: &str) -> Vec<Statement> {
-    let mut rest = text;
-    let batches = std::iter::from_fn(|| {
-        let least = BATCH_BYTES.min(rest.len().checked_sub(1)?);
-        let end = memchr::memchr(b'\n', &rest.as_bytes()[least..])? + least + 1;
-        let batch;
-        (batch, rest) = rest.split_at(end);
-        Some(batch)
-    });
-    match batches.collect::<Vec<_>>().as_slice() {
-        [batch] => parse_batch(batch),
-        batches => batches.par_iter().flat_map_iter(|batch| parse_batch(batch)).collect(),
-    }
-}
-
-fn parse_batch(text: &str) -> Vec<Statement> {
-    let lines = PATTERNS.with_borrow_mut(|patterns| patterns.look_up(&pattern_of(text)));
-    lines_of(text.as_bytes())
-        .zip(lines)
-        .map(|(span, line)| decode(&text[span], line, &[]))
-        .collect()
-}
-
-/// Parses one line as if `_` stood in the places of `hidden`.
-pub(super) fn parse_hiding(line: &str, hidden: Vec<LineSpan>) -> Statement {
-    let mut shown = line.as_bytes().to_vec();
-    hidden.iter().for_each(|span| shown[span.start as usize..span.end as usize].fill(b'_'));
-    decode(line, tokenize(&shown).swap_remove(0), &hidden)
+/// The tokens of each line, shared with the earlier lines that differ only in their digits.
+pub(super) fn tokens_by_pattern(text: &str) -> Vec<Tokenized> {
+    PATTERNS.with_borrow_mut(|patterns| patterns.look_up(&pattern_of(text)))
 }
 
 /// The text with all digits alike, but for that of `0x`, the only one that the grammar names.
@@ -271,7 +104,7 @@ impl Patterns {
     }
 }
 
-fn tokenize(text: &[u8]) -> Vec<Tokenized> {
+pub(super) fn tokenize(text: &[u8]) -> Vec<Tokenized> {
     let tree = PARSER
         .with_borrow_mut(|parser| parser.parse(text, None))
         .expect("nothing cancels the parser");
@@ -341,7 +174,7 @@ fn line_at(text: &[u8], start: usize) -> Range<usize> {
     start..memchr::memchr(b'\n', &text[start..]).map_or(start, |end| start + end + 1)
 }
 
-fn lines_of(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn lines_of(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     memchr::memchr_iter(b'\n', text)
         .scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end + 1))
 }

@@ -8,7 +8,6 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use nir_ir::{Body, Cfg, DefId, InstrId, IntrinsicOp, Stage, Use};
-use nir_passes::regs::sole_use;
 
 /// A component of an output: its location, whether it is the second source, and the component.
 type Channel = (u64, bool, u8);
@@ -67,7 +66,7 @@ impl EarlyOutputs {
         def: DefId,
         writer: InstrId,
     ) -> Option<InstrId> {
-        let (instr, store) = self.store(body, sole_use(body, def)?)?;
+        let (instr, store) = self.store(body, body.sole_use(def)?)?;
         let follows =
             body.block_of(writer) == body.block_of(instr) && store.previous < self.position[writer];
         (store.is_only || follows).then_some(instr)

@@ -9,12 +9,8 @@ use nir_ir::FloatControls;
 use smallvec::SmallVec;
 
 use super::groups::Groups;
+pub(super) use super::groups::Var;
 use crate::{File, Kind, Opcode, Register, Type};
-
-/// One channel of storage: a variable, or a cell of a fixed register.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Var(u32);
-entity_impl!(Var, "v");
 
 /// One write of a variable, or a meeting of several.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

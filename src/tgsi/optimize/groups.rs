@@ -4,9 +4,12 @@
 //! A pinned variable must stay in its channel, as the result of a `TEX` must. The others move when
 //! two groups are joined.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
-use super::body::Var;
+/// One channel of storage: a variable, or a cell of a fixed register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Var(u32);
+entity_impl!(Var, "v");
 
 /// The 24 orders of four channels, the identity first.
 pub(super) const PERMUTATIONS: [[usize; 4]; 24] = {

@@ -5,15 +5,12 @@
 //! immediates are then chosen afresh.
 
 mod addresses;
-mod algebra;
 mod allocate;
 mod body;
 mod branches;
 mod coalesce;
-mod conditions;
 mod dataflow;
 mod dead;
-mod flatten;
 mod groups;
 mod immediates;
 mod lift;

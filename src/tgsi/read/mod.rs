@@ -4,6 +4,7 @@
 //! whether operands follow. A statement that breaks keeps what was read of it and costs the rest of
 //! its first line.
 
+mod check;
 mod cursor;
 mod declaration;
 mod instruction;
@@ -13,7 +14,7 @@ pub use instruction::Spelling;
 pub use source::Source;
 pub use source::{Mention, Role, Statement, StatementKind, Use, Word};
 
-use super::{Immediate, ImmediateType, PROPERTY_NAMES, Property, STAGE_NAMES, check};
+use super::{Immediate, ImmediateType, PROPERTY_NAMES, Property, STAGE_NAMES};
 use cursor::{Cursor, Expected, Parsed};
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
 use nir_ir::limits;

@@ -11,7 +11,7 @@ pub(super) const MOST_DEPTH: usize = 200;
 const MOST_SIZE: usize = 20_000;
 
 #[derive(Clone, Debug)]
-pub(in crate::rule) enum Datum {
+pub(super) enum Datum {
     Tuple(Rc<[Datum]>, Extent),
     Text(Rc<str>),
     Int(i128),
@@ -22,7 +22,7 @@ pub(in crate::rule) enum Datum {
 
 /// How large a value is once its shared parts are written out.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::rule) struct Extent {
+pub(super) struct Extent {
     size: usize,
     depth: usize,
 }

@@ -5,13 +5,13 @@
 //! name that a loop, a branch or a function binds has none outside the statements that follow there.
 
 mod datum;
+mod syntax;
 
 use nir_ir::diagnostic::Span;
 use tree_sitter::{Node, Parser, Tree};
 
-pub(super) use self::datum::Datum;
-use self::datum::{MOST_DEPTH, Scope, children};
-use super::{Rule, syntax};
+use self::datum::{Datum, MOST_DEPTH, Scope, children};
+use super::Rule;
 
 /// A rule at its place in a text.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,53 +1,9 @@
-//! Tells two nodes apart on made-up values of the nodes that both are computed from.
+//! The part of the graph in which two nodes can differ, and values on which they do.
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
 use super::graph::{Graph, Node, NodeId};
-use super::proof::Proofs;
-use crate::compare::Tolerance;
-use crate::seeds::Extremes;
-use crate::{Quality, Value, mix};
-
-/// So many samples have no extreme values.
-const ORDINARY: u64 = 8;
-/// How many nodes are evaluated for one pair, and for all.
-const STEPS_PER_PAIR: usize = 6_000;
-const STEPS: usize = 1_500_000;
-
-/// Values on which two nodes differ.
-#[derive(Clone)]
-pub(super) struct Counterexample {
-    pub leaves: Vec<(NodeId, Value)>,
-    pub rarity: Rarity,
-    /// The first node that was itself told apart from the one it resembles, or else the second.
-    pub first_new: Option<NodeId>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rarity {
-    Ordinary,
-    /// Ordinary values did not show it.
-    Rare,
-    /// Free inputs show it, but no sample of the values that they come from selected it.
-    Hidden,
-    /// The first node was never defined, so nothing was compared.
-    Untold,
-}
-
-/// Boolean nodes, each with the value that a difference needs.
-type Switches = Vec<(NodeId, bool)>;
-
-pub(super) struct Judge<'a> {
-    pub graph: Graph<'a>,
-    /// For a new node, the rare values that told it from a lookalike. Its users meet them again.
-    lessons: FxHashMap<NodeId, Vec<(NodeId, Value)>>,
-    steps: usize,
-    pub samples: u64,
-    /// It gets the pairs that no sample tells apart.
-    pub proofs: Option<Proofs<'a>>,
-}
+use crate::Value;
 
 /// Two nodes and all that lies between them and their leaves, each list in the graph's order.
 pub(super) struct Cone {
@@ -77,112 +33,22 @@ impl Cone {
     }
 }
 
-impl<'a> Judge<'a> {
-    pub(super) fn new(graph: Graph<'a>, proofs: Option<Proofs<'a>>) -> Self {
-        Self { graph, lessons: FxHashMap::default(), steps: 0, samples: 0, proofs }
-    }
+/// Values on which two nodes differ.
+#[derive(Clone)]
+pub(super) struct Counterexample {
+    pub leaves: Vec<(NodeId, Value)>,
+    pub rarity: Rarity,
+    /// The first node that was itself told apart from the one it resembles, or else the second.
+    pub first_new: Option<NodeId>,
+}
 
-    /// `None` if a node cannot be evaluated, or all steps are spent.
-    pub(super) fn tell_apart(&mut self, pair: [NodeId; 2]) -> Option<Option<Counterexample>> {
-        if pair[0] == pair[1] {
-            return Some(None);
-        }
-        let near = Cone::new(&self.graph, pair, |_| true);
-        let mut found = self.sample(pair, &near, &mut None)?;
-        // A pass may know the range of a value from the way it is computed.
-        let far =
-            found.as_ref().map(|_| Cone::new(&self.graph, pair, |id| self.graph.is_scrambled(id)));
-        if let Some((first, far)) = found.clone().zip(far).filter(|own| own.1.leaves != near.leaves)
-        {
-            let mut unmet = Some(self.switches(pair, &near, &first));
-            let hidden = Counterexample { rarity: Rarity::Hidden, ..first };
-            found = self.sample(pair, &far, &mut unmet)?.or(unmet.map(|_| hidden));
-        }
-        let found = found.or_else(|| self.proofs.as_mut()?.refute(&self.graph, pair));
-        if let Some(found) = found.as_ref().filter(|found| found.rarity == Rarity::Rare) {
-            self.lessons.insert(pair[1], found.leaves.clone());
-        }
-        Some(found)
-    }
-
-    /// Samples that never select what differs say nothing of it.
-    fn switches(&self, pair: [NodeId; 2], cone: &Cone, found: &Counterexample) -> Switches {
-        let agrees_if_flipped = |id: NodeId, old: bool| {
-            let mut values: FxHashMap<_, _> = found.leaves.iter().copied().collect();
-            values.insert(id, Value::exact(nir_ir::Scalar::from_bool(!old, 1)));
-            for &id in &cone.inner {
-                values.insert(id, self.graph.evaluate(id, 0, true, |src| values[&src])?);
-            }
-            Some(values[&pair[0]].scalar == values[&pair[1]].scalar)
-        };
-        let booleans = found.leaves.iter().filter(|own| self.graph[own.0].bit_size == 1);
-        let booleans = booleans.map(|&(id, value)| (id, value.scalar.as_bool()));
-        booleans.filter(|&(id, old)| agrees_if_flipped(id, old) == Some(true)).collect()
-    }
-
-    /// `unmet` becomes `None` once a sample has set all its switches.
-    fn sample(
-        &mut self,
-        pair: [NodeId; 2],
-        cone: &Cone,
-        unmet: &mut Option<Switches>,
-    ) -> Option<Option<Counterexample>> {
-        let constant = |&id: &NodeId| {
-            if let Node::Const(own) = self.graph[id].node { Some(own) } else { None }
-        };
-        let constants =
-            cone.inner.iter().filter_map(constant).filter(|own| own.bit_size() > 1).collect();
-        let mut extremes = Extremes { constants, share: 0 };
-        let lessons: Vec<_> =
-            cone.inner.iter().filter_map(|id| Some((*id, self.lessons.get(id)?))).collect();
-        let count = if cone.leaves.is_empty() {
-            1
-        } else {
-            (STEPS_PER_PAIR / cone.inner.len().max(6)).max(96)
-        };
-        let (mut values, mut is_telling) = (FxHashMap::default(), false);
-        for seed in 0..count as u64 {
-            let is_rare = seed >= ORDINARY;
-            extremes.share = [8, 12, 16, 16][seed as usize % 4];
-            let made_up = |&id: &NodeId| {
-                (id, self.graph.made_up(id, seed, Some(&extremes).filter(|_| is_rare)))
-            };
-            values.extend(cone.leaves.iter().map(made_up));
-            let lesson = lessons
-                .get((mix(seed, 0) % (2 * lessons.len().max(1)) as u64) as usize)
-                .filter(|_| is_rare);
-            let taught = lesson.into_iter().flat_map(|own| own.1.iter().copied());
-            values.extend(taught.filter(|(id, _)| cone.leaves.contains(id)));
-            let mut steps = 0;
-            let mut run = |jitter| {
-                for &id in &cone.inner {
-                    let value = self.graph.evaluate(id, jitter, is_rare, |src| values[&src])?;
-                    values.insert(id, value);
-                }
-                steps += cone.inner.len();
-                Some(pair.map(|id| values[&id]))
-            };
-            let [expected, actual] = run(0)?;
-            is_telling |= expected.quality != Quality::Open;
-            let differs =
-                Tolerance::THOROUGH.tells_apart(expected, actual, |jitter| Some(run(jitter)?[0]));
-            let is_set = |(id, wanted): &(NodeId, bool)| {
-                values.get(id).is_none_or(|own: &Value| own.scalar.as_bool() == *wanted)
-            };
-            unmet.take_if(|switches| expected.is_defined() && switches.iter().all(is_set));
-            (self.steps, self.samples) = (self.steps + steps, self.samples + 1);
-            if differs || (!is_telling && seed + 1 == count as u64) {
-                let leaves = cone.leaves.iter().map(|&id| (id, values[&id])).collect();
-                let first_new = lesson.map_or(pair[1], |own| own.0);
-                let first_new = Some(first_new).filter(|&id| self.graph[id].side == 1);
-                let rarity = match (differs, is_rare) {
-                    (false, _) => Rarity::Untold,
-                    (_, true) => Rarity::Rare,
-                    (_, false) => Rarity::Ordinary,
-                };
-                return Some(Some(Counterexample { leaves, rarity, first_new }));
-            }
-        }
-        (self.steps < STEPS).then_some(None)
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Rarity {
+    Ordinary,
+    /// Ordinary values did not show it.
+    Rare,
+    /// Free inputs show it, but no sample of the values that they come from selected it.
+    Hidden,
+    /// The first node was never defined, so nothing was compared.
+    Untold,
 }

@@ -12,8 +12,8 @@ use nir_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
-use super::cone::Judge;
 use super::graph::{Node, NodeId};
+use super::judge::Judge;
 use crate::equivalence::structure;
 
 /// How many old nodes a new one is held against.

@@ -11,13 +11,15 @@
 mod cone;
 mod flatten;
 mod graph;
+mod judge;
 mod proof;
 
 use nir_ir::{AluOp, Body, Channel, Origin, Scalar};
 
-use self::cone::{Counterexample, Judge, Rarity};
+use self::cone::{Counterexample, Rarity};
 use self::flatten::{Event, Lookups, flatten};
 use self::graph::{Graph, Node, NodeId};
+use self::judge::Judge;
 use self::proof::Proofs;
 use super::{Check, structure};
 use crate::compare::Pair;

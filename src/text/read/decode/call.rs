@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Decoded, Decoder, is_remark};
 use crate::read::statement::{LineSpan, Name, Operand, Operation};
-use crate::read::syntax::{LineToken, TokenKind};
+use crate::read::token::{LineToken, TokenKind};
 use crate::releases::{since, until};
 use nir_ir::{Call, CallKind, InstrKind};
 

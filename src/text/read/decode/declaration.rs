@@ -8,7 +8,7 @@ use super::call::RETURNING;
 use super::operand::shape_of;
 use super::{Decoded, Decoder, clues, fault, single_spaced};
 use crate::read::statement::Meaning;
-use crate::read::syntax::{LineKind, TokenKind};
+use crate::read::token::{LineKind, TokenKind};
 use crate::releases::{between, since, until};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::limits;

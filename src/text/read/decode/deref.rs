@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::variable::{PRECISIONS, check_nesting};
 use super::{Decoded, Decoder, fault, names, single_spaced};
 use crate::read::statement::{Action, NamedVariable, Operand, Operation};
-use crate::read::syntax::TokenKind;
+use crate::read::token::TokenKind;
 use crate::releases::since;
 use nir_ir::{Deref, DerefKind, GlslType, InstrKind, VarMode};
 

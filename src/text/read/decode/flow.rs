@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 
 use super::{Decoded, Decoder, fault, single_spaced};
 use crate::read::statement::{Meaning, number_of};
-use crate::read::syntax::TokenKind;
+use crate::read::token::TokenKind;
 use crate::releases::{since, until};
 
 impl Decoder<'_> {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Decoded, Decoder, clues, constant, fault, names, single_spaced};
 use crate::dialect::float_controls;
 use crate::read::statement::{Action, Dest, Meaning, Name, Operand, Operation, number_of};
-use crate::read::syntax::TokenKind;
+use crate::read::token::TokenKind;
 use crate::releases::{Releases, since, until};
 use nir_ir::{
     Alu, Def, FloatControls, Indices, InstrKind, Intrinsic, Jump, Notes, Opaque, OpaqueKind,

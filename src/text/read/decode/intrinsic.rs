@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::instruction::opaque;
 use super::{Decoded, Decoder, clues, constant, indices, names};
 use crate::read::statement::{Name, Operand, Operation};
-use crate::read::syntax::{LineToken, TokenKind};
+use crate::read::token::{LineToken, TokenKind};
 use crate::releases::{between, since, until};
 use nir_ir::{InstrKind, Intrinsic, OpaqueKind};
 

@@ -17,9 +17,9 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::labels::odd_label;
 use super::statement::{Content, LineSpan, Meaning, Statement};
-use super::syntax::{LineKind, LineToken, TokenKind, Tokenized};
+use super::syntax::Tokenized;
+use super::token::{LineKind, LineToken, TokenKind, odd_label};
 use crate::releases::{Releases, clues, since};
 use nir_ir::diagnostic::{Diagnostic, Severity};
 

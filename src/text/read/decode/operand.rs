@@ -2,7 +2,7 @@
 
 use super::{Decoded, Decoder, fault};
 use crate::read::statement::{Dest, Name, Operand, RegisterName, number_of};
-use crate::read::syntax::{LineToken, TokenKind};
+use crate::read::token::{LineToken, TokenKind};
 use crate::releases::{between, since, until};
 use nir_ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape};
 

@@ -2,7 +2,7 @@
 
 use super::{Decoded, Decoder, clues, fault, names, single_spaced};
 use crate::read::statement::{Name, Operand, Operation};
-use crate::read::syntax::TokenKind;
+use crate::read::token::TokenKind;
 use crate::releases::{since, until};
 use nir_ir::{AluType, InstrKind, Tex, TexOp, TexSrcKind};
 

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 
 use super::{Decoded, Decoder, clues, constant, fault, names};
 use crate::read::statement::Meaning;
-use crate::read::syntax::{LineToken, TokenKind};
+use crate::read::token::{LineToken, TokenKind};
 use crate::releases::{since, until};
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::limits;

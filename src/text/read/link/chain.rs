@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::BodyLinker;
 use crate::read::statement::{LineSpan, RegisterName, number_of};
-use crate::read::syntax::TokenKind;
+use crate::read::token::TokenKind;
 use nir_ir::limits;
 use nir_ir::{
     AluOp, DefId, Deref, DerefKind, GlslType, IndexKey, InstrKind, Intrinsic, IntrinsicOp, Shape,

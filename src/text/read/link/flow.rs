@@ -11,7 +11,7 @@ use smol_str::SmolStr;
 use super::BodyLinker;
 use crate::read::map::Entity;
 use crate::read::statement::{Meaning, Operand};
-use crate::read::syntax::TokenKind;
+use crate::read::token::TokenKind;
 use nir_ir::diagnostic::{Diagnostic, Severity};
 use nir_ir::{BlockId, Body, Cursor, IfId, InstrId, InstrKind, Jump, LoopId, Mark};
 

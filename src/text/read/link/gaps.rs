@@ -2,7 +2,7 @@
 
 use super::BodyLinker;
 use crate::read::statement::Meaning;
-use crate::read::syntax::LineKind;
+use crate::read::token::LineKind;
 use nir_ir::{BlockId, Indices, Instr, InstrKind, Opaque, OpaqueKind};
 
 impl BodyLinker<'_, '_> {

@@ -21,7 +21,7 @@ use self::outline::Outline;
 use super::map::{Entity, Scope, SourceMap};
 use super::numbered::Numbered;
 use super::statement::{Action, LineSpan, Meaning, Operation};
-use super::syntax::LineKind;
+use super::token::LineKind;
 use crate::releases::{Releases, until};
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
 use nir_ir::limits;

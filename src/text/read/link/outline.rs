@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::read::statement::{Action, Dest, Meaning, Name, Operation, Statement};
-use crate::read::syntax::LineKind;
+use crate::read::token::LineKind;
 
 /// The lines of one function's body, from `impl` to before the next declaration.
 #[derive(Debug, Default)]

@@ -4,9 +4,9 @@
 use nir_ir::FloatControls;
 use smallvec::{SmallVec, smallvec};
 
-use super::body::{Op, Operand, Value};
-use super::simplify::Context;
+use super::Context;
 use crate::Opcode::{self, ADD, DIV, DP2, DP3, DP4, LRP, MAD, MOV, MUL};
+use crate::optimize::body::{Op, Operand, Value};
 use nir_settings::tgsi::CompilerOption;
 
 /// How large a bias may grow when a scale is multiplied into it. A larger one could cancel

@@ -6,9 +6,9 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::body::{Body, Def, Op, Operand, Value, Var};
-use super::branches::Branch;
-use super::dataflow::Dataflow;
+use super::Branch;
+use crate::optimize::body::{Body, Def, Op, Operand, Value, Var};
+use crate::optimize::dataflow::Dataflow;
 use crate::{File, Opcode};
 use nir_settings::tgsi::Target;
 

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use nir_ir::diagnostic::{closest, counted};
 use nir_ir::{AluOp, FloatControls};
 
-use super::python::Datum;
-use super::{Expr, Kind, Opcode, Operation, Rule, Variable};
+use super::datum::Datum;
+use crate::rule::{Expr, Kind, Opcode, Operation, Rule, Variable};
 
 const CONVERSIONS: [&str; 11] =
     ["i2f", "u2f", "f2f", "f2u", "f2i", "u2u", "i2i", "b2f", "b2i", "i2b", "f2b"];

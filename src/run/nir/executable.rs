@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::nir::{self, Code, Step};
-use super::{Given, Inputs, Launch, Options, Outcome, Place, Refusal, Region, Space};
+use super::{Code, is_barrier, slot_number, slot_of};
 use crate::arithmetic::FloatRules;
+use crate::{Given, Launch, Place, Refusal, Region, Space};
 use nir_ir::{Element, HeaderKey, Instr, IntrinsicOp, Shader, Stage, VarMode, Variable};
 use nir_tgsi::Program;
 use nir_tgsi::to_nir::{self, Obstacle};
@@ -35,17 +35,17 @@ impl<'a> From<&'a Program> for Subject<'a> {
 /// A shader that can be run many times.
 #[derive(Debug)]
 pub struct Executable<'a> {
-    pub(super) shader: Cow<'a, Shader>,
+    pub(crate) shader: Cow<'a, Shader>,
     /// For each function that has a body.
-    pub(super) code: Vec<Option<Code>>,
+    pub(crate) code: Vec<Option<Code>>,
     /// What `load_ubo` adds to its index: 1 while the uniforms are still to become UBO 0.
-    pub(super) first_ubo: u64,
+    pub(crate) first_ubo: u64,
     /// The uniforms whose driver locations are their addresses.
     placed_uniforms: FxHashSet<SmolStr>,
     /// The unit of those addresses: a `vec4`, or a word where the driver packs uniforms.
-    pub(super) uniform_unit: u64,
-    pub(super) float_rules: FloatRules,
-    pub(super) workgroup_size: Option<[u32; 3]>,
+    pub(crate) uniform_unit: u64,
+    pub(crate) float_rules: FloatRules,
+    pub(crate) workgroup_size: Option<[u32; 3]>,
 }
 
 impl<'a> Executable<'a> {
@@ -100,21 +100,6 @@ impl<'a> Executable<'a> {
         })
     }
 
-    /// Equal inputs give equal outcomes.
-    pub fn run(&self, inputs: &Inputs, options: &Options) -> Result<Outcome, Refusal> {
-        nir::run(self, inputs, options, None)
-    }
-
-    /// Runs, and shows `observe` each instruction once it has been executed.
-    pub fn trace(
-        &self,
-        inputs: &Inputs,
-        options: &Options,
-        observe: &mut dyn FnMut(&Step),
-    ) -> Result<Outcome, Refusal> {
-        nir::run(self, inputs, options, Some(observe))
-    }
-
     /// Turns the name of an input or uniform variable into that of its place.
     pub fn resolve(&self, given: Given) -> Given {
         let variables = self.shader.globals.iter().map(|&id| &self.shader.variables[id]);
@@ -127,12 +112,12 @@ impl<'a> Executable<'a> {
     }
 
     /// Whether lanes can affect each other, so that one lane alone would not show all it does.
-    pub(super) fn has_lane_traffic(&self) -> bool {
+    pub(crate) fn has_lane_traffic(&self) -> bool {
         self.code.iter().flatten().any(|code| code.crosses_lanes)
     }
 
-    pub(super) fn has_barriers(&self) -> bool {
-        instrs(&self.shader).any(nir::is_barrier)
+    pub(crate) fn has_barriers(&self) -> bool {
+        instrs(&self.shader).any(is_barrier)
     }
 
     /// How many invocations a workgroup or a patch has, if the header says.
@@ -157,10 +142,10 @@ impl<'a> Executable<'a> {
     }
 
     /// The region and first byte of a variable that is no temporary.
-    pub(super) fn locate(&self, var: &Variable) -> Option<(Region, u64)> {
+    pub(crate) fn locate(&self, var: &Variable) -> Option<(Region, u64)> {
         let named = |space| Some((Region::named(space, var.name.clone()), 0));
         let placement = var.placement.as_ref();
-        let in_slots = |space| match var.location().and_then(nir::slot_number) {
+        let in_slots = |space| match var.location().and_then(slot_number) {
             Some(slot) => {
                 let word = u64::from(slot) * 4 + u64::from(placement?.component);
                 Some((Region::of(space), word * 4))
@@ -255,7 +240,7 @@ fn attribute_slots(shader: &Shader) -> FxHashMap<u32, u32> {
     });
     let loaded = instrs(shader).filter_map(|instr| {
         let load = instr.as_intrinsic().filter(|load| load.op == IntrinsicOp::LoadInput)?;
-        Some((load.base() as u32, nir::slot_of(load, shader)))
+        Some((load.base() as u32, slot_of(load, shader)))
     });
     declared.chain(loaded).collect()
 }

@@ -3,9 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::flow::Flow;
-use super::read::{Mention, Source, StatementKind, Use};
-use super::{File, Instruction, Kind, Opcode, WriteMask};
+use super::{Mention, Source, StatementKind, Use};
+use crate::{File, Flow, Instruction, Kind, Opcode, WriteMask};
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
 use nir_ir::limits;
 

@@ -1,8 +1,8 @@
 //! Rules that merge a comparison into the op that reads it. All of them hold for NaN too.
 
-use super::body::{Op, Operand};
-use super::simplify::Context;
+use super::Context;
 use crate::Opcode::{self, *};
+use crate::optimize::body::{Op, Operand};
 
 const ONE: u32 = 1f32.to_bits();
 

@@ -6,7 +6,7 @@
 
 use nir_ir::eval::{Integer, Value};
 
-use super::{Condition, FloatOp, Function, Graph, Term, Word};
+use crate::term::{Condition, FloatOp, Function, Graph, Term, Word};
 
 /// `None` for an operation that is cheap enough as it is.
 pub(super) fn of<'g>(graph: &'g Graph, op: FloatOp, srcs: &[Word<'g>]) -> Option<Word<'g>> {

@@ -4,11 +4,13 @@
 //! only moves values which the other arm overwrites runs before it too, and then needs no `ELSE`.
 //! The arms of an inverted `IF` change places.
 
+mod flatten;
+
 use std::ops::Range;
 
+use self::flatten::flatten;
 use super::body::{Body, Op, Value};
 use super::dataflow::Dataflow;
-use super::flatten::flatten;
 use crate::Opcode;
 use nir_settings::tgsi::Target;
 

@@ -1,6 +1,6 @@
 //! What opcodes, indices and texture sources mean.
 //!
-//! A row of `descriptions.tsv` has a kind, names, and a text with code in backticks. A `*` in a name
+//! A row of `op/descriptions.tsv` has a kind, names, and a text with code in backticks. A `*` in a name
 //! stands for anything, and the first row that matches counts. The sources of an ALU opcode are
 //! called a, b, c and d.
 
@@ -8,11 +8,10 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use super::{AluOp, IndexKey, IntrinsicOp};
-use crate::{Instr, InstrKind, TexOp, TexSrcKind};
+use crate::{AluOp, IndexKey, Instr, InstrKind, IntrinsicOp, TexOp, TexSrcKind};
 
 static ROWS: LazyLock<Vec<(&str, &str, &str)>> = LazyLock::new(|| {
-    let rows = include_str!("descriptions.tsv").lines().skip(1);
+    let rows = include_str!("op/descriptions.tsv").lines().skip(1);
     rows.map(|row| row.split('\t').collect_tuple().expect("three columns")).collect()
 });
 

@@ -5,6 +5,9 @@
 //! changes its place, so one dataflow analysis serves the whole sweep. What loses its last reader
 //! is left for dead code removal.
 
+mod algebra;
+mod conditions;
+
 use itertools::Itertools;
 use nir_ir::FloatControls;
 use rustc_hash::FxHashMap;
@@ -12,7 +15,6 @@ use smallvec::SmallVec;
 
 use super::body::{Body, Def, Op, Operand, Value};
 use super::dataflow::{Dataflow, Readers, Site};
-use super::{algebra, conditions};
 use crate::{File, Kind, Opcode, Type};
 use nir_settings::tgsi::Target;
 

@@ -1,11 +1,13 @@
 //! Components as terms. Comparisons and signs of floats work on the bits, which every solver does
 //! quickly; only what rounds needs a theory of floats.
 
+mod abstraction;
+
 use nir_ir::eval::{self, Integer, Rounding, Value};
 use nir_ir::{AluOp, BaseType, Scalar};
 use smallvec::SmallVec;
 
-use super::{Condition, FloatOp, Floats, Function, Graph, Node, Operand, Term, abstraction};
+use super::{Condition, FloatOp, Floats, Function, Graph, Node, Operand, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Word<'g> {
