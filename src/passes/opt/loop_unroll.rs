@@ -45,7 +45,7 @@ const INSTRUCTIONS_PER_ITERATION: u64 = 26;
 /// No loop grows past this many instructions, even when forced.
 const MOST_INSTRUCTIONS: u64 = 1 << 14;
 
-/// The parameters of [`PASS`].
+/// The parameters that users can give.
 #[derive(Clone, Copy, Debug)]
 pub struct UnrollOptions {
     pub max_iterations: u32,

@@ -60,7 +60,7 @@ pub(super) const PASS: Pass = Pass {
     }),
 };
 
-/// The parameters of [`PASS`].
+/// The parameters that users can give.
 #[derive(Clone, Copy, Debug)]
 pub struct SelectOptions {
     pub limit: u32,

@@ -82,7 +82,7 @@ fn emit(shader: &Shader, target: Target) -> Result<Program, Vec<Problem>> {
         buffers: constants::ConstantBuffers::new(shader),
         values: SecondaryMap::new(),
         registers: SecondaryMap::new(),
-        instructions: Vec::new(),
+        instructions: Vec::with_capacity(body.instr_capacity() + body.block_capacity()),
         block_starts: SecondaryMap::new(),
         current: None,
         origin: body.origin,
