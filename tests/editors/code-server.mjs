@@ -128,6 +128,12 @@ class Editor {
     await widget.locator(".quick-input-box input").fill(text);
     // A key goes wherever the focus is by then, and a click does not.
     await row.click();
+    await this.parkMouse();
+  }
+
+  /** Over a tab the mouse brings up a tooltip, which takes the next Escape. */
+  async parkMouse() {
+    await this.page.mouse.move(20, 500);
   }
 
   async type(text, title) {
@@ -144,6 +150,7 @@ class Editor {
 
   async focus(index) {
     await this.group(index).locator(".tab.active").click();
+    await this.parkMouse();
     await this.focused(index);
   }
 

@@ -373,7 +373,8 @@ step("a driver's log has hints, named arguments and the lowering, with no settin
   assert(shown:find('workgroup_ids[0]', 1, true), shown)
   code_action('Apply legacy trivialize')
   wait_for('the refusal', function()
-    return table.concat(messages):find('nothing to trivialize')
+    -- Neovim 0.11 echoes a server's message, and later ones pass it to vim.notify.
+    return (table.concat(messages) .. vim.fn.execute('messages')):find('nothing to trivialize')
   end)
   code_action('Preview optimizing and lowering to registers')
   local lowered = preview_buffer('registers')

@@ -309,7 +309,8 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
   });
 
   await step("a good and a bad log are compared from the explorer", async () => {
-    await editor.file("good.log").click({ modifiers: ["Control"] });
+    await editor.file("good.log").click();
+    await editor.tab(0, "good.log").waitFor();
     await editor.file("two.log").click({ modifiers: ["Control"] });
     await editor.menu(editor.file("two.log"), "Compare a good and a bad log");
     await editor.pick("good.log", "Which is the good log?");

@@ -107,10 +107,12 @@ function wholeOf(log: vscode.Uri): protocol.Place {
   return { textDocument: { uri: log.toString() } };
 }
 
-/** Asks for a file, starting at the open one. */
-async function askForLog(title: string): Promise<vscode.Uri | undefined> {
+/** Asks for a file, starting at `near`, or at the open file if it is the user's own and not a dump that was taken from a log. */
+async function askForLog(title: string, near?: vscode.Uri): Promise<vscode.Uri | undefined> {
   const open = uriOfTab(vscode.window.tabGroups.activeTabGroup.activeTab);
-  return (await vscode.window.showOpenDialog({ title, defaultUri: open?.scheme === "file" ? open : undefined }))?.[0];
+  const own = open && vscode.workspace.getWorkspaceFolder(open) ? open : vscode.workspace.workspaceFolders?.[0]?.uri;
+  const defaultUri = near ?? own ?? (open?.scheme === "file" ? open : undefined);
+  return (await vscode.window.showOpenDialog({ title, defaultUri }))?.[0];
 }
 
 /** The explorer's menu gives the log. */
@@ -126,8 +128,8 @@ async function compareLogs(server: Server, selected: vscode.Uri[], viewOf: (good
   const good =
     selected.length === 2
       ? (await vscode.window.showQuickPick(choices, { title: "Which is the good log?" }))?.uri
-      : await askForLog("Choose the good log");
-  const bad = good && (selected.find((uri) => uri !== good) ?? (await askForLog("Choose the bad log")));
+      : await askForLog("Choose the good log", selected[0]);
+  const bad = good && (selected.find((uri) => uri.path !== good.path) ?? (await askForLog("Choose the bad log", good)));
   if (good && bad) {
     await server.execute("preview", { ...wholeOf(bad), view: viewOf(good.toString()) });
   }
