@@ -222,7 +222,8 @@ impl Operation<'_> {
         if float == 0.0 {
             let is_free = !self.controls.contains(FloatControls::PRESERVE_SIGNED_ZERO)
                 && self.op.info().srcs[0].ty.base == BaseType::Float
-                && self.op != Fabs;
+                && self.op != Fabs
+                && !matches!(self.op, Slt | Sge | Seq | Sne);
             let flips = is_free && mix(jitter, self.op as u64) & 1 == 1;
             return if flips { Scalar::from_float(-float, scalar.bit_size()) } else { scalar };
         }

@@ -126,6 +126,10 @@ impl<'a> Memory<'a> {
         self.inputs.known.contains_key(&place) || self.inputs.literal(&place, self.stage).is_some()
     }
 
+    pub(crate) fn is_written(&self, at: Address, lane: u8) -> bool {
+        self.words.get(&self.key(at, 0, lane)).is_some_and(|word| word.is_written)
+    }
+
     pub(crate) fn is_given(&self, at: Address, lane: u8) -> bool {
         self.inputs.literal(&self.place_of(at, lane), self.stage).is_some()
     }
@@ -201,7 +205,7 @@ impl<'a> Memory<'a> {
             if let Some(old) = self.words.insert(key, word).filter(|_| key.1.is_none()) {
                 self.hazard = conflict(old, word, mask == u32::MAX).or(self.hazard);
             }
-            if self.regions[at.region as usize].space.is_result() {
+            if self.regions[at.region as usize].space.is_result(self.stage) {
                 let lane = writer.map(|own| own.lane);
                 self.writes.insert(Place { lane, ..self.place(key) }, value);
             }

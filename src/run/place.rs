@@ -40,9 +40,11 @@ pub enum Space {
 }
 
 impl Space {
-    /// Whether what is written there outlives the shader.
-    pub(super) fn is_result(self) -> bool {
-        (Self::Discarded..=Self::Payload).contains(&self)
+    /// Whether what is written there outlives the shader. Drivers hand one stage's outputs to the next
+    /// in shared memory, in stages that have no shared variables.
+    pub(super) fn is_result(self, stage: Option<Stage>) -> bool {
+        let hands_over = stage.is_some_and(|stage| stage < Stage::Fragment);
+        (Self::Discarded..=Self::Payload).contains(&self) || (self == Self::Shared && hands_over)
     }
 
     /// Whether it holds anything before the shader writes it. Other waves write shared memory.

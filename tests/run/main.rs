@@ -1,5 +1,6 @@
 //! The interpreter, and the debugger's answers that rest on it.
 
+mod backends;
 mod bisect;
 mod comparison;
 mod corpus;

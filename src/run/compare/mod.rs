@@ -149,6 +149,7 @@ impl<'a> Pair<'a> {
 
     fn search(&self, search: &mut Search) -> Verdict {
         let (mut agreed, mut is_clear, mut is_clouded, mut endless) = (0, false, false, None);
+        let mut unstable = 0;
         while let Some((inputs, options)) = search.next_trial() {
             let before = match self.before.run(&inputs, &options) {
                 Ok(before) => before,
@@ -183,6 +184,10 @@ impl<'a> Pair<'a> {
             };
             search.steps += after.steps;
             let places = self.differences(&inputs, &options, &before, &after, &mut search.steps);
+            let Some(places) = places else {
+                unstable += 1;
+                continue;
+            };
             if places.is_empty() {
                 (agreed, is_clear) = (agreed + 1, is_clear || is_binding);
                 search.learn(before, &after, options.launch);
@@ -197,7 +202,7 @@ impl<'a> Pair<'a> {
         }
         match (agreed, endless) {
             (0, Some(refusal)) => Verdict::Refused(0, refusal),
-            _ if agreed == 0 || (is_clouded && !is_clear) => Verdict::Undefined,
+            _ if agreed <= unstable || (is_clouded && !is_clear) => Verdict::Undefined,
             _ => Verdict::Same(agreed),
         }
     }

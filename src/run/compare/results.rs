@@ -26,7 +26,8 @@ pub(crate) struct Tolerance {
 }
 
 impl Pair<'_> {
-    /// `inputs` repeat the run `before`. The steps of further runs are added to `steps`.
+    /// `inputs` repeat the run `before`. The steps of further runs are added to `steps`. `None` if
+    /// a result is unequal, but rounding decides whether it is written at all.
     pub(crate) fn differences(
         &self,
         inputs: &Inputs,
@@ -34,10 +35,11 @@ impl Pair<'_> {
         before: &Outcome,
         after: &Outcome,
         steps: &mut u64,
-    ) -> Vec<Place> {
+    ) -> Option<Vec<Place>> {
         let written = before.writes.keys().merge(after.writes.keys()).dedup();
         let differing = written.filter(|place| self.differs(place, before, after, &[]));
         let (mut places, mut jittered) = (differing.cloned().collect_vec(), Vec::new());
+        let unequal = places.clone();
         let runs = if self.trials.is_thorough { THOROUGH_JITTERS } else { 8 };
         for jitter in 1..=runs {
             if places.is_empty() {
@@ -49,7 +51,11 @@ impl Pair<'_> {
             *steps += before.steps;
             places.retain(|place| self.differs(place, before, after, &jittered));
         }
-        places
+        let is_unstable = |place| {
+            let is_written = |run: &Outcome| run.writes.contains_key(place);
+            jittered.iter().any(|run| is_written(run) != is_written(before))
+        };
+        (!places.is_empty() || !unequal.iter().any(is_unstable)).then_some(places)
     }
 
     /// Seeded integers are small, and no seeded float has the bits of one.
@@ -69,7 +75,8 @@ impl Pair<'_> {
         after: &Outcome,
         jittered: &[Outcome],
     ) -> bool {
-        let is_output = matches!(place.region.space, Space::Output | Space::Emitted);
+        let is_output =
+            matches!(place.region.space, Space::Output | Space::Emitted | Space::Shared);
         if place.slot().is_some_and(|slot| self.trials.ignored_slots.contains(&slot)) {
             return false;
         }

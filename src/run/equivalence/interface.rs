@@ -92,10 +92,10 @@ impl Interface {
     /// What came and went, if that may explain a mismatch. Memory that only the shader itself fills
     /// can have any layout.
     pub(super) fn change(&self, mismatch: &Mismatch) -> Option<String> {
-        let reads_shared =
-            mismatch.before.reads.keys().any(|own| own.region.space == Space::Shared);
+        let is_shared_with_others = Space::Shared.is_result(mismatch.before.stage)
+            || mismatch.before.reads.keys().any(|own| own.region.space == Space::Shared);
         let matters = |port: &&Port| match port {
-            Port::Derefs(VarMode::Shared) | Port::Addresses(Space::Shared) => reads_shared,
+            Port::Derefs(VarMode::Shared) | Port::Addresses(Space::Shared) => is_shared_with_others,
             port => **port != Port::Addresses(Space::Scratch),
         };
         let list = |ports: &[Port], verb: &str| {
@@ -147,7 +147,13 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
         let format = intrinsic.text(IndexKey::Format).unwrap_or_default();
         return vec![Port::Lookup(format_smolstr!("{name} {format}"))];
     }
-    if intrinsic.io_semantics().is_some() && op != IntrinsicOp::LoadInputVertex {
+    if nir::is_vpm_store(intrinsic) {
+        return vec![Port::Intrinsic("vertex memory".into())];
+    }
+    let has_own_layout =
+        matches!(op, IntrinsicOp::LoadInputVertex | IntrinsicOp::LoadFsInputInterpDeltas)
+            || op.vendor().is_some();
+    if intrinsic.io_semantics().is_some() && !has_own_layout {
         let mode = if name.ends_with("output") { VarMode::ShaderOut } else { VarMode::ShaderIn };
         return slot_port(shader, &mode, nir::slot_of(intrinsic, shader)).into_iter().collect();
     }
@@ -160,12 +166,14 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
             _ => Some(Port::Derefs(mode.clone())),
         }
     });
-    let is_way = matches!(
-        op,
-        IntrinsicOp::VulkanResourceIndex | IntrinsicOp::LoadUniform | IntrinsicOp::LoadInputVertex
-    ) || (op.vendor().is_some()
-        && !nir::crosses_lanes(&body[id])
-        && !name.contains("ssbo"));
+    let is_way =
+        matches!(
+            op,
+            IntrinsicOp::VulkanResourceIndex
+                | IntrinsicOp::LoadUniform
+                | IntrinsicOp::LoadInputVertex
+                | IntrinsicOp::LoadFsInputInterpDeltas
+        ) || (op.vendor().is_some() && !nir::crosses_lanes(&body[id]) && !name.contains("ssbo"));
     let way = is_way.then(|| Port::Intrinsic(name.into()));
     derefs.chain(way.or(nir::space_of(op).map(Port::Addresses))).collect()
 }

@@ -48,7 +48,7 @@ pub(super) fn overlap(pair: &Pair) -> Option<Mismatch> {
         after.writes =
             after.writes.into_iter().map(|(place, value)| (renamed(place), value)).collect();
         let places = pair.differences(&inputs, &options, &before, &after, &mut search.steps);
-        if !places.is_empty() {
+        if let Some(places) = places.filter(|places| !places.is_empty()) {
             let (seed, launch) = (inputs.seed, options.launch);
             return Some(Mismatch {
                 seed,

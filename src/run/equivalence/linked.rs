@@ -90,7 +90,7 @@ fn trial(
         pair.before.run(&inputs, &options).ok().filter(|run| run.undefined_at.is_none())?;
     let inputs = inputs.replaying(&before);
     let after = pair.after.run(&inputs.within(&new, vertices, QUAD), &options).ok()?;
-    let places = pair.differences(&inputs, &options, &before, &after, &mut 0);
+    let places = pair.differences(&inputs, &options, &before, &after, &mut 0)?;
     let is_telling =
         before.writes.iter().any(|(place, own)| place.slot().is_some() && own.is_defined());
     is_telling.then_some(Mismatch {

@@ -97,6 +97,7 @@ impl Wave<'_, '_> {
         let families = [
             Self::register,
             Self::variable,
+            Self::payload,
             Self::io,
             Self::storage,
             Self::vendor,

@@ -11,6 +11,7 @@ mod image;
 mod instr;
 mod io;
 mod launch;
+mod payload;
 mod sampling;
 mod scan;
 mod slots;
@@ -28,6 +29,7 @@ use rustc_hash::FxHashSet;
 
 use self::access::Access;
 pub use self::executable::{Executable, Subject};
+pub(crate) use self::payload::is_vpm_store;
 pub(crate) use self::slots::{built_in_slot, slot_number, slot_of};
 pub(crate) use self::storage::space_of;
 pub(crate) use self::subgroup::{crosses_lanes, is_barrier};

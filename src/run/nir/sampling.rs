@@ -119,6 +119,13 @@ impl Operands<'_> {
         }
         lookup.gradients.retain(|gradient| !gradient.is_empty());
         if !self.values(Backend1).is_empty() {
+            // TGSI's order takes in all of these, and fills the first source before the second.
+            let is_given = |kind| !self.values(kind).is_empty();
+            if [Comparator, Bias, Lod, Projector, MsIndex].into_iter().any(is_given)
+                || (self.values(Backend1).len() < 4 && is_given(Backend2))
+            {
+                return Err(Reason::NotModelled("a backend's packed coordinates".into()));
+            }
             let unknown = Reason::NotModelled("packed coordinates of an undeclared sampler".into());
             self.unpack(&mut lookup, ty.ok_or(unknown)?);
         }

@@ -144,6 +144,10 @@ impl Wave<'_, '_> {
         }
         let broken =
             broken_promise(intrinsic, at.scalar(offsets.start)?.bits(), access.address.byte);
+        // Panfrost leaves `range_base` at zero for constant offsets, so there the range binds nothing.
+        let is_fixed = space == Space::Ubo
+            && at.frame.body.const_scalar(at.instr.src(offsets.start)).is_some();
+        let broken = broken.filter(|&hazard| !(is_fixed && hazard == Hazard::OutOfRange));
         self.memory.hazard = broken.or(self.memory.hazard);
         access.address = access.address.plus(u64::from(intrinsic.component()) * bytes);
         Ok(access)

@@ -48,10 +48,17 @@ impl Wave<'_, '_> {
             PreambleEndIr3 | PrefetchSamIr3 | PrefetchTexIr3 | PrefetchUboIr3 => Vector::new(),
             LoadPreamble | StorePreamble => {
                 let name = format_smolstr!("preamble{}", int(IndexKey::PreambleClass));
-                let region = Region { name, ..Region::indexed(Space::Variable, target()) };
-                let access = Access::at(self.memory.start_of(region)).in_words();
+                let mut start = |space| {
+                    let region = Region { name: name.clone(), ..Region::indexed(space, target()) };
+                    Access::at(self.memory.start_of(region)).in_words()
+                };
+                let (access, from_driver) = (start(Space::Variable), start(Space::Push));
                 match at.instr.def {
-                    Some(_) => self.load(at, access),
+                    Some(_) if self.memory.is_written(access.address, at.lane) => {
+                        self.load(at, access)
+                    }
+                    // AGX has its system values and uniforms in the same registers.
+                    Some(_) => self.load(at, from_driver),
                     None => self.store(at, access, at.src(0)?),
                 }
             }

@@ -1,0 +1,85 @@
+//! Shaders as backends leave them: with a vendor's loads and stores, and with floats for Booleans.
+
+use crate::dump;
+use crate::equivalence::verdict;
+
+const CONSTANTS: &str = "32 %0 = load_const (0x00000000)\n32 %1 = load_const (0x00000001)\n32 %4 = load_const (0x00000004)";
+const INPUT: &str = "32 %5 = @load_input (%0) (base=0, range=1, component=0, dest_type=float32, io location=VARYING_SLOT_VAR0 slots=1)";
+const OUTPUT: &str = "@store_output (%9, %0) (base=0, range=1, wrmask=x, component=0, src_type=float32, io location=FRAG_RESULT_DATA0 slots=1)";
+
+fn edited(stage: &str, code: &str, from: &str, to: &str) -> String {
+    assert!(code.contains(from), "{code}");
+    let shader = |code: &str| dump(stage, "", &format!("{CONSTANTS}\n{code}"));
+    verdict(&shader(code), &shader(&code.replace(from, to)))
+}
+
+#[test]
+fn what_a_vendors_load_gives_is_an_input() {
+    let loads = [
+        "32 %5 = @load_push_data_intel (%4) (base=8, range=64, access=none)",
+        "32 %5 = @load_inline_data_intel (%4) (base=8, range=64)",
+        "32 %5 = @load_attribute_payload_intel (%4)",
+        "32 %5 = @ldc_nv (%1, %4) (base=8, access=none, align_mul=4, align_offset=0)",
+        "32 %5 = @load_exported_agx (base=16)",
+        "32 %5 = @load_preamble (base=16)",
+        "64 %3 = @load_preamble (base=16)\n\
+         32 %5 = @load_constant_agx (%3, %1) (access=none, base=2, format=r32_uint, sign_extend=0)",
+    ];
+    for load in loads {
+        let code = format!("{load}\n32 %9 = fadd %5, %5\n{OUTPUT}");
+        assert_eq!(edited("FRAGMENT", &code, "fadd", "fmul"), "differs", "{load}");
+    }
+}
+
+#[test]
+fn an_offset_may_move_into_a_vendors_base_but_not_change() {
+    let code =
+        format!("32 %9 = @load_push_data_intel (%4) (base=8, range=64, access=none)\n{OUTPUT}");
+    assert_eq!(edited("FRAGMENT", &code, "(%4) (base=8", "(%0) (base=12"), "same");
+    assert_eq!(edited("FRAGMENT", &code, "(%4) (base=8", "(%0) (base=8"), "differs");
+    let code = format!(
+        "64 %3 = @load_preamble (base=16)\n\
+         32 %9 = @load_constant_agx (%3, %4) (access=none, base=0, format=r32_uint, sign_extend=0)\n{OUTPUT}"
+    );
+    let (old, shifted) = ("%4) (access=none, base=0", "%1) (access=none, base=2");
+    assert_eq!(edited("FRAGMENT", &code, old, shifted), "same");
+    assert_eq!(edited("FRAGMENT", &code, old, "%1) (access=none, base=1"), "differs");
+}
+
+#[test]
+fn each_way_to_hand_a_vertex_on_is_a_result() {
+    let vpm = |value, base| {
+        format!(
+            "@store_output ({value}, %0) (base={base}, range=0, wrmask=x, component=0, src_type=uint32, \
+             io location=VARYING_SLOT_POS slots=1 no_validate)"
+        )
+    };
+    let stores = [
+        "@store_shared (%9, %4) (base=0, access=none, wrmask=x, align_mul=4, align_offset=0)",
+        "@store_uvs_agx (%9, %4)",
+        "@export_agx (%9) (base=4)",
+        &format!("{}\n{}", vpm("%9", 0), vpm("%5", 1)),
+    ];
+    let input = INPUT.replace("VARYING_SLOT_VAR0", "VERT_ATTRIB_GENERIC0");
+    for store in stores {
+        let code = format!("{input}\n32 %9 = fadd %5, %5\n{store}");
+        assert_eq!(edited("VERTEX", &code, "fadd", "fmul"), "differs", "{store}");
+    }
+}
+
+#[test]
+fn the_zero_of_a_float_comparison_has_no_sign_that_could_discard() {
+    let code =
+        format!("{INPUT}\n32 %6 = slt %5, %0\n@terminate_if (%6)\n32 %9 = fadd %5, %5\n{OUTPUT}");
+    assert_eq!(edited("FRAGMENT", &code, "fadd", "fmul"), "differs");
+}
+
+#[test]
+fn a_result_that_rounding_can_always_remove_is_not_the_same() {
+    let code = format!(
+        "{INPUT}\n32 %6 = fsin %5\n32 %7 = fneg %6\n32 %8 = fadd %6, %7\n@terminate_if (%8)\n\
+         32 %9 = mov %5\n{OUTPUT}"
+    );
+    let found = edited("FRAGMENT", &code, "mov %5", "@load_sample_id");
+    assert!(found.contains("rest on undefined values"), "{found}");
+}
