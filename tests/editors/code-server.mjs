@@ -199,8 +199,11 @@ class Editor {
     await widget.locator("textarea").first().fill(text);
     await widget.locator(".matchesCount", { hasText: " of " }).waitFor();
     await this.page.keyboard.press("Enter");
-    await this.page.keyboard.press("Escape");
+    // Escape would close a notification first.
+    await widget.locator(".codicon-widget-close").click();
+    await this.parkMouse();
     await widget.waitFor({ state: "detached" });
+    await this.focused();
   }
 
   async replace(old, text) {
