@@ -222,6 +222,13 @@ impl fmt::Display for Finding {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(parting) = &self.parting {
+            let [old, new] = parting.each_ref().map(|own| {
+                let place = own.line.map(|line| format!(" at line {line}")).unwrap_or_default();
+                format!("{}{place}", own.value)
+            });
+            writeln!(f, "\nThe first value to differ is {old}, and then {new}.")?;
+        }
         let lane = self.witness.mismatch.places.first().and_then(|place| place.lane);
         let inputs = self.inputs.iter().filter(|row| row.lane.is_none() || row.lane == lane);
         section(f, "Inputs", inputs, self.inputs.len())?;
@@ -232,18 +239,7 @@ impl fmt::Display for Difference {
             .changes
             .iter()
             .map(|[name, old, new]| format!("{}: {old} -> {new}", name.escape_debug()));
-        section(f, "Results that change", changes, self.changes.len())?;
-        let Some([old, new]) = &self.parting else { return Ok(()) };
-        let place =
-            |own: &Parting| own.line.map(|line| format!(" at line {line}")).unwrap_or_default();
-        writeln!(
-            f,
-            "\nThe first value to differ is {}{}, and then {}{}.",
-            old.value,
-            place(old),
-            new.value,
-            place(new)
-        )
+        section(f, "Results that change", changes, self.changes.len())
     }
 }
 

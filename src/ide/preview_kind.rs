@@ -80,7 +80,7 @@ impl PreviewKind {
             Self::Diff { .. } => "Diff",
             Self::Bisect { .. } => "Bisect",
             Self::CompareLogs { .. } => "Comparison",
-            Self::Reduce => "Reduced",
+            Self::Reduce => "Reduction",
             Self::History => "History",
             Self::Slice => "Slice",
             Self::Lanes(_) => "Lanes",

@@ -16,5 +16,5 @@ await withEditor({ user }, async (editor) => {
     await editor.page.keyboard.press("Control+ArrowDown");
   }
   await editor.hover("load_barycentric_pixel", /persp_center/);
-  await editor.page.screenshot({ path });
+  await editor.page.screenshot({ path, animations: "disabled" });
 });

@@ -304,7 +304,7 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
     await editor.command("NIR: Show what this pass changed");
     await editor.line(1, "nir_opt_peephole_select").waitFor();
     await editor.command("NIR: Find the pass that changed the results");
-    await row(/nir_opt_peephole_select.*results differ/).waitFor();
+    await row(/nir_opt_peephole_select.*results differ/).and(page.locator(".selected")).waitFor();
     await editor.command("View: Close All Editors");
   });
 

@@ -41,7 +41,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     client.onNotification(protocol.showPreview, (preview) => void (preview.languageId === "svg" ? graphs : documents).show(preview));
     client.onNotification(protocol.previewChanged, (preview) => previews.update(preview));
     client.onNotification(protocol.targetChanged, () => void target.refresh());
-    client.onNotification(protocol.logChanged, () => void tree.refresh());
+    client.onNotification(protocol.logChanged, () => void tree.showVerdicts());
     client.onRequest(protocol.pick, pick);
     client.onRequest(protocol.prompt, prompt);
     client.onDidChangeState(({ newState }) => {

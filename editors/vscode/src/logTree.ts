@@ -22,6 +22,7 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   private readonly view = vscode.window.createTreeView("nir-lsp.log", { treeDataProvider: this, showCollapseAll: true });
   private readonly subscriptions: vscode.Disposable[];
   private shaders: protocol.ShaderRow[] = [];
+  private readonly parents = new WeakMap<Row, Row>();
   /** The log, or a dump that was opened from it. */
   private asked: string | undefined;
   private pause: NodeJS.Timeout | undefined;
@@ -79,16 +80,34 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
       return this.shaders;
     }
     const client = await this.server.running();
-    return client && "shader" in row ? client.sendRequest(protocol.shaderDumps, { ...row.place, shader: row.shader }) : [];
+    const dumps = client && "shader" in row ? await client.sendRequest(protocol.shaderDumps, { ...row.place, shader: row.shader }) : [];
+    dumps.forEach((dump) => this.parents.set(dump, row));
+    return dumps;
+  }
+
+  getParent(row: Row): Row | undefined {
+    return this.parents.get(row);
+  }
+
+  /** Shows new verdicts, and scrolls to the first step that differs. */
+  async showVerdicts(): Promise<void> {
+    await this.refresh();
+    const differs = (row: Row): boolean => row.verdict === "differs";
+    const shader = this.view.visible ? this.shaders.find(differs) : undefined;
+    const culprit = shader && (await this.getChildren(shader)).find(differs);
+    if (culprit) {
+      await this.view.reveal(culprit);
+    }
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
     const verdict = row.verdict ? VERDICTS[row.verdict] : undefined;
     const item = "shader" in row ? shaderItem(row) : dumpItem(row);
+    const words = "shader" in row && row.verdict === "unknown" ? "not all steps judged" : verdict?.words;
     return {
       ...item,
       id: `${row.place.textDocument.uri} ${item.id ?? ""}`,
-      description: [item.description, verdict?.words].filter(Boolean).join(" · "),
+      description: [item.description, words].filter(Boolean).join(" · "),
       iconPath: verdict && new vscode.ThemeIcon(verdict.icon, verdict.colour ? new vscode.ThemeColor(verdict.colour) : undefined),
     };
   }

@@ -12,7 +12,9 @@ const BEFORE = "before";
 const LOST = "This preview is closed. Open it again from its source.\n";
 
 export function uriOf(key: string, preview: Preview): vscode.Uri {
-  const name = nameOf(preview).replaceAll("/", "∕") + (ENDINGS[preview.languageId] ?? ".txt");
+  // Bisect's report is prose, and its language wraps lines. Other reports have columns.
+  const ending = preview.view.kind === "bisect" ? ".bisect" : (ENDINGS[preview.languageId] ?? ".txt");
+  const name = nameOf(preview).replaceAll("/", "∕") + ending;
   return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: `/${key}/${name}` });
 }
 

@@ -217,7 +217,8 @@ local function create(content)
   else
     local win = vim.api.nvim_open_win(shown.buf, false, free_place())
     vim.wo[win][0].foldmethod = 'manual'
-    vim.wo[win][0].wrap = false
+    vim.wo[win][0].wrap = content.view.kind == 'bisect'
+    vim.wo[win][0].linebreak = true
   end
   open[shown.buf] = shown
   vim.keymap.set('n', '<CR>', function()

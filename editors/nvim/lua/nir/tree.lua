@@ -21,7 +21,8 @@ local tree
 local function describe(row)
   local change = type(row.change) == 'number' and row.change ~= 0 and (' (%+d)'):format(row.change) or ''
   local size = row.shader and ('%d dumps'):format(row.dumps) or row.instructions .. change
-  local parts = { (row.label:gsub('%c', ' ')), size, VERDICTS[row.verdict] }
+  local verdict = row.shader and row.verdict == 'unknown' and 'not all steps judged' or VERDICTS[row.verdict]
+  local parts = { (row.label:gsub('%c', ' ')), size, verdict }
   return (row.shader and '' or '  ') .. table.concat(parts, ' · ')
 end
 
