@@ -1,4 +1,4 @@
-//! Logs of 50 to 500 MB, made by repeating a real pass log.
+//! Logs of 50 to 500 MB, made of copies of a real pass log, each with source hashes of its own.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -14,7 +14,10 @@ pub(crate) fn run() {
     let repeats = |megabytes: usize| megabytes * 1_000_000 / log.len();
     let [small, large] = [50, 500].map(|megabytes| {
         let mut file = NamedTempFile::new().unwrap();
-        (0..repeats(megabytes)).for_each(|_| file.write_all(log.as_bytes()).unwrap());
+        for copy in 0..repeats(megabytes) {
+            let text = log.replace("source_blake3: {", &format!("source_blake3: {{{copy:#010x}, "));
+            file.write_all(text.as_bytes()).unwrap();
+        }
         file
     });
     heading(&["Command", "Log (MB)", "Time (ms)", "Memory (MB)", "CPU (%)"]);
