@@ -1,5 +1,9 @@
 //! Shaders as backends leave them: with a vendor's loads and stores, and with floats for Booleans.
 
+use nir_debug::{false_uniforms, is_marked_uniform};
+use nir_run::{Inputs, Options};
+use nir_text::read::read_shader;
+
 use crate::dump;
 use crate::equivalence::verdict;
 
@@ -82,4 +86,17 @@ fn a_result_that_rounding_can_always_remove_is_not_the_same() {
     );
     let found = edited("FRAGMENT", &code, "mov %5", "@load_sample_id");
     assert!(found.contains("rest on undefined values"), "{found}");
+}
+
+#[test]
+fn a_system_value_differs_by_lane_as_its_index_says() {
+    let contradicted = |divergent: u8| {
+        let code =
+            format!("con 32 %0 = @load_sysval_nv (access=none, base=37, divergent={divergent})");
+        let shader = read_shader(&dump("COMPUTE", "workgroup_size: 64, 1, 1", &code)).shader;
+        false_uniforms(&shader, is_marked_uniform, &Inputs::seeded(1), &Options::with_lanes(8))
+            .unwrap()
+            .len()
+    };
+    assert_eq!([contradicted(0), contradicted(1)], [0, 1]);
 }

@@ -56,7 +56,10 @@ pub(crate) struct SystemValue {
 impl SystemValue {
     fn loaded_by(op: IntrinsicOp) -> Option<Self> {
         let op = op.info().system_value.and_then(IntrinsicOp::loading).unwrap_or(op);
-        let differs_by_lane = op.info().divergence.first.variation == Variation::Lane;
+        // Only if every release says so, or a run would contradict the marks of one.
+        let rules = op.info().divergence;
+        let differs_by_lane =
+            [rules.first, rules.latest()].iter().all(|rule| rule.variation == Variation::Lane);
         let name = SmolStr::new_static(op.name().strip_prefix("load_")?);
         Some(Self { name, index: None, differs_by_lane })
     }
@@ -72,7 +75,9 @@ pub(crate) fn system_value_of(shader: &Shader, body: &Body, id: InstrId) -> Opti
     let Some(src) = body[id].srcs().first() else {
         let keys = [IndexKey::Base, IndexKey::UcpId, IndexKey::StreamId, IndexKey::DriverLocation];
         let index = keys.into_iter().find_map(|key| load.int(key));
-        return Some(SystemValue { index, ..SystemValue::loaded_by(load.op)? });
+        let value = SystemValue::loaded_by(load.op)?;
+        let differs_by_lane = value.differs_by_lane || load.flag(IndexKey::Divergent);
+        return Some(SystemValue { index, differs_by_lane, ..value });
     };
     let DerefKind::Var(var) = body[src.def].as_deref()?.kind else { return None };
     let location = shader.variables[var].location()?;
