@@ -1,10 +1,11 @@
 //! `mesa.source`, with a small checkout of our own. It needs Python.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
+use tempfile::TempDir;
 
 use crate::editor::*;
 
@@ -20,6 +21,20 @@ def add(name):
 add('load_mine')
 ";
 
+/// The checkout and its folder of NIR, unless there is no Python to read it.
+fn checkout_with(intrinsics: &str) -> Option<(TempDir, PathBuf)> {
+    if Command::new("python3").arg("-V").output().is_err() {
+        eprintln!("python3 is missing");
+        return None;
+    }
+    let checkout = tempfile::tempdir().unwrap();
+    let nir = checkout.path().join("src/compiler/nir");
+    fs::create_dir_all(&nir).unwrap();
+    fs::write(nir.join("nir_opcodes.py"), "opcodes = {}").unwrap();
+    fs::write(nir.join("nir_intrinsics.py"), intrinsics).unwrap();
+    Some((checkout, nir))
+}
+
 fn editor_with(checkout: &Path) -> Editor {
     let mut initialize = plain();
     initialize["initializationOptions"] = json!({"settings": {"mesa": {"source": checkout}}});
@@ -28,14 +43,7 @@ fn editor_with(checkout: &Path) -> Editor {
 
 #[test]
 fn names_lead_into_the_checkout() {
-    if Command::new("python3").arg("-V").output().is_err() {
-        return eprintln!("python3 is missing");
-    }
-    let checkout = tempfile::tempdir().unwrap();
-    let nir = checkout.path().join("src/compiler/nir");
-    fs::create_dir_all(&nir).unwrap();
-    fs::write(nir.join("nir_opcodes.py"), "opcodes = {}").unwrap();
-    fs::write(nir.join("nir_intrinsics.py"), INTRINSICS).unwrap();
+    let Some((checkout, nir)) = checkout_with(INTRINSICS) else { return };
     fs::write(nir.join("mine.c"), "bool nir_opt_mine(void);\nbool\nnir_opt_mine(void)\n{\n}\n")
         .unwrap();
     let mut editor = editor_with(checkout.path());
@@ -97,14 +105,7 @@ const ARITHMETIC: &str = "shader: MESA_SHADER_COMPUTE\nimpl main {\n    block b0
 
 #[test]
 fn the_checkouts_own_rules_are_applied_and_named() {
-    if Command::new("python3").arg("-V").output().is_err() {
-        return eprintln!("python3 is missing");
-    }
-    let checkout = tempfile::tempdir().unwrap();
-    let nir = checkout.path().join("src/compiler/nir");
-    fs::create_dir_all(&nir).unwrap();
-    fs::write(nir.join("nir_opcodes.py"), "opcodes = {}").unwrap();
-    fs::write(nir.join("nir_intrinsics.py"), "INTR_OPCODES = {}").unwrap();
+    let Some((checkout, nir)) = checkout_with("INTR_OPCODES = {}") else { return };
     fs::write(nir.join("nir_opt_algebraic.py"), RULES).unwrap();
     let run = |text: &str, words: &[&str]| {
         let file = checkout.path().join("input.nir");
