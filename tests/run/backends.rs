@@ -100,3 +100,10 @@ fn a_system_value_differs_by_lane_as_its_index_says() {
     };
     assert_eq!([contradicted(0), contradicted(1)], [0, 1]);
 }
+
+#[test]
+fn a_range_that_a_constant_offset_misses_excuses_nothing() {
+    let load = "32 %5 = @load_ubo (%1, %4) (access=none, align_mul=4, align_offset=0, range_base=0, range=4)";
+    let code = format!("{load}\n32 %9 = fadd %5, %5\n{OUTPUT}");
+    assert_eq!(edited("FRAGMENT", &code, "fadd", "fmul"), "differs");
+}

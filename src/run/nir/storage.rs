@@ -144,7 +144,8 @@ impl Wave<'_, '_> {
         }
         let broken =
             broken_promise(intrinsic, at.scalar(offsets.start)?.bits(), access.address.byte);
-        // Panfrost leaves `range_base` at zero for constant offsets, so there the range binds nothing.
+        // No input can meet a range that a constant offset misses, so it says nothing of inputs.
+        // Panfrost's system values have such ranges.
         let is_fixed = space == Space::Ubo
             && at.frame.body.const_scalar(at.instr.src(offsets.start)).is_some();
         let broken = broken.filter(|&hazard| !(is_fixed && hazard == Hazard::OutOfRange));
