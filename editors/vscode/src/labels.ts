@@ -18,10 +18,10 @@ export function nameOf({ title, subject, source }: Preview): string {
   return `${title} of ${subject === "" ? file : subject.includes(file) ? subject : `${subject} (${file})`}`;
 }
 
-export function statusOf({ stale, problem, subject, summary }: Preview): string {
+export function statusOf({ stale, problem, subject, summary, view }: Preview): string {
   if (stale) {
     return `Stale: ${(problem ?? "").replaceAll("\n", " ")}`;
   }
-  // A report has no summary, and names its subject in its first line.
-  return problem === null && summary ? [subject, summary].filter(Boolean).join(" · ") : "";
+  // A report has no summary. Like the lanes, whose actions need the room, it names its subject in its first line.
+  return problem === null && summary ? [view.kind === "lanes" ? "" : subject, summary].filter(Boolean).join(" · ") : "";
 }

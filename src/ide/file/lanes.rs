@@ -7,8 +7,8 @@ use nir_run::{Executable, Given, Inputs, Launch, Options, Row};
 
 use super::{Dump, File, Preview};
 use crate::PreviewKind;
-use crate::Refusal;
 use crate::{Counterexample, LaneSetup};
+use crate::{Refusal, counted};
 
 impl From<Difference> for LaneSetup {
     fn from(Difference { seed, launch, inputs, .. }: Difference) -> Self {
@@ -117,7 +117,11 @@ impl Dump<'_> {
         ];
         Ok(Preview {
             text,
-            summary: format!("{} lanes · {}", outcome.lanes, setup.origin()),
+            summary: format!(
+                "{} · {}",
+                counted(usize::from(outcome.lanes), "lane"),
+                setup.origin()
+            ),
             variants: variants.into_iter().flatten().collect(),
             ..Preview::default()
         })
