@@ -2,11 +2,13 @@
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
+use thin_vec::ThinVec;
 
 use super::{Dst, Kind, Opcode, Qualifier, Src, TextureTarget, WriteMask};
 use nir_ir::{FloatControls, Origin};
 
 /// One instruction. In a program that was read, operand counts can differ from the opcode's.
+/// What few instructions have is kept out of line, since a program is the largest part of a view.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instruction {
     pub opcode: Opcode,
@@ -16,12 +18,12 @@ pub struct Instruction {
     /// to them.
     pub controls: FloatControls,
     pub dsts: SmallVec<[Dst; 1]>,
-    pub srcs: SmallVec<[Src; 3]>,
+    pub srcs: SmallVec<[Src; 2]>,
     /// Of a texture or an image. On a memory access, `BUFFER` is not printed.
     pub target: Option<TextureTarget>,
     /// Texel offsets, of which three channels are printed.
-    pub offsets: Vec<Src>,
-    pub qualifiers: Vec<Qualifier>,
+    pub offsets: ThinVec<Src>,
+    pub qualifiers: ThinVec<Qualifier>,
     /// An image's format, with its `PIPE_FORMAT_` prefix. `PIPE_FORMAT_NONE` is not printed.
     pub format: Option<SmolStr>,
     /// The branch target. See `Program::link_branches`.
@@ -45,8 +47,8 @@ impl Instruction {
             dsts: dst.into_iter().collect(),
             srcs: srcs.into_iter().collect(),
             target: None,
-            offsets: Vec::new(),
-            qualifiers: Vec::new(),
+            offsets: ThinVec::new(),
+            qualifiers: ThinVec::new(),
             format: None,
             label: None,
             origin,

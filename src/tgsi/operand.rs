@@ -34,7 +34,8 @@ impl Swizzle {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Indirect {
     pub file: File,
-    pub index: i32,
+    /// As narrow as in Mesa's tokens, since every operand has room for two of these.
+    pub index: i16,
     pub channel: u8,
     /// The `ARRAY` that the access stays within, or 0.
     pub array_id: u32,

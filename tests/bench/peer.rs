@@ -50,7 +50,10 @@ struct Subject {
 }
 
 pub(crate) fn run() {
-    let mut pairs = SIZES.map(|size| [OURS, PEER].map(|server| server.open_and_edit(size)));
+    let mut pairs = SIZES.map(|size| {
+        let [ours, peer] = open_in_turns(size);
+        [OURS.open_and_edit(size, ours), PEER.open_and_edit(size, peer)]
+    });
     let subjects = pairs.as_flattened_mut();
     for method in ["hover", "definition", "references"] {
         look_up(subjects, &format!("textDocument/{method}"));
@@ -65,6 +68,14 @@ pub(crate) fn run() {
             println!("| {work} | {size} | {ours:.2} | {peer:.2} | {:.1} |", peer / ours);
         }
     }
+}
+
+/// The median time that each server takes to open the function, in a new process each time.
+fn open_in_turns(size: usize) -> [f64; 2] {
+    let servers = [OURS, PEER].map(|server| (server.start, (server.text)(size)));
+    let turn = |_| servers.each_ref().map(|(start, text)| start().open(text));
+    let turns = (0..15).map(turn).collect_vec();
+    [0, 1].map(|server| median(turns.iter().map(|turn| turn[server])))
 }
 
 /// Servers and sizes take turns: a lookup is so short that the machine's drift would decide.
@@ -82,9 +93,8 @@ fn look_up(subjects: &mut [Subject], method: &str) {
 }
 
 impl Server {
-    fn open_and_edit(&self, size: usize) -> Subject {
+    fn open_and_edit(&self, size: usize, open: f64) -> Subject {
         let text = (self.text)(size);
-        let open = median((0..5).map(|_| (self.start)().open(&text)));
         let mut session = (self.start)();
         session.open(&text);
 

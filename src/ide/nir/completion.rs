@@ -20,7 +20,9 @@ const MOST_VALUES: usize = 200;
 
 pub(super) fn at(view: &NirView, offset: usize) -> Vec<Completion> {
     let line = view.map().origin_at(offset);
-    let Some(typed) = view.text.get(view.map().line(line).start..offset) else { return Vec::new() };
+    let Some(typed) = view.text().get(view.map().line(line).start..offset) else {
+        return Vec::new();
+    };
     let before = typed.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_%@".contains(c));
     let (word, before) = (&typed[before.len()..], before.trim_end());
     let cursor = Cursor { view, line, word, replaces: offset - word.len()..offset };

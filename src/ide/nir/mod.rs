@@ -48,7 +48,8 @@ use nir_text::read::{self, Entity, Reading, SourceMap, TokenKind};
 /// One version of a dump under one set of settings. Each analysis runs once, when first needed.
 #[derive(Debug)]
 pub struct NirView {
-    text: String,
+    /// `None` if masking left it as it is, so that the source map has it.
+    unmasked: Option<String>,
     reading: Reading,
     settings: Arc<Settings>,
     /// What the marks gave away before the dump was edited.
@@ -93,7 +94,8 @@ impl NirView {
         inherited_fit: Option<Fit>,
     ) -> Self {
         let (lasting, derived) = Default::default();
-        let mut view = Self { text, reading, settings, inherited_fit, lasting, derived };
+        let unmasked = (text != reading.map.text()).then_some(text);
+        let mut view = Self { unmasked, reading, settings, inherited_fit, lasting, derived };
         if let Some(release) = view.release_by_marks() {
             let provenance = &mut view.reading.shader.provenance;
             (provenance.release, provenance.basis) = (release, Basis::Marks);
@@ -113,7 +115,7 @@ impl NirView {
 
     /// The text with its prefixes.
     pub fn text(&self) -> &str {
-        &self.text
+        self.unmasked.as_deref().unwrap_or(self.reading.map.text())
     }
 
     /// The shader together with its source map.
@@ -209,12 +211,12 @@ impl NirView {
 
     /// The dump after a change to a clone of its shader. Untouched lines are as they were written.
     pub fn reprinted(&self, after: &Shader) -> Vec<Line> {
-        edit::reprint(&self.text, &self.reading, after)
+        edit::reprint(self.text(), &self.reading, after)
     }
 
     /// A warning, if any change would rewrite all of the dump in another syntax.
     pub fn conversion(&self) -> Option<String> {
-        let release = edit::conversion(&self.text, &self.reading)?;
+        let release = edit::conversion(self.text(), &self.reading)?;
         Some(format!("converts the dump to the syntax of Mesa {release}"))
     }
 
@@ -381,7 +383,7 @@ impl Features for NirView {
     }
 
     fn format(&self) -> Vec<TextEdit> {
-        edit::format(&self.text, &self.reading)
+        edit::format(self.text(), &self.reading)
     }
 
     fn actions(&self, span: Span) -> Vec<Action> {

@@ -25,12 +25,17 @@ impl NirView {
         let replacement = earlier
             .as_ref()
             .filter(is_patchable)
-            .and_then(|own| document.replacement(dump, &own.text));
+            .and_then(|own| document.replacement(dump, own.text()));
         if let Some((replacement, shared)) = replacement.and_then(|it| Some((it, earlier.take()?)))
         {
             let mut view = Arc::try_unwrap(shared).unwrap_or_else(|shared| shared.copy());
+            if replacement.text != replacement.masked {
+                view.unmasked.get_or_insert_with(|| view.reading.map.text().to_owned());
+            }
             if let Some(patch) = view.reading.patch(&dump.region, &replacement) {
-                view.text.replace_range(replacement.span, &replacement.text);
+                if let Some(text) = &mut view.unmasked {
+                    text.replace_range(replacement.span, &replacement.text);
+                }
                 return view.renewed(&patch, fit);
             }
             earlier = Some(Arc::new(view));
@@ -45,7 +50,7 @@ impl NirView {
     /// For when a request still works on this version.
     fn copy(&self) -> Self {
         Self {
-            text: self.text.clone(),
+            unmasked: self.unmasked.clone(),
             reading: self.reading.clone(),
             settings: self.settings.clone(),
             inherited_fit: self.inherited_fit.clone(),

@@ -23,7 +23,7 @@ pub struct Replacement {
     /// The old lines, in the old text of the dump.
     pub span: Range<usize>,
     pub text: String,
-    pub(crate) masked: String,
+    pub masked: String,
 }
 
 impl Replacement {

@@ -107,17 +107,25 @@ pub(super) struct NamedVariable {
     pub(super) ty: GlslType,
 }
 
-/// A source as written.
+/// A source as written. Most are a bare name, and a dump has two for each line.
 #[derive(Debug)]
 pub(super) struct Operand {
     pub(super) name: Name,
+    pub(super) span: LineSpan,
+    trim: Option<Box<Trim>>,
+}
+
+/// What stands around a source's name.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Trim {
     /// What follows the name: a swizzle, the value's label, or both.
     pub(super) suffix: LineSpan,
     pub(super) constant: LineSpan,
     pub(super) negate: bool,
     pub(super) absolute: bool,
-    pub(super) span: LineSpan,
 }
+
+const NO_TRIM: &Trim = &Trim { suffix: 0..0, constant: 0..0, negate: false, absolute: false };
 
 #[derive(Debug)]
 pub(super) enum Name {
@@ -140,7 +148,19 @@ pub(super) struct RegisterName {
 
 impl Operand {
     pub(super) fn plain(name: Name, span: LineSpan) -> Self {
-        Self { name, suffix: 0..0, constant: 0..0, negate: false, absolute: false, span }
+        Self { name, span, trim: None }
+    }
+
+    pub(super) fn trimmed(name: Name, span: LineSpan, trim: Trim) -> Self {
+        Self { name, span, trim: (trim != *NO_TRIM).then(|| Box::new(trim)) }
+    }
+}
+
+impl Deref for Operand {
+    type Target = Trim;
+
+    fn deref(&self) -> &Trim {
+        self.trim.as_deref().unwrap_or(NO_TRIM)
     }
 }
 

@@ -6,6 +6,7 @@ use crate::{
     Declaration, Dst, File, Instruction, Opcode, Qualifier, Register, Src, Swizzle, TextureTarget,
 };
 use nir_ir::{Access, AluOp, Body, Channel, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp};
+use thin_vec::ThinVec;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Space {
@@ -61,7 +62,7 @@ fn classify(intrinsic: &Intrinsic) -> Option<(Space, Opcode)> {
     Some((space, opcode))
 }
 
-pub(super) fn qualifiers(intrinsic: &Intrinsic) -> Vec<Qualifier> {
+pub(super) fn qualifiers(intrinsic: &Intrinsic) -> ThinVec<Qualifier> {
     let words = [
         (Access::COHERENT, Qualifier::Coherent),
         (Access::RESTRICT, Qualifier::Restrict),

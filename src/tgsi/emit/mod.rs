@@ -80,7 +80,7 @@ fn emit(shader: &Shader, target: Target) -> Result<Program, Vec<Problem>> {
         early_outputs: EarlyOutputs::new(stage, body),
         interface: inputs::Interface::default(),
         buffers: constants::ConstantBuffers::new(shader),
-        values: SecondaryMap::new(),
+        values: SecondaryMap::with_capacity(body.instr_capacity()),
         registers: SecondaryMap::new(),
         instructions: Vec::with_capacity(body.instr_capacity() + body.block_capacity()),
         block_starts: SecondaryMap::new(),
@@ -232,6 +232,8 @@ impl Emitter<'_> {
             return Err(self.problems);
         }
         self.declare_constant_buffers();
+        // Allocation needs as much memory again.
+        self.values = SecondaryMap::new();
         self.allocate_temporaries();
         self.instructions.retain(|done| done.dst().is_none_or(|dst| !dst.mask.is_empty()));
         self.mark(Origin::NONE, Opcode::END);

@@ -181,10 +181,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn load_address(&mut self, value: Src, address: Address) -> Indirect {
-        let index = address as i32;
+        let index = address as i16;
         self.declarations.add(Declaration::new(File::Addr, 0, index as u32));
         let opcode = if self.target.native_integers { Opcode::UARL } else { Opcode::ARL };
-        let register = Register::new(File::Addr, index);
+        let register = Register::new(File::Addr, index.into());
         self.push(opcode, Dst { register, mask: WriteMask::X }, [value]);
         Indirect { file: File::Addr, index, channel: 0, array_id: 0 }
     }

@@ -79,7 +79,7 @@ impl Emitter<'_> {
         // The number of levels comes in the last channel of a size query.
         let levels = (tex.op == TexOp::QueryLevels).then(|| self.temporary().masked(WriteMask::W));
         let lookup = self.push(opcode, levels.unwrap_or(dst), srcs);
-        (lookup.target, lookup.offsets) = (Some(target), offsets);
+        (lookup.target, lookup.offsets) = (Some(target), offsets.into());
         if let Some(levels) = levels {
             self.push(Opcode::MOV, dst, [Src::from(levels.register).swizzled(Swizzle::splat(3))]);
         }

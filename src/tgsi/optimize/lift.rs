@@ -105,7 +105,7 @@ impl Lifter<'_> {
             _ => None,
         });
         let addresses =
-            register.indirects().map(|a| self.cell(a.file, a.index, a.channel)).collect();
+            register.indirects().map(|a| self.cell(a.file, a.index.into(), a.channel)).collect();
         let is_interpolated =
             file == File::In && register.is_direct() && self.interpolated.contains(&index);
         let id = self.fixed.push(Fixed { register: *register, cells, addresses, is_interpolated });

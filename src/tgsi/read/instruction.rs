@@ -238,10 +238,12 @@ impl Reader<'_> {
     fn address(&mut self) -> Parsed<Indirect> {
         let (file, start) = self.file()?;
         self.cursor.expect(b'[', "`[`")?;
-        let (index, number) = self.cursor.signed()?;
+        let (index, number) =
+            self.cursor.digits::<i16>(Role::Number, "an index within the limit of 32767")?;
         self.cursor.expect(b']', "`]`")?;
         let position = self.source.mentions.len();
-        self.mention(Mention { number, ..Mention::new(file, index, start, Use::Address(0)) });
+        let mention = Mention::new(file, index.into(), start, Use::Address(0));
+        self.mention(Mention { number, ..mention });
         let one = |letters: &[u8]| <[u8; 1]>::try_from(letters).ok();
         let [channel] = self.cursor.channels("one channel", one)?.unwrap_or_default();
         self.source.mentions[position].usage = Use::Address(channel);

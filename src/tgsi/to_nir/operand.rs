@@ -84,7 +84,7 @@ impl Translator<'_> {
     pub(super) fn index(&mut self, index: Index) -> Translated<DefId> {
         let Some(indirect) = index.indirect else { return Ok(self.b.int(index.offset.into(), 32)) };
         let address = self.read(
-            Register::new(indirect.file, indirect.index),
+            Register::new(indirect.file, indirect.index.into()),
             &[indirect.channel],
             Type::Int,
         )?;

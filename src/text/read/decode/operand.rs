@@ -1,7 +1,7 @@
 //! Sources and destinations.
 
 use super::{Decoded, Decoder, fault};
-use crate::read::statement::{Dest, Name, Operand, RegisterName, number_of};
+use crate::read::statement::{Dest, Name, Operand, RegisterName, Trim, number_of};
 use crate::read::token::{LineToken, TokenKind};
 use crate::releases::{between, since, until};
 use nir_ir::{ComponentMask, Def, MAX_COMPONENTS, Mark, Shape};
@@ -91,20 +91,20 @@ impl<'a> Decoder<'a> {
         let start = self.peek().map_or(0, |token| token.start);
         let negate = self.eat(TokenKind::Minus).is_some();
         let absolute = self.eat(TokenKind::Abs).is_some();
-        let mut operand =
-            Operand { negate, absolute, ..Operand::plain(self.operand_name(depth)?, 0..0) };
-        if let Name::Literal = operand.name {
-            operand.constant = self.tokens[self.next - 1].start..self.position();
+        let name = self.operand_name(depth)?;
+        let mut trim = Trim { negate, absolute, ..Trim::default() };
+        if let Name::Literal = name {
+            trim.constant = self.tokens[self.next - 1].start..self.position();
         }
         let mut suffix = self.eat(TokenKind::Suffix);
         if let Some(constant) = self.eat(TokenKind::InlineConstant) {
-            operand.constant = constant.start..constant.end;
+            trim.constant = constant.start..constant.end;
             suffix = self.eat(TokenKind::Suffix);
         } else if let Some(comment) = self.constant_comment() {
-            operand.constant = comment.start + 2..comment.end - 2;
+            trim.constant = comment.start + 2..comment.end - 2;
         }
         if let Some(suffix) = suffix {
-            operand.suffix = suffix.start + 1..suffix.end;
+            trim.suffix = suffix.start + 1..suffix.end;
         }
         if absolute {
             self.expect(TokenKind::CloseParen, "`)`")?;
@@ -112,8 +112,7 @@ impl<'a> Decoder<'a> {
         if negate || absolute {
             self.releases.narrow(until(23, 2));
         }
-        operand.span = start..self.position();
-        Ok(operand)
+        Ok(Operand::trimmed(name, start..self.position(), trim))
     }
 
     /// The `/*(0x40200000 = 2.500000)*/` after the operand that was just read.

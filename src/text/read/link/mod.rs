@@ -238,7 +238,8 @@ impl<'a> Linker<'a> {
         let function = self.owner(outline);
         let mut body = Body::new();
         body.origin = if outline.has_impl { self.origin() } else { Origin::NONE };
-        body.reserve(outline.lines.len());
+        let lines = &self.map.statements[outline.lines.clone()];
+        body.reserve(lines.iter().filter(|own| own.kind == LineKind::Instruction).count());
         let (flow, values) = (Flow::new(&body), values::Values::new(outline));
         let scope = Scope {
             first_line: outline.lines.start,
