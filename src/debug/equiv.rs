@@ -229,17 +229,19 @@ impl fmt::Display for Difference {
             });
             writeln!(f, "\nThe first value to differ is {old}, and then {new}.")?;
         }
-        let lane = self.witness.mismatch.places.first().and_then(|place| place.lane);
-        let inputs = self.inputs.iter().filter(|row| row.lane.is_none() || row.lane == lane);
-        section(f, "Inputs", inputs, self.inputs.len())?;
-        if self.after.is_none() {
-            return writeln!(f, "\nOn these the second dump does not end.");
-        }
         let changes = self
             .changes
             .iter()
             .map(|[name, old, new]| format!("{}: {old} -> {new}", name.escape_debug()));
-        section(f, "Results that change", changes, self.changes.len())
+        match self.after {
+            Some(_) => section(f, "Results that change", changes, self.changes.len())?,
+            None => writeln!(f, "\nThe second dump does not end.")?,
+        }
+        let mismatch = &self.witness.mismatch;
+        let lane = mismatch.places.first().and_then(|place| place.lane);
+        let inputs = Row::merged(self.inputs.clone(), mismatch.before.lanes);
+        let shown = inputs.iter().filter(|row| row.lane.is_none() || row.lane == lane);
+        section(f, "Inputs", shown, inputs.len())
     }
 }
 

@@ -108,6 +108,20 @@ pub fn history(
     Ok(History { events })
 }
 
+/// The line of `to` that stands for a line of `from`, or else for the nearest one above it. Lines
+/// are those of the log, from 1.
+pub fn counterpart_line(from: &LogDump, line: usize, to: &LogDump) -> Option<usize> {
+    let own = Sighting::new(from.read_after(None));
+    let other = Sighting::new(to.read_after(Some(&own.dump)));
+    let counterparts = Alignment::new(&own.entries, &other.entries).counterparts;
+    let line_of = |dump: &Sighting, at: usize| dump.dump.line(dump.entries[at].line.origin);
+    let at = (0..own.entries.len()).rfind(|&at| line_of(&own, at).is_some_and(|it| it <= line))?;
+    let twin = counterparts[at]
+        .or_else(|| replacement(&own, at, &other, &counterparts))
+        .or_else(|| counterparts[..at].iter().rev().find_map(|&twin| twin))?;
+    line_of(&other, twin)
+}
+
 fn look_back<'a>(
     mut later: Sighting,
     dumps: impl Iterator<Item = &'a LogDump>,

@@ -18,6 +18,8 @@ pub const MAX_EXECUTIONS: usize = 32;
 /// One execution of an instruction.
 #[derive(Clone, Debug, Serialize)]
 pub struct Execution {
+    /// How many lanes the waves before its own have.
+    pub first_lane: u8,
     /// The components in each lane; `None` where the lane was not active.
     pub lanes: Vec<Option<Vec<String>>>,
 }
@@ -51,7 +53,9 @@ pub fn lane_values(
             let text = |lane| step.value(def, lane).iter().map(Value::to_string).collect();
             let lanes =
                 (0..lanes).map(|lane| step.active.contains(lane.into()).then(|| text(lane)));
-            values.executions.push(Execution { lanes: lanes.collect() });
+            values
+                .executions
+                .push(Execution { first_lane: step.first_lane, lanes: lanes.collect() });
         }
     })?;
     Ok(values)
@@ -66,8 +70,8 @@ impl fmt::Display for LaneValues {
             if self.count > 1 {
                 writeln!(f, "  execution {number} of {}", self.count)?;
             }
-            for (value, lanes) in &execution.lanes.iter().enumerate().chunk_by(|&(_, value)| value)
-            {
+            let numbered = (usize::from(execution.first_lane)..).zip(&execution.lanes);
+            for (value, lanes) in &numbered.chunk_by(|&(_, value)| value) {
                 let lanes = match lanes.collect_vec()[..] {
                     [(first, _), .., (last, _)] => format!("lanes {first}-{last}"),
                     ref only => format!("lane {}", only[0].0),

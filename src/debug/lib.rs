@@ -21,7 +21,7 @@ pub use diff::{Change, Diff, LogDiff, RuleUse, Side, diff, diff_dumps, diff_logs
 pub use equiv::{Difference, Finding, Parting, equiv};
 pub use export::{Export, ExportForm, Omission, TestedPass, export};
 pub use graph::{Graph, Node, TooLarge};
-pub use history::{Event, History, Moment, history};
+pub use history::{Event, History, Moment, counterpart_line, history};
 pub use lanes::mark_problems;
 pub use lanes::{
     Execution, LaneValues, MAX_EXECUTIONS, false_uniforms, is_marked_uniform, lane_values,

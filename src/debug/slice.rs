@@ -1,16 +1,17 @@
 //! Cuts a shader down to what one value needs.
 //!
 //! An instruction needs its sources, the `if`s and loops around it, and every write to the storage
-//! that it reads. An `if` needs its condition, and a loop its jumps. All else is removed, and the
-//! value is stored to a new variable, `result`, so that it stays alive and `run` prints it.
+//! that it reads, but for those that can only run after the value. An `if` needs its condition, and
+//! a loop its jumps. All else is removed, and the value is stored to a new variable, `result`, so
+//! that it stays alive and `run` prints it.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use nir_ir::{
-    AluType, BaseType, BlockId, Body, Builder, CfEvent, Cfg, ComponentMask, DefId, DerefKind,
-    GlslType, HeaderKey, InstrId, InstrKind, IntrinsicOp, Jump, Location, Parent, Placement,
-    Shader, Stage, ValueTypes, VarId, VarMode, Variable,
+    Access, AluType, BaseType, BlockId, Body, Builder, CfEvent, Cfg, ComponentMask, DefId,
+    DerefKind, GlslType, HeaderKey, InstrId, InstrKind, IntrinsicOp, Jump, Location, Parent,
+    Placement, Shader, Stage, ValueTypes, VarId, VarMode, Variable,
 };
 
 /// The part of a valid shader that computes `def`, a value of its entry point.
@@ -31,8 +32,10 @@ enum Storage {
     Variable(VarId),
     Register(DefId),
     Outputs,
-    /// Buffers, images, shared memory, and which lanes are alive.
+    /// Buffers, images and shared memory.
     Memory,
+    /// Which lanes are alive.
+    Lanes,
     /// What a call or an unknown instruction may touch.
     Anything,
 }
@@ -57,7 +60,7 @@ struct Needs {
 
 impl Needs {
     fn of(body: &Body, def: DefId) -> Self {
-        let mut needs = Self { waiting: triggers(body), work: vec![def], ..Self::default() };
+        let mut needs = Self { waiting: triggers(body, def), work: vec![def], ..Self::default() };
         while let Some(id) = needs.work.pop() {
             if !needs.instrs.insert(id) {
                 continue;
@@ -93,19 +96,27 @@ impl Needs {
             let reads = self.waiting.keys().copied().filter(|own| matches!(own, Trigger::Read(_)));
             reads.collect_vec().into_iter().for_each(|trigger| self.fire(trigger));
         }
+        if storage == Storage::Memory {
+            self.fire(Trigger::Read(Storage::Lanes));
+        }
         self.fire(Trigger::Read(storage));
         self.fire(Trigger::Read(Storage::Anything));
     }
 }
 
-fn triggers(body: &Body) -> FxHashMap<Trigger, Vec<InstrId>> {
+/// Of all that can run before `value` does.
+fn triggers(body: &Body, value: DefId) -> FxHashMap<Trigger, Vec<InstrId>> {
     let (cfg, mut waiting) = (Cfg::new(body), FxHashMap::<_, Vec<_>>::default());
-    let mut outermost = body.start_block();
+    let (mut outermost, mut is_past) = (body.start_block(), false);
     for block in body.blocks() {
         if body[block].parent() == Parent::Body {
             outermost = block;
         }
         for id in body.instrs_in(block) {
+            is_past |= id == value;
+            if is_past && block == outermost {
+                return waiting;
+            }
             let trigger = match (body[id].as_jump(), cfg.innermost_loop(block)) {
                 (Some(Jump::Break | Jump::Continue), Some(own)) => {
                     Some(Trigger::Kept(body[own].before()))
@@ -146,16 +157,19 @@ fn accesses(body: &Body, id: InstrId) -> (Option<Storage>, Option<Storage>) {
         || name.starts_with("end_prim")
         || name.starts_with("export");
     let register = body.reg_access(id).map(|access| Storage::Register(access.reg));
-    let storage = register.or(through(0)).unwrap_or(if is_output {
-        Storage::Outputs
-    } else {
-        Storage::Memory
+    let ends_lanes = ["demote", "terminate", "discard"].iter().any(|stem| name.starts_with(stem));
+    let storage = register.or(through(0)).unwrap_or(match () {
+        _ if is_output => Storage::Outputs,
+        _ if ends_lanes || nir_run::reads_other_lanes(instr) => Storage::Lanes,
+        _ => Storage::Memory,
     });
+    let is_constant = storage == Storage::Memory
+        && [Access::READONLY, Access::REORDERABLE].into_iter().any(|own| intrinsic.is(own));
     let info = intrinsic.op.info();
     let read = match intrinsic.op {
         IntrinsicOp::CopyDeref => through(1),
         IntrinsicOp::DeclReg => None,
-        _ => (instr.def.is_some() && !info.can_reorder).then_some(storage),
+        _ => (instr.def.is_some() && !info.can_reorder && !is_constant).then_some(storage),
     };
     (read, (!info.can_eliminate).then_some(storage))
 }

@@ -20,7 +20,7 @@ mod source;
 
 pub use features::Features;
 pub use file::{Assumptions, Choice, Dump, File, Preview};
-pub use log::{Direction, DumpRow, Link, LogView, Question, Report, ShaderRow, Side};
+pub use log::{Direction, DumpRow, Link, LogView, NextStep, Question, Report, ShaderRow, Side};
 pub use markdown::Markdown;
 pub use nir::{NirView, is_faded};
 use nir_ir::diagnostic::counted;

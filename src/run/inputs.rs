@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::seeds::{Content, Extremes, Usage};
 use crate::value::Type;
-use crate::{Outcome, Place, Region, Row, Space, Value};
+use crate::{Outcome, Place, Region, Row, Space, Value, texel};
 
 /// Everything that a run can read.
 #[derive(Clone, Debug, Default)]
@@ -24,7 +24,7 @@ pub struct Inputs {
     pub(crate) wishes: Vec<(Channel, Scalar)>,
 }
 
-/// Values for consecutive words: `NAME[+BYTES][@LANE]=V,V,…`.
+/// Values for consecutive words: `NAME[+BYTES][@LANE]=V,V,…`. An image's name may have a texel's coordinates.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Given {
     /// As a [`Row`] has it, or the name of an input or uniform variable.
@@ -169,9 +169,10 @@ impl FromStr for Given {
         let lane = lane.map(u8::try_from).transpose().map_err(|_| "a run has at most 256 lanes")?;
         let words =
             values.split(',').map(|own| parse_word(own.trim())).collect::<Result<_, _>>()?;
+        let (name, texel) = texel::parse(name).unwrap_or((name, 0));
         Ok(Self {
             name: name.into(),
-            first_word: bytes.unwrap_or(0) / 4,
+            first_word: texel + bytes.unwrap_or(0) / 4,
             lane,
             words,
             is_reported: false,
@@ -180,7 +181,12 @@ impl FromStr for Given {
 }
 
 fn split_number(text: &str, separator: char) -> (&str, Option<u64>) {
-    let split = text.rsplit_once(separator).and_then(|(name, n)| Some((name, n.parse().ok()?)));
+    let number = |text: &str| {
+        text.strip_prefix("0x")
+            .map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16))
+            .ok()
+    };
+    let split = text.rsplit_once(separator).and_then(|(name, text)| Some((name, number(text)?)));
     split.map_or((text, None), |(name, number)| (name, Some(number)))
 }
 

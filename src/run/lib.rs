@@ -16,13 +16,14 @@ mod outcome;
 mod place;
 mod seeds;
 mod sources;
+mod texel;
 mod texture;
 mod value;
 
 pub use compare::{Mismatch, Trials, Verdict, assert_same, compare};
 pub use equivalence::{Check, Doubt, Equivalence, Witness, equivalence, linked_equivalence};
 pub use inputs::{Given, Inputs};
-pub use nir::{Executable, Lanes, Step, Subject};
+pub use nir::{Executable, Lanes, Step, Subject, reads_other_lanes};
 use nir_ir::cancel::Cancel;
 use nir_ir::{Origin, limits};
 pub use outcome::{Hazard, Outcome, Row};

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use nir_ir::{Channel, Origin, Stage};
 use rustc_hash::FxHashSet;
 
-use crate::{Place, Region, Space, Value};
+use crate::{Place, Region, Space, Value, texel};
 
 /// The result of a run.
 #[derive(Clone, Debug)]
@@ -61,7 +61,7 @@ pub(crate) struct Accessed {
 }
 
 /// Up to four neighbouring words, as text that [`Given`](crate::Given) reads back.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Row {
     pub name: String,
     pub lane: Option<u8>,
@@ -87,13 +87,14 @@ impl Outcome {
         written(Region::of(Space::Output)).or_else(emitted).unwrap_or(Value::undefined(32))
     }
 
-    /// One word's name: `VARYING_SLOT_POS.y`, `ssbo0+20`.
+    /// One word's name: `VARYING_SLOT_POS.y`, `ssbo0+20`, `image0[3,1].w`.
     pub fn name_of(&self, place: &Place) -> String {
         let (name, word) = place.split(self.stage);
         let lane = self.shown_lane(place).map(|lane| format!("@{lane}")).unwrap_or_default();
-        match place.slot() {
-            Some(_) => format!("{name}.{}{lane}", ["x", "y", "z", "w"][word as usize]),
-            None => with_offset(name, word) + &lane,
+        let channel = ["x", "y", "z", "w"][word as usize % 4];
+        match has_channels(place) {
+            true => format!("{}.{channel}{lane}", located(place, name, word)),
+            false => located(place, name, word) + &lane,
         }
     }
 
@@ -111,7 +112,7 @@ impl Outcome {
     fn row(&self, words: &[(&Place, &Value)]) -> Row {
         let first = words[0].0;
         let (name, word) = first.split(self.stage);
-        let skipped = if first.slot().is_some() { 0 } else { word % 4 };
+        let skipped = if has_channels(first) { 0 } else { word % 4 };
         let mut values = Vec::new();
         for (place, value) in words {
             values.resize((place.word % 4 - skipped) as usize, "_".into());
@@ -127,13 +128,35 @@ impl Outcome {
                 _ => value.to_string(),
             });
         }
-        let name = if first.slot().is_some() { name } else { with_offset(name, word) };
-        Row { name, lane: self.shown_lane(first), values }
+        Row { name: located(first, name, word), lane: self.shown_lane(first), values }
     }
 }
 
-fn with_offset(name: String, word: u64) -> String {
-    if word == 0 { name } else { format!("{name}+{}", word * 4) }
+/// Whether it is one of four words that have one name.
+fn has_channels(place: &Place) -> bool {
+    place.slot().is_some() || place.region.space == Space::Image
+}
+
+/// The name of a place's slot or texel, or of its region with an offset.
+fn located(place: &Place, name: String, word: u64) -> String {
+    match place.region.space {
+        Space::Image => name + &texel::name(word),
+        _ if word == 0 || has_channels(place) => name,
+        Space::Global => format!("{name}+{:#x}", word * 4),
+        _ => format!("{name}+{}", word * 4),
+    }
+}
+
+impl Row {
+    /// With one row, of no lane, for what all `lanes` have alike.
+    pub fn merged(rows: Vec<Self>, lanes: u16) -> Vec<Self> {
+        let counts = rows.iter().map(|row| (row.name.clone(), row.values.clone())).counts();
+        let merged = rows.into_iter().map(|row| {
+            let is_common = counts[&(row.name.clone(), row.values.clone())] == usize::from(lanes);
+            Self { lane: row.lane.filter(|_| !is_common), ..row }
+        });
+        merged.unique().sorted_by_key(|row| row.lane).collect()
+    }
 }
 
 impl fmt::Display for Row {

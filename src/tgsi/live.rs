@@ -103,8 +103,8 @@ impl Temporaries {
             let indices = registers
                 .flat_map(|own| [Some(own.index), own.dimension])
                 .filter_map(|index| index?.indirect);
-            let indices =
-                indices.map(|own| (Register::new(own.file, own.index.into()), WriteMask::of(own.channel)));
+            let indices = indices
+                .map(|own| (Register::new(own.file, own.index.into()), WriteMask::of(own.channel)));
             let reads =
                 units(&mut own.reads().map(|(src, mask)| (src.register, mask)).chain(indices))?;
             let writes = units(&mut own.dsts.iter().map(|dst| (dst.register, dst.mask)))?;

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{Folder, LOG};
 
 /// A shader with these variables, whose entry point is one block.
-fn shader(stage: &str, top: &str, code: &str) -> String {
+pub(crate) fn shader(stage: &str, top: &str, code: &str) -> String {
     format!(
         "shader: MESA_SHADER_{stage}\n{top}\ndecl_function main () (entrypoint)\n\nimpl main {{\nblock b0:\n{code}\nblock b1:\n}}\n"
     )
@@ -22,7 +22,7 @@ fn fragment(code: &str) -> String {
     shader("FRAGMENT", top, &code)
 }
 
-fn folder(files: &[(&str, &str)]) -> Folder {
+pub(crate) fn folder(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new();
     files.iter().for_each(|(name, text)| folder.write(name, text));
     folder
@@ -215,7 +215,9 @@ fn bisect_has_status_2_with_nothing_judged_and_uses_a_good_log() {
     let folder = folder(&[("right.log", &log("ineg")), ("wrong.log", &log("inot"))]);
     folder.prints("bisect wrong.log", 2, "No step could be judged.");
     folder.prints("bisect wrong.log --good right.log", 1, "radv_nir_lower_abi (dump 2");
-    folder.run("bisect right.log --good right.log", 0);
+    folder.prints("bisect wrong.log --good wrong.log", 2, "The good log has the same dumps");
+    folder.write("longer.log", &format!("{}nir_opt_dce\n{}", log("ineg"), lowered("ineg")));
+    folder.prints("bisect right.log --good longer.log", 0, "Right if the good log is: 1 step.");
     // No name excuses a pass.
     folder.write("renamed.log", &LOG.replace("nir_opt_peephole_select", "nir_opt_varyings"));
     folder.prints("bisect renamed.log", 1, "nir_opt_varyings (dump 3");

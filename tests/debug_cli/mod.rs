@@ -2,6 +2,7 @@
 
 mod answers;
 mod export;
+mod hunt;
 mod reduce;
 mod stats;
 mod tgsi;

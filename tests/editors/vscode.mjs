@@ -257,6 +257,7 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
   const { page } = editor;
   const read = (name) => readFileSync(`${folder}/${name}`, "utf8");
   const row = (text) => page.getByRole("tree", { name: "Shaders and passes" }).getByRole("treeitem").filter({ hasText: text }).first();
+  const sideBar = (name) => page.locator(".activitybar").getByRole("tab", { name }).click();
   const log = `nir_opt_dce\n${read("compute.nir")}${read("miscompile.log")}`;
   writeFileSync(`${folder}/two.log`, log);
   writeFileSync(`${folder}/good.log`, log.slice(0, log.indexOf("nir_opt_peephole_select")));
@@ -269,8 +270,9 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
     await editor.line(1, "Bisect of all of two.log").waitFor();
     await editor.line(1, "nir_opt_peephole_select").locator(".detected-link").first().click({ modifiers: ["Control"] });
     await editor.line(0, "nir_opt_peephole_select").waitFor();
-    await page.locator(".pane-header", { hasText: "Shaders and passes" }).click();
+    await sideBar("NIR");
     await row(/VERTEX.*results differ/).waitFor();
+    await sideBar("Explorer");
   });
 
   await step("a command in a report acts on its source", async () => {
@@ -278,6 +280,18 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
     await editor.command("NIR: Show what this pass changed");
     await editor.tab(1, /Diff of dump 4/).waitFor();
     equal(await page.locator(".editor-group-container").count(), 2);
+    await editor.command("View: Close All Editors");
+  });
+
+  await step("a report offers the next steps", async () => {
+    await editor.open("two.log");
+    await editor.hint(0, "%0 = ", /div|con/).or(editor.line(0, "nir_opt_peephole_select")).first().waitFor();
+    await editor.command("NIR: Find the pass that changed the results");
+    await editor.lens(1, "Use a good log").click();
+    await page.locator(".quick-input-widget .monaco-list-row", { hasText: "good.log" }).click();
+    await editor.lens(1, "Compare the logs").waitFor();
+    await editor.lens(1, "Lanes of the wrong value").click();
+    await editor.lens(1, "inputs from bisect's counterexample").waitFor();
     await editor.command("View: Close All Editors");
   });
 
@@ -293,7 +307,7 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
 
   await step("a log too large for the editor is stepped through, compared and bisected", async () => {
     await editor.menu(editor.file("large.log"), "Show a log's shaders");
-    await page.locator(".pane-header", { hasText: "large.log" }).waitFor();
+    await page.locator(".sidebar", { hasText: "large.log" }).waitFor();
     await row(/VERTEX/).click();
     await row(/nir_opt_cse/).click();
     await editor.hint(0, "%0 = ", /div|con/).or(editor.line(0, "// dump 3 of")).first().waitFor();
@@ -309,6 +323,7 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
   });
 
   await step("a good and a bad log are compared from the explorer", async () => {
+    await sideBar("Explorer");
     await editor.file("good.log").click();
     await editor.tab(0, "good.log").waitFor();
     await editor.file("two.log").click({ modifiers: ["Control"] });

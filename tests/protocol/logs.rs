@@ -27,11 +27,14 @@ fn lenses_tell_what_a_pass_did_and_compare_tgsi() {
 }
 
 #[test]
-fn next_and_previous_pass_skip_other_shaders() {
+fn next_and_previous_pass_skip_other_shaders_and_stay_on_the_value() {
     let mut editor = Editor::new(LOG);
     for (from, title, to) in [
-        ("fsqrt", "Go to next pass", "nir_opt_dce\n$0shader"),
-        ("%13 = fmul", "Go to previous pass", "nir_lower_io\n$0shader"),
+        ("nir_lower_io\n$0shader", "Go to next pass", "nir_opt_dce\n$0shader"),
+        ("%13 = fmul", "Go to previous pass", "%3 = fmul"),
+        ("%3 = fmul", "Go to next pass", "%13 = fmul"),
+        // It is gone, so the line above it stands in.
+        ("%4 = fsqrt", "Go to next pass", "%13 = fmul"),
     ] {
         editor.run(from, title);
         let shown = editor.client.serve("window/showDocument", |_| json!({"success": true}));

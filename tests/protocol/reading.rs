@@ -86,3 +86,12 @@ fn names_inject_nothing() {
     assert_eq!(path.ancestors().nth(2), Some(plain.folder.path()));
     assert_eq!(path.file_name().unwrap(), "tgsi-2.tgsi");
 }
+
+#[test]
+fn marks_that_mesa_did_not_renew_are_no_news_between_passes() {
+    let dump = include_str!("../fixtures/nested-loops-marked.nir")
+        .replace("con 32      %2 ", "div 32      %2 ");
+    let codes = |text: &str| strings(list(&Editor::new(text).diagnostics()), "code");
+    assert!(codes(&dump).contains(&"stale-marks".to_owned()));
+    assert!(!codes(&format!("nir_opt_cse\n{dump}")).contains(&"stale-marks".to_owned()));
+}

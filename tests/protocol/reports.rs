@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::editor::*;
+use crate::second_step::act;
 
 pub(crate) fn first_line(preview: &Value) -> &str {
     assert_eq!(preview["problem"], Value::Null);
@@ -212,4 +213,28 @@ fn a_cancelled_bisect_has_no_verdict() {
         progress(&mut editor, &token, "end");
         assert_eq!(verdicts(&editor.client.request("nir/shaders", editor.document())), ["-", "-"]);
     }
+}
+
+#[test]
+fn a_culprit_leads_to_its_diff_and_to_the_lanes_of_its_wrong_value() {
+    let mut editor = Editor::with(extension(), LOG);
+    let report = editor.preview("%4 = imul", json!({"kind": "bisect"}));
+    for (title, parts) in [
+        ("Diff", ["Diff of nir_opt_algebraic (dump 4", "%23 = fadd"]),
+        ("Lanes of the wrong value", ["%23 in dump 4", "bisect's counterexample"]),
+        ("Reduce", ["Reduced from nir_opt_algebraic", "fadd"]),
+    ] {
+        act(&mut editor, &report, title);
+        let shown = editor.client.notification("nir/showPreview");
+        assert_holds(format!("{} {}", shown["text"], shown["summary"]), &parts);
+    }
+}
+
+#[test]
+fn lanes_shows_an_input_that_all_have_alike_once() {
+    let mut editor = Editor::with(extension(), LOG);
+    let lanes = editor.preview("%13 = fmul", json!({"kind": "lanes", "inputs": ["VAR0=1,2,3,4"]}));
+    let text = lanes["text"].as_str().unwrap();
+    let rows = text.lines().filter(|line| line.contains("VARYING_SLOT_VAR0")).collect_vec();
+    assert_eq!(rows, ["  VARYING_SLOT_VAR0 = 1.0, 2.0, 3.0, 4.0"]);
 }

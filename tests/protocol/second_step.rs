@@ -42,7 +42,7 @@ fn assert_goes_on(editor: &mut Editor, preview: &Value) {
     assert_holds(target(editor), &["gfx9"]);
 }
 
-fn act(editor: &mut Editor, preview: &Value, title: &str) -> u64 {
+pub(crate) fn act(editor: &mut Editor, preview: &Value, title: &str) -> u64 {
     let action = list(&preview["actions"]).find(|action| action["title"] == title);
     editor.client.begin("workspace/executeCommand", action.expect(title).clone())
 }

@@ -56,6 +56,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
       compareLogs(server, selected ?? [], (good) => ({ kind: "compareLogs", good })),
     compareStats: (_?: vscode.Uri, selected?: vscode.Uri[]) =>
       compareLogs(server, selected ?? [], (good) => ({ kind: "compareStats", with: good })),
+    bisectAgainst: (log?: vscode.Uri) => bisectAgainst(parts, log),
     bisectLog: () => preview(tree.place(), "bisect"),
     exportC: () => executeAtCursor(parts, "preview", { view: { kind: "export", as: "c" } }),
     exportTest: () => executeAtCursor(parts, "preview", { view: { kind: "export", as: "gtest" } }),
@@ -132,6 +133,16 @@ async function compareLogs(server: Server, selected: vscode.Uri[], viewOf: (good
   const bad = good && (selected.find((uri) => uri.path !== good.path) ?? (await askForLog("Choose the bad log", good)));
   if (good && bad) {
     await server.execute("preview", { ...wholeOf(bad), view: viewOf(good.toString()) });
+  }
+}
+
+/** The bad log is the given one, or else the one in view. */
+async function bisectAgainst(parts: Parts, log: vscode.Uri | undefined): Promise<void> {
+  const place = log ? wholeOf(log) : currentPlace(parts);
+  const bad = place ? vscode.Uri.parse(place.textDocument.uri) : await askForLog("Choose the bad log");
+  const good = bad && (await askForLog("Choose the good log", log && vscode.Uri.joinPath(log, "..")));
+  if (bad && good) {
+    await parts.server.execute("preview", { ...wholeOf(bad), view: { kind: "bisect", good: good.toString() } });
   }
 }
 

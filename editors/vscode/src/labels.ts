@@ -12,10 +12,11 @@ export function fileName(uri: string): string {
   return vscode.Uri.parse(uri).path.split("/").pop() ?? "";
 }
 
-/** Such as `History of %12 in dump 14, after nir_opt_cse (passes.log)`. */
+/** Such as `History of %12 in dump 14, after nir_opt_cse`. Tabs are narrow, so the file is named only where no dump is. */
 export function nameOf({ title, subject, source }: Preview): string {
   const file = fileName(source.uri);
-  return `${title} of ${subject === "" ? file : subject.includes(file) ? subject : `${subject} (${file})`}`;
+  const isPlaced = subject.includes(file) || /\bdump \d/.test(subject);
+  return `${title} of ${subject === "" ? file : isPlaced ? subject : `${subject} (${file})`}`;
 }
 
 export function statusOf({ stale, problem, subject, summary, view }: Preview): string {

@@ -1,4 +1,4 @@
-// A log's shaders and their passes, in the explorer.
+// A log's shaders and their passes, in a side bar of their own.
 
 import * as vscode from "vscode";
 import { fileName } from "./labels";
@@ -31,6 +31,7 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     this.subscriptions = [
       this.changed,
       this.view,
+      this.view.onDidChangeVisibility(() => void this.revealCulprit()),
       vscode.window.onDidChangeActiveTextEditor(() => this.followEditor()),
       // A change of language reopens the document.
       vscode.workspace.onDidOpenTextDocument(() => this.followEditor()),
@@ -70,7 +71,7 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
       return;
     }
     this.shaders = shaders.length > 1 || shaders.some(({ dumps }) => dumps > 1) ? shaders : [];
-    this.view.description = fileName(this.place()?.textDocument.uri ?? uri);
+    this.view.message = fileName(this.place()?.textDocument.uri ?? uri);
     await vscode.commands.executeCommand("setContext", "nir-lsp.hasLog", this.shaders.length > 0);
     this.changed.fire(undefined);
   }
@@ -89,9 +90,12 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     return this.parents.get(row);
   }
 
-  /** Shows new verdicts, and scrolls to the first step that differs. */
   async showVerdicts(): Promise<void> {
     await this.refresh();
+    await this.revealCulprit();
+  }
+
+  private async revealCulprit(): Promise<void> {
     const differs = (row: Row): boolean => row.verdict === "differs";
     const shader = this.view.visible ? this.shaders.find(differs) : undefined;
     const culprit = shader && (await this.getChildren(shader)).find(differs);
@@ -102,7 +106,7 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
 
   getTreeItem(row: Row): vscode.TreeItem {
     const verdict = row.verdict ? VERDICTS[row.verdict] : undefined;
-    const item = "shader" in row ? shaderItem(row) : dumpItem(row);
+    const item = "shader" in row ? shaderItem(row, this.shaders.length === 1) : dumpItem(row);
     const words = "shader" in row && row.verdict === "unknown" ? "not all steps judged" : verdict?.words;
     return {
       ...item,
@@ -123,12 +127,12 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   }
 }
 
-function shaderItem({ shader, label, dumps }: protocol.ShaderRow): vscode.TreeItem {
+function shaderItem({ shader, label, dumps }: protocol.ShaderRow, isAlone: boolean): vscode.TreeItem {
   return {
     id: `shader ${shader}`,
     label,
     description: dumps === 1 ? "1 dump" : `${dumps} dumps`,
-    collapsibleState: vscode.TreeItemCollapsibleState.Collapsed,
+    collapsibleState: isAlone ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed,
   };
 }
 

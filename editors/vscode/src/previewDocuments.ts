@@ -54,10 +54,12 @@ export class PreviewDocuments implements vscode.CodeLensProvider, vscode.Documen
     const source = preview.source.uri;
     const isOpen = vscode.workspace.textDocuments.some(({ uri }) => isSameUri(source, uri));
     const reopen = { title: "Open the source", command: "nir-lsp.showSource", arguments: [source] };
+    const against = { title: "Use a good log…", command: "nir-lsp.bisectAgainst", arguments: [vscode.Uri.parse(source)] };
     const commands: vscode.Command[] = [
       { title: (preview.stale ? "$(warning) " : "") + plain(statusOf(preview)), command: "" },
       ...(isOpen || preview.problem === null ? [] : [reopen]),
       ...preview.actions,
+      ...(preview.view.kind === "bisect" && !("good" in preview.view) ? [against] : []),
     ];
     const line = preview.view.kind === "pass" ? firstChange(preview) : 0;
     return commands.filter(({ title }) => title).map((command) => new vscode.CodeLens(new vscode.Range(line, 0, line, 0), command));

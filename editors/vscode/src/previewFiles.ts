@@ -2,7 +2,7 @@
 // those of other provided content.
 
 import * as vscode from "vscode";
-import { nameOf } from "./labels";
+import { fileName, nameOf } from "./labels";
 import type { Previews } from "./previews";
 import { PREVIEW_SCHEME, type Preview } from "./protocol";
 
@@ -15,7 +15,8 @@ export function uriOf(key: string, preview: Preview): vscode.Uri {
   // Bisect's report is prose, and its language wraps lines. Other reports have columns.
   const ending = preview.view.kind === "bisect" ? ".bisect" : (ENDINGS[preview.languageId] ?? ".txt");
   const name = nameOf(preview).replaceAll("/", "∕") + ending;
-  return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: `/${key}/${name}` });
+  // The editor shows the folder above the text, and in the tab where two have one name.
+  return vscode.Uri.from({ scheme: PREVIEW_SCHEME, path: `/${key}/${fileName(preview.source.uri)}/${name}` });
 }
 
 /** The left side of a pass's diff. */
@@ -49,7 +50,7 @@ export class PreviewFiles implements vscode.FileSystemProvider, vscode.Disposabl
   }
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
-    const type = uri.path.split("/").length > 2 ? vscode.FileType.File : vscode.FileType.Directory;
+    const type = uri.path.split("/").length > 3 ? vscode.FileType.File : vscode.FileType.Directory;
     return { type, ctime: 0, mtime: this.mtime, size: (await this.readFile(uri)).length };
   }
 

@@ -36,6 +36,7 @@ pub use explain::Step;
 pub use fit::Fit;
 pub use marks::{Freshness, MarkCount};
 pub use options::{Assumption, Basis};
+pub use report::STALE_MARKS;
 
 use self::graph::Node;
 use self::rules::{Asked, Rules};

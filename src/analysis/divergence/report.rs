@@ -5,6 +5,9 @@ use nir_ir::diagnostic::Severity;
 use nir_ir::{Origin, Problem, Shader};
 use nir_settings::divergence::DivergenceOption::{AcrossSubgroups, Vertex};
 
+/// The code of the summary of marks that differ.
+pub const STALE_MARKS: &str = "stale-marks";
+
 impl Divergence {
     /// A summary of the marks that differ, on the dump's first line, and each divergent resource
     /// index that lacks its non-uniform flag. None of them is an error.
@@ -27,7 +30,7 @@ impl Divergence {
         let verb = if differing == 1 { "differs" } else { "differ" };
         (differing > 0).then(|| Problem {
             severity: Severity::Info,
-            code: "stale-marks",
+            code: STALE_MARKS,
             message: format!(
                 "{differing} of {printed} printed marks {verb} from the analysis, which assumes {}. {}",
                 self.assumption,

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 pub use self::report::{Bisection, Covered, Culprit, StepVerdict, Unchecked};
 use crate::equiv::{Candidate, judge};
-use crate::{Finding, Log, LogDump, equiv, equiv_by_layout};
+use crate::{Finding, Log, LogDiff, LogDump, diff_logs, equiv, equiv_by_layout};
 
 /// So many steps of a shader are one piece of work, in which each dump is read once.
 const BATCH: usize = 12;
@@ -89,17 +89,22 @@ pub fn bisect(
             Ok(())
         })
     })?;
+    // A log that is held against itself would clear each of its steps.
+    let good_is_same = match request.good {
+        Some(good) => matches!(diff_logs(good, log, &check.cancel)?, LogDiff::Same { .. }),
+        None => false,
+    };
     let judged = wanted.par_iter().map(|step| {
         let judged = search.in_context(step, request.settings);
         let judged = match request.good {
-            Some(good) if !judged.finding.is_same() => {
-                search.against_good(step, good).unwrap_or(judged)
+            Some(good) if !good_is_same && !judged.finding.is_same() => {
+                search.against_good(judged, good)
             }
             _ => judged,
         };
         check.cancel.check().map(|()| judged)
     });
-    Ok(Bisection::new(judged.collect::<Result<_, _>>()?))
+    Ok(Bisection { good_is_same, ..Bisection::new(judged.collect::<Result<_, _>>()?) })
 }
 
 impl<'a> Search<'a> {
@@ -148,7 +153,8 @@ impl<'a> Search<'a> {
     }
 
     /// Where the good log starts a step from the same dump, its next dump is the right result.
-    fn against_good(&self, step: &'a Step<'a>, good: &'a Log) -> Option<Judged<'a>> {
+    fn against_good(&self, alone: Judged<'a>, good: &'a Log) -> Judged<'a> {
+        let step = alone.step;
         let twins = good.steps().into_iter().filter(|[before, after]| {
             after.region.stage == step.after.region.stage
                 && after.region.hash == step.after.region.hash
@@ -157,9 +163,25 @@ impl<'a> Search<'a> {
         });
         let twins = twins.filter(|[before, _]| crate::diff::are_equal(before, step.before));
         let findings = twins.map(|[_, after]| (after, equiv(after, step.after, self.check)));
-        let (reference, finding) = findings.max_by_key(|(_, finding)| finding.is_same())?;
-        let is_decided = !matches!(finding, Finding::Unknown { .. });
-        is_decided.then_some(Judged { step, finding, reference, is_against_good: true })
+        let Some((reference, finding)) = findings.max_by_key(|(_, finding)| finding.is_same())
+        else {
+            return alone;
+        };
+        let finding = match (finding, &alone.finding) {
+            (Finding::Unknown { .. }, Finding::Unknown { .. })
+                if !crate::diff::are_equal(reference, step.after) =>
+            {
+                let reason = format!(
+                    "it differs from {} in the good log, which starts from the same dump, but no \
+                     input showed other results",
+                    reference.label()
+                );
+                Finding::Unknown { reason }
+            }
+            (Finding::Unknown { .. }, _) => return alone,
+            (decided, _) => decided,
+        };
+        Judged { step, finding, reference, is_against_good: true }
     }
 }
 

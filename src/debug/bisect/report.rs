@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use itertools::Itertools;
+use nir_ir::diagnostic::counted;
 use serde::Serialize;
 use smol_str::SmolStr;
 
@@ -23,6 +24,10 @@ pub struct Bisection {
     pub checked: usize,
     /// How many of those need no run to show it.
     pub proved: usize,
+    /// How many are right only because the good log computes the same.
+    pub trusted: usize,
+    /// The good log has the same dumps, and so was not used.
+    pub good_is_same: bool,
     /// The sets of inputs on which the others were run, in all.
     pub samples: u64,
     /// The dumps of which neither is known.
@@ -38,7 +43,7 @@ pub struct Bisection {
 #[serde(tag = "verdict", rename_all = "lowercase")]
 pub enum StepVerdict {
     Proved,
-    /// On the inputs that were tried.
+    /// On the inputs that were tried, or as in the good log.
     Same,
     Unknown {
         reason: String,
@@ -102,7 +107,9 @@ impl Bisection {
                 steps: 0,
                 judged: 0,
             });
-            all.verdicts.push((label.dump, (&finding).into()));
+            let is_trusted = is_against_good && finding.is_same();
+            let verdict = if is_trusted { StepVerdict::Same } else { (&finding).into() };
+            all.verdicts.push((label.dump, verdict));
             covered.steps += 1;
             covered.judged += usize::from(!matches!(finding, Finding::Unknown { .. }));
             all.checked += usize::from(finding.is_same());
@@ -110,6 +117,7 @@ impl Bisection {
                 label.pass = Some("nir_to_tgsi".into());
             }
             match finding {
+                _ if is_trusted => all.trusted += 1,
                 Finding::Proved => all.proved += 1,
                 Finding::SameOnSamples { samples } => all.samples += samples,
                 Finding::Unknown { reason } => all.unchecked.push(Unchecked { label, reason }),
@@ -149,11 +157,21 @@ impl fmt::Display for Bisection {
                 );
             }
             None if self.checked == 0 => writeln!(f, "No step could be judged.")?,
+            None if self.checked == steps => {
+                writeln!(f, "No culprit in {}.", counted(steps, "step"))?
+            }
             None => writeln!(
                 f,
                 "No culprit in the {} of {steps} steps that were judged.",
                 self.checked
             )?,
+        }
+        if self.good_is_same {
+            writeln!(
+                f,
+                "\nThe good log has the same dumps, so it judges nothing. If its build works, the \
+                 fault is not in these dumps."
+            )?;
         }
         if let [_, later @ ..] = &self.differing[..]
             && !later.is_empty()
@@ -171,12 +189,15 @@ impl fmt::Display for Bisection {
         if let Some(rest @ 1..) = self.shaders.len().checked_sub(SHOWN_SHADERS) {
             writeln!(f, "  … and {rest} more shaders, which --json has")?;
         }
-        let (proved, sampled) = (self.proved, self.checked - self.proved);
+        let (proved, sampled) = (self.proved, self.checked - self.proved - self.trusted);
         writeln!(
             f,
             "The same: {proved} by proof, {sampled} on {} sets of inputs in all.",
             self.samples
         )?;
+        if self.trusted > 0 {
+            writeln!(f, "Right if the good log is: {}.", counted(self.trusted, "step"))?;
+        }
         if !self.unchecked.is_empty() {
             writeln!(f, "\nNot judged, so a fault may be here:")?;
         }

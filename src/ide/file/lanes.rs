@@ -96,12 +96,18 @@ impl Dump<'_> {
         ];
         let doubts =
             doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
+        let doubts = doubts.chain(unread).collect_vec();
+        let nir = self.valid()?;
+        let origin = nir.shader().functions[value.0].body.as_ref().map(|body| body[value.1].origin);
+        let code = origin.map(|line| &nir.text()[nir.reading().map.content(line)]);
+        let instruction = code.unwrap_or_default().split_whitespace().join(" ");
         let kind = PreviewKind::Lanes(setup.clone());
+        let inputs = Row::merged(outcome.inputs(), outcome.lanes);
         let text = format!(
-            "{} in each lane\n{}\n{values}\nInputs:\n{}",
+            "{} in each lane\n{}\n{instruction}\n{values}\nInputs:\n{}",
             self.file.preview_subject(&kind, self.start() + offset),
-            doubts.chain(unread).format(""),
-            outcome.inputs().iter().format_with("", |row, put| put(&format_args!("  {row}\n"))),
+            doubts.concat(),
+            inputs.iter().format_with("", |row, put| put(&format_args!("  {row}\n"))),
         );
 
         let page = |title: &str, skip| {
@@ -117,6 +123,7 @@ impl Dump<'_> {
         ];
         Ok(Preview {
             text,
+            line_map: self.line_map(origin.map(|line| (doubts.len() + 2, line)).into_iter()),
             summary: format!(
                 "{} · {}",
                 counted(usize::from(outcome.lanes), "lane"),

@@ -28,6 +28,7 @@ use self::cache::{Cache, View};
 use super::{Features, LogView, NirView, is_faded};
 use crate::Direction;
 use crate::tgsi::{TgsiView, Translation};
+use nir_analysis::divergence::STALE_MARKS;
 use nir_debug::Log;
 use nir_ir::diagnostic::{Diagnostic, Span};
 use nir_ir::{Origin, Surroundings};
@@ -191,12 +192,17 @@ impl File {
         let of_dump = |(index, is_in_full): (usize, bool)| {
             let dump = self.dump(index);
             dump.analyse_in_pool();
-            // Dead values are normal between passes.
-            let is_in_full = is_in_full && dump.region().pass.is_none();
+            // Dead values are normal between passes, and so are marks that Mesa did not renew.
+            let is_between_passes = dump.region().pass.is_some();
+            let is_normal = |found: &Diagnostic| {
+                let is_stale = || dump.nir().is_some_and(|nir| nir.has_stale_marks());
+                is_faded(found) || found.code == STALE_MARKS && is_stale()
+            };
             dump.features()
                 .diagnostics()
                 .iter()
                 .filter(|found| is_in_full || !is_faded(found))
+                .filter(|found| !(is_between_passes && is_normal(found)))
                 .map(|found| dump.place(found.clone()))
                 .collect::<Vec<_>>()
         };

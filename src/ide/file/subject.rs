@@ -22,7 +22,8 @@ impl File {
                 let value = dump.value_at(offset).ok();
                 let function = value.and_then(|(function, _)| dump.function_name(function));
                 let name = value.and_then(|value| dump.readable().ok()?.value_name(value));
-                vec![name, function, dump.name()]
+                let pass = dump.region().pass.as_ref().map(|pass| format!("the dump after {pass}"));
+                vec![name, function, dump.name().or(pass)]
             }
             _ => vec![dump.name()],
         };

@@ -7,6 +7,8 @@ use nir_debug::Log;
 use nir_ir::diagnostic::Span;
 use regex::{Captures, Regex};
 
+use crate::PreviewKind;
+
 /// Any place in a sentence.
 pub(super) const PLACE: &str =
     r"\b(?<link>dump (?<dump>\d+)(, line \d+)?|line (?<line>\d+)|shader (?<shader>\d+))";
@@ -48,6 +50,15 @@ pub struct Link {
     pub line: usize,
 }
 
+/// A preview that a report offers.
+#[derive(Debug)]
+pub struct NextStep {
+    pub title: &'static str,
+    pub kind: PreviewKind,
+    /// Of the report's own log, from 0.
+    pub line: usize,
+}
+
 /// A text that grows, with its links.
 #[derive(Debug)]
 pub(super) struct Page<'a> {
@@ -55,13 +66,14 @@ pub(super) struct Page<'a> {
     good: Option<&'a Log>,
     pub text: String,
     pub links: Vec<Link>,
+    pub next_steps: Vec<NextStep>,
     /// Where the last piece starts.
     start: usize,
 }
 
 impl<'a> Page<'a> {
     pub(super) fn new(own: &'a Log, good: Option<&'a Log>) -> Self {
-        Self { own, good, text: String::new(), links: Vec::new(), start: 0 }
+        Self { own, good, text: String::new(), links: Vec::new(), next_steps: Vec::new(), start: 0 }
     }
 
     pub(super) fn push(&mut self, piece: impl ToString) -> &mut Self {

@@ -1,5 +1,6 @@
 //! A whole log, open or on disk: its tree of shaders and passes, and the debugger's reports.
 
+mod culprit;
 mod links;
 mod report;
 mod tree;
@@ -10,9 +11,10 @@ use nir_debug::{Log, LogDump, StepVerdict};
 use nir_text::log::{self, Language};
 use rustc_hash::FxHashMap;
 
-pub use self::links::{Link, Side};
+pub use self::links::{Link, NextStep, Side};
 pub use self::report::{Question, Report};
 pub use self::tree::{DumpRow, ShaderRow};
+use crate::LaneSetup;
 
 /// One version of a log, with what bisecting it has found.
 #[derive(Debug)]
@@ -20,11 +22,13 @@ pub struct LogView {
     log: Log,
     /// By the number of the dump that a step leads to.
     verdicts: Mutex<FxHashMap<usize, StepVerdict>>,
+    /// By shader. A good log may have helped to find one.
+    counterexamples: Mutex<FxHashMap<usize, LaneSetup>>,
 }
 
 impl LogView {
     pub fn new(log: Log) -> Self {
-        Self { log, verdicts: Mutex::default() }
+        Self { log, verdicts: Mutex::default(), counterexamples: Mutex::default() }
     }
 
     pub fn log(&self) -> &Log {
@@ -36,16 +40,29 @@ impl LogView {
         self.log.get(self.log.dumps.partition_point(|dump| dump.region.line <= line).max(1))
     }
 
-    /// The same shader's next or previous NIR dump.
-    pub fn neighbour(&self, dump: &LogDump, direction: Direction) -> Option<&LogDump> {
-        match direction {
+    /// The same shader's next or previous NIR dump, and its line that stands for `line`. Lines are
+    /// those of the log, from 0.
+    pub fn neighbour(
+        &self,
+        dump: &LogDump,
+        line: usize,
+        direction: Direction,
+    ) -> Option<(&LogDump, usize)> {
+        let other = match direction {
             Direction::Previous => self.log.previous(dump),
             Direction::Next => self.log.dumps_of(dump.shader).find(|own| own.number > dump.number),
-        }
+        }?;
+        let is_in_dump = line > dump.region.line;
+        let twin = is_in_dump.then(|| nir_debug::counterpart_line(dump, line + 1, other)).flatten();
+        Some((other, twin.map_or(other.region.line, |line| line - 1)))
     }
 
     fn verdicts(&self) -> MutexGuard<'_, FxHashMap<usize, StepVerdict>> {
         self.verdicts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn counterexamples(&self) -> MutexGuard<'_, FxHashMap<usize, LaneSetup>> {
+        self.counterexamples.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,19 +1,17 @@
 //! The debugger's answers about a log. The first line of each says what it is about.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
-use nir_debug::{Bisection, Census, Diff, LogDiff, LogDump, Request, SizeChart, Stats};
+use nir_debug::{Census, Diff, LogDiff, LogDump, SizeChart, Stats};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::counted;
 use nir_prove::Solver;
-use nir_run::Check;
 use nir_settings::Settings;
 use nir_text::log::Language;
 
 use super::LogView;
-use super::links::{ADDED, BARS, EVENTS, Link, PLACE, Page, REMOVED, Side};
-use crate::{LaneSetup, NirView, PreviewKind, Refusal};
+use super::links::{ADDED, BARS, EVENTS, Link, NextStep, PLACE, Page, REMOVED, Side};
+use crate::{NirView, PreviewKind, Refusal};
 
 /// What a report is asked of.
 #[derive(Debug)]
@@ -30,18 +28,6 @@ pub struct Question<'a> {
     pub cancel: &'a Cancel,
 }
 
-impl Question<'_> {
-    fn check(&self) -> Check {
-        let wave_size = self.settings.amd.wave_size.map(|size| u32::from(size) as u8);
-        Check {
-            wave_size,
-            solver: self.solver.clone(),
-            cancel: self.cancel.clone(),
-            ..Check::default()
-        }
-    }
-}
-
 /// A text about a log.
 #[derive(Debug)]
 pub struct Report {
@@ -49,10 +35,11 @@ pub struct Report {
     pub subject: String,
     pub text: String,
     pub links: Vec<Link>,
+    pub next_steps: Vec<NextStep>,
 }
 
 /// The subject of what was written to the page.
-type Written = Result<String, Refusal>;
+pub(super) type Written = Result<String, Refusal>;
 
 impl LogView {
     /// `progress` is told of each step of a bisection, with the number of all.
@@ -78,10 +65,15 @@ impl LogView {
             .chain([&self.log])
             .try_for_each(|log| log.check())
             .map_err(Refusal::new)?;
-        Ok(Report { subject: subject?, text: page.text, links: page.links })
+        Ok(Report {
+            subject: subject?,
+            text: page.text,
+            links: page.links,
+            next_steps: page.next_steps,
+        })
     }
 
-    fn at_cursor(&self, question: &Question) -> Result<&LogDump, Refusal> {
+    pub(super) fn at_cursor(&self, question: &Question) -> Result<&LogDump, Refusal> {
         let dump = question.cursor.and_then(|(number, _)| self.log.get(number));
         dump.ok_or_else(|| Refusal::new("This document has no NIR."))
     }
@@ -157,86 +149,6 @@ impl LogView {
         Ok(format!("{name} in {}", short_name(dump)))
     }
 
-    fn bisect(
-        &self,
-        question: &Question,
-        only: Option<usize>,
-        progress: impl Fn(usize) + Sync + Send,
-        page: &mut Page,
-    ) -> Written {
-        let count = self.log.shader_count();
-        let subject = match only {
-            None => format!("all of {}", question.name),
-            Some(shader) if (1..=count).contains(&shader) => {
-                format!("shader {shader} of {}", question.name)
-            }
-            Some(shader) => return Err(Refusal::new(format!("The log has no shader {shader}."))),
-        };
-        let found = self.search(question, only, progress)?;
-
-        let extent = only.map_or(counted(count, "shader"), |shader| self.shader_name(shader));
-        let good = question.good.map(|(name, _)| format!(", against {name}"));
-        page.push(format!("Bisect of {subject} ({extent}){}\n\n", good.unwrap_or_default()));
-        // Of the two values that part, the first is in the dump that the culprit was held against.
-        let is_against_good = found.culprit.as_ref().is_some_and(|culprit| culprit.good.is_some());
-        page.push(found).link_by(PLACE, |rest| {
-            let is_good = rest.trim_start_matches(')').starts_with(" in the good log")
-                || is_against_good && rest.starts_with(", and then");
-            if is_good { Side::Good } else { Side::Own }
-        });
-        Ok(subject)
-    }
-
-    fn reduction(
-        &self,
-        question: &Question,
-        progress: impl Fn(usize) + Sync + Send,
-        page: &mut Page,
-    ) -> Written {
-        let found = self.search(question, None, progress)?;
-        let missing = || Refusal::new(format!("There is nothing to reduce.\n{found}"));
-        let culprit = found.culprit.as_ref().ok_or_else(missing)?;
-        let dumps =
-            [&culprit.previous, &culprit.wrong].map(|label| &self.log.dumps[label.dump - 1]);
-        let reduced = in_own_pool(|| nir_debug::reduce_pair(dumps, &question.check(), |_| ()))?;
-        question.cancel.check().map_err(Refusal::new)?;
-        let heading = format!("// Reduced from {}: {}\n", culprit.wrong, reduced.progress);
-        page.push(heading).link(&[PLACE], Side::Own).push(reduced.text);
-        Ok(short_name(dumps[1]))
-    }
-
-    fn search(
-        &self,
-        question: &Question,
-        only: Option<usize>,
-        progress: impl Fn(usize) + Sync + Send,
-    ) -> Result<Bisection, Refusal> {
-        let request = Request {
-            only,
-            good: question.good.map(|(_, good)| &good.log),
-            settings: Some(question.settings),
-            check: question.check(),
-        };
-        let found = in_own_pool(|| nir_debug::bisect(&self.log, &request, progress))?;
-        self.log.check().map_err(Refusal::new)?;
-        self.verdicts().extend(found.verdicts.iter().cloned());
-        Ok(found)
-    }
-
-    /// The inputs on which the shader at the cursor goes wrong.
-    pub fn counterexample(
-        &self,
-        question: &Question,
-        progress: impl Fn(usize) + Sync + Send,
-    ) -> Result<LaneSetup, Refusal> {
-        let found = self.search(question, Some(self.at_cursor(question)?.shader), progress)?;
-        let (judged, steps) = (found.checked, found.checked + found.unchecked.len());
-        let none = format!(
-            "Bisect has no counterexample for this shader. It judged {judged} of {steps} steps."
-        );
-        Ok(found.culprit.ok_or_else(|| Refusal::new(none))?.difference.into())
-    }
-
     fn comparison(&self, question: &Question, page: &mut Page) -> Written {
         let (good_name, good) = question.good.ok_or_else(|| Refusal::new("Name a good log."))?;
         for (name, view) in [(good_name, good), (question.name, self)] {
@@ -265,19 +177,11 @@ impl LogView {
     }
 }
 
-/// A search keeps every thread of a pool busy, and the editor's requests need the shared one.
-fn in_own_pool<T: Send, E: Display + Send>(
-    search: impl FnOnce() -> Result<T, E> + Send,
-) -> Result<T, Refusal> {
-    let pool = rayon::ThreadPoolBuilder::new().build().map_err(Refusal::new)?;
-    pool.install(search).map_err(Refusal::new)
-}
-
 fn write_diff(diff: &Diff, before: Side, page: &mut Page) {
     page.push(diff).link(&REMOVED, before).link(&ADDED, Side::Own);
 }
 
-fn short_name(dump: &LogDump) -> String {
+pub(super) fn short_name(dump: &LogDump) -> String {
     let pass = dump.region.pass.as_ref().map(|pass| format!(", after {pass}"));
     format!("dump {}{}", dump.number, pass.unwrap_or_default())
 }

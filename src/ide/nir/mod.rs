@@ -32,7 +32,7 @@ use super::{
     Access, Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol,
     TextEdit, Token, counted,
 };
-use nir_analysis::divergence::Fit;
+use nir_analysis::divergence::{Fit, Freshness};
 use nir_analysis::loops::{self, LoopInfo};
 use nir_analysis::{Divergence, Validation};
 use nir_ir::cancel::Cancel;
@@ -135,6 +135,11 @@ impl NirView {
             Some(fit) => Divergence::after_edit(shader, settings, fit),
             None => Divergence::new(shader, settings),
         })
+    }
+
+    /// Whether its release leaves marks as they were when later passes run.
+    pub(super) fn has_stale_marks(&self) -> bool {
+        self.divergence().freshness == Freshness::Stale
     }
 
     pub(super) fn fit(&self) -> Option<Fit> {

@@ -8,6 +8,7 @@
 use itertools::Itertools;
 use nir_ir::{Location, Shader, Stage};
 
+use super::{Witness, parting};
 use crate::compare::Pair;
 use crate::value::Type;
 use crate::{Inputs, Mismatch, Options, Outcome, Place, Region, Space, Value};
@@ -19,7 +20,7 @@ const FIRST_PARAMETER: u64 = 32;
 
 type Vec4 = [Option<Value>; 4];
 
-pub(super) fn misplaced(pair: &Pair) -> Option<Mismatch> {
+pub(super) fn misplaced(pair: &Pair) -> Option<Witness> {
     let options =
         Options { max_steps: 100_000, cancel: pair.trials.cancel.clone(), ..Options::default() };
     let mut findings = Vec::new();
@@ -37,7 +38,7 @@ pub(super) fn misplaced(pair: &Pair) -> Option<Mismatch> {
         let faults = slots.filter_map(|slot| {
             Some((slot, wrong_export(&pair.before.shader, slot, &before, &after)?))
         });
-        let Some((slot, exported)) =
+        let Some((slot, (target, exported))) =
             faults.collect_vec().pop().filter(|_| before.undefined_at.is_none())
         else {
             continue;
@@ -49,21 +50,36 @@ pub(super) fn misplaced(pair: &Pair) -> Option<Mismatch> {
             after.writes.extend(value.map(|value| (place.clone(), value)));
             places.extend((stored.is_some() && !are_close(stored, value)).then_some(place));
         }
-        findings.push(Mismatch {
+        let mismatch = Mismatch {
             seed,
             launch: options.launch,
             before,
             after: Some(after),
             places,
             has_extremes: false,
-        });
+        };
+        findings.push((mismatch, target));
     }
     // One finding may be a coincidence of values.
-    findings.into_iter().duplicates_by(|own| own.places.clone()).next()
+    let (mismatch, target) =
+        findings.into_iter().duplicates_by(|own| own.0.places.clone()).next()?;
+    let export = Region { index: target, ..Region::of(Space::Export) };
+    let is_packed = is_packed(&words(mismatch.after.as_ref()?, &export, 0));
+    let twin = |output: &Place| Place {
+        region: export.clone(),
+        word: (output.word % 4) >> u8::from(is_packed),
+        ..*output
+    };
+    Some(Witness { parting: parting::find(pair, &mismatch, twin), mismatch })
 }
 
-/// What the export has that carries an output slot wrongly.
-fn wrong_export(shader: &Shader, slot: u32, before: &Outcome, after: &Outcome) -> Option<Vec4> {
+/// The target of the export that carries an output slot wrongly, and what it has.
+fn wrong_export(
+    shader: &Shader,
+    slot: u32,
+    before: &Outcome,
+    after: &Outcome,
+) -> Option<(Option<u64>, Vec4)> {
     let stored = words(before, &Region::of(Space::Output), u64::from(slot) * 4);
     let regions = after.writes.keys().map(|place| &place.region).dedup();
     let targets = regions.filter(|region| region.space == Space::Export && region.name.is_empty());
@@ -88,7 +104,7 @@ fn wrong_export(shader: &Shader, slot: u32, before: &Outcome, after: &Outcome) -
             || (slot == 0 && *target == Some(POSITION))
             || (is_varying && *target >= Some(FIRST_PARAMETER) && is_short(export))
     });
-    wrong.filter(|_| are_distinct).map(|(_, export)| export)
+    wrong.filter(|_| are_distinct)
 }
 
 fn words(run: &Outcome, region: &Region, first: u64) -> Vec4 {
@@ -96,9 +112,13 @@ fn words(run: &Outcome, region: &Region, first: u64) -> Vec4 {
     [0, 1, 2, 3].map(|own| word(first + own).copied().filter(|value| value.is_defined()))
 }
 
+fn is_packed(words: &Vec4) -> bool {
+    words[0].is_some_and(|word| word.ty == Type::Halves)
+}
+
 fn unpacked(words: Vec4) -> Vec4 {
     let widened = |half: Value| Value::float(half.scalar.as_float(), 32);
-    match words[0].is_some_and(|word| word.ty == Type::Halves) {
+    match is_packed(&words) {
         true => [0, 1, 2, 3].map(|own| Some(widened(words[own / 2]?.halves()[own % 2]))),
         false => words,
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use nir_ir::{Body, Channel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::structure;
+use super::{Witness, parting, structure};
 use crate::compare::{Pair, Search};
 use crate::outcome::Accessed;
 use crate::sources::sources;
@@ -21,7 +21,7 @@ const MAX_TRIALS: usize = 48;
 /// For a word of the second shader, those of the first that it stands for.
 type Meanings = FxHashMap<Place, Vec<Place>>;
 
-pub(super) fn overlap(pair: &Pair) -> Option<Mismatch> {
+pub(super) fn overlap(pair: &Pair) -> Option<Witness> {
     let links = structure::accesses(&pair.before.shader, &pair.after.shader);
     let (mut search, live) = (Search::new(pair), live_channels(pair.before.shader.entry()?));
     for _ in 0..if links.is_empty() { 0 } else { MAX_TRIALS } {
@@ -45,19 +45,17 @@ pub(super) fn overlap(pair: &Pair) -> Option<Mismatch> {
             Some(words) => Place { lane: place.lane, ..words[0].clone() },
             None => place,
         };
+        let twins: FxHashMap<_, _> =
+            after.writes.keys().map(|place| (renamed(place.clone()), place.clone())).collect();
         after.writes =
             after.writes.into_iter().map(|(place, value)| (renamed(place), value)).collect();
         let places = pair.differences(&inputs, &options, &before, &after, &mut search.steps);
         if let Some(places) = places.filter(|places| !places.is_empty()) {
             let (seed, launch) = (inputs.seed, options.launch);
-            return Some(Mismatch {
-                seed,
-                launch,
-                before,
-                after: Some(after),
-                places,
-                has_extremes: false,
-            });
+            let mismatch =
+                Mismatch { seed, launch, before, after: Some(after), places, has_extremes: false };
+            let twin = |place: &Place| twins.get(place).unwrap_or(place).clone();
+            return Some(Witness { parting: parting::find(pair, &mismatch, twin), mismatch });
         }
     }
     None

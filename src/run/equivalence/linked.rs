@@ -60,7 +60,7 @@ pub fn linked_equivalence(
         Some(_) if ![before[1], after[1]].into_iter().all(super::unseen::interpolates) => {
             return None;
         }
-        Some(mismatch) => Equivalence::Differs(Witness { mismatch, parting: None }.into()),
+        Some(mismatch) => Equivalence::Differs(Witness::new(&pair, mismatch).into()),
         None => super::unseen::check_coverage(&pair, &coverage)
             .map_or_else(Equivalence::Unknown, |()| Equivalence::SameOnSamples(agreed)),
     })

@@ -30,7 +30,7 @@ use self::rewrites::Rewrites;
 use self::structure::Likeness;
 use crate::compare::{Coverage, Pair};
 use crate::value::Type;
-use crate::{Given, Hazard, Mismatch, Refusal, Subject, Trials, Verdict};
+use crate::{Given, Hazard, Mismatch, Place, Refusal, Subject, Trials, Verdict};
 
 /// What a check takes for granted.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +64,12 @@ pub struct Witness {
     /// In each shader, the first instruction on the way to a differing result that has another
     /// value than its counterpart, and that value.
     pub parting: Option<[(Origin, String); 2]>,
+}
+
+impl Witness {
+    fn new(pair: &Pair, mismatch: Mismatch) -> Self {
+        Self { parting: parting::find(pair, &mismatch, Place::clone), mismatch }
+    }
 }
 
 /// Why two shaders are not known to be the same or to differ. A side is 0 or 1.
@@ -206,8 +212,7 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
     }
     if let Some(change) = interface.change(&mismatch) {
         let fault = exports::misplaced(&pair).or_else(|| layout::overlap(&pair));
-        let mismatch = fault.ok_or(Doubt::Interface(change))?;
-        return Ok(Equivalence::Differs(Witness { mismatch, parting: None }.into()));
+        return Ok(Equivalence::Differs(fault.ok_or(Doubt::Interface(change))?.into()));
     }
     if let Some(change) = state::explanation(pair.shaders(), &mismatch) {
         return Err(Doubt::State(change));
@@ -217,8 +222,7 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
             return Err(Doubt::WaveSize(sizes[0], wave_size));
         }
     }
-    let parting = parting::find(&pair, &mismatch);
-    Ok(Equivalence::Differs(Witness { mismatch, parting }.into()))
+    Ok(Equivalence::Differs(Witness::new(&pair, mismatch).into()))
 }
 
 /// On how many inputs the two agree and what these reach, or else one on which they do not.

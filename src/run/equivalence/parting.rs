@@ -1,42 +1,95 @@
 //! Finds where two runs part.
 //!
 //! It starts at the two stores of a result that differs, and follows a pair of sources that differ
-//! for as long as the two instructions have the same opcode. In a loop it sees the last values.
+//! for as long as the two instructions have the same opcode: the data, or for a store that went
+//! elsewhere, the address. In a loop it sees the last values.
 
 use nir_ir::{Body, Channel, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compare::Pair;
+use crate::outcome::Accessed;
 use crate::sources::sources;
-use crate::{Executable, Mismatch, Options, Value};
+use crate::{Executable, Inputs, Mismatch, Options, Place, Value};
+
+/// In each shader, an instruction and its value.
+pub(super) type Parting = [(Origin, String); 2];
 
 /// What one lane of a run left behind.
 struct Trail<'a> {
     body: &'a Body,
     values: FxHashMap<Channel, Value>,
-    stored: Channel,
+    stores: Vec<Accessed>,
 }
 
-pub(super) fn find(pair: &Pair, mismatch: &Mismatch) -> Option<[(Origin, String); 2]> {
-    let trails = [trail(&pair.before, mismatch)?, trail(&pair.after, mismatch)?];
-    let chase = |pair: [Channel; 2]| [0, 1].map(|side| trails[side].body.chase_movs(pair[side]));
-    let values = |pair: [Channel; 2]| {
-        Some([*trails[0].values.get(&pair[0])?, *trails[1].values.get(&pair[1])?])
-    };
-    let (mut current, mut seen) =
-        (chase([trails[0].stored, trails[1].stored]), FxHashSet::default());
-    while seen.insert(current) {
-        let [old, new] = [0, 1].map(|side| &trails[side].body[current[side].def]);
-        let [from, to] = [0, 1].map(|side| trails[side].sources(current[side]));
-        let pairs = from.into_iter().zip(to).map(|(from, to)| chase([from, to]));
-        let differs = |&pair: &[Channel; 2]| values(pair).is_some_and(|[a, b]| is_far(a, b));
-        match pairs.filter(|_| old.opcode_name() == new.opcode_name()).find(differs) {
-            Some(next) => current = next,
-            None => break,
-        }
+/// `twin` gives the place at which the second shader writes one of the first's.
+pub(super) fn find(
+    pair: &Pair,
+    mismatch: &Mismatch,
+    twin: impl Fn(&Place) -> Place,
+) -> Option<Parting> {
+    let place = mismatch.places.iter().find(|place| place.lane.is_some())?;
+    let runs = [(&pair.before, &mismatch.before), (&pair.after, mismatch.after.as_ref()?)];
+    let options = Options { launch: mismatch.launch, logs_accesses: true, ..Options::default() };
+    let [old, new] = runs.map(|(executable, run)| {
+        Trail::of(executable, &mismatch.replay().replaying(run), &options, place.lane?)
+    });
+    let trails = [old?, new?];
+    let places = [place.clone(), twin(place)];
+    let stores = [0, 1].map(|side| trails[side].store_to(&places[side]));
+    // A copy, for one, writes without a store.
+    if (0..2).any(|side| stores[side].is_none() && runs[side].1.writes.contains_key(place)) {
+        return None;
     }
-    let values = values(current)?;
+    let of_store = |side: usize| match stores[side] {
+        Some(store) => (trails[side].body[store.channel.def].origin, store.value.to_string()),
+        None => (Origin::NONE, "not written".to_owned()),
+    };
+    let start = match stores {
+        [Some(old), Some(new)] => trails[0].data(old).zip(trails[1].data(new)).map(Into::into),
+        [None, None] => return None,
+        _ => moved_address(&trails),
+    };
+    start.and_then(|start| follow(&trails, start)).or_else(|| Some([0, 1].map(of_store)))
+}
+
+/// The parts of an address that differ, in the first store that the two make to different places.
+fn moved_address(trails: &[Trail; 2]) -> Option<[Channel; 2]> {
+    let mut stores = trails[0].stores.iter().zip(&trails[1].stores);
+    let (old, new) = stores.find(|(old, new)| old.place != new.place)?;
+    let data = trails[0].data(old)?.def;
+    differing_sources(trails, [old.channel, new.channel]).find(|pair| pair[0].def != data)
+}
+
+fn follow(trails: &[Trail; 2], start: [Channel; 2]) -> Option<Parting> {
+    let (mut current, mut seen) = (past_movs(trails, start), FxHashSet::default());
+    while let Some(next) =
+        differing_sources(trails, current).next().filter(|&next| seen.insert(next))
+    {
+        current = past_movs(trails, next);
+    }
+    let values = values(trails, current)?;
     Some([0, 1].map(|side| (trails[side].body[current[side].def].origin, values[side].to_string())))
+}
+
+fn differing_sources(
+    trails: &[Trail; 2],
+    pair: [Channel; 2],
+) -> impl Iterator<Item = [Channel; 2]> {
+    let [old, new] = [0, 1].map(|side| trails[side].body[pair[side].def].opcode_name());
+    let [from, to] = [0, 1].map(|side| trails[side].sources(pair[side]));
+    let differs = move |&pair: &[Channel; 2]| {
+        old == new && values(trails, past_movs(trails, pair)).is_some_and(|[a, b]| is_far(a, b))
+    };
+    from.into_iter().zip(to).map(Into::into).filter(differs)
+}
+
+fn past_movs(trails: &[Trail; 2], pair: [Channel; 2]) -> [Channel; 2] {
+    [0, 1].map(|side| trails[side].body.chase_movs(pair[side]))
+}
+
+fn values(trails: &[Trail; 2], pair: [Channel; 2]) -> Option<[Value; 2]> {
+    Some([*trails[0].values.get(&pair[0])?, *trails[1].values.get(&pair[1])?])
 }
 
 /// Whether two values differ by more than a regrouping would explain.
@@ -46,43 +99,57 @@ fn is_far(a: Value, b: Value) -> bool {
     a.is_defined() && a.scalar != b.scalar && !is_near
 }
 
-fn trail<'a>(executable: &'a Executable, mismatch: &Mismatch) -> Option<Trail<'a>> {
-    let place = mismatch.places.first()?;
-    let (lane, mut values) = (place.lane?, FxHashMap::default());
-    let (function, body) = (executable.shader.entry_index()?, executable.shader.entry()?);
-    let options = Options { launch: mismatch.launch, logs_accesses: true, ..Options::default() };
-    let run = executable.trace(&mismatch.replay(), &options, &mut |step| {
-        let own = lane.checked_sub(step.first_lane).filter(|&own| step.active.contains(own.into()));
-        if let Some(own) = own.filter(|_| step.function == function) {
-            let channels = (0..).map(|component| Channel { def: step.instr, component });
-            values.extend(channels.zip(step.value(step.instr, own).iter().copied()));
-        }
-    });
-    let store = run.ok()?.accesses.into_iter().rfind(|own| {
-        let is_there = (&own.place.region, own.place.word) == (&place.region, place.word);
-        own.is_store && own.lane == lane && own.function == function && is_there
-    })?;
-    let instr = &body[store.channel.def];
-    let data = match instr.opcode_name() {
-        "store_deref" => 1,
-        name if name.contains("image") => 3,
-        _ => 0,
-    };
-    Some(Trail {
-        body,
-        values,
-        stored: Channel { def: instr.srcs().get(data)?.def, ..store.channel },
-    })
-}
+impl<'a> Trail<'a> {
+    fn of(
+        executable: &'a Executable,
+        inputs: &Inputs,
+        options: &Options,
+        lane: u8,
+    ) -> Option<Self> {
+        let (function, body) = (executable.shader.entry_index()?, executable.shader.entry()?);
+        let mut values = FxHashMap::default();
+        let run = executable.trace(inputs, options, &mut |step| {
+            let own = lane.checked_sub(step.first_lane);
+            let own = own.filter(|&own| step.active.contains(own.into()));
+            if let Some(own) = own.filter(|_| step.function == function) {
+                let channels = (0..).map(|component| Channel { def: step.instr, component });
+                values.extend(channels.zip(step.value(step.instr, own).iter().copied()));
+            }
+        });
+        let mut stores = run.ok()?.accesses;
+        stores.retain(|own| own.is_store && own.lane == lane && own.function == function);
+        Some(Self { body, values, stores })
+    }
 
-impl Trail<'_> {
-    /// The values from which one was computed in this run.
-    fn sources(&self, channel: Channel) -> Vec<Channel> {
-        let is_taken = |own: &Channel| {
-            let is_phi = self.body[channel.def].is_phi();
-            self.body[own.def].as_deref().is_none()
-                && (!is_phi || self.values.get(own) == self.values.get(&channel))
+    fn store_to(&self, place: &Place) -> Option<&Accessed> {
+        let is_there = |own: &Place| (&own.region, own.word) == (&place.region, place.word);
+        self.stores.iter().rfind(|own| is_there(&own.place))
+    }
+
+    fn data(&self, store: &Accessed) -> Option<Channel> {
+        let instr = &self.body[store.channel.def];
+        let src = match instr.opcode_name() {
+            "store_deref" => 1,
+            name if name.contains("image") => 3,
+            _ => 0,
         };
-        sources(self.body, channel).into_iter().filter(is_taken).collect()
+        Some(Channel { def: instr.srcs().get(src)?.def, ..store.channel })
+    }
+
+    /// The values from which one was computed in this run. A deref stands for its indices.
+    fn sources(&self, channel: Channel) -> Vec<Channel> {
+        let is_phi = self.body[channel.def].is_phi();
+        let (mut work, mut found) = (sources(self.body, channel), Vec::new());
+        work.reverse();
+        let mut derefs = FxHashSet::default();
+        while let Some(own) = work.pop() {
+            if self.body[own.def].as_deref().is_none() {
+                let is_taken = !is_phi || self.values.get(&own) == self.values.get(&channel);
+                found.extend(is_taken.then_some(own));
+            } else if derefs.insert(own.def) {
+                work.extend(sources(self.body, own));
+            }
+        }
+        found
     }
 }

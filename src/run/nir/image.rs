@@ -7,7 +7,7 @@ use super::instr::Handled;
 use super::{Access, At, Wave, storage};
 use crate::texture::{SAMPLES, Texture};
 use crate::value::{Type, Vector};
-use crate::{Quality, Region, Space, Value};
+use crate::{Quality, Region, Space, Value, texel};
 
 /// What a format's name, such as `r16g16_snorm`, says of its texels.
 #[derive(Clone, Copy)]
@@ -77,14 +77,14 @@ impl Wave<'_, '_> {
         let axes = (dim.map_or(2, SamplerDim::num_coords) + u8::from(is_array)).min(3);
         let start = self.memory.start_of(Region::indexed(Space::Image, unit.bits()));
         let mut access = Access { basis: unit, ..Access::at(start).in_words() };
-        for (&coord, shift) in at.src(1)?.iter().take(axes.into()).zip([4, 20, 36]) {
+        for (&coord, shift) in at.src(1)?.iter().take(axes.into()).zip(texel::SHIFTS) {
             access = access.offset(coord, 1 << shift);
         }
         if dim == Some(SamplerDim::Multisample) {
-            access = access.offset(at.scalar(2)?, 1 << 52);
+            access = access.offset(at.scalar(2)?, 1 << texel::SHIFTS[3]);
         }
-        let kept = |texel: &[Value]| -> Vector {
-            texel.iter().enumerate().map(|(channel, &own)| format.kept(channel, own)).collect()
+        let kept = |channels: &[Value]| -> Vector {
+            channels.iter().enumerate().map(|(channel, &own)| format.kept(channel, own)).collect()
         };
         Ok(Some(match action {
             "load" => {

@@ -32,6 +32,7 @@ pub use self::executable::{Executable, Subject};
 pub(crate) use self::payload::is_vpm_store;
 pub(crate) use self::slots::{built_in_slot, slot_number, slot_of};
 pub(crate) use self::storage::space_of;
+pub use self::subgroup::reads_other_lanes;
 pub(crate) use self::subgroup::{crosses_lanes, is_barrier};
 pub(crate) use self::system::{
     fragment_slot, is_from_rasterizer, system_value_bound, system_value_of,

@@ -79,7 +79,8 @@ fn operation(instr: &Instr) -> Option<Operation> {
     })
 }
 
-pub(super) fn reads_other_lanes(instr: &Instr) -> bool {
+/// Whether it is a subgroup operation, a barrier or a derivative.
+pub fn reads_other_lanes(instr: &Instr) -> bool {
     crosses_lanes(instr) || derivative_of(instr).is_some()
 }
 

@@ -44,7 +44,12 @@ pub(super) fn gather(
     all.sort_by_key(|diagnostic| diagnostic.code != CUT_OFF);
     put_in_order(&mut all, map);
     blame_threads(&mut all, map, linked, region);
-    linked.shader.provenance.is_excerpt |= lacks_a_body(&linked.shader);
+    // Faults were excused for a line that was left out, and no error keeps passes from the rest.
+    let is_excused = linked.has_lost_line
+        && (linked.is_misnested || linked.has_undefined)
+        && !all.iter().any(Diagnostic::is_error);
+    linked.shader.provenance.is_excerpt |=
+        is_excused || linked.has_undefined && !linked.is_whole || lacks_a_body(&linked.shader);
     all
 }
 

@@ -172,6 +172,9 @@ local SUBCOMMANDS = {
   against = on_log(function(good)
     client.execute('preview', { view = { kind = 'compareLogs', good = good } })
   end),
+  ['bisect-against'] = on_log(function(good)
+    client.execute('preview', { view = { kind = 'bisect', good = good } })
+  end),
   attach = { run = require('nir.detect').attach },
   install = { run = build_server },
   restart = { run = restart },

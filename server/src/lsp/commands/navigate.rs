@@ -9,24 +9,12 @@ use tower_lsp::lsp_types::{Location, ShowDocumentParams, Url};
 
 use super::{Commands, pick};
 use crate::lsp::extension::Place;
-use crate::lsp::logs::Origin;
-use crate::lsp::position::line_start;
-use crate::lsp::work::{failed, in_pool};
+use crate::lsp::work::failed;
 
 impl Commands<'_> {
     pub(super) async fn go_to_pass(&self, place: Place, direction: Direction) -> Result<()> {
         let snapshot = self.documents.snapshot(&place.text_document.uri)?;
-        let found = match Origin::of(&snapshot) {
-            Some(origin) => self.logs.neighbour(&origin, direction).await?,
-            None => {
-                let found = in_pool(move |_| {
-                    let dump = snapshot.file.nearest_nir(snapshot.offset(place.position))?;
-                    let line = dump.neighbour(direction)?.region().line;
-                    Some(Location::new(snapshot.uri.clone(), line_start(line as u32)))
-                });
-                found.await?
-            }
-        };
+        let found = self.logs.neighbour(snapshot, place.position, direction).await?;
         self.go_to(found.ok_or_else(|| failed(format!("This shader has no {direction} dump.")))?)
             .await
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use nir_debug::LogDump;
 use nir_ide::{Direction, LogView};
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::{Location, Range, Url};
+use tower_lsp::lsp_types::{Location, Position, Range, Url};
 
-use super::{Logs, Origin};
+use super::{Logs, Origin, view_of};
 use crate::lsp::extension::Place;
 use crate::lsp::position::line_start;
 use crate::lsp::snapshot::Snapshot;
-use crate::lsp::work::failed;
+use crate::lsp::work::{failed, in_pool};
 
 /// The [`Origin`], and the dump's title.
 const HEADING_LINES: usize = 2;
@@ -35,15 +35,33 @@ impl Logs {
         self.location_in(uri, &view, dump, line)
     }
 
-    /// The file of the same shader's next or previous dump.
+    /// The place in the same shader's next or previous dump that stands for the cursor's.
     pub(crate) async fn neighbour(
         &self,
-        origin: &Origin,
+        snapshot: Arc<Snapshot>,
+        position: Position,
         direction: Direction,
     ) -> Result<Option<Location>> {
-        let view = self.view_behind(origin).await?;
-        let dump = view.log().get(origin.number).and_then(|own| view.neighbour(own, direction));
-        dump.map(|dump| self.location_in(&origin.log, &view, dump, dump.region.line)).transpose()
+        let (origin, uri) = (Origin::of(&snapshot), snapshot.uri.clone());
+        let view = match &origin {
+            Some(origin) => self.view_behind(origin).await?,
+            None => view_of(snapshot.clone()).await?,
+        };
+        let (log, number) = (view.clone(), origin.as_ref().map(|origin| origin.number));
+        let found = in_pool(move |_| {
+            let here = snapshot.file.nearest_nir(snapshot.offset(position))?;
+            let dump = log.log().get(number.unwrap_or(here.number()))?;
+            let within = (position.line as usize).saturating_sub(here.region().line);
+            let (other, line) = log.neighbour(dump, dump.region.line + within, direction)?;
+            Some((other.number, line))
+        });
+        let location = |(number, line): (usize, usize)| match &origin {
+            Some(origin) => {
+                self.location_in(&origin.log, &view, &view.log().dumps[number - 1], line)
+            }
+            None => Ok(Location::new(uri, line_start(line as u32))),
+        };
+        found.await?.map(location).transpose()
     }
 
     /// Gives a dump that was just opened the settings of its log, and then what the log tells of it.

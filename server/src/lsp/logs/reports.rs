@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use nir_ide::{LaneSetup, LogView, PreviewKind, Question, Report, Side};
+use nir_ide::{LaneSetup, LogView, NextStep, PreviewKind, Question, Report, Side};
 use ropey::Rope;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Range, Url};
 
 use super::{Logs, Origin, name_of, view_of};
-use crate::lsp::extension::{Link, Place};
+use crate::lsp::extension::{Link, OpenPreviewParams, Place};
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::{failed, in_pool};
 
@@ -25,6 +25,8 @@ pub(crate) struct Linked {
     pub subject: String,
     pub preview: nir_ide::Preview,
     pub links: Vec<Link>,
+    /// Titles, and the previews that they open.
+    pub next_steps: Vec<(String, OpenPreviewParams)>,
 }
 
 /// A [`Cursor`] in terms of the log.
@@ -39,6 +41,7 @@ struct Located {
 
 impl Logs {
     pub(crate) async fn report(&self, kind: PreviewKind, cursor: Cursor) -> Result<Linked> {
+        let is_open = matches!(cursor, Cursor::Open { .. });
         let (source, settings) = match &cursor {
             Cursor::Open { snapshot, .. } => {
                 (snapshot.uri.clone(), snapshot.file.settings().clone())
@@ -66,30 +69,38 @@ impl Logs {
             };
             view.report(&question, |total| steps.count_one_of(total))
         });
-        let Report { subject, text, links } = report.await?.map_err(failed)?;
+        let Report { subject, text, links, next_steps } = report.await?.map_err(failed)?;
         if is_bisect {
             self.editor.announce_verdicts(log.clone());
         }
 
         let (rope, encoding) = (Rope::from_str(&text), self.editor.abilities().encoding);
+        let place = |side, line| match (side, &good_uri, &extracted) {
+            (Side::Good, Some(good), _) => Place::at_line(good, line),
+            (_, _, Some((lines, first))) if lines.contains(&line) => {
+                Place::at_line(&source, first + line - lines.start)
+            }
+            _ => Place::at_line(&log, line),
+        };
         let link = |nir_ide::Link { span, side, line }| Link {
             range: Range::new(
                 encoding.position(&rope, span.start),
                 encoding.position(&rope, span.end),
             ),
-            target: match (side, &good_uri, &extracted) {
-                (Side::Good, Some(good), _) => Place::at_line(good, line),
-                (_, _, Some((lines, first))) if lines.contains(&line) => {
-                    Place::at_line(&source, first + line - lines.start)
-                }
-                _ => Place::at_line(&log, line),
-            },
+            target: place(side, line),
         };
+        // Only a report can be made of a log that is not open.
+        let next_step = |NextStep { title, kind, line }| {
+            let place = place(Side::Own, line);
+            (kind.is_report() || is_open && place.text_document.uri == source)
+                .then(|| (title.to_owned(), OpenPreviewParams { place, view: kind }))
+        };
+        let next_steps = next_steps.into_iter().filter_map(next_step).collect();
         let links: Vec<_> = links.into_iter().map(link).collect();
         let own = links.iter().filter(|link| link.target.text_document.uri == source);
         let line_map = own.map(|link| (link.target.position.line, link.range.start.line)).collect();
         let preview = nir_ide::Preview { text, line_map, ..Default::default() };
-        Ok(Linked { subject, preview, links })
+        Ok(Linked { subject, preview, links, next_steps })
     }
 
     /// What bisect finds for the shader at `offset`.

@@ -231,6 +231,7 @@ impl Previews {
             result: snapshot.file.preview(&kind, offset, cancel),
             subject: snapshot.file.preview_subject(&kind, offset),
             links: Vec::new(),
+            next_steps: Vec::new(),
         });
         work.await.unwrap_or_else(Outcome::from)
     }

@@ -21,21 +21,28 @@ pub(super) struct Outcome {
     pub subject: String,
     pub result: Result<nir_ide::Preview, Refusal>,
     pub links: Vec<Link>,
+    pub next_steps: Vec<(String, OpenPreviewParams)>,
 }
 
 impl From<jsonrpc::Result<Linked>> for Outcome {
     fn from(report: jsonrpc::Result<Linked>) -> Self {
-        report.map_or_else(Self::from, |Linked { subject, preview, links }| Self {
+        report.map_or_else(Self::from, |Linked { subject, preview, links, next_steps }| Self {
             subject,
             result: Ok(preview),
             links,
+            next_steps,
         })
     }
 }
 
 impl From<jsonrpc::Error> for Outcome {
     fn from(error: jsonrpc::Error) -> Self {
-        Self { subject: String::new(), result: Err(Refusal::new(error.message)), links: Vec::new() }
+        Self {
+            subject: String::new(),
+            result: Err(Refusal::new(error.message)),
+            links: Vec::new(),
+            next_steps: Vec::new(),
+        }
     }
 }
 
@@ -87,6 +94,8 @@ impl Preview {
                 (self.text, self.original, self.line_map) = (new.text, new.original, new.line_map);
                 (self.summary, self.stale, self.problem) = (inert(new.summary), false, None);
                 self.offer_actions(new.variants);
+                let command = |(title, params)| Command::Preview(params).titled(title);
+                self.actions.extend(outcome.next_steps.into_iter().map(command));
                 Vec::new()
             }
             Err(refusal) => {

@@ -337,7 +337,7 @@ impl BodyLinker<'_, '_> {
                 self.dump.report("undefined-block", name.span, message);
             }
             self.dump.out.is_misnested = true;
-            self.dump.out.shader.provenance.is_excerpt |= !self.dump.out.is_whole;
+            self.dump.out.has_undefined = true;
             let end = Cursor::BlockEnd(self.body.top().last);
             self.body.extract(end, end).first
         });

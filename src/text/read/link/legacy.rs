@@ -44,7 +44,7 @@ impl BodyLinker<'_, '_> {
                 let message = format!("`{}` is not declared", self.dump.text(&name.span));
                 self.dump.report("undefined-value", self.dump.span(&name.span), message);
             }
-            self.dump.out.shader.provenance.is_excerpt |= !self.dump.out.is_whole;
+            self.dump.out.has_undefined = true;
             let handle = self.unknown_value();
             self.name_register(name.number, handle);
             handle

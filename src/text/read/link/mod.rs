@@ -38,6 +38,8 @@ pub(super) struct Linked {
     pub(super) is_misnested: bool,
     /// A line that was not understood may have been a def, a jump or a brace.
     pub(super) has_lost_line: bool,
+    /// A value, a register or a block is named that the text does not define.
+    pub(super) has_undefined: bool,
 }
 
 /// The state that all functions of a dump share.
@@ -109,6 +111,7 @@ impl Linked {
             is_whole: false,
             is_misnested: true,
             has_lost_line: true,
+            has_undefined: false,
         }
     }
 }
@@ -144,6 +147,7 @@ impl<'a> Linker<'a> {
                 is_whole: has_header && is_complete,
                 is_misnested: false,
                 has_lost_line,
+                has_undefined: false,
             },
             entities: vec![Entity::None; map.statements.len()],
             scopes: Vec::new(),

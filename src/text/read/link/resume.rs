@@ -33,6 +33,7 @@ pub(in crate::read) fn relink(
         is_whole: true,
         is_misnested: false,
         has_lost_line: false,
+        has_undefined: false,
     };
     let (scopes, functions, suggestions) = Default::default();
     let mut dump =

@@ -161,8 +161,7 @@ impl BodyLinker<'_, '_> {
     pub(super) fn finish_values(&mut self) {
         let mut undefined: Vec<_> = self.values.pending.drain().collect();
         undefined.sort_by_key(|&(id, _)| id);
-        self.dump.out.shader.provenance.is_excerpt |=
-            !undefined.is_empty() && !self.dump.out.is_whole;
+        self.dump.out.has_undefined |= !undefined.is_empty();
         for (id, Pending { first_use, constant }) in undefined {
             let text = &self.dump.map.text;
             if let Some((span, bit_size)) = constant {
