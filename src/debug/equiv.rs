@@ -31,6 +31,8 @@ pub struct Difference {
     pub seed: u64,
     pub launch: Launch,
     pub inputs: Vec<Row>,
+    /// What the second dump reads instead.
+    pub inputs_after: Vec<Row>,
     pub before: Vec<Row>,
     /// `None` if the second does not end.
     pub after: Option<Vec<Row>>,
@@ -38,6 +40,8 @@ pub struct Difference {
     pub changes: Vec<[String; 3]>,
     /// The first value that differs on the way to the first of them, in each dump.
     pub parting: Option<[Parting; 2]>,
+    /// What only the second run did that leaves its results undefined.
+    pub lapse: Option<Lapse>,
     #[serde(skip)]
     pub(crate) witness: Witness,
 }
@@ -48,6 +52,14 @@ pub struct Parting {
     /// In its file, from 1.
     pub line: Option<usize>,
     pub value: String,
+}
+
+/// A race, say, or a branch on an undefined value.
+#[derive(Clone, Debug, Serialize)]
+pub struct Lapse {
+    /// In its file, from 1.
+    pub line: Option<usize>,
+    pub what: String,
 }
 
 /// A dump in either language, read for a check.
@@ -192,10 +204,19 @@ impl Difference {
                 value: values[side].1.clone(),
             })
         });
+        let lapse = mismatch.after.as_ref().and_then(|run| {
+            let hazard = run.hazard.filter(|_| mismatch.before.hazard.is_none());
+            let undefined = "a branch or an address rests on an undefined value";
+            let (origin, what) = (hazard.map(|(origin, hazard)| (origin, hazard.to_string())))
+                .or_else(|| Some((run.undefined_at?, undefined.to_owned())))?;
+            Some(Lapse { line: dumps[1].line(origin), what })
+        });
         Self {
+            lapse,
             seed: mismatch.seed,
             launch: mismatch.launch,
             inputs: mismatch.inputs(),
+            inputs_after: mismatch.inputs_after(),
             before: mismatch.before.outputs(),
             after: mismatch.after.as_ref().map(|run| run.outputs()),
             changes: mismatch.changes().collect(),
@@ -222,11 +243,12 @@ impl fmt::Display for Finding {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let at = |line: Option<usize>| line.map(|it| format!(" at line {it}")).unwrap_or_default();
+        if let Some(Lapse { line, what }) = &self.lapse {
+            writeln!(f, "\nIn the second dump{}, {what}.", at(*line))?;
+        }
         if let Some(parting) = &self.parting {
-            let [old, new] = parting.each_ref().map(|own| {
-                let place = own.line.map(|line| format!(" at line {line}")).unwrap_or_default();
-                format!("{}{place}", own.value)
-            });
+            let [old, new] = parting.each_ref().map(|own| format!("{}{}", own.value, at(own.line)));
             writeln!(f, "\nThe first value to differ is {old}, and then {new}.")?;
         }
         let changes = self
@@ -239,9 +261,16 @@ impl fmt::Display for Difference {
         }
         let mismatch = &self.witness.mismatch;
         let lane = mismatch.places.first().and_then(|place| place.lane);
-        let inputs = Row::merged(self.inputs.clone(), mismatch.before.lanes);
-        let shown = inputs.iter().filter(|row| row.lane.is_none() || row.lane == lane);
-        section(f, "Inputs", shown, inputs.len())
+        let mut list = |title, rows: &[Row]| {
+            let rows = Row::merged(rows.to_vec(), mismatch.before.lanes);
+            let shown = rows.iter().filter(|row| row.lane.is_none() || row.lane == lane);
+            section(f, title, shown, rows.len())
+        };
+        list("Inputs", &self.inputs)?;
+        if !self.inputs_after.is_empty() {
+            list("The second dump reads instead", &self.inputs_after)?;
+        }
+        Ok(())
     }
 }
 

@@ -18,7 +18,7 @@ mod stats;
 pub use arguments::equiv_by_layout;
 pub use bisect::{Bisection, Covered, Culprit, Request, StepVerdict, Unchecked, bisect};
 pub use diff::{Change, Diff, LogDiff, RuleUse, Side, diff, diff_dumps, diff_logs};
-pub use equiv::{Difference, Finding, Parting, equiv};
+pub use equiv::{Difference, Finding, Lapse, Parting, equiv};
 pub use export::{Export, ExportForm, Omission, TestedPass, export};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, counterpart_line, history};

@@ -170,3 +170,25 @@ fn the_translation_to_tgsi_is_a_step() {
     assert_eq!(culprit("MUL"), (None, vec![]));
     assert_eq!(culprit("ADD").0.unwrap(), "nir_to_tgsi");
 }
+
+#[test]
+fn a_product_that_moves_to_the_producer_gives_the_consumer_other_inputs() {
+    let interpolating = |dump: String| {
+        let barycentrics = "32x2 %8 = @load_barycentric_pixel (interp_mode=INTERP_MODE_SMOOTH)";
+        dump.replace("32 %1 = @", &format!("{barycentrics}\n32 %1 = @")).replace(
+            "@load_input (%0) (base=0, range=1",
+            "@load_interpolated_input (%8, %0) (base=0",
+        )
+    };
+    let fragment = interpolating(consumer(0, Some(1))).replace("fsub", "fmul");
+    let product = producer("%1.y", [0, 1])
+        .replace("32 %9 = fneg %1.x", "32 %7 = fneg %1.x\n32 %6 = fabs %1.y\n32 %9 = fmul %7, %6");
+    let moved = interpolating(consumer(0, None)).replace("fsub %1, %2", "mov %1");
+    let text = [producer("%1.y", [0, 1]), fragment, product, moved]
+        .map(|dump| format!("nir_opt_dce\n{dump}\n"));
+    let found = bisect(&Log::of_text(&text.concat()), &Request::default(), |_| ()).unwrap();
+    let culprit = found.culprit.unwrap();
+    assert_eq!(culprit.wrong.dump, 4);
+    assert_eq!(culprit.difference.inputs_after[0].name, "VARYING_SLOT_VAR0");
+    assert!(culprit.difference.parting.is_some());
+}

@@ -1,7 +1,7 @@
 //! A value in each lane of a wave, for inputs that the user can change.
 
 use itertools::Itertools;
-use nir_debug::{Difference, MAX_EXECUTIONS};
+use nir_debug::{Culprit, Difference, MAX_EXECUTIONS};
 use nir_ir::cancel::Cancel;
 use nir_run::{Executable, Given, Inputs, Launch, Options, Row};
 
@@ -10,13 +10,16 @@ use crate::PreviewKind;
 use crate::{Counterexample, LaneSetup};
 use crate::{Refusal, counted};
 
-impl From<Difference> for LaneSetup {
-    fn from(Difference { seed, launch, inputs, .. }: Difference) -> Self {
-        Self { seed, counterexample: Some(Counterexample { launch, inputs }), ..Self::default() }
-    }
-}
-
 impl LaneSetup {
+    /// The inputs on which `culprit` goes wrong, as the dump with this number gets them.
+    pub(crate) fn of_culprit(culprit: &Culprit, dump: usize) -> Self {
+        let Difference { seed, launch, inputs, inputs_after, .. } = &culprit.difference;
+        let later = inputs_after.iter().filter(|_| dump >= culprit.wrong.dump);
+        let inputs = inputs.iter().chain(later).cloned().collect();
+        let counterexample = Some(Counterexample { launch: *launch, inputs });
+        Self { seed: *seed, counterexample, ..Self::default() }
+    }
+
     /// The same, but for one input, which is given as `run --input` takes it.
     pub fn with_input(&self, input: &str) -> Result<Self, String> {
         input.parse::<Given>()?;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use nir_debug::{Bisection, Culprit, Request};
+use nir_debug::{Bisection, Culprit, LogDump, Request};
 use nir_ir::diagnostic::counted;
 use nir_run::Check;
 
@@ -97,7 +97,7 @@ impl LogView {
         self.verdicts().extend(found.verdicts.iter().cloned());
         if let Some(culprit) = &found.culprit {
             let shader = self.log.dumps[culprit.wrong.dump - 1].shader;
-            self.counterexamples().insert(shader, culprit.difference.clone().into());
+            self.culprits().insert(shader, culprit.clone());
         }
         Ok(found)
     }
@@ -108,16 +108,16 @@ impl LogView {
         question: &Question,
         progress: impl Fn(usize) + Sync + Send,
     ) -> Result<LaneSetup, Refusal> {
-        let shader = self.at_cursor(question)?.shader;
-        if let Some(known) = self.counterexamples().get(&shader) {
-            return Ok(known.clone());
+        let &LogDump { shader, number, .. } = self.at_cursor(question)?;
+        if let Some(known) = self.culprits().get(&shader) {
+            return Ok(LaneSetup::of_culprit(known, number));
         }
         let found = self.search(question, Some(shader), progress)?;
         let (judged, steps) = (found.checked, found.checked + found.unchecked.len());
         let none = format!(
             "Bisect has no counterexample for this shader. It judged {judged} of {steps} steps."
         );
-        Ok(found.culprit.ok_or_else(|| Refusal::new(none))?.difference.into())
+        Ok(LaneSetup::of_culprit(&found.culprit.ok_or_else(|| Refusal::new(none))?, number))
     }
 }
 
@@ -126,7 +126,7 @@ fn next_steps(only: Option<usize>, culprit: &Culprit) -> Vec<NextStep> {
     let step = |title, kind, line: usize| NextStep { title, kind, line: line - 1 };
     let at_dump = |title, kind| step(title, kind, culprit.wrong.line);
     let parting = culprit.difference.parting.as_ref().and_then(|[_, wrong]| wrong.line);
-    let lanes = PreviewKind::Lanes(culprit.difference.clone().into());
+    let lanes = PreviewKind::Lanes(LaneSetup::of_culprit(culprit, culprit.wrong.dump));
     let steps = [
         Some(at_dump("Diff", PreviewKind::Diff { against: Some(culprit.previous.dump) })),
         parting.map(|line| step("Lanes of the wrong value", lanes, line)),

@@ -7,14 +7,13 @@ mod tree;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use nir_debug::{Log, LogDump, StepVerdict};
+use nir_debug::{Culprit, Log, LogDump, StepVerdict};
 use nir_text::log::{self, Language};
 use rustc_hash::FxHashMap;
 
 pub use self::links::{Link, NextStep, Side};
 pub use self::report::{Question, Report};
 pub use self::tree::{DumpRow, ShaderRow};
-use crate::LaneSetup;
 
 /// One version of a log, with what bisecting it has found.
 #[derive(Debug)]
@@ -23,12 +22,12 @@ pub struct LogView {
     /// By the number of the dump that a step leads to.
     verdicts: Mutex<FxHashMap<usize, StepVerdict>>,
     /// By shader. A good log may have helped to find one.
-    counterexamples: Mutex<FxHashMap<usize, LaneSetup>>,
+    culprits: Mutex<FxHashMap<usize, Culprit>>,
 }
 
 impl LogView {
     pub fn new(log: Log) -> Self {
-        Self { log, verdicts: Mutex::default(), counterexamples: Mutex::default() }
+        Self { log, verdicts: Mutex::default(), culprits: Mutex::default() }
     }
 
     pub fn log(&self) -> &Log {
@@ -61,8 +60,8 @@ impl LogView {
         self.verdicts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn counterexamples(&self) -> MutexGuard<'_, FxHashMap<usize, LaneSetup>> {
-        self.counterexamples.lock().unwrap_or_else(PoisonError::into_inner)
+    fn culprits(&self) -> MutexGuard<'_, FxHashMap<usize, Culprit>> {
+        self.culprits.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -258,6 +258,16 @@ impl Mismatch {
         self.before.rows(&self.replay().known.into_iter().collect())
     }
 
+    /// The words in which the second shader found something else than the first, as it does when
+    /// the stage before it has changed too.
+    pub fn inputs_after(&self) -> Vec<Row> {
+        let reads = self.after.iter().flat_map(|run| &run.reads);
+        let others = reads.filter(|(place, value)| {
+            self.before.reads.get(place).is_some_and(|old| old.scalar != value.scalar)
+        });
+        self.before.rows(&others.map(|(place, &value)| (place.clone(), value)).collect())
+    }
+
     /// Inputs on which both runs come out as they did, with the same `launch`.
     pub fn replay(&self) -> Inputs {
         let runs = self.after.iter().chain([&self.before]);

@@ -77,8 +77,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     let file = LogFile::read(&args.source.file, &args.source.options)?;
     let dump = Streamed::from(file.pick(args.source.options.shader)?);
     file.check()?;
-    let (mut given, reported) =
-        args.inputs.as_deref().map(read_inputs).transpose()?.unwrap_or_default();
+    let from_file =
+        args.inputs.as_deref().map(|path| read_inputs(path, args.source.options.shader));
+    let (mut given, reported) = from_file.transpose()?.unwrap_or_default();
     given.extend(args.input.iter().cloned());
     let launch = reported.filter(|_| args.lanes.is_none()).unwrap_or_else(|| {
         let lanes = args.lanes.unwrap_or(1);
@@ -206,14 +207,19 @@ fn refused(refusal: Refusal, lines: Lines) -> anyhow::Error {
     UnusableShader(format!("{place}{refusal}{advice}")).into()
 }
 
-/// The inputs of a file, and for a report also its launch.
-fn read_inputs(path: &Path) -> anyhow::Result<(Vec<Given>, Option<Launch>)> {
+/// The inputs of a file, and for a report also its launch. `dump` is the one that is run.
+fn read_inputs(path: &Path, dump: Option<usize>) -> anyhow::Result<(Vec<Given>, Option<Launch>)> {
     let parse = || -> anyhow::Result<_> {
         let json: serde_json::Map<String, Value> = serde_json::from_str(&files::read(path)?)?;
         let report = json.get("culprit").and_then(Value::as_object).unwrap_or(&json);
         if let Some(rows) = report.get("inputs") {
-            let given: Result<_, _> =
-                Vec::<Row>::deserialize(rows)?.iter().map(Given::try_from).collect();
+            let mut rows = Vec::<Row>::deserialize(rows)?;
+            let culprit = report.get("dump").and_then(Value::as_u64);
+            let is_later = culprit.zip(dump).is_some_and(|(culprit, dump)| dump as u64 >= culprit);
+            if let Some(others) = report.get("inputs_after").filter(|_| is_later) {
+                rows.extend(Vec::<Row>::deserialize(others)?);
+            }
+            let given: Result<_, _> = rows.iter().map(Given::try_from).collect();
             let launch = report.get("launch").map(Launch::deserialize).transpose()?;
             return Ok((given.map_err(|error| anyhow!("{error}"))?, launch));
         }
