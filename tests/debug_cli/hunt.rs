@@ -83,3 +83,19 @@ fn a_line_that_is_left_out_may_have_defined_what_is_missing() {
     let text = storing("first_ubo_is_def.xyzx\n32 %2 = ineg %0");
     folder(&[("a.nir", &text)]).prints("equiv a.nir a.nir", 2, "is not whole");
 }
+
+#[test]
+fn a_race_that_a_pass_brings_is_named() {
+    let code = "32 %3 = load_const (0x00000002)\n32 %2 = ishl %0, %3\n\
+                @store_shared (%0, %2) (base=0, wrmask=x, align_mul=4, align_offset=0)\n\
+                @barrier (execution_scope=WORKGROUP, memory_scope=WORKGROUP, mem_semantics=ACQ|REL, mem_modes=shared)\n\
+                32 %4 = load_const (0x00000100)\n32 %5 = ixor %2, %4\n\
+                32 %1 = @load_shared (%5) (base=0, align_mul=4, align_offset=0)";
+    let good = storing(code);
+    let bad = good.replace("WORKGROUP", "SUBGROUP");
+    folder(&[("a.nir", &good), ("b.nir", &bad)]).prints(
+        "equiv a.nir b.nir",
+        1,
+        "two lanes race for a word",
+    );
+}

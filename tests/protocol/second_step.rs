@@ -269,3 +269,11 @@ fn lanes_shows_the_counterexample_on_which_a_pass_goes_wrong() {
     let text = shown["text"].as_str().unwrap();
     assert!(text.contains("ubo0 = 74565") || text.contains("ubo0 = 0x00012345"), "{text}");
 }
+
+#[test]
+fn another_vendors_log_names_its_driver_until_a_chip_is_chosen() {
+    let mut editor = Editor::with(extension(), &LOG.replace("nir_opt_algebraic", "tu_lower_io"));
+    assert!(target(&mut editor).as_str().unwrap().ends_with(" · ir3"));
+    choose(&mut editor, json!({"amd.gfx": "gfx9"}));
+    assert_holds(target(&mut editor), &["gfx9"]);
+}

@@ -3,7 +3,7 @@
 use strum::IntoEnumIterator;
 
 use super::File;
-use nir_ir::Release;
+use nir_ir::{Driver, Release, Vendor};
 use nir_settings::amd::{Gfx, HwStage};
 use nir_settings::{divergence, tgsi};
 
@@ -64,6 +64,13 @@ impl File {
             ),
         ];
         let doubt = if provenance.is_assumed() { "?" } else { "" };
-        Some(Assumptions { label: format!("Mesa {}{doubt} · {amd}", provenance.release), choices })
+        // No AMD target is assumed of another vendor's dump, unless the user has chosen one.
+        let is_foreign = |driver: &Driver| {
+            driver.vendor() != Some(Vendor::Amd) && self.settings.amd == Default::default()
+        };
+        let machine =
+            provenance.driver.filter(is_foreign).map_or(amd.to_string(), |it| it.to_string());
+        let label = format!("Mesa {}{doubt} · {machine}", provenance.release);
+        Some(Assumptions { label, choices })
     }
 }
