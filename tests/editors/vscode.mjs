@@ -300,8 +300,10 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
     await editor.hint(0, "%0 = ", /div|con/).or(editor.line(0, "nir_opt_peephole_select")).first().waitFor();
     await editor.command("NIR: Reduce the pass that changed the results");
     await editor.line(1, "Reduced from nir_opt_peephole_select").waitFor();
+    await editor.focus(1);
     await editor.command("NIR: Export as a test");
     await editor.line(1, "#include").waitFor();
+    await editor.tab(1, "Test of dump 1, after nir_opt_cse").waitFor();
     await editor.command("View: Close All Editors");
   });
 

@@ -80,6 +80,10 @@ function currentPlace({ documents, graphs }: Parts): protocol.Place | undefined 
     const source = [editor, ...vscode.window.visibleTextEditors].find(protocol.isSource);
     return source && protocol.placeOf(source);
   }
+  // A reduction is a log of its own, and its dumps are the ones to export or to run.
+  if (editor && documents.of(editor.document.uri)?.view.kind === "reduce") {
+    return protocol.placeOf(editor);
+  }
   const cursor = documents.of(editor?.document.uri) && editor?.selection.active.line;
   const line = focused.lineMap.find(([, shown]) => shown === cursor)?.[0];
   const mapped = line === undefined ? undefined : { textDocument: { uri: focused.source.uri }, position: { line, character: 0 } };
