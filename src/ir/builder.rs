@@ -80,13 +80,8 @@ impl<'a> Builder<'a> {
         let per_component =
             srcs.iter().zip(&info.srcs).filter(|(_, operand)| operand.num_components.is_none());
         let widest = per_component.map(|(&src, _)| self.body.num_components(src)).max();
-        let srcs: SmallVec<[Src; 4]> = srcs
-            .iter()
-            .map(|&def| {
-                let last = self.body.num_components(def).saturating_sub(1);
-                Src::swizzled(def, (0..16).map(|channel| channel.min(last)).collect())
-            })
-            .collect();
+        let padded = |&def| Src::swizzled(def, Swizzle::padded(self.body.num_components(def)));
+        let srcs: SmallVec<[Src; 4]> = srcs.iter().map(padded).collect();
         self.alu_swizzled(op, srcs, widest.unwrap_or(1))
     }
 
@@ -103,16 +98,11 @@ impl<'a> Builder<'a> {
             srcs.iter().zip(&info.srcs).find(|(_, operand)| operand.ty.bit_size.is_none());
         let bit_size =
             info.result.ty.bit_size.or(unsized_src.map(|(src, _)| self.body.bit_size(src.def)));
-        let shape = Shape::new(
-            info.result.num_components.unwrap_or(num_components),
-            bit_size.unwrap_or(32),
-        );
+        let num_components = info.result.num_components.unwrap_or(num_components);
+        let shape = Shape::new(num_components, bit_size.unwrap_or(32));
         let float_controls = self.float_controls & FloatControls::valid_for(op);
-        self.instr(
-            InstrKind::Alu(Alu { float_controls, ..op.into() }),
-            srcs.iter().copied(),
-            Some(shape),
-        )
+        let alu = Alu { float_controls, ..op.into() };
+        self.instr(InstrKind::Alu(alu), srcs.iter().copied(), Some(shape))
     }
 
     /// `op` on a value and an integer constant of its size, or of the size that the opcode fixes.
@@ -209,12 +199,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn deref_var(&mut self, id: VarId, variable: &Variable) -> DefId {
-        let deref = Deref {
-            kind: DerefKind::Var(id),
-            modes: smallvec![variable.mode.clone()],
-            ty: variable.ty.clone(),
-            in_bounds: false,
-        };
+        let modes = smallvec![variable.mode.clone()];
+        let deref = Deref::new(DerefKind::Var(id), modes, variable.ty.clone());
         self.instr(InstrKind::Deref(Box::new(deref)), [], Some(Shape::scalar(32)))
     }
 
@@ -225,12 +211,8 @@ impl<'a> Builder<'a> {
             super::ArrayIndex::Const(value) => (Some(value), None),
             super::ArrayIndex::Dynamic(def) => (None, Some(def)),
         };
-        let deref = Deref {
-            kind: DerefKind::Array(constant),
-            modes: outer.modes.clone(),
-            ty: outer.ty.indexed()?.0,
-            in_bounds: false,
-        };
+        let (element, _) = outer.ty.indexed()?;
+        let deref = Deref::new(DerefKind::Array(constant), outer.modes.clone(), element);
         let srcs = [parent].into_iter().chain(dynamic).map(Src::from);
         Some(self.instr(InstrKind::Deref(Box::new(deref)), srcs, Some(self.body.shape(parent))))
     }
@@ -247,9 +229,7 @@ impl<'a> Builder<'a> {
         value: DefId,
         write_mask: ComponentMask,
     ) -> InstrId {
-        self.effect(
-            Intrinsic::new(IntrinsicOp::StoreDeref).with(IndexKey::WriteMask, write_mask),
-            [deref, value],
-        )
+        let store = Intrinsic::new(IntrinsicOp::StoreDeref).with(IndexKey::WriteMask, write_mask);
+        self.effect(store, [deref, value])
     }
 }

@@ -63,12 +63,9 @@ impl FloatModes {
                 (Inf, FloatControls::PRESERVE_INF),
                 (Nan, FloatControls::PRESERVE_NAN),
             ];
+            let preserved = preserved.into_iter().filter(|own| has(own.0)).map(|own| own.1);
             FloatMode {
-                preserved: preserved
-                    .into_iter()
-                    .filter(|own| has(own.0))
-                    .map(|own| own.1)
-                    .collect(),
+                preserved: preserved.collect(),
                 flushes_denorms: has(FlushDenorms),
                 rounds_toward_zero: has(TowardZero),
             }

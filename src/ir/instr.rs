@@ -40,13 +40,6 @@ pub struct Alu {
     pub as_modifier: bool,
 }
 
-impl Alu {
-    /// Whether any control rules out some rewrite.
-    pub fn is_restricted(&self) -> bool {
-        !self.float_controls.is_empty()
-    }
-}
-
 impl From<AluOp> for Alu {
     fn from(op: AluOp) -> Self {
         Self {
@@ -207,6 +200,16 @@ impl Instr {
     /// The opcode, if this is an ALU instruction.
     pub fn alu_op(&self) -> Option<AluOp> {
         self.as_alu().map(|alu| alu.op)
+    }
+
+    /// Whether old syntax writes it [on other instructions](Alu::as_modifier).
+    pub fn is_modifier(&self) -> bool {
+        self.as_alu().is_some_and(|alu| alu.as_modifier)
+    }
+
+    /// The `normal` of `%7.normal`.
+    pub fn label(&self) -> Option<&str> {
+        self.notes.as_ref()?.label.as_deref()
     }
 
     /// Those of an ALU instruction, or of an intrinsic that has them.

@@ -44,14 +44,13 @@ mod var_mode;
 mod variable;
 
 pub use alu_type::{AluType, BaseType};
-pub use body::{Block, Body, CfEvent, If, Loop};
-pub use body::{CfList, CfNode, CloneMap, Cursor, Parent, Use, User};
+pub use body::{
+    Block, Body, CfEvent, CfList, CfNode, CloneMap, Cursor, If, Loop, Parent, Use, User,
+};
 pub use builder::Builder;
 pub use cfg::Cfg;
-pub use constant::Constant;
-pub use constant::Scalar;
-pub use deref::ArrayIndex;
-pub use deref::{Deref, DerefKind};
+pub use constant::{Constant, Scalar};
+pub use deref::{ArrayIndex, Deref, DerefKind};
 pub use float_controls::FloatControls;
 pub use float_mode::{FloatMode, FloatModes};
 pub use glsl_type::{Element, GlslType, ImageKind, ImageType, SamplerDim};
@@ -71,11 +70,9 @@ pub use reg::{RegAccess, RegDecl};
 pub use release::{NoRelease, Release};
 pub use shader::{Function, Param, Shader, StructType};
 pub use shape::Shape;
-pub use src::{ComponentMask, MAX_COMPONENTS};
-pub use src::{Src, Swizzle};
+pub use src::{ComponentMask, MAX_COMPONENTS, Src, Swizzle};
 pub use stage::Stage;
 pub use tex::{Tex, TexOp, TexSrcKind};
 pub use value_types::ValueTypes;
 pub use var_mode::VarMode;
-pub use variable::Variables;
-pub use variable::{Initializer, Interpolation, Placement, Variable};
+pub use variable::{Initializer, Interpolation, Placement, Variable, Variables};

@@ -82,11 +82,8 @@ impl Builder<'_> {
     /// Declares a register at the top of the body, wherever the cursor is.
     pub fn decl_reg(&mut self, decl: RegDecl) -> DefId {
         let top = super::Cursor::BlockStart(self.body.start_block());
-        let reg = Builder::new(self.body, top, self.origin).load(
-            decl.to_intrinsic(),
-            [],
-            Shape::scalar(32),
-        );
+        let mut at_top = Builder::new(self.body, top, self.origin);
+        let reg = at_top.load(decl.to_intrinsic(), [], Shape::scalar(32));
         if self.cursor == top {
             self.cursor = super::Cursor::After(reg);
         }
@@ -101,11 +98,8 @@ impl Builder<'_> {
         let shape = self.body.reg_decl(reg).map_or(Shape::UNKNOWN, |decl| decl.shape);
         let op =
             if indirect.is_some() { IntrinsicOp::LoadRegIndirect } else { IntrinsicOp::LoadReg };
-        self.load(
-            Intrinsic::new(op).with(IndexKey::Base, base),
-            [reg].into_iter().chain(indirect),
-            shape,
-        )
+        let load = Intrinsic::new(op).with(IndexKey::Base, base);
+        self.load(load, [reg].into_iter().chain(indirect), shape)
     }
 
     /// Stores every component.

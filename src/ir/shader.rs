@@ -3,8 +3,7 @@
 use smol_str::SmolStr;
 
 use super::{
-    Body, GlslType, Header, Origin, Provenance, Release, Shape, Stage, VarId, VarMode, Variable,
-    Variables,
+    Body, GlslType, Header, Origin, Provenance, Shape, Stage, VarId, VarMode, Variable, Variables,
 };
 
 /// A function's parameter.
@@ -35,7 +34,7 @@ pub struct StructType {
 }
 
 /// One dump.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shader {
     /// `None` in an excerpt with no header.
     pub stage: Option<Stage>,
@@ -54,16 +53,7 @@ pub struct Shader {
 impl Shader {
     /// A shader with no variables or functions.
     pub fn new(stage: Option<Stage>) -> Self {
-        Self {
-            stage,
-            header: Header::default(),
-            structs: Vec::new(),
-            variables: Variables::new(),
-            globals: Vec::new(),
-            functions: Vec::new(),
-            provenance: Provenance::of(Release::REFERENCE),
-            shows_modifiers: false,
-        }
+        Self { stage, ..Self::default() }
     }
 
     /// The index of the function marked as the entry point, else of `main`, else of the first with

@@ -106,13 +106,15 @@ impl Swizzle {
         Self(u64::from(component & 15) * 0x1111_1111_1111_1111)
     }
 
+    /// Reads a value of `width` components in order, and then repeats its last.
+    pub fn padded(width: u8) -> Self {
+        (0..16).map(|channel| channel.min(width.saturating_sub(1))).collect()
+    }
+
     /// Reads `zyx` or `aip`.
     pub fn from_letters(letters: &str) -> Option<Self> {
-        letters
-            .chars()
-            .map(component_of)
-            .collect::<Option<_>>()
-            .filter(|_| letters.len() <= MAX_COMPONENTS)
+        let swizzle: Self = letters.chars().map(component_of).collect::<Option<_>>()?;
+        (letters.len() <= MAX_COMPONENTS).then_some(swizzle)
     }
 
     /// The component that `channel` reads.

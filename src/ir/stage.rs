@@ -1,18 +1,10 @@
 //! The stages of a pipeline.
 
+use strum::{Display, EnumString, FromRepr};
+
 /// A shader stage, in Mesa's order. It displays as `TESS_CTRL`.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    strum::Display,
-    strum::EnumString,
-    strum::FromRepr,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, FromRepr,
 )]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Stage {

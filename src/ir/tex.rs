@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
+use strum::{AsRefStr, EnumIter, EnumString};
 
 use super::{AluType, BaseType, SamplerDim};
 
 /// A texture operation, named as printed.
-#[derive(
-    Clone, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::EnumIter, strum::AsRefStr,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, EnumString, EnumIter, AsRefStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum TexOp {
+    #[default]
     Tex,
     Txb,
     Txl,
@@ -65,9 +65,7 @@ impl TexOp {
 }
 
 /// The role of a texture instruction's source, named as printed.
-#[derive(
-    Clone, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::EnumIter, strum::AsRefStr,
-)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EnumString, EnumIter, AsRefStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum TexSrcKind {
     Coord,
@@ -98,7 +96,7 @@ pub enum TexSrcKind {
 
 /// A texture instruction. Mesa does not print whether it is an array or shadow lookup, nor before
 /// 26.0 its dimension; those come from the sampler's variable.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Tex {
     pub op: TexOp,
     /// `None` if the text has none, or `invalid`.
@@ -120,21 +118,7 @@ pub struct Tex {
 
 impl Tex {
     pub fn new(op: TexOp) -> Self {
-        Self {
-            op,
-            dest_type: None,
-            src_kinds: SmallVec::new(),
-            texture_index: None,
-            sampler_index: None,
-            gather_component: None,
-            gather_offsets: None,
-            implicit_lod: false,
-            texture_non_uniform: false,
-            sampler_non_uniform: false,
-            sparse: false,
-            dim: None,
-            other_items: Vec::new(),
-        }
+        Self { op, ..Self::default() }
     }
 
     /// Which source has this role.

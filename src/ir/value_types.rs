@@ -23,11 +23,9 @@ impl ValueTypes {
     pub fn in_release(body: &Body, release: Release) -> Self {
         let (mut floats, mut ints) = (Vec::new(), Vec::new());
         for instr in body.instrs() {
-            let srcs = body[instr]
-                .srcs()
-                .iter()
-                .enumerate()
-                .map(|(i, src)| (src.def, seeded_src_type(body, instr, i, release)));
+            let seed =
+                |i| body.src_type_in(instr, i, release).filter(|_| !copies_src(body, instr, i));
+            let srcs = body[instr].srcs().iter().enumerate().map(|(i, src)| (src.def, seed(i)));
             for (def, ty) in srcs.chain([(instr, result_type(body, instr))]) {
                 match ty {
                     Some(BaseType::Float) => floats.push(def),
@@ -80,15 +78,6 @@ fn first_copied_src(body: &Body, instr: InstrId) -> Option<usize> {
 
 fn copies_src(body: &Body, instr: InstrId, index: usize) -> bool {
     first_copied_src(body, instr).is_some_and(|first| index >= first)
-}
-
-fn seeded_src_type(
-    body: &Body,
-    instr: InstrId,
-    index: usize,
-    release: Release,
-) -> Option<BaseType> {
-    body.src_type_in(instr, index, release).filter(|_| !copies_src(body, instr, index))
 }
 
 fn result_type(body: &Body, instr: InstrId) -> Option<BaseType> {

@@ -232,7 +232,7 @@ fn float_controls_make_an_instruction_exact() {
         let shader = read_shader(&format!("32 %2 = fmul %0, %1 // {control}")).shader;
         let body = shader.bodies().next().unwrap();
         let alu = body.instrs().find_map(|id| body[id].as_alu()).unwrap();
-        assert_eq!(alu.is_restricted(), control != "why", "{control}");
+        assert_eq!(alu.float_controls.is_empty(), control == "why", "{control}");
     }
 }
 

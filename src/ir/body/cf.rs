@@ -24,7 +24,7 @@ pub struct CfList {
 }
 
 /// The list that a block stands in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Parent {
     Body,
     Then(IfId),
@@ -32,11 +32,12 @@ pub enum Parent {
     Loop(LoopId),
     Continue(LoopId),
     /// The end block, or a block that was extracted or deleted.
+    #[default]
     Detached,
 }
 
 /// A basic block.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Block {
     pub origin: Origin,
     pub mark: Option<Mark>,
@@ -51,16 +52,7 @@ pub struct Block {
 
 impl Block {
     pub(super) fn new(parent: Parent, origin: Origin) -> Self {
-        Self {
-            origin,
-            mark: None,
-            number: None,
-            parent,
-            previous: None,
-            next: None,
-            first_instr: None.into(),
-            last_instr: None.into(),
-        }
+        Self { origin, parent, ..Self::default() }
     }
 
     pub fn parent(&self) -> Parent {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{BlockId, Body, CfEvent, CfList, Cursor, Parent};
-use crate::{DefId, InstrId, InstrKind, Src};
+use crate::{DefId, InstrId, InstrKind};
 
 /// What stands for each value and block in a copy. What it does not list stands for itself.
 #[derive(Clone, Debug, Default)]
@@ -49,11 +49,9 @@ impl Body {
         }
         // Sources come last because a phi may name a later value.
         for copy in copies {
-            let srcs = self[copy].srcs.clone();
-            self.set_srcs(
-                copy,
-                srcs.iter().map(|src| Src::swizzled(map.def(src.def), src.swizzle)),
-            );
+            let mut srcs = self[copy].srcs.clone();
+            srcs.iter_mut().for_each(|src| src.def = map.def(src.def));
+            self.set_srcs(copy, srcs);
             if let InstrKind::Phi(preds) = &mut self[copy].kind {
                 preds.iter_mut().for_each(|pred| *pred = map.block(*pred));
             }
@@ -65,11 +63,8 @@ impl Body {
     fn clone_structure(&mut self, event: CfEvent, block: BlockId, map: &CloneMap) -> BlockId {
         match (event, self[block].parent) {
             (CfEvent::If(id), _) => {
-                let copy = self.insert_if(
-                    Cursor::BlockEnd(block),
-                    map.def(self[id].condition()),
-                    self[id].origin,
-                );
+                let condition = map.def(self[id].condition());
+                let copy = self.insert_if(Cursor::BlockEnd(block), condition, self[id].origin);
                 self[copy].hint = self[id].hint.clone();
                 self[copy].then_list.first
             }

@@ -143,10 +143,8 @@ impl Body {
         if !keeps_jump {
             self.move_edges(head, tail);
         }
-        self.move_instrs(
-            last_kept.map_or(self[head].first_instr(), |instr| self.next_instr(instr)),
-            tail,
-        );
+        let first_moved = last_kept.map_or(self[head].first_instr(), |kept| self.next_instr(kept));
+        self.move_instrs(first_moved, tail);
         self.take_place_of(head, tail);
         self.adjoin(head, tail);
         (head, tail)

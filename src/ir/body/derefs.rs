@@ -13,14 +13,12 @@ impl Body {
         else {
             return None;
         };
-        let from_src = || {
-            let index = self[deref].srcs().get(1)?.def;
-            Some(
-                self.const_scalar(index)
-                    .map_or(ArrayIndex::Dynamic(index), |c| ArrayIndex::Const(c.as_int())),
-            )
-        };
-        written.map(ArrayIndex::Const).or_else(from_src)
+        if let Some(index) = written {
+            return Some(ArrayIndex::Const(index));
+        }
+        let index = self[deref].srcs().get(1)?.def;
+        let constant = self.const_scalar(index).map(|value| ArrayIndex::Const(value.as_int()));
+        constant.or(Some(ArrayIndex::Dynamic(index)))
     }
 
     /// The deref that this one continues. A cast of a plain value has none.

@@ -14,8 +14,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-pub use cf::{Block, If, Loop};
-pub use cf::{CfList, CfNode, Parent};
+pub use cf::{Block, CfList, CfNode, If, Loop, Parent};
 pub use cf_clone::CloneMap;
 pub use instrs::Cursor;
 pub use uses::{Use, User};
@@ -102,11 +101,8 @@ impl Body {
 
     /// Takes the def of a removed instruction away, so that its number is free again.
     pub fn release_number(&mut self, instr: InstrId) {
-        if self[instr]
-            .def
-            .take()
-            .is_some_and(|def| def.number.saturating_add(1) == self.next_number)
-        {
+        let def = self[instr].def.take();
+        if def.is_some_and(|def| def.number.saturating_add(1) == self.next_number) {
             let numbers = self.instrs.values().filter_map(|instr| instr.def).map(|def| def.number);
             self.next_number = numbers.max().map_or(0, |last| last.saturating_add(1));
         }

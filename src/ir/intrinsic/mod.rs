@@ -93,21 +93,14 @@ impl Intrinsic {
 
     /// On an intrinsic that has no such index, a mask is kept but means nothing.
     pub fn write_mask(&self) -> Option<ComponentMask> {
-        if let IndexValue::Mask(mask) = self.indices.get(IndexKey::WriteMask)?
-            && self.op.signatures().iter().any(|info| info.indices.contains(&IndexKey::WriteMask))
-        {
-            Some(*mask)
-        } else {
-            None
-        }
+        let IndexValue::Mask(mask) = *self.indices.get(IndexKey::WriteMask)? else { return None };
+        let mut signatures = self.op.signatures().iter();
+        signatures.any(|info| info.indices.contains(&IndexKey::WriteMask)).then_some(mask)
     }
 
     pub fn io_semantics(&self) -> Option<&IoSemantics> {
-        if let IndexValue::Io(io) = self.indices.get(IndexKey::IoSemantics)? {
-            Some(io)
-        } else {
-            None
-        }
+        let IndexValue::Io(io) = self.indices.get(IndexKey::IoSemantics)? else { return None };
+        Some(io)
     }
 
     /// Which source is the offset of an input, output or memory access.

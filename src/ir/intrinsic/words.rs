@@ -3,6 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
+use strum::{Display, EnumString, IntoStaticStr};
 
 macro_rules! access_flags {
     ($($flag:ident $bit:literal $word:literal)*) => {
@@ -60,9 +61,7 @@ impl fmt::Display for Access {
 }
 
 /// The invocations that a barrier concerns, from the fewest to the most.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Scope {
     None,
@@ -75,9 +74,7 @@ pub enum Scope {
 }
 
 /// What an atomic does to the value in memory.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum AtomicOp {
     Iadd,

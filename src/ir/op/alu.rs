@@ -1,11 +1,10 @@
 //! Signatures of ALU opcodes.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use super::AluOp;
-use super::table::Table;
+use super::table::{Table, could_apply, table_lookups};
 use crate::{AluType, Release};
 
 static TABLE: LazyLock<Table<AluInfo>> =
@@ -51,35 +50,12 @@ impl AluInfo {
     }
 }
 
+table_lookups!(AluOp, AluInfo, TABLE);
+
 impl AluOp {
-    pub fn from_name(name: &str) -> Option<Self> {
-        TABLE.position(name).map(|index| Self::ALL[index])
-    }
-
-    pub fn name(self) -> &'static str {
-        TABLE.entry(self as usize).name
-    }
-
-    /// The signature in Mesa 25.0, or else the latest.
-    pub fn info(self) -> &'static AluInfo {
-        TABLE.entry(self as usize).info()
-    }
-
-    /// The signature to show for a dump of one of these releases.
-    pub fn info_in(self, releases: &RangeInclusive<Release>) -> &'static AluInfo {
-        TABLE.entry(self as usize).info_in(releases, |info| &info.releases)
-    }
-
     /// Whether `release` may have the opcode.
     pub fn exists_in(self, release: Release) -> bool {
-        self.signatures()
-            .iter()
-            .any(|info| super::could_apply(&info.releases, &(release..=release)))
-    }
-
-    /// Every signature that the name has had.
-    pub fn signatures(self) -> &'static [AluInfo] {
-        &TABLE.entry(self as usize).signatures
+        self.signatures().iter().any(|info| could_apply(&info.releases, &(release..=release)))
     }
 
     /// The opcode that gathers this many scalars: `mov` for one, else `vecN`.
@@ -98,11 +74,5 @@ impl AluOp {
 
     pub fn is_vec(self) -> bool {
         matches!(self, Self::Vec2 | Self::Vec3 | Self::Vec4 | Self::Vec5 | Self::Vec8 | Self::Vec16)
-    }
-}
-
-impl fmt::Display for AluOp {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

@@ -1,13 +1,12 @@
 //! Signatures of intrinsics.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::table::Table;
+use super::table::{Table, could_apply, table_lookups};
 use super::{DivergenceRules, IndexKey, IntrinsicOp};
 use crate::Release;
 
@@ -70,15 +69,9 @@ impl IntrinsicInfo {
     }
 }
 
+table_lookups!(IntrinsicOp, IntrinsicInfo, TABLE);
+
 impl IntrinsicOp {
-    pub fn from_name(name: &str) -> Option<Self> {
-        TABLE.position(name).map(|index| Self::ALL[index])
-    }
-
-    pub fn name(self) -> &'static str {
-        TABLE.entry(self as usize).name
-    }
-
     /// Today's intrinsic for a system value such as `VERTEX_ID`.
     pub fn loading(system_value: &str) -> Option<Self> {
         static LOADERS: LazyLock<FxHashMap<&str, IntrinsicOp>> = LazyLock::new(|| {
@@ -89,26 +82,5 @@ impl IntrinsicOp {
             ops.filter_map(|op| Some((op.info().system_value?, op))).collect()
         });
         LOADERS.get(system_value).copied()
-    }
-
-    /// The signature in Mesa 25.0, or else the latest.
-    pub fn info(self) -> &'static IntrinsicInfo {
-        TABLE.entry(self as usize).info()
-    }
-
-    /// The signature to show for a dump of one of these releases.
-    pub fn info_in(self, releases: &RangeInclusive<Release>) -> &'static IntrinsicInfo {
-        TABLE.entry(self as usize).info_in(releases, |info| &info.releases)
-    }
-
-    /// Every signature that the name has had.
-    pub fn signatures(self) -> &'static [IntrinsicInfo] {
-        &TABLE.entry(self as usize).signatures
-    }
-}
-
-impl fmt::Display for IntrinsicOp {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

@@ -9,32 +9,55 @@ use rustc_hash::FxHashMap;
 use crate::Release;
 
 pub(super) struct Table<Info> {
-    entries: Vec<Entry<Info>>,
-    by_name: FxHashMap<&'static str, usize>,
+    pub entries: Vec<Entry<Info>>,
+    pub by_name: FxHashMap<&'static str, usize>,
 }
 
 pub(super) struct Entry<Info> {
     pub name: &'static str,
     pub signatures: Vec<Info>,
-    reference: usize,
+    /// Which signature is that of the reference release, or else the latest.
+    pub reference: usize,
 }
 
-impl<Info> Entry<Info> {
-    /// The signature in the reference release, or else the latest.
-    pub(super) fn info(&self) -> &Info {
-        &self.signatures[self.reference]
-    }
+/// Gives an enum of opcodes the lookups in its table.
+macro_rules! table_lookups {
+    ($op:ty, $info:ty, $table:ident) => {
+        impl $op {
+            pub fn from_name(name: &str) -> Option<Self> {
+                $table.by_name.get(name).map(|&index| Self::ALL[index])
+            }
 
-    /// Like [`Self::info`], unless `releases` can only have had another signature.
-    pub(super) fn info_in(
-        &self,
-        releases: &RangeInclusive<Release>,
-        listed: fn(&Info) -> &RangeInclusive<Release>,
-    ) -> &Info {
-        let mut candidates = [self.info()].into_iter().chain(&self.signatures);
-        candidates.find(|info| could_apply(listed(info), releases)).unwrap_or(self.info())
-    }
+            pub fn name(self) -> &'static str {
+                $table.entries[self as usize].name
+            }
+
+            /// Every signature that the name has had.
+            pub fn signatures(self) -> &'static [$info] {
+                &$table.entries[self as usize].signatures
+            }
+
+            /// The signature in Mesa 25.0, or else the latest.
+            pub fn info(self) -> &'static $info {
+                let entry = &$table.entries[self as usize];
+                &entry.signatures[entry.reference]
+            }
+
+            /// Like [`Self::info`], unless `releases` can only have had another signature.
+            pub fn info_in(self, releases: &RangeInclusive<Release>) -> &'static $info {
+                let mut candidates = [self.info()].into_iter().chain(self.signatures());
+                candidates.find(|info| could_apply(&info.releases, releases)).unwrap_or(self.info())
+            }
+        }
+
+        impl std::fmt::Display for $op {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(self.name())
+            }
+        }
+    };
 }
+pub(super) use table_lookups;
 
 impl<Info> Table<Info> {
     /// `parse` gets a row's releases and the columns after them.
@@ -57,14 +80,6 @@ impl<Info> Table<Info> {
             .collect_vec();
         let by_name = entries.iter().enumerate().map(|(i, entry)| (entry.name, i)).collect();
         Self { entries, by_name }
-    }
-
-    pub(super) fn entry(&self, index: usize) -> &Entry<Info> {
-        &self.entries[index]
-    }
-
-    pub(super) fn position(&self, name: &str) -> Option<usize> {
-        self.by_name.get(name).copied()
     }
 }
 

@@ -56,6 +56,12 @@ pub struct Surroundings {
     pub amd: AmdFacts,
 }
 
+impl Default for Provenance {
+    fn default() -> Self {
+        Self::of(Release::REFERENCE)
+    }
+}
+
 impl Provenance {
     /// That of a whole shader which was built for one release.
     pub fn of(release: Release) -> Self {
@@ -83,17 +89,9 @@ impl Provenance {
             _ if first > Release::LATEST => (first, Basis::Newest),
             _ => (exact.unwrap_or(last), Basis::Newest),
         };
-        let (driver, vendor) =
-            (around.driver, around.vendor.or(around.driver.and_then(Driver::vendor)));
-        Self {
-            releases,
-            release,
-            basis,
-            driver,
-            vendor,
-            is_excerpt: false,
-            amd: around.amd.clone(),
-        }
+        let vendor = around.vendor.or(around.driver.and_then(Driver::vendor));
+        let (driver, amd) = (around.driver, around.amd.clone());
+        Self { releases, release, basis, driver, vendor, is_excerpt: false, amd }
     }
 
     /// Whether the dump's release has a change that came with Mesa `year`.`minor`.
