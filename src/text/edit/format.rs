@@ -10,8 +10,7 @@ use crate::dialect::{Dialect, float_controls};
 use crate::layout::{Columns, INDENT, MEMBER_INDENT};
 use crate::read::{Entity, LineKind, Reading, Token, TokenKind};
 use nir_ir::diagnostic::Span;
-use nir_ir::limits;
-use nir_ir::{Origin, Variable};
+use nir_ir::{Origin, Variable, limits};
 
 /// The edits that format `text`, from which `reading` was read.
 pub fn format(text: &str, reading: &Reading) -> Vec<TextEdit> {

@@ -8,7 +8,7 @@ use crate::dialect::Dialect;
 use crate::layout::{self, Columns};
 use crate::print::{BodyItem, Item, Model, Style};
 use crate::read::{Entity, LineKind, Reading, TokenKind};
-use nir_ir::{Body, CfEvent, Origin, Shader, Shape, ValueTypes};
+use nir_ir::{CfEvent, Origin, Shader, Shape, ValueTypes};
 
 const NAMES: [TokenKind; 2] = [TokenKind::Def, TokenKind::Value];
 
@@ -31,12 +31,10 @@ pub(super) fn style<'a>(rows: &Rows, reading: &'a Reading) -> Style<'a> {
 
 /// Whether the text has a layout, registers or modifiers that the printer would not write.
 pub(super) fn is_converted(rows: &Rows, shader: &Shader) -> bool {
-    let has_modifier =
-        |body: &Body| body.instrs().any(|id| body[id].as_alu().is_some_and(|alu| alu.as_modifier));
     !Dialect::of(&shader.provenance).is_printed()
         || rows.has_token(&NAMES, "ssa") && rows.has_token(&NAMES, "%")
         || rows.has_token(&[TokenKind::Register, TokenKind::WrittenRegister], "")
-        || shader.bodies().any(has_modifier)
+        || shader.bodies().any(|body| body.instrs().any(|id| body[id].is_modifier()))
 }
 
 /// A def as its line has it.

@@ -82,12 +82,7 @@ pub fn reprint(text: &str, reading: &Reading, after: &Shader) -> Vec<Line> {
     result.extend(pending.filter_map(aside));
     // Mesa ends a dump with a blank line, which a log's region does not hold.
     if !after.provenance.is_excerpt && result.last().is_some_and(|last| last.text == "}") {
-        result.push(Line {
-            item: Item::Blank,
-            origin: Origin::NONE,
-            depth: 0,
-            text: String::new(),
-        });
+        result.push(Line::blank());
     }
     result
 }

@@ -10,7 +10,7 @@ use super::cursor::{Cursor, contains};
 use crate::releases::{Releases, since, until};
 
 /// What some lines of a log give away.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Clues {
     releases: Releases,
     /// A version that the log states.
@@ -75,12 +75,6 @@ pub(super) static WORDS: LazyLock<Regex> = LazyLock::new(|| {
     let words = traces.chain(["Mesa 1", "Mesa 2", "shader: MESA"]).chain(super::amd::words());
     Regex::new(&words.map(regex::escape).join("|")).expect("a valid pattern")
 });
-
-impl Default for Clues {
-    fn default() -> Self {
-        Releases::ANY.into()
-    }
-}
 
 impl From<Releases> for Clues {
     fn from(releases: Releases) -> Self {

@@ -110,11 +110,9 @@ fn unescape(text: &mut [u8]) -> usize {
         ("&quot;", "\""),
         ("&nbsp;", " "),
     ];
-    ESCAPES.iter().find(|(escape, _)| text.starts_with(escape.as_bytes())).map_or(
-        0,
-        |(escape, plain)| {
-            text[escape.len() - plain.len()..escape.len()].copy_from_slice(plain.as_bytes());
-            escape.len() - plain.len()
-        },
-    )
+    let found = ESCAPES.iter().find(|(escape, _)| text.starts_with(escape.as_bytes()));
+    let Some((escape, plain)) = found else { return 0 };
+    let start = escape.len() - plain.len();
+    text[start..escape.len()].copy_from_slice(plain.as_bytes());
+    start
 }

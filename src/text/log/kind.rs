@@ -2,8 +2,9 @@
 
 use super::Language;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Kind {
+    #[default]
     Blank,
     Prose,
     /// `...` and the like: lines were left out here.

@@ -38,6 +38,7 @@ pub use lines::whole_lines;
 pub use mask::{Masked, mask};
 pub(crate) use prefix::thread_of;
 pub use replacement::Replacement;
+pub(crate) use replacement::shared_length;
 pub use scan::Scanner;
 pub use stretch::Stretch;
 pub(crate) use stretch::{has_same_clues, surroundings};

@@ -28,7 +28,7 @@ const DEFS_AFTER_GAP: usize = 4;
 const USUAL_DEFS: usize = 256;
 
 /// A region whose end is not yet known.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Open {
     pub(super) region: Region,
     last: Kind,
@@ -63,20 +63,8 @@ struct Gap {
 
 impl Open {
     pub(super) fn new(region: Region) -> Self {
-        Self {
-            region,
-            last: Kind::Blank,
-            depth: 0,
-            prose: 0,
-            after_blank: false,
-            after_quote: false,
-            has_impl: false,
-            all_removed: true,
-            defs: FxHashSet::default(),
-            uses: Default::default(),
-            later_defs: Vec::with_capacity(USUAL_DEFS),
-            last_gap: None,
-        }
+        let later_defs = Vec::with_capacity(USUAL_DEFS);
+        Self { region, all_removed: true, later_defs, ..Self::default() }
     }
 
     /// Whether this is more than a few loose instructions.
@@ -169,7 +157,7 @@ impl Open {
             Kind::Elision => self.prose == 0 && !self.is_closed(),
             kind if kind.language() != Some(self.region.language) => false,
             Kind::Tgsi if self.is_closed() => {
-                is_adjacent && starts_subroutine(&text[line.content.clone()])
+                is_adjacent && contains(&text[line.content.clone()], "BGNSUB")
             }
             Kind::Declaration | Kind::Note | Kind::ErrorCount if self.is_closed() => true,
             Kind::Impl => self.prose == 0 || !self.has_impl && self.region.has_header,
@@ -219,18 +207,9 @@ impl Open {
         let later_defs = mem::take(&mut self.later_defs);
         let (defs, depth) = (later_defs.iter().copied().collect(), self.depth - depth);
         let uses = [FxHashSet::default(), mem::take(&mut self.uses[1])];
-        let ended = mem::replace(
-            self,
-            Self {
-                defs,
-                uses,
-                later_defs,
-                depth,
-                all_removed: self.all_removed,
-                ..Self::new(next)
-            },
-        )
-        .region;
+        let all_removed = self.all_removed;
+        let rest = Self { defs, uses, later_defs, depth, all_removed, ..Self::new(next) };
+        let ended = mem::replace(self, rest).region;
         Some(Region { span: ended.span.start..end, ..ended })
     }
 
@@ -300,10 +279,6 @@ impl Open {
             _ => {}
         }
     }
-}
-
-fn starts_subroutine(text: &[u8]) -> bool {
-    contains(text, "BGNSUB")
 }
 
 /// The first two words of `{0xdf92809a, 0x19c4fdf6, …}`, unless they are zero.

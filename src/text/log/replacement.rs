@@ -70,8 +70,12 @@ impl Replacement {
     }
 }
 
-fn shared_length<'a>(a: impl Iterator<Item = &'a str>, b: impl Iterator<Item = &'a str>) -> usize {
-    a.zip(b).take_while(|(a, b)| a == b).map(|(line, _)| line.len()).sum()
+/// The bytes in the leading pieces that are equal.
+pub(crate) fn shared_length<T: AsRef<[u8]> + PartialEq>(
+    a: impl Iterator<Item = T>,
+    b: impl Iterator<Item = T>,
+) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).map(|(piece, _)| piece.as_ref().len()).sum()
 }
 
 /// The lines up to the first that is not blank.

@@ -22,18 +22,12 @@ pub(super) struct Unfinished {
 
 impl Unfinished {
     pub(super) fn follow(&mut self, kind: Kind, line: &[u8]) {
-        if kind != Kind::Wrapped {
+        use Kind::*;
+        if kind != Wrapped {
             self.text.clear();
-            self.kind = matches!(
-                kind,
-                Kind::Def(_)
-                    | Kind::Instruction
-                    | Kind::Declaration
-                    | Kind::Field
-                    | Kind::Block
-                    | Kind::Comment
-            )
-            .then_some(kind);
+            let can_wrap =
+                matches!(kind, Def(_) | Instruction | Declaration | Field | Block | Comment);
+            self.kind = can_wrap.then_some(kind);
         }
         if self.kind.is_some() {
             self.text.extend_from_slice(line);

@@ -47,11 +47,8 @@ pub(super) fn print(
     let mut printer =
         BodyPrinter { body, function, cfg: &cfg, instrs, marks_control_flow, depth: 0, lines };
 
-    printer.line(
-        BodyItem::Open,
-        body.origin,
-        format!("impl {} {{", shader.functions[function].name),
-    );
+    let name = &shader.functions[function].name;
+    printer.line(BodyItem::Open, body.origin, format!("impl {name} {{"));
     printer.depth = 1;
     if let Some(preamble) = &body.preamble {
         printer.line(BodyItem::Preamble, Origin::NONE, format!("preamble {preamble}"));
@@ -126,11 +123,8 @@ impl BodyPrinter<'_> {
         let (gap, padding) = (columns.preds_gap(has_def, &name), columns.opcode(has_def));
         self.line(header, origin, format!("{label}{:gap$}// preds:{preds}", ""));
         body.instrs_in(block).for_each(|instr| self.instr(instr, padding));
-        self.line(
-            BodyItem::Successors(block),
-            Origin::NONE,
-            format!("{:padding$}// succs:{succs}", ""),
-        );
+        let text = format!("{:padding$}// succs:{succs}", "");
+        self.line(BodyItem::Successors(block), Origin::NONE, text);
     }
 
     fn instr(&mut self, instr: InstrId, padding: usize) {

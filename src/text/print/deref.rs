@@ -36,10 +36,8 @@ impl InstrPrinter<'_> {
 
     /// An array or struct step, written after its parent.
     fn deref_step(&self, step: DefId, parent: String, parent_is_pointer: bool) -> String {
-        let subscript = match (
-            self.body[step].as_deref().map(|deref| &deref.kind),
-            self.body.deref_index(step),
-        ) {
+        let kind = self.body[step].as_deref().map(|deref| &deref.kind);
+        let subscript = match (kind, self.body.deref_index(step)) {
             (Some(DerefKind::Struct(member)), _) => {
                 return parent + if parent_is_pointer { "->" } else { "." } + member.as_str();
             }

@@ -7,11 +7,9 @@ use super::modifiers::Modifiers;
 use super::names::BlockNames;
 use super::{Model, Style, constant, index};
 use crate::layout::Columns;
-use nir_ir::Mark;
 use nir_ir::{
     Alu, BaseType, BlockId, Body, Call, CallKind, DefId, Index, IndexKey, IndexValue, Indices,
-    InstrId, InstrKind, Intrinsic, Jump, Opaque, OpaqueKind, Origin, ParallelCopy, Shader, Src,
-    ValueTypes,
+    InstrId, InstrKind, Intrinsic, Jump, Mark, Opaque, OpaqueKind, Origin, Shader, Src, ValueTypes,
 };
 
 pub(super) struct InstrPrinter<'a> {
@@ -40,10 +38,7 @@ impl InstrPrinter<'_> {
     }
 
     pub(super) fn joins_previous(&self, instr: InstrId) -> bool {
-        matches!(
-            self.body[instr].kind,
-            InstrKind::ParallelCopy(ParallelCopy { joins_previous: true, .. })
-        )
+        matches!(self.body[instr].kind, InstrKind::ParallelCopy(copy) if copy.joins_previous)
     }
 
     /// A use: the name, then the reading of a constant.
@@ -67,7 +62,7 @@ impl InstrPrinter<'_> {
         let instr = &self.body[def];
         let number = instr.def.map_or(u32::MAX, |def| def.number);
         let sigil = self.style.sigil;
-        match instr.notes.as_ref().and_then(|notes| notes.label.as_ref()) {
+        match instr.label() {
             Some(label) => format!("{sigil}{number}.{label}"),
             None => format!("{sigil}{number}"),
         }
@@ -146,11 +141,10 @@ impl InstrPrinter<'_> {
     }
 
     fn alu(&self, instr: InstrId, alu: Alu) -> String {
+        let has_bang =
+            !alu.float_controls.is_empty() && !self.style.dialect.comments_on_float_controls();
         let suffixes = [
-            (
-                !alu.float_controls.is_empty() && !self.style.dialect.comments_on_float_controls(),
-                "!",
-            ),
+            (has_bang, "!"),
             (self.modifiers.saturation(instr).is_some(), ".sat"),
             (alu.no_signed_wrap, ".nsw"),
             (alu.no_unsigned_wrap, ".nuw"),
@@ -210,15 +204,11 @@ impl InstrPrinter<'_> {
     fn opaque(&self, instr: InstrId, opaque: &Opaque) -> String {
         match opaque.kind {
             OpaqueKind::UnknownAlu => {
+                let own = self.body.num_components(instr);
                 let mut srcs = self.body[instr].srcs().iter().map(|&src| {
                     let width = self.body.num_components(src.def);
-                    let whole =
-                        src.swizzle.is_identity(16) && width <= self.body.num_components(instr);
-                    self.swizzled(
-                        src,
-                        if whole { width } else { self.body.num_components(instr) },
-                        None,
-                    )
+                    let is_whole = src.swizzle.is_identity(16) && width <= own;
+                    self.swizzled(src, if is_whole { width } else { own }, None)
                 });
                 format!("{} {}", opaque.name, srcs.join(", "))
             }
@@ -238,25 +228,16 @@ impl InstrPrinter<'_> {
                 _ => src,
             }
         });
-        format!(
-            "{} {} {}{}",
-            call.opcode(),
-            call.callee,
-            address.unwrap_or_default(),
-            args.join(", ")
-        )
+        let address = address.unwrap_or_default();
+        format!("{} {} {address}{}", call.opcode(), call.callee, args.join(", "))
     }
 
     fn jump(&self, instr: InstrId, jump: Jump) -> String {
         match jump {
             Jump::Goto(target) => format!("goto {}", self.blocks.name(target)),
             Jump::GotoIf { then, otherwise } => {
-                format!(
-                    "goto {} if {} else {}",
-                    self.blocks.name(then),
-                    self.src(instr, 0),
-                    self.blocks.name(otherwise)
-                )
+                let [then, otherwise] = [then, otherwise].map(|block| self.blocks.name(block));
+                format!("goto {then} if {} else {otherwise}", self.src(instr, 0))
             }
             _ => <&str>::from(jump).to_owned(),
         }

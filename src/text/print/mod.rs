@@ -12,8 +12,7 @@ mod style;
 mod tex;
 
 pub use index::index;
-pub(crate) use style::has_marked_def;
-pub(crate) use style::{Model, Style};
+pub(crate) use style::{Model, Style, has_marked_def};
 
 use super::layout::INDENT;
 use nir_ir::{BlockId, CfEvent, InstrId, Origin, Shader, VarId};
@@ -62,6 +61,10 @@ impl Line {
         text.insert_str(0, &INDENT.repeat(depth));
         Self { item, origin, depth, text }
     }
+
+    pub(crate) fn blank() -> Self {
+        Self::new(Item::Blank, Origin::NONE, 0, String::new())
+    }
 }
 
 /// The whole dump.
@@ -86,10 +89,9 @@ pub(crate) fn styled(shader: &Shader, style: &Style) -> Vec<Line> {
         let text = declaration::function(function, style.dialect);
         lines.push(Line::new(Item::Function(index), function.origin, 0, text));
         if let Some(body) = &function.body {
-            let blank = Line::new(Item::Blank, Origin::NONE, 0, String::new());
-            lines.push(blank.clone());
+            lines.push(Line::blank());
             body::print(shader, index, body, style, &mut lines);
-            lines.push(blank);
+            lines.push(Line::blank());
         }
     }
     lines

@@ -19,7 +19,7 @@ const ABSOLUTES: [AluOp; 2] = [AluOp::Fabs, AluOp::Iabs];
 impl<'a> Modifiers<'a> {
     pub(super) fn new(body: &'a Body, are_shown: bool) -> Self {
         let mut modifiers = Self { body, folded: EntitySet::new() };
-        let is_marked = |&id: &InstrId| body[id].as_alu().is_some_and(|alu| alu.as_modifier);
+        let is_marked = |&id: &InstrId| body[id].is_modifier();
         let marked = if are_shown { body.instrs().filter(is_marked).collect_vec() } else { vec![] };
         // Whether one can be folded depends on whether its users are.
         for instr in marked.into_iter().rev() {
@@ -37,8 +37,7 @@ impl<'a> Modifiers<'a> {
 
     /// The `fsat` that is printed as this instruction's `.sat`, and whose name it takes.
     pub(super) fn saturation(&self, instr: InstrId) -> Option<InstrId> {
-        let [only] = self.body.uses(instr) else { return None };
-        only.instr().filter(|&user| self.is_one_of(user, &[AluOp::Fsat]))
+        self.body.sole_use(instr)?.instr().filter(|&user| self.is_one_of(user, &[AluOp::Fsat]))
     }
 
     /// What a source reads through its modifiers, whether negated, and whether as an absolute value.

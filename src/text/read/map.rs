@@ -7,12 +7,10 @@ use smol_str::SmolStr;
 
 use super::decode::indices;
 use super::numbered::Numbered;
-use super::statement::{Meaning, Statement};
+use super::statement::{Statement, placed};
 use super::token::{LineKind, TokenKind};
 use nir_ir::diagnostic::Span;
-use nir_ir::{
-    BlockId, DefId, IfId, IndexKey, InstrId, InstrKind, LoopId, Origin, Part, Site, VarId,
-};
+use nir_ir::{BlockId, DefId, IfId, IndexKey, InstrId, LoopId, Origin, Part, Site, VarId};
 
 /// What a line stands for. `function` indexes [`Shader::functions`](nir_ir::Shader::functions).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,13 +53,23 @@ pub struct Token {
 /// The names of one function.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Scope {
-    pub(super) first_line: usize,
-    pub(super) lines: usize,
+    pub(super) lines: Range<usize>,
     pub(super) values: Numbered,
     pub(super) registers: FxHashMap<u32, DefId>,
     pub(super) blocks: FxHashMap<u32, BlockId>,
     /// The lowest number of the values that the text has no name for.
     pub(super) first_spare: Option<u32>,
+}
+
+/// What linking has found the lines and names to stand for.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Bindings {
+    /// By line.
+    pub(super) entities: Vec<Entity>,
+    /// By function.
+    pub(super) scopes: Vec<Scope>,
+    pub(super) variables: FxHashMap<SmolStr, VarId>,
+    pub(super) functions: FxHashMap<SmolStr, usize>,
 }
 
 /// A dump's lines and tokens. Offsets count from the start of the dump's region, and hold in both
@@ -73,11 +81,7 @@ pub struct SourceMap {
     pub(super) statements: Vec<Statement>,
     /// Where each line starts, and then the end of the text.
     pub(super) starts: Vec<usize>,
-    pub(super) entities: Vec<Entity>,
-    /// By function.
-    pub(super) scopes: Vec<Scope>,
-    pub(super) variables: FxHashMap<SmolStr, VarId>,
-    pub(super) functions: FxHashMap<SmolStr, usize>,
+    pub(super) bindings: Bindings,
     /// As in [`Masked`](crate::log::Masked).
     pub(super) gaps: Vec<Span>,
     pub(super) passages: Vec<Span>,
@@ -91,13 +95,8 @@ impl SourceMap {
             *end += statement.len as usize;
             Some(*end)
         });
-        Self {
-            starts: [0].into_iter().chain(ends).collect(),
-            text,
-            len,
-            statements,
-            ..Self::default()
-        }
+        let starts = [0].into_iter().chain(ends).collect();
+        Self { starts, text, len, statements, ..Self::default() }
     }
 
     /// Puts `text`, which has these statements, in the place of some lines of one function. The new
@@ -113,15 +112,16 @@ impl SourceMap {
             Some(std::mem::replace(start, *start + statement.len as usize))
         });
         self.starts.splice(lines.clone(), starts.collect::<Vec<_>>());
-        self.entities.splice(lines.clone(), vec![Entity::None; count]);
+        self.bindings.entities.splice(lines.clone(), vec![Entity::None; count]);
         self.statements.splice(lines.clone(), statements);
         self.len = self.len - span.len() + text.len();
         self.text.replace_range(span, text);
-        for scope in &mut self.scopes {
-            if scope.first_line >= lines.end {
-                scope.first_line = scope.first_line - lines.len() + count;
-            } else if scope.first_line + scope.lines > lines.start {
-                scope.lines = scope.lines - lines.len() + count;
+        let moved = |line: usize| line - lines.len() + count;
+        for Scope { lines: own, .. } in &mut self.bindings.scopes {
+            if own.start >= lines.end {
+                *own = moved(own.start)..moved(own.end);
+            } else if own.end > lines.start {
+                own.end = moved(own.end);
             }
         }
     }
@@ -157,9 +157,7 @@ impl SourceMap {
     pub fn content(&self, origin: Origin) -> Span {
         let Some((start, statement)) = self.statement(origin) else { return 0..0 };
         let ends = statement.tokens.first().zip(statement.tokens.last());
-        ends.map_or(start..start, |(first, last)| {
-            start + first.start as usize..start + last.end as usize
-        })
+        ends.map_or(start..start, |(first, last)| placed(start, &(first.start..last.end)))
     }
 
     /// Where the line says that others are left out.
@@ -190,7 +188,8 @@ impl SourceMap {
 
     /// What the line stands for in the IR.
     pub fn entity(&self, origin: Origin) -> Entity {
-        origin.line().and_then(|line| self.entities.get(line as usize)).copied().unwrap_or_default()
+        let entity = origin.line().and_then(|line| self.bindings.entities.get(line as usize));
+        entity.copied().unwrap_or_default()
     }
 
     /// The function whose body holds this line.
@@ -202,9 +201,7 @@ impl SourceMap {
             | Entity::Instr { function, .. } => Some(function),
             _ => {
                 let line = origin.line()? as usize;
-                self.scopes.iter().position(|scope| {
-                    (scope.first_line..scope.first_line + scope.lines).contains(&line)
-                })
+                self.bindings.scopes.iter().position(|scope| scope.lines.contains(&line))
             }
         }
     }
@@ -214,10 +211,9 @@ impl SourceMap {
         let (start, tokens) = self
             .statement(origin)
             .map_or((0, &[][..]), |(start, statement)| (start, &statement.tokens));
-        tokens.iter().map(move |token| Token {
-            kind: token.kind,
-            span: start + token.start as usize..start + token.end as usize,
-        })
+        tokens
+            .iter()
+            .map(move |own| Token { kind: own.kind, span: placed(start, &(own.start..own.end)) })
     }
 
     /// The token that holds `offset`, or else the one that ends there.
@@ -235,42 +231,17 @@ impl SourceMap {
     /// Each source as written, with its modifiers, constant and swizzle.
     pub fn srcs(&self, origin: Origin) -> impl Iterator<Item = Span> {
         self.statement(origin).into_iter().flat_map(|(start, statement)| {
-            let condition = if let Meaning::If { condition, .. } = &statement.meaning {
-                condition.as_ref()
-            } else {
-                None
-            };
-            let operands = statement
-                .operations()
-                .iter()
-                .flat_map(|operation| &operation.operands)
-                .chain(condition);
-            operands.map(move |operand| {
-                start + operand.span.start as usize..start + operand.span.end as usize
-            })
+            statement.operands().map(move |operand| placed(start, &operand.span))
         })
     }
 
     /// Each index of an intrinsic, by its key in the opcode table.
     pub fn indices(&self, origin: Origin) -> impl Iterator<Item = (IndexKey, Span)> {
-        let op = self.statement(origin).and_then(|(_, statement)| {
-            match &statement.operations().first()?.action {
-                super::statement::Action::Plain(InstrKind::Intrinsic(intrinsic)) => {
-                    Some(intrinsic.op)
-                }
-                _ => None,
-            }
-        });
+        let op = self.statement(origin).and_then(|(_, statement)| statement.intrinsic_op());
         let entries = self.tokens(origin).filter(|token| token.kind == TokenKind::Index);
         entries.map(move |token| {
-            (
-                indices::split(
-                    self.text[token.span.clone()].trim_start_matches(['/', '*', ' ']),
-                    op,
-                )
-                .0,
-                token.span,
-            )
+            let entry = self.text[token.span.clone()].trim_start_matches(['/', '*', ' ']);
+            (indices::split(entry, op).0, token.span)
         })
     }
 
@@ -288,21 +259,9 @@ impl SourceMap {
                     .map(|(first, name)| first.span.start..name.span.end)
             }
             Part::Opcode => {
-                let is_opcode = |token: &Token| {
-                    matches!(
-                        token.kind,
-                        Opcode
-                            | IntrinsicName
-                            | LoadConst
-                            | Undefined
-                            | Phi
-                            | DerefKind
-                            | Jump
-                            | Goto
-                            | Call
-                    )
-                };
-                tokens.find(is_opcode).map(|token| token.span)
+                let opcodes =
+                    [Opcode, IntrinsicName, LoadConst, Undefined, Phi, DerefKind, Jump, Goto, Call];
+                tokens.find(|token| opcodes.contains(&token.kind)).map(|token| token.span)
             }
             Part::Src(index) => self.srcs(site.origin).nth(*index),
             Part::Index(key) => {

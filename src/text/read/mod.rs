@@ -20,10 +20,8 @@ mod syntax;
 mod token;
 mod votes;
 
-pub use decode::names::closest_opcode;
-pub use decode::names::is_opcode;
-pub use map::Token;
-pub use map::{Entity, SourceMap};
+pub use decode::names::{closest_opcode, is_opcode};
+pub use map::{Entity, SourceMap, Token};
 pub use symbols::{Occurrence, Symbol};
 pub use token::{LineKind, TokenKind};
 
@@ -32,10 +30,9 @@ use rustc_hash::FxHashSet;
 
 use self::link::Linked;
 use self::statement::{Dest, Statement};
-use crate::log::{self, Language, Masked, Region};
+use crate::log::{self, Language, Masked, Region, shared_length};
 use nir_ir::diagnostic::Diagnostic;
-use nir_ir::limits;
-use nir_ir::{IntrinsicOp, Provenance, Release, Shader, Vendor};
+use nir_ir::{IntrinsicOp, Provenance, Release, Shader, Vendor, limits};
 
 /// One dump, read.
 #[derive(Clone, Debug)]
@@ -140,10 +137,10 @@ fn statements(text: &str, earlier: Option<&SourceMap>) -> Vec<Statement> {
         return parse::parse(text);
     };
     let (new_bytes, old_bytes) = (text.as_bytes(), old.text.as_bytes());
-    let head = common_length(new_bytes.chunks(64), old_bytes.chunks(64));
+    let head = shared_length(new_bytes.chunks(64), old_bytes.chunks(64));
     let head_lines = old.starts.partition_point(|&start| start <= head) - 1;
     let head = old.starts[head_lines];
-    let tail = common_length(new_bytes[head..].rchunks(64), old_bytes[head..].rchunks(64));
+    let tail = shared_length(new_bytes[head..].rchunks(64), old_bytes[head..].rchunks(64));
     // The line end before a line must be shared too, or the new text may start that line elsewhere.
     let tail_line = old
         .starts
@@ -152,12 +149,4 @@ fn statements(text: &str, earlier: Option<&SourceMap>) -> Vec<Statement> {
     let tail = old_bytes.len() - old.starts[tail_line];
     let middle = parse::parse(&text[head..text.len() - tail]);
     [&old.statements[..head_lines], &middle, &old.statements[tail_line..]].concat()
-}
-
-/// The bytes in the leading chunks that are equal.
-fn common_length<'a>(
-    new: impl Iterator<Item = &'a [u8]>,
-    old: impl Iterator<Item = &'a [u8]>,
-) -> usize {
-    new.zip(old).take_while(|(new, old)| new == old).map(|(chunk, _)| chunk.len()).sum()
 }

@@ -108,11 +108,10 @@ impl Reading {
                 opaque.kind == OpaqueKind::UnknownIntrinsic
             }
             (Action::Plain(_), _) => true,
-            (Action::DerefVar(named), _) => {
-                (self.map.variables.get(&named.name)).is_some_and(|&var| {
+            (Action::DerefVar(named), _) => (self.map.bindings.variables.get(&named.name))
+                .is_some_and(|&var| {
                     self.shader.variables[var].origin < Origin::at_line(line as u32)
-                })
-            }
+                }),
         };
         is_contained && !operation.saturate && operation.operands.iter().all(is_plain)
     }
@@ -167,10 +166,6 @@ impl Reading {
 
 /// The intrinsics that tell whose dump it is.
 fn vendors_ops(statements: &[Statement]) -> FxHashSet<IntrinsicOp> {
-    let operations = statements.iter().flat_map(|statement| statement.operations());
-    let ops = operations.filter_map(|operation| match &operation.action {
-        Action::Plain(InstrKind::Intrinsic(intrinsic)) => Some(intrinsic.op),
-        _ => None,
-    });
+    let ops = statements.iter().filter_map(Statement::intrinsic_op);
     ops.filter(|op| op.vendor().is_some()).collect()
 }

@@ -12,7 +12,7 @@ use super::statement::{Meaning, Statement};
 use super::token::{LineKind, TokenKind};
 use crate::log::Region;
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
-use nir_ir::{Origin, Problem, Shader};
+use nir_ir::{Function, Origin, Problem, Shader};
 
 const MESA_NOTE: &str = "mesa-validation";
 const CUT_OFF: &str = "cut-off";
@@ -57,14 +57,11 @@ pub(super) fn gather(
 fn lacks_a_body(shader: &Shader) -> bool {
     let has_body =
         |name: &str| shader.functions.iter().any(|own| own.name == name && own.body.is_some());
-    shader
-        .functions
-        .iter()
-        .filter(|function| function.attributes.contains(&"entrypoint".into()))
-        .any(|entry| match &entry.body {
-            Some(body) => body.preamble.as_ref().is_some_and(|name| !has_body(name)),
-            None => true,
-        })
+    let is_entry = |function: &&Function| function.attributes.contains(&"entrypoint".into());
+    shader.functions.iter().filter(is_entry).any(|entry| match &entry.body {
+        Some(body) => body.preamble.as_ref().is_some_and(|name| !has_body(name)),
+        None => true,
+    })
 }
 
 /// The same for some lines of a whole dump that have no notes. `linked` is what linking them found.
@@ -169,11 +166,8 @@ fn note(map: &SourceMap, origin: Origin, pass: Option<&str>) -> Option<Diagnosti
     });
     let after = pass.map_or(String::new(), |pass| format!(" after {pass}"));
     let condition = map.text[text].split_whitespace().skip(1).join(" ").replace(" ->", "->");
-    Some(Diagnostic::error(
-        MESA_NOTE,
-        span,
-        format!("Mesa's validation failed{after}: {condition}"),
-    ))
+    let message = format!("Mesa's validation failed{after}: {condition}");
+    Some(Diagnostic::error(MESA_NOTE, span, message))
 }
 
 impl Reading {
@@ -186,18 +180,11 @@ impl Reading {
         if all.first().is_some_and(|diagnostic| diagnostic.code == MIXED) {
             return all;
         }
-        let serious = all
-            .iter()
-            .enumerate()
-            .filter(|(_, diagnostic)| diagnostic.severity <= Severity::Warning);
-        let mut taken: FxHashMap<Origin, Option<usize>> = serious
-            .map(|(index, diagnostic)| {
-                (
-                    self.map.origin_at(diagnostic.span.start),
-                    (diagnostic.code == MESA_NOTE).then_some(index),
-                )
-            })
-            .collect();
+        let serious = all.iter().enumerate().filter(|(_, own)| own.severity <= Severity::Warning);
+        let claim = |(index, own): (usize, &Diagnostic)| {
+            (self.map.origin_at(own.span.start), (own.code == MESA_NOTE).then_some(index))
+        };
+        let mut taken: FxHashMap<Origin, Option<usize>> = serious.map(claim).collect();
         for problem in problems {
             let origin = problem.site.origin;
             let mut diagnostic = self.place(problem);
@@ -225,12 +212,8 @@ impl Reading {
 
     /// A problem at its place in the text.
     pub fn place(&self, problem: Problem) -> Diagnostic {
-        Diagnostic::new(
-            problem.severity,
-            problem.code,
-            self.map.span_of(&problem.site),
-            problem.message,
-        )
+        let Problem { severity, code, message, site } = problem;
+        Diagnostic::new(severity, code, self.map.span_of(&site), message)
     }
 
     /// Whether a line's IR rests on a guess: about nesting, or about what a person left out.

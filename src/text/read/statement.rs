@@ -9,14 +9,19 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::token::{LineKind, LineToken, TokenKind};
 use crate::releases::Releases;
-use nir_ir::diagnostic::Diagnostic;
+use nir_ir::diagnostic::{Diagnostic, Span};
 use nir_ir::{
-    ComponentMask, Def, Function, GlslType, HeaderField, InstrKind, Mark, Notes, RegDecl, VarMode,
-    Variable,
+    ComponentMask, Def, Function, GlslType, HeaderField, InstrKind, IntrinsicOp, Mark, Notes,
+    RegDecl, VarMode, Variable,
 };
 
 /// Bytes of a line, from its start.
 pub(super) type LineSpan = Range<u32>;
+
+/// The same bytes in the dump, for a line that starts at `start`.
+pub(super) fn placed(start: usize, part: &LineSpan) -> Span {
+    start + part.start as usize..start + part.end as usize
+}
 
 /// It is small, since linking goes over all statements several times, and a clone is cheap.
 #[derive(Clone, Debug)]
@@ -94,7 +99,7 @@ pub(super) enum Action {
     /// The number of each source's block.
     Phi(SmallVec<[u32; 4]>),
     /// The target, and for a conditional one the other target.
-    Goto(u32, Option<u32>),
+    Goto(SmallVec<[u32; 4]>),
     DerefVar(Box<NamedVariable>),
 }
 
@@ -187,6 +192,22 @@ impl Statement {
             Meaning::Instruction(operation) => std::slice::from_ref(operation),
             Meaning::ParallelCopy(entries) => entries,
             _ => &[],
+        }
+    }
+
+    /// The sources of its instructions, or its condition.
+    pub(super) fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let condition = match &self.meaning {
+            Meaning::If { condition, .. } => condition.as_ref(),
+            _ => None,
+        };
+        self.operations().iter().flat_map(|operation| &operation.operands).chain(condition)
+    }
+
+    pub(super) fn intrinsic_op(&self) -> Option<IntrinsicOp> {
+        match &self.operations().first()?.action {
+            Action::Plain(InstrKind::Intrinsic(intrinsic)) => Some(intrinsic.op),
+            _ => None,
         }
     }
 }

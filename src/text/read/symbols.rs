@@ -31,7 +31,7 @@ impl SourceMap {
         let name = &self.text[token.span.clone()];
         let local = || {
             let function = self.function_at(origin)?;
-            Some((function, self.scopes.get(function)?, number_of(name)?))
+            Some((function, self.bindings.scopes.get(function)?, number_of(name)?))
         };
         match token.kind {
             TokenKind::Def | TokenKind::Value => {
@@ -46,8 +46,10 @@ impl SourceMap {
                 let (function, scope, number) = local()?;
                 Some(Symbol::Block { function, block: *scope.blocks.get(&number)? })
             }
-            TokenKind::VariableName => self.variables.get(name).copied().map(Symbol::Variable),
-            TokenKind::Name => self.functions.get(name).copied().map(Symbol::Function),
+            TokenKind::VariableName => {
+                self.bindings.variables.get(name).copied().map(Symbol::Variable)
+            }
+            TokenKind::Name => self.bindings.functions.get(name).copied().map(Symbol::Function),
             _ => None,
         }
     }
@@ -80,7 +82,7 @@ impl SourceMap {
         let ends = path.match_indices(['.', '[']).map(|(end, _)| end).take(32).chain([path.len()]);
         let variable = ends
             .map(|end| &path[..end])
-            .filter(|name| !name.is_empty() && self.variables.contains_key(*name))
+            .filter(|name| !name.is_empty() && self.bindings.variables.contains_key(*name))
             .last();
         let is_path = inner.starts_with('&') || token.kind != TokenKind::Comment;
         let values =
@@ -111,23 +113,18 @@ impl Reading {
             _ => self.map.origins().collect(),
         };
         let on_line = |origin| {
-            let names = self
-                .map
-                .names(origin)
-                .filter(move |token| self.map.symbol(origin, token) == Some(symbol));
+            let (map, kind) = (&self.map, self.map.kind(origin));
+            let names =
+                map.names(origin).filter(move |token| map.symbol(origin, token) == Some(symbol));
             let declares = matches!(
-                self.map.kind(origin),
+                kind,
                 LineKind::Variable | LineKind::RegisterDeclaration | LineKind::Function
             );
-            let own_name = self
-                .map
-                .tokens(origin)
-                .find(|token| token.kind == TokenKind::BlockName)
-                .filter(|_| self.map.kind(origin) == LineKind::BlockHeader);
-            let is_impl = self.map.kind(origin) == LineKind::Impl;
+            let first_block = map.tokens(origin).find(|token| token.kind == TokenKind::BlockName);
+            let own_name = first_block.filter(|_| kind == LineKind::BlockHeader);
             names.map(move |token| Occurrence {
                 is_definition: declares
-                    || is_impl && token.kind == TokenKind::VariableName
+                    || kind == LineKind::Impl && token.kind == TokenKind::VariableName
                     || token.kind == TokenKind::Def
                     || Some(&token) == own_name.as_ref(),
                 span: token.span,

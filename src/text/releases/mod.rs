@@ -25,6 +25,12 @@ pub(crate) const fn between(first: (u8, u8), last: (u8, u8)) -> Releases {
     Releases { first: Release(first.0, first.1), last: Release(last.0, last.1) }
 }
 
+impl Default for Releases {
+    fn default() -> Self {
+        Self::ANY
+    }
+}
+
 impl Releases {
     pub(crate) const ANY: Self = Self { first: Release::OLDEST, last: Release::FUTURE };
 

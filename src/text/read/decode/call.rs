@@ -30,11 +30,9 @@ impl Decoder<'_> {
             self.releases.narrow(until(18, 1));
             return Ok(Operation::plain(call(callee, CallKind::Direct), self.passed_variables()));
         }
-        let address = self.eat(TokenKind::OpenParen).map(|_| self.operand()).transpose()?;
-        if address.is_some() {
-            self.expect(TokenKind::CloseParen, "`)`")?;
-        }
-        let kind = if address.is_some() { CallKind::Indirect } else { CallKind::Direct };
+        let is_indirect = self.peek_kind() == Some(TokenKind::OpenParen);
+        let address = is_indirect.then(|| self.bracketed(Self::operand)).transpose()?;
+        let kind = if is_indirect { CallKind::Indirect } else { CallKind::Direct };
         let arguments = self.list(usize::MAX, Self::argument)?;
         Ok(Operation::plain(call(callee, kind), address.into_iter().chain(arguments)))
     }

@@ -6,13 +6,11 @@ use smol_str::SmolStr;
 
 use super::call::RETURNING;
 use super::operand::shape_of;
-use super::{Decoded, Decoder, clues, fault, single_spaced};
+use super::{Decoded, Decoder, clues, past_limit, single_spaced};
 use crate::read::statement::Meaning;
 use crate::read::token::{LineKind, TokenKind};
 use crate::releases::{between, since, until};
-use nir_ir::diagnostic::Diagnostic;
-use nir_ir::limits;
-use nir_ir::{Function, HeaderField, Mark, Origin, Param, RegDecl, Shape};
+use nir_ir::{Function, HeaderField, Mark, Origin, Param, RegDecl, Shape, limits};
 
 /// More would be no parameter list, and would take memory that the text does not.
 const MOST_PARAMS: usize = 4096;
@@ -115,8 +113,7 @@ impl Decoder<'_> {
         else {
             let message =
                 format!("a register array may have at most {} elements", limits::ARRAY_ELEMENTS);
-            return fault(name.span, message)
-                .map_err(|fault| Box::new(Diagnostic { code: "limit", ..*fault }));
+            return past_limit(name.span, message);
         };
         let divergent = mark != Some(Mark::Uniform);
         Ok(Meaning::Register(name.number, RegDecl { shape, num_array_elems, divergent }))

@@ -24,11 +24,7 @@ impl<'a> Decoder<'a> {
             return self.deref_var();
         }
         self.eat(TokenKind::Ampersand).or_else(|| self.eat(TokenKind::Cast));
-        let is_bracketed = self.eat(TokenKind::OpenParen).is_some();
-        let parent = self.operand()?;
-        if is_bracketed {
-            self.expect(TokenKind::CloseParen, "`)`")?;
-        }
+        let parent = self.bracketed(Self::operand)?;
         let (step, index) = self.step(opcode)?;
         let Pointee { modes, ty, .. } = self.pointee()?;
         let detail = self
@@ -88,11 +84,10 @@ impl<'a> Decoder<'a> {
             self.expect(TokenKind::DerefType, "a mode and a type, such as `(uniform vec4)`")?;
         let (modes, ty) =
             self.text_of(token).trim_matches(['(', ')']).split_once(' ').unwrap_or_default();
-        let ty = ty.trim();
-        let (precision, ty) = ty
-            .split_once(' ')
-            .filter(|(first, _)| PRECISIONS.contains(first))
-            .map_or((None, ty), |(precision, ty)| (Some(precision), ty.trim()));
+        let (precision, ty) = match ty.trim().split_once(' ') {
+            Some((first, rest)) if PRECISIONS.contains(&first) => (Some(first), rest.trim()),
+            _ => (None, ty.trim()),
+        };
         if precision.is_some() {
             self.releases.narrow(since(25, 2));
         }

@@ -2,8 +2,8 @@
 
 use smol_str::SmolStr;
 
-use super::{Decoded, Decoder, fault, single_spaced};
-use crate::read::statement::{Meaning, number_of};
+use super::{Decoded, Decoder, single_spaced};
+use crate::read::statement::Meaning;
 use crate::read::token::TokenKind;
 use crate::releases::{since, until};
 
@@ -23,20 +23,12 @@ impl Decoder<'_> {
         let token = self.expect(TokenKind::BlockName, "a block's name")?;
         let name = self.text_of(token);
         self.releases.narrow(if name.starts_with("block_") { until(23, 1) } else { since(23, 2) });
-        number_of(name)
-            .map_or_else(|| fault(token.start..token.end, "this number is too large"), Ok)
+        self.number(token)
     }
 
     pub(super) fn if_header(&mut self) -> Meaning {
         self.next();
-        let condition = self.recover(|line| {
-            let is_bracketed = line.eat(TokenKind::OpenParen).is_some();
-            let condition = line.operand()?;
-            if is_bracketed {
-                line.expect(TokenKind::CloseParen, "`)`")?;
-            }
-            Ok(condition)
-        });
+        let condition = self.recover(|line| line.bracketed(Self::operand));
         Meaning::If { condition, hint: self.opening_brace() }
     }
 

@@ -18,8 +18,7 @@ pub(super) fn decode(
     releases: &mut Releases,
 ) -> Indices {
     let raw_keys = raw_keys(op, entries);
-    let mut indices: Vec<Index> = Vec::with_capacity(entries.len());
-    for (position, &entry) in entries.iter().enumerate() {
+    let index = |(position, &entry): (usize, &&str)| {
         let (mut key, value) = match raw_keys.get(position) {
             Some(&key) => (key, entry),
             None => split(entry, op),
@@ -28,10 +27,9 @@ pub(super) fn decode(
         if key == IndexKey::ImageDim && matches!(value, "true" | "false") {
             key = IndexKey::ImageArray;
         }
-        let value = decode_value(key, value, releases);
-        indices.push(Index { key, value });
-    }
-    indices.into_iter().collect()
+        Index { key, value: decode_value(key, value, releases) }
+    };
+    entries.iter().enumerate().map(index).collect()
 }
 
 /// The keys of bare numbers, if just one signature has that many.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Decoded, Decoder, clues, constant, fault, names, single_spaced};
 use crate::dialect::float_controls;
@@ -16,13 +16,8 @@ use nir_ir::{
 
 impl Operation {
     pub(super) fn new(action: Action, operands: impl IntoIterator<Item = Operand>) -> Self {
-        Self {
-            dest: Dest::None,
-            action,
-            operands: operands.into_iter().collect(),
-            saturate: false,
-            notes: None,
-        }
+        let operands = operands.into_iter().collect();
+        Self { dest: Dest::None, action, operands, saturate: false, notes: None }
     }
 
     pub(super) fn plain(kind: InstrKind, operands: impl IntoIterator<Item = Operand>) -> Self {
@@ -85,10 +80,8 @@ impl Decoder<'_> {
         let tokens = &self.tokens[start..];
         let values = tokens.iter().filter(|token| token.kind == TokenKind::Value);
         let operands = values.filter_map(|&token| {
-            Some(Operand::plain(
-                Name::Value(number_of(self.text_of(token))?),
-                token.start..token.end,
-            ))
+            let name = Name::Value(number_of(self.text_of(token))?);
+            Some(Operand::plain(name, token.start..token.end))
         });
         let text = tokens.first().map_or("", |first| self.text[first.start as usize..].trim_end());
         Operation::plain(opaque(OpaqueKind::Unreadable, text, Indices::default()), operands)
@@ -122,11 +115,8 @@ impl Decoder<'_> {
         let last = self.tokens.iter().rposition(|token| {
             token.kind != TokenKind::Note && !self.text_of(*token).starts_with("(pass_")
         });
-        let comment = self
-            .comments()
-            .last()
-            .filter(|&(position, _)| Some(position) == last)
-            .map(|(_, text)| text);
+        let comment =
+            self.comments().last().and_then(|(at, text)| (Some(at) == last).then_some(text));
         let is_derived =
             |text: &&str| text.starts_with(['&', '(']) || text.starts_with("ptr_stride=");
         let aside = self
@@ -144,7 +134,7 @@ impl Decoder<'_> {
             self.releases.narrow(if comment.is_none() { since(26, 1) } else { Releases::ANY });
         }
         let is_partial = matches!(operation.action, Action::Plain(InstrKind::Tex(_)))
-            && self.tokens.iter().any(|token| token.kind == TokenKind::Elision);
+            && self.has(TokenKind::Elision);
         if label.is_some() || comment.is_some() || member_format.is_some() || is_partial {
             operation.notes = Some(Arc::new(Notes {
                 label: label.map(Into::into),
@@ -180,7 +170,8 @@ impl Decoder<'_> {
         let has = |suffix| !suffixes.is_empty() && suffixes.split('.').any(|own| own == suffix);
         let is_known =
             suffixes.split('.').all(|suffix| matches!(suffix, "" | "!" | "sat" | "nsw" | "nuw"));
-        let kind = match names::alu_op(name).filter(|_| is_known) {
+        let op = names::alu_op(name).filter(|_| is_known);
+        let kind = match op {
             Some(op) => InstrKind::Alu(Alu {
                 float_controls: if has("!") { FloatControls::BANG } else { FloatControls::empty() },
                 no_signed_wrap: has("nsw"),
@@ -189,23 +180,18 @@ impl Decoder<'_> {
             }),
             None => opaque(OpaqueKind::UnknownAlu, written, Indices::default()),
         };
-        let saturate = has("sat") && matches!(kind, InstrKind::Alu(_));
+        let saturate = has("sat") && op.is_some();
         match name {
             "fmov" | "imov" => self.releases.narrow(until(19, 1)),
             _ if saturate => self.releases.narrow(until(23, 2)),
             _ if has("!") => self.releases.narrow(until(26, 0)),
             _ => {}
         }
-        if let InstrKind::Alu(alu) = kind {
-            self.releases.narrow(clues::of_alu(alu.op));
+        if let Some(op) = op {
+            self.releases.narrow(clues::of_alu(op));
         }
-        let count =
-            if let InstrKind::Alu(alu) = kind { alu.op.info().srcs.len() } else { usize::MAX };
-        let is_bracketed = self.eat(TokenKind::OpenParen).is_some();
-        let operands = self.list(count, Self::operand)?;
-        if is_bracketed {
-            self.expect(TokenKind::CloseParen, "`)`")?;
-        }
+        let count = op.map_or(usize::MAX, |op| op.info().srcs.len());
+        let operands = self.bracketed(|line| line.list(count, Self::operand))?;
         Ok(Operation { operands, saturate, ..Operation::plain(kind, []) })
     }
 
@@ -259,7 +245,7 @@ impl Decoder<'_> {
 
     fn phi(&mut self) -> Decoded<Operation> {
         self.next();
-        let mut preds = SmallVec::<[u32; 4]>::new();
+        let mut preds = SmallVec::new();
         let operands = self.list(usize::MAX, |line| {
             preds.push(line.block_name()?);
             line.expect(TokenKind::Colon, "`:`")?;
@@ -275,11 +261,11 @@ impl Decoder<'_> {
         self.next();
         let target = self.block_name()?;
         if self.eat(TokenKind::Keyword).is_none() {
-            return Ok(Operation::new(Action::Goto(target, None), []));
+            return Ok(Operation::new(Action::Goto(smallvec![target]), []));
         }
         let condition = self.operand()?;
         self.expect(TokenKind::Keyword, "`else`")?;
-        Ok(Operation::new(Action::Goto(target, Some(self.block_name()?)), [condition]))
+        Ok(Operation::new(Action::Goto(smallvec![target, self.block_name()?]), [condition]))
     }
 
     fn is_parallel_copy(&self) -> bool {

@@ -49,10 +49,8 @@ impl<'a> Decoder<'a> {
             }
             None => opaque(OpaqueKind::UnknownIntrinsic, name, indices),
         };
-        Ok(Operation::plain(
-            kind,
-            variables.into_iter().chain(groups.into_iter().flat_map(|group| group.operands)),
-        ))
+        let operands = groups.into_iter().flat_map(|group| group.operands);
+        Ok(Operation::plain(kind, variables.into_iter().chain(operands)))
     }
 
     /// A list of indices that is cut off costs only those that are missing.

@@ -53,13 +53,12 @@ pub(super) fn decode(
     let meaning = line.stray_text(kind).unwrap_or(meaning);
     line.recover(Decoder::end);
     line.split_note();
-    let has = |kind| line.tokens.iter().any(|token| token.kind == kind);
     Statement {
         len: text.len() as u32,
         kind,
         releases: line.releases,
-        has_note: has(TokenKind::Note),
-        is_elided: has(TokenKind::Elision)
+        has_note: line.has(TokenKind::Note),
+        is_elided: line.has(TokenKind::Elision)
             || line.fault.is_some() && (text.contains("...") || text.contains('…')),
         has_odd_label: !hidden.is_empty() || odd_label(text, &line.tokens).is_some(),
         fault: line.fault.map(Arc::from),
@@ -85,7 +84,15 @@ fn fault<T>(span: LineSpan, message: impl Into<String>) -> Decoded<T> {
     Err(Box::new(Diagnostic::error("syntax", span.start as usize..span.end as usize, message)))
 }
 
+fn past_limit<T>(span: LineSpan, message: String) -> Decoded<T> {
+    fault(span, message).map_err(|fault| Box::new(Diagnostic { code: "limit", ..*fault }))
+}
+
 impl<'a> Decoder<'a> {
+    fn has(&self, kind: TokenKind) -> bool {
+        self.tokens.iter().any(|token| token.kind == kind)
+    }
+
     fn text_of(&self, token: LineToken) -> &'a str {
         &self.text[token.span()]
     }
@@ -115,20 +122,27 @@ impl<'a> Decoder<'a> {
         self.eat(kind).map_or_else(|| self.missing(what), Ok)
     }
 
+    /// Runs `step`, between parentheses if one comes next.
+    fn bracketed<T>(&mut self, step: impl FnOnce(&mut Self) -> Decoded<T>) -> Decoded<T> {
+        let is_bracketed = self.eat(TokenKind::OpenParen).is_some();
+        let inside = step(self)?;
+        if is_bracketed {
+            self.expect(TokenKind::CloseParen, "`)`")?;
+        }
+        Ok(inside)
+    }
+
     /// Where the token before the next one ends.
     fn position(&self) -> u32 {
         self.tokens[..self.next].last().map_or(0, |token| token.end)
     }
 
     fn missing<T>(&self, what: &str) -> Decoded<T> {
-        let last = self.tokens[..self.next].last().copied();
-        match (self.peek(), last) {
-            (Some(token), _) => fault(token.start..token.end, format!("expected {what}")),
-            (None, last) => fault(
-                last.map_or(0..0, |last| last.start..last.end),
-                format!("expected {what} after this"),
-            ),
+        if let Some(token) = self.peek() {
+            return fault(token.start..token.end, format!("expected {what}"));
         }
+        let last = self.tokens[..self.next].last().map_or(0..0, |last| last.start..last.end);
+        fault(last, format!("expected {what} after this"))
     }
 
     /// Runs `step`, and keeps its fault unless the line has one.
@@ -166,15 +180,10 @@ impl<'a> Decoder<'a> {
             word.bytes().filter(u8::is_ascii_alphabetic).count() > 1
                 && !word.contains(['_', '%', '='])
         };
-        let warning = || {
-            Diagnostic::new(
-                Severity::Warning,
-                "foreign-text",
-                start..start + rest.len(),
-                "this is not NIR, and is left out",
-            )
-        };
-        (rest.split_whitespace().filter(is_word).count() >= 2).then(|| Box::new(warning()))
+        let (span, message) = (start..start + rest.len(), "this is not NIR, and is left out");
+        let is_prose = rest.split_whitespace().filter(is_word).count() >= 2;
+        is_prose
+            .then(|| Box::new(Diagnostic::new(Severity::Warning, "foreign-text", span, message)))
     }
 
     /// The text of each comment, without its delimiters.
@@ -195,15 +204,11 @@ impl<'a> Decoder<'a> {
     /// From 26.0 on, the validator's note can follow a comment, which the grammar runs to the end
     /// of the line.
     fn split_note(&mut self) {
-        let Some(&last) = self
-            .tokens
-            .last()
-            .filter(|last| matches!(last.kind, TokenKind::Comment | TokenKind::Initializer))
-        else {
-            return;
-        };
-        let text = self.text_of(last);
-        if let Some(at) = text.ends_with(')').then(|| text.find(" error: ")).flatten() {
+        let Some(&last) = self.tokens.last() else { return };
+        if matches!(last.kind, TokenKind::Comment | TokenKind::Initializer)
+            && self.text_of(last).ends_with(')')
+            && let Some(at) = self.text_of(last).find(" error: ")
+        {
             let split = last.start + at as u32;
             let parts = [
                 LineToken { end: split, ..last },

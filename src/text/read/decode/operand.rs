@@ -37,7 +37,7 @@ impl<'a> Decoder<'a> {
         shape_of(text).map_or_else(|| fault(token.start..token.end, message), Ok)
     }
 
-    fn number(&self, token: LineToken) -> Decoded<u32> {
+    pub(super) fn number(&self, token: LineToken) -> Decoded<u32> {
         number_of(self.text_of(token))
             .map_or_else(|| fault(token.start..token.end, "this number is too large"), Ok)
     }
@@ -52,11 +52,8 @@ impl<'a> Decoder<'a> {
             return Ok((Dest::Register(Box::new(register), self.write_mask()?), None));
         }
         let token = self.expect(TokenKind::Def, "a value's name")?;
-        self.releases.narrow(if self.text_of(token).starts_with('%') {
-            since(23, 2)
-        } else {
-            until(23, 1)
-        });
+        let is_new = self.text_of(token).starts_with('%');
+        self.releases.narrow(if is_new { since(23, 2) } else { until(23, 1) });
         if mark.is_some() {
             self.releases.narrow(since(22, 1));
         }
@@ -71,11 +68,10 @@ impl<'a> Decoder<'a> {
         let Some(token) = self.eat(TokenKind::Suffix) else {
             return Ok(None);
         };
-        let mask = ComponentMask::from_letters(&self.text_of(token)[1..]);
-        mask.map_or_else(
-            || fault(token.start..token.end, "this is no write mask"),
-            |mask| Ok(Some(mask)),
-        )
+        match ComponentMask::from_letters(&self.text_of(token)[1..]) {
+            None => fault(token.start..token.end, "this is no write mask"),
+            mask => Ok(mask),
+        }
     }
 
     pub(super) fn starts_operand(&self) -> bool {
@@ -148,12 +144,9 @@ impl<'a> Decoder<'a> {
     /// The register `name`, and the index that may follow it.
     pub(super) fn register(&mut self, name: LineToken, depth: usize) -> Decoded<RegisterName> {
         self.releases.narrow(until(23, 2));
-        let mut register = RegisterName {
-            number: self.number(name)?,
-            base: 0,
-            indirect: None,
-            span: name.start..name.end,
-        };
+        let span = name.start..name.end;
+        let mut register =
+            RegisterName { number: self.number(name)?, base: 0, indirect: None, span };
         if depth < DEEPEST_INDEX && self.eat(TokenKind::OpenBracket).is_some() {
             let base = self.expect(TokenKind::Number, "a number")?;
             let Ok(number) = self.text_of(base).parse() else {

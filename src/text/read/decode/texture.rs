@@ -4,7 +4,8 @@ use super::{Decoded, Decoder, clues, fault, names, single_spaced};
 use crate::read::statement::{Name, Operand, Operation};
 use crate::read::token::TokenKind;
 use crate::releases::{since, until};
-use nir_ir::{AluType, InstrKind, Tex, TexOp, TexSrcKind};
+use nir_ir::TexSrcKind::{SamplerDeref, TextureDeref};
+use nir_ir::{AluType, InstrKind, Tex, TexOp};
 
 fn unbracketed(text: &str) -> &str {
     text.trim_matches(['(', ')'])
@@ -14,10 +15,7 @@ impl Decoder<'_> {
     pub(super) fn is_texture(&self) -> bool {
         let is_alu =
             || self.peek().is_some_and(|opcode| names::alu_op(self.text_of(opcode)).is_some());
-        self.tokens
-            .iter()
-            .any(|token| matches!(token.kind, TokenKind::Role | TokenKind::ResultType))
-            && !is_alu()
+        (self.has(TokenKind::Role) || self.has(TokenKind::ResultType)) && !is_alu()
     }
 
     pub(super) fn texture(&mut self) -> Decoded<Operation> {
@@ -26,10 +24,8 @@ impl Decoder<'_> {
         let opcode = self.expect(TokenKind::Opcode, "a texture opcode")?;
         let is_prefetch = self.eat(TokenKind::Role).is_some();
         let op = if is_prefetch { TexOp::TexPrefetch } else { names::tex_op(self.text_of(opcode)) };
-        let mut tex = Tex {
-            dest_type: dest_type.map(unbracketed).and_then(AluType::from_name),
-            ..Tex::new(op)
-        };
+        let mut tex = Tex::new(op);
+        tex.dest_type = dest_type.map(unbracketed).and_then(AluType::from_name);
         self.releases.narrow(clues::of_word(self.text_of(opcode)));
         let mut operands = Vec::new();
         while !self.is_done() {
@@ -46,7 +42,7 @@ impl Decoder<'_> {
                 operands.extend(self.texture_item(&mut tex)?);
             }
         }
-        let is_elided = self.tokens.iter().any(|token| token.kind == TokenKind::Elision);
+        let is_elided = self.has(TokenKind::Elision);
         // An item that is not known may be a new dimension.
         if tex.dim.is_none() && tex.other_items.is_empty() && dest_type.is_some() && !is_elided {
             self.releases.narrow(until(25, 3));
@@ -76,11 +72,7 @@ impl Decoder<'_> {
             }
             (Some(role @ ("texture" | "sampler")), Err(_)) => {
                 self.releases.narrow(until(18, 1));
-                tex.src_kinds.push(if role == "texture" {
-                    TexSrcKind::TextureDeref
-                } else {
-                    TexSrcKind::SamplerDeref
-                });
+                tex.src_kinds.push(if role == "texture" { TextureDeref } else { SamplerDeref });
                 return Ok(Some(Operand::plain(Name::Chain, span)));
             }
             (Some("offsets"), _) => match offsets(&item) {

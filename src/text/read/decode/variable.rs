@@ -2,15 +2,13 @@
 
 use smol_str::SmolStr;
 
-use super::{Decoded, Decoder, clues, constant, fault, names};
+use super::{Decoded, Decoder, clues, constant, fault, names, past_limit};
 use crate::read::statement::Meaning;
 use crate::read::token::{LineToken, TokenKind};
 use crate::releases::{since, until};
-use nir_ir::diagnostic::Diagnostic;
-use nir_ir::limits;
 use nir_ir::{
     Access, ComponentMask, Element, GlslType, ImageKind, Initializer, Location, Placement, VarMode,
-    Variable,
+    Variable, limits,
 };
 
 const QUALIFIERS: &[&str] = &[
@@ -79,11 +77,9 @@ impl Decoder<'_> {
     /// From the access words to the name.
     fn declarator(&mut self, mode: VarMode) -> Decoded<Variable> {
         let first = self.next;
-        let tokens: Vec<LineToken> = self.tokens[first..]
-            .iter()
-            .copied()
-            .take_while(|token| token.kind == TokenKind::Declarator)
-            .collect();
+        let is_declarator = |token: &LineToken| token.kind == TokenKind::Declarator;
+        let tokens: Vec<_> =
+            self.tokens[first..].iter().copied().take_while(is_declarator).collect();
         self.next += tokens.len();
         let words: Vec<&str> = tokens.iter().map(|&token| self.text_of(token)).collect();
         let Some(position) = type_position(&words) else {
@@ -143,7 +139,7 @@ pub(super) fn check_nesting(depth: usize, token: LineToken) -> Decoded<()> {
         return Ok(());
     }
     let message = format!("this is nested more deeply than the limit of {}", limits::NESTING);
-    Err(Box::new(Diagnostic::error("limit", token.span(), message)))
+    past_limit(token.start..token.end, message)
 }
 
 /// `(VARYING_SLOT_VAR2.yz, 1, 0)`.
@@ -152,14 +148,9 @@ fn placement(text: &str) -> Placement {
     let slot = parts.next().unwrap_or_default();
     let (slot, letters) = slot.split_once('.').unwrap_or((slot, ""));
     let mut number = || parts.next().and_then(|part| part.parse::<i64>().ok()).unwrap_or(0) as u32;
-    Placement {
-        location: location(slot),
-        component: ComponentMask::from_letters(letters)
-            .and_then(|mask| mask.iter().next())
-            .unwrap_or(0),
-        driver_location: number(),
-        binding: number(),
-    }
+    let component =
+        ComponentMask::from_letters(letters).and_then(|mask| mask.iter().next()).unwrap_or(0);
+    Placement { location: location(slot), component, driver_location: number(), binding: number() }
 }
 
 pub(super) fn location(slot: &str) -> Location {

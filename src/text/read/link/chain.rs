@@ -6,10 +6,9 @@ use smallvec::smallvec;
 use super::BodyLinker;
 use crate::read::statement::{LineSpan, RegisterName, number_of};
 use crate::read::token::TokenKind;
-use nir_ir::limits;
 use nir_ir::{
     AluOp, DefId, Deref, DerefKind, GlslType, IndexKey, InstrKind, Intrinsic, IntrinsicOp, Shape,
-    Src, VarId, VarMode, Variable,
+    Src, VarId, VarMode, Variable, limits,
 };
 
 const STEP_STARTS: [char; 2] = ['.', '['];
@@ -74,40 +73,27 @@ impl BodyLinker<'_, '_> {
 
     /// The longest declared name that the chain starts with, and the steps after it.
     fn root<'t>(&mut self, chain: &'t str) -> (VarId, &'t str) {
-        let ends: Vec<usize> = chain
-            .match_indices(STEP_STARTS)
-            .map(|(end, _)| end)
-            .take(MOST_STEPS_IN_NAME)
-            .chain([chain.len()])
-            .collect();
-        let declared = ends
-            .iter()
-            .rev()
-            .find_map(|&end| Some((*self.dump.variables.get(&chain[..end])?, &chain[end..])));
+        let steps = chain.match_indices(STEP_STARTS).take(MOST_STEPS_IN_NAME);
+        let ends = steps.map(|(end, _)| end).chain([chain.len()]).collect_vec();
+        let names = &mut self.dump.bindings.variables;
+        let declared =
+            ends.iter().rev().find_map(|&end| Some((*names.get(&chain[..end])?, &chain[end..])));
         declared.unwrap_or_else(|| {
             let (name, steps) = chain.split_at(ends[0]);
-            let var = self.dump.out.shader.variables.push(Variable::new(
-                name,
-                VarMode::Other("unknown".into()),
-                unknown_type(),
-            ));
-            self.dump.variables.insert(name.into(), var);
+            let undeclared = Variable::new(name, VarMode::Other("unknown".into()), unknown_type());
+            let var = self.dump.out.shader.variables.push(undeclared);
+            names.insert(name.into(), var);
             (var, steps)
         })
     }
 
     /// `*`, `2` or `2 + ssa_3`.
     fn array_step(&mut self, inside: &str, span: &LineSpan) -> (DerefKind, Option<DefId>) {
-        let Some((base, name)) =
-            inside.split_once('+').map(|(base, name)| (base.trim(), name.trim()))
-        else {
-            let constant = inside.trim().parse().ok();
-            return (
-                constant.map_or(DerefKind::ArrayWildcard, |index| DerefKind::Array(Some(index))),
-                None,
-            );
+        let Some((base, name)) = inside.split_once('+') else {
+            let constant = inside.trim().parse().map(|index| DerefKind::Array(Some(index)));
+            return (constant.unwrap_or(DerefKind::ArrayWildcard), None);
         };
-        let name = name.rsplit(' ').next().unwrap_or_default();
+        let (base, name) = (base.trim(), name.trim().rsplit(' ').next().unwrap_or_default());
         let mut index = match number_of(name) {
             Some(number) if name.starts_with("ssa_") => self.value(number, self.dump.span(span)),
             Some(number) => self.read_register(&RegisterName {
@@ -119,12 +105,8 @@ impl BodyLinker<'_, '_> {
             None => self.unknown_value(),
         };
         if base != "0" {
-            let base = self.literal(base, 32);
-            index = self.implied(
-                InstrKind::Alu(AluOp::Iadd.into()),
-                [index.into(), base.into()],
-                Some(Shape::scalar(32)),
-            );
+            let srcs = [index.into(), self.literal(base, 32).into()];
+            index = self.implied(InstrKind::Alu(AluOp::Iadd.into()), srcs, Some(Shape::scalar(32)));
         }
         (DerefKind::Array(None), Some(index))
     }

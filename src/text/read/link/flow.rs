@@ -12,7 +12,7 @@ use super::BodyLinker;
 use crate::read::map::Entity;
 use crate::read::statement::{Meaning, Operand};
 use crate::read::token::TokenKind;
-use nir_ir::diagnostic::{Diagnostic, Severity};
+use nir_ir::diagnostic::Severity;
 use nir_ir::{BlockId, Body, Cursor, IfId, InstrId, InstrKind, Jump, LoopId, Mark};
 
 /// Each search for a lost opening line reads ahead, so their number is bounded.
@@ -26,10 +26,10 @@ enum Construct {
 }
 
 /// An instruction that names blocks, which may be yet to come.
-struct Reference {
-    instr: InstrId,
-    line: usize,
-    blocks: SmallVec<[u32; 4]>,
+pub(super) struct Reference {
+    pub(super) instr: InstrId,
+    pub(super) line: usize,
+    pub(super) blocks: SmallVec<[u32; 4]>,
 }
 
 pub(super) struct Flow {
@@ -43,7 +43,7 @@ pub(super) struct Flow {
     repaired: isize,
     searches: usize,
     named: EntitySet<BlockId>,
-    references: Vec<Reference>,
+    pub(super) references: Vec<Reference>,
     /// Phis wait outside their blocks, or each split of a predecessor would visit them all.
     pub(super) waiting_phis: Vec<(BlockId, InstrId)>,
 }
@@ -65,15 +65,6 @@ impl Flow {
 
     pub(super) fn depth(&self) -> usize {
         self.open.len()
-    }
-
-    pub(super) fn refer_to_blocks(
-        &mut self,
-        instr: InstrId,
-        line: usize,
-        blocks: SmallVec<[u32; 4]>,
-    ) {
-        self.references.push(Reference { instr, line, blocks });
     }
 
     fn enter(&mut self, block: BlockId) {
@@ -179,7 +170,7 @@ impl BodyLinker<'_, '_> {
     }
 
     pub(super) fn set_entity(&mut self, entity: Entity) {
-        self.dump.entities[self.dump.line] = entity;
+        self.dump.bindings.entities[self.dump.line] = entity;
     }
 
     pub(super) fn open_if(&mut self, condition: Option<&Operand>, hint: Option<SmolStr>) {
@@ -257,11 +248,9 @@ impl BodyLinker<'_, '_> {
             if references.is_empty() { Vec::new() } else { self.body.blocks().collect() };
         for Reference { instr, line, blocks } in references {
             self.dump.line = line;
-            let blocks: SmallVec<[BlockId; 4]> = blocks
-                .iter()
-                .enumerate()
-                .map(|(nth, &number)| self.block_named(number, nth, &order))
-                .collect();
+            let block = |(nth, number)| self.block_named(number, nth, &order);
+            let blocks: SmallVec<[BlockId; 4]> =
+                blocks.into_iter().enumerate().map(block).collect();
             self.body[instr].kind = match (&self.body[instr].kind, blocks.as_slice()) {
                 (InstrKind::Jump(_), &[then, otherwise]) => {
                     InstrKind::Jump(Jump::GotoIf { then, otherwise })
@@ -287,32 +276,20 @@ impl BodyLinker<'_, '_> {
     }
 
     fn check_last_brace(&mut self) {
-        let is_closed = self.dump.entities[self.outline.lines.clone()]
-            .iter()
-            .skip(1)
-            .rev()
-            .any(|entity| matches!(entity, Entity::Function(_)));
+        let entities = &self.dump.bindings.entities[self.outline.lines.clone()];
+        let is_closed = entities.iter().skip(1).rev().any(|it| matches!(it, Entity::Function(_)));
         if is_closed || self.dump.out.shader.stage.is_none() {
             return;
         }
         let statements = &self.dump.map.statements;
-        let last = self
-            .outline
-            .lines
-            .clone()
-            .rfind(|&line| !matches!(statements[line].meaning, Meaning::Nothing));
+        let is_code = |&line: &usize| !matches!(statements[line].meaning, Meaning::Nothing);
+        let last = self.outline.lines.clone().rfind(is_code);
         self.dump.line = last.unwrap_or(self.outline.lines.start);
         if self.dump.out.is_whole && self.outline.end_block.is_none() {
             return self.misnested("expected `}` after this");
         }
-        let span = self.dump.map.content(self.dump.origin());
         let message = "the dump stops here, before the end of the function";
-        self.dump.out.diagnostics.push(Diagnostic::new(
-            Severity::Warning,
-            "cut-off",
-            span,
-            message,
-        ));
+        self.dump.remark(Severity::Warning, "cut-off", message);
     }
 
     /// A block with no header has the number of its position. One that is not there at all gets

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::BodyLinker;
+use super::flow::Reference;
 use crate::read::decode::names;
 use crate::read::map::Entity;
 use crate::read::statement::{Action, Dest, Name, NamedVariable, Operand, Operation};
@@ -45,34 +46,21 @@ impl BodyLinker<'_, '_> {
         let id = self.place(instr, shape, named.filter(|_| !operation.saturate));
         let mut result = id;
         if operation.saturate {
-            let float_controls =
-                self.body[id].as_alu().map(|alu| alu.float_controls).unwrap_or_default();
-            let saturate =
-                InstrKind::Alu(Alu { as_modifier: true, float_controls, ..AluOp::Fsat.into() });
-            result = self.place(
-                Instr::new(saturate, [id.into()], None, self.dump.origin()),
-                shape,
-                named,
-            );
+            let float_controls = self.body[id].float_controls();
+            let fsat = Alu { as_modifier: true, float_controls, ..AluOp::Fsat.into() };
+            let fsat = Instr::new(InstrKind::Alu(fsat), [id.into()], None, self.dump.origin());
+            result = self.place(fsat, shape, named);
         }
         if let Dest::Register(register, mask) = &operation.dest {
             self.write_register(register, *mask, result);
         }
-        match &operation.action {
-            Action::Phi(blocks) => self.flow.refer_to_blocks(id, self.dump.line, blocks.clone()),
-            &Action::Goto(target, other) => self.flow.refer_to_blocks(
-                id,
-                self.dump.line,
-                [target].into_iter().chain(other).collect(),
-            ),
-            _ => {}
+        if let Action::Phi(blocks) | Action::Goto(blocks) = &operation.action {
+            let reference = Reference { instr: id, line: self.dump.line, blocks: blocks.clone() };
+            self.flow.references.push(reference);
         }
         self.flow.is_fresh = false;
-        self.set_entity(Entity::Instr {
-            function: self.function,
-            instr: id,
-            def: named.map(|_| result),
-        });
+        let def = named.map(|_| result);
+        self.set_entity(Entity::Instr { function: self.function, instr: id, def });
     }
 
     /// Appends an instruction, with the def that the text names or else a spare one.
@@ -112,7 +100,7 @@ impl BodyLinker<'_, '_> {
                 let NamedVariable { name, mode, precision, ty } = &**named;
                 // Mesa declares only one of the inputs or outputs that share a slot.
                 let variables = &mut self.dump.out.shader.variables;
-                let var = *self.dump.variables.entry(name.clone()).or_insert_with(|| {
+                let var = *self.dump.bindings.variables.entry(name.clone()).or_insert_with(|| {
                     let undeclared = Variable::new(name.clone(), mode.clone(), ty.clone());
                     variables.push(Variable { precision: precision.clone(), ..undeclared })
                 });
@@ -131,33 +119,25 @@ impl BodyLinker<'_, '_> {
         } else if self.body[src.def].kind != InstrKind::External
             && self.swizzle(operand, src.def).is_some()
         {
-            self.dump.report(
-                "syntax",
-                self.dump.span(&operand.suffix),
-                "only the sources of ALU instructions have swizzles",
-            );
+            let message = "only the sources of ALU instructions have swizzles";
+            self.dump.report("syntax", self.dump.span(&operand.suffix), message);
         }
         src
     }
 
     fn alu_src(&mut self, op: AluOp, index: usize, operation: &Operation, shape: Shape) -> Src {
         let (operand, signature) = (&operation.operands[index], op.info().srcs.get(index));
-        let shares_size = op.info().result.ty.bit_size.is_none();
-        let bit_size = signature.and_then(|src| src.ty.bit_size).unwrap_or(if shares_size {
-            shape.bit_size
-        } else {
-            0
-        });
+        let shared_size = if op.info().result.ty.bit_size.is_none() { shape.bit_size } else { 0 };
+        let bit_size = signature.and_then(|src| src.ty.bit_size).unwrap_or(shared_size);
         let mut src = self.source(operand, bit_size);
         if matches!(operand.name, Name::Literal) && self.body.shape(src.def).num_components == 1 {
             src.swizzle = nir_ir::Swizzle::splat(0);
         }
         let written = self.swizzle(operand, src.def);
         let fixed = signature.and_then(|src| src.num_components);
-        let mask = if let Dest::Register(_, mask) = operation.dest {
-            mask.filter(|_| fixed.is_none())
-        } else {
-            None
+        let mask = match operation.dest {
+            Dest::Register(_, mask) if fixed.is_none() => mask,
+            _ => None,
         };
         if let Some((swizzle, letters)) = written {
             src.swizzle = swizzle;
@@ -168,24 +148,17 @@ impl BodyLinker<'_, '_> {
                 );
                 let severity =
                     if self.dump.out.is_whole { Severity::Error } else { Severity::Warning };
-                self.dump.out.diagnostics.push(Diagnostic::new(
-                    severity,
-                    "swizzle-length",
-                    self.dump.span(&operand.span),
-                    message,
-                ));
+                let span = self.dump.span(&operand.span);
+                let diagnostic = Diagnostic::new(severity, "swizzle-length", span, message);
+                self.dump.out.diagnostics.push(diagnostic);
             }
         }
         if let Some(mask) = mask {
             src.swizzle = super::legacy::spread(src.swizzle, mask);
         }
         if operand.negate || operand.absolute {
-            src.def = self.apply_modifiers(
-                operand,
-                src.def,
-                signature.filter(|_| op != AluOp::Mov).map(|src| src.ty.base),
-                bit_size,
-            );
+            let ty = signature.filter(|_| op != AluOp::Mov).map(|src| src.ty.base);
+            src.def = self.apply_modifiers(operand, src.def, ty, bit_size);
         }
         src
     }
@@ -206,12 +179,8 @@ impl BodyLinker<'_, '_> {
         let advice = advice.map_or(String::new(), |closest| format!("; did you mean `{closest}`?"));
         let span = self.dump.map.span_of(&self.dump.origin().site(Part::Opcode));
         let message = format!("`{}` is not a known opcode{advice}", opaque.name);
-        self.dump.out.diagnostics.push(Diagnostic::new(
-            Severity::Hint,
-            "unknown-opcode",
-            span,
-            message,
-        ));
+        let hint = Diagnostic::new(Severity::Hint, "unknown-opcode", span, message);
+        self.dump.out.diagnostics.push(hint);
     }
 }
 

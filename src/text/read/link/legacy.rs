@@ -56,12 +56,8 @@ impl BodyLinker<'_, '_> {
         let (handle, shape) = self.register(name);
         let offset = name.indirect.as_ref().map(|offset| self.source(offset, 32));
         let op = if offset.is_some() { IntrinsicOp::LoadRegIndirect } else { IntrinsicOp::LoadReg };
-        let load = Intrinsic::new(op).with(IndexKey::Base, name.base);
-        self.implied(
-            InstrKind::Intrinsic(load),
-            [handle.into()].into_iter().chain(offset),
-            Some(shape),
-        )
+        let load = InstrKind::Intrinsic(Intrinsic::new(op).with(IndexKey::Base, name.base));
+        self.implied(load, [handle.into()].into_iter().chain(offset), Some(shape))
     }
 
     /// The size of what an instruction computes for a register.
@@ -87,10 +83,7 @@ impl BodyLinker<'_, '_> {
         let (handle, shape) = self.register(name);
         let width = self.body.num_components(value);
         if shape.is_known() && width != shape.num_components {
-            let padded = Src::swizzled(
-                value,
-                (0..16).map(|channel| channel.min(width.saturating_sub(1))).collect(),
-            );
+            let padded = Src::swizzled(value, Swizzle::padded(width));
             value = self.implied(InstrKind::Alu(AluOp::Mov.into()), [padded], Some(shape));
         }
         let offset = name.indirect.as_ref().map(|offset| self.source(offset, 32));
@@ -99,11 +92,8 @@ impl BodyLinker<'_, '_> {
         let mask = mask.unwrap_or(ComponentMask::first(self.body.num_components(value)));
         let store =
             Intrinsic::new(op).with(IndexKey::Base, name.base).with(IndexKey::WriteMask, mask);
-        self.implied(
-            InstrKind::Intrinsic(store),
-            [value.into(), handle.into()].into_iter().chain(offset),
-            None,
-        );
+        let srcs = [value.into(), handle.into()].into_iter().chain(offset);
+        self.implied(InstrKind::Intrinsic(store), srcs, None);
     }
 
     /// `ty` is how the user reads the source, if its opcode says.
@@ -121,16 +111,11 @@ impl BodyLinker<'_, '_> {
         let ops = if is_float { [AluOp::Fabs, AluOp::Fneg] } else { [AluOp::Iabs, AluOp::Ineg] };
         let own = self.body.shape(def);
         let shape = if own.bit_size == 0 { Shape { bit_size, ..own } } else { own };
-        for (op, _) in ops
-            .into_iter()
-            .zip([operand.absolute, operand.negate])
-            .filter(|&(_, is_written)| is_written)
-        {
-            def = self.implied(
-                InstrKind::Alu(Alu { as_modifier: true, ..op.into() }),
-                [def.into()],
-                Some(shape),
-            );
+        for (op, is_written) in ops.into_iter().zip([operand.absolute, operand.negate]) {
+            if is_written {
+                let modifier = InstrKind::Alu(Alu { as_modifier: true, ..op.into() });
+                def = self.implied(modifier, [def.into()], Some(shape));
+            }
         }
         def
     }
@@ -187,24 +172,19 @@ impl BodyLinker<'_, '_> {
     fn with_named_slot(&self, intrinsic: &Intrinsic) -> Option<IoSemantics> {
         let io = intrinsic.io_semantics()?;
         let Location::Number(number) = io.location else { return None };
-        let mode = if intrinsic.op.name().contains("output") {
-            VarMode::ShaderOut
-        } else {
-            VarMode::ShaderIn
-        };
+        let is_output = intrinsic.op.name().contains("output");
+        let mode = if is_output { VarMode::ShaderOut } else { VarMode::ShaderIn };
         let shader = &self.dump.out.shader;
         let mut location = Location::of_slot(shader.stage?, &mode, number);
         // Vertex attributes had other numbers before 22.0, so there the declaration decides.
         if self.dump.out.releases.last < Release(22, 0)
             && location.name()?.starts_with("VERT_ATTRIB")
         {
-            let placements = shader
-                .globals_of(mode)
-                .take(64)
-                .filter_map(|(_, variable)| variable.placement.as_ref());
-            let mut declared = placements
-                .filter(|placement| i64::from(placement.driver_location) == intrinsic.base());
-            location = declared.next()?.location.clone();
+            let mut placements =
+                shader.globals_of(mode).take(64).flat_map(|(_, own)| &own.placement);
+            let declared =
+                placements.find(|own| i64::from(own.driver_location) == intrinsic.base());
+            location = declared?.location.clone();
         }
         Some(IoSemantics { location, ..io.clone() })
     }

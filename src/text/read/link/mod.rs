@@ -18,16 +18,19 @@ pub(super) use self::resume::relink;
 
 use self::flow::Flow;
 use self::outline::Outline;
-use super::map::{Entity, Scope, SourceMap};
+use self::values::Pending;
+use super::map::{Bindings, Entity, Scope, SourceMap};
 use super::numbered::Numbered;
-use super::statement::{Action, LineSpan, Meaning, Operation};
+use super::statement::{Action, LineSpan, Meaning, Operation, placed};
 use super::token::LineKind;
 use crate::releases::{Releases, until};
 use nir_ir::diagnostic::{Diagnostic, Severity, Span};
-use nir_ir::limits;
-use nir_ir::{Body, Function, InstrKind, Jump, Origin, Shader, Stage, VarId, VarMode, Variable};
+use nir_ir::{
+    Body, DefId, Function, InstrKind, Jump, Origin, Shader, Stage, VarId, VarMode, Variable, limits,
+};
 
 /// What linking gives besides the source map's tables.
+#[derive(Default)]
 pub(super) struct Linked {
     pub(super) shader: Shader,
     pub(super) diagnostics: Vec<Diagnostic>,
@@ -46,10 +49,7 @@ pub(super) struct Linked {
 struct Linker<'a> {
     map: &'a SourceMap,
     out: Linked,
-    entities: Vec<Entity>,
-    scopes: Vec<Scope>,
-    variables: FxHashMap<SmolStr, VarId>,
-    functions: FxHashMap<SmolStr, usize>,
+    bindings: Bindings,
     suggestions: FxHashMap<(SmolStr, bool), Option<&'static str>>,
 
     /// The line being linked.
@@ -64,15 +64,19 @@ struct BodyLinker<'a, 'b> {
     body: Body,
     scope: Scope,
     flow: Flow,
-    values: values::Values,
+    pending: FxHashMap<DefId, Pending>,
+    /// The next number for a value that the text has no name for.
+    spare_number: u32,
     /// The position of each parameter that has a name, as in 18.0 and 18.1.
     params: FxHashMap<VarId, i64>,
 }
 
-/// Fills in the entities and scopes of `map`.
+/// Fills in the bindings of `map`.
 pub(super) fn link(map: &mut SourceMap, releases: Releases, has_lost_line: bool) -> Linked {
     let outlines = Outline::of_functions(&map.statements);
-    let mut linker = Linker::new(map, &outlines, releases, has_lost_line);
+    let out = Linked::surveyed(map, &outlines, releases, has_lost_line);
+    let entities = vec![Entity::None; map.statements.len()];
+    let mut linker = Linker::new(map, out, Bindings { entities, ..Bindings::default() });
     let mut next = 0;
     for outline in &outlines {
         linker.declarations(next..outline.lines.start);
@@ -82,10 +86,8 @@ pub(super) fn link(map: &mut SourceMap, releases: Releases, has_lost_line: bool)
         next = outline.lines.end;
     }
     linker.declarations(next..map.statements.len());
-    let Linker { out, entities, mut scopes, variables, functions, .. } = linker;
-    scopes.resize_with(out.shader.functions.len(), Scope::default);
-    (map.entities, map.scopes, map.variables, map.functions) =
-        (entities, scopes, variables, functions);
+    let Linker { out, bindings, .. } = linker;
+    map.bindings = bindings;
     out
 }
 
@@ -104,21 +106,13 @@ impl Linked {
     pub(super) fn refused(reason: Option<Diagnostic>) -> Self {
         let mut shader = Shader::new(None);
         shader.provenance.is_excerpt = true;
-        Self {
-            shader,
-            diagnostics: reason.into_iter().collect(),
-            releases: Releases::ANY,
-            is_whole: false,
-            is_misnested: true,
-            has_lost_line: true,
-            has_undefined: false,
-        }
+        let diagnostics = reason.into_iter().collect();
+        Self { shader, diagnostics, is_misnested: true, has_lost_line: true, ..Self::default() }
     }
-}
 
-impl<'a> Linker<'a> {
-    fn new(
-        map: &'a SourceMap,
+    /// What is known before any line is linked.
+    fn surveyed(
+        map: &SourceMap,
         outlines: &[Outline],
         mut releases: Releases,
         mut has_lost_line: bool,
@@ -138,24 +132,14 @@ impl<'a> Linker<'a> {
         let has_all_impls = outlines.iter().all(|outline| outline.has_impl);
         let mut shader = Shader::new(None);
         shader.provenance.is_excerpt = !is_complete || !has_header && !has_all_impls;
-        Self {
-            map,
-            out: Linked {
-                shader,
-                diagnostics: Vec::new(),
-                releases,
-                is_whole: has_header && is_complete,
-                is_misnested: false,
-                has_lost_line,
-                has_undefined: false,
-            },
-            entities: vec![Entity::None; map.statements.len()],
-            scopes: Vec::new(),
-            variables: FxHashMap::default(),
-            functions: FxHashMap::default(),
-            suggestions: FxHashMap::default(),
-            line: 0,
-        }
+        let is_whole = has_header && is_complete;
+        Self { shader, releases, is_whole, has_lost_line, ..Self::default() }
+    }
+}
+
+impl<'a> Linker<'a> {
+    fn new(map: &'a SourceMap, out: Linked, bindings: Bindings) -> Self {
+        Self { map, out, bindings, suggestions: FxHashMap::default(), line: 0 }
     }
 
     fn origin(&self) -> Origin {
@@ -163,8 +147,7 @@ impl<'a> Linker<'a> {
     }
 
     fn span(&self, part: &LineSpan) -> Span {
-        let start = self.map.starts[self.line];
-        start + part.start as usize..start + part.end as usize
+        placed(self.map.starts[self.line], part)
     }
 
     fn text(&self, part: &LineSpan) -> &'a str {
@@ -182,6 +165,12 @@ impl<'a> Linker<'a> {
         self.report(code, self.map.content(self.origin()), message);
     }
 
+    /// A diagnostic on the whole line, also in an excerpt.
+    fn remark(&mut self, severity: Severity, code: &'static str, message: &str) {
+        let span = self.map.content(self.origin());
+        self.out.diagnostics.push(Diagnostic::new(severity, code, span, message));
+    }
+
     /// Links the lines outside functions.
     fn declarations(&mut self, lines: Range<usize>) {
         for line in lines {
@@ -190,13 +179,7 @@ impl<'a> Linker<'a> {
                 Meaning::Field(field) if field.name == "shader" => {
                     self.out.shader.stage = field.value.as_deref().and_then(Stage::from_name);
                     if self.out.shader.stage.is_none() {
-                        let span = self.map.content(self.origin());
-                        self.out.diagnostics.push(Diagnostic::new(
-                            Severity::Hint,
-                            "unknown-stage",
-                            span,
-                            "this stage is not known",
-                        ));
+                        self.remark(Severity::Hint, "unknown-stage", "this stage is not known");
                     }
                 }
                 Meaning::Field(field) => {
@@ -217,22 +200,23 @@ impl<'a> Linker<'a> {
     fn declare(&mut self, variable: &Variable, temporary: VarMode) -> VarId {
         let mode = if variable.mode.is_temp() { temporary } else { variable.mode.clone() };
         let id = self.add_variable(Variable { mode, ..variable.clone() });
-        self.entities[self.line] = Entity::Variable(id);
+        self.bindings.entities[self.line] = Entity::Variable(id);
         id
     }
 
     fn add_variable(&mut self, variable: Variable) -> VarId {
         let name = variable.name.clone();
         let id = self.out.shader.variables.push(Variable { origin: self.origin(), ..variable });
-        self.variables.insert(name, id);
+        self.bindings.variables.insert(name, id);
         id
     }
 
     fn add_function(&mut self, function: Function) -> usize {
         let index = self.out.shader.functions.len();
-        self.functions.insert(function.name.clone(), index);
+        self.bindings.functions.insert(function.name.clone(), index);
+        self.bindings.scopes.push(Scope::default());
         self.out.shader.functions.push(Function { origin: self.origin(), ..function });
-        self.entities[self.line] = Entity::Function(index);
+        self.bindings.entities[self.line] = Entity::Function(index);
         index
     }
 
@@ -244,22 +228,9 @@ impl<'a> Linker<'a> {
         body.origin = if outline.has_impl { self.origin() } else { Origin::NONE };
         let lines = &self.map.statements[outline.lines.clone()];
         body.reserve(lines.iter().filter(|own| own.kind == LineKind::Instruction).count());
-        let (flow, values) = (Flow::new(&body), values::Values::new(outline));
-        let scope = Scope {
-            first_line: outline.lines.start,
-            values: Numbered::for_lines(outline.lines.len()),
-            ..Scope::default()
-        };
-        let mut linker = BodyLinker {
-            dump: self,
-            outline,
-            function,
-            body,
-            scope,
-            flow,
-            values,
-            params: FxHashMap::default(),
-        };
+        let values = Numbered::for_lines(lines.len());
+        let scope = Scope { lines: outline.lines.clone(), values, ..Scope::default() };
+        let mut linker = BodyLinker::new(self, outline, function, body, scope);
         for line in outline.lines.clone() {
             linker.statement(line)?;
         }
@@ -267,8 +238,7 @@ impl<'a> Linker<'a> {
         linker.finish_values();
         let BodyLinker { body, scope, .. } = linker;
         self.out.shader.functions[function].body = Some(body);
-        self.scopes.resize_with(self.scopes.len().max(function + 1), Scope::default);
-        self.scopes[function] = Scope { lines: outline.lines.len(), ..scope };
+        self.bindings.scopes[function] = scope;
         Some(())
     }
 
@@ -279,20 +249,36 @@ impl<'a> Linker<'a> {
             Meaning::Impl(name) => name.clone(),
             _ => functions.last().map_or(SmolStr::new_static("main"), |last| last.name.clone()),
         };
-        let declared =
-            self.functions.get(&name).copied().filter(|&index| functions[index].body.is_none());
+        let declared = self
+            .bindings
+            .functions
+            .get(&name)
+            .copied()
+            .filter(|&index| functions[index].body.is_none());
         if !outline.has_impl && !self.out.has_lost_line {
             self.report_line("nesting", format!("expected `impl {name} {{` before this"));
         }
         let index =
             declared.unwrap_or_else(|| self.add_function(Function { name, ..Function::default() }));
-        self.entities[self.line] =
+        self.bindings.entities[self.line] =
             if outline.has_impl { Entity::Function(index) } else { Entity::None };
         index
     }
 }
 
-impl BodyLinker<'_, '_> {
+impl<'a, 'b> BodyLinker<'a, 'b> {
+    fn new(
+        dump: &'b mut Linker<'a>,
+        outline: &'b Outline,
+        function: usize,
+        body: Body,
+        scope: Scope,
+    ) -> Self {
+        let (flow, spare_number) = (Flow::new(&body), outline.spare_number);
+        let (pending, params) = Default::default();
+        Self { dump, outline, function, body, scope, flow, pending, spare_number, params }
+    }
+
     fn statement(&mut self, line: usize) -> Option<()> {
         self.dump.line = line;
         let statement = &self.dump.map.statements[line];
@@ -326,8 +312,7 @@ impl BodyLinker<'_, '_> {
         }
         let message =
             format!("control flow is nested more deeply than the limit of {}", limits::NESTING);
-        let span = self.dump.map.content(self.dump.origin());
-        self.dump.out.diagnostics.push(Diagnostic::error("limit", span, message));
+        self.dump.remark(Severity::Error, "limit", &message);
         None
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::read::statement::{Action, Dest, Meaning, Name, Operation, Statement};
+use crate::read::statement::{Action, Dest, Meaning, Name, Statement};
 use crate::read::token::LineKind;
 
 /// The lines of one function's body, from `impl` to before the next declaration.
@@ -60,31 +60,24 @@ impl Outline {
         };
         match &statement.meaning {
             Meaning::Impl(_) => self.has_impl = true,
-            Meaning::If { condition, .. } => {
-                self.balance += 1;
-                condition.iter().for_each(|condition| self.note_name(&condition.name));
-            }
-            Meaning::Loop { .. } => self.balance += 1,
+            Meaning::If { .. } | Meaning::Loop { .. } => self.balance += 1,
             Meaning::End => self.balance -= 1,
-            _ => statement.operations().iter().for_each(|operation| self.note_operation(operation)),
+            _ => {}
+        }
+        for operation in statement.operations() {
+            self.has_gotos |= matches!(operation.action, Action::Goto(_));
+            if let Dest::Value(def) = operation.dest {
+                self.spare_number = self.spare_number.max(def.number + 1);
+            }
+        }
+        for operand in statement.operands() {
+            if let Name::Value(number) = operand.name {
+                self.spare_number = self.spare_number.max(number + 1);
+            }
         }
         self.is_in_block = matches!(statement.kind, LineKind::BlockHeader | LineKind::Instruction);
         let lacks_one_brace = self.end_block.is_some() && self.balance == 1;
         self.is_cut = self.balance > 0 && !lacks_one_brace
             || self.last_brace.is_none() && self.end_block.is_none();
-    }
-
-    fn note_operation(&mut self, operation: &Operation) {
-        self.has_gotos |= matches!(operation.action, Action::Goto(..));
-        if let Dest::Value(def) = operation.dest {
-            self.note_name(&Name::Value(def.number));
-        }
-        operation.operands.iter().for_each(|operand| self.note_name(&operand.name));
-    }
-
-    fn note_name(&mut self, name: &Name) {
-        if let Name::Value(number) = name {
-            self.spare_number = self.spare_number.max(number + 1);
-        }
     }
 }

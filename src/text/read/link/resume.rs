@@ -3,15 +3,13 @@
 use std::mem::{replace, take};
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
-use super::values::Values;
-use super::{BodyLinker, Flow, Linked, Linker, Outline};
+use super::{BodyLinker, Linked, Linker, Outline};
 use crate::read::Reading;
 use crate::read::map::Entity;
 use crate::releases::Releases;
 use nir_ir::diagnostic::Diagnostic;
-use nir_ir::{Body, Cursor, DefId, Instr, InstrId, Patch, Shader};
+use nir_ir::{Body, Cursor, DefId, Instr, InstrId, Patch};
 
 /// Replaces the old instructions of `patch` with those of its new lines, which the source map has
 /// already, and which start at `cursor`. Gives what is wrong with those lines, or `None` if another
@@ -24,37 +22,18 @@ pub(in crate::read) fn relink(
 ) -> Option<Vec<Diagnostic>> {
     let Reading { shader, map, .. } = reading;
     let function = patch.function;
-    let (body, scope) = (shader.functions[function].body.take()?, take(&mut map.scopes[function]));
-    let (entities, variables) = (take(&mut map.entities), take(&mut map.variables));
-    let out = Linked {
-        shader: replace(shader, Shader::new(None)),
-        diagnostics: Vec::new(),
-        releases,
-        is_whole: true,
-        is_misnested: false,
-        has_lost_line: false,
-        has_undefined: false,
-    };
-    let (scopes, functions, suggestions) = Default::default();
-    let mut dump =
-        Linker { map, out, entities, scopes, variables, functions, suggestions, line: 0 };
-    let outline = Outline::default();
-    let mut linker = BodyLinker {
-        dump: &mut dump,
-        outline: &outline,
-        function,
-        flow: Flow::new(&body),
-        body,
-        scope,
-        values: Values::new(&outline),
-        params: FxHashMap::default(),
-    };
+    let body = shader.functions[function].body.take()?;
+    let mut bindings = take(&mut map.bindings);
+    let scope = take(&mut bindings.scopes[function]);
+    let out = Linked { shader: take(shader), releases, is_whole: true, ..Linked::default() };
+    let (mut dump, outline) = (Linker::new(map, out, bindings), Outline::default());
+    let mut linker = BodyLinker::new(&mut dump, &outline, function, body, scope);
     linker.replace(patch, cursor)?;
 
     let BodyLinker { body, scope, .. } = linker;
-    let Linker { out, entities, variables, .. } = dump;
-    (map.entities, map.variables, map.scopes[function]) = (entities, variables, scope);
-    *shader = out.shader;
+    let Linker { out, bindings, .. } = dump;
+    (*shader, map.bindings) = (out.shader, bindings);
+    map.bindings.scopes[function] = scope;
     shader.functions[function].body = Some(body);
     Some(out.diagnostics)
 }
@@ -69,7 +48,7 @@ impl BodyLinker<'_, '_> {
         patch.old.keys().for_each(|&id| self.retract(id));
         for line in patch.new_lines.clone() {
             self.statement(line as usize)?;
-            if let Entity::Instr { instr, .. } = self.dump.entities[line as usize] {
+            if let Entity::Instr { instr, .. } = self.dump.bindings.entities[line as usize] {
                 self.body.move_to(instr, replace(&mut cursor, Cursor::After(instr)));
                 patch.new.push(instr);
             }
@@ -110,11 +89,9 @@ fn sources_of(instr: &Instr) -> impl Iterator<Item = DefId> {
 
 /// A use needs the value's label to find its swizzle, and an old modifier takes the value's size.
 fn is_same_to_users(body: &Body, id: DefId, old: &Instr) -> bool {
-    let label = |instr: &Instr| instr.notes.as_ref().and_then(|notes| notes.label.clone());
-    let is_modifier = |user: InstrId| body[user].as_alu().is_some_and(|alu| alu.as_modifier);
     let mut users = body.uses(id).iter().filter_map(|at| at.instr());
     !body.is_used(id)
         || body.block_of(id).is_some()
-            && label(old) == label(&body[id])
-            && (old.shape() == body.shape(id) || !users.any(is_modifier))
+            && old.label() == body[id].label()
+            && (old.shape() == body.shape(id) || !users.any(|user| body[user].is_modifier()))
 }

@@ -1,38 +1,24 @@
 //! Looks up values. A use may come before its def, or have none.
 
-use rustc_hash::FxHashMap;
-
 use super::BodyLinker;
-use super::outline::Outline;
 use crate::read::decode::constant;
 use crate::read::statement::{Name, Operand};
 use nir_ir::diagnostic::Span;
 use nir_ir::{Def, DefId, Instr, InstrKind, Origin, Shape, Src, Swizzle};
 
 /// A value that is used and not yet defined.
-struct Pending {
+pub(super) struct Pending {
     first_use: Span,
     /// The constant that a use shows, and its likely bit size.
     constant: Option<(Span, u8)>,
 }
 
-pub(super) struct Values {
-    pending: FxHashMap<DefId, Pending>,
-    spare_number: u32,
-}
-
-impl Values {
-    pub(super) fn new(outline: &Outline) -> Self {
-        Self { pending: FxHashMap::default(), spare_number: outline.spare_number }
-    }
-}
-
 impl BodyLinker<'_, '_> {
     /// A def that the text has no name for.
     pub(super) fn spare_def(&mut self, shape: Shape) -> Def {
-        self.scope.first_spare.get_or_insert(self.values.spare_number);
-        self.values.spare_number += 1;
-        Def { shape, number: self.values.spare_number - 1, mark: None }
+        self.scope.first_spare.get_or_insert(self.spare_number);
+        self.spare_number += 1;
+        Def { shape, number: self.spare_number - 1, mark: None }
     }
 
     pub(super) fn unknown_value(&mut self) -> DefId {
@@ -45,7 +31,7 @@ impl BodyLinker<'_, '_> {
         self.scope.values.get(number).unwrap_or_else(|| {
             let def = Def { shape: Shape::UNKNOWN, number, mark: None };
             let id = self.body.create(Instr::new(InstrKind::External, [], Some(def), Origin::NONE));
-            self.values.pending.insert(id, Pending { first_use: span, constant: None });
+            self.pending.insert(id, Pending { first_use: span, constant: None });
             self.scope.values.insert(number, id);
             id
         })
@@ -54,14 +40,14 @@ impl BodyLinker<'_, '_> {
     /// Takes an instruction out. It stands in for its value until a line defines that again.
     pub(super) fn retract(&mut self, id: DefId) {
         self.body.remove(id);
-        self.values.pending.insert(id, Pending { first_use: 0..0, constant: None });
+        self.pending.insert(id, Pending { first_use: 0..0, constant: None });
     }
 
     /// Creates the instruction that defines a written value, in the place of its stand-in if an
     /// earlier line used it.
     pub(super) fn define(&mut self, instr: Instr, number: u32) -> DefId {
         let earlier = self.scope.values.get(number);
-        if let Some(id) = earlier.filter(|id| self.values.pending.remove(id).is_some()) {
+        if let Some(id) = earlier.filter(|id| self.pending.remove(id).is_some()) {
             self.body.set_srcs(id, instr.srcs().iter().copied());
             let target = &mut self.body[id];
             (target.kind, target.def, target.origin, target.notes) =
@@ -69,12 +55,9 @@ impl BodyLinker<'_, '_> {
             return id;
         }
         if earlier.is_some() {
-            let span = self
-                .dump
-                .map
-                .def_name(self.dump.origin())
-                .unwrap_or_else(|| self.dump.map.content(self.dump.origin()));
-            let message = format!("`{}` is already defined", &self.dump.map.text[span.clone()]);
+            let (map, origin) = (self.dump.map, self.dump.origin());
+            let span = map.def_name(origin).unwrap_or_else(|| map.content(origin));
+            let message = format!("`{}` is already defined", &map.text[span.clone()]);
             self.dump.report("redefined-value", span, message);
             self.dump.out.has_lost_line = true;
         }
@@ -93,8 +76,8 @@ impl BodyLinker<'_, '_> {
             Name::Literal => self.literal(self.dump.text(&operand.constant), bit_size),
         };
         if !operand.constant.is_empty()
-            && !self.values.pending.is_empty()
-            && let Some(pending) = self.values.pending.get_mut(&def)
+            && !self.pending.is_empty()
+            && let Some(pending) = self.pending.get_mut(&def)
             && (pending.constant.is_none() || self.dump.text(&operand.constant).starts_with("(0x"))
         {
             pending.constant = Some((self.dump.span(&operand.constant), bit_size));
@@ -132,15 +115,13 @@ impl BodyLinker<'_, '_> {
         if operand.suffix.is_empty() {
             return None;
         }
-        let label = self.body[def].notes.as_ref().and_then(|notes| notes.label.as_deref());
+        let label = self.body[def].label();
         let suffix = self.dump.text(&operand.suffix);
         if let (None, Some(swizzle)) = (label, Swizzle::from_letters(suffix)) {
             return Some((swizzle, suffix.len()));
         }
-        let letters = match label
-            .filter(|_| operand.constant.is_empty())
-            .and_then(|label| suffix.strip_prefix(label))
-        {
+        let label = label.filter(|_| operand.constant.is_empty());
+        let letters = match label.and_then(|label| suffix.strip_prefix(label)) {
             Some("") => return None,
             Some(rest) => rest.strip_prefix('.').unwrap_or(suffix),
             None if self.body[def].kind == InstrKind::External => suffix.rsplit_once('.')?.1,
@@ -148,18 +129,15 @@ impl BodyLinker<'_, '_> {
         };
         let swizzle = Swizzle::from_letters(letters);
         if swizzle.is_none() {
-            self.dump.report(
-                "syntax",
-                self.dump.span(&operand.suffix),
-                format!("`{letters}` is no swizzle"),
-            );
+            let message = format!("`{letters}` is no swizzle");
+            self.dump.report("syntax", self.dump.span(&operand.suffix), message);
         }
         Some((swizzle?, letters.len()))
     }
 
     /// Reports each value that stayed undefined, at its first use.
     pub(super) fn finish_values(&mut self) {
-        let mut undefined: Vec<_> = self.values.pending.drain().collect();
+        let mut undefined: Vec<_> = self.pending.drain().collect();
         undefined.sort_by_key(|&(id, _)| id);
         self.dump.out.has_undefined |= !undefined.is_empty();
         for (id, Pending { first_use, constant }) in undefined {
@@ -169,11 +147,8 @@ impl BodyLinker<'_, '_> {
             }
             if !self.dump.out.has_lost_line {
                 let span = name_in(text, first_use);
-                self.dump.report(
-                    "undefined-value",
-                    span.clone(),
-                    format!("`{}` is not defined", &text[span]),
-                );
+                let message = format!("`{}` is not defined", &text[span.clone()]);
+                self.dump.report("undefined-value", span, message);
             }
         }
     }
