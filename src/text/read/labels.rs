@@ -29,7 +29,7 @@ pub(super) fn settle(map: &mut SourceMap) {
     }
     for (line, statement) in lines().zip(statements) {
         let hidden = places(line, &labels);
-        if *hidden != *statement.hidden {
+        if hidden != statement.hidden.as_deref().map_or(&[][..], Vec::as_slice) {
             *statement = parse_hiding(line, hidden);
         }
     }

@@ -9,14 +9,18 @@ use nir_ir::DefId;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Numbered {
     table: Vec<PackedOption<DefId>>,
-    /// Numbers past the table, as an excerpt has.
+    /// Numbers past the table, as an excerpt has or an edit adds.
     others: FxHashMap<u32, DefId>,
 }
 
 impl Numbered {
-    pub(super) fn for_lines(lines: usize) -> Self {
+    /// For a function whose written numbers are all below `end`.
+    pub(super) fn new(lines: usize, end: u32) -> Self {
         // Passes leave gaps in the numbering.
-        Self { table: vec![None.into(); 4 * lines], others: FxHashMap::default() }
+        Self {
+            table: vec![None.into(); (end as usize).min(4 * lines)],
+            others: FxHashMap::default(),
+        }
     }
 
     #[inline]

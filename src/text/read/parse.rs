@@ -30,7 +30,7 @@ pub(super) fn parse(text: &str) -> Vec<Statement> {
 fn parse_batch(text: &str) -> Vec<Statement> {
     lines_of(text.as_bytes())
         .zip(tokens_by_pattern(text))
-        .map(|(span, line)| decode(&text[span], line, &[]))
+        .map(|(span, line)| decode(&text[span], line, None))
         .collect()
 }
 
@@ -38,5 +38,5 @@ fn parse_batch(text: &str) -> Vec<Statement> {
 pub(super) fn parse_hiding(line: &str, hidden: Vec<LineSpan>) -> Statement {
     let mut shown = line.as_bytes().to_vec();
     hidden.iter().for_each(|span| shown[span.start as usize..span.end as usize].fill(b'_'));
-    decode(line, tokenize(&shown).swap_remove(0), &hidden)
+    decode(line, tokenize(&shown).swap_remove(0), (!hidden.is_empty()).then(|| hidden.into()))
 }

@@ -44,9 +44,13 @@ pub(super) struct Statement {
 pub(super) struct Content {
     pub(super) meaning: Meaning,
     pub(super) tokens: Arc<[LineToken]>,
-    /// The names that were hidden from the grammar.
-    pub(super) hidden: Box<[LineSpan]>,
+    /// The names that were hidden from the grammar. Few lines have any, so the pointer is thin.
+    pub(super) hidden: Option<Arc<Vec<LineSpan>>>,
 }
+
+// Each line has one. With the counts of its `Arc`, it fits the allocator's class of 160 bytes.
+#[cfg(test)]
+const _: () = assert!(size_of::<Content>() <= 144);
 
 impl Deref for Statement {
     type Target = Content;
@@ -113,16 +117,17 @@ pub(super) struct NamedVariable {
 }
 
 /// A source as written. Most are a bare name, and a dump has two for each line.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) struct Operand {
     pub(super) name: Name,
     pub(super) span: LineSpan,
     trim: Option<Box<Trim>>,
 }
 
-/// What stands around a source's name.
+/// What only some sources have.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Trim {
+    pub(super) register: Option<Box<RegisterName>>,
     /// What follows the name: a swizzle, the value's label, or both.
     pub(super) suffix: LineSpan,
     pub(super) constant: LineSpan,
@@ -130,12 +135,14 @@ pub(super) struct Trim {
     pub(super) absolute: bool,
 }
 
-const NO_TRIM: &Trim = &Trim { suffix: 0..0, constant: 0..0, negate: false, absolute: false };
+const NO_TRIM: &Trim =
+    &Trim { register: None, suffix: 0..0, constant: 0..0, negate: false, absolute: false };
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) enum Name {
     Value(u32),
-    Register(Box<RegisterName>),
+    /// [`Trim::register`] tells which.
+    Register,
     /// A number in place of a value, as people write.
     Literal,
     /// A path from a variable, as 18.0 has in place of derefs: `lamps[2 + ssa_3].dir`.
@@ -143,7 +150,7 @@ pub(super) enum Name {
 }
 
 /// `r3` or `r3[1 + ssa_6]`.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) struct RegisterName {
     pub(super) number: u32,
     pub(super) base: i64,

@@ -29,7 +29,7 @@ type Decoded<T> = Result<T, Box<Diagnostic>>;
 pub(super) fn decode(
     text: &str,
     Tokenized { kind, tokens }: Tokenized,
-    hidden: &[LineSpan],
+    hidden: Option<Arc<Vec<LineSpan>>>,
 ) -> Statement {
     let mut line = Decoder { text, tokens, next: 0, releases: Releases::ANY, fault: None };
     let meaning = match kind {
@@ -60,9 +60,9 @@ pub(super) fn decode(
         has_note: line.has(TokenKind::Note),
         is_elided: line.has(TokenKind::Elision)
             || line.fault.is_some() && (text.contains("...") || text.contains('…')),
-        has_odd_label: !hidden.is_empty() || odd_label(text, &line.tokens).is_some(),
+        has_odd_label: hidden.is_some() || odd_label(text, &line.tokens).is_some(),
         fault: line.fault.map(Arc::from),
-        content: Arc::new(Content { meaning, tokens: line.tokens, hidden: hidden.into() }),
+        content: Arc::new(Content { meaning, tokens: line.tokens, hidden }),
     }
 }
 

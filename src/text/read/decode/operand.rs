@@ -87,8 +87,10 @@ impl<'a> Decoder<'a> {
         let start = self.peek().map_or(0, |token| token.start);
         let negate = self.eat(TokenKind::Minus).is_some();
         let absolute = self.eat(TokenKind::Abs).is_some();
-        let name = self.operand_name(depth)?;
-        let mut trim = Trim { negate, absolute, ..Trim::default() };
+        let register = self.eat(TokenKind::Register).map(|token| self.register(token, depth));
+        let register = register.transpose()?.map(Box::new);
+        let name = if register.is_some() { Name::Register } else { self.value_or_literal()? };
+        let mut trim = Trim { register, negate, absolute, ..Trim::default() };
         if let Name::Literal = name {
             trim.constant = self.tokens[self.next - 1].start..self.position();
         }
@@ -123,12 +125,9 @@ impl<'a> Decoder<'a> {
         Some(comment)
     }
 
-    fn operand_name(&mut self, depth: usize) -> Decoded<Name> {
+    fn value_or_literal(&mut self) -> Decoded<Name> {
         if let Some(token) = self.eat(TokenKind::Value) {
             return self.number(token).map(Name::Value);
-        }
-        if let Some(token) = self.eat(TokenKind::Register) {
-            return Ok(Name::Register(Box::new(self.register(token, depth)?)));
         }
         let is_literal = self.peek().is_some_and(|token| {
             matches!(token.kind, TokenKind::Number | TokenKind::InlineConstant | TokenKind::Word)

@@ -228,7 +228,7 @@ impl<'a> Linker<'a> {
         body.origin = if outline.has_impl { self.origin() } else { Origin::NONE };
         let lines = &self.map.statements[outline.lines.clone()];
         body.reserve(lines.iter().filter(|own| own.kind == LineKind::Instruction).count());
-        let values = Numbered::for_lines(lines.len());
+        let values = Numbered::new(lines.len(), outline.spare_number);
         let scope = Scope { lines: outline.lines.clone(), values, ..Scope::default() };
         let mut linker = BodyLinker::new(self, outline, function, body, scope);
         for line in outline.lines.clone() {

@@ -71,7 +71,7 @@ impl BodyLinker<'_, '_> {
     pub(super) fn source(&mut self, operand: &Operand, bit_size: u8) -> Src {
         let def = match &operand.name {
             Name::Value(number) => self.value(*number, self.dump.span(&operand.span)),
-            Name::Register(register) => self.read_register(register),
+            Name::Register => self.read_register(operand.register.as_ref().expect("it names one")),
             Name::Chain => self.chain(&operand.span),
             Name::Literal => self.literal(self.dump.text(&operand.constant), bit_size),
         };
