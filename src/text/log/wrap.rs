@@ -22,7 +22,7 @@ pub(super) struct Unfinished {
 
 impl Unfinished {
     pub(super) fn follow(&mut self, kind: Kind, line: &[u8]) {
-        use Kind::*;
+        use Kind::{Block, Comment, Declaration, Def, Field, Instruction, Wrapped};
         if kind != Wrapped {
             self.text.clear();
             let can_wrap =

@@ -108,10 +108,12 @@ impl Reading {
                 opaque.kind == OpaqueKind::UnknownIntrinsic
             }
             (Action::Plain(_), _) => true,
-            (Action::DerefVar(named), _) => (self.map.bindings.variables.get(&named.name))
-                .is_some_and(|&var| {
+            (Action::DerefVar(named), _) => {
+                let var = self.map.bindings.variables.get(&named.name);
+                var.is_some_and(|&var| {
                     self.shader.variables[var].origin < Origin::at_line(line as u32)
-                }),
+                })
+            }
         };
         is_contained && !operation.saturate && operation.operands.iter().all(is_plain)
     }

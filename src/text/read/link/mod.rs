@@ -249,12 +249,8 @@ impl<'a> Linker<'a> {
             Meaning::Impl(name) => name.clone(),
             _ => functions.last().map_or(SmolStr::new_static("main"), |last| last.name.clone()),
         };
-        let declared = self
-            .bindings
-            .functions
-            .get(&name)
-            .copied()
-            .filter(|&index| functions[index].body.is_none());
+        let named = self.bindings.functions.get(&name).copied();
+        let declared = named.filter(|&index| functions[index].body.is_none());
         if !outline.has_impl && !self.out.has_lost_line {
             self.report_line("nesting", format!("expected `impl {name} {{` before this"));
         }
