@@ -2,7 +2,7 @@
 
 use super::{Failure, outside};
 use nir_analysis::validate_ssa;
-use nir_ir::{Body, InstrId, IntrinsicOp, Origin, Problem, Shader};
+use nir_ir::{Body, InstrId, IntrinsicOp, Origin, Problem, Shader, Stage};
 
 /// Refuses a shader that leaves out a value's size or that is not in SSA form: the validator
 /// excuses these, since missing lines could explain them. Also refuses a register that serves as a
@@ -52,4 +52,26 @@ pub(super) fn require_whole(shader: &Shader, pass: &str) -> Result<(), Vec<Probl
         true => Err(vec![Problem::error("incomplete", Origin::NONE, message)]),
         false => Ok(()),
     }
+}
+
+/// Refuses two stages of which the first cannot feed the second.
+pub(super) fn require_stage_order(
+    producer: &Shader,
+    consumer: &Shader,
+) -> Result<(), Vec<Problem>> {
+    use Stage::*;
+    let message = match (producer.stage, consumer.stage) {
+        _ if producer.provenance.is_excerpt || consumer.provenance.is_excerpt => {
+            "linking needs two whole shaders".into()
+        }
+        (Some(Vertex), Some(TessCtrl | TessEval | Geometry | Fragment))
+        | (Some(TessCtrl), Some(TessEval))
+        | (Some(TessEval), Some(Geometry | Fragment))
+        | (Some(Geometry | Mesh), Some(Fragment)) => return Ok(()),
+        (Some(from), Some(to)) => {
+            format!("a {from} shader does not feed a {to} shader; the producer comes first")
+        }
+        _ => "linking needs the `shader:` line of both stages".into(),
+    };
+    Err(vec![Problem::error("stage-order", Origin::NONE, message)])
 }

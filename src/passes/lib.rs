@@ -14,6 +14,7 @@ pub mod types;
 pub mod vars;
 
 mod admit;
+mod edit;
 mod failure;
 mod fidelity;
 mod invocation;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::Failure;
 use super::failure::errors;
+use crate::edit;
 use nir_ir::op::{AluInfo, could_apply};
 use nir_ir::{BaseType, Body, InstrId, InstrKind, Problem, Release, Shader};
 
@@ -16,20 +17,18 @@ use nir_ir::{BaseType, Body, InstrId, InstrKind, Problem, Release, Shader};
 pub(super) fn imply_bit_sizes(shader: &mut Shader) -> Result<(), Failure> {
     let releases = shader.provenance.releases.clone();
     let mut is_any_implied = false;
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, user| {
-            for index in 0..body[user].srcs().len() {
-                let value = body[user].src(index);
-                if body[value].kind == InstrKind::External
-                    && body.bit_size(value) == 0
-                    && let Some(implied) = implied_bit_size(body, user, index, &releases)
-                    && let Some(def) = &mut body[value].def
-                {
-                    (def.shape.bit_size, is_any_implied) = (implied, true);
-                }
+    edit::rewrite_instrs(shader, |body, user| {
+        for index in 0..body[user].srcs().len() {
+            let value = body[user].src(index);
+            if body[value].kind == InstrKind::External
+                && body.bit_size(value) == 0
+                && let Some(implied) = implied_bit_size(body, user, index, &releases)
+                && let Some(def) = &mut body[value].def
+            {
+                (def.shape.bit_size, is_any_implied) = (implied, true);
             }
-            false
-        })
+        }
+        false
     });
     let conflicts = if is_any_implied { errors(shader) } else { Vec::new() };
     if conflicts.is_empty() { Ok(()) } else { Err(conflicts.into()) }

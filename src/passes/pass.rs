@@ -13,8 +13,8 @@ pub enum Action {
     Shader(fn(&mut Shader, &Context) -> Outcome),
     /// Must see every use and every access, and so refuses an excerpt.
     WholeShader(fn(&mut Shader, &Context) -> Outcome),
-    /// Takes a producer, then its consumer.
-    Link(fn(&mut Shader, &mut Shader, &Context) -> Outcome),
+    /// Takes a producer, then a consumer that it can feed.
+    Link(fn(&mut Shader, &mut Shader, &Context) -> bool),
 }
 
 /// A pass that users can name.
@@ -53,6 +53,17 @@ pub struct Param {
     pub kind: ParamKind,
     /// As a user would write it.
     pub default: &'static str,
+}
+
+impl Param {
+    /// A flag that is set unless the user clears it.
+    pub(super) const fn on(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, kind: ParamKind::Flag, default: "true" }
+    }
+
+    pub(super) const fn off(name: &'static str, summary: &'static str) -> Self {
+        Self { default: "false", ..Self::on(name, summary) }
+    }
 }
 
 /// The values that a parameter takes.
@@ -110,9 +121,7 @@ impl Context<'_> {
     pub fn word(&self, key: &str) -> &str {
         let Self { pass, args, .. } = self;
         let given = args.iter().rfind(|(own, _)| *own == key).map(|(_, value)| value.as_str());
-        let declared = || {
-            pass.params.iter().find(|param| param.name == key).map(|param: &Param| param.default)
-        };
+        let declared = || Some(pass.params.iter().find(|param| param.name == key)?.default);
         given.or_else(declared).expect("the pass declares the parameter")
     }
 

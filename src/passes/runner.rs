@@ -4,12 +4,12 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use super::admit::require_whole;
+use super::admit::{require_stage_order, require_whole};
 use super::failure::{Failure, errors};
 use super::keep::keeping_values;
 use super::{Action, Invocation, Outcome, admit, outside};
 use nir_ir::cancel::Cancel;
-use nir_ir::{Body, Origin, Problem, Release, Shader};
+use nir_ir::{Body, Intrinsic, Origin, Problem, Release, Shader};
 use nir_settings::Settings;
 
 type Observer<'a> = &'a mut dyn FnMut(&str, Option<&Shader>);
@@ -76,8 +76,10 @@ impl<'a> Runner<'a> {
         let (name, context) = (invocation.pass.name, invocation.context(self.settings));
         admit(producer)?;
         admit(consumer)?;
-        let progress =
-            self.try_step(name, producer, |producer| run(producer, consumer, &context))?;
+        let progress = self.try_step(name, producer, |producer| {
+            require_stage_order(producer, consumer)?;
+            Ok(run(producer, consumer, &context))
+        })?;
         self.step(name, consumer, |_| progress)
     }
 
@@ -127,18 +129,13 @@ fn with_own_indices(shader: &mut Shader, pass: impl FnOnce(&mut Shader) -> Outco
     shader.transform(|body| {
         for &(id, _) in intrinsics(body).difference(&old.next().unwrap_or_default()) {
             // One that lacks an older index is a copy of a shortened line, whose values are not known.
-            if let Some(intrinsic) = body[id].as_intrinsic_mut()
-                && intrinsic
-                    .op
-                    .info()
-                    .indices
-                    .iter()
-                    .all(|&key| intrinsic.indices.get(key).is_some())
-            {
-                let dated = intrinsic.in_release(release);
-                if dated.indices.iter().len() > intrinsic.indices.iter().len() {
-                    *intrinsic = dated;
-                }
+            let is_complete = |own: &&mut Intrinsic| {
+                own.op.info().indices.iter().all(|&key| own.indices.get(key).is_some())
+            };
+            let Some(intrinsic) = body[id].as_intrinsic_mut().filter(is_complete) else { continue };
+            let dated = intrinsic.in_release(release);
+            if dated.indices.iter().len() > intrinsic.indices.iter().len() {
+                *intrinsic = dated;
             }
         }
         false

@@ -17,5 +17,5 @@ pub(super) static RULES: LazyLock<Table> =
     LazyLock::new(|| Table::new(&[include_str!("rules/frexp.rules")], &[]));
 
 pub fn lower_frexp(shader: &mut Shader) -> bool {
-    RULES.run(shader, 0)
+    RULES.run(shader, |_| false)
 }

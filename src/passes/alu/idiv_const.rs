@@ -7,9 +7,9 @@
 //! reads with the wrong sign, and a negative quotient is raised by one. Powers of two need only shifts.
 //! A remainder is n − q · d. Each component is done on its own.
 
-use crate::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass, edit};
 use nir_ir::AluOp::*;
-use nir_ir::{AluOp, Body, Builder, DefId, InstrId, Scalar, Shader};
+use nir_ir::{AluOp, Body, Builder, DefId, InstrId, Scalar};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_idiv_const",
@@ -21,17 +21,10 @@ pub(super) const PASS: Pass = Pass {
         default: "8",
     }],
     action: Action::Shader(|shader, context| {
-        Ok(idiv_const(shader, context.number("min_bit_size") as u8))
+        let min_bit_size = context.number("min_bit_size") as u8;
+        Ok(edit::lower_instrs(shader, |body, instr| lower(body, instr, min_bit_size)))
     }),
 };
-
-fn idiv_const(shader: &mut Shader, min_bit_size: u8) -> bool {
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            body.bit_size(instr) >= min_bit_size && lower(body, instr).is_some()
-        })
-    })
-}
 
 /// The opcode and each channel's divisor, if `instr` divides by a constant.
 pub(super) fn as_division(body: &Body, instr: InstrId) -> Option<(AluOp, Vec<Scalar>)> {
@@ -41,8 +34,9 @@ pub(super) fn as_division(body: &Body, instr: InstrId) -> Option<(AluOp, Vec<Sca
     Some((op, divisors.collect::<Option<_>>()?))
 }
 
-fn lower(body: &mut Body, instr: InstrId) -> Option<()> {
-    let (op, divisors) = as_division(body, instr)?;
+fn lower(body: &mut Body, instr: InstrId, min_bit_size: u8) -> Option<DefId> {
+    let (op, divisors) =
+        as_division(body, instr).filter(|_| body.bit_size(instr) >= min_bit_size)?;
     let dividend = body[instr].srcs()[0];
     let mut builder = Builder::before(body, instr);
     let result = |(index, divisor)| {
@@ -50,9 +44,7 @@ fn lower(body: &mut Body, instr: InstrId) -> Option<()> {
         divide(&mut builder, op, n, divisor)
     };
     let results: Vec<DefId> = (0..).zip(divisors).map(result).collect();
-    let value = builder.vec(results);
-    body.replace(instr, value);
-    Some(())
+    Some(builder.vec(results))
 }
 
 fn divide(b: &mut Builder, op: AluOp, n: DefId, d: Scalar) -> DefId {

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::rewrite::{Table, option_set};
+use super::rewrite::Table;
 use crate::{Action, Param, ParamKind, Pass};
-use nir_ir::{Body, InstrId, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_int64",
@@ -16,8 +15,7 @@ pub(super) const PASS: Pass = Pass {
         default: "imul64+isign64+imul_high64",
     }],
     action: Action::Shader(|shader, context| {
-        let wanted = |name: &str| context.words("options").any(|word| word == name);
-        Ok(RULES.run(shader, option_set(OPTIONS, wanted)))
+        Ok(RULES.run(shader, |name| context.words("options").any(|word| word == name)))
     }),
 };
 
@@ -25,14 +23,3 @@ const OPTIONS: &[&str] = &["imul64", "isign64", "imul_high64"];
 
 pub(super) static RULES: LazyLock<Table> =
     LazyLock::new(|| Table::new(&[include_str!("rules/int64.rules")], OPTIONS));
-
-pub(super) fn lowerings(
-    shader: &Shader,
-    body: &Body,
-    instr: InstrId,
-) -> impl Iterator<Item = String> {
-    RULES
-        .options_for(shader, body, instr, OPTIONS)
-        .into_iter()
-        .map(|name| format!("{}=options:{name}", PASS.name))
-}

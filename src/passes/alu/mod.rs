@@ -8,7 +8,7 @@ mod rewrite;
 mod source_mods;
 mod to_scalar;
 
-pub use algebraic::{AluOptions, algebraic, algebraic_late};
+pub use algebraic::{algebraic, algebraic_late};
 pub use frexp::lower_frexp;
 pub use rewrite::{CheckoutRules, WrittenRule, read_checkouts_with};
 pub use to_scalar::{is_64bit, lower_alu_to_scalar};
@@ -32,7 +32,10 @@ pub fn lowerings(shader: &Shader, body: &Body, instr: InstrId) -> Vec<String> {
     let is_division = idiv_const::as_division(body, instr).is_some();
     let plain =
         [is_frexp.then_some(frexp::PASS.name), is_division.then_some(idiv_const::PASS.name)];
-    let options =
-        algebraic::lowerings(shader, body, instr).chain(int64::lowerings(shader, body, instr));
-    options.chain(plain.into_iter().flatten().map(str::to_owned)).collect()
+    let early = algebraic::EARLY.options_for(shader, body, instr).into_iter();
+    let early = early.filter(|name| name.starts_with("lower_"));
+    let early = early.map(|name| format!("{}={name}:true", algebraic::PASS.name));
+    let wide = int64::RULES.options_for(shader, body, instr).into_iter();
+    let wide = wide.map(|name| format!("{}=options:{name}", int64::PASS.name));
+    early.chain(wide).chain(plain.into_iter().flatten().map(str::to_owned)).collect()
 }

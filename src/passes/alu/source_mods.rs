@@ -6,7 +6,7 @@
 //! type read that; any other use keeps the instruction. Then a float instruction that only `fsat`s read
 //! saturates: one marked `fsat` reads it whole, and any others become moves of that.
 
-use crate::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass, edit};
 use nir_ir::{AluOp, BaseType, Body, Builder, Cursor, DefId, InstrId, InstrKind, Shader, Src, Use};
 
 pub(super) const PASS: Pass = Pass {
@@ -96,10 +96,7 @@ fn fold_into_uses(body: &mut Body, instr: InstrId, family: Family) -> bool {
         src = Builder::before(body, instr).alu_swizzled(op, [src], width).into();
         mark(body, src.def);
     }
-    for (user, at) in uses.into_iter().filter_map(|at| Some((at.instr()?, at))) {
-        let swizzle = body.used_src(at).swizzle.through(src.swizzle);
-        body.set_src(user, at.src_index(), Src::swizzled(src.def, swizzle));
-    }
+    edit::redirect_alu_uses(body, uses, src);
     remove_unused(body, instr, family);
     true
 }

@@ -5,7 +5,7 @@
 //! The chain starts at the last pair, unless it is an exact sum.
 
 use crate::opt::is_per_component;
-use crate::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass, edit};
 use nir_ir::{AluOp, Body, Builder, DefId, FloatControls, InstrId, InstrKind, Shader, Shape, Src};
 
 pub(super) const PASS: Pass = Pass {
@@ -18,12 +18,10 @@ pub(super) const PASS: Pass = Pass {
             kind: ParamKind::Choice(&["all", "64bit"]),
             default: "all",
         },
-        Param {
-            name: "lower_ffma",
-            summary: "A dot product becomes multiplies and adds, and not a chain of ffma.",
-            kind: ParamKind::Flag,
-            default: "true",
-        },
+        Param::on(
+            "lower_ffma",
+            "A dot product becomes multiplies and adds, and not a chain of ffma.",
+        ),
     ],
     action: Action::Shader(|shader, context| {
         let filter = if context.word("filter") == "all" { |_: &Body, _| true } else { is_64bit };
@@ -61,17 +59,9 @@ pub fn lower_alu_to_scalar(shader: &mut Shader, filter: fn(&Body, InstrId) -> bo
 fn lower(shader: &mut Shader, filter: fn(&Body, InstrId) -> bool, fuses: bool) -> bool {
     let is_weak = shader.provenance.since(26, 2);
     let fused = fuses.then_some(if is_weak { AluOp::FfmaWeak } else { AluOp::Ffma });
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            let Some(op) = body[instr].alu_op().filter(|_| filter(body, instr)) else {
-                return false;
-            };
-            let value = match is_per_component(op) {
-                true => split(body, instr),
-                false => reduce(body, instr, op, fused),
-            };
-            value.map(|value| body.replace(instr, value)).is_some()
-        })
+    edit::lower_instrs(shader, |body, instr| {
+        let op = body[instr].alu_op().filter(|_| filter(body, instr))?;
+        if is_per_component(op) { split(body, instr) } else { reduce(body, instr, op, fused) }
     })
 }
 

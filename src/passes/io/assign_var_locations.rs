@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Structs;
@@ -43,13 +44,15 @@ impl Kind {
         }
     }
 
-    /// The numbers that a variable has, and the slot that the first stands for if it is linked.
+    /// The numbers that a variable of this kind has, and the slot that the first stands for if it is
+    /// linked.
     fn numbers(
         self,
         variable: &Variable,
         stage: Option<Stage>,
         structs: &Structs,
     ) -> Option<(Range<u32>, Option<u32>)> {
+        Self::of(variable, structs).filter(|&kind| kind == self)?;
         let placement = variable.placement.as_ref()?;
         let first =
             if self == Self::Sampler { placement.binding } else { placement.driver_location };
@@ -67,18 +70,13 @@ impl Kind {
     pub(crate) fn collides(self, shader: &Shader) -> bool {
         let named: FxHashSet<VarId> = shader.bodies().flat_map(named_variables).collect();
         let structs = Structs::new(shader);
-        let variables = named
-            .iter()
-            .map(|&var| &shader.variables[var])
-            .filter(|own| Self::of(own, &structs) == Some(self));
+        let variables = named.iter().map(|&var| &shader.variables[var]);
         let mut placed: Vec<_> = variables
             .filter_map(|own| Some((own.is("patch"), self.numbers(own, shader.stage, &structs)?)))
             .collect();
         placed.sort_by_key(|(patch, (numbers, slot))| (*patch, numbers.start, numbers.end, *slot));
-        placed.windows(2).any(|pair| {
-            let [(patch, (numbers, slot)), (next_patch, (next, next_slot))] = pair else {
-                return false;
-            };
+        placed.iter().tuple_windows().any(|(own, following)| {
+            let ((patch, (numbers, slot)), (next_patch, (next, next_slot))) = (own, following);
             let shifted =
                 slot.map(|slot| slot.saturating_add(next.start.saturating_sub(numbers.start)));
             patch == next_patch
@@ -110,15 +108,9 @@ pub fn assign_var_locations(shader: &mut Shader) -> bool {
 fn renumber(shader: &mut Shader, kind: Kind) -> u32 {
     let named: FxHashSet<VarId> = shader.bodies().flat_map(named_variables).collect();
     let structs = Structs::new(shader);
-    let variables = shader
-        .globals
-        .iter()
-        .filter(|&&var| Kind::of(&shader.variables[var], &structs) == Some(kind));
-    let mut placed: Vec<_> = variables
-        .filter_map(|&var| {
-            Some((var, kind.numbers(&shader.variables[var], shader.stage, &structs)?))
-        })
-        .collect();
+    let numbers = |var| kind.numbers(&shader.variables[var], shader.stage, &structs);
+    let mut placed: Vec<_> =
+        shader.globals.iter().filter_map(|&var| Some((var, numbers(var)?))).collect();
     placed.sort_by_key(|(var, (_, slot))| (slot.is_none(), *slot, !named.contains(var)));
     let (mut next, mut slots_end) = (0u32, 0u32);
     for (var, (old, slot)) in placed {

@@ -7,9 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use super::footprint::{Footprint, io_mode};
-use super::link::check_order;
 use crate::vars::path::{self, Access};
-use crate::{Action, Outcome, Pass};
+use crate::{Action, Pass};
 use nir_ir::{
     Body, Builder, DefId, InstrId, InstrKind, Interpolation, Intrinsic, IntrinsicOp, Location,
     Scalar, Shader, Stage, VarId, VarMode, Variable, Variables,
@@ -65,16 +64,15 @@ impl Source {
     }
 }
 
-fn link_opt_varyings(producer: &Shader, consumer: &mut Shader) -> Outcome {
-    check_order(producer, consumer)?;
+fn link_opt_varyings(producer: &Shader, consumer: &mut Shader) -> bool {
     let applies = matches!(producer.stage, Some(Stage::Vertex | Stage::TessEval))
         && consumer.stage == Some(Stage::Fragment);
     let Some(body) = producer.entry().filter(|body| applies && super::early_exit(body).is_none())
     else {
-        return Ok(false);
+        return false;
     };
     let (values, sources) = (final_values(producer, body), sources(consumer));
-    Ok(consumer.transform_with_variables(|body, variables| {
+    consumer.transform_with_variables(|body, variables| {
         body.rewrite_instrs(|body, load| {
             let value = input_load(body, variables, load).and_then(|(varying, sampling)| {
                 match *values.get(&varying)? {
@@ -86,7 +84,7 @@ fn link_opt_varyings(producer: &Shader, consumer: &mut Shader) -> Outcome {
             });
             value.map(|value| path::replace_load(body, load, value)).is_some()
         })
-    }))
+    })
 }
 
 fn generic(location: &Location, component: u8, bit_size: u8) -> Option<Varying> {
@@ -142,10 +140,8 @@ fn output_write(
         let output = Some(&shader.variables[body.deref_var(access.written()?)?])
             .filter(|own| own.mode == VarMode::ShaderOut)?;
         let value = if let Access::Store { value, .. } = access { Some(value) } else { None };
-        return Some((
-            Footprint::of_variable(output, shader.stage),
-            of_variable(output).zip(value),
-        ));
+        let footprint = Footprint::of_variable(output, shader.stage);
+        return Some((footprint, of_variable(output).zip(value)));
     }
     io_mode(body[instr].intrinsic_op()?).filter(|_| body[instr].def.is_none())?;
     let value = body[instr].src(0);
@@ -178,10 +174,8 @@ fn input_load(body: &Body, variables: &Variables, load: InstrId) -> Option<(Vary
 fn sources(consumer: &Shader) -> FxHashMap<(Varying, Sampling), Source> {
     let loads = consumer.bodies().flat_map(|body| {
         body.instrs().filter_map(|load| {
-            Some((
-                input_load(body, &consumer.variables, load)?,
-                Source::Load(body[load].kind.clone()),
-            ))
+            let input = input_load(body, &consumer.variables, load)?;
+            Some((input, Source::Load(body[load].kind.clone())))
         })
     });
     let variables = consumer

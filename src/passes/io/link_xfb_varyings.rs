@@ -5,8 +5,7 @@
 //! a parameter says which outputs are captured.
 
 use super::footprint::Footprint;
-use super::link::{ALWAYS_ACTIVE, check_order};
-use crate::{Action, Outcome, Param, ParamKind, Pass};
+use crate::{Action, Param, ParamKind, Pass};
 use nir_ir::{Location, Shader, VarId, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
@@ -23,16 +22,19 @@ pub(super) const PASS: Pass = Pass {
     }),
 };
 
-fn link_xfb_varyings(producer: &mut Shader, consumer: &mut Shader, captured: u32) -> Outcome {
-    check_order(producer, consumer)?;
+/// The qualifier of a varying that must stay though the other stage has no use for it.
+pub(super) const ALWAYS_ACTIVE: &str = "always_active_io";
+
+pub(super) fn has_marked_outputs(shader: &Shader) -> bool {
+    shader.globals_of(VarMode::ShaderOut).any(|(_, output)| output.is(ALWAYS_ACTIVE))
+}
+
+fn link_xfb_varyings(producer: &mut Shader, consumer: &mut Shader, captured: u32) -> bool {
     let generic_bit = |variable: &Variable| {
-        1u32.checked_shl(
-            variable.location()?.number()?.checked_sub(Location::FIRST_GENERIC_VARYING)?,
-        )
+        let slot = variable.location()?.number()?;
+        1u32.checked_shl(slot.checked_sub(Location::FIRST_GENERIC_VARYING)?)
     };
-    let has_marks =
-        producer.globals_of(VarMode::ShaderOut).any(|(_, output)| output.is(ALWAYS_ACTIVE));
-    let progress = !has_marks
+    let progress = !has_marked_outputs(producer)
         && mark(producer, VarMode::ShaderOut, |output| {
             generic_bit(output).is_some_and(|bit| bit & captured != 0)
         });
@@ -45,7 +47,7 @@ fn link_xfb_varyings(producer: &mut Shader, consumer: &mut Shader, captured: u32
     let is_fed = |input: &Variable| {
         generic_bit(input).is_some() && Footprint::of_variable(input, stage).overlaps(active)
     };
-    Ok(mark(consumer, VarMode::ShaderIn, is_fed) | progress)
+    mark(consumer, VarMode::ShaderIn, is_fed) | progress
 }
 
 fn mark(shader: &mut Shader, mode: VarMode, wanted: impl Fn(&Variable) -> bool) -> bool {

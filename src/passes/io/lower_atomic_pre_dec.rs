@@ -1,7 +1,7 @@
 //! `ntt_lower_atomic_pre_dec`: TGSI's atomics return the old value, so a counter that is decremented
 //! before it is read becomes one that is read first, less one.
 
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{AluOp, Builder, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
@@ -12,21 +12,13 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn lower_atomic_pre_dec(shader: &mut Shader) -> bool {
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            let atomic = body[instr].as_intrinsic();
-            let Some(atomic) =
-                atomic.filter(|atomic| atomic.op == IntrinsicOp::AtomicCounterPreDec)
-            else {
-                return false;
-            };
-            let post_dec = atomic.converted_to(IntrinsicOp::AtomicCounterPostDec);
-            let (offset, shape) = (body[instr].src(0), body.shape(instr));
-            let b = &mut Builder::before(body, instr);
-            let old = b.load(post_dec, [offset], shape);
-            let new = b.alu_imm(AluOp::Iadd, old, -1);
-            body.replace(instr, new);
-            true
-        })
+    edit::lower_instrs(shader, |body, instr| {
+        let atomic =
+            body[instr].as_intrinsic().filter(|own| own.op == IntrinsicOp::AtomicCounterPreDec)?;
+        let post_dec = atomic.converted_to(IntrinsicOp::AtomicCounterPostDec);
+        let (offset, shape) = (body[instr].src(0), body.shape(instr));
+        let b = &mut Builder::before(body, instr);
+        let old = b.load(post_dec, [offset], shape);
+        Some(b.alu_imm(AluOp::Iadd, old, -1))
     })
 }

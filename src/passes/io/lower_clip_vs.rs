@@ -6,7 +6,6 @@
 //! to it. A shader that writes clip distances itself is left alone.
 
 use super::declare::{declare, demote, find};
-use super::footprint::lowered_accesses;
 use super::semantics::Interface;
 use super::slots::named;
 use crate::vars::{PhiBuilder, vector};
@@ -35,11 +34,8 @@ pub(super) const PASS: Pass = Pass {
         },
     ],
     action: Action::WholeShader(|shader, context| {
-        lower_clip_vs(
-            shader,
-            context.number("ucp_enables") as u8,
-            context.word("use_vars").parse().ok(),
-        )
+        let use_vars = context.word("use_vars").parse().ok();
+        lower_clip_vs(shader, context.number("ucp_enables") as u8, use_vars)
     }),
 };
 
@@ -60,15 +56,13 @@ impl Output {
             Some(i64::from(shader.variables[var].placement.as_ref()?.driver_location))
         });
         let goes_there = |store: &Intrinsic| match store.io_semantics() {
+            _ if store.op != IntrinsicOp::StoreOutput => false,
             Some(io) => io.location.number() == named(location).number(),
             None => Some(store.base()) == base,
         };
-        let stores: Vec<InstrId> = lowered_accesses(body, VarMode::ShaderOut)
-            .filter(|&instr| {
-                body[instr]
-                    .as_intrinsic()
-                    .is_some_and(|store| store.op == IntrinsicOp::StoreOutput && goes_there(store))
-            })
+        let stores: Vec<InstrId> = body
+            .instrs()
+            .filter(|&instr| body[instr].as_intrinsic().is_some_and(goes_there))
             .collect();
         (var.is_some() || !stores.is_empty()).then_some(Self { var, stores })
     }
@@ -193,11 +187,8 @@ fn declare_distances(shader: &mut Shader, enables: u8) -> Vec<(u8, VarId)> {
 /// What `stores` leave in their slot by the end of the body.
 fn last_stored(body: &mut Body, stores: &[InstrId], origin: Origin) -> DefId {
     let mut phis = PhiBuilder::new(body);
-    let slot = phis.add_value(
-        VEC4,
-        origin,
-        stores.iter().filter_map(|&store| body.block_of(store)).collect(),
-    );
+    let blocks = stores.iter().filter_map(|&store| body.block_of(store)).collect();
+    let slot = phis.add_value(VEC4, origin, blocks);
     for &store in stores {
         let Some((block, intrinsic)) = body.block_of(store).zip(body[store].as_intrinsic()) else {
             continue;

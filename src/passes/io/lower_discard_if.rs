@@ -1,25 +1,15 @@
 //! `nir_lower_discard_if`: puts an unconditional `demote` or `terminate` in an `if` on the
 //! condition, in place of the conditional one.
 
-use crate::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, Pass};
 use nir_ir::{Builder, InstrId, Intrinsic, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_discard_if",
     summary: "Turns demote_if and terminate_if into control flow.",
     params: &[
-        Param {
-            name: "demote",
-            summary: "Lower demote_if.",
-            kind: ParamKind::Flag,
-            default: "true",
-        },
-        Param {
-            name: "terminate",
-            summary: "Lower terminate_if and discard_if.",
-            kind: ParamKind::Flag,
-            default: "true",
-        },
+        Param::on("demote", "Lower demote_if."),
+        Param::on("terminate", "Lower terminate_if and discard_if."),
     ],
     action: Action::Shader(|shader, context| {
         Ok(lower_discard_if(shader, context.flag("demote"), context.flag("terminate")))

@@ -31,11 +31,8 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn lower_io(shader: &mut Shader, modes: &[VarMode]) -> Outcome {
-    if !shader
-        .bodies()
-        .flat_map(named_variables)
-        .any(|var| modes.contains(&shader.variables[var].mode))
-    {
+    let is_wanted = |var: VarId| modes.contains(&shader.variables[var].mode);
+    if !shader.bodies().flat_map(named_variables).any(is_wanted) {
         return Ok(false);
     }
     let kinds = [
@@ -114,11 +111,8 @@ impl Lowering<'_> {
         let offset = address.build_offset(b);
         let (op, selector) = self.load_op(b, address);
         let shape = Shape::new(width, if bit_size == 1 { 32 } else { bit_size });
-        let loaded = b.load(
-            self.intrinsic(b.body, op, address)?,
-            selector.into_iter().chain([offset]),
-            shape,
-        );
+        let load = self.intrinsic(b.body, op, address)?;
+        let loaded = b.load(load, selector.into_iter().chain([offset]), shape);
         let loaded = address.element.map_or(loaded, |index| vector::extract(b, loaded, index));
         Ok(if bit_size == 1 { b.alu(AluOp::B2b1, [loaded]) } else { loaded })
     }

@@ -3,7 +3,7 @@
 
 use super::declare::{declare, find};
 use super::semantics::Interface;
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{AluType, Body, Builder, GlslType, InstrId, IntrinsicOp, Shader, Shape, VarMode};
 
 pub(super) const PASS: Pass = Pass {
@@ -25,23 +25,14 @@ pub fn lower_primid_sysval_to_input(shader: &mut Shader) -> bool {
     let id = find(shader, VarMode::ShaderIn, LOCATION).unwrap_or_else(|| {
         declare(shader, VarMode::ShaderIn, LOCATION, LOCATION, GlslType::vector(AluType::UINT32, 1))
     });
-    let load = Interface::new(shader).intrinsic(
-        IntrinsicOp::LoadInput,
-        (id, &shader.variables[id]),
-        0,
-        &shader.variables[id].ty,
-    );
+    let input = &shader.variables[id];
+    let load = Interface::new(shader).intrinsic(IntrinsicOp::LoadInput, (id, input), 0, &input.ty);
     let Some(load) = load else { return false };
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            if !is_wanted(body, instr) {
-                return false;
-            }
+    edit::lower_instrs(shader, |body, instr| {
+        is_wanted(body, instr).then(|| {
             let b = &mut Builder::before(body, instr);
             let offset = b.int(0, 32);
-            let value = b.load(load.clone(), [offset], Shape::scalar(32));
-            body.replace(instr, value);
-            true
+            b.load(load.clone(), [offset], Shape::scalar(32))
         })
     })
 }

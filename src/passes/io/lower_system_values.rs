@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::vars::path::{self, Access, Path, Step};
 use crate::vars::{remove_dead_variables, vector};
-use crate::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, Pass, edit};
 use nir_ir::op::Width;
 use nir_ir::{
     AluOp, Body, Builder, DefId, InstrId, Intrinsic, IntrinsicOp, Location, Scalar, Shader, Shape,
@@ -21,18 +21,14 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_lower_system_values",
     summary: "Turns system value variables into intrinsics, and computes invocation IDs from one another.",
     params: &[
-        Param {
-            name: "lower_cs_local_id_from_index",
-            summary: "Compute the local invocation ID from the local index.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
-        Param {
-            name: "lower_cs_local_index_from_id",
-            summary: "Compute the local index from the local invocation ID, unless the reverse is asked for.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
+        Param::off(
+            "lower_cs_local_id_from_index",
+            "Compute the local invocation ID from the local index.",
+        ),
+        Param::off(
+            "lower_cs_local_index_from_id",
+            "Compute the local index from the local invocation ID, unless the reverse is asked for.",
+        ),
     ],
     action: Action::Shader(|shader, context| {
         let id_from_index = context.flag("lower_cs_local_id_from_index");
@@ -42,8 +38,23 @@ pub(super) const PASS: Pass = Pass {
 
 pub fn lower_system_values(shader: &mut Shader, id_from_index: bool, index_from_id: bool) -> bool {
     let workgroup_size = shader.header.workgroup_size().filter(|size| !size.contains(&0));
-    Lowering { id_from_index, index_from_id: index_from_id && !id_from_index, workgroup_size }
-        .run(shader)
+    let index_from_id = index_from_id && !id_from_index;
+    let lowering = Lowering { id_from_index, index_from_id, workgroup_size };
+    let variables = shader.variables.iter();
+    let values: FxHashMap<VarId, SystemValue> =
+        variables.filter_map(|(var, own)| Some((var, SystemValue::of(own)?))).collect();
+    let progress = edit::rewrite_instrs(shader, |body, load| {
+        let value = match Access::of(body, load) {
+            Some(Access::Load { from }) => lowering.load_variable(body, &values, load, from),
+            _ => body[load].intrinsic_op().and_then(|op| {
+                let bit_size = body.bit_size(load);
+                lowering.derive(&mut Builder::before(body, load), op, bit_size)
+            }),
+        };
+        value.map(|value| path::replace_load(body, load, value)).is_some()
+    });
+    let is_whole = !shader.provenance.is_excerpt;
+    (is_whole && remove_dead_variables(shader, &[VarMode::System])) | progress
 }
 
 #[derive(Clone, Copy)]
@@ -96,26 +107,6 @@ const UVEC3: Shape = Shape::new(3, 32);
 const UINT: Shape = Shape::scalar(32);
 
 impl Lowering {
-    fn run(&self, shader: &mut Shader) -> bool {
-        let variables = shader.variables.iter();
-        let values: FxHashMap<VarId, SystemValue> =
-            variables.filter_map(|(var, own)| Some((var, SystemValue::of(own)?))).collect();
-        let progress = shader.transform(|body| {
-            body.rewrite_instrs(|body, load| {
-                let value = match Access::of(body, load) {
-                    Some(Access::Load { from }) => self.load_variable(body, &values, load, from),
-                    _ => body[load].intrinsic_op().and_then(|op| {
-                        let bit_size = body.bit_size(load);
-                        self.derive(&mut Builder::before(body, load), op, bit_size)
-                    }),
-                };
-                value.map(|value| path::replace_load(body, load, value)).is_some()
-            })
-        });
-        let is_whole = !shader.provenance.is_excerpt;
-        (is_whole && remove_dead_variables(shader, &[VarMode::System])) | progress
-    }
-
     fn load_variable(
         &self,
         body: &mut Body,

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::address::add;
 use crate::vars::vector;
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{
     AluOp, Body, Builder, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Shader, Shape,
 };
@@ -23,10 +23,10 @@ pub(super) const PASS: Pass = Pass {
 const SLOT_BYTES: u8 = 16;
 
 pub fn lower_ubo_vec4(shader: &mut Shader) -> bool {
-    shader.transform(|body| body.rewrite_instrs(|body, instr| lower(body, instr).is_some()))
+    edit::lower_instrs(shader, lower)
 }
 
-fn lower(body: &mut Body, instr: InstrId) -> Option<()> {
+fn lower(body: &mut Body, instr: InstrId) -> Option<DefId> {
     let original = body[instr].as_intrinsic().filter(|load| load.op == IntrinsicOp::LoadUbo)?;
     let shape = Some(body.shape(instr)).filter(|shape| shape.is_known() && shape.bit_size >= 8)?;
     let (offset, size) = (body[instr].src(1), shape.bit_size / 8);
@@ -50,12 +50,10 @@ fn lower(body: &mut Body, instr: InstrId) -> Option<()> {
         None => b.alu_imm(AluOp::Ushr, offset, 4),
     };
     let load = Load { template, block, slot, shape };
-    let value = match starts[..] {
+    Some(match starts[..] {
         [start] => load.at_component(b, start),
         _ => load.at_any_of(b, &starts, offset),
-    };
-    body.replace(instr, value);
-    Some(())
+    })
 }
 
 struct Load {

@@ -4,7 +4,7 @@
 //! that the first is the default block already.
 
 use super::address::{add, scale};
-use crate::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, Pass, edit};
 use nir_ir::{
     AluType, Body, Builder, GlslType, HeaderKey, IndexKey, InstrId, Intrinsic, IntrinsicOp,
     Location, Placement, Shader, VarMode, Variable,
@@ -14,18 +14,8 @@ pub(super) const PASS: Pass = Pass {
     name: "nir_lower_uniforms_to_ubo",
     summary: "Turns load_uniform into loads from UBO 0, and moves the other UBOs up.",
     params: &[
-        Param {
-            name: "dword_packed",
-            summary: "Uniform offsets count 4 bytes, not 16.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
-        Param {
-            name: "load_vec4",
-            summary: "Use load_ubo_vec4, unless uniforms are dword-packed.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
+        Param::off("dword_packed", "Uniform offsets count 4 bytes, not 16."),
+        Param::off("load_vec4", "Use load_ubo_vec4, unless uniforms are dword-packed."),
     ],
     action: Action::WholeShader(|shader, context| {
         Ok(lower_uniforms_to_ubo(shader, context.flag("dword_packed"), context.flag("load_vec4")))
@@ -37,22 +27,20 @@ const MAX_ALIGN: i64 = 1 << 30;
 
 pub fn lower_uniforms_to_ubo(shader: &mut Shader, dword_packed: bool, load_vec4: bool) -> bool {
     let renumber = !shader.header.flag(HeaderKey::FirstUboIsDefaultUbo);
-    let progress = shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            match body[instr].intrinsic_op() {
-                Some(IntrinsicOp::LoadUniform) => lower_load(body, instr, dword_packed, load_vec4),
-                // A vector there is a descriptor, not an index.
-                Some(IntrinsicOp::LoadUbo | IntrinsicOp::LoadUboVec4)
-                    if renumber && body.num_components(body[instr].src(0)) == 1 =>
-                {
-                    let block = body[instr].src(0);
-                    let block = add(&mut Builder::before(body, instr), block, 1);
-                    body.set_src(instr, 0, block);
-                }
-                _ => return false,
+    let progress = edit::rewrite_instrs(shader, |body, instr| {
+        match body[instr].intrinsic_op() {
+            Some(IntrinsicOp::LoadUniform) => lower_load(body, instr, dword_packed, load_vec4),
+            // A vector there is a descriptor, not an index.
+            Some(IntrinsicOp::LoadUbo | IntrinsicOp::LoadUboVec4)
+                if renumber && body.num_components(body[instr].src(0)) == 1 =>
+            {
+                let block = body[instr].src(0);
+                let block = add(&mut Builder::before(body, instr), block, 1);
+                body.set_src(instr, 0, block);
             }
-            true
-        })
+            _ => return false,
+        }
+        true
     });
     if progress && renumber {
         declare_default_block(shader);

@@ -4,7 +4,6 @@ pub(super) mod address;
 mod assign_var_locations;
 mod declare;
 mod footprint;
-mod link;
 mod link_opt_varyings;
 mod link_xfb_varyings;
 mod lower_atomic_pre_dec;
@@ -23,6 +22,7 @@ mod structs;
 
 pub(super) use assign_var_locations::Kind;
 pub use assign_var_locations::assign_var_locations;
+pub(super) use declare::relocate;
 pub(super) use footprint::io_mode;
 pub use lower_atomic_pre_dec::lower_atomic_pre_dec;
 pub use lower_discard_if::lower_discard_if;

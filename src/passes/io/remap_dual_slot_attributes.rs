@@ -4,10 +4,10 @@
 //! number of dual-slot locations below it. The header's `dual_slot_inputs` gets their mask, in
 //! OpenGL's numbers.
 
-use super::footprint::lowered_accesses;
+use super::relocate;
 use super::slots::{advance, count_columns, is_dual_slot};
 use crate::{Action, Pass};
-use nir_ir::{HeaderKey, IndexKey, InstrId, Location, Shader, Stage, VarMode, Variable};
+use nir_ir::{HeaderKey, Location, Shader, Stage, VarMode, Variable};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_remap_dual_slot_attributes",
@@ -37,23 +37,9 @@ fn remap_dual_slot_attributes(shader: &mut Shader) -> bool {
     }
     let remap = |location: &Location| {
         let distance = (dual_slot & below(location.number().unwrap_or(0))).count_ones();
-        advance(location, Some(Stage::Vertex), &VarMode::ShaderIn, distance)
+        Some(advance(location, Some(Stage::Vertex), &VarMode::ShaderIn, distance))
     };
-    let inputs =
-        shader.variables.values_mut().filter(|variable| variable.mode == VarMode::ShaderIn);
-    for placement in inputs.filter_map(|input| input.placement.as_mut()) {
-        placement.location = remap(&placement.location);
-    }
-    shader.transform(|body| {
-        for instr in lowered_accesses(body, VarMode::ShaderIn).collect::<Vec<InstrId>>() {
-            let Some(load) = body[instr].as_intrinsic_mut() else { continue };
-            if let Some(mut io) = load.io_semantics().cloned() {
-                io.location = remap(&io.location);
-                load.indices.set(IndexKey::IoSemantics, io);
-            }
-        }
-        true
-    });
+    relocate(shader, |mode| *mode == VarMode::ShaderIn, remap);
     let inputs_read = dual_slot_attribs_mask(shader.header.slots(HeaderKey::InputsRead), dual_slot);
     shader.header.set_slots(HeaderKey::InputsRead, inputs_read);
     shader.header.set_slots(HeaderKey::DualSlotInputs, dual_slot);

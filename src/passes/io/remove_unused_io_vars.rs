@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::declare::demote;
 use super::footprint::{Footprint, lowered_accesses};
-use super::link::{ALWAYS_ACTIVE, check_order};
+use super::link_xfb_varyings::{ALWAYS_ACTIVE, has_marked_outputs};
 use crate::vars::path::Access;
-use crate::{Action, Outcome, Pass};
+use crate::{Action, Pass};
 use nir_ir::{Body, Builder, HeaderKey, IndexKey, InstrId, Shader, Stage, VarId, VarMode};
 
 pub(super) const PASS: Pass = Pass {
@@ -21,13 +21,12 @@ pub(super) const PASS: Pass = Pass {
     action: Action::Link(|producer, consumer, _| remove_unused_io_vars(producer, consumer)),
 };
 
-fn remove_unused_io_vars(producer: &mut Shader, consumer: &mut Shader) -> Outcome {
-    check_order(producer, consumer)?;
+fn remove_unused_io_vars(producer: &mut Shader, consumer: &mut Shader) -> bool {
     let (written, read) =
         (interface(producer, VarMode::ShaderOut), interface(consumer, VarMode::ShaderIn));
     let needed = read | needed_by_producer(producer);
-    Ok(keep_only(producer, VarMode::ShaderOut, needed)
-        | keep_only(consumer, VarMode::ShaderIn, written))
+    keep_only(producer, VarMode::ShaderOut, needed)
+        | keep_only(consumer, VarMode::ShaderIn, written)
 }
 
 fn declared(shader: &Shader, mode: VarMode) -> impl Iterator<Item = (VarId, Footprint)> {
@@ -52,9 +51,9 @@ fn interface(shader: &Shader, mode: VarMode) -> Footprint {
 }
 
 fn needed_by_producer(producer: &Shader) -> Footprint {
-    let has_marks =
-        producer.globals_of(VarMode::ShaderOut).any(|(_, output)| output.is(ALWAYS_ACTIVE));
-    if producer.header.flag(HeaderKey::HasTransformFeedbackVaryings) && !has_marks {
+    if producer.header.flag(HeaderKey::HasTransformFeedbackVaryings)
+        && !has_marked_outputs(producer)
+    {
         return interface(producer, VarMode::ShaderOut);
     }
     let shares_outputs = matches!(producer.stage, Some(Stage::TessCtrl | Stage::Mesh));

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use nir_ir::{AluOp, BlockId, Body, CfList, CfNode, Cursor, DefId, IfId, InstrId, LoopId, Use};
+use nir_ir::{
+    AluOp, BlockId, Body, Builder, CfList, CfNode, Cursor, DefId, IfId, InstrId, LoopId, Use,
+};
 
 /// Whether a branch is one empty block.
 pub(super) fn is_empty(body: &Body, list: CfList) -> bool {
@@ -83,4 +85,10 @@ pub(super) fn before_use(body: &Body, at: Use) -> Cursor {
         Some(user) => Cursor::Before(user),
         None => body.before_jump(body.use_block(at).expect("the use is in a block")),
     }
+}
+
+/// An undef at the top of the body, with the shape and origin of `def`.
+pub(super) fn undef_like(body: &mut Body, def: DefId) -> DefId {
+    let (shape, start) = (body.shape(def), Cursor::BlockStart(body.start_block()));
+    Builder::new(body, start, body[def].origin).undef(shape)
 }

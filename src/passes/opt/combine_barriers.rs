@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{Body, IndexKey, InstrId, Intrinsic, IntrinsicOp, Scope, Shader};
 
 pub(super) const PASS: Pass = Pass {
@@ -14,7 +14,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn combine_barriers(shader: &mut Shader) -> bool {
-    shader.transform(|body| body.rewrite_instrs(|body, instr| combine(body, instr).is_some()))
+    edit::rewrite_instrs(shader, |body, instr| combine(body, instr).is_some())
 }
 
 fn as_barrier(body: &Body, instr: InstrId) -> Option<&Intrinsic> {

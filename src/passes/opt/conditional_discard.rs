@@ -1,7 +1,7 @@
 //! Conditional discards: an `if` that holds one discard and nothing else becomes that discard's
 //! conditional form, on the `if`'s condition and its own.
 
-use super::branches::remove_if;
+use super::branches::{is_empty, remove_if};
 use crate::{Action, Pass};
 use nir_ir::{
     AluOp, Body, Builder, Cursor, DefId, IfId, InstrId, InstrKind, Intrinsic, IntrinsicOp, Shader,
@@ -59,9 +59,8 @@ fn lone_discard(body: &Body, id: IfId) -> Option<InstrId> {
     let (then, otherwise) = (body[id].then_list(), body[id].else_list());
     let discard = body[then.first].first_instr()?;
     let is_alone = then.first == then.last
-        && otherwise.first == otherwise.last
         && body.next_instr(discard).is_none()
-        && body[otherwise.first].is_empty()
+        && is_empty(body, otherwise)
         && body.phis(body[id].after()).next().is_none()
         && body.jump(body[id].before()).is_none();
     conditional_form(body, discard).filter(|_| is_alone).map(|_| discard)

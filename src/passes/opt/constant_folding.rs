@@ -7,7 +7,7 @@
 
 use super::conditional_discard::unconditional_form;
 use super::effects::is_derivative;
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::eval::Arithmetic;
 use nir_ir::{
     Body, Channel, Constant, InstrId, InstrKind, Intrinsic, IntrinsicOp, Scalar, Shader, TexOp,
@@ -23,17 +23,13 @@ pub(super) const PASS: Pass = Pass {
 
 pub fn constant_folding(shader: &mut Shader) -> bool {
     let arithmetic = Arithmetic::of(shader);
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| match body[instr].kind {
-            InstrKind::Alu(_) => fold_alu(body, instr, &arithmetic),
-            InstrKind::Intrinsic(_) => {
-                fold_discard(body, instr)
-                    || fold_derivative(body, instr)
-                    || fold_exchange(body, instr)
-            }
-            InstrKind::Tex(_) => fold_bias(body, instr) | fold_offset(body, instr),
-            _ => false,
-        })
+    edit::rewrite_instrs(shader, |body, instr| match body[instr].kind {
+        InstrKind::Alu(_) => fold_alu(body, instr, &arithmetic),
+        InstrKind::Intrinsic(_) => {
+            fold_discard(body, instr) || fold_derivative(body, instr) || fold_exchange(body, instr)
+        }
+        InstrKind::Tex(_) => fold_bias(body, instr) | fold_offset(body, instr),
+        _ => false,
     })
 }
 

@@ -8,7 +8,7 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{Alu, AluOp, Body, Channel, DefId, InstrId, InstrKind, Shader, Src, Use};
 
 pub(super) const PASS: Pass = Pass {
@@ -19,7 +19,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn copy_prop(shader: &mut Shader) -> bool {
-    shader.transform(|body| body.rewrite_instrs(propagate))
+    edit::rewrite_instrs(shader, propagate)
 }
 
 /// Propagates `copy` into its uses, if it is a `mov` or `vecN`.

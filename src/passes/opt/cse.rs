@@ -4,9 +4,9 @@
 //! this one dominates is replaced by it; any other takes its place in the table, since nothing
 //! later can be dominated by the older one. The one that stays gets the float controls of both.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::effects::{can_reorder, is_derivative};
@@ -29,7 +29,8 @@ pub fn cse(shader: &mut Shader) -> bool {
         let dominance = Dominance::new(&Cfg::new(body));
         let mut latest = FxHashMap::<u64, InstrId>::default();
         body.rewrite_instrs(|body, instr| {
-            let Some(hash) = Computation::of(body, instr).map(|own| own.fingerprint()) else {
+            let Some(hash) = Computation::of(body, instr).map(|own| FxBuildHasher.hash_one(own))
+            else {
                 return false;
             };
             let older = *latest.entry(hash).or_insert(instr);
@@ -112,11 +113,5 @@ impl<'a> Computation<'a> {
             kind => Operation::Other(kind),
         };
         Some(Self { operation, shape, srcs })
-    }
-
-    fn fingerprint(&self) -> u64 {
-        let mut hasher = FxHasher::default();
-        self.hash(&mut hasher);
-        hasher.finish()
     }
 }

@@ -9,12 +9,11 @@ use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
-use super::branches::resolve_phis;
+use super::branches::{resolve_phis, undef_like};
 use super::effects::{can_reorder, is_structured, require_known_edges};
 use crate::{Action, Pass};
 use nir_ir::{
-    BlockId, Body, Builder, CfEvent, CfList, CfNode, Cfg, Cursor, DefId, IfId, InstrKind, Jump,
-    Shader,
+    BlockId, Body, CfEvent, CfList, CfNode, Cfg, Cursor, DefId, IfId, InstrKind, Jump, Shader,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -118,11 +117,6 @@ fn delete(body: &mut Body, list: CfList) {
             body.replace_uses(instr, undef);
         }
     }
-}
-
-fn undef_like(body: &mut Body, def: DefId) -> DefId {
-    let (shape, start) = (body.shape(def), Cursor::BlockStart(body.start_block()));
-    Builder::new(body, start, body[def].origin).undef(shape)
 }
 
 fn match_phis_to_edges(body: &mut Body) {

@@ -24,13 +24,8 @@ pub fn load_store_vectorize(shader: &mut Shader) -> bool {
         for instr in body.instrs() {
             let Some(load) = as_slot_load(body, instr) else { continue };
             let (buffer, offset) = (body[instr].src(0), body[instr].src(1));
-            let slot = (
-                body.block_of(instr),
-                buffer,
-                offset,
-                load.base(),
-                load.access_of(IndexKey::Access),
-            );
+            let access = load.access_of(IndexKey::Access);
+            let slot = (body.block_of(instr), buffer, offset, load.base(), access);
             let group = *group_of_slot.entry(slot).or_insert(groups.len());
             groups.resize_with(group_of_slot.len(), Vec::new);
             groups[group].push(instr);

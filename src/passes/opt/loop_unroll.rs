@@ -25,18 +25,16 @@ pub(super) const PASS: Pass = Pass {
             kind: ParamKind::Number(1024),
             default: "32",
         },
-        Param {
-            name: "force_indirect_unrolling",
-            summary: "Unroll a loop of any size if an induction variable indexes an array.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
+        Param::off(
+            "force_indirect_unrolling",
+            "Unroll a loop of any size if an induction variable indexes an array.",
+        ),
     ],
     action: Action::Shader(|shader, context| {
         require_known_edges(shader, PASS.name)?;
         let max_iterations = context.number("max_unroll_iterations") as u32;
         let force_indirect = context.flag("force_indirect_unrolling");
-        Ok(loop_unroll(shader, UnrollOptions { max_iterations, force_indirect }))
+        Ok(loop_unroll(shader, max_iterations, force_indirect))
     }),
 };
 
@@ -45,17 +43,10 @@ const INSTRUCTIONS_PER_ITERATION: u64 = 26;
 /// No loop grows past this many instructions, even when forced.
 const MOST_INSTRUCTIONS: u64 = 1 << 14;
 
-/// The parameters that users can give.
-#[derive(Clone, Copy, Debug)]
-pub struct UnrollOptions {
-    pub max_iterations: u32,
-    pub force_indirect: bool,
-}
-
-pub fn loop_unroll(shader: &mut Shader, options: UnrollOptions) -> bool {
+pub fn loop_unroll(shader: &mut Shader, max_iterations: u32, force_indirect: bool) -> bool {
     shader.transform(|body| {
         let mut loops = analyze(body);
-        loops.retain(|info| is_worthwhile(body, info, options));
+        loops.retain(|info| is_worthwhile(body, info, max_iterations, force_indirect));
         if loops.is_empty() || !is_structured(body) {
             return false;
         }
@@ -67,18 +58,18 @@ pub fn loop_unroll(shader: &mut Shader, options: UnrollOptions) -> bool {
     })
 }
 
-fn is_worthwhile(body: &Body, info: &LoopInfo, options: UnrollOptions) -> bool {
+fn is_worthwhile(body: &Body, info: &LoopInfo, max_iterations: u32, force_indirect: bool) -> bool {
     let Some(trips) = info.max_trip_count else { return false };
-    let (hint, most_trips) = (body[info.id].hint.as_deref(), u64::from(options.max_iterations));
+    let (hint, most_trips) = (body[info.id].hint.as_deref(), u64::from(max_iterations));
     let is_forced = hint == Some("unroll")
-        || indexed_lengths(body, info).any(|length| options.force_indirect || length == trips);
+        || indexed_lengths(body, info).any(|length| force_indirect || length == trips);
     let budget =
         if is_forced { MOST_INSTRUCTIONS } else { most_trips * INSTRUCTIONS_PER_ITERATION };
     let open_exits = info.terminators.iter().filter(|own| !own.is_exact()).count();
     hint != Some("don't unroll")
         && trips <= most_trips
         && trips * info.num_instructions as u64 <= budget
-        && (open_exits <= 1 || trips == 0 && open_exits <= options.max_iterations as usize)
+        && (open_exits <= 1 || trips == 0 && open_exits <= max_iterations as usize)
         && body.jump(body[info.id].before()).is_none()
 }
 
@@ -86,10 +77,7 @@ fn is_worthwhile(body: &Body, info: &LoopInfo, options: UnrollOptions) -> bool {
 fn indexed_lengths(body: &Body, info: &LoopInfo) -> impl Iterator<Item = u64> {
     let defs = info.induction_variables.iter().flat_map(|own| [own.phi.def, own.update.def]);
     let users = defs.flat_map(|def| body.uses(def)).filter_map(|at| at.instr());
-    users.filter_map(|user| {
-        body[user].as_deref()?;
-        Some(body[body.deref_parent(user)?].as_deref()?.ty.indexed()?.1.into())
-    })
+    users.filter_map(|user| Some(body[body.deref_parent(user)?].as_deref()?.ty.indexed()?.1.into()))
 }
 
 /// The branch that breaks, and the other one.
@@ -121,11 +109,8 @@ fn unroll(body: &mut Body, info: &LoopInfo) -> Option<()> {
         return None;
     }
     let header_phis: Vec<_> = body.phis(list.first).collect();
-    let carried = |pred| {
-        header_phis
-            .iter()
-            .filter_map(|&phi| Some((phi, phi_src(body, phi, pred)?)))
-            .collect::<Vec<_>>()
+    let carried = |pred| -> Vec<_> {
+        header_phis.iter().filter_map(|&phi| Some((phi, phi_src(body, phi, pred)?))).collect()
     };
     let (entry, back_edge) = (carried(before), carried(list.last));
     let exit_values = |block| {

@@ -34,7 +34,7 @@ pub use dce::dce;
 pub use dead_cf::dead_cf;
 pub use effects::can_reorder;
 pub use load_store_vectorize::load_store_vectorize;
-pub use loop_unroll::{UnrollOptions, loop_unroll};
+pub use loop_unroll::loop_unroll;
 pub use move_instrs::move_instrs;
 pub use offsets::offsets;
 pub use opt_if::opt_if;

@@ -23,12 +23,7 @@ pub(super) const PASS: Pass = Pass {
         highest("shared_max", "The highest base of shared loads and stores."),
         highest("shared_atomic_max", "The highest base of shared atomics."),
         highest("buffer_max", "The highest base of AMD's and ir3's buffer accesses."),
-        Param {
-            name: "allow_offset_wrap",
-            summary: "Take a sum apart even if it may wrap.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
+        Param::off("allow_offset_wrap", "Take a sum apart even if it may wrap."),
     ],
     action: Action::Shader(|shader, context| {
         let highest = |param: &str| context.number(param) as u32;

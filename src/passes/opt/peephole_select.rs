@@ -4,7 +4,7 @@
 //! that is safe and cheap enough, and all that are nested in it can go too. Each outermost such `if`
 //! has its instructions moved in front of it, and the phis after it and its inner `if`s become `bcsel`s.
 
-use super::branches::{phi_src, remove_if};
+use super::branches::{ends, phi_src, remove_if};
 use super::conditional_discard::{conditional_form, guard};
 use super::effects::{can_reorder, is_derivative};
 use crate::{Action, Param, ParamKind, Pass};
@@ -23,30 +23,19 @@ pub(super) const PASS: Pass = Pass {
             kind: ParamKind::Number(u32::MAX as u64),
             default: "8",
         },
-        Param {
-            name: "indirect_load_ok",
-            summary: "Allow loads through derefs and from UBOs at an index that is no constant.",
-            kind: ParamKind::Flag,
-            default: "true",
-        },
-        Param {
-            name: "expensive_alu_ok",
-            summary: "Allow divisions and transcendental functions.",
-            kind: ParamKind::Flag,
-            default: "true",
-        },
-        Param {
-            name: "discard_ok",
-            summary: "Allow terminate and demote, which become conditional, as Mesa does from 25.1 on.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
-        Param {
-            name: "count_moves",
-            summary: "Count moves, modifiers and derivatives against the limit, as Mesa 19.0 does and 25.0 does not.",
-            kind: ParamKind::Flag,
-            default: "true",
-        },
+        Param::on(
+            "indirect_load_ok",
+            "Allow loads through derefs and from UBOs at an index that is no constant.",
+        ),
+        Param::on("expensive_alu_ok", "Allow divisions and transcendental functions."),
+        Param::off(
+            "discard_ok",
+            "Allow terminate and demote, which become conditional, as Mesa does from 25.1 on.",
+        ),
+        Param::on(
+            "count_moves",
+            "Count moves, modifiers and derivatives against the limit, as Mesa 19.0 does and 25.0 does not.",
+        ),
     ],
     action: Action::Shader(|shader, context| {
         let options = SelectOptions {
@@ -262,8 +251,7 @@ fn is_taken(builder: &mut Builder, path: &mut [Branch]) -> Option<DefId> {
 }
 
 fn select_for_phis(body: &mut Body, id: IfId) {
-    let (condition, ends) =
-        (body[id].condition(), [body[id].then_list().last, body[id].else_list().last]);
+    let (condition, ends) = (body[id].condition(), ends(body, id));
     let select = if body.bit_size(condition) == 1 { AluOp::Bcsel } else { AluOp::B32csel };
     for phi in body.phis(body[id].after()).collect::<Vec<_>>() {
         let values = ends.map(|pred| phi_src(body, phi, pred).map(Src::from));

@@ -7,10 +7,11 @@
 
 use cranelift_entity::EntitySet;
 
+use super::branches::undef_like;
 use super::cse::compute_the_same;
 use crate::{Action, Pass};
 use nir_analysis::Dominance;
-use nir_ir::{Body, Builder, Cfg, Cursor, DefId, InstrId, InstrKind, Shader};
+use nir_ir::{Body, Cfg, DefId, InstrId, InstrKind, Shader};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_remove_phis",
@@ -52,8 +53,7 @@ fn replacement(body: &mut Body, dominance: &Dominance, phi: InstrId) -> Option<D
     let srcs = body[phi].srcs().iter().map(|src| src.def);
     let mut values = srcs.filter(|&def| def != phi && !body[def].is_undef());
     let Some(value) = values.next() else {
-        let (shape, start) = (body.shape(phi), Cursor::BlockStart(body.start_block()));
-        return Some(Builder::new(body, start, body[phi].origin).undef(shape));
+        return Some(undef_like(body, phi));
     };
     let is_equal = |other| {
         is_copyable(value)

@@ -1,6 +1,6 @@
 //! Shrinking stores: the value of a store is cut after the last component that it writes.
 
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{AluOp, Body, Builder, InstrId, IntrinsicOp, Shader};
 
 pub(super) const PASS: Pass = Pass {
@@ -11,22 +11,14 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn shrink_stores(shader: &mut Shader) -> bool {
-    shader.transform(|body| body.rewrite_instrs(|body, instr| shrink(body, instr).is_some()))
+    edit::rewrite_instrs(shader, |body, instr| shrink(body, instr).is_some())
 }
 
 fn shrink(body: &mut Body, instr: InstrId) -> Option<()> {
     use IntrinsicOp::*;
-    let store = body[instr].as_intrinsic().filter(|store| {
-        matches!(
-            store.op,
-            StoreOutput
-                | StorePerVertexOutput
-                | StoreSsbo
-                | StoreShared
-                | StoreGlobal
-                | StoreScratch
-        )
-    })?;
+    const STORES: [IntrinsicOp; 6] =
+        [StoreOutput, StorePerVertexOutput, StoreSsbo, StoreShared, StoreGlobal, StoreScratch];
+    let store = body[instr].as_intrinsic().filter(|store| STORES.contains(&store.op))?;
     let (value, width) = (body[instr].src(0), store.write_mask()?.end());
     AluOp::vec(width.into()).filter(|_| width < body.num_components(value))?;
     let shorter = Builder::before(body, instr).swizzle(value, 0..width);

@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{
     Alu, AluOp, Body, Builder, ComponentMask, DefId, InstrId, InstrKind, IntrinsicOp, Shader, Src,
     Swizzle,
@@ -46,10 +46,7 @@ fn shrink(body: &mut Body, instr: InstrId) -> Option<()> {
     let gather =
         AluOp::vec(kept.len()).filter(|_| kept.len() < body.num_components(instr).into())?;
     keep_components(body, instr, &kept, gather);
-    for at in body.uses(instr).to_vec() {
-        let swizzle = body.used_src(at).swizzle.through(new_place);
-        body.set_src(at.instr()?, at.src_index(), Src::swizzled(instr, swizzle));
-    }
+    edit::redirect_alu_uses(body, body.uses(instr).to_vec(), Src::swizzled(instr, new_place));
     Some(())
 }
 

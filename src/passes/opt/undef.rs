@@ -4,7 +4,7 @@
 //! store need not write undefined components. An undef that only arithmetic reads then becomes a
 //! constant that other passes can fold: a NaN if it is read as a float, and zero otherwise.
 
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{
     Alu, AluOp, BaseType, Body, Channel, ComponentMask, IndexKey, InstrId, InstrKind, IntrinsicOp,
     Scalar, Shader, Use,
@@ -19,36 +19,31 @@ pub(super) const PASS: Pass = Pass {
 
 /// The part that invents no value.
 pub fn undef(shader: &mut Shader) -> bool {
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| match body[instr].as_alu() {
-            Some(alu) => drop_undefined_arm(body, instr, alu) | forward_undef(body, instr),
-            None => trim_write_mask(body, instr).is_some(),
-        })
+    edit::rewrite_instrs(shader, |body, instr| match body[instr].as_alu() {
+        Some(alu) => drop_undefined_arm(body, instr, alu) | forward_undef(body, instr),
+        None => trim_write_mask(body, instr).is_some(),
     })
 }
 
 fn choose_constants(shader: &mut Shader) -> bool {
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            let op = |at: &Use| body[at.instr()?].alu_op().filter(|&op| !only_moves_bits(op));
-            let uses = body.uses(instr);
-            if !body[instr].is_undef() || uses.is_empty() || !uses.iter().all(|at| op(at).is_some())
-            {
-                return false;
-            }
-            // A zero is what makes these products fold.
-            let spreads_nan = |at: &Use| match (op(at), at.src_index()) {
-                (Some(AluOp::Fmulz), _) | (Some(AluOp::Ffmaz), 0 | 1) | (None, _) => false,
-                (Some(op), index) => op.info().srcs[index].ty.base == BaseType::Float,
-            };
-            let shape = body.shape(instr);
-            let value = match uses.iter().any(spreads_nan) {
-                true => Scalar::from_float(f64::NAN, shape.bit_size),
-                false => Scalar::from_uint(0, shape.bit_size),
-            };
-            body[instr].kind = InstrKind::Const((0..shape.num_components).map(|_| value).collect());
-            true
-        })
+    edit::rewrite_instrs(shader, |body, instr| {
+        let op = |at: &Use| body[at.instr()?].alu_op().filter(|&op| !only_moves_bits(op));
+        let uses = body.uses(instr);
+        if !body[instr].is_undef() || uses.is_empty() || !uses.iter().all(|at| op(at).is_some()) {
+            return false;
+        }
+        // A zero is what makes these products fold.
+        let spreads_nan = |at: &Use| match (op(at), at.src_index()) {
+            (Some(AluOp::Fmulz), _) | (Some(AluOp::Ffmaz), 0 | 1) | (None, _) => false,
+            (Some(op), index) => op.info().srcs[index].ty.base == BaseType::Float,
+        };
+        let shape = body.shape(instr);
+        let value = match uses.iter().any(spreads_nan) {
+            true => Scalar::from_float(f64::NAN, shape.bit_size),
+            false => Scalar::from_uint(0, shape.bit_size),
+        };
+        body[instr].kind = InstrKind::Const((0..shape.num_components).map(|_| value).collect());
+        true
     })
 }
 

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::copy_prop::propagate;
 use super::shrink_vectors::is_per_component;
+use crate::alu::is_64bit;
 use crate::{Action, Pass};
 use nir_analysis::Dominance;
 use nir_ir::{AluOp, Body, Builder, Cfg, DefId, InstrId, InstrKind, Shader, Src, Swizzle};
@@ -52,9 +53,8 @@ fn key(body: &Body, instr: InstrId) -> Option<Key> {
     let op = body[instr].alu_op().filter(|_| body.num_components(instr) < WIDTH)?;
     // Consumers of TGSI read only `.x` of a bit field's offset and size, and mishandle vectors of
     // doubles.
-    let stays_scalar = matches!(op, IbitfieldExtract | UbitfieldExtract | BitfieldInsert)
-        || body.bit_size(instr) == 64
-        || body.bit_size(body[instr].src(0)) == 64;
+    let stays_scalar =
+        matches!(op, IbitfieldExtract | UbitfieldExtract | BitfieldInsert) || is_64bit(body, instr);
     if op == Mov || stays_scalar || !is_per_component(op) {
         return None;
     }

@@ -4,7 +4,6 @@ mod conditions;
 mod stages;
 mod varyings;
 
-use self::stages::Pipeline;
 use super::admit::require_whole;
 use super::{Failure, Runner, admit};
 use nir_ir::{Body, InstrId, InstrKind, IntrinsicOp, Shader, TexSrcKind};
@@ -41,11 +40,5 @@ pub fn to_trivial_registers(shader: &mut Shader, runner: &mut Runner) -> Result<
     let settings = &runner.settings.tgsi;
     let lowers =
         settings.from.map_or_else(|| !is_ready_to_emit(shader), |from| from == Start::Entry);
-    let mut pipeline = Pipeline::new(shader, runner);
-    pipeline.fixup_varying_slots()?;
-    if lowers {
-        pipeline.lower_to_registers()?;
-    }
-    pipeline.trivialize()?;
-    Ok(pipeline.made_progress())
+    stages::run(shader, runner, lowers)
 }

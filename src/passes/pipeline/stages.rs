@@ -2,9 +2,8 @@
 
 use super::conditions::restore_boolean_conditions;
 use super::varyings::fixup_varying_slots;
-use crate::alu::{self, AluOptions};
-use crate::opt::{self, SelectOptions, UnrollOptions};
-use crate::{Failure, Outcome, Pass, Runner, io, regs, tex, types, vars};
+use crate::opt::{self, SelectOptions};
+use crate::{Failure, Outcome, Pass, Runner, alu, io, regs, tex, types, vars};
 use nir_ir::{Shader, Stage, VarMode};
 use nir_settings::tgsi::{CompilerOption, Target};
 
@@ -16,7 +15,19 @@ const SELECT_LIMIT: u32 = 8;
 
 type Step = Result<(), Failure>;
 
-pub(super) struct Pipeline<'a, 'r> {
+/// Tells whether any pass made progress. Without `lowers`, only the first and the last one run.
+pub(super) fn run(shader: &mut Shader, runner: &mut Runner, lowers: bool) -> Result<bool, Failure> {
+    let target = runner.settings.tgsi.target(shader);
+    let mut pipeline = Pipeline { shader, runner, target, changes: 0, copies_are_lowered: false };
+    pipeline.try_run("fixup_varying_slots", |s| fixup_varying_slots(s, &target))?;
+    if lowers {
+        pipeline.lower_to_registers()?;
+    }
+    pipeline.run("nir_legacy_trivialize", |s| regs::legacy_trivialize(s, !target.lower_fabs))?;
+    Ok(pipeline.changes > 0)
+}
+
+struct Pipeline<'a, 'r> {
     shader: &'a mut Shader,
     runner: &'a mut Runner<'r>,
     target: Target,
@@ -26,16 +37,7 @@ pub(super) struct Pipeline<'a, 'r> {
     copies_are_lowered: bool,
 }
 
-impl<'a, 'r> Pipeline<'a, 'r> {
-    pub(super) fn new(shader: &'a mut Shader, runner: &'a mut Runner<'r>) -> Self {
-        let target = runner.settings.tgsi.target(shader);
-        Self { shader, runner, target, changes: 0, copies_are_lowered: false }
-    }
-
-    pub(super) fn made_progress(&self) -> bool {
-        self.changes > 0
-    }
-
+impl Pipeline<'_, '_> {
     fn run(&mut self, name: &str, pass: impl FnOnce(&mut Shader) -> bool) -> Step {
         self.try_run(name, |shader| Ok(pass(shader)))
     }
@@ -60,12 +62,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         Ok(())
     }
 
-    pub(super) fn fixup_varying_slots(&mut self) -> Step {
-        let target = self.target;
-        self.try_run("fixup_varying_slots", |s| fixup_varying_slots(s, &target))
-    }
-
-    pub(super) fn lower_to_registers(&mut self) -> Step {
+    fn lower_to_registers(&mut self) -> Step {
         self.lower_as_the_state_tracker()?;
         self.lower_interface()?;
         self.repeat(Self::optimize)?;
@@ -138,7 +135,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
     }
 
     fn optimize(&mut self) -> Step {
-        let (target, rules) = (self.target, AluOptions::for_target(&self.target));
+        let target = self.target;
         let limit = if target.control_flow { SELECT_LIMIT } else { u32::MAX };
         let select = SelectOptions {
             limit,
@@ -147,14 +144,11 @@ impl<'a, 'r> Pipeline<'a, 'r> {
             discard_ok: false,
             count_moves: false,
         };
-        let unroll = UnrollOptions {
-            max_iterations: target.max_unroll_iterations,
-            force_indirect: !target.indirect_temps,
-        };
+        let (most_trips, force_indirect) = (target.max_unroll_iterations, !target.indirect_temps);
         self.run("nir_lower_vars_to_ssa", vars::lower_vars_to_ssa)?;
         self.run("nir_split_64bit_vec3_and_vec4", types::split_64bit_vec3_and_vec4)?;
         self.run("nir_copy_prop", opt::copy_prop)?;
-        self.run("nir_opt_algebraic", |s| alu::algebraic(s, rules))?;
+        self.run("nir_opt_algebraic", |s| alu::algebraic(s, &target))?;
         self.run("nir_opt_constant_folding", opt::constant_folding)?;
         self.run("nir_opt_remove_phis", opt::remove_phis)?;
         if self.shader.provenance.since(25, 1) {
@@ -179,7 +173,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         self.run("nir_opt_dead_write_vars", vars::opt_dead_write_vars)?;
         self.run("nir_opt_if", opt::opt_if)?;
         self.run("nir_opt_peephole_select", |s| opt::peephole_select(s, select))?;
-        self.run("nir_opt_algebraic", |s| alu::algebraic(s, rules))?;
+        self.run("nir_opt_algebraic", |s| alu::algebraic(s, &target))?;
         self.run("nir_opt_constant_folding", opt::constant_folding)?;
         self.run("nir_opt_load_store_vectorize", opt::load_store_vectorize)?;
         self.run("nir_opt_shrink_stores", opt::shrink_stores)?;
@@ -187,7 +181,7 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         self.run("nir_opt_loop", opt::opt_loop)?;
         self.run("nir_opt_vectorize", opt::vectorize)?;
         self.run("nir_opt_undef", opt::undef)?;
-        self.run("nir_opt_loop_unroll", |s| opt::loop_unroll(s, unroll))?;
+        self.run("nir_opt_loop_unroll", |s| opt::loop_unroll(s, most_trips, force_indirect))?;
         self.run("nir_opt_offsets", |s| opt::offsets(s, u32::MAX))
     }
 
@@ -204,8 +198,8 @@ impl<'a, 'r> Pipeline<'a, 'r> {
     }
 
     fn optimize_late(&mut self) -> Step {
-        let rules = AluOptions::for_target(&self.target);
-        self.run("nir_opt_algebraic_late", |s| alu::algebraic_late(s, rules))?;
+        let target = self.target;
+        self.run("nir_opt_algebraic_late", |s| alu::algebraic_late(s, &target))?;
         self.run("nir_copy_prop", opt::copy_prop)?;
         self.run("nir_opt_dce", opt::dce)?;
         self.run("nir_opt_cse", opt::cse)
@@ -236,10 +230,5 @@ impl<'a, 'r> Pipeline<'a, 'r> {
         self.run("nir_lower_vec_to_regs", regs::lower_vec_to_regs)?;
         self.run("nir_lower_locals_to_regs", |s| regs::lower_locals_to_regs(s, floats_only))?;
         self.run("nir_opt_dce", opt::dce)
-    }
-
-    pub(super) fn trivialize(&mut self) -> Step {
-        let fuse_fabs = !self.target.lower_fabs;
-        self.run("nir_legacy_trivialize", |s| regs::legacy_trivialize(s, fuse_fabs))
     }
 }

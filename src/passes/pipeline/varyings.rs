@@ -3,11 +3,11 @@
 //! The eight texture coordinates and the point coordinate become the first generic varyings, and
 //! the shader's own move up behind them. A shader in which that has been done is left alone.
 
-use nir_ir::{IndexKey, Location, Origin, Problem, Shader, Stage, VarMode};
+use nir_ir::{Location, Origin, Problem, Shader, Stage, VarMode};
 use nir_settings::tgsi::Target;
 
 use crate::Outcome;
-use crate::io::io_mode;
+use crate::io::{io_mode, relocate};
 use crate::vars::escape::named_variables;
 
 const FIRST_TEXCOORD: u32 = 4;
@@ -68,27 +68,9 @@ pub(super) fn fixup_varying_slots(shader: &mut Shader, target: &Target) -> Outco
         let message = format!("without TEXCOORD, no generic varying is left for {location}");
         return Err(vec![Problem::error("not-lowerable", origin, message)]);
     }
-    let move_up = |location: &mut Location| {
-        let moved =
-            slot(location).map(|n| Location::of_slot(Stage::Fragment, &VarMode::ShaderIn, n));
-        moved.map(|moved| *location = moved).is_some()
+    let moved = |location: &Location| {
+        Some(Location::of_slot(Stage::Fragment, &VarMode::ShaderIn, slot(location)?))
     };
-    let (stage, mut progress) = (shader.stage, false);
-    let varyings = shader.variables.values_mut().filter(|var| is_varying(stage, &var.mode));
-    for placement in varyings.filter_map(|var| var.placement.as_mut()) {
-        progress |= move_up(&mut placement.location);
-    }
-    progress |= shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            let Some(access) = body[instr].as_intrinsic_mut() else { return false };
-            let accesses_varying = io_mode(access.op).is_some_and(|mode| is_varying(stage, &mode));
-            let io = access.io_semantics().filter(|_| accesses_varying).cloned();
-            io.is_some_and(|mut io| {
-                let has_moved = move_up(&mut io.location);
-                access.indices.set(IndexKey::IoSemantics, io);
-                has_moved
-            })
-        })
-    });
-    Ok(progress)
+    let stage = shader.stage;
+    Ok(relocate(shader, |mode| is_varying(stage, mode), moved))
 }

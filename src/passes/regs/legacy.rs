@@ -7,10 +7,8 @@
 //! never has to look through two instructions. It then trivializes the registers.
 
 use super::trivialize::trivialize_registers;
-use crate::{Action, Pass, opt};
-use nir_ir::{
-    AluOp, AluType, BaseType, Body, Cursor, Def, DefId, IndexKey, InstrId, Shader, Src, Use,
-};
+use crate::{Action, Pass, edit, opt};
+use nir_ir::{AluOp, AluType, BaseType, Body, Cursor, Def, DefId, IndexKey, InstrId, Shader, Src};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_legacy_trivialize",
@@ -24,14 +22,12 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn legacy_trivialize(shader: &mut Shader, fuse_fabs: bool) -> bool {
-    let fused = shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            if is_folded_modifier(body, instr, fuse_fabs) {
-                fuse_with_load(body, instr)
-            } else {
-                fuse_with_store(body, instr)
-            }
-        })
+    let fused = edit::rewrite_instrs(shader, |body, instr| {
+        if is_folded_modifier(body, instr, fuse_fabs) {
+            fuse_with_load(body, instr)
+        } else {
+            fuse_with_store(body, instr)
+        }
     });
     if fused {
         opt::dce(shader);
@@ -41,15 +37,10 @@ pub fn legacy_trivialize(shader: &mut Shader, fuse_fabs: bool) -> bool {
 
 /// Whether `instr` is an `fneg` or `fabs` that all its users take as a source modifier.
 pub fn is_folded_modifier(body: &Body, instr: InstrId, fuse_fabs: bool) -> bool {
-    let reads_float = |at: &Use| {
-        let op = at.instr().and_then(|user| body[user].alu_op());
-        let operand = op.and_then(|op| op.info().srcs.get(at.src_index()));
-        operand.is_some_and(|operand| operand.ty.base == BaseType::Float)
-    };
     let op = body[instr].alu_op();
     (op == Some(AluOp::Fneg) || fuse_fabs && op == Some(AluOp::Fabs))
         && body.bit_size(instr) != 64
-        && body.uses(instr).iter().all(reads_float)
+        && body.uses(instr).iter().all(|&at| edit::is_float_alu_src(body, at))
 }
 
 /// The `fsat` that `instr` can compute as well.
@@ -93,12 +84,7 @@ fn fuse_with_load(body: &mut Body, modifier: InstrId) -> bool {
         }
     }
     let load = body.insert(Cursor::Before(src.def), load);
-    for at in body.uses(modifier).to_vec() {
-        let swizzle = body.used_src(at).swizzle.through(src.swizzle);
-        if let Some(user) = at.instr() {
-            body.set_src(user, at.src_index(), Src::swizzled(load, swizzle));
-        }
-    }
+    edit::redirect_alu_uses(body, body.uses(modifier).to_vec(), Src::swizzled(load, src.swizzle));
     body.remove(modifier);
     true
 }

@@ -7,6 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
+use crate::io::address::build_index;
 use crate::{Action, Pass};
 use nir_ir::limits;
 use nir_ir::{
@@ -132,8 +133,7 @@ impl Access {
 }
 
 fn scaled(builder: &mut Builder, index: DefId, stride: i64, floats: bool) -> DefId {
-    let is_32_bit = builder.body.bit_size(index) == 32;
-    let index = if is_32_bit { index } else { builder.alu(AluOp::I2i32, [index]) };
+    let index = build_index(builder, ArrayIndex::Dynamic(index));
     match (stride, floats) {
         (1, _) => index,
         (_, false) => builder.alu_imm(AluOp::Imul, index, stride),

@@ -5,7 +5,8 @@
 //! channels in their new places, and needs no move.
 
 use super::uses::load_before_uses;
-use crate::{Action, Pass};
+use crate::opt::is_per_component;
+use crate::{Action, Pass, edit};
 use nir_ir::{AluOp, Body, Builder, ComponentMask, DefId, InstrId, RegDecl, Shader, Src, Swizzle};
 
 pub(super) const PASS: Pass = Pass {
@@ -16,14 +17,12 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn lower_vec_to_regs(shader: &mut Shader) -> bool {
-    shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            let is_vec = body[instr].alu_op().is_some_and(AluOp::is_vec);
-            if is_vec {
-                lower(body, instr);
-            }
-            is_vec
-        })
+    edit::rewrite_instrs(shader, |body, instr| {
+        let is_vec = body[instr].alu_op().is_some_and(AluOp::is_vec);
+        if is_vec {
+            lower(body, instr);
+        }
+        is_vec
     })
 }
 
@@ -62,13 +61,8 @@ fn lower(body: &mut Body, vec: InstrId) {
     for piece in &pieces {
         if can_compute_in_place(body, piece) {
             widen(body, piece, shape.num_components);
-            Builder::after(body, piece.value).store_reg_element(
-                reg,
-                0,
-                None,
-                piece.value,
-                piece.mask,
-            );
+            let mut builder = Builder::after(body, piece.value);
+            builder.store_reg_element(reg, 0, None, piece.value, piece.mask);
         } else if !body[piece.value].is_undef() {
             let mut builder = Builder::before(body, vec);
             let value = gather(&mut builder, piece);
@@ -86,14 +80,11 @@ fn replicates(op: AluOp) -> bool {
 
 fn can_compute_in_place(body: &Body, piece: &Piece) -> bool {
     let Some(op) = body[piece.value].alu_op() else { return false };
-    let info = op.info();
-    let per_channel =
-        info.srcs.iter().chain([&info.result]).all(|operand| operand.num_components.is_none());
     // TGSI narrows 64-bit values into `xy` only, and compares them into `x`.
     let narrows = body.bit_size(body[piece.value].src(0)) == 64 && body.bit_size(piece.value) == 32;
-    let reachable_channels = if info.srcs.len() == 2 { 1 } else { 2 };
+    let reachable_channels = if op.info().srcs.len() == 2 { 1 } else { 2 };
     body.uses(piece.value).len() == usize::from(piece.mask.count())
-        && (per_channel || replicates(op))
+        && (is_per_component(op) || replicates(op))
         && (!narrows || piece.mask.end() <= reachable_channels)
 }
 

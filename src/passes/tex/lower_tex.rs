@@ -9,10 +9,6 @@ use super::{lod, packing, projector, yuv};
 use crate::{Action, Context, Param, ParamKind, Pass};
 use nir_ir::{Body, Builder, HeaderKey, SamplerDim, Shader, Stage, TexOp, TexSrcKind};
 
-const fn flag(name: &'static str, summary: &'static str) -> Param {
-    Param { name, summary, kind: ParamKind::Flag, default: "false" }
-}
-
 const fn mask(name: &'static str, summary: &'static str) -> Param {
     Param { name, summary, kind: ParamKind::Number(u32::MAX as u64), default: "0" }
 }
@@ -28,17 +24,17 @@ pub(super) const PASS: Pass = Pass {
                 "Divide by the projector for these dimensions; bits from 0: 1D, 2D, 3D, cube, rect, buffer, external.",
             )
         },
-        flag("lower_txd", "Turn every txd into txl."),
-        flag("lower_txd_3d", "Turn txd on 3D textures into txl."),
-        flag("lower_txd_cube_map", "Turn txd on cube maps into txl."),
-        flag("lower_txd_shadow", "Turn txd with a comparator into txl."),
-        flag("lower_txd_shadow_clamp", "Turn txd with a comparator and min_lod into txl."),
-        flag("lower_txd_offset_clamp", "Turn txd with an offset and min_lod into txl."),
-        flag(
+        Param::off("lower_txd", "Turn every txd into txl."),
+        Param::off("lower_txd_3d", "Turn txd on 3D textures into txl."),
+        Param::off("lower_txd_cube_map", "Turn txd on cube maps into txl."),
+        Param::off("lower_txd_shadow", "Turn txd with a comparator into txl."),
+        Param::off("lower_txd_shadow_clamp", "Turn txd with a comparator and min_lod into txl."),
+        Param::off("lower_txd_offset_clamp", "Turn txd with an offset and min_lod into txl."),
+        Param::off(
             "lower_txb_shadow_clamp",
             "Turn txb with a comparator and min_lod into a lod query and txl.",
         ),
-        flag(
+        Param::off(
             "lower_invalid_implicit_lod",
             "Turn tex and txb into txl in stages that have no derivatives.",
         ),

@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use crate::vars::vector;
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{Body, Builder, Channel, InstrId, Shader, TexSrcKind};
 
 pub(super) const PASS: Pass = Pass {
@@ -28,16 +28,13 @@ const LAYOUT: [(TexSrcKind, usize); 6] = [
 ];
 
 pub fn pack_tex_srcs(shader: &mut Shader) -> bool {
-    shader.transform(|body| body.rewrite_instrs(|body, instr| pack(body, instr).is_some()))
+    edit::rewrite_instrs(shader, |body, instr| pack(body, instr).is_some())
 }
 
 fn pack(body: &mut Body, instr: InstrId) -> Option<()> {
     let filler = Channel::from(body[instr].tex_src(TexSrcKind::Coord)?);
-    if LAYOUT
-        .into_iter()
-        .filter_map(|(kind, _)| body[instr].tex_src(kind))
-        .any(|def| !body.shape(def).is_known())
-    {
+    let mut srcs = LAYOUT.into_iter().filter_map(|(kind, _)| body[instr].tex_src(kind));
+    if srcs.any(|def| !body.shape(def).is_known()) {
         return None;
     }
     let mut channels: SmallVec<[Channel; 8]> = SmallVec::new();

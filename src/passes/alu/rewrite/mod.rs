@@ -53,13 +53,9 @@ use replacement::Replacement;
 use rule::{Expr, Rule};
 
 /// A set of options, by their position in the list that a [`Table`] was read with.
-pub(super) type OptionSet = u128;
+type OptionSet = u128;
 
 type Filter<'a> = &'a dyn Fn(&Rule) -> bool;
-
-pub(super) fn option_set(names: &[&str], is_set: impl Fn(&str) -> bool) -> OptionSet {
-    names.iter().enumerate().map(|(position, name)| OptionSet::from(is_set(name)) << position).sum()
-}
 
 /// A dump from before this release is printed as one of [`Release::REFERENCE`].
 const OWN_OPCODES: Release = Release(23, 3);
@@ -71,12 +67,14 @@ const MOST_REWRITES: usize = 10_000;
 #[derive(Debug)]
 pub(super) struct Table {
     by_opcode: Vec<Vec<Rule>>,
+    /// The options that sections may name.
+    options: &'static [&'static str],
 }
 
 impl Table {
     /// Panics on a malformed rule, since tables ship with the crate.
-    pub(super) fn new(texts: &[&str], options: &[&str]) -> Self {
-        Self::of(texts.iter().flat_map(|text| rule::parse(text, options)))
+    pub(super) fn new(texts: &[&str], options: &'static [&'static str]) -> Self {
+        Self { options, ..Self::of(texts.iter().flat_map(|text| rule::parse(text, options))) }
     }
 
     fn of(rules: impl IntoIterator<Item = Rule>) -> Self {
@@ -84,10 +82,12 @@ impl Table {
         for rule in rules {
             by_opcode[rule.opcode() as usize].push(rule);
         }
-        Self { by_opcode }
+        Self { by_opcode, options: &[] }
     }
 
-    pub(super) fn run(&self, shader: &mut Shader, options: OptionSet) -> bool {
+    pub(super) fn run(&self, shader: &mut Shader, is_set: impl Fn(&str) -> bool) -> bool {
+        let flags = self.options.iter().map(|name| OptionSet::from(is_set(name)));
+        let options = flags.enumerate().map(|(position, flag)| flag << position).sum();
         self.run_where(shader, &|rule| rule.section.allows(options))
     }
 
@@ -108,20 +108,15 @@ impl Table {
     }
 
     /// The options that, each on its own, have a rule for `instr`.
-    pub(super) fn options_for<'a>(
-        &self,
-        shader: &Shader,
-        body: &Body,
-        instr: InstrId,
-        names: &[&'a str],
-    ) -> Vec<&'a str> {
+    pub(super) fn options_for(&self, shader: &Shader, body: &Body, instr: InstrId) -> Vec<&str> {
         let arithmetic = Arithmetic::of(shader);
         let applies = |option: OptionSet| {
             let found =
                 self.matches(body, instr, &|rule| rule.section.allows(option), &arithmetic).next();
             found.is_some_and(|(rule, _)| rule.section.needs == option)
         };
-        names.iter().enumerate().filter(|(i, _)| applies(1 << i)).map(|(_, &name)| name).collect()
+        let names = self.options.iter().enumerate();
+        names.filter(|(i, _)| applies(1 << i)).map(|(_, &name)| name).collect()
     }
 
     fn matches<'a>(

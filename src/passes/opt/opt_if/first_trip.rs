@@ -10,7 +10,7 @@ use crate::opt::branches::{back_edge, following_if, has_work, phi_src, remove_if
 use crate::opt::move_instrs::is_comparison;
 use crate::opt::spill::Spills;
 use nir_ir::{
-    AluOp, BlockId, Body, Builder, CfList, CloneMap, Cursor, DefId, InstrId, Jump, LoopId, Use,
+    AluOp, BlockId, Body, Builder, CfList, CloneMap, Cursor, DefId, InstrId, Jump, LoopId, Src, Use,
 };
 
 /// The blocks that lead to the header: the one before the loop, and the only other.
@@ -38,13 +38,9 @@ fn replace_by_phi(body: &mut Body, instr: InstrId, id: LoopId, srcs: [(BlockId, 
 
 /// For a select of whole values on the trip, its source in the first trip and in the rest.
 fn select_arms(body: &Body, id: LoopId, instr: InstrId) -> Option<[DefId; 2]> {
-    let width = body.num_components(instr);
-    let is_whole = body[instr]
-        .srcs()
-        .iter()
-        .all(|src| body.num_components(src.def) == width && src.swizzle.is_identity(width));
-    let is_select = matches!(body[instr].alu_op()?, AluOp::Bcsel | AluOp::B32csel);
-    (is_select && is_whole && width == 1).then_some(())?;
+    body[instr].alu_op().filter(|op| matches!(op, AluOp::Bcsel | AluOp::B32csel))?;
+    let is_scalar = |src: &Src| body.num_components(src.def) == 1 && src.swizzle.is_identity(1);
+    (body.num_components(instr) == 1 && body[instr].srcs().iter().all(is_scalar)).then_some(())?;
     let arms = if first_value(body, id, body[instr].src(0))? { [1, 2] } else { [2, 1] };
     Some(arms.map(|arm| body[instr].src(arm)))
 }

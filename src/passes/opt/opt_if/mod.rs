@@ -15,18 +15,16 @@ mod merge;
 use super::branches::{ends, phi_src};
 use super::effects::{is_structured, require_known_edges};
 use super::spill::Spills;
-use crate::{Action, Param, ParamKind, Pass};
+use crate::{Action, Param, Pass};
 use nir_ir::{AluOp, Body, Builder, CfList, Cursor, DefId, IfId, Release, Shader, Shape, Use};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_opt_if",
     summary: "Uses what an if's condition tells, merges and inverts ifs, and peels what a loop does only in its first trip.",
-    params: &[Param {
-        name: "optimize_phi_true_false",
-        summary: "A phi of true and false becomes the condition.",
-        kind: ParamKind::Flag,
-        default: "true",
-    }],
+    params: &[Param::on(
+        "optimize_phi_true_false",
+        "A phi of true and false becomes the condition.",
+    )],
     action: Action::Shader(|shader, context| {
         require_known_edges(shader, PASS.name)?;
         let phi_true_false = context.flag("optimize_phi_true_false");

@@ -79,15 +79,12 @@ impl Rewriter<'_> {
         let mut exits: FxHashMap<BlockId, Vec<Transfer>> = FxHashMap::default();
         blocks.iter().for_each(|&block| self.enter(block));
         for &phi in phis {
-            for (pred, value) in
-                self.body[phi].phi_srcs().filter(|src| !self.body[src.1].is_undef())
-            {
-                let from = self
-                    .register(Member::Value(value))
-                    .map_or(Source::Value(value), Source::Register);
-                let transfer =
-                    Transfer { from, to: self.carrier(phi), origin: self.body[phi].origin };
-                exits.entry(pred).or_default().push(transfer);
+            let (to, origin) = (self.carrier(phi), self.body[phi].origin);
+            let defined = self.body[phi].phi_srcs().filter(|src| !self.body[src.1].is_undef());
+            for (pred, value) in defined {
+                let register = self.register(Member::Value(value));
+                let from = register.map_or(Source::Value(value), Source::Register);
+                exits.entry(pred).or_default().push(Transfer { from, to, origin });
             }
         }
         for (block, transfers) in blocks.iter().filter_map(|block| exits.remove_entry(block)) {
