@@ -4,10 +4,9 @@ use smallvec::SmallVec;
 
 use super::args::{ArgInfo, Role};
 use super::fields::{Bits, extracted};
+use crate::edit::is_float_alu_src;
 use nir_ir::amd::RegisterFile;
-use nir_ir::{
-    Access, AluOp, BaseType, Body, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Use,
-};
+use nir_ir::{Access, AluOp, Body, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Use};
 
 /// The upper half of the addresses that drivers pass in one register, from GFX9 on.
 const HIGH_HALF: u64 = 0xffff_8000;
@@ -85,7 +84,7 @@ impl Load {
 
     fn note_use(&mut self, body: &Body, at: Use) {
         let Some(user) = at.instr() else { return };
-        self.is_float |= takes_float(body, at);
+        self.is_float |= is_float_alu_src(body, at);
         self.is_whole |= takes_whole(body, at, DEPTH);
         match (body[user].alu_op(), body[user].srcs()) {
             (Some(AluOp::Pack642x32Split), [_, high]) => match body.const_scalar(high.channel(0)) {
@@ -106,7 +105,7 @@ impl Load {
                 && users(body, fetch).any(|user| takes_image(body, user, fetch));
             self.points_to_buffers |=
                 users(body, fetch).any(|user| reads_buffer(body, user, fetch));
-            self.points_to_floats |= body.uses(fetch).iter().any(|&at| takes_float(body, at));
+            self.points_to_floats |= body.uses(fetch).iter().any(|&at| is_float_alu_src(body, at));
         }
     }
 
@@ -162,11 +161,6 @@ fn reads_buffer(body: &Body, user: InstrId, descriptor: DefId) -> bool {
         && body.num_components(descriptor) == 4
 }
 
-fn takes_float(body: &Body, at: Use) -> bool {
-    let operand = at.instr().and_then(|user| body[user].alu_op()?.info().srcs.get(at.src_index()));
-    operand.is_some_and(|operand| operand.ty.base == BaseType::Float)
-}
-
 fn can_take_pointer(body: &Body, user: InstrId) -> bool {
     use AluOp::*;
     let constants = || body[user].srcs().iter().filter(|src| body[src.def].as_const().is_some());
@@ -190,10 +184,8 @@ fn takes_whole(body: &Body, at: Use, depth: u8) -> bool {
     use AluOp::*;
     let Some(user) = at.instr() else { return false };
     let is_constant = |src: &nir_ir::Src| body.const_scalar(src.channel(0)).is_some();
-    let is_passed_on = || match depth.checked_sub(1) {
-        Some(depth) => body.uses(user).iter().take(8).any(|&at| takes_whole(body, at, depth)),
-        None => false,
-    };
+    let is_passed_on =
+        || depth > 0 && body.uses(user).iter().take(8).any(|&at| takes_whole(body, at, depth - 1));
     match body[user].alu_op() {
         Some(Ishl) => at.src_index() == 0 && is_passed_on(),
         Some(Iadd | Isub | Imul) => is_passed_on(),

@@ -18,7 +18,7 @@ use super::target::Given;
 use super::usage::Usage;
 use super::{Abi, AmdTarget, reading};
 use nir_ir::amd::{ArgPlace, Gfx, RegisterFile, Registers};
-use nir_ir::{Body, DefId, Driver, IndexKey, IntrinsicOp, Release};
+use nir_ir::{Body, DefId, IndexKey, IntrinsicOp, Release};
 use nir_settings::amd::Layout;
 
 /// An argument that a load may read.
@@ -130,10 +130,8 @@ impl Matches {
                 let steps = order::steps(target, usage, pipeline);
                 let key = (steps, reading::kind(target));
                 fits |= *tried.entry(key).or_insert_with_key(|(steps, _)| {
-                    let fit = Fit::new(
-                        steps,
-                        Evidence { loads: &usage.loads, registers, can_read: &can_read },
-                    );
+                    let evidence = Evidence { loads: &usage.loads, registers, can_read: &can_read };
+                    let fit = Fit::new(steps, evidence);
                     let places = fit.iter().flat_map(Fit::places);
                     let loaded = places.filter(|(_, place)| usage.loads.contains_key(&place.index));
                     loaded.for_each(|(slot, place)| self.add(slot, place));
@@ -159,11 +157,6 @@ impl Matches {
                 all.push(Agreed { info, element, is_element_open, registers: place.registers() })
             }
         }
-    }
-
-    /// The drivers that have a matching order.
-    pub(super) fn drivers(&self) -> Vec<Driver> {
-        self.targets.iter().map(|target| target.driver).unique().collect()
     }
 }
 
@@ -201,12 +194,8 @@ impl Abi {
             && let Some((name, place)) = stated_at(layout, index, file, self.target.gfx)
         {
             let only = Candidate { name: name.into(), file, registers: place.registers(), release };
-            return Naming {
-                index,
-                bits: None,
-                candidates: vec![only],
-                basis: Basis::Stated(table),
-            };
+            let (candidates, basis) = (vec![only], Basis::Stated(table));
+            return Naming { index, bits: None, candidates, basis };
         }
         let candidate = |own: &Agreed| {
             let name = own.info.name_in(release);

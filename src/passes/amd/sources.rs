@@ -7,7 +7,7 @@ use itertools::{Itertools, MinMaxResult};
 use super::Abi;
 use super::guess::hardware_stages;
 use super::target::{Given, first_alike};
-use nir_ir::amd::{Gfx, HwStage};
+use nir_ir::amd::{ArgPlace, Gfx, HwStage};
 use nir_ir::{Basis, Driver};
 use nir_settings::amd::AmdSettings;
 
@@ -49,7 +49,8 @@ impl Abi {
             all.push(Assumption { key, value: value.to_string(), source, is_known });
         };
         add("release", &target.release, false, self.release_source());
-        let is_driver_clear = usage.driver.is_some() || self.matches.drivers().len() == 1;
+        let fitting_driver = self.matches.targets.iter().map(|own| own.driver).all_equal_value();
+        let is_driver_clear = usage.driver.is_some() || fitting_driver.is_ok();
         let driver = match is_driver_clear && (usage.is_whole || !usage.loads.is_empty()) {
             true if self.is_from_amd() => known("from the dump"),
             _ => assumed("default"),
@@ -166,15 +167,11 @@ impl Abi {
         }
         for (name, place) in self.layout.iter().sorted_by_key(|(_, place)| place.index) {
             let quote = if name.as_str().contains(['[', ']', '.']) { "\"" } else { "" };
-            let register = place.register.map(|first| format!(", register = {first}"));
-            _ = writeln!(
-                text,
-                "{quote}{name}{quote} = {{ index = {}, file = \"{}\", size = {}{} }}",
-                place.index,
-                place.file,
-                place.size,
-                register.unwrap_or_default(),
-            );
+            let ArgPlace { index, file, size, register } = place;
+            let register =
+                register.map(|first| format!(", register = {first}")).unwrap_or_default();
+            let fields = format!("index = {index}, file = \"{file}\", size = {size}{register}");
+            _ = writeln!(text, "{quote}{name}{quote} = {{ {fields} }}");
         }
         text
     }

@@ -12,17 +12,6 @@ use nir_ir::amd::{Gfx, HwStage};
 use nir_ir::{ComponentMask, Driver, HeaderKey, IntrinsicOp, Release, Stage};
 use nir_settings::amd::{AmdSettings, Gpu};
 
-/// The releases whose arguments are known.
-pub(super) const RELEASES: [Release; 7] = [
-    Release(25, 0),
-    Release(25, 1),
-    Release(25, 2),
-    Release(25, 3),
-    Release(26, 0),
-    Release(26, 1),
-    Release(26, 2),
-];
-
 /// It displays as `gfx10.3 · wave64 · ngg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AmdTarget {
@@ -76,6 +65,15 @@ impl AmdTarget {
         } else {
             None
         }
+    }
+
+    /// Whether another stage, whose dump this is not, may have a say in the user SGPRs.
+    pub(super) fn may_share_wave(&self, usage: &Usage) -> bool {
+        let is_last = usage.has(IntrinsicOp::ExportAmd) && self.stage != Stage::Geometry;
+        self.gfx >= Gfx::Gfx9
+            && matches!(self.hw_stage, HwStage::Hs | HwStage::Gs | HwStage::Ngg)
+            && self.stage != Stage::Mesh
+            && !is_last
     }
 
     /// The components of the workgroup id that the shader most likely gets.
@@ -159,7 +157,9 @@ impl Given<'_> {
                     .any(|value| usage.lists(value, release))
         };
         let possible = usage.provenance.possible();
-        RELEASES.into_iter().filter(|own| possible.contains(own) && !is_misread(*own)).collect()
+        Release::with_own_rules()
+            .filter(|own| possible.contains(own) && !is_misread(*own))
+            .collect()
     }
 
     /// The target, before the dump's loads are looked at.
@@ -197,11 +197,8 @@ impl Given<'_> {
             for (hw_stage, use_llvm, &release) in
                 iproduct!(hw_stages.filter(can_export), compilers, releases.iter().rev())
             {
-                all.push(AmdTarget {
-                    use_llvm,
-                    release,
-                    ..self.target(driver, stage, gfx, Some(hw_stage))
-                });
+                let target = self.target(driver, stage, gfx, Some(hw_stage));
+                all.push(AmdTarget { use_llvm, release, ..target });
             }
         }
         all.retain(|target| target.conflict().is_none());

@@ -111,11 +111,8 @@ impl Abi {
                 Err(Stop::Kept(_)) => false,
                 Err(Stop::Impossible(reason)) => {
                     let message = format!("cannot lower `{}`: {reason}", body[id].opcode_name());
-                    problems.push(Problem::error(
-                        "amd-argument",
-                        body[id].origin.site(Part::Opcode),
-                        message,
-                    ));
+                    let site = body[id].origin.site(Part::Opcode);
+                    problems.push(Problem::error("amd-argument", site, message));
                     false
                 }
             })

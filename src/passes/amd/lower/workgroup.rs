@@ -40,6 +40,11 @@ pub(super) fn rule(op: IntrinsicOp) -> Option<Rule> {
 }
 
 impl Lowering<'_> {
+    /// An intrinsic with a scalar result, which the back end handles.
+    fn back_end(&mut self, op: IntrinsicOp, srcs: &[DefId]) -> DefId {
+        self.b.load(self.intrinsic(op), srcs.iter().copied(), Shape::scalar(32))
+    }
+
     fn is_one_wave(&self) -> bool {
         self.target.workgroup_size <= self.target.wave_size
     }
@@ -75,8 +80,7 @@ impl Lowering<'_> {
         }
         let points = self.abi.usage.number(HeaderKey::TcsVerticesOut).max(1);
         let ids = self.word_of(PATCH_IN_GROUP)?;
-        let first = self.intrinsic(IntrinsicOp::ReadFirstInvocation);
-        let ids = self.b.load(first, [ids], Shape::scalar(32));
+        let ids = self.back_end(IntrinsicOp::ReadFirstInvocation, &[ids]);
         let patch = self.ubfe(ids, PATCH_IN_GROUP.bits);
         let mut lane = self.multiply(patch, points);
         // Only then can a patch lie in two waves.
@@ -95,7 +99,7 @@ impl Lowering<'_> {
     fn lane_index(&mut self, first: Option<DefId>) -> DefId {
         let all_lanes = self.b.int(-1, self.target.wave_size as u8);
         let first = first.unwrap_or_else(|| self.int(0));
-        self.b.load(self.intrinsic(IntrinsicOp::MbcntAmd), [all_lanes, first], Shape::scalar(32))
+        self.back_end(IntrinsicOp::MbcntAmd, &[all_lanes, first])
     }
 
     fn local_index(&mut self) -> Lowered {
@@ -113,11 +117,7 @@ impl Lowering<'_> {
             }
             _ => {
                 let wave = match self.subgroup_id() {
-                    Err(Stop::Kept(_)) => self.b.load(
-                        self.intrinsic(IntrinsicOp::LoadSubgroupId),
-                        [],
-                        Shape::scalar(32),
-                    ),
+                    Err(Stop::Kept(_)) => self.back_end(IntrinsicOp::LoadSubgroupId, &[]),
                     lowered => lowered?,
                 };
                 self.multiply(wave, target.wave_size)

@@ -14,7 +14,7 @@ use super::AmdTarget;
 use super::args::ArgInfo;
 use super::system_values::SystemValue;
 use super::usage::Usage;
-use nir_ir::amd::{Gfx, HwStage};
+use nir_ir::amd::Gfx;
 use nir_ir::{Driver, IntrinsicOp, Release, Stage};
 
 pub(super) type Step = SmallVec<[Run; 1]>;
@@ -106,13 +106,7 @@ impl Pipeline {
             stage => vec![stage],
         };
         let is_radv = target.driver == Driver::Radv;
-        let is_last =
-            target.stage == Mesh || usage.has(IntrinsicOp::ExportAmd) && target.stage != Geometry;
-        let can_be_separate = is_radv
-            && is_merged
-            && !is_last
-            && together.len() < 2
-            && matches!(target.hw_stage, HwStage::Hs | HwStage::Gs | HwStage::Ngg);
+        let can_be_separate = is_radv && together.len() < 2 && target.may_share_wave(usage);
         itertools::iproduct!([false, true], [false, true], firsts)
             .filter(|&(is_separate, has_prolog, first)| {
                 let has_inputs = usage.has_inputs() || !usage.is_whole || first != target.stage;

@@ -71,14 +71,14 @@ fn resources(order: &mut Order) {
             let pointers = ["dynamic_descriptors", "dynamic_descriptors_offset_addr"];
             order.push(Run::prefix(pointers.map(Slot::of), 0));
         }
-        if usage.may_have_push_constants || may_share_wave(order) {
+        if usage.may_have_push_constants || target.may_share_wave(usage) {
             order.push(Run::prefix(elements("inline_push_consts", MANY), 0));
         }
     }
     let presence = match target.hw_stage {
         HwStage::Gs | HwStage::Ngg if order.pipeline.is_separate => Presence::Always,
         HwStage::Vs | HwStage::Gs | HwStage::Ngg
-            if usage.may_have_streamout() || may_share_wave(order) =>
+            if usage.may_have_streamout() || target.may_share_wave(usage) =>
         {
             Presence::likely_if(order.has(IntrinsicOp::LoadStreamoutBufferAmd))
         }
@@ -89,18 +89,9 @@ fn resources(order: &mut Order) {
     order.add(names, presence);
 }
 
-/// Whether another stage, whose dump this is not, may have a say in the user SGPRs.
-fn may_share_wave(order: &Order) -> bool {
-    let target = order.target;
-    let is_last = order.has(IntrinsicOp::ExportAmd) && target.stage != Stage::Geometry;
-    target.gfx >= Gfx::Gfx9
-        && matches!(target.hw_stage, HwStage::Hs | HwStage::Gs | HwStage::Ngg)
-        && target.stage != Stage::Mesh
-        && !is_last
-}
-
 fn view_index(order: &mut Order) {
-    let is_own_choice = !may_share_wave(order) && order.target.stage != Stage::Mesh;
+    let is_own_choice =
+        !order.target.may_share_wave(order.usage) && order.target.stage != Stage::Mesh;
     let rule = if is_own_choice && !order.usage.is_gs_copy() { for_value } else { at_least_for };
     order.add("view_index", rule(order, SystemValue::ViewIndex, IntrinsicOp::LoadViewIndex));
 }
