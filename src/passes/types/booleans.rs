@@ -2,8 +2,8 @@
 
 use crate::Outcome;
 use nir_ir::{
-    AluOp, AluType, BaseType, Body, Builder, IndexKey, InstrId, InstrKind, IntrinsicOp, Problem,
-    Scalar, Shader,
+    AluOp, AluType, BaseType, Body, Builder, IndexKey, InstrId, InstrKind, IntrinsicOp, Scalar,
+    Shader,
 };
 
 /// Whether the instruction defines or reads a 1-bit value.
@@ -73,16 +73,15 @@ fn widen_instr(body: &mut Body, instr: InstrId, form: Form) -> bool {
     !uses.is_empty()
 }
 
-fn no_wide_form(body: &Body, instr: InstrId, op: AluOp) -> Problem {
+fn no_wide_form(body: &Body, instr: InstrId, op: AluOp) -> String {
     let values = body[instr].srcs().iter().map(|src| src.def).chain([instr]);
     let sizes: Vec<_> = values.map(|value| body.bit_size(value)).collect();
-    let message = match sizes.iter().max() {
+    match sizes.iter().max() {
         Some(bit_size) if !sizes.contains(&0) => {
             format!("{op} on {bit_size}-bit values has no form with these booleans")
         }
         _ => format!("lowering {op} needs the size of its sources, which the text leaves out"),
-    };
-    Problem::error("not-lowerable", body[instr].origin, message)
+    }
 }
 
 fn widen_def(body: &mut Body, id: InstrId, truth: Scalar) -> bool {

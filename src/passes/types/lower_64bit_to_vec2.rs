@@ -4,7 +4,7 @@
 
 use crate::io::{address, io_mode, slots};
 use crate::vars::vector;
-use crate::{Action, Pass};
+use crate::{Action, Pass, edit};
 use nir_ir::{
     Body, Builder, ComponentMask, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp, Shader, Shape,
     Stage, VarMode,
@@ -19,7 +19,7 @@ pub(super) const PASS: Pass = Pass {
 
 pub fn lower_64bit_to_vec2(shader: &mut Shader) -> bool {
     let stage = shader.stage;
-    shader.transform(|body| body.rewrite_instrs(|body, instr| split(body, stage, instr).is_some()))
+    edit::rewrite_instrs(shader, |body, instr| split(body, stage, instr).is_some())
 }
 
 /// Whether a value needs two registers.

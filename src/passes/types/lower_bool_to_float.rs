@@ -6,25 +6,15 @@
 
 use super::booleans::{Form, widen};
 use super::set_op;
-use crate::{Action, Outcome, Param, ParamKind, Pass};
+use crate::{Action, Outcome, Param, Pass};
 use nir_ir::{AluOp, Body, Builder, InstrId, Scalar, Shader, Src, Swizzle};
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_bool_to_float",
     summary: "Turns 1-bit booleans into the floats 0.0 and 1.0.",
     params: &[
-        Param {
-            name: "has_fcsel_ne",
-            summary: "Select with fcsel, not flrp.",
-            kind: ParamKind::Flag,
-            default: "true",
-        },
-        Param {
-            name: "has_fcsel_gt",
-            summary: "Select with fcsel_gt, as with has_fused_comp_and_csel.",
-            kind: ParamKind::Flag,
-            default: "false",
-        },
+        Param::on("has_fcsel_ne", "Select with fcsel, not flrp."),
+        Param::off("has_fcsel_gt", "Select with fcsel_gt, as with has_fused_comp_and_csel."),
     ],
     action: Action::Shader(|shader, context| {
         lower_bool_to_float(shader, context.flag("has_fcsel_ne"), context.flag("has_fcsel_gt"))
@@ -52,13 +42,8 @@ pub fn lower_bool_to_float(shader: &mut Shader, has_fcsel_ne: bool, has_fcsel_gt
         AluOp::F2b1 | AluOp::I2b1 => Some(Rewrite::AgainstZero(AluOp::Sne)),
         _ => float_op(op).map(Rewrite::Opcode),
     };
-    widen(
-        shader,
-        Form { truth: Scalar::from_float(1.0, 32), conversion: AluOp::B2f32 },
-        plan,
-        apply,
-    )
-    .map(|progress| progress | splits)
+    let form = Form { truth: Scalar::from_float(1.0, 32), conversion: AluOp::B2f32 };
+    Ok(widen(shader, form, plan, apply)? | splits)
 }
 
 fn compares_vectors(body: &Body, instr: InstrId) -> bool {

@@ -16,12 +16,8 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn lower_bool_to_int32(shader: &mut Shader) -> Outcome {
-    widen(
-        shader,
-        Form { truth: Scalar::from_bool(true, 32), conversion: AluOp::B2b32 },
-        wide_op,
-        set_op,
-    )
+    let form = Form { truth: Scalar::from_bool(true, 32), conversion: AluOp::B2b32 };
+    widen(shader, form, wide_op, set_op)
 }
 
 fn wide_op(body: &Body, instr: InstrId, op: AluOp) -> Option<AluOp> {

@@ -5,21 +5,16 @@
 //! as a float is split in two. Logic on 1-bit values is left to `nir_lower_bool_to_float`.
 
 use super::{plan_all, set_op};
-use crate::{Action, Outcome, Param, ParamKind, Pass};
+use crate::{Action, Outcome, Param, Pass};
 use nir_ir::{
     AluOp, ArrayIndex, BaseType, Body, Builder, Constant, DefId, DerefKind, InstrId, InstrKind,
-    IntrinsicOp, Problem, Scalar, Shader, Use, ValueTypes,
+    IntrinsicOp, Scalar, Shader, Use, ValueTypes,
 };
 
 pub(super) const PASS: Pass = Pass {
     name: "nir_lower_int_to_float",
     summary: "Turns integer arithmetic and constants into floats.",
-    params: &[Param {
-        name: "lower_fdiv",
-        summary: "Divide by multiplying with a reciprocal.",
-        kind: ParamKind::Flag,
-        default: "false",
-    }],
+    params: &[Param::off("lower_fdiv", "Divide by multiplying with a reciprocal.")],
     action: Action::WholeShader(|shader, context| {
         lower_int_to_float(shader, context.flag("lower_fdiv"))
     }),
@@ -36,16 +31,9 @@ enum Rewrite {
 }
 
 pub fn lower_int_to_float(shader: &mut Shader, lower_fdiv: bool) -> Outcome {
-    let refusal = |body: &Body, instr: InstrId, op| {
-        Problem::error(
-            "not-lowerable",
-            body[instr].origin,
-            format!("{op} has no form without integers"),
-        )
-    };
+    let refusal = |op| format!("{op} has no form without integers");
     let mut plans = plan_all(shader, |body, instr, op| {
-        computes_integers(body, instr, op)
-            .then(|| plan(body, instr, op).ok_or_else(|| refusal(body, instr, op)))
+        computes_integers(body, instr, op).then(|| plan(body, instr, op).ok_or_else(|| refusal(op)))
     })?
     .into_iter();
     Ok(shader.transform(|body| {

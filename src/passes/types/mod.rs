@@ -30,13 +30,15 @@ type Plans<Plan> = Vec<(InstrId, Plan)>;
 /// The plans for each body, or every refusal, so that a pass changes all or nothing.
 fn plan_all<Plan>(
     shader: &Shader,
-    plan: impl Fn(&Body, InstrId, AluOp) -> Option<Result<Plan, Problem>>,
+    plan: impl Fn(&Body, InstrId, AluOp) -> Option<Result<Plan, String>>,
 ) -> Result<Vec<Plans<Plan>>, Vec<Problem>> {
     let mut problems = Vec::new();
     let plan_body = |body: &Body| {
         let plan_instr = |instr: InstrId| {
             let planned = plan(body, instr, body[instr].alu_op()?)?;
-            Some((instr, planned.map_err(|problem| problems.push(problem)).ok()?))
+            let refuse =
+                |why| problems.push(Problem::error("not-lowerable", body[instr].origin, why));
+            Some((instr, planned.map_err(refuse).ok()?))
         };
         body.instrs().filter_map(plan_instr).collect()
     };

@@ -107,16 +107,13 @@ impl Usage {
                 _ = self.mark(body, to, none, changed_components(body, instr, to, value))
             }
             Some(Access::Copy { to, from }) => {
-                match (self.mark(body, to, none, all), self.mark(body, from, all, none)) {
-                    (to, from) if to.len() == from.len() => {
-                        to.into_iter().zip(from).for_each(|(to, from)| {
-                            self.uses[to].copied_with.push(from);
-                            self.uses[from].copied_with.push(to);
-                        })
-                    }
-                    (to, from) => {
-                        to.into_iter().chain(from).for_each(|index| self.uses[index].pinned = true)
-                    }
+                let (to, from) = (self.mark(body, to, none, all), self.mark(body, from, all, none));
+                if to.len() != from.len() {
+                    return to.into_iter().chain(from).for_each(|at| self.uses[at].pinned = true);
+                }
+                for (to, from) in to.into_iter().zip(from) {
+                    self.uses[to].copied_with.push(from);
+                    self.uses[from].copied_with.push(to);
                 }
             }
             None => {}

@@ -12,7 +12,7 @@ use smol_str::SmolStr;
 
 use super::path::{self, Access, Step, deref_type};
 use super::{escape, too_many_elements};
-use crate::{Action, Outcome, Pass};
+use crate::{Action, Outcome, Pass, edit};
 use nir_ir::limits::EXPANDED_ELEMENTS;
 use nir_ir::{
     ArrayIndex, Body, Builder, ComponentMask, DefId, Element, GlslType, IndexKey, InstrId,
@@ -29,10 +29,8 @@ pub(super) const PASS: Pass = Pass {
 pub fn lower_var_copies(shader: &mut Shader) -> Outcome {
     let mut splitter = CopySplitter::new(shader);
     let mut problems = Vec::new();
-    let progress = shader.transform(|body| {
-        body.rewrite_instrs(|body, instr| {
-            splitter.split(body, instr).map_err(|problem| problems.push(problem)).unwrap_or(false)
-        })
+    let progress = edit::rewrite_instrs(shader, |body, instr| {
+        splitter.split(body, instr).map_err(|problem| problems.push(problem)).unwrap_or(false)
     });
     if problems.is_empty() { Ok(progress) } else { Err(problems) }
 }

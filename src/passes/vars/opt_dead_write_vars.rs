@@ -52,12 +52,8 @@ fn dead_writes(body: &Body, timeline: &mut Timeline, block: BlockId) -> Vec<Inst
             dead.push(instr);
         } else if let Access::Copy { .. } = access {
             next_copies.add(path, now);
-        } else {
-            next_store.extend(
-                mask.into_iter()
-                    .flat_map(ComponentMask::iter)
-                    .map(|component| ((path.clone(), component), now)),
-            );
+        } else if let Some(mask) = mask {
+            next_store.extend(mask.iter().map(|component| ((path.clone(), component), now)));
         }
     }
     dead

@@ -132,25 +132,15 @@ impl Finder<'_> {
         let (to, from) =
             (with_wildcard(body, element.to, level)?, with_wildcard(body, element.from, level)?);
         let key = (to, from);
-        let run = match self.runs.remove(&key) {
-            _ if index == 0 => element,
-            Some((next, run))
-                if next == index
-                    && !self.timeline.happens(
-                        Effect::Write,
-                        &key.0,
-                        run.last_write,
-                        element.first_write,
-                    ) =>
-            {
-                Transfer {
-                    first_read: run.first_read.min(element.first_read),
-                    first_write: run.first_write,
-                    ..element
-                }
+        let earlier = self.runs.remove(&key).filter(|&(next, _)| next == index);
+        let mut run = element;
+        if index != 0 {
+            let (_, Transfer { first_read, first_write, last_write, .. }) = earlier?;
+            if self.timeline.happens(Effect::Write, &key.0, last_write, element.first_write) {
+                return None;
             }
-            _ => return None,
-        };
+            (run.first_read, run.first_write) = (first_read.min(element.first_read), first_write);
+        }
         if index + 1 < length.into() {
             self.runs.insert(key, (index + 1, run));
             return None;

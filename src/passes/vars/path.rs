@@ -142,11 +142,8 @@ pub(crate) fn build_step(b: &mut Builder, parent: DefId, step: &Step, ty: GlslTy
     };
     let modes = b.body[parent].as_deref().map(|outer| outer.modes.clone()).unwrap_or_default();
     let srcs = [parent].into_iter().chain(index).map(Src::from);
-    b.instr(
-        InstrKind::Deref(Box::new(Deref::new(kind, modes, ty))),
-        srcs,
-        Some(b.body.shape(parent)),
-    )
+    let deref = InstrKind::Deref(Box::new(Deref::new(kind, modes, ty)));
+    b.instr(deref, srcs, Some(b.body.shape(parent)))
 }
 
 /// Takes from `parent` the step that `leader` takes from its own parent.

@@ -114,13 +114,11 @@ impl<'a> Timeline<'a> {
     fn add(&mut self, body: &Body, instr: InstrId, now: Time) {
         self.times[instr] = now;
         if let Some(access) = Access::of(body, instr) {
-            for (effect, deref) in
-                [(Effect::Read, access.read()), (Effect::Write, access.written())]
-            {
-                if let Some(deref) = deref {
-                    let nodes = self.nodes_to(Path::of(body, deref).as_ref());
-                    self.file(effect, &nodes, now);
-                }
+            let effects = [(Effect::Read, access.read()), (Effect::Write, access.written())];
+            for (effect, deref) in effects {
+                let Some(deref) = deref else { continue };
+                let nodes = self.nodes_to(Path::of(body, deref).as_ref());
+                self.file(effect, &nodes, now);
             }
             return;
         }
