@@ -48,10 +48,7 @@ impl BodyDivergence {
                     after_then.push(state);
                 }
                 CfEvent::Else(_) => {
-                    after_then
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|own| std::mem::swap(own, &mut state));
+                    std::mem::swap(after_then.last_mut().expect("an `if` is open"), &mut state);
                 }
                 CfEvent::EndIf(_) => {
                     let (before, then) = outer.pop().zip(after_then.pop()).unwrap_or_default();
@@ -61,7 +58,7 @@ impl BodyDivergence {
                 }
                 CfEvent::Loop(id) => {
                     outer.push(state);
-                    let repeat = timeline.last_repeat[id];
+                    let (nodes, repeat) = (flow.loops[&id], timeline.last_repeat[id]);
                     let carried = |node| match self.solution.level(node) {
                         Level::Unknown => Level::Unknown,
                         _ if repeat > state.visit_time && timeline.reached_before(node, repeat) => {
@@ -69,14 +66,12 @@ impl BodyDivergence {
                         }
                         _ => Level::Uniform,
                     };
+                    let leaving = self.solution.level(nodes.breaks);
                     state = State {
                         split: Level::Uniform,
-                        continued: carried(flow.loops[&id].continues),
-                        broke: carried(flow.loops[&id].breaks),
-                        absent: state
-                            .absent
-                            .max(state.split)
-                            .max(self.solution.level(flow.loops[&id].breaks)),
+                        continued: carried(nodes.continues),
+                        broke: carried(nodes.breaks),
+                        absent: state.absent.max(state.split).max(leaving),
                         visit_time: repeat.max(state.visit_time),
                     };
                 }

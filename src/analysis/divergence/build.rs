@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::gaps::{Gaps, Passed, is_gap};
+use super::gaps::{Gaps, Passed, is_gap, is_goto};
 use super::graph::{Dispute, Edge, Fact, Graph, Node};
 use super::instr::Dependence;
 use super::invariance::{self, LoopScopes};
@@ -11,10 +11,7 @@ use super::registers::Registers;
 use super::renew::Walk;
 use super::rules::{Older, Rules};
 use super::sources::Reason;
-use nir_ir::{
-    BlockId, Body, CfEvent, Cfg, ComponentMask, DefId, IfId, InstrId, InstrKind, IntrinsicOp, Jump,
-    LoopId, OpaqueKind, Origin, Release,
-};
+use nir_ir::{BlockId, Body, CfEvent, Cfg, DefId, IfId, InstrId, Jump, LoopId, Origin, Release};
 use nir_settings::divergence::DivergenceOption;
 
 #[derive(Clone, Copy)]
@@ -71,11 +68,7 @@ struct Builder<'a, 's> {
     gaps: Gaps,
     /// Where each open construct began.
     openings: Vec<Passed>,
-    /// `None` until the walk meets a register.
-    registers: Option<Registers>,
-    declared_registers: Vec<DefId>,
-    /// A line that may have been a store cannot be read.
-    has_lost_store: bool,
+    registers: Registers,
 }
 
 pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow, Option<Walk>) {
@@ -89,9 +82,7 @@ pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow, Option<W
         outer: Vec::new(),
         gaps: Gaps::new(body, body.origin == Origin::NONE && rules.shader.provenance.is_excerpt),
         openings: Vec::new(),
-        registers: None,
-        declared_registers: Vec::new(),
-        has_lost_store: rules.shader.provenance.is_excerpt,
+        registers: Registers::default(),
         rules,
     };
     builder.add_externals();
@@ -109,11 +100,11 @@ pub(super) fn graph_of(body: &Body, rules: &mut Rules) -> (Graph, Flow, Option<W
         }
         previous = Some(event);
     }
-    builder.finish_registers();
-    let Builder { graph, flow, scopes, gaps, registers, .. } = builder;
+    let Builder { mut graph, flow, scopes, gaps, registers, .. } = builder;
+    registers.add_edges(&mut graph, rules.shader.provenance.is_excerpt);
     let depends_on_order = flow.depends_on_order();
     // A store to a register reaches back to loads that Mesa has visited before.
-    let reaches_back = depends_on_order && registers.is_some();
+    let reaches_back = depends_on_order && registers.exist();
     let can_resume = !(gaps.exist || gaps.is_adrift || reaches_back);
     (graph, flow, can_resume.then_some(Walk { scopes, depends_on_order }))
 }
@@ -142,8 +133,10 @@ impl Builder<'_, '_> {
         self.follow_along(def, self.graph.edge(user));
     }
 
-    fn follow_srcs(&mut self, id: InstrId) {
-        self.body[id].srcs().iter().for_each(|src| self.follow(src.def, Node::of(id)));
+    /// A phi follows all its sources, and the gap that puts its construct in doubt.
+    fn add_phi(&mut self, phi: InstrId, gap: Option<Node>) {
+        self.body[phi].srcs().iter().for_each(|src| self.follow(src.def, Node::of(phi)));
+        self.graph.link(gap, Node::of(phi));
     }
 
     /// Adds the edges for a rule's answers. What only some releases say goes through a node of its own.
@@ -188,7 +181,7 @@ impl Builder<'_, '_> {
             Some(CfEvent::EndIf(_) | CfEvent::Loop(_) | CfEvent::Continue(_) | CfEvent::EndLoop(_))
         );
         if let Some(CfEvent::Block(before)) = previous
-            && matches!(body.jump(before), Some(Jump::Goto(_) | Jump::GotoIf { .. }))
+            && is_goto(body.jump(before))
         {
             self.gaps.pass(body[block].origin, Reason::NoStructure, &mut self.graph);
         }
@@ -232,7 +225,11 @@ impl Builder<'_, '_> {
 
     fn add_instr(&mut self, id: InstrId, block: BlockId) {
         let (body, instr) = (self.body, &self.body[id]);
-        self.add_register_access(id, block);
+        if let Some((reg, value, indirect)) =
+            self.registers.note(body, id, block, self.graph.position)
+        {
+            [value].into_iter().chain(indirect).for_each(|def| self.follow(def, Node::of(reg)));
+        }
         if let Some(jump) = instr.as_jump() {
             self.add_jump(id, jump);
         } else if instr.def.is_some() {
@@ -240,60 +237,6 @@ impl Builder<'_, '_> {
             self.depend(id, answers);
         } else if is_gap(instr) {
             self.gaps.pass(instr.origin, Reason::Gap, &mut self.graph);
-        }
-    }
-
-    fn add_register_access(&mut self, id: InstrId, block: BlockId) {
-        let (body, instr, position) = (self.body, &self.body[id], self.graph.position);
-        if instr.intrinsic_op() == Some(IntrinsicOp::DeclReg) {
-            self.declared_registers.push(id);
-            self.registers.get_or_insert_default();
-        }
-        let (reg, value, indirect, overwrites) =
-            match (&instr.kind, instr.srcs(), body.reg_access(id)) {
-                (_, _, Some(access)) => {
-                    let covers = |decl: nir_ir::RegDecl| {
-                        decl.num_array_elems == 0
-                            && access.write_mask == ComponentMask::first(decl.shape.num_components)
-                    };
-                    let overwrites =
-                        access.value.is_some() && body.reg_decl(access.reg).is_some_and(covers);
-                    (access.reg, access.value, access.indirect, overwrites)
-                }
-                (InstrKind::ParallelCopy(copy), [value, rest @ ..], _) => {
-                    if let Some(registers) = self.registers.as_mut().filter(|_| copy.src_is_reg) {
-                        registers.note_load(value.def, block, position);
-                    }
-                    let [reg] = rest else { return };
-                    (reg.def, Some(value.def), None, false)
-                }
-                (InstrKind::Opaque(opaque), srcs, _) if instr.def.is_none() => {
-                    let is_register = |src: &nir_ir::Src| {
-                        body[src.def].intrinsic_op() == Some(IntrinsicOp::DeclReg)
-                    };
-                    self.has_lost_store |=
-                        opaque.kind != OpaqueKind::UnknownIntrinsic || srcs.iter().any(is_register);
-                    return;
-                }
-                _ => return,
-            };
-        value
-            .iter()
-            .chain(value.and(indirect.as_ref()))
-            .for_each(|&def| self.follow(def, Node::of(reg)));
-        match (&mut self.registers, value) {
-            (Some(registers), Some(_)) => {
-                registers.note_store(reg, overwrites.then_some(block), position)
-            }
-            (Some(registers), None) => registers.note_load(reg, block, position),
-            (None, _) => {}
-        }
-    }
-
-    fn finish_registers(&mut self) {
-        self.registers.iter().for_each(|registers| registers.add_edges(&mut self.graph));
-        for &reg in self.declared_registers.iter().filter(|_| self.has_lost_store) {
-            self.graph.add_source(Node::of(reg), Reason::UnseenWrites);
         }
     }
 
@@ -305,7 +248,7 @@ impl Builder<'_, '_> {
             (Jump::Continue, Some(_)) => {
                 self.flow.has_continues = true;
                 self.control.continued = self.graph.any(self.control.continued, Some(node));
-                self.registers.iter_mut().for_each(|own| own.note_continue(self.graph.position));
+                self.registers.note_continue(self.graph.position);
             }
             _ => {}
         }
@@ -322,23 +265,21 @@ impl Builder<'_, '_> {
             self.control.split = self.graph.any(self.control.split, Some(branch));
         }
         self.outer.push(self.control);
-        if let Some(registers) = &mut self.registers {
-            let leaves =
-                |block| matches!(body.jump(block), Some(Jump::Break | Jump::Halt | Jump::Abort));
-            let joins = !leaves(body[id].then_list().last) && !leaves(body[id].else_list().last);
-            registers.enter(joins.then_some(branch), None, &mut self.graph);
-        }
+        let leaves =
+            |block| matches!(body.jump(block), Some(Jump::Break | Jump::Halt | Jump::Abort));
+        let joins = !leaves(body[id].then_list().last) && !leaves(body[id].else_list().last);
+        self.registers.enter(joins.then_some(branch), None, &mut self.graph);
     }
 
     fn enter_else(&mut self) {
         let at_start = self.outer.last_mut().expect("an `if` is open");
         std::mem::swap(at_start, &mut self.control);
-        self.registers.iter_mut().for_each(|registers| registers.enter_else(&mut self.graph));
+        self.registers.enter_else(&mut self.graph);
     }
 
     /// Gives the gap that puts the construct in doubt.
     fn close(&mut self) -> Option<Node> {
-        self.registers.iter_mut().for_each(|registers| registers.leave(&self.graph));
+        self.registers.leave(&self.graph);
         self.gaps.close(self.openings.pop().expect("a construct is open"))
     }
 
@@ -360,8 +301,7 @@ impl Builder<'_, '_> {
 
         let is_invariant = self.scopes.is_invariant(body[id].condition());
         for phi in body.phis(body[id].after()) {
-            self.follow_srcs(phi);
-            self.graph.link(gap, Node::of(phi));
+            self.add_phi(phi, gap);
             let merger = match self.rules.ask(|rules| merges(rules, body, phi)) {
                 (_, Some(Older { change, .. })) => {
                     Some(self.disputed(phi, Dispute { change, is_newly_divergent: true }))
@@ -385,9 +325,7 @@ impl Builder<'_, '_> {
         self.openings.push(self.gaps.passed);
         self.outer.push(self.control);
         self.control = Control { split: None, continued: Some(carried) };
-        if let Some(registers) = &mut self.registers {
-            registers.enter(Some(breaks), Some(continues), &mut self.graph);
-        }
+        self.registers.enter(Some(breaks), Some(continues), &mut self.graph);
 
         let runs_once = self.cfg.preds(body[id].header()).len() == 1;
         self.scopes.enter(id, self.graph.position, runs_once, breaks);
@@ -404,8 +342,7 @@ impl Builder<'_, '_> {
         let body = self.body;
         let gap = self.openings.last().and_then(|&opened| self.gaps.since(opened));
         for phi in body.phis(body[id].continue_target()) {
-            self.follow_srcs(phi);
-            self.graph.link(gap, Node::of(phi));
+            self.add_phi(phi, gap);
             if !body[phi].srcs().iter().all_equal() {
                 self.graph.link(self.control.continued, Node::of(phi));
             }
@@ -435,8 +372,7 @@ impl Builder<'_, '_> {
 
         self.graph.position += 1;
         for phi in body.phis(body[id].after()) {
-            self.follow_srcs(phi);
-            self.graph.link(gap, Node::of(phi));
+            self.add_phi(phi, gap);
             if !(self.scopes.has_invariant_srcs(body, phi) && body[phi].srcs().iter().all_equal()) {
                 self.graph.link(nodes.breaks, Node::of(phi));
             }

@@ -136,18 +136,14 @@ impl Words<'_> {
         };
         let cause = match reason {
             Reason::PerLane => format!("{subject} has a value for each lane"),
-            Reason::Without(option) => {
-                format!(
-                    "{subject} differs when {}; the option `{option}` rules that out",
-                    situation(option)
-                )
-            }
-            Reason::With(option) => {
-                format!(
-                    "{subject} differs when {}, as the option `{option}` allows",
-                    situation(option)
-                )
-            }
+            Reason::Without(option) => format!(
+                "{subject} differs when {}; the option `{option}` rules that out",
+                situation(option)
+            ),
+            Reason::With(option) => format!(
+                "{subject} differs when {}, as the option `{option}` allows",
+                situation(option)
+            ),
             Reason::Scan => {
                 format!("{subject} with this operation depends on which lanes it covers")
             }

@@ -35,12 +35,14 @@ pub(super) fn is_gap(instr: &Instr) -> bool {
         && !opaque.name.starts_with('@'))
 }
 
+pub(super) fn is_goto(jump: Option<Jump>) -> bool {
+    matches!(jump, Some(Jump::Goto(_) | Jump::GotoIf { .. }))
+}
+
 impl Gaps {
     /// `lacks_start` says that the text begins inside the body.
     pub(super) fn new(body: &Body, lacks_start: bool) -> Self {
-        let is_goto =
-            |instr: &Instr| matches!(instr.as_jump(), Some(Jump::Goto(_) | Jump::GotoIf { .. }));
-        let exist = body.instrs().any(|id| is_gap(&body[id]) || is_goto(&body[id]));
+        let exist = body.instrs().any(|id| is_gap(&body[id]) || is_goto(body[id].as_jump()));
         Self { exist, is_adrift: lacks_start, ..Self::default() }
     }
 

@@ -76,10 +76,8 @@ impl Rules<'_> {
             InstrKind::Intrinsic(intrinsic) => return self.intrinsic(intrinsic, count),
             InstrKind::Tex(tex) => return texture(tex),
             InstrKind::Opaque(opaque) => {
-                return Dependence::new(
-                    Some(Reason::Opaque),
-                    if computes(opaque) { ALL } else { 0 },
-                );
+                let srcs = if computes(opaque) { ALL } else { 0 };
+                return Dependence::new(Some(Reason::Opaque), srcs);
             }
             InstrKind::Deref(deref) => match deref.kind {
                 DerefKind::Var(var) => self.variable(&self.shader.variables[var]),
@@ -217,26 +215,16 @@ fn may_hold_coord(kind: &TexSrcKind) -> bool {
 }
 
 fn texture(tex: &Tex) -> Dependence {
+    use TexOp::{Lod, Tg4, Txb, Txd, Txf, TxfMs, Txl};
     let kinds = &tex.src_kinds;
     let srcs = src_bits(kinds.len(), |index| resource_flag(tex, &kinds[index]) != Some(false));
+    let needs_coord = matches!(tex.op, TexOp::Tex | Txb | Txl | Txd | Txf | TxfMs | Lod | Tg4);
     let own = match &tex.op {
         _ if tex.other_items.iter().any(|item| item == "skip_helpers") => {
             Some(Reason::SkipsHelpers)
         }
         TexOp::Other(name) if !LATER_TEXTURE_OPS.contains(&name.as_str()) => Some(Reason::Opaque),
-        TexOp::Tex
-        | TexOp::Txb
-        | TexOp::Txl
-        | TexOp::Txd
-        | TexOp::Txf
-        | TexOp::TxfMs
-        | TexOp::Lod
-        | TexOp::Tg4
-            if !kinds.iter().any(may_hold_coord) =>
-        {
-            Some(Reason::Incomplete)
-        }
-        _ => None,
+        _ => (needs_coord && !kinds.iter().any(may_hold_coord)).then_some(Reason::Incomplete),
     };
     Dependence::new(own, srcs)
 }

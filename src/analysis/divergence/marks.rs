@@ -21,11 +21,8 @@ pub enum Freshness {
 
 impl Freshness {
     pub(super) fn of(shader: &Shader) -> Self {
-        if *shader.provenance.possible().end() >= Release(25, 1) {
-            Self::Current
-        } else {
-            Self::Stale
-        }
+        let may_be_recent = *shader.provenance.possible().end() >= Release(25, 1);
+        if may_be_recent { Self::Current } else { Self::Stale }
     }
 }
 

@@ -9,7 +9,10 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Node};
-use nir_ir::{BlockId, DefId};
+use super::sources::Reason;
+use nir_ir::{
+    BlockId, Body, ComponentMask, DefId, InstrId, InstrKind, IntrinsicOp, OpaqueKind, RegDecl,
+};
 
 /// Further out than this, all control flow counts, so that deep nests take linear time.
 const MOST_LEVELS: usize = 16;
@@ -47,6 +50,10 @@ struct Register {
 /// What a walk in program order has seen of registers and the control flow around their stores.
 #[derive(Default)]
 pub(super) struct Registers {
+    /// Until there is one, no scope and no access is noted.
+    declared: Vec<DefId>,
+    /// A line that may have been a store cannot be read.
+    has_lost_store: bool,
     scopes: PrimaryMap<ScopeId, Scope>,
     current: Option<ScopeId>,
     registers: FxHashMap<DefId, Register>,
@@ -54,6 +61,10 @@ pub(super) struct Registers {
 }
 
 impl Registers {
+    pub(super) fn exist(&self) -> bool {
+        !self.declared.is_empty()
+    }
+
     /// `continues` is given for a loop.
     pub(super) fn enter(
         &mut self,
@@ -61,6 +72,9 @@ impl Registers {
         continues: Option<Node>,
         graph: &mut Graph,
     ) {
+        if !self.exist() {
+            return;
+        }
         let parent = self.current.map(|id| &self.scopes[id]);
         let outer_loop = parent.and_then(|parent| parent.innermost_loop);
         let own = graph.any(parting, continues);
@@ -98,7 +112,50 @@ impl Registers {
         }
     }
 
-    pub(super) fn note_load(&mut self, reg: DefId, block: BlockId, position: u32) {
+    /// Notes what an instruction does to registers. Of a store, gives the register, the value and
+    /// the indirect offset.
+    pub(super) fn note(
+        &mut self,
+        body: &Body,
+        id: InstrId,
+        block: BlockId,
+        position: u32,
+    ) -> Option<(DefId, DefId, Option<DefId>)> {
+        let is_register = |def: DefId| body[def].intrinsic_op() == Some(IntrinsicOp::DeclReg);
+        if let Some(access) = body.reg_access(id) {
+            let covers = |decl: RegDecl| {
+                decl.num_array_elems == 0
+                    && access.write_mask == ComponentMask::first(decl.shape.num_components)
+            };
+            let overwrites = || body.reg_decl(access.reg).is_some_and(covers).then_some(block);
+            match access.value {
+                Some(_) => self.note_store(access.reg, overwrites(), position),
+                None => self.note_load(access.reg, block, position),
+            }
+            return Some((access.reg, access.value?, access.indirect));
+        }
+        match (&body[id].kind, body[id].srcs()) {
+            (InstrKind::ParallelCopy(copy), [value, rest @ ..]) => {
+                if copy.src_is_reg {
+                    self.note_load(value.def, block, position);
+                }
+                let [reg] = rest else { return None };
+                self.note_store(reg.def, None, position);
+                return Some((reg.def, value.def, None));
+            }
+            (InstrKind::Opaque(opaque), srcs) if body[id].def.is_none() => {
+                self.has_lost_store |= opaque.kind != OpaqueKind::UnknownIntrinsic
+                    || srcs.iter().any(|src| is_register(src.def));
+            }
+            _ => self.declared.extend(is_register(id).then_some(id)),
+        }
+        None
+    }
+
+    fn note_load(&mut self, reg: DefId, block: BlockId, position: u32) {
+        if !self.exist() {
+            return;
+        }
         let register = self.registers.entry(reg).or_default();
         if register.overwritten_in != Some(block) {
             register.loads.get_or_insert((position, position)).1 = position;
@@ -106,14 +163,14 @@ impl Registers {
     }
 
     /// `overwrites` is the block, if the store leaves nothing of the old value.
-    pub(super) fn note_store(&mut self, reg: DefId, overwrites: Option<BlockId>, position: u32) {
-        if overwrites.is_some() {
+    fn note_store(&mut self, reg: DefId, overwrites: Option<BlockId>, position: u32) {
+        if self.exist() && overwrites.is_some() {
             self.registers.entry(reg).or_default().overwritten_in = overwrites;
         }
         self.stores.extend(self.current.map(|scope| (reg, scope, position)));
     }
 
-    pub(super) fn add_edges(&self, graph: &mut Graph) {
+    pub(super) fn add_edges(&self, graph: &mut Graph, is_excerpt: bool) {
         for &(reg, innermost, position) in &self.stores {
             let Some((first, last)) = self.registers.get(&reg).and_then(|own| own.loads) else {
                 continue;
@@ -133,6 +190,9 @@ impl Registers {
                 }
             }
             graph.link(scopes.next().and_then(|scope| scope.any_parting), Node::of(reg));
+        }
+        for &reg in self.declared.iter().filter(|_| is_excerpt || self.has_lost_store) {
+            graph.add_source(Node::of(reg), Reason::UnseenWrites);
         }
     }
 }

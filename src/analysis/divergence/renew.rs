@@ -91,16 +91,10 @@ impl BodyDivergence {
         }
         let followed =
             body[id].srcs().iter().enumerate().filter(|&(index, _)| dependence.follows(index));
-        let inputs: Vec<Node> = followed
-            .flat_map(|(_, src)| {
-                std::iter::once(Node::of(src.def)).chain(walk.scopes.breaks_since(src.def))
-            })
-            .collect();
-        let own = dependence
-            .own
-            .into_iter()
-            .chain(body[id].is_partial().then_some(Reason::Incomplete))
-            .min();
+        let inputs_of = |def| [Node::of(def)].into_iter().chain(walk.scopes.breaks_since(def));
+        let inputs: Vec<Node> = followed.flat_map(|(_, src)| inputs_of(src.def)).collect();
+        let incomplete = body[id].is_partial().then_some(Reason::Incomplete);
+        let own = dependence.own.into_iter().chain(incomplete).min();
 
         let (node, graph) = (Node::of(id), &mut self.solution.graph);
         if graph.own_reason(node) == own && graph.inputs(node).eq(inputs.iter().rev().copied()) {

@@ -174,10 +174,8 @@ impl Solution {
         let reason = self.graph.own_reason(node)?;
         let rank =
             if reason.level() == Level::Unknown { Rank::UNKNOWN } else { Rank::ALL_RELEASES };
-        Some(Cause {
-            steps: 0,
-            ..passed_on(Cause { rank, steps: 0, reason }, self.graph.fact(node))
-        })
+        let cause = passed_on(Cause { rank, steps: 0, reason }, self.graph.fact(node));
+        Some(Cause { steps: 0, ..cause })
     }
 
     fn offer_of(&self, input: Node, node: Node) -> Option<Cause> {
@@ -205,10 +203,8 @@ impl Solution {
     pub(super) fn chain(&self, node: Node) -> impl Iterator<Item = Fact> {
         let previous = |&node: &Node| {
             let cause = self.causes[node].filter(|&cause| Some(cause) != self.own_cause(node))?;
-            self.graph
-                .inputs(node)
-                .filter(|&input| self.offer_of(input, node) == Some(cause))
-                .last()
+            let inputs = self.graph.inputs(node);
+            inputs.filter(|&input| self.offer_of(input, node) == Some(cause)).last()
         };
         std::iter::successors(Some(node), previous).map(|node| self.graph.fact(node))
     }

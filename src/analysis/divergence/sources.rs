@@ -24,7 +24,7 @@ pub(super) enum Reason {
     Parameter,
     /// It has a printed `div` that stands.
     Marked,
-    // The text does not say.
+    // The text does not say, so from here on the level is unknown.
     External,
     Opaque,
     Incomplete,
@@ -38,12 +38,7 @@ pub(super) enum Reason {
 
 impl Reason {
     pub(super) fn level(self) -> Level {
-        use Reason::*;
-        match self {
-            External | Opaque | Incomplete | Gap | NoRule | NoStage | NoDeclaration
-            | NoStructure | UnseenWrites => Level::Unknown,
-            _ => Level::Divergent,
-        }
+        if self < Self::External { Level::Divergent } else { Level::Unknown }
     }
 }
 
