@@ -11,8 +11,7 @@ mod validate;
 
 pub use divergence::Divergence;
 pub use dominance::Dominance;
-pub use liveness::Liveness;
-pub use liveness::Pressure;
+pub use liveness::{Liveness, Pressure};
 pub use names::Names;
 pub use needed::{Unneeded, needed_instrs};
 pub use validate::{Validation, validate, validate_ssa};

@@ -80,21 +80,18 @@ impl Liveness {
                 CfEvent::Block(block) => {
                     for id in body.instrs_in(block).filter(|&id| !body[id].is_phi()) {
                         let position = liveness.positions[id];
-                        body[id]
-                            .srcs()
-                            .iter()
-                            .for_each(|src| liveness.add_use(body, src.def, position, &open));
+                        for src in body[id].srcs() {
+                            liveness.add_use(body, src.def, position, &open);
+                        }
                     }
                     phi_srcs[block]
                         .iter()
                         .for_each(|&def| liveness.add_use(body, def, block_ends[block], &open));
                 }
-                CfEvent::If(id) => liveness.add_use(
-                    body,
-                    body[id].condition(),
-                    block_ends[body[id].before()],
-                    &open,
-                ),
+                CfEvent::If(id) => {
+                    let position = block_ends[body[id].before()];
+                    liveness.add_use(body, body[id].condition(), position, &open);
+                }
                 CfEvent::Loop(id) => open.push(loops[id].clone()),
                 CfEvent::EndLoop(_) => _ = open.pop(),
                 _ => {}

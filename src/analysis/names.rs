@@ -40,20 +40,14 @@ impl Names {
     }
 
     fn register(self, body: &Body, def: DefId) -> Option<&str> {
-        let stored_to = || match body.uses(def) {
-            [only] => {
-                body.reg_store(only.instr().filter(|&user| body[user].origin == body[def].origin)?)
-            }
-            _ => None,
+        let stored_to = || {
+            let user = body.sole_use(def)?.instr()?;
+            body.reg_store(user).filter(|_| body[user].origin == body[def].origin)
         };
         let reg = body.reg_load(def).or_else(stored_to).map_or(def, |access| access.reg);
         let is_register = reg != def || body[reg].intrinsic_op() == Some(IntrinsicOp::DeclReg);
-        body[reg]
-            .notes
-            .as_ref()
-            .filter(|_| self.has_old_registers && is_register)?
-            .comment
-            .as_deref()
+        let notes = body[reg].notes.as_ref().filter(|_| self.has_old_registers && is_register)?;
+        notes.comment.as_deref()
     }
 
     pub fn block(self, number: u32) -> String {

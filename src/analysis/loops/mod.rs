@@ -44,8 +44,6 @@ pub struct LoopInfo {
     pub induction_variables: Vec<InductionVariable>,
     /// In program order.
     pub terminators: Vec<Terminator>,
-    /// The terminator that sets [`max_trip_count`](Self::max_trip_count).
-    pub limiting_terminator: Option<IfId>,
     /// The most times that control can go from the loop's end back to its top.
     pub max_trip_count: Option<u64>,
     /// Nothing can end the loop sooner.
@@ -124,17 +122,14 @@ impl LoopInfo {
                 }
             }
         }
-        let counted = terminators.iter().filter_map(|own| Some((own.trip_count?, own.id)));
-        let limit = counted.min_by_key(|&(count, _)| count);
-        let limit = limit.filter(|&(count, _)| count == 0 || !ends_in_break);
+        let limit = terminators.iter().filter_map(|own| own.trip_count).min();
         let runs_once = ends_in_break && !complex_loop;
-        let max_trip_count = limit.map(|(count, _)| count).or(runs_once.then_some(0));
+        let max_trip_count = if runs_once { Some(0) } else { limit };
         let all_counted = terminators.iter().all(Terminator::is_exact);
         Self {
             id,
             num_instructions: counts.instructions,
             induction_variables: InductionVariable::all(body, id),
-            limiting_terminator: limit.map(|(_, terminator)| terminator),
             exact_trip_count_known: max_trip_count.is_some() && all_counted,
             max_trip_count,
             terminators,
@@ -148,26 +143,19 @@ fn find_terminators(body: &Body, id: LoopId) -> Vec<Terminator> {
         let Some(CfNode::If(id)) = body[block].next() else { return None };
         let lists = [body[id].then_list(), body[id].else_list()];
         let branch = lists.iter().position(|list| body.jump(list.last) == Some(Jump::Break))?;
-        Some(Terminator {
-            id,
-            breaks_in_then: branch == 0,
-            trip_count: None,
-            may_break_sooner: false,
-        })
+        let breaks_in_then = branch == 0;
+        Some(Terminator { id, breaks_in_then, trip_count: None, may_break_sooner: false })
     };
     body.direct_blocks(body[id].list()).filter_map(terminator).collect()
 }
 
 impl fmt::Display for LoopInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(count) = self.max_trip_count else {
-            return f.write_str(if self.complex_loop {
-                "complex loop"
-            } else {
-                "trip count unknown"
-            });
-        };
         let bound = if self.exact_trip_count_known { "" } else { "at most " };
-        write!(f, "{bound}{count} trip{}", if count == 1 { "" } else { "s" })
+        match self.max_trip_count {
+            Some(count) => write!(f, "{bound}{count} trip{}", if count == 1 { "" } else { "s" }),
+            None if self.complex_loop => f.write_str("complex loop"),
+            None => f.write_str("trip count unknown"),
+        }
     }
 }

@@ -28,7 +28,7 @@ impl Validator<'_> {
             self.check_swizzle(id, index, operand.num_components.unwrap_or(width));
             self.check_operand_size(id, Part::Src(index), operand.ty, bit_size);
         }
-        self.expect_def(id, Shape::new(info.result.num_components.unwrap_or(0), 0));
+        self.expect_shape(id, Part::Def, Shape::new(info.result.num_components.unwrap_or(0), 0));
         // A float size that the sources share has been reported there.
         if info.result.ty.bit_size.is_some() || bit_size != self.shape(id).bit_size {
             self.check_operand_size(id, Part::Def, info.result.ty, bit_size);
@@ -54,10 +54,8 @@ impl Validator<'_> {
             self.expect_bit_sizes(id, part, &[1, 32]);
         } else if ty.base == BaseType::Float && expected < 16 {
             self.expect_bit_sizes(id, part, FLOAT_SIZES);
-        } else if let Part::Src(index) = part {
-            self.expect_src(id, index, Shape::new(0, expected));
         } else {
-            self.expect_def(id, Shape::new(0, expected));
+            self.expect_shape(id, part, Shape::new(0, expected));
         }
     }
 

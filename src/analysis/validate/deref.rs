@@ -1,20 +1,10 @@
 //! Rules for derefs, and for the loads, stores and copies through them.
 
-use rustc_hash::FxHashMap;
-
 use super::{BASELINE, Validator};
 use nir_ir::{
-    BaseType, Deref, DerefKind, Element, GlslType, InstrId, InstrKind, IntrinsicOp, Part, Shader,
-    Shape, VarId,
+    BaseType, Deref, DerefKind, Element, GlslType, InstrId, InstrKind, IntrinsicOp, Part, Shape,
+    VarId,
 };
-
-/// The index of the function that declares each local variable.
-pub(super) type Owners = FxHashMap<VarId, usize>;
-
-pub(super) fn owners_of_locals(shader: &Shader) -> Owners {
-    let bodies = super::bodies(shader);
-    bodies.flat_map(|(index, body)| body.locals.iter().map(move |&var| (var, index))).collect()
-}
 
 /// Whether the name reveals the type. A struct's name does not, nor does a type with a layout.
 fn is_plain(ty: &GlslType) -> bool {
@@ -53,7 +43,8 @@ impl<'a> Validator<'a> {
     fn check_deref_var(&mut self, id: InstrId, deref: &Deref, var: VarId) {
         let variable = &self.shader.variables[var];
         let name = &variable.name;
-        let message = if self.owners.get(&var).is_some_and(|&own| own != self.function_index) {
+        let owner = self.declarations.owners.get(&var);
+        let message = if owner.is_some_and(|&own| own != self.function_index) {
             format!("`{name}` is a local variable of another function")
         } else if are_different(&variable.ty, &deref.ty) {
             format!("`{name}` is declared as `{}`, not `{}`", variable.ty, deref.ty)
@@ -70,10 +61,10 @@ impl<'a> Validator<'a> {
 
     fn check_deref_step(&mut self, id: InstrId, deref: &Deref) {
         let Some(parent) = self.expect_deref(id, 0) else { return };
-        self.expect_src(id, 0, self.shape(id));
+        self.expect_shape(id, Part::Src(0), self.shape(id));
         if self.body[id].srcs().len() == 2 {
             let bit_size = if self.has_rule_of(BASELINE) { self.shape(id).bit_size } else { 0 };
-            self.expect_src(id, 1, Shape::new(1, bit_size));
+            self.expect_shape(id, Part::Src(1), Shape::new(1, bit_size));
         }
         let ty = &parent.ty;
         let fault = match (&deref.kind, ty.indexed()) {
@@ -154,9 +145,6 @@ impl<'a> Validator<'a> {
             self.expect_bit_sizes(id, value.clone(), &[1, 32]);
             shape.bit_size = 0;
         }
-        match value {
-            Part::Src(index) => self.expect_src(id, index, shape),
-            _ => self.expect_def(id, shape),
-        }
+        self.expect_shape(id, value, shape);
     }
 }

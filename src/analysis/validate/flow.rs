@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::{Validator, counted};
-use crate::Dominance;
+use crate::{Dominance, Names};
 use nir_ir::{
     BlockId, CfEvent, CfList, DefId, IfId, InstrId, InstrKind, Jump, OpaqueKind, Parent, Part,
     Problem, Release, Shape, Site,
@@ -12,8 +12,6 @@ use nir_ir::{
 
 /// What the walk over a body knows.
 struct Flow {
-    /// `None` if a missing or broken line may have been a jump, so that the edges are in doubt.
-    dominance: Option<Dominance>,
     visited: Vec<bool>,
     /// The successor of each block that was visited last.
     pred_of: SecondaryMap<BlockId, PackedOption<BlockId>>,
@@ -21,17 +19,11 @@ struct Flow {
     named_by: SecondaryMap<BlockId, PackedOption<InstrId>>,
 }
 
-impl Validator<'_> {
-    /// Gives the dominator tree, unless the edges are in doubt.
-    pub(super) fn check_flow(&mut self) -> Option<Dominance> {
-        let edges_are_sure = self.check_jumps() && !self.shader.provenance.is_excerpt;
-        self.check_ssa(edges_are_sure)
-    }
-
-    pub(super) fn check_ssa(&mut self, edges_are_sure: bool) -> Option<Dominance> {
+impl<'a> Validator<'a> {
+    pub(super) fn check_ssa(&mut self, dominance: Option<&'a Dominance>) {
         let body = self.body;
+        self.dominance = dominance;
         let mut flow = Flow {
-            dominance: edges_are_sure.then(|| Dominance::new(self.cfg)),
             visited: vec![false; body.instr_capacity()],
             pred_of: SecondaryMap::new(),
             named_by: SecondaryMap::new(),
@@ -39,15 +31,14 @@ impl Validator<'_> {
         for event in body.walk() {
             match event {
                 CfEvent::Block(block) => self.check_block(block, &mut flow),
-                CfEvent::If(id) => self.check_condition(id, &flow),
+                CfEvent::If(id) => self.check_condition(id),
                 _ => {}
             }
         }
-        flow.dominance
     }
 
     /// Tells whether every jump is known and sound.
-    fn check_jumps(&mut self) -> bool {
+    pub(super) fn check_jumps(&mut self) -> bool {
         let (body, start) = (self.body, self.problems.len());
         let mut all_read = true;
         for id in body.instrs() {
@@ -91,7 +82,7 @@ impl Validator<'_> {
             self.error("jump", id, Part::Whole, format!("`{}` {fault}", self.opcode(id)));
         }
         if matches!(jump, Jump::GotoIf { .. }) && self.expect_src_count(id, 1) {
-            self.expect_src(id, 0, Shape::new(1, 0));
+            self.expect_shape(id, Part::Src(0), Shape::new(1, 0));
         }
     }
 
@@ -110,7 +101,8 @@ impl Validator<'_> {
         let mut past_phis = false;
         for id in body.instrs_in(block) {
             match &body[id].kind {
-                InstrKind::Phi(_) if past_phis && flow.dominance.is_some() => {
+                InstrKind::Phi(_) if self.dominance.is_none() => {}
+                InstrKind::Phi(_) if past_phis => {
                     let message = "a phi must come before the other instructions of its block";
                     self.error("phi-position", id, Part::Opcode, message.into());
                 }
@@ -120,13 +112,7 @@ impl Validator<'_> {
                     for (index, src) in body[id].srcs().iter().enumerate() {
                         let site = || body[id].origin.site(Part::Src(index));
                         let is_passed = flow.visited[src.def.as_u32() as usize];
-                        self.check_available(
-                            src.def,
-                            block,
-                            is_passed,
-                            flow.dominance.as_ref(),
-                            site,
-                        );
+                        self.check_available(src.def, block, is_passed, site);
                     }
                 }
             }
@@ -134,10 +120,10 @@ impl Validator<'_> {
         }
     }
 
-    fn check_condition(&mut self, id: IfId, flow: &Flow) {
+    fn check_condition(&mut self, id: IfId) {
         let node = &self.body[id];
         let site = || node.origin.site(Part::Src(0));
-        self.check_available(node.condition(), node.before(), true, flow.dominance.as_ref(), site);
+        self.check_available(node.condition(), node.before(), true, site);
         let width = self.shape(node.condition()).num_components;
         if width > 1 {
             let (name, found) = (self.name(node.condition()), counted(width, "component"));
@@ -147,9 +133,6 @@ impl Validator<'_> {
     }
 
     fn check_phi(&mut self, phi: InstrId, block: BlockId, flow: &mut Flow) {
-        if flow.dominance.is_none() {
-            return;
-        }
         let body = self.body;
         let mut all_are_preds = true;
         for (index, (pred, def)) in body[phi].phi_srcs().enumerate() {
@@ -159,7 +142,7 @@ impl Validator<'_> {
                 format!("the phi has two sources for {}", self.block(pred))
             } else {
                 let site = || body[phi].origin.site(Part::Src(index));
-                self.check_available(def, pred, true, flow.dominance.as_ref(), site);
+                self.check_available(def, pred, true, site);
                 continue;
             };
             all_are_preds = false;
@@ -175,7 +158,7 @@ impl Validator<'_> {
     fn block(&self, block: BlockId) -> String {
         match self.cfg.number(block) {
             u32::MAX => "this block".into(),
-            number => self.names.block(number),
+            number => Names::of(self.shader).block(number),
         }
     }
 
@@ -186,7 +169,6 @@ impl Validator<'_> {
         def: DefId,
         block: BlockId,
         is_passed: bool,
-        dominance: Option<&Dominance>,
         site: impl FnOnce() -> Site,
     ) {
         let instr = &self.body[def];
@@ -195,14 +177,14 @@ impl Validator<'_> {
             None => "has been removed, but is still used".into(),
             Some(_) if instr.def.is_none() => "has no result to use".into(),
             Some(home) if home == block => {
-                let is_excused = self.shader.provenance.is_excerpt && dominance.is_none();
+                let is_excused = self.shader.provenance.is_excerpt && self.dominance.is_none();
                 if is_passed || is_excused {
                     return;
                 }
                 "is used before it is defined".into()
             }
             Some(home) => {
-                if dominance.is_none_or(|tree| tree.dominates(home, block)) {
+                if self.dominance.is_none_or(|tree| tree.dominates(home, block)) {
                     return;
                 }
                 let (home, block) = (self.block(home), self.block(block));

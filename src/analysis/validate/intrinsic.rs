@@ -10,6 +10,14 @@ use nir_ir::{
 
 const BYTE_SIZES: &[u8] = &[8, 16, 32, 64];
 
+/// Whether it loads an input or an output.
+fn loads_slot(op: IntrinsicOp) -> bool {
+    use IntrinsicOp::*;
+    let inputs = [LoadInput, LoadPerVertexInput, LoadPerPrimitiveInput, LoadInterpolatedInput];
+    let outputs = [LoadOutput, LoadPerVertexOutput, LoadPerPrimitiveOutput, LoadPerViewOutput];
+    inputs.contains(&op) || outputs.contains(&op)
+}
+
 impl Validator<'_> {
     pub(super) fn check_intrinsic(&mut self, id: InstrId, intrinsic: &Intrinsic) {
         use IntrinsicOp::*;
@@ -47,7 +55,7 @@ impl Validator<'_> {
         let mut shared = match info.result {
             Some(Width::Shared) => self.shape(id).num_components,
             Some(Width::Fixed(width)) => {
-                self.expect_def(id, Shape::new(width, 0));
+                self.expect_shape(id, Part::Def, Shape::new(width, 0));
                 0
             }
             _ => 0,
@@ -57,9 +65,11 @@ impl Validator<'_> {
         }
         for (index, width) in info.srcs.iter().enumerate() {
             match *width {
-                Width::Fixed(width) => self.expect_src(id, index, Shape::new(width, 0)),
+                Width::Fixed(width) => {
+                    self.expect_shape(id, Part::Src(index), Shape::new(width, 0))
+                }
                 Width::Shared if shared == 0 => shared = self.src_shape(id, index).num_components,
-                Width::Shared => self.expect_src(id, index, Shape::new(shared, 0)),
+                Width::Shared => self.expect_shape(id, Part::Src(index), Shape::new(shared, 0)),
                 Width::Any => {}
             }
         }
@@ -101,8 +111,8 @@ impl Validator<'_> {
         let Some(access) = self.body.reg_access(id) else { return };
         let handle = &self.body[access.reg];
         match (self.body.reg_decl(access.reg), access.value) {
-            (Some(decl), Some(_)) => self.expect_src(id, 0, decl.shape),
-            (Some(decl), None) => self.expect_def(id, decl.shape),
+            (Some(decl), Some(_)) => self.expect_shape(id, Part::Src(0), decl.shape),
+            (Some(decl), None) => self.expect_shape(id, Part::Def, decl.shape),
             _ if handle.intrinsic_op() == Some(IntrinsicOp::DeclReg) => {}
             _ if matches!(handle.kind, InstrKind::Opaque(_) | InstrKind::External) => {}
             _ => {
@@ -117,7 +127,7 @@ impl Validator<'_> {
         let function = &self.shader.functions[self.function_index];
         let Some(number) = intrinsic.int(IndexKey::ParamIdx) else { return };
         match usize::try_from(number).ok().and_then(|number| function.params.get(number)) {
-            Some(param) => self.expect_def(id, param.shape),
+            Some(param) => self.expect_shape(id, Part::Def, param.shape),
             None if self.shader.provenance.is_excerpt => {}
             None => {
                 let params = counted(function.params.len(), "parameter");
@@ -137,27 +147,15 @@ impl Validator<'_> {
                 let value = if self.body[id].def.is_some() { Part::Def } else { Part::Src(0) };
                 self.expect_bit_sizes(id, value, BYTE_SIZES);
                 if let Some(mul) = intrinsic.int(IndexKey::AlignMul) {
-                    self.check_alignment(
-                        id,
-                        mul,
-                        intrinsic.int(IndexKey::AlignOffset).unwrap_or(0),
-                    );
+                    let offset = intrinsic.int(IndexKey::AlignOffset).unwrap_or(0);
+                    self.check_alignment(id, mul, offset);
                 }
                 if intrinsic.op == LoadUbo && intrinsic.int(IndexKey::Range) == Some(0) {
                     let message = "the range cannot be 0; -1 means that it is unknown";
                     self.error("index", id, Part::Index(IndexKey::Range), message.into());
                 }
             }
-            LoadUniform
-            | LoadInput
-            | LoadPerPrimitiveInput
-            | LoadPerVertexInput
-            | LoadInterpolatedInput
-            | LoadOutput
-            | LoadPerVertexOutput
-            | LoadPerViewOutput
-            | LoadPerPrimitiveOutput
-            | LoadPushConstant => {
+            op if loads_slot(op) || matches!(op, LoadUniform | LoadPushConstant) => {
                 self.expect_bit_sizes(id, Part::Def, BYTE_SIZES);
             }
             LoadUboVec4 => {
@@ -174,8 +172,8 @@ impl Validator<'_> {
             ConvertAluTypes => {
                 let sized =
                     |key| Shape::new(0, intrinsic.ty(key).and_then(|ty| ty.bit_size).unwrap_or(0));
-                self.expect_src(id, 0, sized(IndexKey::SrcType));
-                self.expect_def(id, sized(IndexKey::DestType));
+                self.expect_shape(id, Part::Src(0), sized(IndexKey::SrcType));
+                self.expect_shape(id, Part::Def, sized(IndexKey::DestType));
             }
             LoadBarycentricPixel
             | LoadBarycentricCentroid
@@ -203,7 +201,7 @@ impl Validator<'_> {
                 self.expect_bit_sizes(id, Part::Src(0), BYTE_SIZES)
             }
             Some(bit_size) if bit_size >= 16 || bit_size == 8 && allows_bytes => {
-                self.expect_src(id, 0, Shape::new(0, bit_size))
+                self.expect_shape(id, Part::Src(0), Shape::new(0, bit_size))
             }
             _ => self.expect_bit_sizes(id, Part::Src(0), &BYTE_SIZES[usize::from(!allows_bytes)..]),
         }
@@ -215,15 +213,7 @@ impl Validator<'_> {
         use IntrinsicOp::*;
         let value = match intrinsic.op {
             _ if !self.has_rule_of(Release(26, 0)) => return,
-            LoadInput
-            | LoadPerVertexInput
-            | LoadPerPrimitiveInput
-            | LoadInterpolatedInput
-            | LoadInputVertex
-            | LoadOutput
-            | LoadPerVertexOutput
-            | LoadPerPrimitiveOutput
-            | LoadPerViewOutput => id,
+            op if loads_slot(op) || op == LoadInputVertex => id,
             StoreOutput | StorePerVertexOutput | StorePerPrimitiveOutput | StorePerViewOutput => {
                 self.body[id].src(0)
             }
@@ -239,10 +229,8 @@ impl Validator<'_> {
     }
 
     fn check_offset_shift(&mut self, id: InstrId, intrinsic: &Intrinsic) {
-        let [Some(shift), Some(mul), Some(offset)] =
-            [IndexKey::OffsetShift, IndexKey::AlignMul, IndexKey::AlignOffset]
-                .map(|key| intrinsic.int(key))
-        else {
+        let keys = [IndexKey::OffsetShift, IndexKey::AlignMul, IndexKey::AlignOffset];
+        let [Some(shift), Some(mul), Some(offset)] = keys.map(|key| intrinsic.int(key)) else {
             return;
         };
         let zeros = (mul | offset).trailing_zeros();
@@ -281,10 +269,8 @@ impl Validator<'_> {
             }
             Ok(_) => {}
         }
-        let (Some(op), Some(format)) = (intrinsic.atomic_op(), intrinsic.text(IndexKey::Format))
-        else {
-            return;
-        };
+        let Some(op) = intrinsic.atomic_op() else { return };
+        let Some(format) = intrinsic.text(IndexKey::Format) else { return };
         let is_float_op = op.is_float();
         let allowed = match format {
             "none" => true,

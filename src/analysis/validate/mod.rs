@@ -20,7 +20,7 @@ use super::{Dominance, Names};
 use nir_ir::op::could_apply;
 use nir_ir::{
     Body, Call, CallKind, Cfg, DefId, Function, InstrId, InstrKind, Part, Problem, Release, Shader,
-    Shape,
+    Shape, VarId,
 };
 
 const WIDTHS: [u8; 7] = [1, 2, 3, 4, 5, 8, 16];
@@ -42,8 +42,9 @@ pub fn validate_ssa(shader: &Shader) -> Vec<Problem> {
     let (declarations, mut problems) = (Declarations::new(shader), Vec::new());
     for (index, body) in bodies(shader) {
         let cfg = Cfg::new(body);
+        let dominance = Dominance::new(&cfg);
         let mut validator = declarations.validator(index, body, &cfg);
-        validator.check_ssa(true);
+        validator.check_ssa(Some(&dominance));
         problems.append(&mut validator.problems);
     }
     in_order(problems)
@@ -66,7 +67,9 @@ impl Validation {
         for (index, body) in bodies(shader) {
             let cfg = Cfg::new(body);
             let mut validator = declarations.validator(index, body, &cfg);
-            let dominance = validator.check_flow();
+            let edges_are_sure = validator.check_jumps() && !shader.provenance.is_excerpt;
+            let dominance = edges_are_sure.then(|| Dominance::new(&cfg));
+            validator.check_ssa(dominance.as_ref());
             all.of_flow.append(&mut validator.problems);
             body.instrs().for_each(|id| validator.check_instr(id));
             all.of_instrs.append(&mut validator.problems);
@@ -95,27 +98,27 @@ fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
 struct Declarations<'a> {
     shader: &'a Shader,
     callees: FxHashMap<&'a str, &'a Function>,
-    owners: deref::Owners,
+    /// The index of the function that declares each local variable.
+    owners: FxHashMap<VarId, usize>,
 }
 
 impl<'a> Declarations<'a> {
     fn new(shader: &'a Shader) -> Self {
         let callees = shader.functions.iter().map(|function| (&*function.name, function)).collect();
-        Self { shader, callees, owners: deref::owners_of_locals(shader) }
+        let locals =
+            |(index, body): (usize, &'a Body)| body.locals.iter().map(move |&var| (var, index));
+        Self { shader, callees, owners: bodies(shader).flat_map(locals).collect() }
     }
 
     fn validator(&'a self, function_index: usize, body: &'a Body, cfg: &'a Cfg) -> Validator<'a> {
-        let Self { shader, callees, owners } = self;
-        let (releases, names) = (shader.provenance.possible(), Names::of(shader));
         Validator {
-            shader,
-            releases,
+            shader: self.shader,
+            declarations: self,
+            releases: self.shader.provenance.possible(),
             function_index,
             body,
             cfg,
-            callees,
-            owners,
-            names,
+            dominance: None,
             problems: Vec::new(),
         }
     }
@@ -123,14 +126,14 @@ impl<'a> Declarations<'a> {
 
 struct Validator<'a> {
     shader: &'a Shader,
+    declarations: &'a Declarations<'a>,
     /// Those that the dump may be of.
     releases: RangeInclusive<Release>,
     function_index: usize,
     body: &'a Body,
     cfg: &'a Cfg,
-    callees: &'a FxHashMap<&'a str, &'a Function>,
-    owners: &'a deref::Owners,
-    names: Names,
+    /// `None` if a missing or broken line may have been a jump, so that the edges are in doubt.
+    dominance: Option<&'a Dominance>,
     problems: Vec<Problem>,
 }
 
@@ -147,10 +150,10 @@ impl Validator<'_> {
             InstrKind::Call(call) => self.check_call(id, call),
             InstrKind::Const(values) => {
                 let bit_size = values.first().map_or(0, |value| value.bit_size());
-                self.expect_def(id, Shape::new(values.len() as u8, bit_size));
+                self.expect_shape(id, Part::Def, Shape::new(values.len() as u8, bit_size));
             }
             InstrKind::Phi(_) => (0..self.body[id].srcs().len())
-                .for_each(|index| self.expect_src(id, index, self.shape(id))),
+                .for_each(|index| self.expect_shape(id, Part::Src(index), self.shape(id))),
             _ => {}
         }
     }
@@ -181,7 +184,7 @@ impl Validator<'_> {
     }
 
     fn check_call(&mut self, id: InstrId, call: &Call) {
-        let Some(callee) = self.callees.get(&*call.callee) else {
+        let Some(callee) = self.declarations.callees.get(&*call.callee) else {
             if !self.shader.provenance.is_excerpt && !call.callee.is_empty() {
                 let message = format!("no function `{}` is declared", call.callee);
                 self.error("unknown-function", id, Part::Whole, message);
@@ -198,7 +201,7 @@ impl Validator<'_> {
             && self.expect_src_count(id, first + callee.params.len())
         {
             for (index, param) in callee.params.iter().enumerate() {
-                self.expect_src(id, first + index, param.shape);
+                self.expect_shape(id, Part::Src(first + index), param.shape);
             }
         }
     }
@@ -266,7 +269,7 @@ impl Validator<'_> {
     }
 
     fn name(&self, def: DefId) -> String {
-        self.names.value(self.body, def)
+        Names::of(self.shader).value(self.body, def)
     }
 
     fn opcode(&self, id: InstrId) -> &str {
@@ -288,39 +291,33 @@ impl Validator<'_> {
         found == expected
     }
 
-    /// A zero in `expected` allows anything.
-    fn expect_src(&mut self, id: InstrId, index: usize, expected: Shape) {
-        if let Some((code, found, wanted)) = mismatch(self.src_shape(id, index), expected) {
-            let (name, opcode) = (self.name(self.body[id].src(index)), self.opcode(id));
-            let message = format!("{name} has {found}, but this `{opcode}` needs {wanted} here");
-            self.error(code, id, Part::Src(index), message);
-        }
+    /// The value that `part` names, which is the def or a source.
+    fn value(&self, id: InstrId, part: &Part) -> DefId {
+        if let Part::Src(index) = *part { self.body[id].src(index) } else { id }
     }
 
     /// A zero in `expected` allows anything.
-    fn expect_def(&mut self, id: InstrId, expected: Shape) {
-        if let Some((code, found, wanted)) = mismatch(self.shape(id), expected) {
-            let (name, opcode) = (self.name(id), self.opcode(id));
-            let message = format!("{name} has {found}, but this `{opcode}` gives {wanted}");
-            self.error(code, id, Part::Def, message);
+    fn expect_shape(&mut self, id: InstrId, part: Part, expected: Shape) {
+        let value = self.value(id, &part);
+        if let Some((code, found, wanted)) = mismatch(self.shape(value), expected) {
+            let (name, opcode) = (self.name(value), self.opcode(id));
+            let message = match part {
+                Part::Def => format!("{name} has {found}, but this `{opcode}` gives {wanted}"),
+                _ => format!("{name} has {found}, but this `{opcode}` needs {wanted} here"),
+            };
+            self.error(code, id, part, message);
         }
     }
 
-    /// `part` is the def or a source.
     fn expect_bit_sizes(&mut self, id: InstrId, part: Part, allowed: &[u8]) {
-        let (value, verb) = match part {
-            Part::Src(index) => (self.body[id].src(index), "takes"),
-            _ => (id, "gives"),
-        };
+        let value = self.value(id, &part);
         let found = self.shape(value).bit_size;
         if found != 0 && !allowed.contains(&found) {
-            let message = format!(
-                "{} has {}, but this `{}` {verb} {}-bit values",
-                self.name(value),
-                counted(found, "bit"),
-                self.opcode(id),
-                one_of(allowed),
-            );
+            let (name, opcode, found) = (self.name(value), self.opcode(id), counted(found, "bit"));
+            let verb = if part == Part::Def { "gives" } else { "takes" };
+            let sizes = one_of(allowed);
+            let message =
+                format!("{name} has {found}, but this `{opcode}` {verb} {sizes}-bit values");
             self.error("bit-size", id, part, message);
         }
     }

@@ -14,9 +14,8 @@ impl Validation {
     pub fn renewed(mut self, shader: &Shader, patch: &Patch) -> Option<Self> {
         let body = patch.body(shader);
         let is_condition = |id| {
-            body.uses(id)
-                .iter()
-                .any(|at| at.instr().is_none_or(|user| body[user].as_jump().is_some()))
+            let mut users = body.uses(id).iter().map(|at| at.instr());
+            users.any(|user| user.is_none_or(|user| body[user].as_jump().is_some()))
         };
         if patch.old.iter().any(|(&id, old)| old.shape() != body.shape(id) && is_condition(id)) {
             return None;
@@ -35,23 +34,17 @@ impl Validation {
         let (declarations, (cfg, dominance)) =
             (Declarations::new(shader), &self.graphs[&patch.function]);
         let mut validator = declarations.validator(patch.function, body, cfg);
+        validator.dominance = dominance.as_ref();
         for &id in &patch.new {
             for (index, src) in body[id].srcs().iter().enumerate() {
                 let site = || body[id].origin.site(Part::Src(index));
-                validator.check_available(
-                    src.def,
-                    body.block_of(id)?,
-                    true,
-                    dominance.as_ref(),
-                    site,
-                );
+                validator.check_available(src.def, body.block_of(id)?, true, site);
             }
         }
         self.of_flow.append(&mut validator.problems);
-        affected
-            .into_iter()
-            .flat_map(|id| whole_line(body, id))
-            .for_each(|id| validator.check_instr(id));
+        for id in affected.into_iter().flat_map(|id| whole_line(body, id)) {
+            validator.check_instr(id);
+        }
         self.of_instrs.append(&mut validator.problems);
         Some(self)
     }

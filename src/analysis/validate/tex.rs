@@ -23,12 +23,8 @@ impl Validator<'_> {
             return;
         }
         let mut seen = SmallVec::<[&TexSrcKind; 8]>::new();
-        let known = tex
-            .src_kinds
-            .iter()
-            .enumerate()
-            .filter(|(_, kind)| !matches!(kind, TexSrcKind::Other(_)));
-        for (index, kind) in known {
+        let is_known = |(_, kind): &(_, &TexSrcKind)| !matches!(kind, TexSrcKind::Other(_));
+        for (index, kind) in tex.src_kinds.iter().enumerate().filter(is_known) {
             if seen.contains(&kind) {
                 let message = format!("`{}` has two {} sources", tex.op.as_ref(), kind.as_ref());
                 self.error("texture-source", id, Part::Src(index), message);
@@ -41,7 +37,7 @@ impl Validator<'_> {
             return;
         }
         if let Some(ty) = tex.dest_type {
-            self.expect_def(id, Shape::new(0, ty.bit_size.unwrap_or(32)));
+            self.expect_shape(id, Part::Def, Shape::new(0, ty.bit_size.unwrap_or(32)));
         }
         if tex.gather_offsets.is_some() && tex.src_index(&TexSrcKind::Offset).is_some() {
             let message = "a gather takes four offsets or an offset source, not both";
@@ -57,10 +53,12 @@ impl Validator<'_> {
             _ if !self.has_rule_of(BASELINE) => return,
             _ if !takes(&tex.op, kind) => format!("`{op}` takes no {role} source"),
             Projector | Comparator | Bias | Lod | MinLod | MsIndex | TextureOffset
-            | SamplerOffset | Plane => return self.expect_src(id, index, Shape::new(1, 0)),
+            | SamplerOffset | Plane => {
+                return self.expect_shape(id, Part::Src(index), Shape::new(1, 0));
+            }
             Ddy => {
                 let ddx = tex.src_index(&Ddx).map(|ddx| self.src_shape(id, ddx).num_components);
-                return self.expect_src(id, index, Shape::new(ddx.unwrap_or(0), 0));
+                return self.expect_shape(id, Part::Src(index), Shape::new(ddx.unwrap_or(0), 0));
             }
             TextureDeref | SamplerDeref => {
                 match self.expect_deref(id, index).map(|deref| &deref.ty) {
