@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use thin_vec::ThinVec;
 
-use super::{Dst, Kind, Opcode, Qualifier, Src, TextureTarget, WriteMask};
+use super::{Dst, Kind, Opcode, Qualifier, Register, Src, TextureTarget, WriteMask};
 use nir_ir::{FloatControls, Origin};
 
 /// One instruction. In a program that was read, operand counts can differ from the opcode's.
@@ -68,6 +68,11 @@ impl Instruction {
     /// The sources, then the texel offsets.
     pub(crate) fn operands_mut(&mut self) -> impl Iterator<Item = &mut Src> {
         self.srcs.iter_mut().chain(&mut self.offsets)
+    }
+
+    /// The registers of its destinations, then those of its [operands](Self::operands).
+    pub(crate) fn registers(&self) -> impl Iterator<Item = Register> {
+        self.dsts.iter().map(|dst| dst.register).chain(self.operands().map(|src| src.register))
     }
 
     /// Whether the opcode is known and has as many operands as it should.

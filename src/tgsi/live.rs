@@ -4,8 +4,9 @@
 //! That spreads backwards from block to block until nothing changes. An array is
 //! live as a whole, from its first write on, since an index may name any element.
 
-use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Range, RangeInclusive};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -42,48 +43,34 @@ impl Program {
     pub fn most_live_temporaries(&self) -> Option<Crowd> {
         let temporaries = Temporaries::of(self)?;
         let flow = Flow::new(&self.instructions.iter().map(|own| own.opcode).collect_vec());
-        let mut most = None::<(u64, usize, Live)>;
-        for (block, mut live) in flow.blocks.iter().zip(temporaries.live_out(&flow)).rev() {
+        let live_out = temporaries.live_out(&flow);
+        let mut peak = None;
+        for (block, mut live) in flow.blocks.iter().zip(live_out.iter().cloned()) {
             let mut count: u64 = live.keys().map(|&first| temporaries.length(first)).sum();
-            let mut peak = None;
-            let at_end = live.clone();
             for at in (block.start..block.end).rev() {
-                peak = peak.max(Some((count, std::cmp::Reverse(at))));
+                peak = peak.max(Some((count, Reverse(at))));
                 count = count.wrapping_add_signed(temporaries.step_back(at, &mut live));
             }
-            if let Some((count, at)) =
-                peak.filter(|peak| most.as_ref().is_none_or(|most| peak.0 >= most.0))
-            {
-                let mut live = at_end;
-                (at.0 + 1..block.end)
-                    .rev()
-                    .for_each(|later| _ = temporaries.step_back(later, &mut live));
-                most = Some((count, at.0, live));
-            }
         }
-        let (_, instruction, live) = most?;
+        let (_, Reverse(instruction)) = peak?;
+        let block = flow.block_of(instruction);
+        let live =
+            temporaries.live_before(instruction + 1..flow.blocks[block].end, &live_out[block]);
         let live = live.into_iter().sorted_by_key(|own| own.0);
-        Some(Crowd {
-            instruction,
-            live: live.map(|(first, mask)| (temporaries.range(first), mask)).collect(),
-        })
+        let live = live.map(|(first, mask)| (temporaries.range(first), mask)).collect();
+        Some(Crowd { instruction, live })
     }
 }
 
 impl Temporaries {
     fn of(program: &Program) -> Option<Self> {
-        let arrays = program
-            .declarations
-            .iter()
-            .filter(|own| own.file == File::Temp && own.array_id.is_some());
+        let arrays = program.declarations_in(File::Temp).filter(|own| own.array_id.is_some());
         let arrays: BTreeMap<u32, u32> = arrays.map(|own| (own.first, own.last)).collect();
         let unit = |(register, mask): (Register, WriteMask)| {
             let index = u32::try_from(register.index.offset).ok()?;
             let array = arrays.range(..=index).next_back().filter(|&(_, &last)| index <= last);
-            array
-                .map(|(&first, _)| first)
-                .or(register.is_direct().then_some(index))
-                .map(|first| (first, mask))
+            let first = array.map(|(&first, _)| first).or(register.is_direct().then_some(index))?;
+            Some((first, mask))
         };
         let units = |all: &mut dyn Iterator<Item = (Register, WriteMask)>| {
             all.filter(|(register, mask)| register.file == File::Temp && !mask.is_empty())
@@ -95,14 +82,7 @@ impl Temporaries {
             if own.opcode == Opcode::CAL || !own.is_well_formed() {
                 return None;
             }
-            let registers = own
-                .dsts
-                .iter()
-                .map(|dst| dst.register)
-                .chain(own.operands().map(|src| src.register));
-            let indices = registers
-                .flat_map(|own| [Some(own.index), own.dimension])
-                .filter_map(|index| index?.indirect);
+            let indices = own.registers().flat_map(|register| register.indirects());
             let indices = indices
                 .map(|own| (Register::new(own.file, own.index.into()), WriteMask::of(own.channel)));
             let reads =
@@ -149,13 +129,19 @@ impl Temporaries {
         change
     }
 
+    fn live_before(&self, instructions: Range<usize>, after: &Live) -> Live {
+        let mut live = after.clone();
+        instructions.rev().for_each(|at| _ = self.step_back(at, &mut live));
+        live
+    }
+
     /// By block.
     fn live_out(&self, flow: &Flow) -> Vec<Live> {
         let mut live_out = vec![Live::default(); flow.blocks.len()];
-        let mut waiting: std::collections::BTreeSet<usize> = (0..flow.blocks.len()).collect();
+        let mut waiting: BTreeSet<usize> = (0..flow.blocks.len()).collect();
         while let Some(index) = waiting.pop_last() {
-            let (block, mut live) = (&flow.blocks[index], live_out[index].clone());
-            (block.start..block.end).rev().for_each(|at| _ = self.step_back(at, &mut live));
+            let block = &flow.blocks[index];
+            let live = self.live_before(block.start..block.end, &live_out[index]);
             for (&pred, (&first, &channels)) in itertools::iproduct!(&block.preds, &live) {
                 // Before its first write a temporary holds nothing, unless a loop comes back.
                 let is_set = self.first_writes[&first] < flow.blocks[pred].end

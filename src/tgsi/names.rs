@@ -1,7 +1,7 @@
 //! TGSI's closed vocabularies. Each parses in any case and prints as `tgsi_dump` does.
 
 use super::WriteMask;
-use nir_ir::Stage;
+use nir_ir::{Access, Stage};
 
 /// Declares an enum with its spelling. Variants stand in Mesa's numeric order.
 macro_rules! vocabulary {
@@ -141,6 +141,17 @@ impl File {
     pub fn is_resource(self) -> bool {
         use File::*;
         matches!(self, Samp | Image | Sview | Buffer | Memory | Constbuf | Hwatomic)
+    }
+}
+
+impl Qualifier {
+    pub(crate) fn access(self) -> Access {
+        match self {
+            Self::Coherent => Access::COHERENT,
+            Self::Restrict => Access::RESTRICT,
+            Self::Volatile => Access::VOLATILE,
+            Self::StreamCachePolicy => Access::NON_TEMPORAL,
+        }
     }
 }
 

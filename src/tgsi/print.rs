@@ -24,7 +24,7 @@ pub enum Floats {
 impl Program {
     /// The text, with a line end after every line.
     pub fn print(&self, floats: Floats) -> String {
-        Printed(self, floats).to_string()
+        Printed { program: self, floats }.to_string()
     }
 
     /// The line of the printed text, from 0, that holds instruction 0.
@@ -46,7 +46,7 @@ impl Program {
             writeln!(f, "{property}")?;
         }
         for declaration in &self.declarations {
-            writeln!(f, "{}", declaration.display(self.stage))?;
+            declaration.write_line(f, self.stage)?;
         }
         for (n, immediate) in self.immediates.iter().enumerate() {
             writeln!(f, "IMM[{n}] {}", immediate.display(floats))?;
@@ -68,18 +68,14 @@ pub fn nesting_depths(instructions: &[Instruction]) -> impl Iterator<Item = usiz
     })
 }
 
-/// A part of a program, with what else decides its text.
-struct Printed<'a, Part, Context>(&'a Part, Context);
-
-impl Display for Printed<'_, Program, Floats> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.write(f, self.1)
-    }
+struct Printed<'a> {
+    program: &'a Program,
+    floats: Floats,
 }
 
-impl Display for Printed<'_, Declaration, Option<Stage>> {
+impl Display for Printed<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.write(f, self.1)
+        self.program.write(f, self.floats)
     }
 }
 
@@ -98,11 +94,7 @@ impl Display for Property {
 
 impl Declaration {
     /// Its line in a shader of this stage.
-    pub(crate) fn display(&self, stage: Option<Stage>) -> impl Display {
-        Printed(self, stage)
-    }
-
-    fn write(&self, f: &mut Formatter<'_>, stage: Option<Stage>) -> fmt::Result {
+    fn write_line(&self, f: &mut Formatter<'_>, stage: Option<Stage>) -> fmt::Result {
         write!(f, "DCL {}", self.file)?;
         if self.is_per_vertex(stage) {
             f.write_str("[]")?;
@@ -115,10 +107,7 @@ impl Declaration {
             false => write!(f, "[{}..{}]", self.first, self.last)?,
         }
         write_mask(f, self.usage_mask)?;
-        self.write_options(f, stage)
-    }
 
-    fn write_options(&self, f: &mut Formatter<'_>, stage: Option<Stage>) -> fmt::Result {
         let interpolates = self.file == File::In && stage.is_none_or(|s| s == Stage::Fragment);
         let wrap = self.cylindrical_wrap;
         option(f, self.array_id.map(|id| format!("ARRAY({id})")))?;
@@ -128,7 +117,8 @@ impl Declaration {
         option(f, self.interpolation.filter(|_| interpolates))?;
         option(f, Some(self.location).filter(|&at| at != Location::Center))?;
         option(f, (!wrap.is_empty()).then(|| format!("CYLWRAP_{wrap}").to_uppercase()))?;
-        option(f, self.invariant.then_some("INVARIANT"))
+        option(f, self.invariant.then_some("INVARIANT"))?;
+        writeln!(f)
     }
 }
 
@@ -169,7 +159,7 @@ impl Display for Resource {
 
 impl Immediate {
     /// Its type and its values in braces.
-    pub(crate) fn display(&self, floats: Floats) -> impl Display {
+    fn display(&self, floats: Floats) -> String {
         let words = |show: fn(u32) -> String| self.words.map(show).join(", ");
         let pairs = |show: fn(u64) -> String| self.pairs().map(show).join(", ");
         let values = match self.ty {

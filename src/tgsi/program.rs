@@ -3,8 +3,8 @@
 use smol_str::{SmolStr, ToSmolStr};
 
 use super::{
-    File, ImmediateType, Instruction, Interpolation, Location, MemoryType, Opcode, ReturnType,
-    SemanticName, TextureTarget, WriteMask,
+    File, ImmediateType, Instruction, Interpolation, Location, MemoryType, Opcode, Register,
+    ReturnType, SemanticName, TextureTarget, WriteMask,
 };
 use nir_ir::Stage;
 
@@ -23,8 +23,16 @@ pub struct Program {
 impl Program {
     /// How many `TEMP` registers it declares.
     pub fn temporary_count(&self) -> usize {
-        let temporaries = self.declarations.iter().filter(|d| d.file == File::Temp);
-        temporaries.map(Declaration::register_count).sum()
+        self.declarations_in(File::Temp).map(Declaration::register_count).sum()
+    }
+
+    pub(crate) fn declarations_in(&self, file: File) -> impl Iterator<Item = &Declaration> + Clone {
+        self.declarations.iter().filter(move |own| own.file == file)
+    }
+
+    /// The register of every operand.
+    pub(crate) fn registers(&self) -> impl Iterator<Item = Register> {
+        self.instructions.iter().flat_map(Instruction::registers)
     }
 
     /// Sets the labels as `nir_to_tgsi` leaves them: an `IF` or `ELSE` names the instruction that

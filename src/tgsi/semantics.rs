@@ -35,46 +35,43 @@ const FRAGMENT_RESULTS: &[(&str, SemanticName)] = &[
     ("DATA", Color),
 ];
 
-fn look_up(table: &[(&str, SemanticName)], prefix: &str, slot: Location) -> Option<Semantic> {
-    let name = slot.name()?.strip_prefix(prefix)?;
-    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    let &(_, semantic) = table.iter().find(|entry| entry.0 == stem)?;
-    Some(Semantic::new(semantic, name[stem.len()..].parse().unwrap_or(0)))
-}
-
-fn no_semantic(location: &Location) -> String {
-    format!("TGSI has no semantic for location {location}")
+/// `mode` says which names the slots of a fragment shader go by.
+fn look_up(
+    table: &[(&str, SemanticName)],
+    prefix: &str,
+    mode: &VarMode,
+    location: &Location,
+) -> Result<Semantic, String> {
+    let semantic = location.number().and_then(|number| {
+        let slot = Location::of_slot(Stage::Fragment, mode, number);
+        let name = slot.name()?.strip_prefix(prefix)?;
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let &(_, semantic) = table.iter().find(|entry| entry.0 == stem)?;
+        Some(Semantic::new(semantic, name[stem.len()..].parse().unwrap_or(0)))
+    });
+    semantic.ok_or_else(|| format!("TGSI has no semantic for location {location}"))
 }
 
 pub(crate) fn varying(location: &Location) -> Result<Semantic, String> {
-    let slot = |number| Location::of_slot(Stage::Fragment, &VarMode::ShaderIn, number);
-    let semantic = location.number().and_then(|n| look_up(VARYINGS, "VARYING_SLOT_", slot(n)));
-    semantic.ok_or_else(|| no_semantic(location))
+    look_up(VARYINGS, "VARYING_SLOT_", &VarMode::ShaderIn, location)
 }
 
 pub(crate) fn fragment_result(location: &Location) -> Result<Semantic, String> {
     if location.name() == Some("FRAG_RESULT_DUAL_SRC_BLEND") {
         return Ok(Semantic::new(Color, 1));
     }
-    let slot = |number| Location::of_slot(Stage::Fragment, &VarMode::ShaderOut, number);
-    let semantic =
-        location.number().and_then(|n| look_up(FRAGMENT_RESULTS, "FRAG_RESULT_", slot(n)));
-    semantic.ok_or_else(|| no_semantic(location))
+    look_up(FRAGMENT_RESULTS, "FRAG_RESULT_", &VarMode::ShaderOut, location)
 }
 
 /// The first slot that no varying has in any release.
 const FIRST_UNNAMED_SLOT: u32 = 112;
 
 pub(crate) fn varying_slot(semantic: Semantic) -> Option<u32> {
-    let named = slot_of(
-        VARYINGS.iter().find(|entry| entry.1 == semantic.name)?.0,
-        "VARYING_SLOT_",
-        semantic.index,
-    );
+    let (stem, _) = VARYINGS.iter().find(|entry| entry.1 == semantic.name)?;
     // TGSI has more generic varyings than NIR has names for.
-    named.or_else(|| {
-        FIRST_UNNAMED_SLOT.checked_add(semantic.index).filter(|_| semantic.name == Generic)
-    })
+    let unnamed =
+        FIRST_UNNAMED_SLOT.checked_add(semantic.index).filter(|_| semantic.name == Generic);
+    slot_of(stem, "VARYING_SLOT_", semantic.index).or(unnamed)
 }
 
 /// If the shader `broadcasts`, its one colour goes to every buffer.

@@ -90,10 +90,8 @@ impl ConstantBuffers {
             let Some(index) = indices.find(|&index| index < MOST_BUFFERS) else { continue };
             let slots = slots(block);
             let size_is_known = slots.is_some();
-            by_index.insert(
-                index,
-                Buffer { slots: slots.unwrap_or(1), size_is_known, array_start: None },
-            );
+            let buffer = Buffer { slots: slots.unwrap_or(1), size_is_known, array_start: None };
+            by_index.insert(index, buffer);
             if let [(var, _)] = block {
                 arrays.extend((!size_is_known).then_some((index, var.ty.flat_length())));
             }

@@ -54,26 +54,22 @@ impl Declarations {
 
     /// Makes the declaration that starts where `range` does reach as far.
     pub(super) fn extend(&mut self, range: Declaration) {
-        let starts_alike =
-            |own: &&mut Declaration| (own.file, own.first) == (range.file, range.first);
-        self.list
-            .iter_mut()
-            .filter(starts_alike)
-            .for_each(|own| own.last = own.last.max(range.last));
+        let start = (range.file, range.first);
+        for own in self.list.iter_mut().filter(|own| (own.file, own.first) == start) {
+            own.last = own.last.max(range.last);
+        }
     }
 
     /// One past the highest register of a file.
-    pub(super) fn end_of(&self, file: File) -> u32 {
+    fn end_of(&self, file: File) -> u32 {
         self.list.iter().filter(|own| own.file == file).map(|own| own.last + 1).max().unwrap_or(0)
     }
 
     /// The register with this semantic, which is the next free one if it is new.
     pub(super) fn by_semantic(&mut self, file: File, semantic: Semantic) -> Register {
+        let key = (file, Key::Semantic(semantic.name, semantic.index, None));
         let first =
-            match self.by_key.get(&(file, Key::Semantic(semantic.name, semantic.index, None))) {
-                Some(&at) => self.list[at].first,
-                None => self.end_of(file),
-            };
+            self.by_key.get(&key).map_or_else(|| self.end_of(file), |&at| self.list[at].first);
         self.add(Declaration { semantic: Some(semantic), ..Declaration::new(file, first, first) })
     }
 

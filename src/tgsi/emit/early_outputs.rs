@@ -36,10 +36,7 @@ impl EarlyOutputs {
         let mut last: FxHashMap<Channel, InstrId> = FxHashMap::default();
         for (position, instr) in (1..).zip(body.instrs()) {
             early.position[instr] = position;
-            let channels = accessed_channels(body, instr);
-            if channels.is_empty() {
-                continue;
-            }
+            let Some(channels) = accessed_channels(body, instr) else { continue };
             let in_loop = body.block_of(instr).and_then(|block| cfg.innermost_loop(block));
             let mut store = Store { previous: 0, is_only: in_loop.is_none() };
             for other in channels.into_iter().filter_map(|channel| last.insert(channel, instr)) {
@@ -83,35 +80,30 @@ impl EarlyOutputs {
     }
 }
 
-fn accessed_channels(body: &Body, instr: InstrId) -> Vec<Channel> {
+/// `None` if there are none.
+fn accessed_channels(body: &Body, instr: InstrId) -> Option<Vec<Channel>> {
     /// No stage has more outputs.
     const MOST_SLOTS: u32 = 128;
-    let channels = || {
-        let intrinsic = body[instr].as_intrinsic()?;
-        let first = intrinsic.component().min(3);
-        let components = match intrinsic.op {
-            IntrinsicOp::StoreOutput => {
-                let bit_size = body.bit_size(body[instr].src(0));
-                super::operands::channels(intrinsic.write_mask()?, bit_size).0 << first
-            }
-            IntrinsicOp::LoadOutput => u8::MAX,
-            _ => return None,
-        };
-        let io = intrinsic.io_semantics()?;
-        let location = u64::from(io.location.number()?);
-        let offset = body.const_scalar(body[instr].src(intrinsic.offset_src()?));
-        // Without native integers an offset may be a float, which is past all slots.
-        let slots = match offset.map(|offset| offset.as_uint()) {
-            Some(offset) if offset < MOST_SLOTS.into() => offset..offset + 1,
-            _ => 0..io.num_slots.min(MOST_SLOTS).into(),
-        };
-        let components = (0..4).filter(move |component| components >> component & 1 == 1);
-        let pairs = itertools::iproduct!(slots, components);
-        Some(
-            pairs
-                .map(|(slot, component)| (location + slot, io.has("dualsrc"), component))
-                .collect(),
-        )
+    let intrinsic = body[instr].as_intrinsic()?;
+    let first = intrinsic.component().min(3);
+    let components = match intrinsic.op {
+        IntrinsicOp::StoreOutput => {
+            let bit_size = body.bit_size(body[instr].src(0));
+            super::operands::channels(intrinsic.write_mask()?, bit_size).0 << first
+        }
+        IntrinsicOp::LoadOutput => u8::MAX,
+        _ => return None,
     };
-    channels().unwrap_or_default()
+    let io = intrinsic.io_semantics()?;
+    let location = u64::from(io.location.number()?);
+    let offset = body.const_scalar(body[instr].src(intrinsic.offset_src()?));
+    // Without native integers an offset may be a float, which is past all slots.
+    let slots = match offset.map(|offset| offset.as_uint()) {
+        Some(offset) if offset < MOST_SLOTS.into() => offset..offset + 1,
+        _ => 0..io.num_slots.min(MOST_SLOTS).into(),
+    };
+    let components = (0..4).filter(move |component| components >> component & 1 == 1);
+    let channel = |(slot, component)| (location + slot, io.has("dualsrc"), component);
+    let channels: Vec<_> = itertools::iproduct!(slots, components).map(channel).collect();
+    (!channels.is_empty()).then_some(channels)
 }

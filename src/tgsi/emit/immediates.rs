@@ -8,11 +8,8 @@ use crate::{File, Immediate, ImmediateType, Register, Src, Swizzle};
 /// `UREG_MAX_IMMEDIATE`.
 const MOST: usize = 4096;
 
-#[derive(Default)]
-pub(super) struct Immediates(Vec<Slot>);
-
-struct Slot {
-    immediate: Immediate,
+pub(super) struct Slot {
+    pub immediate: Immediate,
     used: usize,
 }
 
@@ -35,16 +32,10 @@ impl Slot {
     }
 }
 
-impl Immediates {
-    pub(super) fn finish(self) -> Vec<Immediate> {
-        self.0.into_iter().map(|slot| slot.immediate).collect()
-    }
-}
-
 impl Emitter<'_> {
     /// An operand with up to four words.
     pub(super) fn immediate(&mut self, ty: ImmediateType, words: &[u32]) -> Emitted<Src> {
-        let slots = &mut self.immediates.0;
+        let slots = &mut self.immediates;
         for index in 0..MOST {
             if index == slots.len() {
                 slots.push(Slot { immediate: Immediate { ty, words: [0; 4] }, used: 0 });

@@ -58,9 +58,6 @@ fn interpolation(mode: nir_ir::Interpolation, semantic: Semantic) -> Interpolati
 
 impl Emitter<'_> {
     pub(super) fn declare_fragment_inputs(&mut self) {
-        if self.stage != Stage::Fragment {
-            return;
-        }
         let structs = Structs::new(self.shader);
         for (_, var) in self.shader.globals_of(VarMode::ShaderIn) {
             if let Some(placement) = &var.placement {
@@ -123,17 +120,13 @@ impl Emitter<'_> {
     /// A shader whose I/O was lowered early has no variables, so its loads describe the inputs.
     fn fragment_input(&mut self, load: InstrId, intrinsic: &Intrinsic) -> Emitted<FragmentInput> {
         let base = intrinsic.base();
-        let last =
-            base + i64::from(intrinsic.io_semantics().map_or(1, |io| io.num_slots.max(1))) - 1;
+        let slots = intrinsic.io_semantics().map_or(1, |io| io.num_slots.max(1));
+        let last = base + i64::from(slots) - 1;
         let declared = self.interface.fragment_inputs.get(&base).copied();
-        if let Some(first) =
-            declared.filter(|_| !self.interface.fragment_inputs.contains_key(&last))
+        if let Some(first) = declared
+            && !self.interface.fragment_inputs.contains_key(&last)
         {
-            self.declarations.extend(range(
-                File::In,
-                first.register.index.offset,
-                (last - base + 1) as u64,
-            )?);
+            self.declarations.extend(range(File::In, first.register.index.offset, slots.into())?);
             self.interface.fragment_inputs.insert(last, first);
         }
         if declared.is_none() {
@@ -210,9 +203,7 @@ impl Emitter<'_> {
             _ => return Err("TGSI cannot interpolate with computed barycentrics".into()),
         };
         let place = self.src(self.body[load].src(0))?;
-        let dst = self.dst(load)?;
-        self.push(opcode, dst, [input, place].into_iter().take(opcode.info().srcs.len()));
-        Ok(())
+        self.compute(load, opcode, [input, place].into_iter().take(opcode.info().srcs.len()))
     }
 
     /// A part of the fragment's position, from channel `first` on.
@@ -230,8 +221,6 @@ impl Emitter<'_> {
         if self.target.native_integers || !is_integer {
             return self.copy(load, value);
         }
-        let dst = self.dst(load)?;
-        self.push(Opcode::U2F, dst, [value]);
-        Ok(())
+        self.compute(load, Opcode::U2F, [value])
     }
 }

@@ -49,9 +49,8 @@ impl Emitter<'_> {
             LoadFragCoordW => self.emit_frag_coord(id, 3),
             LoadFragCoordZw => self.emit_frag_coord(id, intrinsic.component()),
             LoadFragCoordWRcp => {
-                let (w, dst) = (self.frag_coord(id, 3), self.dst(id)?);
-                self.push(Opcode::RCP, dst, [w]);
-                Ok(())
+                let w = self.frag_coord(id, 3);
+                self.compute(id, Opcode::RCP, [w])
             }
             LoadUboVec4 => self.emit_load_constant(id, intrinsic),
             LoadInput | LoadPerVertexInput | LoadInterpolatedInput => {

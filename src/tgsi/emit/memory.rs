@@ -5,7 +5,7 @@ use super::{Emitted, Emitter};
 use crate::{
     Declaration, Dst, File, Instruction, Opcode, Qualifier, Register, Src, Swizzle, TextureTarget,
 };
-use nir_ir::{Access, AluOp, Body, Channel, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp};
+use nir_ir::{AluOp, Body, Channel, DefId, IndexKey, InstrId, Intrinsic, IntrinsicOp};
 use thin_vec::ThinVec;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,12 +63,8 @@ fn classify(intrinsic: &Intrinsic) -> Option<(Space, Opcode)> {
 }
 
 pub(super) fn qualifiers(intrinsic: &Intrinsic) -> ThinVec<Qualifier> {
-    let words = [
-        (Access::COHERENT, Qualifier::Coherent),
-        (Access::RESTRICT, Qualifier::Restrict),
-        (Access::VOLATILE, Qualifier::Volatile),
-    ];
-    words.into_iter().filter(|(word, _)| intrinsic.is(*word)).map(|own| own.1).collect()
+    let emitted = [Qualifier::Coherent, Qualifier::Restrict, Qualifier::Volatile];
+    emitted.into_iter().filter(|qualifier| intrinsic.is(qualifier.access())).collect()
 }
 
 /// The constant term of an offset, and what is added to it.

@@ -19,7 +19,6 @@ mod operands;
 mod outputs;
 mod properties;
 mod resources;
-
 mod texture;
 
 use cranelift_entity::SecondaryMap;
@@ -27,7 +26,6 @@ use smallvec::SmallVec;
 
 use self::declarations::Declarations;
 use self::early_outputs::EarlyOutputs;
-use self::immediates::Immediates;
 use self::operands::Temporaries;
 use super::{Dst, Instruction, Opcode, Program, Src, Swizzle};
 use nir_ir::{
@@ -75,7 +73,7 @@ fn emit(shader: &Shader, target: Target) -> Result<Program, Vec<Problem>> {
         target,
         float_modes: FloatModes::possible(shader),
         declarations: Declarations::default(),
-        immediates: Immediates::default(),
+        immediates: Vec::new(),
         temporaries: Temporaries::default(),
         early_outputs: EarlyOutputs::new(stage, body),
         interface: inputs::Interface::default(),
@@ -89,8 +87,10 @@ fn emit(shader: &Shader, target: Target) -> Result<Program, Vec<Problem>> {
         problems: Vec::new(),
     };
     emitter.declare_registers();
-    emitter.declare_fragment_inputs();
-    emitter.declare_fragment_outputs();
+    if stage == Stage::Fragment {
+        emitter.declare_fragment_inputs();
+        emitter.declare_fragment_outputs();
+    }
     emitter.declare_resources();
     emitter.emit_body();
     emitter.finish()
@@ -110,7 +110,7 @@ struct Emitter<'a> {
     /// Each reading that the header allows.
     float_modes: SmallVec<[FloatModes; 1]>,
     declarations: Declarations,
-    immediates: Immediates,
+    immediates: Vec<immediates::Slot>,
     temporaries: Temporaries,
     early_outputs: EarlyOutputs,
     interface: inputs::Interface,
@@ -241,7 +241,7 @@ impl Emitter<'_> {
             stage: Some(self.stage),
             properties: self.properties(),
             declarations: self.declarations.finish(),
-            immediates: self.immediates.finish(),
+            immediates: self.immediates.iter().map(|slot| slot.immediate).collect(),
             instructions: self.instructions,
         };
         program.link_branches();

@@ -124,12 +124,8 @@ impl Emitter<'_> {
             return Ok(self.values[def].unwrap_or(Register::new(File::Null, 0).into()));
         };
         self.check_shape(def)?;
-        let src = Src::from(self.element(access)?.register);
-        Ok(Src {
-            absolute: load.flag(IndexKey::LegacyFabs),
-            negate: load.flag(IndexKey::LegacyFneg),
-            ..src
-        })
+        let (absolute, negate) = (load.flag(IndexKey::LegacyFabs), load.flag(IndexKey::LegacyFneg));
+        Ok(Src { absolute, negate, ..self.element(access)?.register.into() })
     }
 
     /// The operand that a value is written to: the register that it is stored to, or a new place.
@@ -161,8 +157,18 @@ impl Emitter<'_> {
             self.values[def] = Some(src);
             return self.check_shape(def);
         }
+        self.compute(def, Opcode::MOV, [src])
+    }
+
+    /// Makes `def` the result of one instruction.
+    pub(super) fn compute(
+        &mut self,
+        def: DefId,
+        opcode: Opcode,
+        srcs: impl IntoIterator<Item = Src>,
+    ) -> Emitted {
         let dst = self.dst(def)?;
-        self.push(Opcode::MOV, dst, [src]);
+        self.push(opcode, dst, srcs);
         Ok(())
     }
 

@@ -35,9 +35,6 @@ pub(super) fn io_semantics(intrinsic: &Intrinsic) -> Emitted<&IoSemantics> {
 impl Emitter<'_> {
     /// Fragment outputs are numbered in the order of their locations.
     pub(super) fn declare_fragment_outputs(&mut self) {
-        if self.stage != Stage::Fragment {
-            return;
-        }
         let outputs = self.shader.globals_of(VarMode::ShaderOut);
         let outputs = outputs.filter_map(|(_, var)| Some((var.location()?, var.origin)));
         for (location, origin) in outputs.sorted_by_key(|(location, _)| location.number()) {
@@ -137,9 +134,7 @@ impl Emitter<'_> {
         let Output { register, first_channel } = self.declare_output(load, used)?;
         let register = self.address_output(load, register)?;
         let swizzle = Swizzle(within(used).0.map(|c| c.saturating_add(first_channel).min(3)));
-        let dst = self.dst(load)?;
         let opcode = if fetches { Opcode::FBFETCH } else { Opcode::MOV };
-        self.push(opcode, dst, [Src::from(register).swizzled(swizzle)]);
-        Ok(())
+        self.compute(load, opcode, [Src::from(register).swizzled(swizzle)])
     }
 }

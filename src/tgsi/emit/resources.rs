@@ -35,10 +35,9 @@ impl Emitter<'_> {
         let shader = self.shader;
         let uniforms = shader.globals_of(VarMode::Uniform).chain(shader.globals_of(VarMode::Image));
         for (_, var) in uniforms {
-            self.at(var.origin, |emitter| match var.ty.element {
-                Element::Image(image) => emitter.declare_images(var, image),
-                _ => Ok(()),
-            });
+            if let Some(image) = var.ty.image_type() {
+                self.at(var.origin, |emitter| emitter.declare_images(var, image));
+            }
         }
         let count = shader.header.number(HeaderKey::NumSsbos).unwrap_or(0) as u64;
         self.at(self.body.origin, |emitter| {
@@ -90,10 +89,8 @@ impl Emitter<'_> {
             resource: Some(Resource::Memory(MemoryType::Shared)),
             ..Declaration::new(File::Memory, index, index)
         });
-        Register::new(
-            File::Memory,
-            if self.shader.provenance.since(26, 2) { index as i32 } else { 0 },
-        )
+        let accessed = if self.shader.provenance.since(26, 2) { index } else { 0 };
+        Register::new(File::Memory, accessed as i32)
     }
 
     pub(super) fn first_buffer(&self) -> u32 {

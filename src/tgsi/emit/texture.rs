@@ -37,17 +37,13 @@ fn check_sources(tex: &Tex) -> Emitted {
         Lod => is_query,
         _ => false,
     };
+    let has_two_units = tex.texture_index.zip(tex.sampler_index).is_some_and(|(a, b)| a != b);
     match tex.src_kinds.iter().find(|kind| !fits(kind)) {
         Some(TextureHandle | SamplerHandle) => {
             Err("the text does not give the type of a bindless sampler".into())
         }
         Some(kind) => Err(format!("TGSI has no place for the `{}` source", kind.as_ref())),
-        None if tex
-            .texture_index
-            .zip(tex.sampler_index)
-            .is_some_and(|units| units.0 != units.1)
-            && tex.op.needs_sampler() =>
-        {
+        None if has_two_units && tex.op.needs_sampler() => {
             Err("TGSI samples a texture only with the sampler of the same number".into())
         }
         None if tex.sparse => Err("TGSI has no sparse textures".into()),
@@ -128,11 +124,8 @@ impl Emitter<'_> {
 
     fn texel_offsets(&mut self, id: InstrId, tex: &Tex) -> Emitted<Vec<Src>> {
         let Some(offsets) = tex.gather_offsets else {
-            return self.body[id]
-                .tex_src(TexSrcKind::Offset)
-                .map(|def| self.src(def))
-                .into_iter()
-                .collect();
+            let offset = self.body[id].tex_src(TexSrcKind::Offset);
+            return offset.into_iter().map(|def| self.src(def)).collect();
         };
         let words = offsets.map(|offset| offset.map(|texels| i32::from(texels) as u32));
         words.iter().map(|words| self.immediate(ImmediateType::Int32, words)).collect()

@@ -71,6 +71,12 @@ pub struct OpcodeInfo {
     pub meaning: &'static str,
 }
 
+impl OpcodeInfo {
+    pub(crate) fn operand_count(&self) -> usize {
+        self.dsts.len() + self.srcs.len()
+    }
+}
+
 impl Opcode {
     /// Whether only a driver with native integers has it.
     pub fn needs_native_integers(self) -> bool {
@@ -90,11 +96,6 @@ impl Opcode {
         self != Self::UNKNOWN && !self.is_retired()
     }
 
-    /// Whether texel offsets can follow its sources with no target between.
-    pub(crate) fn takes_offsets(self) -> bool {
-        self.info().kind == Kind::Sample
-    }
-
     /// Whether writing its destination is all that it does.
     pub(crate) fn is_pure(self) -> bool {
         use Kind::*;
@@ -109,11 +110,5 @@ impl Opcode {
     /// Whether it ends an indented body.
     pub(crate) fn closes_body(self) -> bool {
         matches!(self, Self::ELSE | Self::ENDIF | Self::ENDLOOP | Self::ENDSUB)
-    }
-}
-
-impl std::fmt::Display for Opcode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.info().name)
     }
 }

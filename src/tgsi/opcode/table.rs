@@ -11,7 +11,7 @@ macro_rules! opcodes {
     ($($name:ident $kind:expr, [$($dst:ident)*] [$($src:ident)*] $meaning:literal)*) => {
         /// An opcode, spelt as in the text.
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::VariantArray)]
         pub enum Opcode { $($name),* }
 
         impl Opcode {

@@ -3,10 +3,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Mention, Source, StatementKind, Use};
+use super::{Mention, Source, StatementKind, Use, warning};
 use crate::{File, Flow, Instruction, Kind, Opcode, WriteMask};
-use nir_ir::diagnostic::{Diagnostic, Severity, Span};
+use nir_ir::diagnostic::{Diagnostic, Severity, Span, counted};
 use nir_ir::limits;
+
+fn error(code: &'static str, span: &Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(code, span.clone(), message)
+}
 
 pub(super) fn check(source: &mut Source) {
     let opcodes: Vec<_> = source.program.instructions.iter().map(|i| i.opcode).collect();
@@ -18,11 +22,7 @@ pub(super) fn check(source: &mut Source) {
     if let Some(at) = source.flow.too_deep {
         let message =
             format!("control flow is nested deeper than the limit of {}", limits::NESTING);
-        found.push(Diagnostic::error(
-            "limit",
-            source.instruction_statement(at).head.clone(),
-            message,
-        ));
+        found.push(error("limit", &source.instruction_statement(at).head, message));
     }
     if is_fragment {
         let errors = found.iter_mut().filter(|d| d.is_error() && d.code != "limit");
@@ -44,13 +44,8 @@ fn declare(source: &mut Source, found: &mut Vec<Diagnostic>) {
             continue;
         }
         let key = (mention.file, mention.buffer.unwrap_or(0), mention.first);
-        let earlier = source
-            .declared
-            .range((key.0, key.1, i32::MIN)..=(key.0, key.1, mention.last.max(0)))
-            .next_back();
-        let earlier = earlier
-            .map(|(_, &earlier)| &source.mentions[earlier])
-            .filter(|earlier| earlier.overlaps(mention));
+        let earlier = source.last_declared(key.0, key.1, mention.last.max(0));
+        let earlier = earlier.filter(|earlier| earlier.overlaps(mention));
         found.extend(check_declaration(source, mention, earlier));
         if earlier.is_none() {
             source.declared.insert(key, at);
@@ -63,79 +58,54 @@ fn check_declaration(
     mention: &Mention,
     earlier: Option<&Mention>,
 ) -> Option<Diagnostic> {
-    let error =
-        |code, message: String| Some(Diagnostic::error(code, mention.span.clone(), message));
+    let span = &mention.span;
     let count = i64::from(mention.last) - i64::from(mention.first) + 1;
-    match source.statements[mention.statement].kind {
-        StatementKind::Immediate(position)
-            if position as i32 != mention.first
-                && !source.has_gaps
-                && source.program.stage.is_some() =>
-        {
-            error(
-                "immediate-order",
-                format!("immediates are numbered in order, so this is `IMM[{position}]`"),
-            )
+    let has_all_lines = !source.has_gaps && source.program.stage.is_some();
+    Some(match source.statements[mention.statement].kind {
+        StatementKind::Immediate(position) if position as i32 != mention.first && has_all_lines => {
+            let message = format!("immediates are numbered in order, so this is `IMM[{position}]`");
+            error("immediate-order", span, message)
         }
-        _ if count < 1 => error("empty-range", "this range ends before it starts".into()),
-        _ if count > limits::ARRAY_ELEMENTS.into() => error(
-            "limit",
-            format!("this range is longer than the limit of {} registers", limits::ARRAY_ELEMENTS),
-        ),
+        _ if count < 1 => error("empty-range", span, "this range ends before it starts"),
+        _ if count > limits::ARRAY_ELEMENTS.into() => {
+            let most = limits::ARRAY_ELEMENTS;
+            error("limit", span, format!("this range is longer than the limit of {most} registers"))
+        }
         // Inputs and outputs can share a register, each with its own channels.
-        _ if matches!(mention.file, File::In | File::Out) => None,
+        _ if matches!(mention.file, File::In | File::Out) => return None,
         _ => {
             let register = format!("{}[{}]", mention.file, mention.first.max(earlier?.first));
             // Only a warning, since Mesa 21 declares a buffer once for each uniform in it.
-            let message = format!("`{register}` is declared already");
-            Some(Diagnostic::new(
-                Severity::Warning,
-                "declared-twice",
-                mention.span.clone(),
-                message,
-            ))
+            warning("declared-twice", span, format!("`{register}` is declared already"))
         }
-    }
+    })
 }
 
 fn check_operands(source: &Source, at: usize) -> Option<Diagnostic> {
     let (instruction, statement) =
         (&source.program.instructions[at], source.instruction_statement(at));
     let (opcode, info) = (instruction.opcode, instruction.opcode.info());
-    let error =
-        |code, span: &Span, message: String| Some(Diagnostic::error(code, span.clone(), message));
     if statement.is_broken || opcode == Opcode::UNKNOWN {
         return None;
     }
     if !instruction.is_well_formed() {
-        let (wanted, given) =
-            (info.dsts.len() + info.srcs.len(), instruction.dsts.len() + instruction.srcs.len());
-        let noun = if wanted == 1 { "operand" } else { "operands" };
-        return error(
-            "operand-count",
-            &statement.head,
-            format!("`{opcode}` takes {wanted} {noun}, but has {given}"),
-        );
+        let wanted = counted(info.operand_count(), "operand");
+        let given = instruction.dsts.len() + instruction.srcs.len();
+        let message = format!("`{opcode}` takes {wanted}, but has {given}");
+        return Some(error("operand-count", &statement.head, message));
     }
     if info.kind == Kind::Texture
         && instruction.target.is_none()
         && source.words[statement.words.end - 1].span.end == statement.operands.last()?.end
     {
-        return error(
-            "missing-target",
-            &statement.head,
-            format!("`{opcode}` needs a target such as `2D` after its operands"),
-        );
+        let message = format!("`{opcode}` needs a target such as `2D` after its operands");
+        return Some(error("missing-target", &statement.head, message));
     }
     let file = instruction.dst()?.register.file;
     let is_read_only = matches!(file, File::Const | File::In | File::Imm | File::Sv);
     // A bindless store names its handle as the destination.
     (is_read_only && info.kind != Kind::Store).then(|| {
-        Diagnostic::error(
-            "read-only",
-            statement.operands[0].clone(),
-            format!("`{file}` registers cannot be written"),
-        )
+        error("read-only", &statement.operands[0], format!("`{file}` registers cannot be written"))
     })
 }
 
@@ -143,12 +113,7 @@ fn check_nesting(source: &Source, opcodes: &[Opcode], found: &mut Vec<Diagnostic
     use Opcode::*;
     let is_cut = !opcodes.contains(&END);
     if is_cut && let Some(last) = source.statements.last() {
-        found.push(Diagnostic::new(
-            Severity::Warning,
-            "missing-end",
-            last.span.clone(),
-            "the program stops without `END`",
-        ));
+        found.push(warning("missing-end", &last.span, "the program stops without `END`"));
     }
     // A misspelt opcode may be the one that is missing.
     let severity = if opcodes.contains(&UNKNOWN) { Severity::Warning } else { Severity::Error };
@@ -179,23 +144,16 @@ fn check_declared(source: &Source, found: &mut Vec<Diagnostic>) {
     {
         return;
     }
-    let uses = source
-        .mentions
-        .iter()
-        .filter(|mention| mention.usage != Use::Declare && mention.file != File::Null);
-    for mention in uses.filter(|mention| mention.is_exact() && source.declaring(mention).is_none())
-    {
-        let buffer =
-            mention.buffer.filter(|&buffer| buffer != 0).map(|buffer| format!("[{buffer}]"));
-        let message = format!(
-            "`{}{}[{}]` is not declared",
-            mention.file,
-            buffer.unwrap_or_default(),
-            mention.first
-        );
+    let is_use = |own: &&Mention| own.usage != Use::Declare && own.file != File::Null;
+    let uses = source.mentions.iter().filter(is_use);
+    for mention in uses.filter(|own| own.is_exact() && source.declaring(own).is_none()) {
+        let Mention { file, buffer, first, .. } = *mention;
+        let message = match buffer {
+            None | Some(0) => format!("`{file}[{first}]` is not declared"),
+            Some(buffer) => format!("`{file}[{buffer}][{first}]` is not declared"),
+        };
         // Mesa itself can read past the constants that it declares, or leave out their buffer.
-        let severity =
-            if mention.file == File::Const { Severity::Warning } else { Severity::Error };
+        let severity = if file == File::Const { Severity::Warning } else { Severity::Error };
         found.push(Diagnostic::new(severity, "undeclared", mention.span.clone(), message));
     }
 }
@@ -211,36 +169,24 @@ fn check_written(source: &Source, found: &mut Vec<Diagnostic>) {
         return;
     }
     let first_writes = first_writes(source);
-    for mention in
-        source.mentions.iter().filter(|m| matches!(m.file, File::Temp | File::Addr) && m.is_exact())
-    {
-        let (Some((at, read)), Some(_)) =
-            (source.channels_read(mention), source.declaring(mention))
-        else {
-            continue;
+    let is_checked = |own: &&Mention| {
+        matches!(own.file, File::Temp | File::Addr)
+            && own.is_exact()
+            && source.declaring(own).is_some()
+    };
+    for mention @ &Mention { file, first, .. } in source.mentions.iter().filter(is_checked) {
+        let Some((at, read)) = source.channels_read(mention) else { continue };
+        let outermost_loop = source.flow.loops_around(at).last();
+        let horizon = outermost_loop.and_then(|start| source.flow.closer(start)).unwrap_or(at);
+        let is_written = |index, channel| {
+            first_writes.get(&(file, index, channel)).is_some_and(|&write| write < horizon)
         };
-        let horizon = source
-            .flow
-            .loops_around(at)
-            .last()
-            .and_then(|start| source.flow.closer(start))
-            .unwrap_or(at);
-        let is_written = |key| first_writes.get(&key).is_some_and(|&first| first < horizon);
-        let is_missing = |&channel: &u8| {
-            [Some(mention.first), None]
-                .iter()
-                .all(|&index| !is_written((mention.file, index, channel)))
-        };
+        let is_missing =
+            |&channel: &u8| !is_written(Some(first), channel) && !is_written(None, channel);
         let missing: WriteMask = read.channels().filter(is_missing).collect();
         if !missing.is_empty() {
-            let message =
-                format!("`{}[{}].{missing}` is read before any write", mention.file, mention.first);
-            found.push(Diagnostic::new(
-                Severity::Warning,
-                "unwritten",
-                mention.span.clone(),
-                message,
-            ));
+            let message = format!("`{file}[{first}].{missing}` is read before any write");
+            found.push(warning("unwritten", &mention.span, message));
         }
     }
 }

@@ -12,6 +12,7 @@ pub(super) struct Expected(pub(super) &'static str);
 
 pub(super) type Parsed<T = ()> = Result<T, Expected>;
 
+#[derive(Default)]
 pub(super) struct Cursor<'a> {
     pub(super) text: &'a str,
     /// The end of what was taken last.
@@ -28,10 +29,6 @@ fn leading(text: &str, accept: impl Fn(u8) -> bool) -> &str {
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        Self { text, at: 0, words: Vec::new() }
-    }
-
     /// The text after the next gap.
     pub(super) fn ahead(&self) -> &'a str {
         self.text[self.at..].trim_start()
@@ -114,8 +111,8 @@ impl<'a> Cursor<'a> {
             .is_some()
     }
 
-    pub(super) fn unsigned(&mut self, role: Role) -> Parsed<(u32, Span)> {
-        self.digits(role, "a number within the limit of 4294967295")
+    pub(super) fn unsigned(&mut self, role: Role) -> Parsed<u32> {
+        Ok(self.digits(role, "a number within the limit of 4294967295")?.0)
     }
 
     /// A register's index, or an offset to one.

@@ -95,12 +95,10 @@ impl Reader<'_> {
         let cursor = &mut self.cursor;
         let word = cursor.peek_word().to_ascii_uppercase();
         let resource = match (declaration.file, &mut declaration.resource) {
-            (File::Sview, None) => match cursor.keyword(Role::Name) {
-                Some(target) => {
-                    Some(Resource::SamplerView { target, return_types: self.return_types()? })
-                }
-                None => None,
-            },
+            (File::Sview, None) => {
+                let Some(target) = cursor.keyword(Role::Name) else { return Ok(false) };
+                Some(Resource::SamplerView { target, return_types: self.return_types()? })
+            }
             (File::Image, None) => cursor.keyword(Role::Name).map(|target| Resource::Image {
                 target,
                 format: "PIPE_FORMAT_NONE".into(),
@@ -141,7 +139,7 @@ impl Reader<'_> {
         if !self.cursor.eat_on_line(b'[') {
             return Ok(0);
         }
-        let (index, _) = self.cursor.unsigned(Role::Number)?;
+        let index = self.cursor.unsigned(Role::Number)?;
         self.cursor.expect(b']', "`]`").map(|()| index)
     }
 

@@ -3,10 +3,10 @@
 use strum::VariantArray;
 
 use super::cursor::{Expected, Parsed};
-use super::{Mention, Reader, Role, Statement, StatementKind, Use};
-use crate::{Dst, File, Index, Indirect, Instruction, Opcode, Register, Src, Swizzle};
+use super::{Mention, Reader, Role, Statement, StatementKind, Use, warning};
+use crate::{Dst, File, Index, Indirect, Instruction, Kind, Opcode, Register, Src, Swizzle};
 use nir_ir::Origin;
-use nir_ir::diagnostic::{Severity, Span, closest};
+use nir_ir::diagnostic::{Span, closest};
 
 /// What Mesa's tokens can hold: two destinations, five sources and four offsets.
 const MAX_OPERANDS: usize = 11;
@@ -29,13 +29,8 @@ impl<'a> Spelling<'a> {
 
     /// The opcode that an unknown name was probably meant to be.
     pub fn suggestion(&self) -> Option<&'static str> {
-        closest(
-            self.name,
-            Opcode::VARIANTS
-                .iter()
-                .filter(|opcode| opcode.is_current())
-                .map(|opcode| opcode.info().name),
-        )
+        let current = Opcode::VARIANTS.iter().filter(|opcode| opcode.is_current());
+        closest(self.name, current.map(|opcode| opcode.info().name))
     }
 }
 
@@ -58,13 +53,14 @@ impl Reader<'_> {
             let advice = spelling.suggestion().map(|name| format!("; did you mean `{name}`?"));
             let message =
                 format!("`{}` is not a TGSI opcode{}", spelling.name, advice.unwrap_or_default());
-            self.report(Severity::Warning, "unknown-opcode", statement.head.clone(), message);
+            self.source.diagnostics.push(warning("unknown-opcode", &statement.head, message));
         }
         let mut instruction = Instruction::new(opcode, None, [], Origin::at_line(self.line));
         (instruction.saturate, instruction.precise) = (spelling.saturate, spelling.precise);
         let outcome = self.operands(&mut instruction, statement);
         statement.kind = StatementKind::Instruction(self.source.program.instructions.len());
         self.source.program.instructions.push(instruction);
+        self.source.instructions.push(self.source.statements.len());
         outcome
     }
 
@@ -76,19 +72,13 @@ impl Reader<'_> {
         let has_operand = self.is_at_operand();
         let ends_line = !self.cursor.continues_line() || self.cursor.ahead().is_empty();
         self.cursor.at = start;
-        let info = opcode.info();
-        word.starts_with(|letter: char| letter.is_ascii_alphabetic())
-            && match opcode {
-                Opcode::UNKNOWN => {
-                    has_operand && !ends_line || is_upper_case && (has_label || ends_line)
-                }
-                _ => {
-                    has_label
-                        || is_upper_case
-                        || has_operand
-                        || info.dsts.len() + info.srcs.len() == 0
-                }
+        let is_likely = match opcode {
+            Opcode::UNKNOWN => {
+                has_operand && !ends_line || is_upper_case && (has_label || ends_line)
             }
+            _ => has_label || is_upper_case || has_operand || opcode.info().operand_count() == 0,
+        };
+        is_likely && word.starts_with(|letter: char| letter.is_ascii_alphabetic())
     }
 
     fn is_at_operand(&self) -> bool {
@@ -102,7 +92,7 @@ impl Reader<'_> {
         let starts_immediate = self.cursor.peek_word().eq_ignore_ascii_case("IMM");
         let is_unexpected =
             self.is_at_operand() && self.cursor.continues_line() && !starts_immediate;
-        if info.dsts.len() + info.srcs.len() > 0 || is_unexpected {
+        if info.operand_count() > 0 || is_unexpected {
             self.operand(instruction, statement)?;
             while self.cursor.eat(b',') {
                 let lacks_sources =
@@ -114,7 +104,7 @@ impl Reader<'_> {
             }
         }
         if self.cursor.eat(b':') {
-            instruction.label = Some(self.cursor.unsigned(Role::Label)?.0);
+            instruction.label = Some(self.cursor.unsigned(Role::Label)?);
         }
         Ok(())
     }
@@ -132,8 +122,9 @@ impl Reader<'_> {
             let register = self.register(Use::Write(instruction.dsts.len()))?;
             instruction.dsts.push(Dst { register, mask: self.write_mask()? });
         } else if instruction.target.is_some()
-            || instruction.opcode.takes_offsets() && position >= info.srcs.len()
+            || info.kind == Kind::Sample && position >= info.srcs.len()
         {
+            // Texel offsets follow the target or, where there is none, the sources.
             let register = self.register(Use::Read(position))?;
             let three = |letters: &[u8]| {
                 <[u8; 3]>::try_from(letters).ok().map(|[x, y, z]| Swizzle([x, y, z, z]))
@@ -142,8 +133,7 @@ impl Reader<'_> {
                 self.cursor.channels("three channels", three)?.unwrap_or(Swizzle([0, 1, 2, 2]));
             instruction.offsets.push(Src::from(register).swizzled(swizzle));
         } else {
-            let src = self.src(position)?;
-            instruction.srcs.push(src);
+            instruction.srcs.push(self.src(position)?);
         }
         statement.operands.push(start..self.cursor.at);
         Ok(())
@@ -157,17 +147,15 @@ impl Reader<'_> {
     }
 
     fn trailing_word(&mut self, instruction: &mut Instruction) -> Parsed {
-        if self.cursor.is_at_label()
-            || !self.cursor.continues_line()
-                && instruction.srcs.len() < instruction.opcode.info().srcs.len()
-        {
+        let lacks_sources = instruction.srcs.len() < instruction.opcode.info().srcs.len();
+        if self.cursor.is_at_label() || lacks_sources && !self.cursor.continues_line() {
             return Err(Expected("an operand"));
         }
         if let Some(target) = self.cursor.keyword(Role::Name) {
             instruction.target = Some(target);
         } else if let Some(qualifier) = self.cursor.keyword(Role::Name) {
             instruction.qualifiers.push(qualifier);
-        } else if instruction.srcs.len() < instruction.opcode.info().srcs.len() {
+        } else if lacks_sources {
             return Err(Expected("a register such as `TEMP[0]`"));
         } else {
             let (word, span) = self.cursor.word(Role::Name, "an operand")?;

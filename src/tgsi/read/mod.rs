@@ -11,8 +11,7 @@ mod instruction;
 mod source;
 
 pub use instruction::Spelling;
-pub use source::Source;
-pub use source::{Mention, Role, Statement, StatementKind, Use, Word};
+pub use source::{Mention, Role, Source, Statement, StatementKind, Use, Word};
 
 use super::{Immediate, ImmediateType, PROPERTY_NAMES, Property, STAGE_NAMES};
 use cursor::{Cursor, Expected, Parsed};
@@ -27,22 +26,25 @@ pub fn read(text: &str) -> Source {
 
 /// Reads a region of a log.
 pub fn read_masked(masked: &Masked) -> Source {
-    let diagnostics = masked.ignored.iter().cloned().map(unknown_text).collect();
-    read_into(
-        Source { has_gaps: !masked.gaps.is_empty(), diagnostics, ..Source::default() },
-        &masked.text,
-    )
+    let diagnostics = masked.ignored.iter().map(unknown_text).collect();
+    let source = Source { has_gaps: !masked.gaps.is_empty(), diagnostics, ..Source::default() };
+    read_into(source, &masked.text)
 }
 
-fn unknown_text(span: Span) -> Diagnostic {
-    Diagnostic::new(Severity::Warning, "unknown-text", span, "this is not TGSI, and is skipped")
+fn warning(code: &'static str, span: &Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Severity::Warning, code, span.clone(), message)
+}
+
+fn unknown_text(span: &Span) -> Diagnostic {
+    warning("unknown-text", span, "this is not TGSI, and is skipped")
 }
 
 fn read_into(source: Source, text: &str) -> Source {
-    let mut reader = Reader { cursor: Cursor::new(text), source, line: 0, counted: 0 };
     if let Some(refusal) = exceeded_limit(text) {
-        return Source { diagnostics: vec![refusal], ..reader.source };
+        return Source { diagnostics: vec![refusal], ..source };
     }
+    let cursor = Cursor { text, ..Cursor::default() };
+    let mut reader = Reader { cursor, source, line: 0, counted: 0 };
     while reader.cursor.skip_gap() {
         reader.statement();
     }
@@ -57,35 +59,31 @@ fn read_into(source: Source, text: &str) -> Source {
     source
 }
 
+/// Each with its line end.
+fn lines(text: &str) -> impl Iterator<Item = Span> {
+    text.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some(*end - line.len()..*end)
+    })
+}
+
 /// The lines with a `printf` hole, as TGSI in C sources has them. Nothing can be said of those.
 fn lines_with_holes(text: &str) -> Vec<Span> {
     let is_conversion = |rest: &str| rest.starts_with(['s', 'u', 'd', 'i', 'f', 'c']);
-    let (mut holes, mut start) = (Vec::new(), 0);
-    for line in text.split_inclusive('\n') {
-        if line.split('%').skip(1).any(is_conversion) {
-            holes.push(start..start + line.len());
-        }
-        start += line.len();
-    }
-    holes
+    lines(text).filter(|line| text[line.clone()].split('%').skip(1).any(is_conversion)).collect()
 }
 
 fn exceeded_limit(text: &str) -> Option<Diagnostic> {
-    let mut start = 0;
-    for (number, line) in text.split_inclusive('\n').enumerate() {
-        let message = match number < limits::SHADER_LINES {
-            true if line.len() <= limits::LINE_BYTES => {
-                start += line.len();
-                continue;
-            }
-            true => format!("this line is longer than the limit of {} bytes", limits::LINE_BYTES),
-            false => {
-                format!("this shader is longer than the limit of {} lines", limits::SHADER_LINES)
-            }
+    lines(text).enumerate().find_map(|(number, line)| {
+        let message = if number >= limits::SHADER_LINES {
+            format!("this shader is longer than the limit of {} lines", limits::SHADER_LINES)
+        } else if line.len() > limits::LINE_BYTES {
+            format!("this line is longer than the limit of {} bytes", limits::LINE_BYTES)
+        } else {
+            return None;
         };
-        return Some(Diagnostic::error("limit", start..start, message));
-    }
-    None
+        Some(Diagnostic::error("limit", line.start..line.start, message))
+    })
 }
 
 struct Reader<'a> {
@@ -101,23 +99,21 @@ impl Reader<'_> {
         let (start, first_word) = (self.cursor.at, self.cursor.words.len());
         self.line += self.cursor.text[self.counted..start].matches('\n').count() as u32;
         self.counted = start;
-        let mut statement = Statement::new(start, self.line);
-        let outcome = self.dispatch(&mut statement);
-        if let Err(expected) = outcome {
+        let (span, head) = (start..start, start..start);
+        let mut statement = Statement { span, head, line: self.line, ..Statement::default() };
+        if let Err(expected) = self.dispatch(&mut statement) {
             self.recover(&mut statement, expected);
         }
         statement.span.end = self.cursor.at;
         statement.words = first_word..self.cursor.words.len();
-        self.source.add(statement);
+        self.source.statements.push(statement);
     }
 
     fn dispatch(&mut self, statement: &mut Statement) -> Parsed {
         let word = self.cursor.peek_word();
         let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
-        if let Some(&(stage, _)) = STAGE_NAMES
-            .iter()
-            .find(|(_, name)| is(name))
-            .filter(|_| self.source.program.stage.is_none())
+        if self.source.program.stage.is_none()
+            && let Some(&(stage, _)) = STAGE_NAMES.iter().find(|(_, name)| is(name))
         {
             statement.kind = StatementKind::Stage;
             statement.head = self.cursor.word(Role::Keyword, "a stage")?.1;
@@ -143,40 +139,25 @@ impl Reader<'_> {
         let found = self.cursor.at.min(end)..end;
         self.cursor.rewind_to(end);
         while self.source.mentions.pop_if(|mention| mention.span.end > end).is_some() {}
-        statement
-            .operands
-            .iter_mut()
-            .for_each(|span| *span = span.start.min(end)..span.end.min(end));
-        statement.head = statement.head.start.min(end)..statement.head.end.min(end);
+        for span in statement.operands.iter_mut().chain([&mut statement.head]) {
+            *span = span.start.min(end)..span.end.min(end);
+        }
         statement.is_broken = true;
         if line.contains("...") || line.contains('…') {
             self.source.has_gaps = true;
         } else if statement.kind == StatementKind::Other {
-            self.source.diagnostics.push(unknown_text(start..end));
+            self.source.diagnostics.push(unknown_text(&(start..end)));
         } else {
-            self.report(Severity::Error, "syntax", found, format!("expected {what}"));
+            let message = format!("expected {what}");
+            self.source.diagnostics.push(Diagnostic::error("syntax", found, message));
         }
-    }
-
-    fn report(
-        &mut self,
-        severity: Severity,
-        code: &'static str,
-        span: Span,
-        message: impl Into<String>,
-    ) {
-        self.source.diagnostics.push(Diagnostic::new(severity, code, span, message));
     }
 
     /// A word from another release, or the number that Mesa prints for a value without a name.
     fn report_unknown(&mut self, what: &str, span: Span) {
-        let word = &self.cursor.text[span.clone()];
-        self.report(
-            Severity::Hint,
-            "unknown-word",
-            span,
-            format!("`{word}` is not {what} of Mesa 25.0"),
-        );
+        let message = format!("`{}` is not {what} of Mesa 25.0", &self.cursor.text[span.clone()]);
+        let hint = Diagnostic::new(Severity::Hint, "unknown-word", span, message);
+        self.source.diagnostics.push(hint);
     }
 
     fn property(&mut self, statement: &mut Statement) -> Parsed {
@@ -195,10 +176,8 @@ impl Reader<'_> {
             let sign = if self.cursor.eat(b'-') { "-" } else { "" };
             values.push(format!("{sign}{}", self.cursor.word(Role::Name, "a value")?.0));
         }
-        self.source
-            .program
-            .properties
-            .push(Property::new(&name, values.join(", ").to_ascii_uppercase()));
+        let property = Property::new(&name, values.join(", ").to_ascii_uppercase());
+        self.source.program.properties.push(property);
         Ok(())
     }
 

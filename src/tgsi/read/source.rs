@@ -44,13 +44,6 @@ impl Source {
             && self.program.instructions.iter().any(|own| own.opcode == Opcode::END)
     }
 
-    pub(super) fn add(&mut self, statement: Statement) {
-        if let StatementKind::Instruction(_) = statement.kind {
-            self.instructions.push(self.statements.len());
-        }
-        self.statements.push(statement);
-    }
-
     pub fn instruction_statement(&self, at: usize) -> &Statement {
         &self.statements[self.instructions[at]]
     }
@@ -58,16 +51,17 @@ impl Source {
     /// The mention in the `DCL` or `IMM` line that covers a register.
     pub fn declaring(&self, mention: &Mention) -> Option<&Mention> {
         let (file, buffer) = (mention.file, mention.buffer?);
-        let last_from = |index| {
-            let (_, &at) = self
-                .declared
-                .range((file, buffer, i32::MIN)..=(file, buffer, index))
-                .next_back()?;
-            Some(&self.mentions[at])
-        };
-        let covering = last_from(mention.first).filter(|declaring| mention.first <= declaring.last);
+        let covering =
+            self.last_declared(file, buffer, mention.first).filter(|own| mention.first <= own.last);
         // Mesa declares shared memory as `MEMORY[1]` and then uses `MEMORY[0]`.
-        covering.or_else(|| last_from(i32::MAX).filter(|_| file == File::Memory))
+        covering
+            .or_else(|| self.last_declared(file, buffer, i32::MAX).filter(|_| file == File::Memory))
+    }
+
+    /// The last declared range that starts at `index` or before it.
+    pub(super) fn last_declared(&self, file: File, buffer: i32, index: i32) -> Option<&Mention> {
+        let mut before = self.declared.range((file, buffer, i32::MIN)..=(file, buffer, index));
+        before.next_back().map(|(_, &at)| &self.mentions[at])
     }
 
     /// The instruction in which a mention is read, and the channels that it reads.
@@ -91,7 +85,7 @@ impl Source {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Statement {
     pub kind: StatementKind,
     pub span: Span,
@@ -105,22 +99,8 @@ pub struct Statement {
     pub is_broken: bool,
 }
 
-impl Statement {
-    pub(super) fn new(start: usize, line: u32) -> Self {
-        Self {
-            kind: StatementKind::Other,
-            span: start..start,
-            line,
-            head: start..start,
-            operands: SmallVec::new(),
-            words: 0..0,
-            is_broken: false,
-        }
-    }
-}
-
 /// What a statement is, with its position in the program's list of its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum StatementKind {
     Stage,
     Property,
@@ -128,6 +108,7 @@ pub enum StatementKind {
     Declaration(Option<usize>),
     Immediate(usize),
     Instruction(usize),
+    #[default]
     Other,
 }
 

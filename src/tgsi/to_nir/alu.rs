@@ -141,10 +141,8 @@ impl Translator<'_> {
     fn interpolate(&mut self, instruction: &Instruction) -> Translated<DefId> {
         let (input, mask) = (instruction.srcs[0], written(instruction));
         if input.register.file != File::In || input.has_modifiers() {
-            return Err(super::Obstacle::Unsupported(format!(
-                "`{}` of anything but a plain input",
-                instruction.opcode
-            )));
+            let what = format!("`{}` of anything but a plain input", instruction.opcode);
+            return Err(super::Obstacle::Unsupported(what));
         }
         let at = match instruction.opcode {
             Opcode::INTERP_SAMPLE => {
@@ -211,10 +209,8 @@ impl Translator<'_> {
             XPD => &[&[0, 1, 2], &[0, 1, 2]],
             _ => return Err(unsupported(opcode)),
         };
-        let srcs = lanes
-            .iter()
-            .enumerate()
-            .map(|(n, lanes)| self.source(instruction, n, lanes.iter().copied()));
+        let srcs =
+            (0..).zip(lanes).map(|(n, own)| self.source(instruction, n, own.iter().copied()));
         let srcs = srcs.collect::<Translated<Vec<DefId>>>()?;
         let (b, x) = (&mut self.b, srcs[0]);
         let (zero, one) = (b.float(0.0, 32), b.float(1.0, 32));

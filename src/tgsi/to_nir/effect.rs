@@ -49,15 +49,11 @@ impl Translator<'_> {
             }
             READ_FIRST | READ_INVOC => {
                 let value = self.source(instruction, 0, mask.channels())?;
-                let lane = (instruction.opcode == READ_INVOC)
-                    .then(|| self.source(instruction, 1, [0]))
-                    .transpose()?;
-                let op = if lane.is_some() { ReadInvocation } else { ReadFirstInvocation };
-                return Ok(self.load(
-                    Intrinsic::new(op),
-                    [value].into_iter().chain(lane),
-                    mask.len() as u8,
-                ));
+                let names_lane = instruction.opcode == READ_INVOC;
+                let lane = names_lane.then(|| self.source(instruction, 1, [0])).transpose()?;
+                let op = if names_lane { ReadInvocation } else { ReadFirstInvocation };
+                let srcs = [value].into_iter().chain(lane);
+                return Ok(self.load(Intrinsic::new(op), srcs, mask.len() as u8));
             }
             opcode => return Err(unsupported(opcode)),
         };

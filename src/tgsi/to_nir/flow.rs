@@ -76,9 +76,8 @@ impl Translator<'_> {
         while let Some((instruction, following)) = rest.split_first() {
             (self.b.origin, rest) = (instruction.origin, following);
             if !instruction.is_well_formed() {
-                return Err(Obstacle::Invalid(
-                    "an unknown opcode, or the wrong number of operands".into(),
-                ));
+                let what = "an unknown opcode, or the wrong number of operands";
+                return Err(Obstacle::Invalid(what.into()));
             }
             match instruction.opcode.info().kind {
                 Kind::Flow => self.flow(instruction, rest)?,
@@ -146,11 +145,8 @@ impl Translator<'_> {
 
     fn condition(&mut self, instruction: &Instruction) -> Translated<DefId> {
         let value = self.source(instruction, 0, [0])?;
-        Ok(if instruction.opcode == Opcode::IF {
-            self.b.alu_imm(AluOp::Fneu, value, 0)
-        } else {
-            value
-        })
+        let is_float = instruction.opcode == Opcode::IF;
+        Ok(if is_float { self.b.alu_imm(AluOp::Fneu, value, 0) } else { value })
     }
 
     fn push_loop(&mut self) -> LoopId {
@@ -208,13 +204,8 @@ impl Translator<'_> {
             no_case_matches = self.b.alu(AluOp::Iand, [no_case_matches, differs]);
         }
         let once = self.push_loop();
-        self.open.push(Open::Switch(Switch {
-            once,
-            selector,
-            no_case_matches,
-            case: None,
-            continues: None,
-        }));
+        let switch = Switch { once, selector, no_case_matches, case: None, continues: None };
+        self.open.push(Open::Switch(switch));
         Ok(())
     }
 

@@ -53,7 +53,7 @@ pub(super) fn vertex_count(context: &Context, file: File) -> u32 {
 
 /// The variables are declared already.
 pub(super) fn fill(context: &Context, shader: &mut Shader) {
-    let declared = |file| context.program.declarations.iter().filter(move |own| own.file == file);
+    let declared = |file| context.program.declarations_in(file);
     let count = |file| declared(file).map(|own| own.last + 1).max().unwrap_or(0);
     let buffers =
         declared(File::Const).map(|own| own.dimension.unwrap_or(0).saturating_add(1)).max();

@@ -10,8 +10,7 @@ use nir_ir::{
 };
 use smol_str::{SmolStr, format_smolstr};
 
-use super::operand::undeclared;
-use super::{Context, Obstacle, Translated, Translator, header, span, unsupported};
+use super::{Context, Obstacle, Translated, Translator, header, span, undeclared, unsupported};
 use crate::SemanticName::{self, Face, Position, PrimId, Stencil};
 use crate::{Declaration, Dst, File, Index, Interpolation, Register, WriteMask, semantics};
 
@@ -104,27 +103,21 @@ impl Context<'_> {
             ("invariant", declaration.invariant),
         ];
         let location = self.location(declaration, first)?;
-        let is_interpolated = self.is_fragment(declaration, File::In);
+        let name = format_smolstr!("{}_{first}", file.to_string().to_lowercase());
+        let interpolated =
+            self.is_fragment(declaration, File::In).then(|| interpolation(declaration));
         Some(Variable {
             qualifiers: qualifiers.iter().filter(|own| own.1).map(|own| own.0.into()).collect(),
-            interpolation: if is_interpolated {
-                interpolation(declaration)
-            } else {
-                Default::default()
-            },
+            interpolation: interpolated.unwrap_or_default(),
             placement: Some(Placement { location, component, driver_location: first, binding: 0 }),
-            ..Variable::new(
-                format_smolstr!("{}_{first}", file.to_string().to_lowercase()),
-                mode(file),
-                ty,
-            )
+            ..Variable::new(name, mode(file), ty)
         })
     }
 
     /// An intrinsic with the indices that follow from the declaration of a register.
     fn access(&self, op: IntrinsicOp, register: Register) -> Translated<Intrinsic> {
         let Register { file, index: Index { offset: base, indirect }, .. } = register;
-        let declaration = self.declaration(file, base).ok_or_else(|| undeclared(register))?;
+        let declaration = self.declaration_of(register)?;
         let location = self.location(declaration, base as u32);
         let location = location
             .ok_or_else(|| Obstacle::Unsupported(format!("the semantic of `{file}[{base}]`")))?;
@@ -155,11 +148,10 @@ pub(super) fn declare(context: &Context, shader: &mut Shader) {
         context.declarations.values().filter(|own| matches!(own.file, File::In | File::Out));
     // A geometry shader's primitive ID is a system value in NIR.
     let is_input = |own: &&&Declaration| {
-        (own.file, name(own), shader.stage) != (File::In, Some(PrimId), Some(Stage::Geometry))
+        (own.file, name(own), context.program.stage)
+            != (File::In, Some(PrimId), Some(Stage::Geometry))
     };
-    for variable in
-        varyings.filter(is_input).filter_map(|own| context.variable(own)).collect::<Vec<_>>()
-    {
+    for variable in varyings.filter(is_input).filter_map(|own| context.variable(own)) {
         shader.add_global(variable);
     }
 }
@@ -176,9 +168,7 @@ impl Translator<'_> {
     ) -> Translated<DefId> {
         use IntrinsicOp::*;
         let context = self.context;
-        let declaration = context
-            .declaration(register.file, register.index.offset)
-            .ok_or_else(|| undeclared(register))?;
+        let declaration = context.declaration_of(register)?;
         let is_interpolated = context.is_fragment(declaration, File::In)
             && interpolation(declaration) != nir_ir::Interpolation::Flat;
         let vertex = register.dimension.map(|vertex| self.index(vertex)).transpose()?;
@@ -226,12 +216,9 @@ impl Translator<'_> {
     /// The input `FACE` is `(±1, 0, 0, 1)`.
     fn facing(&mut self, register: Register, part: Range<u8>) -> Translated<DefId> {
         let load = self.context.access(IntrinsicOp::LoadInput, register)?;
+        let load = load.with(IndexKey::DestType, AluType::sized(nir_ir::BaseType::Bool, 32));
         let offset = self.b.int(0, 32);
-        let is_front = self.load(
-            load.with(IndexKey::DestType, AluType::sized(nir_ir::BaseType::Bool, 32)),
-            [offset],
-            1,
-        );
+        let is_front = self.load(load, [offset], 1);
         let is_front = self.b.alu(AluOp::B2b1, [is_front]);
         let [back, zero, one] = [-1.0, 0.0, 1.0].map(|value| self.b.float(value, 32));
         let channels = [self.b.alu(AluOp::Bcsel, [is_front, one, back]), zero, zero, one];
@@ -251,11 +238,7 @@ impl Translator<'_> {
         }
         let value = self.b.swizzle(value, channels);
         let vertex = register.dimension.map(|vertex| self.index(vertex)).transpose()?;
-        let op = if vertex.is_some() {
-            IntrinsicOp::StorePerVertexOutput
-        } else {
-            IntrinsicOp::StoreOutput
-        };
+        let op = vertex.map_or(IntrinsicOp::StoreOutput, |_| IntrinsicOp::StorePerVertexOutput);
         let offset = self.index(Index { offset: 0, ..register.index })?;
         let store = self
             .context
@@ -268,8 +251,8 @@ impl Translator<'_> {
 
     /// All four channels. A shorter value repeats its last.
     pub(super) fn system_value(&mut self, register: Register) -> Translated<DefId> {
-        let declaration = self.context.declaration(File::Sv, register.index.offset);
-        let name = declaration.and_then(name).ok_or_else(|| undeclared(register))?;
+        let name =
+            name(self.context.declaration_of(register)?).ok_or_else(|| undeclared(register))?;
         let op = semantics::system_value_load(name, self.context.release)
             .ok_or_else(|| unsupported(name))?;
         let width = if let Some(Width::Fixed(width)) = op.info().result { width } else { 2 };

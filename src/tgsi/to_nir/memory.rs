@@ -8,7 +8,7 @@ use smol_str::format_smolstr;
 
 use super::texture::{bound_variable, glsl_type, size_width};
 use super::{Context, Obstacle, Translated, Translator, span, unsupported, written};
-use crate::{File, Instruction, Kind, Opcode, Qualifier, Register, Resource};
+use crate::{File, Instruction, Kind, Opcode, Register, Resource, TextureTarget};
 
 #[rustfmt::skip]
 fn atomic_operation(opcode: Opcode) -> Option<AtomicOp> {
@@ -58,16 +58,6 @@ fn counter_op(opcode: Opcode) -> Option<IntrinsicOp> {
     })
 }
 
-fn access(qualifiers: &[Qualifier]) -> Access {
-    let flag = |qualifier: &Qualifier| match qualifier {
-        Qualifier::Coherent => Access::COHERENT,
-        Qualifier::Restrict => Access::RESTRICT,
-        Qualifier::Volatile => Access::VOLATILE,
-        Qualifier::StreamCachePolicy => Access::NON_TEMPORAL,
-    };
-    qualifiers.iter().map(flag).collect()
-}
-
 /// A format's name in NIR, and the type of its channels.
 fn format(pipe_format: Option<&str>) -> (String, BaseType) {
     let name = pipe_format.and_then(|name| name.strip_prefix("PIPE_FORMAT_")).unwrap_or("NONE");
@@ -91,22 +81,16 @@ pub(super) fn declare(context: &Context, shader: &mut Shader) {
                 *slots = own.last.saturating_add(1).max(*slots);
             }
             (File::Hwatomic, _) => {
-                let (name, ty) = (
-                    format_smolstr!("counter_{buffer}_{}", own.first),
-                    GlslType::from_name("atomic_uint"),
-                );
-                shader.add_global(bound_variable(name, VarMode::Uniform, repeated(ty), buffer));
+                let name = format_smolstr!("counter_{buffer}_{}", own.first);
+                let ty = repeated(GlslType::from_name("atomic_uint"));
+                shader.add_global(bound_variable(name, VarMode::Uniform, ty, buffer));
             }
             (_, Some(Resource::Image { target, format: name, writable, .. })) => {
-                let (name, result) = format(Some(name));
+                let (format, result) = format(Some(name));
                 let Some(ty) = glsl_type("image", *target, result) else { continue };
-                let mut image = bound_variable(
-                    format_smolstr!("image_{}", own.first),
-                    VarMode::Image,
-                    repeated(ty),
-                    own.first,
-                );
-                image.image_format = Some(name.into());
+                let name = format_smolstr!("image_{}", own.first);
+                let mut image = bound_variable(name, VarMode::Image, repeated(ty), own.first);
+                image.image_format = Some(format.into());
                 image.access.extend((!writable).then(|| "readonly".into()));
                 shader.add_global(image);
             }
@@ -115,12 +99,8 @@ pub(super) fn declare(context: &Context, shader: &mut Shader) {
     }
     for (buffer, slots) in buffers {
         let ty = GlslType::vector(AluType::FLOAT32, 4).array_of(slots);
-        shader.add_global(bound_variable(
-            format_smolstr!("const_{buffer}"),
-            VarMode::Ubo,
-            ty,
-            buffer,
-        ));
+        let name = format_smolstr!("const_{buffer}");
+        shader.add_global(bound_variable(name, VarMode::Ubo, ty, buffer));
     }
 }
 
@@ -132,8 +112,9 @@ impl Translator<'_> {
             if is_store { instruction.dsts[0].register } else { instruction.srcs[0].register };
         let op = intrinsic_op(resource.file, opcode)
             .ok_or_else(|| Obstacle::Unsupported(format!("`{opcode}` on `{}`", resource.file)))?;
+        let access: Access = instruction.qualifiers.iter().map(|own| own.access()).collect();
         let mut intrinsic = Intrinsic::new(op)
-            .with(IndexKey::Access, access(&instruction.qualifiers))
+            .with(IndexKey::Access, access)
             .with(IndexKey::AlignMul, 4)
             .with(IndexKey::WriteMask, ComponentMask(mask.0.into()));
         let (mut width, address) = (span(mask), usize::from(!is_store));
@@ -187,19 +168,13 @@ impl Translator<'_> {
         image: Register,
         values: Vec<DefId>,
     ) -> Translated<Option<DefId>> {
-        let declared = match self
-            .context
-            .declaration(File::Image, image.index.offset)
-            .and_then(|own| own.resource.as_ref())
-        {
-            Some(Resource::Image { target, format, .. }) => Some((*target, format.as_str())),
-            _ => None,
+        let declaration = self.context.declaration(File::Image, image.index.offset);
+        let (target, pipe_format) = match declaration.and_then(|own| own.resource.as_ref()) {
+            Some(Resource::Image { target, format, .. }) => (*target, Some(format.as_str())),
+            _ => (TextureTarget::Buffer, None),
         };
-        let (name, result) = format(instruction.format.as_deref().or(declared.map(|own| own.1)));
-        let target = instruction
-            .target
-            .or(declared.map(|own| own.0))
-            .unwrap_or(crate::TextureTarget::Buffer);
+        let (name, result) = format(instruction.format.as_deref().or(pipe_format));
+        let target = instruction.target.unwrap_or(target);
         let ty = glsl_type("image", target, result)
             .and_then(|ty| ty.image_type())
             .ok_or_else(|| unsupported(target))?;

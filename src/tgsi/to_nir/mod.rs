@@ -26,7 +26,7 @@ use rustc_hash::FxHashMap;
 use self::flow::Open;
 pub use self::ssa::{Translation, translate};
 use self::storage::Storage;
-use crate::{Declaration, File, Instruction, Kind, Opcode, Program, WriteMask};
+use crate::{Declaration, File, Instruction, Kind, Opcode, Program, Register, WriteMask};
 
 /// What keeps a program from being translated. Each holds the words for the thing itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +39,10 @@ type Translated<T = ()> = Result<T, Obstacle>;
 
 fn unsupported(what: impl std::fmt::Display) -> Obstacle {
     Obstacle::Unsupported(format!("`{what}`"))
+}
+
+fn undeclared(Register { file, index, .. }: Register) -> Obstacle {
+    Obstacle::Invalid(format!("`{file}[{}]`, which is not declared", index.offset))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,8 +59,7 @@ pub fn lift(
     program: &Program,
     attributes: &FxHashMap<u32, u32>,
 ) -> Result<Shader, (Obstacle, Origin)> {
-    build(&Context::new(program, Release::LATEST, Purpose::Running, attributes))
-        .map(|built| built.shader)
+    Ok(build(program, Release::LATEST, Purpose::Running, attributes)?.shader)
 }
 
 /// What holds for the whole program.
@@ -70,16 +73,6 @@ struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    fn new(
-        program: &'a Program,
-        release: Release,
-        purpose: Purpose,
-        attributes: &'a FxHashMap<u32, u32>,
-    ) -> Self {
-        let declarations = program.declarations.iter().map(|own| ((own.file, own.first), own));
-        Self { program, release, purpose, attributes, declarations: declarations.collect() }
-    }
-
     fn property(&self, name: &str) -> Option<&'a str> {
         self.program.properties.iter().find(|own| own.name == name).map(|own| &*own.value)
     }
@@ -89,12 +82,23 @@ impl<'a> Context<'a> {
         let (_, &found) = self.declarations.range((file, 0)..=(file, index)).next_back()?;
         (index <= found.last).then_some(found)
     }
+
+    fn declaration_of(&self, register: Register) -> Translated<&'a Declaration> {
+        self.declaration(register.file, register.index.offset).ok_or_else(|| undeclared(register))
+    }
 }
 
-fn build(context: &Context) -> Result<Translation, (Obstacle, Origin)> {
-    let program = context.program;
+fn build(
+    program: &Program,
+    release: Release,
+    purpose: Purpose,
+    attributes: &FxHashMap<u32, u32>,
+) -> Result<Translation, (Obstacle, Origin)> {
+    let declarations =
+        program.declarations.iter().map(|own| ((own.file, own.first), own)).collect();
+    let context = &Context { program, release, purpose, attributes, declarations };
     let mut shader = Shader::new(program.stage);
-    shader.provenance = Provenance::of(context.release);
+    shader.provenance = Provenance::of(release);
     interface::declare(context, &mut shader);
     memory::declare(context, &mut shader);
     let samplers = texture::declare(context, &mut shader);
@@ -122,12 +126,8 @@ fn build(context: &Context) -> Result<Translation, (Obstacle, Origin)> {
             0 => ("main".into(), vec!["entrypoint".into()]),
             first => (flow::subroutine_name(first - 1), Vec::new()),
         };
-        shader.functions.push(Function {
-            name,
-            attributes,
-            body: Some(body),
-            ..Function::default()
-        });
+        let function = Function { name, attributes, body: Some(body), ..Function::default() };
+        shader.functions.push(function);
     }
     Ok(Translation { shader, results })
 }

@@ -1,17 +1,12 @@
 //! Reading sources and writing destinations.
 
+use std::ops::Range;
+
 use nir_ir::{AluOp, AluType, DefId, IndexKey, Intrinsic, IntrinsicOp, Scalar};
 use smallvec::SmallVec;
 
-use super::{Obstacle, Translated, Translator, span};
+use super::{Obstacle, Translated, Translator, span, undeclared};
 use crate::{Dst, File, Index, Instruction, Register, Src, Type, WriteMask};
-
-pub(super) fn undeclared(register: Register) -> Obstacle {
-    Obstacle::Invalid(format!(
-        "`{}[{}]`, which is not declared",
-        register.file, register.index.offset
-    ))
-}
 
 /// The nth of the sources and texel offsets, with its type.
 fn operand(instruction: &Instruction, n: usize) -> (Src, Type) {
@@ -65,10 +60,8 @@ impl Translator<'_> {
     ) -> Translated<u32> {
         let (src, _) = operand(instruction, n);
         if src.register.file != File::Imm || src.has_modifiers() {
-            return Err(Obstacle::Unsupported(format!(
-                "`{}` with no plain immediate",
-                instruction.opcode
-            )));
+            let what = format!("`{}` with no plain immediate", instruction.opcode);
+            return Err(Obstacle::Unsupported(what));
         }
         Ok(self.words(src.register)?[usize::from(src.swizzle.get(lane))])
     }
@@ -83,11 +76,8 @@ impl Translator<'_> {
 
     pub(super) fn index(&mut self, index: Index) -> Translated<DefId> {
         let Some(indirect) = index.indirect else { return Ok(self.b.int(index.offset.into(), 32)) };
-        let address = self.read(
-            Register::new(indirect.file, indirect.index.into()),
-            &[indirect.channel],
-            Type::Int,
-        )?;
+        let register = Register::new(indirect.file, indirect.index.into());
+        let address = self.read(register, &[indirect.channel], Type::Int)?;
         Ok(match index.offset {
             0 => address,
             offset => self.b.alu_imm(AluOp::Iadd, address, offset.into()),
@@ -119,11 +109,7 @@ impl Translator<'_> {
         Ok(self.b.swizzle(value, channels.iter().map(|channel| channel - first)))
     }
 
-    fn load_constant(
-        &mut self,
-        register: Register,
-        part: std::ops::Range<u8>,
-    ) -> Translated<DefId> {
+    fn load_constant(&mut self, register: Register, part: Range<u8>) -> Translated<DefId> {
         let buffer = self.index(register.dimension.unwrap_or(0.into()))?;
         let base = if register.index.indirect.is_some() { register.index.offset.max(0) } else { 0 };
         let row = self.index(Index { offset: register.index.offset - base, ..register.index })?;

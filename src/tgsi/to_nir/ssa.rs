@@ -12,7 +12,7 @@ use nir_ir::{
 use nir_passes::{Failure, Runner, opt, vars};
 use rustc_hash::FxHashMap;
 
-use super::{Context, Obstacle, Purpose, build};
+use super::{Obstacle, Purpose, build};
 use crate::Program;
 
 /// A program as NIR.
@@ -45,13 +45,11 @@ pub fn translate(
     release: Release,
     runner: &mut Runner,
 ) -> Result<Translation, Failure> {
-    let attributes = FxHashMap::default();
-    let context = Context::new(program, release, Purpose::Reading, &attributes);
-    let Translation { mut shader, mut results } =
-        build(&context).map_err(|(obstacle, origin)| {
-            let (Obstacle::Unsupported(what) | Obstacle::Invalid(what)) = obstacle;
-            vec![Problem::error("no-nir", origin, format!("cannot translate {what}"))]
-        })?;
+    let built = build(program, release, Purpose::Reading, &FxHashMap::default());
+    let Translation { mut shader, mut results } = built.map_err(|(obstacle, origin)| {
+        let (Obstacle::Unsupported(what) | Obstacle::Invalid(what)) = obstacle;
+        vec![Problem::error("no-nir", origin, format!("cannot translate {what}"))]
+    })?;
     for (name, pass) in STEPS {
         runner.step(name, &mut shader, pass)?;
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smol_str::format_smolstr;
 
 use super::{Context, Obstacle, Purpose, Translated, Translator};
-use crate::{CHANNEL_NAMES, Declaration, Dst, File, Index, Program, Register, WriteMask};
+use crate::{CHANNEL_NAMES, Declaration, Dst, File, Index, Register, WriteMask};
 
 pub(super) struct Storage {
     /// Subroutines share the registers.
@@ -24,19 +24,13 @@ pub(super) struct Storage {
     waiting_outputs: BTreeMap<i32, WriteMask>,
 }
 
-fn registers(program: &Program) -> impl Iterator<Item = Register> {
-    program.instructions.iter().flat_map(|own| {
-        own.dsts.iter().map(|dst| dst.register).chain(own.operands().map(|src| src.register))
-    })
-}
-
 /// The invocations of a patch see each other's outputs, and an index may reach any.
 fn waiting_outputs(context: &Context) -> BTreeMap<i32, WriteMask> {
     let program = context.program;
     let mut waiting = BTreeMap::<i32, WriteMask>::new();
     if context.purpose == Purpose::Reading
         && program.stage != Some(Stage::TessCtrl)
-        && registers(program).all(|own| own.file != File::Out || own.is_direct())
+        && program.registers().all(|own| own.file != File::Out || own.is_direct())
     {
         let dsts = program.instructions.iter().flat_map(|own| &own.dsts);
         for dst in dsts.filter(|dst| dst.register.file == File::Out) {
@@ -49,7 +43,7 @@ fn waiting_outputs(context: &Context) -> BTreeMap<i32, WriteMask> {
 impl Storage {
     pub(super) fn new(context: &Context, has_subroutines: bool) -> Self {
         let program = context.program;
-        let temporaries = program.declarations.iter().filter(|own| own.file == File::Temp);
+        let temporaries = program.declarations_in(File::Temp);
         let range = |own: &Declaration| (own.first as i32, own.first as i32..=own.last as i32);
         let arrays = temporaries.clone().filter(|own| own.array_id.is_some());
         let mut storage = Self {
@@ -61,7 +55,7 @@ impl Storage {
         };
         // An index outside any array may reach every temporary.
         let mut indexed =
-            registers(program).filter(|own| own.file == File::Temp && !own.is_direct());
+            program.registers().filter(|own| own.file == File::Temp && !own.is_direct());
         if indexed.any(|register| storage.array_of(register).is_none()) {
             let last = temporaries.map(|own| own.last).max().unwrap_or(limits::ARRAY_ELEMENTS - 1);
             storage.arrays = [(0, 0..=last as i32)].into();
@@ -129,27 +123,23 @@ impl Translator<'_> {
             return Err(Obstacle::Unsupported(format!("an index into `{}`", register.file)));
         }
         let first = array.as_ref().map_or(register.index.offset, |array| *array.start());
-        let id =
-            *self.storage.variables.entry((register.file, first, channel)).or_insert_with(|| {
-                let letter =
-                    channel.map(|channel| format!("_{}", CHANNEL_NAMES[usize::from(channel)]));
-                let name = format_smolstr!(
-                    "{}{first}{}",
-                    register.file.to_string().to_lowercase(),
-                    letter.unwrap_or_default()
-                );
-                let scalar =
-                    if register.file == File::Addr { AluType::INT32 } else { AluType::FLOAT32 };
-                let mut ty = GlslType::vector(scalar, if channel.is_some() { 1 } else { 4 });
-                ty.dims.extend(array.as_ref().map(|array| array.end().abs_diff(first) + 1));
-                let variable = Variable::new(name, self.storage.mode.clone(), ty);
-                if variable.mode == VarMode::ShaderTemp {
-                    return self.shader.add_global(variable);
-                }
-                let id = self.shader.variables.push(variable);
-                self.b.body.locals.push(id);
-                id
-            });
+        let key = (register.file, first, channel);
+        let id = *self.storage.variables.entry(key).or_insert_with(|| {
+            let file = register.file.to_string().to_lowercase();
+            let letter = channel.map(|channel| format!("_{}", CHANNEL_NAMES[usize::from(channel)]));
+            let name = format_smolstr!("{file}{first}{}", letter.unwrap_or_default());
+            let scalar =
+                if register.file == File::Addr { AluType::INT32 } else { AluType::FLOAT32 };
+            let mut ty = GlslType::vector(scalar, if channel.is_some() { 1 } else { 4 });
+            ty.dims.extend(array.as_ref().map(|array| array.end().abs_diff(first) + 1));
+            let variable = Variable::new(name, self.storage.mode.clone(), ty);
+            if variable.mode == VarMode::ShaderTemp {
+                return self.shader.add_global(variable);
+            }
+            let id = self.shader.variables.push(variable);
+            self.b.body.locals.push(id);
+            id
+        });
         let whole = self.b.deref_var(id, &self.shader.variables[id]);
         let offset = register.index.offset.wrapping_sub(first);
         let element = match register.index.indirect {
@@ -166,10 +156,8 @@ impl Translator<'_> {
             let register = Register::new(File::Out, index);
             let semantic = self.context.declaration(File::Out, index).and_then(|own| own.semantic);
             let streams = semantic.map(|own| own.streams).unwrap_or_default();
-            let mask: WriteMask = written
-                .channels()
-                .filter(|&at| u32::from(streams[usize::from(at)]) == stream)
-                .collect();
+            let is_in_stream = |&at: &u8| u32::from(streams[usize::from(at)]) == stream;
+            let mask: WriteMask = written.channels().filter(is_in_stream).collect();
             if !mask.is_empty() {
                 let value = self.load_held(register, &[0, 1, 2, 3])?;
                 self.store_output(Dst { register, mask }, value)?;

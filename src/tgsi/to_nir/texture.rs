@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use nir_ir::{
-    AluType, BaseType, DefId, GlslType, ImageType, InstrKind, Location, Placement, SamplerDim,
-    Shader, Shape, Tex, TexOp, TexSrcKind, VarMode, Variable,
+    AluOp, AluType, BaseType, DefId, GlslType, ImageType, InstrKind, Location, Placement,
+    SamplerDim, Shader, Shape, Tex, TexOp, TexSrcKind, VarMode, Variable,
 };
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{Context, Obstacle, Translated, Translator, unsupported, written};
-use crate::{File, Index, Instruction, Kind, Opcode, Resource, ReturnType, TextureTarget};
+use crate::{File, Index, Instruction, Kind, Opcode, Resource, ReturnType, Swizzle, TextureTarget};
 
 /// More units than any driver has. A longer declaration gets variables only for those in use.
 const MOST_UNITS: usize = 128;
@@ -35,12 +35,8 @@ pub(super) fn glsl_type(kind: &str, target: TextureTarget, result: BaseType) -> 
 }
 
 pub(super) fn bound_variable(name: SmolStr, mode: VarMode, ty: GlslType, binding: u32) -> Variable {
-    let placement = Placement {
-        location: Location::Number(0),
-        component: 0,
-        driver_location: binding,
-        binding,
-    };
+    let location = Location::Number(0);
+    let placement = Placement { location, component: 0, driver_location: binding, binding };
     Variable { placement: Some(placement), ..Variable::new(name, mode, ty) }
 }
 
@@ -89,11 +85,8 @@ impl Context<'_> {
 pub(super) fn declare(context: &Context, shader: &mut Shader) -> Samplers {
     let mut types = BTreeMap::<i32, GlslType>::new();
     for instruction in &context.program.instructions {
-        let unit = unit_operand(instruction)
-            .map(|src| src.register.index.offset)
-            .filter(|&unit| unit >= 0);
-        if let Some((unit, ty)) =
-            unit.and_then(|unit| Some((unit, context.sampler_type(unit, Some(instruction))?)))
+        if let Some(unit @ 0..) = unit_operand(instruction).map(|src| src.register.index.offset)
+            && let Some(ty) = context.sampler_type(unit, Some(instruction))
             && (!types.contains_key(&unit) || ty.image_type().is_some_and(|own| own.is_shadow))
         {
             types.insert(unit, ty);
@@ -101,19 +94,14 @@ pub(super) fn declare(context: &Context, shader: &mut Shader) -> Samplers {
     }
     let views = context.declarations.values().filter(|own| own.file == File::Sview);
     for unit in views.flat_map(|own| own.first as i32..=own.last as i32).take(MOST_UNITS) {
-        context
-            .sampler_type(unit, None)
-            .into_iter()
-            .for_each(|ty| _ = types.entry(unit).or_insert(ty));
+        if let Some(ty) = context.sampler_type(unit, None) {
+            types.entry(unit).or_insert(ty);
+        }
     }
     let declare = |(unit, ty): (i32, GlslType)| {
         let image = ty.image_type()?;
-        shader.add_global(bound_variable(
-            format_smolstr!("sampler_{unit}"),
-            VarMode::Uniform,
-            ty,
-            unit as u32,
-        ));
+        let name = format_smolstr!("sampler_{unit}");
+        shader.add_global(bound_variable(name, VarMode::Uniform, ty, unit as u32));
         Some((unit, image))
     };
     types.into_iter().filter_map(declare).collect()
@@ -143,17 +131,12 @@ impl Translator<'_> {
             _ => self.sample(instruction, ty)?,
         };
         // A view's swizzle picks from the result.
-        let picked = mask.channels().map(|channel| {
-            if operand.register.file == File::Sview {
-                operand.swizzle.get(channel)
-            } else {
-                channel
-            }
-        });
+        let is_view = operand.register.file == File::Sview;
+        let swizzle = if is_view { operand.swizzle } else { Swizzle::IDENTITY };
         let last = self.b.body.num_components(value) - 1;
-        let value = self.b.swizzle(value, picked.map(|channel| channel.min(last)));
+        let value = self.b.swizzle(value, mask.channels().map(|own| swizzle.get(own).min(last)));
         Ok(if instruction.opcode == SAMPLE_INFO {
-            self.b.alu(nir_ir::AluOp::U2f32, [value])
+            self.b.alu(AluOp::U2f32, [value])
         } else {
             value
         })
@@ -202,13 +185,10 @@ impl Translator<'_> {
             false => ty.is_shadow && !op.is_fetch() && op != TexOp::Lod,
         };
         let comparator = coordinates.max(2);
-        if compares {
-            let value = if is_sample {
-                self.source(instruction, 3, [0])?
-            } else {
-                self.packed(instruction, comparator)?
-            };
-            srcs.push((Comparator, value));
+        if compares && is_sample {
+            srcs.push((Comparator, self.source(instruction, 3, [0])?));
+        } else if compares {
+            srcs.push((Comparator, self.packed(instruction, comparator)?));
         }
         if let Some(kind) = last {
             let value = match opcode {
