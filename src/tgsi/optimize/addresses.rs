@@ -58,18 +58,12 @@ fn readers_of_loads(body: &Body, dataflow: &Dataflow) -> Option<Vec<(usize, Vec<
     let mut loads: Vec<(usize, Vec<Reader>)> = Vec::new();
     let mut latest = FxHashMap::<Var, usize>::default();
     for (at, op) in body.ops.iter().enumerate() {
-        let indexed = op
-            .srcs
-            .iter()
-            .enumerate()
-            .flat_map(|(n, src)| body.addresses(src).map(move |cell| (cell, Some(n))));
-        let read = op
-            .srcs
-            .iter()
-            .filter(|src| body.is_in_file(src, File::Addr))
-            .flat_map(|src| body.storage(src));
-        for (cell, n) in indexed.chain(read.chain(body.addresses(&op.dst)).map(|cell| (cell, None)))
-        {
+        let srcs = op.srcs.iter().enumerate();
+        let indexed =
+            srcs.flat_map(|(n, src)| body.addresses(src).map(move |cell| (cell, Some(n))));
+        let as_values = op.srcs.iter().filter(|src| body.is_in_file(src, File::Addr));
+        let others = as_values.flat_map(|src| body.storage(src)).chain(body.addresses(&op.dst));
+        for (cell, n) in indexed.chain(others.map(|cell| (cell, None))) {
             let (load, readers) = &mut loads[*latest.get(&cell)?];
             (dataflow.flow.block_of(*load) == dataflow.flow.block_of(at))
                 .then(|| readers.push((at, n)))?;
@@ -93,7 +87,7 @@ fn split_index(body: &Body, dataflow: &Dataflow, at: usize) -> Option<(Value, u3
         let op = Some(&body.ops[from])
             .filter(|op| op.opcode == opcode && op.srcs.iter().all(|src| src.is_plain()))?;
         let n = usize::from(matches!(opcode, Opcode::UADD | Opcode::AND) && op.srcs[0].is_const());
-        let operand = op.srcs[n].picked([Some(lane), None, None, None]);
+        let operand = op.srcs[n].lane_as(lane, 0);
         let constant = op.srcs[1 - n].lanes[lane]?.bits()?;
         let is_usable = dataflow.is_stable(body, &operand, from, at)
             && body.addresses(&operand).next().is_none();

@@ -59,21 +59,15 @@ impl Registers {
 
 pub(super) fn allocate(body: &Body, dataflow: &Dataflow) -> Allocation {
     let start_of = |members: &Members| {
-        members
-            .iter()
-            .flatten()
-            .filter_map(|&var| dataflow.segments(var).first())
-            .map(|first| first.start)
-            .min()
+        let firsts = members.iter().flatten().filter_map(|&var| dataflow.segments(var).first());
+        firsts.map(|first| first.start).min().unwrap_or(0)
     };
     let groups = body.groups.all().iter().filter(|members| members.iter().any(Option::is_some));
     let mut places = SecondaryMap::new();
     let mut registers = Registers::default();
     let mut releases = BinaryHeap::<Reverse<(usize, usize, u8)>>::new();
-    for (start, members) in groups
-        .map(|members| (start_of(members).unwrap_or(0), members))
-        .sorted_by_key(|entry| entry.0)
-    {
+    let groups = groups.map(|members| (start_of(members), members));
+    for (start, members) in groups.sorted_by_key(|entry| entry.0) {
         while let Some(&Reverse((_, register, channel))) =
             releases.peek().filter(|Reverse((end, ..))| *end <= start)
         {
@@ -81,9 +75,8 @@ pub(super) fn allocate(body: &Body, dataflow: &Dataflow) -> Allocation {
             registers.set_free(register, registers.free[register] | WriteMask::of(channel));
         }
         let (register, order) = registers.find(&body.groups, members);
-        for (var, channel) in
-            members.iter().zip(order).filter_map(|(var, to)| Some(((*var)?, to as u8)))
-        {
+        for (member, channel) in members.iter().zip(order.map(|to| to as u8)) {
+            let Some(var) = *member else { continue };
             places[var] = (register, channel);
             registers.set_free(register, registers.free[register] & !WriteMask::of(channel));
             let end = dataflow.segments(var).last().map_or(start, |last| last.end);

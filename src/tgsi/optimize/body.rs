@@ -48,21 +48,15 @@ pub(super) enum Value {
 
 impl Value {
     pub(super) fn var(self) -> Option<Var> {
-        self.temp().map(|(var, _)| var)
+        if let Self::Temp(var, _) = self { Some(var) } else { None }
     }
 
-    pub(super) fn temp(self) -> Option<(Var, Def)> {
-        match self {
-            Self::Temp(var, def) => Some((var, def)),
-            _ => None,
-        }
+    pub(super) fn def(self) -> Option<Def> {
+        if let Self::Temp(_, def) = self { Some(def) } else { None }
     }
 
     pub(super) fn bits(self) -> Option<u32> {
-        match self {
-            Self::Const(bits) => Some(bits),
-            _ => None,
-        }
+        if let Self::Const(bits) = self { Some(bits) } else { None }
     }
 }
 
@@ -103,6 +97,10 @@ impl Operand {
         !self.negate && !self.absolute
     }
 
+    pub(super) fn is_temporary(&self) -> bool {
+        self.vars().next().is_some()
+    }
+
     pub(super) fn is_const(&self) -> bool {
         matches!(self.first(), Some(Value::Const(_)))
     }
@@ -122,6 +120,11 @@ impl Operand {
     /// The operand whose lane `n` is this one's lane `picks[n]`.
     pub(super) fn picked(&self, picks: [Option<usize>; 4]) -> Self {
         Self { lanes: picks.map(|pick| self.lanes[pick?]), ..*self }
+    }
+
+    /// The operand that has only this one's lane `from`, as its lane `to`.
+    pub(super) fn lane_as(&self, from: usize, to: usize) -> Self {
+        self.picked(std::array::from_fn(|lane| (lane == to).then_some(from)))
     }
 
     /// This float operand under further modifiers. Constants absorb theirs.
@@ -214,10 +217,9 @@ impl Op {
         self.controls |= merged.controls;
     }
 
-    /// Makes it compute something else into the same destination.
-    pub(super) fn become_op(&mut self, opcode: Opcode, srcs: &[Operand]) {
-        self.opcode = opcode;
-        self.srcs = srcs.into();
+    /// The op that computes something else into the same destination.
+    pub(super) fn rewritten(&self, opcode: Opcode, srcs: &[Operand]) -> Self {
+        Self { opcode, srcs: srcs.into(), ..*self }
     }
 
     /// The op whose lane `n` is this one's lane `picks[n]`.
@@ -251,14 +253,22 @@ pub(super) struct Body {
 }
 
 impl Body {
-    /// Whether one operand could hold both values.
-    pub(super) fn in_one_register(&self, a: Value, b: Value) -> bool {
-        match (a, b) {
-            (Value::Temp(a, _), Value::Temp(b, _)) => self.groups.group(a) == self.groups.group(b),
-            (Value::Const(_), Value::Const(_)) => true,
-            (Value::Fixed(a, _), Value::Fixed(b, _)) => a == b,
+    /// Whether a value is in the register of an operand, so that it could be one of its lanes.
+    pub(super) fn can_hold(&self, operand: &Operand, value: Value) -> bool {
+        match (operand.first(), value) {
+            (Some(Value::Temp(a, _)), Value::Temp(b, _)) => {
+                self.groups.group(a) == self.groups.group(b)
+            }
+            (Some(Value::Const(_)), Value::Const(_)) => true,
+            (Some(Value::Fixed(a, _)), Value::Fixed(b, _)) => a == b,
             _ => false,
         }
+    }
+
+    /// Whether one operand could have the lanes of both.
+    pub(super) fn can_merge(&self, a: &Operand, b: &Operand) -> bool {
+        (a.negate, a.absolute) == (b.negate, b.absolute)
+            && b.first().is_some_and(|value| self.can_hold(a, value))
     }
 
     /// The fixed register that an operand names.
@@ -291,6 +301,11 @@ impl Body {
     pub(super) fn inputs(&self, op: &Op) -> impl Iterator<Item = Var> {
         let sources = op.srcs.iter().flat_map(|src| self.storage(src).chain(self.addresses(src)));
         sources.chain(self.addresses(&op.dst))
+    }
+
+    /// Whether `reader` reads something that `writer` writes.
+    pub(super) fn feeds(&self, writer: &Op, reader: &Op) -> bool {
+        self.inputs(reader).any(|input| self.storage(&writer.dst).any(|var| var == input))
     }
 
     /// Drops the ops that passes have turned into `NOP`.

@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::body::{Body, Def, Op, Operand, Value, Var};
+use super::body::{Body, Def, Op, Value, Var};
 use super::dataflow::{Dataflow, Site};
 use super::groups::{Groups, PERMUTATIONS};
 use super::rename::Sets;
@@ -57,21 +57,15 @@ pub(super) fn coalesce(body: &mut Body, dataflow: &Dataflow) -> bool {
         ranges: body.groups.vars().map(|_| None).collect(),
         same: Sets::new(body.groups.var_count()),
     };
-    let is_temporary = |operand: &Operand| operand.vars().next().is_some();
-    let copies = body
-        .ops
-        .iter()
-        .filter(|op| op.is_copy() && is_temporary(&op.dst) && is_temporary(&op.srcs[0]))
-        .collect_vec();
+    let is_candidate =
+        |op: &&Op| op.is_copy() && op.dst.is_temporary() && op.srcs[0].is_temporary();
+    let copies = body.ops.iter().filter(is_candidate).collect_vec();
     if copies.is_empty() {
         return false;
     }
-    for at in 0..copies.len() {
-        coalescer.try_copy(
-            copies[at],
-            &copies[at + 1..copies.len().min(at + 1 + LOOKAHEAD)],
-            &mut body.groups,
-        );
+    for (at, copy) in copies.iter().enumerate() {
+        let later = &copies[at + 1..copies.len().min(at + 1 + LOOKAHEAD)];
+        coalescer.try_copy(copy, later, &mut body.groups);
     }
     body.groups.commit();
     for op in &mut body.ops {
@@ -109,7 +103,7 @@ fn number_values(body: &Body, dataflow: &Dataflow) -> SecondaryMap<Def, Option<D
                 inputs.iter().map(|&input| value_of(input)).all_equal_value().ok()
             }
             &Site::Op { at, lane } => {
-                body.ops[at].srcs[0].lanes[lane].and_then(Value::temp).map(|(_, def)| value_of(def))
+                body.ops[at].srcs[0].lanes[lane].and_then(Value::def).map(value_of)
             }
             Site::Undefined => None,
         };

@@ -108,10 +108,8 @@ impl Dataflow {
             tracer.trace(var, accesses.get(var), &mut body.ops);
             budget = budget.checked_sub(tracer.live_in.len()).ok_or(Skipped::TooEntangled)?;
         }
-        Ok(Self {
-            segments: Lists::new(body.groups.var_count(), &tracer.all_segments),
-            ..tracer.result
-        })
+        tracer.result.segments = Lists::new(body.groups.var_count(), &tracer.all_segments);
+        Ok(tracer.result)
     }
 
     /// Catches up with a body in which defs have moved to other variables, and nothing else changed.
@@ -124,7 +122,7 @@ impl Dataflow {
 
     /// The op and the lane that made a value.
     pub(super) fn writer(&self, value: Value) -> Option<(usize, usize)> {
-        match self.sites[value.temp()?.1] {
+        match self.sites[value.def()?] {
             Site::Op { at, lane } => Some((at, lane)),
             _ => None,
         }
@@ -165,6 +163,11 @@ impl Dataflow {
         // Other invocations can write the outputs of a tessellation control shader.
         !body.is_in_file(operand, File::Out)
             && !inputs.any(|var| self.is_written_in(var, ops.clone()))
+    }
+
+    /// Whether that holds for all sources of `op`.
+    pub(super) fn has_stable_srcs(&self, body: &Body, op: &Op, from: usize, to: usize) -> bool {
+        op.srcs.iter().all(|src| self.is_stable(body, src, from, to))
     }
 
     /// For each op, who reads its result.
@@ -371,16 +374,10 @@ impl Tracer {
             if let State { entry: Some(def), last_write: None, live_out: true, .. } =
                 self.states[block]
             {
-                let block = &flow.blocks[block];
+                let (start, end) = (2 * flow.blocks[block].start, 2 * flow.blocks[block].end);
                 match self.segments.last_mut() {
-                    Some(last) if last.def == def && last.end == 2 * block.start => {
-                        last.end = 2 * block.end
-                    }
-                    _ => self.segments.push(Segment {
-                        start: 2 * block.start,
-                        end: 2 * block.end,
-                        def,
-                    }),
+                    Some(last) if (last.def, last.end) == (def, start) => last.end = end,
+                    _ => self.segments.push(Segment { start, end, def }),
                 }
             }
         }

@@ -14,7 +14,7 @@ pub(super) fn remove_dead_lanes(body: &mut Body, dataflow: &Dataflow) -> bool {
     let mut changed = false;
     for op in body.ops.iter_mut().filter(|op| is_removable(op)) {
         let is_needed =
-            op.dst.lanes.map(|lane| lane.and_then(Value::temp).is_some_and(|(_, def)| needed[def]));
+            op.dst.lanes.map(|lane| lane.and_then(Value::def).is_some_and(|def| needed[def]));
         let count = is_needed.iter().filter(|&&lane| lane).count();
         if count == 0 {
             op.opcode = Opcode::NOP;
@@ -31,13 +31,12 @@ pub(super) fn remove_dead_lanes(body: &mut Body, dataflow: &Dataflow) -> bool {
 }
 
 fn is_removable(op: &Op) -> bool {
-    op.opcode == Opcode::NOP || op.opcode.is_pure() && op.dst.vars().next().is_some()
+    op.opcode == Opcode::NOP || op.opcode.is_pure() && op.dst.is_temporary()
 }
 
 fn needed_defs(body: &Body, dataflow: &Dataflow) -> SecondaryMap<Def, bool> {
-    let def_of = |value: Value| value.temp().map(|(_, def)| def);
     let roots = body.ops.iter().filter(|op| !is_removable(op)).flat_map(|op| &op.srcs);
-    let mut pending: Vec<Def> = roots.flat_map(Operand::values).filter_map(def_of).collect();
+    let mut pending: Vec<Def> = roots.flat_map(Operand::values).filter_map(Value::def).collect();
     let mut needed = SecondaryMap::with_capacity(dataflow.sites.len());
     while let Some(def) = pending.pop() {
         if std::mem::replace(&mut needed[def], true) {
@@ -50,7 +49,7 @@ fn needed_defs(body: &Body, dataflow: &Dataflow) -> SecondaryMap<Def, bool> {
                 let op = &body.ops[at];
                 let lanes = if op.is_per_lane() { lane..lane + 1 } else { 0..4 };
                 let values = op.srcs.iter().flat_map(|src| &src.lanes[lanes.clone()]);
-                pending.extend(values.filter_map(|&value| def_of(value?)));
+                pending.extend(values.filter_map(|&value| value?.def()));
             }
         }
     }

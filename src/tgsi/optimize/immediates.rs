@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::body::{Body, Op, Operand, Value};
+use super::body::{Body, Op, Value};
 use crate::{Immediate, ImmediateType};
 
 /// How many immediates are tried for each word of a set, and how many with room.
@@ -26,10 +26,8 @@ impl Need {
     fn of(op: &Op, n: usize) -> Self {
         let words = op.srcs[n].values().filter_map(Value::bits);
         let in_pairs = op.is_src_pinned(n);
-        Self {
-            words: if in_pairs { words.collect() } else { words.sorted().dedup().collect() },
-            in_pairs,
-        }
+        let words = if in_pairs { words.collect() } else { words.sorted().dedup().collect() };
+        Self { words, in_pairs }
     }
 }
 
@@ -84,8 +82,8 @@ impl Immediates {
     /// The immediate that holds a constant source, and the channel of each of its lanes.
     pub(super) fn locate(&self, op: &Op, n: usize) -> (usize, [Option<u8>; 4]) {
         let need = Need::of(op, n);
-        let (row, src): (_, &Operand) = (self.row_of[&need], &op.srcs[n]);
-        let bits = src.lanes.map(|lane| lane.and_then(Value::bits));
+        let row = self.row_of[&need];
+        let bits = op.srcs[n].lanes.map(|lane| lane.and_then(Value::bits));
         let channel = |lane: usize| match need.in_pairs {
             true => {
                 let pair = [bits[lane & 2]?, bits[lane | 1]?];

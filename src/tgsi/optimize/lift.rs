@@ -1,14 +1,14 @@
 //! Turns a program into a [`Body`].
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use nir_ir::FloatControls;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Skipped;
 use super::body::{Body, Def, Fixed, FixedId, Op, Operand, Value, Var};
 use super::groups::Groups;
 use crate::{
-    Declaration, File, Instruction, Interpolation, Opcode, Program, Register, Src, Swizzle,
-    WriteMask,
+    Declaration, File, Instruction, Interpolation, Opcode, Program, Register, Src, WriteMask,
 };
 
 /// The `TEMP` arrays, in order. If none is addressed indirectly, all count as plain temporaries.
@@ -17,9 +17,10 @@ pub(super) struct Arrays(pub(super) Vec<Declaration>);
 
 impl Arrays {
     pub(super) fn of(program: &Program) -> Self {
-        let is_indexed = registers(program).any(|r| r.file == File::Temp && !r.is_direct());
-        let is_used = |d: &&Declaration| is_indexed && d.file == File::Temp && d.array_id.is_some();
-        let mut arrays: Vec<_> = program.declarations.iter().filter(is_used).cloned().collect();
+        let is_indexed = program.registers().any(|r| r.file == File::Temp && !r.is_direct());
+        let is_used = |d: &&Declaration| is_indexed && d.array_id.is_some();
+        let mut arrays: Vec<_> =
+            program.declarations_in(File::Temp).filter(is_used).cloned().collect();
         arrays.sort_by_key(|array| array.first);
         Self(arrays)
     }
@@ -35,26 +36,15 @@ impl Arrays {
     }
 }
 
-fn registers(program: &Program) -> impl Iterator<Item = &Register> {
-    program.instructions.iter().flat_map(|instruction| {
-        let dsts = instruction.dsts.iter().map(|dst| &dst.register);
-        dsts.chain(instruction.operands().map(|src| &src.register))
-    })
-}
-
 pub(super) fn lift(program: &Program, arrays: &Arrays) -> Result<Body, Skipped> {
     let is_indexed_output =
-        |r: &Register| r.file == File::Out && *r != Register::new(File::Out, r.index.offset);
-    let varies = |d: &&Declaration| {
-        matches!(
-            d.interpolation,
-            Some(Interpolation::Linear | Interpolation::Perspective | Interpolation::Color)
-        )
-    };
+        |r: Register| r.file == File::Out && r != Register::new(File::Out, r.index.offset);
+    let varies =
+        |d: &&Declaration| d.interpolation.is_some_and(|own| own != Interpolation::Constant);
     let mut lifter = Lifter {
         program,
         arrays,
-        outputs_alias: registers(program).any(is_indexed_output),
+        outputs_alias: program.registers().any(is_indexed_output),
         interpolated: program.declarations.iter().filter(varies).map(|d| d.first as i32).collect(),
         fixed: PrimaryMap::new(),
         fixed_ids: FxHashMap::default(),
@@ -62,7 +52,7 @@ pub(super) fn lift(program: &Program, arrays: &Arrays) -> Result<Body, Skipped> 
         temporaries: FxHashMap::default(),
         groups: Groups::default(),
     };
-    registers(program).try_for_each(|register| lifter.enter(register))?;
+    program.registers().try_for_each(|register| lifter.enter(&register))?;
     lifter.groups = Groups::new(lifter.cells.len());
     let ops =
         program.instructions.iter().enumerate().map(|(at, instruction)| lifter.op(at, instruction));
@@ -130,16 +120,12 @@ impl Lifter<'_> {
             return Err(Skipped::Malformed);
         }
         let dst = instruction.dst().map(|dst| self.operand(&dst.register.into(), dst.mask));
+        let is_only_precise = instruction.precise && instruction.controls.is_empty();
         let mut op = Op {
             opcode,
             saturate: instruction.saturate,
             precise: instruction.precise,
-            controls: match instruction.controls {
-                controls if controls.is_empty() && instruction.precise => {
-                    nir_ir::FloatControls::BANG
-                }
-                controls => controls,
-            },
+            controls: if is_only_precise { FloatControls::BANG } else { instruction.controls },
             inverted: false,
             dst: dst.transpose()?.unwrap_or_default(),
             srcs: Default::default(),
@@ -156,11 +142,10 @@ impl Lifter<'_> {
     }
 
     fn operand(&mut self, src: &Src, used: WriteMask) -> Result<Operand, Skipped> {
-        let Swizzle(channels) = src.swizzle;
         let mut lanes = [None; 4];
-        for lane in used.channels().map(usize::from) {
-            lanes[lane] =
-                Some(self.value(&src.register, channels[lane]).ok_or(Skipped::Malformed)?);
+        for lane in used.channels() {
+            let value = self.value(&src.register, src.swizzle.get(lane));
+            lanes[usize::from(lane)] = Some(value.ok_or(Skipped::Malformed)?);
         }
         Ok(Operand { lanes, negate: src.negate, absolute: src.absolute })
     }

@@ -22,11 +22,8 @@ pub(super) fn lower(
         moved_arrays: &temporaries[..arrays.0.len()],
         immediates: Immediates::pack(body),
     };
-    program.instructions = body
-        .ops
-        .iter()
-        .map(|op| lowerer.instruction(op, &program.instructions[op.original]))
-        .collect();
+    let lower_op = |op: &Op| lowerer.instruction(op, &program.instructions[op.original]);
+    program.instructions = body.ops.iter().map(lower_op).collect();
     // As integers, floats print exactly.
     let ty = if target.native_integers { ImmediateType::Uint32 } else { ImmediateType::Flt32 };
     program.immediates = lowerer.immediates.declarations(ty);
@@ -103,7 +100,7 @@ impl Lowerer<'_> {
     }
 
     fn src(&self, op: &Op, n: usize, written: [Option<u8>; 4]) -> Option<Src> {
-        let operand = &op.srcs[n];
+        let operand @ &Operand { negate, absolute, .. } = &op.srcs[n];
         let (register, mut channels) = match operand.is_const() {
             true => {
                 let (index, channels) = self.immediates.locate(op, n);
@@ -116,12 +113,7 @@ impl Lowerer<'_> {
             channels = [0, 1, 2, 3].map(|channel| channels[lane_of(channel)?]);
         }
         let swizzle = complete(channels, op.is_src_pinned(n));
-        Some(Src {
-            register: register?,
-            swizzle,
-            negate: operand.negate,
-            absolute: operand.absolute,
-        })
+        Some(Src { register: register?, swizzle, negate, absolute })
     }
 }
 

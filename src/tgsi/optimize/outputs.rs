@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, Op, Operand, Value, Var};
+use super::body::{Body, Op, Value, Var};
 use super::dataflow::Dataflow;
 use crate::{File, Opcode};
 
@@ -45,7 +45,7 @@ fn output_channels(
 ) -> Option<Vec<(Var, Value)>> {
     let copy =
         Some(&body.ops[at]).filter(|op| op.is_copy() && body.is_in_file(&op.dst, File::Out))?;
-    let (groups, src): (_, &Operand) = (&body.groups, &copy.srcs[0]);
+    let (groups, src) = (&body.groups, &copy.srcs[0]);
     let group = groups.group(src.vars().next()?);
     let members = groups.all()[group].into_iter().flatten();
     let channels: Vec<_> = src.vars().zip(copy.dst.values()).collect();

@@ -39,7 +39,7 @@ pub(super) fn rename(body: &mut Body, dataflow: &mut Dataflow) {
     let mut group_of = SecondaryMap::<Def, Option<usize>>::with_capacity(dataflow.sites.len());
     for op in &mut body.ops {
         for operand in op.srcs.iter_mut().chain([&mut op.dst]) {
-            if operand.vars().next().is_none() {
+            if !operand.is_temporary() {
                 continue;
             }
             // An undefined lane goes with its neighbours.
@@ -68,7 +68,7 @@ pub(super) fn rename(body: &mut Body, dataflow: &mut Dataflow) {
 }
 
 fn defined(values: impl Iterator<Item = Value>) -> impl Iterator<Item = Def> {
-    values.filter_map(Value::temp).map(|(_, def)| def).filter(|&def| def != Def::UNDEFINED)
+    values.filter_map(Value::def).filter(|&def| def != Def::UNDEFINED)
 }
 
 fn related_defs(body: &Body, dataflow: &Dataflow) -> Sets<Def> {

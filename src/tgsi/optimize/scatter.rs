@@ -7,7 +7,7 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::body::{Body, Op, Value};
+use super::body::{Body, Op};
 use super::dataflow::{Dataflow, Readers};
 use super::simplify::can_absorb;
 use crate::{Kind, Opcode};
@@ -47,18 +47,14 @@ impl Scatterer<'_> {
         }
         let parts =
             classes.iter().map(|&class| op.narrowed(|lane| saved[lane] == *class)).collect_vec();
-        let feeds = |[first, second]: [&Op; 2]| {
-            self.body.inputs(second).any(|input| self.body.storage(&first.dst).contains(&input))
-        };
+        let feeds = |[first, second]: [&Op; 2]| self.body.feeds(first, second);
         (!parts.iter().array_combinations().any(feeds)).then_some(parts)
     }
 
     fn saved_op(&self, at: usize, op: &Op, n: usize, lane: usize) -> Option<usize> {
         let src = &op.srcs[n];
-        let value: Value = src.lanes[lane]?;
-        let (from, written) =
-            self.dataflow.writer(value).filter(|&(from, _)| self.readers[from].is_sole())?;
-        let writer = &self.body.ops[from];
+        let (from, written) = self.dataflow.writer(src.lanes[lane]?)?;
+        let (writer, readers) = (&self.body.ops[from], self.readers[from]);
         let picks = std::array::from_fn(|n| (n == lane).then_some(written));
         let folds =
             writer.opcode == Opcode::MOV && !writer.saturate && op.accepts(n, &writer.srcs[0]);
@@ -67,16 +63,9 @@ impl Scatterer<'_> {
                 && src.is_plain()
                 && writer.opcode.is_pure()
                 && self.dataflow.flow.block_of(from) == self.dataflow.flow.block_of(at)
-                && can_absorb(
-                    self.body,
-                    &op.narrowed(|n| n == lane),
-                    writer,
-                    self.readers[from],
-                    picks,
-                )
+                && can_absorb(self.body, &op.narrowed(|n| n == lane), writer, readers, picks)
         };
-        let is_stable =
-            || writer.srcs.iter().all(|src| self.dataflow.is_stable(self.body, src, from, at));
-        ((folds || takes_over()) && is_stable()).then_some(from)
+        let is_saved = readers.is_sole() && (folds || takes_over());
+        (is_saved && self.dataflow.has_stable_srcs(self.body, writer, from, at)).then_some(from)
     }
 }

@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::body::{Body, Op, Operand, Value, Var};
 use crate::{Kind, Opcode, Type};
@@ -35,12 +35,8 @@ struct Placed {
 
 impl Placed {
     fn new(body: &Body, op: Op, gives_floats: bool) -> Self {
-        Self {
-            reads: body.inputs(&op).collect(),
-            writes: body.storage(&op.dst).collect(),
-            op,
-            gives_floats,
-        }
+        let (reads, writes) = (body.inputs(&op).collect(), body.storage(&op.dst).collect());
+        Self { op, reads, writes, gives_floats }
     }
 }
 
@@ -136,7 +132,7 @@ fn merge(body: &mut Body, earlier: &Placed, later: &Placed, reach: Reach) -> Opt
     if !alike || a.dst.width() + b.dst.width() > 4 {
         return None;
     }
-    if reach == Reach::SameDestination && !body.in_one_register(a.dst.first()?, b.dst.first()?) {
+    if reach == Reach::SameDestination && !body.can_hold(&a.dst, b.dst.first()?) {
         return None;
     }
     let opcode = common_opcode(a, b, earlier.gives_floats && later.gives_floats)?;
@@ -179,14 +175,12 @@ fn forms(op: &Op, opcode: Opcode) -> SmallVec<[Srcs; 4]> {
     let (x, one, zero) = (op.srcs[0], op.dst.filled(|_| 1.0), op.dst.filled(|_| -0.0));
     // Adding -0.0 and multiplying by 1.0 change no float.
     let mut forms: SmallVec<[Srcs; 4]> = match (op.opcode, opcode) {
-        (MOV, ADD) => [[x, zero][..].into()].into_iter().collect(),
-        (MOV, MUL) => [[x, one][..].into()].into_iter().collect(),
-        (MOV, MAD) => [[x, one, zero].into(), [zero, one, x].into()].into_iter().collect(),
-        (MUL, MAD) => [[x, op.srcs[1], zero].into()].into_iter().collect(),
-        (ADD, MAD) => {
-            [[x, one, op.srcs[1]].into(), [op.srcs[1], one, x].into()].into_iter().collect()
-        }
-        _ => [op.srcs.clone()].into_iter().collect(),
+        (MOV, ADD) => smallvec![smallvec![x, zero]],
+        (MOV, MUL) => smallvec![smallvec![x, one]],
+        (MOV, MAD) => smallvec![smallvec![x, one, zero], smallvec![zero, one, x]],
+        (MUL, MAD) => smallvec![smallvec![x, op.srcs[1], zero]],
+        (ADD, MAD) => smallvec![smallvec![x, one, op.srcs[1]], smallvec![op.srcs[1], one, x]],
+        _ => smallvec![op.srcs.clone()],
     };
     let mut add_variants = |change: fn(&mut Srcs)| {
         for n in 0..forms.len() {
@@ -195,24 +189,9 @@ fn forms(op: &Op, opcode: Opcode) -> SmallVec<[Srcs; 4]> {
             forms.push(variant);
         }
     };
-    if matches!(
-        opcode,
-        ADD | MUL
-            | MAD
-            | MIN
-            | MAX
-            | SEQ
-            | SNE
-            | FSEQ
-            | FSNE
-            | USEQ
-            | USNE
-            | AND
-            | OR
-            | XOR
-            | UADD
-            | UMUL
-    ) {
+    let commutative =
+        [ADD, MUL, MAD, MIN, MAX, SEQ, SNE, FSEQ, FSNE, USEQ, USNE, AND, OR, XOR, UADD, UMUL];
+    if commutative.contains(&opcode) {
         add_variants(|srcs| srcs.swap(0, 1));
     }
     if matches!(opcode, MUL | MAD | DIV) {

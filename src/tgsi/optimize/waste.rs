@@ -34,8 +34,8 @@ pub fn find_waste(program: &Program) -> Vec<Waste> {
     let readers = dataflow.readers(&body);
     let mut folds = folds(program, &body, &dataflow);
     let mut remedy = |at: usize, op: &Op| {
-        let is_local = op.opcode.is_pure() && op.dst.vars().next().is_some() && !readers[at].merges;
-        if op.is_copy() && op.dst.vars().next().is_some() && op.dst.vars().eq(op.srcs[0].vars()) {
+        let is_local = op.opcode.is_pure() && op.dst.is_temporary() && !readers[at].merges;
+        if op.is_copy() && op.dst.is_temporary() && op.dst.vars().eq(op.srcs[0].vars()) {
             Some(Remedy::SelfMove)
         } else if is_local && readers[at].count == 0 {
             Some(Remedy::Unread)

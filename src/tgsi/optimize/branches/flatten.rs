@@ -4,7 +4,6 @@
 //! that is needed afterwards, the copy of the arm that would have run.
 
 use itertools::Itertools;
-use smallvec::SmallVec;
 
 use super::Branch;
 use crate::optimize::body::{Body, Def, Op, Operand, Value, Var};
@@ -68,11 +67,10 @@ fn integer_or_negative(
     if head.opcode == Opcode::UIF {
         return target.native_integers.then_some(condition);
     }
-    let opcode = if target.native_integers {
-        Opcode::FSNE
-    } else {
-        Some(Opcode::SNE).filter(|_| !target.lower_cmp)?
-    };
+    if !target.native_integers && target.lower_cmp {
+        return None;
+    }
+    let opcode = if target.native_integers { Opcode::FSNE } else { Opcode::SNE };
     let is_zero_or_one = |(at, _): (usize, _)| {
         matches!(body.ops[at].opcode, Opcode::SLT | Opcode::SGE | Opcode::SEQ | Opcode::SNE)
     };
@@ -80,9 +78,9 @@ fn integer_or_negative(
         return Some(Operand { negate: true, absolute: false, ..condition });
     }
     let group = body.groups.add_group();
-    let mut test = Op { inverted: false, ..head.clone() };
+    let srcs = [condition, condition.filled(|_| 0.0)];
+    let mut test = Op { inverted: false, ..head.rewritten(opcode, &srcs) };
     test.dst.lanes[0] = Some(unanalysed(body.groups.var_in(group, 0)));
-    test.become_op(opcode, &[condition, condition.filled(|_| 0.0)]);
     ops.push(test.clone());
     Some(test.dst.negated_if(!target.native_integers))
 }
@@ -106,18 +104,17 @@ fn redirect(body: &mut Body, arm: std::ops::Range<usize>, ops: &mut Vec<Op>) -> 
     for at in arm {
         let mut op = body.ops[at].clone();
         for src in &mut op.srcs {
-            src.lanes = src
-                .lanes
-                .map(|lane| lane.map(|value| copy_of(&copies, place_of(value)).unwrap_or(value)));
-            let first = src.first()?;
-            src.values().all(|value| body.in_one_register(first, value)).then_some(())?;
+            for value in src.lanes.iter_mut().flatten() {
+                *value = copy_of(&copies, place_of(*value)).unwrap_or(*value);
+            }
+            if src.width() == 0 || !src.values().all(|value| body.can_hold(src, value)) {
+                return None;
+            }
         }
-        let sibling = copies
-            .iter()
-            .find(|copy| op.dst.first().is_some_and(|dst| body.in_one_register(copy.0, dst)));
-        let group = sibling
-            .map(|copy| body.groups.group(copy.1))
-            .unwrap_or_else(|| body.groups.add_group());
+        let group = match copies.iter().find(|copy| body.can_hold(&op.dst, copy.0)) {
+            Some(&(_, sibling)) => body.groups.group(sibling),
+            None => body.groups.add_group(),
+        };
         for value in op.dst.lanes.iter_mut().flatten() {
             let channel = match *value {
                 Value::Temp(var, _) => body.groups.channel(var),
@@ -144,39 +141,32 @@ fn add_lane(
 ) {
     let holds = |select: &Op| {
         let mut operands = [&select.dst].into_iter().chain(&select.srcs).zip(lane);
-        operands.all(|(operand, value)| {
-            operand.first().is_some_and(|first| body.in_one_register(first, value))
-        })
+        operands.all(|(operand, value)| body.can_hold(operand, value))
     };
     let at = selects.iter().position(holds).unwrap_or_else(|| {
         let opcode = if target.native_integers { Opcode::UCMP } else { Opcode::CMP };
-        let srcs = SmallVec::from([
-            Operand { lanes: [None; 4], ..*condition },
-            Operand::default(),
-            Operand::default(),
-        ]);
-        selects.push(Op { opcode, srcs, inverted: false, ..head.clone() });
+        let srcs =
+            [Operand { lanes: [None; 4], ..*condition }, Operand::default(), Operand::default()];
+        selects.push(Op { inverted: false, ..head.rewritten(opcode, &srcs) });
         selects.len() - 1
     });
     let Op { dst, srcs, .. } = &mut selects[at];
     let free = dst.width();
-    [dst]
-        .into_iter()
-        .chain(srcs)
-        .zip(lane)
-        .for_each(|(operand, value)| operand.lanes[free] = Some(value));
+    for (operand, value) in [dst].into_iter().chain(srcs).zip(lane) {
+        operand.lanes[free] = Some(value);
+    }
 }
 
 impl Branch {
     /// Whether an op may run on both paths: it cannot fault, and leaves the condition alone.
     pub(super) fn can_speculate(&self, body: &Body, op: &Op) -> bool {
         let is_direct = |operand| body.addresses(operand).next().is_none();
-        let writes_plainly = op.dst.vars().next().is_some() || body.is_in_file(&op.dst, File::Out);
+        let writes_plainly = op.dst.is_temporary() || body.is_in_file(&op.dst, File::Out);
         let divides = matches!(op.opcode, Opcode::IDIV | Opcode::UDIV | Opcode::MOD | Opcode::UMOD);
         op.is_alu()
             && !divides
             && writes_plainly
             && op.srcs.iter().chain([&op.dst]).all(is_direct)
-            && !body.inputs(&body.ops[self.at]).any(|input| body.storage(&op.dst).contains(&input))
+            && !body.feeds(op, &body.ops[self.at])
     }
 }

@@ -34,11 +34,11 @@ pub(super) fn shorten_branches(body: &mut Body, dataflow: &Dataflow, target: &Ta
                 continue;
             }
         };
-        let branch = range.clone().find_map(|at| Branch::at(body, dataflow, at));
-        ops.extend_from_slice(
-            &body.ops[range.start..branch.as_ref().map_or(range.end, |branch| branch.at)],
-        );
-        let Some(branch) = branch else { continue };
+        let Some(branch) = range.clone().find_map(|at| Branch::at(body, dataflow, at)) else {
+            ops.extend_from_slice(&body.ops[range]);
+            continue;
+        };
+        ops.extend_from_slice(&body.ops[range.start..branch.at]);
         pending.push(Piece::Ops(branch.end + 1..range.end));
         match flatten(body, dataflow, &branch, target) {
             Some(flat) => ops.extend(flat),

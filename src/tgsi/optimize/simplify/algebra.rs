@@ -56,18 +56,12 @@ fn term(context: &Context, operand: &Operand) -> Option<Op> {
     signed_producer(context, operand).filter(|op| op.controls.is_empty())
 }
 
-fn rewritten(op: &Op, opcode: Opcode, srcs: &[Operand]) -> Op {
-    let mut op = op.clone();
-    op.become_op(opcode, srcs);
-    op
-}
-
 /// `a * b + c` becomes a `MAD`.
 fn fuse(context: &Context, op: &Op) -> Option<Op> {
     [(0, 1), (1, 0)].into_iter().filter(|_| op.opcode == ADD).find_map(|(product, addend)| {
         let product =
             signed_producer(context, &op.srcs[product]).filter(|product| product.opcode == MUL)?;
-        let mut fused = rewritten(op, MAD, &[product.srcs[0], product.srcs[1], op.srcs[addend]]);
+        let mut fused = op.rewritten(MAD, &[product.srcs[0], product.srcs[1], op.srcs[addend]]);
         fused.inherit(&product);
         let may_contract = !fused.controls.contains(FloatControls::NO_CONTRACT);
         (may_contract || context.target.mad_is_unfused).then_some(fused)
@@ -77,14 +71,13 @@ fn fuse(context: &Context, op: &Op) -> Option<Op> {
 /// `(t + 1) * x` becomes `t * x + x`.
 fn distribute(context: &Context, op: &Op) -> Option<Op> {
     let orders = itertools::iproduct!(0..2, 0..2, [1.0f32, -1.0]);
-    orders.filter(|&(n, ..)| op.opcode == MUL && context.is_sole_reader(&op.srcs[n])).find_map(
-        |(n, one, sign)| {
-            let sum = term(context, &op.srcs[n])
-                .filter(|sum| sum.opcode == ADD && sum.srcs[one].is(sign.to_bits()))?;
-            let x = op.srcs[1 - n];
-            Some(rewritten(op, MAD, &[sum.srcs[1 - one], x, x.negated_if(sign < 0.0)]))
-        },
-    )
+    let is_candidate = |n: usize| op.opcode == MUL && context.is_sole_reader(&op.srcs[n]);
+    orders.filter(|&(n, ..)| is_candidate(n)).find_map(|(n, one, sign)| {
+        let sum = term(context, &op.srcs[n])
+            .filter(|sum| sum.opcode == ADD && sum.srcs[one].is(sign.to_bits()))?;
+        let x = op.srcs[1 - n];
+        Some(op.rewritten(MAD, &[sum.srcs[1 - one], x, x.negated_if(sign < 0.0)]))
+    })
 }
 
 /// `t * (a - b) + b` becomes an `LRP`.
@@ -93,21 +86,20 @@ fn blend(context: &Context, op: &Op) -> Option<Op> {
     itertools::iproduct!(0..2, 0..2).filter(|_| op.opcode == MAD && has_lrp).find_map(|(n, b)| {
         let difference = term(context, &op.srcs[n])
             .filter(|sum| sum.opcode == ADD && sum.srcs[b] == op.srcs[2].negated_if(true))?;
-        Some(rewritten(op, LRP, &[op.srcs[1 - n], difference.srcs[1 - b], op.srcs[2]]))
+        Some(op.rewritten(LRP, &[op.srcs[1 - n], difference.srcs[1 - b], op.srcs[2]]))
     })
 }
 
 /// `v * RSQ(x)` becomes `v / SQRT(x)`, where that root is computed anyway.
 fn divide_by_root(context: &Context, op: &Op) -> Option<Op> {
-    let has_div = !context.target.has(CompilerOption::LowerFdiv);
-    (0..2).filter(|&n| op.opcode == MUL && has_div && context.is_sole_reader(&op.srcs[n])).find_map(
-        |n| {
-            let inverse =
-                term(context, &op.srcs[n]).filter(|inverse| inverse.opcode == Opcode::RSQ)?;
-            let root = context.computed(&rewritten(&inverse, Opcode::SQRT, &inverse.srcs))?;
-            Some(rewritten(op, DIV, &[op.srcs[1 - n], root]))
-        },
-    )
+    if op.opcode != MUL || context.target.has(CompilerOption::LowerFdiv) {
+        return None;
+    }
+    (0..2).filter(|&n| context.is_sole_reader(&op.srcs[n])).find_map(|n| {
+        let inverse = term(context, &op.srcs[n]).filter(|inverse| inverse.opcode == Opcode::RSQ)?;
+        let root = context.computed(&inverse.rewritten(Opcode::SQRT, &inverse.srcs))?;
+        Some(op.rewritten(DIV, &[op.srcs[1 - n], root]))
+    })
 }
 
 /// `x * scale + bias`, with constants for each lane.
@@ -157,8 +149,8 @@ fn compose_affine(context: &Context, op: &Op) -> Option<Op> {
     };
     let (x, scale, bias) = (inner.x, inner.x.filled(scale), inner.x.filled(bias));
     x.used().all(is_safe).then(|| match bias.is(0) {
-        true => rewritten(op, MUL, &[x, scale]),
-        false => rewritten(op, MAD, &[x, scale, bias]),
+        true => op.rewritten(MUL, &[x, scale]),
+        false => op.rewritten(MAD, &[x, scale, bias]),
     })
 }
 
@@ -168,49 +160,39 @@ type Products = SmallVec<[[Operand; 2]; 4]>;
 /// A scalar sum of up to four products becomes a dot product, if two operands can hold them.
 fn dot_product(context: &Context, op: &Op) -> Option<Op> {
     let (lane, _) = op.dst.used().next().filter(|_| op.dst.width() == 1)?;
-    let scalar = |operand: &Operand, lane| operand.picked([Some(lane), None, None, None]);
     let (mut products, addends): (Products, _) = match op.opcode {
         ADD => (smallvec![], &op.srcs[..]),
-        MAD => (smallvec![[scalar(&op.srcs[0], lane), scalar(&op.srcs[1], lane)]], &op.srcs[2..]),
+        MAD => (smallvec![[0, 1].map(|n| op.srcs[n].lane_as(lane, 0))], &op.srcs[2..]),
         _ => return None,
     };
     let mut saves = false;
-    for addend in addends.iter().map(|addend| scalar(addend, lane)) {
+    for addend in addends.iter().map(|addend| addend.lane_as(lane, 0)) {
         let times_one = |x: Operand| [x, x.filled(|_| 1.0)];
         let inner =
             term(context, &addend).filter(|inner| matches!(inner.opcode, MUL | DP2 | DP3 | ADD));
-        match inner.filter(|_| context.is_sole_reader(&addend)) {
-            Some(inner) if inner.opcode == ADD => {
-                products.extend(inner.srcs.iter().map(|&src| times_one(src)));
-                saves = true;
-            }
-            Some(inner) => {
-                let [a, b] = [inner.srcs[0], inner.srcs[1]];
-                products.extend(a.used().map(|(n, _)| [scalar(&a, n), scalar(&b, n)]));
-                saves = true;
+        let inner = inner.filter(|_| context.is_sole_reader(&addend));
+        saves |= inner.is_some();
+        match inner {
+            Some(Op { opcode: ADD, srcs, .. }) => products.extend(srcs.into_iter().map(times_one)),
+            Some(Op { srcs, .. }) => {
+                let factors = |(n, _)| [srcs[0].lane_as(n, 0), srcs[1].lane_as(n, 0)];
+                products.extend(srcs[0].used().map(factors));
             }
             None => products.push(times_one(addend)),
         }
     }
     let opcode = *[DP2, DP3, DP4].get(products.len() - 2).filter(|_| saves)?;
-    Some(rewritten(op, opcode, &gather_factors(context, &products)?))
+    Some(op.rewritten(opcode, &gather_factors(context, &products)?))
 }
 
 /// The two operands whose lanes are the factors. A product may swap its factors or their signs.
 fn gather_factors(context: &Context, products: &Products) -> Option<[Operand; 2]> {
     let mut gathered = products[0];
     for (lane, &[a, b]) in products.iter().enumerate().skip(1) {
-        let fits = |factor: &Operand, into: &Operand| {
-            (factor.negate, factor.absolute) == (into.negate, into.absolute)
-                && factor
-                    .first()
-                    .zip(into.first())
-                    .is_some_and(|(a, b)| context.body.in_one_register(a, b))
-        };
+        let fits =
+            |form: &[Operand; 2]| (0..2).all(|n| context.body.can_merge(&form[n], &gathered[n]));
         let flip = |pair: [Operand; 2]| pair.map(|factor| factor.negated_if(true));
-        let mut forms = [[a, b], [b, a], flip([a, b]), flip([b, a])].into_iter();
-        let form =
-            forms.find(|form| fits(&form[0], &gathered[0]) && fits(&form[1], &gathered[1]))?;
+        let form = [[a, b], [b, a], flip([a, b]), flip([b, a])].into_iter().find(fits)?;
         gathered[0].lanes[lane] = form[0].first();
         gathered[1].lanes[lane] = form[1].first();
     }

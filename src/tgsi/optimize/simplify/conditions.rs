@@ -7,15 +7,13 @@ use crate::optimize::body::{Op, Operand};
 const ONE: u32 = 1f32.to_bits();
 
 pub(super) fn rewrite(context: &Context, op: &Op) -> Option<Op> {
-    let mut op =
-        matches!(op.opcode, UIF | UCMP | IF | CMP | KILL_IF | AND | NOT).then(|| op.clone())?;
     match op.opcode {
-        UIF | UCMP => integer_test(context, &mut op),
-        IF | CMP | KILL_IF => float_test(context, &mut op),
-        AND => mask_of_one(context, &mut op),
-        _ => complement(context, &mut op),
-    }?;
-    Some(op)
+        UIF | UCMP => integer_test(context, op),
+        IF | CMP | KILL_IF => float_test(context, op),
+        AND => mask_of_one(context, op),
+        NOT => complement(context, op),
+        _ => None,
+    }
 }
 
 /// Whether each lane of the result is 0 or all ones.
@@ -32,13 +30,10 @@ pub(super) fn gives_boolean(context: &Context, op: &Op) -> bool {
 }
 
 /// The comparison that is true exactly where this one is false.
-pub(super) fn opposite(opcode: Opcode) -> Option<Opcode> {
+fn opposite(opcode: Opcode) -> Option<Opcode> {
     let pairs = [(FSEQ, FSNE), (USEQ, USNE), (ISLT, ISGE), (USLT, USGE), (SEQ, SNE)];
-    pairs
-        .into_iter()
-        .flat_map(|(a, b)| [(a, b), (b, a)])
-        .find(|pair| pair.0 == opcode)
-        .map(|pair| pair.1)
+    let mut both_ways = pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+    both_ways.find(|pair| pair.0 == opcode).map(|pair| pair.1)
 }
 
 /// The comparison that gives 1.0 where this one gives all ones.
@@ -47,74 +42,72 @@ fn as_float(opcode: Opcode) -> Option<Opcode> {
     pairs.into_iter().find(|pair| pair.0 == opcode).map(|pair| pair.1)
 }
 
-/// The operand that a symmetric comparison compares with 0.
-fn compared_with_zero(test: &Op) -> Option<Operand> {
-    (0..2).find(|&n| test.srcs[1 - n].is(0)).map(|n| test.srcs[n])
+/// The source of a symmetric op whose other source is the constant `bits`.
+fn paired_with(op: &Op, bits: u32) -> Option<Operand> {
+    (0..2).find(|&n| op.srcs[1 - n].is(bits)).map(|n| op.srcs[n])
 }
 
 /// The operand that is negative exactly where `a < b`, if one of the two is 0.
 fn negative_where_less(test: &Op) -> Option<Operand> {
-    compared_with_zero(test).map(|x| x.negated_if(!test.srcs[1].is(0)))
+    paired_with(test, 0).map(|x| x.negated_if(!test.srcs[1].is(0)))
 }
 
-/// Makes a branch or a select do the opposite.
-fn invert(op: &mut Op) {
-    match op.opcode {
-        IF | UIF => op.inverted ^= true,
-        _ => op.srcs.swap(1, 2),
+/// A branch or a select on another condition. If that is `inverted`, its arms change places.
+fn with_condition(op: &Op, opcode: Opcode, condition: Operand, inverted: bool) -> Op {
+    let mut op = Op { opcode, ..op.clone() };
+    op.srcs[0] = condition;
+    match opcode {
+        IF | UIF => op.inverted ^= inverted,
+        _ if inverted => op.srcs.swap(1, 2),
+        _ => {}
     }
+    op
+}
+
+/// The op that is `test` under another opcode, and writes the destination of `op`.
+fn as_comparison(op: &Op, opcode: Opcode, test: &Op) -> Op {
+    let mut op = op.rewritten(opcode, &test.srcs);
+    op.inherit(test);
+    op
 }
 
 /// `UIF` and `UCMP` test against 0 by themselves.
-fn integer_test(context: &Context, op: &mut Op) -> Option<()> {
+fn integer_test(context: &Context, op: &Op) -> Option<Op> {
     let test =
         context.producer(&op.srcs[0]).filter(|test| op.srcs[0].is_plain() && !test.saturate)?;
-    match (op.opcode, test.opcode) {
-        (_, NOT) => op.srcs[0] = Some(test.srcs[0]).filter(|src| context.is_boolean(src))?,
-        (_, USEQ | USNE) => op.srcs[0] = compared_with_zero(&test).filter(Operand::is_plain)?,
-        (UIF, FSEQ | FSNE) => op.become_op(IF, &[compared_with_zero(&test)?]),
+    let (opcode, condition) = match (op.opcode, test.opcode) {
+        (own, NOT) if context.is_boolean(&test.srcs[0]) => (own, test.srcs[0]),
+        (own, USEQ | USNE) => (own, paired_with(&test, 0).filter(Operand::is_plain)?),
+        (UIF, FSEQ | FSNE) => (IF, paired_with(&test, 0)?),
         (UCMP, FSLT | FSGE | FSEQ | FSNE) if op.srcs[1].is(ONE) && op.srcs[2].is(0) => {
-            op.become_op(as_float(test.opcode)?, &test.srcs);
+            return Some(op.rewritten(as_float(test.opcode)?, &test.srcs));
         }
-        (UCMP, FSLT) if !context.target.lower_cmp => {
-            op.become_op(CMP, &[negative_where_less(&test)?, op.srcs[1], op.srcs[2]]);
-        }
+        (UCMP, FSLT) if !context.target.lower_cmp => (CMP, negative_where_less(&test)?),
         _ => return None,
-    }
-    if matches!((op.opcode, test.opcode), (_, NOT | USEQ) | (IF, FSEQ)) {
-        invert(op);
-    }
-    Some(())
+    };
+    Some(with_condition(op, opcode, condition, matches!(test.opcode, NOT | USEQ | FSEQ)))
 }
 
 /// `IF`, `CMP` and `KILL_IF` do the same for comparisons that give 1.0 or 0.0.
-fn float_test(context: &Context, op: &mut Op) -> Option<()> {
+fn float_test(context: &Context, op: &Op) -> Option<Op> {
     let test = context.producer(&op.srcs[0])?;
-    op.srcs[0] = match (op.opcode, test.opcode) {
-        (IF, SEQ | SNE) => compared_with_zero(&test)?,
+    let condition = match (op.opcode, test.opcode) {
+        (IF, SEQ | SNE) => paired_with(&test, 0)?,
         (CMP | KILL_IF, SLT) if op.srcs[0].negate => negative_where_less(&test)?,
         _ => return None,
     };
-    if test.opcode == SEQ {
-        invert(op);
-    }
-    Some(())
+    Some(with_condition(op, op.opcode, condition, test.opcode == SEQ))
 }
 
 /// A float comparison and the bits of 1.0.
-fn mask_of_one(context: &Context, op: &mut Op) -> Option<()> {
-    let mask =
-        (0..2).find(|&n| op.srcs[1 - n].is(ONE)).map(|n| op.srcs[n]).filter(Operand::is_plain)?;
+fn mask_of_one(context: &Context, op: &Op) -> Option<Op> {
+    let mask = paired_with(op, ONE).filter(Operand::is_plain)?;
     let test = context.producer(&mask).filter(|test| !test.saturate)?;
-    op.become_op(as_float(test.opcode)?, &test.srcs);
-    op.inherit(&test);
-    Some(())
+    Some(as_comparison(op, as_float(test.opcode)?, &test))
 }
 
 /// `NOT` of a comparison that has an opposite.
-fn complement(context: &Context, op: &mut Op) -> Option<()> {
+fn complement(context: &Context, op: &Op) -> Option<Op> {
     let test = context.producer(&op.srcs[0]).filter(|_| context.is_boolean(&op.srcs[0]))?;
-    op.become_op(opposite(test.opcode)?, &test.srcs);
-    op.inherit(&test);
-    Some(())
+    Some(as_comparison(op, opposite(test.opcode)?, &test))
 }

@@ -100,10 +100,7 @@ impl Context<'_> {
             false => original.opcode.is_pure() && flow.block_of(from) == flow.block_of(self.at),
         };
         let op = may_move.then(|| original.picked(picks))?;
-        op.srcs
-            .iter()
-            .all(|src| self.dataflow.is_stable(self.body, src, from, self.at))
-            .then_some(op)
+        self.dataflow.has_stable_srcs(self.body, &op, from, self.at).then_some(op)
     }
 
     /// Whether this op is the only reader of the op that wrote the operand.
@@ -141,8 +138,7 @@ impl Context<'_> {
             own.lanes[lane] = Some(value);
             let source = self.moved_from(value, lane).unwrap_or(own);
             let result = result.get_or_insert(source);
-            let agrees = (result.negate, result.absolute) == (source.negate, source.absolute);
-            if !agrees || !self.body.in_one_register(result.first()?, source.first()?) {
+            if !self.body.can_merge(result, &source) {
                 return None;
             }
             result.lanes[lane] = source.lanes[lane];
@@ -153,7 +149,7 @@ impl Context<'_> {
     /// What the `MOV` that wrote a value read, as lane `lane` of an operand. Where paths meet,
     /// their moves must all have read the same.
     fn moved_from(&self, value: Value, lane: usize) -> Option<Operand> {
-        let (_, def) = value.temp()?;
+        let def = value.def()?;
         let defs = match &self.dataflow.sites[def] {
             Site::Merge { inputs, .. } if inputs.len() == 2 => &inputs[..],
             _ => &[def],
@@ -164,8 +160,7 @@ impl Context<'_> {
             };
             let mov = Some(&self.body.ops[from])
                 .filter(|op| op.opcode == Opcode::MOV && !op.saturate && from < self.at)?;
-            let source =
-                mov.srcs[0].picked(std::array::from_fn(|n| (n == lane).then_some(written)));
+            let source = mov.srcs[0].lane_as(written, lane);
             let is_readable = !self.body.is_in_file(&source, File::Addr);
             (is_readable && self.dataflow.is_stable(self.body, &source, from, self.at))
                 .then_some(source)
@@ -180,7 +175,7 @@ impl Context<'_> {
         let body_end =
             dataflow.flow.block_at(from).in_body.and_then(|opener| dataflow.flow.closer(opener));
         let is_available = body_end.is_none_or(|end| at < end)
-            && op.srcs.iter().all(|src| dataflow.is_stable(body, src, from, at))
+            && dataflow.has_stable_srcs(body, op, from, at)
             && dataflow.is_stable(body, &body.ops[from].dst, from + 1, at);
         is_available.then(|| &body.ops[from])
     }
@@ -200,8 +195,7 @@ impl Context<'_> {
             return (self.twin(op)?.dst == op.dst)
                 .then(|| Op { opcode: Opcode::NOP, ..op.clone() });
         }
-        let srcs = [self.computed(op)?][..].into();
-        Some(Op { opcode: Opcode::MOV, saturate: false, srcs, ..op.clone() })
+        Some(Op { saturate: false, ..op.rewritten(Opcode::MOV, &[self.computed(op)?]) })
     }
 
     /// `MOV d, t` becomes the op that computed `t`, if only moves read that.
@@ -230,18 +224,11 @@ pub(super) fn can_absorb(
     readers: Readers,
     picks: [Option<usize>; 4],
 ) -> bool {
-    let stays_in_channel =
-        |(lane, value)| matches!(value, Value::Fixed(_, c) if picks[lane] == Some(c.into()));
-    let can_write = match op.has_free_dst() {
-        true => true,
-        false => {
-            op.kind() != Kind::Pairs
-                && mov
-                    .dst
-                    .used()
-                    .all(|used| stays_in_channel(used) && picks[used.0] == Some(used.0))
-        }
+    let stays_in_channel = |(lane, value)| {
+        picks[lane] == Some(lane) && matches!(value, Value::Fixed(_, c) if usize::from(c) == lane)
     };
+    let can_write =
+        op.has_free_dst() || op.kind() != Kind::Pairs && mov.dst.used().all(stays_in_channel);
     // Only lanes that are computed one by one cost no more when the op is split among its readers.
     let is_worthwhile =
         readers.is_sole() || op.kind() == Kind::PerChannel && !readers.computes && !readers.merges;
