@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use crate::{Place, Region, Space, Value, texel};
 
 /// The result of a run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Outcome {
     pub stage: Option<Stage>,
     /// How many ran, in all waves.
@@ -119,11 +119,8 @@ impl Outcome {
             values.push(match place.region.space {
                 Space::Discarded => "true".into(),
                 Space::Emits => {
-                    format!(
-                        "{}({})",
-                        ["vertex", "end"][value.bits() as usize % 2],
-                        value.bits() / 2
-                    )
+                    let event = ["vertex", "end"][value.bits() as usize % 2];
+                    format!("{event}({})", value.bits() / 2)
                 }
                 _ => value.to_string(),
             });

@@ -7,7 +7,7 @@ use crate::memory::Address;
 use crate::outcome::Accessed;
 use crate::seeds::{Content, Usage};
 use crate::value::{Type, Vector};
-use crate::{Region, Value};
+use crate::{Reason, Region, Space, Value};
 
 /// Where the components of an access lie.
 #[derive(Clone, Copy)]
@@ -39,10 +39,13 @@ impl Access {
         Self { usage: Usage { content, is_declared: content.is_some(), ..self.usage }, ..self }
     }
 
+    pub(super) fn plus(self, bytes: u64) -> Self {
+        Self { address: self.address.plus(bytes), ..self }
+    }
+
     /// Moves on by `count` times `unit` bytes.
     pub(super) fn offset(self, count: Value, unit: u64) -> Self {
-        let address = self.address.plus(count.bits().wrapping_mul(unit));
-        Self { address, basis: self.basis.depending_on(count), ..self }
+        Self { basis: self.basis.depending_on(count), ..self.plus(count.bits().wrapping_mul(unit)) }
     }
 
     pub(super) fn component(self, component: u8, bit_size: u8) -> Address {
@@ -52,6 +55,24 @@ impl Access {
 }
 
 impl Wave<'_, '_> {
+    pub(super) fn start_of(&mut self, region: Region) -> Access {
+        Access::at(self.memory.start_of(region))
+    }
+
+    /// The start of the buffer or image that `identity` picks, or of its part `name`.
+    pub(super) fn resource(&mut self, space: Space, identity: Value, name: &str) -> Access {
+        let region = Region { space, index: Some(identity.bits()), name: name.into() };
+        Access { basis: identity, ..self.start_of(region) }
+    }
+
+    /// Loads the def of the instruction or, if it has none, stores its first source.
+    pub(super) fn load_or_store(&mut self, at: At, access: Access) -> Result<Vector, Reason> {
+        Ok(match at.instr.def {
+            Some(_) => self.load(at, access),
+            None => self.store(at, access, at.src(0)?),
+        })
+    }
+
     /// Loads the def of the instruction.
     pub(super) fn load(&mut self, at: At, access: Access) -> Vector {
         let is_frozen =
@@ -59,16 +80,12 @@ impl Wave<'_, '_> {
         let wishes = &self.memory.inputs.wishes;
         at.each(|component| {
             let usage = || {
-                let wish = wishes.iter().find(|own| own.0 == Channel { def: at.id, component });
-                let wish = wish
-                    .map(|own| own.1)
-                    .filter(|own| own.bit_size() == at.bit_size() && own.bit_size() > 1);
-                let content = match at.bit_size() {
+                let (channel, size) = (Channel { def: at.id, component }, at.bit_size());
+                let wish = wishes.iter().find(|own| own.0 == channel).map(|own| own.1);
+                let wish = wish.filter(|own| own.bit_size() == size && size > 1);
+                let content = match size {
                     1 => Some(Content::Bool),
-                    _ => access
-                        .usage
-                        .content
-                        .or_else(|| content::by_use(at.frame, Channel { def: at.id, component })),
+                    _ => access.usage.content.or_else(|| content::by_use(at.frame, channel)),
                 };
                 Usage { content, wish: access.usage.wish.or(wish), ..access.usage }
             };
@@ -106,7 +123,7 @@ impl Wave<'_, '_> {
         let (mut sum, mut basis) = (first.scalar.as_float(), first);
         let has_slope = self.memory.inputs.has_slopes && !self.memory.is_given(address, lane);
         for (vertex, weight) in (1..).zip(weights) {
-            let start = self.memory.start_of(Region::indexed(crate::Space::Input, vertex));
+            let start = self.memory.start_of(Region::indexed(Space::Input, vertex));
             let address = start.plus(address.byte);
             if has_slope || self.memory.is_fixed(address, lane) {
                 let other = self.memory.load(address, lane, size, usage);
@@ -137,12 +154,8 @@ impl Wave<'_, '_> {
                 // Lowered outputs of any type may say `float32`.
                 let is_plausible =
                     declared != Type::Float || value.scalar.as_float() == 0.0 || value.is_float();
-                self.memory.store(
-                    address,
-                    at.lane,
-                    false,
-                    if is_plausible { value.or_typed(declared) } else { value },
-                );
+                let typed = if is_plausible { value.or_typed(declared) } else { value };
+                self.memory.store(address, at.lane, false, typed);
                 self.log_access(at, component, address, value, true);
             }
         }
@@ -165,7 +178,7 @@ impl Wave<'_, '_> {
         is_store: bool,
     ) {
         if self.options.logs_accesses {
-            self.accesses.push(Accessed {
+            self.outcome.accesses.push(Accessed {
                 function: at.frame.function,
                 channel: Channel { def: at.id, component },
                 lane: self.memory.lane_of_run(at.lane),

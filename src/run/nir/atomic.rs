@@ -29,29 +29,24 @@ impl Wave<'_, '_> {
             Ok::<_, Reason>(componentwise(op, &[smallvec![old], smallvec![other]])?[0])
         };
         let number = |value: i64| Value::uint(value as u64, at.bit_size());
+        let operand = || at.scalar(data);
         let new = match operation {
             "read" => return Ok(smallvec![old]),
-            "inc" => apply(AluOp::Iadd, number(1))?,
-            "pre_dec" | "post_dec" => apply(AluOp::Isub, number(1))?,
-            "xchg" | "exchange" => at.scalar(data)?,
+            "inc_wrap" if old.bits() >= operand()?.bits() => number(0),
+            "dec_wrap" if old.bits() == 0 || old.bits() > operand()?.bits() => operand()?,
+            "inc" | "inc_wrap" => apply(AluOp::Iadd, number(1))?,
+            "pre_dec" | "post_dec" | "dec_wrap" => apply(AluOp::Isub, number(1))?,
+            "xchg" | "exchange" => operand()?,
             "cmpxchg" | "comp_swap" | "fcmpxchg" | "fcomp_swap" => {
-                let equal = apply(
-                    if ty == BaseType::Float { AluOp::Feq } else { AluOp::Ieq },
-                    at.scalar(data)?,
-                )?;
-                (if equal.scalar.as_bool() { at.scalar(data + 1)? } else { old })
-                    .depending_on(equal)
+                let test = if ty == BaseType::Float { AluOp::Feq } else { AluOp::Ieq };
+                let equal = apply(test, operand()?)?;
+                let kept = if equal.scalar.as_bool() { at.scalar(data + 1)? } else { old };
+                kept.depending_on(equal)
             }
-            "inc_wrap" if old.bits() >= at.scalar(data)?.bits() => number(0),
-            "inc_wrap" => apply(AluOp::Iadd, number(1))?,
-            "dec_wrap" if old.bits() == 0 || old.bits() > at.scalar(data)?.bits() => {
-                at.scalar(data)?
-            }
-            "dec_wrap" => apply(AluOp::Isub, number(1))?,
             _ => {
                 let op = AluOp::from_name(operation)
                     .or_else(|| AluOp::from_name(&format!("i{operation}")));
-                apply(op.ok_or_else(|| at.not_modelled())?, at.scalar(data)?)?
+                apply(op.ok_or_else(|| at.not_modelled())?, operand()?)?
             }
         };
         self.steer_by(access.basis);

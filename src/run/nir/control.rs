@@ -120,8 +120,8 @@ impl<'a> Wave<'a, '_> {
     }
 
     pub(super) fn count_steps(&mut self, steps: u64) -> Result<(), Reason> {
-        self.steps = self.steps.saturating_add(steps);
-        if self.steps > self.options.max_steps {
+        self.outcome.steps = self.outcome.steps.saturating_add(steps);
+        if self.outcome.steps > self.options.max_steps {
             return Err(Reason::StepLimit(self.options.max_steps));
         }
         if self.memory.size() > MAX_VALUES {
@@ -139,7 +139,7 @@ impl<'a> Wave<'a, '_> {
             CfEvent::Loop(id) if is_idle => return Ok(Some(body[id].after())),
             CfEvent::Block(_) if is_idle => {}
             CfEvent::Block(block) => {
-                self.reached.insert((call.frame.function, block.index()));
+                self.outcome.reached.insert((call.frame.function, block.index()));
                 self.run_phis(&mut call.frame, waiting, block)?;
                 for lane in self.active.iter() {
                     waiting.came_from[usize::from(lane)] = Some(block);
@@ -227,14 +227,8 @@ impl<'a> Wave<'a, '_> {
 
     pub(super) fn report(&mut self, frame: &Frame, instr: InstrId) {
         if let Some(observe) = &mut self.observer {
-            let first_lane = self.memory.lane_of_run(0);
-            observe(&Step {
-                function: frame.function,
-                instr,
-                active: self.active,
-                first_lane,
-                frame,
-            });
+            let (function, first_lane) = (frame.function, self.memory.lane_of_run(0));
+            observe(&Step { function, instr, active: self.active, first_lane, frame });
         }
     }
 }

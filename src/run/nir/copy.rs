@@ -50,18 +50,15 @@ impl Wave<'_, '_> {
         let mut ty = ty.clone();
         loop {
             if let Some(shape) = ty.shape() {
-                return Ok(pointers
-                    .into_iter()
-                    .map(|pointer| (self.access(pointer, &ty, lane, [0.0; 2]), shape))
-                    .collect());
+                let vector = |pointer| (self.access(pointer, &ty, lane, [0.0; 2]), shape);
+                return Ok(pointers.into_iter().map(vector).collect());
             }
-            let (element, length) =
-                ty.indexed().filter(|&(_, length)| length > 0).ok_or_else(|| {
-                    Reason::NotModelled(format!(
-                        "a whole `{}`, whose parts are not printed",
-                        ty.to_string().escape_debug()
-                    ))
-                })?;
+            let Some((element, length @ 1..)) = ty.indexed() else {
+                let name = ty.to_string();
+                let what =
+                    format!("a whole `{}`, whose parts are not printed", name.escape_debug());
+                return Err(Reason::NotModelled(what));
+            };
             self.count_steps(u64::from(length) * pointers.len() as u64)?;
             let elements = itertools::iproduct!(pointers, 0..u64::from(length));
             pointers = elements

@@ -49,13 +49,22 @@ impl Pointer {
         Value::uint(bits, 64).at_best(self.quality)
     }
 
+    fn plus(self, bytes: u64) -> Self {
+        Self { address: self.address.plus(bytes), ..self }
+    }
+
+    fn depending_on(self, index: Value) -> Self {
+        Self { quality: self.to_value().depending_on(index).quality, ..self }
+    }
+}
+
+impl Packing {
     fn size_of(self, ty: &GlslType) -> u64 {
         let Element::Numeric { ty: scalar, rows, columns } = ty.element else {
             return ty.flat_length().saturating_mul(4);
         };
         let column = u64::from(rows) * if scalar.bit_size == Some(64) { 8 } else { 4 };
-        let column =
-            if self.packing == Packing::Words { column } else { column.next_multiple_of(16) };
+        let column = if self == Self::Words { column } else { column.next_multiple_of(16) };
         ty.flat_length().saturating_mul(column * u64::from(columns))
     }
 }
@@ -211,13 +220,8 @@ impl Wave<'_, '_> {
         };
         match (&deref.kind, &outer.kind) {
             (DerefKind::PtrAsArray(_), &DerefKind::Cast { ptr_stride: stride @ 1.., .. }) => {
-                let address =
-                    parent.address.plus((index.scalar.as_int() as u64).wrapping_mul(stride.into()));
-                Ok(Pointer {
-                    address,
-                    quality: parent.to_value().depending_on(index).quality,
-                    ..parent
-                })
+                let bytes = (index.scalar.as_int() as u64).wrapping_mul(stride.into());
+                Ok(parent.plus(bytes).depending_on(index))
             }
             (DerefKind::PtrAsArray(_) | DerefKind::Cast { .. }, _) => {
                 Err(Reason::NotModelled("pointer arithmetic with no stride".into()))
@@ -247,31 +251,18 @@ impl Wave<'_, '_> {
         self.memory.start_of(region)
     }
 
-    pub(super) fn element_of(
-        &mut self,
-        parent: Pointer,
-        outer: &GlslType,
-        index: Value,
-    ) -> Pointer {
-        let (element, length) = outer.indexed().unwrap_or_else(|| (outer.clone(), 0));
+    pub(super) fn element_of(&mut self, parent: Pointer, ty: &GlslType, index: Value) -> Pointer {
+        let (element, length) = ty.indexed().unwrap_or_else(|| (ty.clone(), 0));
         let in_bounds = index.bits() < if length == 0 { 1 << 20 } else { length.into() };
-        let own = if in_bounds {
-            Value::uint(0, 32).depending_on(index).quality
-        } else {
-            Quality::Undefined
-        };
-        let parent = Pointer { quality: parent.quality.max(own), ..parent };
+        let index = if in_bounds { index } else { index.at_best(Quality::Undefined) };
+        let parent = parent.depending_on(index);
         let packing = match parent.packing {
             Packing::SlotsByVertex => Packing::Slots,
             Packing::WordsByVertex => Packing::Words,
             _ => {
-                let is_component = outer.shape().is_some();
+                let is_component = ty.shape().is_some();
                 let packing = if is_component { Packing::Words } else { parent.packing };
-                let size = Pointer { packing, ..parent }.size_of(&element);
-                return Pointer {
-                    address: parent.address.plus(index.bits().wrapping_mul(size)),
-                    ..parent
-                };
+                return parent.plus(index.bits().wrapping_mul(packing.size_of(&element)));
             }
         };
         let vertex = self.sibling(parent, |region| region.index = Some(index.bits()));
@@ -310,15 +301,12 @@ impl Wave<'_, '_> {
         let pointer = self.pointer(at, at.scalar(0)?)?;
         let deref = at.frame.body[at.instr.src(0)].as_deref();
         let deref = deref.ok_or_else(|| at.invalid("no deref"))?;
-        let access = self.access(pointer, &deref.ty, at.lane, offset);
+        let mut access = self.access(pointer, &deref.ty, at.lane, offset);
         // A merged access is cast to integers, whatever its members hold.
-        let is_cast = matches!(deref.kind, DerefKind::Cast { .. });
-        let usage = if is_cast {
-            Usage { content: None, is_declared: false, ..access.usage }
-        } else {
-            access.usage
-        };
-        Ok(Access { usage, ..access })
+        if let DerefKind::Cast { .. } = deref.kind {
+            access.usage = Usage { content: None, is_declared: false, ..access.usage };
+        }
+        Ok(access)
     }
 
     fn load_deref(&mut self, at: At, offset: [f64; 2]) -> Result<Vector, Reason> {
@@ -336,10 +324,8 @@ impl Wave<'_, '_> {
         if let (Some(_), Some(src)) = (body[id].as_intrinsic(), body[id].srcs().first()) {
             id = src.def;
         }
-        let pointer = self.pointer(
-            at,
-            *at.frame.get(id, at.lane).first().ok_or_else(|| at.invalid("no deref"))?,
-        )?;
+        let &value = at.frame.get(id, at.lane).first().ok_or_else(|| at.invalid("no deref"))?;
+        let pointer = self.pointer(at, value)?;
         let shader = &self.executable.shader;
         let name = self.memory.region(pointer.address.region).map(|region| &region.name);
         // Through a parameter, only the pointer tells which variable it is.

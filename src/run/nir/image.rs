@@ -4,10 +4,10 @@ use nir_ir::{IndexKey, Intrinsic, SamplerDim};
 use smallvec::smallvec;
 
 use super::instr::Handled;
-use super::{Access, At, Wave, storage};
+use super::{At, Wave, storage};
 use crate::texture::{SAMPLES, Texture};
 use crate::value::{Type, Vector};
-use crate::{Quality, Region, Space, Value, texel};
+use crate::{Quality, Space, Value, texel};
 
 /// What a format's name, such as `r16g16_snorm`, says of its texels.
 #[derive(Clone, Copy)]
@@ -75,8 +75,7 @@ impl Wave<'_, '_> {
             _ => return Err(at.not_modelled()),
         }
         let axes = (dim.map_or(2, SamplerDim::num_coords) + u8::from(is_array)).min(3);
-        let start = self.memory.start_of(Region::indexed(Space::Image, unit.bits()));
-        let mut access = Access { basis: unit, ..Access::at(start).in_words() };
+        let mut access = self.resource(Space::Image, unit, "").in_words();
         for (&coord, shift) in at.src(1)?.iter().take(axes.into()).zip(texel::SHIFTS) {
             access = access.offset(coord, 1 << shift);
         }

@@ -4,8 +4,7 @@ use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use smol_str::format_smolstr;
 
-use super::swizzled;
-use super::{Access, At, Frame, Wave, subgroup};
+use super::{Access, At, Frame, Wave, subgroup, swizzled};
 use crate::arithmetic::{self, componentwise};
 use crate::value::Vector;
 use crate::{Hazard, Quality, Reason, Region, Space, Value};
@@ -30,10 +29,8 @@ impl Wave<'_, '_> {
             let (mut last, mut value) = (None, Vector::new());
             for lane in self.active.iter() {
                 let reads_alike = |last| {
-                    instr
-                        .srcs()
-                        .iter()
-                        .all(|src| frame.get(src.def, last) == frame.get(src.def, lane))
+                    let mut defs = instr.srcs().iter().map(|src| src.def);
+                    defs.all(|def| frame.get(def, last) == frame.get(def, lane))
                 };
                 if !(is_pure && last.is_some_and(reads_alike)) {
                     let at = At { frame, id, instr, lane };
@@ -52,7 +49,7 @@ impl Wave<'_, '_> {
             self.active.iter().zip(results).for_each(|(lane, value)| frame.set(id, lane, &value));
         }
         if let Some(hazard) = self.memory.hazard.take() {
-            self.hazard.get_or_insert((instr.origin, hazard));
+            self.outcome.hazard.get_or_insert((instr.origin, hazard));
         }
         self.report(frame, id);
         Ok(())
@@ -85,7 +82,7 @@ impl Wave<'_, '_> {
             InstrKind::Tex(tex) => self.sample(at, tex),
             InstrKind::External => {
                 let name = format_smolstr!("%{}", at.instr.def.map_or(0, |def| def.number));
-                let access = Access::at(self.memory.start_of(Region::named(Space::System, name)));
+                let access = self.start_of(Region::named(Space::System, name));
                 Ok(self.load(at, access))
             }
             _ if at.instr.is_gap() => Err(Reason::Invalid("past lines that are left out".into())),
@@ -148,7 +145,7 @@ impl Wave<'_, '_> {
             index = index.at_best(Quality::Undefined);
         }
         let number = (at.frame.function << 32 | reg.index()) as u64;
-        let start = Access::at(self.memory.start_of(Region::indexed(Space::Register, number)));
+        let start = self.start_of(Region::indexed(Space::Register, number));
         Ok(start.offset(index.depending_on(indirect), ELEMENT_BYTES).in_words())
     }
 
@@ -199,19 +196,17 @@ impl Wave<'_, '_> {
             | "emit_vertex_with_counter"
             | "end_primitive"
             | "end_primitive_with_counter" => {
-                let stream = intrinsic.int(IndexKey::StreamId).unwrap_or(0) as u64;
+                let stream = at.index(IndexKey::StreamId);
                 let count = &mut self.emit_counts[usize::from(lane)];
                 self.memory.emit(lane, *count, stream, name.starts_with("emit"));
                 *count += 1;
             }
             "is_helper_invocation" | "load_helper_invocation" => {
-                return Ok(Some(smallvec![Value::bool(
-                    self.helpers.contains(lane.into()),
-                    at.bit_size()
-                )]));
+                let is_helper = self.helpers.contains(lane.into());
+                return Ok(Some(smallvec![Value::bool(is_helper, at.bit_size())]));
             }
             "load_param" => {
-                let index = intrinsic.int(IndexKey::ParamIdx).unwrap_or(0) as usize;
+                let index = at.index(IndexKey::ParamIdx) as usize;
                 let arg = at.frame.args.get(usize::from(lane)).and_then(|args| args.get(index));
                 return arg.cloned().map(Some).ok_or_else(|| at.invalid("no argument"));
             }

@@ -5,8 +5,7 @@
 use nir_ir::{IndexKey, Interpolation, Intrinsic, IntrinsicOp, Stage};
 
 use super::instr::Handled;
-use super::slot_of;
-use super::{Access, At, Wave, system};
+use super::{Access, At, Wave, slot_of, system};
 use crate::seeds::{Content, Usage};
 use crate::{Hazard, Reason, Region, Space, Value};
 
@@ -66,10 +65,7 @@ impl Wave<'_, '_> {
         });
         let mut access = self.slot_access(region, word * 4, weights).offset(offset, 16);
         access.basis = vertex.map_or(access.basis, |vertex| access.basis.depending_on(vertex));
-        Ok(Some(match at.instr.def {
-            Some(_) => self.load(at, access),
-            None => self.store(at, access, at.src(0)?),
-        }))
+        self.load_or_store(at, access).map(Some)
     }
 
     /// With no `weights`, a fragment's input is flat.
@@ -93,7 +89,7 @@ impl Wave<'_, '_> {
         Access {
             usage: Usage { content, differs_by_lane, is_limited, ..Usage::default() },
             weights: weights.filter(|_| is_fragment_input && !is_limited && may_slope),
-            ..Access::at(self.memory.start_of(region).plus(byte)).in_words()
+            ..self.start_of(region).plus(byte).in_words()
         }
     }
 }

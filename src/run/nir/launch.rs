@@ -58,37 +58,20 @@ fn run(
         emit_counts: [0; _],
         copied_constants: Vec::new(),
         stores: 0,
-        steps: 0,
         held: 0,
         origin: Origin::NONE,
-        undefined_at: None,
-        hazard: None,
-        stand_in: None,
-        reached: Default::default(),
-        accesses: Vec::new(),
+        outcome: Outcome { stage, lanes, ..Outcome::default() },
     };
     wave.memory.has_other_waves = executable.workgroup_lanes() != Some(lanes.into());
     wave.run_all(lanes, per_wave).map_err(|reason| Refusal { reason, origin: wave.origin })?;
-    let Wave { memory: Memory { reads, mut writes, .. }, helpers, .. } = wave;
+    let Wave { memory: Memory { reads, mut writes, .. }, helpers, outcome, .. } = wave;
     writes.retain(|place, _| {
         let is_helper = place.lane.is_some_and(|lane| helpers.contains(lane.into()));
         let is_dropped = is_helper || (stage == Some(Stage::Geometry) && place.slot().is_some());
         place.lane.is_none_or(|lane| u16::from(lane) < lanes)
             && !(place.region.space == Space::Output && is_dropped)
     });
-    let Wave { undefined_at, hazard, stand_in, steps, reached, accesses, .. } = wave;
-    Ok(Outcome {
-        stage,
-        lanes,
-        reads,
-        writes,
-        undefined_at,
-        hazard,
-        steps,
-        stand_in,
-        reached,
-        accesses,
-    })
+    Ok(Outcome { reads, writes, ..outcome })
 }
 
 impl Wave<'_, '_> {

@@ -24,8 +24,7 @@ mod vendor;
 use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, EntitySet};
-use nir_ir::{Body, DefId, Instr, InstrId, InstrKind, Origin, Shape, Stage, ValueTypes};
-use rustc_hash::FxHashSet;
+use nir_ir::{Body, DefId, IndexKey, Instr, InstrId, InstrKind, Origin, Shape, Stage, ValueTypes};
 
 use self::access::Access;
 pub use self::executable::{Executable, Subject};
@@ -39,9 +38,8 @@ pub(crate) use self::system::{
 };
 use crate::arithmetic::Arithmetic;
 use crate::memory::Memory;
-use crate::outcome::Accessed;
 use crate::value::Vector;
-use crate::{Hazard, MAX_LANES, Options, Reason, Value};
+use crate::{MAX_LANES, Options, Outcome, Reason, Value};
 
 /// A set of lanes: an execution mask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -112,9 +110,7 @@ impl Code {
                 && body.is_used(id)
         };
         let mut shared = EntitySet::new();
-        for id in body.instrs().filter(|&id| subgroup::reads_other_lanes(&body[id])) {
-            shared.insert(id);
-        }
+        shared.extend(body.instrs().filter(|&id| subgroup::reads_other_lanes(&body[id])));
         Self {
             starts,
             outside: (0..body.instr_capacity()).map(InstrId::new).filter(is_outside).collect(),
@@ -200,6 +196,16 @@ impl<'a> At<'a> {
         self.shape().bit_size
     }
 
+    /// The bit size of the value that it stores, or else of the one that it loads.
+    fn data_bit_size(self, is_store: bool) -> Result<u8, Reason> {
+        Ok(if is_store { self.scalar(0)?.scalar.bit_size() } else { self.bit_size() })
+    }
+
+    /// A constant index of the intrinsic, or 0 if it has none.
+    fn index(self, key: IndexKey) -> u64 {
+        self.instr.as_intrinsic().and_then(|own| own.int(key)).unwrap_or(0) as u64
+    }
+
     fn in_lane(self, lane: u8) -> Self {
         Self { lane, ..self }
     }
@@ -236,15 +242,11 @@ struct Wave<'a, 'o> {
     copied_constants: Vec<vendor::CopiedConstants>,
     /// How often memory has been written.
     stores: u64,
-    steps: u64,
     /// The values in all live frames.
     held: usize,
     origin: Origin,
-    undefined_at: Option<Origin>,
-    hazard: Option<(Origin, Hazard)>,
-    stand_in: Option<String>,
-    reached: FxHashSet<(usize, usize)>,
-    accesses: Vec<Accessed>,
+    /// All but its reads and writes, which the memory keeps until the end.
+    outcome: Outcome,
 }
 
 impl Wave<'_, '_> {
@@ -255,7 +257,7 @@ impl Wave<'_, '_> {
     /// Notes that what happens next depends on `value`.
     fn steer_by(&mut self, value: Value) {
         if !value.is_defined() {
-            self.undefined_at.get_or_insert(self.origin);
+            self.outcome.undefined_at.get_or_insert(self.origin);
         }
     }
 }

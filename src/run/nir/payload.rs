@@ -20,17 +20,16 @@ pub(crate) fn is_vpm_store(intrinsic: &Intrinsic) -> bool {
 impl Wave<'_, '_> {
     pub(super) fn payload(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
         use IntrinsicOp::*;
-        let base = intrinsic.base() as u64;
-        let mut start = |space, name: &str, byte: u64| {
-            Access::at(self.memory.start_of(Region::named(space, name)).plus(byte))
-        };
+        let (base, shader) = (intrinsic.base() as u64, &self.executable.shader);
+        let mut start =
+            |space, name: &str, byte| self.start_of(Region::named(space, name)).plus(byte);
         let access = match intrinsic.op {
             LoadPushDataIntel => start(Space::Push, "push_data", base).offset(at.scalar(0)?, 1),
             LoadInlineDataIntel => start(Space::Push, "inline_data", base).offset(at.scalar(0)?, 1),
             LoadAttributePayloadIntel => start(Space::Input, "payload", 0).offset(at.scalar(0)?, 1),
             LoadVarBufFlatPan => start(Space::Input, "varyings", 0).offset(at.scalar(0)?, 1),
             LoadFsInputInterpDeltas => {
-                let slot = u64::from(slot_of(intrinsic, &self.executable.shader));
+                let slot = u64::from(slot_of(intrinsic, shader));
                 let component = slot * 4 + u64::from(intrinsic.component());
                 start(Space::Input, "deltas", component * 16).offset(at.scalar(0)?, 64).in_words()
             }
@@ -46,24 +45,18 @@ impl Wave<'_, '_> {
                 None => return Ok(None),
             },
             LdcNv => {
-                let basis = storage::identity(at.src(0)?);
-                let bank =
-                    Region { name: ".bank".into(), ..Region::indexed(Space::Ubo, basis.bits()) };
-                let start = Access::at(self.memory.start_of(bank).plus(base));
-                Access { basis, ..start }.offset(at.scalar(1)?, 1)
+                let bank = self.resource(Space::Ubo, storage::identity(at.src(0)?), ".bank");
+                bank.plus(base).offset(at.scalar(1)?, 1)
             }
             _ => return Ok(None),
         };
-        Ok(Some(match at.instr.def {
-            Some(_) => self.load(at, access),
-            None => self.store(at, access, at.src(0)?),
-        }))
+        self.load_or_store(at, access).map(Some)
     }
 
     /// `None` for a format that converts its components.
     fn formatted_agx(&mut self, at: At, intrinsic: &Intrinsic) -> Result<Option<Access>, Reason> {
         let is_store = at.instr.def.is_none();
-        let bit_size = if is_store { at.scalar(0)?.scalar.bit_size() } else { at.bit_size() };
+        let bit_size = at.data_bit_size(is_store)?;
         if intrinsic.text(IndexKey::Format) != Some(&format!("r{bit_size}_uint")) {
             return Ok(None);
         }
@@ -73,7 +66,6 @@ impl Wave<'_, '_> {
             index = Value::uint(index.scalar.as_int() as u64, 64).depending_on(index);
         }
         let unit = u64::from(bit_size / 8) << (intrinsic.base() & 31);
-        let start = Access::at(self.memory.start_of(Region::of(Space::Global)));
-        Ok(Some(start.offset(address, 1).offset(index, unit)))
+        Ok(Some(self.start_of(Region::of(Space::Global)).offset(address, 1).offset(index, unit)))
     }
 }

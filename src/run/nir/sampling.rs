@@ -52,24 +52,23 @@ impl Wave<'_, '_> {
     fn texture_of(&self, at: At, tex: &Tex) -> Result<(Value, Option<ImageType>), Reason> {
         use TexSrcKind::*;
         let src = |kind| tex.src_index(&kind).filter(|&index| index < at.instr.srcs().len());
-        let (first, ty) =
-            match (src(TextureDeref).or(src(TextureDerefIntrinsic)), src(TextureHandle)) {
-                (Some(deref), _) => {
-                    let (var, unit) = self.unit_of(at, at.instr.src(deref))?;
-                    (unit, var.and_then(|var| var.ty.image_type()))
-                }
-                (None, Some(handle)) => (storage::identity(at.src(handle)?), None),
-                (None, None) => {
-                    let unit = u64::from(tex.texture_index.unwrap_or(0));
-                    let ty =
-                        self.executable.shader.globals_of(VarMode::Uniform).find_map(|(_, var)| {
-                            let element =
-                                unit.checked_sub(var.placement.as_ref()?.binding.into())?;
-                            var.ty.image_type().filter(|_| element < var.ty.flat_length())
-                        });
-                    (Value::uint(unit, 64), ty)
-                }
-            };
+        let deref = src(TextureDeref).or(src(TextureDerefIntrinsic));
+        let (first, ty) = match (deref, src(TextureHandle)) {
+            (Some(deref), _) => {
+                let (var, unit) = self.unit_of(at, at.instr.src(deref))?;
+                (unit, var.and_then(|var| var.ty.image_type()))
+            }
+            (None, Some(handle)) => (storage::identity(at.src(handle)?), None),
+            (None, None) => {
+                let unit = u64::from(tex.texture_index.unwrap_or(0));
+                let ty =
+                    self.executable.shader.globals_of(VarMode::Uniform).find_map(|(_, var)| {
+                        let element = unit.checked_sub(var.placement.as_ref()?.binding.into())?;
+                        var.ty.image_type().filter(|_| element < var.ty.flat_length())
+                    });
+                (Value::uint(unit, 64), ty)
+            }
+        };
         let offset = src(TextureOffset).map_or(Ok(Value::uint(0, 32)), |index| at.scalar(index))?;
         let unit = Value::uint(first.bits().wrapping_add(offset.bits()), 64);
         Ok((unit.depending_on(first).depending_on(offset), ty))

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use nir_ir::{AluOp, IndexKey, Intrinsic, IntrinsicOp, Scalar};
 
-use super::swizzled;
-use super::{At, Wave};
+use super::{At, Wave, swizzled};
 use crate::arithmetic::componentwise;
 use crate::value::Vector;
 use crate::{Reason, Value};

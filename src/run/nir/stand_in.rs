@@ -30,7 +30,7 @@ impl Wave<'_, '_> {
             }
             srcs.extend(super::swizzled(at, index)?);
         }
-        self.stand_in.get_or_insert(what);
+        self.outcome.stand_in.get_or_insert(what);
         let mut key = FxBuildHasher.hash_one(&at.instr.kind);
         if !is_pure {
             key = mix(mix(key, self.stores), self.active.0);
@@ -48,7 +48,7 @@ impl Wave<'_, '_> {
         let basis = srcs.iter().fold(Value::uint(0, 32), |basis, &own| basis.depending_on(own));
         let region = Region { name: name.into(), ..Region::indexed(Space::System, key) };
         let usage = Usage { differs_by_lane: !is_pure, is_limited: true, ..Usage::default() };
-        let access = Access::at(self.memory.start_of(region)).in_words();
+        let access = self.start_of(region).in_words();
         Ok(self.load(at, Access { basis, usage, ..access }))
     }
 }

@@ -90,23 +90,16 @@ impl Wave<'_, '_> {
         (space, addressing): (Space, Addressing),
         first: usize,
     ) -> Result<Access, Reason> {
-        let int = |key| intrinsic.int(key).unwrap_or(0) as u64;
         let (mut region, mut base, mut basis) =
-            (Region::of(space), int(IndexKey::Base), Value::uint(0, 32));
-        let bytes =
-            u64::from(if first == 1 { at.scalar(0)?.scalar.bit_size() } else { at.bit_size() }) / 8;
+            (Region::of(space), at.index(IndexKey::Base), Value::uint(0, 32));
+        let bytes = u64::from(at.data_bit_size(first == 1)?) / 8;
         let shift = intrinsic.int(IndexKey::OffsetShift);
         let unit = match (intrinsic.op, addressing, shift) {
             (IntrinsicOp::LoadUniform, ..) => self.executable.uniform_unit,
             (IntrinsicOp::LoadUboVec4, ..) => 16,
             (.., Some(shift)) => 1 << (shift & 31),
-            (_, Addressing::Scaled, _) => {
-                if intrinsic.atomic_op().is_some() {
-                    4
-                } else {
-                    bytes.clamp(1, 4)
-                }
-            }
+            (_, Addressing::Scaled, _) if intrinsic.atomic_op().is_some() => 4,
+            (_, Addressing::Scaled, _) => bytes.clamp(1, 4),
             _ => 1,
         };
         let offsets = match addressing {
@@ -117,7 +110,7 @@ impl Wave<'_, '_> {
         };
         match addressing {
             _ if space == Space::Counter => {
-                (region.index, base) = (Some(base), int(IndexKey::RangeBase))
+                (region.index, base) = (Some(base), at.index(IndexKey::RangeBase))
             }
             Addressing::Offsets(_) => region.index = (space == Space::Ubo).then_some(0),
             _ => {
@@ -130,8 +123,7 @@ impl Wave<'_, '_> {
                 region.index = Some(basis.bits().wrapping_add(shift));
             }
         }
-        let start = self.memory.start_of(region).plus(base.wrapping_mul(unit));
-        let mut access = Access { basis, ..Access::at(start) };
+        let mut access = Access { basis, ..self.start_of(region).plus(base.wrapping_mul(unit)) };
         for src in offsets.clone() {
             access = access.offset(at.scalar(src)?, unit);
         }
@@ -142,21 +134,18 @@ impl Wave<'_, '_> {
                 access.basis = access.basis.at_best(Quality::Undefined);
             }
         }
-        let broken =
-            broken_promise(intrinsic, at.scalar(offsets.start)?.bits(), access.address.byte);
+        let broken = broken_promise(at, at.scalar(offsets.start)?.bits(), access.address.byte);
         // No input can meet a range that a constant offset misses, so it says nothing of inputs.
         // Panfrost's system values have such ranges.
         let is_fixed = space == Space::Ubo
             && at.frame.body.const_scalar(at.instr.src(offsets.start)).is_some();
         let broken = broken.filter(|&hazard| !(is_fixed && hazard == Hazard::OutOfRange));
         self.memory.hazard = broken.or(self.memory.hazard);
-        access.address = access.address.plus(u64::from(intrinsic.component()) * bytes);
-        Ok(access)
+        Ok(access.plus(u64::from(intrinsic.component()) * bytes))
     }
 
     /// Descriptors and sizes.
     fn descriptor(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
-        let int = |key| intrinsic.int(key).unwrap_or(0) as u64;
         let descriptor = |index: Value| -> Vector {
             let word = |own| Value::uint(if own == 0 { index.bits() } else { 0 }, at.bit_size());
             at.each(|own| word(own).depending_on(index))
@@ -164,17 +153,14 @@ impl Wave<'_, '_> {
         Ok(Some(match intrinsic.op {
             IntrinsicOp::VulkanResourceIndex => {
                 let index = at.scalar(0)?;
-                let number = index.bits() << 16 | int(IndexKey::DescSet) << 8;
-                let number = number.wrapping_add(int(IndexKey::Binding));
+                let number = index.bits() << 16 | at.index(IndexKey::DescSet) << 8;
+                let number = number.wrapping_add(at.index(IndexKey::Binding));
                 descriptor(Value::uint(number, 64).depending_on(index))
             }
             IntrinsicOp::LoadVulkanDescriptor => descriptor(at.scalar(0)?),
             IntrinsicOp::GetSsboSize | IntrinsicOp::GetBufferSize => {
-                let basis = identity(at.src(0)?);
-                let size =
-                    Region { name: ".size".into(), ..Region::indexed(Space::Ssbo, basis.bits()) };
-                let access = Access::at(self.memory.start_of(size));
-                self.load(at, Access { basis, ..access.holding(Some(Content::AtMost(1 << 20))) })
+                let size = self.resource(Space::Ssbo, identity(at.src(0)?), ".size");
+                self.load(at, size.holding(Some(Content::AtMost(1 << 20))))
             }
             _ => return Ok(None),
         }))
@@ -182,15 +168,14 @@ impl Wave<'_, '_> {
 }
 
 /// Whether an access lies outside the range or off the alignment that its indices give.
-fn broken_promise(access: &Intrinsic, offset: u64, byte: u64) -> Option<Hazard> {
-    let int = |key| access.int(key).unwrap_or(0) as u64;
-    let range = Some(int(IndexKey::Range)).filter(|range| (1..1 << 31).contains(range));
-    if range.is_some_and(|range| offset.wrapping_sub(int(IndexKey::RangeBase)) >= range) {
+fn broken_promise(at: At, offset: u64, byte: u64) -> Option<Hazard> {
+    let range = Some(at.index(IndexKey::Range)).filter(|range| (1..1 << 31).contains(range));
+    if range.is_some_and(|range| offset.wrapping_sub(at.index(IndexKey::RangeBase)) >= range) {
         return Some(Hazard::OutOfRange);
     }
     // An address that was seeded is a multiple of no more than this.
-    let alignment = int(IndexKey::AlignMul).clamp(1, 256);
-    let has_alignment = access.op.vendor().is_none();
-    (has_alignment && byte.wrapping_sub(int(IndexKey::AlignOffset)) % alignment != 0)
-        .then_some(Hazard::Misaligned)
+    let alignment = at.index(IndexKey::AlignMul).clamp(1, 256);
+    let has_alignment = at.instr.intrinsic_op().is_some_and(|op| op.vendor().is_none());
+    let is_aligned = byte.wrapping_sub(at.index(IndexKey::AlignOffset)).is_multiple_of(alignment);
+    (has_alignment && !is_aligned).then_some(Hazard::Misaligned)
 }

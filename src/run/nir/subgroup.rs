@@ -3,8 +3,7 @@
 
 use smallvec::smallvec;
 
-use super::swizzled;
-use super::{At, Lanes, Wave};
+use super::{At, Lanes, Wave, swizzled};
 use crate::arithmetic::componentwise;
 use crate::value::Vector;
 use crate::{Reason, Value};
@@ -109,18 +108,15 @@ impl Wave<'_, '_> {
     /// The result for each active lane.
     pub(super) fn across_lanes(&mut self, at: At) -> Result<Vec<Vector>, Reason> {
         let lanes = self.active.iter().map(|lane| at.in_lane(lane));
-        match (derivative_of(at.instr), operation(at.instr).zip(at.instr.as_intrinsic())) {
-            (Some((bit, is_fine)), _) => {
-                lanes.map(|at| self.derivative(at, bit, is_fine)).collect()
+        if let Some((bit, is_fine)) = derivative_of(at.instr) {
+            return lanes.map(|at| self.derivative(at, bit, is_fine)).collect();
+        }
+        match operation(at.instr).zip(at.instr.as_intrinsic()).ok_or_else(|| at.not_modelled())? {
+            (Operation::Scan, intrinsic) => self.scan(at, intrinsic),
+            (Operation::Ballot, _) => Ok(vec![self.ballot(at)?; lanes.count()]),
+            (operation, intrinsic) => {
+                lanes.map(|at| self.operate(at, intrinsic, operation)).collect()
             }
-            (_, Some((operation, intrinsic))) => match operation {
-                Operation::Scan => self.scan(at, intrinsic),
-                Operation::Ballot => {
-                    self.ballot(at).map(|mask| lanes.map(|_| mask.clone()).collect())
-                }
-                _ => lanes.map(|at| self.operate(at, intrinsic, operation)).collect(),
-            },
-            _ => Err(at.not_modelled()),
         }
     }
 
@@ -133,10 +129,8 @@ impl Wave<'_, '_> {
 
     fn derivative(&self, at: At, bit: u8, is_fine: bool) -> Result<Vector, Reason> {
         let first = at.lane & !(if is_fine { bit } else { 3 });
-        componentwise(
-            AluOp::Fsub,
-            &[self.read(at, (first | bit).into())?, self.read(at, first.into())?],
-        )
+        let ends = [self.read(at, (first | bit).into())?, self.read(at, first.into())?];
+        componentwise(AluOp::Fsub, &ends)
     }
 
     fn operate(
@@ -146,8 +140,7 @@ impl Wave<'_, '_> {
         operation: Operation,
     ) -> Result<Vector, Reason> {
         let (name, first) = (intrinsic.op.name(), self.active.0.trailing_zeros());
-        let pattern = intrinsic.int(IndexKey::SwizzleMask).unwrap_or(0);
-        let mut extra = at.scalar(1).unwrap_or(Value::uint(pattern as u64, 32));
+        let mut extra = at.scalar(1).unwrap_or(Value::uint(at.index(IndexKey::SwizzleMask), 32));
         if let (Operation::Read(_), Ok(high)) = (operation, at.scalar(2)) {
             extra = Value::uint(high.bits() << 32 | extra.bits(), 64).depending_on(extra);
         }
@@ -194,10 +187,8 @@ impl Wave<'_, '_> {
     fn true_lanes(&self, at: At, among: Lanes) -> Result<(Lanes, Value), Reason> {
         among.iter().try_fold((Lanes(0), Value::uint(0, 32)), |(lanes, basis), lane| {
             let value = at.in_lane(lane).scalar(0)?;
-            Ok((
-                Lanes(lanes.0 | u64::from(value.scalar.as_bool()) << lane),
-                basis.depending_on(value),
-            ))
+            let bit = u64::from(value.scalar.as_bool()) << lane;
+            Ok((Lanes(lanes.0 | bit), basis.depending_on(value)))
         })
     }
 

@@ -83,11 +83,8 @@ pub(crate) fn system_value_of(shader: &Shader, body: &Body, id: InstrId) -> Opti
     let location = shader.variables[var].location()?;
     let name = location.name()?.strip_prefix("SYSTEM_VALUE_")?;
     let known = location.system_value_intrinsic().and_then(SystemValue::loaded_by);
-    known.or(Some(SystemValue {
-        name: name.to_lowercase().into(),
-        index: None,
-        differs_by_lane: false,
-    }))
+    let name = name.to_lowercase().into();
+    known.or(Some(SystemValue { name, index: None, differs_by_lane: false }))
 }
 
 fn is_count(name: &str) -> bool {
@@ -158,8 +155,8 @@ impl Wave<'_, '_> {
             wish: self.local_id_in_argument(at).map(|id| Scalar::from_uint(id, at.bit_size())),
             ..Usage::default()
         };
-        let start = self.memory.start_of(Region::named(Space::System, value.full_name()));
-        self.load(at, Access { usage, ..Access::at(start).in_words() })
+        let start = self.start_of(Region::named(Space::System, value.full_name()));
+        self.load(at, Access { usage, ..start.in_words() })
     }
 
     /// The only VGPR arguments of a compute shader are its local ids, which their bounds tell apart.

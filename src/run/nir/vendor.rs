@@ -19,8 +19,7 @@ pub(super) struct CopiedConstants {
 impl Wave<'_, '_> {
     pub(super) fn vendor(&mut self, at: At, intrinsic: &Intrinsic) -> Handled {
         use IntrinsicOp::*;
-        let int = |key| intrinsic.int(key).unwrap_or(0) as u64;
-        let target = || int(IndexKey::Target) | int(IndexKey::Base);
+        let target = || at.index(IndexKey::Target) | at.index(IndexKey::Base);
         Ok(Some(match intrinsic.op {
             ExportAmd => self.export(at, Region::indexed(Space::Export, target()), 0)?,
             ExportRowAmd => {
@@ -37,30 +36,30 @@ impl Wave<'_, '_> {
             }
             LoadShared2Amd | StoreShared2Amd => self.shared_pair(at, intrinsic)?,
             OverwriteVsArgumentsAmd => {
-                self.overwrite(at, &["vertex_id_zero_base", "instance_id"])?
+                for (src, name) in ["vertex_id_zero_base", "instance_id"].into_iter().enumerate() {
+                    let address = self.memory.start_of(Region::named(Space::System, name));
+                    self.memory.store(address, at.lane, false, at.scalar(src)?);
+                }
+                Vector::new()
             }
             BindlessResourceIr3 => {
                 let index = at.scalar(0)?;
-                let handle = ((int(IndexKey::DescSet) + 1) << 24).wrapping_add(index.bits());
+                let handle = ((at.index(IndexKey::DescSet) + 1) << 24).wrapping_add(index.bits());
                 smallvec![Value::uint(handle, at.bit_size()).depending_on(index)]
             }
             PreambleStartIr3 => smallvec![Value::bool(true, at.bit_size())],
             PreambleEndIr3 | PrefetchSamIr3 | PrefetchTexIr3 | PrefetchUboIr3 => Vector::new(),
             LoadPreamble | StorePreamble => {
-                let name = format_smolstr!("preamble{}", int(IndexKey::PreambleClass));
+                let name = format_smolstr!("preamble{}", at.index(IndexKey::PreambleClass));
                 let mut start = |space| {
                     let region = Region { name: name.clone(), ..Region::indexed(space, target()) };
-                    Access::at(self.memory.start_of(region)).in_words()
+                    self.start_of(region).in_words()
                 };
                 let (access, from_driver) = (start(Space::Variable), start(Space::Push));
-                match at.instr.def {
-                    Some(_) if self.memory.is_written(access.address, at.lane) => {
-                        self.load(at, access)
-                    }
-                    // AGX has its system values and uniforms in the same registers.
-                    Some(_) => self.load(at, from_driver),
-                    None => self.store(at, access, at.src(0)?),
-                }
+                // AGX has its system values and uniforms in the same registers.
+                let is_own =
+                    at.instr.def.is_none() || self.memory.is_written(access.address, at.lane);
+                self.load_or_store(at, if is_own { access } else { from_driver })?
             }
             LoadConstIr3 => self.load_constants(at, intrinsic)?,
             StoreConstIr3 | StoreUniformIr3 => {
@@ -76,14 +75,14 @@ impl Wave<'_, '_> {
                 let buffer = buffer.wrapping_add(self.executable.first_ubo);
                 let start = self.memory.start_of(Region::indexed(Space::Ubo, buffer));
                 let words =
-                    target()..target().saturating_add(int(IndexKey::Range).saturating_mul(4));
+                    target()..target().saturating_add(at.index(IndexKey::Range).saturating_mul(4));
                 let from = start.plus(at.scalar(1)?.bits().wrapping_mul(16));
                 self.copied_constants.push(CopiedConstants { words, from });
                 Vector::new()
             }
             CopyPushConstToUniformIr3 => {
                 let first = at.scalar(0)?.bits();
-                let words = first..first.saturating_add(int(IndexKey::Range));
+                let words = first..first.saturating_add(at.index(IndexKey::Range));
                 let start = self.memory.start_of(Region::of(Space::Push));
                 let from = start.plus(target().wrapping_mul(4));
                 self.copied_constants.push(CopiedConstants { words, from });
@@ -94,39 +93,25 @@ impl Wave<'_, '_> {
     }
 
     fn export(&mut self, at: At, target: Region, src: usize) -> Result<Vector, Reason> {
-        let access = Access::at(self.memory.start_of(target)).in_words();
+        let access = self.start_of(target).in_words();
         Ok(self.store(at, access, at.src(src)?))
     }
 
     /// Two components of shared memory, each at an offset of its own that counts components.
     fn shared_pair(&mut self, at: At, intrinsic: &Intrinsic) -> Result<Vector, Reason> {
         let is_store = at.instr.def.is_none();
-        let bit_size = if is_store { at.scalar(0)?.scalar.bit_size() } else { at.bit_size() };
+        let bit_size = at.data_bit_size(is_store)?;
         let unit = u64::from(bit_size / 8) * if intrinsic.flag(IndexKey::St64) { 64 } else { 1 };
-        let [first, second] = [IndexKey::Offset0, IndexKey::Offset1]
-            .map(|key| (intrinsic.int(key).unwrap_or(0) as u64).wrapping_mul(unit));
-        let start = self.memory.start_of(Region::of(Space::Shared)).plus(first);
-        let access = Access { stride: second.wrapping_sub(first), ..Access::at(start) };
+        let [first, second] =
+            [IndexKey::Offset0, IndexKey::Offset1].map(|key| at.index(key).wrapping_mul(unit));
+        let start = self.start_of(Region::of(Space::Shared)).plus(first);
+        let access = Access { stride: second.wrapping_sub(first), ..start };
         let access = access.offset(at.scalar(is_store.into())?, 1);
-        match access.stride {
-            0 => Err(at.not_modelled()),
-            _ if is_store => Ok(self.store(at, access, at.src(0)?)),
-            _ => Ok(self.load(at, access)),
-        }
-    }
-
-    /// Each source becomes a system value.
-    fn overwrite(&mut self, at: At, names: &[&'static str]) -> Result<Vector, Reason> {
-        for (src, &name) in names.iter().enumerate() {
-            let address = self.memory.start_of(Region::named(Space::System, name));
-            self.memory.store(address, at.lane, false, at.scalar(src)?);
-        }
-        Ok(Vector::new())
+        if access.stride == 0 { Err(at.not_modelled()) } else { self.load_or_store(at, access) }
     }
 
     fn constant_file(&mut self, word: u64) -> Access {
-        let start = self.memory.start_of(Region::named(Space::Push, "const_ir3"));
-        Access::at(start.plus(word.wrapping_mul(4))).in_words()
+        self.start_of(Region::named(Space::Push, "const_ir3")).plus(word.wrapping_mul(4)).in_words()
     }
 
     /// A copied word is read from its buffer, so that it is seeded for its use.
@@ -134,11 +119,11 @@ impl Wave<'_, '_> {
         let offset = at.scalar(0)?;
         let word = intrinsic.base().wrapping_add(offset.scalar.as_int()) as u64;
         let copy = self.copied_constants.iter().rfind(|copy| copy.words.contains(&word));
-        let access =
-            match copy.map(|copy| copy.from.plus((word - copy.words.start).wrapping_mul(4))) {
-                Some(address) => Access::at(address).in_words(),
-                None => self.constant_file(word),
-            };
+        let from = copy.map(|copy| copy.from.plus((word - copy.words.start).wrapping_mul(4)));
+        let access = match from {
+            Some(address) => Access::at(address).in_words(),
+            None => self.constant_file(word),
+        };
         Ok(self.load(at, Access { basis: offset, ..access }))
     }
 }
