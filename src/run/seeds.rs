@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use nir_ir::{BaseType, Scalar, Shader};
+use nir_ir::{BaseType, Instr, Scalar, Shader};
 
 use crate::value::Type;
-use crate::{Place, mix};
+use crate::{Place, mix, query};
 
 /// How the first instruction to read a word uses it, so that its value makes sense.
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,8 +85,7 @@ pub(crate) struct Extremes {
 }
 
 pub(crate) fn constants_of(shaders: [&Shader; 2]) -> Vec<Scalar> {
-    let bodies = shaders.into_iter().flat_map(Shader::bodies);
-    let all = bodies.flat_map(|body| body.instrs().filter_map(|id| body[id].as_const()).flatten());
+    let all = shaders.into_iter().flat_map(query::instrs).filter_map(Instr::as_const).flatten();
     all.copied().filter(|own| own.bit_size() > 1).unique().collect()
 }
 

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use nir_ir::cancel::Cancel;
-use nir_ir::{Channel, Scalar};
+use nir_ir::{Channel, Scalar, Shader};
 
 pub(crate) use self::results::Tolerance;
 pub(crate) use self::search::{Coverage, Search};
@@ -141,6 +141,10 @@ impl<'a> Pair<'a> {
         Ok(Self { before, after, trials, has_slopes: false, wishes: Vec::new() })
     }
 
+    pub(crate) fn shaders(&self) -> [&Shader; 2] {
+        [&self.before.shader, &self.after.shader]
+    }
+
     pub(crate) fn sample(&self) -> (Verdict, Coverage) {
         let mut search = Search::new(self);
         let verdict = self.search(&mut search);
@@ -172,33 +176,28 @@ impl<'a> Pair<'a> {
             };
             // After a race or a broken promise, a correct compiler may give anything.
             let is_binding = before.hazard.is_none() || !self.trials.is_thorough;
-            let Some(after) = after else {
-                if is_binding {
-                    let (seed, launch, places) = (inputs.seed, options.launch, Vec::new());
-                    return Verdict::Different(
-                        Mismatch { seed, launch, before, after: None, places, has_extremes }.into(),
-                    );
+            let mut places = Vec::new();
+            if let Some(after) = &after {
+                search.steps += after.steps;
+                let Some(found) =
+                    self.differences(&inputs, &options, &before, after, &mut search.steps)
+                else {
+                    unstable += 1;
+                    continue;
+                };
+                if found.is_empty() {
+                    (agreed, is_clear) = (agreed + 1, is_clear || is_binding);
+                    search.learn(before, after, options.launch);
+                    continue;
                 }
-                is_clouded = true;
-                continue;
-            };
-            search.steps += after.steps;
-            let places = self.differences(&inputs, &options, &before, &after, &mut search.steps);
-            let Some(places) = places else {
-                unstable += 1;
-                continue;
-            };
-            if places.is_empty() {
-                (agreed, is_clear) = (agreed + 1, is_clear || is_binding);
-                search.learn(before, &after, options.launch);
-            } else if is_binding {
-                let (seed, launch, after) = (inputs.seed, options.launch, Some(after));
-                return Verdict::Different(
-                    Mismatch { seed, launch, before, after, places, has_extremes }.into(),
-                );
-            } else {
-                is_clouded = true;
+                places = found;
             }
+            if is_binding {
+                let (seed, launch) = (inputs.seed, options.launch);
+                let mismatch = Mismatch { seed, launch, before, after, places, has_extremes };
+                return Verdict::Different(mismatch.into());
+            }
+            is_clouded = true;
         }
         match (agreed, endless) {
             (0, Some(refusal)) => Verdict::Refused(0, refusal),
@@ -242,6 +241,17 @@ impl fmt::Display for Verdict {
 }
 
 impl Mismatch {
+    /// Of two runs that ended, with no claim that it takes extreme inputs.
+    pub(crate) fn new(
+        seed: u64,
+        launch: Launch,
+        before: Outcome,
+        after: Outcome,
+        places: Vec<Place>,
+    ) -> Self {
+        Self { seed, launch, before, after: Some(after), places, has_extremes: false }
+    }
+
     /// Each word that differs, with its value before and after.
     pub fn changes(&self) -> impl Iterator<Item = [String; 3]> {
         self.places.iter().map(|place| {

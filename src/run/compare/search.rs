@@ -59,7 +59,7 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn new(pair: &'a Pair<'a>) -> Self {
-        let mut constants = seeds::constants_of([&pair.before.shader, &pair.after.shader]);
+        let mut constants = seeds::constants_of(pair.shaders());
         // A value that is wished for may come from a load through a variable.
         let copies = constants.len().div_ceil(pair.wishes.len().max(1)).max(1);
         constants.extend(pair.wishes.iter().flat_map(|wish| std::iter::repeat_n(wish.1, copies)));
@@ -177,10 +177,8 @@ impl<'a> Search<'a> {
             if value.is_defined() {
                 coverage.results.insert((space, word), None);
             } else if value.quality == crate::Quality::Open {
-                coverage
-                    .results
-                    .entry((space, word))
-                    .or_insert_with(|| Some(before.name_of(place)));
+                let name = || Some(before.name_of(place));
+                coverage.results.entry((space, word)).or_insert_with(name);
             }
         }
         let known = |coverage: &Coverage| coverage.reached[0].len() + coverage.reached[1].len();

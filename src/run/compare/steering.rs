@@ -8,7 +8,7 @@ use itertools::Itertools;
 use nir_ir::{AluOp, Body, Channel, Scalar};
 use rustc_hash::FxHashSet;
 
-use crate::sources::sources;
+use crate::query::sources;
 use crate::{Executable, nir};
 
 /// More than a workgroup has lanes.
@@ -50,15 +50,12 @@ fn making(body: &Body, condition: Channel, wanted: bool, visits: &mut usize) -> 
     let Some(left) = visits.checked_sub(1) else { return Vec::new() };
     *visits = left;
     let srcs = sources(body, condition);
-    let mut all = |sides: [(Channel, u64); 2]| {
-        sides.into_iter().flat_map(|(side, value)| loads_as(body, side, value, visits)).collect()
-    };
     match (body[condition.def].alu_op(), &srcs[..], wanted) {
-        (Some(Ult | Ilt), &[low, high], true) | (Some(Uge | Ige), &[low, high], false) => {
-            all([(low, 0), (high, LARGE)])
-        }
-        (Some(Ult | Ilt), &[high, low], false) | (Some(Uge | Ige), &[high, low], true) => {
-            all([(low, 0), (high, LARGE)])
+        (Some(Ult | Ilt), &[low, high], true)
+        | (Some(Uge | Ige), &[low, high], false)
+        | (Some(Ult | Ilt), &[high, low], false)
+        | (Some(Uge | Ige), &[high, low], true) => {
+            [loads_as(body, low, 0, visits), loads_as(body, high, LARGE, visits)].concat()
         }
         (Some(Inot), &[inner], _) => making(body, inner, !wanted, visits),
         (Some(Iand | Ior), ..) => srcs

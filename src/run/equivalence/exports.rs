@@ -8,10 +8,10 @@
 use itertools::Itertools;
 use nir_ir::{Location, Shader, Stage};
 
-use super::{Witness, parting};
+use super::Witness;
 use crate::compare::Pair;
 use crate::value::Type;
-use crate::{Inputs, Mismatch, Options, Outcome, Place, Region, Space, Value};
+use crate::{Inputs, Mismatch, Options, Outcome, Place, Region, Space, Value, query};
 
 /// Few of them may give an output whose components all differ.
 const SEEDS: u64 = 64;
@@ -50,15 +50,7 @@ pub(super) fn misplaced(pair: &Pair) -> Option<Witness> {
             after.writes.extend(value.map(|value| (place.clone(), value)));
             places.extend((stored.is_some() && !are_close(stored, value)).then_some(place));
         }
-        let mismatch = Mismatch {
-            seed,
-            launch: options.launch,
-            before,
-            after: Some(after),
-            places,
-            has_extremes: false,
-        };
-        findings.push((mismatch, target));
+        findings.push((Mismatch::new(seed, options.launch, before, after, places), target));
     }
     // One finding may be a coincidence of values.
     let (mismatch, target) =
@@ -70,7 +62,7 @@ pub(super) fn misplaced(pair: &Pair) -> Option<Witness> {
         word: (output.word % 4) >> u8::from(is_packed),
         ..*output
     };
-    Some(Witness { parting: parting::find(pair, &mismatch, twin), mismatch })
+    Some(Witness::new(pair, mismatch, twin))
 }
 
 /// The target of the export that carries an output slot wrongly, and what it has.
@@ -134,9 +126,7 @@ fn are_close(a: Option<Value>, b: Option<Value>) -> bool {
 
 /// Whether a generic output is only there for transform feedback.
 fn has_unlinked_outputs(shader: &Shader) -> bool {
-    let mut stores = shader
-        .bodies()
-        .flat_map(|body| body.instrs().filter_map(|id| body[id].as_intrinsic()?.io_semantics()));
+    let mut stores = query::instrs(shader).filter_map(|instr| instr.as_intrinsic()?.io_semantics());
     stores.any(|io| {
         io.has("no_varying") && io.location.number() >= Some(Location::FIRST_GENERIC_VARYING)
     })

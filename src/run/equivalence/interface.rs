@@ -14,7 +14,7 @@ use nir_ir::{
 };
 use smol_str::{SmolStr, ToSmolStr, format_smolstr};
 
-use crate::{Mismatch, Space, nir};
+use crate::{Mismatch, Space, nir, query};
 
 /// One way to reach data.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -113,26 +113,22 @@ fn ports(shader: &Shader) -> BTreeSet<Port> {
     let uniforms = shader.globals_of(VarMode::Uniform);
     let mut ports: BTreeSet<_> =
         uniforms.map(|(_, var)| Port::Variable(var.name.clone())).collect();
-    for body in shader.bodies() {
-        for id in body.instrs() {
-            match &body[id].kind {
-                InstrKind::Intrinsic(intrinsic) => {
-                    ports.extend(ports_of(shader, body, id, intrinsic))
-                }
-                InstrKind::Tex(tex) => {
-                    let coords =
-                        tex.src_index(&TexSrcKind::Coord).map(|index| body.src_width(id, index));
-                    let kinds = tex.src_kinds.iter().map(AsRef::as_ref).sorted().join(", ");
-                    let (op, coords) = (tex.op.as_ref(), coords.unwrap_or(0));
-                    ports.insert(Port::Lookup(format_smolstr!("{op}{coords} ({kinds})")));
-                }
-                InstrKind::Deref(_) => ports.extend(overreach(body, id).map(Port::Beyond)),
-                // The face and coordinates on a cube, as the hardware takes them.
-                InstrKind::Alu(alu) if alu.op.name().starts_with("cube") => {
-                    ports.insert(Port::Lookup(alu.op.name().into()));
-                }
-                _ => {}
+    for (body, id) in query::instr_ids(shader) {
+        match &body[id].kind {
+            InstrKind::Intrinsic(intrinsic) => ports.extend(ports_of(shader, body, id, intrinsic)),
+            InstrKind::Tex(tex) => {
+                let coords =
+                    tex.src_index(&TexSrcKind::Coord).map(|index| body.src_width(id, index));
+                let kinds = tex.src_kinds.iter().map(AsRef::as_ref).sorted().join(", ");
+                let (op, coords) = (tex.op.as_ref(), coords.unwrap_or(0));
+                ports.insert(Port::Lookup(format_smolstr!("{op}{coords} ({kinds})")));
             }
+            InstrKind::Deref(_) => ports.extend(overreach(body, id).map(Port::Beyond)),
+            // The face and coordinates on a cube, as the hardware takes them.
+            InstrKind::Alu(alu) if alu.op.name().starts_with("cube") => {
+                ports.insert(Port::Lookup(alu.op.name().into()));
+            }
+            _ => {}
         }
     }
     ports
@@ -166,14 +162,10 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
             _ => Some(Port::Derefs(mode.clone())),
         }
     });
-    let is_way =
-        matches!(
-            op,
-            IntrinsicOp::VulkanResourceIndex
-                | IntrinsicOp::LoadUniform
-                | IntrinsicOp::LoadInputVertex
-                | IntrinsicOp::LoadFsInputInterpDeltas
-        ) || (op.vendor().is_some() && !nir::crosses_lanes(&body[id]) && !name.contains("ssbo"));
+    let is_way = match op {
+        IntrinsicOp::VulkanResourceIndex | IntrinsicOp::LoadUniform => true,
+        _ => has_own_layout && !nir::crosses_lanes(&body[id]) && !name.contains("ssbo"),
+    };
     let way = is_way.then(|| Port::Intrinsic(name.into()));
     derefs.chain(way.or(nir::space_of(op).map(Port::Addresses))).collect()
 }
@@ -208,10 +200,8 @@ fn members(body: &Body, deref: InstrId) -> impl Iterator<Item = &SmolStr> {
 }
 
 fn io_port(shader: &Shader, body: &Body, deref: InstrId, var: &Variable) -> Option<Port> {
-    match (
-        members(body, deref).next().map(|own| nir::built_in_slot(own)),
-        var.location().and_then(nir::slot_number),
-    ) {
+    let built_in = members(body, deref).next().map(|own| nir::built_in_slot(own));
+    match (built_in, var.location().and_then(nir::slot_number)) {
         (Some(None), _) => Some(Port::Derefs(var.mode.clone())),
         (Some(Some(slot)), _) | (None, Some(slot)) => slot_port(shader, &var.mode, slot),
         (None, None) => Some(Port::Variable(var.name.clone())),
@@ -235,6 +225,7 @@ fn system_ports(name: SmolStr, stage: Option<Stage>) -> Vec<Port> {
         let slot = Location::of_slot(Stage::Fragment, &VarMode::ShaderIn, slot as u32);
         return vec![Port::System(slot.to_smolstr())];
     }
+    let computed = ["subgroup_", "local_invocation_i", "preamble"];
     match &*name {
         "vertex_id" => inputs(&["vertex_id_zero_base", "first_vertex"]),
         "instance_index" => inputs(&["instance_id", "base_instance"]),
@@ -246,12 +237,7 @@ fn system_ports(name: SmolStr, stage: Option<Stage>) -> Vec<Port> {
             Vec::new()
         }
         "barycentric_pixel" | "barycentric_centroid" | "barycentric_sample" => Vec::new(),
-        name if ["subgroup_", "local_invocation_i", "preamble"]
-            .iter()
-            .any(|own| name.starts_with(own)) =>
-        {
-            Vec::new()
-        }
+        name if computed.iter().any(|prefix| name.starts_with(prefix)) => Vec::new(),
         _ => vec![Port::System(name)],
     }
 }

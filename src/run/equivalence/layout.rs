@@ -8,10 +8,10 @@ use itertools::Itertools;
 use nir_ir::{Body, Channel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Witness, parting, structure};
+use super::{Witness, structure};
 use crate::compare::{Pair, Search};
 use crate::outcome::Accessed;
-use crate::sources::sources;
+use crate::query::sources;
 use crate::{Inputs, Mismatch, Options, Outcome, Place, Space};
 
 /// The longest chain of loads in which each gives the address of the next.
@@ -51,11 +51,9 @@ pub(super) fn overlap(pair: &Pair) -> Option<Witness> {
             after.writes.into_iter().map(|(place, value)| (renamed(place), value)).collect();
         let places = pair.differences(&inputs, &options, &before, &after, &mut search.steps);
         if let Some(places) = places.filter(|places| !places.is_empty()) {
-            let (seed, launch) = (inputs.seed, options.launch);
-            let mismatch =
-                Mismatch { seed, launch, before, after: Some(after), places, has_extremes: false };
+            let mismatch = Mismatch::new(inputs.seed, options.launch, before, after, places);
             let twin = |place: &Place| twins.get(place).unwrap_or(place).clone();
-            return Some(Witness { parting: parting::find(pair, &mismatch, twin), mismatch });
+            return Some(Witness::new(pair, mismatch, twin));
         }
     }
     None

@@ -9,7 +9,7 @@ use nir_ir::{Shader, Stage};
 use super::{Check, Doubt, Equivalence, Witness};
 use crate::compare::{Coverage, Pair};
 use crate::seeds::{self, Extremes};
-use crate::{Executable, Inputs, Mismatch, Options, Trials};
+use crate::{Executable, Inputs, Mismatch, Options, Place, Trials};
 
 const TRIALS: u64 = 96;
 /// After so many, what only the fragment shader reads gets extreme values too.
@@ -60,7 +60,7 @@ pub fn linked_equivalence(
         Some(_) if ![before[1], after[1]].into_iter().all(super::unseen::interpolates) => {
             return None;
         }
-        Some(mismatch) => Equivalence::Differs(Witness::new(&pair, mismatch).into()),
+        Some(mismatch) => Equivalence::Differs(Witness::new(&pair, mismatch, Place::clone).into()),
         None => super::unseen::check_coverage(&pair, &coverage)
             .map_or_else(Equivalence::Unknown, |()| Equivalence::SameOnSamples(agreed)),
     })
@@ -93,12 +93,5 @@ fn trial(
     let places = pair.differences(&inputs, &options, &before, &after, &mut 0)?;
     let is_telling =
         before.writes.iter().any(|(place, own)| place.slot().is_some() && own.is_defined());
-    is_telling.then_some(Mismatch {
-        seed,
-        launch: options.launch,
-        before,
-        after: Some(after),
-        places,
-        has_extremes: false,
-    })
+    is_telling.then(|| Mismatch::new(seed, options.launch, before, after, places))
 }

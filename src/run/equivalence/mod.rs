@@ -20,8 +20,8 @@ mod wave_size;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use nir_ir::Origin;
 use nir_ir::cancel::Cancel;
-use nir_ir::{Origin, Shader};
 use nir_prove::Solver;
 
 use self::interface::Interface;
@@ -67,8 +67,8 @@ pub struct Witness {
 }
 
 impl Witness {
-    fn new(pair: &Pair, mismatch: Mismatch) -> Self {
-        Self { parting: parting::find(pair, &mismatch, Place::clone), mismatch }
+    fn new(pair: &Pair, mismatch: Mismatch, twin: impl Fn(&Place) -> Place) -> Self {
+        Self { parting: parting::find(pair, &mismatch, twin), mismatch }
     }
 }
 
@@ -164,7 +164,7 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
     let interface = Interface::between([before, after], is_one_language);
     pair.trials.wave_size = sizes[0];
     let rewrites = if nir.iter().all(Option::is_some) {
-        rewrites::check(&pair, check)
+        rewrites::check(&pair, check.solver.as_deref())
     } else {
         Rewrites::Unclear
     };
@@ -222,7 +222,7 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
             return Err(Doubt::WaveSize(sizes[0], wave_size));
         }
     }
-    Ok(Equivalence::Differs(Witness::new(&pair, mismatch).into()))
+    Ok(Equivalence::Differs(Witness::new(&pair, mismatch, Place::clone).into()))
 }
 
 /// On how many inputs the two agree and what these reach, or else one on which they do not.
@@ -245,10 +245,4 @@ fn other_readings(pair: &Pair, interface: &Interface, mismatch: &Mismatch) -> Ve
     let packed = interface.moves_uniforms().then(|| Trials { packed_uniforms: true, ..trials() });
     let floats = loses_integers.then(|| Trials { integers_become_floats: true, ..trials() });
     packed.into_iter().chain(floats).collect()
-}
-
-impl Pair<'_> {
-    fn shaders(&self) -> [&Shader; 2] {
-        [&self.before.shader, &self.after.shader]
-    }
 }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compare::Pair;
 use crate::outcome::Accessed;
-use crate::sources::sources;
+use crate::query::sources;
 use crate::{Executable, Inputs, Mismatch, Options, Place, Value};
 
 /// In each shader, an instruction and its value.

@@ -44,10 +44,8 @@ fn missed_forms(
                     is_dead = least == most || reads_no_input(body, condition);
                 }
                 CfEvent::If(id) if !is_dead => {
-                    missed
-                        .entry(!kind(body, body[id].condition()))
-                        .or_default()
-                        .push(body[id].origin);
+                    let form = !kind(body, body[id].condition());
+                    missed.entry(form).or_default().push(body[id].origin);
                 }
                 CfEvent::Block(block) if !is_dead && !has_run(block) => {
                     for id in body.instrs_in(block).filter(|&id| counts(body, id)) {
@@ -94,18 +92,13 @@ fn range(body: &Body, channel: Channel, steps: &mut u32) -> (i128, i128) {
     if let Some(value) = body.const_scalar(channel).map(|own| own.as_int().into()) {
         return (value, value);
     }
-    if *steps == 0
-        || !(instr.is_phi()
-            || instr.as_alu().is_some_and(|alu| alu.op.info().result.num_components.is_none()))
-    {
+    let is_componentwise = |op: AluOp| op.info().result.num_components.is_none();
+    if *steps == 0 || !(instr.is_phi() || instr.alu_op().is_some_and(is_componentwise)) {
         return any;
     }
     *steps -= 1;
-    let srcs = instr
-        .srcs()
-        .iter()
-        .map(|src| range(body, src.channel(channel.component), steps))
-        .collect_vec();
+    let srcs = instr.srcs().iter().map(|src| range(body, src.channel(channel.component), steps));
+    let srcs = srcs.collect_vec();
     let is_less =
         |a: (i128, i128), b: (i128, i128)| (-i128::from(a.0 < b.1), -i128::from(a.1 < b.0));
     let not = |a: (i128, i128)| (!a.1, !a.0);
@@ -134,19 +127,16 @@ fn range(body: &Body, channel: Channel, steps: &mut u32) -> (i128, i128) {
 /// Whether a value follows from constants and the size of a wave alone.
 fn reads_no_input(body: &Body, def: DefId) -> bool {
     use nir_ir::IntrinsicOp::{LoadNumSubgroups, LoadSubgroupIdShiftIr3, LoadSubgroupSize};
+    let of_wave_size = [LoadNumSubgroups, LoadSubgroupSize, LoadSubgroupIdShiftIr3];
     let (mut work, mut seen) = (vec![def], FxHashSet::default());
     while let Some(def) = work.pop() {
-        match body[def].kind {
+        match &body[def].kind {
             InstrKind::Const(_) | InstrKind::Undef => {}
             InstrKind::Alu(_) | InstrKind::Phi(_) => {
-                work.extend(
-                    body[def].srcs().iter().map(|src| src.def).filter(|&src| seen.insert(src)),
-                );
+                let srcs = body[def].srcs().iter().map(|src| src.def);
+                work.extend(srcs.filter(|&src| seen.insert(src)));
             }
-            _ if matches!(
-                body[def].intrinsic_op(),
-                Some(LoadNumSubgroups | LoadSubgroupSize | LoadSubgroupIdShiftIr3)
-            ) => {}
+            InstrKind::Intrinsic(load) if of_wave_size.contains(&load.op) => {}
             _ => return false,
         }
     }

@@ -2,7 +2,7 @@
 
 use nir_ir::{AluOp, BaseType, Instr, InstrKind, Location, Shader, Stage, VarMode};
 
-use crate::{Mismatch, Place};
+use crate::{Mismatch, Place, query};
 
 /// What the second shader does differently, if all of a mismatch is of such a kind.
 pub(super) fn explanation(shaders: [&Shader; 2], mismatch: &Mismatch) -> Option<&'static str> {
@@ -35,11 +35,9 @@ pub(super) fn explanation(shaders: [&Shader; 2], mismatch: &Mismatch) -> Option<
     };
     let saturates = has_more(|instr| instr.alu_op() == Some(AluOp::Fsat));
     let clamps = has_more(|instr| matches!(instr.alu_op(), Some(AluOp::Fmin | AluOp::Fmax)));
-    if saturates
-        && all(&["_COL", "_BFC", "_DATA"], &|_, old, new| {
-            new == if old.is_nan() { 0.0 } else { old.clamp(0.0, 1.0) }
-        })
-    {
+    let is_saturated =
+        |_: &Place, old: f64, new| new == if old.is_nan() { 0.0 } else { old.clamp(0.0, 1.0) };
+    if saturates && all(&["_COL", "_BFC", "_DATA"], &is_saturated) {
         Some("colours are clamped")
     } else if clamps && all(&["_PSIZ"], &|_, _, _| true) {
         Some("the point size is clamped")
@@ -49,7 +47,7 @@ pub(super) fn explanation(shaders: [&Shader; 2], mismatch: &Mismatch) -> Option<
 }
 
 fn count(shader: &Shader, test: impl Fn(&Instr) -> bool) -> usize {
-    shader.bodies().map(|body| body.instrs().filter(|&id| test(&body[id])).count()).sum()
+    query::instrs(shader).filter(|instr| test(instr)).count()
 }
 
 /// Whether it makes a 16-bit value of a wider one, which `mediump` allows.

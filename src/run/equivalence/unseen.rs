@@ -12,6 +12,7 @@ use super::interface::Interface;
 use super::{Doubt, reach};
 use crate::compare::{Coverage, Pair};
 use crate::nir;
+use crate::query::instr_ids;
 
 /// Fields of the header that change what a shader does, and not its runs.
 pub(super) const HEADER_KEYS: [HeaderKey; 16] = {
@@ -72,7 +73,7 @@ fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
     if interpolates(shader) {
         note("how inputs are interpolated", String::new());
     }
-    for (body, id) in shader.bodies().flat_map(|body| body.instrs().map(move |id| (body, id))) {
+    for (body, id) in instr_ids(shader) {
         let (instr, name) = (&body[id], body[id].opcode_name());
         if let InstrKind::Tex(tex) = &instr.kind
             && let (Some(texture), Some(sampler)) = (tex.texture_index, tex.sampler_index)
@@ -96,10 +97,8 @@ fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
             _ if name.ends_with("_interlock") => note("an interlock", name.into()),
             IntrinsicOp::ExportAmd | IntrinsicOp::ExportRowAmd => {
                 let keys = [IndexKey::Base, IndexKey::Target, IndexKey::Flags];
-                note(
-                    "an export's flags",
-                    format!("{:?}", keys.map(|key| intrinsic.indices.get(key))),
-                );
+                let values = keys.map(|key| intrinsic.indices.get(key));
+                note("an export's flags", format!("{values:?}"));
             }
             _ if intrinsic.is(Access::VOLATILE) => note("`volatile`", String::new()),
             _ if intrinsic.is(Access::COHERENT) => note("`coherent`", String::new()),
@@ -119,7 +118,7 @@ fn input_of<'a>(shader: &'a Shader, body: &Body, id: InstrId) -> Option<&'a Vari
 
 /// Whether the text tells interpolated inputs from flat ones. Some drivers load both alike.
 pub(super) fn interpolates(shader: &Shader) -> bool {
-    let is_interpolated = |body: &Body, id: InstrId| {
+    let is_interpolated = |(body, id): (&Body, InstrId)| {
         let is_varying = |var: &Variable| {
             let slot = var.location().and_then(nir_ir::Location::number);
             var.interpolation != Interpolation::Flat
@@ -129,6 +128,5 @@ pub(super) fn interpolates(shader: &Shader) -> bool {
             || (body[id].as_intrinsic().is_some()
                 && input_of(shader, body, id).is_some_and(is_varying))
     };
-    shader.stage == Some(Stage::Fragment)
-        && shader.bodies().any(|body| body.instrs().any(|id| is_interpolated(body, id)))
+    shader.stage == Some(Stage::Fragment) && instr_ids(shader).any(is_interpolated)
 }

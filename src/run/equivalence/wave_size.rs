@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use nir_ir::{HeaderKey, Instr, IntrinsicOp, Shader, Shape};
 
+use crate::query::{instr_ids, instrs};
 use crate::{MAX_LANES, nir};
 
 /// At least one, and the largest first.
@@ -30,18 +31,12 @@ pub(super) fn candidates(shaders: [&Shader; 2]) -> Vec<u8> {
     sizes.take_while(|&size| size >= least.min(most)).collect()
 }
 
-fn instrs(shader: &Shader) -> impl Iterator<Item = &Instr> {
-    shader.bodies().flat_map(|body| body.instrs().map(move |id| &body[id]))
-}
-
 /// The bits of a mask of lanes, once the driver has made that one number.
 fn mask_size(shader: &Shader) -> Option<u8> {
-    let shapes = shader.bodies().flat_map(|body| {
-        body.instrs().filter_map(|id| match body[id].intrinsic_op()? {
-            IntrinsicOp::Ballot => Some(body.shape(id)),
-            IntrinsicOp::InverseBallot => Some(body.shape(body[id].srcs().first()?.def)),
-            _ => None,
-        })
+    let shapes = instr_ids(shader).filter_map(|(body, id)| match body[id].intrinsic_op()? {
+        IntrinsicOp::Ballot => Some(body.shape(id)),
+        IntrinsicOp::InverseBallot => Some(body.shape(body[id].srcs().first()?.def)),
+        _ => None,
     });
     shapes.filter(|shape: &Shape| shape.num_components == 1).map(|shape| shape.bit_size).max()
 }

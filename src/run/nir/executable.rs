@@ -8,8 +8,9 @@ use smol_str::SmolStr;
 
 use super::{Code, is_barrier, slot_number, slot_of};
 use crate::arithmetic::FloatRules;
+use crate::query::instrs;
 use crate::{Given, Launch, Place, Refusal, Region, Space};
-use nir_ir::{Element, HeaderKey, Instr, IntrinsicOp, Shader, Stage, VarMode, Variable};
+use nir_ir::{Element, HeaderKey, IntrinsicOp, Shader, Stage, VarMode, Variable};
 use nir_tgsi::Program;
 use nir_tgsi::to_nir::{self, Obstacle};
 
@@ -80,9 +81,9 @@ impl<'a> Executable<'a> {
         let mut placed_uniforms = placed_uniforms(&shader);
         if let (Subject::Nir(_), Some(other), true) = (subject, other, adopts) {
             adopt_placements(&mut shader, other);
-            other
-                .globals_of(VarMode::Uniform)
-                .for_each(|(_, var)| _ = placed_uniforms.remove(&var.name));
+            for (_, var) in other.globals_of(VarMode::Uniform) {
+                placed_uniforms.remove(&var.name);
+            }
             placed_uniforms.extend(self::placed_uniforms(other));
         }
         let code = shader.functions.iter().map(|function| function.body.as_ref().map(Code::new));
@@ -171,10 +172,6 @@ impl<'a> Executable<'a> {
             _ => None,
         }
     }
-}
-
-fn instrs(shader: &Shader) -> impl Iterator<Item = &Instr> {
-    shader.bodies().flat_map(|body| body.instrs().map(move |instr| &body[instr]))
 }
 
 fn has_default_ubo(shader: &Shader) -> bool {

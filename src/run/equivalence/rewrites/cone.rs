@@ -7,6 +7,7 @@ use crate::Value;
 
 /// Two nodes and all that lies between them and their leaves, each list in the graph's order.
 pub(super) struct Cone {
+    pub pair: [NodeId; 2],
     pub leaves: Vec<NodeId>,
     pub inner: Vec<NodeId>,
 }
@@ -29,7 +30,7 @@ impl Cone {
         }
         leaves.reverse();
         inner.reverse();
-        Self { leaves, inner }
+        Self { pair, leaves, inner }
     }
 }
 
@@ -39,7 +40,7 @@ pub(super) struct Counterexample {
     pub leaves: Vec<(NodeId, Value)>,
     pub rarity: Rarity,
     /// The first node that was itself told apart from the one it resembles, or else the second.
-    pub first_new: Option<NodeId>,
+    pub first_new: NodeId,
 }
 
 #[derive(Clone, Copy, PartialEq)]

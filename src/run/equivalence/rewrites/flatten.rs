@@ -7,7 +7,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use nir_ir::{
     AluOp, BlockId, Body, CfEvent, Channel, DerefKind, IfId, InstrId, InstrKind, IntrinsicOp,
-    Origin, Scalar, Shader, Shape, Use,
+    Origin, Scalar, Shape, Use,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
@@ -64,7 +64,6 @@ impl Lookups {
 struct Flattener<'a, 'b> {
     judge: &'b mut Judge<'a>,
     lookups: &'b mut Lookups,
-    shaders: [&'a Shader; 2],
     side: usize,
     body: &'a Body,
     live: EntitySet<InstrId>,
@@ -79,19 +78,13 @@ struct Flattener<'a, 'b> {
 }
 
 /// `None` if the body has something that the graph cannot hold, or a lookup that the first lacks.
-pub(super) fn flatten<'a>(
-    judge: &mut Judge<'a>,
-    lookups: &mut Lookups,
-    shaders: [&'a Shader; 2],
-    side: usize,
-) -> Option<Vec<Event>> {
+pub(super) fn flatten(judge: &mut Judge, lookups: &mut Lookups, side: usize) -> Option<Vec<Event>> {
     let body = judge.graph.bodies[side];
     let (nodes, conditions, merges, loop_edge, events) = Default::default();
     let live = live_instrs(body);
     let mut flattener = Flattener {
         judge,
         lookups,
-        shaders,
         side,
         body,
         live,
@@ -141,12 +134,8 @@ impl Flattener<'_, '_> {
             CfEvent::Loop(id) => {
                 let (before, header) = (body[id].before(), body[id].header());
                 let reads = self.taken_by_phis(before, header)?;
-                self.event(
-                    EventKind::Loop(self.phi_shapes(header)),
-                    before,
-                    body[id].origin,
-                    reads,
-                )?;
+                let kind = EventKind::Loop(self.phi_shapes(header));
+                self.event(kind, before, body[id].origin, reads)?;
                 self.loop_edge = Some(header);
                 self.open_scope()?;
             }
@@ -179,7 +168,7 @@ impl Flattener<'_, '_> {
         if !is_then {
             condition = self.add(Node::scalar(AluOp::Inot, [condition]), 1, channel)?;
         }
-        if !matches!(self.judge.graph[outer].node, Node::Const(own) if own.as_bool()) {
+        if !self.judge.graph[outer].node.as_const().is_some_and(Scalar::as_bool) {
             condition = self.add(Node::scalar(AluOp::Iand, [outer, condition]), 1, channel)?;
         }
         self.conditions.push(condition);
@@ -352,7 +341,7 @@ impl Flattener<'_, '_> {
     fn lookup_number(&mut self, id: InstrId, kind: LookupKind) -> Option<usize> {
         let reads = self.reads(id)?;
         if let Some(&DerefKind::Var(var)) = self.body[id].as_deref().map(|deref| &deref.kind) {
-            let [old, new] = self.shaders.map(|shader| {
+            let [old, new] = self.judge.graph.pair.shaders().map(|shader| {
                 shader.variables.is_valid(var).then(|| structure::variable(shader, var))
             });
             (old == new).then_some(())?;

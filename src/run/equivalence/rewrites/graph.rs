@@ -44,6 +44,10 @@ impl Node {
         Self::Alu { alu: op.into(), component: 0, srcs: srcs.map(|src| smallvec![src]).into() }
     }
 
+    pub(super) fn as_const(&self) -> Option<Scalar> {
+        if let Self::Const(scalar) = *self { Some(scalar) } else { None }
+    }
+
     /// Whether no other nodes give its value.
     pub(super) fn is_input(&self) -> bool {
         matches!(self, Self::Result(..) | Self::Lookup(..) | Self::Phi { .. })
@@ -61,7 +65,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Graph<'a> {
-    pair: &'a Pair<'a>,
+    pub pair: &'a Pair<'a>,
     pub bodies: [&'a Body; 2],
     entries: Vec<Entry>,
     numbers: FxHashMap<(Node, u8), NodeId>,
@@ -196,9 +200,7 @@ impl<'a> Graph<'a> {
     ) -> Option<Value> {
         let Entry { node, bit_size, side, .. } = &self[id];
         let Node::Alu { alu, component, srcs } = node else {
-            let constant =
-                if let Node::Const(scalar) = node { Some(Value::exact(*scalar)) } else { None };
-            return Some(constant.unwrap_or(Value::undefined(*bit_size)));
+            return Some(node.as_const().map_or(Value::undefined(*bit_size), Value::exact));
         };
         let rules = &[&self.pair.before, &self.pair.after][*side].float_rules;
         let shape = Shape::new(alu.op.info().result.num_components.unwrap_or(1), *bit_size);

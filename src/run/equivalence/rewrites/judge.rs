@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::cone::{Cone, Counterexample, Rarity};
-use super::graph::{Graph, Node, NodeId};
+use super::graph::{Graph, NodeId};
 use super::proof::Proofs;
 use crate::compare::Tolerance;
 use crate::seeds::Extremes;
@@ -39,17 +39,17 @@ impl<'a> Judge<'a> {
             return Some(None);
         }
         let near = Cone::new(&self.graph, pair, |_| true);
-        let mut found = self.sample(pair, &near, &mut None)?;
+        let mut found = self.sample(&near, &mut None)?;
         // A pass may know the range of a value from the way it is computed.
-        let far =
-            found.as_ref().map(|_| Cone::new(&self.graph, pair, |id| self.graph.is_scrambled(id)));
-        if let Some((first, far)) = found.clone().zip(far).filter(|own| own.1.leaves != near.leaves)
+        if let Some(first) = found.clone()
+            && let far = Cone::new(&self.graph, pair, |id| self.graph.is_scrambled(id))
+            && far.leaves != near.leaves
         {
-            let mut unmet = Some(self.switches(pair, &near, &first));
+            let mut unmet = Some(self.switches(&near, &first));
             let hidden = Counterexample { rarity: Rarity::Hidden, ..first };
-            found = self.sample(pair, &far, &mut unmet)?.or(unmet.map(|_| hidden));
+            found = self.sample(&far, &mut unmet)?.or(unmet.map(|_| hidden));
         }
-        let found = found.or_else(|| self.proofs.as_mut()?.refute(&self.graph, pair));
+        let found = found.or_else(|| self.proofs.as_mut()?.refute(&self.graph, &near));
         if let Some(found) = found.as_ref().filter(|found| found.rarity == Rarity::Rare) {
             self.lessons.insert(pair[1], found.leaves.clone());
         }
@@ -57,14 +57,14 @@ impl<'a> Judge<'a> {
     }
 
     /// Samples that never select what differs say nothing of it.
-    fn switches(&self, pair: [NodeId; 2], cone: &Cone, found: &Counterexample) -> Switches {
+    fn switches(&self, cone: &Cone, found: &Counterexample) -> Switches {
         let agrees_if_flipped = |id: NodeId, old: bool| {
             let mut values: FxHashMap<_, _> = found.leaves.iter().copied().collect();
             values.insert(id, Value::exact(nir_ir::Scalar::from_bool(!old, 1)));
             for &id in &cone.inner {
                 values.insert(id, self.graph.evaluate(id, 0, true, |src| values[&src])?);
             }
-            Some(values[&pair[0]].scalar == values[&pair[1]].scalar)
+            Some(values[&cone.pair[0]].scalar == values[&cone.pair[1]].scalar)
         };
         let booleans = found.leaves.iter().filter(|own| self.graph[own.0].bit_size == 1);
         let booleans = booleans.map(|&(id, value)| (id, value.scalar.as_bool()));
@@ -74,15 +74,11 @@ impl<'a> Judge<'a> {
     /// `unmet` becomes `None` once a sample has set all its switches.
     fn sample(
         &mut self,
-        pair: [NodeId; 2],
         cone: &Cone,
         unmet: &mut Option<Switches>,
     ) -> Option<Option<Counterexample>> {
-        let constant = |&id: &NodeId| {
-            if let Node::Const(own) = self.graph[id].node { Some(own) } else { None }
-        };
-        let constants =
-            cone.inner.iter().filter_map(constant).filter(|own| own.bit_size() > 1).collect();
+        let constants = cone.inner.iter().filter_map(|&id| self.graph[id].node.as_const());
+        let constants = constants.filter(|own| own.bit_size() > 1).collect();
         let mut extremes = Extremes { constants, share: 0 };
         let lessons: Vec<_> =
             cone.inner.iter().filter_map(|id| Some((*id, self.lessons.get(id)?))).collect();
@@ -111,7 +107,7 @@ impl<'a> Judge<'a> {
                     values.insert(id, value);
                 }
                 steps += cone.inner.len();
-                Some(pair.map(|id| values[&id]))
+                Some(cone.pair.map(|id| values[&id]))
             };
             let [expected, actual] = run(0)?;
             is_telling |= expected.quality != Quality::Open;
@@ -124,8 +120,7 @@ impl<'a> Judge<'a> {
             (self.steps, self.samples) = (self.steps + steps, self.samples + 1);
             if differs || (!is_telling && seed + 1 == count as u64) {
                 let leaves = cone.leaves.iter().map(|&id| (id, values[&id])).collect();
-                let first_new = lesson.map_or(pair[1], |own| own.0);
-                let first_new = Some(first_new).filter(|&id| self.graph[id].side == 1);
+                let first_new = lesson.map_or(cone.pair[1], |own| own.0);
                 let rarity = match (differs, is_rare) {
                     (false, _) => Rarity::Untold,
                     (_, true) => Rarity::Rare,

@@ -15,13 +15,14 @@ mod judge;
 mod proof;
 
 use nir_ir::{AluOp, Body, Channel, Origin, Scalar};
+use nir_prove::Solver;
 
 use self::cone::{Counterexample, Rarity};
 use self::flatten::{Event, Lookups, flatten};
 use self::graph::{Graph, Node, NodeId};
 use self::judge::Judge;
 use self::proof::Proofs;
-use super::{Check, structure};
+use super::structure;
 use crate::compare::Pair;
 
 /// What the rewrites of a step come to.
@@ -41,7 +42,7 @@ pub(super) struct Suspect {
     pub values: Vec<(Channel, Scalar)>,
 }
 
-pub(super) fn check(pair: &Pair, check: &Check) -> Rewrites {
+pub(super) fn check(pair: &Pair, solver: Option<&Solver>) -> Rewrites {
     let [before, after] = pair.shaders();
     if !structure::have_one_outline(before, after) || !pair.trials.given.is_empty() {
         return Rewrites::Unclear;
@@ -51,7 +52,7 @@ pub(super) fn check(pair: &Pair, check: &Check) -> Rewrites {
             |proofs| check_bodies(pair, bodies.into(), proofs).unwrap_or(Rewrites::Unclear);
         let sampled = attempt(None);
         // A solver's time goes only to the steps that samples leave standing.
-        match Proofs::new(pair, check).filter(|_| matches!(sampled, Rewrites::Hold { .. })) {
+        match Proofs::new(pair, solver).filter(|_| matches!(sampled, Rewrites::Hold { .. })) {
             Some(proofs) => attempt(Some(proofs)),
             None => sampled,
         }
@@ -77,12 +78,11 @@ fn check_bodies<'a>(
     bodies: [&'a Body; 2],
     proofs: Option<Proofs<'a>>,
 ) -> Option<Rewrites> {
-    let shaders = pair.shaders();
     let (mut judge, mut lookups) =
         (Judge::new(Graph::new(pair, bodies), proofs), Lookups::default());
-    let old = flatten(&mut judge, &mut lookups, shaders, 0)?;
+    let old = flatten(&mut judge, &mut lookups, 0)?;
     judge.graph.settle_old_nodes()?;
-    let new = flatten(&mut judge, &mut lookups, shaders, 1)?;
+    let new = flatten(&mut judge, &mut lookups, 1)?;
     let events = || old.iter().zip(&new);
     let are_alike = |(a, b): (&Event, &Event)| a.kind == b.kind && a.reads.len() == b.reads.len();
     (old.len() == new.len() && events().all(are_alike)).then_some(())?;
@@ -113,7 +113,7 @@ fn check_bodies<'a>(
         Some(suspect) if holds || keeps_outline => Some(Rewrites::Suspect(suspect)),
         _ if holds => {
             let is_complete = judge.proofs.is_some_and(|proofs| proofs.are_complete);
-            let are_proved = is_complete && structure::have_one_header(shaders);
+            let are_proved = is_complete && structure::have_one_header(pair.shaders());
             Some(Rewrites::Hold { samples: judge.samples, are_proved })
         }
         _ => None,
@@ -146,8 +146,7 @@ fn suspect(judge: &Judge, origin: Origin, found: Counterexample) -> Suspect {
     // The search knows loads by their place in the entry point.
     let leaves = found.leaves.iter().filter(|_| graph.is_of_entry());
     let values = leaves.map(|&(node, value)| (graph[node].channel, value.scalar));
-    Suspect {
-        origin: found.first_new.map_or(origin, |node| graph.origin(node)),
-        values: values.collect(),
-    }
+    let is_new = graph[found.first_new].side == 1;
+    let origin = if is_new { graph.origin(found.first_new) } else { origin };
+    Suspect { origin, values: values.collect() }
 }

@@ -6,14 +6,14 @@
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use nir_ir::{AluOp, BaseType, FloatControls, FloatModes};
+use nir_ir::{AluOp, BaseType, FloatControls, FloatModes, Scalar};
 use nir_prove::Solver;
 use nir_prove::rule::{Expr, Kind, Opcode, Operation, Prover, Rule, Variable, Verdict};
 
 use super::cone::{Cone, Counterexample, Rarity};
 use super::graph::{Graph, Node, NodeId};
+use crate::Value;
 use crate::compare::Pair;
-use crate::{Check, Value};
 
 const TIME_FOR_A_RULE: Duration = Duration::from_secs(1);
 const TIME_FOR_A_STEP: Duration = Duration::from_secs(3);
@@ -22,8 +22,6 @@ const TIME_FOR_A_STEP: Duration = Duration::from_secs(3);
 const MOST_NODES: usize = 300;
 
 pub(super) struct Proofs<'a> {
-    pair: &'a Pair<'a>,
-    check: &'a Check,
     solver: &'a Solver,
     deadline: Instant,
     /// Every pair so far was proved equal, or refuted.
@@ -32,24 +30,24 @@ pub(super) struct Proofs<'a> {
 
 impl<'a> Proofs<'a> {
     /// `None` with no solver, or in a float mode that rules do not model.
-    pub(super) fn new(pair: &'a Pair, check: &'a Check) -> Option<Self> {
+    pub(super) fn new(pair: &Pair, solver: Option<&'a Solver>) -> Option<Self> {
         let modes = pair.shaders().into_iter().flat_map(FloatModes::possible).flat_map(|own| own.0);
         let is_usual = modes.into_iter().all(|own| !own.flushes_denorms && !own.rounds_toward_zero);
-        let solver = check.solver.as_deref().filter(|_| is_usual)?;
+        let solver = solver.filter(|_| is_usual)?;
         let deadline = Instant::now() + TIME_FOR_A_STEP;
-        Some(Self { pair, check, solver, deadline, are_complete: true })
+        Some(Self { solver, deadline, are_complete: true })
     }
 
-    pub(super) fn refute(&mut self, graph: &Graph, nodes: [NodeId; 2]) -> Option<Counterexample> {
-        let near = Cone::new(graph, nodes, |_| true);
-        let mut is_sound = Self::keeps_promises(graph, &near);
-        let mut verdict = self.verdict(graph, nodes, &near, false);
-        let whole = Cone::new(graph, nodes, |_| false);
+    /// `near` ends at the first nodes that both read.
+    pub(super) fn refute(&mut self, graph: &Graph, near: &Cone) -> Option<Counterexample> {
+        let mut is_sound = Self::keeps_promises(graph, near);
+        let mut verdict = self.verdict(graph, near, false);
+        let whole = Cone::new(graph, near.pair, |_| false);
         let is_bounded = whole.leaves.iter().any(|&id| graph.bound(id).is_some());
         if !matches!(verdict, Some(Verdict::Proved(_)))
             && (is_bounded || whole.leaves != near.leaves)
         {
-            verdict = self.verdict(graph, nodes, &whole, true);
+            verdict = self.verdict(graph, &whole, true);
             // Some bounds are only likely.
             is_sound &= !is_bounded;
         }
@@ -60,12 +58,9 @@ impl<'a> Proofs<'a> {
         let leaves = example.inputs.iter().filter_map(|input| {
             let (id, bits) = (input.name.parse().ok()?, input.value.bits);
             let most = graph.bound(id).map_or(u64::MAX, u64::from);
-            Some((
-                id,
-                Value::exact(nir_ir::Scalar::from_uint(bits.as_uint().min(most), bits.bit_size())),
-            ))
+            Some((id, Value::exact(Scalar::from_uint(bits.as_uint().min(most), bits.bit_size()))))
         });
-        let first_new = Some(nodes[1]).filter(|&id| graph[id].side == 1);
+        let first_new = near.pair[1];
         Some(Counterexample { leaves: leaves.collect(), rarity: Rarity::Rare, first_new })
     }
 
@@ -83,80 +78,66 @@ impl<'a> Proofs<'a> {
         })
     }
 
-    fn verdict(
-        &self,
-        graph: &Graph,
-        nodes: [NodeId; 2],
-        cone: &Cone,
-        has_bounds: bool,
-    ) -> Option<Verdict> {
+    fn verdict(&self, graph: &Graph, cone: &Cone, has_bounds: bool) -> Option<Verdict> {
         let [search, replace] =
-            nodes.map(|id| self.expr(graph, id, cone, has_bounds, &mut { MOST_NODES }));
+            cone.pair.map(|id| expr(graph, id, cone, has_bounds, &mut { MOST_NODES }));
         let rule = Rule { search: search?, replace: replace?, condition: None, guard: None };
         let time_limit = self.deadline.checked_duration_since(Instant::now())?.min(TIME_FOR_A_RULE);
-        let prover = Prover { solver: Some(self.solver), time_limit, cancel: &self.check.cancel };
-        prover.prove(&rule).ok()
+        let cancel = &graph.pair.trials.cancel;
+        Prover { solver: Some(self.solver), time_limit, cancel }.prove(&rule).ok()
     }
+}
 
-    fn expr(
-        &self,
-        graph: &Graph,
-        id: NodeId,
-        cone: &Cone,
-        has_bounds: bool,
-        room: &mut usize,
-    ) -> Option<Expr> {
-        *room = room.checked_sub(1)?;
-        let entry = &graph[id];
-        let sized = |kind| Expr { kind, bit_size: Some(entry.bit_size) };
-        if cone.leaves.binary_search(&id).is_ok() {
-            let (conditions, swizzle) = Default::default();
-            let variable =
-                Variable { name: id.to_string(), is_constant: false, conditions, swizzle };
-            let variable = sized(Kind::Variable(variable));
-            return Some(match graph.bound(id).filter(|_| has_bounds) {
-                Some(most) => {
-                    let srcs = vec![variable, sized(Kind::Int(most.into()))];
-                    sized(Kind::Op(operation(AluOp::Umin, srcs)))
-                }
-                None => variable,
-            });
-        }
-        let (alu, component, srcs) = match &entry.node {
-            Node::Const(scalar) => return Some(sized(Kind::Int(scalar.as_int()))),
-            Node::Alu { alu, component, srcs } => (alu, *component, srcs),
-            _ => return None,
-        };
-        let rules = &[&self.pair.before, &self.pair.after][entry.side].float_rules;
-        let controls =
-            alu.float_controls | rules.may_preserve(graph[*srcs.first()?.first()?].bit_size);
-        let srcs = srcs.iter().map(|src| {
-            let parts: Vec<_> = src
-                .iter()
-                .map(|&id| self.expr(graph, id, cone, has_bounds, room))
-                .collect::<Option<_>>()?;
-            match parts.len() {
-                1 => parts.into_iter().exactly_one().ok(),
-                count => Some(Expr {
-                    bit_size: parts[0].bit_size,
-                    kind: Kind::Op(operation(AluOp::vec(count)?, parts)),
-                }),
+fn expr(
+    graph: &Graph,
+    id: NodeId,
+    cone: &Cone,
+    has_bounds: bool,
+    room: &mut usize,
+) -> Option<Expr> {
+    *room = room.checked_sub(1)?;
+    let entry = &graph[id];
+    let sized = |kind| Expr { kind, bit_size: Some(entry.bit_size) };
+    if cone.leaves.binary_search(&id).is_ok() {
+        let (conditions, swizzle) = Default::default();
+        let variable = Variable { name: id.to_string(), is_constant: false, conditions, swizzle };
+        let variable = sized(Kind::Variable(variable));
+        return Some(match graph.bound(id).filter(|_| has_bounds) {
+            Some(most) => {
+                let srcs = vec![variable, sized(Kind::Int(most.into()))];
+                sized(Kind::Op(operation(AluOp::Umin, srcs)))
             }
+            None => variable,
         });
-        let op = if alu.op == AluOp::Ffma && !rules.fuses_ffma { AluOp::FfmaWeak } else { alu.op };
-        let is_float = reads_floats(op) || op.info().result.ty.base == BaseType::Float;
-        let mut excluded = if is_float { !controls } else { FloatControls::empty() };
-        if controls.intersects(FloatControls::EXACT) {
-            excluded -= FloatControls::EXACT;
-        }
-        let is_vector = op.info().result.num_components.is_some_and(|count| count > 1);
-        let component = is_vector.then_some(component);
-        Some(sized(Kind::Op(Operation {
-            excluded,
-            component,
-            ..operation(op, srcs.collect::<Option<_>>()?)
-        })))
     }
+    let (alu, component, srcs) = match &entry.node {
+        Node::Const(scalar) => return Some(sized(Kind::Int(scalar.as_int()))),
+        Node::Alu { alu, component, srcs } => (alu, *component, srcs),
+        _ => return None,
+    };
+    let rules = &[&graph.pair.before, &graph.pair.after][entry.side].float_rules;
+    let controls = alu.float_controls | rules.may_preserve(graph[*srcs.first()?.first()?].bit_size);
+    let srcs = srcs.iter().map(|src| {
+        let parts = src.iter().map(|&id| expr(graph, id, cone, has_bounds, room));
+        let parts: Vec<_> = parts.collect::<Option<_>>()?;
+        match parts.len() {
+            1 => parts.into_iter().exactly_one().ok(),
+            count => Some(Expr {
+                bit_size: parts[0].bit_size,
+                kind: Kind::Op(operation(AluOp::vec(count)?, parts)),
+            }),
+        }
+    });
+    let op = if alu.op == AluOp::Ffma && !rules.fuses_ffma { AluOp::FfmaWeak } else { alu.op };
+    let is_float = reads_floats(op) || op.info().result.ty.base == BaseType::Float;
+    let mut excluded = if is_float { !controls } else { FloatControls::empty() };
+    if controls.intersects(FloatControls::EXACT) {
+        excluded -= FloatControls::EXACT;
+    }
+    let is_vector = op.info().result.num_components.is_some_and(|count| count > 1);
+    let component = is_vector.then_some(component);
+    let srcs = srcs.collect::<Option<_>>()?;
+    Some(sized(Kind::Op(Operation { excluded, component, ..operation(op, srcs) })))
 }
 
 fn operation(op: AluOp, srcs: Vec<Expr>) -> Operation {
