@@ -159,17 +159,13 @@ impl<V: Value> Run<'_, V> {
                     true => lane,
                     false => swizzle.get(usize::from(lane)).copied().unwrap_or(0),
                 };
-                Ok((0..width)
-                    .map(|lane| plain(self.inputs[first + usize::from(component(lane))]))
-                    .collect())
+                let value = |lane| self.inputs[first + usize::from(component(lane))];
+                Ok((0..width).map(value).map(plain).collect())
             }
             Typed::Op { op, size, ref srcs, written } => {
                 let needed = written.component.map_or(width, |component| component + 1);
-                let srcs: Vec<_> = srcs
-                    .iter()
-                    .enumerate()
-                    .map(|(index, src)| self.source(op, index, src, needed))
-                    .try_collect()?;
+                let source = |(index, src)| self.source(op, index, src, needed);
+                let srcs: Vec<_> = srcs.iter().enumerate().map(source).try_collect()?;
                 if info(op).result.num_components.is_some_and(|own| own < needed) {
                     return Err(format!("it reads {needed} components of `{op}`, which has fewer"));
                 }
@@ -250,25 +246,21 @@ impl<V: Value> Run<'_, V> {
         let mut values: SmallVec<[SmallVec<[V; 4]>; 4]> = SmallVec::new();
         for (src, operand) in srcs.iter().zip(&info(op).srcs) {
             let is_float = operand.ty.base == BaseType::Float;
-            values.push(src.iter().map(|lane| lane.value).collect());
-            for at in
-                if operand.num_components.is_some() { 0..src.len() } else { channel..channel + 1 }
-            {
+            let mut own: SmallVec<_> = src.iter().map(|lane| lane.value).collect();
+            for at in operand.num_components.map_or(channel..channel + 1, |_| 0..src.len()) {
                 undefined = undefined | src[at].is_undefined;
                 if is_float {
                     undefined = undefined | is_unpreserved(src[at].value);
                 }
                 if is_float && has_free_zeros && shows_zero_sign(op) && self.choose() {
-                    values.last_mut().expect("just pushed")[at] = with_other_zero(src[at].value);
+                    own[at] = with_other_zero(src[at].value);
                 }
             }
+            values.push(own);
         }
         let slices: SmallVec<[&[V]; 4]> = values.iter().map(SmallVec::as_slice).collect();
-        let computed = if op == AluOp::FfmaWeak && self.choose() {
-            AluOp::Fmad
-        } else {
-            folded_as(op, RELEASE)
-        };
+        let is_unfused = op == AluOp::FfmaWeak && self.choose();
+        let computed = if is_unfused { AluOp::Fmad } else { folded_as(op, RELEASE) };
         let value = V::compute(computed, &slices, channel, size)
             .ok_or(format!("`{op}` has no defined value"))?;
         let src =

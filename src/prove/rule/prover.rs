@@ -34,13 +34,9 @@ pub struct Prover<'a> {
 impl Prover<'_> {
     pub fn prove(&self, rule: &Rule) -> Result<Verdict, SolverError> {
         let promise = Promise::of(rule);
-        let instances =
-            match promise.other_mode.clone().map_or_else(|| typing::instances(rule), Err) {
-                Ok(instances) => instances,
-                Err(reason) => return Ok(Verdict::unknown(reason)),
-            };
-        Attempt { prover: self, promise, deadline: Instant::now() + self.time_limit }
-            .verdict(&instances)
+        let instances = promise.other_mode.clone().map_or_else(|| typing::instances(rule), Err);
+        let attempt = Attempt { prover: self, promise, deadline: Instant::now() + self.time_limit };
+        instances.map_or_else(|reason| Ok(Verdict::unknown(reason)), |it| attempt.verdict(&it))
     }
 }
 
@@ -118,13 +114,12 @@ impl Attempt<'_> {
 
     /// `is_plain` says that rounding cannot account for a large difference.
     fn run(&self, instance: &Instance, inputs: &[Scalar], is_plain: bool) -> Option<Finding> {
-        let differing = |is_finite, tries_choices| {
-            meaning::compare(instance, inputs, Scope { is_finite, tries_choices })
-                .ok()
-                .filter(|it| it.differs)
+        let differing = |tries_choices| {
+            let scope = Scope { is_finite: false, tries_choices };
+            meaning::compare(instance, inputs, scope).ok().filter(|it| it.differs)
         };
-        differing(false, false)?;
-        let comparison = differing(false, true)?;
+        differing(false)?;
+        let comparison = differing(true)?;
         let example = counterexample(instance, inputs, &comparison);
         let is_gross = is_plain && example.difference == Difference::Ordinary;
         let open_nan =
@@ -166,10 +161,8 @@ impl Attempt<'_> {
             let share = self.deadline.saturating_duration_since(Instant::now()) / 2;
             let deadline = if is_last { self.deadline } else { self.deadline - share };
             // After a difference that hangs on a NaN, one that does not is still worth finding.
-            for goal in [differs, differs & !seen.open_nan]
-                .into_iter()
-                .skip(usize::from(sampled.is_some() && !is_over_reals))
-            {
+            let goals = [differs, differs & !seen.open_nan];
+            for goal in goals.into_iter().skip(usize::from(sampled.is_some() && !is_over_reals)) {
                 let inputs = match solver.check(&graph, goal, deadline, self.prover.cancel)? {
                     Answer::Never if sampled.is_none() || is_over_reals => {
                         return Ok(Outcome::Holds { is_over_reals });

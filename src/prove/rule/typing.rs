@@ -46,10 +46,9 @@ impl Typed<'_> {
                 let Operation { excluded, imposed, ref conditions, component, .. } = *written;
                 let (opcode, conditions) = (Opcode::Fixed(op), conditions.clone());
                 let srcs = srcs.iter().map(|src| src.sized(inputs)).collect();
-                (
-                    Kind::Op(Operation { opcode, srcs, excluded, imposed, conditions, component }),
-                    size,
-                )
+                let operation =
+                    Operation { opcode, srcs, excluded, imposed, conditions, component };
+                (Kind::Op(operation), size)
             }
         };
         Expr { kind, bit_size: Some(bit_size) }
@@ -165,13 +164,9 @@ impl<'a> Classes<'a> {
 
     fn of(&mut self, expr: &'a Expr) -> usize {
         let node = self.all.len();
-        let allowed = SIZES.into_iter().filter(|&size| expr.bit_size.is_none_or(|own| own == size));
-        self.all.push(Class {
-            parent: node,
-            allowed: allowed.collect(),
-            is_number: false,
-            is_boolean: false,
-        });
+        let allowed = SIZES.into();
+        self.all.push(Class { parent: node, allowed, is_number: false, is_boolean: false });
+        self.allow(node, |size| expr.bit_size.is_none_or(|own| own == size));
         match &expr.kind {
             Kind::Int(_) => {}
             Kind::Float(_) => self.allow(node, |size| size >= 16),
@@ -245,21 +240,14 @@ impl<'a> Typer<'a> {
             }
             Kind::Variable(variable) => {
                 if self.number(variable).is_none() {
-                    self.inputs.push(Input {
-                        name: &variable.name,
-                        size,
-                        components: 1,
-                        is_float: false,
-                    });
+                    let name = &variable.name;
+                    self.inputs.push(Input { name, size, components: 1, is_float: false });
                 }
                 Typed::Input(self.number(variable)?, variable)
             }
             Kind::Op(written) => {
-                let srcs = written
-                    .srcs
-                    .iter()
-                    .map(|src| self.pattern(src, sizes))
-                    .collect::<Option<_>>()?;
+                let srcs = written.srcs.iter().map(|src| self.pattern(src, sizes));
+                let srcs = srcs.collect::<Option<_>>()?;
                 Typed::Op { op: written.opcode.at(size)?, size, srcs, written }
             }
         })
@@ -336,10 +324,8 @@ impl<'a> Typer<'a> {
                 let open = if is_open { Some(size) } else { self.open_size(written, op) };
                 let srcs = written.srcs.iter().zip(&info(op).srcs).map(|(src, operand)| {
                     let size = operand.ty.bit_size.or(open).filter(|&size| fits(operand.ty, size));
-                    self.built(
-                        src,
-                        size.ok_or(format!("the sources of {name} have no valid bit size"))?,
-                    )
+                    let invalid = format!("the sources of {name} have no valid bit size");
+                    self.built(src, size.ok_or(invalid)?)
                 });
                 Typed::Op { op, size, srcs: srcs.try_collect()?, written }
             }

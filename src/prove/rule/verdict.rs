@@ -90,11 +90,8 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Proved(Proof { bit_sizes, is_over_reals }) => {
-                f.write_str(if *is_over_reals {
-                    "holds for real numbers"
-                } else {
-                    "holds for all inputs"
-                })?;
+                let domain = if *is_over_reals { "real numbers" } else { "all inputs" };
+                write!(f, "holds for {domain}")?;
                 match &bit_sizes[..] {
                     [] => Ok(()),
                     [only] => write!(f, " at {only} bits"),

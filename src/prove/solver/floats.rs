@@ -14,9 +14,8 @@ impl Script<'_> {
         }
         let (nan, width) = (self.declare(Form::Bits(size.into())), u32::from(size) - 1);
         let infinity = self.literal(Scalar::from_float(f64::INFINITY, size).unsigned(), width);
-        self.assert(
-            self.apply("bvult", [infinity, self.indexed("extract", &[width - 1, 0], &[nan])]),
-        );
+        let magnitude = self.indexed("extract", &[width - 1, 0], &[nan]);
+        self.assert(self.apply("bvult", [infinity, magnitude]));
         self.nans.insert(size, nan);
         nan
     }

@@ -52,13 +52,8 @@ impl<'a> Word<'a> {
             letters.chars().map(|it: char| Some(component(it)? as u8)).collect::<Option<_>>()?;
         let is_name =
             !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        is_name.then_some(Self {
-            prefix: &rest[..rest.len() - name.len()],
-            name,
-            size,
-            conditions,
-            swizzle,
-        })
+        let prefix = &rest[..rest.len() - name.len()];
+        is_name.then_some(Self { prefix, name, size, conditions, swizzle })
     }
 
     fn bit_size(&self) -> Result<Option<u8>, String> {
@@ -118,12 +113,8 @@ fn operation(text: &str, srcs: &[Datum], inherited: FloatControls) -> Result<Exp
     })?;
     let wanted = if let Opcode::Fixed(op) = opcode { op.info().srcs.len() } else { 1 };
     if srcs.len() != wanted {
-        return Err(format!(
-            "`{}` takes {}, not {}",
-            word.name,
-            counted(wanted, "source"),
-            srcs.len()
-        ));
+        let wanted = counted(wanted, "source");
+        return Err(format!("`{}` takes {wanted}, not {}", word.name, srcs.len()));
     }
     let mark = |name: &str| MARKS.iter().find(|mark| mark.0 == name).map(|mark| mark.1);
     let mut excluded = inherited | word.conditions.iter().filter_map(|name| mark(name)).collect();

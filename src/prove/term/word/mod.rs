@@ -94,11 +94,8 @@ impl<'g> Word<'g> {
                     _ => false.into(),
                 };
                 let has_no_value = srcs.iter().fold(has_no_value, |any, src| any | src.is_nan());
-                Self::select(
-                    has_no_value,
-                    Self::nan(graph, size),
-                    Self::float(graph, op, &srcs, size),
-                )
+                let nan = Self::nan(graph, size);
+                Self::select(has_no_value, nan, Self::float(graph, op, &srcs, size))
             }
         }
     }
