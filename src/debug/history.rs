@@ -62,6 +62,9 @@ impl Sighting {
     fn change_since(&self, earlier: &Self, alignment: &Alignment) -> Option<Moment> {
         let has_moved = alignment.pairs.binary_search(&(earlier.at, self.at)).is_err();
         match alignment.is_kept(earlier.entry(), self.entry()) {
+            _ if alignment.origins[self.at] != Some(earlier.at) => {
+                Some(self.moment(Event::Replaced))
+            }
             true => has_moved.then(|| self.moment(Event::Moved)),
             false => Some(self.moment(Event::Changed)),
         }
@@ -85,10 +88,8 @@ pub fn history(
 ) -> Result<History, Cancelled> {
     let start = |earlier: Option<&ReadDump>| {
         let sighting = Sighting::new(dump.read_after(earlier));
-        let at = sighting
-            .entries
-            .iter()
-            .position(|entry| entry.name == Some(Name::Value(function, def)))?;
+        let name = Some(Name::Value(function, def));
+        let at = sighting.entries.iter().position(|entry| entry.name == name)?;
         Some(Sighting { at, ..sighting })
     };
     let mut events = Vec::new();
@@ -96,12 +97,8 @@ pub fn history(
         && let Some(forward) = start(Some(&backward.dump))
     {
         let dumps = || log.dumps_of(dump.shader);
-        look_back(
-            backward,
-            dumps().rev().filter(|own| own.number < dump.number),
-            &mut events,
-            cancel,
-        )?;
+        let earlier = dumps().rev().filter(|own| own.number < dump.number);
+        look_back(backward, earlier, &mut events, cancel)?;
         events.reverse();
         look_ahead(forward, dumps().filter(|own| own.number > dump.number), &mut events, cancel)?;
     }
@@ -116,8 +113,7 @@ pub fn counterpart_line(from: &LogDump, line: usize, to: &LogDump) -> Option<usi
     let counterparts = Alignment::new(&own.entries, &other.entries).counterparts;
     let line_of = |dump: &Sighting, at: usize| dump.dump.line(dump.entries[at].line.origin);
     let at = (0..own.entries.len()).rfind(|&at| line_of(&own, at).is_some_and(|it| it <= line))?;
-    let twin = counterparts[at]
-        .or_else(|| replacement(&own, at, &other, &counterparts))
+    let twin = stand_in(&own, at, &other, &counterparts)
         .or_else(|| counterparts[..at].iter().rev().find_map(|&twin| twin))?;
     line_of(&other, twin)
 }
@@ -132,16 +128,12 @@ fn look_back<'a>(
         cancel.check()?;
         let mut earlier = Sighting::new(dump.read_after(Some(&later.dump)));
         let alignment = Alignment::new(&earlier.entries, &later.entries);
-        if let Some(at) = alignment.origins[later.at] {
-            earlier.at = at;
-            events.extend(later.change_since(&earlier, &alignment));
-        } else if let Some(at) = replacement(&later, later.at, &earlier, &alignment.origins) {
-            earlier.at = at;
-            events.push(later.moment(Event::Replaced));
-        } else {
+        let Some(at) = stand_in(&later, later.at, &earlier, &alignment.origins) else {
             events.push(later.moment(Event::Made));
             return Ok(());
-        }
+        };
+        earlier.at = at;
+        events.extend(later.change_since(&earlier, &alignment));
         later = earlier;
     }
     events.push(later.moment(Event::Present));
@@ -158,33 +150,28 @@ fn look_ahead<'a>(
         cancel.check()?;
         let mut later = Sighting::new(dump.read_after(Some(&earlier.dump)));
         let alignment = Alignment::new(&earlier.entries, &later.entries);
-        if let Some(at) = alignment.counterparts[earlier.at] {
-            later.at = at;
-            events.extend(later.change_since(&earlier, &alignment));
-        } else if let Some(at) = replacement(&earlier, earlier.at, &later, &alignment.counterparts)
-        {
-            later.at = at;
-            events.push(later.moment(Event::Replaced));
-        } else {
+        let Some(at) = stand_in(&earlier, earlier.at, &later, &alignment.counterparts) else {
             let heir = heir(&earlier, &later, &alignment.counterparts);
             later.at = heir.unwrap_or(0);
             events.push(later.moment(heir.map_or(Event::Removed, |_| Event::Folded)));
             break;
-        }
+        };
+        later.at = at;
+        events.extend(later.change_since(&earlier, &alignment));
         earlier = later;
     }
     Ok(())
 }
 
-/// What a user that is in both dumps reads in `other` where it reads the value in `own`.
-/// `counterparts` lead from `own` to `other`.
-fn replacement(
+/// The value's counterpart in `other`, or else what a user that is in both dumps reads there in its
+/// place. `counterparts` lead from `own` to `other`.
+fn stand_in(
     own: &Sighting,
     value: usize,
     other: &Sighting,
     counterparts: &[Option<usize>],
 ) -> Option<usize> {
-    own.entries.iter().zip(counterparts).find_map(|(user, counterpart)| {
+    let read_instead = |(user, counterpart): (&Entry, &Option<usize>)| {
         let twin = other.entries.get((*counterpart)?)?;
         let is_alike = twin.operands.len() == user.operands.len()
             && twin.key(Likeness::Opcode) == user.key(Likeness::Opcode);
@@ -192,7 +179,8 @@ fn replacement(
             (&Operand::Entry(from), &Operand::Entry(to)) if from == value && is_alike => Some(to),
             _ => None,
         })
-    })
+    };
+    counterparts[value].or_else(|| own.entries.iter().zip(counterparts).find_map(read_instead))
 }
 
 /// The nearest line of `later` that stands for something which was computed from the value.
@@ -203,9 +191,7 @@ fn heir(earlier: &Sighting, later: &Sighting, counterparts: &[Option<usize>]) ->
         let reads =
             |operand: &Operand| matches!(*operand, Operand::Entry(from) if is_derived[from]);
         is_derived[at] = entry.operands.iter().any(reads);
-        let stand_in =
-            || counterparts[at].or_else(|| replacement(earlier, at, later, counterparts));
-        is_derived[at].then(stand_in).flatten()
+        is_derived[at].then(|| stand_in(earlier, at, later, counterparts)).flatten()
     })
 }
 

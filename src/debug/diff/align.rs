@@ -3,11 +3,10 @@
 //! Lines are aligned by one likeness, and what lies between the pairs by the next looser one. No
 //! single start suits every change, so three are tried, and the one with the fewest changes wins.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::outline::{Entry, Likeness, Operand};
 
@@ -37,13 +36,11 @@ impl Alignment {
     }
 
     fn in_order(old: &[Entry], new: &[Entry], order: &[Likeness]) -> Self {
-        let mut aligner =
-            Aligner { old, new, pairs: Vec::new(), deadline: Instant::now() + PATIENCE };
-        aligner.align(0..old.len(), 0..new.len(), order);
+        let pairs = align(old, new, order, Instant::now() + PATIENCE);
         let (counterparts, origins) = (vec![None; old.len()], vec![None; new.len()]);
         let mut alignment = Self { pairs: Vec::new(), counterparts, origins };
-        aligner.pairs.iter().for_each(|&(from, to)| alignment.join(from, to));
-        alignment.pairs = aligner.pairs;
+        pairs.iter().for_each(|&(from, to)| alignment.join(from, to));
+        alignment.pairs = pairs;
         alignment.find_moved(old, new, order[0]);
         alignment.find_moved(old, new, Likeness::Deep);
         alignment.find_moved_sources(old, new);
@@ -123,37 +120,24 @@ impl Alignment {
     }
 }
 
-struct Aligner<'a> {
-    old: &'a [Entry],
-    new: &'a [Entry],
-    pairs: Vec<(usize, usize)>,
-    deadline: Instant,
-}
-
-impl Aligner<'_> {
-    fn align(&mut self, old: Range<usize>, new: Range<usize>, order: &[Likeness]) {
-        let Some((&likeness, looser)) = order.split_first() else { return };
-        // Values of one size are each other's counterparts only if nothing else could be.
-        if looser.is_empty() && (old.len(), new.len()) != (1, 1) {
-            return;
-        }
-        let keys =
-            |entries: &[Entry]| entries.iter().map(|entry| entry.key(likeness)).collect::<Vec<_>>();
-        let (old_keys, new_keys) = (keys(&self.old[old.clone()]), keys(&self.new[new.clone()]));
-        for op in capture_diff_slices_deadline(
-            Algorithm::Myers,
-            &old_keys,
-            &new_keys,
-            Some(self.deadline),
-        ) {
-            let shifted = |range: Range<usize>, by: usize| range.start + by..range.end + by;
-            let (from, to) =
-                (shifted(op.old_range(), old.start), shifted(op.new_range(), new.start));
-            match op {
-                DiffOp::Equal { .. } => self.pairs.extend(from.zip(to)),
-                DiffOp::Replace { .. } => self.align(from, to, looser),
-                _ => {}
+/// The indices of the entries that are alike, in order.
+fn align(old: &[Entry], new: &[Entry], order: &[Likeness], until: Instant) -> Vec<(usize, usize)> {
+    let Some((&likeness, looser)) = order.split_first() else { return Vec::new() };
+    // Values of one size are each other's counterparts only if nothing else could be.
+    if looser.is_empty() && (old.len(), new.len()) != (1, 1) {
+        return Vec::new();
+    }
+    let keys = |entries: &[Entry]| entries.iter().map(|entry| entry.key(likeness)).collect_vec();
+    let mut pairs = Vec::new();
+    for op in capture_diff_slices_deadline(Algorithm::Myers, &keys(old), &keys(new), Some(until)) {
+        match op.as_tag_tuple() {
+            (DiffTag::Equal, from, to) => pairs.extend(from.zip(to)),
+            (DiffTag::Replace, from, to) => {
+                let between = align(&old[from.clone()], &new[to.clone()], looser, until);
+                pairs.extend(between.into_iter().map(|(a, b)| (from.start + a, to.start + b)));
             }
+            _ => {}
         }
     }
+    pairs
 }
