@@ -10,6 +10,7 @@ use nir_text::log::{self, Language};
 use nir_tgsi::Program;
 use serde::Serialize;
 
+use crate::shaders::all_instrs;
 use crate::{DumpLabel, LogDump, ReadDump};
 
 /// The rows of a list that the text of a report shows.
@@ -92,15 +93,13 @@ impl Candidate {
                 (Code::Tgsi(source.program), is_part, has_errors)
             }
         };
-        let flaw = match () {
-            _ if dump.region.is_interrupted || dump.region.is_interrupting => {
-                "is mixed with another"
-            }
-            _ if is_part => "is not whole",
-            _ if has_errors => "has errors",
-            _ => "",
-        };
-        let flaw = (!flaw.is_empty()).then(|| format!("dump {} {flaw}", dump.number));
+        let flaws = [
+            (dump.region.is_interrupted || dump.region.is_interrupting, "is mixed with another"),
+            (is_part, "is not whole"),
+            (has_errors, "has errors"),
+        ];
+        let flaw = flaws.into_iter().find_map(|(holds, flaw)| holds.then_some(flaw));
+        let flaw = flaw.map(|flaw| format!("dump {} {flaw}", dump.number));
         Self { label: dump.label(), code, flaw }
     }
 
@@ -151,8 +150,7 @@ pub(crate) fn judge(dumps: [&Candidate; 2], check: &Check) -> Finding {
 /// TGSI prints a float with four decimals. This puts back the shader's constant that prints so, and
 /// says whether there was never more than one.
 fn with_exact_floats(program: &Program, shader: &Shader) -> (Program, bool) {
-    let instrs =
-        shader.bodies().flat_map(|body| body.instrs().filter_map(|id| body[id].as_const()));
+    let instrs = all_instrs(shader).filter_map(|(body, id)| body[id].as_const());
     let constants = instrs.flatten().filter(|own| own.bit_size() == 32);
     let constants = constants.map(|own| own.as_float() as f32).filter(|own| !own.is_subnormal());
     let by_text = constants.map(|own| own.abs().to_bits()).unique();

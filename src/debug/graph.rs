@@ -12,6 +12,7 @@ use layout::topo::layout::VisualGraph;
 use serde::Serialize;
 
 use nir_analysis::divergence::{BodyDivergence, Level};
+use nir_ir::diagnostic::counted;
 use nir_ir::{BlockId, Body, CfNode, Cfg, Origin, Parent};
 
 /// The layout has a node wherever an edge meets a row, and its time grows fast with their number.
@@ -54,8 +55,7 @@ impl Node {
     fn label(&self) -> Vec<String> {
         let mut lines = vec![format!("b{}", self.block)];
         lines.extend(self.loop_exit.map(|level| format!("{level} loop")));
-        lines
-            .extend((self.instructions > 0).then(|| super::stats::instructions(self.instructions)));
+        lines.extend((self.instructions > 0).then(|| counted(self.instructions, "instruction")));
         lines.extend(self.branch.as_ref().map(|(condition, level)| format!("{level} {condition}")));
         lines
     }
@@ -153,11 +153,8 @@ impl Graph {
             for (to, label, goes_back) in node.edges() {
                 let line_style =
                     if goes_back { LineStyleKind::Dashed } else { LineStyleKind::Normal };
-                graph.add_edge(
-                    Arrow { line_style, ..Arrow::simple(label) },
-                    from,
-                    handles[to as usize],
-                );
+                let arrow = Arrow { line_style, ..Arrow::simple(label) };
+                graph.add_edge(arrow, from, handles[to as usize]);
             }
         }
         let mut writer = SVGWriter::new();
@@ -176,11 +173,6 @@ fn element(node: &Node) -> Element {
     let line = node.line.map(|line| format!(" data-line=\"{line}\"")).unwrap_or_default();
     let level = node.level().map(|level| format!(" data-level=\"{level}\"")).unwrap_or_default();
     let properties = format!("id=\"b{0}\" data-block=\"{0}\"{line}{level}", node.block);
-    Element::create_with_properties(
-        ShapeKind::new_box(&lines.join("\n")),
-        look,
-        Orientation::LeftToRight,
-        size,
-        properties,
-    )
+    let shape = ShapeKind::new_box(&lines.join("\n"));
+    Element::create_with_properties(shape, look, Orientation::LeftToRight, size, properties)
 }

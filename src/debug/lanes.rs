@@ -76,11 +76,8 @@ impl fmt::Display for LaneValues {
                     [(first, _), .., (last, _)] => format!("lanes {first}-{last}"),
                     ref only => format!("lane {}", only[0].0),
                 };
-                writeln!(
-                    f,
-                    "    {lanes}: {}",
-                    value.as_ref().map_or("inactive".into(), |own| own.join(", "))
-                )?;
+                let value = value.as_ref().map_or("inactive".into(), |own| own.join(", "));
+                writeln!(f, "    {lanes}: {value}")?;
             }
         }
         Ok(())
@@ -98,9 +95,9 @@ pub fn false_uniforms(
     let mut found = BTreeMap::new();
     Executable::new(shader)?.trace(inputs, options, &mut |step| {
         let Some(body) = &shader.functions[step.function].body else { return };
-        let instr = &body[step.instr];
+        let (instr, key) = (&body[step.instr], (step.function, step.instr));
         if let Some(def) = instr.def.filter(|_| is_uniform(step.function, body, step.instr))
-            && !found.contains_key(&(step.function, step.instr))
+            && !found.contains_key(&key)
             && let Some(lanes) = disagreement(step)
         {
             let [first, second] = lanes.map(|lane| {
@@ -111,10 +108,7 @@ pub fn false_uniforms(
                 def.number, inputs.seed
             );
             let problem = Problem::error("uniform-differs", instr.origin.site(Part::Def), message);
-            found.insert(
-                (step.function, step.instr),
-                Problem { severity: Severity::Warning, ..problem },
-            );
+            found.insert(key, Problem { severity: Severity::Warning, ..problem });
         }
     })?;
     Ok(found.into_values().collect())

@@ -12,6 +12,7 @@ mod history;
 mod lanes;
 mod log;
 mod reduce;
+mod shaders;
 mod slice;
 mod stats;
 
@@ -22,15 +23,14 @@ pub use equiv::{Difference, Finding, Lapse, Parting, equiv};
 pub use export::{Export, ExportForm, Omission, TestedPass, export};
 pub use graph::{Graph, Node, TooLarge};
 pub use history::{Event, History, Moment, counterpart_line, history};
-pub use lanes::mark_problems;
 pub use lanes::{
     Execution, LaneValues, MAX_EXECUTIONS, false_uniforms, is_marked_uniform, lane_values,
+    mark_problems,
 };
 pub use log::{DumpLabel, Grouping, Log, LogDump, ReadDump, Store, Unreadable};
 pub use reduce::{Irreducible, Progress, Reduction, Shrinkage, reduce, reduce_pair};
 pub use slice::slice;
-pub use stats::size_change;
 pub use stats::{
     Affected, Census, Comparison, LiveValue, Metric, Opening, Peak, Program, Series, SizeChart,
-    Stats, Sums, compare, instruction_count,
+    Stats, Sums, compare, instruction_count, size_change,
 };

@@ -9,12 +9,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smol_str::SmolStr;
 
-use nir_analysis::validate;
-use nir_ir::diagnostic::{Diagnostic, Severity};
+use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{Origin, Release, Shader};
 use nir_text::document::regions;
 use nir_text::log::{Language, Region};
 use nir_text::read::{Reading, read_dump};
+
+use crate::shaders::is_valid;
 
 /// A stage with the run of passes that the log puts it in, a source hash and a name.
 type Identity = ((Option<SmolStr>, Option<SmolStr>, Option<u32>), Option<u64>, Option<SmolStr>);
@@ -202,8 +203,7 @@ pub(crate) fn line_ends(text: &[u8]) -> Vec<usize> {
 impl ReadDump {
     /// Whether the reader or the validator finds an error.
     pub(super) fn has_errors(&self) -> bool {
-        self.reading.diagnostics.iter().any(Diagnostic::is_error)
-            || validate(self.shader()).iter().any(|problem| problem.severity == Severity::Error)
+        self.reading.diagnostics.iter().any(Diagnostic::is_error) || !is_valid(self.shader())
     }
 
     pub fn shader(&self) -> &Shader {
@@ -239,13 +239,8 @@ impl Log {
             let shader = grouping.shader_of(&region);
             shaders.resize_with(grouping.count, Vec::new);
             shaders[shader - 1].push(index);
-            dumps.push(LogDump {
-                number: index + 1,
-                shader,
-                region,
-                release,
-                source: source.clone(),
-            });
+            let source = source.clone();
+            dumps.push(LogDump { number: index + 1, shader, region, release, source });
         }
         Self { dumps, shaders, source }
     }

@@ -10,9 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use nir_ir::{
     Access, AluType, BaseType, BlockId, Body, Builder, CfEvent, Cfg, ComponentMask, DefId,
-    DerefKind, GlslType, HeaderKey, InstrId, InstrKind, IntrinsicOp, Jump, Location, Parent,
-    Placement, Shader, Stage, ValueTypes, VarId, VarMode, Variable,
+    GlslType, HeaderKey, InstrId, InstrKind, IntrinsicOp, Jump, Location, Parent, Placement,
+    Shader, Stage, ValueTypes, VarId, VarMode, Variable,
 };
+
+use crate::shaders::{all_instrs, named_variable};
 
 /// The part of a valid shader that computes `def`, a value of its entry point.
 pub fn slice(shader: &Shader, def: DefId) -> Shader {
@@ -202,27 +204,17 @@ fn remove_the_rest(body: &mut Body, needs: &Needs) {
 /// Samplers and buffers are named by number, so theirs stay if any texture or load does.
 fn drop_declarations(shader: &mut Shader) {
     let entry = shader.entry_index();
-    let instrs = |body: &Body| body.instrs().map(|id| body[id].kind.clone()).collect_vec();
-    if !shader
-        .entry()
-        .is_some_and(|body| instrs(body).iter().any(|kind| matches!(kind, InstrKind::Call(_))))
-    {
+    let calls = |body: &Body| body.instrs().any(|id| matches!(body[id].kind, InstrKind::Call(_)));
+    if !shader.entry().is_some_and(calls) {
         shader.functions =
             entry.map(|index| shader.functions.swap_remove(index)).into_iter().collect();
     }
-    let (mut used, mut has_textures, mut has_ubos) = (FxHashSet::default(), false, false);
-    for kind in shader.bodies().flat_map(instrs) {
-        match kind {
-            InstrKind::Deref(deref) => {
-                used.extend(if let DerefKind::Var(var) = deref.kind { Some(var) } else { None })
-            }
-            InstrKind::Tex(_) => has_textures = true,
-            InstrKind::Intrinsic(intrinsic) => {
-                has_ubos |= intrinsic.op.name().starts_with("load_ubo")
-            }
-            _ => {}
-        }
-    }
+    let instrs = || all_instrs(shader).map(|(body, id)| &body[id]);
+    let used: FxHashSet<_> = instrs().filter_map(named_variable).collect();
+    let has_textures = instrs().any(|instr| instr.as_tex().is_some());
+    let has_ubos = instrs()
+        .filter_map(|instr| instr.intrinsic_op())
+        .any(|op| op.name().starts_with("load_ubo"));
     let variables = &shader.variables;
     shader.globals.retain(|&id| {
         let var = &variables[id];
@@ -239,13 +231,10 @@ fn drop_declarations(shader: &mut Shader) {
 fn expose(shader: &mut Shader, def: DefId, has_outputs: bool) {
     let Some(body) = shader.entry().filter(|body| body[def].as_deref().is_none()) else { return };
     let shape = body.shape(def);
-    let is_float = ValueTypes::new(body).is_float(def) && shape.bit_size >= 16;
-    let base = if shape.bit_size == 1 {
-        BaseType::Bool
-    } else if is_float {
-        BaseType::Float
-    } else {
-        BaseType::Uint
+    let base = match shape.bit_size {
+        1 => BaseType::Bool,
+        16.. if ValueTypes::new(body).is_float(def) => BaseType::Float,
+        _ => BaseType::Uint,
     };
     let output =
         |stage, slot| (VarMode::ShaderOut, Location::of_slot(stage, &VarMode::ShaderOut, slot));

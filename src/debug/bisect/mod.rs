@@ -48,6 +48,12 @@ impl Step<'_> {
     fn finding(&self, check: &Check) -> &Finding {
         self.finding.get_or_init(|| equiv(self.before, self.after, check))
     }
+
+    /// Whether it goes from the NIR that `nir_to_tgsi` prints to that TGSI.
+    fn is_translation(&self) -> bool {
+        self.after.region.language == nir_text::log::Language::Tgsi
+            && self.before.region.title.as_ref().is_some_and(|title| title.contains("to TGSI"))
+    }
 }
 
 struct Search<'a> {
@@ -117,10 +123,8 @@ impl<'a> Search<'a> {
             return judged(finding.clone(), step.before);
         }
         if let Some(outer) = self.repairing_pass(step) {
-            return unknown(format!(
-                "it is inside {}, which ends with the same results",
-                outer.label()
-            ));
+            let outer = outer.label();
+            return unknown(format!("it is inside {outer}, which ends with the same results"));
         }
         if let Some((reference, finding)) = self.against_last_whole(step) {
             return judged(finding, reference);
@@ -182,13 +186,5 @@ impl<'a> Search<'a> {
             (decided, _) => decided,
         };
         Judged { step, finding, reference, is_against_good: true }
-    }
-}
-
-impl Step<'_> {
-    /// Whether it goes from the NIR that `nir_to_tgsi` prints to that TGSI.
-    fn is_translation(&self) -> bool {
-        self.after.region.language == nir_text::log::Language::Tgsi
-            && self.before.region.title.as_ref().is_some_and(|title| title.contains("to TGSI"))
     }
 }

@@ -36,11 +36,8 @@ impl<'a> Search<'a> {
         if has_outputs(step.before) || !has_outputs(step.after) {
             return None;
         }
-        let earlier = self
-            .log
-            .dumps_of(step.after.shader)
-            .rev()
-            .filter(|own| own.number < step.before.number);
+        let earlier = self.log.dumps_of(step.after.shader).rev();
+        let earlier = earlier.filter(|own| own.number < step.before.number);
         let whole = earlier.take(REACH).find(|dump| has_outputs(dump))?;
         let finding = equiv(whole, step.after, self.check);
         // Only exports are taken apart by what holds whatever else has changed meanwhile.

@@ -100,13 +100,8 @@ impl Bisection {
             let (shader, region, mut label) =
                 (step.after.shader, &step.before.region, step.after.label());
             let (stage, name) = (region.stage.clone(), region.name.clone());
-            let covered = shaders.entry(shader).or_insert(Covered {
-                shader,
-                stage,
-                name,
-                steps: 0,
-                judged: 0,
-            });
+            let unseen = Covered { shader, stage, name, steps: 0, judged: 0 };
+            let covered = shaders.entry(shader).or_insert(unseen);
             let is_trusted = is_against_good && finding.is_same();
             let verdict = if is_trusted { StepVerdict::Same } else { (&finding).into() };
             all.verdicts.push((label.dump, verdict));
@@ -123,13 +118,10 @@ impl Bisection {
                 Finding::Unknown { reason } => all.unchecked.push(Unchecked { label, reason }),
                 Finding::Differs(difference) => {
                     all.differing.push(label.clone());
+                    let previous = if is_against_good { step.before } else { reference };
                     all.culprit.get_or_insert_with(|| Culprit {
                         wrong: label,
-                        previous: if is_against_good {
-                            step.before.label()
-                        } else {
-                            reference.label()
-                        },
+                        previous: previous.label(),
                         good: is_against_good.then(|| reference.label()),
                         difference: *difference,
                     });
@@ -147,6 +139,7 @@ impl Bisection {
 
 impl fmt::Display for Bisection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { checked, proved, trusted, samples, .. } = *self;
         let steps: usize = self.shaders.iter().map(|own| own.steps).sum();
         match &self.culprit {
             Some(culprit) => write!(f, "{culprit}")?,
@@ -156,15 +149,9 @@ impl fmt::Display for Bisection {
                     "No shader has two dumps to compare. NIR_DEBUG=print dumps every pass."
                 );
             }
-            None if self.checked == 0 => writeln!(f, "No step could be judged.")?,
-            None if self.checked == steps => {
-                writeln!(f, "No culprit in {}.", counted(steps, "step"))?
-            }
-            None => writeln!(
-                f,
-                "No culprit in the {} of {steps} steps that were judged.",
-                self.checked
-            )?,
+            None if checked == 0 => writeln!(f, "No step could be judged.")?,
+            None if checked == steps => writeln!(f, "No culprit in {}.", counted(steps, "step"))?,
+            None => writeln!(f, "No culprit in the {checked} of {steps} steps that were judged.")?,
         }
         if self.good_is_same {
             writeln!(
@@ -173,9 +160,7 @@ impl fmt::Display for Bisection {
                  fault is not in these dumps."
             )?;
         }
-        if let [_, later @ ..] = &self.differing[..]
-            && !later.is_empty()
-        {
+        if let Some(later @ [_, ..]) = self.differing.get(1..) {
             writeln!(f, "\nLater steps that change the results too:")?;
             later.iter().try_for_each(|label| writeln!(f, "  {label}"))?;
         }
@@ -189,14 +174,10 @@ impl fmt::Display for Bisection {
         if let Some(rest @ 1..) = self.shaders.len().checked_sub(SHOWN_SHADERS) {
             writeln!(f, "  … and {rest} more shaders, which --json has")?;
         }
-        let (proved, sampled) = (self.proved, self.checked - self.proved - self.trusted);
-        writeln!(
-            f,
-            "The same: {proved} by proof, {sampled} on {} sets of inputs in all.",
-            self.samples
-        )?;
-        if self.trusted > 0 {
-            writeln!(f, "Right if the good log is: {}.", counted(self.trusted, "step"))?;
+        let sampled = checked - proved - trusted;
+        writeln!(f, "The same: {proved} by proof, {sampled} on {samples} sets of inputs in all.")?;
+        if trusted > 0 {
+            writeln!(f, "Right if the good log is: {}.", counted(trusted, "step"))?;
         }
         if !self.unchecked.is_empty() {
             writeln!(f, "\nNot judged, so a fault may be here:")?;

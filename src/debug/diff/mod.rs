@@ -85,10 +85,8 @@ pub fn diff(before: &ReadDump, after: &ReadDump) -> Diff {
             (Change { moved: origin.is_some(), ..Change::new(before, side(after, &new[at])) }, true)
         }));
         if let (Some(old), Some(new)) = (old.get(from), new.get(to)) {
-            rows.push((
-                Change::new(side(before, old), side(after, new)),
-                !alignment.is_kept(old, new),
-            ));
+            let is_change = !alignment.is_kept(old, new);
+            rows.push((Change::new(side(before, old), side(after, new)), is_change));
         }
         next = (from + 1, to + 1);
     }
@@ -130,30 +128,21 @@ impl fmt::Display for Diff {
             let hunk = hunk.map(|at| &self.rows[at]).collect_vec();
             let range = |side: fn(&Change) -> Option<&Side>| {
                 let sides = hunk.iter().filter_map(|(change, _)| side(change));
-                format!(
-                    "{},{}",
-                    sides.clone().find_map(|side| side.line).unwrap_or(0),
-                    sides.count()
-                )
+                let first_line = sides.clone().find_map(|side| side.line).unwrap_or(0);
+                format!("{first_line},{}", sides.count())
             };
-            writeln!(
-                f,
-                "@@ -{} +{} @@",
-                range(|own| own.before.as_ref().filter(|_| !own.moved)),
-                range(|own| own.after.as_ref())
-            )?;
+            let removed = range(|own| own.before.as_ref().filter(|_| !own.moved));
+            writeln!(f, "@@ -{removed} +{} @@", range(|own| own.after.as_ref()))?;
             for run in hunk.chunk_by(|a, b| a.1 == b.1) {
                 let is_change = run[0].1;
                 for (row, _) in run.iter().filter(|(row, _)| is_change && !row.moved) {
                     row.before.iter().try_for_each(|side| writeln!(f, "-{}", side.text))?;
                 }
                 for (row, _) in run {
-                    let sign = if row.moved {
-                        '>'
-                    } else if is_change {
-                        '+'
-                    } else {
-                        ' '
+                    let sign = match (row.moved, is_change) {
+                        (true, _) => '>',
+                        (_, true) => '+',
+                        _ => ' ',
                     };
                     row.after.iter().try_for_each(|side| writeln!(f, "{sign}{}", side.text))?;
                 }
@@ -209,11 +198,8 @@ impl fmt::Display for LogDiff {
             Self::Same { .. } => Ok(()),
             Self::Different(diff) => write!(f, "The logs part at {}.\n{diff}", diff.to),
             Self::Longer { log, next } => {
-                writeln!(
-                    f,
-                    "The logs part at {next}, which only the {} has.",
-                    ["first", "second"][*log]
-                )
+                let which = ["first", "second"][*log];
+                writeln!(f, "The logs part at {next}, which only the {which} has.")
             }
         }
     }

@@ -87,18 +87,14 @@ pub(crate) fn outline(shader: &Shader) -> Vec<Entry> {
             }
             Operand::Outside(own) => hash((key, own)),
         });
-        let def = match name(&line) {
+        let name = name(&line);
+        let def = match name {
             Some(Name::Value(function, id)) => body(function)[id].def,
             _ => None,
         };
         let number = def.map_or(shallow, |def| hash((def.number, opcode)));
         let size = def.map_or(opcode, |def| hash(def.shape));
-        entries.push(Entry {
-            name: name(&line),
-            line,
-            operands,
-            keys: [deep, number, shallow, opcode, size],
-        });
+        entries.push(Entry { name, line, operands, keys: [deep, number, shallow, opcode, size] });
     }
     entries
 }
@@ -167,11 +163,8 @@ fn instr_key(shader: &Shader, body: &Body, id: DefId) -> u64 {
         }
         InstrKind::Alu(alu) => {
             let srcs = instr.srcs().iter().enumerate();
-            hash((
-                alu,
-                srcs.flat_map(|(index, src)| src.swizzle.take(body.src_width(id, index)))
-                    .collect_vec(),
-            ))
+            let read = srcs.flat_map(|(index, src)| src.swizzle.take(body.src_width(id, index)));
+            hash((alu, read.collect_vec()))
         }
         kind => hash(kind),
     };

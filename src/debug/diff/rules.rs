@@ -5,12 +5,14 @@
 
 use std::fmt;
 
+use nir_ir::{Body, InstrId};
 use nir_passes::alu::CheckoutRules;
 use nir_settings::Settings;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Change, Diff, Side};
+use crate::shaders::all_instrs;
 use crate::{LogDump, ReadDump};
 
 /// A rule, and the line that it rewrote.
@@ -33,11 +35,10 @@ impl Diff {
         if before.has_errors() {
             return Ok(());
         }
-        let gone = self.changed_lines(|change| &change.before);
-        let came = self.changed_lines(|change| &change.after);
-        let made: FxHashSet<_> =
-            changed(&after, &came).filter_map(|(body, id, _)| body[id].alu_op()).collect();
-        let uses = changed(&before, &gone).filter_map(|(body, id, line)| {
+        let gone = self.changed(&before, |change| &change.before);
+        let came = self.changed(&after, |change| &change.after);
+        let made: FxHashSet<_> = came.filter_map(|(body, id, _)| body[id].alu_op()).collect();
+        let uses = gone.filter_map(|(body, id, line)| {
             let mut matching = rules.matching(pass, before.shader(), body, id);
             // What a rule makes may be rewritten at once, but one that needs no option did apply.
             matching.retain(|(rule, ops)| {
@@ -50,23 +51,18 @@ impl Diff {
         Ok(())
     }
 
-    fn changed_lines(&self, side: fn(&Change) -> &Option<Side>) -> FxHashSet<usize> {
-        self.changes
-            .iter()
-            .filter(|own| !own.moved)
-            .filter_map(|own| side(own).as_ref()?.line)
-            .collect()
+    /// The instructions of one side that changed, each with its line.
+    fn changed<'a>(
+        &self,
+        dump: &'a ReadDump,
+        side: fn(&Change) -> &Option<Side>,
+    ) -> impl Iterator<Item = (&'a Body, InstrId, usize)> + use<'a> {
+        let changes = self.changes.iter().filter(|own| !own.moved);
+        let lines: FxHashSet<_> = changes.filter_map(|own| side(own).as_ref()?.line).collect();
+        all_instrs(dump.shader()).filter_map(move |(body, id)| {
+            Some((body, id, dump.line(body[id].origin).filter(|line| lines.contains(line))?))
+        })
     }
-}
-
-fn changed<'a>(
-    dump: &'a ReadDump,
-    lines: &'a FxHashSet<usize>,
-) -> impl Iterator<Item = (&'a nir_ir::Body, nir_ir::InstrId, usize)> {
-    let instrs = dump.shader().bodies().flat_map(|body| body.instrs().map(move |id| (body, id)));
-    instrs.filter_map(|(body, id)| {
-        Some((body, id, dump.line(body[id].origin).filter(|line| lines.contains(line))?))
-    })
 }
 
 impl fmt::Display for RuleUse {

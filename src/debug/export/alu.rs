@@ -1,5 +1,6 @@
 //! ALU instructions and constants.
 
+use itertools::{chain, izip};
 use nir_ir::{Alu, AluOp, Constant, FloatControls, InstrId, Scalar, Shape};
 
 use super::body::BodyWriter;
@@ -19,15 +20,12 @@ impl BodyWriter<'_> {
             call(format_args!("nir_{op}"), srcs)
         } else {
             let Shape { num_components, bit_size } = body.shape(id);
-            let swizzled =
-                body[id].srcs().iter().zip(srcs).enumerate().map(|(index, (src, value))| {
-                    let letters = src
-                        .swizzle
-                        .letters(body.src_width(id, index), body.num_components(src.def));
-                    format!("{value}, \"{letters}\"")
-                });
+            let swizzled = izip!(0.., body[id].srcs(), srcs).map(|(index, src, value)| {
+                let (read, width) = (body.src_width(id, index), body.num_components(src.def));
+                format!("{value}, \"{}\"", src.swizzle.letters(read, width))
+            });
             let start = format!("nir_op_{op}, {num_components}, {bit_size}");
-            call(code.helper("swizzled"), std::iter::once(start).chain(swizzled))
+            call(code.helper("swizzled"), chain([start], swizzled))
         };
         self.define(code, id, expression);
         for (is_set, flag) in [(alu.no_signed_wrap, "signed"), (alu.no_unsigned_wrap, "unsigned")] {
@@ -82,10 +80,7 @@ impl BodyWriter<'_> {
             (count @ 2..=4, 32) => call(format_args!("nir_imm_ivec{count}"), ints),
             (count, bit_size) => {
                 let bits = constant.iter().map(|own| format!("{:#x}ull", own.as_uint()));
-                call(
-                    code.helper("imm_vector"),
-                    std::iter::once(format!("{count}, {bit_size}")).chain(bits),
-                )
+                call(code.helper("imm_vector"), chain([format!("{count}, {bit_size}")], bits))
             }
         };
         self.define(code, id, expression);

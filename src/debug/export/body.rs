@@ -3,7 +3,6 @@
 //! The builder splits blocks as it adds control flow, and a loop's phi reads a later value. So a phi
 //! is created where it stands, but gets its sources and its block at the end.
 
-use itertools::Itertools;
 use nir_ir::{
     Body, Call, CallKind, CfEvent, CfList, Cfg, DefId, Deref, DerefKind, FloatControls, HeaderKey,
     InstrId, InstrKind, Jump, Origin, Release, Shape, Stage, ValueTypes,
@@ -60,16 +59,11 @@ impl<'a> BodyWriter<'a> {
                 let (name, nth_block) = (self.name(phi), code.helper("nth_block"));
                 let numbered = |block| call(nth_block, [cfg.number(block)]);
                 for (pred, def) in body[phi].phi_srcs() {
-                    code.line(format_args!(
-                        "nir_phi_instr_add_src({name}, {}, {});",
-                        numbered(pred),
-                        self.value(def)?
-                    ));
+                    let (pred, value) = (numbered(pred), self.value(def)?);
+                    code.line(format_args!("nir_phi_instr_add_src({name}, {pred}, {value});"));
                 }
-                code.line(format_args!(
-                    "nir_instr_insert(nir_after_phis({}), &{name}->instr);",
-                    numbered(block)
-                ));
+                let cursor = format!("nir_after_phis({})", numbered(block));
+                code.line(format_args!("nir_instr_insert({cursor}, &{name}->instr);"));
                 Ok(())
             });
         }
@@ -85,10 +79,8 @@ impl<'a> BodyWriter<'a> {
             ),
             None => Ok(String::new()),
         };
-        let (closes, opens) = (
-            !matches!(event, CfEvent::If(_) | CfEvent::Loop(_)),
-            !matches!(event, CfEvent::EndIf(_) | CfEvent::EndLoop(_)),
-        );
+        let closes = !matches!(event, CfEvent::If(_) | CfEvent::Loop(_));
+        let opens = !matches!(event, CfEvent::EndIf(_) | CfEvent::EndLoop(_));
         code.depth -= usize::from(closes);
         let text = match event {
             CfEvent::If(id) => self.value(body[id].condition()).and_then(|condition| {
@@ -237,18 +229,13 @@ impl<'a> BodyWriter<'a> {
 
     fn call(&self, code: &mut Code, id: InstrId, Call { callee, kind }: &Call) -> Written<()> {
         let (builder, num_addresses) = match kind {
-            CallKind::Direct => ("call", 0),
-            CallKind::Indirect => ("indirect_call", 1),
+            CallKind::Direct => ("nir_build_call", 0),
+            CallKind::Indirect => ("nir_build_indirect_call", 1),
             CallKind::Matrix(opcode) => return Err(format!("`{opcode}`")),
         };
-        let args = std::iter::once(self.scope.function(callee)?.clone())
-            .chain(self.srcs(id)?)
-            .collect_vec();
+        let args = [vec![self.scope.function(callee)?.clone()], self.srcs(id)?].concat();
         let text = match (args.len() - 1 == num_addresses, kind) {
-            (true, _) => call(
-                format_args!("nir_build_{builder}"),
-                args.into_iter().chain(["0, NULL".into()]),
-            ),
+            (true, _) => call(builder, args.into_iter().chain(["0, NULL".into()])),
             (false, CallKind::Direct) => call("nir_call", args),
             (false, _) => call("nir_call_indirect", args),
         };

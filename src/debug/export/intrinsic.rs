@@ -1,6 +1,6 @@
 //! Intrinsics: by the builder's macro where that gives exactly this instruction, else field by field.
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use nir_ir::op::{IntrinsicInfo, Width, could_apply};
 use nir_ir::{Index, IndexKey, InstrId, Intrinsic, IntrinsicOp, Shape};
 
@@ -39,20 +39,14 @@ impl BodyWriter<'_> {
             let takes_width =
                 info.result == Some(Width::Shared) && !info.srcs.contains(&Width::Shared);
             let takes_size = info.result.is_some() && info.result_bit_sizes.len() != 1;
-            let sizes = takes_width
-                .then_some(num_components)
-                .into_iter()
-                .chain(takes_size.then_some(bit_size));
+            let sizes =
+                chain(takes_width.then_some(num_components), takes_size.then_some(bit_size));
+            let sizes = sizes.map(|size| size.to_string());
             let indices = indices.iter().map(|(key, value)| format!(".{key} = {value}"));
-            self.define(
-                code,
-                id,
-                call(builder, sizes.map(|size| size.to_string()).chain(srcs).chain(indices)),
-            );
+            self.define(code, id, call(builder, sizes.chain(srcs).chain(indices)));
         } else {
             let start = format!("nir_intrinsic_{op}, {num_components}, {bit_size}");
-            let expression =
-                call(code.helper("plain_intrinsic"), std::iter::once(start).chain(srcs));
+            let expression = call(code.helper("plain_intrinsic"), chain([start], srcs));
             self.define(code, id, expression);
             for (key, value) in indices {
                 let last = code.helper("last_intrinsic");

@@ -8,6 +8,8 @@ use nir_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::shaders::{declared_variables, named_variable, unmark};
+
 pub(super) fn prepared(original: &Shader) -> Shader {
     let mut shader = original.clone();
     let release = shader.provenance.syntax().max(Release::REFERENCE);
@@ -24,12 +26,10 @@ pub(super) fn prepared(original: &Shader) -> Shader {
     shader.transform_with_variables(|body, variables| {
         place_constants(body);
         supply_array_indices(body);
-        body.instrs()
-            .collect_vec()
-            .into_iter()
-            .for_each(|id| simplify(body, id, variables, release));
-        forget_marks(body);
-        true
+        for id in body.instrs().collect_vec() {
+            simplify(body, id, variables, release);
+        }
+        unmark(body)
     });
     declare_hidden_variables(&mut shader);
     shader
@@ -134,23 +134,11 @@ fn prints_a_name(op: IntrinsicOp) -> bool {
     )
 }
 
-fn forget_marks(body: &mut Body) {
-    for id in body.instrs().collect_vec() {
-        body[id].def.iter_mut().for_each(|def| def.mark = None);
-    }
-    body.blocks().collect_vec().into_iter().for_each(|block| body[block].mark = None);
-    body.loops().collect_vec().into_iter().for_each(|id| body[id].mark = None);
-}
-
 /// An excerpt leaves declarations out. So does Mesa, for inputs and outputs with no slot.
 fn declare_hidden_variables(shader: &mut Shader) {
-    let locals = shader.bodies().flat_map(|body| &body.locals);
-    let mut declared: FxHashSet<_> = locals.chain(&shader.globals).copied().collect();
+    let mut declared: FxHashSet<_> = declared_variables(shader).collect();
     for body in shader.functions.iter_mut().filter_map(|function| function.body.as_mut()) {
-        let used = body.instrs().filter_map(|id| match body[id].as_deref()?.kind {
-            DerefKind::Var(var) => Some(var),
-            _ => None,
-        });
+        let used = body.instrs().filter_map(|id| named_variable(&body[id]));
         for var in used.filter(|&var| declared.insert(var)).collect_vec() {
             let is_local = shader.variables[var].mode == VarMode::FunctionTemp;
             if is_local { &mut body.locals } else { &mut shader.globals }.push(var);

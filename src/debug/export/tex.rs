@@ -93,11 +93,8 @@ impl BodyWriter<'_> {
             deref.and_then(|deref| self.body[deref].as_deref()?.ty.image_type()).map(of_type);
         let bound = self.scope.shader.variables.values().filter_map(|variable| {
             let unit = tex.texture_index?.checked_sub(variable.placement.as_ref()?.binding)?;
-            variable
-                .ty
-                .image_type()
-                .filter(|_| u64::from(unit) < variable.ty.flat_length())
-                .map(of_type)
+            let image = variable.ty.image_type()?;
+            (u64::from(unit) < variable.ty.flat_length()).then(|| of_type(image))
         });
         let usual = iproduct!([false, true], [Dim2, Dim1, Dim3, Multisample, Buf])
             .map(|(layers, dim)| (dim, layers));

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 
 use super::code::{Code, Identifiers, Written, name, quoted};
 use super::prepare::without_variant;
+use crate::shaders::{all_instrs, declared_variables};
 
 /// How the names start of built-in types that are [opaque](Element::Opaque) to the IR.
 const OTHER_BUILTINS: [&str; 7] =
@@ -67,10 +68,10 @@ impl Types {
             }
             types.note(&ty, Origin::NONE).into_iter().for_each(|own| own.is_declared = true);
         }
-        for &var in shader.globals.iter().chain(shader.bodies().flat_map(|body| &body.locals)) {
+        for var in declared_variables(shader) {
             types.note(&shader.variables[var].ty, shader.variables[var].origin);
         }
-        for (body, id) in shader.bodies().flat_map(|body| body.instrs().map(move |id| (body, id))) {
+        for (body, id) in all_instrs(shader) {
             if let Some((parent, member)) = selection(body, id) {
                 types.add_member(parent, member, body[id].origin);
             } else if let Some(deref) = body[id].as_deref() {
@@ -143,10 +144,8 @@ impl Types {
             Some(name) => self.structs[&name].identifier.clone(),
             None => builtin(&ty.without_array())?,
         };
-        Ok(ty
-            .dims
-            .iter()
-            .rfold(element, |inner, length| format!("glsl_array_type({inner}, {length}, 0)")))
+        let array_of = |inner, length| format!("glsl_array_type({inner}, {length}, 0)");
+        Ok(ty.dims.iter().rfold(element, array_of))
     }
 }
 

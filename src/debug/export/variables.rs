@@ -55,19 +55,17 @@ fn data(variable: &Variable, stage: Stage) -> Written<Vec<(String, String)>> {
             ("driver_location", placement.driver_location.to_string()),
             ("binding", placement.binding.to_string()),
         ];
-        numbers
-            .into_iter()
-            .filter(|own| own.1 != "0")
-            .for_each(|(member, value)| set(member, value));
+        for (member, value) in numbers.into_iter().filter(|own| own.1 != "0") {
+            set(member, value);
+        }
     }
     let is_varying = match variable.mode {
         VarMode::ShaderIn => !matches!(stage, Stage::Vertex | Stage::Kernel),
         VarMode::ShaderOut => stage != Stage::Fragment,
         _ => false,
     };
-    if variable.interpolation
-        != if is_varying { Interpolation::Smooth } else { Interpolation::None }
-    {
+    let default = if is_varying { Interpolation::Smooth } else { Interpolation::None };
+    if variable.interpolation != default {
         set("interpolation", variable.interpolation.to_string());
     }
     for qualifier in &variable.qualifiers {

@@ -1,6 +1,5 @@
 //! Reducing one shader for a test that only says yes or no.
 
-use itertools::Itertools;
 use nir_ir::cancel::{Cancel, Cancelled};
 use nir_ir::{Body, InstrId, Release, Shader};
 use nir_text::print;
@@ -44,12 +43,7 @@ impl<Test: Fn(&str) -> Result<bool, Cancelled> + Sync> Task for Alone<Test> {
     /// Those that remove the most come first.
     const STRATEGIES: &'static [Strategy] = &[
         Strategy::Shader(|_| vec![Edit::Unmark]),
-        Strategy::Code(|body| {
-            each(body, |id| {
-                (!body.can_eliminate(id) && body[id].as_jump().is_none())
-                    .then_some(Change::Drop(id))
-            })
-        }),
+        Strategy::Code(|body| each(body, |id| is_effect(body, id).then_some(Change::Drop(id)))),
         Strategy::Shader(|_| vec![Edit::Sweep]),
         Strategy::Code(|body| body.loops().map(Change::DropLoop).collect()),
         Strategy::Code(|body| body.ifs().map(|id| Change::Decide(id, false)).collect()),
@@ -79,14 +73,10 @@ impl<Test: Fn(&str) -> Result<bool, Cancelled> + Sync> Task for Alone<Test> {
             Strategy::Shader(edits) => edits(&shaders[0]),
             Strategy::Code(changes) => {
                 let functions = shaders[0].functions.iter().enumerate();
-                let of_function = |(index, own): (usize, &nir_ir::Function)| {
-                    own.body
-                        .iter()
-                        .flat_map(changes)
-                        .map(move |change| Edit::Code(index, change))
-                        .collect_vec()
-                };
-                functions.flat_map(of_function).collect()
+                let edits = functions.flat_map(|(index, own)| {
+                    own.body.iter().flat_map(changes).map(move |change| Edit::Code(index, change))
+                });
+                edits.collect()
             }
         };
         edits.into_iter().rev().map(|edit| vec![(0, edit)]).collect()
@@ -99,6 +89,10 @@ impl<Test: Fn(&str) -> Result<bool, Cancelled> + Sync> Task for Alone<Test> {
 
 fn each(body: &Body, change: impl FnMut(InstrId) -> Option<Change>) -> Vec<Change> {
     body.instrs().filter_map(change).collect()
+}
+
+pub(super) fn is_effect(body: &Body, id: InstrId) -> bool {
+    !body.can_eliminate(id) && body[id].as_jump().is_none()
 }
 
 /// Whether it computes something that another value could stand for.
@@ -130,11 +124,7 @@ fn forwards(body: &Body, index: usize) -> Vec<Change> {
 }
 
 pub(super) fn unwrites(body: &Body, id: InstrId) -> impl Iterator<Item = Change> + use<> {
-    let mask = body[id]
-        .as_intrinsic()
-        .and_then(|store| store.write_mask())
-        .filter(|mask| mask.count() > 1);
-    (0..16)
-        .filter(move |&own| mask.is_some_and(|mask| mask.contains(own)))
-        .map(move |component| Change::Unwrite(id, component))
+    let mask = body[id].as_intrinsic().and_then(|store| store.write_mask());
+    let components = mask.filter(|mask| mask.count() > 1).unwrap_or_default().iter();
+    components.map(move |component| Change::Unwrite(id, component))
 }

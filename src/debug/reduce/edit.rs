@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use nir_ir::{
-    AluOp, Body, Builder, CfEvent, Channel, ComponentMask, Cursor, DefId, DerefKind, IfId,
-    IndexKey, Instr, InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Release, Scalar, Shader,
-    Shape, Src, Swizzle, ValueTypes, VarId,
+    AluOp, Body, Builder, Channel, ComponentMask, Cursor, DefId, GlslType, IfId, IndexKey, Instr,
+    InstrId, InstrKind, Intrinsic, IntrinsicOp, LoopId, Release, Scalar, Shader, Shape, Src,
+    Swizzle, ValueTypes, VarId,
 };
 use nir_passes::opt;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,6 +12,7 @@ use smol_str::SmolStr;
 
 use super::flow;
 use super::repair::{Constants, is_storage, repair};
+use crate::shaders::{declared_variables, named_variable, unmark};
 
 /// New inputs are push constants from this byte on, past those that Vulkan drivers have.
 pub(super) const FIRST_INPUT: u32 = 256;
@@ -65,11 +66,9 @@ pub(super) fn apply<'a>(shader: &mut Shader, edits: impl Iterator<Item = &'a Edi
             Edit::Expose(channel) => expose(shader, *channel),
             Edit::Undeclare(var) => {
                 shader.globals.retain(|own| own != var);
-                shader
-                    .functions
-                    .iter_mut()
-                    .flat_map(|own| &mut own.body)
-                    .for_each(|body| body.locals.retain(|own| own != var));
+                for body in shader.functions.iter_mut().flat_map(|own| &mut own.body) {
+                    body.locals.retain(|own| own != var);
+                }
             }
             Edit::DropFunction(name) => shader.functions.retain(|own| own.name != *name),
             Edit::DropField(name) => shader.header.fields.retain(|own| own.name != *name),
@@ -112,34 +111,26 @@ pub(super) fn unnamed(shader: &Shader) -> Vec<Edit> {
     for body in shader.bodies() {
         callees.extend(&body.preamble);
         for id in body.instrs() {
-            match &body[id].kind {
-                InstrKind::Deref(deref) => variables
-                    .extend(if let DerefKind::Var(var) = deref.kind { Some(var) } else { None }),
-                InstrKind::Call(call) => _ = callees.insert(&call.callee),
-                _ => {}
+            variables.extend(named_variable(&body[id]));
+            if let InstrKind::Call(call) = &body[id].kind {
+                callees.insert(&call.callee);
             }
         }
     }
-    let declared = shader.globals.iter().chain(shader.bodies().flat_map(|body| &body.locals));
-    let variables =
-        declared.filter(|var| !variables.contains(var)).map(|&var| Edit::Undeclare(var));
+    let unused = declared_variables(shader).filter(|var| !variables.contains(var));
     let functions = shader.functions.iter().enumerate();
     let functions = functions.filter(|&(index, own)| {
         Some(index) != shader.entry_index() && !callees.contains(&own.name)
     });
     let functions = functions.map(|(_, own)| Edit::DropFunction(own.name.clone()));
     let structs = shader.structs.iter().filter(|own| {
-        let is_it =
-            |ty: &nir_ir::GlslType| ty.without_array() == nir_ir::GlslType::from_name(&own.name);
-        let declared = shader.globals.iter().chain(shader.bodies().flat_map(|body| &body.locals));
+        let is_it = |ty: &GlslType| ty.without_array() == GlslType::from_name(&own.name);
         let members =
             shader.structs.iter().flat_map(|other| &other.members).map(|member| &member.1);
-        !declared.map(|&var| &shader.variables[var].ty).chain(members).any(is_it)
+        !declared_variables(shader).map(|var| &shader.variables[var].ty).chain(members).any(is_it)
     });
-    variables
-        .chain(functions)
-        .chain(structs.map(|own| Edit::DropStruct(own.name.clone())))
-        .collect()
+    let structs = structs.map(|own| Edit::DropStruct(own.name.clone()));
+    unused.map(Edit::Undeclare).chain(functions).chain(structs).collect()
 }
 
 /// Where one of the new inputs starts, if this loads one.
@@ -197,17 +188,6 @@ pub(super) fn merge_constants(body: &mut Body) -> bool {
     })
 }
 
-fn unmark(body: &mut Body) -> bool {
-    for event in body.walk().collect_vec() {
-        match event {
-            CfEvent::Block(block) => body[block].mark = None,
-            CfEvent::Loop(id) => body[id].mark = None,
-            _ => {}
-        }
-    }
-    body.rewrite_instrs(|body, id| body[id].def.as_mut().and_then(|def| def.mark.take()).is_some())
-}
-
 struct Editor<'a> {
     body: &'a mut Body,
     constants: Constants,
@@ -252,12 +232,9 @@ impl Editor<'_> {
                 self.replace(id, input);
             }
             Forward(id, index) => {
-                self.body[id]
-                    .srcs()
-                    .get(index)
-                    .map(|src| src.def)
-                    .into_iter()
-                    .for_each(|src| self.replace(id, src));
+                if let Some(&src) = self.body[id].srcs().get(index) {
+                    self.replace(id, src.def);
+                }
             }
             Alias(id, other) => self.replace(id, other),
             Narrow(id) => narrow(self.body, id),

@@ -13,7 +13,9 @@ mod together;
 mod trail;
 mod twins;
 
+use itertools::Itertools;
 use nir_ir::cancel::Cancelled;
+use nir_ir::diagnostic::counted;
 use serde::Serialize;
 
 pub use self::alone::reduce;
@@ -67,13 +69,8 @@ pub enum Irreducible {
 
 impl std::fmt::Display for Progress {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        use itertools::Itertools;
         let [from, to] = [|own: &Shrinkage| own.from, |own: &Shrinkage| own.to]
             .map(|count| self.values.iter().map(count).join(" and "));
-        write!(
-            f,
-            "from {from} values to {to}, in {}",
-            nir_ir::diagnostic::counted(self.tests, "test")
-        )
+        write!(f, "from {from} values to {to}, in {}", counted(self.tests, "test"))
     }
 }

@@ -78,13 +78,8 @@ fn match_phis_to_edges(body: &mut Body, cfg: &Cfg, constants: &mut Constants) {
             } else if known.len() != preds.len()
                 || !preds.iter().all(|pred| known.contains_key(pred))
             {
-                let src = |pred| {
-                    known
-                        .get(pred)
-                        .copied()
-                        .unwrap_or_else(|| constants.zero(body, body.shape(phi)))
-                        .into()
-                };
+                let mut zero = || constants.zero(body, body.shape(phi));
+                let src = |pred| known.get(pred).copied().unwrap_or_else(&mut zero).into();
                 let srcs = preds.iter().map(src).collect_vec();
                 body[phi].kind = InstrKind::Phi(preds.into());
                 body.set_srcs(phi, srcs);

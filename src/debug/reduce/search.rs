@@ -10,9 +10,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
-use nir_analysis::validate;
 use nir_ir::cancel::{Cancel, Cancelled};
-use nir_ir::diagnostic::{Diagnostic, Severity};
+use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{Body, Cfg, InstrId, InstrKind, Provenance, Release, Shader};
 use nir_text::log::Region;
 use nir_text::print;
@@ -22,6 +21,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::edit::{self, Edit};
 use super::{Irreducible, Progress, Shrinkage};
+use crate::shaders::is_valid;
 
 /// Edits that are made together, each to the shader with this index.
 pub(super) type Move = Vec<(usize, Edit)>;
@@ -93,10 +93,6 @@ impl Printed {
     }
 }
 
-fn is_valid(shader: &Shader) -> bool {
-    validate(shader).iter().all(|problem| problem.severity != Severity::Error)
-}
-
 impl<'a> Search<'a> {
     /// Also gives the originals as they are printed.
     pub(super) fn new(
@@ -119,11 +115,8 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn progress(&self) -> Progress {
-        let values = self
-            .first_counts
-            .iter()
-            .zip(&self.best)
-            .map(|(&from, own)| Shrinkage { from, to: value_count(own) });
+        let counts = self.first_counts.iter().zip(&self.best);
+        let values = counts.map(|(&from, own)| Shrinkage { from, to: value_count(own) });
         Progress { tests: self.tests.load(Ordering::Relaxed), values: values.collect() }
     }
 
@@ -189,10 +182,8 @@ impl<'a> Search<'a> {
     fn candidate<T: Task>(&self, moves: &[Move]) -> Option<(Vec<Shader>, Vec<Printed>)> {
         let mut shaders = self.best.clone();
         for (side, shader) in shaders.iter_mut().enumerate() {
-            edit::apply(
-                shader,
-                moves.iter().flatten().filter(|own| own.0 == side).map(|own| &own.1),
-            );
+            let edits = moves.iter().flatten().filter(|own| own.0 == side).map(|own| &own.1);
+            edit::apply(shader, edits);
             is_valid(shader).then(|| T::tidy(shader))?;
         }
         if Weight::of(&shaders) >= Weight::of(&self.best) {

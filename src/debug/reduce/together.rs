@@ -11,14 +11,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use nir_ir::cancel::Cancelled;
-use nir_ir::{Body, CfEvent, Channel, DefId, HeaderKey, Scalar, Shader, VarMode};
+use nir_ir::{CfEvent, Channel, DefId, HeaderKey, LoopId, Scalar, Shader, VarMode};
 use nir_passes::{opt, vars};
 use nir_run::{Check, Equivalence, Given, Mismatch, Place, equivalence};
 use nir_text::log::Language;
 use nir_text::print::{self, BodyItem};
 use rustc_hash::FxHashSet;
 
-use super::alone::{is_value, unwrites};
+use super::alone::{is_effect, is_value, unwrites};
 use super::edit::{
     Change, Edit, FIRST_INPUT, byte_size, end_of_inputs, merge_constants, stored_shape, unnamed,
 };
@@ -50,23 +50,15 @@ pub fn reduce_pair(
     let finished = search.run(&mut task).is_ok();
 
     let titled = |(dump, shader): (&&LogDump, &Shader)| {
-        dump.region
-            .pass
-            .iter()
-            .map(|pass| format!("{pass}\n"))
-            .chain([print::shader(shader)])
-            .collect::<String>()
+        let title = dump.region.pass.as_ref().map(|pass| format!("{pass}\n"));
+        title.unwrap_or_default() + &print::shader(shader)
     };
     let text: String = dumps.iter().zip(&search.best).map(titled).collect();
     let mut log = Log::of_text(&text);
     log.dumps.iter_mut().for_each(|dump| dump.release = release);
     let check = Check { cancel: Default::default(), ..check.clone() };
-    let counterexample = match log
-        .dumps
-        .iter()
-        .collect_tuple()
-        .map(|(before, after)| equiv(before, after, &check))
-    {
+    let dumps = log.dumps.iter().collect_tuple();
+    let counterexample = match dumps.map(|(before, after)| equiv(before, after, &check)) {
         Some(Finding::Differs(difference)) => Some(*difference),
         _ => None,
     };
@@ -107,8 +99,10 @@ enum Strategy {
     Inputs,
     /// Removes stores and other effects.
     Effects,
-    /// For lines that stand for each other.
-    Aligned(fn(&Body, BodyItem) -> Vec<Change>),
+    /// For loops that stand for each other.
+    Loops(fn(LoopId) -> Change),
+    /// Leaves a component out of a store.
+    Unwrites,
     /// Cuts off the values that both dumps compute.
     SharedValues,
     Declarations,
@@ -202,10 +196,8 @@ impl<'a> Together<'a> {
             for id in values.filter(|&id| !kept.contains(&(side, id))) {
                 let keys =
                     others.iter().map(|own| &own[side]).chain([trail]).map(|own| own.key(id));
-                classes
-                    .entry((body.bit_size(id), keys.collect_vec()))
-                    .or_default()
-                    .push((side, id));
+                let key = (body.bit_size(id), keys.collect_vec());
+                classes.entry(key).or_default().push((side, id));
             }
         }
         let classes =
@@ -261,24 +253,10 @@ impl Task for Together<'_> {
         Strategy::ExposeTwins,
         Strategy::Effects,
         Strategy::SharedValues,
-        Strategy::Aligned(|_, item| {
-            if let BodyItem::Cf(CfEvent::Loop(id)) = item {
-                vec![Change::DropLoop(id)]
-            } else {
-                Vec::new()
-            }
-        }),
+        Strategy::Loops(Change::DropLoop),
         Strategy::Branches,
-        Strategy::Aligned(|_, item| {
-            if let BodyItem::Cf(CfEvent::Loop(id)) = item {
-                vec![Change::Unloop(id)]
-            } else {
-                Vec::new()
-            }
-        }),
-        Strategy::Aligned(|body, item| {
-            if let BodyItem::Instr(id) = item { unwrites(body, id).collect() } else { Vec::new() }
-        }),
+        Strategy::Loops(Change::Unloop),
+        Strategy::Unwrites,
         Strategy::Shortcuts,
         Strategy::Both(|| Edit::Shrink),
         Strategy::Inputs,
@@ -326,12 +304,17 @@ impl Task for Together<'_> {
             Strategy::Branches => branches(pair(shaders)),
             Strategy::Inputs => fewer_inputs(shaders),
             Strategy::Effects => aligned(pair(shaders), |body, item| match item {
-                BodyItem::Instr(id) if !body.can_eliminate(id) && body[id].as_jump().is_none() => {
-                    vec![Change::Drop(id)]
-                }
+                BodyItem::Instr(id) if is_effect(body, id) => vec![Change::Drop(id)],
                 _ => Vec::new(),
             }),
-            Strategy::Aligned(changes) => aligned(pair(shaders), changes),
+            Strategy::Loops(change) => aligned(pair(shaders), |_, item| match item {
+                BodyItem::Cf(CfEvent::Loop(id)) => vec![change(id)],
+                _ => Vec::new(),
+            }),
+            Strategy::Unwrites => aligned(pair(shaders), |body, item| match item {
+                BodyItem::Instr(id) => unwrites(body, id).collect(),
+                _ => Vec::new(),
+            }),
             Strategy::SharedValues => {
                 self.runs(shaders).map(|runs| self.cuts(shaders, &runs)).unwrap_or_default()
             }
@@ -344,30 +327,19 @@ impl Task for Together<'_> {
                 // These say what a pass may assume.
                 let binding =
                     [Some(HeaderKey::WorkgroupSize), Some(HeaderKey::FloatControlsExecutionMode)];
-                let fields = shaders
-                    .iter()
-                    .flat_map(|own| &own.header.fields)
-                    .filter(|own| !binding.contains(&own.key));
-                fields
-                    .map(|own| own.name.clone())
-                    .unique()
-                    .map(|name| both(Edit::DropField(name)))
-                    .collect()
+                let fields = shaders.iter().flat_map(|own| &own.header.fields);
+                let names = fields.filter(|own| !binding.contains(&own.key)).map(|own| &own.name);
+                names.unique().map(|name| both(Edit::DropField(name.clone()))).collect()
             }
         }
     }
 
     fn tidy(shader: &mut Shader) {
-        let dead_variables = |shader: &mut Shader| {
-            vars::remove_dead_variables(
-                shader,
-                &[VarMode::FunctionTemp, VarMode::ShaderTemp, VarMode::Shared],
-            )
-        };
+        let modes = [VarMode::FunctionTemp, VarMode::ShaderTemp, VarMode::Shared];
         while opt::dce(shader)
             | opt::dead_cf(shader)
             | opt::remove_phis(shader)
-            | dead_variables(shader)
+            | vars::remove_dead_variables(shader, &modes)
         {}
         shader.transform(merge_constants);
     }

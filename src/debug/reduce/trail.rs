@@ -36,15 +36,13 @@ pub(super) type Contrast = [Option<Value>; 2];
 
 impl Scene {
     pub(super) fn of(mismatch: &Mismatch, cancel: &Cancel) -> Self {
+        let steps =
+            mismatch.after.iter().map(|run| run.steps).fold(mismatch.before.steps, u64::max);
         Self {
             inputs: mismatch.replay(),
             launch: mismatch.launch,
             lane: mismatch.places.iter().find_map(|place| place.lane).unwrap_or(0),
-            max_steps: 4 * mismatch
-                .after
-                .iter()
-                .fold(mismatch.before.steps, |most, run| most.max(run.steps))
-                + 10_000,
+            max_steps: 4 * steps + 10_000,
             cancel: cancel.clone(),
         }
     }
@@ -77,23 +75,14 @@ impl Scene {
 
     /// `None` if either does not run to its end.
     pub(super) fn play(&self, [before, after]: [&Shader; 2]) -> Option<[Trail; 2]> {
-        let first = self.trail(
-            &Executable::beside(before.into(), after.into(), true).ok()?,
-            before,
-            &self.inputs,
-        )?;
-        let inputs = self.inputs.replaying(&first.outcome);
-        Some([
-            first,
-            self.trail(
-                &Executable::beside(after.into(), before.into(), false).ok()?,
-                after,
-                &inputs,
-            )?,
-        ])
+        let first = self.trail([before, after], true, &self.inputs)?;
+        let second = self.trail([after, before], false, &self.inputs.replaying(&first.outcome))?;
+        Some([first, second])
     }
 
-    fn trail(&self, executable: &Executable, shader: &Shader, inputs: &Inputs) -> Option<Trail> {
+    fn trail(&self, shaders: [&Shader; 2], adopts: bool, inputs: &Inputs) -> Option<Trail> {
+        let [shader, other] = shaders;
+        let executable = Executable::beside(shader.into(), other.into(), adopts).ok()?;
         let (entry, mut executions) = (shader.entry_index()?, FxHashMap::<_, Vec<_>>::default());
         let Self { launch, max_steps, .. } = *self;
         let options = Options {
@@ -135,15 +124,9 @@ impl Scene {
 
 /// The words that only one of the two reads.
 pub(super) fn one_sided_reads([before, after]: &[Trail; 2]) -> BTreeSet<Place> {
-    let only = |own: &Trail, other: &Trail| {
-        own.outcome
-            .reads
-            .keys()
-            .filter(|place| !other.outcome.reads.contains_key(place))
-            .cloned()
-            .collect_vec()
-    };
-    only(before, after).into_iter().chain(only(after, before)).collect()
+    let (old, new) = (&before.outcome.reads, &after.outcome.reads);
+    let is_one_sided = |place: &&Place| old.contains_key(place) != new.contains_key(place);
+    old.keys().chain(new.keys()).filter(is_one_sided).cloned().collect()
 }
 
 /// Equal, or so but for rounding.
@@ -168,13 +151,8 @@ impl Trail {
             Quality::Rounded => own.scalar.as_uint() >> (own.scalar.bit_size() / 4),
             _ => own.scalar.as_uint(),
         };
-        self.executions
-            .get(&def)
-            .into_iter()
-            .flatten()
-            .map(|own| own.iter().map(coarse).collect())
-            .dedup()
-            .collect()
+        let executions = self.executions.get(&def).into_iter().flatten();
+        executions.map(|own| own.iter().map(coarse).collect()).dedup().collect()
     }
 
     fn history(&self, Channel { def, component }: Channel) -> impl Iterator<Item = Value> + Clone {
@@ -232,13 +210,8 @@ impl Runs<'_> {
                         && history(1 - side, other).next().is_some()
                 })
             };
-            operands[side]
-                .iter()
-                .copied()
-                .filter(|&own| !is_shared(own) && history(side, own).next().is_some())
-                .unique()
-                .exactly_one()
-                .ok()
+            let differs = |&own: &Channel| !is_shared(own) && history(side, own).next().is_some();
+            operands[side].iter().copied().filter(differs).unique().exactly_one().ok()
         });
         Some([old?, new?]).filter(|_| is_one_operation)
     }

@@ -8,23 +8,44 @@ use super::edit::{Change, Edit, input_offset};
 use super::search::Move;
 use super::trail::Runs;
 use crate::diff::align::Alignment;
-use crate::diff::outline::outline;
+use crate::diff::outline::{Entry, outline};
 
-/// The lines of code that `diff` pairs, each with the index of its function.
-fn twins(shaders: [&Shader; 2]) -> Vec<[(usize, BodyItem); 2]> {
+/// Two lines of code, each with the index of its function.
+type Twins = [(usize, BodyItem); 2];
+
+/// The lines that `diff` pairs.
+fn twins(shaders: [&Shader; 2]) -> Vec<Twins> {
+    twins_if(shaders, |_, _, _| true)
+}
+
+fn twins_if(shaders: [&Shader; 2], test: fn(&Alignment, &Entry, &Entry) -> bool) -> Vec<Twins> {
     let [old, new] = shaders.map(outline);
-    let pairs = Alignment::new(&old, &new).counterparts.into_iter().zip(&old);
-    let twins = pairs.filter_map(|(to, entry)| match (entry.line.item, new[to?].line.item) {
+    let alignment = Alignment::new(&old, &new);
+    let pairs =
+        old.iter().zip(&alignment.counterparts).filter_map(|(from, &to)| Some((from, &new[to?])));
+    let pairs = pairs.filter(|(from, to)| test(&alignment, from, to));
+    let twins = pairs.filter_map(|(from, to)| match (from.line.item, to.line.item) {
         (Item::Body(first, from), Item::Body(second, to)) => Some([(first, from), (second, to)]),
         _ => None,
     });
     twins.collect()
 }
 
+/// Those that are instructions of the entry points.
+fn entry_instrs(shaders: [&Shader; 2], twins: Vec<Twins>) -> impl Iterator<Item = [DefId; 2]> {
+    let entries = shaders.map(Shader::entry_index);
+    twins.into_iter().filter_map(move |[(old, from), (new, to)]| match (from, to) {
+        (BodyItem::Instr(from), BodyItem::Instr(to)) => {
+            Some([from, to]).filter(|_| [Some(old), Some(new)] == entries)
+        }
+        _ => None,
+    })
+}
+
 /// The same change to each two such lines, last first.
 pub(super) fn aligned(
     shaders: [&Shader; 2],
-    changes: fn(&Body, BodyItem) -> Vec<Change>,
+    changes: impl Fn(&Body, BodyItem) -> Vec<Change> + Copy,
 ) -> Vec<Move> {
     let edits = |side: usize, (function, item): (usize, BodyItem)| {
         let changes =
@@ -41,35 +62,15 @@ pub(super) fn aligned(
 /// The instructions of the entry points that the pass has left as they were, but for constants. Lines
 /// that `diff` only shows side by side need not be counterparts.
 pub(super) fn kept_instrs(shaders: [&Shader; 2]) -> Vec<[DefId; 2]> {
-    let ([old, new], entries) = (shaders.map(outline), shaders.map(Shader::entry_index));
-    let alignment = Alignment::new(&old, &new);
-    let pairs =
-        alignment.counterparts.iter().zip(&old).filter_map(|(&to, from)| Some((from, &new[to?])));
-    let kept = pairs.filter(|(from, to)| alignment.is_kept(from, to));
-    let instrs = kept.filter_map(|(from, to)| match [from.line.item, to.line.item] {
-        [Item::Body(old, BodyItem::Instr(from)), Item::Body(new, BodyItem::Instr(to))] => {
-            Some([from, to]).filter(|_| [Some(old), Some(new)] == entries)
-        }
-        _ => None,
-    });
     let is_computed = |twins: &[DefId; 2]| {
         shaders[0].entry().is_some_and(|body| body[twins[0]].as_const().is_none())
     };
-    instrs.filter(is_computed).collect()
+    entry_instrs(shaders, twins_if(shaders, Alignment::is_kept)).filter(is_computed).collect()
 }
 
 /// The lines of the entry points that have one opcode, and other values in these runs.
 pub(super) fn wrong_twins(shaders: [&Shader; 2], runs: &Runs) -> Vec<[DefId; 2]> {
-    let entries = shaders.map(Shader::entry_index);
-    let instrs = twins(shaders).into_iter().filter_map(|twins| match twins {
-        [(old, BodyItem::Instr(from)), (new, BodyItem::Instr(to))]
-            if [Some(old), Some(new)] == entries =>
-        {
-            Some([from, to])
-        }
-        _ => None,
-    });
-    let wrong = instrs.filter(|twins| {
+    let wrong = entry_instrs(shaders, twins(shaders)).filter(|twins| {
         let [old, new] = [0, 1].map(|side| runs.trails[side].key(twins[side]));
         let [from, to] = [0, 1].map(|side| runs.bodies[side][twins[side]].opcode_name());
         from == to && old != new && !old.is_empty() && !new.is_empty()
@@ -125,10 +126,8 @@ pub(super) fn fewer_inputs(shaders: &[Shader]) -> Vec<Move> {
         .sorted_by_key(|own| own.0)
         .collect_vec();
     let zeros = inputs.iter().map(|(_, loads)| {
-        loads
-            .iter()
-            .map(|&(side, index, id, _)| (side, Edit::Code(index, Change::Drop(id))))
-            .collect()
+        let edit = |&(side, index, id, _)| (side, Edit::Code(index, Change::Drop(id)));
+        loads.iter().map(edit).collect()
     });
     let merges = inputs.iter().filter_map(|(offset, loads)| {
         let (first, _) = inputs.iter().find(|own| own.0 < *offset && own.1[0].3 == loads[0].3)?;

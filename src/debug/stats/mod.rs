@@ -17,11 +17,11 @@ pub use self::census::{Census, Series};
 pub use self::compare::{Affected, Comparison, Metric, Program, Sums, compare};
 pub use self::pairing::Opening;
 pub use self::peak::{LiveValue, Peak};
-use super::DumpLabel;
+use crate::log::{DumpLabel, line_ends};
 use nir_analysis::liveness::Pressure;
 use nir_analysis::{Divergence, Liveness, Names};
-use nir_ir::diagnostic::Diagnostic;
-use nir_ir::{Body, Instr, InstrKind, Shader};
+use nir_ir::diagnostic::{Diagnostic, counted};
+use nir_ir::{Body, Instr, InstrKind, Origin, Shader};
 use nir_settings::Settings;
 use nir_text::log::{self, Language, Region};
 use nir_text::read::read_dump;
@@ -63,12 +63,9 @@ pub fn instruction_count(shader: &Shader) -> usize {
 pub fn size_change(before: usize, after: usize) -> String {
     match after.abs_diff(before) {
         0 => "the same number of instructions".into(),
-        change => format!("{}{}", if after < before { '−' } else { '+' }, instructions(change)),
+        change if after < before => format!("−{}", counted(change, "instruction")),
+        change => format!("+{}", counted(change, "instruction")),
     }
-}
-
-pub(super) fn instructions(count: usize) -> String {
-    format!("{count} instruction{}", if count == 1 { "" } else { "s" })
 }
 
 fn kind(instr: &Instr) -> &'static str {
@@ -103,6 +100,10 @@ impl Stats {
             shader.provenance.is_excerpt || reading.diagnostics.iter().any(Diagnostic::is_error);
         let (mut stats, divergence) =
             (Self { is_partial, ..Self::default() }, Divergence::new(shader, &settings.divergence));
+        let line = |origin: Origin| {
+            let start = origin.line().map(|_| reading.map.line(origin).start)?;
+            Some(region.line + 1 + line_ends(text.as_bytes()).partition_point(|&end| end < start))
+        };
         for (index, function) in shader.functions.iter().enumerate() {
             let Some(body) = &function.body else { continue };
             let (liveness, divergence) = (Liveness::new(body), divergence.function(index));
@@ -111,16 +112,7 @@ impl Stats {
                 points.iter().map(|point| point.1).fold(Pressure::default(), Pressure::max),
             );
             let peak =
-                Peak::of_nir((body, Names::of(shader)), (&liveness, &points), divergence, |id| {
-                    let start =
-                        body[id].origin.line().map(|_| reading.map.line(body[id].origin).start)?;
-                    Some(
-                        region.line
-                            + 1
-                            + crate::log::line_ends(text.as_bytes())
-                                .partition_point(|&end| end < start),
-                    )
-                });
+                Peak::of_nir((body, Names::of(shader)), (&liveness, &points), divergence, line);
             stats.peak = peak.into_iter().chain(stats.peak).max_by_key(|peak| peak.registers);
             instrs(body).for_each(|instr| stats.count(kind(instr), instr.opcode_name()));
             stats.ifs += body.ifs().count();
@@ -132,22 +124,14 @@ impl Stats {
     fn of_tgsi(text: &str, region: &Region) -> Self {
         let source = nir_tgsi::read_masked(&log::mask(text, Language::Tgsi));
         let mut stats = Self { is_partial: !source.is_whole(), ..Self::default() };
-        source
-            .program
-            .instructions
-            .iter()
-            .for_each(|own| stats.count("tgsi", own.opcode.info().name));
+        for instruction in &source.program.instructions {
+            stats.count("tgsi", instruction.opcode.info().name);
+        }
         let count = |name: &str| stats.opcodes.get(name).copied().unwrap_or(0);
+        let (ifs, loops) = (count("IF") + count("UIF"), count("BGNLOOP"));
         let peak =
             source.is_whole().then(|| Peak::of_tgsi(&source.program, region.line + 1)).flatten();
-        let temporaries = peak.as_ref().map(|peak| peak.registers);
-        Self {
-            ifs: count("IF") + count("UIF"),
-            loops: count("BGNLOOP"),
-            temporaries,
-            peak,
-            ..stats
-        }
+        Self { ifs, loops, temporaries: peak.as_ref().map(|peak| peak.registers), peak, ..stats }
     }
 
     fn count(&mut self, kind: &'static str, opcode: &str) {
@@ -169,10 +153,9 @@ impl Stats {
         self.ifs += other.ifs;
         self.loops += other.loops;
         other.kinds.iter().for_each(|(kind, count)| *self.kinds.entry(kind).or_default() += count);
-        other
-            .opcodes
-            .iter()
-            .for_each(|(name, count)| *self.opcodes.entry(name.clone()).or_default() += count);
+        for (name, count) in other.opcodes {
+            *self.opcodes.entry(name).or_default() += count;
+        }
         Self { peak: None, ..self }
     }
 }
@@ -182,11 +165,8 @@ fn chart(f: &mut fmt::Formatter<'_>, rows: &[(String, usize)]) -> fmt::Result {
     let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0).min(60);
     let most = rows.iter().map(|&(_, count)| count).max().unwrap_or(0).max(1);
     rows.iter().try_for_each(|(label, count)| {
-        writeln!(
-            f,
-            "  {label:width$} {count:>6} {}",
-            "█".repeat((count * BAR_WIDTH).div_ceil(most))
-        )
+        let bar = "█".repeat((count * BAR_WIDTH).div_ceil(most));
+        writeln!(f, "  {label:width$} {count:>6} {bar}")
     })
 }
 

@@ -22,12 +22,8 @@ pub(super) fn pair<'a>(before: &'a Census, after: &'a Census) -> Vec<EitherOrBot
         .filter(|own| own.hash.is_some_and(|hash| hashes.contains(&(&own.file, hash))));
     let hashed: FxHashSet<&String> = shared.map(|own| &own.file).collect();
     let kind = |own: &'a Series| {
-        (
-            &own.file,
-            own.language == Language::Tgsi,
-            &own.last.stage,
-            own.hash.filter(|_| hashed.contains(&own.file)),
-        )
+        let hash = own.hash.filter(|_| hashed.contains(&own.file));
+        (&own.file, own.language == Language::Tgsi, &own.last.stage, hash)
     };
 
     let mut free = FxHashMap::<_, VecDeque<&Series>>::default();
@@ -41,15 +37,9 @@ pub(super) fn pair<'a>(before: &'a Census, after: &'a Census) -> Vec<EitherOrBot
         pairs.iter().filter(|(_, partner)| partner.is_none()).counts_by(|(own, _)| kind(own));
     let mut gained = free.into_values().flatten().into_group_map_by(|own| kind(own));
     let renamed = |(own, partner): (&'a Series, Option<&'a Series>)| {
-        let only = || {
-            gained
-                .get_mut(&kind(own))
-                .filter(|left| left.len() == 1 && lost[&kind(own)] == 1)?
-                .pop()
-        };
-        partner
-            .or_else(only)
-            .map_or(EitherOrBoth::Left(own), |partner| EitherOrBoth::Both(own, partner))
+        let is_alone = |left: &&mut Vec<_>| left.len() == 1 && lost[&kind(own)] == 1;
+        let partner = partner.or_else(|| gained.get_mut(&kind(own)).filter(is_alone)?.pop());
+        partner.map_or(EitherOrBoth::Left(own), |partner| EitherOrBoth::Both(own, partner))
     };
     let pairs = pairs.into_iter().map(renamed).collect_vec();
     let gained = gained.into_values().flatten().sorted_by_key(|own| (&own.file, own.last.dump));

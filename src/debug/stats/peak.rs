@@ -7,7 +7,7 @@ use itertools::Itertools;
 use nir_analysis::divergence::{BodyDivergence, Level};
 use nir_analysis::liveness::registers;
 use nir_analysis::{Liveness, Names, Pressure};
-use nir_ir::{Body, InstrId};
+use nir_ir::{Body, InstrId, Origin};
 use nir_tgsi::{Program, WriteMask};
 use serde::Serialize;
 
@@ -42,7 +42,7 @@ impl Peak {
         (body, names): (&Body, Names),
         (liveness, points): (&Liveness, &[(InstrId, Pressure)]),
         divergence: &BodyDivergence,
-        line: impl Fn(InstrId) -> Option<usize>,
+        line: impl Fn(Origin) -> Option<usize>,
     ) -> Option<Self> {
         let totals =
             points.iter().map(|(at, own)| (*at, own.uniform + own.divergent + own.unknown));
@@ -52,11 +52,8 @@ impl Peak {
             registers: registers(body, def),
             divergence: Some(divergence.value(body, def)),
         });
-        Some(Self {
-            line: line(at),
-            registers: total,
-            live: live.filter(|own| own.registers > 0).collect(),
-        })
+        let live = live.filter(|own| own.registers > 0).collect();
+        Some(Self { line: line(body[at].origin), registers: total, live })
     }
 
     /// `first_line` is that of the program in its file.
@@ -68,11 +65,8 @@ impl Peak {
                 (only, _) if channels == WriteMask::XYZW => format!("TEMP[{only}]"),
                 (only, _) => format!("TEMP[{only}].{channels}"),
             };
-            LiveValue {
-                name,
-                registers: u64::from(range.end() - range.start()) + 1,
-                divergence: None,
-            }
+            let registers = u64::from(range.end() - range.start()) + 1;
+            LiveValue { name, registers, divergence: None }
         });
         let live = live.collect_vec();
         let line = program.instructions[crowd.instruction].origin.line();
