@@ -18,6 +18,8 @@ mod refusal;
 mod results;
 mod source;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use features::Features;
 pub use file::{Assumptions, Choice, Dump, File, Preview};
 pub use log::{Direction, DumpRow, Link, LogView, NextStep, Question, Report, ShaderRow, Side};
@@ -33,3 +35,8 @@ pub use results::{
     Symbol, SymbolKind, Token, TokenKind,
 };
 pub use source::source_text;
+
+/// A panic costs only its own request, so a poisoned lock is taken like any other.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

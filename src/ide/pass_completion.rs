@@ -1,7 +1,7 @@
 //! Completion of `NAME=key:value,…` in the strings of `[pipeline]`.
 
 use super::{Completion, CompletionKind, Markdown};
-use nir_passes::ParamKind;
+use nir_passes::{Param, ParamKind};
 
 /// What could follow `before`, which is the text of a `nir-lsp.toml` up to the cursor.
 pub fn complete_pass(before: &str) -> Vec<Completion> {
@@ -14,6 +14,14 @@ pub fn complete_pass(before: &str) -> Vec<Completion> {
         documentation: Some(Markdown::of_prose(summary)),
         replaces: before.len() - word.len()..before.len(),
     };
+    let key = |param: &Param| {
+        let detail = format!("{}; {} by default", param.kind, param.default);
+        item(format!("{}:", param.name), CompletionKind::Key, Some(detail), param.summary)
+    };
+    let values = |&Param { kind, summary, .. }| {
+        let value = move |&word: &&str| item(word.into(), CompletionKind::Keyword, None, summary);
+        words(kind).iter().map(value)
+    };
     let mut found: Vec<_> = match written.split_once('=') {
         None => nir_passes::all()
             .map(|pass| item(pass.name.into(), CompletionKind::Opcode, None, pass.summary))
@@ -21,26 +29,10 @@ pub fn complete_pass(before: &str) -> Vec<Completion> {
         Some((name, args)) => {
             let params = nir_passes::find(name).map_or(&[][..], |pass| pass.params).iter();
             match args.rsplit(',').next().unwrap_or_default().split_once(':') {
-                None => params
-                    .map(|param| {
-                        let detail = format!("{}; {} by default", param.kind, param.default);
-                        item(
-                            format!("{}:", param.name),
-                            CompletionKind::Key,
-                            Some(detail),
-                            param.summary,
-                        )
-                    })
-                    .collect(),
-                Some((key, _)) => params
-                    .filter(|param| param.name == key)
-                    .flat_map(|param| {
-                        values(param.kind).iter().map(|&value| (value, param.summary))
-                    })
-                    .map(|(value, summary)| {
-                        item(value.into(), CompletionKind::Keyword, None, summary)
-                    })
-                    .collect(),
+                None => params.map(key).collect(),
+                Some((key, _)) => {
+                    params.filter(|param| param.name == key).flat_map(values).collect()
+                }
             }
         }
     };
@@ -55,7 +47,7 @@ fn open_pass_string(before: &str) -> Option<&str> {
     list.rsplit(['"', '\'']).next().filter(|_| is_within)
 }
 
-fn values(kind: ParamKind) -> &'static [&'static str] {
+fn words(kind: ParamKind) -> &'static [&'static str] {
     match kind {
         ParamKind::Flag => &["true", "false"],
         ParamKind::Choice(words) | ParamKind::Set(words) => words,

@@ -103,10 +103,8 @@ impl PreviewKind {
             Self::Dot => "Show as DOT",
             Self::Stats => "Show statistics",
             Self::CompareStats { with } => {
-                return format!(
-                    "Compare statistics with {}",
-                    with.rsplit('/').next().unwrap_or(with)
-                );
+                let name = with.rsplit('/').next().unwrap_or(with);
+                return format!("Compare statistics with {name}");
             }
             Self::Diff { .. } => "Show what this pass changed",
             Self::Bisect { .. } => "Find the pass that changed the results",
@@ -182,10 +180,6 @@ impl PreviewKind {
             Self::CompareLogs { good } | Self::CompareStats { with: good } => Some(good),
             _ => None,
         }
-    }
-
-    pub(super) fn is_of_a_value(&self) -> bool {
-        matches!(self, Self::History | Self::Slice | Self::Lanes(_))
     }
 }
 

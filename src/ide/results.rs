@@ -1,6 +1,8 @@
 //! What the features return. Spans are bytes of the dump's own text, and lines count from zero
 //! within the dump; the server moves both to their place in the file.
 
+use itertools::Itertools;
+
 use super::{Markdown, TextEdit};
 use nir_ir::diagnostic::{Diagnostic, Span};
 
@@ -102,12 +104,6 @@ pub struct Token {
     pub is_divergent: bool,
 }
 
-impl Token {
-    pub(crate) fn new(span: Span, kind: TokenKind) -> Self {
-        Self { span, kind, is_declaration: false, is_divergent: false }
-    }
-}
-
 /// The standard semantic token types that are in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantNames)]
 #[strum(serialize_all = "camelCase")]
@@ -150,6 +146,12 @@ pub struct Completion {
     pub replaces: Span,
 }
 
+impl Completion {
+    pub(crate) fn new(label: impl Into<String>, kind: CompletionKind, replaces: Span) -> Self {
+        Self { label: label.into(), kind, detail: None, documentation: None, replaces }
+    }
+}
+
 /// What a [`Completion`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompletionKind {
@@ -160,13 +162,29 @@ pub enum CompletionKind {
 }
 
 /// The operands of the instruction at the cursor.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
     pub label: String,
     /// Spans of `label`.
     pub parameters: Vec<Span>,
     pub active_parameter: Option<usize>,
     pub documentation: Option<Markdown>,
+}
+
+impl Signature {
+    /// Adds them to the label, with commas between.
+    pub(crate) fn add_parameters(&mut self, parameters: impl IntoIterator<Item = String>) {
+        for (index, parameter) in parameters.into_iter().enumerate() {
+            self.label += if index == 0 { "" } else { ", " };
+            self.parameters.push(self.label.len()..self.label.len() + parameter.len());
+            self.label += &parameter;
+        }
+    }
+}
+
+/// The first span, and each later one that is wider than the last that was kept and holds it.
+pub(crate) fn widening(spans: impl Iterator<Item = Span>) -> impl Iterator<Item = Span> {
+    spans.dedup_by(|inner, span| span == inner || inner.start < span.start || span.end < inner.end)
 }
 
 /// A line of text above a line of the file.

@@ -7,7 +7,7 @@ use strum::IntoEnumIterator;
 
 use super::AmdView;
 use crate::Markdown;
-use nir_ir::{Body, Function, InstrId, Provenance, Release, Shader};
+use nir_ir::{Body, Def, Function, InstrId, Provenance, Release, Shader};
 use nir_passes::amd::{Abi, Preview, Read};
 use nir_settings::amd::Gfx;
 use nir_text::print::{self, BodyItem, Item};
@@ -59,17 +59,11 @@ impl AmdView {
         let note = match self.abi.preview(function, body, id)? {
             Preview::Replaced { code, reads, .. } if code.instrs().next().is_some() => {
                 let arguments = reads.iter().map(ArgumentRow::from).collect();
-                return Some(Lowering {
-                    nir: lines_of(*code, self.abi.target.release),
-                    arguments,
-                    note: None,
-                });
+                let nir = lines_of(*code, self.abi.target.release);
+                return Some(Lowering { nir, arguments, note: None });
             }
-            Preview::Replaced { result: Some(def), .. } => {
-                format!(
-                    "It becomes `%{}`, with which earlier code overwrote the argument.",
-                    def.number
-                )
+            Preview::Replaced { result: Some(Def { number, .. }), .. } => {
+                format!("It becomes `%{number}`, with which earlier code overwrote the argument.")
             }
             Preview::Replaced { .. } => {
                 "It is removed, and later loads of these inputs take its sources.".into()

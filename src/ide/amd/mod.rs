@@ -26,10 +26,8 @@ impl AmdView {
     pub fn new(shader: &Shader, settings: &AmdSettings) -> Self {
         let vendor = shader.provenance.vendor;
         let is_known = shader.provenance.driver.is_some() || vendor.is_some();
-        Self {
-            abi: Abi::new(shader, settings),
-            is_amd: is_known.then_some(vendor == Some(Vendor::Amd)),
-        }
+        let is_amd = is_known.then_some(vendor == Some(Vendor::Amd));
+        Self { abi: Abi::new(shader, settings), is_amd }
     }
 
     /// For an intrinsic that is lowered, an argument load, or bits that are taken from one. `body`

@@ -1,14 +1,14 @@
 //! Which dumps of a file are kept analysed: all of a small file, and the recently used of a log.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::File;
-use crate::NirView;
 use crate::tgsi::TgsiView;
+use crate::{NirView, lock};
 use nir_ir::limits::{COVERED_BYTES, COVERED_DUMPS};
 use nir_settings::Settings;
 use nir_text::document::{Document, Section};
@@ -58,10 +58,6 @@ impl Entry {
 }
 
 impl Cache {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Threads that want the same dump wait for one of them to make its view. They must not be
     /// Rayon's, since reading waits for that pool.
     pub(super) fn view(&self, file: &File, index: usize) -> View {
@@ -72,8 +68,8 @@ impl Cache {
         let dump = &document.dumps()[index];
         // This may ask for an earlier version, so it comes before the lock.
         let fit = file.heritage.fit_of(dump.id());
-        let entry = self.state().entries.entry(dump.lineage()).or_default().clone();
-        let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = lock(&self.0).entries.entry(dump.lineage()).or_default().clone();
+        let mut entry = lock(&entry);
         if let Some(view) = entry.as_ref().and_then(|own| own.view_of(file, dump)) {
             return view;
         }
@@ -92,12 +88,12 @@ impl Cache {
 
     /// What [`Self::view`] would give, if that needs no work and no waiting.
     pub(super) fn finished_view(&self, file: &File, index: usize) -> Option<View> {
-        let (state, dump) = (self.state(), &file.document.dumps()[index]);
+        let (state, dump) = (lock(&self.0), &file.document.dumps()[index]);
         state.entries.get(&dump.lineage())?.try_lock().ok()?.as_ref()?.view_of(file, dump)
     }
 
     pub(super) fn note_use(&self, index: usize) {
-        let mut state = self.state();
+        let mut state = lock(&self.0);
         state.recent.retain(|&own| own != index);
         state.recent.push_front(index);
         state.recent.truncate(COVERED_DUMPS);
@@ -105,21 +101,21 @@ impl Cache {
     }
 
     pub(super) fn last_used(&self) -> Option<usize> {
-        self.state().recent.front().copied()
+        lock(&self.0).recent.front().copied()
     }
 
     pub(super) fn take_coverage_change(&self) -> bool {
-        std::mem::take(&mut self.state().coverage_changed)
+        std::mem::take(&mut lock(&self.0).coverage_changed)
     }
 
     pub(super) fn covered(&self, document: &Document) -> Vec<usize> {
-        self.state().covered(document)
+        lock(&self.0).covered(document)
     }
 
     /// Gives the covered dumps, each with whether to diagnose it in full, and frees the others on
     /// another thread.
     pub(super) fn keep_only_covered(&self, document: &Document) -> Vec<(usize, bool)> {
-        let mut state = self.state();
+        let mut state = lock(&self.0);
         let covered = state.covered(document);
         let used = covered.iter().copied().filter(|index| state.recent.contains(index));
         state.diagnosed = (covered.len() < document.dumps().len()).then(|| used.collect());

@@ -1,9 +1,7 @@
 //! A dump as code that builds it.
 
 use super::{Dump, Preview};
-use crate::Direction;
-use crate::Refusal;
-use crate::counted;
+use crate::{Direction, Refusal, counted};
 use nir_debug::{ExportForm, export};
 use nir_ir::cancel::Cancel;
 use nir_passes::Runner;

@@ -3,8 +3,7 @@
 use nir_debug::Graph;
 
 use super::{Dump, Preview};
-use crate::Refusal;
-use crate::counted;
+use crate::{Refusal, counted};
 
 impl Dump<'_> {
     /// The function around `offset`, or else the entry point.

@@ -6,9 +6,7 @@ use nir_ir::cancel::Cancel;
 use nir_run::{Executable, Given, Inputs, Launch, Options, Row};
 
 use super::{Dump, File, Preview};
-use crate::PreviewKind;
-use crate::{Counterexample, LaneSetup};
-use crate::{Refusal, counted};
+use crate::{Counterexample, LaneSetup, PreviewKind, Refusal, counted};
 
 impl LaneSetup {
     /// The inputs on which `culprit` goes wrong, as the dump with this number gets them.
@@ -92,7 +90,8 @@ impl Dump<'_> {
         let unread = inputs.given.iter().filter(|own| !own.is_reported() && !outcome.has_read(own));
         let unread =
             unread.map(|own| format!("The run did not read `{}`.\n", own.name.escape_debug()));
-        let is_excerpt = self.valid()?.shader().provenance.is_excerpt;
+        let nir = self.readable()?;
+        let is_excerpt = nir.shader().provenance.is_excerpt;
         let doubts = [
             (is_excerpt, "Lines are missing, and these values are those of the rest alone.\n"),
             (outcome.undefined_at.is_some(), "The run rests on an undefined value.\n"),
@@ -100,7 +99,6 @@ impl Dump<'_> {
         let doubts =
             doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned());
         let doubts = doubts.chain(unread).collect_vec();
-        let nir = self.valid()?;
         let origin = nir.shader().functions[value.0].body.as_ref().map(|body| body[value.1].origin);
         let code = origin.map(|line| &nir.text()[nir.reading().map.content(line)]);
         let instruction = code.unwrap_or_default().split_whitespace().join(" ");
@@ -127,11 +125,7 @@ impl Dump<'_> {
         Ok(Preview {
             text,
             line_map: self.line_map(origin.map(|line| (doubts.len() + 2, line)).into_iter()),
-            summary: format!(
-                "{} · {}",
-                counted(usize::from(outcome.lanes), "lane"),
-                setup.origin()
-            ),
+            summary: format!("{} · {}", counted(outcome.lanes, "lane"), setup.origin()),
             variants: variants.into_iter().flatten().collect(),
             ..Preview::default()
         })

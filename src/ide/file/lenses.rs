@@ -1,32 +1,27 @@
 //! What a dump offers: its code lenses and its previews.
 
-use nir_debug::ExportForm;
-
 use super::Dump;
-use crate::Direction;
-use crate::{Lens, PreviewKind};
-use nir_debug::size_change;
+use crate::{Direction, Lens, PreviewKind};
+use nir_debug::{ExportForm, size_change};
 use nir_text::log::Language;
 
 impl<'a> Dump<'a> {
     /// The title of a lens that opens TGSI is only a start: the preview's summary follows it.
     pub fn lenses(&self) -> Vec<Lens> {
         let line = self.region().line as u32;
-        let lens = |title: String, opens| Lens { line, title, opens };
+        let lens = |title: String, kind| Lens { line, title, opens: Some(kind) };
         if !self.region().has_header {
             return Vec::new();
         }
+        let counts = lens(self.features().summary(), PreviewKind::Stats);
         let Some(nir) = self.nir() else {
-            let counts = lens(self.features().summary(), Some(PreviewKind::Stats));
-            return vec![counts, lens("NIR".into(), Some(PreviewKind::Nir))];
+            return vec![counts, lens("NIR".into(), PreviewKind::Nir)];
         };
-        let change = self.change().map(|it| lens(it, Some(PreviewKind::Diff { against: None })));
-        let counts = lens(self.features().summary(), Some(PreviewKind::Stats));
-        let tgsi = nir
-            .may_have_tgsi()
-            .then(|| lens("TGSI".into(), Some(PreviewKind::Tgsi { optimize: None })));
+        let change = self.change().map(|it| lens(it, PreviewKind::Diff { against: None }));
+        let tgsi =
+            nir.may_have_tgsi().then(|| lens("TGSI".into(), PreviewKind::Tgsi { optimize: None }));
         let comparison =
-            self.mesas_tgsi().map(|_| lens("Mesa's TGSI".into(), Some(PreviewKind::CompareTgsi)));
+            self.mesas_tgsi().map(|_| lens("Mesa's TGSI".into(), PreviewKind::CompareTgsi));
         [change, Some(counts), tgsi, comparison].into_iter().flatten().collect()
     }
 
@@ -51,11 +46,8 @@ impl<'a> Dump<'a> {
         if !self.is_nir() {
             let is_alone = self.file.regions().all(|region| region.language == Language::Tgsi);
             let optimized = is_alone.then_some(Tgsi { optimize: Some(true) });
-            return [Nir]
-                .into_iter()
-                .chain(optimized)
-                .chain([Slice, Lanes(Default::default()), Cfg, Stats])
-                .collect();
+            let of_the_translation = [Slice, Lanes(Default::default()), Cfg, Stats];
+            return [Nir].into_iter().chain(optimized).chain(of_the_translation).collect();
         }
         let has_previous = self.neighbour(Direction::Previous).is_some();
         let has_passes = has_previous || self.neighbour(Direction::Next).is_some();

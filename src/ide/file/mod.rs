@@ -25,9 +25,8 @@ pub use preview::Preview;
 pub use target::{Assumptions, Choice};
 
 use self::cache::{Cache, View};
-use super::{Features, LogView, NirView, is_faded};
-use crate::Direction;
 use crate::tgsi::{TgsiView, Translation};
+use crate::{Direction, Features, LogView, NirView, is_faded};
 use nir_analysis::divergence::STALE_MARKS;
 use nir_debug::Log;
 use nir_ir::diagnostic::{Diagnostic, Span};
@@ -300,16 +299,13 @@ impl<'a> Dump<'a> {
         Some(self.file_line(origin.line()?))
     }
 
-    /// Whether the dump with this index is NIR of the same shader.
-    fn is_pass_of(&self, index: usize) -> bool {
-        let shaders = self.file.shader_numbers();
-        shaders[index] == shaders[self.index]
-            && self.file.dump(index).region().language == Language::Nir
-    }
-
     /// The same shader's next or previous NIR dump.
     pub fn neighbour(&self, direction: Direction) -> Option<Dump<'a>> {
-        let is_same = |&index: &usize| self.is_pass_of(index);
+        let is_same = |&index: &usize| {
+            let shaders = self.file.shader_numbers();
+            shaders[index] == shaders[self.index]
+                && self.file.dump(index).region().language == Language::Nir
+        };
         let found = match direction {
             Direction::Previous => (0..self.index).rfind(is_same),
             Direction::Next => (self.index + 1..self.file.regions().len()).find(is_same),

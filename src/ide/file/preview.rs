@@ -6,8 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::{Dump, File};
-use crate::Refusal;
-use crate::{Features, PreviewKind, counted};
+use crate::{Features, PreviewKind, Refusal, counted};
 use nir_debug::{instruction_count, size_change};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Diagnostic;
@@ -111,13 +110,12 @@ impl Dump<'_> {
         let settings = &self.file.settings.tgsi;
         let program = self.program(optimize, cancel)?;
         let target = settings.target(self.readable()?.shader());
-        let temporaries = program.temporary_count();
         let parts = [
             Some(target.driver.to_string()),
             (!target.native_integers).then(|| "no native integers".into()),
             optimize.then(|| "optimized".into()),
             Some(counted(program.instructions.len(), "instruction")),
-            Some(format!("{temporaries} temporar{}", if temporaries == 1 { "y" } else { "ies" })),
+            Some(counted(program.temporary_count(), "temporary")),
         ];
         Ok(Preview {
             text: program.print(Floats::default()),

@@ -18,7 +18,7 @@ impl File {
             PreviewKind::Cfg | PreviewKind::Dot => {
                 vec![dump.function_near(offset).and_then(|it| dump.function_name(it)), dump.name()]
             }
-            _ if kind.is_of_a_value() => {
+            PreviewKind::Slice | PreviewKind::Lanes(_) => {
                 let value = dump.value_at(offset).ok();
                 let function = value.and_then(|(function, _)| dump.function_name(function));
                 let name = value.and_then(|value| dump.readable().ok()?.value_name(value));

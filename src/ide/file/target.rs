@@ -44,24 +44,15 @@ impl File {
         let tgsi = self.settings.tgsi.target(nir.shader());
         let amd = &nir.amd().abi.target;
         let provenance = &nir.shader().provenance;
+        let (releases, native) = (Release::with_own_rules().rev(), tgsi.native_integers);
         let choices = vec![
-            choice(
-                "mesa.release",
-                "Mesa release",
-                provenance.release,
-                Release::with_own_rules().rev(),
-            ),
+            choice("mesa.release", "Mesa release", provenance.release, releases),
             choice("amd.gfx", "AMD generation", amd.gfx, Gfx::iter()),
             choice("amd.wave_size", "Wave size", amd.wave_size, [32, 64]),
             choice("amd.hw_stage", "Hardware stage", amd.hw_stage, HwStage::iter()),
             choice("divergence.driver", "Divergence options", preset, divergence::Driver::iter()),
             choice("tgsi.driver", "TGSI driver", tgsi.driver, tgsi::Driver::iter()),
-            choice(
-                "tgsi.native_integers",
-                "Native integers in TGSI",
-                tgsi.native_integers,
-                [true, false],
-            ),
+            choice("tgsi.native_integers", "Native integers in TGSI", native, [true, false]),
         ];
         let doubt = if provenance.is_assumed() { "?" } else { "" };
         // No AMD target is assumed of another vendor's dump, unless the user has chosen one.

@@ -2,8 +2,7 @@
 
 use super::cache::View;
 use super::{Dump, File};
-use crate::Refusal;
-use crate::{Markdown, NirView, PreviewKind, TextEdit};
+use crate::{Markdown, NirView, PreviewKind, Refusal, TextEdit};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Diagnostic;
 use nir_ir::{IntrinsicOp, Shader};

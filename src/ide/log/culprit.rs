@@ -9,17 +9,13 @@ use nir_run::Check;
 use super::links::{NextStep, PLACE, Page, Side};
 use super::report::{Written, short_name};
 use super::{LogView, Question};
-use crate::{LaneSetup, PreviewKind, Refusal};
+use crate::{LaneSetup, PreviewKind, Refusal, lock};
 
 impl Question<'_> {
     fn check(&self) -> Check {
         let wave_size = self.settings.amd.wave_size.map(|size| u32::from(size) as u8);
-        Check {
-            wave_size,
-            solver: self.solver.clone(),
-            cancel: self.cancel.clone(),
-            ..Check::default()
-        }
+        let (solver, cancel) = (self.solver.clone(), self.cancel.clone());
+        Check { wave_size, solver, cancel, ..Check::default() }
     }
 }
 
@@ -94,10 +90,10 @@ impl LogView {
         };
         let found = in_own_pool(|| nir_debug::bisect(&self.log, &request, progress))?;
         self.log.check().map_err(Refusal::new)?;
-        self.verdicts().extend(found.verdicts.iter().cloned());
+        lock(&self.verdicts).extend(found.verdicts.iter().cloned());
         if let Some(culprit) = &found.culprit {
             let shader = self.log.dumps[culprit.wrong.dump - 1].shader;
-            self.culprits().insert(shader, culprit.clone());
+            lock(&self.culprits).insert(shader, culprit.clone());
         }
         Ok(found)
     }
@@ -109,7 +105,7 @@ impl LogView {
         progress: impl Fn(usize) + Sync + Send,
     ) -> Result<LaneSetup, Refusal> {
         let &LogDump { shader, number, .. } = self.at_cursor(question)?;
-        if let Some(known) = self.culprits().get(&shader) {
+        if let Some(known) = lock(&self.culprits).get(&shader) {
             return Ok(LaneSetup::of_culprit(known, number));
         }
         let found = self.search(question, Some(shader), progress)?;

@@ -98,7 +98,6 @@ impl<'a> Page<'a> {
             let line = line_of(&found, if side == Side::Own { self.own } else { self.good? })?;
             Some(Link { span: self.start + span.start..self.start + span.end, side, line })
         });
-        let links: Vec<_> = links.collect();
         self.links.extend(links);
         self.links.sort_by_key(|link| link.span.start);
     }

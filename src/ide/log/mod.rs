@@ -5,10 +5,9 @@ mod links;
 mod report;
 mod tree;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use nir_debug::{Culprit, Log, LogDump, StepVerdict};
-use nir_text::log::{self, Language};
 use rustc_hash::FxHashMap;
 
 pub use self::links::{Link, NextStep, Side};
@@ -55,18 +54,6 @@ impl LogView {
         let twin = is_in_dump.then(|| nir_debug::counterpart_line(dump, line + 1, other)).flatten();
         Some((other, twin.map_or(other.region.line, |line| line - 1)))
     }
-
-    fn verdicts(&self) -> MutexGuard<'_, FxHashMap<usize, StepVerdict>> {
-        self.verdicts.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn culprits(&self) -> MutexGuard<'_, FxHashMap<usize, Culprit>> {
-        self.culprits.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-fn read_tgsi(dump: &LogDump) -> nir_tgsi::Program {
-    nir_tgsi::read_masked(&log::mask(&dump.text(), Language::Tgsi)).program
 }
 
 /// Which way to go in a log.

@@ -61,16 +61,11 @@ impl LogView {
             PreviewKind::CompareStats { .. } => self.compared_statistics(question, &mut page),
             _ => self.comparison(question, &mut page),
         };
-        good.into_iter()
-            .chain([&self.log])
-            .try_for_each(|log| log.check())
-            .map_err(Refusal::new)?;
-        Ok(Report {
-            subject: subject?,
-            text: page.text,
-            links: page.links,
-            next_steps: page.next_steps,
-        })
+        for log in good.into_iter().chain([&self.log]) {
+            log.check().map_err(Refusal::new)?;
+        }
+        let Page { text, links, next_steps, .. } = page;
+        Ok(Report { subject: subject?, text, links, next_steps })
     }
 
     pub(super) fn at_cursor(&self, question: &Question) -> Result<&LogDump, Refusal> {

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use nir_debug::{LogDump, ReadDump, StepVerdict, instruction_count};
 use nir_ir::cancel::Cancel;
-use nir_text::log::Language;
+use nir_text::log::{self, Language};
 use serde::Serialize;
 
-use super::{LogView, read_tgsi};
-use crate::Refusal;
+use super::LogView;
+use crate::{Refusal, lock};
 
 /// A shader of a log.
 #[derive(Debug, Serialize)]
@@ -45,7 +45,7 @@ pub struct DumpRow {
 impl LogView {
     /// This reads no dump.
     pub fn shaders(&self) -> Vec<ShaderRow> {
-        let verdicts = self.verdicts();
+        let verdicts = lock(&self.verdicts);
         let row = |shader| {
             let dumps = self.log.all_dumps_of(shader);
             let first = dumps.clone().next()?;
@@ -73,7 +73,10 @@ impl LogView {
                     let count = instruction_count(read.shader());
                     (count, previous.replace(read).map(|old| instruction_count(old.shader())))
                 }
-                Language::Tgsi => (read_tgsi(dump).instructions.len(), None),
+                Language::Tgsi => {
+                    let source = nir_tgsi::read_masked(&log::mask(&dump.text(), Language::Tgsi));
+                    (source.program.instructions.len(), None)
+                }
             };
             let title = region.pass.as_ref().or(region.title.as_ref());
             let title = title.map_or(region.language.to_string(), ToString::to_string);
@@ -85,7 +88,7 @@ impl LogView {
                 instructions,
                 change: before.map(|before| instructions as isize - before as isize),
                 has_diff: region.language == Language::Nir && self.log.pair(dump).is_some(),
-                verdict: self.verdicts().get(number).cloned(),
+                verdict: lock(&self.verdicts).get(number).cloned(),
             });
         }
         self.log.check().map_err(Refusal::new)?;

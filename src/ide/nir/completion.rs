@@ -56,9 +56,8 @@ struct Cursor<'a> {
 impl Cursor<'_> {
     /// `None` unless it holds what was typed.
     fn item(&self, label: impl Into<String>, kind: CompletionKind) -> Option<Completion> {
-        let (label, replaces) = (label.into(), self.replaces.clone());
-        let matches = label.contains(self.word.trim_start_matches('@'));
-        matches.then_some(Completion { label, kind, detail: None, documentation: None, replaces })
+        let item = Completion::new(label, kind, self.replaces.clone());
+        item.label.contains(self.word.trim_start_matches('@')).then_some(item)
     }
 
     fn described(&self, label: String, op: Op) -> Option<Completion> {
@@ -69,11 +68,8 @@ impl Cursor<'_> {
         };
         let exists = release.min(Release::LATEST) <= last;
         let item = self.item(label, CompletionKind::Opcode).filter(|_| exists)?;
-        Some(Completion {
-            detail: Some(op.signature(self.view).label),
-            documentation: op.meaning(),
-            ..item
-        })
+        let detail = Some(op.signature(self.view).label);
+        Some(Completion { detail, documentation: op.meaning(), ..item })
     }
 
     fn intrinsics(&self, prefix: &str) -> Vec<Completion> {
@@ -107,11 +103,8 @@ impl Cursor<'_> {
     }
 
     fn indices(&self, op: IntrinsicOp) -> Vec<Completion> {
-        let written = self
-            .view
-            .map()
-            .indices(self.line)
-            .filter(|(_, span)| span.start != self.replaces.start);
+        let written = self.view.map().indices(self.line);
+        let written = written.filter(|(_, span)| span.start != self.replaces.start);
         let written = written.map(|(key, _)| key).collect_vec();
         let info = op.info_in(&self.view.shader().provenance.releases);
         let missing = info.indices.iter().filter(|&key| !written.iter().any(|own| own == key));
@@ -130,11 +123,8 @@ impl Cursor<'_> {
 
     fn variables(&self) -> Vec<Completion> {
         let shader = self.view.shader();
-        let body = self
-            .view
-            .map()
-            .function_at(self.line)
-            .and_then(|it| shader.functions[it].body.as_ref());
+        let function = self.view.map().function_at(self.line);
+        let body = function.and_then(|it| shader.functions[it].body.as_ref());
         let declared = body.into_iter().flat_map(|body| &body.locals).chain(&shader.globals);
         let item = |&id| {
             let variable = &shader.variables[id];

@@ -32,10 +32,7 @@ fn spelling(view: &NirView, opcode: Span) -> Option<(String, TextEdit)> {
     let name = written.trim_start_matches('@').split(['!', '.']).next()?;
     let start = opcode.start + usize::from(written.starts_with('@'));
     let right = closest_opcode(name, is_intrinsic)?;
-    Some((
-        format!("Change to {right}"),
-        TextEdit { span: start..start + name.len(), text: right.into() },
-    ))
+    Some((format!("Change to {right}"), TextEdit::new(start..start + name.len(), right)))
 }
 
 fn size(view: &NirView, line: Origin) -> Option<(String, TextEdit)> {

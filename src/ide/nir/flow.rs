@@ -70,10 +70,8 @@ pub(super) fn trips(view: &NirView, function: usize, info: &LoopInfo) -> Markdow
         match terminator.trip_count {
             Some(count) => {
                 let bound = if terminator.may_break_sooner { "at most " } else { "" };
-                text.text(format!(
-                    " ends the loop after {bound}{}",
-                    counted(count as usize, "trip")
-                ))
+                let trips = counted(count as usize, "trip");
+                text.text(format!(" ends the loop after {bound}{trips}"))
             }
             None => text.text(" can end the loop"),
         };

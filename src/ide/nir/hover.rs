@@ -35,10 +35,8 @@ fn of_token(view: &NirView, line: Origin, token: &Token) -> Option<Markdown> {
         (_, Suffix | InlineConstant) => {
             let is_name =
                 |name: &Token| matches!(name.kind, Def | Value | Register | WrittenRegister);
-            let name = view
-                .map()
-                .tokens(line)
-                .rfind(|it| is_name(it) && it.span.end <= token.span.start)?;
+            let mut names = view.map().tokens(line).filter(is_name);
+            let name = names.rfind(|it| it.span.end <= token.span.start)?;
             of_symbol(view, view.map().symbol(line, &name)?)
         }
         (Entity::Instr { function, def, .. }, Mark | Size | Constant) => {

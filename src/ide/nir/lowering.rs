@@ -61,12 +61,8 @@ fn isolated(shader: &Shader, body: &Body, id: InstrId) -> (Shader, InstrId) {
             name: "use".into(),
             indices: Default::default(),
         };
-        copier.append(Instr::new(
-            InstrKind::Opaque(reader.into()),
-            [copy.into()],
-            None,
-            Origin::NONE,
-        ));
+        let reader = InstrKind::Opaque(reader.into());
+        copier.append(Instr::new(reader, [copy.into()], None, Origin::NONE));
     }
     let (variables, globals) = named_variables(shader, &mut copier.to);
     let function = Function { name: "main".into(), body: Some(copier.to), ..Function::default() };
@@ -107,11 +103,8 @@ struct Copier<'a> {
 impl Copier<'_> {
     fn copy(&mut self, id: InstrId, origin: Origin) -> InstrId {
         let instr = &self.from[id];
-        let srcs = instr
-            .srcs()
-            .iter()
-            .map(|src| Src::swizzled(self.source(src.def), src.swizzle))
-            .collect_vec();
+        let srcs = instr.srcs().iter().map(|src| Src::swizzled(self.source(src.def), src.swizzle));
+        let srcs = srcs.collect_vec();
         let copy = self.append(Instr::new(instr.kind.clone(), srcs, unmarked(instr), origin));
         self.copies.insert(id, copy);
         copy

@@ -21,7 +21,7 @@ mod value;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -30,7 +30,7 @@ pub use dead::is_faded;
 use super::amd::AmdView;
 use super::{
     Access, Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol,
-    TextEdit, Token, counted,
+    TextEdit, Token, counted, lock,
 };
 use nir_analysis::divergence::{Fit, Freshness};
 use nir_analysis::loops::{self, LoopInfo};
@@ -261,16 +261,14 @@ impl NirView {
         let Some((_, read::Symbol::Value { function, def })) = self.map().symbol_at(offset) else {
             return false;
         };
-        if !self.has_divergence() {
-            return false;
-        }
         let (body, uses) = (self.body(function), self.body(function).uses(def));
-        uses.len() <= FEW_USES
+        self.has_divergence()
+            && uses.len() <= FEW_USES
             && uses.iter().filter_map(|at| at.instr()).all(|user| body[user].as_deref().is_none())
     }
 
     fn loop_info(&self, function: usize, id: LoopId) -> LoopInfo {
-        let mut known = self.derived.loops.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.derived.loops);
         if !known.contains_key(&(function, id)) {
             let nest = loops::analyze_nest(self.body(function), id);
             known.extend(nest.into_iter().map(|info| ((function, info.id), info)));
@@ -294,10 +292,8 @@ impl NirView {
 
     /// For a function that the source map has named.
     fn body(&self, function: usize) -> &Body {
-        self.shader().functions[function]
-            .body
-            .as_ref()
-            .expect("what is in a function is in its body")
+        let body = self.shader().functions[function].body.as_ref();
+        body.expect("what is in a function is in its body")
     }
 
     fn slice(&self, span: Span) -> &str {
@@ -397,10 +393,7 @@ impl Features for NirView {
 
     fn summary(&self) -> String {
         let blocks = self.shader().bodies().map(|body| body.blocks().count()).sum::<usize>();
-        format!(
-            "{} · {}",
-            counted(self.instruction_count(), "instruction"),
-            counted(blocks, "block")
-        )
+        let instructions = counted(self.instruction_count(), "instruction");
+        format!("{instructions} · {}", counted(blocks, "block"))
     }
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::NirView;
+use crate::results::widening;
 use crate::{Fold, Symbol, SymbolKind};
 use nir_ir::Origin;
 use nir_ir::diagnostic::Span;
@@ -53,8 +54,7 @@ fn paragraphs(view: &NirView) -> Vec<Fold> {
     let (mut all, mut current) = (Vec::<Fold>::new(), LineKind::Other);
     for (line, kind) in kinds(view) {
         let continues = match (current, kind) {
-            (LineKind::BlockHeader, LineKind::Instruction) => true,
-            (LineKind::BlockHeader, LineKind::Other) => true,
+            (LineKind::BlockHeader, LineKind::Instruction | LineKind::Other) => true,
             (LineKind::HeaderField | LineKind::Variable, _) => kind == current,
             _ => false,
         };
@@ -92,29 +92,14 @@ pub(super) fn selection(view: &NirView, offset: usize) -> Vec<Span> {
         map.token_at(offset).map(|token| token.span).into_iter().chain(map.srcs(line));
     let paragraphs = paragraphs(view).into_iter().map(|it| span(view, it.first_line, it.last_line));
     let constructs = constructs(view).into_iter().rev().map(|it| span(view, it.first, it.last));
-    let mut inner = offset..offset;
-    let grows = |span: &Span| {
-        let grows = span.start <= inner.start && inner.end <= span.end && *span != inner;
-        if grows {
-            inner = span.clone();
-        }
-        grows
-    };
-    within_line
-        .chain([map.content(line)])
-        .chain(paragraphs)
-        .chain(constructs)
-        .filter(grows)
-        .collect()
+    let spans = within_line.chain([map.content(line)]).chain(paragraphs).chain(constructs);
+    widening(std::iter::once(offset..offset).chain(spans)).skip(1).collect()
 }
 
 pub(super) fn symbols(view: &NirView) -> Vec<Symbol> {
     let shader = view.shader();
-    let mut top = shader
-        .globals
-        .iter()
-        .filter_map(|&id| variable(view, shader.variables[id].origin))
-        .collect_vec();
+    let globals = shader.globals.iter().map(|&id| shader.variables[id].origin);
+    let mut top = globals.filter_map(|line| variable(view, line)).collect_vec();
     for construct in constructs(view).iter().filter(|it| it.depth < Symbol::MAX_DEPTH) {
         let mut siblings = &mut top;
         for _ in 0..construct.depth {

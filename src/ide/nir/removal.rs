@@ -75,12 +75,8 @@ pub(super) fn describe(view: &NirView, body: &Body, id: InstrId) -> Markdown {
 fn complaint<'a>(view: &'a NirView, body: &Body, id: InstrId) -> Option<&'a str> {
     let origin = body[id].origin;
     let (line, content) = (view.map().line(origin), view.map().content(origin));
-    let above = view
-        .text()
-        .get(..line.start)?
-        .lines()
-        .next_back()
-        .filter(|own| own.trim_end().ends_with(':'));
+    let above = view.text().get(..line.start)?.lines().next_back();
+    let above = above.filter(|own| own.trim_end().ends_with(':'));
     let is_complaint = |words: &&str| {
         let words = words.to_lowercase();
         COMPLAINTS.iter().any(|own| words.contains(own))

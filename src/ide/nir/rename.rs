@@ -25,12 +25,8 @@ pub(super) fn edits(view: &NirView, offset: usize, name: &str) -> Result<Vec<Tex
         {
             let notes = view.body(function)[def].notes.as_deref();
             let label = notes.and_then(|notes| notes.label.as_deref());
-            return labelled(
-                view,
-                places,
-                label,
-                name.strip_prefix(&format!("{old}.")).unwrap_or(name),
-            );
+            let name = name.strip_prefix(&format!("{old}.")).unwrap_or(name);
+            return labelled(view, places, label, name);
         }
         (Symbol::Value { .. } | Symbol::Block { .. }, None) => {
             return Err(format!("In this dump's syntax the name must be a number, as in {old}."));

@@ -50,41 +50,31 @@ impl Op {
         let (name, groups, result) = match self {
             Self::Alu(op) => {
                 let info = op.info_in(releases);
-                let srcs = info.srcs.iter().copied().map(alu_operand);
-                (op.to_string(), vec![lettered(srcs)], Some(alu_operand(info.result)))
+                // The descriptions call an ALU opcode's sources a, b, c and so on.
+                let srcs = ('a'..).zip(&info.srcs);
+                let srcs = srcs.map(|(name, &src)| format!("{name}: {}", alu_operand(src)));
+                (op.to_string(), vec![srcs.collect()], Some(alu_operand(info.result)))
             }
             Self::Intrinsic(op) => {
                 let info = op.info_in(releases);
                 let indices = info.indices.iter().map(ToString::to_string).collect_vec();
-                let srcs = numbered(info.srcs.iter().copied().map(width));
+                let srcs = info.srcs.iter().enumerate();
+                let srcs = srcs.map(|(at, &src)| format!("src{at}: {}", width(src))).collect_vec();
                 let bits = info.result_bit_sizes.iter().join("|");
                 let bits = if bits.is_empty() { bits } else { format!(" of {bits} bits") };
                 let groups = [srcs].into_iter().chain((!indices.is_empty()).then_some(indices));
                 (format!("@{op}"), groups.collect(), info.result.map(|it| width(it) + &bits))
             }
         };
-        let (mut label, mut parameters) = (name, Vec::new());
+        let mut signature = Signature { label: name, ..Signature::default() };
         for group in groups {
-            label += " (";
-            for (index, parameter) in group.iter().enumerate() {
-                label += if index == 0 { "" } else { ", " };
-                parameters.push(label.len()..label.len() + parameter.len());
-                label += parameter;
-            }
-            label += ")";
+            signature.label += " (";
+            signature.add_parameters(group);
+            signature.label += ")";
         }
-        label.extend(result.map(|result| format!(" -> {result}")));
-        Signature { label, parameters, active_parameter: None, documentation: None }
+        signature.label.extend(result.map(|result| format!(" -> {result}")));
+        signature
     }
-}
-
-/// The descriptions call an ALU opcode's sources a, b, c and so on.
-fn lettered(types: impl Iterator<Item = String>) -> Vec<String> {
-    ('a'..).zip(types).map(|(name, ty)| format!("{name}: {ty}")).collect()
-}
-
-fn numbered(types: impl Iterator<Item = String>) -> Vec<String> {
-    types.enumerate().map(|(index, ty)| format!("src{index}: {ty}")).collect()
 }
 
 fn alu_operand(operand: AluOperand) -> String {

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use super::NirView;
 use crate::{Markdown, counted};
 use nir_analysis::divergence::{Level, Step};
-use nir_ir::{AluType, BaseType, Body, ComponentMask, DefId, IndexKey, InstrKind, Scalar, User};
+use nir_ir::{
+    AluType, BaseType, Body, ComponentMask, DefId, IndexKey, InstrKind, Scalar, Shape, User,
+};
 
 /// A hover takes the same time in any shader, so it follows causes and lists uses only so far.
 const MOST_STEPS: usize = 100;
@@ -32,16 +34,13 @@ pub(super) fn describe(view: &NirView, function: usize, def: DefId) -> Markdown 
 
 fn type_of(body: &Body, def: DefId) -> String {
     let shape = body.shape(def);
-    let size = |count: u8, bits: u8| {
-        format!("{} of {}", counted(count, "component"), counted(bits, "bit"))
+    let size = |Shape { num_components, bit_size }| {
+        format!("{} of {}", counted(num_components, "component"), counted(bit_size, "bit"))
     };
     if let Some(register) = body.reg_decl(def) {
         let array = Some(register.num_array_elems).filter(|&length| length > 0);
         let array = array.map_or(String::new(), |length| format!(" array of {length}, each"));
-        return format!(
-            "A register{array} with {}.",
-            size(register.shape.num_components, register.shape.bit_size)
-        );
+        return format!("A register{array} with {}.", size(register.shape));
     }
     let ty = match &body[def].kind {
         InstrKind::Deref(deref) => {
@@ -61,7 +60,7 @@ fn type_of(body: &Body, def: DefId) -> String {
     };
     let ty =
         ty.map_or(String::new(), |ty| format!(", `{}`", AluType::sized(ty.base, shape.bit_size)));
-    format!("{}{ty}.{truth}", size(shape.num_components, shape.bit_size))
+    format!("{}{ty}.{truth}", size(shape))
 }
 
 fn is_move(opcode: &str) -> bool {
@@ -80,12 +79,8 @@ fn readings(text: &mut Markdown, constant: &[Scalar]) {
             _ => format!("{:?}", value.as_float() as f32),
         };
         let digits = usize::from(value.bit_size().div_ceil(4));
-        [
-            format!("0x{:0digits$x}", value.as_uint()),
-            float,
-            value.as_int().to_string(),
-            value.as_uint().to_string(),
-        ]
+        let hex = format!("0x{:0digits$x}", value.as_uint());
+        [hex, float, value.as_int().to_string(), value.as_uint().to_string()]
     };
     let is_boolean = constant.first().is_some_and(|value| value.bit_size() == 1);
     let header = ["hex", if is_boolean { "boolean" } else { "float" }, "signed", "unsigned"];

@@ -62,13 +62,7 @@ impl TgsiView {
 
     pub(super) fn complete(&self, offset: usize) -> Option<Vec<Completion>> {
         let prefix = self.prefix(offset)?;
-        let item = |label: &str, kind| Completion {
-            label: label.into(),
-            kind,
-            detail: None,
-            documentation: None,
-            replaces: prefix.word.clone(),
-        };
+        let item = |label: &str, kind| Completion::new(label, kind, prefix.word.clone());
         let keywords = |lists: &[&[&str]]| {
             lists.concat().iter().map(|word| item(word, CompletionKind::Keyword)).collect()
         };
@@ -80,14 +74,12 @@ impl TgsiView {
         Some(match (prefix.head.as_str(), prefix.operand()) {
             _ if prefix.rest.ends_with('.') || in_brackets => return None,
             ("", _) => {
-                let opcodes =
-                    Opcode::VARIANTS.iter().filter(|opcode| opcode.is_current()).map(|&opcode| {
-                        Completion {
-                            detail: signature(opcode).map(|signature| signature.label),
-                            documentation: Some(opcode_text(opcode)),
-                            ..item(opcode.info().name, CompletionKind::Opcode)
-                        }
-                    });
+                let current = Opcode::VARIANTS.iter().filter(|opcode| opcode.is_current());
+                let opcodes = current.map(|&opcode| Completion {
+                    detail: signature(opcode).map(|signature| signature.label),
+                    documentation: Some(opcode_text(opcode)),
+                    ..item(opcode.info().name, CompletionKind::Opcode)
+                });
                 let stages = STAGE_NAMES.map(|(_, name)| name);
                 let stages = if self.program().stage.is_none() { &stages[..] } else { &[] };
                 let mut all: Vec<_> = keywords(&[&["DCL", "IMM", "PROPERTY"], stages]);
@@ -127,15 +119,11 @@ impl TgsiView {
             let is_per_vertex = declaration.is_some_and(|d| d.is_per_vertex(self.program().stage));
             let outer = declaration.and_then(|d| d.dimension).or(is_per_vertex.then_some(0));
             let outer = outer.map(|outer| format!("[{outer}]")).unwrap_or_default();
-            (mention.first..=mention.last).take(MAX_OF_RANGE).map(move |index| Completion {
-                label: format!("{}{outer}[{index}]", mention.file),
-                kind: CompletionKind::Value,
-                detail: self.text[self.source.statements[mention.statement].span.clone()]
-                    .lines()
-                    .next()
-                    .map(Into::into),
-                documentation: None,
-                replaces: replaces.clone(),
+            let code = &self.text[self.source.statements[mention.statement].span.clone()];
+            (mention.first..=mention.last).take(MAX_OF_RANGE).map(move |index| {
+                let label = format!("{}{outer}[{index}]", mention.file);
+                let item = Completion::new(label, CompletionKind::Value, replaces.clone());
+                Completion { detail: code.lines().next().map(Into::into), ..item }
             })
         });
         completions.collect()

@@ -35,9 +35,9 @@ impl Translation {
         let bodies = functions.filter_map(|(function, own)| Some((function, own.body.as_ref()?)));
         let conditions = bodies.flat_map(|(function, body)| {
             body.ifs().map(move |id| {
-                let verdict = self.verdict((function, body[id].condition()));
                 let level = self.view.divergence().function(function).branch(body, id);
-                (self.sources.origin(body[id].origin), Verdict { level, ..verdict })
+                let verdict = Verdict { function, def: body[id].condition(), level };
+                (self.sources.origin(body[id].origin), verdict)
             })
         });
         conditions.sorted_by_key(|(_, verdict)| verdict.level).collect()
@@ -49,16 +49,14 @@ impl TgsiView {
     fn verdicts<'a>(&self, statements: &'a [Statement]) -> Vec<(&'a Statement, Verdict)> {
         let Ok(translation) = self.translation() else { return Vec::new() };
         let conditions = std::cell::LazyCell::new(|| translation.conditions());
-        let verdict = |statement: &Statement| match self.instruction_of(statement)? {
-            (_, own)
-                if matches!(
-                    own.opcode,
-                    Opcode::IF | Opcode::UIF | Opcode::BREAKC | Opcode::CASE
-                ) =>
-            {
-                conditions.get(&own.origin).copied()
+        let verdict = |statement: &Statement| {
+            let (number, own) = self.instruction_of(statement)?;
+            match own.opcode {
+                Opcode::IF | Opcode::UIF | Opcode::BREAKC | Opcode::CASE => {
+                    conditions.get(&own.origin).copied()
+                }
+                _ => Some(translation.verdict(translation.result(number)?)),
             }
-            (number, _) => Some(translation.verdict(translation.result(number)?)),
         };
         statements.iter().filter_map(|own| Some((own, verdict(own)?))).collect()
     }
@@ -77,11 +75,8 @@ impl TgsiView {
             self.verdicts(std::slice::from_ref(statement)).pop()?;
         let Translation { view, sources } = self.translation().ok()?;
         let (shader, divergence) = (view.shader(), view.divergence());
-        let steps = divergence.function(function).steps_back(
-            shader,
-            shader.functions[function].body.as_ref()?,
-            def,
-        );
+        let body = shader.functions[function].body.as_ref()?;
+        let steps = divergence.function(function).steps_back(shader, body, def);
         let steps = steps.take(MOST_STEPS + 1).map(|word| word()).collect_vec();
         let mut text = headline(level);
         if level != Level::Uniform {

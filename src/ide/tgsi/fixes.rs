@@ -14,13 +14,10 @@ impl TgsiView {
         let (code, message) = match &waste.remedy {
             Remedy::Unread => ("dead-value", "nothing reads this result".into()),
             Remedy::SelfMove => ("needless-move", "this moves channels onto themselves".into()),
-            Remedy::Fold(_) => (
-                "needless-move",
-                format!(
-                    "its readers could take `{}` directly",
-                    self.program().instructions[waste.at].srcs[0]
-                ),
-            ),
+            Remedy::Fold(_) => {
+                let src = &self.program().instructions[waste.at].srcs[0];
+                ("needless-move", format!("its readers could take `{src}` directly"))
+            }
             Remedy::WriteDirectly(dst) => {
                 ("needless-move", format!("the instruction before could write `{dst}` directly"))
             }
@@ -30,14 +27,11 @@ impl TgsiView {
     }
 
     pub(super) fn quick_fixes(&self, span: &Span) -> Vec<Action> {
-        let misspelt = self
-            .diagnostics
-            .iter()
-            .filter(|d| d.code == "unknown-opcode" && touches(&d.span, span));
-        let wasteful = self
-            .waste
-            .iter()
-            .filter(|waste| touches(&self.source.instruction_statement(waste.at).span, span));
+        let is_misspelt = |d: &&Diagnostic| d.code == "unknown-opcode" && touches(&d.span, span);
+        let is_touched =
+            |waste: &&Waste| touches(&self.source.instruction_statement(waste.at).span, span);
+        let misspelt = self.diagnostics.iter().filter(is_misspelt);
+        let wasteful = self.waste.iter().filter(is_touched);
         let fixes = misspelt.filter_map(|diagnostic| self.respell(diagnostic));
         fixes.chain(wasteful.map(|waste| self.remove(waste))).take(MAX_FIXES).collect()
     }
@@ -88,16 +82,10 @@ impl TgsiView {
     /// Lowers the numbers and branch targets that come after a removed instruction.
     fn renumbering(&self, removed: usize) -> impl Iterator<Item = TextEdit> {
         let own = &self.source.instruction_statement(removed).span;
-        let labels = self
-            .source
-            .words
-            .iter()
-            .filter(|word| word.role == Role::Label && !own.contains(&word.span.start));
-        labels.filter_map(move |label| {
-            let number = self.text[label.span.clone()]
-                .parse::<usize>()
-                .ok()
-                .filter(|&number| number > removed)?;
+        let labels = self.source.words.iter().filter(|word| word.role == Role::Label);
+        labels.filter(|label| !own.contains(&label.span.start)).filter_map(move |label| {
+            let number = self.text[label.span.clone()].parse().ok();
+            let number: usize = number.filter(|&number| number > removed)?;
             let is_target = self.text[..label.span.start].ends_with(':');
             let width = if is_target { 0 } else { label.span.len() };
             Some(TextEdit::new(label.span.clone(), format!("{:width$}", number - 1)))

@@ -34,14 +34,9 @@ impl TgsiView {
 
     fn register_text(&self, mention: &Mention) -> Markdown {
         let mut text = Markdown::new();
-        let declaring = self
-            .source
-            .declaring(mention)
-            .map(|declaring| &self.source.statements[declaring.statement]);
-        text.code_block(
-            "mesa-tgsi",
-            &self.text[declaring.map_or(&mention.span, |statement| &statement.span).clone()],
-        );
+        let declaring = self.declaring_statement(mention);
+        let shown = declaring.map_or(&mention.span, |statement| &statement.span);
+        text.code_block("mesa-tgsi", &self.text[shown.clone()]);
         text.prose(file_meaning(mention.file));
         let read = self.source.channels_read(mention);
         if let Some(immediate) = self.immediate_of(mention) {
@@ -77,10 +72,9 @@ impl TgsiView {
             text.item().text(format!("and {} more writes", reaching.writes.len() - MAX_WRITES));
         }
         if !reaching.unwritten.is_empty() {
-            let fate = if self.source.is_fragment() {
-                " may come from outside this excerpt"
-            } else {
-                " may be unwritten"
+            let fate = match self.source.is_fragment() {
+                true => " may come from outside this excerpt",
+                false => " may be unwritten",
             };
             text.item().code(format!(".{}", reaching.unwritten)).text(fate);
         }
@@ -106,18 +100,11 @@ pub(super) fn signature(opcode: Opcode) -> Option<Signature> {
     let dsts = info.dsts.iter().map(|ty| format!("dst: {ty}"));
     let srcs = ('a'..).zip(info.srcs).map(|(name, ty)| format!("{name}: {ty}"));
     let target = (info.kind == Kind::Texture).then(|| "target".to_owned());
-    let (mut label, mut parameters) = (info.name.to_owned(), Vec::new());
-    for operand in dsts.chain(srcs).chain(target) {
-        label += if parameters.is_empty() { " " } else { ", " };
-        parameters.push(label.len()..label.len() + operand.len());
-        label += &operand;
-    }
-    Some(Signature {
-        label,
-        parameters,
-        active_parameter: None,
-        documentation: Some(opcode_text(opcode)),
-    })
+    let mut operands = dsts.chain(srcs).chain(target).peekable();
+    let label = format!("{}{}", info.name, if operands.peek().is_some() { " " } else { "" });
+    let mut signature = Signature { label, ..Signature::default() };
+    signature.add_parameters(operands);
+    Some(Signature { documentation: Some(opcode_text(opcode)), ..signature })
 }
 
 pub(super) fn opcode_text(opcode: Opcode) -> Markdown {

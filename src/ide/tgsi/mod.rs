@@ -19,8 +19,7 @@ pub use self::translate::{Sources, Translation};
 use super::{
     Action, Completion, Features, Fold, Hint, Hover, Reference, Signature, Symbol, TextEdit, Token,
 };
-use nir_ir::diagnostic::counted;
-use nir_ir::diagnostic::{Diagnostic, Span};
+use nir_ir::diagnostic::{Diagnostic, Span, counted};
 use nir_text::log::{self, Language};
 use nir_tgsi::read::{Mention, Statement, StatementKind, Use};
 use nir_tgsi::{Instruction, Program, Source, Waste};
@@ -93,6 +92,10 @@ impl TgsiView {
             StatementKind::Instruction(at) => Some((at, &self.program().instructions[at])),
             _ => None,
         }
+    }
+
+    fn declaring_statement(&self, mention: &Mention) -> Option<&Statement> {
+        Some(&self.source.statements[self.source.declaring(mention)?.statement])
     }
 
     /// The registers that a span's statements name.

@@ -26,12 +26,7 @@ impl TgsiView {
         let writes = self.reaching_writes(mention).unwrap_or_default().writes;
         let dst = |at: usize| self.source.instruction_statement(at).operands.first().cloned();
         match writes.is_empty() {
-            true => self
-                .source
-                .declaring(mention)
-                .map(|declaring| declaring.span.clone())
-                .into_iter()
-                .collect(),
+            true => self.source.declaring(mention).iter().map(|own| own.span.clone()).collect(),
             false => writes.into_keys().filter_map(dst).collect(),
         }
     }
@@ -117,13 +112,8 @@ impl TgsiView {
                 Use::Read(_) | Use::Address(_) => Access::Read,
             },
         };
-        self.source
-            .mentions
-            .iter()
-            .filter(refers)
-            .map(reference)
-            .sorted_by_key(|r| r.span.start)
-            .collect()
+        let references = self.source.mentions.iter().filter(refers).map(reference);
+        references.sorted_by_key(|own| own.span.start).collect()
     }
 
     /// Gives a temporary or an address register another number: `7` or `TEMP[7]`.
@@ -167,9 +157,7 @@ impl TgsiView {
         let reaches = |mention: &Mention| {
             self.source.declaring(mention).is_none_or(|range| range.overlaps(register))
         };
-        self.source
-            .mentions
-            .iter()
-            .any(|mention| mention.file == register.file && mention.is_indirect && reaches(mention))
+        let mut indirect = self.source.mentions.iter().filter(|mention| mention.is_indirect);
+        indirect.any(|mention| mention.file == register.file && reaches(mention))
     }
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{TgsiView, touches};
+use crate::results::widening;
 use crate::{Fold, Symbol, SymbolKind, Token, TokenKind};
 use nir_ir::diagnostic::Span;
 use nir_tgsi::read::{Role, Statement, StatementKind, Word};
@@ -49,34 +50,23 @@ impl TgsiView {
         };
         let rest = words(name_span.end..statement.span.end).trim_start_matches(", ").to_owned();
         let detail = Some(rest).filter(|rest| !rest.is_empty() && !rest.starts_with(':'));
-        Some(Symbol {
-            name: words(name_span.clone()),
-            detail,
-            kind,
-            span,
-            name_span,
-            children: Vec::new(),
-        })
+        let name = words(name_span.clone());
+        Some(Symbol { name, detail, kind, span, name_span, children: Vec::new() })
     }
 
     /// From an instruction that opens a body to its end. An `ELSE` belongs to the arm after it.
     fn body_span(&self, opener: usize) -> Option<Span> {
         let closer = self.source.flow.closer(opener)?;
         let last = closer - usize::from(self.program().instructions[closer].opcode == Opcode::ELSE);
-        Some(
-            self.source.instruction_statement(opener).span.start
-                ..self.source.instruction_statement(last).span.end,
-        )
+        let span = |at: usize| &self.source.instruction_statement(at).span;
+        Some(span(opener).start..span(last).end)
     }
 
     pub(super) fn folding_ranges(&self) -> Vec<Fold> {
         let source = &self.source;
         let is_preamble = |s: &&Statement| !matches!(s.kind, StatementKind::Instruction(_));
-        let preamble = source
-            .statements
-            .iter()
-            .take_while(is_preamble)
-            .filter(|s| s.kind != StatementKind::Stage);
+        let preamble = source.statements.iter().take_while(is_preamble);
+        let preamble = preamble.filter(|s| s.kind != StatementKind::Stage);
         let preamble = preamble.map(|statement| statement.line).minmax().into_option();
         let line = |at: usize| source.instruction_statement(at).line;
         let bodies = (0..source.instructions.len())
@@ -87,15 +77,10 @@ impl TgsiView {
 
     pub(super) fn enclosing_spans(&self, offset: usize) -> Vec<Span> {
         let Some(statement) = self.statement_at(offset) else { return Vec::new() };
-        let words = self.source.words[statement.words.clone()]
-            .iter()
-            .filter(|word| word.role != Role::Sign);
+        let words = self.source.words[statement.words.clone()].iter();
+        let words = words.filter(|word| word.role != Role::Sign).map(|word| &word.span);
         let registers = self.mentions_in(&statement.span).iter().map(|mention| &mention.span);
-        let parts = words
-            .map(|word| &word.span)
-            .chain(registers)
-            .chain(&statement.operands)
-            .chain([&statement.span]);
+        let parts = words.chain(registers).chain(&statement.operands).chain([&statement.span]);
         let flow = &self.source.flow;
         let innermost = self
             .instruction_of(statement)
@@ -111,25 +96,15 @@ impl TgsiView {
         };
         let bodies =
             std::iter::successors(innermost, parent).filter_map(|opener| self.body_span(opener));
-        let mut spans: Vec<Span> = Vec::new();
-        for span in parts.cloned().chain(bodies).filter(|span| touches(span, &(offset..offset))) {
-            if spans.last().is_none_or(|inner| {
-                span != *inner && span.start <= inner.start && inner.end <= span.end
-            }) {
-                spans.push(span);
-            }
-        }
-        spans
+        let spans = parts.cloned().chain(bodies);
+        widening(spans.filter(|span| touches(span, &(offset..offset)))).collect()
     }
 
     pub(super) fn tokens_in(&self, lines: &Span) -> Vec<Token> {
         let words = &self.source.words;
         let first = words.partition_point(|word| word.span.start < lines.start);
-        words[first..]
-            .iter()
-            .take_while(|word| word.span.start < lines.end)
-            .filter_map(|word| self.token(word))
-            .collect()
+        let within = words[first..].iter().take_while(|word| word.span.start < lines.end);
+        within.filter_map(|word| self.token(word)).collect()
     }
 
     fn token(&self, word: &Word) -> Option<Token> {
@@ -149,6 +124,6 @@ impl TgsiView {
             Role::Sign => return None,
         };
         let is_declaration = word.role == Role::File && instruction().is_none();
-        Some(Token { is_declaration, ..Token::new(word.span.clone(), kind) })
+        Some(Token { span: word.span.clone(), kind, is_declaration, is_divergent: false })
     }
 }

@@ -100,20 +100,16 @@ impl TgsiView {
         let lines = print::lines(&translated.shader);
         let line_of: FxHashMap<Item, u32> = lines.iter().map(|line| line.item).zip(0..).collect();
         let results = translated.results.iter().filter_map(|(&number, &(function, def))| {
-            Some((
-                number,
-                Origin::at_line(*line_of.get(&Item::Body(function, BodyItem::Instr(def)))?),
-            ))
+            let line = line_of.get(&Item::Body(function, BodyItem::Instr(def)))?;
+            Some((number, Origin::at_line(*line)))
         });
         let sources = Sources {
             lines: lines.iter().map(|line| (line.origin, span_of(line.origin))).collect(),
             results: results.collect(),
         };
         let region = Region { has_header: true, ..Region::default() };
-        Ok(Translation {
-            view: NirView::read(&print::join(&lines), &region, &self.settings),
-            sources,
-        })
+        let view = NirView::read(&print::join(&lines), &region, &self.settings);
+        Ok(Translation { view, sources })
     }
 
     /// The errors, or else that lines are missing: a part's NIR would pass for the shader's.

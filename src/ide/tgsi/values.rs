@@ -11,11 +11,8 @@ use nir_tgsi::{CHANNEL_NAMES, File, Immediate, ImmediateType, Type, WriteMask};
 impl TgsiView {
     /// The immediate that a register names, if its line could be read.
     pub(super) fn immediate_of(&self, mention: &Mention) -> Option<&Immediate> {
-        let declaring = self
-            .source
-            .declaring(mention)
-            .filter(|_| mention.file == File::Imm && mention.is_exact())?;
-        let statement = &self.source.statements[declaring.statement];
+        let is_immediate = mention.file == File::Imm && mention.is_exact();
+        let statement = self.declaring_statement(mention).filter(|_| is_immediate)?;
         match statement.kind {
             StatementKind::Immediate(at) if !statement.is_broken => {
                 Some(&self.program().immediates[at])
@@ -40,10 +37,8 @@ impl TgsiView {
         let (_, instruction) = self.instruction_of(&self.source.statements[mention.statement])?;
         let src = instruction.operands().nth(n).filter(|_| instruction.is_well_formed())?;
         let ty = instruction.opcode.info().srcs.get(n).copied().unwrap_or(Type::Int);
-        let words = instruction
-            .used_channels(n)
-            .channels()
-            .map(|c| immediate.words[usize::from(src.swizzle.get(c))]);
+        let channels = instruction.used_channels(n).channels();
+        let words = channels.map(|c| immediate.words[usize::from(src.swizzle.get(c))]);
         let mut values: Vec<String> = match ty.is_64_bit() {
             true => words
                 .tuples()
@@ -87,32 +82,20 @@ pub(super) fn readings(
     channels: WriteMask,
     in_pairs: bool,
 ) {
+    let pair = |(pair, bits): (WriteMask, u64)| {
+        let [float, signed] = [Type::Double, Type::Int64].map(|ty| wide_reading(ty, bits));
+        [pair.to_string(), float, signed, bits.to_string(), format!("{bits:#018x}")]
+    };
+    let single = |channel: usize| {
+        let (name, word) = (CHANNEL_NAMES[channel], immediate.words[channel]);
+        let [float, signed] = [Type::Float, Type::Int].map(|ty| reading(ty, immediate.ty, word));
+        [name.to_string(), float, signed, word.to_string(), format!("{word:#010x}")]
+    };
     let header = ["", "float", "signed", "unsigned", "hex"];
     if in_pairs || immediate.ty.is_64_bit() {
         let pairs = [WriteMask::XY, WriteMask::ZW].into_iter().zip(immediate.pairs());
-        text.table(
-            &header,
-            pairs.filter(|(pair, _)| pair.intersects(channels)).map(|(pair, bits)| {
-                let [float, signed, unsigned] =
-                    [Type::Double, Type::Int64, Type::Uint64].map(|ty| wide_reading(ty, bits));
-                [pair.to_string(), float, signed, unsigned, format!("{bits:#018x}")]
-            }),
-        );
-        return;
+        text.table(&header, pairs.filter(|(pair, _)| pair.intersects(channels)).map(pair));
+    } else {
+        text.table(&header, channels.channels().map(usize::from).map(single));
     }
-    text.table(
-        &header,
-        channels.channels().map(usize::from).map(|channel| {
-            let word = immediate.words[channel];
-            let [float, signed] =
-                [Type::Float, Type::Int].map(|ty| reading(ty, immediate.ty, word));
-            [
-                CHANNEL_NAMES[channel].to_string(),
-                float,
-                signed,
-                word.to_string(),
-                format!("{word:#010x}"),
-            ]
-        }),
-    );
 }
