@@ -167,10 +167,8 @@ impl Backend {
     }
 
     async fn extract_dump(&self, params: ExtractDumpParams) -> Result<TextDocumentIdentifier> {
-        self.logs
-            .extract(&params.text_document.uri, params.number)
-            .await
-            .map(|location| TextDocumentIdentifier::new(location.uri))
+        let location = self.logs.extract(&params.text_document.uri, params.number).await?;
+        Ok(TextDocumentIdentifier::new(location.uri))
     }
 }
 
@@ -256,7 +254,7 @@ impl LanguageServer for Backend {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        code_lens::handle(&self.documents, params).await
+        self.documents.answer(params.text_document.uri, code_lens::handle).await
     }
 
     async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
@@ -264,55 +262,56 @@ impl LanguageServer for Backend {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        completion::handle(&self.documents, params.text_document_position).await
+        let at = params.text_document_position;
+        let (uri, position) = (at.text_document.uri, at.position);
+        self.documents.answer(uri, move |open, _| completion::handle(open, position)).await
     }
 
     async fn document_highlight(
         &self,
         params: DocumentHighlightParams,
     ) -> Result<Option<Vec<DocumentHighlight>>> {
-        references::highlights(&self.documents, params.text_document_position_params).await
+        self.documents.look_up(params.text_document_position_params, references::highlights).await
     }
 
     async fn document_symbol(
         &self,
         params: DocumentSymbolParams,
     ) -> Result<Option<DocumentSymbolResponse>> {
-        document_symbol::handle(&self.documents, params).await
+        let uri = params.text_document.uri;
+        self.documents.answer(uri, |open, _| document_symbol::handle(open)).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let Self { editor, documents, configuration, previews, logs, .. } = self;
-        Commands { editor, documents, configuration, previews, logs }
-            .execute(params)
-            .await
-            .map(|()| None)
+        Commands { editor, documents, configuration, previews, logs }.execute(params).await?;
+        Ok(None)
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
-        folding_range::handle(&self.documents, params).await
+        self.documents.answer(params.text_document.uri, |open, _| folding_range::handle(open)).await
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        formatting::handle(&self.documents, params).await
+        self.documents.answer(params.text_document.uri, formatting::handle).await
     }
 
     async fn goto_declaration(
         &self,
         params: GotoDeclarationParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        definition::declaration(&self.documents, params.text_document_position_params).await
+        self.documents.look_up(params.text_document_position_params, definition::declaration).await
     }
 
     async fn goto_definition(
         &self,
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        if let Some(target) = self.follow_link(&params.text_document_position_params).await? {
+        let at = params.text_document_position_params;
+        if let Some(target) = self.follow_link(&at).await? {
             return Ok(Some(target));
         }
-        let at = params.text_document_position_params;
-        let own = definition::handle(&self.documents, at.clone()).await?;
+        let own = self.documents.look_up(at.clone(), definition::handle).await?;
         if matches!(&own, Some(GotoDefinitionResponse::Array(places)) if !places.is_empty()) {
             return Ok(own);
         }
@@ -330,23 +329,24 @@ impl LanguageServer for Backend {
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let at = params.text_document_position_params;
-        match self.rules.has(&at.text_document.uri) {
-            true => self.rules.hover(at).await,
-            false => {
-                self.source.hover(&at, hover::handle(&self.documents, at.clone()).await?).await
-            }
+        if self.rules.has(&at.text_document.uri) {
+            return self.rules.hover(at).await;
         }
+        self.source.hover(&at, self.documents.look_up(at.clone(), hover::handle).await?).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        inlay_hint::handle(&self.documents, params).await
+        let (uri, range) = (params.text_document.uri, params.range);
+        self.documents
+            .answer(uri, move |open, cancel| inlay_hint::handle(open, range, cancel))
+            .await
     }
 
     async fn prepare_rename(
         &self,
         at: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        rename::prepare(&self.documents, at).await
+        self.documents.answer_at(at, rename::prepare).await
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
@@ -361,14 +361,17 @@ impl LanguageServer for Backend {
         &self,
         params: SelectionRangeParams,
     ) -> Result<Option<Vec<SelectionRange>>> {
-        selection_range::handle(&self.documents, params).await
+        let (uri, positions) = (params.text_document.uri, params.positions);
+        self.documents.answer(uri, |open, _| selection_range::handle(open, positions)).await
     }
 
     async fn semantic_tokens_full(
         &self,
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
-        let tokens = semantic_tokens::handle(&self.documents, params.text_document.uri, None);
+        let tokens = self.documents.answer(params.text_document.uri, |open, cancel| {
+            semantic_tokens::handle(open, None, cancel)
+        });
         Ok(tokens.await?.map(Into::into))
     }
 
@@ -376,12 +379,13 @@ impl LanguageServer for Backend {
         &self,
         params: SemanticTokensRangeParams,
     ) -> Result<Option<SemanticTokensRangeResult>> {
-        let SemanticTokensRangeParams { text_document, range, .. } = params;
-        let tokens = semantic_tokens::handle(&self.documents, text_document.uri, Some(range));
+        let tokens = self.documents.answer(params.text_document.uri, move |open, cancel| {
+            semantic_tokens::handle(open, Some(params.range), cancel)
+        });
         Ok(tokens.await?.map(Into::into))
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        signature_help::handle(&self.documents, params.text_document_position_params).await
+        self.documents.answer_at(params.text_document_position_params, signature_help::handle).await
     }
 }

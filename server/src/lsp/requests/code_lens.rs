@@ -1,6 +1,7 @@
 //! `textDocument/codeLens` and `codeLens/resolve`
 
 use nir_ide::{Lens, PreviewKind};
+use nir_ir::cancel::Cancel;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
@@ -11,15 +12,9 @@ use crate::lsp::extension::{OpenPreviewParams, Place};
 use crate::lsp::position::line_start;
 use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    params: CodeLensParams,
-) -> Result<Option<Vec<CodeLens>>> {
-    let lenses = documents.answer(params.text_document.uri, |snapshot, cancel| {
-        let dumps = snapshot.file.covered().take_while(|_| cancel.check().is_ok());
-        Some(dumps.flat_map(|dump| dump.lenses()).map(|lens| convert(snapshot, lens)).collect())
-    });
-    lenses.await
+pub(crate) fn handle(snapshot: &Snapshot, cancel: &Cancel) -> Option<Vec<CodeLens>> {
+    let dumps = snapshot.file.covered().take_while(|_| cancel.check().is_ok());
+    Some(dumps.flat_map(|dump| dump.lenses()).map(|lens| convert(snapshot, lens)).collect())
 }
 
 /// A lens about TGSI needs the whole pipeline, so its title waits until the lens is in sight.

@@ -1,31 +1,23 @@
 //! `textDocument/completion`
 
 use nir_ide::{Completion, CompletionKind};
-use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::documents::Documents;
 use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    at: TextDocumentPositionParams,
-) -> Result<Option<CompletionResponse>> {
-    let list = documents.answer(at.text_document.uri, move |snapshot, _| {
-        let offset = snapshot.offset(at.position);
-        let (start, found) = if snapshot.is_settings_file() {
-            let text = snapshot.file.text();
-            (0, nir_ide::complete_pass(&text.byte_slice(..offset).to_string()))
-        } else {
-            let dump = snapshot.file.dump_at(offset)?;
-            (dump.start(), dump.features().completions(offset - dump.start()))
-        };
-        let items = found.into_iter().enumerate();
-        let items = items.map(|(rank, item)| convert(snapshot, start, rank, item)).collect();
-        // The library leaves out what does not match the text so far.
-        Some(CompletionList { is_incomplete: true, items }.into())
-    });
-    list.await
+pub(crate) fn handle(snapshot: &Snapshot, position: Position) -> Option<CompletionResponse> {
+    let offset = snapshot.offset(position);
+    let (start, found) = if snapshot.is_settings_file() {
+        let text = snapshot.file.text();
+        (0, nir_ide::complete_pass(&text.byte_slice(..offset).to_string()))
+    } else {
+        let dump = snapshot.file.dump_at(offset)?;
+        (dump.start(), dump.features().completions(offset - dump.start()))
+    };
+    let items = found.into_iter().enumerate();
+    let items = items.map(|(rank, item)| convert(snapshot, start, rank, item)).collect();
+    // The library leaves out what does not match the text so far.
+    Some(CompletionList { is_incomplete: true, items }.into())
 }
 
 fn convert(snapshot: &Snapshot, start: usize, rank: usize, item: Completion) -> CompletionItem {

@@ -1,31 +1,26 @@
 //! `textDocument/definition` and `textDocument/declaration`
 
 use itertools::Itertools;
-use nir_ide::Access;
-use tower_lsp::jsonrpc::Result;
+use nir_ide::{Access, Dump};
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::documents::Documents;
+use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    at: TextDocumentPositionParams,
-) -> Result<Option<GotoDefinitionResponse>> {
-    let found = documents.look_up(at, |snapshot, dump, offset| {
-        let spans = dump.features().definitions(offset).into_iter();
-        Some(spans.map(|span| snapshot.location_in(dump, span)).collect_vec().into())
-    });
-    found.await
+pub(crate) fn handle(
+    snapshot: &Snapshot,
+    dump: &Dump,
+    offset: usize,
+) -> Option<GotoDefinitionResponse> {
+    let spans = dump.features().definitions(offset).into_iter();
+    Some(spans.map(|span| snapshot.location_in(dump, span)).collect_vec().into())
 }
 
-pub(crate) async fn declaration(
-    documents: &Documents,
-    at: TextDocumentPositionParams,
-) -> Result<Option<GotoDefinitionResponse>> {
-    let found = documents.look_up(at, |snapshot, dump, offset| {
-        let mut references = dump.features().references(offset).into_iter();
-        let declaration = references.find(|reference| reference.access == Access::Declare)?;
-        Some(vec![snapshot.location_in(dump, declaration.span)].into())
-    });
-    found.await
+pub(crate) fn declaration(
+    snapshot: &Snapshot,
+    dump: &Dump,
+    offset: usize,
+) -> Option<GotoDefinitionResponse> {
+    let mut references = dump.features().references(offset).into_iter();
+    let declaration = references.find(|reference| reference.access == Access::Declare)?;
+    Some(vec![snapshot.location_in(dump, declaration.span)].into())
 }

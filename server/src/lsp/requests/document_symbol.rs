@@ -1,27 +1,19 @@
 //! `textDocument/documentSymbol`
 
 use nir_ide::Symbol;
-use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::documents::Documents;
 use crate::lsp::editor::inert;
 use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    params: DocumentSymbolParams,
-) -> Result<Option<DocumentSymbolResponse>> {
-    let outline = documents.answer(params.text_document.uri, |snapshot, _| {
-        let nested = convert(snapshot, snapshot.file.outline());
-        if snapshot.abilities.nested_symbols {
-            return Some(nested.into());
-        }
-        let mut flat = Vec::new();
-        flatten(&snapshot.uri, nested, None, &mut flat);
-        Some(flat.into())
-    });
-    outline.await
+pub(crate) fn handle(snapshot: &Snapshot) -> Option<DocumentSymbolResponse> {
+    let nested = convert(snapshot, snapshot.file.outline());
+    if snapshot.abilities.nested_symbols {
+        return Some(nested.into());
+    }
+    let mut flat = Vec::new();
+    flatten(&snapshot.uri, nested, None, &mut flat);
+    Some(flat.into())
 }
 
 fn flatten(

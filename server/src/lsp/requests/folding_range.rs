@@ -1,22 +1,15 @@
 //! `textDocument/foldingRange`
 
 use nir_ide::Fold;
-use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::documents::Documents;
+use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    params: FoldingRangeParams,
-) -> Result<Option<Vec<FoldingRange>>> {
+pub(crate) fn handle(snapshot: &Snapshot) -> Option<Vec<FoldingRange>> {
     let convert = |fold: Fold| FoldingRange {
         start_line: fold.first_line,
         end_line: fold.last_line,
         ..Default::default()
     };
-    let folds = documents.answer(params.text_document.uri, move |snapshot, _| {
-        Some(snapshot.file.folds().into_iter().map(convert).collect())
-    });
-    folds.await
+    Some(snapshot.file.folds().into_iter().map(convert).collect())
 }

@@ -1,24 +1,13 @@
 //! `textDocument/hover`
 
-use tower_lsp::jsonrpc::Result;
+use nir_ide::Dump;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::documents::Documents;
+use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    at: TextDocumentPositionParams,
-) -> Result<Option<Hover>> {
-    let hover = documents.look_up(at, |snapshot, dump, offset| {
-        let hover = dump.features().hover(offset)?;
-        Some(Hover {
-            contents: HoverContents::Markup(snapshot.markup(
-                dump,
-                &hover.contents,
-                snapshot.abilities.hover_format,
-            )),
-            range: Some(snapshot.range_in(dump, hover.span)),
-        })
-    });
-    hover.await
+pub(crate) fn handle(snapshot: &Snapshot, dump: &Dump, offset: usize) -> Option<Hover> {
+    let hover = dump.features().hover(offset)?;
+    let contents = snapshot.markup(dump, &hover.contents, snapshot.abilities.hover_format);
+    let range = Some(snapshot.range_in(dump, hover.span));
+    Some(Hover { contents: HoverContents::Markup(contents), range })
 }

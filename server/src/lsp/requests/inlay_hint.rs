@@ -1,26 +1,19 @@
 //! `textDocument/inlayHint`
 
 use nir_ide::{Dump, Hint};
-use tower_lsp::jsonrpc::Result;
+use nir_ir::cancel::Cancel;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::documents::Documents;
 use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    params: InlayHintParams,
-) -> Result<Option<Vec<InlayHint>>> {
-    let hints = documents.answer(params.text_document.uri, move |snapshot, cancel| {
-        let (span, mut hints) = (snapshot.span(params.range), Vec::new());
-        for dump in snapshot.file.dumps_in(span.clone()) {
-            cancel.check().ok()?;
-            let own = dump.features().hints(dump.within(span.clone()));
-            hints.extend(own.into_iter().map(|hint| convert(snapshot, &dump, hint)));
-        }
-        Some(hints)
-    });
-    hints.await
+pub(crate) fn handle(snapshot: &Snapshot, range: Range, cancel: &Cancel) -> Option<Vec<InlayHint>> {
+    let (span, mut hints) = (snapshot.span(range), Vec::new());
+    for dump in snapshot.file.dumps_in(span.clone()) {
+        cancel.check().ok()?;
+        let own = dump.features().hints(dump.within(span.clone()));
+        hints.extend(own.into_iter().map(|hint| convert(snapshot, &dump, hint)));
+    }
+    Some(hints)
 }
 
 fn convert(snapshot: &Snapshot, dump: &Dump, hint: Hint) -> InlayHint {

@@ -1,10 +1,11 @@
 //! `textDocument/references` and `textDocument/documentHighlight`
 
-use nir_ide::{Access, Reference};
+use nir_ide::{Access, Dump, Reference};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
 use crate::lsp::documents::Documents;
+use crate::lsp::snapshot::Snapshot;
 
 pub(crate) async fn handle(
     documents: &Documents,
@@ -20,19 +21,17 @@ pub(crate) async fn handle(
     found.await
 }
 
-pub(crate) async fn highlights(
-    documents: &Documents,
-    at: TextDocumentPositionParams,
-) -> Result<Option<Vec<DocumentHighlight>>> {
-    let found = documents.look_up(at, |snapshot, dump, offset| {
-        let highlight = |Reference { span, access }| DocumentHighlight {
-            range: snapshot.range_in(dump, span),
-            kind: Some(match access {
-                Access::Declare | Access::Write => DocumentHighlightKind::WRITE,
-                Access::Read => DocumentHighlightKind::READ,
-            }),
-        };
-        Some(dump.features().references(offset).into_iter().map(highlight).collect())
-    });
-    found.await
+pub(crate) fn highlights(
+    snapshot: &Snapshot,
+    dump: &Dump,
+    offset: usize,
+) -> Option<Vec<DocumentHighlight>> {
+    let highlight = |Reference { span, access }| DocumentHighlight {
+        range: snapshot.range_in(dump, span),
+        kind: Some(match access {
+            Access::Declare | Access::Write => DocumentHighlightKind::WRITE,
+            Access::Read => DocumentHighlightKind::READ,
+        }),
+    };
+    Some(dump.features().references(offset).into_iter().map(highlight).collect())
 }

@@ -1,21 +1,21 @@
 //! `textDocument/rename` and `textDocument/prepareRename`
 
+use nir_ide::Dump;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
 use crate::lsp::documents::Documents;
+use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::failed;
 
-pub(crate) async fn prepare(
-    documents: &Documents,
-    at: TextDocumentPositionParams,
-) -> Result<Option<PrepareRenameResponse>> {
-    let range = documents.answer_at(at, |snapshot, dump, offset| {
-        let mut spans = dump.features().references(offset).into_iter().map(|found| found.span);
-        let name = spans.find(|span| (span.start..=span.end).contains(&offset))?;
-        Some(PrepareRenameResponse::Range(snapshot.range_in(dump, name)))
-    });
-    range.await
+pub(crate) fn prepare(
+    snapshot: &Snapshot,
+    dump: &Dump,
+    offset: usize,
+) -> Option<PrepareRenameResponse> {
+    let mut spans = dump.features().references(offset).into_iter().map(|found| found.span);
+    let name = spans.find(|span| (span.start..=span.end).contains(&offset))?;
+    Some(PrepareRenameResponse::Range(snapshot.range_in(dump, name)))
 }
 
 pub(crate) async fn handle(

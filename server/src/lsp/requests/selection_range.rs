@@ -1,20 +1,12 @@
 //! `textDocument/selectionRange`
 
 use nir_ide::Symbol;
-use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::lsp::documents::Documents;
 use crate::lsp::snapshot::Snapshot;
 
-pub(crate) async fn handle(
-    documents: &Documents,
-    params: SelectionRangeParams,
-) -> Result<Option<Vec<SelectionRange>>> {
-    let ranges = documents.answer(params.text_document.uri, |snapshot, _| {
-        Some(params.positions.into_iter().map(|position| around(snapshot, position)).collect())
-    });
-    ranges.await
+pub(crate) fn handle(snapshot: &Snapshot, positions: Vec<Position>) -> Option<Vec<SelectionRange>> {
+    Some(positions.into_iter().map(|position| around(snapshot, position)).collect())
 }
 
 fn around(snapshot: &Snapshot, position: Position) -> SelectionRange {
