@@ -36,8 +36,7 @@ pub(crate) fn is_standard_input(path: &Path) -> bool {
 pub(crate) fn replace_text(path: &Path, text: &str) -> io::Result<()> {
     let saved = std::fs::read(path)?;
     if let Some(packing) = Packing::of(&saved) {
-        let name = packing.name();
-        return Err(io::Error::other(format!("it is packed with {name}; unpack it first")));
+        return Err(io::Error::other(format!("it is packed with {packing}; unpack it first")));
     }
     let (encoding, mark_length) = Encoding::for_bom(&saved).unwrap_or((UTF_8, 0));
     let (mark, old) = saved.split_at(mark_length);

@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
 use nir_debug::{Log, LogDump, Store};
@@ -14,6 +14,7 @@ use nir_ir::Release;
 use nir_ir::cancel::Cancel;
 
 use crate::files;
+use crate::lock::lock;
 use crate::stream::{Stream, Streamed};
 
 /// Reads the file once. It waits for the thread pool, so no task of the pool may call it.
@@ -24,7 +25,7 @@ pub(crate) fn index(path: &Path, release: Option<Release>, cancel: &Cancel) -> i
     let mut stream = Stream::new(files::open(path)?, cancel.clone());
     let regions = std::iter::from_fn(|| stream.next().transpose()).map(|dump| {
         let dump = dump?;
-        store.files().keep(&dump)?;
+        lock(&store.0).keep(&dump)?;
         Ok(dump.region)
     });
     regions.process_results(|regions| Log::new(regions, store.clone(), release))
@@ -48,15 +49,9 @@ struct Kept {
     checksum: u32,
 }
 
-impl OnDisk {
-    fn files(&self) -> MutexGuard<'_, Files> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Store for OnDisk {
     fn text(&self, dump: &LogDump) -> io::Result<String> {
-        let mut files = self.files();
+        let mut files = lock(&self.0);
         let kept = files.dumps[dump.number - 1];
         let bytes = files.read(kept, dump.region.span.len())?;
         drop(files);

@@ -6,6 +6,7 @@ mod cli;
 mod config;
 mod files;
 mod index;
+mod lock;
 mod lsp;
 mod solver;
 mod stream;

@@ -1,7 +1,7 @@
 //! The algebraic rules of a checkout.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use anyhow::Context;
@@ -9,6 +9,7 @@ use itertools::Itertools;
 use nir_passes::alu::{CheckoutRules, WrittenRule};
 
 use super::{Checkout, NIR_FOLDER};
+use crate::lock::lock;
 
 const FILE: &str = "nir_opt_algebraic.py";
 
@@ -34,7 +35,7 @@ pub(crate) fn algebraic_rules(named: &Path) -> Read {
         });
         Ok(Arc::new(CheckoutRules::new(written.collect())))
     };
-    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = lock(&LAST);
     last.take_if(|last| last.0 != version);
     last.get_or_insert_with(|| (version, read())).1.clone()
 }

@@ -21,7 +21,8 @@ const DICTIONARY_KIB: u32 = 129 << 10;
 /// How much of a file tells its packing.
 const HEAD_BYTES: u64 = 512;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Packing {
     Gzip,
     Xz,
@@ -37,15 +38,6 @@ impl Packing {
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             _ => matches!(head.get(257..265)?, b"ustar\x0000" | b"ustar  \0").then_some(Self::Tar),
-        }
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Gzip => "gzip",
-            Self::Xz => "xz",
-            Self::Zstd => "zstd",
-            Self::Tar => "tar",
         }
     }
 }
@@ -67,10 +59,7 @@ pub(super) fn unpacked(mut bytes: Box<dyn Read + Send>) -> io::Result<Box<dyn Re
         let unpacker = Unpacker { room: Cell::new(UNPACKED_BYTES) };
         unpacker.unpack(packing, &mut bytes, &mut out, 1).map_err(|error| match error.kind() {
             io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory => error,
-            _ => io::Error::other(format!(
-                "its {} data is damaged or cut off: {error}",
-                packing.name()
-            )),
+            _ => io::Error::other(format!("its {packing} data is damaged or cut off: {error}")),
         })
     };
     Ok(Box::new(Unpacking { text, thread: Some(std::thread::spawn(unpack)) }))

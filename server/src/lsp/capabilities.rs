@@ -1,6 +1,7 @@
 //! What the server offers.
 
 use nir_ide::TokenKind;
+use strum::VariantNames;
 use tower_lsp::lsp_types::*;
 
 use super::abilities::Abilities;
@@ -40,7 +41,7 @@ pub(super) fn offered(abilities: Abilities) -> ServerCapabilities {
         document_highlight_provider: Some(OneOf::Left(true)),
         document_symbol_provider: Some(OneOf::Left(true)),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: strings(Command::NAMES),
+            commands: strings(Command::VARIANTS),
             ..Default::default()
         }),
         folding_range_provider: Some(true.into()),

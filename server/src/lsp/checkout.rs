@@ -2,7 +2,7 @@
 //! request first needs them, and again once they have changed.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use nir_ide::Markdown;
@@ -17,6 +17,7 @@ use super::position::line_start;
 use super::snapshot::Snapshot;
 use super::work::in_pool;
 use crate::checkout::{Checkout, Definition, Tables};
+use crate::lock::lock;
 
 #[derive(Debug)]
 pub(super) struct Source {
@@ -113,7 +114,7 @@ impl Source {
         let checkout = Checkout::of(settings).transpose()?;
         let version =
             (settings.mesa.source.clone(), checkout.as_ref().ok().map(Checkout::tables_changed));
-        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut read = lock(&self.read);
         read.take_if(|read| read.0 != version);
         let (_, tables) = read.get_or_insert_with(|| {
             let tables = checkout.and_then(|checkout| checkout.tables());

@@ -1,5 +1,6 @@
 //! The commands of `workspace/executeCommand`, as data.
 
+use nir_ide::PreviewKind;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp::lsp_types::{self, CodeActionKind};
@@ -12,8 +13,9 @@ pub(super) const TRIVIALIZE: &str = "Apply legacy trivialize";
 pub(super) const LOWER: &str = "Optimize and lower to registers";
 
 /// A command with its one argument.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, strum::VariantNames)]
 #[serde(tag = "command", content = "arguments")]
+#[strum(prefix = "nir.", serialize_all = "camelCase")]
 pub(super) enum Command {
     #[serde(rename = "nir.preview")]
     Preview(OpenPreviewParams),
@@ -47,22 +49,10 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub(super) const NAMES: &[&str] = &[
-        "nir.preview",
-        "nir.changePreview",
-        "nir.changeInput",
-        "nir.useCounterexample",
-        "nir.previewPass",
-        "nir.trivialize",
-        "nir.lowerToRegisters",
-        "nir.applyPass",
-        "nir.applyFix",
-        "nir.nextPass",
-        "nir.previousPass",
-        "nir.chooseTarget",
-        "nir.openDump",
-        "nir.goTo",
-    ];
+    /// The action that opens a preview, with its title.
+    pub(super) fn opening(place: Place, view: PreviewKind) -> (String, Self) {
+        (view.action_title(), Self::Preview(OpenPreviewParams { place, view }))
+    }
 
     pub(super) fn titled(self, title: String) -> lsp_types::Command {
         let mut parts = json!(self);

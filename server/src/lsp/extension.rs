@@ -29,13 +29,15 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn new(snapshot: &Snapshot, position: Position) -> Self {
-        let text_document = TextDocumentIdentifier::new(snapshot.uri.clone());
-        Self { text_document, position, version: Some(snapshot.version) }
+        Self { version: Some(snapshot.version), ..Self::at(&snapshot.uri, position) }
+    }
+
+    pub(super) fn at(uri: &Url, position: Position) -> Self {
+        Self { text_document: TextDocumentIdentifier::new(uri.clone()), position, version: None }
     }
 
     pub(super) fn at_line(uri: &Url, line: usize) -> Self {
-        let text_document = TextDocumentIdentifier::new(uri.clone());
-        Self { text_document, position: Position::new(line as u32, 0), version: None }
+        Self::at(uri, Position::new(line as u32, 0))
     }
 }
 

@@ -17,6 +17,7 @@ mod framing;
 mod logs;
 mod mend;
 mod moves;
+mod outcome;
 mod parent;
 mod position;
 mod preview;

@@ -4,7 +4,7 @@
 //! also succeeds a document with the same text when it is first saved, or when the other is gone.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ropey::Rope;
 use tower_lsp::lsp_types::Url;
@@ -13,6 +13,7 @@ use super::documents::Documents;
 use super::preview::Previews;
 use super::settings::Configuration;
 use super::snapshot::Snapshot;
+use crate::lock::lock;
 
 #[derive(Debug)]
 pub(super) struct Moves {
@@ -39,12 +40,8 @@ impl Moves {
         Self { documents, configuration, previews, recent: Mutex::default() }
     }
 
-    fn recent(&self) -> MutexGuard<'_, Recent> {
-        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn opened(&self, new: &Snapshot) {
-        self.recent().unsaved.insert(new.uri.clone());
+        lock(&self.recent).unsaved.insert(new.uri.clone());
         match self.closed_twin(new) {
             Some(old) if old == new.uri => {}
             Some(old) if !is_on_disk(&old) && is_on_disk(&new.uri) => self.carry(&old, &new.uri),
@@ -57,7 +54,7 @@ impl Moves {
     }
 
     pub(super) fn saved(&self, new: &Snapshot) {
-        if !self.recent().unsaved.remove(&new.uri) {
+        if !lock(&self.recent).unsaved.remove(&new.uri) {
             return;
         }
         let open = self.open_twins(new).into_iter();
@@ -69,14 +66,14 @@ impl Moves {
     }
 
     pub(super) fn closed(&self, old: &Snapshot) {
-        self.recent().unsaved.remove(&old.uri);
+        lock(&self.recent).unsaved.remove(&old.uri);
         if !self.has_dependents(&old.uri) {
             return;
         }
         let twins = if is_on_disk(&old.uri) { Vec::new() } else { self.open_twins(old) };
         match twins.into_iter().find(is_on_disk) {
             Some(new) => self.carry(&old.uri, &new),
-            None => self.recent().closed = Some((old.uri.clone(), old.file.text().clone())),
+            None => lock(&self.recent).closed = Some((old.uri.clone(), old.file.text().clone())),
         }
     }
 
@@ -100,7 +97,7 @@ impl Moves {
     }
 
     fn closed_twin(&self, of: &Snapshot) -> Option<Url> {
-        let recent = self.recent();
+        let recent = lock(&self.recent);
         recent.closed.as_ref().filter(|(_, text)| text == of.file.text()).map(|it| it.0.clone())
     }
 
@@ -120,7 +117,7 @@ impl Moves {
                 self.configuration.replace_overrides(old, Default::default());
             }
         }
-        self.recent().closed.take_if(|(closed, _)| closed == old);
+        lock(&self.recent).closed.take_if(|(closed, _)| closed == old);
         self.previews.move_source(old, new);
     }
 }

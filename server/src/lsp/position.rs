@@ -29,6 +29,11 @@ impl Encoding {
         start.min(end)..start.max(end)
     }
 
+    pub(super) fn range(self, text: &Rope, span: Span) -> Range {
+        let start = self.position(text, span.start);
+        Range::new(start, if span.is_empty() { start } else { self.position(text, span.end) })
+    }
+
     pub(super) fn position(self, text: &Rope, offset: usize) -> Position {
         let offset = offset.min(text.len_bytes());
         let line = text.byte_to_line(offset);

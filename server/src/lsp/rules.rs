@@ -1,7 +1,7 @@
 //! Python files that hold algebraic rules: one task for each, which proves a rule at a time.
 //! The text is only read. Nothing of it is run.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use dashmap::DashMap;
@@ -17,6 +17,7 @@ use super::documents::Versions;
 use super::editor::Editor;
 use super::snapshot::Snapshot;
 use super::work::{failed, in_pool};
+use crate::lock::lock;
 use crate::solver;
 
 pub(super) const LANGUAGE: &str = "python";
@@ -90,7 +91,7 @@ impl Rules {
         tokio::time::sleep(PAUSE).await;
         document.read(snapshot).await?;
         self.publish(document, snapshot).await;
-        let pending = document.state().file.pending();
+        let pending = lock(&document.state).file.pending();
         for rule in pending {
             if let Verdict::Wrong(_) = document.verdict(rule).await? {
                 self.publish(document, snapshot).await;
@@ -100,7 +101,7 @@ impl Rules {
     }
 
     async fn publish(&self, document: &Document, snapshot: &Snapshot) {
-        let found = document.state().file.diagnostics();
+        let found = lock(&document.state).file.diagnostics();
         let found = found.into_iter().map(|diagnostic| convert(snapshot, diagnostic)).collect();
         let client = &self.editor.client;
         client.publish_diagnostics(snapshot.uri.clone(), found, Some(snapshot.version)).await;
@@ -113,7 +114,7 @@ impl Rules {
         };
         let snapshot = document.versions.borrow().clone();
         document.read(&snapshot).await?;
-        let written = document.state().file.at(snapshot.offset(at.position)).cloned();
+        let written = lock(&document.state).file.at(snapshot.offset(at.position)).cloned();
         let Some(written) = written else { return Ok(None) };
         let verdict = match written.rule {
             Ok(rule) => document.verdict(rule).await?,
@@ -130,14 +131,10 @@ impl Rules {
 }
 
 impl Document {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     async fn read(&self, snapshot: &Arc<Snapshot>) -> Result<()> {
         let (settings, version) = (snapshot.file.settings(), Some(snapshot.version));
         let before = {
-            let mut state = self.state();
+            let mut state = lock(&self.state);
             if state.settings.as_ref() != Some(&settings.prove) {
                 let solver = solver::find(settings);
                 *state =
@@ -148,7 +145,7 @@ impl Document {
         if let Some(before) = before {
             let text = snapshot.file.text().clone();
             let file = in_pool(move |_| before.with_text(&text.to_string())).await?;
-            let mut state = self.state();
+            let mut state = lock(&self.state);
             if state.version < version {
                 (state.file, state.version) = (file, version);
             }
@@ -158,21 +155,18 @@ impl Document {
 
     async fn verdict(&self, rule: Rule) -> Result<Verdict> {
         let solver = {
-            let state = self.state();
+            let state = lock(&self.state);
             if let Some(verdict) = state.file.verdict(&rule) {
                 return Ok(verdict.clone());
             }
             state.solver.clone()
         };
-        let (verdict, rule) = in_pool(move |cancel| {
-            (
-                Prover { solver: solver.as_deref(), time_limit: TIME_LIMIT, cancel }.prove(&rule),
-                rule,
-            )
-        })
-        .await?;
-        let verdict = verdict.map_err(failed)?;
-        self.state().file.record(&rule, verdict.clone());
+        let own = rule.clone();
+        let proof = in_pool(move |cancel| {
+            Prover { solver: solver.as_deref(), time_limit: TIME_LIMIT, cancel }.prove(&own)
+        });
+        let verdict = proof.await?.map_err(failed)?;
+        lock(&self.state).file.record(&rule, verdict.clone());
         Ok(verdict)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -17,6 +17,7 @@ use super::editor::Editor;
 use super::stored_choices::{self, Choices};
 use super::work::failed;
 use crate::config::{self, ConfigError, Layer};
+use crate::lock::lock;
 
 pub(super) const SECTION: &str = "nir-lsp";
 
@@ -48,41 +49,37 @@ impl Configuration {
         Self { editor, documents, sources: Mutex::default() }
     }
 
-    fn sources(&self) -> MutexGuard<'_, Sources> {
-        self.sources.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Takes up the choices that an earlier server stored for a document that is being opened.
     pub(super) fn recall_overrides(&self, uri: &Url) {
-        if self.sources().overrides.contains_key(uri) {
+        if lock(&self.sources).overrides.contains_key(uri) {
             return;
         }
         match stored_choices::load(uri) {
             Ok(choices) if choices.is_empty() => {}
-            Ok(choices) => _ = self.sources().overrides.insert(uri.clone(), choices),
+            Ok(choices) => _ = lock(&self.sources).overrides.insert(uri.clone(), choices),
             Err(error) => self.editor.tell(MessageType::WARNING, error),
         }
     }
 
     pub(super) fn overrides(&self, uri: &Url) -> Choices {
-        self.sources().overrides.get(uri).cloned().unwrap_or_default()
+        lock(&self.sources).overrides.get(uri).cloned().unwrap_or_default()
     }
 
     pub(super) fn replace_overrides(&self, uri: &Url, choices: Choices) {
         if let Err(error) = stored_choices::save(uri, &choices) {
             self.editor.tell(MessageType::WARNING, error);
         }
-        self.sources().overrides.insert(uri.clone(), choices);
+        lock(&self.sources).overrides.insert(uri.clone(), choices);
         self.reload_settings();
     }
 
     pub(super) fn inherit(&self, dump: Url, log: Url) {
-        self.sources().logs.insert(dump, log);
+        lock(&self.sources).logs.insert(dump, log);
     }
 
     /// The `nir-lsp.toml` that holds for a document, or that would if it were made.
     pub(super) fn settings_file_for(&self, uri: &Url) -> Option<PathBuf> {
-        let path = self.sources().logs.get(uri).unwrap_or(uri).to_file_path().ok()?;
+        let path = lock(&self.sources).logs.get(uri).unwrap_or(uri).to_file_path().ok()?;
         let folder = path.parent()?;
         Some(config::nearest_file(folder).unwrap_or_else(|| folder.join(config::FILE_NAME)))
     }
@@ -93,7 +90,7 @@ impl Configuration {
         let (file, errors) = path.map(|path| Layer::from_file(&path)).unwrap_or_default();
         let overrides = self.overrides(uri).iter().flat_map(layer_of).collect_vec();
         let (settings, conflicts) =
-            config::merge([&self.sources().editor, &file].into_iter().chain(&overrides));
+            config::merge([&lock(&self.sources).editor, &file].into_iter().chain(&overrides));
         (settings, [errors, conflicts].concat())
     }
 
@@ -105,7 +102,7 @@ impl Configuration {
     }
 
     fn report_once(&self, error: &ConfigError) {
-        if self.sources().reported.insert(error.to_string()) {
+        if lock(&self.sources).reported.insert(error.to_string()) {
             self.editor.tell(MessageType::ERROR, format!("{error}. It is passed over."));
         }
     }
@@ -119,10 +116,9 @@ impl Configuration {
             );
             settings
         });
-        self.sources().reported = errors;
+        lock(&self.sources).reported = errors;
         if changed {
-            self.editor.refresh_views();
-            self.editor.announce_target();
+            self.editor.refresh_target();
         }
     }
 
@@ -139,7 +135,7 @@ impl Configuration {
             keys.retain(|key, _| !CLIENT_KEYS.contains(&key.as_str()));
         }
         match Layer::from_json(&section, "The editor's settings") {
-            Ok(layer) => self.sources().editor = layer,
+            Ok(layer) => lock(&self.sources).editor = layer,
             Err(error) => self.editor.tell(MessageType::ERROR, error),
         }
         self.reload_settings();

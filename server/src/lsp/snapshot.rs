@@ -65,8 +65,7 @@ impl Snapshot {
     }
 
     pub(super) fn range(&self, span: Span) -> Range {
-        let start = self.position(span.start);
-        Range::new(start, if span.is_empty() { start } else { self.position(span.end) })
+        self.abilities.encoding.range(self.file.text(), span)
     }
 
     /// The range of a span of the dump's own text.

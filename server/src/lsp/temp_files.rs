@@ -8,13 +8,14 @@ use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use tempfile::NamedTempFile;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::Url;
 
 use super::work::failed;
+use crate::lock::lock;
 
 /// The folder is made for the first file.
 #[derive(Debug, Default)]
@@ -56,13 +57,13 @@ impl Folder {
 impl TempFiles {
     /// Whether the user has saved something under this name.
     pub(super) fn is_the_users(&self, name: &str) -> bool {
-        self.folder().as_ref().is_some_and(|folder| folder.is_the_users(name))
+        lock(&self.0).as_ref().is_some_and(|folder| folder.is_the_users(name))
     }
 
     /// Replaces the file at once, so that an editor never reads half of it. `name` must hold no
     /// text of the user's.
     pub(super) fn write(&self, name: &str, text: &str) -> Result<Url> {
-        let path = match &mut *self.folder() {
+        let path = match &mut *lock(&self.0) {
             Some(folder) => folder.write(name, text),
             missing => Folder::new().and_then(|new| missing.insert(new).write(name, text)),
         };
@@ -71,7 +72,7 @@ impl TempFiles {
 
     /// Like [`Self::write`], but what the user has saved under this name stays.
     pub(super) fn write_once(&self, name: &str, text: &str) -> Result<Url> {
-        let folder = self.folder();
+        let folder = lock(&self.0);
         let saved = folder.as_ref().filter(|it| it.is_the_users(name)).map(|it| it.path.join(name));
         drop(folder);
         saved.map_or_else(|| self.write(name, text), uri_of)
@@ -79,7 +80,7 @@ impl TempFiles {
 
     /// A file that is kept outlasts the server, since the editor's next session opens it again.
     pub(super) fn set_kept(&self, uri: &Url, is_kept: bool) {
-        if let (Some(folder), Ok(path)) = (&mut *self.folder(), uri.to_file_path()) {
+        if let (Some(folder), Ok(path)) = (&mut *lock(&self.0), uri.to_file_path()) {
             folder.kept.retain(|own| *own != path);
             folder.kept.extend(is_kept.then_some(path));
         }
@@ -87,16 +88,12 @@ impl TempFiles {
 
     /// The folder stays if the user has saved anything there, or a file is kept.
     pub(super) fn remove_own(&self) {
-        let Some(folder) = self.folder().take() else { return };
+        let Some(folder) = lock(&self.0).take() else { return };
         let own = folder.written.keys().filter(|name| !folder.is_the_users(name));
         for path in own.map(|name| folder.path.join(name)).filter(|it| !folder.kept.contains(it)) {
             _ = fs::remove_file(path);
         }
         _ = fs::remove_dir(folder.path);
-    }
-
-    fn folder(&self) -> MutexGuard<'_, Option<Folder>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Commands that change the text.
 
+use std::sync::Arc;
+
 use nir_ide::{File, Refusal, TextEdit};
 use nir_ir::cancel::Cancel;
 use nir_passes::Invocation;
@@ -9,7 +11,7 @@ use tower_lsp::lsp_types::{self, ApplyWorkspaceEditParams, MessageType};
 
 use super::{Commands, pick};
 use crate::lsp::command::{Command, LOWER, TRIVIALIZE};
-use crate::lsp::extension::{ApplyFixParams, ApplyPassParams, Place};
+use crate::lsp::extension::{ApplyPassParams, Place};
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::failed;
 
@@ -44,8 +46,11 @@ impl Commands<'_> {
         self.apply(params.place, &label, &unchanged, edits).await
     }
 
-    pub(super) async fn apply_fix(&self, fix: ApplyFixParams) -> Result<()> {
-        self.send(&fix.place, &fix.title, fix.edits).await
+    /// The document, which must be as it was when the command was offered.
+    fn as_offered(&self, place: &Place) -> Result<Arc<Snapshot>> {
+        let snapshot = self.documents.snapshot(&place.text_document.uri)?;
+        let is_current = place.version.is_none_or(|offered| offered == snapshot.version);
+        if is_current { Ok(snapshot) } else { Err(failed(OUTDATED)) }
     }
 
     async fn apply(
@@ -57,12 +62,7 @@ impl Commands<'_> {
         + Send
         + 'static,
     ) -> Result<()> {
-        let uri = &place.text_document.uri;
-        let snapshot = self.documents.snapshot(uri)?;
-        let version = snapshot.version;
-        if place.version.is_some_and(|offered| offered != version) {
-            return Err(failed(OUTDATED));
-        }
+        let snapshot = self.as_offered(&place)?;
         let before = snapshot.clone();
         let edits = self.editor.with_progress(label, move |cancel| {
             let offset = before.offset(place.position);
@@ -84,19 +84,16 @@ impl Commands<'_> {
                 return Ok(());
             }
         }
-        self.send(&Place { version: Some(version), ..place }, label, edits).await
+        self.send(&Place { version: Some(snapshot.version), ..place }, label, edits).await
     }
 
-    async fn send(
+    pub(super) async fn send(
         &self,
         place: &Place,
         label: &str,
         edits: Vec<lsp_types::TextEdit>,
     ) -> Result<()> {
-        let snapshot = self.documents.snapshot(&place.text_document.uri)?;
-        if place.version.is_some_and(|offered| offered != snapshot.version) {
-            return Err(failed(OUTDATED));
-        }
+        let snapshot = self.as_offered(place)?;
         if !snapshot.abilities.applies_edits {
             return Err(failed("This editor takes no edits from a command. Use the code action."));
         }

@@ -7,7 +7,7 @@ use nir_ide::{Direction, Dump, PreviewKind};
 use tower_lsp::lsp_types::Position;
 
 use crate::lsp::command::{Command, LOWER, TRIVIALIZE};
-use crate::lsp::extension::{ApplyPassParams, OpenPreviewParams, Place};
+use crate::lsp::extension::{ApplyPassParams, Place};
 use crate::lsp::logs::Origin;
 use crate::lsp::snapshot::Snapshot;
 
@@ -21,9 +21,7 @@ pub(crate) fn menu(
     let conversion = snapshot.file.conversion(dump.start()).map(|warning| format!(" ({warning})"));
     let edit_title = |title: &str| [title, conversion.as_deref().unwrap_or_default()].concat();
     let place = || Place::new(snapshot, position);
-    let preview = |view: PreviewKind| {
-        (view.action_title(), Command::Preview(OpenPreviewParams { place: place(), view }))
-    };
+    let preview = |view| Command::opening(place(), view);
     if !dump.is_nir() {
         return dump.preview_kinds().into_iter().map(preview).collect();
     }
@@ -74,14 +72,7 @@ pub(crate) fn comparisons(
     others: &[Arc<Snapshot>],
 ) -> Vec<(String, Command)> {
     let others = others.iter().filter(|other| other.file.regions().len() > 0);
-    let views = others
-        .map(|other| other.uri.to_string())
-        .sorted()
-        .map(|with| PreviewKind::CompareStats { with });
-    let place = || Place::new(snapshot, position);
-    views
-        .map(|view| {
-            (view.action_title(), Command::Preview(OpenPreviewParams { place: place(), view }))
-        })
-        .collect()
+    let compare =
+        |with| Command::opening(Place::new(snapshot, position), PreviewKind::CompareStats { with });
+    others.map(|other| other.uri.to_string()).sorted().map(compare).collect()
 }

@@ -62,7 +62,7 @@ impl Commands<'_> {
             Command::Trivialize(place) => self.trivialize(place).await,
             Command::LowerToRegisters(place) => self.lower_to_registers(place).await,
             Command::ApplyPass(params) => self.apply_pass(params).await,
-            Command::ApplyFix(params) => self.apply_fix(params).await,
+            Command::ApplyFix(fix) => self.send(&fix.place, &fix.title, fix.edits).await,
             Command::NextPass(place) => self.go_to_pass(place, Direction::Next).await,
             Command::PreviousPass(place) => self.go_to_pass(place, Direction::Previous).await,
             Command::ChangeInput(params) => self.change_input(params).await,

@@ -10,15 +10,14 @@ use dashmap::DashMap;
 use nir_ir::cancel::Cancel;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::request::{
     CodeLensRefresh, InlayHintRefreshRequest, Request, SemanticTokensRefresh,
 };
-use tower_lsp::lsp_types::{
-    InitializeParams, MessageType, ProgressToken, TextDocumentIdentifier, Url,
-};
+use tower_lsp::lsp_types::{InitializeParams, MessageType, ProgressToken};
 
 use super::abilities::Abilities;
-use super::extension::{Empty, LogChanged, TargetChanged};
+use super::extension::{Empty, TargetChanged};
 
 #[derive(Debug)]
 pub(super) struct Editor {
@@ -82,18 +81,18 @@ impl Editor {
         }
     }
 
-    pub(super) fn announce_verdicts(&self, log: Url) {
+    /// Tells a client that speaks the `nir/` methods, without waiting.
+    pub(super) fn announce<N: Notification<Params: Send> + 'static>(&self, params: N::Params) {
         if self.abilities().is_extension {
-            let (client, log) = (self.client.clone(), TextDocumentIdentifier::new(log));
-            tokio::spawn(async move { client.send_notification::<LogChanged>(log).await });
+            let client = self.client.clone();
+            tokio::spawn(async move { client.send_notification::<N>(params).await });
         }
     }
 
-    pub(super) fn announce_target(&self) {
-        if self.abilities().is_extension {
-            let client = self.client.clone();
-            tokio::spawn(async move { client.send_notification::<TargetChanged>(Empty {}).await });
-        }
+    /// Has the client follow a change in what is assumed of its documents.
+    pub(super) fn refresh_target(&self) {
+        self.refresh_views();
+        self.announce::<TargetChanged>(Empty {});
     }
 }
 

@@ -76,8 +76,7 @@ impl Logs {
             let Ok(view) = this.view_behind(&origin).await else { return };
             let around = view.log().dumps[origin.number - 1].region.around.clone();
             this.documents.set_surroundings(&uri, around);
-            this.editor.refresh_views();
-            this.editor.announce_target();
+            this.editor.refresh_target();
         });
     }
 

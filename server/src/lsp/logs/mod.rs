@@ -15,7 +15,7 @@ use tower_lsp::lsp_types::Url;
 
 use self::on_disk::OnDisk;
 pub(super) use self::origin::Origin;
-pub(super) use self::reports::{Cursor, Linked};
+pub(super) use self::reports::Cursor;
 use super::documents::Documents;
 use super::editor::Editor;
 use super::settings::Configuration;
@@ -60,10 +60,8 @@ impl Logs {
         if dump.is_some_and(|dump| Origin::new(&origin.log, dump, &dump.text()) == *origin) {
             return Ok(view);
         }
-        Err(failed(format!(
-            "{} has changed since this dump was taken from it.",
-            name_of(&origin.log)
-        )))
+        let name = name_of(&origin.log);
+        Err(failed(format!("{name} has changed since this dump was taken from it.")))
     }
 
     /// The log that a document is, or that it was opened from.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use nir_ide::LogView;
@@ -10,6 +10,7 @@ use nir_ir::Release;
 use tower_lsp::jsonrpc::Result;
 
 use crate::index::index;
+use crate::lock::lock;
 use crate::lsp::editor::Editor;
 use crate::lsp::work::failed;
 
@@ -37,10 +38,9 @@ impl OnDisk {
         let mut slot = slot.lock().await;
         let stamp = path.metadata().and_then(|it| Ok((it.len(), it.modified()?, release)));
         let stamp = stamp.map_err(cannot_read)?;
-        if let Some((_, view)) =
-            slot.take().filter(|(own, view)| *own == stamp && view.log().check().is_ok())
-        {
-            return Ok(slot.insert((stamp, view)).1.clone());
+        slot.take_if(|(own, view)| *own != stamp || view.log().check().is_err());
+        if let Some((_, view)) = &*slot {
+            return Ok(view.clone());
         }
         let log =
             editor.with_progress("Reading the log", move |cancel| index(&path, release, cancel));
@@ -49,7 +49,7 @@ impl OnDisk {
     }
 
     fn slot(&self, path: &Path) -> Slot {
-        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = lock(&self.0);
         let known = recent.iter().position(|(own, _)| own == path).and_then(|at| recent.remove(at));
         recent.push_front(known.unwrap_or_else(|| (path.to_owned(), Slot::default())));
         recent.truncate(KEPT);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use nir_ide::{LaneSetup, LogView, NextStep, PreviewKind, Question, Report, Side};
 use ropey::Rope;
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::lsp_types::{Range, Url};
+use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
 
 use super::{Logs, Origin, name_of, view_of};
-use crate::lsp::extension::{Link, OpenPreviewParams, Place};
+use crate::lsp::extension::{Link, LogChanged, OpenPreviewParams, Place};
+use crate::lsp::outcome::Outcome;
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::work::{failed, in_pool};
 
@@ -17,16 +18,6 @@ use crate::lsp::work::{failed, in_pool};
 pub(crate) enum Cursor {
     Open { snapshot: Arc<Snapshot>, offset: usize },
     OnDisk { uri: Url, line: usize },
-}
-
-/// A report as the client gets it.
-#[derive(Debug)]
-pub(crate) struct Linked {
-    pub subject: String,
-    pub preview: nir_ide::Preview,
-    pub links: Vec<Link>,
-    /// Titles, and the previews that they open.
-    pub next_steps: Vec<(String, OpenPreviewParams)>,
 }
 
 /// A [`Cursor`] in terms of the log.
@@ -40,7 +31,7 @@ struct Located {
 }
 
 impl Logs {
-    pub(crate) async fn report(&self, kind: PreviewKind, cursor: Cursor) -> Result<Linked> {
+    pub(crate) async fn report(&self, kind: PreviewKind, cursor: Cursor) -> Result<Outcome> {
         let is_open = matches!(cursor, Cursor::Open { .. });
         let (source, settings) = match &cursor {
             Cursor::Open { snapshot, .. } => {
@@ -71,7 +62,7 @@ impl Logs {
         });
         let Report { subject, text, links, next_steps } = report.await?.map_err(failed)?;
         if is_bisect {
-            self.editor.announce_verdicts(log.clone());
+            self.editor.announce::<LogChanged>(TextDocumentIdentifier::new(log.clone()));
         }
 
         let (rope, encoding) = (Rope::from_str(&text), self.editor.abilities().encoding);
@@ -83,10 +74,7 @@ impl Logs {
             _ => Place::at_line(&log, line),
         };
         let link = |nir_ide::Link { span, side, line }| Link {
-            range: Range::new(
-                encoding.position(&rope, span.start),
-                encoding.position(&rope, span.end),
-            ),
+            range: encoding.range(&rope, span),
             target: place(side, line),
         };
         // Only a report can be made of a log that is not open.
@@ -100,7 +88,7 @@ impl Logs {
         let own = links.iter().filter(|link| link.target.text_document.uri == source);
         let line_map = own.map(|link| (link.target.position.line, link.range.start.line)).collect();
         let preview = nir_ide::Preview { text, line_map, ..Default::default() };
-        Ok(Linked { subject, preview, links, next_steps })
+        Ok(Outcome { subject, result: Ok(preview), links, next_steps })
     }
 
     /// What bisect finds for the shader at `offset`.
@@ -127,7 +115,7 @@ impl Logs {
             view.counterexample(&question, |total| steps.count_one_of(total))
         });
         let found = found.await?;
-        self.editor.announce_verdicts(log);
+        self.editor.announce::<LogChanged>(TextDocumentIdentifier::new(log));
         found.map_err(failed)
     }
 

@@ -15,13 +15,13 @@ use tokio::task::JoinHandle;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{Url, VersionedTextDocumentIdentifier};
 
-use self::shown::Outcome;
 use super::documents::{Documents, Versions};
 use super::editor::Editor;
 use super::extension::{
     ChangePreviewParams, OpenPreviewParams, Place, Preview, PreviewChanged, ShowPreview,
 };
 use super::logs::{Cursor, Logs};
+use super::outcome::Outcome;
 use super::snapshot::{Anchor, Snapshot};
 use super::temp_files::TempFiles;
 use super::work::{HEAD_START, failed, in_pool};
@@ -225,15 +225,14 @@ impl Previews {
     ) -> Outcome {
         let (kind, offset) = (view.clone(), snapshot.anchored(anchor).unwrap_or_default());
         if view.is_report() {
-            return self.logs.report(kind, Cursor::Open { snapshot, offset }).await.into();
+            let report = self.logs.report(kind, Cursor::Open { snapshot, offset });
+            return report.await.unwrap_or_else(Outcome::failed);
         }
-        let work = self.editor.with_progress(view.title(), move |cancel| Outcome {
-            result: snapshot.file.preview(&kind, offset, cancel),
-            subject: snapshot.file.preview_subject(&kind, offset),
-            links: Vec::new(),
-            next_steps: Vec::new(),
+        let work = self.editor.with_progress(view.title(), move |cancel| {
+            let file = &snapshot.file;
+            Outcome::new(file.preview(&kind, offset, cancel), file.preview_subject(&kind, offset))
         });
-        work.await.unwrap_or_else(Outcome::from)
+        work.await.unwrap_or_else(Outcome::failed)
     }
 
     async fn keep_updating(

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::shown::Outcome;
 use super::{AbortOnDrop, LivePreview, Previews};
 use crate::lsp::extension::{OpenPreviewParams, Preview};
 use crate::lsp::logs::Cursor;
+use crate::lsp::outcome::Outcome;
 
 impl Previews {
     pub(super) fn is_from_disk(
@@ -56,6 +56,6 @@ impl Previews {
         OpenPreviewParams { place, view }: OpenPreviewParams,
     ) -> Outcome {
         let (uri, line) = (place.text_document.uri, place.position.line as usize);
-        self.logs.report(view, Cursor::OnDisk { uri, line }).await.into()
+        self.logs.report(view, Cursor::OnDisk { uri, line }).await.unwrap_or_else(Outcome::failed)
     }
 }

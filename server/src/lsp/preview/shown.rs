@@ -1,50 +1,18 @@
 //! What the client shows of a preview, and how a new result changes that.
 
-use nir_ide::{PreviewKind, Refusal};
+use nir_ide::PreviewKind;
 use nir_ir::diagnostic::Diagnostic;
-use tower_lsp::jsonrpc;
-use tower_lsp::lsp_types::{TextDocumentIdentifier, VersionedTextDocumentIdentifier};
+use tower_lsp::lsp_types::VersionedTextDocumentIdentifier;
 
 use crate::lsp::command::{Command, LOWER};
 use crate::lsp::editor::inert;
 use crate::lsp::extension::{
-    ApplyPassParams, ChangePreviewParams, LanesParams, Link, OpenPreviewParams, Place, Preview,
+    ApplyPassParams, ChangePreviewParams, LanesParams, OpenPreviewParams, Place, Preview,
 };
-use crate::lsp::logs::Linked;
+use crate::lsp::outcome::Outcome;
 use crate::lsp::snapshot::Snapshot;
 
 const SOURCE_CLOSED: &str = "The source is closed. The preview goes on when it is opened again.";
-
-/// A preview of one version, or why there is none.
-#[derive(Debug)]
-pub(super) struct Outcome {
-    pub subject: String,
-    pub result: Result<nir_ide::Preview, Refusal>,
-    pub links: Vec<Link>,
-    pub next_steps: Vec<(String, OpenPreviewParams)>,
-}
-
-impl From<jsonrpc::Result<Linked>> for Outcome {
-    fn from(report: jsonrpc::Result<Linked>) -> Self {
-        report.map_or_else(Self::from, |Linked { subject, preview, links, next_steps }| Self {
-            subject,
-            result: Ok(preview),
-            links,
-            next_steps,
-        })
-    }
-}
-
-impl From<jsonrpc::Error> for Outcome {
-    fn from(error: jsonrpc::Error) -> Self {
-        Self {
-            subject: String::new(),
-            result: Err(Refusal::new(error.message)),
-            links: Vec::new(),
-            next_steps: Vec::new(),
-        }
-    }
-}
 
 impl Preview {
     pub(super) fn empty(id: u32, OpenPreviewParams { place, view }: OpenPreviewParams) -> Self {
@@ -120,8 +88,7 @@ impl Preview {
     }
 
     fn place(&self) -> Place {
-        let text_document = TextDocumentIdentifier::new(self.source.uri.clone());
-        Place { text_document, position: self.position, version: None }
+        Place::at(&self.source.uri, self.position)
     }
 
     fn offer_actions(&mut self, variants: Vec<(String, PreviewKind)>) {
@@ -139,10 +106,7 @@ impl Preview {
             PreviewKind::Registers if can_apply => {
                 vec![(LOWER.into(), Command::LowerToRegisters(self.place()))]
             }
-            PreviewKind::Cfg => {
-                let params = OpenPreviewParams { place: self.place(), view: PreviewKind::Dot };
-                vec![(PreviewKind::Dot.action_title(), Command::Preview(params))]
-            }
+            PreviewKind::Cfg => vec![Command::opening(self.place(), PreviewKind::Dot)],
             PreviewKind::Lanes(setup) => vec![
                 (
                     "Change an input…".into(),
@@ -153,10 +117,7 @@ impl Preview {
             _ => Vec::new(),
         };
         let variants = variants.into_iter().map(|(title, view)| (title, change(view)));
-        self.actions = actions
-            .into_iter()
-            .chain(variants)
-            .map(|(title, command)| command.titled(title))
-            .collect();
+        let actions = actions.into_iter().chain(variants);
+        self.actions = actions.map(|(title, command)| command.titled(title)).collect();
     }
 }

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use nir_ir::cancel::{Cancel, Cancelled};
 
 use crate::cli::output::counted;
+use crate::lock::lock;
 
 /// So much of what a test says is shown.
 const SHOWN_BYTES: u64 = 2_000;
@@ -59,7 +60,7 @@ impl<'a> Test<'a> {
     pub(super) fn accepts(&self, text: &str) -> Result<bool, Cancelled> {
         let Err(rejection) = self.run(text) else { return Ok(true) };
         self.cancel.check()?;
-        let mut record = self.record();
+        let mut record = lock(&self.record);
         if !matches!(rejection, Rejection::Exit(..)) {
             record.troubles.push(rejection.to_string());
         }
@@ -69,20 +70,20 @@ impl<'a> Test<'a> {
 
     /// Why the original, which is tested first and alone, was rejected.
     pub(super) fn why_rejected(&self) -> anyhow::Error {
-        anyhow!("the test `{}` {}", self.program, self.record().last_rejection.iter().format(""))
+        anyhow!(
+            "the test `{}` {}",
+            self.program,
+            lock(&self.record).last_rejection.iter().format("")
+        )
     }
 
     /// The rejections that may have kept the result from being smaller.
     pub(super) fn troubles(&self) -> Vec<String> {
-        let record = self.record();
+        let record = lock(&self.record);
         let troubles = record.troubles.iter().sorted().dedup_with_count();
         troubles
             .map(|(count, what)| format!("on {}, the test {what}", counted(count, "candidate")))
             .collect()
-    }
-
-    fn record(&self) -> std::sync::MutexGuard<'_, Record> {
-        self.record.lock().expect("no thread panics with the lock")
     }
 
     fn run(&self, text: &str) -> Result<(), Rejection> {
