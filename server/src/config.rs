@@ -2,6 +2,7 @@
 //! editor's settings. What none of them states is left to the library to infer.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -32,6 +33,12 @@ pub(crate) struct ConfigError {
     pub message: String,
 }
 
+impl ConfigError {
+    fn new(place: impl Display, message: impl Display) -> Self {
+        Self { place: place.to_string(), message: message.to_string() }
+    }
+}
+
 /// Settings from one source, known to be valid.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Layer(Table);
@@ -39,20 +46,14 @@ pub(crate) struct Layer(Table);
 impl Layer {
     /// Reads a `nir-lsp.toml`. A fault costs only its own key.
     pub(crate) fn from_file(path: &Path) -> (Self, Vec<ConfigError>) {
-        let error = |place, message| ConfigError { place, message };
         let text = match files::read(path) {
             Ok(text) => text,
-            Err(cause) => {
-                return (
-                    Self::default(),
-                    vec![error(path.display().to_string(), cause.to_string())],
-                );
-            }
+            Err(cause) => return (Self::default(), vec![ConfigError::new(path.display(), cause)]),
         };
         let (layer, faults) = Self::from_toml(&text);
         let located = |fault: Diagnostic| {
             let line = text[..fault.span.start].matches('\n').count() + 1;
-            error(format!("{}:{line}", path.display()), fault.message)
+            ConfigError::new(format!("{}:{line}", path.display()), fault.message)
         };
         (layer, faults.into_iter().map(located).collect())
     }
@@ -110,29 +111,22 @@ impl Layer {
         match without_nulls(json) {
             Some(Value::Table(table)) => Self::checked(table, place),
             None => Ok(Self::default()),
-            Some(_) => Err(ConfigError {
-                place: place.to_owned(),
-                message: "expected an object".to_owned(),
-            }),
+            Some(_) => Err(ConfigError::new(place, "expected an object")),
         }
     }
 
     /// Reads `section.key=value`.
     pub(crate) fn from_assignment(text: &str) -> Result<Self, ConfigError> {
         let place = format!("--set {text}");
-        let Some((key, value)) = text.split_once('=') else {
-            return Err(ConfigError { place, message: "expected section.key=value".to_owned() });
-        };
+        let error = |message: &str| ConfigError::new(&place, message);
+        let (key, value) =
+            text.split_once('=').ok_or_else(|| error("expected section.key=value"))?;
         let table = toml::from_str(&format!("{key} = {}", assigned_value(value)));
-        let table = table.map_err(|error| ConfigError {
-            place: place.clone(),
-            message: error.message().to_owned(),
-        })?;
-        Self::checked(table, &place)
+        Self::checked(table.map_err(|cause| error(cause.message()))?, &place)
     }
 
     fn checked(table: Table, place: &str) -> Result<Self, ConfigError> {
-        let error = |message: String| ConfigError { place: place.to_owned(), message };
+        let error = |message: String| ConfigError::new(place, message);
         let settings: Settings =
             table.clone().try_into().map_err(|cause| error(one_line(&cause)))?;
         for pass in &settings.pipeline.passes {

@@ -22,8 +22,7 @@ pub(crate) fn index(path: &Path, release: Option<Release>, cancel: &Cancel) -> i
     let is_file = path.is_file() && !files::is_standard_input(path);
     let original = is_file.then(|| File::open(path)).transpose()?;
     let store = Arc::new(OnDisk(Mutex::new(Files { original, copy: None, dumps: Vec::new() })));
-    let mut stream = Stream::new(files::open(path)?, cancel.clone());
-    let regions = std::iter::from_fn(|| stream.next().transpose()).map(|dump| {
+    let regions = Stream::new(files::open(path)?, cancel.clone()).map(|dump| {
         let dump = dump?;
         lock(&store.0).keep(&dump)?;
         Ok(dump.region)

@@ -76,15 +76,8 @@ impl<R: Read> Stream<R> {
     }
 
     /// How many dumps it has found.
-    pub(crate) fn count(&self) -> usize {
+    pub(crate) fn found(&self) -> usize {
         self.count
-    }
-
-    pub(crate) fn next(&mut self) -> io::Result<Option<Streamed>> {
-        while let Some(scanning) = self.scanning.take_if(|_| self.ready.is_empty()) {
-            self.advance(&scanning)?;
-        }
-        Ok(self.ready.pop_front())
     }
 
     fn advance(&mut self, scanning: &Receiver<Scanned>) -> io::Result<()> {
@@ -151,6 +144,19 @@ impl<R: Read> Stream<R> {
             dump.region.around = around;
             self.ready.push_back(dump);
         }
+    }
+}
+
+impl<R: Read> Iterator for Stream<R> {
+    type Item = io::Result<Streamed>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while let Some(scanning) = self.scanning.take_if(|_| self.ready.is_empty()) {
+            if let Err(error) = self.advance(&scanning) {
+                return Some(Err(error));
+            }
+        }
+        self.ready.pop_front().map(Ok)
     }
 }
 

@@ -1,28 +1,16 @@
 //! `amd-args`: the AMD target and argument layout in effect, as settings to start from.
 
-use std::path::PathBuf;
-
 use nir_passes::amd::Naming;
+use nir_text::log::Language;
 use serde_json::{Value, json};
 
-use super::input::{Input, Options};
+use super::input::FileArgs;
 use super::nir::Nir;
 use super::{Outcome, Status, output};
 
-#[derive(Debug, clap::Args)]
-pub(super) struct Args {
-    /// A dump or a log; - for standard input
-    file: PathBuf,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    options: Options,
-}
-
-pub(super) fn run(args: &Args) -> Outcome {
-    let input = Input::new(&args.file, &args.options)?;
-    let nir = Nir::read(&input, input.nir_dump()?);
+pub(super) fn run(args: &FileArgs) -> Outcome {
+    let input = args.input()?;
+    let nir = Nir::read(&input, input.last_dump(&[Language::Nir])?);
     let has_errors = nir.report_errors();
     let abi = &nir.view.amd().abi;
     if args.json {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use indicatif::ProgressBar;
 use nir_ide::tgsi::TgsiView;
 use nir_ide::{Features, NirView};
 use nir_ir::diagnostic::Severity;
@@ -57,7 +56,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         &args.paths,
         &args.options,
         |input, dump| check(input, &dump, args),
-        |(summary, findings), bar: &ProgressBar| {
+        |(summary, findings), bar| {
             let count =
                 |severity| findings.iter().filter(|finding| finding.severity == severity).count();
             (shaders, errors, warnings) =
@@ -99,14 +98,7 @@ fn check(input: &Input, dump: &Streamed, args: &Args) -> (Summary, Vec<Finding>)
             || diagnostic.severity != Severity::Hint
             || dump.region.language == Language::Nir
     });
-    let findings = report::findings(&input.name(), dump, &diagnostics);
-    (
-        Summary {
-            language: dump.region.language,
-            size,
-            file: input.name(),
-            line: dump.region.line + 1,
-        },
-        findings,
-    )
+    let (file, region) = (input.name(), &dump.region);
+    let findings = report::findings(&file, dump, &diagnostics);
+    (Summary { language: region.language, size, file, line: region.line + 1 }, findings)
 }

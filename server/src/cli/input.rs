@@ -1,13 +1,15 @@
 //! A file named on the command line: its settings, and its dumps as a stream.
 
-use std::io::Read;
+use std::fmt::Display;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use nir_ir::cancel::Cancel;
 use nir_settings::Settings;
 use nir_text::log::Language;
+use serde::Serialize;
 
 use super::output;
 use crate::config::{self, Layer};
@@ -24,6 +26,27 @@ pub(super) struct Options {
     /// Override a setting, such as amd.gfx=gfx9
     #[arg(long, value_name = "SECTION.KEY=VALUE")]
     pub set: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct FileArgs {
+    /// A dump or a log; - for standard input
+    pub file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+impl FileArgs {
+    pub(super) fn input(&self) -> anyhow::Result<Input> {
+        Input::new(&self.file, &self.options)
+    }
+
+    pub(super) fn print(&self, report: &(impl Display + Serialize)) -> io::Result<()> {
+        output::json_or_plain(self.json, report, report)
+    }
 }
 
 /// A shader has errors, which were printed. The command ends with status 1.
@@ -74,70 +97,35 @@ impl Input {
         text: impl Read,
     ) -> impl Iterator<Item = anyhow::Result<Streamed>> {
         let mut stream = Stream::new(text, Cancel::default());
-        let mut is_done = false;
-        std::iter::from_fn(move || {
-            while !is_done {
-                let next = stream.next().with_context(|| self.cannot_read());
-                match (next, self.wanted) {
-                    (Ok(Some(dump)), Some(wanted)) if dump.number != wanted => {}
-                    (Ok(None), Some(wanted)) => {
-                        is_done = true;
-                        return Some(Err(anyhow!(
-                            "{} has no dump {wanted}; it has {}",
-                            self.name(),
-                            stream.count()
-                        )));
-                    }
-                    (next, wanted) => {
-                        is_done = next.is_err() || wanted.is_some();
-                        return next.transpose();
-                    }
-                }
-            }
-            None
-        })
-    }
-
-    /// The dump that `--shader` names, or else the last that is NIR.
-    pub(super) fn nir_dump(&self) -> anyhow::Result<Streamed> {
-        self.last_dump(&[Language::Nir])
+        let read = |dump: io::Result<Streamed>| dump.with_context(|| self.cannot_read());
+        let Some(wanted) = self.wanted else { return Either::Left(stream.map(read)) };
+        let found = stream.find(|dump| dump.as_ref().map_or(true, |dump| dump.number == wanted));
+        let missing = || anyhow!("{} has no dump {wanted}; it has {}", self.name(), stream.found());
+        Either::Right(std::iter::once(found.ok_or_else(missing).and_then(read)))
     }
 
     /// The dump that `--shader` names, or else the last in the first of `languages` that the file has.
     pub(super) fn last_dump(&self, languages: &[Language]) -> anyhow::Result<Streamed> {
-        let mut lasts: Vec<(Option<Streamed>, usize)> =
-            languages.iter().map(|_| (None, 0)).collect();
-        for dump in self.dumps()? {
-            let dump = dump?;
-            if let Some(at) = languages.iter().position(|&own| own == dump.region.language) {
-                let (last, count) = &mut lasts[at];
-                *count += 1;
-                // A stray instruction in a log is no rival to a whole shader.
-                if dump.region.has_header
-                    || last.as_ref().is_none_or(|last| !last.region.has_header)
-                {
-                    *last = Some(dump);
-                }
-            }
+        // A stray instruction in a log is no rival to a whole shader.
+        let rank = |dump: &Streamed| (dump.region.has_header, dump.region.language == languages[0]);
+        let dumps = self.dumps()?.filter_ok(|dump| languages.contains(&dump.region.language));
+        let mut seen = Vec::new();
+        let last = dumps.process_results(|dumps| {
+            dumps.inspect(|dump| seen.push(dump.region.language)).max_by_key(rank)
+        })?;
+        let Some(dump) = last else {
+            let (name, needed) = (self.name(), languages.iter().join(" or "));
+            let Some(wanted) = self.wanted else { bail!("{name} holds no {needed}") };
+            let other = if languages == [Language::Nir] { Language::Tgsi } else { Language::Nir };
+            bail!("dump {wanted} of {name} is {other}, and this command needs {needed}")
+        };
+        let (number, language) = (dump.number, dump.region.language);
+        let count = seen.into_iter().filter(|&own| own == language).count();
+        if count > 1 {
+            output::note(&format!(
+                "taking dump {number}, the last of {count} {language} shaders; --shader picks another"
+            ));
         }
-        let found = lasts.into_iter().filter_map(|(last, count)| Some((last?, count)));
-        let (name, needed) = (self.name(), languages.iter().join(" or "));
-        match (found.min_by_key(|(dump, _)| !dump.region.has_header), self.wanted) {
-            (None, Some(wanted)) => {
-                let other =
-                    if languages == [Language::Nir] { Language::Tgsi } else { Language::Nir };
-                bail!("dump {wanted} of {name} is {other}, and this command needs {needed}")
-            }
-            (None, None) => bail!("{name} holds no {needed}"),
-            (Some((dump, count)), _) => {
-                if count > 1 {
-                    output::note(&format!(
-                        "taking dump {}, the last of {count} {} shaders; --shader picks another",
-                        dump.number, dump.region.language
-                    ));
-                }
-                Ok(dump)
-            }
-        }
+        Ok(dump)
     }
 }

@@ -74,7 +74,7 @@ enum Command {
     /// Translate TGSI to NIR
     Nir(to_nir::Args),
     /// Print the AMD target and argument layout in effect
-    AmdArgs(amd_args::Args),
+    AmdArgs(input::FileArgs),
     /// List the dumps of a log
     List(list::Args),
     /// Prove algebraic rules, or find their counterexamples

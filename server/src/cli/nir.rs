@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use anyhow::Context;
 use nir_ide::NirView;
 use nir_ide::tgsi::{Sources, TgsiView, Translation};
 use nir_ir::diagnostic::Diagnostic;
@@ -34,12 +35,8 @@ pub(super) struct Value<'a> {
 
 impl Nir {
     pub(super) fn read(input: &Input, dump: Streamed) -> Self {
-        Self {
-            file: input.name(),
-            view: NirView::read(&dump.text, &dump.region, &input.settings),
-            dump,
-            sources: None,
-        }
+        let view = NirView::read(&dump.text, &dump.region, &input.settings);
+        Self { file: input.name(), dump, view, sources: None }
     }
 
     /// A dump in either language.
@@ -54,10 +51,7 @@ impl Nir {
             }
             Err(obstacles) => {
                 output::aside(&report::render(&report::findings(&file, &dump, &obstacles)));
-                let number = dump.number;
-                let message =
-                    format!("translation to NIR is not possible for dump {number} of {file}");
-                Err(UnusableShader(message).into())
+                Err(not_possible("translation to NIR", &file, &dump))
             }
         }
     }
@@ -105,18 +99,10 @@ impl Nir {
     /// Prints what stood in the way of `job`, and gives the error that ends the command.
     pub(super) fn refusal(&self, job: &str, failure: Failure) -> anyhow::Error {
         if let Failure::Problems(problems) = failure {
-            self.report(
-                &problems
-                    .into_iter()
-                    .map(|problem| self.view.reading().place(problem))
-                    .collect::<Vec<_>>(),
-            );
+            let placed = problems.into_iter().map(|problem| self.view.reading().place(problem));
+            self.report(&placed.collect::<Vec<_>>());
         }
-        UnusableShader(format!(
-            "{job} is not possible for dump {} of {}",
-            self.dump.number, self.file
-        ))
-        .into()
+        not_possible(job, &self.file, &self.dump)
     }
 
     pub(super) fn report(&self, diagnostics: &[Diagnostic]) {
@@ -144,14 +130,12 @@ impl Nir {
 
     /// Finds `%7`, `ssa_7` or `7`, in the entry point first. `7:` is what that instruction of TGSI writes.
     pub(super) fn value_named(&self, name: &str) -> anyhow::Result<Value<'_>> {
+        let (dump, file) = (self.dump.number, &self.file);
         if let Some((sources, number)) = self.sources.as_ref().zip(name.strip_suffix(':')) {
             let found =
                 number.parse().ok().and_then(|number| self.value_at(sources.result(number)?));
-            return found.ok_or_else(|| {
-                let (dump, file) = (self.dump.number, &self.file);
-                anyhow::anyhow!(
-                    "dump {dump} of {file} has no instruction {number} that writes a register"
-                )
+            return found.with_context(|| {
+                format!("dump {dump} of {file} has no instruction {number} that writes a register")
             });
         }
         anyhow::ensure!(
@@ -164,9 +148,7 @@ impl Nir {
         let (wanted, entry) = (number(name), self.shader().entry_index());
         let alike = self.values().filter(|value| number(value.name) == wanted);
         let found = alike.min_by_key(|value| Some(value.function) != entry);
-        found.ok_or_else(|| {
-            anyhow::anyhow!("dump {} of {} does not define {name}", self.dump.number, self.file)
-        })
+        found.with_context(|| format!("dump {dump} of {file} does not define {name}"))
     }
 
     /// The file's line, from 1, for each origin of the dump.
@@ -179,4 +161,8 @@ impl Nir {
             None => origin.line().map(|_| lines.number(self.view.reading().map.line(origin).start)),
         }
     }
+}
+
+fn not_possible(job: &str, file: &str, dump: &Streamed) -> anyhow::Error {
+    UnusableShader(format!("{job} is not possible for dump {} of {file}", dump.number)).into()
 }

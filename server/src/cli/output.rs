@@ -3,6 +3,7 @@
 
 pub(super) use nir_ir::diagnostic::counted;
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -60,6 +61,14 @@ pub(super) fn raw(bytes: &[u8]) -> io::Result<()> {
 
 pub(super) fn json(report: &impl Serialize) -> io::Result<()> {
     raw((serde_json::to_string_pretty(report)? + "\n").as_bytes())
+}
+
+pub(super) fn json_or_plain(
+    as_json: bool,
+    report: &impl Serialize,
+    text: impl Display,
+) -> io::Result<()> {
+    if as_json { json(report) } else { plain(&text.to_string()) }
 }
 
 /// Prints rows in aligned columns, under a heading in bold. `rows` is gone through twice.

@@ -8,13 +8,7 @@ use super::folders::FolderDiff;
 use super::{LogFile, PairArgs};
 use crate::cli::{Outcome, Status, output};
 
-#[derive(Debug, clap::Args)]
-pub(in crate::cli) struct Args {
-    #[command(flatten)]
-    pair: PairArgs,
-}
-
-pub(super) fn run(Args { pair: args }: &Args) -> Outcome {
+pub(super) fn run(args: &PairArgs) -> Outcome {
     if let Some(other) =
         args.other.as_ref().filter(|other| other.is_dir() && args.source.file.is_dir())
     {
@@ -60,11 +54,6 @@ fn print(
         Some('@') => AnsiColor::Cyan.on_default(),
         _ => Style::new(),
     };
-    output::painted(
-        &report
-            .to_string()
-            .lines()
-            .map(|line| output::paint(style(line), line) + "\n")
-            .collect::<String>(),
-    )
+    let paint = |line| output::paint(style(line), line) + "\n";
+    output::painted(&report.to_string().lines().map(paint).collect::<String>())
 }

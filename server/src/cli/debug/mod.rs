@@ -12,7 +12,6 @@ mod run;
 mod slice;
 mod stats;
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
@@ -20,9 +19,8 @@ use nir_debug::{Log, LogDump};
 use nir_ir::cancel::Cancel;
 use nir_run::Check;
 use nir_text::log::Language;
-use serde::Serialize;
 
-use super::input::{Input, Options, Streamed};
+use super::input::{FileArgs, Input, Options, Streamed};
 use super::{Outcome, output};
 use crate::index::index;
 
@@ -31,7 +29,7 @@ pub(super) enum Command {
     /// Run NIR or TGSI on given or seeded inputs
     Run(run::Args),
     /// Show what differs between two dumps, logs or folders, whatever their numbering
-    Diff(diff::Args),
+    Diff(PairArgs),
     /// List the passes that made, changed and removed a value
     History(ValueArgs),
     /// Find the first pass of a log that changed what a shader computes
@@ -51,17 +49,6 @@ pub(super) enum Command {
 }
 
 #[derive(Debug, clap::Args)]
-pub(super) struct FileArgs {
-    /// A dump or a log; - for standard input
-    file: PathBuf,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    options: Options,
-}
-
-#[derive(Debug, clap::Args)]
 pub(super) struct ValueArgs {
     #[command(flatten)]
     source: FileArgs,
@@ -72,7 +59,7 @@ pub(super) struct ValueArgs {
 
 /// Two dumps, of one file or of two.
 #[derive(Debug, clap::Args)]
-struct PairArgs {
+pub(super) struct PairArgs {
     #[command(flatten)]
     source: FileArgs,
     /// The second file. Without it, a dump is compared with the same shader's dump before it
@@ -124,16 +111,6 @@ impl Command {
             Self::Cfg(args) => cfg::run(&args),
             Self::Stats(args) => stats::run(&args),
         }
-    }
-}
-
-impl FileArgs {
-    fn input(&self) -> anyhow::Result<Input> {
-        Input::new(&self.file, &self.options)
-    }
-
-    fn print(&self, report: &(impl Display + Serialize)) -> std::io::Result<()> {
-        if self.json { output::json(report) } else { output::plain(&report.to_string()) }
     }
 }
 

@@ -77,8 +77,10 @@ pub(super) fn run(args: &Args) -> Outcome {
     let file = LogFile::read(&args.source.file, &args.source.options)?;
     let dump = Streamed::from(file.pick(args.source.options.shader)?);
     file.check()?;
-    let from_file =
-        args.inputs.as_deref().map(|path| read_inputs(path, args.source.options.shader));
+    let from_file = args.inputs.as_deref().map(|path| {
+        read_inputs(path, args.source.options.shader)
+            .with_context(|| format!("cannot take inputs from {}", path.display()))
+    });
     let (mut given, reported) = from_file.transpose()?.unwrap_or_default();
     given.extend(args.input.iter().cloned());
     let launch = reported.filter(|_| args.lanes.is_none()).unwrap_or_else(|| {
@@ -134,16 +136,13 @@ fn run_nir(args: &Args, nir: &Nir, setup: &Setup) -> anyhow::Result<(Report, boo
                 .map_err(refused)?;
         report.values.push(NamedValues { name: value.name.into(), lanes });
     }
-    let check = || false_uniforms(nir.shader(), is_marked_uniform, &inputs, options);
-    let problems = (options.launch.lanes > 1 && !is_excerpt)
-        .then(check)
-        .transpose()
-        .map_err(refused)?
-        .unwrap_or_default();
-    report
-        .warnings
-        .extend(problems.iter().map(|own| (lines(own.site.origin), own.message.clone())));
-    Ok((report, !problems.is_empty()))
+    if options.launch.lanes <= 1 || is_excerpt {
+        return Ok((report, false));
+    }
+    let marks =
+        false_uniforms(nir.shader(), is_marked_uniform, &inputs, options).map_err(refused)?;
+    report.warnings.extend(marks.iter().map(|own| (lines(own.site.origin), own.message.clone())));
+    Ok((report, !marks.is_empty()))
 }
 
 fn run_tgsi(args: &Args, file: &str, dump: &Streamed, setup: &Setup) -> anyhow::Result<Report> {
@@ -209,33 +208,30 @@ fn refused(refusal: Refusal, lines: Lines) -> anyhow::Error {
 
 /// The inputs of a file, and for a report also its launch. `dump` is the one that is run.
 fn read_inputs(path: &Path, dump: Option<usize>) -> anyhow::Result<(Vec<Given>, Option<Launch>)> {
-    let parse = || -> anyhow::Result<_> {
-        let json: serde_json::Map<String, Value> = serde_json::from_str(&files::read(path)?)?;
-        let report = json.get("culprit").and_then(Value::as_object).unwrap_or(&json);
-        if let Some(rows) = report.get("inputs") {
-            let mut rows = Vec::<Row>::deserialize(rows)?;
-            let culprit = report.get("dump").and_then(Value::as_u64);
-            let is_later = culprit.zip(dump).is_some_and(|(culprit, dump)| dump as u64 >= culprit);
-            if let Some(others) = report.get("inputs_after").filter(|_| is_later) {
-                rows.extend(Vec::<Row>::deserialize(others)?);
-            }
-            let given: Result<_, _> = rows.iter().map(Given::try_from).collect();
-            let launch = report.get("launch").map(Launch::deserialize).transpose()?;
-            return Ok((given.map_err(|error| anyhow!("{error}"))?, launch));
+    let json: serde_json::Map<String, Value> = serde_json::from_str(&files::read(path)?)?;
+    let report = json.get("culprit").and_then(Value::as_object).unwrap_or(&json);
+    if let Some(rows) = report.get("inputs") {
+        let mut rows = Vec::<Row>::deserialize(rows)?;
+        let culprit = report.get("dump").and_then(Value::as_u64);
+        let is_later = culprit.zip(dump).is_some_and(|(culprit, dump)| dump as u64 >= culprit);
+        if let Some(others) = report.get("inputs_after").filter(|_| is_later) {
+            rows.extend(Vec::<Row>::deserialize(others)?);
         }
-        ensure!(
-            !json.contains_key("culprit") && !json.contains_key("verdict"),
-            "it reports no difference"
-        );
-        let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let words = |values: &Value| {
-            values.as_array().map_or_else(|| word(values), |all| all.iter().map(word).join(","))
-        };
-        let given: Result<_, String> =
-            json.iter().map(|(name, values)| format!("{name}={}", words(values)).parse()).collect();
-        Ok((given.map_err(|error| anyhow!("{error}"))?, None))
+        let given: Result<_, _> = rows.iter().map(Given::try_from).collect();
+        let launch = report.get("launch").map(Launch::deserialize).transpose()?;
+        return Ok((given.map_err(|error| anyhow!("{error}"))?, launch));
+    }
+    ensure!(
+        !json.contains_key("culprit") && !json.contains_key("verdict"),
+        "it reports no difference"
+    );
+    let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    let words = |values: &Value| {
+        values.as_array().map_or_else(|| word(values), |all| all.iter().map(word).join(","))
     };
-    parse().with_context(|| format!("cannot take inputs from {}", path.display()))
+    let given: Result<_, String> =
+        json.iter().map(|(name, values)| format!("{name}={}", words(values)).parse()).collect();
+    Ok((given.map_err(|error| anyhow!("{error}"))?, None))
 }
 
 impl fmt::Display for Report {

@@ -76,11 +76,7 @@ fn compare_two(args: &Args) -> Outcome {
         "--compare takes two files or two folders, not one of each"
     );
     let comparison = compare(&census_of(first, args)?, &census_of(second, args)?);
-    if args.json {
-        output::json(&comparison)?;
-    } else {
-        output::plain(&comparison.to_string())?;
-    }
+    output::json_or_plain(args.json, &comparison, &comparison)?;
     ensure!(comparison.shared > 0, "the two have no whole shader in common");
     Ok(Status::Fine)
 }

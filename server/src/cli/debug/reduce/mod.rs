@@ -34,11 +34,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         Some(command) => with_test(args, command)?,
         None => around_culprit(&args.source)?,
     };
-    if args.source.json {
-        output::json(&reduction)?;
-    } else {
-        output::plain(&reduction.text)?;
-    }
+    output::json_or_plain(args.source.json, &reduction, &reduction.text)?;
     if reduction.finished {
         output::note(&format!("reduced {}", reduction.progress));
     } else {
