@@ -99,3 +99,16 @@ fn a_race_that_a_pass_brings_is_named() {
         "two lanes race for a word",
     );
 }
+
+#[test]
+fn the_first_wrong_value_lies_behind_a_sound_rewrite() {
+    let code = |first, last| {
+        storing(&format!(
+            "32 %3 = load_const (0x00000002)\n32 %2 = ishl %0, %3\n32 %4 = {first} %0\n\
+             32 %5 = ixor %4, %3\n32 %1 = {last}"
+        ))
+    };
+    let (good, bad) = (code("ineg", "imul %3, %5"), code("inot", "iadd %5, %5"));
+    let report = folder(&[("a.nir", &good), ("b.nir", &bad)]).json("equiv a.nir b.nir", 1);
+    assert_eq!(report["parting"][1]["line"], line_of(&bad, "%4 = inot"));
+}

@@ -181,8 +181,10 @@ fn a_product_that_moves_to_the_producer_gives_the_consumer_other_inputs() {
         )
     };
     let fragment = interpolating(consumer(0, Some(1))).replace("fsub", "fmul");
-    let product = producer("%1.y", [0, 1])
-        .replace("32 %9 = fneg %1.x", "32 %7 = fneg %1.x\n32 %6 = fabs %1.y\n32 %9 = fmul %7, %6");
+    let product = producer("%1.y", [0, 1]).replace(
+        "@store_output (%9, %0) (base=1",
+        "32 %7 = fmul %9, %2\n@store_output (%7, %0) (base=1",
+    );
     let moved = interpolating(consumer(0, None)).replace("fsub %1, %2", "mov %1");
     let text = [producer("%1.y", [0, 1]), fragment, product, moved]
         .map(|dump| format!("nir_opt_dce\n{dump}\n"));

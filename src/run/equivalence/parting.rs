@@ -1,15 +1,17 @@
 //! Finds where two runs part.
 //!
-//! It starts at the two stores of a result that differs, and follows a pair of sources that differ
-//! for as long as the two instructions have the same opcode: the data, or for a store that went
-//! elsewhere, the address. In a loop it sees the last values.
+//! It starts at the two stores of a result that differs, with their data or, for a store that went
+//! elsewhere, their addresses. From there it follows pairs of sources that differ: by their position
+//! if the two opcodes are equal, and else by their numbers. It ends at two loads of one word, whose
+//! addresses are not to blame. In a loop it sees the last values.
 
+use itertools::iproduct;
 use nir_ir::{Body, Channel, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compare::Pair;
 use crate::outcome::Accessed;
-use crate::query::sources;
+use crate::sources::sources;
 use crate::{Executable, Inputs, Mismatch, Options, Place, Value};
 
 /// In each shader, an instruction and its value.
@@ -20,6 +22,7 @@ struct Trail<'a> {
     body: &'a Body,
     values: FxHashMap<Channel, Value>,
     stores: Vec<Accessed>,
+    loads: FxHashMap<Channel, Place>,
 }
 
 /// `twin` gives the place at which the second shader writes one of the first's.
@@ -76,12 +79,21 @@ fn differing_sources(
     trails: &[Trail; 2],
     pair: [Channel; 2],
 ) -> impl Iterator<Item = [Channel; 2]> {
-    let [old, new] = [0, 1].map(|side| trails[side].body[pair[side].def].opcode_name());
-    let [from, to] = [0, 1].map(|side| trails[side].sources(pair[side]));
-    let differs = move |&pair: &[Channel; 2]| {
-        old == new && values(trails, past_movs(trails, pair)).is_some_and(|[a, b]| is_far(a, b))
+    let name = |side: usize, own: Channel| {
+        let instr = &trails[side].body[own.def];
+        (instr.opcode_name(), instr.def.map(|def| def.number), own.component)
     };
-    from.into_iter().zip(to).map(Into::into).filter(differs)
+    let [from, to] = [0, 1].map(|side| trails[side].sources(pair[side]));
+    let [old, new] = [0, 1].map(|side| trails[side].loads.get(&pair[side]));
+    let pairs = match name(0, pair[0]).0 == name(1, pair[1]).0 {
+        _ if old.is_some() && old == new => Vec::new(),
+        true => from.into_iter().zip(to).collect(),
+        false => iproduct!(from, to).filter(|&(old, new)| name(0, old) == name(1, new)).collect(),
+    };
+    let differs = |&pair: &[Channel; 2]| {
+        values(trails, past_movs(trails, pair)).is_some_and(|[a, b]| is_far(a, b))
+    };
+    pairs.into_iter().map(Into::into).filter(differs)
 }
 
 fn past_movs(trails: &[Trail; 2], pair: [Channel; 2]) -> [Channel; 2] {
@@ -116,9 +128,11 @@ impl<'a> Trail<'a> {
                 values.extend(channels.zip(step.value(step.instr, own).iter().copied()));
             }
         });
-        let mut stores = run.ok()?.accesses;
-        stores.retain(|own| own.is_store && own.lane == lane && own.function == function);
-        Some(Self { body, values, stores })
+        let own = run.ok()?.accesses.into_iter();
+        let own = own.filter(|own| own.lane == lane && own.function == function);
+        let (stores, loads): (Vec<_>, Vec<_>) = own.partition(|own| own.is_store);
+        let loads = loads.into_iter().map(|load| (load.channel, load.place)).collect();
+        Some(Self { body, values, stores, loads })
     }
 
     fn store_to(&self, place: &Place) -> Option<&Accessed> {
