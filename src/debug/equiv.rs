@@ -10,7 +10,6 @@ use nir_text::log::{self, Language};
 use nir_tgsi::Program;
 use serde::Serialize;
 
-use crate::shaders::all_instrs;
 use crate::{DumpLabel, LogDump, ReadDump};
 
 /// The rows of a list that the text of a report shows.
@@ -150,7 +149,7 @@ pub(crate) fn judge(dumps: [&Candidate; 2], check: &Check) -> Finding {
 /// TGSI prints a float with four decimals. This puts back the shader's constant that prints so, and
 /// says whether there was never more than one.
 fn with_exact_floats(program: &Program, shader: &Shader) -> (Program, bool) {
-    let instrs = all_instrs(shader).filter_map(|(body, id)| body[id].as_const());
+    let instrs = shader.instrs().filter_map(|instr| instr.as_const());
     let constants = instrs.flatten().filter(|own| own.bit_size() == 32);
     let constants = constants.map(|own| own.as_float() as f32).filter(|own| !own.is_subnormal());
     let by_text = constants.map(|own| own.abs().to_bits()).unique();

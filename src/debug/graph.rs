@@ -26,7 +26,7 @@ const MAX_UNTANGLED_SIZE: usize = 200;
 #[error(
     "the graph's edges span {0} blocks in all, and the limit for SVG is {MAX_SVG_SIZE}; DOT has no limit"
 )]
-/// The graph has this many blocks, which is too many to lay out.
+/// The graph's edges span this many blocks in all, which is too many to lay out.
 pub struct TooLarge(pub usize);
 
 /// One block of a [`Graph`].

@@ -2,12 +2,7 @@
 
 use itertools::Itertools;
 use nir_ir::diagnostic::Severity;
-use nir_ir::{Body, DerefKind, Instr, InstrId, Shader, VarId};
-
-/// Those of all functions, in order.
-pub(crate) fn all_instrs(shader: &Shader) -> impl Iterator<Item = (&Body, InstrId)> {
-    shader.bodies().flat_map(|body| body.instrs().map(move |id| (body, id)))
-}
+use nir_ir::{Body, DerefKind, Instr, Shader, VarId};
 
 /// The globals, and then each function's locals.
 pub(crate) fn declared_variables(shader: &Shader) -> impl Iterator<Item = VarId> {

@@ -14,7 +14,7 @@ use nir_ir::{
     Shader, Stage, ValueTypes, VarId, VarMode, Variable,
 };
 
-use crate::shaders::{all_instrs, named_variable};
+use crate::shaders::named_variable;
 
 /// The part of a valid shader that computes `def`, a value of its entry point.
 pub fn slice(shader: &Shader, def: DefId) -> Shader {
@@ -209,10 +209,10 @@ fn drop_declarations(shader: &mut Shader) {
         shader.functions =
             entry.map(|index| shader.functions.swap_remove(index)).into_iter().collect();
     }
-    let instrs = || all_instrs(shader).map(|(body, id)| &body[id]);
-    let used: FxHashSet<_> = instrs().filter_map(named_variable).collect();
-    let has_textures = instrs().any(|instr| instr.as_tex().is_some());
-    let has_ubos = instrs()
+    let used: FxHashSet<_> = shader.instrs().filter_map(named_variable).collect();
+    let has_textures = shader.instrs().any(|instr| instr.as_tex().is_some());
+    let has_ubos = shader
+        .instrs()
         .filter_map(|instr| instr.intrinsic_op())
         .any(|op| op.name().starts_with("load_ubo"));
     let variables = &shader.variables;

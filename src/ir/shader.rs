@@ -3,7 +3,8 @@
 use smol_str::SmolStr;
 
 use super::{
-    Body, GlslType, Header, Origin, Provenance, Shape, Stage, VarId, VarMode, Variable, Variables,
+    Body, GlslType, Header, Instr, InstrId, Origin, Provenance, Shape, Stage, VarId, VarMode,
+    Variable, Variables,
 };
 
 /// A function's parameter.
@@ -81,6 +82,16 @@ impl Shader {
     /// Those of the functions that have one, in order.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.functions.iter().filter_map(|function| function.body.as_ref())
+    }
+
+    /// The instructions of all functions in order, each with its body.
+    pub fn instr_ids(&self) -> impl Iterator<Item = (&Body, InstrId)> {
+        self.bodies().flat_map(|body| body.instrs().map(move |id| (body, id)))
+    }
+
+    /// The instructions of all functions, in order.
+    pub fn instrs(&self) -> impl Iterator<Item = &Instr> {
+        self.instr_ids().map(|(body, id)| &body[id])
     }
 
     /// Runs `pass` on every body, and tells whether any run made progress.

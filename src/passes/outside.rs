@@ -59,7 +59,7 @@ fn implied_bit_size(
 }
 
 pub(super) fn require_sized_result(pass: &str, shader: &Shader) -> Result<(), Failure> {
-    let mut instrs = shader.bodies().flat_map(|body| body.instrs().map(|id| &body[id]));
+    let mut instrs = shader.instrs();
     let Some(instr) = instrs.find(|instr| instr.def.is_some_and(|def| !def.shape.is_known()))
     else {
         return Ok(());

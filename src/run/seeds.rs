@@ -6,7 +6,7 @@ use itertools::Itertools;
 use nir_ir::{BaseType, Instr, Scalar, Shader};
 
 use crate::value::Type;
-use crate::{Place, mix, query};
+use crate::{Place, mix};
 
 /// How the first instruction to read a word uses it, so that its value makes sense.
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,7 +85,7 @@ pub(crate) struct Extremes {
 }
 
 pub(crate) fn constants_of(shaders: [&Shader; 2]) -> Vec<Scalar> {
-    let all = shaders.into_iter().flat_map(query::instrs).filter_map(Instr::as_const).flatten();
+    let all = shaders.into_iter().flat_map(Shader::instrs).filter_map(Instr::as_const).flatten();
     all.copied().filter(|own| own.bit_size() > 1).unique().collect()
 }
 

@@ -56,5 +56,5 @@ fn is_export(op: IntrinsicOp) -> bool {
 }
 
 fn uses(shader: &Shader, test: impl Fn(IntrinsicOp) -> bool) -> bool {
-    shader.bodies().any(|body| body.instrs().any(|id| body[id].intrinsic_op().is_some_and(&test)))
+    shader.instrs().filter_map(|instr| instr.intrinsic_op()).any(test)
 }

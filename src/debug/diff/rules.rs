@@ -12,7 +12,6 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Change, Diff, Side};
-use crate::shaders::all_instrs;
 use crate::{LogDump, ReadDump};
 
 /// A rule, and the line that it rewrote.
@@ -59,7 +58,7 @@ impl Diff {
     ) -> impl Iterator<Item = (&'a Body, InstrId, usize)> + use<'a> {
         let changes = self.changes.iter().filter(|own| !own.moved);
         let lines: FxHashSet<_> = changes.filter_map(|own| side(own).as_ref()?.line).collect();
-        all_instrs(dump.shader()).filter_map(move |(body, id)| {
+        dump.shader().instr_ids().filter_map(move |(body, id)| {
             Some((body, id, dump.line(body[id].origin).filter(|line| lines.contains(line))?))
         })
     }

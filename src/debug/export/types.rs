@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::code::{Code, Identifiers, Written, name, quoted};
 use super::prepare::without_variant;
-use crate::shaders::{all_instrs, declared_variables};
+use crate::shaders::declared_variables;
 
 /// How the names start of built-in types that are [opaque](Element::Opaque) to the IR.
 const OTHER_BUILTINS: [&str; 7] =
@@ -71,7 +71,7 @@ impl Types {
         for var in declared_variables(shader) {
             types.note(&shader.variables[var].ty, shader.variables[var].origin);
         }
-        for (body, id) in all_instrs(shader) {
+        for (body, id) in shader.instr_ids() {
             if let Some((parent, member)) = selection(body, id) {
                 types.add_member(parent, member, body[id].origin);
             } else if let Some(deref) = body[id].as_deref() {

@@ -201,7 +201,7 @@ impl<'a> Search<'a> {
 }
 
 fn value_count(shader: &Shader) -> usize {
-    shader.bodies().map(|body| body.instrs().filter(|&id| body[id].def.is_some()).count()).sum()
+    shader.instrs().filter(|instr| instr.def.is_some()).count()
 }
 
 /// What is to be small, in order of importance.

@@ -78,8 +78,7 @@ impl File {
 
 /// Whether the shader has no register, and is not yet in the form that `nir_to_tgsi` emits.
 fn is_in_ssa_form(nir: &NirView) -> bool {
-    let mut ops =
-        nir.shader().bodies().flat_map(|body| body.instrs().map(|id| body[id].intrinsic_op()));
+    let mut ops = nir.shader().instrs().map(|instr| instr.intrinsic_op());
     !nir.is_ready_to_emit() && !ops.any(|op| op == Some(IntrinsicOp::DeclReg))
 }
 

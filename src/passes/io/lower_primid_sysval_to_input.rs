@@ -19,7 +19,7 @@ pub fn lower_primid_sysval_to_input(shader: &mut Shader) -> bool {
     let is_wanted = |body: &Body, instr: InstrId| {
         body[instr].intrinsic_op() == Some(IntrinsicOp::LoadPrimitiveId)
     };
-    if !shader.bodies().any(|body| body.instrs().any(|instr| is_wanted(body, instr))) {
+    if !shader.instr_ids().any(|(body, instr)| is_wanted(body, instr)) {
         return false;
     }
     let id = find(shader, VarMode::ShaderIn, LOCATION).unwrap_or_else(|| {

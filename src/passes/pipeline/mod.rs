@@ -11,7 +11,7 @@ use nir_settings::tgsi::Start;
 
 /// Whether `nir_legacy_trivialize` is all that stands between the shader and the emitter.
 pub fn is_ready_to_emit(shader: &Shader) -> bool {
-    shader.bodies().all(|body| body.instrs().all(|instr| !needs_lowering(body, instr)))
+    !shader.instr_ids().any(|(body, instr)| needs_lowering(body, instr))
 }
 
 fn needs_lowering(body: &Body, instr: InstrId) -> bool {

@@ -128,10 +128,8 @@ impl Pipeline<'_, '_> {
     /// Once inputs are lowered, their variables look dead, but still say how to interpolate.
     fn reads_inputs_through_variables(&self) -> bool {
         use nir_ir::IntrinsicOp::{LoadInput, LoadInterpolatedInput};
-        self.shader.bodies().all(|body| {
-            let mut ops = body.instrs().filter_map(|instr| body[instr].intrinsic_op());
-            !ops.any(|op| matches!(op, LoadInput | LoadInterpolatedInput))
-        })
+        let mut ops = self.shader.instrs().filter_map(|instr| instr.intrinsic_op());
+        !ops.any(|op| matches!(op, LoadInput | LoadInterpolatedInput))
     }
 
     fn optimize(&mut self) -> Step {

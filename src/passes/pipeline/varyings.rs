@@ -38,7 +38,7 @@ fn locations(shader: &Shader) -> impl Iterator<Item = (&Location, Origin)> {
     let declared = declared
         .filter(|var| is_varying(shader.stage, &var.mode))
         .filter_map(|var| Some((var.location()?, var.origin)));
-    let instrs = shader.bodies().flat_map(|body| body.instrs().map(|instr| &body[instr]));
+    let instrs = shader.instrs();
     declared.chain(instrs.filter_map(|instr| {
         let access = instr.as_intrinsic()?;
         io_mode(access.op).filter(|mode| is_varying(shader.stage, mode))?;

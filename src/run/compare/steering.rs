@@ -8,7 +8,7 @@ use itertools::Itertools;
 use nir_ir::{AluOp, Body, Channel, Scalar};
 use rustc_hash::FxHashSet;
 
-use crate::query::sources;
+use crate::sources::sources;
 use crate::{Executable, nir};
 
 /// More than a workgroup has lanes.

@@ -11,7 +11,7 @@ use nir_ir::{Location, Shader, Stage};
 use super::Witness;
 use crate::compare::Pair;
 use crate::value::Type;
-use crate::{Inputs, Mismatch, Options, Outcome, Place, Region, Space, Value, query};
+use crate::{Inputs, Mismatch, Options, Outcome, Place, Region, Space, Value};
 
 /// Few of them may give an output whose components all differ.
 const SEEDS: u64 = 64;
@@ -126,7 +126,7 @@ fn are_close(a: Option<Value>, b: Option<Value>) -> bool {
 
 /// Whether a generic output is only there for transform feedback.
 fn has_unlinked_outputs(shader: &Shader) -> bool {
-    let mut stores = query::instrs(shader).filter_map(|instr| instr.as_intrinsic()?.io_semantics());
+    let mut stores = shader.instrs().filter_map(|instr| instr.as_intrinsic()?.io_semantics());
     stores.any(|io| {
         io.has("no_varying") && io.location.number() >= Some(Location::FIRST_GENERIC_VARYING)
     })

@@ -14,7 +14,7 @@ use nir_ir::{
 };
 use smol_str::{SmolStr, ToSmolStr, format_smolstr};
 
-use crate::{Mismatch, Space, nir, query};
+use crate::{Mismatch, Space, nir};
 
 /// One way to reach data.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -113,7 +113,7 @@ fn ports(shader: &Shader) -> BTreeSet<Port> {
     let uniforms = shader.globals_of(VarMode::Uniform);
     let mut ports: BTreeSet<_> =
         uniforms.map(|(_, var)| Port::Variable(var.name.clone())).collect();
-    for (body, id) in query::instr_ids(shader) {
+    for (body, id) in shader.instr_ids() {
         match &body[id].kind {
             InstrKind::Intrinsic(intrinsic) => ports.extend(ports_of(shader, body, id, intrinsic)),
             InstrKind::Tex(tex) => {

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Witness, structure};
 use crate::compare::{Pair, Search};
 use crate::outcome::Accessed;
-use crate::query::sources;
+use crate::sources::sources;
 use crate::{Inputs, Mismatch, Options, Outcome, Place, Space};
 
 /// The longest chain of loads in which each gives the address of the next.

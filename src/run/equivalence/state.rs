@@ -2,7 +2,7 @@
 
 use nir_ir::{AluOp, BaseType, Instr, InstrKind, Location, Shader, Stage, VarMode};
 
-use crate::{Mismatch, Place, query};
+use crate::{Mismatch, Place};
 
 /// What the second shader does differently, if all of a mismatch is of such a kind.
 pub(super) fn explanation(shaders: [&Shader; 2], mismatch: &Mismatch) -> Option<&'static str> {
@@ -47,7 +47,7 @@ pub(super) fn explanation(shaders: [&Shader; 2], mismatch: &Mismatch) -> Option<
 }
 
 fn count(shader: &Shader, test: impl Fn(&Instr) -> bool) -> usize {
-    query::instrs(shader).filter(|instr| test(instr)).count()
+    shader.instrs().filter(|instr| test(instr)).count()
 }
 
 /// Whether it makes a 16-bit value of a wider one, which `mediump` allows.

@@ -12,7 +12,6 @@ use super::interface::Interface;
 use super::{Doubt, reach};
 use crate::compare::{Coverage, Pair};
 use crate::nir;
-use crate::query::instr_ids;
 
 /// Fields of the header that change what a shader does, and not its runs.
 pub(super) const HEADER_KEYS: [HeaderKey; 16] = {
@@ -73,7 +72,7 @@ fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
     if interpolates(shader) {
         note("how inputs are interpolated", String::new());
     }
-    for (body, id) in instr_ids(shader) {
+    for (body, id) in shader.instr_ids() {
         let (instr, name) = (&body[id], body[id].opcode_name());
         if let InstrKind::Tex(tex) = &instr.kind
             && let (Some(texture), Some(sampler)) = (tex.texture_index, tex.sampler_index)
@@ -128,5 +127,5 @@ pub(super) fn interpolates(shader: &Shader) -> bool {
             || (body[id].as_intrinsic().is_some()
                 && input_of(shader, body, id).is_some_and(is_varying))
     };
-    shader.stage == Some(Stage::Fragment) && instr_ids(shader).any(is_interpolated)
+    shader.stage == Some(Stage::Fragment) && shader.instr_ids().any(is_interpolated)
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use nir_ir::{HeaderKey, Instr, IntrinsicOp, Shader, Shape};
 
-use crate::query::{instr_ids, instrs};
 use crate::{MAX_LANES, nir};
 
 /// At least one, and the largest first.
@@ -14,7 +13,7 @@ pub(super) fn candidates(shaders: [&Shader; 2]) -> Vec<u8> {
     let most = stated(HeaderKey::MaxSubgroupSize).or(stated(HeaderKey::SubgroupSize));
     let least = stated(HeaderKey::MinSubgroupSize).or(stated(HeaderKey::SubgroupSize));
     let ops = shaders.map(|shader| -> BTreeSet<_> {
-        instrs(shader).filter(|instr| nir::crosses_lanes(instr)).map(Instr::opcode_name).collect()
+        shader.instrs().filter(|instr| nir::crosses_lanes(instr)).map(Instr::opcode_name).collect()
     });
     let [old, new] = shaders.map(mask_size);
     let depends = ops.iter().flatten().any(|name| !name.contains("barrier"));
@@ -33,7 +32,7 @@ pub(super) fn candidates(shaders: [&Shader; 2]) -> Vec<u8> {
 
 /// The bits of a mask of lanes, once the driver has made that one number.
 fn mask_size(shader: &Shader) -> Option<u8> {
-    let shapes = instr_ids(shader).filter_map(|(body, id)| match body[id].intrinsic_op()? {
+    let shapes = shader.instr_ids().filter_map(|(body, id)| match body[id].intrinsic_op()? {
         IntrinsicOp::Ballot => Some(body.shape(id)),
         IntrinsicOp::InverseBallot => Some(body.shape(body[id].srcs().first()?.def)),
         _ => None,

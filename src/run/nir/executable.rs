@@ -8,7 +8,6 @@ use smol_str::SmolStr;
 
 use super::{Code, is_barrier, slot_number, slot_of};
 use crate::arithmetic::FloatRules;
-use crate::query::instrs;
 use crate::{Given, Launch, Place, Refusal, Region, Space};
 use nir_ir::{Element, HeaderKey, IntrinsicOp, Shader, Stage, VarMode, Variable};
 use nir_tgsi::Program;
@@ -118,7 +117,7 @@ impl<'a> Executable<'a> {
     }
 
     pub(crate) fn has_barriers(&self) -> bool {
-        instrs(&self.shader).any(is_barrier)
+        self.shader.instrs().any(is_barrier)
     }
 
     /// How many invocations a workgroup or a patch has, if the header says.
@@ -183,7 +182,7 @@ fn is_plain_uniform(var: &Variable) -> bool {
 }
 
 fn loads_uniforms(shader: &Shader) -> bool {
-    instrs(shader).any(|instr| {
+    shader.instrs().any(|instr| {
         let is_plain = |deref: &nir_ir::Deref| {
             deref.mode_is(&VarMode::Uniform) && deref.ty.scalar_type().is_some()
         };
@@ -235,7 +234,7 @@ fn attribute_slots(shader: &Shader) -> FxHashMap<u32, u32> {
         let placement = var.placement.as_ref()?;
         Some((placement.driver_location, placement.location.number()?))
     });
-    let loaded = instrs(shader).filter_map(|instr| {
+    let loaded = shader.instrs().filter_map(|instr| {
         let load = instr.as_intrinsic().filter(|load| load.op == IntrinsicOp::LoadInput)?;
         Some((load.base() as u32, slot_of(load, shader)))
     });

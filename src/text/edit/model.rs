@@ -34,7 +34,7 @@ pub(super) fn is_converted(rows: &Rows, shader: &Shader) -> bool {
     !Dialect::of(&shader.provenance).is_printed()
         || rows.has_token(&NAMES, "ssa") && rows.has_token(&NAMES, "%")
         || rows.has_token(&[TokenKind::Register, TokenKind::WrittenRegister], "")
-        || shader.bodies().any(|body| body.instrs().any(|id| body[id].is_modifier()))
+        || shader.instrs().any(|instr| instr.is_modifier())
 }
 
 /// A def as its line has it.

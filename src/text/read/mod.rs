@@ -105,8 +105,7 @@ impl Reading {
 
 /// The vendor of most of the vendors' intrinsics, since drivers borrow a few from each other.
 fn main_vendor(shader: &Shader) -> Option<Vendor> {
-    let intrinsics =
-        shader.bodies().flat_map(|body| body.instrs().filter_map(|id| body[id].as_intrinsic()));
+    let intrinsics = shader.instrs().filter_map(|instr| instr.as_intrinsic());
     let ops: FxHashSet<_> = intrinsics.map(|intrinsic| intrinsic.op).collect();
     let counts = ops.into_iter().filter_map(IntrinsicOp::vendor).counts();
     let most = counts.into_iter().max_set_by_key(|&(_, count)| count);

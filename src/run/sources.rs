@@ -1,15 +1,6 @@
-//! Questions about the IR: which instructions a shader has, and which channels feed a channel.
+//! Which channels feed a channel.
 
-use nir_ir::{Body, Channel, Instr, InstrId, InstrKind, Shader};
-
-/// The instructions of all functions, each with its body.
-pub(crate) fn instr_ids(shader: &Shader) -> impl Iterator<Item = (&Body, InstrId)> {
-    shader.bodies().flat_map(|body| body.instrs().map(move |id| (body, id)))
-}
-
-pub(crate) fn instrs(shader: &Shader) -> impl Iterator<Item = &Instr> {
-    instr_ids(shader).map(|(body, id)| &body[id])
-}
+use nir_ir::{Body, Channel, InstrKind};
 
 /// The channels from which one is computed.
 pub(crate) fn sources(body: &Body, channel: Channel) -> Vec<Channel> {
