@@ -8,7 +8,6 @@ use std::sync::mpsc::{self, Receiver};
 use itertools::Itertools;
 use nir_ir::cancel::Cancel;
 use nir_text::log::{self, Region, Scanner, Stretch};
-use nir_text::read::is_opcode;
 
 const PIECE_BYTES: usize = 1 << 20;
 
@@ -66,7 +65,7 @@ impl<R: Read> Stream<R> {
             reader,
             rest: Vec::new(),
             cancel,
-            scanning: Some(scan(Scanner::new(is_opcode), nothing)),
+            scanning: Some(scan(Scanner::default(), nothing)),
             pieces: Vec::new(),
             stretch: Stretch::default(),
             waiting: Vec::new(),

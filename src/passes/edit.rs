@@ -32,3 +32,8 @@ pub(crate) fn is_float_alu_src(body: &Body, at: Use) -> bool {
     let operand = at.instr().and_then(|user| body[user].alu_op()?.info().srcs.get(at.src_index()));
     operand.is_some_and(|operand| operand.ty.base == BaseType::Float)
 }
+
+/// The filter that `nir_to_tgsi` gives the passes that split or join vectors.
+pub(crate) fn is_64bit(body: &Body, alu: InstrId) -> bool {
+    body.bit_size(alu) == 64 || body.bit_size(body[alu].src(0)) == 64
+}

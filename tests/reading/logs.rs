@@ -2,7 +2,6 @@
 
 use nir_text::document::{Document, regions};
 use nir_text::log::Scanner;
-use nir_text::read::is_opcode;
 
 use crate::{LOOPS, messages, pasted, sizes};
 
@@ -217,14 +216,14 @@ fn a_stray_invalid_byte_does_not_hide_a_dump() {
 #[test]
 fn a_long_log_has_the_same_regions_in_one_piece_as_line_by_line() {
     let text = (crate::mixed_log() + "// shader: MESA_SHADER_VERTEX\n" + LOOPS).repeat(40);
-    let mut scanner = Scanner::new(is_opcode);
+    let mut scanner = Scanner::default();
     let mut found = Vec::new();
     for line in text.split_inclusive('\n') {
         found.extend(scanner.feed(line.as_bytes()));
     }
     found.extend(scanner.feed_last(b""));
     assert!(found.len() > 500);
-    assert_eq!(Scanner::new(is_opcode).feed_last(text.as_bytes()), found);
+    assert_eq!(Scanner::default().feed_last(text.as_bytes()), found);
 }
 
 #[test]

@@ -11,7 +11,7 @@ mod to_scalar;
 pub use algebraic::{algebraic, algebraic_late};
 pub use frexp::lower_frexp;
 pub use rewrite::{CheckoutRules, WrittenRule, read_checkouts_with};
-pub use to_scalar::{is_64bit, lower_alu_to_scalar};
+pub use to_scalar::lower_alu_to_scalar;
 
 use super::Pass;
 use nir_ir::{AluOp, Body, InstrId, Shader};

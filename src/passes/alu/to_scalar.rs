@@ -24,7 +24,8 @@ pub(super) const PASS: Pass = Pass {
         ),
     ],
     action: Action::Shader(|shader, context| {
-        let filter = if context.word("filter") == "all" { |_: &Body, _| true } else { is_64bit };
+        let filter =
+            if context.word("filter") == "all" { |_: &Body, _| true } else { edit::is_64bit };
         Ok(lower(shader, filter, !context.flag("lower_ffma")))
     }),
 };
@@ -46,11 +47,6 @@ const REDUCTIONS: [(&str, AluOp, AluOp); 11] = {
         ("fany_nequal", Sne, Fmax),
     ]
 };
-
-/// The filter of `nir_to_tgsi`.
-pub fn is_64bit(body: &Body, instr: InstrId) -> bool {
-    body.bit_size(instr) == 64 || body.bit_size(body[instr].src(0)) == 64
-}
 
 pub fn lower_alu_to_scalar(shader: &mut Shader, filter: fn(&Body, InstrId) -> bool) -> bool {
     lower(shader, filter, false)

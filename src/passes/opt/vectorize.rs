@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::copy_prop::propagate;
 use super::shrink_vectors::is_per_component;
-use crate::alu::is_64bit;
+use crate::edit::is_64bit;
 use crate::{Action, Pass};
 use nir_analysis::Dominance;
 use nir_ir::{AluOp, Body, Builder, Cfg, DefId, InstrId, InstrKind, Shader, Src, Swizzle};

@@ -3,7 +3,7 @@
 use super::conditions::restore_boolean_conditions;
 use super::varyings::fixup_varying_slots;
 use crate::opt::{self, SelectOptions};
-use crate::{Failure, Outcome, Pass, Runner, alu, io, regs, tex, types, vars};
+use crate::{Failure, Outcome, Pass, Runner, alu, edit, io, regs, tex, types, vars};
 use nir_ir::{Shader, Stage, VarMode};
 use nir_settings::tgsi::{CompilerOption, Target};
 
@@ -120,7 +120,7 @@ impl Pipeline<'_, '_> {
         self.run("nir_lower_uniforms_to_ubo", |s| {
             io::lower_uniforms_to_ubo(s, false, floats_only)
         })?;
-        self.run("nir_lower_alu_to_scalar", |s| alu::lower_alu_to_scalar(s, alu::is_64bit))?;
+        self.run("nir_lower_alu_to_scalar", |s| alu::lower_alu_to_scalar(s, edit::is_64bit))?;
         self.run("nir_to_tgsi_lower_64bit_to_vec2", types::lower_64bit_to_vec2)?;
         self.run("nir_lower_ubo_vec4", io::lower_ubo_vec4)
     }

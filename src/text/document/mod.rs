@@ -15,7 +15,6 @@ use ropey::Rope;
 
 pub use section::Section;
 
-use super::read::is_opcode;
 use crate::log::{self, Region, Replacement, Scanner};
 
 /// How much is scanned at a time after an edit.
@@ -26,7 +25,7 @@ const PREFIX_BYTES: usize = 200;
 
 /// The regions of a whole text, in order.
 pub fn regions(text: &[u8]) -> impl Iterator<Item = Region> {
-    let found = Scanner::new(is_opcode).feed_last(text);
+    let found = Scanner::default().feed_last(text);
     let all = log::surroundings(&found.iter().collect_vec());
     found.into_iter().zip(all).map(|(region, around)| Region { around, ..region })
 }
@@ -208,7 +207,7 @@ impl Document {
 
     /// Scans lazily, from the start of a line.
     fn regions_from(&self, offset: usize, line: usize) -> impl Iterator<Item = Region> {
-        let mut scanner = Some(Scanner::starting_at(offset, line, is_opcode));
+        let mut scanner = Some(Scanner::starting_at(offset, line));
         let mut chunks = self.rope.byte_slice(offset..).chunks().peekable();
         let mut piece = Vec::new();
         let batches = std::iter::from_fn(move || {

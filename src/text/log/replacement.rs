@@ -112,7 +112,7 @@ fn are_instructions(lines: &str) -> bool {
 
 /// What a text gives away, if it is one dump with nothing around or between its lines.
 fn clues_of(text: &str) -> Option<Clues> {
-    let regions = Scanner::new(crate::read::is_opcode).feed_last(text.as_bytes());
+    let regions = Scanner::default().feed_last(text.as_bytes());
     let region = regions.into_iter().exactly_one().ok()?;
     (region.span == (0..text.len()) && !region.is_ragged).then_some(region.clues)
 }

@@ -30,16 +30,16 @@ pub struct Scanner {
     waiting: Vec<(usize, Writer)>,
 }
 
-impl Scanner {
-    /// `is_opcode` tells NIR that was written by hand from look-alikes.
-    pub fn new(is_opcode: fn(&str) -> bool) -> Self {
-        Self::starting_at(0, 0, is_opcode)
+impl Default for Scanner {
+    fn default() -> Self {
+        Self::starting_at(0, 0)
     }
+}
 
+impl Scanner {
     /// A scanner for the rest of a text, from the first line of a dump that stands alone.
-    pub(crate) fn starting_at(offset: usize, line: usize, is_opcode: fn(&str) -> bool) -> Self {
+    pub(crate) fn starting_at(offset: usize, line: usize) -> Self {
         let log = Shared {
-            is_opcode,
             offset,
             line,
             is_crowded: false,
@@ -95,7 +95,7 @@ impl Scanner {
             return self.scan_lines(text);
         };
         let start = self.log.offset + header.start;
-        let mut rest = Self::starting_at(start, 0, self.log.is_opcode);
+        let mut rest = Self::starting_at(start, 0);
         rayon::join(|| self.scan(&text[..header.end]), || rest.scan(&text[header.start..]));
 
         let is_header = |region: &Region| region.span.start == start && region.stands_alone();

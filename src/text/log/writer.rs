@@ -10,6 +10,7 @@ use super::line::{Line, Recognizer};
 use super::open::Open;
 use super::title::Candidate;
 use super::{Clues, Language, Region, nir, skim};
+use crate::releases::names::is_opcode;
 
 /// How many lines may wait for one that shows them to be code.
 const LONGEST_TENTATIVE: usize = 8;
@@ -17,7 +18,6 @@ const LONGEST_TENTATIVE: usize = 8;
 /// What all writers of a log share.
 #[derive(Debug)]
 pub(super) struct Shared {
-    pub(super) is_opcode: fn(&str) -> bool,
     /// Of the line that is being scanned.
     pub(super) offset: usize,
     pub(super) line: usize,
@@ -238,7 +238,7 @@ fn is_sure(text: &[u8], line: &Line, log: &Shared) -> bool {
         Evidence::Weak => false,
         Evidence::Registers if log.registers_are_foreign => false,
         Evidence::Registers | Evidence::Opcode => nir::opcode(&text[line.content.clone()])
-            .is_some_and(|opcode| str::from_utf8(opcode).is_ok_and(log.is_opcode)),
+            .is_some_and(|opcode| str::from_utf8(opcode).is_ok_and(is_opcode)),
         Evidence::Clear | Evidence::Strong => true,
     }
 }

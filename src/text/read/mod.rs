@@ -20,7 +20,7 @@ mod syntax;
 mod token;
 mod votes;
 
-pub use decode::names::{closest_opcode, is_opcode};
+pub use crate::releases::names::closest_opcode;
 pub use map::{Entity, SourceMap, Token};
 pub use symbols::{Occurrence, Symbol};
 pub use token::{LineKind, TokenKind};

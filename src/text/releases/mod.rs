@@ -2,6 +2,7 @@
 //! known release.
 
 pub(crate) mod clues;
+pub(crate) mod names;
 
 use std::ops::RangeInclusive;
 

@@ -8,7 +8,6 @@ mod flow;
 pub(super) mod indices;
 mod instruction;
 mod intrinsic;
-pub(super) mod names;
 mod operand;
 mod texture;
 mod variable;
@@ -20,7 +19,7 @@ use smol_str::SmolStr;
 use super::statement::{Content, LineSpan, Meaning, Statement};
 use super::syntax::Tokenized;
 use super::token::{LineKind, LineToken, TokenKind, odd_label};
-use crate::releases::{Releases, clues, since};
+use crate::releases::{Releases, clues, names, since};
 use nir_ir::diagnostic::{Diagnostic, Severity};
 
 /// The result of decoding a part of a line.

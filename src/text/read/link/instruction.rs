@@ -6,9 +6,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::BodyLinker;
 use super::flow::Reference;
-use crate::read::decode::names;
 use crate::read::map::Entity;
 use crate::read::statement::{Action, Dest, Name, NamedVariable, Operand, Operation};
+use crate::releases::names;
 use nir_ir::diagnostic::{Diagnostic, Severity};
 use nir_ir::{
     Alu, AluOp, Cursor, Def, Deref, DerefKind, Instr, InstrId, InstrKind, IntrinsicOp, Jump,

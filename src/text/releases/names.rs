@@ -7,7 +7,7 @@ use nir_ir::{AluOp, IntrinsicOp, TexOp, TexSrcKind, VarMode};
 /// Opcodes that came after the tables' last release. They are no misspellings.
 const NEWER_OPCODES: &[&str] = &["fmad", "ffma_weak"];
 
-pub(super) fn alu_op(name: &str) -> Option<AluOp> {
+pub(crate) fn alu_op(name: &str) -> Option<AluOp> {
     AluOp::from_name(match name {
         "fmov" | "imov" => "mov",
         "fne" => "fneu",
@@ -24,7 +24,7 @@ pub(super) fn alu_op(name: &str) -> Option<AluOp> {
 }
 
 /// `has_variables` tells that the instruction names variables, as in 18.0 and 18.1.
-pub(super) fn intrinsic_op(
+pub(crate) fn intrinsic_op(
     name: &str,
     has_variables: bool,
     has_indices: bool,
@@ -42,7 +42,7 @@ pub(super) fn intrinsic_op(
     IntrinsicOp::from_name(&name)
 }
 
-pub(super) fn tex_op(name: &str) -> TexOp {
+pub(crate) fn tex_op(name: &str) -> TexOp {
     match name {
         "txf_ms_mcs" => TexOp::TxfMsMcsIntel,
         "fragment_fetch" => TexOp::FragmentFetchAmd,
@@ -51,11 +51,11 @@ pub(super) fn tex_op(name: &str) -> TexOp {
     }
 }
 
-pub(super) fn tex_src_kind(role: &str) -> TexSrcKind {
+pub(crate) fn tex_src_kind(role: &str) -> TexSrcKind {
     if role == "ms_mcs" { TexSrcKind::MsMcsIntel } else { role.into() }
 }
 
-pub(super) fn mode(name: &str) -> VarMode {
+pub(crate) fn mode(name: &str) -> VarMode {
     match name {
         "local" | "function" => VarMode::FunctionTemp,
         "shader_storage" => VarMode::Ssbo,
@@ -64,7 +64,7 @@ pub(super) fn mode(name: &str) -> VarMode {
 }
 
 /// Whether some release has an instruction of this name.
-pub fn is_opcode(name: &str) -> bool {
+pub(crate) fn is_opcode(name: &str) -> bool {
     alu_op(name).is_some()
         || matches!(name, "load_const" | "undefined" | "phi")
         || name.starts_with("deref_")
