@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::LOG;
 use crate::answers::{folder, shader};
 
 const ACCESS: &str = "access=none, align_mul=4, align_offset=0";
@@ -111,4 +112,12 @@ fn the_first_wrong_value_lies_behind_a_sound_rewrite() {
     let (good, bad) = (code("ineg", "imul %3, %5"), code("inot", "iadd %5, %5"));
     let report = folder(&[("a.nir", &good), ("b.nir", &bad)]).json("equiv a.nir b.nir", 1);
     assert_eq!(report["parting"][1]["line"], line_of(&bad, "%4 = inot"));
+}
+
+#[test]
+fn a_fault_in_a_second_compile_of_a_shader_is_found() {
+    let good = LOG.replace("%16.xxxx, %20, %19", "%16.xxxx, %19, %20");
+    let report = folder(&[("twice.log", &(good + LOG))]).json("bisect twice.log", 1);
+    assert_eq!(report["culprit"]["pass"], "nir_opt_peephole_select");
+    assert_eq!(report["culprit"]["dump"], 7);
 }
