@@ -321,6 +321,10 @@ await inWindow("logs", { first: "compute.nir" }, async (editor, { folder }) => {
     await editor.line(1, "nir_opt_peephole_select").waitFor();
     await editor.command("NIR: Find the pass that changed the results");
     await row(/nir_opt_peephole_select.*results differ/).and(page.locator(".selected")).waitFor();
+    await editor.open("loop.nir");
+    await editor.hint(0, "%", /div|con/).or(editor.hint(1, "%", /div|con/)).first().waitFor();
+    await row(/nir_opt_cse/).click();
+    await page.locator(".tab.active", { hasText: "dump-3-" }).waitFor();
     await editor.command("View: Close All Editors");
   });
 

@@ -25,6 +25,8 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   private readonly parents = new WeakMap<Row, Row>();
   /** The log, or a dump that was opened from it. */
   private asked: string | undefined;
+  /** The last of those that was a log. It stays in view while the user looks at a single dump. */
+  private shown: string | undefined;
   private pause: NodeJS.Timeout | undefined;
 
   constructor(private readonly server: Server) {
@@ -48,7 +50,7 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   async reveal(log: vscode.Uri): Promise<void> {
     this.asked = log.toString();
     await this.refresh();
-    if (this.shaders.length > 0) {
+    if (this.shown === log.toString()) {
       await vscode.commands.executeCommand("nir-lsp.log.focus");
     } else {
       void vscode.window.showInformationMessage("That file is no log of several dumps.");
@@ -64,15 +66,15 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   }
 
   async refresh(): Promise<void> {
-    const uri = this.asked;
-    const client = uri === undefined ? undefined : await this.server.running();
-    const shaders = uri && (await client?.sendRequest(protocol.shaders, { textDocument: { uri } }).catch(() => []));
-    if (!shaders || uri !== this.asked) {
+    const { asked } = this;
+    const own = await this.shadersOf(asked);
+    const [uri, shaders] = own.length > 0 || asked === this.shown ? [asked, own] : [this.shown, await this.shadersOf(this.shown)];
+    if (asked !== this.asked) {
       return;
     }
-    this.shaders = shaders.length > 1 || shaders.some(({ dumps }) => dumps > 1) ? shaders : [];
-    this.view.message = fileName(this.place()?.textDocument.uri ?? uri);
-    await vscode.commands.executeCommand("setContext", "nir-lsp.hasLog", this.shaders.length > 0);
+    [this.shown, this.shaders] = [shaders.length > 0 ? uri : undefined, shaders];
+    this.view.message = fileName(this.place()?.textDocument.uri ?? "");
+    await vscode.commands.executeCommand("setContext", "nir-lsp.hasLog", shaders.length > 0);
     this.changed.fire(undefined);
   }
 
@@ -119,6 +121,13 @@ export class LogTree implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   dispose(): void {
     clearTimeout(this.pause);
     vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  /** None unless it is a log of several dumps. */
+  private async shadersOf(uri: string | undefined): Promise<protocol.ShaderRow[]> {
+    const client = uri === undefined ? undefined : await this.server.running();
+    const shaders = (uri && (await client?.sendRequest(protocol.shaders, { textDocument: { uri } }).catch(() => []))) || [];
+    return shaders.length > 1 || shaders.some(({ dumps }) => dumps > 1) ? shaders : [];
   }
 
   private refreshSoon(): void {
