@@ -16,6 +16,10 @@ use tower_lsp::lsp_types::{
 use super::editor::Editor;
 use super::extension::Place;
 use super::snapshot::{Anchor, Snapshot};
+use crate::allocator;
+
+/// A shader of some 50,000 instructions.
+const HUGE_DUMP_BYTES: usize = 2 << 20;
 use super::work::{failed, in_place, in_pool};
 
 /// The versions of a document, as they come. The channel closes with the document.
@@ -47,6 +51,10 @@ impl Documents {
     ) -> (Versions, Arc<Notify>) {
         let TextDocumentItem { uri, version, text, .. } = item;
         let file = File::new(&text, settings);
+        if file.regions().any(|region| region.span.len() > HUGE_DUMP_BYTES) {
+            drop(text);
+            allocator::be_thrifty();
+        }
         let snapshot = Snapshot::new(uri.clone(), version, file, self.editor.abilities());
         let (snapshot, versions) = watch::channel(Arc::new(snapshot));
         let rediagnose = Arc::new(Notify::new());

@@ -11,13 +11,9 @@ use tokio_util::io::SyncIoBridge;
 
 use super::mend::{Mended, mend};
 use super::stdio::Reader;
-use crate::allocator;
 
 /// A longer message is parsed while it arrives, and off the thread that serves requests.
 const LONG_BYTES: u64 = 1 << 20;
-
-/// A longer message holds a shader of some 50,000 instructions, or a log.
-const HUGE_BYTES: u64 = 2 << 20;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -38,9 +34,6 @@ impl Incoming {
             body.read_exact(&mut bytes).await?;
             mend(&mut bytes);
             return Ok((Self(body.into_inner()), serde_json::from_slice(&bytes)));
-        }
-        if length > HUGE_BYTES {
-            allocator::be_thrifty();
         }
         let mut body = SyncIoBridge::new(body);
         let parse = move || {
