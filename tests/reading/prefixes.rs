@@ -82,3 +82,21 @@ fn other_ways_of_saving_change_nothing() {
         }
     }
 }
+
+#[test]
+fn words_that_are_glued_to_one_line_cost_the_next_lines_nothing() {
+    for (text, words) in itertools::iproduct!(&DUMPS[..5], ["done", "Compiling shader", "note: ok"])
+    {
+        let expected = contents(&Document::new(text));
+        let sized_defs = text.match_indices('\n').map(|(end, _)| end + 1).filter(|&start| {
+            let line = text[start..].lines().next().unwrap_or_default().trim();
+            line.contains(" = ")
+                && ["32", "con", "div", "vec"].iter().any(|it| line.starts_with(it))
+        });
+        // After a comma, the words read as the rest of a wrapped line.
+        for start in sized_defs.filter(|&start| !text[..start].trim_end().ends_with(',')) {
+            let glued = format!("{}{words} {}", &text[..start], &text[start..]);
+            assert_eq!(contents(&Document::new(&glued)), expected, "in\n{glued}");
+        }
+    }
+}

@@ -42,7 +42,7 @@ impl Recognizer {
     pub(super) fn recognize(&self, line: &[u8]) -> Line {
         let line = line.trim_ascii_end();
         let quotable = Quotable::new(line);
-        let expected = self.prefix.length_in(line).map(|length| quotable.content(length));
+        let expected = self.prefix_length(line).map(|length| quotable.content(length));
         let found = |(kind, evidence), content, has_new_prefix| Line {
             kind,
             evidence,
@@ -80,6 +80,13 @@ impl Recognizer {
             Kind::Prose
         };
         found((kind, Evidence::Weak), content, has_new_prefix)
+    }
+
+    /// Words that were glued to one line are no prefix of the next, whose own would match them.
+    fn prefix_length(&self, line: &[u8]) -> Option<usize> {
+        let is_code = || matches!(nir::classify(line.trim_ascii()), Some((_, Evidence::Strong)));
+        let length = self.prefix.length_in(line)?;
+        (length == 0 || self.prefix.has_letters_of(&line[..length]) || !is_code()).then_some(length)
     }
 
     /// Takes note of a line that belongs to the dump.
