@@ -2,7 +2,11 @@
 
 use super::{Failure, outside};
 use nir_analysis::validate_ssa;
-use nir_ir::{Body, InstrId, IntrinsicOp, Origin, Problem, Shader, Stage};
+use nir_ir::op::IntrinsicInfo;
+use nir_ir::{
+    Body, IndexKey, Instr, InstrId, InstrKind, Intrinsic, IntrinsicOp, Origin, Problem, Shader,
+    Stage,
+};
 
 /// Refuses a shader that leaves out a value's size or that is not in SSA form: the validator
 /// excuses these, since missing lines could explain them. Also refuses a register that serves as a
@@ -28,11 +32,32 @@ pub fn admit(shader: &mut Shader) -> Result<(), Failure> {
 fn unmet_need(body: &Body, id: InstrId) -> Option<&'static str> {
     if body[id].def.is_some_and(|def| !def.shape.is_known()) {
         Some("the size of this value, which the text leaves out")
+    } else if !fits_a_signature(&body[id]) {
+        Some("the sources and the result that this opcode has in the tables")
+    } else if body[id].as_intrinsic().is_some_and(lacks_write_mask) {
+        Some("the write mask, which the text leaves out")
     } else if is_register_used_as_value(body, id) {
         Some("this register to be used only through `load_reg` and `store_reg`")
     } else {
         None
     }
+}
+
+/// The validator excuses an opcode that may be older than its rows.
+fn fits_a_signature(instr: &Instr) -> bool {
+    let found = (instr.srcs().len(), instr.def.is_some());
+    match &instr.kind {
+        InstrKind::Alu(alu) => (alu.op.info().srcs.len(), true) == found,
+        InstrKind::Intrinsic(own) => {
+            own.op.signatures().iter().any(|info| (info.srcs.len(), info.result.is_some()) == found)
+        }
+        _ => true,
+    }
+}
+
+fn lacks_write_mask(store: &Intrinsic) -> bool {
+    let has_one = |info: &IntrinsicInfo| info.indices.contains(&IndexKey::WriteMask);
+    store.write_mask().is_none() && store.op.signatures().iter().all(has_one)
 }
 
 fn is_register_used_as_value(body: &Body, id: InstrId) -> bool {
