@@ -28,6 +28,7 @@ pub(super) fn is_arrayed(variable: &Variable, stage: Option<Stage>) -> bool {
         VarMode::ShaderIn => {
             matches!(stage, Some(TessCtrl | TessEval | Geometry))
                 || variable.interpolation == nir_ir::Interpolation::Explicit
+                || variable.is("per_vertex")
         }
         VarMode::ShaderOut => matches!(stage, Some(TessCtrl | Mesh)) || variable.is("per_view"),
         _ => false,

@@ -4,6 +4,7 @@
 //! store need not write undefined components. An undef that only arithmetic reads then becomes a
 //! constant that other passes can fold: a NaN if it is read as a float, and zero otherwise.
 
+use crate::io::io_mode;
 use crate::{Action, Pass, edit};
 use nir_ir::{
     Alu, AluOp, BaseType, Body, Channel, ComponentMask, IndexKey, InstrId, InstrKind, IntrinsicOp,
@@ -76,9 +77,13 @@ fn forward_undef(body: &mut Body, instr: InstrId) -> bool {
 }
 
 fn trim_write_mask(body: &mut Body, instr: InstrId) -> Option<()> {
-    let store = body[instr].as_intrinsic()?;
+    use IntrinsicOp::*;
+    let store = body[instr].as_intrinsic().filter(|store| {
+        matches!(store.op, StoreDeref | StoreSsbo | StoreShared | StoreGlobal | StoreScratch)
+            || io_mode(store.op).is_some()
+    })?;
     let written = store.write_mask()?;
-    let def = body[instr].srcs().get(usize::from(store.op == IntrinsicOp::StoreDeref))?.def;
+    let def = body[instr].srcs().get(usize::from(store.op == StoreDeref))?.def;
     let is_undefined = |Channel { def, component }| match body[def].alu_op() {
         Some(op) if op.is_vec() => body[body[def].src(component.into())].is_undef(),
         _ => body[def].is_undef(),

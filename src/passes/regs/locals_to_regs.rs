@@ -11,8 +11,8 @@ use crate::io::address::build_index;
 use crate::{Action, Pass};
 use nir_ir::limits;
 use nir_ir::{
-    AluOp, ArrayIndex, Body, Builder, DefId, DerefKind, InstrId, IntrinsicOp, RegDecl, Scalar,
-    Shader, Shape, VarId, VarMode, Variables,
+    AluOp, ArrayIndex, Body, Builder, DefId, Deref, DerefKind, InstrId, IntrinsicOp, RegDecl,
+    Scalar, Shader, Shape, VarId, VarMode, Variables,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -46,7 +46,8 @@ pub fn lower_locals_to_regs(shader: &mut Shader, float_indices: bool) -> bool {
 }
 
 fn kept_variables(body: &Body, variables: &Variables) -> FxHashSet<VarId> {
-    let others = body.instrs().filter(|&instr| body[instr].as_deref().is_none());
+    let is_step = |deref: &Deref| !matches!(deref.kind, DerefKind::Cast { .. });
+    let others = body.instrs().filter(|&instr| !body[instr].as_deref().is_some_and(is_step));
     others
         .flat_map(|instr| body[instr].srcs().iter().map(move |src| (instr, src.def)))
         .filter_map(|(instr, src)| Some((instr, body.deref_var(src)?)))

@@ -34,7 +34,10 @@ pub fn pack_tex_srcs(shader: &mut Shader) -> bool {
 fn pack(body: &mut Body, instr: InstrId) -> Option<()> {
     let filler = Channel::from(body[instr].tex_src(TexSrcKind::Coord)?);
     let mut srcs = LAYOUT.into_iter().filter_map(|(kind, _)| body[instr].tex_src(kind));
-    if srcs.any(|def| !body.shape(def).is_known()) {
+    // AMD's 16-bit coordinates come with a 32-bit comparator, and no vector holds both.
+    if srcs
+        .any(|def| !body.shape(def).is_known() || body.bit_size(def) != body.bit_size(filler.def))
+    {
         return None;
     }
     let mut channels: SmallVec<[Channel; 8]> = SmallVec::new();

@@ -1,9 +1,11 @@
 //! What the lowerings of 1-bit booleans share: all but the choice of ALU opcodes.
 
+use std::ops::RangeInclusive;
+
 use crate::Outcome;
 use nir_ir::{
-    AluOp, AluType, BaseType, Body, Builder, IndexKey, InstrId, InstrKind, IntrinsicOp, Scalar,
-    Shader,
+    AluOp, AluType, BaseType, Body, Builder, IndexKey, InstrId, InstrKind, IntrinsicOp, Release,
+    Scalar, Shader,
 };
 
 /// Whether the instruction defines or reads a 1-bit value.
@@ -27,8 +29,9 @@ pub(super) fn widen<Plan>(
     plan: impl Fn(&Body, InstrId, AluOp) -> Option<Plan>,
     apply: impl Fn(&mut Body, InstrId, Plan),
 ) -> Outcome {
+    let releases = shader.provenance.possible();
     let mut plans = super::plan_all(shader, |body, instr, op| {
-        let is_done = op == form.conversion && stays_narrow(body, body[instr].src(0));
+        let is_done = op == form.conversion && stays_narrow(body, body[instr].src(0), &releases);
         (touches_one_bit(body, instr) && !is_done)
             .then(|| plan(body, instr, op).ok_or_else(|| no_wide_form(body, instr, op)))
     })?
@@ -40,7 +43,7 @@ pub(super) fn widen<Plan>(
         }
     }
     progress |= shader.transform(|body| {
-        let widened = body.rewrite_instrs(|body, instr| widen_instr(body, instr, form));
+        let widened = body.rewrite_instrs(|body, instr| widen_instr(body, instr, form, &releases));
         let plans = plans.next().unwrap_or_default();
         let planned = !plans.is_empty();
         plans.into_iter().for_each(|(instr, plan)| apply(body, instr, plan));
@@ -49,11 +52,16 @@ pub(super) fn widen<Plan>(
     Ok(progress)
 }
 
-fn stays_narrow(body: &Body, def: InstrId) -> bool {
-    body[def].intrinsic_op().is_some_and(|op| op.info().result_bit_sizes == [1])
+fn stays_narrow(body: &Body, def: InstrId, releases: &RangeInclusive<Release>) -> bool {
+    body[def].intrinsic_op().is_some_and(|op| op.info_in(releases).result_bit_sizes == [1])
 }
 
-fn widen_instr(body: &mut Body, instr: InstrId, form: Form) -> bool {
+fn widen_instr(
+    body: &mut Body,
+    instr: InstrId,
+    form: Form,
+    releases: &RangeInclusive<Release>,
+) -> bool {
     for index in 0..body[instr].srcs().len() {
         // A value from outside the text is in no block.
         let src = body[instr].src(index);
@@ -61,7 +69,7 @@ fn widen_instr(body: &mut Body, instr: InstrId, form: Form) -> bool {
             widen_def(body, src, form.truth);
         }
     }
-    if !stays_narrow(body, instr) {
+    if !stays_narrow(body, instr, releases) {
         return widen_def(body, instr, form.truth) | widen_register(body, instr);
     }
     let mut uses = body.uses(instr).to_vec();
