@@ -2,7 +2,7 @@
 //!
 //! An instruction needs its sources, the `if`s and loops around it, and every write to the storage
 //! that it reads, but for those that can only run after the value. An `if` needs its condition, and
-//! a loop its jumps. All else is removed, and the value is stored to a new variable, `result`, so
+//! a loop its jumps. Gotos stay. All else is removed, and the value is stored to a new variable, `result`, so
 //! that it stays alive and `run` prints it.
 
 use itertools::Itertools;
@@ -62,7 +62,13 @@ struct Needs {
 
 impl Needs {
     fn of(body: &Body, def: DefId) -> Self {
-        let mut needs = Self { waiting: triggers(body, def), work: vec![def], ..Self::default() };
+        let gotos = body
+            .instrs()
+            .filter(|&id| matches!(body[id].as_jump(), Some(Jump::Goto(_) | Jump::GotoIf { .. })));
+        let mut work = gotos.collect_vec();
+        let waiting = triggers(body, Some(def).filter(|_| work.is_empty()));
+        work.push(def);
+        let mut needs = Self { waiting, work, ..Self::default() };
         while let Some(id) = needs.work.pop() {
             if !needs.instrs.insert(id) {
                 continue;
@@ -106,8 +112,8 @@ impl Needs {
     }
 }
 
-/// Of all that can run before `value` does.
-fn triggers(body: &Body, value: DefId) -> FxHashMap<Trigger, Vec<InstrId>> {
+/// Of all that can run before `value` does. With gotos that may be anything.
+fn triggers(body: &Body, value: Option<DefId>) -> FxHashMap<Trigger, Vec<InstrId>> {
     let (cfg, mut waiting) = (Cfg::new(body), FxHashMap::<_, Vec<_>>::default());
     let (mut outermost, mut is_past) = (body.start_block(), false);
     for block in body.blocks() {
@@ -115,7 +121,7 @@ fn triggers(body: &Body, value: DefId) -> FxHashMap<Trigger, Vec<InstrId>> {
             outermost = block;
         }
         for id in body.instrs_in(block) {
-            is_past |= id == value;
+            is_past |= Some(id) == value;
             if is_past && block == outermost {
                 return waiting;
             }
@@ -273,6 +279,14 @@ fn expose(shader: &mut Shader, def: DefId, has_outputs: bool) {
 #[cfg(test)]
 mod tests {
     use nir_text::{print, read::read_shader};
+
+    #[test]
+    fn gotos_stay() {
+        let text = "impl main {\nblock b0:\ngoto b1\nblock b1:\n32 %0 = undefined\ngoto b2\nblock b2:\n}\n";
+        let shader = read_shader(text).shader;
+        let value = shader.entry().unwrap().instrs().nth(1).unwrap();
+        assert_eq!(print::shader(&super::slice(&shader, value)).matches("goto").count(), 2);
+    }
 
     #[test]
     fn a_constant_that_only_its_use_shows() {

@@ -53,6 +53,9 @@ impl InstrPrinter<'_> {
                 format!("{name} ({})", constant::exact_reading(constant, ty, dialect))
             }
             // A person wrote the number in place of a value.
+            _ if constant.len() > 1 => {
+                format!("({})", constant::exact_reading(constant, ty, dialect))
+            }
             _ if self.body.bit_size(def) == 1 => constant[0].as_uint().to_string(),
             _ => constant::exact_reading(constant, ty, dialect),
         }
