@@ -156,8 +156,10 @@ impl Header {
     /// `None` if it is missing or variable.
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
         let text = self.get(HeaderKey::WorkgroupSize)?;
-        let sizes: Option<Vec<u32>> =
-            text.split(',').map(|size| size.trim().parse().ok()).collect();
+        let sizes: Option<Vec<u32>> = text
+            .split(',')
+            .map(|size| size.trim().parse().ok().filter(|&size| size != 0))
+            .collect();
         sizes?.try_into().ok()
     }
 

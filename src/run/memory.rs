@@ -75,6 +75,8 @@ pub(crate) struct Memory<'a> {
     regions: Vec<Region>,
     numbers: FxHashMap<Region, u32>,
     words: FxHashMap<Key, Word>,
+    /// The seeded words that all lanes have alike, whatever each first uses them as.
+    uniform: FxHashMap<(u32, u64), Value>,
     /// That of the wave that runs. Its lanes count from 0 in every call here.
     pub now: Moment,
     /// What the last access has run into.
@@ -85,9 +87,21 @@ pub(crate) struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub(crate) fn new(inputs: &'a Inputs, stage: Option<Stage>) -> Self {
-        let (regions, numbers, words, reads, writes) = Default::default();
+        let (regions, numbers, words, uniform, reads, writes) = Default::default();
         let (now, hazard, has_other_waves) = (Moment::default(), None, true);
-        Self { inputs, stage, has_other_waves, regions, numbers, words, now, hazard, reads, writes }
+        Self {
+            inputs,
+            stage,
+            has_other_waves,
+            regions,
+            numbers,
+            words,
+            uniform,
+            now,
+            hazard,
+            reads,
+            writes,
+        }
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -266,7 +280,11 @@ impl<'a> Memory<'a> {
                 let (half, usage) = (if size == 64 { part % 2 } else { 0 }, usage());
                 let start = Place { word: place.word - half, ..place.clone() };
                 let bits = seeds::bits(inputs.seed, inputs.extremes.as_ref(), &start, usage, size);
-                Value::uint(bits >> (32 * half), 32).typed(usage.word_type(size))
+                let value = Value::uint(bits >> (32 * half), 32).typed(usage.word_type(size));
+                match usage.differs_by_lane || key.1.is_none() {
+                    true => value,
+                    false => *self.uniform.entry((key.0, key.2)).or_insert(value),
+                }
             });
         self.reads.insert(place, value);
         *self.words.entry(key).or_insert(value.into())

@@ -107,3 +107,35 @@ fn a_range_that_a_constant_offset_misses_excuses_nothing() {
     let code = format!("{load}\n32 %9 = fadd %5, %5\n{OUTPUT}");
     assert_eq!(edited("FRAGMENT", &code, "fadd", "fmul"), "differs");
 }
+
+#[test]
+fn an_image_is_counted_from_its_range_base() {
+    let code = format!(
+        "32x4 %5 = vec4 %0, %0, %0, %0\n\
+         32 %9 = @image_load (%0, %5, %0, %0) (image_dim=2D, image_array=false, format=r32_float, access=none, range_base=1, dest_type=float32)\n{OUTPUT}"
+    );
+    assert_eq!(edited("FRAGMENT", &code, "range_base=1", "range_base=0"), "differs");
+}
+
+#[test]
+fn a_uniform_value_is_the_same_in_lanes_that_first_read_it_for_another_use() {
+    let code = "32 %0 = @load_subgroup_invocation\n32 %1 = load_const (0x00000000)\n1 %2 = ieq %0, %1\n\
+                if %2 {\nblock b1:\n32x4 %4 = @load_ring_tess_offchip_amd\n32x4 %7 = fneg %4\n} else {\nblock b2:\n}\nblock b3:\n\
+                con 32x4 %5 = @load_ring_tess_offchip_amd\n32x4 %6 = ineg %5";
+    let shader = read_shader(&dump("VERTEX", "", code)).shader;
+    let found =
+        false_uniforms(&shader, is_marked_uniform, &Inputs::seeded(1), &Options::with_lanes(4));
+    assert_eq!(found, Ok(vec![]));
+}
+
+#[test]
+fn uniforms_with_no_place_yet_cannot_be_held_against_tgsi() {
+    let top = "decl_var uniform INTERP_MODE_NONE none float a (0, 0, 0)\ndecl_var uniform INTERP_MODE_NONE none float b (1, 0, 0)";
+    let code = format!(
+        "{CONSTANTS}\n32 %5 = deref_var &b (uniform float)\n32 %9 = @load_deref (%5) (access=none)\n{OUTPUT}"
+    );
+    let tgsi =
+        "FRAG\nDCL OUT[0], COLOR\nDCL CONST[0][0..1]\n0: MOV OUT[0].x, CONST[0][1].xxxx\n1: END\n";
+    let found = verdict(&dump("FRAGMENT", top, &code), tgsi);
+    assert!(found.contains("does not say how the two are fed"), "{found}");
+}

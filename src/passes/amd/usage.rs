@@ -176,7 +176,7 @@ impl Usage {
     }
 
     pub(super) fn workgroup(&self) -> Option<[u32; 3]> {
-        self.header.workgroup_size().filter(|size| !size.contains(&0))
+        self.header.workgroup_size()
     }
 
     pub(super) fn has_variable_workgroup(&self) -> bool {

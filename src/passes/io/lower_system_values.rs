@@ -37,7 +37,7 @@ pub(super) const PASS: Pass = Pass {
 };
 
 pub fn lower_system_values(shader: &mut Shader, id_from_index: bool, index_from_id: bool) -> bool {
-    let workgroup_size = shader.header.workgroup_size().filter(|size| !size.contains(&0));
+    let workgroup_size = shader.header.workgroup_size();
     let index_from_id = index_from_id && !id_from_index;
     let lowering = Lowering { id_from_index, index_from_id, workgroup_size };
     let variables = shader.variables.iter();

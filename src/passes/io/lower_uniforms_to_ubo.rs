@@ -26,7 +26,10 @@ pub(super) const PASS: Pass = Pass {
 const MAX_ALIGN: i64 = 1 << 30;
 
 pub fn lower_uniforms_to_ubo(shader: &mut Shader, dword_packed: bool, load_vec4: bool) -> bool {
-    let renumber = !shader.header.flag(HeaderKey::FirstUboIsDefaultUbo);
+    // Mesa leaves a `load_ubo_vec4` alone, so here it only moves along with other loads.
+    let starts_move = |op| matches!(op, Some(IntrinsicOp::LoadUniform | IntrinsicOp::LoadUbo));
+    let renumber = !shader.header.flag(HeaderKey::FirstUboIsDefaultUbo)
+        && shader.instrs().any(|instr| starts_move(instr.intrinsic_op()));
     let progress = edit::rewrite_instrs(shader, |body, instr| {
         match body[instr].intrinsic_op() {
             Some(IntrinsicOp::LoadUniform) => lower_load(body, instr, dword_packed, load_vec4),

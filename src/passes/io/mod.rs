@@ -14,6 +14,7 @@ mod lower_primid_sysval_to_input;
 mod lower_system_values;
 mod lower_ubo_vec4;
 mod lower_uniforms_to_ubo;
+mod recompute_io_bases;
 mod remap_dual_slot_attributes;
 mod remove_unused_io_vars;
 mod semantics;
@@ -31,6 +32,7 @@ pub use lower_primid_sysval_to_input::lower_primid_sysval_to_input;
 pub use lower_system_values::lower_system_values;
 pub use lower_ubo_vec4::lower_ubo_vec4;
 pub use lower_uniforms_to_ubo::lower_uniforms_to_ubo;
+pub use recompute_io_bases::recompute_io_bases;
 pub use structs::Structs;
 
 use super::Pass;

@@ -15,7 +15,7 @@ const SELECT_LIMIT: u32 = 8;
 
 type Step = Result<(), Failure>;
 
-/// Tells whether any pass made progress. Without `lowers`, only the first and the last one run.
+/// Tells whether any pass made progress. Without `lowers`, only the first and the last two run.
 pub(super) fn run(shader: &mut Shader, runner: &mut Runner, lowers: bool) -> Result<bool, Failure> {
     let target = runner.settings.tgsi.target(shader);
     let mut pipeline = Pipeline { shader, runner, target, changes: 0, copies_are_lowered: false };
@@ -23,6 +23,7 @@ pub(super) fn run(shader: &mut Shader, runner: &mut Runner, lowers: bool) -> Res
     if lowers {
         pipeline.lower_to_registers()?;
     }
+    pipeline.run("nir_recompute_io_bases", io::recompute_io_bases)?;
     pipeline.run("nir_legacy_trivialize", |s| regs::legacy_trivialize(s, !target.lower_fabs))?;
     Ok(pipeline.changes > 0)
 }

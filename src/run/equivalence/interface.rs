@@ -60,12 +60,13 @@ pub(super) struct Interface {
 }
 
 impl Interface {
-    /// TGSI has one form for all constants and one for all textures.
+    /// TGSI has one form for all constants and one for all textures, which fits once they have numbers.
     pub(super) fn between(shaders: [&Shader; 2], is_one_language: bool) -> Self {
         let [old, new] = shaders.map(ports);
+        let is_unplaced = || shaders.into_iter().any(nir::has_unplaced_uniforms);
         let counts = |port: &&Port| match port {
-            Port::Derefs(VarMode::Uniform) | Port::Addresses(_) => is_one_language,
-            Port::Lookup(_) | Port::Variable(_) | Port::Intrinsic(_) => is_one_language,
+            Port::Derefs(VarMode::Uniform) | Port::Lookup(_) => is_one_language || is_unplaced(),
+            Port::Addresses(_) | Port::Variable(_) | Port::Intrinsic(_) => is_one_language,
             _ => true,
         };
         let only =

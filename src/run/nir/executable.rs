@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use super::{Code, is_barrier, slot_number, slot_of};
 use crate::arithmetic::FloatRules;
 use crate::{Given, Launch, Place, Refusal, Region, Space};
-use nir_ir::{Element, HeaderKey, IntrinsicOp, Shader, Stage, VarMode, Variable};
+use nir_ir::{Element, HeaderKey, Instr, IntrinsicOp, Shader, Stage, VarMode, Variable};
 use nir_tgsi::Program;
 use nir_tgsi::to_nir::{self, Obstacle};
 
@@ -58,10 +58,14 @@ impl<'a> Executable<'a> {
     /// Prepares `subject` to see the inputs that `other` sees. If `adopts`, its variables move to
     /// where those of the same name are in `other`, as linking moves them.
     pub fn beside(subject: Subject<'a>, other: Subject, adopts: bool) -> Result<Self, Refusal> {
+        let is_beside_tgsi = matches!(other, Subject::Tgsi(_));
         let other = if let Subject::Nir(other) = other { Some(other) } else { None };
         let (mut shader, first_ubo) = match subject {
             Subject::Nir(shader) => {
+                // The translation makes room for a default block even where there is none.
+                let loads_ubo = |instr: &Instr| instr.intrinsic_op() == Some(IntrinsicOp::LoadUbo);
                 let awaits_ubo = loads_uniforms(shader)
+                    || is_beside_tgsi && shader.instrs().any(loads_ubo)
                     || other.is_some_and(|other| has_default_ubo(other) || loads_uniforms(other));
                 (Cow::Borrowed(shader), u64::from(awaits_ubo && !has_default_ubo(shader)))
             }
@@ -191,6 +195,14 @@ fn loads_uniforms(shader: &Shader) -> bool {
     })
 }
 
+/// Whether uniforms or samplers still wait for their numbers.
+pub(crate) fn has_unplaced_uniforms(shader: &Shader) -> bool {
+    let uniforms = shader.globals_of(VarMode::Uniform).map(|(_, var)| var);
+    let samplers = uniforms.filter(|var| var.ty.image_type().is_some());
+    !samplers.map(|var| var.placement.as_ref().map(|own| own.binding)).all_unique()
+        || loads_uniforms(shader) && placed_uniforms(shader).is_empty()
+}
+
 /// Until the driver assigns them, all driver locations are zero.
 fn placed_uniforms(shader: &Shader) -> FxHashSet<SmolStr> {
     let uniforms = || {
@@ -238,5 +250,10 @@ fn attribute_slots(shader: &Shader) -> FxHashMap<u32, u32> {
         let load = instr.as_intrinsic().filter(|load| load.op == IntrinsicOp::LoadInput)?;
         Some((load.base() as u32, slot_of(load, shader)))
     });
-    declared.chain(loaded).collect()
+    let pairs = declared.chain(loaded).unique().collect_vec();
+    // Where none are assigned yet, the translation numbers the slots in order.
+    match pairs.iter().map(|pair| pair.0).all_unique() {
+        true => pairs.into_iter().collect(),
+        false => (0..).zip(pairs.into_iter().map(|pair| pair.1).sorted().dedup()).collect(),
+    }
 }

@@ -62,6 +62,10 @@ impl Wave<'_, '_> {
             let declared = var.and_then(|var| var.image_format.as_deref());
             format = declared.map_or(format, |name| Format::named(Some(name)));
         }
+        let first = intrinsic.int(IndexKey::RangeBase).filter(|_| name == intrinsic.op.name());
+        if let Some(first @ 1..) = first.filter(|_| !action.starts_with("deref_")) {
+            unit = Value::uint(unit.bits().wrapping_add(first as u64), 32).depending_on(unit);
+        }
         let texture = Texture { unit: unit.bits(), dim };
         let action = action.trim_start_matches("deref_");
         let count = |count| Value::uint(count, at.bit_size());

@@ -27,6 +27,7 @@ use cranelift_entity::{EntityRef, EntitySet};
 use nir_ir::{Body, DefId, IndexKey, Instr, InstrId, InstrKind, Origin, Shape, Stage, ValueTypes};
 
 use self::access::Access;
+pub(crate) use self::executable::has_unplaced_uniforms;
 pub use self::executable::{Executable, Subject};
 pub(crate) use self::payload::is_vpm_store;
 pub(crate) use self::slots::{built_in_slot, slot_number, slot_of};

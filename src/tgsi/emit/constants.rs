@@ -146,6 +146,7 @@ impl Emitter<'_> {
 
     /// A computed index counts from the first block, which stands in the bracket.
     fn constant_buffer(&mut self, index: InstrId) -> Emitted<Index> {
+        self.check_index(index)?;
         if let Some(constant) = self.constant_index(index) {
             return Ok(constant.into());
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::declarations::range;
 use super::operands::{Address, channels_of, offset, shifted, within};
-use super::outputs::io_semantics;
+use super::outputs::{check_component, io_semantics};
 use super::{Emitted, Emitter};
 use crate::semantics;
 use crate::{
@@ -174,6 +174,7 @@ impl Emitter<'_> {
 
     pub(super) fn emit_load_input(&mut self, load: InstrId, intrinsic: &Intrinsic) -> Emitted {
         let instr = &self.body[load];
+        check_component(intrinsic)?;
         let first = self.declare_input(load, intrinsic)?;
         let mut register =
             self.indexed(first, instr.src(instr.srcs().len() - 1), Address::Index)?;

@@ -122,6 +122,11 @@ impl Emitter<'_> {
         defs: &[DefId],
     ) -> Emitted<Vec<Src>> {
         let mut srcs: Vec<Src> = defs.iter().map(|&def| self.src(def)).collect::<Emitted<_>>()?;
+        if let Some(shift @ 1..) = intrinsic.int(IndexKey::OffsetShift) {
+            let (bytes, shift) = (self.temporary(), self.uint(shift as u32)?);
+            self.push(Opcode::SHL, bytes, [srcs[0], shift]);
+            srcs[0] = bytes.register.into();
+        }
         match intrinsic.op {
             IntrinsicOp::AtomicCounterInc => srcs.push(self.int(1)?),
             IntrinsicOp::AtomicCounterPostDec => srcs.push(self.int(-1)?),

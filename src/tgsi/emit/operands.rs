@@ -203,8 +203,16 @@ impl Emitter<'_> {
         Some(if is_float { f32::from_bits(bits) as i32 } else { bits as i32 })
     }
 
+    pub(super) fn check_index(&self, index: DefId) -> Emitted {
+        match self.body.num_components(index) {
+            1 => Ok(()),
+            _ => Err("TGSI names a resource by its number, and this is a descriptor".into()),
+        }
+    }
+
     /// What stands in a bracket for `base + index`.
     pub(super) fn index(&mut self, base: i32, index: DefId, address: Address) -> Emitted<Index> {
+        self.check_index(index)?;
         if let Some(constant) = self.constant_index(index) {
             return Ok(base.wrapping_add(constant).into());
         }

@@ -32,6 +32,14 @@ pub(super) fn io_semantics(intrinsic: &Intrinsic) -> Emitted<&IoSemantics> {
     intrinsic.io_semantics().ok_or_else(|| "the text does not give the slot's location".into())
 }
 
+/// RADV counts the high halves of a slot as four more components.
+pub(super) fn check_component(access: &Intrinsic) -> Emitted {
+    match access.component() {
+        0..4 => Ok(()),
+        component => Err(format!("a TGSI register has no component {component}")),
+    }
+}
+
 impl Emitter<'_> {
     /// Fragment outputs are numbered in the order of their locations.
     pub(super) fn declare_fragment_outputs(&mut self) {
@@ -50,6 +58,7 @@ impl Emitter<'_> {
         let instr = &self.body[id];
         let intrinsic = instr.as_intrinsic().expect("an output intrinsic");
         let io = io_semantics(intrinsic)?;
+        check_component(intrinsic)?;
         if self.stage == Stage::Fragment {
             let element = intrinsic.offset_src().and_then(|at| self.constant_index(instr.src(at)));
             return self.declare_fragment_output(io, element.unwrap_or(0), intrinsic.component());

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, Fixed, FixedId, Op, Value, Var};
+use super::body::{Body, Fixed, FixedId, Op, Operand, Value, Var};
 use super::dataflow::Dataflow;
 use crate::{File, Opcode, Register};
 
@@ -101,7 +101,13 @@ fn split_index(body: &Body, dataflow: &Dataflow, at: usize) -> Option<(Value, u3
         let (scaled, offset) = undo(bytes, Opcode::UADD).unwrap_or((bytes, 0));
         Some((exactly(scaled, Opcode::SHL, SLOT_SHIFT)?, offset >> SLOT_SHIFT))
     };
-    let masked = || Some((exactly(loaded, Opcode::AND, !0 >> SLOT_SHIFT)?, 0));
+    let masked = || {
+        let index = exactly(loaded, Opcode::AND, !0 >> SLOT_SHIFT)?;
+        // `i - 1` is written `i + 0x0fffffff` there, and needs the mask.
+        let srcs = dataflow.writer(index).into_iter().flat_map(|(from, _)| &body.ops[from].srcs);
+        let mut constants = srcs.flat_map(Operand::values).filter_map(Value::bits);
+        constants.all(|bits| (bits as i32).unsigned_abs() < MAX_OFFSET).then_some((index, 0))
+    };
     from_bytes()
         .or_else(masked)
         .or_else(|| undo(loaded, Opcode::UADD))
