@@ -9,7 +9,7 @@ use nir_passes::Runner;
 use nir_settings::Settings;
 use nir_text::document::{Document, regions};
 use nir_text::log;
-use nir_text::read::read_shader;
+use nir_text::read::{Reading, read_shader};
 use nir_text::{edit, print};
 use nir_tgsi::{Floats, emit};
 
@@ -52,19 +52,14 @@ pub fn tgsi(text: &str) {
 /// A valid shader goes through some passes, the whole pipeline and the interpreter. With debug
 /// assertions, each pass's result is validated.
 pub fn pipeline(text: &str) {
-    let reading = read_shader(text);
-    let is_invalid =
-        validate(&reading.shader).iter().any(|found| found.severity == Severity::Error);
-    if is_invalid || reading.diagnostics.iter().any(|found| found.is_error()) {
-        return;
-    }
+    let Some(reading) = valid(text) else { return };
     let mut settings = Settings::default();
     settings.tgsi.optimize = true;
     settings.tgsi.native_integers = Some(text.len().is_multiple_of(2));
     let mut runner = Runner::new(&settings, &Cancel::default());
-    for pass in nir_passes::all().skip(text.len() % 8).step_by(8) {
+    for name in some_passes(text.len()) {
         let mut shader = reading.shader.clone();
-        if runner.invoke(&pass.name.parse().unwrap(), &mut shader) == Ok(true) {
+        if runner.invoke(&name.parse().unwrap(), &mut shader) == Ok(true) {
             edit::apply(text, &edit::rewrite(text, &reading, &shader));
         }
     }
@@ -72,6 +67,17 @@ pub fn pipeline(text: &str) {
         program.print(Floats::Decimal);
     }
     briefly_run(nir_run::Executable::new(&reading.shader));
+}
+
+pub(crate) fn valid(text: &str) -> Option<Reading> {
+    let reading = read_shader(text);
+    let is_valid = validate(&reading.shader).iter().all(|found| found.severity != Severity::Error);
+    (is_valid && !reading.diagnostics.iter().any(|found| found.is_error())).then_some(reading)
+}
+
+/// An eighth of them, so that an input is quick.
+pub(crate) fn some_passes(choice: usize) -> impl Iterator<Item = &'static str> {
+    nir_passes::all().skip(choice % 8).step_by(8).map(|pass| pass.name)
 }
 
 fn briefly_run<Refusal>(executable: Result<nir_run::Executable, Refusal>) {

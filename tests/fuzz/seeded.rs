@@ -1,14 +1,18 @@
-//! A quick, repeatable stand-in for the fuzzers: their checks, on fixtures with words moved about.
+//! A quick, repeatable stand-in for the fuzzers: their checks, on fixtures that their mutator changed.
 
 #[allow(unreachable_pub, reason = "it is the fuzzers' library too")]
 mod checks;
+#[allow(unreachable_pub, reason = "it is the fuzzers' library too")]
+mod meaning;
+#[allow(unreachable_pub, reason = "it is the fuzzers' library too")]
+mod mutate;
 
 use std::path::Path;
 
 use itertools::Itertools;
 use nir_tests::cases;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
+use proptest::sample::select;
 
 fn fixtures() -> Vec<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -24,18 +28,8 @@ fn fixtures() -> Vec<String> {
         .collect()
 }
 
-/// With each pair, one word takes the place of another.
-fn mutated(text: &str, moves: Vec<[Index; 2]>) -> String {
-    let mut words = text.split_inclusive([' ', '\n', ',', '(', '.']).collect_vec();
-    for indices in moves {
-        let [to, from] = indices.map(|index| index.index(words.len()));
-        words[to] = words[from];
-    }
-    words.concat()
-}
-
 fn check(text: &str) {
-    for check in [checks::scanner, checks::nir, checks::tgsi, checks::pipeline] {
+    for check in [checks::scanner, checks::nir, checks::tgsi, checks::pipeline, meaning::meaning] {
         check(text);
     }
 }
@@ -48,8 +42,7 @@ fn every_check_holds_on_the_fixtures() {
 }
 
 fn mutants() -> impl Strategy<Value = String> {
-    let moves = prop::collection::vec(any::<[Index; 2]>(), 1..4);
-    (select(fixtures()), moves).prop_map(|(text, moves)| mutated(&text, moves))
+    (select(fixtures()), any::<u64>()).prop_map(|(text, seed)| mutate::mutated(&text, seed))
 }
 
 proptest! {
