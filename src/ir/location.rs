@@ -16,7 +16,8 @@ pub enum Location {
     Unassigned,
 }
 
-/// One of Mesa's slot enumerations: its prefix, then runs of names. A run of several is numbered.
+/// One of Mesa's slot enumerations: its prefix, then runs of names. A run of several is numbered,
+/// at its `#` or else at its end.
 struct Slots(&'static str, &'static [(&'static str, u32)]);
 
 #[rustfmt::skip]
@@ -25,6 +26,7 @@ const VARYINGS: Slots = Slots("VARYING_SLOT_", &[
     ("CLIP_VERTEX", 1), ("CLIP_DIST", 2), ("CULL_DIST", 2), ("PRIMITIVE_ID", 1), ("LAYER", 1),
     ("VIEWPORT", 1), ("FACE", 1), ("PNTC", 1), ("TESS_LEVEL_OUTER", 1), ("TESS_LEVEL_INNER", 1),
     ("BOUNDING_BOX", 2), ("VIEW_INDEX", 1), ("VIEWPORT_MASK", 1), ("VAR", 32), ("PATCH", 32),
+    ("VAR#_16BIT", 16),
 ]);
 
 #[rustfmt::skip]
@@ -46,12 +48,15 @@ const FRAG_RESULTS: Slots = Slots(
 );
 
 /// Varying slots that have a second name in some stages.
-const ALIASES: [(&str, u32); 5] = [
+const ALIASES: [(&str, u32); 8] = [
     ("VARYING_SLOT_PRIMITIVE_SHADING_RATE", 24),
     ("VARYING_SLOT_PRIMITIVE_COUNT", 26),
     ("VARYING_SLOT_PRIMITIVE_INDICES", 27),
     ("VARYING_SLOT_TASK_COUNT", 28),
     ("VARYING_SLOT_CULL_PRIMITIVE", 28),
+    ("VARYING_SLOT_GS_HEADER_IR3", 28),
+    ("VARYING_SLOT_PARAM_GEN_AMD", 28),
+    ("VARYING_SLOT_GS_VERTEX_FLAGS_IR3", 29),
 ];
 
 impl Slots {
@@ -65,19 +70,25 @@ impl Slots {
 
     fn number(&self, name: &str) -> Option<u32> {
         let name = name.strip_prefix(self.0)?;
-        self.runs().find_map(|(run, first, count)| match name.strip_prefix(run)? {
-            "" if count == 1 => Some(first),
-            digits => {
-                digits.parse().ok().filter(|&index: &u32| index < count).map(|index| first + index)
+        self.runs().find_map(|(run, first, count)| {
+            let (start, end) = run.split_once('#').unwrap_or((run, ""));
+            match name.strip_prefix(start)?.strip_suffix(end)? {
+                "" if count == 1 => Some(first),
+                digits => digits
+                    .parse()
+                    .ok()
+                    .filter(|&index: &u32| index < count)
+                    .map(|index| first + index),
             }
         })
     }
 
     fn name(&self, number: u32) -> Option<SmolStr> {
         let (run, first, count) = self.runs().find(|&(_, first, count)| number < first + count)?;
+        let (start, end) = run.split_once('#').unwrap_or((run, ""));
         Some(match count {
             1 => format_smolstr!("{}{run}", self.0),
-            _ => format_smolstr!("{}{run}{}", self.0, number - first),
+            _ => format_smolstr!("{}{start}{}{end}", self.0, number - first),
         })
     }
 }

@@ -1,17 +1,20 @@
 //! What must hold for any text. `cargo fuzz` and `seeded.rs` both call these.
 
+use itertools::Itertools;
 use nir_analysis::validate;
 use nir_ide::tgsi::TgsiView;
 use nir_ide::{Features, File};
 use nir_ir::cancel::Cancel;
 use nir_ir::diagnostic::Severity;
-use nir_passes::Runner;
+use nir_passes::{Invocation, ParamKind, Runner};
 use nir_settings::Settings;
+use nir_settings::tgsi::Driver;
 use nir_text::document::{Document, regions};
 use nir_text::log;
 use nir_text::read::{Reading, read_shader};
 use nir_text::{edit, print};
 use nir_tgsi::{Floats, emit};
+use strum::IntoEnumIterator;
 
 /// Regions are in order, masking keeps offsets, and a text that is typed in two halves has the
 /// regions of one that is opened whole.
@@ -55,11 +58,12 @@ pub fn pipeline(text: &str) {
     let Some(reading) = valid(text) else { return };
     let mut settings = Settings::default();
     settings.tgsi.optimize = true;
-    settings.tgsi.native_integers = Some(text.len().is_multiple_of(2));
+    settings.tgsi.driver = Driver::iter().nth(text.len() % 11);
+    settings.tgsi.native_integers = text.len().is_multiple_of(3).then_some(false);
     let mut runner = Runner::new(&settings, &Cancel::default());
-    for name in some_passes(text.len()) {
+    for pass in some_passes(text.len()) {
         let mut shader = reading.shader.clone();
-        if runner.invoke(&name.parse().unwrap(), &mut shader) == Ok(true) {
+        if runner.invoke(&pass, &mut shader) == Ok(true) {
             edit::apply(text, &edit::rewrite(text, &reading, &shader));
         }
     }
@@ -75,9 +79,15 @@ pub(crate) fn valid(text: &str) -> Option<Reading> {
     (is_valid && !reading.diagnostics.iter().any(|found| found.is_error())).then_some(reading)
 }
 
-/// An eighth of them, so that an input is quick.
-pub(crate) fn some_passes(choice: usize) -> impl Iterator<Item = &'static str> {
-    nir_passes::all().skip(choice % 8).step_by(8).map(|pass| pass.name)
+/// An eighth of them, so that an input is quick. For half of the choices their flags are flipped.
+pub(crate) fn some_passes(choice: usize) -> impl Iterator<Item = Invocation> {
+    nir_passes::all().skip(choice % 8).step_by(8).map(move |pass| {
+        let flags = pass.params.iter().filter(|own| matches!(own.kind, ParamKind::Flag));
+        let flipped = flags
+            .filter(|_| choice / 8 % 2 == 1)
+            .map(|own| format!("{}:{}", own.name, own.default != "true"));
+        format!("{}={}", pass.name, flipped.format(",")).trim_end_matches('=').parse().unwrap()
+    })
 }
 
 fn briefly_run<Refusal>(executable: Result<nir_run::Executable, Refusal>) {

@@ -1,4 +1,6 @@
 //! What must hold of a whole, valid shader's results. The interpreter is the judge.
+//!
+//! A finding may also be a shader that breaks a promise, such as an alignment or a uniform index.
 
 use std::fmt::Display;
 
@@ -28,7 +30,11 @@ const CHANGE_RESULTS: [&str; 5] = [
 /// Passes, their edits and the translation to TGSI keep the results, what is called uniform is so,
 /// and a slice is valid.
 pub fn meaning(text: &str) {
-    let is_plain = |own: &Reading| own.diagnostics.is_empty() && !own.shader.provenance.is_excerpt;
+    let is_plain = |own: &Reading| {
+        own.diagnostics.is_empty()
+            && own.shader.stage.is_some()
+            && !own.shader.provenance.is_excerpt
+    };
     let Some(reading) = valid(text).filter(is_plain) else { return };
     // Without whatever the mutator put before and between the lines.
     let (choice, text) = (text.len(), &print::shader(&reading.shader));
@@ -60,9 +66,9 @@ fn is_mistranslated_by_mesa(instr: &Instr) -> bool {
 }
 
 fn check_passes(text: &str, reading: &Reading, choice: usize, runner: &mut Runner) {
-    for name in some_passes(choice) {
-        let mut after = reading.shader.clone();
-        if runner.invoke(&name.parse().unwrap(), &mut after) != Ok(true) {
+    for pass in some_passes(choice) {
+        let (name, mut after) = (pass.pass.name, reading.shader.clone());
+        if runner.invoke(&pass, &mut after) != Ok(true) {
             continue;
         }
         let edited = edit::apply(text, &edit::rewrite(text, reading, &after));

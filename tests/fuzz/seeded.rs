@@ -29,7 +29,7 @@ fn fixtures() -> Vec<String> {
 }
 
 fn check(text: &str) {
-    for check in [checks::scanner, checks::nir, checks::tgsi, checks::pipeline, meaning::meaning] {
+    for check in [checks::scanner, checks::nir, checks::tgsi, checks::pipeline] {
         check(text);
     }
 }
@@ -37,7 +37,8 @@ fn check(text: &str) {
 #[test]
 fn every_check_holds_on_the_fixtures() {
     for text in fixtures() {
-        assert!(std::panic::catch_unwind(|| check(&text)).is_ok(), "on:\n{text}");
+        let checks = || (check(&text), meaning::meaning(&text));
+        assert!(std::panic::catch_unwind(checks).is_ok(), "on:\n{text}");
     }
 }
 

@@ -139,3 +139,11 @@ fn uniforms_with_no_place_yet_cannot_be_held_against_tgsi() {
     let found = verdict(&dump("FRAGMENT", top, &code), tgsi);
     assert!(found.contains("does not say how the two are fed"), "{found}");
 }
+
+#[test]
+fn slots_of_16_bits_are_told_apart_and_unknown_ones_are_not_called_the_same() {
+    let code = |slot| format!("{}\n32 %9 = fneg %5\n{OUTPUT}", INPUT.replace("VAR0", slot));
+    assert_eq!(edited("FRAGMENT", &code("VAR0_16BIT"), "VAR0_", "VAR1_"), "differs");
+    let found = edited("FRAGMENT", &code("NEW_A"), "NEW_A", "NEW_B");
+    assert!(found.contains("a slot whose number is not known"), "{found}");
+}

@@ -150,6 +150,9 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
     let has_own_layout =
         matches!(op, IntrinsicOp::LoadInputVertex | IntrinsicOp::LoadFsInputInterpDeltas)
             || op.vendor().is_some();
+    if let Some(name) = nir::unknown_slot(intrinsic) {
+        return vec![Port::Variable(name.into())];
+    }
     if intrinsic.io_semantics().is_some() && !has_own_layout {
         let mode = if name.ends_with("output") { VarMode::ShaderOut } else { VarMode::ShaderIn };
         return slot_port(shader, &mode, nir::slot_of(intrinsic, shader)).into_iter().collect();

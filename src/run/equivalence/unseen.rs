@@ -83,6 +83,9 @@ fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
         }
         let Some(intrinsic) = instr.as_intrinsic() else { continue };
         let indices = || intrinsic.indices.iter().map(|index| &index.value).join(" ");
+        if let Some(slot) = nir::unknown_slot(intrinsic) {
+            note("a slot whose number is not known", format!("{slot} {}", intrinsic.base()));
+        }
         for place in ["centroid", "sample"] {
             let is_barycentric =
                 name.starts_with("interp_") || name.starts_with("load_barycentric");

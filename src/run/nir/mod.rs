@@ -30,7 +30,7 @@ use self::access::Access;
 pub(crate) use self::executable::has_unplaced_uniforms;
 pub use self::executable::{Executable, Subject};
 pub(crate) use self::payload::is_vpm_store;
-pub(crate) use self::slots::{built_in_slot, slot_number, slot_of};
+pub(crate) use self::slots::{built_in_slot, slot_number, slot_of, unknown_slot};
 pub(crate) use self::storage::space_of;
 pub use self::subgroup::reads_other_lanes;
 pub(crate) use self::subgroup::{crosses_lanes, is_barrier};

@@ -10,6 +10,12 @@ pub(crate) fn slot_number(location: &Location) -> Option<u32> {
     }
 }
 
+/// A slot that a later release or a fork has added. Only its `base` tells it from others.
+pub(crate) fn unknown_slot(intrinsic: &Intrinsic) -> Option<&str> {
+    let location = &intrinsic.io_semantics()?.location;
+    location.name().filter(|&name| name != "UNKNOWN" && location.number().is_none())
+}
+
 /// The slot of a member of `gl_PerVertex`.
 pub(crate) fn built_in_slot(member: &str) -> Option<u32> {
     let name = match member {
