@@ -27,6 +27,8 @@ pub struct Outcome {
     pub steps: u64,
     /// The first instruction that ran without being modelled.
     pub(crate) stand_in: Option<String>,
+    /// A hash of what such instructions made their results from.
+    pub(crate) made_up_from: u64,
     /// The index of each function and block that ran.
     pub(crate) reached: FxHashSet<(usize, usize)>,
     /// Empty unless the options ask for them.

@@ -147,3 +147,57 @@ fn slots_of_16_bits_are_told_apart_and_unknown_ones_are_not_called_the_same() {
     let found = edited("FRAGMENT", &code("NEW_A"), "NEW_A", "NEW_B");
     assert!(found.contains("a slot whose number is not known"), "{found}");
 }
+
+#[test]
+fn rounding_before_an_unknown_instruction_excuses_no_difference_after_it() {
+    let code = format!(
+        "{INPUT}\n32 %6 = fsin %5\n32 %7 = @pack_pco (%6) (format=r32_float)\n32 %9 = iadd %7, %1\n{OUTPUT}"
+    );
+    for (from, to) in [("r32_float", "r32_uint"), ("iadd %7, %1", "@load_sample_id")] {
+        let found = edited("FRAGMENT", &code, from, to);
+        assert!(found.contains("does not model `pack_pco`"), "{found}");
+    }
+    let padded = code.replace("32 %6 = fsin %5", "32 %8 = undefined\n32x2 %6 = vec2 %5, %8");
+    assert_ne!(edited("FRAGMENT", &padded, "r32_float", "r32_uint"), "same");
+    let fused = code.replace("fsin %5", "ffma %5, %5, %5");
+    assert_eq!(
+        edited("FRAGMENT", &fused, "%6 = ffma %5, %5,", "%8 = fmul %5, %5\n32 %6 = fadd %8,"),
+        "same"
+    );
+}
+
+#[test]
+fn an_index_that_says_where_a_value_goes_is_not_passed_over() {
+    let output = |more: &str| {
+        let store = OUTPUT
+            .replace("FRAG_RESULT_DATA0 slots=1", &format!("VARYING_SLOT_VAR0 slots=1{more}"));
+        format!("{}\n@emit_vertex (stream_id=0)", store.replace("%9", "%4"))
+    };
+    let half = format!(
+        "16 %6 = load_const (0x3c00)\n{}",
+        output(" high_16bits").replace("%4", "%6").replace("float32", "float16")
+    );
+    let counts = "@set_vertex_and_primitive_count (%4, %1, %0) (stream_id=0)";
+    let coords = format!(
+        "32x3 %5 = @load_barycentric_coord_pixel (interp_mode=INTERP_MODE_SMOOTH)\n32 %9 = mov %5.x\n{OUTPUT}"
+    );
+    let cases = [
+        ("GEOMETRY", counts, "(%4", "(%1", "differs"),
+        ("GEOMETRY", counts, "stream_id=0", "stream_id=1", "differs"),
+        ("GEOMETRY", &half, " high_16bits", "", "differs"),
+        ("GEOMETRY", &output(" gs_streams(x=1 y=0 z=0 w=0)"), "x=1", "x=2", "an output's stream"),
+        (
+            "GEOMETRY",
+            &output(", xfb(component=0 buffer=0 offset=4)"),
+            "offset=4",
+            "offset=8",
+            "transform feedback",
+        ),
+        ("FRAGMENT", &coords, "SMOOTH", "NOPERSPECTIVE", "how inputs are interpolated"),
+        ("FRAGMENT", "@store_preamble (%4) (base=0, class=image)", "%4", "%1", "does not model"),
+    ];
+    for (stage, code, from, to, expected) in cases {
+        let found = edited(stage, code, from, to);
+        assert!(found.contains(expected), "{from} to {to}: {found}");
+    }
+}

@@ -268,3 +268,16 @@ fn a_solver_proves_rewrites_and_finds_the_one_wrong_input() {
     assert!(!matches!(wrong, Finding::Proved), "{wrong}");
     assert_eq!(matches!(wrong, Finding::Differs(_)), check.solver.is_some(), "{wrong}");
 }
+
+#[test]
+fn a_difference_that_a_race_hides_for_most_inputs_is_not_the_same() {
+    let code = |value: &str| {
+        format!(
+            "32 %5 = @load_ubo (%0, %0) ({ALIGNED})\n1 %6 = ieq %5, %0\n32 %7 = {value}\n\
+             32 %8 = bcsel %6, %3, %0\n32 %10 = @reduce (%4) (reduction_op=iadd, cluster_size=0)\n\
+             @store_ssbo (%30, %2, %8) (wrmask=x, {ALIGNED})\n32 %9 = bcsel %6, %10, %7"
+        )
+    };
+    let found = of_kernels(&code("mov %4"), &code("@load_subgroup_invocation"));
+    assert!(found.contains("rest on undefined values"), "{found}");
+}

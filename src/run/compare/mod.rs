@@ -152,8 +152,7 @@ impl<'a> Pair<'a> {
     }
 
     fn search(&self, search: &mut Search) -> Verdict {
-        let (mut agreed, mut is_clear, mut is_clouded, mut endless) = (0, false, false, None);
-        let mut unstable = 0;
+        let (mut agreed, mut clear, mut clouded, mut unstable, mut endless) = (0, 0, 0, 0, None);
         while let Some((inputs, options)) = search.next_trial() {
             let before = match self.before.run(&inputs, &options) {
                 Ok(before) => before,
@@ -186,7 +185,7 @@ impl<'a> Pair<'a> {
                     continue;
                 };
                 if found.is_empty() {
-                    (agreed, is_clear) = (agreed + 1, is_clear || is_binding);
+                    (agreed, clear) = (agreed + 1, clear + u64::from(is_binding));
                     search.learn(before, after, options.launch);
                     continue;
                 }
@@ -197,11 +196,11 @@ impl<'a> Pair<'a> {
                 let mismatch = Mismatch { seed, launch, before, after, places, has_extremes };
                 return Verdict::Different(mismatch.into());
             }
-            is_clouded = true;
+            clouded += 1;
         }
         match (agreed, endless) {
             (0, Some(refusal)) => Verdict::Refused(0, refusal),
-            _ if agreed <= unstable || (is_clouded && !is_clear) => Verdict::Undefined,
+            _ if agreed <= unstable || clear < clouded => Verdict::Undefined,
             _ => Verdict::Same(agreed),
         }
     }

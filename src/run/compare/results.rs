@@ -46,8 +46,9 @@ impl Pair<'_> {
                 break;
             }
             let max_steps = 4 * before.steps + 1_000;
-            jittered
-                .extend(self.before.run(inputs, &Options { jitter, max_steps, ..options.clone() }));
+            let run = self.before.run(inputs, &Options { jitter, max_steps, ..options.clone() });
+            // A made-up result changes wholly with its source's last bit, which would excuse anything.
+            jittered.extend(run.ok().filter(|run| run.made_up_from == before.made_up_from));
             *steps += before.steps;
             places.retain(|place| self.differs(place, before, after, &jittered));
         }

@@ -167,7 +167,9 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
         }
     });
     let is_way = match op {
-        IntrinsicOp::VulkanResourceIndex | IntrinsicOp::LoadUniform => true,
+        IntrinsicOp::VulkanResourceIndex
+        | IntrinsicOp::LoadUniform
+        | IntrinsicOp::SetVertexAndPrimitiveCount => true,
         _ => has_own_layout && !nir::crosses_lanes(&body[id]) && !name.contains("ssbo"),
     };
     let way = is_way.then(|| Port::Intrinsic(name.into()));

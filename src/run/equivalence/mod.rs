@@ -187,17 +187,15 @@ fn decide(subjects: [Subject; 2], check: &Check) -> Result<Equivalence, Doubt> {
             }
         }
     };
+    let needs_no_runs = matches!(
+        rewrites,
+        Rewrites::Hold { samples: 1.., .. } | Rewrites::Hold { are_proved: true, .. }
+    );
     let mismatch = match sample(&pair) {
         Ok(Ok((count, coverage))) => return agreed(&pair, count, coverage),
+        Ok(Err(mismatch)) if mismatch.before.made_up_from == 0 => mismatch,
+        _ if needs_no_runs => return agreed(&pair, 0, Coverage::default()),
         Ok(Err(mismatch)) => mismatch,
-        Err(_)
-            if matches!(
-                rewrites,
-                Rewrites::Hold { samples: 1.., .. } | Rewrites::Hold { are_proved: true, .. }
-            ) =>
-        {
-            return agreed(&pair, 0, Coverage::default());
-        }
         Err(doubt) => return Err(doubt),
     };
     for trials in other_readings(&pair, &interface, &mismatch) {

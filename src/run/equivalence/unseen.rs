@@ -86,6 +86,18 @@ fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
         if let Some(slot) = nir::unknown_slot(intrinsic) {
             note("a slot whose number is not known", format!("{slot} {}", intrinsic.base()));
         }
+        if let Some(io) = intrinsic.io_semantics() {
+            let place = |what: &str| format!("{} {} {what}", io.location, intrinsic.component());
+            let is_other_stream =
+                |flag: &str| flag.starts_with("gs_streams") && flag.contains(['1', '2', '3']);
+            for streams in io.flags.iter().filter(|flag| is_other_stream(flag)) {
+                note("an output's stream", place(streams));
+            }
+            let captures = [IndexKey::IoXfb, IndexKey::IoXfb2].map(|key| intrinsic.text(key));
+            for capture in captures.into_iter().flatten().filter(|own| !own.ends_with("()")) {
+                note("transform feedback", place(capture));
+            }
+        }
         for place in ["centroid", "sample"] {
             let is_barycentric =
                 name.starts_with("interp_") || name.starts_with("load_barycentric");
@@ -97,6 +109,11 @@ fn facts(shader: &Shader) -> BTreeSet<(String, String)> {
         match intrinsic.op {
             _ if nir::is_barrier(instr) => note("a barrier's scope or semantics", indices()),
             _ if name.ends_with("_interlock") => note("an interlock", name.into()),
+            _ if name.starts_with("load_barycentric_coord")
+                || name.ends_with("barycentric_model") =>
+            {
+                note("how inputs are interpolated", indices());
+            }
             IntrinsicOp::ExportAmd | IntrinsicOp::ExportRowAmd => {
                 let keys = [IndexKey::Base, IndexKey::Target, IndexKey::Flags];
                 let values = keys.map(|key| intrinsic.indices.get(key));

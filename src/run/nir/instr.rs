@@ -210,11 +210,13 @@ impl Wave<'_, '_> {
                 let arg = at.frame.args.get(usize::from(lane)).and_then(|args| args.get(index));
                 return arg.cloned().map(Some).ok_or_else(|| at.invalid("no argument"));
             }
-            "set_vertex_and_primitive_count"
-            | "nop"
-            | "nop_amd"
-            | "begin_invocation_interlock"
-            | "end_invocation_interlock" => {}
+            "set_vertex_and_primitive_count" => {
+                let name = format_smolstr!("counts{}", at.index(IndexKey::StreamId));
+                let counts = (0..at.instr.srcs().len()).map(|index| at.scalar(index));
+                let access = self.start_of(Region::named(Space::Export, name)).in_words();
+                self.store(at, access, &counts.collect::<Result<Vector, _>>()?);
+            }
+            "nop" | "nop_amd" | "begin_invocation_interlock" | "end_invocation_interlock" => {}
             _ => return Ok(None),
         }
         Ok(Some(Vector::new()))

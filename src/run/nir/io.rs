@@ -63,7 +63,8 @@ impl Wave<'_, '_> {
             let given = at.src(0).ok().and_then(pair);
             given.unwrap_or(weights(Interpolation::Smooth, at.lane, [0.0; 2]))
         });
-        let mut access = self.slot_access(region, word * 4, weights).offset(offset, 16);
+        let byte = word * 4 + 2 * u64::from(io.is_some_and(|io| io.has("high_16bits")));
+        let mut access = self.slot_access(region, byte, weights).offset(offset, 16);
         access.basis = vertex.map_or(access.basis, |vertex| access.basis.depending_on(vertex));
         self.load_or_store(at, access).map(Some)
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Access, At, Wave};
 use crate::seeds::Usage;
 use crate::value::Vector;
-use crate::{Reason, Region, Space, Value, mix};
+use crate::{Quality, Reason, Region, Space, Value, mix};
 
 impl Wave<'_, '_> {
     pub(super) fn stand_in(&mut self, at: At, what: String) -> Result<Vector, Reason> {
@@ -44,7 +44,12 @@ impl Wave<'_, '_> {
                 self.memory.store(start.plus(slot * 8), at.lane, false, value);
             }
         }
+        // Backends pad operands with undefs, which leave the result defined.
+        srcs.retain(|value| value.quality != Quality::Undefined);
         let key = srcs.iter().fold(key, |key, value| mix(key, value.bits()));
+        if at.instr.def.is_some() {
+            self.outcome.made_up_from = mix(self.outcome.made_up_from, key);
+        }
         let basis = srcs.iter().fold(Value::uint(0, 32), |basis, &own| basis.depending_on(own));
         let region = Region { name: name.into(), ..Region::indexed(Space::System, key) };
         let usage = Usage { differs_by_lane: !is_pure, is_limited: true, ..Usage::default() };

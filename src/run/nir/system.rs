@@ -73,7 +73,8 @@ impl SystemValue {
 pub(crate) fn system_value_of(shader: &Shader, body: &Body, id: InstrId) -> Option<SystemValue> {
     let load = body[id].as_intrinsic().filter(|_| body[id].def.is_some())?;
     let Some(src) = body[id].srcs().first() else {
-        let keys = [IndexKey::Base, IndexKey::UcpId, IndexKey::StreamId, IndexKey::DriverLocation];
+        use IndexKey::{Base, CallIdx, DriverLocation, StreamId, UcpId};
+        let keys = [Base, UcpId, StreamId, DriverLocation, CallIdx];
         let index = keys.into_iter().find_map(|key| load.int(key));
         let value = SystemValue::loaded_by(load.op)?;
         let differs_by_lane = value.differs_by_lane || load.flag(IndexKey::Divergent);
@@ -151,7 +152,9 @@ impl Wave<'_, '_> {
             content: bound.or(is_aligned).or(is_count(name).then_some(COUNT)),
             differs_by_lane: value.differs_by_lane,
             // An argument register may hold anything, such as a push constant.
-            is_limited: !name.contains("_arg_") && name != "user_data_amd",
+            is_limited: !["_arg_", "ttmp_register", "user_data"]
+                .iter()
+                .any(|own| name.contains(own)),
             wish: self.local_id_in_argument(at).map(|id| Scalar::from_uint(id, at.bit_size())),
             ..Usage::default()
         };

@@ -49,6 +49,12 @@ impl Wave<'_, '_> {
             }
             PreambleStartIr3 => smallvec![Value::bool(true, at.bit_size())],
             PreambleEndIr3 | PrefetchSamIr3 | PrefetchTexIr3 | PrefetchUboIr3 => Vector::new(),
+            // No load reads these: a texture instruction finds them by their number.
+            StorePreamble
+                if matches!(intrinsic.text(IndexKey::PreambleClass), Some("image" | "sampler")) =>
+            {
+                return Err(at.not_modelled());
+            }
             LoadPreamble | StorePreamble => {
                 let name = format_smolstr!("preamble{}", at.index(IndexKey::PreambleClass));
                 let mut start = |space| {
