@@ -266,10 +266,9 @@ impl<'a> Memory<'a> {
         }
         let (place, inputs) = (self.place(key), self.inputs);
         let space = place.region.space;
-        let given = space.has_inputs().then(|| inputs.literal(&place, self.stage)).flatten();
-        if given.is_none()
-            && (!space.has_inputs() || (space == Space::Shared && !self.has_other_waves))
-        {
+        let has_inputs = space.has_inputs(self.stage);
+        let given = has_inputs.then(|| inputs.literal(&place, self.stage)).flatten();
+        if given.is_none() && (!has_inputs || (space == Space::Shared && !self.has_other_waves)) {
             return Value::undefined(32).into();
         }
         let given = given.map(|own| own.value(usage(), size));

@@ -27,8 +27,11 @@ pub struct Outcome {
     pub steps: u64,
     /// The first instruction that ran without being modelled.
     pub(crate) stand_in: Option<String>,
-    /// A hash of what such instructions made their results from.
+    /// A hash of the rounded values that such instructions made their results from, or 0.
     pub(crate) made_up_from: u64,
+    /// For each component of each store of a result: `None` if it wrote a defined value, or else
+    /// where it wrote an open one.
+    pub(crate) stored: BTreeMap<(Origin, u8), Option<Place>>,
     /// The index of each function and block that ran.
     pub(crate) reached: FxHashSet<(usize, usize)>,
     /// Empty unless the options ask for them.

@@ -44,12 +44,21 @@ impl Space {
     /// in shared memory, in stages that have no shared variables.
     pub(super) fn is_result(self, stage: Option<Stage>) -> bool {
         let hands_over = stage.is_some_and(|stage| stage < Stage::Fragment);
-        (Self::Discarded..=Self::Payload).contains(&self) || (self == Self::Shared && hands_over)
+        (Self::Discarded..=Self::Payload).contains(&self)
+            || (self == Self::Shared && hands_over)
+            || self.is_stack(stage)
+    }
+
+    /// Ray tracing shaders pass their arguments in scratch memory, and resume from it.
+    fn is_stack(self, stage: Option<Stage>) -> bool {
+        self == Self::Scratch && stage.is_some_and(Stage::is_ray_tracing)
     }
 
     /// Whether it holds anything before the shader writes it. Other waves write shared memory.
-    pub(super) fn has_inputs(self) -> bool {
-        self <= Self::Constant || (Self::Ssbo..=Self::Shared).contains(&self)
+    pub(super) fn has_inputs(self, stage: Option<Stage>) -> bool {
+        self <= Self::Constant
+            || (Self::Ssbo..=Self::Shared).contains(&self)
+            || self.is_stack(stage)
     }
 
     /// Whether each lane has its own.

@@ -33,7 +33,7 @@ pub(super) struct Lookup {
     pub min_level: Option<f64>,
     /// Of a planar format. 0 is the texture itself.
     pub plane: u64,
-    /// Tells samplers apart, where handles name them.
+    /// Tells samplers apart.
     pub sampler: u64,
     /// Whether the coordinates count texels.
     pub is_fetch: bool,

@@ -184,6 +184,7 @@ fn an_index_that_says_where_a_value_goes_is_not_passed_over() {
     let cases = [
         ("GEOMETRY", counts, "(%4", "(%1", "differs"),
         ("GEOMETRY", counts, "stream_id=0", "stream_id=1", "differs"),
+        ("GEOMETRY", "@emit_vertex_with_counter (%1, %0) (stream_id=0)", "%1", "%4", "differs"),
         ("GEOMETRY", &half, " high_16bits", "", "differs"),
         ("GEOMETRY", &output(" gs_streams(x=1 y=0 z=0 w=0)"), "x=1", "x=2", "an output's stream"),
         (
@@ -200,4 +201,43 @@ fn an_index_that_says_where_a_value_goes_is_not_passed_over() {
         let found = edited(stage, code, from, to);
         assert!(found.contains(expected), "{from} to {to}: {found}");
     }
+}
+
+#[test]
+fn samplers_levels_and_sets_are_told_apart() {
+    let top = [
+        "texture2D a (~0, 0, 0)",
+        "texture2D b (~0, 0, 0)",
+        "sampler s (~0, 0, 1)",
+        "sampler t (~0, 0, 2)",
+    ];
+    let top = top.map(|own| format!("decl_var uniform INTERP_MODE_NONE none {own}")).join("\n");
+    let shader = |code: &str| {
+        dump(
+            "FRAGMENT",
+            &top,
+            &format!(
+                "{CONSTANTS}\n32x4 %3 = vec4 %0, %0, %0, %0\n32x2 %2 = vec2 %0, %0\n{code}\n32 %9 = mov %8.x\n{OUTPUT}"
+            ),
+        )
+    };
+    let by_deref = "32 %5 = deref_var &a (uniform texture2D)\n32 %6 = deref_var &s (uniform sampler)\n\
+                    32x4 %8 = (float32)tex %5 (texture_deref), %6 (sampler_deref), %2 (coord)";
+    let by_offset = "32x4 %8 = (float32)tex %1 (texture_offset), %1 (sampler_offset), %2 (coord), 0 (texture), 0 (sampler)";
+    let texel = "32x4 %8 = @image_load (%0, %3, %0, %1) (image_dim=2D, image_array=false, format=r32_float, access=none, range_base=0, dest_type=float32)";
+    for (code, from, to) in [
+        (by_deref, "&a", "&b"),
+        (by_deref, "&s", "&t"),
+        (by_offset, "%1 (s", "%4 (s"),
+        (texel, "%1", "%4"),
+    ] {
+        assert_eq!(verdict(&shader(code), &shader(&code.replace(from, to))), "differs", "{to}");
+    }
+}
+
+#[test]
+fn the_stack_of_a_ray_tracing_shader_outlives_it() {
+    let store = "@store_scratch (%1, %4) (align_mul=4, align_offset=0, wrmask=x)";
+    assert!(edited("RAYGEN", store, "%1", "%0").contains("the stack's layout"));
+    assert_eq!(edited("FRAGMENT", store, "%1", "%0"), "same");
 }

@@ -281,3 +281,14 @@ fn a_difference_that_a_race_hides_for_most_inputs_is_not_the_same() {
     let found = of_kernels(&code("mov %4"), &code("@load_subgroup_invocation"));
     assert!(found.contains("rest on undefined values"), "{found}");
 }
+
+#[test]
+fn a_store_that_is_never_defined_is_not_cleared_by_another_that_is() {
+    let code = |value: &str| {
+        format!(
+            "32 %5 = udiv %4, %0\n32 %6 = {value}\n32 %9 = iadd %5, %6\n@store_ssbo (%4, %2, %3) (wrmask=x, {ALIGNED})"
+        )
+    };
+    let found = of_kernels(&code("mov %4"), &code("@load_subgroup_invocation"));
+    assert!(found.contains("`ssbo1` rests on undefined values"), "{found}");
+}

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Pair;
 use super::steering::{self, Wishes};
 use crate::seeds::{self, Extremes};
-use crate::{Hazard, Inputs, Launch, Options, Outcome, Place, Region, Space, Value, mix};
+use crate::{Hazard, Inputs, Launch, Options, Outcome, Place, Value, mix};
 
 /// The lanes of a short run of a shader whose lanes affect each other.
 const FEW_LANES: u8 = 8;
@@ -29,8 +29,8 @@ const TRIAL_STEPS: u64 = 30;
 pub(crate) struct Coverage {
     /// For each shader, the index of each function and block that ran.
     pub reached: [FxHashSet<(usize, usize)>; 2],
-    /// For each output word and kind of memory, its name unless it was ever compared.
-    results: BTreeMap<(Space, u64), Option<String>>,
+    /// For each component of each store, the name of its result unless that was ever compared.
+    results: BTreeMap<(Origin, u8), Option<String>>,
     /// One that only the second shader ran into.
     pub new_hazard: Option<(Origin, Hazard)>,
 }
@@ -165,20 +165,12 @@ impl<'a> Search<'a> {
         let is_fault = |own: &(_, Hazard)| !matches!(own.1, Hazard::Wraps | Hazard::OutOfRange);
         let hazard = after.hazard.filter(is_fault).filter(|_| before.hazard.is_none());
         coverage.new_hazard = coverage.new_hazard.or(hazard);
-        for (place, value) in &before.writes {
-            let Region { space, index, .. } = place.region;
-            let word = match space {
-                Space::Output => place.word,
-                Space::Export if place.region.name.is_empty() => {
-                    index.unwrap_or(0) << 8 | place.word
+        for (&store, open) in &before.stored {
+            match open {
+                None => _ = coverage.results.insert(store, None),
+                Some(place) => {
+                    _ = coverage.results.entry(store).or_insert_with(|| Some(before.name_of(place)))
                 }
-                _ => 0,
-            };
-            if value.is_defined() {
-                coverage.results.insert((space, word), None);
-            } else if value.quality == crate::Quality::Open {
-                let name = || Some(before.name_of(place));
-                coverage.results.entry((space, word)).or_insert_with(name);
             }
         }
         let known = |coverage: &Coverage| coverage.reached[0].len() + coverage.reached[1].len();

@@ -106,7 +106,10 @@ impl Interface {
             (!first.is_empty()).then(|| format!("only the {verb} uses {first}{rest}"))
         };
         let lists = [list(&self.gone, "first"), list(&self.new, "second")];
-        Some(lists.into_iter().flatten().join("; ")).filter(|text| !text.is_empty())
+        let change = Some(lists.into_iter().flatten().join("; ")).filter(|text| !text.is_empty());
+        let mut places = mismatch.before.reads.keys().chain(&mismatch.places);
+        let has_stack = places.any(|own| own.region.space == Space::Scratch);
+        change.or(has_stack.then(|| "the stack's layout is shared with other shaders".into()))
     }
 }
 
@@ -123,6 +126,11 @@ fn ports(shader: &Shader) -> BTreeSet<Port> {
                 let kinds = tex.src_kinds.iter().map(AsRef::as_ref).sorted().join(", ");
                 let (op, coords) = (tex.op.as_ref(), coords.unwrap_or(0));
                 ports.insert(Port::Lookup(format_smolstr!("{op}{coords} ({kinds})")));
+                // Drivers number samplers anew.
+                let own = tex
+                    .sampler_index
+                    .filter(|&own| Some(own) != tex.texture_index && tex.op.needs_sampler());
+                ports.extend(own.map(|own| Port::Intrinsic(format_smolstr!("{own} (sampler)"))));
             }
             InstrKind::Deref(_) => ports.extend(overreach(body, id).map(Port::Beyond)),
             // The face and coordinates on a cube, as the hardware takes them.
@@ -170,6 +178,7 @@ fn ports_of(shader: &Shader, body: &Body, id: InstrId, intrinsic: &Intrinsic) ->
         IntrinsicOp::VulkanResourceIndex
         | IntrinsicOp::LoadUniform
         | IntrinsicOp::SetVertexAndPrimitiveCount => true,
+        _ if name.ends_with("_with_counter") => true,
         _ => has_own_layout && !nir::crosses_lanes(&body[id]) && !name.contains("ssbo"),
     };
     let way = is_way.then(|| Port::Intrinsic(name.into()));

@@ -96,7 +96,7 @@ fn settle(
             let kept: FxHashSet<_> = after.accesses.iter().map(|own| &own.place).collect();
             let loads = before.accesses.iter().filter(|own| !own.is_store).map(|own| &own.place);
             let is_complete = loads
-                .filter(|own| own.region.space.has_inputs())
+                .filter(|own| own.region.space.has_inputs(before.stage))
                 .all(|own| matched.contains(own) || kept.contains(own));
             return is_complete.then_some((after, meanings));
         }

@@ -7,7 +7,7 @@ use crate::memory::Address;
 use crate::outcome::Accessed;
 use crate::seeds::{Content, Usage};
 use crate::value::{Type, Vector};
-use crate::{Reason, Region, Space, Value};
+use crate::{Quality, Reason, Region, Space, Value};
 
 /// Where the components of an access lie.
 #[derive(Clone, Copy)]
@@ -156,10 +156,27 @@ impl Wave<'_, '_> {
                     declared != Type::Float || value.scalar.as_float() == 0.0 || value.is_float();
                 let typed = if is_plausible { value.or_typed(declared) } else { value };
                 self.memory.store(address, at.lane, false, typed);
+                self.note_result(at, component, address, value);
                 self.log_access(at, component, address, value, true);
             }
         }
         Vector::new()
+    }
+
+    pub(super) fn note_result(&mut self, at: At, component: u8, address: Address, value: Value) {
+        let region = self.memory.region(address.region);
+        if !region.is_some_and(|region| region.space.is_result(self.stage())) {
+            return;
+        }
+        let store = (at.instr.origin, component);
+        if value.is_defined() {
+            self.outcome.stored.insert(store, None);
+        } else if value.quality == Quality::Open {
+            self.outcome
+                .stored
+                .entry(store)
+                .or_insert_with(|| Some(self.memory.place_of(address, at.lane)));
+        }
     }
 
     pub(super) fn may_write(&mut self, at: At, access: Access) -> bool {

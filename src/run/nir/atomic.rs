@@ -52,6 +52,7 @@ impl Wave<'_, '_> {
         self.steer_by(access.basis);
         if self.may_write(at, access) {
             self.memory.store(access.address, at.lane, true, new);
+            self.note_result(at, 0, access.address, new);
         }
         Ok(smallvec![if operation == "pre_dec" { new } else { old }])
     }

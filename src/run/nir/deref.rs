@@ -336,7 +336,8 @@ impl Wave<'_, '_> {
         let placement = var.and_then(|var| var.placement.as_ref());
         let placement = placement
             .ok_or_else(|| Reason::NotModelled("a sampler or image with no binding".into()))?;
-        let unit = u64::from(placement.binding) + pointer.address.byte / 4;
+        let set = var.and_then(|var| self.executable.made_up_sets.get(&var.name)).unwrap_or(&0);
+        let unit = (set << 16) + u64::from(placement.binding) + pointer.address.byte / 4;
         Ok((var, Value::uint(unit, 64).at_best(pointer.quality)))
     }
 }

@@ -1,6 +1,7 @@
 //! A shader made ready to run, with what its text leaves open about its interface settled.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -44,6 +45,8 @@ pub struct Executable<'a> {
     placed_uniforms: FxHashSet<SmolStr>,
     /// The unit of those addresses: a `vec4`, or a word where the driver packs uniforms.
     pub(crate) uniform_unit: u64,
+    /// No dump prints descriptor sets. These tell apart textures or images that share a binding.
+    pub(crate) made_up_sets: FxHashMap<SmolStr, u64>,
     pub(crate) float_rules: FloatRules,
     pub(crate) workgroup_size: Option<[u32; 3]>,
 }
@@ -81,6 +84,10 @@ impl<'a> Executable<'a> {
                 (Cow::Owned(shader), 0)
             }
         };
+        let others = other.map(names_by_binding).unwrap_or_default();
+        let alike =
+            names_by_binding(&shader).into_iter().filter(|(key, own)| others.get(key) == Some(own));
+        let made_up_sets = alike.flat_map(|(_, names)| names.into_iter().zip(0..)).collect();
         let mut placed_uniforms = placed_uniforms(&shader);
         if let (Subject::Nir(_), Some(other), true) = (subject, other, adopts) {
             adopt_placements(&mut shader, other);
@@ -99,6 +106,7 @@ impl<'a> Executable<'a> {
             first_ubo,
             placed_uniforms,
             uniform_unit: 16,
+            made_up_sets,
             float_rules,
             workgroup_size,
         })
@@ -175,6 +183,15 @@ impl<'a> Executable<'a> {
             _ => None,
         }
     }
+}
+
+fn names_by_binding(shader: &Shader) -> HashMap<(VarMode, u32), Vec<SmolStr>> {
+    let variables = shader.globals.iter().map(|&id| &shader.variables[id]);
+    let resources = variables.filter(|var| var.ty.scalar_type().is_none());
+    let bound = |var: &Variable| {
+        Some(((var.mode.clone(), var.placement.as_ref()?.binding), var.name.clone()))
+    };
+    resources.filter_map(bound).into_group_map()
 }
 
 fn has_default_ubo(shader: &Shader) -> bool {

@@ -79,7 +79,12 @@ impl Wave<'_, '_> {
             _ => return Err(at.not_modelled()),
         }
         let axes = (dim.map_or(2, SamplerDim::num_coords) + u8::from(is_array)).min(3);
-        let mut access = self.resource(Space::Image, unit, "").in_words();
+        let level = [("load", 3), ("store", 4)].into_iter().find(|own| own.0 == action);
+        let level = level
+            .and_then(|own| at.scalar(own.1).ok())
+            .filter(|own| own.is_defined() && own.bits() != 0);
+        let part = level.map(|level| format!(".level{}", level.bits())).unwrap_or_default();
+        let mut access = self.resource(Space::Image, unit, &part).in_words();
         for (&coord, shift) in at.src(1)?.iter().take(axes.into()).zip(texel::SHIFTS) {
             access = access.offset(coord, 1 << shift);
         }
@@ -94,7 +99,14 @@ impl Wave<'_, '_> {
                 let content = intrinsic.ty(IndexKey::DestType).map(|ty| ty.base.into());
                 kept(&self.load(at, access.holding(content)))
             }
-            "store" => self.store(at, access, &kept(at.src(3)?)),
+            "store" => {
+                let mut texel = kept(at.src(3)?);
+                texel
+                    .iter_mut()
+                    .skip(format.channels)
+                    .for_each(|own| *own = own.at_best(Quality::Undefined));
+                self.store(at, access, &texel)
+            }
             _ => self.atomic(at, intrinsic, access, 3)?,
         }))
     }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
-use smol_str::format_smolstr;
+use smol_str::{SmolStr, format_smolstr};
 
 use super::{Access, At, Frame, Wave, subgroup, swizzled};
 use crate::arithmetic::{self, componentwise};
@@ -200,6 +200,8 @@ impl Wave<'_, '_> {
                 let count = &mut self.emit_counts[usize::from(lane)];
                 self.memory.emit(lane, *count, stream, name.starts_with("emit"));
                 *count += 1;
+                let name = format_smolstr!("counters{}", *count - 1);
+                self.export_sources(at, name)?;
             }
             "is_helper_invocation" | "load_helper_invocation" => {
                 let is_helper = self.helpers.contains(lane.into());
@@ -211,15 +213,18 @@ impl Wave<'_, '_> {
                 return arg.cloned().map(Some).ok_or_else(|| at.invalid("no argument"));
             }
             "set_vertex_and_primitive_count" => {
-                let name = format_smolstr!("counts{}", at.index(IndexKey::StreamId));
-                let counts = (0..at.instr.srcs().len()).map(|index| at.scalar(index));
-                let access = self.start_of(Region::named(Space::Export, name)).in_words();
-                self.store(at, access, &counts.collect::<Result<Vector, _>>()?);
+                self.export_sources(at, format_smolstr!("counts{}", at.index(IndexKey::StreamId)))?;
             }
             "nop" | "nop_amd" | "begin_invocation_interlock" | "end_invocation_interlock" => {}
             _ => return Ok(None),
         }
         Ok(Some(Vector::new()))
+    }
+
+    fn export_sources(&mut self, at: At, name: SmolStr) -> Result<Vector, Reason> {
+        let values = (0..at.instr.srcs().len()).map(|index| at.scalar(index));
+        let access = self.start_of(Region::named(Space::Export, name)).in_words();
+        Ok(self.store(at, access, &values.collect::<Result<Vector, _>>()?))
     }
 
     fn discard(&mut self, lane: u8, keeps_running: bool) {

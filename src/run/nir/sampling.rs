@@ -36,7 +36,9 @@ impl Wave<'_, '_> {
             | TexOp::Txf
             | TexOp::TxfMs
             | TexOp::Tg4 => {
-                let lookup = operands.lookup(ty)?;
+                let sampler = self.sampler_of(at, tex, unit)?;
+                operands.basis = operands.basis.depending_on(sampler);
+                let lookup = Lookup { sampler: sampler.bits(), ..operands.lookup(ty)? };
                 let is_float = tex.dest_type.is_none_or(|ty| ty.base == BaseType::Float);
                 at.each(|channel| match texture.sample(&lookup, channel) {
                     texel if is_float || texel.is_nan() => Value::float(texel, at.bit_size()),
@@ -46,6 +48,28 @@ impl Wave<'_, '_> {
             _ => return Err(at.not_modelled()),
         };
         Ok(result.into_iter().map(|value| value.depending_on(operands.basis)).collect())
+    }
+
+    /// A number for the sampler, which is zero for the one that goes with the texture's `unit`.
+    fn sampler_of(&self, at: At, tex: &Tex, unit: Value) -> Result<Value, Reason> {
+        use TexSrcKind::*;
+        let src = |kind| tex.src_index(&kind).filter(|&index| index < at.instr.srcs().len());
+        let is_by_index = [TextureDeref, TextureDerefIntrinsic, TextureHandle]
+            .into_iter()
+            .all(|kind| src(kind).is_none());
+        let own = match (src(SamplerHandle), src(SamplerDeref).or(src(SamplerDerefIntrinsic))) {
+            _ if !tex.op.needs_sampler() => unit,
+            (Some(handle), _) => return Ok(storage::identity(at.src(handle)?)),
+            (_, Some(deref)) => self.unit_of(at, at.instr.src(deref))?.1,
+            _ if !is_by_index => unit,
+            _ => {
+                let first = tex.sampler_index.or(tex.texture_index).unwrap_or(0);
+                let offset =
+                    src(SamplerOffset).map_or(Ok(Value::uint(0, 32)), |own| at.scalar(own))?;
+                Value::uint(offset.bits().wrapping_add(first.into()), 64).depending_on(offset)
+            }
+        };
+        Ok(Value::uint(own.bits().wrapping_sub(unit.bits()), 64).depending_on(own))
     }
 
     /// The unit, and its type if a variable declares it.
@@ -113,9 +137,6 @@ impl Operands<'_> {
             is_fetch,
             sampler: 0,
         };
-        if let (handle @ [_, ..], false) = (self.values(SamplerHandle), is_fetch) {
-            lookup.sampler = storage::identity(handle).bits();
-        }
         lookup.gradients.retain(|gradient| !gradient.is_empty());
         if !self.values(Backend1).is_empty() {
             // TGSI's order takes in all of these, and fills the first source before the second.

@@ -42,12 +42,13 @@ impl Wave<'_, '_> {
             let start = self.memory.start_of(region);
             for (slot, &value) in (0..).zip([Value::uint(1, 32)].iter().chain(&srcs)) {
                 self.memory.store(start.plus(slot * 8), at.lane, false, value);
+                self.note_result(at, slot as u8, start.plus(slot * 8), value);
             }
         }
         // Backends pad operands with undefs, which leave the result defined.
         srcs.retain(|value| value.quality != Quality::Undefined);
         let key = srcs.iter().fold(key, |key, value| mix(key, value.bits()));
-        if at.instr.def.is_some() {
+        if at.instr.def.is_some() && srcs.iter().any(|own| own.quality == Quality::Rounded) {
             self.outcome.made_up_from = mix(self.outcome.made_up_from, key);
         }
         let basis = srcs.iter().fold(Value::uint(0, 32), |basis, &own| basis.depending_on(own));
