@@ -241,3 +241,20 @@ fn the_stack_of_a_ray_tracing_shader_outlives_it() {
     assert!(edited("RAYGEN", store, "%1", "%0").contains("the stack's layout"));
     assert_eq!(edited("FRAGMENT", store, "%1", "%0"), "same");
 }
+
+#[test]
+fn a_float_that_leaves_as_an_integer_may_be_off_only_by_its_rounding() {
+    let code = format!(
+        "{INPUT}\n32 %6 = fsin %5\n32 %7 = fadd %6, %6\n32 %9 = umax %7, %1\n@export_agx (%9) (base=4)"
+    );
+    assert_eq!(edited("FRAGMENT", &code, "fadd", "fmul"), "differs");
+    assert_eq!(
+        edited(
+            "FRAGMENT",
+            &code,
+            "%7 = fadd %6, %6",
+            "%8 = load_const (0x40000001)\n32 %7 = fmul %6, %8"
+        ),
+        "same"
+    );
+}

@@ -155,10 +155,12 @@ impl Tolerance {
         if expected.scalar == actual.scalar || (is_float && sign_is_free) || are_nans {
             return false;
         }
-        let mut others = others.filter(|own| own.scalar != expected.scalar);
+        let mut others = others.filter(|own| own.scalar != expected.scalar).peekable();
         let is_strict = self.is_strict && expected.ty == Type::Float;
         let is_exact = !is_rounded(expected) && (is_strict || !is_rounded(actual));
-        if is_exact || !is_float || !wanted.is_finite() {
+        // Backends move floats through integer opcodes. Rounding shifts such bits only a little.
+        let holds_float = expected.ty == Type::Int && others.peek().is_some();
+        if (is_exact || !is_float) && !holds_float || !wanted.is_finite() {
             return others.next().is_none();
         }
         let distance = |float: f64| Some((float - wanted).abs()).filter(|own| !own.is_nan());
