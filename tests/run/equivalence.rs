@@ -292,3 +292,17 @@ fn a_store_that_is_never_defined_is_not_cleared_by_another_that_is() {
     let found = of_kernels(&code("mov %4"), &code("@load_subgroup_invocation"));
     assert!(found.contains("`ssbo1` rests on undefined values"), "{found}");
 }
+
+#[test]
+fn a_rewrite_behind_many_selections_is_not_the_same_unless_one_let_it_through() {
+    let selections = (10..24).map(|n| {
+        format!(
+            "32 %{n}1 = load_const ({:#010x})\n32 %{n}2 = @load_ubo (%0, %{n}1) ({ALIGNED})\n\
+             1 %{n}3 = ieq %{n}2, %{n}1\n32 %{}0 = bcsel %{n}3, %{n}0, %4\n",
+            4 * n,
+            n + 1
+        )
+    });
+    let code = format!("32 %100 = iadd %4, %1\n{}32 %9 = mov %240", selections.collect::<String>());
+    assert_ne!(of_kernels(&code, &code.replace("iadd", "isub")), "same");
+}

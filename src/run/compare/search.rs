@@ -28,7 +28,9 @@ const TRIAL_STEPS: u64 = 30;
 #[derive(Default)]
 pub(crate) struct Coverage {
     /// For each shader, the index of each function and block that ran.
-    pub reached: [FxHashSet<(usize, usize)>; 2],
+    reached: [FxHashSet<(usize, usize)>; 2],
+    /// Those that ran in a trial which left no result open, so that a fault in them could show.
+    pub tested: [FxHashSet<(usize, usize)>; 2],
     /// For each component of each store, the name of its result unless that was ever compared.
     results: BTreeMap<(Origin, u8), Option<String>>,
     /// One that only the second shader ran into.
@@ -172,6 +174,10 @@ impl<'a> Search<'a> {
                     _ = coverage.results.entry(store).or_insert_with(|| Some(before.name_of(place)))
                 }
             }
+        }
+        if before.stored.values().all(Option::is_none) {
+            coverage.tested[0].extend(&before.reached);
+            coverage.tested[1].extend(&after.reached);
         }
         let known = |coverage: &Coverage| coverage.reached[0].len() + coverage.reached[1].len();
         let earlier = known(coverage);

@@ -50,8 +50,8 @@ pub fn linked_equivalence(
         }
         let Some(sloped) = trial(&pair, &producers, seed, [0, 1, 2]) else { continue };
         agreed += 1;
-        coverage.reached[0].extend(&sloped.before.reached);
-        coverage.reached[1].extend(sloped.after.iter().flat_map(|run| &run.reached));
+        coverage.tested[0].extend(&sloped.before.reached);
+        coverage.tested[1].extend(sloped.after.iter().flat_map(|run| &run.reached));
         fault = fault.or(Some(sloped).filter(|own| !own.places.is_empty()));
     }
     Some(match fault {

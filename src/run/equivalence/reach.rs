@@ -15,7 +15,7 @@ const RANGE_STEPS: u32 = 200;
 /// A form of instruction or `if` that did not run, and that the other shader has not as often
 /// among those that did not: the side, and where it stands.
 pub(super) fn missed_change(shaders: [&Shader; 2], coverage: &Coverage) -> Option<(usize, Origin)> {
-    let missed = [0, 1].map(|side| missed_forms(shaders[side], &coverage.reached[side]));
+    let missed = [0, 1].map(|side| missed_forms(shaders[side], &coverage.tested[side]));
     let is_surplus =
         |side: usize, form, count| missed[1 - side].get(form).map_or(0, Vec::len) < count;
     [1, 0].into_iter().find_map(|side| {

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use nir_ir::AluOp;
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::graph::{Graph, Node, NodeId};
 use crate::Value;
 
@@ -32,6 +35,26 @@ impl Cone {
         inner.reverse();
         Self { pair, leaves, inner }
     }
+
+    /// The nodes that the selections let through to the second of the pair.
+    pub(super) fn selected(
+        &self,
+        graph: &Graph,
+        values: &FxHashMap<NodeId, Value>,
+    ) -> FxHashSet<NodeId> {
+        let mut selected = FxHashSet::from_iter([self.pair[1]]);
+        for id in self.inner.iter().rev() {
+            match &graph[*id].node {
+                _ if !selected.contains(id) => {}
+                Node::Alu { alu, srcs, .. } if matches!(alu.op, AluOp::Bcsel | AluOp::B32csel) => {
+                    let arm = if values[&srcs[0][0]].scalar.as_bool() { 1 } else { 2 };
+                    selected.extend([srcs[0][0], srcs[arm][0]]);
+                }
+                _ => selected.extend(graph[*id].srcs()),
+            }
+        }
+        selected
+    }
 }
 
 /// Values on which two nodes differ.
@@ -50,6 +73,6 @@ pub(super) enum Rarity {
     Rare,
     /// Free inputs show it, but no sample of the values that they come from selected it.
     Hidden,
-    /// The first node was never defined, so nothing was compared.
+    /// The first node was never defined, or a new one never selected, so that was not compared.
     Untold,
 }

@@ -14,6 +14,8 @@ const ORDINARY: u64 = 8;
 /// How many nodes are evaluated for one pair, and for all.
 const STEPS_PER_PAIR: usize = 6_000;
 const STEPS: usize = 1_500_000;
+/// How many times as many samples a pair gets while they have not shown all of it.
+const PATIENCE: usize = 4;
 
 /// Boolean nodes, each with the value that a difference needs.
 type Switches = Vec<(NodeId, bool)>;
@@ -45,7 +47,7 @@ impl<'a> Judge<'a> {
             && let far = Cone::new(&self.graph, pair, |id| self.graph.is_scrambled(id))
             && far.leaves != near.leaves
         {
-            let mut unmet = Some(self.switches(&near, &first));
+            let mut unmet = (first.rarity != Rarity::Untold).then(|| self.switches(&near, &first));
             let hidden = Counterexample { rarity: Rarity::Hidden, ..first };
             found = self.sample(&far, &mut unmet)?.or(unmet.map(|_| hidden));
         }
@@ -88,8 +90,17 @@ impl<'a> Judge<'a> {
             (STEPS_PER_PAIR / cone.inner.len().max(6)).max(96)
         };
         let (mut values, mut is_telling) = (FxHashMap::default(), false);
-        for seed in 0..count as u64 {
-            let is_rare = seed >= ORDINARY;
+        let is_new = |&id: &NodeId| self.graph.is_new_arithmetic(id);
+        // Each new node that no ordinary sample has selected, and whether a rare one has. Extreme
+        // values mask most differences. With known ranges, an arm may be dead.
+        let mut unselected: Vec<_> =
+            cone.inner.iter().copied().filter(is_new).map(|id| (id, unmet.is_some())).collect();
+        let last = (count * PATIENCE) as u64;
+        for seed in 0..=last {
+            if seed >= count as u64 && is_telling && unselected.is_empty() {
+                break;
+            }
+            let is_rare = (ORDINARY..count as u64).contains(&seed);
             extremes.share = [8, 12, 16, 16][seed as usize % 4];
             let made_up = |&id: &NodeId| {
                 (id, self.graph.made_up(id, seed, Some(&extremes).filter(|_| is_rare)))
@@ -113,12 +124,17 @@ impl<'a> Judge<'a> {
             is_telling |= expected.quality != Quality::Open;
             let differs =
                 Tolerance::THOROUGH.tells_apart(expected, actual, |jitter| Some(run(jitter)?[0]));
+            if expected.quality != Quality::Open && !unselected.is_empty() {
+                let selected = cone.selected(&self.graph, &values);
+                unselected.retain(|own| is_rare || !selected.contains(&own.0));
+                unselected.iter_mut().for_each(|own| own.1 |= selected.contains(&own.0));
+            }
             let is_set = |(id, wanted): &(NodeId, bool)| {
                 values.get(id).is_none_or(|own: &Value| own.scalar.as_bool() == *wanted)
             };
             unmet.take_if(|switches| expected.is_defined() && switches.iter().all(is_set));
             (self.steps, self.samples) = (self.steps + steps, self.samples + 1);
-            if differs || (!is_telling && seed + 1 == count as u64) {
+            if differs || (seed == last && !(is_telling && unselected.iter().all(|own| own.1))) {
                 let leaves = cone.leaves.iter().map(|&id| (id, values[&id])).collect();
                 let first_new = lesson.map_or(cone.pair[1], |own| own.0);
                 let rarity = match (differs, is_rare) {

@@ -103,7 +103,7 @@ fn check_bodies<'a>(
         let is_rewritten = keeps_outline && judge.graph.is_new_arithmetic(pair[1]);
         match found.rarity {
             Rarity::Rare => _ = first_suspect.get_or_insert(suspect(&judge, origin, found)),
-            Rarity::Ordinary | Rarity::Hidden if is_rewritten => {
+            _ if is_rewritten => {
                 return Some(Rewrites::Suspect(suspect(&judge, origin, found)));
             }
             _ => holds = false,
