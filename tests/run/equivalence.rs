@@ -304,5 +304,10 @@ fn a_rewrite_behind_many_selections_is_not_the_same_unless_one_let_it_through() 
         )
     });
     let code = format!("32 %100 = iadd %4, %1\n{}32 %9 = mov %240", selections.collect::<String>());
-    assert_ne!(of_kernels(&code, &code.replace("iadd", "isub")), "same");
+    let by_sign =
+        code.replace("\n1 %", "\n32 %").replace("ieq", "ixor").replace("bcsel", "i32csel_gt");
+    for code in [code, by_sign] {
+        let found = of_kernels(&code, &code.replace("iadd", "isub"));
+        assert!(found == "differs" || found.contains("a rewrite is wrong"), "{found}");
+    }
 }

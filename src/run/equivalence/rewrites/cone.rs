@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use nir_ir::AluOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Graph, Node, NodeId};
@@ -46,9 +45,10 @@ impl Cone {
         for id in self.inner.iter().rev() {
             match &graph[*id].node {
                 _ if !selected.contains(id) => {}
-                Node::Alu { alu, srcs, .. } if matches!(alu.op, AluOp::Bcsel | AluOp::B32csel) => {
-                    let arm = if values[&srcs[0][0]].scalar.as_bool() { 1 } else { 2 };
-                    selected.extend([srcs[0][0], srcs[arm][0]]);
+                Node::Alu { alu, srcs, .. } if alu.op.name().contains("csel") => {
+                    let is_taken = |arm: &NodeId| values[arm].scalar == values[id].scalar;
+                    selected.extend(srcs[1..].iter().map(|src| src[0]).filter(is_taken));
+                    selected.insert(srcs[0][0]);
                 }
                 _ => selected.extend(graph[*id].srcs()),
             }

@@ -133,7 +133,9 @@ impl<'a> Judge<'a> {
                 values.get(id).is_none_or(|own: &Value| own.scalar.as_bool() == *wanted)
             };
             unmet.take_if(|switches| expected.is_defined() && switches.iter().all(is_set));
-            (self.steps, self.samples) = (self.steps + steps, self.samples + 1);
+            // Patience with one pair must not end the check of the others.
+            self.steps += if seed < count as u64 { steps } else { 0 };
+            self.samples += 1;
             if differs || (seed == last && !(is_telling && unselected.iter().all(|own| own.1))) {
                 let leaves = cone.leaves.iter().map(|&id| (id, values[&id])).collect();
                 let first_new = lesson.map_or(cone.pair[1], |own| own.0);
